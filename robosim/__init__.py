@@ -1,0 +1,109 @@
+"""Open, check and simulate robot descriptions. Heavy parts are imported on first use."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from robosim.description import Actuator, Coupling, CycleKind, Joint, JointType, Link, Site, Tendon
+from robosim.diagnostics import DescriptionError, Finding, RobosimError, Severity, SimulationError
+from robosim.geometry import Shape, ShapeKind, Surface
+from robosim.model.robot import Keyframe, Robot
+from robosim.model.shape_info import ArticulatedShapeInfo, Cycle, DofInfo
+
+if TYPE_CHECKING:
+    from robosim import constraints, control
+    from robosim.batch.rollouts import rollout
+    from robosim.batch.simulation import BatchSimulation
+    from robosim.comparison import diff
+    from robosim.loading import load, loads
+    from robosim.sim.assembly import assemble
+    from robosim.sim.body import Body
+    from robosim.sim.contacts import Contact
+    from robosim.sim.dynamics import Dynamics
+    from robosim.sim.simulation import Simulation
+    from robosim.sim.state import State
+    from robosim.sim.trajectory import Trajectory
+    from robosim.urdfpy_bridge import from_urdfpy
+    from robosim.validation import validate
+    from robosim.view.viewer import Viewer
+    from robosim.writers import save
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Actuator",
+    "ArticulatedShapeInfo",
+    "BatchSimulation",
+    "Body",
+    "Contact",
+    "Coupling",
+    "Cycle",
+    "CycleKind",
+    "DescriptionError",
+    "DofInfo",
+    "Dynamics",
+    "Finding",
+    "Joint",
+    "JointType",
+    "Keyframe",
+    "Link",
+    "RobosimError",
+    "Robot",
+    "Severity",
+    "Shape",
+    "ShapeKind",
+    "Simulation",
+    "SimulationError",
+    "Site",
+    "State",
+    "Surface",
+    "Tendon",
+    "Trajectory",
+    "Viewer",
+    "assemble",
+    "constraints",
+    "control",
+    "diff",
+    "from_urdfpy",
+    "load",
+    "loads",
+    "rollout",
+    "save",
+    "validate",
+]
+
+_SUBMODULES = ("constraints", "control")
+_HOME_OF = {
+    "BatchSimulation": "batch.simulation",
+    "Body": "sim.body",
+    "Contact": "sim.contacts",
+    "Dynamics": "sim.dynamics",
+    "Simulation": "sim.simulation",
+    "State": "sim.state",
+    "Trajectory": "sim.trajectory",
+    "Viewer": "view.viewer",
+    "assemble": "sim.assembly",
+    "diff": "comparison",
+    "from_urdfpy": "urdfpy_bridge",
+    "load": "loading",
+    "loads": "loading",
+    "rollout": "batch.rollouts",
+    "save": "writers",
+    "validate": "validation",
+}
+
+
+def _import_public(name: str) -> Any:
+    if name in _SUBMODULES:
+        return import_module(f"robosim.{name}")
+    if name not in _HOME_OF:
+        raise AttributeError(f"module 'robosim' has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"robosim.{_HOME_OF[name]}"), name)
+    return globals()[name]
+
+
+if not TYPE_CHECKING:  # A type checker must still report misspelt names.
+    __getattr__ = _import_public
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

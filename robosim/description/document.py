@@ -1,0 +1,66 @@
+"""A whole robot description, as read: it may still be invalid."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from robosim.description.drives import Actuator, Coupling, Tendon
+from robosim.description.tree import WORLD, Joint, Link, Site
+from robosim.diagnostics import NOWHERE, Finding, Source
+from robosim.geometry import Surface
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    """The file's settings for simulation. `disabled` holds the words that `Simulation(disable=...)` takes."""
+
+    timestep: float | None = None
+    gravity: tuple[float, float, float] | None = None
+    disabled: frozenset[str] = frozenset()
+    filters_parent_contacts: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class ContactPair:
+    """Two named collision shapes that collide whatever their masks say, with this surface."""
+
+    first: str
+    second: str
+    surface: Surface
+    source: Source = NOWHERE
+
+
+@dataclass(frozen=True, slots=True)
+class KeyframeValues:
+    """A named state, by joint and actuator name, so that it outlives changes to the tree. The rest is at rest."""
+
+    name: str
+    positions: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+    velocities: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+    controls: Mapping[str, float] = field(default_factory=dict)
+    activations: Mapping[str, float] = field(default_factory=dict)
+    time: float = 0.0
+    source: Source = NOWHERE
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Description:
+    """Everything that a file says about a robot, in file order.
+
+    `joints` holds tree joints and cycle joints. `world` carries the shapes that belong to no link.
+    `excluded_contacts` are pairs of link names. `findings` are what the reader assumed, skipped or refused.
+    """
+
+    name: str
+    links: tuple[Link, ...]
+    joints: tuple[Joint, ...]
+    world: Link = field(default_factory=lambda: Link(WORLD))
+    sites: tuple[Site, ...] = ()
+    tendons: tuple[Tendon, ...] = ()
+    couplings: tuple[Coupling, ...] = ()
+    actuators: tuple[Actuator, ...] = ()
+    keyframes: tuple[KeyframeValues, ...] = ()
+    contact_pairs: tuple[ContactPair, ...] = ()
+    excluded_contacts: tuple[tuple[str, str], ...] = ()
+    options: Options = Options()
+    findings: tuple[Finding, ...] = ()
+    source: Source = NOWHERE

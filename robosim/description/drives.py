@@ -1,0 +1,85 @@
+"""What acts on joint coordinates: tendons, couplings and actuators."""
+
+from dataclasses import dataclass
+from enum import Enum
+from math import inf
+
+from robosim.diagnostics import NOWHERE, Source
+
+UNBOUNDED = (-inf, inf)
+
+
+@dataclass(frozen=True, slots=True)
+class Tendon:
+    """A fixed tendon. Its length is the sum of `coefficients` times the positions of `joints`.
+
+    Its spring is slack while the length is within `spring_range`.
+    """
+
+    name: str
+    joints: tuple[str, ...]
+    coefficients: tuple[float, ...]
+    lower: float = -inf
+    upper: float = inf
+    stiffness: float = 0.0
+    damping: float = 0.0
+    friction: float = 0.0
+    spring_range: tuple[float, float] = (0.0, 0.0)
+    actuator_range: tuple[float, float] = UNBOUNDED
+    source: Source = NOWHERE
+
+
+@dataclass(frozen=True, slots=True)
+class Coupling:
+    """A mimic joint, or a joint or tendon equality: follower = Σ coefficients[k] · (leader − leader_reference)ᵏ.
+
+    There are at most five coefficients. With no leader, the follower is held at `coefficients[0]`.
+    The two names are those of tendons if `on_tendons`, else of one-axis joints.
+    """
+
+    name: str
+    follower: str
+    leader: str | None
+    coefficients: tuple[float, ...]
+    leader_reference: float = 0.0
+    on_tendons: bool = False
+    source: Source = NOWHERE
+
+    def follow(self, leader: float) -> float:
+        """Return the follower's position for this position of the leader."""
+        return sum(c * (leader - self.leader_reference) ** k for k, c in enumerate(self.coefficients))
+
+
+class Activation(Enum):
+    """How an actuator's input follows its control."""
+
+    NONE = "none"
+    INTEGRATOR = "integrator"
+    FILTER = "filter"
+    FILTER_EXACT = "filterexact"
+
+
+@dataclass(frozen=True, slots=True)
+class Actuator:
+    """An affine actuator on a joint or a tendon. With neither, it keeps its place in `ctrl` and does nothing.
+
+    With x = (1, length, velocity) and input u, force = (gain · x) u + bias · x. Length is `gear[0]` times the
+    position; on a spherical or free joint, `gear` has one entry for each entry of the joint's velocity.
+    `kind` is the MJCF tag that it was written with, such as "position".
+    """
+
+    name: str
+    joint: str | None = None
+    tendon: str | None = None
+    kind: str = "general"
+    gear: tuple[float, ...] = (1.0, 0.0, 0.0, 0.0, 0.0, 0.0)
+    gain: tuple[float, float, float] = (1.0, 0.0, 0.0)
+    bias: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    activation: Activation = Activation.NONE
+    time_constant: float = 1.0
+    acts_early: bool = False
+    control_range: tuple[float, float] = UNBOUNDED
+    force_range: tuple[float, float] = UNBOUNDED
+    activation_range: tuple[float, float] = UNBOUNDED
+    source: Source = NOWHERE
+    index: int = -1

@@ -1,0 +1,1 @@
+"""The immutable robot that is built from a sound description."""

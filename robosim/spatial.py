@@ -1,0 +1,96 @@
+"""Rotations, transforms and inertias in NumPy. Quaternions are w, x, y, z."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[np.float64]
+
+
+def frozen(values: ArrayLike) -> Array:
+    """Return a read-only float64 copy."""
+    array = np.array(values, dtype=np.float64)
+    array.flags.writeable = False
+    return array
+
+
+IDENTITY = frozen(np.eye(4))
+ZERO_VECTOR = frozen(np.zeros(3))
+ZERO_MATRIX = frozen(np.zeros((3, 3)))
+
+
+def transform(rotation: ArrayLike | None = None, position: ArrayLike | None = None) -> Array:
+    """Return the 4×4 transform with this 3×3 rotation and position."""
+    pose = IDENTITY.copy()
+    if rotation is not None:
+        pose[:3, :3] = rotation
+    if position is not None:
+        pose[:3, 3] = position
+    return pose
+
+
+def inverse(a_from_b: Array) -> Array:
+    """Return `b_from_a`."""
+    rotation = a_from_b[:3, :3].T
+    return transform(rotation, -rotation @ a_from_b[:3, 3])
+
+
+def transform_points(a_from_b: Array, points_b: ArrayLike) -> Array:
+    """Return one point (3) or many (n×3) in frame a."""
+    return np.asarray(np.asarray(points_b) @ a_from_b[:3, :3].T + a_from_b[:3, 3], dtype=np.float64)
+
+
+def skew(vector: ArrayLike) -> Array:
+    """Return the matrix that takes the cross product with `vector`."""
+    x, y, z = np.asarray(vector, dtype=np.float64)
+    return np.array([[0.0, -z, y], [z, 0.0, -x], [-y, x, 0.0]])
+
+
+def rotation_from_quaternion(quaternion: ArrayLike) -> Array:
+    """Return the rotation of a quaternion of any non-zero length."""
+    w, x, y, z = np.asarray(quaternion, dtype=np.float64).tolist()
+    s = 2.0 / (w * w + x * x + y * y + z * z)
+    return np.array(
+        [
+            [1 - s * (y * y + z * z), s * (x * y - w * z), s * (x * z + w * y)],
+            [s * (x * y + w * z), 1 - s * (x * x + z * z), s * (y * z - w * x)],
+            [s * (x * z - w * y), s * (y * z + w * x), 1 - s * (x * x + y * y)],
+        ]
+    )
+
+
+def quaternion_from_rotation(rotation: Array) -> Array:
+    """Return the unit quaternion with w ≥ 0."""
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = rotation.tolist()
+    # Each row is the quaternion times four times one of its parts; the largest part loses no digits.
+    rows = [
+        [1 + xx + yy + zz, zy - yz, xz - zx, yx - xy],
+        [zy - yz, 1 + xx - yy - zz, xy + yx, xz + zx],
+        [xz - zx, xy + yx, 1 - xx + yy - zz, yz + zy],
+        [yx - xy, xz + zx, yz + zy, 1 - xx - yy + zz],
+    ]
+    best = rows[max(range(4), key=lambda i: rows[i][i])]
+    return np.array(best) / math.copysign(math.hypot(*best), best[0])
+
+
+def rotation_about(axis: ArrayLike, angle: float) -> Array:
+    """Return the rotation by `angle` about a unit axis."""
+    x, y, z = np.asarray(axis, dtype=np.float64).tolist()
+    s = math.sin(angle / 2)
+    return rotation_from_quaternion((math.cos(angle / 2), s * x, s * y, s * z))
+
+
+def rotation_with_z(axis: ArrayLike) -> Array:
+    """Return the shortest rotation that takes z to a unit axis; a half turn about x for −z."""
+    x, y, z = np.asarray(axis, dtype=np.float64).tolist()
+    sideways = x * x + y * y
+    if sideways == 0 and z < 0:
+        return np.diag([1.0, -1.0, -1.0])
+    # 1 + z, in a form that keeps its digits near the south pole.
+    return rotation_from_quaternion((1 + z if z > 0 else sideways / (1 - z), -y, x, 0.0))
+
+
+def point_inertia(mass: float, offset: Array) -> Array:
+    """Return the 3×3 inertia of a point mass at `offset`: the parallel-axis term."""
+    return np.asarray(mass * (offset @ offset * np.eye(3) - np.outer(offset, offset)), dtype=np.float64)
