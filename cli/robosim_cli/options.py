@@ -1,0 +1,57 @@
+"""The arguments that say which robot to load, and how."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+import robosim
+from robosim_cli.terminal import UsageProblem
+
+File = Annotated[str, typer.Argument(metavar="FILE", help="A URDF, xacro or MJCF file, or a bundled robot's name.")]
+Packages = Annotated[
+    list[str] | None, typer.Option("--package", metavar="NAME=DIR", help="Where a ROS package lies. May be repeated.")
+]
+XacroArgs = Annotated[
+    list[str] | None, typer.Option("--arg", metavar="NAME:=VALUE", help="A xacro argument. May be repeated.")
+]
+Floating = Annotated[
+    bool | None, typer.Option("--floating/--fixed", help="Free or fix the base. Default: as the file says.")
+]
+FillInertia = Annotated[bool, typer.Option("--fill-inertia", help="Estimate missing inertia from the shapes.")]
+
+
+def pairs(option: str, words: list[str] | None, sign: str = "=") -> dict[str, str]:
+    """Return the NAME=VALUE words of a repeated option."""
+    found = {}
+    for word in words or ():
+        name, separator, value = word.partition(sign)
+        if not name or not separator:
+            raise UsageProblem(f"{option} takes NAME{sign}VALUE, not {word!r}")
+        found[name] = value
+    return found
+
+
+def base_of(floating: bool | None) -> str | None:
+    """Return `load`'s `base` for the --floating and --fixed flags."""
+    return None if floating is None else "floating" if floating else "fixed"
+
+
+def open_robot(
+    file: str,
+    packages: list[str] | None = None,
+    xacro_args: list[str] | None = None,
+    floating: bool | None = None,
+    fill_inertia: bool = False,
+) -> robosim.Robot:
+    """Load a robot as the options say, and show its warnings on standard error."""
+    robot = robosim.load(
+        file,
+        base=base_of(floating),
+        packages=pairs("--package", packages),
+        xacro_args=pairs("--arg", xacro_args, ":="),
+        fill_inertia=fill_inertia,
+    )
+    for finding in robot.warnings:
+        print(finding, file=sys.stderr)
+    return robot
