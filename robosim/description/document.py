@@ -48,6 +48,7 @@ class Description:
 
     `joints` holds tree joints and cycle joints. `world` carries the shapes that belong to no link.
     `excluded_contacts` are pairs of link names. `findings` are what the reader assumed, skipped or refused.
+    `files` are the description's own files, includes among them; meshes are not.
     """
 
     name: str
@@ -63,4 +64,5 @@ class Description:
     excluded_contacts: tuple[tuple[str, str], ...] = ()
     options: Options = Options()
     findings: tuple[Finding, ...] = ()
+    files: tuple[str, ...] = ()
     source: Source = NOWHERE

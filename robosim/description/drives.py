@@ -65,7 +65,8 @@ class Actuator:
 
     With x = (1, length, velocity) and input u, force = (gain · x) u + bias · x. Length is `gear[0]` times the
     position; on a spherical or free joint, `gear` has one entry for each entry of the joint's velocity.
-    `kind` is the MJCF tag that it was written with, such as "position".
+    `kind` is the MJCF tag that it was written with, such as "position". The joint's speed is kept within
+    `speed_limit`.
     """
 
     name: str
@@ -81,5 +82,6 @@ class Actuator:
     control_range: tuple[float, float] = UNBOUNDED
     force_range: tuple[float, float] = UNBOUNDED
     activation_range: tuple[float, float] = UNBOUNDED
+    speed_limit: float = inf
     source: Source = NOWHERE
     index: int = -1
