@@ -1,6 +1,7 @@
 """Rotations, transforms and inertias in NumPy. Quaternions are w, x, y, z."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -79,6 +80,23 @@ def rotation_about(axis: ArrayLike, angle: float) -> Array:
     x, y, z = np.asarray(axis, dtype=np.float64).tolist()
     s = math.sin(angle / 2)
     return rotation_from_quaternion((math.cos(angle / 2), s * x, s * y, s * z))
+
+
+def pose_from_rpy(xyz: Sequence[float], rpy: Sequence[float]) -> Array:
+    """Return the read-only transform of a position and of roll, pitch and yaw about the fixed x, y and z axes."""
+    (x, y, z), (roll, pitch, yaw) = xyz, rpy
+    if not (x or y or z or roll or pitch or yaw):
+        return IDENTITY
+    cr, cp, cy = math.cos(roll), math.cos(pitch), math.cos(yaw)
+    sr, sp, sy = math.sin(roll), math.sin(pitch), math.sin(yaw)
+    return frozen(
+        (
+            (cy * cp, cy * sp * sr - sy * cr, cy * sp * cr + sy * sr, x),
+            (sy * cp, sy * sp * sr + cy * cr, sy * sp * cr - cy * sr, y),
+            (0.0 - sp, cp * sr, cp * cr, z),
+            (0.0, 0.0, 0.0, 1.0),
+        )
+    )
 
 
 def rotation_with_z(axis: ArrayLike) -> Array:

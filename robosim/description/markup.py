@@ -20,6 +20,10 @@ class Node:
     def __repr__(self) -> str:
         return f"<{self.tag}> at {self.source}"
 
+    def source_of(self, attribute: str) -> Source:
+        """Return where an attribute was written."""
+        return self.source
+
     def find(self, tag: str) -> "Node | None":
         """Return the first child with this tag."""
         for child in self.children:

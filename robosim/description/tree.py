@@ -4,10 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from math import inf
+from typing import TYPE_CHECKING
 
 from robosim.diagnostics import NOWHERE, Source
 from robosim.geometry import Shape
+from robosim.geometry.tessellation import in_link_frame
 from robosim.spatial import IDENTITY, ZERO_MATRIX, ZERO_VECTOR, Array
+
+if TYPE_CHECKING:
+    import trimesh
 
 WORLD = "world"
 
@@ -64,6 +69,16 @@ class Link:
     source: Source = NOWHERE
     sources: Mapping[str, Source] = field(default_factory=dict)
     index: int = -1
+
+    @property
+    def collision_mesh(self) -> "trimesh.Trimesh | None":
+        """All collision shapes as one new mesh, in metres in the link frame; None if there are none."""
+        return in_link_frame(self.collisions)
+
+    @property
+    def visual_mesh(self) -> "trimesh.Trimesh | None":
+        """All visual shapes as one new mesh, in metres in the link frame; None if there are none."""
+        return in_link_frame(self.visuals)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -1,11 +1,11 @@
 """From a sound description to links and joints in index order."""
 
-from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
 
 from robosim.description import Description, Joint, JointType
+from robosim.description.topology import depth_first
 from robosim.model.shape_info import ArticulatedShapeInfo
 from robosim.spatial import Array, frozen, quaternion_from_rotation
 
@@ -16,7 +16,7 @@ def indexed(description: Description) -> Description:
     It must be sound: names are unique and defined, each link is the child of one tree joint, axes are unit.
     """
     link_named = {link.name: link for link in description.links}
-    tree = _depth_first([joint for joint in description.joints if joint.type is not JointType.CYCLE])
+    tree = depth_first(description.joints)
     cycles = [joint for joint in description.joints if joint.type is JointType.CYCLE]
     joints, nq, nv = [], 0, 0
     for index, joint in enumerate(tree + cycles):
@@ -42,14 +42,3 @@ def rest_pose(joints: tuple[Joint, ...], shape: ArticulatedShapeInfo) -> Array:
         elif joint.nq:
             q.append(joint.reference)
     return frozen(np.array(q))
-
-
-def _depth_first(joints: list[Joint]) -> list[Joint]:
-    below: dict[str | None, list[Joint]] = defaultdict(list)
-    for joint in joints:
-        below[joint.parent].append(joint)
-    ordered, pending = [], below[None][::-1]
-    while pending:
-        ordered.append(pending.pop())
-        pending += below[ordered[-1].child][::-1]
-    return ordered

@@ -1,0 +1,92 @@
+"""Freeing or fixing the base of a described robot."""
+
+from dataclasses import replace
+
+from robosim.description import codes
+from robosim.description.compound import split_joints
+from robosim.description.document import Description
+from robosim.description.topology import depth_first, moving_links
+from robosim.description.tree import WORLD, Joint, JointType
+
+
+def with_base(description: Description, base: str) -> Description:
+    """Return a sound description with its base "fixed" or "floating".
+
+    In a scene, the bases are those of the articulated trees; lone objects stay as they are.
+    """
+    tree = depth_first(description.joints)
+    articulated: set[str | None] = set()  # The links with a movable joint somewhere below them.
+    for joint in reversed(tree):
+        if joint.nv or joint.child in articulated:
+            articulated.add(joint.parent)
+    if base == "fixed":
+        free = [joint for joint in tree if joint.type is JointType.FREE]
+        return _fixed(description, [joint for joint in free if joint.child in articulated] or free)
+    mounts = _mounts(description, tree)
+    chosen = [joint for joint in mounts if joint.child in articulated]
+    if not chosen and not any(joint.nv for joint in tree):
+        chosen = mounts[:1]
+    if not chosen and not any(joint.type is JointType.FREE for joint in tree):
+        message = "the base cannot float: the robot's first joint is on the world itself"
+        finding = codes.IGNORED_ELEMENT.at(description.source, message, "put the robot on a base link that has mass")
+        return replace(description, findings=(*description.findings, finding))
+    return _freed(description, chosen)
+
+
+def _mounts(description: Description, tree: list[Joint]) -> list[Joint]:
+    """Return the fixed joints that hold a tree to the world, or to an empty link that stands for it."""
+    carriers = {joint.parent for joint in tree if joint.type is JointType.FREE}
+    massless = {link.name for link in description.links if not link.mass}
+    ground: set[str | None] = {None}
+    scenery = {link.name for link in description.links if link.is_mocap}
+    mounts = []
+    for joint in tree:
+        if joint.type is JointType.FIXED and joint.parent in ground and joint.child not in scenery:
+            if joint.child in massless and (joint.child == WORLD or joint.child in carriers):
+                ground.add(joint.child)
+            else:
+                mounts.append(joint)
+    return mounts
+
+
+def _retyped(description: Description, chosen: list[Joint], joint_type: JointType) -> Description:
+    changed = {joint.name: replace(joint, type=joint_type) for joint in chosen}
+    return replace(description, joints=tuple(changed.get(joint.name, joint) for joint in description.joints))
+
+
+def _freed(description: Description, chosen: list[Joint]) -> Description:
+    return with_nested_free_joints_split(_retyped(description, chosen, JointType.FREE))
+
+
+def _fixed(description: Description, chosen: list[Joint]) -> Description:
+    names = {joint.name for joint in chosen}
+    keyframes = tuple(
+        replace(
+            key,
+            positions={name: values for name, values in key.positions.items() if name not in names},
+            velocities={name: values for name, values in key.velocities.items() if name not in names},
+        )
+        for key in description.keyframes
+    )
+    hint = "leave the base free to use it"
+    idle = [
+        codes.NOT_SIMULATED.at(a.source, f"actuator {a.name!r} does nothing on a fixed base", hint, a.name)
+        for a in description.actuators
+        if a.joint in names
+    ]
+    return replace(
+        _retyped(description, chosen, JointType.FIXED),
+        keyframes=keyframes,
+        actuators=tuple(replace(a, joint=None) if a.joint in names else a for a in description.actuators),
+        findings=(*description.findings, *idle),
+    )
+
+
+def with_nested_free_joints_split(description: Description) -> Description:
+    """Return the description with each free joint on a moving link made of three slides and a ball."""
+    if not any(joint.type is JointType.FREE and joint.parent is not None for joint in description.joints):
+        return description
+    moving = moving_links(description.joints)
+    nested = [joint for joint in description.joints if joint.type is JointType.FREE and joint.parent in moving]
+    slides = {"x": (1.0, 0.0, 0.0), "y": (0.0, 1.0, 0.0), "z": (0.0, 0.0, 1.0)}
+    return split_joints(description, {joint: (slides, JointType.SPHERICAL) for joint in nested})

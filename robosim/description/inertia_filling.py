@@ -1,0 +1,84 @@
+"""Estimates for the inertia that a file lacks."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from robosim.description import codes
+from robosim.description.document import Description
+from robosim.description.topology import depth_first, moving_links
+from robosim.description.tree import JointType, Link
+from robosim.diagnostics import DescriptionError
+from robosim.geometry import ShapeKind
+from robosim.geometry.mass import MassProperties, combined, shape_mass, solid_mass
+from robosim.spatial import frozen
+
+_DENSITY = 1000.0  # kg/m³: between a hollow metal link and a solid plastic one, and MuJoCo's default.
+_STAND_IN_RADIUS = 0.02  # m: the ball that a link with no usable shape is taken for.
+_ROUNDING = 1e-6
+
+
+def with_inertia_filled(description: Description) -> Description:
+    """Return a sound description in which every moving link has a possible inertia, and a finding for each estimate.
+
+    A mass that is given is kept. A massless link with no shapes stays a mere frame, unless its joint would then
+    have nothing to move.
+    """
+    moving = moving_links(description.joints)
+    links = {link.name: link for link in description.links}
+    findings = []
+    welded_mass = dict.fromkeys(links, 0.0)
+    for joint in reversed(depth_first(description.joints)):
+        link = links[str(joint.child)]
+        if link.name in moving and not link.is_filler and not _is_possible(link):
+            needs_mass = bool(link.mass) or (joint.nv > 0 and not welded_mass[link.name])
+            if estimate := _estimate(link, needs_mass):
+                body, origin = estimate
+                links[link.name] = replace(
+                    link, mass=body.mass, center_of_mass=frozen(body.center), inertia=frozen(body.inertia)
+                )
+                what = "inertia was" if link.mass > 0 else f"mass ({body.mass:.3g} kg) and inertia were"
+                message = f"link {link.name!r}: its {what} estimated from {origin}"
+                source = link.sources.get("inertial", link.source)
+                findings.append(
+                    codes.ESTIMATED_INERTIA.at(source, message, "put measured values in the file", link.name)
+                )
+        if joint.type is JointType.FIXED and joint.parent is not None:
+            welded_mass[joint.parent] += welded_mass[link.name] + links[link.name].mass
+    return replace(description, links=tuple(links.values()), findings=(*description.findings, *findings[::-1]))
+
+
+def _is_possible(link: Link) -> bool:
+    low, middle, high = np.linalg.eigvalsh(link.inertia)
+    return bool(
+        link.mass > 0 and low >= -_ROUNDING * high and 0 < high <= (low + middle) * (1 + _ROUNDING) and low != 0
+    )
+
+
+def _estimate(link: Link, needs_mass: bool) -> tuple[MassProperties, str] | None:
+    """Return the link's estimated properties, and what they come from."""
+    solid, origin = _solid(link)
+    if not solid.mass:
+        if not needs_mass:
+            return None
+        solid = solid_mass(ShapeKind.SPHERE, (_STAND_IN_RADIUS,) * 3)
+        origin = f"a ball of radius {_STAND_IN_RADIUS:g} m, as {origin}"
+    if link.mass <= 0:
+        return solid.scaled(_DENSITY), f"{origin}, at {_DENSITY:g} kg/m³"
+    # An origin left at zero is more often a placeholder than a measurement.
+    center = link.center_of_mass if link.center_of_mass.any() else solid.center
+    return MassProperties(link.mass, center, solid.inertia * (link.mass / solid.mass)), origin
+
+
+def _solid(link: Link) -> tuple[MassProperties, str]:
+    """Return the link's shapes at unit density and their name, or nothing and the reason."""
+    reason = "it has no shapes with a volume"
+    for shapes, name in ((link.collisions, "its collision shapes"), (link.visuals, "its visual shapes")):
+        try:
+            solid = combined(map(shape_mass, shapes))
+        except DescriptionError as error:
+            reason = error.findings[0].message
+        else:
+            if solid.mass > 0:
+                return solid, name
+    return MassProperties(), reason

@@ -1,0 +1,19 @@
+"""Names for things that a file leaves unnamed."""
+
+from collections.abc import Iterable
+
+
+class Names:
+    """Hands out names that clash neither with the file's own nor with each other."""
+
+    def __init__(self, taken: Iterable[str]) -> None:
+        self._taken = set(taken)
+
+    def fresh(self, wanted: str) -> str:
+        """Return `wanted`, with a number after it if it is taken."""
+        name, number = wanted, 1
+        while name in self._taken:
+            number += 1
+            name = f"{wanted}_{number}"
+        self._taken.add(name)
+        return name

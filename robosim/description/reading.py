@@ -1,0 +1,33 @@
+"""All that came of reading a file, whether or not it is a robot."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from robosim.description.codes import CODES
+from robosim.description.document import Description
+from robosim.description.markup import Node, XmlFile
+from robosim.diagnostics import Finding
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """`description` may be unsound, and is None if reading stopped early.
+
+    `root` has its macros and includes expanded; `xml_files` are the files as written.
+    """
+
+    findings: tuple[Finding, ...]
+    description: Description | None = None
+    format: Literal["urdf", "mjcf"] | None = None
+    root: Node | None = None
+    xml_files: tuple[XmlFile, ...] = ()
+
+    @property
+    def refusals(self) -> tuple[Finding, ...]:
+        """The findings that keep the file from loading."""
+        return tuple(finding for finding in self.findings if CODES[finding.code].refuses)
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether a `Robot` can be built from the description."""
+        return self.description is not None and not self.refusals

@@ -1,0 +1,152 @@
+"""What a description must satisfy before a robot can be built from it."""
+
+from collections.abc import Collection, Iterable, Iterator
+from typing import Protocol
+
+from robosim.description import codes
+from robosim.description.document import Description
+from robosim.description.topology import moving_links
+from robosim.description.tree import Joint, JointType
+from robosim.diagnostics import Finding, Source, nearest
+
+_MOST_GUESSES = 20  # A guess reads every name, so thousands of them would take minutes.
+
+
+class _Named(Protocol):
+    @property
+    def name(self) -> str: ...
+    @property
+    def source(self) -> Source: ...
+
+
+def structure_errors(description: Description) -> list[Finding]:
+    """Return every reason why the description is no tree of uniquely named parts that refer only to each other."""
+    if not description.links and not description.world.collisions + description.world.visuals:
+        return [codes.NO_LINKS.at(description.source, "the file has no links", "a robot needs at least one")]
+    tree = [joint for joint in description.joints if joint.type is not JointType.CYCLE]
+    return [
+        *_duplicates(description),
+        *_undefined_names(description),
+        *_parents(description, tree),
+        *_impossible_joints(description, tree),
+        *_impossible_couplings(description),
+    ]
+
+
+def undefined_name(
+    owner: str, element: str | None, kind: str, name: str, known: Collection[str], source: Source
+) -> Finding:
+    """Return the finding that `owner` refers to a `kind` of thing by a name that is not `known`."""
+    guess = nearest(name, known)
+    hint = f"did you mean {guess!r}?" if guess else f"define the {kind}, or correct the name"
+    return codes.UNDEFINED_NAME.at(source, f"{owner} refers to {kind} {name!r}, which is not defined", hint, element)
+
+
+def _duplicates(description: Description) -> Iterator[Finding]:
+    groups: dict[str, Iterable[_Named]] = {
+        "link": description.links,
+        "joint": description.joints,
+        "site": description.sites,
+        "tendon": description.tendons,
+        "actuator": description.actuators,
+        "keyframe": description.keyframes,
+    }
+    for kind, elements in groups.items():
+        first_named: dict[str, _Named] = {}
+        for element in elements:
+            first = first_named.setdefault(element.name, element)
+            if first is not element:
+                hint = f"rename it, or the one at {first.source}" if first.source.line else "rename one of them"
+                yield codes.DUPLICATE_NAME.at(
+                    element.source, f"a second {kind} is named {element.name!r}", hint, first.name
+                )
+
+
+def _references(description: Description) -> Iterator[tuple[str, str, str, str | None, Source]]:
+    """Yield the kind and name of an element, the kind and name of what it refers to, and where."""
+    for joint in description.joints:
+        yield "joint", joint.name, "link", joint.parent, joint.sources.get("parent", joint.source)
+        yield "joint", joint.name, "link", joint.child, joint.sources.get("child", joint.source)
+    for site in description.sites:
+        yield "site", site.name, "link", site.link, site.source
+    for tendon in description.tendons:
+        for name in tendon.joints:
+            yield "tendon", tendon.name, "joint", name, tendon.source
+    for coupling in description.couplings:
+        kind = "tendon" if coupling.on_tendons else "joint"
+        yield "coupling", coupling.name, kind, coupling.follower, coupling.source
+        yield f"the coupling of {kind}", coupling.follower, kind, coupling.leader, coupling.source
+    for actuator in description.actuators:
+        yield "actuator", actuator.name, "joint", actuator.joint, actuator.source
+        yield "actuator", actuator.name, "tendon", actuator.tendon, actuator.source
+
+
+def _undefined_names(description: Description) -> Iterator[Finding]:
+    known = {
+        "link": {link.name for link in description.links},
+        "joint": {joint.name for joint in description.joints},
+        "tendon": {tendon.name for tendon in description.tendons},
+    }
+    guesses = 0
+    for owner, element, kind, name, source in _references(description):
+        if name and name not in known[kind]:  # A blank name was reported when it was read.
+            guesses += 1
+            candidates = known[kind] if guesses <= _MOST_GUESSES else ()
+            yield undefined_name(f"{owner} {element!r}", element, kind, name, candidates, source)
+
+
+def _parents(description: Description, tree: list[Joint]) -> Iterator[Finding]:
+    joint_above: dict[str | None, Joint] = {}
+    for joint in tree:
+        first = joint_above.setdefault(joint.child, joint)
+        if first is not joint and joint.child and first.name != joint.name:
+            message = f"joint {joint.name!r} gives link {joint.child!r} a second parent, after joint {first.name!r}"
+            hint = "links form a tree; to close a kinematic loop, write this joint as a <loop>"
+            yield codes.SEVERAL_PARENTS.at(joint.source, message, hint, joint.name)
+    for link in description.links:
+        if link.name not in joint_above:
+            hint = "attach it with a joint, or remove it"
+            yield codes.SEVERAL_ROOTS.at(link.source, f"no joint attaches link {link.name!r}", hint, link.name)
+    for ring in _rings({child: joint.parent for child, joint in joint_above.items() if child}):
+        joint = joint_above[ring]
+        message = f"joint {joint.name!r} makes link {ring!r} its own {'parent' if joint.parent == ring else 'ancestor'}"
+        yield codes.IMPOSSIBLE_JOINT.at(joint.source, message, "check its parent and child", joint.name)
+
+
+def _rings(above: dict[str, str | None]) -> Iterator[str]:
+    """Yield one member of each ring in a mapping from names to the name above."""
+    reached_from: dict[str, str] = {}
+    for start in above:
+        name: str | None = start
+        while name is not None and name in above and name not in reached_from:
+            reached_from[name] = start
+            name = above[name]
+        if name is not None and reached_from.get(name) == start:
+            yield name
+
+
+def _impossible_joints(description: Description, tree: list[Joint]) -> Iterator[Finding]:
+    free = [joint for joint in tree if joint.type is JointType.FREE and joint.parent is not None]
+    moving = moving_links(tree) if free else set()
+    for joint in free:
+        if joint.parent in moving:
+            message = f"free joint {joint.name!r} hangs from {joint.parent!r}, which moves"
+            yield codes.IMPOSSIBLE_JOINT.at(joint.source, message, "attach it to the world", joint.name)
+    for joint in description.joints:
+        if joint.type is JointType.CYCLE and joint.parent == joint.child != "":
+            message = f"cycle {joint.name!r} ties {joint.parent or 'the world'!r} to itself"
+            yield codes.IMPOSSIBLE_JOINT.at(joint.source, message, "name two different links", joint.name)
+
+
+def _impossible_couplings(description: Description) -> Iterator[Finding]:
+    not_scalar = {joint.name for joint in description.joints if joint.nv != 1}
+    couplings = {coupling.follower: coupling for coupling in description.couplings if not coupling.on_tendons}
+    users: list[tuple[_Named, Iterable[str | None]]] = [(tendon, tendon.joints) for tendon in description.tendons]
+    users += [(c, (c.follower, c.leader)) for c in description.couplings if not c.on_tendons]
+    for user, names in users:
+        for name in not_scalar.intersection(names):
+            message = f"{user.name!r} needs joints with one axis, and {name!r} is none"
+            yield codes.IMPOSSIBLE_JOINT.at(user.source, message, "name a revolute or prismatic joint", user.name)
+    for name in _rings({follower: coupling.leader for follower, coupling in couplings.items()}):
+        hint = "one joint of the ring must lead: remove its coupling"
+        yield codes.IMPOSSIBLE_JOINT.at(couplings[name].source, f"joint {name!r} ends up following itself", hint, name)

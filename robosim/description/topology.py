@@ -1,0 +1,37 @@
+"""Walks over the tree of a description, which need not be sound."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from robosim.description.tree import Joint, JointType
+from robosim.spatial import IDENTITY, Array
+
+
+def depth_first(joints: Iterable[Joint]) -> list[Joint]:
+    """Return the tree joints that hang from the world: parents first, children in file order."""
+    below: dict[str | None, list[Joint]] = defaultdict(list)
+    for joint in joints:
+        if joint.type is not JointType.CYCLE:
+            below[joint.parent].append(joint)
+    ordered, pending = [], below.pop(None, [])[::-1]
+    while pending:
+        ordered.append(pending.pop())
+        pending += below.pop(ordered[-1].child, [])[::-1]
+    return ordered
+
+
+def poses_at_rest(joints: Iterable[Joint]) -> dict[str | None, Array]:
+    """Return `world_from_link` (4×4) by link name, for the links that hang from the world, which is None."""
+    poses: dict[str | None, Array] = {None: IDENTITY}
+    for joint in depth_first(joints):
+        poses[joint.child] = poses[joint.parent] @ joint.parent_link_from_joint @ joint.joint_from_child_link
+    return poses
+
+
+def moving_links(joints: Iterable[Joint]) -> set[str | None]:
+    """Return the names of the links that have a movable joint between them and the world."""
+    moving: set[str | None] = set()
+    for joint in depth_first(joints):
+        if joint.type is not JointType.FIXED or joint.parent in moving:
+            moving.add(joint.child)
+    return moving

@@ -1,0 +1,153 @@
+"""Mass, centre of mass and inertia of shapes."""
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from robosim.geometry.shapes import Shape, ShapeKind
+from robosim.spatial import ZERO_MATRIX, ZERO_VECTOR, Array, point_inertia, transform_points
+
+
+class MassProperties(NamedTuple):
+    """`mass` in kg, `center` (3) in m, and `inertia` (3×3) in kg m² about the centre."""
+
+    mass: float = 0.0
+    center: Array = ZERO_VECTOR
+    inertia: Array = ZERO_MATRIX
+
+    def scaled(self, factor: float) -> "MassProperties":
+        """Return the same body with `factor` times the density."""
+        return MassProperties(self.mass * factor, self.center, self.inertia * factor)
+
+    def moved(self, a_from_b: Array) -> "MassProperties":
+        """Return the properties, given in frame b, in frame a."""
+        R_AB = a_from_b[:3, :3]
+        return MassProperties(self.mass, transform_points(a_from_b, self.center), R_AB @ self.inertia @ R_AB.T)
+
+
+def combined(parts: Iterable[MassProperties]) -> MassProperties:
+    """Return the properties of several bodies, given in one frame, welded together."""
+    parts = [part for part in parts if part.mass]
+    mass = math.fsum(part.mass for part in parts)
+    if len(parts) == 1 or not mass:
+        return parts[0] if mass else MassProperties()
+    center = np.sum([part.mass * part.center for part in parts], axis=0) / mass
+    inertia = np.sum([part.inertia + point_inertia(part.mass, part.center - center) for part in parts], axis=0)
+    return MassProperties(mass, center, inertia)
+
+
+def shape_mass(shape: Shape) -> MassProperties:
+    """Return the properties of a solid shape of density 1 kg/m³, in its link's frame.
+
+    A mesh that encloses no definite volume counts as its convex hull.
+    """
+    if shape.mesh is None:
+        return solid_mass(shape.kind, shape.size).moved(shape.link_from_shape)
+    mesh = shape.mesh.load()
+    triangles = np.asarray(mesh.triangles)
+    if not _is_closed(triangles):
+        triangles = hull_triangles(np.asarray(mesh.vertices))
+    return enclosed_mass(triangles).moved(shape.link_from_shape)
+
+
+def solid_mass(kind: ShapeKind, size: tuple[float, float, float]) -> MassProperties:
+    """Return the properties of a primitive of density 1 kg/m³ about its own origin. A plane has none."""
+    a, b, c = map(abs, size)
+    if kind is ShapeKind.BOX:
+        return _symmetric(8 * a * b * c, a * a / 3, b * b / 3, c * c / 3)
+    if kind in (ShapeKind.SPHERE, ShapeKind.ELLIPSOID):
+        return _symmetric(4 / 3 * math.pi * a * b * c, a * a / 5, b * b / 5, c * c / 5)
+    if kind not in (ShapeKind.CYLINDER, ShapeKind.CAPSULE):
+        return MassProperties()
+    cylinder = _symmetric(2 * math.pi * a * a * c, a * a / 4, a * a / 4, c * c / 3)
+    caps = _symmetric(4 / 3 * math.pi * a**3, a * a / 5, a * a / 5, a * a / 5 + c * c + 3 * a * c / 4)
+    return cylinder if kind is ShapeKind.CYLINDER else combined([cylinder, caps])
+
+
+def shell_mass(kind: ShapeKind, size: tuple[float, float, float]) -> MassProperties:
+    """Return the properties of a primitive's surface at 1 kg/m². An ellipsoid's are approximate, as in MuJoCo."""
+    a, b, c = map(abs, size)
+    if kind is ShapeKind.BOX:
+        x, y, z = a * a, b * b, c * c
+        sides = (8 * b * c, x, y / 3, z / 3), (8 * a * c, x / 3, y, z / 3), (8 * a * b, x / 3, y / 3, z)
+        return combined(_symmetric(*side) for side in sides)
+    if kind in (ShapeKind.SPHERE, ShapeKind.ELLIPSOID):
+        # Thomsen's area, spread as a layer of even thickness is: the derivative of the solid's moments.
+        area = 4 * math.pi * (((a * b) ** 1.6075 + (b * c) ** 1.6075 + (a * c) ** 1.6075) / 3) ** (1 / 1.6075)
+        growth = a * b + b * c + a * c
+        return _symmetric(area, *((r * r + 2 * r * a * b * c / growth) / 5 if growth else 0.0 for r in (a, b, c)))
+    if kind not in (ShapeKind.CYLINDER, ShapeKind.CAPSULE):
+        return MassProperties()
+    tube = _symmetric(4 * math.pi * a * c, a * a / 2, a * a / 2, c * c / 3)
+    if kind is ShapeKind.CYLINDER:
+        return combined([tube, _symmetric(2 * math.pi * a * a, a * a / 4, a * a / 4, c * c)])
+    return combined([tube, _symmetric(4 * math.pi * a * a, a * a / 3, a * a / 3, a * a / 3 + c * c + a * c)])
+
+
+def enclosed_mass(triangles: Array, unsigned: bool = False) -> MassProperties:
+    """Return the properties of the solid inside triangles (n×3×3), at density 1 kg/m³.
+
+    The solid is cut into tetrahedra that meet at its middle. With `unsigned` they all count as positive, which
+    is MuJoCo's default and overstates a shape that is not convex.
+    """
+    apex = surface_mass(triangles).center
+    volumes = _volumes(triangles - apex, unsigned)
+    if not volumes.sum():
+        return MassProperties()
+    center = apex + volumes @ (triangles - apex).sum(axis=1) / (4 * volumes.sum())
+    volumes = _volumes(triangles - center, unsigned)
+    return _of_simplices(triangles - center, volumes * np.sign(volumes.sum()), 20, center)
+
+
+def surface_mass(triangles: Array) -> MassProperties:
+    """Return the properties of triangles (n×3×3) at 1 kg/m²."""
+    areas = np.linalg.norm(_doubled_normals(triangles), axis=1) / 2
+    if not areas.sum():
+        return MassProperties()
+    center = areas @ triangles.mean(axis=1) / areas.sum()
+    return _of_simplices(triangles - center, areas, 12, center)
+
+
+def hull_triangles(points: Array) -> Array:
+    """Return the outward triangles (n×3×3) of the convex hull of points; none if they lie in a plane."""
+    from scipy.spatial import ConvexHull, QhullError
+
+    try:
+        hull = ConvexHull(points)
+    except QhullError:
+        return np.zeros((0, 3, 3))
+    triangles: Array = points[hull.simplices]
+    inward = np.einsum("ij,ij->i", _doubled_normals(triangles), hull.equations[:, :3]) < 0
+    triangles[inward] = triangles[inward, ::-1]
+    return triangles
+
+
+def _symmetric(mass: float, xx: float, yy: float, zz: float) -> MassProperties:
+    """Return the properties of a body about whose centre the mean squares of x, y and z are these."""
+    return MassProperties(mass, ZERO_VECTOR, mass * np.diag([yy + zz, xx + zz, xx + yy]))
+
+
+def _doubled_normals(triangles: Array) -> Array:
+    return np.asarray(np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]), np.float64)
+
+
+def _volumes(triangles: Array, unsigned: bool) -> Array:
+    volumes: Array = np.einsum("ij,ij->i", triangles[:, 0], _doubled_normals(triangles)) / 6
+    return np.abs(volumes) if unsigned else volumes
+
+
+def _of_simplices(corners: Array, masses: Array, divisor: int, center: Array) -> MassProperties:
+    """The second moment of a simplex is m (Σ v vᵀ + (Σ v)(Σ v)ᵀ) / 12 for a triangle, and / 20 for a tetrahedron."""
+    terms = np.concatenate([corners, corners.sum(axis=1, keepdims=True)], axis=1)
+    moment = (terms * masses[:, None, None]).reshape(-1, 3).T @ terms.reshape(-1, 3) / divisor
+    return MassProperties(float(masses.sum()), center, np.trace(moment) * np.eye(3) - moment)
+
+
+def _is_closed(triangles: Array) -> bool:
+    """Whether every edge is run through as often in one direction as in the other."""
+    corners = np.unique(triangles.reshape(-1, 3), axis=0, return_inverse=True)[1].reshape(-1, 3)
+    following = np.roll(corners, 1, axis=1)
+    forward, backward = corners * corners.size + following, following * corners.size + corners
+    return np.array_equal(np.sort(forward, axis=None), np.sort(backward, axis=None))

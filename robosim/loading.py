@@ -1,0 +1,135 @@
+"""From a file to a `Robot`: parse, expand, read, check the structure, build."""
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from robosim.description import Description, codes
+from robosim.description.base import with_base
+from robosim.description.inertia_filling import with_inertia_filled
+from robosim.description.markup import XmlFile
+from robosim.description.reading import Reading
+from robosim.description.soundness import structure_errors
+from robosim.diagnostics import DescriptionError, Finding, Source, nearest
+from robosim.files import StrPath
+from robosim.model.robot import Robot
+from robosim.readers import xml
+from robosim.readers.formats import read_any
+from robosim.readers.paths import Locator
+
+Packages = Mapping[str, StrPath]
+_BASES = ("fixed", "floating", None)
+
+
+def load(
+    path: StrPath,
+    base: str | None = None,
+    packages: Packages | None = None,
+    xacro_args: Mapping[str, object] | None = None,
+    fill_inertia: bool = False,
+) -> Robot:
+    """Return the robot in a URDF, xacro or MJCF file, or the bundled robot of that name.
+
+    `base` is "fixed", "floating", or None for what the file says. `packages` maps a ROS package's name to its
+    folder. `fill_inertia` estimates missing or impossible inertia from the shapes. What was assumed is in the
+    robot's `warnings`. Raises `DescriptionError`, with every cause, if the file cannot be a robot.
+    """
+    return _built(read(path, base, packages, xacro_args, fill_inertia))
+
+
+def loads(
+    text: str | bytes,
+    base: str | None = None,
+    packages: Packages | None = None,
+    xacro_args: Mapping[str, object] | None = None,
+    fill_inertia: bool = False,
+) -> Robot:
+    """Return the robot that a text describes; see `load`. Relative paths start in the working folder."""
+    return _built(read_text(text, base, packages, xacro_args, fill_inertia))
+
+
+def read(
+    path: StrPath,
+    base: str | None = None,
+    packages: Packages | None = None,
+    xacro_args: Mapping[str, object] | None = None,
+    fill_inertia: bool = False,
+) -> Reading:
+    """Read a file as `load` does, but return its faults instead of raising them."""
+    return _read(lambda findings: xml.parse_file(_located(path), findings), base, packages, xacro_args, fill_inertia)
+
+
+def read_text(
+    text: str | bytes,
+    base: str | None = None,
+    packages: Packages | None = None,
+    xacro_args: Mapping[str, object] | None = None,
+    fill_inertia: bool = False,
+) -> Reading:
+    """Read a text as `loads` does, but return its faults instead of raising them."""
+    return _read(lambda findings: xml.parse_string(text, findings), base, packages, xacro_args, fill_inertia)
+
+
+def _built(reading: Reading) -> Robot:
+    if reading.description is None or reading.refusals:
+        raise DescriptionError(reading.refusals or reading.findings)
+    return Robot(reading.description)
+
+
+def _read(
+    parse: Callable[[list[Finding]], XmlFile],
+    base: str | None,
+    packages: Packages | None,
+    xacro_args: Mapping[str, object] | None,
+    fill_inertia: bool,
+) -> Reading:
+    if base not in _BASES:
+        raise ValueError(f'base must be "fixed", "floating" or None, not {base!r}')
+    findings: list[Finding] = []
+    try:
+        main = parse(findings)
+        folder = Path(os.path.abspath(main.file)).parent if main.file else Path.cwd()
+        named = {name: Path(os.path.abspath(os.path.expanduser(path))) for name, path in (packages or {}).items()}
+        reading = read_any(main, Locator(folder, named), xacro_args or {}, findings)
+    except DescriptionError as error:
+        return Reading(_in_order([*findings, *error.findings]))
+    assert reading.description is not None
+    findings += structure_errors(reading.description)
+    reading = _with(reading, replace(reading.description, findings=tuple(findings)))
+    if reading.description is not None and reading.is_sound and (base or fill_inertia):
+        description = with_base(reading.description, base) if base else reading.description
+        reading = _with(reading, with_inertia_filled(description) if fill_inertia else description)
+    return reading
+
+
+def _with(reading: Reading, description: Description) -> Reading:
+    findings = _in_order(list(description.findings))
+    return replace(reading, description=replace(description, findings=findings), findings=findings)
+
+
+def _in_order(findings: list[Finding]) -> tuple[Finding, ...]:
+    """Sort by file and line. A macro or a default that is used often gives the same finding only once."""
+    return tuple(sorted(dict.fromkeys(findings), key=lambda finding: (finding.file or "", finding.line or 0)))
+
+
+def _located(path: StrPath) -> str:
+    """Return the file that `path` names or, if there is none, the bundled robot that it names."""
+    file = os.path.expanduser(os.fsdecode(path))
+    if os.path.exists(file) and not os.path.isdir(file):
+        return file
+    import robosim_robots
+
+    bundled = [robot for robot in Path(robosim_robots.__file__).parent.iterdir() if robot.suffix in (".urdf", ".xml")]
+    for robot in bundled:
+        if file in (robot.name, robot.stem):
+            return str(robot)
+    if file.lstrip().startswith("<"):
+        raise codes.UNREADABLE_FILE.error(Source(), "this is XML, not the path of a file", "use robosim.loads")
+    if os.path.isdir(file):
+        raise codes.UNREADABLE_FILE.error(Source(file), "this is a folder", "name a URDF, xacro or MJCF file in it")
+    folder, name = os.path.split(file)
+    neighbours = os.listdir(folder or ".") if os.path.isdir(folder or ".") and os.access(folder or ".", os.R_OK) else []
+    guess = nearest(name, neighbours + [robot.stem for robot in bundled if not folder], cutoff=0.75)
+    hint = f"did you mean {os.path.join(folder, guess)!r}?" if guess else "`robosim robots` lists the bundled robots"
+    raise codes.UNREADABLE_FILE.error(Source(file), "there is no such file", hint)

@@ -1,0 +1,100 @@
+"""How many ways a robot can really move, once its cycles and couplings hold."""
+
+import numpy as np
+
+from robosim.description import Coupling, CycleKind, Joint, JointType
+from robosim.model.rest import cycle_frames, displaced, jacobian, link_poses
+from robosim.model.robot import Robot
+from robosim.spatial import Array, quaternion_from_rotation
+
+# Files round their numbers, so the axes of a planar loop are parallel only to about this.
+_RANK_TOLERANCE = 1e-4
+_NUDGE = 0.1
+_TRIALS = 3
+_ITERATIONS = 20
+
+
+def mobility(robot: Robot) -> int:
+    """Return nv less the number of independent constraints.
+
+    Counting rows is wrong for planar and other overconstrained loops, and the rest pose may be singular. So the
+    rank is taken at a few closed poses near the rest pose.
+    """
+    followers = {coupling.follower for coupling in robot.couplings if not coupling.on_tendons}
+    if not robot.nv or (not robot.shape.cycles and len(followers) == len(robot.couplings)):
+        return robot.nv - len(followers)
+    length = _size(robot)
+    is_slide = [
+        index < dofs.translations
+        for j, dofs in zip(robot.joints, robot.shape.dof_info, strict=True)
+        for index in range(j.nv)
+    ]
+    units = np.where(is_slide, length, 1.0)
+    random = np.random.default_rng(0)
+    starts = (
+        displaced(robot, robot.rest_pose, units * random.uniform(-_NUDGE, _NUDGE, robot.nv)) for _ in range(_TRIALS)
+    )
+    return robot.nv - max(_rank_once_closed(robot, q, length, units) for q in starts)
+
+
+def _size(robot: Robot) -> float:
+    """Return the robot's typical length in metres, which makes lengths and angles comparable."""
+    shape = robot.shape
+    reaches = np.linalg.norm(shape.parent_link_from_joint[:, :3, 3], axis=1)
+    reaches = np.maximum(reaches, np.linalg.norm(shape.joint_from_child_link[:, :3, 3], axis=1))
+    reaches = [reach for reach, joint in zip(reaches, robot.joints, strict=True) if reach and joint.parent is not None]
+    return float(np.median(reaches)) if reaches else 1.0
+
+
+def _rank_once_closed(robot: Robot, q: Array, length: float, units: Array) -> int:
+    for _ in range(_ITERATIONS):
+        poses = link_poses(robot, q)
+        parts = [_cycle_rows(robot, poses, joint, length) for joint in robot.joints if joint.type is JointType.CYCLE]
+        parts += [_coupling_row(robot, q, coupling, units) for coupling in robot.couplings]
+        errors, rows = np.concatenate([part[0] for part in parts]), np.vstack([part[1] for part in parts]) * units
+        step, _, rank, _ = np.linalg.lstsq(rows, -errors, rcond=_RANK_TOLERANCE)
+        if np.abs(step).max() < 1e-9:
+            break
+        q = displaced(robot, q, units * step / max(1.0, np.abs(step).max() / 0.5))
+    return int(rank)
+
+
+def _cycle_rows(robot: Robot, poses: Array, joint: Joint, length: float) -> tuple[Array, Array]:
+    """Return a cycle's errors (6) and their Jacobian (6×nv), with what the joint leaves free projected out."""
+    cycle = robot.shape.cycles[joint.index - len(robot.links)]
+    X_WA, X_WB = cycle_frames(robot, poses, joint)
+    axis = X_WA[:3, :3] @ joint.axis
+    across = np.eye(3) - np.outer(axis, axis)
+    held = np.zeros((6, 6))
+    held[:3, :3] = (across if cycle.kind is CycleKind.SLIDER else np.eye(3)) / length
+    held[3:, 3:] = {CycleKind.BALL: 0.0, CycleKind.HINGE: across}.get(cycle.kind, np.eye(3))
+    if cycle.kind is CycleKind.HINGE:
+        twist = np.cross(axis, X_WB[:3, :3] @ joint.axis)
+    else:
+        twist = 2 * quaternion_from_rotation(X_WB[:3, :3] @ X_WA[:3, :3].T)[1:]
+    point = X_WB[:3, 3]
+    relative = jacobian(robot, poses, cycle.child, point) - jacobian(robot, poses, cycle.parent, point)
+    return held @ np.concatenate([point - X_WA[:3, 3], twist]), held @ relative
+
+
+def _coupling_row(robot: Robot, q: Array, coupling: Coupling, units: Array) -> tuple[Array, Array]:
+    follower, follower_row = _coordinate(robot, q, coupling.follower, coupling.on_tendons)
+    leader, leader_row = _coordinate(robot, q, coupling.leader, coupling.on_tendons)
+    leader = leader if coupling.leader else coupling.leader_reference
+    travel = leader - coupling.leader_reference
+    slope = sum(k * c * travel ** (k - 1) for k, c in enumerate(coupling.coefficients) if k)
+    row = follower_row - slope * leader_row
+    scale = float(np.linalg.norm(row * units)) or 1.0
+    return np.array([follower - coupling.follow(leader)]) / scale, row[None] / scale
+
+
+def _coordinate(robot: Robot, q: Array, name: str | None, is_tendon: bool) -> tuple[float, Array]:
+    """Return a joint's position or a tendon's length, and its gradient (nv)."""
+    terms = [] if name is None else [(name, 1.0)]
+    if name is not None and is_tendon:
+        tendon = next(tendon for tendon in robot.tendons if tendon.name == name)
+        terms = list(zip(tendon.joints, tendon.coefficients, strict=True))
+    row = np.zeros(robot.nv)
+    for joint, coefficient in terms:
+        row[robot.joint(joint).v_index] += coefficient
+    return sum(coefficient * q[robot.joint(joint).q_index] for joint, coefficient in terms), row

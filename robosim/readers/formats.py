@@ -1,0 +1,41 @@
+"""Telling the formats apart, by content."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Literal
+
+from robosim.description import codes
+from robosim.description.markup import Node, XmlFile
+from robosim.description.reading import Reading
+from robosim.diagnostics import DescriptionError, Finding
+from robosim.readers.paths import Locator
+from robosim.readers.urdf import read_urdf
+
+_HINTS = {
+    "sdf": "SDFormat is not supported; use the URDF that it was made from",
+    "mujocoinclude": "this is a part of a model: open the file that includes it",
+    "launch": "open the URDF or xacro file that this launch file names",
+    "package": "this is a package's manifest: open a file in its urdf folder",
+    "COLLADA": "this is a mesh: open the description that uses it",
+}
+
+
+def read_any(main: XmlFile, locator: Locator, xacro_args: Mapping[str, object], findings: list[Finding]) -> Reading:
+    """Expand and read a parsed file. Its faults go to `findings`, or are raised if reading cannot go on."""
+    root, xml_files, data_files = main.root, [main], list[str]()
+    kind: Literal["urdf", "mjcf"]
+    if root.tag == "robot":
+        kind, description = "urdf", read_urdf(root, locator, findings)
+    elif root.tag == "mujoco":
+        from robosim.readers.mjcf import read_mjcf  # Imported late, so that a URDF does not wait for it.
+
+        kind, description = "mjcf", read_mjcf(root, locator, xml_files, findings)
+    else:
+        raise _not_a_robot(root)
+    files = dict.fromkeys([*(xml_file.file for xml_file in xml_files if xml_file.file), *data_files])
+    return Reading((), replace(description, files=tuple(files)), kind, root, tuple(xml_files))
+
+
+def _not_a_robot(root: Node) -> DescriptionError:
+    hint = _HINTS.get(root.tag, "a URDF starts with <robot>, an MJCF file with <mujoco>")
+    return codes.NOT_A_ROBOT.error(root.source, f"the root element is <{root.tag}>, which describes no robot", hint)

@@ -1,0 +1,11 @@
+"""How much input is read. Each limit is far above any real robot; docs/formats.md lists them."""
+
+XML_BYTES = 64 << 20
+MESH_BYTES = 512 << 20
+ELEMENTS = 500_000  # After includes, macros and copies.
+NESTING = 2_000
+INCLUDED_FILES = 1_000
+INCLUDE_DEPTH = 32
+XACRO_SECONDS = 10.0
+XACRO_MEMORY_BYTES = 1 << 30
+MAGNITUDE = 1e30  # Products of a few such numbers stay finite.

@@ -1,0 +1,47 @@
+"""The <coupling> of URDF+: a gear or belt between two links."""
+
+from dataclasses import replace
+
+from robosim.description import Coupling, Description, Joint, Tendon, codes
+from robosim.description.markup import Node
+from robosim.description.soundness import undefined_name
+from robosim.diagnostics import Finding
+from robosim.readers.fields import Fields
+from robosim.readers.urdf.joints import linked_name
+
+
+def with_coupling(description: Description, node: Node, findings: list[Finding]) -> Description:
+    """Add a coupling: the successor turns `ratio` times as far as the predecessor, seen from their common ancestor."""
+    fields, name = Fields.named(findings, node)
+    ends = [linked_name(node, tag, fields) for tag in ("predecessor", "successor")]
+    ratio = fields.child(node, "ratio", required=True)
+    links = {link.name for link in description.links}
+    unknown = [end for end in ends if end and end not in links]
+    findings += [undefined_name(f"coupling {name!r}", name, "link", end, links, node.source) for end in unknown]
+    if ratio is None or not fields.require(ratio, "value") or not links.issuperset(ends):
+        return description
+    first, second = (_joints_above(description, end) for end in ends)
+    leading, following = (
+        [name for name in chain if name not in other] for chain, other in ((first, second), (second, first))
+    )
+    if not leading or not following:
+        hint = "name two links on different branches, or use <mimic>"
+        fields.report(codes.NOT_SIMULATED, node.source, "a coupling along one branch is not simulated", hint)
+        return description
+    coupling = Coupling(name, following[0], leading[0], (0.0, fields.number(ratio, "value")), source=node.source)
+    tendons: list[Tendon] = []
+    if len(leading) + len(following) > 2:  # A tendon adds up the turns of a chain.
+        for end, chain in (("predecessor", leading), ("successor", following)):
+            tendons.append(Tendon(f"{name}_{end}", tuple(chain), (1.0,) * len(chain), source=node.source))
+        coupling = replace(coupling, leader=tendons[0].name, follower=tendons[1].name, on_tendons=True)
+    return replace(description, tendons=(*description.tendons, *tendons), couplings=(*description.couplings, coupling))
+
+
+def _joints_above(description: Description, link: str | None) -> list[str]:
+    """Return the names of the movable joints between a link and the world."""
+    above: dict[str | None, Joint] = {joint.child: joint for joint in description.joints if not joint.cycle_kind}
+    names = []
+    while joint := above.pop(link, None):
+        names += [joint.name] * bool(joint.nv)
+        link = joint.parent
+    return names

@@ -1,0 +1,89 @@
+"""Friction and contact filters, which URDF leaves to the extensions of Gazebo, PyBullet and Drake."""
+
+from dataclasses import replace
+from itertools import product
+
+from robosim.description import codes
+from robosim.description.markup import Node
+from robosim.diagnostics import Finding
+from robosim.geometry import Surface
+from robosim.readers.fields import Fields
+
+_DEFAULT = Surface()
+
+
+def link_surfaces(root: Node, findings: list[Finding]) -> dict[str, Surface]:
+    """Return the surface of each link that has a PyBullet <contact> or Gazebo friction."""
+    surfaces = {}
+    for link in root.find_all("link"):
+        if contact := link.find("contact"):
+            name = link.attributes.get("name", "").strip()
+            surfaces[name] = _bullet_surface(contact, Fields(findings, "link", name))
+    has_warned = False
+    for block in root.find_all("gazebo"):
+        name = block.attributes.get("reference", "").strip()
+        if not name:
+            continue
+        fields = Fields(findings, "link", name)
+        settings = {node.tag: node for node in block.walk()}
+        first = _coefficient(settings.get("mu1") or settings.get("mu"), fields)
+        second = _coefficient(settings.get("mu2"), fields)
+        if first is not None:
+            surfaces[name] = _with_sliding(surfaces.get(name, _DEFAULT), first)
+        if first is not None and second not in (None, first) and not has_warned:
+            has_warned = True
+            message = f"friction that depends on direction is not simulated; mu1 = {first:g} holds for mu2 too"
+            fields.report(codes.NOT_SIMULATED, settings["mu2"].source, message, "make mu2 equal to mu1")
+    return surfaces
+
+
+def with_drake_friction(surface: Surface, collision: Node, fields: Fields) -> Surface:
+    """Return `surface` with the friction that Drake's properties give one <collision>."""
+    properties = collision.find("drake:proximity_properties")
+    if properties is None:
+        return surface
+    sliding = _coefficient(properties.find("drake:mu_dynamic") or properties.find("drake:mu_static"), fields)
+    return surface if sliding is None else _with_sliding(surface, sliding)
+
+
+def excluded_contacts(root: Node, links: set[str]) -> tuple[tuple[str, str], ...]:
+    """Return the pairs of links that Drake's collision filter groups keep apart."""
+    groups = [node for node in root.children if node.tag.removeprefix("drake:") == "collision_filter_group"]
+    members = {
+        group.attributes.get("name"): links.intersection(child.attributes.get("link") for child in group.children)
+        for group in groups
+    }
+    pairs: set[tuple[str, str]] = set()
+    for group in groups:
+        for child in group.children:
+            if child.tag.endswith("ignored_collision_filter_group") and group.attributes.get("ignore") != "true":
+                other = child.attributes.get("name") or child.attributes.get("collision_filter_group")
+                apart = product(members[group.attributes.get("name")], members.get(other, ()))
+                pairs.update((min(pair), max(pair)) for pair in apart if pair[0] != pair[1])
+    return tuple(sorted(pairs))
+
+
+def _bullet_surface(contact: Node, fields: Fields) -> Surface:
+    tags = ("lateral_friction", "spinning_friction", "rolling_friction", "restitution")
+    sliding, spinning, rolling, restitution = (_coefficient(contact.find(tag), fields) for tag in tags)
+    return Surface(
+        (_DEFAULT.friction[0] if sliding is None else sliding, spinning or 0.0, rolling or 0.0),
+        condim=6 if rolling else 4 if spinning else 3,
+        restitution=restitution or 0.0,
+    )
+
+
+def _with_sliding(surface: Surface, sliding: float) -> Surface:
+    return replace(surface, friction=(sliding, surface.friction[1], surface.friction[2]))
+
+
+def _coefficient(node: Node | None, fields: Fields) -> float | None:
+    """Return the number in an element's text or value. It is another tool's, so a bad one only earns a warning."""
+    if node is None:
+        return None
+    text = node.attributes.get("value", node.text)
+    values = Fields([]).sequence(Node(node.tag, {"value": text}, node.source, []), "value", range(1, 2))
+    if values and values[0] >= 0:
+        return values[0]
+    fields.report(codes.IGNORED_ELEMENT, node.source, f"<{node.tag}> is ignored", "give a number that is not negative")
+    return None
