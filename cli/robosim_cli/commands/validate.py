@@ -1,0 +1,125 @@
+"""`robosim validate`."""
+
+import os
+from enum import StrEnum
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from robosim_cli.options import FillInertia, Floating, Packages, XacroArgs, base_of, pairs
+from robosim_cli.terminal import FOUND_PROBLEMS, UNUSABLE, UsageProblem
+
+if TYPE_CHECKING:
+    from robosim.validation.examination import FurtherCheck
+    from robosim.validation.survey import Survey
+
+
+class Format(StrEnum):
+    """The forms of the report."""
+
+    TEXT = "text"
+    JSON = "json"
+    SARIF = "sarif"
+    GITHUB = "github"
+
+
+def command(
+    paths: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="PATH...", help="Files, folders or bundled robots. Default: the working folder."),
+    ] = None,
+    form: Annotated[Format, typer.Option("--format", help="The form of the report.")] = Format.TEXT,
+    strict: Annotated[bool | None, typer.Option("--strict/--no-strict", help="Fail on warnings too.")] = None,
+    select: Annotated[
+        list[str] | None, typer.Option(metavar="RULES", help="Report only these: codes, their beginnings, or names.")
+    ] = None,
+    ignore: Annotated[list[str] | None, typer.Option(metavar="RULES", help="Do not report these.")] = None,
+    statistics: Annotated[bool, typer.Option("--statistics", help="Count the findings of each rule.")] = False,
+    payload: Annotated[
+        list[str] | None, typer.Option(metavar="LINK=KG", help="A mass at a link's origin. May be repeated.")
+    ] = None,
+    trajectory: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Check a motion (CSV or .npz) against the limits.")
+    ] = None,
+    limits: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Compare MoveIt's joint_limits.yaml with the robot.")
+    ] = None,
+    overlaps: Annotated[bool, typer.Option("--overlaps", help="Note the links that overlap at rest.")] = False,
+    config: Annotated[Path | None, typer.Option(metavar="FILE", help="Use this configuration file.")] = None,
+    isolated: Annotated[bool, typer.Option("--isolated", help="Use no configuration file.")] = False,
+    packages: Packages = None,
+    xacro_args: XacroArgs = None,
+    floating: Floating = None,
+    fill_inertia: FillInertia = False,
+) -> None:
+    """Find wrong limits, inertia and structure, each on its line.
+
+    Exits with 1 if there are errors, and with 2 if an input cannot be used.
+
+    \b
+    Examples:
+      robosim validate my_robot.urdf
+      robosim validate src/ --strict --format github
+      robosim validate arm --payload tool=2.5 --trajectory plan.csv
+    """
+    from robosim.validation.selection import codes_of
+    from robosim.validation.settings import Settings, read_settings
+    from robosim.validation.survey import Request, survey
+
+    paths = paths or ["."]
+    if (trajectory or limits) and (len(paths) > 1 or os.path.isdir(paths[0])):
+        raise UsageProblem("--trajectory and --limits are about one robot; name one file")
+    if statistics and form is not Format.TEXT:
+        raise UsageProblem(f"--statistics is a text report; it does not go with --format {form}")
+    request = Request(
+        settings=read_settings(config) if config else Settings() if isolated else None,
+        select=codes_of(select) if select else None,
+        ignore=codes_of(ignore or ()),
+        strict=strict,
+        packages=pairs("--package", packages),
+        args=pairs("--arg", xacro_args, ":="),
+        payloads=_masses(pairs("--payload", payload)),
+        base=base_of(floating),
+        fill_inertia=fill_inertia,
+    )
+    outcome = survey(paths, request, _further_checks(trajectory, limits, overlaps))
+    typer.echo(_report(outcome, form, statistics))
+    raise typer.Exit(UNUSABLE if outcome.has_unusable_input else FOUND_PROBLEMS if outcome.has_failed else 0)
+
+
+def _masses(payloads: dict[str, str]) -> dict[str, float]:
+    masses = {}
+    for link, text in payloads.items():
+        try:
+            masses[link] = float(text.removesuffix("kg"))
+        except ValueError:
+            raise UsageProblem(f"--payload takes a mass in kg, as in {link}=2.5, not {text!r}") from None
+    return masses
+
+
+def _further_checks(trajectory: str | None, limits: str | None, overlaps: bool) -> "list[FurtherCheck]":
+    if trajectory is None and limits is None and not overlaps:
+        return []
+    from robosim.motion_checks import motion_findings, overlap_findings
+    from robosim.validation.examination import comparison_with
+    from robosim.validation.moveit import read_overrides
+
+    overrides = () if limits is None else read_overrides(limits)
+    checks = [comparison_with(overrides)]
+    if trajectory is not None:
+        checks.append(partial(motion_findings, trajectory=trajectory, overrides=overrides))
+    return [*checks, overlap_findings] if overlaps else checks
+
+
+def _report(outcome: "Survey", form: Format, statistics: bool) -> str:
+    from robosim_cli.reports import machine, text
+
+    writers = {
+        Format.TEXT: text.statistics_report if statistics else text.text_report,
+        Format.JSON: machine.json_report,
+        Format.SARIF: machine.sarif_report,
+        Format.GITHUB: machine.github_report,
+    }
+    return writers[form](outcome)

@@ -1,0 +1,1 @@
+"""The forms in which `robosim validate` prints its findings."""

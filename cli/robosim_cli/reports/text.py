@@ -1,0 +1,49 @@
+"""Findings for people: each with its line of source and its hint, then a summary."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import typer
+
+from robosim.checks import RULES
+from robosim.checks.phrases import counted
+from robosim.diagnostics import Finding, Severity, Source, printable
+from robosim.validation.survey import Survey
+
+_COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.NOTE: "cyan"}
+_WIDEST_SOURCE = 160
+
+
+def text_report(survey: Survey) -> str:
+    """Return the report, coloured; `typer.echo` strips the colours unless it writes to a terminal."""
+    lines_of = {file: text.split("\n") for file, text in survey.texts.items()}
+    blocks = ["\n".join(_block(finding, lines_of.get(finding.file, []))) for finding in survey.findings]
+    return "\n\n".join([*blocks, summary(survey)])
+
+
+def statistics_report(survey: Survey) -> str:
+    """Return the number of findings for each rule, the commonest first."""
+    counts = Counter((finding.code, finding.severity) for finding in survey.findings)
+    rows = [f"{count:6}  {code}  {severity:7}  {RULES[code].name}" for (code, severity), count in counts.most_common()]
+    return "\n".join([*rows, summary(survey)])
+
+
+def summary(survey: Survey) -> str:
+    """Return the closing line, such as "Checked 2 robots: 1 error, 3 warnings."."""
+    counts = Counter(finding.severity for finding in survey.findings)
+    found = ", ".join(counted(counts[severity], severity) for severity in Severity if counts[severity])
+    skipped = f" and skipped {counted(survey.fragments, 'fragment')}" if survey.fragments else ""
+    further = f" `robosim explain {survey.findings[0].code}` explains a rule." if survey.findings else ""
+    return f"Checked {counted(survey.robots, 'robot')}{skipped}: {found or 'no problems'}.{further}"
+
+
+def _block(finding: Finding, lines: list[str]) -> Iterator[str]:
+    place = printable(str(Source(finding.file, finding.line)))
+    kind = typer.style(f"{finding.severity} {finding.code}", fg=_COLOURS[finding.severity], bold=True)
+    yield f"{typer.style(place + ':', bold=True) + ' ' if place else ''}{kind}: {printable(finding.message)}"
+    if finding.line and finding.line <= len(lines):
+        source = printable(lines[finding.line - 1].strip().replace("\t", " "))
+        shortened = source if len(source) <= _WIDEST_SOURCE else source[: _WIDEST_SOURCE - 4] + " ..."
+        yield typer.style(f"{finding.line:6} | ", dim=True) + shortened
+    if finding.hint:
+        yield typer.style("  hint = ", dim=True) + printable(finding.hint)

@@ -1,0 +1,29 @@
+"""The validator's rules, one module a family. Importing this package registers them all."""
+
+from dataclasses import replace
+
+from robosim.checks import gravity, inertia, loops, motion, overrides, poses, ranges, ratings, reading, sizes, spelling
+from robosim.checks.registry import RULES, Rule
+from robosim.checks.subject import Subject
+from robosim.description import codes
+from robosim.diagnostics import Finding, Severity
+
+__all__ = ["RULES", "Rule", "Subject", "check_description", "motion", "overrides"]
+
+
+def check_description(subject: Subject) -> list[Finding]:
+    """Return the readers' findings and those of every rule that needs only the description."""
+    findings = [
+        replace(finding, severity=Severity.NOTE) if finding.code == codes.NOT_SIMULATED.code else finding
+        for finding in subject.reading.findings
+    ]
+    reading.note_doubts(findings, subject.doubts)
+    if subject.reading.root is not None:
+        findings = spelling.check_spelling(subject.reading.root, findings, subject.doubts)
+    findings += sizes.mesh_findings(subject)
+    # Each family relies on what those before it have not faulted.
+    for family in (sizes.rules, inertia.rules, ranges.rules, ratings.rules, gravity.rules):
+        findings += family.run(subject, subject.doubts)
+    findings += loops.check_loops(subject)
+    findings += poses.rules.run(subject, subject.doubts)
+    return findings

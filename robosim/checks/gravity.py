@@ -1,0 +1,161 @@
+"""The rule that holds effort limits against the robot's own weight."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from robosim.checks.phrases import effort_unit, suggestion
+from robosim.checks.registry import Aspect, Family, Problem
+from robosim.checks.statics import Statics
+from robosim.checks.subject import Subject, place
+from robosim.description import Joint, JointType
+from robosim.diagnostics import Severity
+from robosim.spatial import Array
+
+rules = Family[Subject]()
+
+_SAMPLES = 128
+_CLIMBS = 12
+_TRIES_A_CLIMB = 24
+_MOST_CLIMBERS = 24
+_MOST_TRIMMED = 256
+
+
+@rules.rule("CFG003", Severity.ERROR)
+def payload_on_unknown_link(subject: Subject) -> Iterator[Problem]:
+    """A payload is given for a link that the robot does not have.
+
+    The effort limits were checked without it.
+    """
+    names = [link.name for link in subject.description.links]
+    for name in subject.payloads:
+        if name not in names:
+            hint = suggestion(name, names, "`robosim load` lists the links")
+            yield Problem(subject.description.source, None, f"there is no link {name!r} to carry a payload", hint)
+
+
+@rules.rule("PHY003", Severity.WARNING)
+def too_weak_for_gravity(subject: Subject) -> Iterator[Problem]:
+    """Somewhere within the limits, a joint's effort limit cannot hold the robot against gravity.
+
+    The finding gives the worst pose found and the effort that it takes. `--payload LINK=KG` adds a mass at a
+    link's origin. Springs, gravity compensation and the load on mimic joints count. In MJCF, the limit is what
+    the joint's actuators can give. A floating base is held at rest, and joints on loops are not examined.
+
+        Bad:  <limit lower="-1.6" upper="1.6" effort="12" velocity="2"/>
+        Good: <limit lower="-1.6" upper="1.6" effort="80" velocity="2"/>
+    """
+    misweighed = [link.index for link in subject.links if subject.doubts.cover(link.name, Aspect.MASS)]
+    carriers = {carrier for link in misweighed if subject.links[link].mass for carrier in subject.lineage(link)}
+    rated = [joint for joint in subject.tree if joint.index not in carriers and _is_rated(subject, joint)]
+    if subject.robot is None or not rated:
+        return
+    statics = Statics(subject.robot, subject.payloads)
+    bounds = statics.effort_bounds()
+    suspects = [joint for joint in rated if not bounds[joint.index] <= min(map(abs, subject.effort_range(joint)))]
+    if not suspects:
+        return
+    search = _Search(subject, statics, suspects)
+    for joint, pose in search.overloads():
+        effort = float(statics.efforts(pose[None])[0, joint.index])
+        limit, unit = abs(subject.effort_range(joint)[effort > 0]), effort_unit(joint)
+        load = "the robot and its payload" if subject.payloads else "the robot"
+        message = (
+            f"joint {joint.name!r} needs {abs(effort):.4g} {unit} to hold {load} {_in_words(subject, joint, pose)}"
+        )
+        hint = f"raise the limit above {abs(effort):.4g} {unit}, narrow the ranges, or check the masses"
+        source = place(joint, "limit")
+        yield Problem(source, joint.name, f"{message}, but its effort limit is {limit:.4g} {unit}", hint, Aspect.EFFORT)
+
+
+def _is_rated(subject: Subject, joint: Joint) -> bool:
+    is_unlimited = subject.effort_range(joint) == (-math.inf, math.inf)
+    return _moves_alone(subject, joint) and not is_unlimited and not subject.doubts.cover(joint.name, Aspect.EFFORT)
+
+
+def _moves_alone(subject: Subject, joint: Joint) -> bool:
+    return joint.nv == 1 and joint.name not in subject.followers and joint.name not in subject.on_loops
+
+
+class _Search:
+    """A seeded search of the joint ranges: random poses first, then a climb from the worst for each joint."""
+
+    def __init__(self, subject: Subject, statics: Statics, suspects: list[Joint]) -> None:
+        self._statics, self._suspects = statics, suspects
+        self._columns = np.array([joint.index for joint in suspects])
+        self._least, self._most = np.array([subject.effort_range(joint) for joint in suspects]).T
+        self._lower, self._upper = np.array([_searched_range(subject, joint) for joint in statics.joints]).T
+        self._home = np.clip(statics.rest, self._lower, self._upper)
+
+    def overloads(self) -> Iterator[tuple[Joint, Array]]:
+        """Yield each suspect that some pose overloads, with the worst such pose found."""
+        random = np.random.default_rng(0)
+        poses = np.vstack([self._home, random.uniform(self._lower, self._upper, (_SAMPLES, len(self._home)))])
+        strain = self._strain(poses)
+        worst = strain.max(axis=0)
+        starts = strain.argmax(axis=0)
+        nearest_the_limit = np.argsort(np.abs(worst))[:_MOST_CLIMBERS]
+        climbers = [int(suspect) for suspect in nearest_the_limit if worst[suspect] > -0.45]
+        climbed = dict(zip(climbers, self._climb(poses[starts[climbers]], climbers, random), strict=True))
+        for suspect, joint in enumerate(self._suspects):
+            if suspect in climbed and self._strain(climbed[suspect][None])[0, suspect] > 1e-3:
+                yield joint, self._trimmed(climbed[suspect], suspect)
+            elif worst[suspect] > 1e-3 and suspect not in climbed:
+                yield joint, poses[starts[suspect]]
+
+    def _strain(self, poses: Array) -> Array:
+        """Return by what share of its limit each suspect's effort exceeds it (n×suspects); negative within it."""
+        efforts = self._statics.efforts(poses)[:, self._columns]
+        limits = np.abs(np.where(efforts > 0, self._most, self._least))
+        return np.asarray(np.abs(efforts) / np.maximum(limits, 1e-6) - 1)
+
+    def _climb(self, poses: Array, climbers: list[int], random: np.random.Generator) -> Array:
+        each = np.arange(len(climbers))
+        for climb in range(_CLIMBS if climbers else 0):
+            steps = random.normal(size=(len(climbers), _TRIES_A_CLIMB, len(self._home)))
+            steps *= random.random(steps.shape) < 0.5  # Steps in few joints succeed more often near the top.
+            steps[:, 0] = 0
+            tries = np.clip(poses[:, None] + 0.3 * 0.7**climb * (self._upper - self._lower) * steps, *self._box)
+            strain = self._strain(tries.reshape(-1, len(self._home))).reshape(len(climbers), _TRIES_A_CLIMB, -1)
+            poses = tries[each, strain[each, :, climbers].argmax(axis=1)]
+        return poses
+
+    def _trimmed(self, pose: Array, suspect: int) -> Array:
+        """Return the pose rounded, with the joints that make no difference put back to rest."""
+        moved = np.flatnonzero(pose != self._home)
+        if len(moved) > _MOST_TRIMMED:
+            return pose
+        tries = np.tile(pose, (len(moved) + 1, 1))
+        tries[np.arange(len(moved)), moved] = self._home[moved]
+        strain = self._strain(tries)[:, suspect] + 1
+        idle = moved[strain[:-1] > strain[-1] * (1 - 1e-3)]
+        simple = np.clip(pose.round(3), *self._box)
+        simple[idle] = self._home[idle]
+        return simple if self._strain(simple[None])[0, suspect] + 1 > max(1.001, 0.99 * strain[-1]) else pose
+
+    @property
+    def _box(self) -> tuple[Array, Array]:
+        return self._lower, self._upper
+
+
+def _searched_range(subject: Subject, joint: Joint) -> tuple[float, float]:
+    rest = joint.reference
+    if not _moves_alone(subject, joint):
+        return rest, rest
+    if not subject.range_is_trusted(joint) and not joint.upper - joint.lower > 999:
+        return (min(max(rest, joint.lower), joint.upper),) * 2 if joint.lower < joint.upper else (rest, rest)
+    if joint.type is JointType.PRISMATIC:
+        return (joint.lower, joint.upper) if joint.upper - joint.lower <= 999 else (rest, rest)
+    if joint.upper - joint.lower <= math.tau:
+        return joint.lower, joint.upper
+    start = min(max(rest - math.pi, joint.lower), joint.upper - math.tau)
+    return start, start + math.tau
+
+
+def _in_words(subject: Subject, joint: Joint, pose: Array) -> str:
+    """Name the joints that are not at rest, among those that carry this one or that it carries."""
+    involved = {*subject.lineage(joint.index), *range(joint.index, subject.subtree_ends[joint.index])}
+    moved = [f"{subject.tree[i].name}={pose[i]:.4g}" for i in sorted(involved) if pose[i] != subject.tree[i].reference]
+    more = f" and {len(moved) - 30} more" if len(moved) > 30 else ""
+    return f"at {', '.join(moved[:30])}{more}" if moved else "at rest"

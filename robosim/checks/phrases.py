@@ -1,0 +1,43 @@
+"""The pieces that messages are made of."""
+
+from collections.abc import Iterable
+
+from robosim.description import Joint, JointType
+from robosim.diagnostics import nearest
+
+
+def position_unit(joint: Joint) -> str:
+    """Return the unit of a joint's position."""
+    return "m" if joint.type is JointType.PRISMATIC else "rad"
+
+
+def effort_unit(joint: Joint) -> str:
+    """Return the unit of a joint's effort."""
+    return "N" if joint.type is JointType.PRISMATIC else "N m"
+
+
+def span(lower: float, upper: float, unit: str = "") -> str:
+    """Return a range in words, such as "-1 to 2 rad"."""
+    return f"{lower + 0.0:.5g} to {upper + 0.0:.5g} {unit}".rstrip()
+
+
+def range_of(joint: Joint) -> str:
+    """Return a joint's range in words."""
+    return span(joint.lower, joint.upper, position_unit(joint))
+
+
+def listed(names: Iterable[str], most: int = 6) -> str:
+    """Return quoted names, with a count for those beyond the first `most`."""
+    quoted = [repr(name) for name in dict.fromkeys(names)]
+    return ", ".join(quoted[:most]) + (f" and {len(quoted) - most} more" if len(quoted) > most else "")
+
+
+def counted(count: int, noun: str) -> str:
+    """Return "1 error" or "2 errors"."""
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def suggestion(name: str, candidates: Iterable[str], otherwise: str) -> str:
+    """Return "did you mean ...?" if a candidate is near `name`."""
+    guess = nearest(name, candidates)
+    return f"did you mean {guess!r}?" if guess else otherwise

@@ -1,0 +1,145 @@
+"""Rules about the sizes of shapes and offsets, and about mesh files."""
+
+import math
+import posixpath
+import re
+import statistics
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from robosim.checks.phrases import listed
+from robosim.checks.registry import Aspect, Family, Problem
+from robosim.checks.subject import Subject, place, shapes_of
+from robosim.description import Link, codes
+from robosim.diagnostics import Finding, Severity
+from robosim.geometry import Shape, ShapeKind
+
+rules = Family[Subject]()
+
+
+def _problem(link: Link, shape: Shape, message: str, hint: str) -> Problem:
+    return Problem(shape.source, link.name, f"link {link.name!r}: {message}", hint, Aspect.SHAPES)
+
+
+@rules.rule("GEO001", Severity.ERROR)
+def bad_size(subject: Subject) -> Iterator[Problem]:
+    """A shape's size is negative or zero, or a mesh's scale is zero.
+
+    Such a shape has no inside. A sphere of radius 0 passes, as the usual way to write a contact point, and so
+    does a negative mesh scale, which mirrors.
+
+        Bad:  <cylinder radius="-0.04" length="0.3"/>
+        Good: <cylinder radius="0.04" length="0.3"/>
+    """
+    for link in (subject.description.world, *subject.description.links):
+        for shape in shapes_of(link):
+            if fault := _size_fault(shape):
+                yield _problem(link, shape, fault, "give sizes above zero, or remove the shape")
+
+
+@rules.rule("GEO002", Severity.WARNING)
+def offset_in_millimetres(subject: Subject) -> Iterator[Problem]:
+    """A joint lies tens of metres from the link that carries it, unlike the rest of the robot.
+
+    Its position is in millimetres. Where the robot stands in the world is not examined.
+
+        Bad:  <origin xyz="0 0 350"/>
+        Good: <origin xyz="0 0 0.35"/>
+    """
+    offsets = {
+        joint: math.hypot(*joint.parent_link_from_joint[:3, 3])
+        for joint, parent in zip(subject.tree, subject.parents, strict=True)
+        if parent >= 0 and (subject.body_of[parent] >= 0 or (joint.nv == 1 and subject.links[parent].mass))
+    }
+    sizes = [extent.diagonal for extent in subject.extents.values() if extent]
+    lengths = [length for length in (*offsets.values(), *sizes) if length > 0]
+    usual = statistics.median_low(lengths) if lengths else math.inf
+    for joint, offset in offsets.items():
+        if offset > max(10.0, 100 * usual):
+            child = subject.links[joint.index]
+            subject.doubts.add(child.name, Aspect.MASS)  # Its weight now acts on a false lever.
+            message = f"joint {joint.name!r} lies {offset:.4g} m from link {joint.parent!r}"
+            hint = f"if the position is in millimetres, divide it by 1000: {offset / 1000:.4g} m"
+            yield Problem(place(joint, "origin"), joint.name, message, hint)
+
+
+@rules.rule("GEO003", Severity.WARNING)
+def wrong_scale(subject: Subject) -> Iterator[Problem]:
+    """A shape dwarfs the robot, or a mesh is a speck beside it.
+
+    STL and OBJ files have no unit, and CAD programs mostly write millimetres. The yardsticks are the distances
+    between the joints, and the size that the link's inertia implies. Floors and walls pass.
+
+        Bad:  <mesh filename="forearm_in_mm.stl"/>
+        Good: <mesh filename="forearm_in_mm.stl" scale="0.001 0.001 0.001"/>
+    """
+    for link in subject.links:
+        implied = _size_from_inertia(link) if "inertial" in link.sources else 0.0
+        yardstick = max(subject.skeleton_size, implied) or 1.0
+        for shape in shapes_of(link):
+            if (extent := subject.extents[shape]) is None:
+                continue
+            across = extent.diagonal
+            is_scenery = subject.body_of[link.index] < 0 and not (implied and across > 300 * implied)
+            is_giant = across > max(20 * yardstick, 3.0) or (implied and across > max(20 * implied, 3 * yardstick))
+            if is_giant and not (is_scenery and shape.mesh is None) and across > 2:
+                hint = _scale_hint(shape, 0.001, "millimetres")
+            elif shape.mesh and across < 0.002 and across < (implied or yardstick) / 100:
+                hint = _scale_hint(shape, 1000, "metres already")
+            else:
+                continue
+            what = f"mesh {shape.mesh.reference!r}" if shape.mesh else f"the {shape.kind.value}"
+            yield _problem(link, shape, f"{what} is {across:.4g} m across, on a robot of about {yardstick:.2g} m", hint)
+            break  # The link's other shapes are as a rule the same, drawn and collided with.
+
+
+def mesh_findings(subject: Subject) -> Iterator[Finding]:
+    """Yield a finding for each mesh file that cannot be read; one for all of a package or folder that is missing."""
+    inhabited = {_home_of(shape.mesh.reference) for shape, extent in subject.extents.items() if shape.mesh and extent}
+    failures: dict[str, list[Finding]] = defaultdict(list)
+    for reference, finding in subject.bad_meshes.items():
+        failures[_home_of(reference)].append(finding)
+    for home, (first, *others) in failures.items():
+        if (
+            len(others) > 1
+            and home not in inhabited
+            and all(f.code == codes.MISSING_MESH.code for f in (first, *others))
+        ):
+            owners = listed(finding.element for finding in others if finding.element)
+            yield replace(
+                first, message=f"{first.message}, and neither were {len(others)} more from there, of {owners}"
+            )
+        else:
+            yield from (first, *others)
+
+
+def _home_of(reference: str) -> str:
+    package = re.match(r"\w+://[^/]+", reference)
+    return package.group() if package else posixpath.dirname(reference.replace("\\", "/"))
+
+
+def _size_fault(shape: Shape) -> str | None:
+    if shape.mesh is not None:
+        return None if all(shape.mesh.scale) else f"mesh {shape.mesh.reference!r} has a scale of 0"
+    may_be_zero = {ShapeKind.SPHERE: (0, 1, 2), ShapeKind.CAPSULE: (2,), ShapeKind.PLANE: (0, 1, 2)}.get(shape.kind, ())
+    if min(shape.size) < 0:
+        return f"the {shape.kind.value} has a negative size"
+    if any(size == 0 and axis not in may_be_zero for axis, size in enumerate(shape.size)):
+        return f"the {shape.kind.value} has a size of 0"
+    return None
+
+
+def _size_from_inertia(link: Link) -> float:
+    """Return the diagonal of a solid box with the link's mass and inertia; 0 if they say nothing."""
+    trace = float(np.trace(link.inertia))
+    size = math.sqrt(6 * trace / link.mass) if link.mass > 0 and trace > 0 else 0.0
+    return size if size < 10 else 0.0
+
+
+def _scale_hint(shape: Shape, factor: float, unit: str) -> str:
+    if shape.mesh is None:
+        return "if its size is in millimetres, divide it by 1000"
+    return f'if the file is in {unit}, write scale="{" ".join(f"{factor * part:g}" for part in shape.mesh.scale)}"'

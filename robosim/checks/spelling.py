@@ -1,0 +1,150 @@
+"""Rules about tags and attributes that the format does not have. Readers pass over them, so their content is lost."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+from robosim.checks import vocabulary
+from robosim.checks.registry import Aspect, Doubts, Family, Problem
+from robosim.description.markup import Node
+from robosim.diagnostics import Finding, Severity, nearest
+
+_NAMED = ("link", "joint", "body", "key", "fixed", "connect", "weld", *vocabulary.MJCF["actuator"].children)
+_REPEATABLE = ("link", "joint", "visual", "collision")
+_LOST_WITH = {
+    Aspect.LIMITS: "limit",
+    Aspect.RANGE: "lower upper range limited ctrlrange ref type class",
+    Aspect.EFFORT: "effort forcerange gear",
+    Aspect.VELOCITY: "velocity",
+    Aspect.INERTIAL: "inertial mass density inertia origin xyz pos geom",
+    Aspect.SHAPES: "scale size",
+}
+
+
+class Stray(NamedTuple):
+    """A tag or attribute `word`, on or in `holder`, that does not belong there. `owner` is the link or joint."""
+
+    word: str
+    is_tag: bool
+    node: Node
+    holder: Node
+    owner: str | None
+    guess: str | None
+
+    def __str__(self) -> str:
+        where = f"in {self.owner!r}, " if self.owner else ""
+        if self.is_tag:
+            return f"{where}<{self.holder.tag}> has no element <{self.word}>"
+        return f"{where}<{self.holder.tag}> has no attribute {self.word!r}"
+
+    def problem(self, outcome: str, hint: str) -> Problem:
+        """Return the stray as a problem."""
+        return Problem(self.node.source, self.owner, f"{self}, {outcome}", hint)
+
+
+_urdf_rules = Family[Stray]()
+_mjcf_rules = Family[Stray]()
+
+
+@_urdf_rules.rule("SPL001", Severity.WARNING)
+def misspelt_name(stray: Stray) -> Iterator[Problem]:
+    """A URDF tag or attribute is very like a real one.
+
+    Parsers skip what they do not know, so the value is lost without a word. Names unlike any of URDF's are taken
+    for another tool's extension, and pass.
+
+        Bad:  <orgin xyz="0 0 0.35"/>
+        Good: <origin xyz="0 0 0.35"/>
+    """
+    if stray.guess:
+        yield stray.problem("so it is ignored", f"did you mean {stray.guess!r}?")
+
+
+@_urdf_rules.rule("SPL002", Severity.WARNING)
+def misplaced_element(stray: Stray) -> Iterator[Problem]:
+    """A URDF element stands where it has no effect.
+
+    A link has no origin of its own, for one: its joint places it.
+
+        Bad:  <visual><geometry><origin xyz="0 0 0.1"/><sphere radius="0.1"/></geometry></visual>
+        Good: <visual><origin xyz="0 0 0.1"/><geometry><sphere radius="0.1"/></geometry></visual>
+    """
+    homes = [f"<{tag}>" for tag, element in vocabulary.URDF.items() if stray.word in element.children]
+    is_identity = stray.word == "origin" and not re.search("[1-9]", "".join(stray.node.attributes.values()))
+    if stray.is_tag and not stray.guess and stray.word in vocabulary.URDF and homes and not is_identity:
+        yield stray.problem("so it is ignored", f"move it into {' or '.join(homes)}")
+
+
+@_mjcf_rules.rule("SPL003", Severity.ERROR)
+def unknown_mjcf_name(stray: Stray) -> Iterator[Problem]:
+    """An MJCF tag or attribute does not exist.
+
+    MuJoCo refuses such a file. robosim loads it without that part. Sensors, cameras, lights and the other parts
+    that robosim does not simulate are not examined.
+
+        Bad:  <joint name="elbow" dampng="0.5"/>
+        Good: <joint name="elbow" damping="0.5"/>
+    """
+    yield stray.problem("and MuJoCo refuses it", f"did you mean {stray.guess!r}?" if stray.guess else "remove it")
+
+
+def check_spelling(root: Node, findings: Iterable[Finding], doubts: Doubts) -> list[Finding]:
+    """Return the readers' `findings` and those about spelling, with each typo and its effect made one."""
+    is_urdf = root.tag == "robot"
+    found = list(findings)
+    for stray in _strays(root, vocabulary.URDF if is_urdf else vocabulary.MJCF):
+        for typo in (_urdf_rules if is_urdf else _mjcf_rules).run(stray, doubts):
+            _add_typo(found, typo, stray)
+            for aspect, words in _LOST_WITH.items():
+                if (stray.guess or stray.word) in words.split():
+                    doubts.add(stray.owner, aspect)
+    return found
+
+
+def _add_typo(found: list[Finding], typo: Finding, stray: Stray) -> None:
+    """A reader misses what was misspelt. Its finding stays if it is the graver one, and points to the typo."""
+    names_guess = re.compile(rf"\b{re.escape(stray.guess or stray.word)}\b")
+    for index, effect in enumerate(found):
+        is_near = effect.line in (typo.line, stray.holder.source.line) and effect.file == typo.file
+        if is_near and not effect.code.startswith("SPL") and names_guess.search(effect.message):
+            if effect.severity is Severity.ERROR:
+                found[index] = replace(effect, hint=f"line {typo.line} has {stray.word!r}; {typo.hint}")
+            else:
+                found[index] = typo
+            return
+    found.append(typo)
+
+
+def _strays(root: Node, elements: Mapping[str, vocabulary.Element]) -> Iterator[Stray]:
+    pending: list[tuple[Node, str, str | None]] = [(root, "", None)]
+    while pending:
+        node, parent_tag, owner = pending.pop()
+        known = elements.get(f"{parent_tag}/{node.tag}") or elements.get(node.tag)
+        if known is None:
+            continue
+        if node.tag in _NAMED:
+            owner = node.attributes.get("name", owner)
+        for word in node.attributes:
+            if word not in known.attributes and ":" not in word and word != "xmlns":
+                yield Stray(word, False, node, node, owner, _guess(word, known.attributes - node.attributes.keys()))
+        for child in node.children:
+            if child.tag in known.children:
+                pending.append((child, node.tag, owner))
+            elif ":" not in child.tag:
+                present = {sibling.tag for sibling in node.children} if root.tag == "robot" else set()
+                guess = _guess(child.tag, known.children - present.difference(_REPEATABLE))
+                yield Stray(child.tag, True, child, node, owner or child.attributes.get("name"), guess)
+
+
+def _guess(word: str, candidates: frozenset[str] | set[str]) -> str | None:
+    word, ordered = word.lower(), sorted(candidates)
+    if vocabulary.SYNONYMS.get(word) in candidates:
+        return vocabulary.SYNONYMS[word]
+    # Short words with one slip, such as xzy, are too unlike for a ratio of matching letters.
+    slips = (name for name in ordered if len(name) == len(word) > 2 and _is_slip(word, name))
+    return nearest(word, ordered, cutoff=0.78) or next(slips, None)
+
+
+def _is_slip(word: str, name: str) -> bool:
+    return sorted(word) == sorted(name) or sum(map(str.__ne__, word, name)) == 1

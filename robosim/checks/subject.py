@@ -1,0 +1,164 @@
+"""What the rules look at: one file as it was read, and the facts that several rules need."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+
+import numpy as np
+
+from robosim.checks.extents import Extent, extent_of
+from robosim.checks.registry import Aspect, Doubts
+from robosim.description import Description, Joint, JointType, Link
+from robosim.description.reading import Reading
+from robosim.diagnostics import DescriptionError, Finding, Source
+from robosim.geometry import Shape
+from robosim.model.robot import Robot
+
+ONE_AXIS = (JointType.REVOLUTE, JointType.PRISMATIC)
+
+
+def place(element: Joint | Link, part: str) -> Source:
+    """Return where a part of an element, such as its "limit", was written; failing that, the element."""
+    return element.sources.get(part, element.source)
+
+
+class Subject:
+    """A description under examination. `robot` is None if it is not sound; `links` and `tree` are then empty.
+
+    `payloads` maps a link's name to a mass in kg at its origin. `bad_meshes` is filled with `extents`, by reference.
+    """
+
+    def __init__(self, reading: Reading, description: Description, payloads: Mapping[str, float]) -> None:
+        self.reading = reading
+        self.robot = Robot(description) if reading.is_sound else None
+        self.description = description
+        self.payloads = payloads
+        self.doubts = Doubts()
+        self.bad_meshes: dict[str, Finding] = {}
+        self.links: tuple[Link, ...] = self.robot.links if self.robot else ()
+        self.tree: tuple[Joint, ...] = self.robot.joints[: len(self.links)] if self.robot else ()
+        self.parents: list[int] = self.robot.shape.parents.tolist() if self.robot else []
+
+    @cached_property
+    def joint_named(self) -> dict[str, Joint]:
+        """Every joint, by name."""
+        return {joint.name: joint for joint in (self.robot or self.description).joints}
+
+    @cached_property
+    def followers(self) -> set[str]:
+        """The joints that a mimic or an equality moves."""
+        return {coupling.follower for coupling in self.description.couplings if not coupling.on_tendons}
+
+    @cached_property
+    def body_of(self) -> list[int]:
+        """For each link, the link whose joint moves the rigid body that it is part of; −1 if it is static."""
+        bodies: list[int] = []
+        for joint, parent in zip(self.tree, self.parents, strict=True):
+            bodies.append(joint.index if joint.nv else bodies[parent] if parent >= 0 else -1)
+        return bodies
+
+    @cached_property
+    def bodies(self) -> dict[int, list[Link]]:
+        """The links of each rigid body, by its entry in `body_of`."""
+        members = defaultdict(list)
+        for link, body in zip(self.links, self.body_of, strict=True):
+            members[body].append(link)
+        return dict(members)
+
+    @cached_property
+    def subtree_ends(self) -> list[int]:
+        """Link i carries the links from i up to, but not including, `subtree_ends[i]`."""
+        ends = list(range(1, len(self.links) + 1))
+        for child, parent in reversed(list(enumerate(self.parents))):
+            if parent >= 0:
+                ends[parent] = max(ends[parent], ends[child])
+        return ends
+
+    @cached_property
+    def loop_joints(self) -> dict[str, list[Joint]]:
+        """For each cycle joint, by name, the moving tree joints that lie on its loop."""
+        if self.robot is None:
+            return {}
+        closures = self.robot.joints[len(self.links) :]
+        return {
+            closure.name: [
+                self.tree[link]
+                for link in sorted(set(self.lineage(cycle.parent)) ^ set(self.lineage(cycle.child)))
+                if self.tree[link].nv
+            ]
+            for closure, cycle in zip(closures, self.robot.shape.cycles, strict=True)
+        }
+
+    @cached_property
+    def on_loops(self) -> set[str]:
+        """The tree joints that lie on any loop."""
+        return {joint.name for joints in self.loop_joints.values() for joint in joints}
+
+    @cached_property
+    def extents(self) -> dict[Shape, Extent | None]:
+        """The room that each shape takes; None for a plane, or a mesh that cannot be read."""
+        links = (self.description.world, *self.description.links)
+        return {shape: self._extent_of(shape) for link in links for shape in shapes_of(link)}
+
+    @cached_property
+    def skeleton_size(self) -> float:
+        """The diagonal, in m, of the box around the links' origins at rest."""
+        if self.robot is None or not self.links:
+            return 0.0
+        return float(np.linalg.norm(np.ptp(self.robot.shape.root_from_links_at_rest[:, :3, 3], axis=0)))
+
+    @cached_property
+    def size(self) -> float:
+        """The robot's rough size in m. It leaves out the shapes that the shape rules have faulted."""
+        trusted = (link for link in self.description.links if not self.doubts.cover(link.name, Aspect.SHAPES))
+        extents = (self.extents[shape] for link in trusted for shape in shapes_of(link))
+        return max([self.skeleton_size, *(extent.diagonal for extent in extents if extent)])
+
+    def lineage(self, link: int) -> Iterator[int]:
+        """Yield a link's index, then those of its ancestors."""
+        while link >= 0:
+            yield link
+            link = self.parents[link]
+
+    def range_is_trusted(self, joint: Joint) -> bool:
+        """Return whether nothing has been found wrong with a joint's range."""
+        return not self.doubts.cover(joint.name, Aspect.RANGE)
+
+    def effort_range(self, joint: Joint) -> tuple[float, float]:
+        """Return the least and greatest effort that a one-axis joint's limit and actuators allow, in N m or N."""
+        low, high = self._actuator_efforts.get(joint.name, (-math.inf, math.inf))
+        limit = joint.effort_limit if joint.effort_limit > 0 else math.inf
+        return max(low, joint.actuator_range[0], -limit), min(high, joint.actuator_range[1], limit)
+
+    def _extent_of(self, shape: Shape) -> Extent | None:
+        if shape.mesh is None:
+            return extent_of(shape)
+        try:
+            return None if shape.mesh.reference in self.bad_meshes else extent_of(shape)
+        except DescriptionError as error:
+            self.bad_meshes[shape.mesh.reference] = error.findings[0]
+            return None
+
+    @cached_property
+    def _actuator_efforts(self) -> dict[str, tuple[float, float]]:
+        totals: dict[str, tuple[float, float]] = {}
+        for actuator in self.description.actuators:
+            if actuator.joint is None or not actuator.gear[0]:
+                continue
+            low, high = actuator.force_range
+            if self.doubts.cover(actuator.name, Aspect.ALL):
+                low, high = -math.inf, math.inf
+            elif actuator.gain[0] and not any((*actuator.gain[1:], *actuator.bias)):
+                least, most = sorted(actuator.gain[0] * control for control in actuator.control_range)
+                low, high = max(low, least), min(high, most)
+            least, most = sorted((actuator.gear[0] * low, actuator.gear[0] * high))
+            before = totals.get(actuator.joint, (0.0, 0.0))
+            totals[actuator.joint] = (before[0] + least, before[1] + most)
+        pulled = {name for tendon in self.description.tendons for name in tendon.joints}
+        return {name: total for name, total in totals.items() if name not in pulled}
+
+
+def shapes_of(link: Link) -> list[Shape]:
+    """Return a link's shapes; one that is both drawn and collided with comes once."""
+    return list(dict.fromkeys((*link.visuals, *link.collisions)))

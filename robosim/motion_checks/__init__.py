@@ -1,0 +1,70 @@
+"""The checks that need the compiled dynamics: a motion against the limits, and links that overlap."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from robosim.checks import Subject, motion
+from robosim.checks.overrides import Override
+from robosim.description.reading import Reading
+from robosim.diagnostics import DescriptionError, Finding
+from robosim.files import StrPath
+from robosim.model.robot import Robot, description_of
+from robosim.motion_checks.from_arrays import read_npz, recording_of
+from robosim.motion_checks.from_csv import read_csv
+from robosim.motion_checks.traces import motion_of
+from robosim.validation.examination import checked_payloads
+from robosim.validation.merging import merged
+
+if TYPE_CHECKING:
+    from robosim.sim.trajectory import Trajectory
+
+
+def check_motion(
+    robot: Robot,
+    trajectory: "Trajectory | StrPath",
+    *,
+    payloads: Mapping[str, float] | None = None,
+    limits: StrPath | None = None,
+) -> list[Finding]:
+    """Return each joint's first and worst violation of its position, velocity and effort limits.
+
+    `trajectory` is a `Trajectory`, or the path of a CSV or `.npz` file. `payloads` maps a link's name to a mass
+    in kg at its origin. `limits` is a MoveIt `joint_limits.yaml`, whose narrower limits then count. Raises
+    `ValueError`, with the row and the cause, if a file has no single reading.
+    """
+    from robosim.validation.moveit import read_overrides
+
+    for link in payloads or {}:
+        robot.link(link)
+    description = description_of(robot)
+    subject = Subject(Reading((), description), description, checked_payloads(payloads or {}))
+    return merged(motion_findings(subject, trajectory, () if limits is None else read_overrides(limits)))
+
+
+def motion_findings(
+    subject: Subject, trajectory: "Trajectory | StrPath", overrides: Sequence[Override]
+) -> Iterator[Finding]:
+    """Yield the findings about a motion of the subject's robot."""
+    if (robot := subject.robot) is None:
+        return
+    if isinstance(trajectory, str | os.PathLike):
+        file = os.fspath(trajectory)
+        recording = read_npz(file, robot) if file.lower().endswith(".npz") else read_csv(file, robot)
+    else:
+        recording = recording_of(trajectory, robot)
+    yield from motion.rules.run(motion_of(subject, robot, recording, overrides), subject.doubts)
+
+
+def overlap_findings(subject: Subject) -> Iterator[Finding]:
+    """Yield a finding for each pair of links that overlap at rest."""
+    from robosim.sim.dynamics import Dynamics
+
+    if (robot := subject.robot) is None:
+        return
+    try:
+        pairs = Dynamics(robot).overlaps(robot.rest_pose)
+    except DescriptionError:
+        return  # A mesh cannot be read, which has its own finding.
+    overlaps = [motion.Overlap(robot.link(first), robot.link(second), depth) for first, second, depth in pairs]
+    yield from motion.overlap_rules.run(overlaps, subject.doubts)

@@ -1,0 +1,159 @@
+"""From a recording to what the rules look at: each joint's position, velocity and effort, beside its limits."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from robosim.checks.mimics import curve_of, mimics_in_order
+from robosim.checks.motion import Motion, Trace
+from robosim.checks.overrides import Override
+from robosim.checks.phrases import listed
+from robosim.checks.subject import Subject
+from robosim.description import Joint, JointType
+from robosim.model.robot import Robot
+from robosim.motion_checks.efforts import needed_efforts
+from robosim.motion_checks.rates import both_derivatives, first_derivative, segment_velocities
+from robosim.motion_checks.recording import Recording
+from robosim.spatial import Array
+
+_OVERRIDDEN_BY = {"velocity": "max_velocity", "acceleration": "max_acceleration", "effort": "max_effort"}
+_NEAR_A_STOP = 3  # Samples on either side in which a blow against a stop shows in the differences.
+
+
+def motion_of(subject: Subject, robot: Robot, recording: Recording, overrides: Sequence[Override]) -> Motion:
+    """Return a recording's traces. Where an override narrows a limit, the narrower one counts."""
+    joints = [joint for joint in robot.joints if joint.nv == 1]
+    override_of = {override.joint: override for override in overrides}
+    omissions = list(recording.remarks)
+    positions = _positions(robot, recording, omissions)
+    rates = {joint: _rates(recording, joint, positions[joint.name]) for joint in joints}
+    needed = _efforts(subject, robot, recording, positions, rates, omissions)
+    held = set(_held(robot, recording))
+    traces: dict[str, list[Trace]] = defaultdict(list)
+    for joint in joints:
+        given = {quantity: series.get(joint.name) for quantity, series in recording.series.items()}
+        segments = segment_velocities(recording.time, _unwrapped(joint, positions[joint.name]))
+        for quantity, values in (
+            ("position", None if joint.name in held else positions[joint.name]),
+            ("velocity", _larger(segments, given["velocity"])),
+            ("acceleration", rates[joint][1]),
+            ("effort", _larger(needed.get(joint.name), given["effort"])),
+        ):
+            if values is not None:
+                traces[quantity].append(_trace(subject, joint, quantity, values, override_of.get(joint.name)))
+    traces["position"] += _swings(robot, recording)
+    return Motion(recording.file, recording.time, recording.rows, traces, omissions)
+
+
+def _held(robot: Robot, recording: Recording) -> list[str]:
+    """Return the one-axis joints whose positions the recording neither gives nor implies."""
+    known = set(recording.series["position"]) | {coupling.follower for coupling in robot.couplings}
+    return [joint.name for joint in robot.joints if joint.nv == 1 and joint.name not in known]
+
+
+def _positions(robot: Robot, recording: Recording, omissions: list[tuple[str, str]]) -> dict[str, Array]:
+    given = recording.series["position"]
+    rests = {
+        j.name: min(max(j.reference, j.lower), j.upper) if j.lower < j.upper else j.reference for j in robot.joints
+    }
+    positions = {name: np.full(len(recording.time), rest) for name, rest in rests.items()} | given
+    for mimic in mimics_in_order(robot):
+        if mimic.follower not in given:
+            positions[mimic.follower] = curve_of(mimic)(positions[str(mimic.leader)])
+    if held := _held(robot, recording):
+        omissions.append((f"these joints have no position column: {listed(held)}", "they were taken to be at rest"))
+    return positions
+
+
+def _unwrapped(joint: Joint, positions: Array) -> Array:
+    """Encoders of endless joints report angles within one turn."""
+    is_endless = joint.type is JointType.REVOLUTE and joint.upper - joint.lower == math.inf
+    is_wrapped = is_endless and np.ptp(positions) <= math.tau + 1e-3
+    return np.unwrap(positions, discont=1.5 * math.pi) if is_wrapped else positions
+
+
+def _rates(recording: Recording, joint: Joint, positions: Array) -> tuple[Array, Array]:
+    velocity, acceleration = both_derivatives(recording.time, _unwrapped(joint, positions))
+    if joint.name in recording.series["velocity"]:
+        velocity = recording.series["velocity"][joint.name]
+        acceleration = first_derivative(recording.time, velocity)
+    return velocity, recording.series["acceleration"].get(joint.name, acceleration)
+
+
+def _efforts(
+    subject: Subject,
+    robot: Robot,
+    recording: Recording,
+    positions: dict[str, Array],
+    rates: dict[Joint, tuple[Array, Array]],
+    omissions: list[tuple[str, str]],
+) -> dict[str, Array]:
+    rated = [j for j in rates if subject.effort_range(j) != (-math.inf, math.inf) and j.name not in subject.followers]
+    if obstacle := _obstacle(robot, rated):
+        if not all(joint.name in recording.series["effort"] for joint in rated) or not rated:
+            omissions.append((f"efforts were not worked out, as {obstacle}", "only columns of torques were checked"))
+        return {}
+    if shared := [j.name for j in rated if j.name in subject.on_loops and j.name not in recording.series["effort"]]:
+        omissions.append((f"efforts were not worked out on loops: {listed(shared)}", "give columns of their torques"))
+    rated = [joint for joint in rated if joint.name not in subject.on_loops]
+    if not rated:
+        return {}
+    q = np.column_stack([positions[joint.name] for joint in rates])
+    v, a = (np.column_stack(columns) for columns in zip(*rates.values(), strict=True))
+    efforts = needed_efforts(robot, subject.payloads, q, v, a)
+    if recording.series["effort"]:  # A recording, not a plan: at a stop it was the stop that bore the load.
+        efforts[_is_near_a_stop(list(rates), q)] = np.nan
+    return {joint.name: efforts[:, joint.v_index] for joint in rated}
+
+
+def _obstacle(robot: Robot, rated: list[Joint]) -> str | None:
+    if any(joint.nv > 1 for joint in robot.joints):
+        return "the robot has a free or spherical joint"
+    if not rated:
+        return "no joint has an effort limit"
+    return None if robot.mass > 0 else "the robot has no mass"
+
+
+def _is_near_a_stop(joints: list[Joint], q: Array) -> np.ndarray:
+    lower, upper = np.array([(joint.lower, joint.upper) for joint in joints]).T
+    at_stop = (q <= lower + 1e-9) | (q >= upper - 1e-9)
+    arrivals = np.r_[0, (at_stop[1:] != at_stop[:-1]).any(axis=1)]
+    near = np.convolve(arrivals, np.ones(2 * _NEAR_A_STOP + 1))[_NEAR_A_STOP:-_NEAR_A_STOP] > 0
+    return at_stop | near[:, None]
+
+
+def _larger(first: Array | None, second: Array | None) -> Array | None:
+    if first is None or second is None:
+        return second if first is None else first
+    return np.where(np.abs(first) > np.abs(second), first, second)
+
+
+def _trace(subject: Subject, joint: Joint, quantity: str, values: Array, override: Override | None) -> Trace:
+    """A limit that cannot be right has its own finding, and counts as none here."""
+    speed = joint.velocity_limit if joint.velocity_limit > 0 else math.inf
+    own = {
+        "position": (joint.lower, joint.upper) if joint.lower < joint.upper else (-math.inf, math.inf),
+        "velocity": (-speed, speed),
+        "acceleration": (-math.inf, math.inf),
+        "effort": subject.effort_range(joint),
+    }[quantity]
+    if override is None:
+        return Trace(joint, values, *own)
+    if quantity == "position":
+        lower, upper = override.limit("min_position"), override.limit("max_position")
+    else:
+        upper = override.limit(_OVERRIDDEN_BY[quantity])
+        lower = None if upper is None else -upper
+    narrowed = own[0] if lower is None else max(own[0], lower), own[1] if upper is None else min(own[1], upper)
+    if narrowed == own or not narrowed[0] < narrowed[1]:
+        return Trace(joint, values, *own)
+    return Trace(joint, values, *narrowed, origin=" from the limits file")
+
+
+def _swings(robot: Robot, recording: Recording) -> Iterator[Trace]:
+    for joint in robot.joints:
+        if joint.type is JointType.SPHERICAL and (turns := recording.series["position"].get(joint.name)) is not None:
+            angles = 2 * np.arctan2(np.linalg.norm(turns[:, 1:], axis=1), np.abs(turns[:, 0]))
+            yield Trace(joint, angles, -math.inf, joint.upper)

@@ -1,0 +1,39 @@
+"""Validation: read a file, run the rules, and keep the findings that were asked for."""
+
+from collections.abc import Iterable, Mapping
+
+from robosim.diagnostics import Finding
+from robosim.files import StrPath
+from robosim.loading import read
+from robosim.validation.examination import comparison_with, examine
+from robosim.validation.selection import codes_of
+
+__all__ = ["validate"]
+
+
+def validate(
+    path: StrPath,
+    base: str | None = None,
+    packages: Mapping[str, StrPath] | None = None,
+    xacro_args: Mapping[str, str] | None = None,
+    fill_inertia: bool = False,
+    *,
+    select: Iterable[str] = ("ALL",),
+    ignore: Iterable[str] = (),
+    payloads: Mapping[str, float] | None = None,
+    limits: StrPath | None = None,
+) -> list[Finding]:
+    """Return what is wrong with a URDF, xacro or MJCF file, in order of file and line.
+
+    A bad or missing robot file gives findings, never an exception. The first five arguments are `load`'s.
+    `select` and `ignore` hold codes, their beginnings ("LIM") or rule names. `payloads` maps a link's name to a
+    mass in kg at its origin. `limits` is a MoveIt `joint_limits.yaml` to compare with; `ValueError` or `OSError`
+    says that it cannot be used. Comments in the file silence rules; configuration files are not read.
+    """
+    reported = codes_of(select) - codes_of(ignore)
+    further = []
+    if limits is not None:
+        from robosim.validation.moveit import read_overrides
+
+        further.append(comparison_with(read_overrides(limits)))
+    return examine(read(path, base, packages, xacro_args, fill_inertia), reported, payloads or {}, further)
