@@ -50,8 +50,9 @@ IGNORED_LIMIT = Code("LIM003", "ignored-limit", Severity.WARNING)
 
 ESTIMATED_INERTIA = Code("INE001", "estimated-inertia", Severity.WARNING)
 
-MISSING_MESH = Code("MSH001", "missing-mesh", Severity.ERROR)
-UNREADABLE_MESH = Code("MSH002", "unreadable-mesh", Severity.ERROR)
+# A load only meets these where it needs the mesh: for the inertia of an MJCF body that states none.
+MISSING_MESH = Code("MSH001", "missing-mesh", Severity.ERROR, refuses=True)
+UNREADABLE_MESH = Code("MSH002", "unreadable-mesh", Severity.ERROR, refuses=True)
 
 XACRO_FAILED = Code("XAC001", "xacro-failed", Severity.ERROR, refuses=True)
 XACRO_LEFTOVER = Code("XAC002", "xacro-leftover", Severity.WARNING)

@@ -35,10 +35,14 @@ class Fields:
         name = cls(findings).text(node, "name")
         return cls(findings, node.tag, name or None), name
 
+    @property
+    def subject(self) -> str:
+        """What messages call this thing."""
+        return f"{self.kind} {self.name!r}" if self.name else self.kind
+
     def report(self, code: Code, source: Source, message: str, hint: str) -> None:
         """Add a finding about this thing."""
-        subject = f"{self.kind} {self.name!r}" if self.name else self.kind
-        self.findings.append(code.at(source, f"{subject}: {message}" if subject else message, hint, self.name))
+        self.findings.append(code.at(source, f"{self.subject}: {message}" if self.kind else message, hint, self.name))
 
     def refuse(self, node: Node, attribute: str, problem: str, hint: str) -> None:
         """Report that an attribute's value cannot be used."""

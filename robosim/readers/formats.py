@@ -27,9 +27,11 @@ def read_any(main: XmlFile, locator: Locator, xacro_args: Mapping[str, object], 
     if root.tag == "robot":
         kind, description = "urdf", read_urdf(root, locator, findings)
     elif root.tag == "mujoco":
-        from robosim.readers.mjcf import read_mjcf  # Imported late, so that a URDF does not wait for it.
+        from robosim.readers import mjcf  # Imported late, so that a URDF does not wait for it.
 
-        kind, description = "mjcf", read_mjcf(root, locator, xml_files, findings)
+        inputs = mjcf.Inputs(xml_files, findings)
+        root = mjcf.with_includes(root, inputs, ())
+        kind, description = "mjcf", mjcf.read_mjcf(root, inputs)
     else:
         raise _not_a_robot(root)
     files = dict.fromkeys([*(xml_file.file for xml_file in xml_files if xml_file.file), *data_files])

@@ -29,7 +29,7 @@ class Locator:
     def find(self, reference: str) -> Path | None:
         """Return the file that a reference means. Letter case only counts where it tells two files apart."""
         for candidate in self.candidates(reference):
-            if found := _existing(candidate):
+            if found := existing(candidate):
                 return found
         return None
 
@@ -124,8 +124,9 @@ def _entries(folder: Path) -> list[str]:
         return []
 
 
-def _existing(path: Path) -> Path | None:
+def existing(path: str | Path) -> Path | None:
     """Return the file at `path`, or one whose path differs only in letter case or in how accents are stored."""
+    path = Path(path)
     if os.path.isfile(path):
         return path
     found = next((folder for folder in path.parents if os.path.isdir(folder)), path)

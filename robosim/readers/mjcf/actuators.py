@@ -1,0 +1,118 @@
+"""Actuators."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from math import isfinite
+
+from robosim.description import Activation, Actuator, Joint, Tendon, codes
+from robosim.description.drives import UNBOUNDED
+from robosim.diagnostics import Finding
+from robosim.readers.fields import ZEROS, Fields
+from robosim.readers.mjcf.actuator_settings import ActuatorSettings, settings_of
+from robosim.readers.mjcf.elements import Element
+from robosim.readers.mjcf.ranges import read_linear, read_range
+from robosim.readers.mjcf.unsupported import Unsupported
+
+_AFFINE_KINDS = ("general", "motor", "position", "velocity", "intvelocity", "damper", "cylinder")
+_ACTIVATIONS = {activation.value: activation for activation in Activation}
+_OTHER_TRANSMISSIONS = {"site": "site", "cranksite": "slider-crank", "body": "body"}
+
+
+@dataclass(frozen=True, slots=True)
+class ActuatorReader:
+    """Reads actuators. Their armature and damping are added to `joints` and `tendons`, which are by name."""
+
+    joints: dict[str, Joint]
+    tendons: dict[str, Tendon]
+    spatial_tendons: set[str]
+    disabled_groups: set[float]
+    findings: list[Finding]
+    unsupported: Unsupported
+
+    def actuator(self, element: Element) -> Actuator:
+        """Return an actuator. One that is not simulated acts on nothing, but keeps its place in `ctrl`."""
+        fields = element.fields(self.findings, "actuator")
+        settings, auto_limits = settings_of(element, fields), element.compiler.auto_limits
+        node = settings.shared
+        idle = Actuator(
+            element.name,
+            kind=element.tag,
+            control_range=read_range(node, "ctrl", fields, auto_limits),
+            source=element.source,
+        )
+        if feature := self._unsupported_feature(element, settings):
+            self.unsupported.add(feature, element, "they keep their places in ctrl, and do nothing")
+            return idle
+        joint, tendon = _joint_of(element), element.attributes.get("tendon")
+        if (joint is None) == (tendon is None):
+            fields.report(
+                codes.MISSING_VALUE, element.source, "it must act on one thing", 'give joint="..." or tendon="..."'
+            )
+        if fields.number(node, "delay"):
+            self.unsupported.add("actuator delays", element, "controls act at once")
+        if fields.number(node, "group") in self.disabled_groups:
+            return idle
+        actuator = replace(
+            idle,
+            joint=joint,
+            tendon=tendon,
+            gear=settings.gear,
+            gain=settings.gain if settings.gain_type == "affine" else (settings.gain[0], 0.0, 0.0),
+            bias=settings.bias if settings.bias_type == "affine" else ZEROS,
+            activation=_ACTIVATIONS[settings.dynamics],
+            time_constant=settings.time_constant,
+            acts_early=fields.flag(node, "actearly"),
+            force_range=read_range(node, "force", fields, auto_limits),
+            activation_range=read_range(node, "act", fields, auto_limits) if settings.dynamics != "none" else UNBOUNDED,
+        )
+        self._add_rotor(actuator, element, fields.number(node, "armature"), read_linear(node, "damping", fields))
+        return self._with_inherited_range(actuator, settings, fields)
+
+    def _unsupported_feature(self, element: Element, settings: ActuatorSettings) -> str | None:
+        if element.tag not in _AFFINE_KINDS:
+            return f"{element.tag} actuators"
+        for word in (settings.dynamics, settings.gain_type, settings.bias_type):
+            if word not in (*_ACTIVATIONS, "fixed", "affine"):
+                return f"{word} actuators"
+        for attribute, word in _OTHER_TRANSMISSIONS.items():
+            if attribute in element.attributes:
+                return f"actuators with a {word} transmission"
+        if element.attributes.get("tendon") in self.spatial_tendons:
+            return "actuators on spatial tendons"
+        in_parent = self.joints.get(element.attributes.get("jointinparent", ""))
+        return "actuators with a jointinparent transmission" if in_parent and in_parent.nv > 1 else None
+
+    def _add_rotor(self, actuator: Actuator, element: Element, armature: float, damping: float) -> None:
+        if not armature and not damping:
+            return
+        squared = actuator.gear[0] ** 2
+        if joint := self.joints.get(actuator.joint or ""):
+            armature, damping = joint.armature + squared * armature, joint.damping + squared * damping
+            self.joints[joint.name] = replace(joint, armature=armature, damping=damping)
+        elif tendon := self.tendons.get(actuator.tendon or ""):
+            self.tendons[tendon.name] = replace(tendon, damping=tendon.damping + squared * damping)
+            if armature:
+                self.unsupported.add("tendon armatures", element, "put the armature on the joints")
+
+    def _with_inherited_range(self, actuator: Actuator, settings: ActuatorSettings, fields: Fields) -> Actuator:
+        share = fields.number(settings.shared, "inheritrange")
+        targets: Mapping[str, Joint | Tendon] = self.joints if actuator.joint else self.tendons
+        target = targets.get(actuator.joint or actuator.tendon or "")
+        if share <= 0 or target is None or not is_servo(actuator):
+            return actuator
+        if not (isfinite(target.lower) and isfinite(target.upper)):
+            fields.refuse(settings.shared, "inheritrange", f"needs a range on {target.name!r}", "give it one")
+            return actuator
+        middle, half = (target.upper + target.lower) / 2, share * (target.upper - target.lower) / 2
+        if actuator.activation is Activation.INTEGRATOR:
+            return replace(actuator, activation_range=(middle - half, middle + half))
+        return replace(actuator, control_range=(middle - half, middle + half))
+
+
+def is_servo(actuator: Actuator) -> bool:
+    """Whether the actuator's input is a position."""
+    return actuator.gain[0] == -actuator.bias[1]
+
+
+def _joint_of(element: Element) -> str | None:
+    return element.attributes.get("joint", element.attributes.get("jointinparent"))

@@ -1,0 +1,128 @@
+"""A model's meshes, materials and textures."""
+
+import os
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+import numpy as np
+
+from robosim.description import codes
+from robosim.description.markup import Node
+from robosim.description.soundness import undefined_name
+from robosim.diagnostics import Finding
+from robosim.geometry import Mesh
+from robosim.readers.fields import Fields
+from robosim.readers.meshes import InlineMesh, MeshFile
+from robosim.readers.mjcf.compiler import Compiler
+from robosim.readers.mjcf.defaults import Defaults, overlaid
+from robosim.readers.mjcf.includes import folder_of
+from robosim.readers.mjcf.poses import quaternion_rotation
+from robosim.readers.paths import Locator, existing
+from robosim.spatial import Array, frozen, inverse, transform
+
+
+class MeshAsset(NamedTuple):
+    """A mesh, and how its inertia is to be computed: "legacy", "exact", "convex" or "shell"."""
+
+    mesh: Mesh
+    inertia: str
+
+
+class Assets:
+    """The assets of one model, by kind and name."""
+
+    def __init__(self, root: Node, compiler: Compiler, defaults: Defaults, findings: list[Finding]) -> None:
+        self._folder, self._compiler, self._findings = folder_of(root), compiler, findings
+        self._nodes: dict[str, dict[str, Node]] = {"mesh": {}, "material": {}, "texture": {}, "model": {}}
+        self._meshes: dict[Node, MeshAsset | None] = {}
+        for node in (node for section in root.find_all("asset") for node in section.children):
+            if node.tag in self._nodes:
+                merged = overlaid(defaults.class_of(node, "class").by_tag.get(node.tag), node)
+                merged.children = node.children
+                name = node.attributes.get("name") or _file_name(node).stem
+                if self._nodes[node.tag].setdefault(name, merged) is not merged and node.tag == "mesh":
+                    message = f"a second mesh is named {name!r}"
+                    findings.append(codes.DUPLICATE_NAME.at(node.source, message, "give one of them another name"))
+
+    def all_of(self, kind: str) -> list[Node]:
+        """Return the asset elements of one kind."""
+        return list(self._nodes[kind].values())
+
+    def mesh(self, user: Node, fields: Fields) -> MeshAsset | None:
+        """Return the mesh that an element names. If there is none to be had, the reason has been reported."""
+        node = self._named("mesh", user, fields) if fields.require(user, "mesh") else None
+        if node is not None and node not in self._meshes:
+            self._meshes[node] = self._mesh(node, user.attributes["mesh"])
+        return None if node is None else self._meshes[node]
+
+    def material(self, user: Node, fields: Fields) -> tuple[Node | None, str | None]:
+        """Return the material that an element names, and the file of its texture."""
+        node = self._named("material", user, fields) if user.attributes.get("material") else None
+        if node is None:
+            return None, None
+        layers = [layer for layer in node.find_all("layer") if layer.attributes.get("role") in ("rgb", "rgba")]
+        texture = self._nodes["texture"].get((layers[0] if layers else node).attributes.get("texture", ""))
+        if texture is None or "file" not in texture.attributes:
+            return node, None
+        reference, locator = self._reference(texture, self._compiler.texture_folder)
+        return node, str(locator.folder / reference)
+
+    def _named(self, kind: str, user: Node, fields: Fields) -> Node | None:
+        name, known = user.attributes[kind], self._nodes[kind]
+        if name not in known:
+            finding = undefined_name(fields.subject, fields.name, kind, name, known, user.source_of(kind))
+            if kind == "material":  # A colour is no reason to refuse a robot.
+                finding = codes.IGNORED_ELEMENT.at(user.source_of(kind), finding.message, finding.hint, fields.name)
+            self._findings.append(finding)
+        return known.get(name)
+
+    def _reference(self, node: Node, subfolder: str) -> tuple[str, Locator]:
+        """Return a file's name and where it starts: beside the main file or else beside the included one."""
+        reference = _file_name(node).name if self._compiler.strips_paths else node.attributes["file"]
+        folders = [os.path.join(self._folder, subfolder)]
+        if folder_of(node) != self._folder:
+            folders += [os.path.join(folder_of(node), subfolder), folder_of(node)]
+            folders.sort(key=lambda folder: existing(os.path.join(folder, reference)) is None)
+        return reference, Locator(Path(os.path.abspath(folders[0])))
+
+    def _mesh(self, node: Node, name: str) -> MeshAsset | None:
+        fields = Fields(self._findings, "mesh", name)
+        scale = fields.triple(node, "scale", (1.0, 1.0, 1.0))
+        inertia = fields.choice(node, "inertia", ("legacy", "exact", "convex", "shell"), "legacy")
+        placement = None
+        if "refpos" in node.attributes or "refquat" in node.attributes:
+            placement = inverse(transform(quaternion_rotation(node, "refquat", fields), fields.triple(node, "refpos")))
+        if "builtin" in node.attributes or node.find("plugin"):
+            message = "a generated mesh is not simulated, so its geoms and their mass are left out"
+            fields.report(codes.NOT_SIMULATED, node.source, message, "export it to a file")
+        elif "vertex" in node.attributes:
+            inline = _inline_mesh(node, name, fields)
+            return inline and MeshAsset(replace(inline, scale=scale, unscaled_from_file=placement), inertia)
+        elif fields.require(node, "file"):
+            reference, locator = self._reference(node, self._compiler.mesh_folder)
+            return MeshAsset(MeshFile(reference, scale, locator, node.source, name, placement), inertia)
+        return None
+
+
+def _file_name(node: Node) -> PurePosixPath:
+    return PurePosixPath(node.attributes.get("file", "").replace("\\", "/"))
+
+
+def _inline_mesh(node: Node, name: str, fields: Fields) -> InlineMesh | None:
+    points, corners = np.array(fields.sequence(node, "vertex")), np.array(fields.sequence(node, "face"))
+    if len(points) % 3 or len(points) < 9:
+        fields.refuse(node, "vertex", "is not a list of three or more points", "give x, y and z for each")
+    elif len(corners) % 3 or not np.isin(corners, np.arange(len(points) // 3)).all():
+        fields.refuse(node, "face", "is not a list of triangles", "give three vertex numbers for each, counting from 0")
+    elif not len(corners) and _is_flat(points.reshape(-1, 3)):
+        fields.refuse(node, "vertex", "has no volume, so it has no hull", "add a point outside their plane")
+    else:
+        faces = corners.astype(np.int64).reshape(-1, 3) if len(corners) else None
+        return InlineMesh(name, (1.0, 1.0, 1.0), frozen(points.reshape(-1, 3)), faces)
+    return None
+
+
+def _is_flat(points: Array) -> bool:
+    spreads = np.linalg.svd(points - points[0], compute_uv=False)
+    return bool(spreads[-1] <= 1e-9 * spreads[0])

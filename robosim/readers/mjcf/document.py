@@ -1,0 +1,115 @@
+"""A whole <mujoco> model."""
+
+from dataclasses import replace
+from pathlib import PurePath
+
+from robosim.description import Description, JointType, Link
+from robosim.description.markup import Node
+from robosim.description.soundness import structure_errors
+from robosim.diagnostics import Finding
+from robosim.readers.mjcf.actuators import ActuatorReader
+from robosim.readers.mjcf.bodies import BodyTree
+from robosim.readers.mjcf.composition import composed
+from robosim.readers.mjcf.contacts import read_exclusions, read_pairs
+from robosim.readers.mjcf.couplings import read_coupling
+from robosim.readers.mjcf.cycles import read_cycles
+from robosim.readers.mjcf.elements import Element
+from robosim.readers.mjcf.includes import Inputs
+from robosim.readers.mjcf.keyframes import read_keyframe
+from robosim.readers.mjcf.model import Model
+from robosim.readers.mjcf.options import disabled_actuator_groups, with_options
+from robosim.readers.mjcf.tendons import read_tendon
+from robosim.readers.mjcf.tuning import SpringDampers, has_damping_ratio, tuned
+from robosim.readers.mjcf.unsupported import Unsupported
+from robosim.spatial import frozen, quaternion_from_rotation
+
+
+def read_mjcf(root: Node, inputs: Inputs) -> Description:
+    """Return the description in a <mujoco> element whose includes are in place. Faults go to `inputs.findings`."""
+    model, findings, unsupported = composed(root, inputs), inputs.findings, Unsupported()
+    description = _description(root, model, findings, unsupported)
+    spring_dampers = _spring_dampers(model, findings)
+    if (spring_dampers or any(map(has_damping_ratio, description.actuators))) and not structure_errors(description):
+        description = tuned(description, spring_dampers)
+    description = with_options(description, root, findings, unsupported)
+    unsupported.add_sections(root)
+    findings += unsupported.findings()
+    return description
+
+
+def _description(root: Node, model: Model, findings: list[Finding], unsupported: Unsupported) -> Description:
+    tree, sections = BodyTree(model, findings, unsupported), model.sections
+    joints = {joint.name: joint for joint in tree.joints}
+    spatial = {element.name for element in sections["tendon"] if element.tag == "spatial"}
+    for element in sections["tendon"]:
+        if element.tag == "spatial":
+            unsupported.add("spatial tendons", element)
+    fixed = [read_tendon(e, joints, findings, unsupported) for e in sections["tendon"] if e.tag == "fixed"]
+    tendons = {tendon.name: tendon for tendon in fixed}
+    equalities = [e for e in sections["equality"] if _is_simulated(e, spatial, findings, unsupported)]
+    cycles = read_cycles([e for e in equalities if e.tag in ("connect", "weld")], tree, findings)
+    couplings = [read_coupling(e, joints, tendons, findings) for e in equalities if e.tag in ("joint", "tendon")]
+    reader = ActuatorReader(joints, tendons, spatial, disabled_actuator_groups(root, findings), findings, unsupported)
+    actuators = tuple(map(reader.actuator, sections["actuator"]))
+    rest = _rest_positions(tree) if sections["keyframe"] else {}
+    return Description(
+        root.attributes.get("model") or PurePath(root.source.file or "robot").name.partition(".")[0],
+        _with_total_mass(tree.links, model.world.compiler.total_mass),
+        (
+            *(
+                joints.pop(joint.name, joint) if joints.get(joint.name, joint).child == joint.child else joint
+                for joint in tree.joints
+            ),
+            *cycles,
+        ),
+        tree.world,
+        tuple(tree.sites),
+        tuple(tendons.values() if len(tendons) == len(fixed) else fixed),
+        tuple(couplings),
+        actuators,
+        tuple(read_keyframe(key, rest, findings) for key in sections["keyframe"]),
+        read_pairs(sections["contact"], tree, findings, unsupported),
+        read_exclusions(sections["contact"], tree, findings),
+        source=root.source,
+    )
+
+
+def _is_simulated(equality: Element, spatial: set[str], findings: list[Finding], unsupported: Unsupported) -> bool:
+    if equality.tag not in ("connect", "weld", "joint", "tendon"):
+        unsupported.add(f"<{equality.tag}> equalities", equality)
+    elif not equality.fields(findings, "equality").flag(equality, "active", True):
+        unsupported.add("inactive equalities", equality, "they cannot be switched on later")
+    elif spatial.intersection(equality.attributes.get(side) for side in ("tendon1", "tendon2")):
+        unsupported.add("equalities of spatial tendons", equality)
+    else:
+        return True
+    return False
+
+
+def _with_total_mass(links: list[Link], total: float) -> tuple[Link, ...]:
+    present = sum(link.mass for link in links)
+    if total <= 0 or present <= 1e-15:
+        return tuple(links)
+    factor = total / present
+    return tuple(replace(link, mass=link.mass * factor, inertia=frozen(link.inertia * factor)) for link in links)
+
+
+def _rest_positions(tree: BodyTree) -> dict[str, tuple[float, ...]]:
+    rest: dict[str, tuple[float, ...]] = {}
+    for joint in tree.joints:
+        pose = joint.parent_link_from_joint
+        if joint.type is JointType.FREE:
+            rest[joint.name] = (*pose[:3, 3].tolist(), *quaternion_from_rotation(pose[:3, :3]).tolist())
+        else:
+            rest[joint.name] = (1.0, 0.0, 0.0, 0.0) if joint.type is JointType.SPHERICAL else (joint.reference,)
+    return rest
+
+
+def _spring_dampers(model: Model, findings: list[Finding]) -> SpringDampers:
+    found = {}
+    for joint in model.tree_elements():
+        if joint.tag == "joint" and "springdamper" in joint.attributes:
+            time_constant, ratio = joint.fields(findings).numbers(joint, "springdamper", (0.0, 0.0))
+            if time_constant > 0 and ratio > 0:
+                found[joint.name] = (time_constant, ratio)
+    return found

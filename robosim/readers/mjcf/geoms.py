@@ -1,0 +1,143 @@
+"""Geoms: their shapes, surfaces and mass."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import numpy as np
+
+from robosim.description import codes
+from robosim.geometry import Shape, ShapeKind, Surface
+from robosim.geometry.mass import MassProperties, enclosed_mass, hull_triangles, shell_mass, solid_mass, surface_mass
+from robosim.readers.fields import Fields, Triple
+from robosim.readers.mjcf.assets import MeshAsset
+from robosim.readers.mjcf.elements import Element
+from robosim.readers.mjcf.poses import read_pose, read_span
+from robosim.readers.mjcf.unsupported import Unsupported
+from robosim.spatial import Array, frozen, transform, transform_points
+
+_KINDS = {kind.value: kind for kind in ShapeKind}
+_NOT_SIMULATED = {"hfield": "height fields", "sdf": "signed distance fields (sdf plugins)"}
+_ROUND = (ShapeKind.CAPSULE, ShapeKind.CYLINDER)
+_GREY = (0.5, 0.5, 0.5, 1.0)
+_DENSITY = 1000.0
+
+
+@dataclass(frozen=True, slots=True)
+class Geom:
+    """A shape, with what is needed to weigh it later: weighing a mesh reads its file."""
+
+    shape: Shape
+    group: int
+    element: Element
+    asset: MeshAsset | None
+
+    def mass(self, fields: Fields) -> MassProperties:
+        """Return the mass properties in the body's frame."""
+        mass, density = fields.number(self.element, "mass", -1.0), fields.number(self.element, "density", _DENSITY)
+        is_given = "mass" in self.element.attributes
+        if not (mass if is_given else density):
+            return MassProperties()
+        if self.shape.mesh is not None and self.asset is not None:
+            unit = _mesh_mass(self.asset)
+        else:
+            is_shell = fields.flag(self.element, "shellinertia")
+            unit = (shell_mass if is_shell else solid_mass)(self.shape.kind, self.shape.size)
+        if unit.mass <= 1e-14:
+            return MassProperties()
+        return unit.scaled(mass / unit.mass if is_given else density).moved(self.shape.link_from_shape)
+
+
+def read_geom(element: Element, placement: Array, fields: Fields, unsupported: Unsupported) -> Geom | None:
+    """Return a geom, or None for one that cannot be simulated. Fitting a primitive to a mesh reads its file."""
+    word = fields.choice(element, "type", (*_KINDS, *_NOT_SIMULATED), "sphere")
+    if word in _NOT_SIMULATED:
+        unsupported.add(_NOT_SIMULATED[word], element)
+        return None
+    kind, asset = _KINDS[word], None
+    if kind is ShapeKind.MESH or element.attributes.get("mesh"):
+        asset = element.assets.mesh(element, fields)
+        if asset is None:
+            return None
+    if asset is None:
+        pose, size = _primitive(kind, element, fields)
+    elif kind is ShapeKind.MESH:
+        pose, size = read_pose(element, fields), (0.0, 0.0, 0.0)
+    else:
+        frame, size = _fitted(kind, asset, element, fields)
+        pose = read_pose(element, fields) @ frame
+    mesh = asset.mesh if asset and kind is ShapeKind.MESH else None
+    shape = Shape(kind, size, frozen(placement @ pose), mesh, element.name or None, source=element.source)
+    shape = replace(_coloured(shape, element, fields), surface=_surface(element, fields))
+    return Geom(shape, fields.integer(element, "group", 0), element, asset)
+
+
+def read_condim(element: Element, fields: Fields) -> int:
+    """Return how many directions a contact resists."""
+    return int(fields.choice(element, "condim", ("1", "3", "4", "6"), "3"))
+
+
+def _primitive(kind: ShapeKind, element: Element, fields: Fields) -> tuple[Array, Triple]:
+    a, b, c = fields.triple(element, "size", fewest=1)
+    has_span = "fromto" in element.attributes
+    needed = {ShapeKind.PLANE: 0, ShapeKind.SPHERE: 1}.get(kind, 1 if has_span else 2 if kind in _ROUND else 3)
+    if len(element.attributes.get("size", "").split()) < needed:
+        message = f"a {kind.value} needs {needed} number{'s' * (needed > 1)} in its size"
+        fields.report(codes.MISSING_VALUE, element.source, message, "sizes are radii and half-lengths")
+    if has_span:
+        if kind in (ShapeKind.PLANE, ShapeKind.SPHERE):
+            fields.refuse(element, "fromto", f"makes no sense on a {kind.value}", 'add type="capsule"')
+        pose, half_length = read_span(element, fields)
+        return pose, (a, a, half_length)
+    sizes = {ShapeKind.SPHERE: (a, a, a), ShapeKind.PLANE: (a, b, 0.0)}
+    return read_pose(element, fields), sizes.get(kind, (a, a, b) if kind in _ROUND else (a, b, c))
+
+
+def _fitted(kind: ShapeKind, asset: MeshAsset, element: Element, fields: Fields) -> tuple[Array, Triple]:
+    """Return the frame and size of the primitive that MuJoCo fits to a mesh, on the mesh's principal axes."""
+    body = _mesh_mass(asset)
+    moments, axes = np.linalg.eigh(body.inertia)
+    moments, axes = moments[::-1], axes[:, ::-1]
+    frame = transform(axes * np.sign(np.linalg.det(axes)), body.center)
+    if element.compiler.fits_to_bounds:
+        points = (asset.mesh.vertices() - body.center) @ frame[:3, :3]
+        x, y, z = np.ptp(points, axis=0) / 2
+        frame[:3, 3] = transform_points(frame, (points.max(axis=0) + points.min(axis=0)) / 2)
+        ball, radius, straight = max(x, y, z), max(x, y), z - max(x, y)
+    else:  # The box with the same inertia.
+        x, y, z = np.sqrt(np.maximum(1.5 * (moments.sum() - 2 * moments) / (body.mass or 1.0), 0))
+        ball, radius, straight = (x + y + z) / 3, (x + y) / 2, z - (x + y) / 4
+    sizes = {
+        ShapeKind.SPHERE: (ball, ball, ball),
+        ShapeKind.CAPSULE: (radius, radius, max(straight, 0.0)),
+        ShapeKind.CYLINDER: (radius, radius, z),
+    }
+    a, b, c = (float(size) * fields.number(element, "fitscale", 1.0) for size in sizes.get(kind, (x, y, z)))
+    return frame, (a, b, c)
+
+
+@lru_cache(maxsize=16)
+def _mesh_mass(asset: MeshAsset) -> MassProperties:
+    mesh = asset.mesh.load()
+    if asset.inertia == "convex":
+        return enclosed_mass(hull_triangles(np.asarray(mesh.vertices)))
+    triangles = np.asarray(mesh.vertices)[mesh.faces]
+    return surface_mass(triangles) if asset.inertia == "shell" else enclosed_mass(triangles, asset.inertia == "legacy")
+
+
+def _coloured(shape: Shape, element: Element, fields: Fields) -> Shape:
+    material, texture = element.assets.material(element, fields)
+    red, green, blue, alpha = fields.numbers(element, "rgba", _GREY, fewest=3)
+    if material is not None and (red, green, blue, alpha) == _GREY:
+        red, green, blue, alpha = fields.numbers(material, "rgba", (1.0, 1.0, 1.0, 1.0), fewest=3)
+    has_colour = material is not None or "rgba" in element.attributes
+    return replace(shape, rgba=(red, green, blue, alpha) if has_colour else None, texture=texture)
+
+
+def _surface(element: Element, fields: Fields) -> Surface:
+    return Surface(
+        fields.triple(element, "friction", Surface().friction, fewest=1),
+        read_condim(element, fields),
+        fields.integer(element, "contype", 1),
+        fields.integer(element, "conaffinity", 1),
+        fields.integer(element, "priority", 0),
+    )

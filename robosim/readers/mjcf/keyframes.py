@@ -1,0 +1,83 @@
+"""Keyframes. Their flat vectors are split by joint and actuator early, so that they survive <attach>."""
+
+from robosim.description import KeyframeValues, codes
+from robosim.diagnostics import Finding
+from robosim.readers.mjcf.actuator_settings import settings_of
+from robosim.readers.mjcf.elements import Element
+from robosim.readers.mjcf.model import JOINTS, Model
+
+_SIZES = {"free": (7, 6), "ball": (4, 3)}
+_VECTORS = {"qpos": "joint", "qvel": "joint", "ctrl": "actuator", "act": "actuator"}
+
+
+def split_by_name(model: Model, findings: list[Finding]) -> None:
+    """Turn the vectors of each key into children, such as <qpos joint="elbow" values="0.5"/>."""
+    if not model.sections["keyframe"]:
+        return
+    joints = [
+        (joint.name, _SIZES.get("free" if joint.tag == "freejoint" else joint.attributes.get("type", ""), (1, 1)))
+        for joint in model.tree_elements()
+        if joint.tag in JOINTS
+    ]
+    actuators = {actuator.name: settings_of(actuator, actuator.fields([])) for actuator in model.sections["actuator"]}
+    layouts = {
+        "qpos": [(name, nq) for name, (nq, _) in joints],
+        "qvel": [(name, nv) for name, (_, nv) in joints],
+        "ctrl": [(name, 1) for name in actuators],
+        "act": [(name, 1) for name, settings in actuators.items() if settings.dynamics != "none"],
+    }
+    # Parts that are left out have entries too, and nothing tells which.
+    is_partial = any(e.tag in ("flexcomp", "composite") for e in model.tree_elements())
+    is_partial |= any(settings.kind in ("orientation", "pid", "dcmotor", "plugin") for settings in actuators.values())
+    for key in model.sections["keyframe"]:
+        for vector, layout in layouts.items():
+            if vector in key.attributes:
+                _split(key, vector, layout, is_partial, findings)
+                del key.attributes[vector]
+
+
+def _split(key: Element, vector: str, layout: list[tuple[str, int]], is_partial: bool, findings: list[Finding]) -> None:
+    fields = key.fields(findings, "keyframe")
+    values, size = fields.sequence(key, vector), sum(width for _, width in layout)
+    if len(values) > size:
+        problem = f"has {len(values)} numbers, but the model has {size}"
+        if is_partial:
+            message = f"{vector} {problem} that are simulated, so it is ignored"
+            fields.report(codes.IGNORED_ELEMENT, key.source, message, "set this state from Python")
+        else:
+            fields.refuse(key, vector, problem, "write the key again for this model")
+        return
+    start = 0
+    for name, width in layout:
+        own, start = values[start : start + width], start + width
+        if own:
+            key.children.append(key.made(vector, {_VECTORS[vector]: name, "values": " ".join(map(repr, own))}))
+
+
+def read_keyframe(key: Element, rest: dict[str, tuple[float, ...]], findings: list[Finding]) -> KeyframeValues:
+    """Return a key that has been split. `rest` gives each joint's position, to complete a vector that stops short."""
+    fields = key.fields(findings, "keyframe")
+    vectors: dict[str, dict[str, tuple[float, ...]]] = {vector: {} for vector in _VECTORS}
+    for part in key.parts:
+        if part.tag in _VECTORS and (name := part.attributes.get(_VECTORS[part.tag])):
+            vectors[part.tag][name] = tuple(fields.sequence(part, "values"))
+    positions = {
+        name: (*values, *rest[name][len(values) :]) for name, values in vectors["qpos"].items() if name in rest
+    }
+    velocities = {
+        name: (*values, *[0.0] * (max(1, len(rest[name]) - 1) - len(values)))
+        for name, values in vectors["qvel"].items()
+        if name in rest
+    }
+    if any(len(values) > 1 and not any(values[-4:]) for values in positions.values()):
+        positions = {
+            name: q if len(q) == 1 or any(q[-4:]) else (*q[:-4], 1.0, 0.0, 0.0, 0.0) for name, q in positions.items()
+        }
+        message = "a quaternion in qpos is zero, and was taken for no rotation"
+        fields.report(codes.TOLERATED_VALUE, key.source, message, 'write "1 0 0 0"')
+    if "mpos" in key.attributes or "mquat" in key.attributes:
+        fields.report(codes.NOT_SIMULATED, key.source, "mocap poses in a key are not used", "mocap bodies stay put")
+    controls, activations = ({name: sum(values) for name, values in vectors[v].items()} for v in ("ctrl", "act"))
+    return KeyframeValues(
+        key.name, positions, velocities, controls, activations, fields.number(key, "time"), key.source
+    )

@@ -1,0 +1,60 @@
+"""Values that MJCF derives from the inertia at rest: `springdamper` and `dampratio`."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from robosim.description import Actuator, Description, Joint
+from robosim.model.rest import mass_matrix
+from robosim.model.robot import Robot
+from robosim.readers.mjcf.actuators import is_servo
+from robosim.spatial import Array
+
+SpringDampers = Mapping[str, tuple[float, float]]  # By joint: the time constant in s, and the damping ratio.
+
+
+def has_damping_ratio(actuator: Actuator) -> bool:
+    """Whether the actuator's damping is still a ratio, which MJCF marks with a positive sign."""
+    return is_servo(actuator) and actuator.bias[2] > 0
+
+
+def tuned(description: Description, spring_dampers: SpringDampers) -> Description:
+    """Return a sound description with those values worked out."""
+    robot = Robot(description)
+    inertia = mass_matrix(robot, robot.rest_pose)
+    response = np.diag(np.linalg.pinv(inertia, 1e-14, hermitian=True)) if spring_dampers else np.zeros(0)
+    joints = [
+        _sprung(joint, response[_dofs(robot.joint(joint.name))], *spring_dampers[joint.name])
+        if joint.name in spring_dampers
+        else joint
+        for joint in description.joints
+    ]
+    actuators = [_damped(a, robot, np.diag(inertia)) if has_damping_ratio(a) else a for a in description.actuators]
+    return replace(description, joints=tuple(joints), actuators=tuple(actuators))
+
+
+def _dofs(joint: Joint) -> slice:
+    return slice(joint.v_index, joint.v_index + joint.nv)
+
+
+def _sprung(joint: Joint, response: Array, time_constant: float, ratio: float) -> Joint:
+    inertia = 1 / max(float(response.mean()), 1e-15)
+    return replace(
+        joint, stiffness=inertia / max((time_constant * ratio) ** 2, 1e-15), damping=2 * inertia / time_constant
+    )
+
+
+def _damped(actuator: Actuator, robot: Robot, diagonal: Array) -> Actuator:
+    arms = np.zeros(robot.nv)
+    if actuator.joint is not None:
+        joint = robot.joint(actuator.joint)
+        arms[_dofs(joint)] = actuator.gear[: joint.nv]
+    for tendon in (tendon for tendon in robot.tendons if tendon.name == actuator.tendon):
+        for name, coefficient in zip(tendon.joints, tendon.coefficients, strict=True):
+            arms[robot.joint(name).v_index] += actuator.gear[0] * coefficient
+    driven = arms**2 > 1e-15
+    mass = float(np.sum(diagonal[driven] / arms[driven] ** 2))
+    kv = 2 * actuator.bias[2] * math.sqrt(max(actuator.gain[0] * mass, 0.0))
+    return replace(actuator, bias=(*actuator.bias[:2], -kv))
