@@ -21,8 +21,6 @@ class _Named(Protocol):
 
 def structure_errors(description: Description) -> list[Finding]:
     """Return every reason why the description is no tree of uniquely named parts that refer only to each other."""
-    if not description.links and not description.world.collisions + description.world.visuals:
-        return [codes.NO_LINKS.at(description.source, "the file has no links", "a robot needs at least one")]
     tree = [joint for joint in description.joints if joint.type is not JointType.CYCLE]
     return [
         *_duplicates(description),

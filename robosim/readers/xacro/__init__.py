@@ -1,0 +1,1 @@
+"""xacro, expanded by the `xacro` package in a process of its own."""

@@ -1,0 +1,178 @@
+"""The xacro package, made to read files our way, find packages with no ROS, and say where it is.
+
+This changes the package's functions for good, so it only runs in the worker process.
+"""
+
+import errno
+import io
+import os
+import re
+from collections.abc import Callable
+from typing import Any
+from xml.dom import minidom
+
+import xacro
+from xacro import substitution_args
+
+from robosim.description import codes
+from robosim.description.markup import Node
+from robosim.diagnostics import DescriptionError, Finding, nearest
+from robosim.readers import decoding, input_limits, xml
+from robosim.readers.paths import Locator, existing
+from robosim.readers.xacro.dom import from_dom, source_of, to_dom
+
+_HINTS = {
+    "Undefined substitution argument": "give it with --arg NAME:=VALUE, or xacro_args in Python",
+    "unknown macro name": "include the file that defines it, before this line",
+    "is not defined": "define it with <xacro:property>, before this line",
+    "No such file": "if the path has an argument in it, check that it is given with --arg NAME:=VALUE",
+}
+_CHATTER = ("deprecated", "redefining global symbol", "inconsistent namespace")
+
+
+class Expander:
+    """Expands one file. `source` is the element that xacro is working on."""
+
+    def __init__(self, root: Node, locator: Locator) -> None:
+        self.source = root.source
+        self.findings: list[Finding] = []
+        self.xml_files: list[str] = []
+        self.data_files: list[str] = []
+        self._root, self._locator = root, locator
+        self._old_macros: set[str] = set()
+        self._arguments_seen: set[str] = set()
+
+    def expanded(self, arguments: dict[str, str]) -> Node:
+        """Return the expanded tree. Raises `DescriptionError` at the element where xacro failed."""
+        self._take_over()
+        document = to_dom(self._root, self._old_macros)
+        xacro.init_stacks(self._root.source.file)
+        xacro.substitution_args_context["filename"] = self._root.source.file
+        try:
+            xacro.process_doc(document, mappings=dict(arguments))
+        except Exception as error:  # An expression can raise anything.
+            raise self._failure(error) from None
+        self._report_unused(arguments)
+        return from_dom(document)
+
+    def _take_over(self) -> None:
+        xacro.parse, xacro.open = self._parse, self._open_yaml
+        xacro.warning = xacro.error = self._warn
+        xacro.eval_all = self._tracked(xacro.eval_all)
+        xacro.handle_macro_call = self._tracked(self._with_old_calls(xacro.handle_macro_call))
+        xacro.process_include = self._tracked(xacro.process_include)
+        xacro.reqd_attrs = self._noted(xacro.reqd_attrs)
+        xacro.safe_eval = _without_internals(xacro.safe_eval)
+        substitution_args._eval_find = substitution_args._eval_dict["find"] = self._find
+        for name in ("warning", "error"):
+            xacro._global_symbols["xacro"][name] = self._warn
+
+    def _tracked(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        """Keep `source` on a function's element while it runs, and leave it there if it fails."""
+
+        def tracked(element: Any, *arguments: Any) -> Any:
+            outer, self.source = self.source, source_of(element)
+            result = function(element, *arguments)
+            self.source = outer
+            return result
+
+        return tracked
+
+    def _noted(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        """Each built-in tag starts by asking for its attributes."""
+
+        def noted(element: Any, *arguments: Any) -> Any:
+            self.source = source_of(element)
+            if element.tagName == "xacro:arg":
+                self._arguments_seen.add(element.getAttribute("name"))
+            return function(element, *arguments)
+
+        return noted
+
+    def _with_old_calls(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        def call(element: Any, *arguments: Any) -> Any:
+            if element.tagName in self._old_macros:
+                element.tagName = element.nodeName = f"xacro:{element.tagName}"
+            return function(element, *arguments)
+
+        return call
+
+    def _located(self, name: str) -> str:
+        if len(self.xml_files) + len(self.data_files) >= input_limits.INCLUDED_FILES:
+            hint = f"the limit is {input_limits.INCLUDED_FILES:,} files"
+            raise codes.TOO_LARGE.error(self.source, "there are too many includes", hint)
+        if path := existing(name.replace("\\", "/")):
+            return str(path)
+        raise FileNotFoundError(errno.ENOENT, "No such file", os.path.normpath(name))
+
+    def _parse(self, _stream: None, name: str) -> minidom.Document:
+        try:
+            file = self._located(name)
+        except FileNotFoundError as error:
+            xacro.filestack.pop()
+            raise xacro.XacroException(exc=error) from None  # The form that an optional include forgives.
+        if len(xacro.filestack) > input_limits.INCLUDE_DEPTH:
+            message = f"includes are nested more than {input_limits.INCLUDE_DEPTH} deep"
+            raise codes.TOO_LARGE.error(self.source, message, "look for a file that includes itself")
+        if file not in self.xml_files:
+            self.xml_files.append(file)
+        return to_dom(xml.parse_file(file, self.findings, self.source).root, self._old_macros)
+
+    def _open_yaml(self, name: str) -> io.StringIO:
+        file = self._located(name)
+        if file not in self.data_files:
+            self.data_files.append(file)
+        stream = io.StringIO(decoding.read_text(file, [], self.source), newline=None)
+        stream.name = file
+        return stream
+
+    def _find(self, package: str) -> str:
+        if folder := self._locator.package(package):
+            return str(folder)
+        hint = f"say where it is with --package {package}=DIR, or packages in Python"
+        raise codes.XACRO_FAILED.error(self.source, f"the package {package!r} was not found", hint)
+
+    def _warn(self, *words: object, **_options: object) -> str:
+        message = " ".join(" ".join(map(str, words)).split())
+        if not any(word in message for word in _CHATTER):
+            finding = codes.XACRO_MESSAGE.at(self.source, f"xacro: {message}", "the expansion went on")
+            self.findings += [finding] * (finding not in self.findings[-100:])
+        return ""
+
+    def _report_unused(self, arguments: dict[str, str]) -> None:
+        texts = [decoding.read_text(file, []) for file in self.xml_files]
+        texts += [text for node in self._root.walk() for text in (node.text, *node.attributes.values())]
+        mentioned = self._arguments_seen.union(*(re.findall(r"""arg[\s('"]+([^\s'")]+)""", text) for text in texts))
+        for name in arguments.keys() - mentioned:
+            guess = nearest(name, self._arguments_seen)
+            hint = f"did you mean {guess!r}?" if guess else "leave it out"
+            self.findings.append(codes.XACRO_MESSAGE.at(self._root.source, f"the file has no argument {name!r}", hint))
+
+    def _failure(self, error: BaseException) -> DescriptionError:
+        cause = error
+        while isinstance(cause, xacro.XacroException) and cause.exc is not None:
+            cause = cause.exc
+        if isinstance(cause, DescriptionError):
+            return cause
+        if isinstance(cause, MemoryError):
+            message = f"xacro needs more than {input_limits.XACRO_MEMORY_BYTES >> 20} MiB of memory"
+            return codes.TOO_LARGE.error(self.source, message, "look for an expression that grows without bound")
+        if isinstance(cause, RecursionError):
+            return codes.TOO_LARGE.error(self.source, "macros are nested too deeply", "look for one that calls itself")
+        reason = " ".join(str(error).split())[:500] or type(error).__name__
+        hint = next((hint for words, hint in _HINTS.items() if words in reason), "correct this element")
+        return codes.XACRO_FAILED.error(self.source, f"xacro failed: {reason}", hint)
+
+
+def _without_internals(evaluate: Callable[..., Any]) -> Callable[..., Any]:
+    """xacro bars Python's internals only at the top of an expression, and not inside a lambda or a comprehension."""
+
+    def checked(expression: str, *symbols: Any) -> Any:
+        pending = [compile(expression.strip(), "<expression>", "eval")]
+        for code in pending:
+            pending += [constant for constant in code.co_consts if isinstance(constant, type(code))]
+            if barred := [name for name in code.co_names if name.startswith(("__", "gi_", "f_globals", "f_back"))]:
+                raise xacro.XacroException(f"the name {barred[0]} is not allowed")
+        return evaluate(expression, *symbols)
+
+    return checked

@@ -1,0 +1,50 @@
+"""What passes between a load and the process that expands its xacro, as JSON."""
+
+from collections.abc import Iterable
+from typing import Any, TypedDict
+
+from robosim.description.markup import Node
+from robosim.diagnostics import Source
+
+# Depth, tag, attributes, file, line and text. A flat list, as a deep tree would overflow the JSON reader.
+Row = tuple[int, str, dict[str, str], str | None, int | None, str]
+
+
+class Request(TypedDict):
+    """The main file's tree, and how to expand it."""
+
+    rows: list[Row]
+    folder: str
+    packages: dict[str, str]
+    arguments: dict[str, str]
+    seconds: float
+
+
+class Reply(TypedDict):
+    """The expanded tree, or no rows after a failure. `findings` hold the fields of each `Finding`."""
+
+    rows: list[Row]
+    findings: list[dict[str, Any]]
+    xml_files: list[str]
+    data_files: list[str]
+
+
+def rows_of(root: Node) -> list[Row]:
+    """Return a tree as rows, in file order."""
+    rows: list[Row] = []
+    pending = [(0, root)]
+    while pending:
+        depth, node = pending.pop()
+        rows.append((depth, node.tag, node.attributes, *node.source, node.text))
+        pending += [(depth + 1, child) for child in node.children[::-1]]
+    return rows
+
+
+def tree_of(rows: Iterable[Row]) -> Node:
+    """Return the tree that `rows_of` took apart."""
+    path: list[Node] = []
+    for depth, tag, attributes, file, line, text in rows:
+        path[depth:] = [Node(tag, attributes, Source(file, line), [], text)]
+        if depth:
+            path[depth - 1].children.append(path[depth])
+    return path[0]

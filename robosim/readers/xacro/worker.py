@@ -1,0 +1,76 @@
+"""The process that expands one xacro file: a request on standard input, a reply on standard output."""
+
+import dataclasses
+import json
+import math
+import os
+import signal
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+from robosim.diagnostics import DescriptionError, Finding
+from robosim.readers import input_limits
+from robosim.readers.paths import Locator
+from robosim.readers.xacro.expander import Expander
+from robosim.readers.xacro.messages import Reply, Request, Row, rows_of, tree_of
+from robosim.readers.xacro.process import too_slow
+
+_BARRED_EVENTS = ("subprocess.", "socket.", "ctypes.", "shutil.", "os.")
+_READING_EVENTS = ("os.listdir", "os.scandir")
+_WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
+_RECURSION = 5_000  # A macro that calls itself to count takes several frames a round.
+
+
+def main() -> None:
+    """Answer the request, within its limits."""
+    request: Request = json.load(sys.stdin.buffer)
+    packages = {name: Path(folder) for name, folder in request["packages"].items()}
+    expander = Expander(tree_of(request["rows"]), Locator(Path(request["folder"]), packages))
+
+    def reply(rows: list[Row], findings: list[Finding]) -> NoReturn:
+        fields = [dataclasses.asdict(finding) for finding in findings]
+        print(
+            json.dumps(Reply(rows=rows, findings=fields, xml_files=expander.xml_files, data_files=expander.data_files)),
+            flush=True,
+        )
+        os._exit(0)  # At once: xacro would swallow an exception from the alarm.
+
+    if sys.platform != "win32":
+        signal.signal(
+            signal.SIGALRM, lambda *_: reply([], list(too_slow(expander.source, request["seconds"]).findings))
+        )
+        signal.setitimer(signal.ITIMER_REAL, request["seconds"])
+        _limit_resources(request["seconds"])
+    sys.setrecursionlimit(_RECURSION)
+    sys.dont_write_bytecode = True
+    sys.addaudithook(_bar_side_effects)
+    try:
+        rows, errors = rows_of(expander.expanded(request["arguments"])), []
+    except DescriptionError as error:
+        rows, errors = [], list(error.findings)
+    if sys.platform != "win32":
+        signal.setitimer(signal.ITIMER_REAL, 0)
+    reply(rows, errors + expander.findings)
+
+
+def _limit_resources(seconds: float) -> None:
+    """The limit on processor time ends this process even if its parent is gone."""
+    import resource
+
+    for kind, wanted in (
+        (resource.RLIMIT_DATA, input_limits.XACRO_MEMORY_BYTES),
+        (resource.RLIMIT_CPU, math.ceil(seconds) + 10),
+    ):
+        soft, hard = resource.getrlimit(kind)
+        resource.setrlimit(kind, (wanted if soft == resource.RLIM_INFINITY else min(soft, wanted), hard))
+
+
+def _bar_side_effects(event: str, arguments: tuple[object, ...]) -> None:
+    is_write = event == "open" and isinstance(arguments[2], int) and arguments[2] & _WRITING
+    if is_write or (event.startswith(_BARRED_EVENTS) and event not in _READING_EVENTS):
+        raise PermissionError(f"a xacro file may only read, and this one tried {event}")
+
+
+if __name__ == "__main__":
+    main()
