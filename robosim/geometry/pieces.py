@@ -50,10 +50,9 @@ class Piece:
 
         mesh = trimesh.Trimesh(self.vertices, self.faces, vertex_colors=self.colors, process=False)
         if self.png is not None:
-            look = trimesh.visual.material.PBRMaterial(
-                baseColorTexture=Image.open(io.BytesIO(self.png)), metallicFactor=0
-            )
-            mesh.visual = trimesh.visual.TextureVisuals(self.uv, look)
+            visual: Any = trimesh.visual
+            look = visual.material.PBRMaterial(baseColorTexture=Image.open(io.BytesIO(self.png)), metallicFactor=0)
+            mesh.visual = visual.TextureVisuals(self.uv, look)
         return mesh
 
 

@@ -1,0 +1,30 @@
+"""`robosim convert`: write a robot as URDF or MJCF."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+import robosim
+from robosim.diagnostics import printable
+from robosim_cli.options import FillInertia, Floating, Packages, XacroArgs, open_robot
+
+
+def command(
+    source: Annotated[str, typer.Argument(metavar="IN", help="A URDF, xacro or MJCF file, or a bundled robot's name.")],
+    target: Annotated[str, typer.Argument(metavar="OUT", help="The file to write: .urdf, or .xml for MJCF.")],
+    package: Packages = None,
+    arg: XacroArgs = None,
+    floating: Floating = None,
+    fill_inertia: FillInertia = False,
+) -> None:
+    """Write a robot as URDF or MJCF, with its meshes, and list what the format cannot hold.
+
+    \b
+    Examples:
+      robosim convert arm arm.xml
+      robosim convert ur.urdf.xacro ur5e.urdf --arg name:=ur --arg ur_type:=ur5e
+    """
+    for finding in robosim.save(open_robot(source, package, arg, floating, fill_inertia), target):
+        print(finding, file=sys.stderr)
+    print(f"wrote {printable(target)}")

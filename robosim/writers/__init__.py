@@ -1,0 +1,36 @@
+"""Robots written as URDF or MJCF."""
+
+from pathlib import Path
+
+from robosim.diagnostics import Finding, RobosimError
+from robosim.files import StrPath, replacing
+from robosim.model.robot import Robot
+from robosim.writers.assets import Assets
+from robosim.writers.losses import Losses
+from robosim.writers.markup import serialized
+from robosim.writers.mjcf import mjcf_element
+from robosim.writers.urdf import urdf_element
+
+__all__ = ["save"]
+
+_WRITERS = {".urdf": urdf_element, ".xml": mjcf_element, ".mjcf": mjcf_element}
+
+
+def save(robot: Robot, path: StrPath) -> tuple[Finding, ...]:
+    """Write a robot as URDF (.urdf) or MJCF (.xml, .mjcf), and return what the format could not hold.
+
+    Meshes and textures go to the folder `<stem>_meshes` beside the file. An existing file is replaced only by a
+    complete one.
+    """
+    if not isinstance(robot, Robot):
+        raise TypeError(f"save takes a Robot and then a path, not {type(robot).__name__} first")
+    target = Path(path)
+    if target.suffix.lower() not in _WRITERS:
+        raise RobosimError(f"cannot tell a format from the name {str(path)!r}; end it in .urdf, or .xml for MJCF")
+    losses = Losses()
+    assets = Assets(target.with_name(f"{target.stem}_meshes"))
+    text = serialized(_WRITERS[target.suffix.lower()](robot, assets, losses))
+    with replacing(target) as stream:
+        assets.write()
+        stream.write(text)
+    return losses.findings()

@@ -1,0 +1,73 @@
+"""Mesh files for a written description: copied where the format's tools read them, else converted."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from urllib.parse import unquote
+
+import numpy as np
+
+from robosim.geometry import Shape
+from robosim.geometry.pieces import Piece
+from robosim.geometry.tessellation import to_trimesh
+from robosim.writers.assets import Assets
+
+_OBJ_MATERIALS = re.compile(rb"^([ \t]*mtllib[ \t]+)([^\r\n]*[^\s])", re.MULTILINE)
+_MTL_TEXTURES = re.compile(
+    rb"^([ \t]*(?:map_\w+|bump)[ \t]+(?:-\w+(?:[ \t]+[-\d.]+)+[ \t]+)*)([^\r\n]*[^\s])", re.MULTILINE
+)
+_DAE_TEXTURES = re.compile(rb"(<image\b[^>]*>\s*<init_from>\s*)([^<]*[^<\s])")
+_COMPANIONS = {".obj": _OBJ_MATERIALS, ".mtl": _MTL_TEXTURES, ".dae": _DAE_TEXTURES}
+_COMPANION_SUFFIXES = {".mtl", ".png", ".jpg", ".jpeg", ".tga", ".tif", ".tiff", ".bmp", ".gif", ".webp"}
+
+
+def copyable_file(shape: Shape) -> Path | None:
+    """Return the file that, times the mesh's scale, is the shape. Raises `DescriptionError` if it is missing."""
+    if shape.mesh is None or getattr(shape.mesh, "unscaled_from_file", None) is not None:
+        return None
+    return shape.mesh.locate()
+
+
+def stem_of(shape: Shape) -> str:
+    """Return a name for the shape's mesh."""
+    return shape.kind.value if shape.mesh is None else Path(shape.mesh.reference.replace("\\", "/")).stem or "mesh"
+
+
+def copy(path: Path, assets: Assets, on_missing: Callable[[str], None]) -> str:
+    """Copy a mesh with its materials and textures, all into the one folder, and return its name there."""
+
+    def copy_companion(match: re.Match[bytes]) -> bytes:
+        reference = match[2].decode(errors="surrogateescape").replace("\\", "/").removeprefix("file://")
+        places = (path.parent / name for name in (reference, unquote(reference), reference.rpartition("/")[2]))
+        found = next((p for p in places if p.suffix.lower() in _COMPANION_SUFFIXES and _is_file(p)), None)
+        if found is None or found.suffix.lower() == path.suffix.lower():
+            on_missing(reference)
+            return match[0]
+        return match[1] + copy(found, assets, on_missing).encode()
+
+    content, pattern = path.read_bytes(), _COMPANIONS.get(path.suffix.lower())
+    return assets.add(path.name, content if pattern is None else pattern.sub(copy_companion, content))
+
+
+def _is_file(path: Path) -> bool:
+    try:
+        return path.is_file()
+    except (OSError, ValueError):
+        return False
+
+
+def add_obj(piece: Piece, stem: str, assets: Assets) -> str:
+    """Write a piece as an OBJ, and return its name in the folder."""
+    corner = "{0}" if piece.uv is None else "{0}/{0}"
+    lines = [f"v {x:.12g} {y:.12g} {z:.12g}" for x, y, z in piece.vertices.tolist()]
+    lines += lines[:1] * (4 - len(lines))  # MuJoCo refuses a mesh with fewer than four vertices.
+    lines += [f"vt {u:.7g} {v:.7g}" for u, v in (np.empty((0, 2)) if piece.uv is None else piece.uv).tolist()]
+    lines += ["f " + " ".join(map(corner.format, face)) for face in (piece.faces + 1).tolist()]
+    return assets.add(f"{stem}.obj", "\n".join([*lines, ""]).encode())
+
+
+def bare_piece(shape: Shape) -> Piece:
+    """Return the shape's whole surface, with each vertex once and no colours."""
+    mesh = to_trimesh(shape)
+    vertices, index = np.unique(mesh.vertices, axis=0, return_inverse=True)
+    return Piece(np.asarray(vertices), index.ravel()[mesh.faces])

@@ -1,0 +1,102 @@
+"""MJCF's tendons, actuators and keyframes."""
+
+from math import inf
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from robosim.description import Activation, Actuator
+from robosim.description.drives import UNBOUNDED
+from robosim.model.robot import Robot
+from robosim.writers.losses import LEFT_OUT, Losses
+from robosim.writers.markup import Element, add, unless
+
+_Attributes = dict[str, str | ArrayLike | None]
+
+
+def add_tendons(section: Element, robot: Robot) -> None:
+    """Add the fixed tendons."""
+    for tendon in robot.tendons:
+        element = add(
+            section,
+            "fixed",
+            name=tendon.name,
+            range=_bounds((tendon.lower, tendon.upper)),
+            stiffness=tendon.stiffness or None,
+            damping=tendon.damping or None,
+            frictionloss=tendon.friction or None,
+            springlength=tendon.spring_range,
+            actuatorfrcrange=_bounds(tendon.actuator_range),
+        )
+        for joint, coefficient in zip(tendon.joints, tendon.coefficients, strict=True):
+            add(element, "joint", joint=joint, coef=coefficient)
+
+
+def add_actuators(section: Element, robot: Robot, losses: Losses) -> None:
+    """Add the actuators, each by the shortest tag that says all of it."""
+    idle = [actuator for actuator in robot.actuators if not _acts(actuator)]
+    losses.add(LEFT_OUT, "actuators that robosim does not simulate were not kept, which shortens ctrl", idle)
+    for actuator in filter(_acts, robot.actuators):
+        tag, law = _force_law(actuator)
+        add(
+            section,
+            tag,
+            name=actuator.name,
+            joint=actuator.joint,
+            tendon=actuator.tendon,
+            gear=None
+            if actuator.gear == Actuator("").gear
+            else np.trim_zeros(np.array(actuator.gear), "b").tolist() or 0,
+            **law,
+            ctrlrange=_bounds(actuator.control_range),
+            forcerange=_bounds(actuator.force_range),
+        )
+
+
+def _acts(actuator: Actuator) -> bool:
+    return actuator.joint is not None or actuator.tendon is not None
+
+
+def _bounds(bounds: tuple[float, float]) -> tuple[float, float] | None:
+    lower, upper = bounds
+    if bounds == UNBOUNDED or not lower <= upper:
+        return None
+    return lower, max(upper, lower + 1e-12 * max(1.0, abs(lower))) if lower > -inf else upper
+
+
+def _force_law(actuator: Actuator) -> tuple[str, _Attributes]:
+    gain, bias = actuator.gain, actuator.bias
+    if actuator.activation is Activation.NONE and not any(gain[1:]):
+        if gain[0] == 1 and not any(bias):
+            return "motor", {}
+        if gain[0] > 0 and bias[:2] == (0, -gain[0]) and bias[2] <= 0:
+            return "position", {"kp": gain[0], "kv": -bias[2] or None}
+        if bias == (0, 0, -gain[0]):
+            return "velocity", {"kv": gain[0]}
+    law: _Attributes = {"gaintype": "affine" if any(gain[1:]) else None, "gainprm": gain}
+    if any(bias):
+        law |= {"biastype": "affine", "biasprm": bias}
+    if actuator.activation is not Activation.NONE:
+        law |= {"dyntype": actuator.activation.value, "dynprm": actuator.time_constant}
+        law |= {"actrange": _bounds(actuator.activation_range), "actearly": actuator.acts_early or None}
+    return "general", law
+
+
+def add_keyframes(section: Element, robot: Robot, joint_order: list[str]) -> None:
+    """Add the keyframes, with the joints in the order in which they were written."""
+    joints = [robot.joint(name) for name in joint_order]
+    positions = [joint.q_index + i for joint in joints for i in range(joint.nq)]
+    velocities = [joint.v_index + i for joint in joints for i in range(joint.nv)]
+    controls = [actuator.index for actuator in robot.actuators if _acts(actuator)]
+    activations = [index for index in controls if robot.actuators[index].activation is not Activation.NONE]
+    for key in robot.keyframes.values():
+        add(
+            section,
+            "key",
+            name=key.name,
+            time=key.time or None,
+            qpos=unless(key.q[positions], robot.rest_pose[positions]),
+            qvel=unless(key.v[velocities], 0.0),
+            act=unless(key.activation[activations], 0.0),
+            ctrl=unless(key.ctrl[controls], 0.0),
+        )

@@ -1,0 +1,132 @@
+"""MJCF's tree: bodies, joints and sites."""
+
+import math
+from collections import defaultdict
+
+from robosim.description import WORLD, Joint, JointType, Link
+from robosim.description.drives import UNBOUNDED
+from robosim.description.names import Names
+from robosim.model.robot import Robot, description_of
+from robosim.spatial import IDENTITY, Array, inverse
+from robosim.writers.losses import CHANGED, LEFT_OUT, REWRITTEN, Losses
+from robosim.writers.markup import Element, add, is_identity, tidy, unless
+from robosim.writers.mjcf.geoms import GeomWriter
+from robosim.writers.mjcf.inertials import add_inertial, weightless_movers
+from robosim.writers.mjcf.poses import placed
+
+_TYPES = {JointType.FREE: "free", JointType.SPHERICAL: "ball", JointType.REVOLUTE: None, JointType.PRISMATIC: "slide"}
+_DEEPEST_NESTING = 490  # MuJoCo's XML parser stops at 500 levels.
+
+
+def body_names(robot: Robot, losses: Losses) -> dict[str, str]:
+    """Return the links whose body must have another name: MJCF keeps "world" for itself."""
+    if WORLD not in robot.shape.link_names:
+        return {}
+    link = robot.link(WORLD)
+    joint = robot.joints[link.index]
+    is_still = joint.parent is None and joint.type is JointType.FIXED
+    if is_still and not link.mass and is_identity(robot.shape.root_from_links_at_rest[link.index]):
+        return {WORLD: WORLD}
+    name = Names(robot.shape.link_names).fresh("world_link")
+    losses.add(CHANGED, f"MJCF keeps one name for itself, so the body {name!r} stands for the link", [link])
+    return {WORLD: name}
+
+
+def add_bodies(
+    worldbody: Element, robot: Robot, names: dict[str, str], geoms: GeomWriter, losses: Losses
+) -> dict[str | None, Element]:
+    """Add every link, and return the element of each by name. Fillers become joints of the next body."""
+    bodies: dict[str | None, Element] = {None: worldbody}
+    depth: dict[str | None, int] = defaultdict(int)
+    fillers, weightless = _mergeable_fillers(robot), weightless_movers(robot)
+    geoms.add_geoms(worldbody, description_of(robot).world)
+    chain: list[Joint] = []
+    for link, joint in zip(robot.links, robot.joints, strict=False):
+        chain.append(joint)
+        if link.name in fillers:
+            continue
+        if names.get(link.name) == WORLD:
+            bodies[link.name] = worldbody
+        else:
+            bodies[link.name] = _add_body(bodies, robot, chain, names.get(link.name, link.name), losses)
+            add_inertial(bodies[link.name], link, link.name in weightless, losses)
+        geoms.add_geoms(bodies[link.name], link)
+        depth[link.name], chain = depth[chain[0].parent] + 1, []
+        if depth[link.name] == _DEEPEST_NESTING:
+            losses.add(REWRITTEN, "MuJoCo will refuse bodies that are nested much deeper than", [link])
+    for site in robot.sites:
+        add(bodies[site.link], "site", name=site.name, **placed(site.link_from_site))
+    for body in set(bodies.values()):
+        body[:] = sorted(body, key=lambda child: child.tag == "body")
+    return bodies
+
+
+def _mergeable_fillers(robot: Robot) -> set[str]:
+    uses = defaultdict[str | None, int](int)
+    for joint in robot.joints:
+        uses[joint.parent] += 1
+        uses[joint.child] += 1
+    for name in (*(site.link for site in robot.sites), *sum(description_of(robot).excluded_contacts, ())):
+        uses[name] += 1
+    return {link.name for link in robot.links if link.is_filler and uses[link.name] == 2 and _is_empty(link)}
+
+
+def _is_empty(link: Link) -> bool:
+    return not (link.mass or link.visuals or link.collisions)
+
+
+def _add_body(
+    bodies: dict[str | None, Element], robot: Robot, chain: list[Joint], name: str, losses: Losses
+) -> Element:
+    link, parent = robot.links[chain[-1].index], bodies[chain[0].parent]
+    frames, pose = [], IDENTITY  # Going up the chain, `pose` is the body's pose in the link reached so far.
+    for joint in reversed(chain):
+        frames.append(inverse(joint.joint_from_child_link @ pose))
+        pose = joint.parent_link_from_joint @ joint.joint_from_child_link @ pose
+    if chain[-1].type is JointType.FREE and parent is not bodies[None]:
+        what = "a free body must lie in the world, so the order of coordinates may have changed at"
+        losses.add(REWRITTEN, what, [link])
+        parent, pose = bodies[None], robot.shape.root_from_links_at_rest[link.index]
+    is_mocap = link.is_mocap and parent is bodies[None]
+    body = add(
+        parent, "body", name=name, **placed(pose), gravcomp=link.gravity_compensation or None, mocap=is_mocap or None
+    )
+    for joint, body_from_joint in zip(chain, reversed(frames), strict=True):
+        if joint.nv:
+            _add_joint(body, joint, body_from_joint, losses)
+    return body
+
+
+def _add_joint(body: Element, joint: Joint, body_from_joint: Array, losses: Losses) -> None:
+    effort = joint.effort_limit if joint.effort_limit > 0 and joint.nv == 1 else math.inf
+    efforts = (max(joint.actuator_range[0], -effort), min(joint.actuator_range[1], effort))
+    add(
+        body,
+        "joint",
+        name=joint.name,
+        type=_TYPES[joint.type],
+        pos=None if joint.type is JointType.FREE else unless(tidy(body_from_joint[:3, 3]), 0.0),
+        axis=tidy(body_from_joint[:3, :3] @ joint.axis) if joint.nv == 1 else None,
+        range=_range(joint, losses),
+        ref=joint.reference or None,
+        damping=joint.damping or None,
+        frictionloss=joint.friction or None,
+        armature=joint.armature or None,
+        stiffness=joint.stiffness or None,
+        springref=joint.spring_rest or None,
+        actuatorfrcrange=unless(efforts, UNBOUNDED),
+        actuatorgravcomp=joint.compensates_by_actuator or None,
+    )
+
+
+def _range(joint: Joint, losses: Losses) -> tuple[float, float] | None:
+    lower, upper = 0.0 if joint.type is JointType.SPHERICAL else joint.lower, joint.upper
+    if upper == math.inf and (lower == -math.inf or joint.nv > 1):
+        return None
+    if lower == upper:
+        losses.add(CHANGED, "MuJoCo refuses limits of zero width, so these are 1e-12 wide", [joint])
+        return lower, upper + 1e-12 * max(1.0, abs(upper))
+    if not lower < upper:
+        losses.add(LEFT_OUT, "MuJoCo refuses inverted limits and those that are no number", [joint])
+        return None
+    return lower, upper

@@ -1,0 +1,76 @@
+"""MJCF's `<equality>`: cycles and couplings."""
+
+from collections.abc import Mapping
+from math import inf
+
+import numpy as np
+from numpy.polynomial import Polynomial
+
+from robosim.description import WORLD, CycleKind, Joint
+from robosim.description.names import Names
+from robosim.model.robot import Robot
+from robosim.spatial import IDENTITY, Array, inverse, transform
+from robosim.writers.losses import LEFT_OUT, Losses
+from robosim.writers.markup import Element, add, is_identity, tidy
+from robosim.writers.mjcf.poses import placed
+
+_SHUT = 1e-13
+
+
+def add_cycles(equality: Element, robot: Robot, bodies: Mapping[str | None, Element], losses: Losses) -> None:
+    """Add a connect for each ball, two for each hinge and a weld for each weld."""
+    names, site_names = Names(c.name for c in robot.couplings), Names(site.name for site in robot.sites)
+    for cycle in robot.joints[len(robot.links) :]:
+        if cycle.cycle_kind is CycleKind.SLIDER:
+            hint = "make the slider a joint of the tree, and close the loop at another joint"
+            losses.add(LEFT_OUT, "MJCF cannot close a loop with a slider", [cycle], hint)
+            continue
+        if (cycle.lower, cycle.upper) != (-inf, inf):
+            losses.add(LEFT_OUT, "MJCF has no limits on a joint that closes a loop", [cycle])
+        tag = "weld" if cycle.cycle_kind is CycleKind.WELD else "connect"
+        first, second = bodies[cycle.parent], bodies[cycle.child]
+        for X_PE, X_CE in _ends(robot, cycle):
+            name = names.fresh(cycle.name)
+            gap = inverse(_rest(robot, cycle.parent) @ X_PE) @ _rest(robot, cycle.child) @ X_CE
+            if is_identity(gap if tag == "weld" else transform(position=gap[:3, 3]), _SHUT):
+                anchor = tidy((X_CE if tag == "weld" else X_PE)[:3, 3])
+                add(
+                    equality,
+                    tag,
+                    name=name,
+                    body1=first.get("name", WORLD),
+                    body2=second.get("name", WORLD),
+                    anchor=anchor,
+                )
+            else:  # Anchors on bodies are taken to meet at rest, and these do not.
+                site1, site2 = site_names.fresh(f"{name}_1"), site_names.fresh(f"{name}_2")
+                add(first, "site", name=site1, **placed(X_PE))
+                add(second, "site", name=site2, **placed(X_CE))
+                add(equality, tag, name=name, site1=site1, site2=site2)
+
+
+def _rest(robot: Robot, link: str | None) -> Array:
+    return IDENTITY if link is None else robot.shape.root_from_links_at_rest[robot.link(link).index]
+
+
+def _ends(robot: Robot, cycle: Joint) -> list[tuple[Array, Array]]:
+    """Return the frames, on the parent and on the child, that must meet."""
+    X_PJ, X_CJ = cycle.parent_link_from_joint, inverse(cycle.joint_from_child_link)
+    if cycle.cycle_kind is not CycleKind.HINGE:
+        return [(X_PJ, X_CJ)]
+    # A second point along the axis, far enough off at this mechanism's scale to resist twisting.
+    size = max(float(np.linalg.norm(frame[:3, 3])) for frame in (X_PJ, X_CJ)) or 0.4
+    along = transform(position=cycle.axis * float(f"{size / 4:.1g}"))
+    return [(X_PJ, X_CJ), (X_PJ @ along, X_CJ @ along)]
+
+
+def add_couplings(equality: Element, robot: Robot) -> None:
+    """Add the joint and tendon equalities. MJCF counts both sides from the rest pose."""
+    joint_rest = {joint.name: joint.reference for joint in robot.joints}
+    tendon_rest = {t.name: float(np.dot(t.coefficients, [joint_rest[j] for j in t.joints])) for t in robot.tendons}
+    for c in robot.couplings:
+        tag, rest = ("tendon", tendon_rest) if c.on_tendons else ("joint", joint_rest)
+        shift = Polynomial([rest[c.leader] - c.leader_reference if c.leader else 0.0, 1.0])
+        curve = Polynomial(c.coefficients)(shift) - rest[c.follower]
+        ends = {f"{tag}1": c.follower, f"{tag}2": c.leader}
+        add(equality, tag, name=c.name, **ends, polycoef=np.pad(curve.coef, (0, 5 - len(curve.coef))))

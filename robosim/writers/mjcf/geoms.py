@@ -1,0 +1,128 @@
+"""MJCF's `<geom>`, and which of them collide."""
+
+import numpy as np
+
+from robosim.description import Link
+from robosim.description.names import Names
+from robosim.diagnostics import DescriptionError
+from robosim.geometry import Shape, ShapeKind, Surface
+from robosim.geometry.pieces import as_png
+from robosim.model.robot import Robot, description_of
+from robosim.writers.assets import Assets
+from robosim.writers.losses import CHANGED, LEFT_OUT, Losses
+from robosim.writers.markup import Element, add, unless
+from robosim.writers.mjcf.mesh_assets import MeshAssets, MeshLook
+from robosim.writers.mjcf.poses import placed
+
+_SIZES = {
+    ShapeKind.SPHERE: [0],
+    ShapeKind.CAPSULE: [0, 2],
+    ShapeKind.CYLINDER: [0, 2],
+    ShapeKind.BOX: [0, 1, 2],
+    ShapeKind.ELLIPSOID: [0, 1, 2],
+}
+_SEEN_ONLY, _HIDDEN = 2, 3  # The groups of the MuJoCo Menagerie.
+_MASK_BITS = 31
+
+
+class GeomWriter:
+    """Adds links' shapes. One that is both seen and solid is one geom."""
+
+    def __init__(self, robot: Robot, asset: Element, assets: Assets, losses: Losses) -> None:
+        self._description, self._losses = description_of(robot), losses
+        self._meshes, self._names = MeshAssets(asset, assets), Names(())
+        self._solid_names: set[str | None] = set()
+        self._bit_of = self._group_bits()
+
+    def add_geoms(self, body: Element, link: Link) -> None:
+        """Add a link's shapes to its body."""
+        unseen = {_form(shape): shape for shape in reversed(link.collisions)}
+        visual_of = {unseen.pop(_form(shape), shape): shape for shape in link.visuals if not _is_split(shape, link)}
+        for solid in link.collisions:
+            self._add(body, link, solid, visual_of.pop(solid, None))
+        for visual in link.visuals:
+            if visual in visual_of.values() or _is_split(visual, link):
+                self._add(body, link, None, visual)
+
+    def add_pairs(self, contact: Element) -> None:
+        """Add the explicit contact pairs."""
+        for pair in self._description.contact_pairs:
+            if {pair.first, pair.second} <= self._solid_names:
+                sliding, torsional, rolling = pair.surface.friction
+                friction = (sliding, sliding, torsional, rolling, rolling)
+                add(contact, "pair", geom1=pair.first, geom2=pair.second, condim=pair.surface.condim, friction=friction)
+            else:
+                self._losses.add_name(LEFT_OUT, "contact pairs went with their shapes", pair.first, pair.source)
+
+    def _add(self, body: Element, link: Link, solid: Shape | None, visual: Shape | None) -> None:
+        shape = solid or visual
+        assert shape is not None
+        size = [shape.size[i] for i in _SIZES.get(shape.kind, ())]
+        if not all(part > 0 for part in size):
+            self._losses.add(LEFT_OUT, "MuJoCo refuses shapes whose size is not positive", [link])
+            return
+        if shape.kind is ShapeKind.PLANE:
+            size = [*shape.size[:2], shape.size[2] or 1.0]
+        for look in self._looks(visual or shape, link, is_visual=visual is not None):
+            name = shape.name or (visual and visual.name)
+            rgba = None if visual is None else look.rgba or visual.rgba
+            geom = add(
+                body,
+                "geom",
+                name=self._names.fresh(name) if name else None,
+                type=shape.kind.value,
+                size=size or None,
+                mesh=look.mesh,
+                **placed(shape.link_from_shape),
+                rgba=rgba,
+                material=look.material,
+                group=_HIDDEN if visual is None else _SEEN_ONLY if solid is None else None,
+                **({"contype": 0, "conaffinity": 0} if solid is None else self._contact(solid.surface, link)),
+            )
+            if solid is not None:
+                self._solid_names.add(geom.get("name"))
+
+    def _looks(self, shape: Shape, link: Link, is_visual: bool) -> list[MeshLook]:
+        if shape.mesh is None:
+            png = as_png(shape.texture) if is_visual and shape.texture else None
+            return [MeshLook(None, self._meshes.material(png, shape.kind.value) if png else None)]
+        try:
+            return self._meshes.looks(shape, is_visual, link.collision_group is not None)
+        except DescriptionError:
+            what = "shapes whose mesh is missing or unreadable were left out"
+            self._losses.add_name(LEFT_OUT, what, shape.mesh.reference, shape.source, "robosim validate says more")
+            return []
+
+    def _contact(self, surface: Surface, link: Link) -> dict[str, np.typing.ArrayLike | None]:
+        usual, own = Surface(), self._bit_of.get(link.collision_group, 0)
+        others = sum(set(self._bit_of.values())) - own
+        contype = own if own and surface.contype else surface.contype
+        conaffinity = surface.conaffinity | (others if surface.conaffinity & 1 else 0)
+        return {
+            "contype": unless(contype, usual.contype),
+            "conaffinity": unless(conaffinity, usual.conaffinity),
+            "condim": unless(surface.condim, usual.condim),
+            "priority": unless(surface.priority, usual.priority),
+            "friction": unless(surface.friction, usual.friction),
+        }
+
+    def _group_bits(self) -> dict[str | None, int]:
+        """The links of a URDF pass through each other, so each gets a `contype` that its own shapes do not answer."""
+        links, used = (self._description.world, *self._description.links), 1
+        for shape in (shape for link in links for shape in link.collisions):
+            used |= (shape.surface.contype | shape.surface.conaffinity) & (2**_MASK_BITS - 1)
+        free = [1 << bit for bit in range(_MASK_BITS) if not used >> bit & 1] or [2]
+        groups = list(dict.fromkeys(link.collision_group for link in links if link.collision_group and link.collisions))
+        for group in groups[len(free) :]:
+            self._losses.add_name(CHANGED, "the contact masks are used up, so these pass through some robots", group)
+        return {group: free[index % len(free)] for index, group in enumerate(groups)}
+
+
+def _form(shape: Shape) -> object:
+    mesh = shape.mesh and (shape.mesh.reference, shape.mesh.scale)
+    return shape.kind, shape.size, shape.link_from_shape.tobytes(), mesh
+
+
+def _is_split(shape: Shape, link: Link) -> bool:
+    """Return whether a visual may become several geoms, whose hulls are not the hull of the whole."""
+    return shape.mesh is not None and link.collision_group is not None

@@ -1,0 +1,10 @@
+"""MJCF's `pos` and `quat`."""
+
+from robosim.spatial import Array, quaternion_from_rotation
+from robosim.writers.markup import tidy, unless
+
+
+def placed(pose: Array) -> dict[str, Array | None]:
+    """Return the attributes for a 4×4 pose; None for those at their default."""
+    quaternion = tidy(quaternion_from_rotation(pose[:3, :3]))
+    return {"pos": unless(tidy(pose[:3, 3]), 0.0), "quat": unless(quaternion, (1.0, 0.0, 0.0, 0.0))}

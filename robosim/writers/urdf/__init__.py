@@ -1,0 +1,60 @@
+"""A robot as URDF 1.0, which every ROS release reads, with its cycles as URDF+ loops."""
+
+from collections.abc import Sequence
+
+from robosim.description import JointType, Options
+from robosim.geometry import Surface
+from robosim.model.robot import Robot, description_of
+from robosim.writers.assets import Assets
+from robosim.writers.losses import LEFT_OUT, Losses, Named
+from robosim.writers.markup import Element, add
+from robosim.writers.urdf.joints import add_joint, add_loop
+from robosim.writers.urdf.links import LinkWriter
+from robosim.writers.urdf.tree import urdf_tree
+
+
+def urdf_element(robot: Robot, assets: Assets, losses: Losses) -> Element:
+    """Return the `<robot>` element."""
+    root = add(None, "robot", name=robot.name or "robot")
+    tree, writer = urdf_tree(robot, losses), LinkWriter(root, assets, losses)
+    joint_of = {joint.child: joint for joint in tree.joints}
+    for link in tree.links:
+        if link.name in joint_of:
+            add_joint(root, joint_of[link.name], tree.mimics.get(joint_of[link.name].name))
+        writer.add_link(link)
+    for cycle in tree.cycles:
+        add_loop(root, cycle)
+    _list_what_urdf_lacks(robot, losses)
+    return root
+
+
+def _list_what_urdf_lacks(robot: Robot, losses: Losses) -> None:
+    d = description_of(robot)
+    lacking: dict[str, Sequence[Named]] = {
+        "armature": [joint for joint in d.joints if joint.armature],
+        "joint springs": [joint for joint in d.joints if joint.stiffness],
+        "damping or friction on a floating joint": [
+            joint for joint in d.joints if joint.type is JointType.FREE and (joint.damping or joint.friction)
+        ],
+        "gravity compensation": [link for link in d.links if link.gravity_compensation],
+        "mocap bodies": [link for link in d.links if link.is_mocap],
+        "tendons": d.tendons,
+        "actuators": d.actuators,
+        "keyframes": d.keyframes,
+        "contact settings beyond sliding friction": [
+            link for link in d.links if any(_is_special(shape.surface) for shape in link.collisions)
+        ],
+    }
+    for what, elements in lacking.items():
+        losses.add(LEFT_OUT, f"URDF has no {what}", elements)
+    for first, second in (*d.excluded_contacts, *((pair.first, pair.second) for pair in d.contact_pairs)):
+        losses.add_name(LEFT_OUT, "URDF has no contact filters", f"{first} with {second}")
+    if d.options != Options():
+        losses.add(LEFT_OUT, "URDF has no time step, gravity or other simulation options", [d])
+    if len({link.collision_group or link.name for link in d.links if link.collisions}) > 1:
+        hint = "simulate it with self_collision=True"
+        losses.add(LEFT_OUT, "URDF cannot say which links collide with each other", [d], hint)
+
+
+def _is_special(surface: Surface) -> bool:
+    return surface != Surface(friction=(surface.friction[0], *Surface().friction[1:]))

@@ -1,0 +1,133 @@
+"""URDF's `<link>`: inertia, shapes and materials."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from robosim.description import Link
+from robosim.description.names import Names
+from robosim.diagnostics import DescriptionError
+from robosim.geometry import Shape, ShapeKind, Surface
+from robosim.geometry.pieces import pieces_of
+from robosim.spatial import transform
+from robosim.writers.assets import Assets
+from robosim.writers.losses import CHANGED, LEFT_OUT, REWRITTEN, Losses
+from robosim.writers.markup import Element, add, unless
+from robosim.writers.meshes import add_obj, bare_piece, copy, copyable_file, stem_of
+from robosim.writers.urdf.origins import add_origin
+
+_READ_BY_ALL = (".stl", ".obj", ".dae")
+INERTIA_ENTRIES = {"ixx": (0, 0), "ixy": (0, 1), "ixz": (0, 2), "iyy": (1, 1), "iyz": (1, 2), "izz": (2, 2)}
+
+
+class LinkWriter:
+    """Adds links to a `<robot>`, and declares each material once."""
+
+    def __init__(self, root: Element, assets: Assets, losses: Losses) -> None:
+        self._root, self._assets, self._losses = root, assets, losses
+        self._materials: dict[object, str] = {}
+        self._material_names = Names(())
+        self._copies: dict[Path, str] = {}
+
+    def add_link(self, link: Link) -> None:
+        """Add a link, and its friction in Gazebo's terms."""
+        element = add(self._root, "link", name=link.name)
+        if link.mass or link.inertia.any():
+            inertial = add(element, "inertial")
+            add_origin(inertial, transform(position=link.center_of_mass))
+            add(inertial, "mass", value=link.mass)
+            add(inertial, "inertia", **{name: link.inertia[place] for name, place in INERTIA_ENTRIES.items()})
+        for tag, shapes in (("visual", link.visuals), ("collision", link.collisions)):
+            for shape in shapes:
+                for part in self._standard(shape, link):
+                    self._add_shape(element, tag, part, link)
+        frictions = {shape.surface.friction[0] if shape.surface.condim > 1 else 0.0 for shape in link.collisions}
+        if frictions - {Surface().friction[0]}:
+            gazebo = add(self._root, "gazebo", reference=link.name)
+            add(gazebo, "mu1").text = add(gazebo, "mu2").text = repr(max(frictions))
+        if len(frictions) > 1:
+            self._losses.add(CHANGED, "a URDF link has one friction, so the largest of its shapes' went to", [link])
+
+    def _standard(self, shape: Shape, link: Link) -> Iterator[Shape]:
+        """Yield shapes that URDF 1.0 has, or that can be meshes, and that fill the same space."""
+        if shape.kind is ShapeKind.PLANE:
+            self._losses.add(LEFT_OUT, "URDF has no planes", [link], "simulate it with ground=True")
+        elif shape.kind is ShapeKind.CAPSULE:
+            self._losses.add(REWRITTEN, "each capsule became a cylinder and two spheres", [link])
+            radius, _, half_length = shape.size
+            yield replace(shape, kind=ShapeKind.CYLINDER)
+            for end, z in (("top", half_length), ("bottom", -half_length)):
+                pose, name = shape.link_from_shape @ transform(position=(0, 0, z)), shape.name and f"{shape.name}_{end}"
+                yield replace(shape, kind=ShapeKind.SPHERE, size=(radius,) * 3, link_from_shape=pose, name=name)
+        else:
+            yield shape
+
+    def _add_shape(self, parent: Element, tag: str, shape: Shape, link: Link) -> None:
+        for form, look in self._forms(shape, link, is_visual=tag == "visual"):
+            element = add(parent, tag, name=shape.name)
+            add_origin(element, shape.link_from_shape)
+            add(element, "geometry").append(form)
+            if tag == "visual" and (look.rgba or look.texture):
+                add(element, "material", name=self._material(look, link))
+
+    def _forms(self, shape: Shape, link: Link, is_visual: bool) -> list[tuple[Element, Shape]]:
+        """Return the elements for `<geometry>`, each with the shape whose colour it has."""
+        if shape.kind is ShapeKind.BOX:
+            return [(add(None, "box", size=[2 * half for half in shape.size]), shape)]
+        if shape.kind is ShapeKind.SPHERE:
+            return [(add(None, "sphere", radius=shape.size[0]), shape)]
+        if shape.kind is ShapeKind.CYLINDER:
+            return [(add(None, "cylinder", radius=shape.size[0], length=2 * shape.size[2]), shape)]
+        try:
+            path = copyable_file(shape)
+            if path is None or path.suffix.lower() not in _READ_BY_ALL:
+                return self._converted(shape, link, is_visual)
+            if path not in self._copies:
+                lost = partial(
+                    self._losses.add_name, LEFT_OUT, "files that a mesh names were not found", source=shape.source
+                )
+                self._copies[path] = self._assets.reference(copy(path, self._assets, lost))
+            filename = self._copies[path]
+        except DescriptionError:
+            assert shape.mesh is not None
+            filename = shape.mesh.reference
+            what = "meshes that are missing or unreadable were not copied, and keep their old paths"
+            self._losses.add_name(LEFT_OUT, what, filename, shape.source, "robosim validate says more")
+        assert shape.mesh is not None
+        return [(add(None, "mesh", filename=filename, scale=unless(shape.mesh.scale, 1.0)), shape)]
+
+    def _converted(self, shape: Shape, link: Link, is_visual: bool) -> list[tuple[Element, Shape]]:
+        if shape.mesh is None:
+            self._losses.add(CHANGED, "URDF has no ellipsoids, so they became meshes", [link])
+        forms = []
+        for piece in pieces_of(shape, link.collision_group is not None) if is_visual else [bare_piece(shape)]:
+            mesh = add(None, "mesh", filename=self._assets.reference(add_obj(piece, stem_of(shape), self._assets)))
+            texture = piece.png and self._assets.reference(self._assets.add(f"{stem_of(shape)}.png", piece.png))
+            look = replace(shape, rgba=piece.rgba or shape.rgba, texture=texture or None)
+            if texture:
+                self._copies[Path(texture)] = texture
+            forms.append((mesh, look))
+        return forms
+
+    def _material(self, shape: Shape, link: Link) -> str:
+        key = shape.rgba, shape.texture
+        if key not in self._materials:
+            code = "".join(f"{round(255 * min(max(part, 0), 1)):02x}" for part in shape.rgba or ())
+            self._materials[key] = self._material_names.fresh(f"color_{code}" if code else "texture")
+            material = add(None, "material", name=self._materials[key])
+            self._root.insert(len(self._materials) - 1, material)
+            if shape.rgba:
+                add(material, "color", rgba=shape.rgba)
+            if shape.texture:
+                add(material, "texture", filename=self._texture(shape.texture, link))
+        return self._materials[key]
+
+    def _texture(self, texture: str, link: Link) -> str:
+        path = Path(texture)
+        if path not in self._copies:
+            if not path.is_file():
+                self._losses.add(LEFT_OUT, "textures that were not found keep their old paths", [link])
+                return texture
+            self._copies[path] = self._assets.reference(self._assets.add(path.name, path.read_bytes()))
+        return self._copies[path]
