@@ -1,16 +1,16 @@
 """`Robot`: the immutable model that everything else starts from."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from types import MappingProxyType
-from typing import Any, NoReturn, TypeVar
+from typing import Any, Literal, NoReturn, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from robosim.description import Actuator, Coupling, Description, Joint, KeyframeValues, Link, Site, Tendon
+from robosim.description import Actuator, Coupling, CycleKind, Description, Joint, KeyframeValues, Link, Site, Tendon
 from robosim.diagnostics import Finding, unknown_name
 from robosim.model.build import indexed, rest_pose
 from robosim.model.shape_info import ArticulatedShapeInfo, shape_info
@@ -119,6 +119,133 @@ class Robot:
             if np.array_equal(q, before):
                 break
         return q
+
+    # The modules behind the members below are built on `Robot`, so they are imported on first use.
+
+    @cached_property
+    def mobility(self) -> int:
+        """The true degrees of freedom: `nv` less the independent conditions of cycles and couplings."""
+        from robosim.model.mobility import mobility
+
+        return mobility(self)
+
+    def attach(self, other: "Robot", link: str | None, pose: ArrayLike | None = None, prefix: str = "") -> "Robot":
+        """Return one robot made of both, with the world of `other` fixed to a link or site; None is the world.
+
+        `pose` places it there: a 4×4 transform, or a position (3) in m. `prefix` goes before each of its names;
+        a name that both robots have is a `ValueError`. A free base stays free, so it needs a mount that stands
+        still. The time step, gravity and disable flags are this robot's.
+        """
+        from robosim.model.variants.scenes import attached
+
+        return Robot(attached(self, other, link, pose, prefix))
+
+    def with_cycle(
+        self,
+        parent: str | None,
+        child: str | None,
+        kind: CycleKind | str = "ball",
+        *,
+        anchor: ArrayLike = (0.0, 0.0, 0.0),
+        child_anchor: ArrayLike | None = None,
+        axis: ArrayLike | None = None,
+        child_axis: ArrayLike | None = None,
+        lower: float = -math.inf,
+        upper: float = math.inf,
+        name: str | None = None,
+    ) -> "Robot":
+        """Return a copy in which a "ball", "hinge", "slider" or "weld" joins two links; None is the world.
+
+        `anchor` (3, in m) and the `axis` (3) of a hinge or slider are in the parent's frame. The child's are
+        where these lie at rest; give `child_anchor` and `child_axis`, in its frame, for a loop that is drawn
+        open. `lower` and `upper` limit a hinge (rad) or a slider (m), counted from the rest pose.
+        """
+        from robosim.model.variants.cycles import with_cycle
+
+        ends, anchors, axes = (parent, child), (anchor, child_anchor), (axis, child_axis)
+        return Robot(with_cycle(self, ends, kind, anchors, axes, (lower, upper), name))
+
+    def with_locked_joints(self, joints: str | Iterable[str] | Mapping[str, ArrayLike]) -> "Robot":
+        """Return a copy with these joints fixed: at rest, or at the positions (rad or m) that a mapping gives.
+
+        Their mimics are locked too. Their coordinates leave `q` and `v`, and their actuators leave `ctrl`.
+        """
+        from robosim.model.variants.locking import with_locked_joints
+
+        return Robot(with_locked_joints(self, joints))
+
+    def with_links(
+        self,
+        links: str | Iterable[str] | None = None,
+        *,
+        mass: float | None = None,
+        center_of_mass: ArrayLike | None = None,
+        inertia: ArrayLike | None = None,
+        gravity_compensation: float | None = None,
+        friction: float | None = None,
+        restitution: float | None = None,
+        priority: int | None = None,
+    ) -> "Robot":
+        """Return a copy with other values on these links: by default all; "world" names the world's shapes.
+
+        A new `mass` (kg) scales the inertia with it, unless `inertia` (3×3, or its diagonal, in kg m²) is given.
+        `center_of_mass` (3) is in m. Sliding `friction`, `restitution` and `priority` go to the collision shapes:
+        of two that touch, the higher priority decides, and a tie takes the larger values.
+        """
+        from robosim.model.variants.properties import with_links
+
+        body = {"mass": mass, "center_of_mass": center_of_mass, "inertia": inertia}
+        surface = {"friction": friction, "restitution": restitution, "priority": priority}
+        return Robot(with_links(self, links, {**body, "gravity_compensation": gravity_compensation, **surface}))
+
+    def with_joints(
+        self,
+        joints: str | Iterable[str] | None = None,
+        *,
+        lower: float | None = None,
+        upper: float | None = None,
+        velocity_limit: float | None = None,
+        effort_limit: float | None = None,
+        damping: float | None = None,
+        friction: float | None = None,
+        armature: float | None = None,
+        stiffness: float | None = None,
+        spring_rest: float | None = None,
+    ) -> "Robot":
+        """Return a copy with other values on these joints: by default all revolute and prismatic ones.
+
+        The values are those of `Joint`, in SI units and radians; ±inf lifts a limit. Actuators keep their own
+        ranges, so change limits before adding drives.
+        """
+        from robosim.model.variants.properties import with_joints
+
+        limits = {"lower": lower, "upper": upper, "velocity_limit": velocity_limit, "effort_limit": effort_limit}
+        passive = {"damping": damping, "friction": friction, "armature": armature, "stiffness": stiffness}
+        return Robot(with_joints(self, joints, {**limits, **passive, "spring_rest": spring_rest}))
+
+    def with_drives(
+        self,
+        mode: Literal["position", "velocity", "torque"] = "position",
+        joints: str | Iterable[str] | None = None,
+        kp: float | Mapping[str, float] | None = None,
+        kv: float | Mapping[str, float] | None = None,
+    ) -> "Robot":
+        """Return a copy with an actuator on each of these joints, named after it; `ctrl` is its target.
+
+        By default every revolute and prismatic joint gets one, except those that an actuator already moves,
+        directly or through a mimic or a loop. An actuator that has its joint's name is replaced. Drives keep
+        to the joint's position, velocity and effort limits. `kp` (N m/rad or N/m) and `kv` (the same, times
+        s) are one number, or one by joint name; the defaults are stiff and scale with the joint's inertia.
+        """
+        from robosim.model.variants.drives import with_drives
+
+        return Robot(with_drives(self, mode, joints, kp, kv))
+
+    def to_urdfpy(self) -> Any:
+        """Return the robot as a `urchin.URDF`, urdfpy's class. What URDF cannot hold raises a Python warning."""
+        from robosim.urdfpy_bridge import to_urdfpy
+
+        return to_urdfpy(self)
 
     @cached_property
     def _link_named(self) -> dict[str, Link]:

@@ -1,0 +1,1 @@
+"""Changed copies of a robot. Each function here takes a `Robot` and returns the description of the copy."""

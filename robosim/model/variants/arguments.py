@@ -1,0 +1,68 @@
+"""Checks on the values that users pass to a robot's copying methods."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from robosim.spatial import Array, frozen
+
+Names = str | Iterable[str]
+
+
+def listed(names: Names) -> list[str]:
+    """Return one name, or several, as a list without repeats."""
+    return [names] if isinstance(names, str) else list(dict.fromkeys(names))
+
+
+def finite(what: str, value: ArrayLike, shape: tuple[int, ...]) -> Array:
+    """Return a read-only array of this shape, with no NaN or infinity in it."""
+    try:
+        array = frozen(value)
+        if array.shape == shape and np.isfinite(array).all():
+            return array
+    except (TypeError, ValueError):
+        pass
+    wanted = f"{'×'.join(map(str, shape))} finite numbers" if shape else "a finite number"
+    raise ValueError(f"{what} takes {wanted}, not {value!r}")
+
+
+def within(what: str, value: float, lower: float = 0.0, upper: float = math.inf) -> float:
+    """Return a finite number between these bounds."""
+    number = float(finite(what, value, ()))
+    if not lower <= number <= upper:
+        bounds = f"at least {lower:g}" if upper == math.inf else f"between {lower:g} and {upper:g}"
+        raise ValueError(f"{what} must be {bounds}, not {number:g}")
+    return number
+
+
+def direction(what: str, value: ArrayLike) -> Array:
+    """Return a unit vector."""
+    vector = finite(what, value, (3,))
+    if not vector.any():
+        raise ValueError(f"{what} must not be zero")
+    return frozen(vector / math.hypot(*vector))
+
+
+def rigid(what: str, value: ArrayLike) -> Array:
+    """Return the 4×4 transform for a transform or a position."""
+    if np.shape(value) == (3,):
+        pose = np.eye(4)
+        pose[:3, 3] = finite(what, value, (3,))
+        return pose
+    pose = finite(what, value, (4, 4)).copy()
+    rotation = pose[:3, :3]
+    error = np.abs(rotation.T @ rotation - np.eye(3)).max()
+    if error > 1e-3 or np.linalg.det(rotation) < 0 or pose[3].tolist() != [0, 0, 0, 1]:
+        raise ValueError(f"{what} must be a rotation and a translation, with 0 0 0 1 as its last row")
+    if error > 1e-14:  # Digits such as 0.7071 would otherwise stretch the robot.
+        left, _, right = np.linalg.svd(rotation)
+        pose[:3, :3] = left @ right
+    return pose
+
+
+def ordered(what: str, lower: float, upper: float) -> None:
+    """Refuse limits that leave no position between them."""
+    if not lower <= upper or lower == math.inf or upper == -math.inf:
+        raise ValueError(f"{what}: the lower limit {lower:g} must not be above the upper limit {upper:g}")

@@ -1,0 +1,106 @@
+"""Other numbers on the same links and joints."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from robosim.description import WORLD, Description, Joint, JointType, Link
+from robosim.geometry import Shape
+from robosim.model.robot import Robot, description_of
+from robosim.model.variants.arguments import Names, finite, listed, ordered, within
+from robosim.spatial import Array, frozen
+
+_LIMITS = ("lower", "upper")
+_PROPERTIES_OF = {
+    JointType.FREE: {"damping", "friction", "armature", "stiffness"},
+    JointType.SPHERICAL: {"upper", "velocity_limit", "effort_limit", "damping", "friction", "armature", "stiffness"},
+    JointType.FIXED: set(),
+    JointType.CYCLE: set(_LIMITS),
+}
+
+
+def with_links(robot: Robot, names: Names | None, values: Mapping[str, Any]) -> Description:
+    """Return the robot with the values that are not None set on these links."""
+    description, given = description_of(robot), _given("with_links", values)
+    world = description.world
+    if names is None:
+        chosen = {link.name for link in robot.links if not link.is_filler}
+    else:
+        chosen = set(listed(names))
+        if WORLD in chosen and WORLD not in robot.shape.link_names:
+            chosen.remove(WORLD)
+            world = replace(world, collisions=tuple(_resurfaced(shape, given) for shape in world.collisions))
+        chosen = {robot.link(name).name for name in chosen}
+    links = tuple(_changed_link(link, given) if link.name in chosen else link for link in robot.links)
+    return replace(description, links=links, world=world)
+
+
+def with_joints(robot: Robot, names: Names | None, values: Mapping[str, float | None]) -> Description:
+    """Return the robot with the values that are not None set on these joints."""
+    given = {key: _joint_value(key, value) for key, value in _given("with_joints", values).items()}
+    chosen = (
+        {j.name for j in robot.joints if j.nv == 1} if names is None else {robot.joint(n).name for n in listed(names)}
+    )
+    joints = tuple(_changed_joint(joint, given) if joint.name in chosen else joint for joint in robot.joints)
+    return replace(description_of(robot), joints=joints)
+
+
+def _given(method: str, values: Mapping[str, Any]) -> dict[str, Any]:
+    given = {key: value for key, value in values.items() if value is not None}
+    if not given:
+        raise ValueError(f"{method} was given nothing to change; it takes {', '.join(values)}")
+    return given
+
+
+def _changed_link(link: Link, given: Mapping[str, Any]) -> Link:
+    if "mass" in given:
+        mass = within("mass", given["mass"])
+        link = replace(link, mass=mass, inertia=frozen(link.inertia * (mass / link.mass if link.mass > 0 else 1.0)))
+    if "center_of_mass" in given:
+        link = replace(link, center_of_mass=finite("center_of_mass", given["center_of_mass"], (3,)))
+    if "inertia" in given:
+        link = replace(link, inertia=_inertia(given["inertia"]))
+    if "gravity_compensation" in given:
+        link = replace(link, gravity_compensation=within("gravity_compensation", given["gravity_compensation"]))
+    return replace(link, collisions=tuple(_resurfaced(shape, given) for shape in link.collisions))
+
+
+def _inertia(value: ArrayLike) -> Array:
+    inertia = finite("inertia", np.diag(value) if np.shape(value) == (3,) else value, (3, 3))
+    rounding = 1e-9 * np.abs(inertia).max()
+    if np.abs(inertia - inertia.T).max() > rounding or np.linalg.eigvalsh(inertia)[0] < -rounding:
+        raise ValueError("inertia must be symmetric, with no negative principal moment")
+    return frozen((inertia + inertia.T) / 2)
+
+
+def _resurfaced(shape: Shape, given: Mapping[str, Any]) -> Shape:
+    surface = shape.surface
+    if "friction" in given:
+        friction = (within("friction", given["friction"]), *surface.friction[1:])
+        surface = replace(surface, friction=friction, condim=max(surface.condim, 3))
+    if "restitution" in given:
+        surface = replace(surface, restitution=within("restitution", given["restitution"], upper=1.0))
+    if "priority" in given:
+        surface = replace(surface, priority=int(finite("priority", given["priority"], ())))
+    return replace(shape, surface=surface)
+
+
+def _joint_value(key: str, value: float) -> float:
+    if key in _LIMITS or (key.endswith("_limit") and value == math.inf):
+        return float(value)
+    return within(key, value, -math.inf if key == "spring_rest" else 0.0)
+
+
+def _changed_joint(joint: Joint, given: Mapping[str, Any]) -> Joint:
+    allowed = set() if joint.cycle_kind and not joint.axis.any() else _PROPERTIES_OF.get(joint.type, set(given))
+    if foreign := [key for key in given if key not in allowed]:
+        raise ValueError(f"{joint.type.value} joint {joint.name!r} has no {foreign[0]}")
+    changed = replace(joint, **given)
+    if any(key in given for key in _LIMITS):
+        lower = 0.0 if joint.type is JointType.SPHERICAL else changed.lower
+        ordered(f"joint {joint.name!r}", lower, changed.upper)
+    return changed

@@ -1,0 +1,66 @@
+"""A prefix on every name of a description, and the names that two descriptions share."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import TypeVar
+
+from robosim.description import Description, Link
+
+_Value = TypeVar("_Value")
+
+
+def prefixed(description: Description, prefix: str) -> Description:
+    """Return the description with `prefix` before every name, and before every reference to one."""
+
+    def ref(name: str | None) -> str | None:
+        return None if name is None else prefix + name
+
+    def keyed(values: Mapping[str, _Value]) -> dict[str, _Value]:
+        return {prefix + name: value for name, value in values.items()}
+
+    def with_shapes(link: Link, name: str) -> Link:
+        visuals, collisions = (
+            tuple(replace(s, name=ref(s.name)) for s in some) for some in (link.visuals, link.collisions)
+        )
+        return replace(link, name=name, visuals=visuals, collisions=collisions)
+
+    d = description
+    return replace(
+        d,
+        links=tuple(with_shapes(link, prefix + link.name) for link in d.links),
+        world=with_shapes(d.world, d.world.name),
+        joints=tuple(replace(j, name=prefix + j.name, parent=ref(j.parent), child=ref(j.child)) for j in d.joints),
+        sites=tuple(replace(s, name=prefix + s.name, link=ref(s.link)) for s in d.sites),
+        tendons=tuple(replace(t, name=prefix + t.name, joints=tuple(prefix + j for j in t.joints)) for t in d.tendons),
+        couplings=tuple(
+            replace(c, name=prefix + c.name, follower=prefix + c.follower, leader=ref(c.leader)) for c in d.couplings
+        ),
+        actuators=tuple(
+            replace(a, name=prefix + a.name, joint=ref(a.joint), tendon=ref(a.tendon)) for a in d.actuators
+        ),
+        keyframes=tuple(
+            replace(
+                k,
+                name=prefix + k.name,
+                positions=keyed(k.positions),
+                velocities=keyed(k.velocities),
+                controls=keyed(k.controls),
+                activations=keyed(k.activations),
+            )
+            for k in d.keyframes
+        ),
+        contact_pairs=tuple(replace(p, first=prefix + p.first, second=prefix + p.second) for p in d.contact_pairs),
+        excluded_contacts=tuple((prefix + first, prefix + second) for first, second in d.excluded_contacts),
+        findings=tuple(replace(f, element=ref(f.element)) for f in d.findings),
+    )
+
+
+def shared_names(first: Description, second: Description) -> Iterator[tuple[str, str]]:
+    """Yield the kind and name of everything that would be ambiguous in one description made of both."""
+    for kind in ("link", "joint", "site", "tendon", "coupling", "actuator", "keyframe"):
+        taken = {element.name for element in getattr(first, kind + "s")}
+        yield from ((kind, element.name) for element in getattr(second, kind + "s") if element.name in taken)
+    # Only contact pairs refer to shapes by name, and URDF does not ask for unique ones.
+    paired = {name for pair in first.contact_pairs + second.contact_pairs for name in (pair.first, pair.second)}
+    ours, theirs = ({s.name for link in (d.world, *d.links) for s in link.collisions} for d in (first, second))
+    yield from (("shape", name) for name in sorted(paired) if name in ours and name in theirs)
