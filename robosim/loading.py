@@ -89,9 +89,8 @@ def _read(
     findings: list[Finding] = []
     try:
         main = parse(findings)
-        folder = Path(os.path.abspath(main.file)).parent if main.file else Path.cwd()
-        named = {name: Path(os.path.abspath(os.path.expanduser(path))) for name, path in (packages or {}).items()}
-        reading = read_any(main, Locator(folder, named), xacro_args or {}, findings)
+        named = {name: os.path.expanduser(path) for name, path in (packages or {}).items()}
+        reading = read_any(main, Locator(os.path.dirname(main.file or ""), named), xacro_args or {}, findings)
     except DescriptionError as error:
         return Reading(_in_order([*findings, *error.findings]))
     assert reading.description is not None

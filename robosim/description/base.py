@@ -89,4 +89,4 @@ def with_nested_free_joints_split(description: Description) -> Description:
     moving = moving_links(description.joints)
     nested = [joint for joint in description.joints if joint.type is JointType.FREE and joint.parent in moving]
     slides = {"x": (1.0, 0.0, 0.0), "y": (0.0, 1.0, 0.0), "z": (0.0, 0.0, 1.0)}
-    return split_joints(description, {joint: (slides, JointType.SPHERICAL) for joint in nested})
+    return split_joints(description, dict.fromkeys(nested, (slides, JointType.SPHERICAL)))

@@ -138,7 +138,8 @@ def _impossible_joints(description: Description, tree: list[Joint]) -> Iterator[
 
 def _impossible_couplings(description: Description) -> Iterator[Finding]:
     not_scalar = {joint.name for joint in description.joints if joint.nv != 1}
-    couplings = {coupling.follower: coupling for coupling in description.couplings if not coupling.on_tendons}
+    mimicking = {joint.name for joint in description.joints if "mimic" in joint.sources}  # Equalities may form rings.
+    couplings = {coupling.follower: coupling for coupling in description.couplings if coupling.follower in mimicking}
     users: list[tuple[_Named, Iterable[str | None]]] = [(tendon, tendon.joints) for tendon in description.tendons]
     users += [(c, (c.follower, c.leader)) for c in description.couplings if not c.on_tendons]
     for user, names in users:
@@ -146,5 +147,5 @@ def _impossible_couplings(description: Description) -> Iterator[Finding]:
             message = f"{user.name!r} needs joints with one axis, and {name!r} is none"
             yield codes.IMPOSSIBLE_JOINT.at(user.source, message, "name a revolute or prismatic joint", user.name)
     for name in _rings({follower: coupling.leader for follower, coupling in couplings.items()}):
-        hint = "one joint of the ring must lead: remove its coupling"
+        hint = "one joint of the ring must lead: remove its <mimic>"
         yield codes.IMPOSSIBLE_JOINT.at(couplings[name].source, f"joint {name!r} ends up following itself", hint, name)

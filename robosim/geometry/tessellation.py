@@ -1,12 +1,12 @@
 """Shapes as triangle meshes."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from robosim.geometry.shapes import Shape, ShapeKind
-from robosim.spatial import transform_points
+from robosim.spatial import Array, transform_points
 
 if TYPE_CHECKING:
     import trimesh
@@ -55,6 +55,15 @@ def in_link_frame(shapes: Sequence[Shape]) -> "trimesh.Trimesh | None":
     return joined(parts) if parts else None
 
 
+def placed(mesh: "trimesh.Trimesh", placement: Array) -> "trimesh.Trimesh":
+    """Return a copy of a mesh under a 4×4 transform, which may scale and mirror."""
+    copy = mesh.copy()
+    copy.vertices = transform_points(placement, mesh.vertices)
+    if np.linalg.det(placement) < 0:  # A mirror turns the triangles inside out.
+        copy.faces = mesh.faces[:, ::-1]
+    return copy
+
+
 def joined(parts: Sequence["trimesh.Trimesh"]) -> "trimesh.Trimesh":
     """Return several meshes as one. Their materials become vertex colours, which need no texture atlas."""
     import trimesh
@@ -74,8 +83,8 @@ def joined(parts: Sequence["trimesh.Trimesh"]) -> "trimesh.Trimesh":
 def _vertex_colours(mesh: "trimesh.Trimesh") -> "np.typing.NDArray[np.uint8]":
     import trimesh
 
-    visual = mesh.visual
-    if isinstance(visual, trimesh.visual.TextureVisuals):
+    visual: Any = mesh.visual
+    if visual is not None and visual.kind == "texture":
         sampled = visual.material.to_color(visual.uv) if visual.uv is not None else None
         colours = trimesh.visual.color.to_rgba(visual.material.main_color if sampled is None else sampled)
     else:

@@ -15,26 +15,41 @@ _ITERATIONS = 20
 
 
 def mobility(robot: Robot) -> int:
-    """Return nv less the number of independent constraints.
+    """Return nv less the number of independent constraints."""
+    followers = {coupling.follower for coupling in robot.couplings if not coupling.on_tendons}
+    leaders = {coupling.leader for coupling in robot.couplings}
+    if not robot.shape.cycles and len(followers) == len(robot.couplings) and followers.isdisjoint(leaders):
+        return robot.nv - len(followers)
+    rows, _ = _constraint_rows(robot)
+    return robot.nv - _rank(rows)
+
+
+def free_motions(robot: Robot) -> Array:
+    """Return an orthonormal basis (nv×mobility) of the velocities that the constraints allow near the rest pose."""
+    rows, units = _constraint_rows(robot)
+    allowed = np.linalg.svd(rows)[2][_rank(rows) :].T if rows.size else np.eye(robot.nv)
+    return np.linalg.qr(allowed * units[:, None])[0]
+
+
+def _rank(rows: Array) -> int:
+    spectrum = np.linalg.svd(rows, compute_uv=False) if rows.size else np.zeros(1)
+    return int(np.sum(spectrum > _RANK_TOLERANCE * max(spectrum[0], 1e-6)))
+
+
+def _constraint_rows(robot: Robot) -> tuple[Array, Array]:
+    """Return the constraints' Jacobian, free of units, and the unit of each of its columns (nv).
 
     Counting rows is wrong for planar and other overconstrained loops, and the rest pose may be singular. So the
-    rank is taken at a few closed poses near the rest pose.
+    rows are those of highest rank among a few closed poses near it.
     """
-    followers = {coupling.follower for coupling in robot.couplings if not coupling.on_tendons}
-    if not robot.nv or (not robot.shape.cycles and len(followers) == len(robot.couplings)):
-        return robot.nv - len(followers)
     length = _size(robot)
-    is_slide = [
-        index < dofs.translations
-        for j, dofs in zip(robot.joints, robot.shape.dof_info, strict=True)
-        for index in range(j.nv)
-    ]
-    units = np.where(is_slide, length, 1.0)
-    random = np.random.default_rng(0)
-    starts = (
-        displaced(robot, robot.rest_pose, units * random.uniform(-_NUDGE, _NUDGE, robot.nv)) for _ in range(_TRIALS)
-    )
-    return robot.nv - max(_rank_once_closed(robot, q, length, units) for q in starts)
+    dofs = robot.shape.dof_info
+    units = np.array([unit for dof in dofs for unit in [length] * dof.translations + [1.0] * dof.rotations])
+    if not robot.nv or not (robot.shape.cycles or robot.couplings):
+        return np.zeros((0, robot.nv)), units
+    nudges = np.random.default_rng(0).uniform(-_NUDGE, _NUDGE, (_TRIALS, robot.nv))
+    starts = (displaced(robot, robot.rest_pose, units * nudge) for nudge in nudges)
+    return max((_rows_once_closed(robot, q, length, units) for q in starts), key=_rank), units
 
 
 def _size(robot: Robot) -> float:
@@ -46,17 +61,17 @@ def _size(robot: Robot) -> float:
     return float(np.median(reaches)) if reaches else 1.0
 
 
-def _rank_once_closed(robot: Robot, q: Array, length: float, units: Array) -> int:
+def _rows_once_closed(robot: Robot, q: Array, length: float, units: Array) -> Array:
     for _ in range(_ITERATIONS):
         poses = link_poses(robot, q)
         parts = [_cycle_rows(robot, poses, joint, length) for joint in robot.joints if joint.type is JointType.CYCLE]
         parts += [_coupling_row(robot, q, coupling, units) for coupling in robot.couplings]
         errors, rows = np.concatenate([part[0] for part in parts]), np.vstack([part[1] for part in parts]) * units
-        step, _, rank, _ = np.linalg.lstsq(rows, -errors, rcond=_RANK_TOLERANCE)
+        step = np.linalg.lstsq(rows, -errors, rcond=_RANK_TOLERANCE)[0]
         if np.abs(step).max() < 1e-9:
             break
         q = displaced(robot, q, units * step / max(1.0, np.abs(step).max() / 0.5))
-    return int(rank)
+    return np.asarray(rows)
 
 
 def _cycle_rows(robot: Robot, poses: Array, joint: Joint, length: float) -> tuple[Array, Array]:
@@ -67,7 +82,7 @@ def _cycle_rows(robot: Robot, poses: Array, joint: Joint, length: float) -> tupl
     across = np.eye(3) - np.outer(axis, axis)
     held = np.zeros((6, 6))
     held[:3, :3] = (across if cycle.kind is CycleKind.SLIDER else np.eye(3)) / length
-    held[3:, 3:] = {CycleKind.BALL: 0.0, CycleKind.HINGE: across}.get(cycle.kind, np.eye(3))
+    held[3:, 3:] = {CycleKind.BALL: np.zeros((3, 3)), CycleKind.HINGE: across}.get(cycle.kind, np.eye(3))
     if cycle.kind is CycleKind.HINGE:
         twist = np.cross(axis, X_WB[:3, :3] @ joint.axis)
     else:

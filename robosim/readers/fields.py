@@ -15,6 +15,7 @@ Triple = tuple[float, float, float]
 ZEROS: Triple = (0.0, 0.0, 0.0)
 
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
+_ENDLESS = 1e300  # Where a format demands a number, the largest float stands for no limit.
 _UNIT_TOLERANCE = 1e-3  # Axes are often rounded to three or four digits.
 
 
@@ -133,7 +134,7 @@ class Fields:
                 node, attribute, "is not finite, or absurdly large", "look for a division by zero at its origin"
             )
         else:
-            return values
+            return values if finite else [value * math.inf if abs(value) >= _ENDLESS else value for value in values]
         return []
 
     def axis(self, node: Node, attribute: str, default: Triple, should_be_unit: bool) -> Array:

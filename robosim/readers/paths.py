@@ -2,141 +2,118 @@
 
 import os
 import re
-import unicodedata
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from pathlib import Path
+from os.path import basename, dirname, isdir, isfile, join
 from urllib.parse import unquote
+
+from robosim.readers.listings import Listings
 
 _IN_PACKAGE = re.compile(
     r"(?:file://)?(?:(?:package|model)://+([^/]+)|\$\(\s*find\S*\s+([^)\s]+)\s*\))/*(.*)", re.DOTALL
 )
+_FILE_SCHEME = re.compile(r"^file:(//localhost(?=/)|//)?(/(?=\w:))?")
 _PACKAGE_NAME = re.compile(rb"<name>\s*([^<\s]+)\s*</name>")
 _SEARCH_PATHS = ("ROS_PACKAGE_PATH", "GZ_SIM_RESOURCE_PATH", "IGN_GAZEBO_RESOURCE_PATH", "GAZEBO_MODEL_PATH")
 _INSTALL_PREFIXES = ("AMENT_PREFIX_PATH", "COLCON_PREFIX_PATH", "CMAKE_PREFIX_PATH")
 _LEVELS_UP = 6  # How far above the file a search by likeness goes.
+_WORKSPACE_DEPTH = 5
 _MOST_FOLDERS = 2_000  # How many folders one search for a package.xml opens.
+_LONGEST_PATH = 4_096
 
 
-@dataclass(frozen=True, slots=True)
+def split_package(reference: str) -> tuple[str, str] | None:
+    """Return the package that a reference names, and the path inside it."""
+    match = _IN_PACKAGE.fullmatch(reference.strip().replace("\\", "/"))
+    return (match[1] or match[2], match[3]) if match else None
+
+
 class Locator:
-    """Resolves references made by a file in `folder` (absolute). `packages` are those that the user named."""
+    """Resolves the references of a file in `folder`. `packages` are the folders that the user named."""
 
-    folder: Path
-    packages: Mapping[str, Path] = field(default_factory=dict)
-    _manifests: dict[Path, dict[str, Path]] = field(default_factory=dict, compare=False, repr=False)
+    def __init__(self, folder: str, packages: Mapping[str, str] | None = None) -> None:
+        self.folder = os.path.abspath(folder)
+        self.packages = {name: os.path.abspath(path) for name, path in (packages or {}).items()}
+        self._ancestors = [self.folder]
+        while dirname(self._ancestors[-1]) != self._ancestors[-1]:
+            self._ancestors.append(dirname(self._ancestors[-1]))
+        self._listings = Listings()
+        self._package_folders: dict[str, list[str]] = {}
 
-    def find(self, reference: str) -> Path | None:
+    def __reduce__(self) -> tuple[type, tuple[str, dict[str, str]]]:
+        return Locator, (self.folder, self.packages)
+
+    def find(self, reference: str) -> str | None:
         """Return the file that a reference means. Letter case only counts where it tells two files apart."""
-        for candidate in self.candidates(reference):
-            if found := existing(candidate):
-                return found
-        return None
+        return next(filter(None, map(self._listings.file, self.candidates(reference))), None)
 
-    def candidates(self, reference: str) -> Iterator[Path]:
+    def candidates(self, reference: str) -> Iterator[str]:
         """Yield the places that a reference may mean, the likeliest first."""
-        reference = reference.strip().replace("\\", "/")
+        reference = reference.strip().replace("\\", "/")[:_LONGEST_PATH]
         for spelling in dict.fromkeys((reference, unquote(reference))):
-            if match := _IN_PACKAGE.fullmatch(spelling):
-                package, rest = match[1] or match[2], match[3]
-                yield from (folder / rest for folder in self._package_folders(package))
+            if split := split_package(spelling):
+                package, rest = split
+                yield from (join(folder, rest) for folder in self.package_folders(package))
                 if package not in self.packages:  # The user's word is final.
                     yield from self._nearby(f"{package}/{rest}")
             else:
-                path = re.sub(r"^file:(//localhost(?=/)|//)?(/(?=\w:))?", "", spelling)
-                yield self.folder / path
+                path = _FILE_SCHEME.sub("", spelling)
+                yield join(self.folder, path)
                 yield from self._nearby(path)
 
-    def package(self, name: str) -> Path | None:
-        """Return the folder of a ROS package."""
-        return next((folder for folder in self._package_folders(name) if os.path.isdir(folder)), None)
-
-    def _ancestors(self) -> list[Path]:
-        return [self.folder, *self.folder.parents]
-
-    def _package_folders(self, name: str) -> Iterator[Path]:
+    def package_folders(self, name: str) -> list[str]:
+        """Return the folders that may be a ROS package, the likeliest first."""
         if name in self.packages:
-            yield self.packages[name]
-            return
-        enclosing = [folder for folder in self._ancestors() if os.path.isfile(folder / "package.xml")]
+            return [self.packages[name]]
+        if name not in self._package_folders:
+            self._package_folders[name] = list(dict.fromkeys(filter(isdir, self._search(name))))
+        return self._package_folders[name]
+
+    def _search(self, name: str) -> Iterator[str]:
+        enclosing = [folder for folder in self._ancestors if isfile(join(folder, "package.xml"))]
         yield from (folder for folder in enclosing if _package_name(folder) == name)
         for folder in enclosing[:1]:
-            yield from self._declared_below(folder.parent, name, depth=1)
+            yield from self._declared_below(dirname(folder), name, depth=1)
         for folder in _folders_in(_SEARCH_PATHS):
-            yield folder / name
-            yield from self._declared_below(folder, name, depth=5)
+            yield join(folder, name)
+            yield from self._declared_below(folder, name, _WORKSPACE_DEPTH)
         for folder in _folders_in(_INSTALL_PREFIXES):
-            yield from (folder / "share" / name, folder / name / "share" / name)
-        yield from (folder for folder in self._ancestors() if folder.name == name)
-        near = self._ancestors()[:_LEVELS_UP]
-        yield from (folder / name for folder in near if os.path.isdir(folder / name))
-        for folder in near:
-            if folder.name == "src":  # A workspace keeps its packages anywhere below this.
-                yield from self._declared_below(folder, name, depth=5)
+            yield from (join(folder, "share", name), join(folder, name, "share", name))
+        yield from (folder for folder in self._ancestors if basename(folder) == name)
+        yield from (join(folder, name) for folder in self._ancestors[:_LEVELS_UP])
+        for folder in self._ancestors[:_LEVELS_UP]:
+            if basename(folder) == "src":  # A workspace keeps its packages anywhere below this.
+                yield from self._declared_below(folder, name, _WORKSPACE_DEPTH)
 
-    def _declared_below(self, top: Path, name: str, depth: int) -> Iterator[Path]:
-        key = top / str(depth)
-        if key not in self._manifests:
-            self._manifests[key] = _packages_below(top, depth)
-        if name in self._manifests[key]:
-            yield self._manifests[key][name]
+    def _declared_below(self, top: str, name: str, depth: int) -> Iterator[str]:
+        queue = [(top, 0)]
+        for folder, level in queue:
+            declared = _package_name(folder)
+            if declared == name:
+                yield folder
+            elif declared is None and level < depth:
+                inside = (join(folder, entry) for entry in self._listings.entries(folder).values() if entry[0] != ".")
+                queue += [(path, level + 1) for path in inside if isdir(path)][: _MOST_FOLDERS - len(queue)]
 
-    def _nearby(self, path: str) -> Iterator[Path]:
+    def _nearby(self, path: str) -> Iterator[str]:
         """Yield ever shorter endings of a path, under the folders around the file."""
         parts = [part for part in path.split("/") if part not in ("", ".", "..")][-32:]
-        ancestors = self._ancestors()[:_LEVELS_UP]
         for start in range(len(parts) - 1):
-            yield from (folder.joinpath(*parts[start:]) for folder in ancestors)
+            ending = "/".join(parts[start:])
+            yield from (join(folder, ending) for folder in self._ancestors[:_LEVELS_UP])
         # A bare file name is weak evidence, so it only counts close by.
-        for folder in ancestors[:2] if parts else ():
-            yield from (folder / parts[-1], folder / "meshes" / parts[-1], folder / "assets" / parts[-1])
+        for folder in self._ancestors[:2] if parts else ():
+            yield from (join(folder, subfolder, parts[-1]) for subfolder in ("", "meshes", "assets"))
 
 
-def _folders_in(variables: tuple[str, ...]) -> list[Path]:
-    return [Path(entry) for name in variables for entry in os.environ.get(name, "").split(os.pathsep) if entry]
+def _folders_in(variables: tuple[str, ...]) -> list[str]:
+    entries = (entry for name in variables for entry in os.environ.get(name, "").split(os.pathsep))
+    return [os.path.abspath(entry) for entry in entries if entry]
 
 
-def _package_name(folder: Path) -> str | None:
-    manifest = folder / "package.xml"
-    try:
-        match = _PACKAGE_NAME.search(manifest.read_bytes()) if manifest.is_file() else None
-    except OSError:
+def _package_name(folder: str) -> str | None:
+    manifest = join(folder, "package.xml")
+    if not isfile(manifest) or not os.access(manifest, os.R_OK):
         return None
+    with open(manifest, "rb") as stream:
+        match = _PACKAGE_NAME.search(stream.read(1 << 16))
     return match[1].decode(errors="replace") if match else None
-
-
-def _packages_below(top: Path, depth: int) -> dict[str, Path]:
-    packages: dict[str, Path] = {}
-    queue = [(top, 0)]
-    for folder, level in queue:
-        if name := _package_name(folder):
-            packages.setdefault(name, folder)
-        elif level < depth:
-            inside = (folder / entry for entry in _entries(folder) if not entry.startswith("."))
-            queue += [(path, level + 1) for path in inside if os.path.isdir(path)][: _MOST_FOLDERS - len(queue)]
-    return packages
-
-
-def _entries(folder: Path) -> list[str]:
-    try:
-        return sorted(os.listdir(folder))
-    except (OSError, ValueError):
-        return []
-
-
-def existing(path: str | Path) -> Path | None:
-    """Return the file at `path`, or one whose path differs only in letter case or in how accents are stored."""
-    path = Path(path)
-    if os.path.isfile(path):
-        return path
-    found = next((folder for folder in path.parents if os.path.isdir(folder)), path)
-    for part in path.parts[len(found.parts) :]:
-        entry = part if part == ".." else next((e for e in _entries(found) if _folded(e) == _folded(part)), None)
-        if entry is None:
-            return None
-        found /= entry
-    return found if os.path.isfile(found) else None
-
-
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFD", name).casefold()

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from typing import cast
 
 from lxml import etree
 
@@ -176,7 +177,7 @@ def _nodes(root: etree._Element, lines: list[int], file: str | None) -> Node:
     # Each open element's children, and how many of them are still to come.
     siblings, awaited = [top.children], [1]
     for element, line in zip(root.iter(), lines, strict=True):
-        tag, attributes = element.tag, dict(element.items())
+        tag, attributes = element.tag, cast("dict[str, str]", dict(element.items()))
         if tag[0] == "{":
             tag = tag.removeprefix(own_namespace) if "xacro" not in own_namespace else tag
             tag = _prefixed(tag, element)

@@ -9,11 +9,11 @@ from robosim.description.drives import UNBOUNDED
 from robosim.diagnostics import Finding
 from robosim.readers.fields import ZEROS, Fields
 from robosim.readers.mjcf.actuator_settings import ActuatorSettings, settings_of
+from robosim.readers.mjcf.defaults import AFFINE_ACTUATORS
 from robosim.readers.mjcf.elements import Element
 from robosim.readers.mjcf.ranges import read_linear, read_range
 from robosim.readers.mjcf.unsupported import Unsupported
 
-_AFFINE_KINDS = ("general", "motor", "position", "velocity", "intvelocity", "damper", "cylinder")
 _ACTIVATIONS = {activation.value: activation for activation in Activation}
 _OTHER_TRANSMISSIONS = {"site": "site", "cranksite": "slider-crank", "body": "body"}
 
@@ -69,7 +69,7 @@ class ActuatorReader:
         return self._with_inherited_range(actuator, settings, fields)
 
     def _unsupported_feature(self, element: Element, settings: ActuatorSettings) -> str | None:
-        if element.tag not in _AFFINE_KINDS:
+        if element.tag not in AFFINE_ACTUATORS:
             return f"{element.tag} actuators"
         for word in (settings.dynamics, settings.gain_type, settings.bias_type):
             if word not in (*_ACTIVATIONS, "fixed", "affine"):

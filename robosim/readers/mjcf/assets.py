@@ -1,9 +1,9 @@
 """A model's meshes, materials and textures."""
 
 import os
-from dataclasses import replace
-from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import PurePosixPath
 
 import numpy as np
 
@@ -12,21 +12,34 @@ from robosim.description.markup import Node
 from robosim.description.soundness import undefined_name
 from robosim.diagnostics import Finding
 from robosim.geometry import Mesh
+from robosim.geometry.mass import MassProperties, enclosed_mass, hull_triangles, surface_mass
 from robosim.readers.fields import Fields
+from robosim.readers.listings import existing
 from robosim.readers.meshes import InlineMesh, MeshFile
 from robosim.readers.mjcf.compiler import Compiler
 from robosim.readers.mjcf.defaults import Defaults, overlaid
 from robosim.readers.mjcf.includes import folder_of
 from robosim.readers.mjcf.poses import quaternion_rotation
-from robosim.readers.paths import Locator, existing
+from robosim.readers.paths import Locator
 from robosim.spatial import Array, frozen, inverse, transform
 
 
-class MeshAsset(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class MeshAsset:
     """A mesh, and how its inertia is to be computed: "legacy", "exact", "convex" or "shell"."""
 
     mesh: Mesh
     inertia: str
+
+    @cached_property
+    def unit_mass(self) -> MassProperties:
+        """The mass properties at density 1, in the mesh's frame. Asking for them reads its file."""
+        if self.inertia == "convex":
+            return enclosed_mass(hull_triangles(self.mesh.vertices()))
+        triangles = np.asarray(self.mesh.load().triangles)
+        return (
+            surface_mass(triangles) if self.inertia == "shell" else enclosed_mass(triangles, self.inertia == "legacy")
+        )
 
 
 class Assets:
@@ -66,7 +79,7 @@ class Assets:
         if texture is None or "file" not in texture.attributes:
             return node, None
         reference, locator = self._reference(texture, self._compiler.texture_folder)
-        return node, str(locator.folder / reference)
+        return node, locator.find(reference) or reference
 
     def _named(self, kind: str, user: Node, fields: Fields) -> Node | None:
         name, known = user.attributes[kind], self._nodes[kind]
@@ -84,7 +97,7 @@ class Assets:
         if folder_of(node) != self._folder:
             folders += [os.path.join(folder_of(node), subfolder), folder_of(node)]
             folders.sort(key=lambda folder: existing(os.path.join(folder, reference)) is None)
-        return reference, Locator(Path(os.path.abspath(folders[0])))
+        return reference, Locator(folders[0])
 
     def _mesh(self, node: Node, name: str) -> MeshAsset | None:
         fields = Fields(self._findings, "mesh", name)
@@ -98,7 +111,7 @@ class Assets:
             fields.report(codes.NOT_SIMULATED, node.source, message, "export it to a file")
         elif "vertex" in node.attributes:
             inline = _inline_mesh(node, name, fields)
-            return inline and MeshAsset(replace(inline, scale=scale, unscaled_from_file=placement), inertia)
+            return MeshAsset(replace(inline, scale=scale, unscaled_from_file=placement), inertia) if inline else None
         elif fields.require(node, "file"):
             reference, locator = self._reference(node, self._compiler.mesh_folder)
             return MeshAsset(MeshFile(reference, scale, locator, node.source, name, placement), inertia)

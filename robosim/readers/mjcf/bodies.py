@@ -71,7 +71,7 @@ class BodyTree:
             gravity_compensation=fields.number(body, "gravcomp"),
             is_mocap=fields.flag(body, "mocap"),
             source=body.source,
-            sources={"inertial": element.source for element, _ in inside["inertial"][:1]},
+            sources={"inertial": inside["inertial"][0][0].source} if inside["inertial"] else {},
         )
         self.links.append(self._with_shapes(link, geoms))
         self._add_sites(inside["site"], body.name)
@@ -82,7 +82,7 @@ class BodyTree:
         for joint in joints:
             if joint.type is JointType.FREE and (parent is not None or len(joints) > 1):
                 problem = f"is inside body {parent!r}" if parent else "has other joints"
-                message = f"body {body.name!r} has a free joint, but {problem}"
+                message = f"body {body.name!r} has the free joint {joint.name!r}, but {problem}"
                 hint = "a free joint is the only joint of a body directly in <worldbody>"
                 self._findings.append(codes.IMPOSSIBLE_JOINT.at(joint.source, message, hint, joint.name))
                 joints = []

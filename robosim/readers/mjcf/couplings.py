@@ -14,7 +14,7 @@ def read_coupling(
     """Return an equality. MJCF counts both of its sides from the rest pose."""
     fields, on_tendons = element.fields(findings, "equality"), element.tag == "tendon"
 
-    def at_rest(name: str | None) -> float:
+    def at_rest(name: str) -> float:
         if on_tendons:
             return tendon_length(tendons[name], joints, lambda joint: joint.reference) if name in tendons else 0.0
         return joints[name].reference if name in joints else 0.0
@@ -24,4 +24,4 @@ def read_coupling(
     while others and (leader is None or (len(others) > 1 and not others[-1])):
         others.pop()
     coefficients = (constant + at_rest(follower), *others)
-    return Coupling(element.name, follower, leader, coefficients, at_rest(leader), on_tendons, element.source)
+    return Coupling(element.name, follower, leader, coefficients, at_rest(leader or ""), on_tendons, element.source)

@@ -11,9 +11,8 @@ from robosim.readers.mjcf.elements import Merged
 
 MAIN = "main"
 ORIENTATIONS = ("quat", "axisangle", "euler", "xyaxes", "zaxis")
-ACTUATORS = frozenset(
-    "general motor position velocity intvelocity damper cylinder muscle adhesion orientation pid dcmotor plugin".split()
-)
+AFFINE_ACTUATORS = ("general", "motor", "position", "velocity", "intvelocity", "damper", "cylinder")
+_ACTUATORS = (*AFFINE_ACTUATORS, "muscle", "adhesion", "orientation", "pid", "dcmotor", "plugin")
 # A short vector overwrites only the start of the one that it inherits.
 _OVERLAID = ("size", "friction")
 
@@ -37,7 +36,7 @@ class Defaults:
             node, outer = pending.pop()
             own = self._declared(node, outer)
             for child in node.children:
-                if child.tag in ACTUATORS:
+                if child.tag in _ACTUATORS:
                     own.actuators.append(child)
                 elif child.tag != "default":
                     own.by_tag[child.tag] = overlaid(own.by_tag.get(child.tag), child)

@@ -1,13 +1,12 @@
 """Geoms: their shapes, surfaces and mass."""
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 import numpy as np
 
 from robosim.description import codes
 from robosim.geometry import Shape, ShapeKind, Surface
-from robosim.geometry.mass import MassProperties, enclosed_mass, hull_triangles, shell_mass, solid_mass, surface_mass
+from robosim.geometry.mass import MassProperties, shell_mass, solid_mass
 from robosim.readers.fields import Fields, Triple
 from robosim.readers.mjcf.assets import MeshAsset
 from robosim.readers.mjcf.elements import Element
@@ -38,7 +37,7 @@ class Geom:
         if not (mass if is_given else density):
             return MassProperties()
         if self.shape.mesh is not None and self.asset is not None:
-            unit = _mesh_mass(self.asset)
+            unit = self.asset.unit_mass
         else:
             is_shell = fields.flag(self.element, "shellinertia")
             unit = (shell_mass if is_shell else solid_mass)(self.shape.kind, self.shape.size)
@@ -94,7 +93,7 @@ def _primitive(kind: ShapeKind, element: Element, fields: Fields) -> tuple[Array
 
 def _fitted(kind: ShapeKind, asset: MeshAsset, element: Element, fields: Fields) -> tuple[Array, Triple]:
     """Return the frame and size of the primitive that MuJoCo fits to a mesh, on the mesh's principal axes."""
-    body = _mesh_mass(asset)
+    body = asset.unit_mass
     moments, axes = np.linalg.eigh(body.inertia)
     moments, axes = moments[::-1], axes[:, ::-1]
     frame = transform(axes * np.sign(np.linalg.det(axes)), body.center)
@@ -113,15 +112,6 @@ def _fitted(kind: ShapeKind, asset: MeshAsset, element: Element, fields: Fields)
     }
     a, b, c = (float(size) * fields.number(element, "fitscale", 1.0) for size in sizes.get(kind, (x, y, z)))
     return frame, (a, b, c)
-
-
-@lru_cache(maxsize=16)
-def _mesh_mass(asset: MeshAsset) -> MassProperties:
-    mesh = asset.mesh.load()
-    if asset.inertia == "convex":
-        return enclosed_mass(hull_triangles(np.asarray(mesh.vertices)))
-    triangles = np.asarray(mesh.vertices)[mesh.faces]
-    return surface_mass(triangles) if asset.inertia == "shell" else enclosed_mass(triangles, asset.inertia == "legacy")
 
 
 def _coloured(shape: Shape, element: Element, fields: Fields) -> Shape:

@@ -9,7 +9,7 @@ from robosim.diagnostics import Finding, Source
 from robosim.readers import input_limits, xml
 from robosim.readers.decoding import check_size
 from robosim.readers.fields import Fields
-from robosim.readers.paths import existing
+from robosim.readers.listings import existing
 
 
 @dataclass(slots=True)
@@ -31,7 +31,7 @@ class Inputs:
         """Return the root of the file that an element names, from the first of `folders` that has it."""
         name = wanting.attributes["file"].strip().replace("\\", "/")
         places = list(dict.fromkeys(os.path.join(folder, name) for folder in folders))
-        file = next((str(found) for place in places if (found := existing(place))), None)
+        file = next(filter(None, map(existing, places)), None)
         if file is None:
             hint = f"looked at {', '.join(places)}"
             raise codes.UNREADABLE_FILE.error(wanting.source, f"the file {name!r} was not found", hint)

@@ -92,4 +92,4 @@ def _direction(vector: Sequence[float], node: Node, attribute: str, fields: Fiel
     if length < _TINY:
         fields.refuse(node, attribute, "gives no direction", "it must not be zero, nor two axes be parallel")
         return np.zeros(len(vector))
-    return np.array(vector) / length
+    return np.array([part / length for part in vector])

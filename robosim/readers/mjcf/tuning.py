@@ -10,7 +10,7 @@ from robosim.description import Actuator, Description, Joint
 from robosim.model.rest import mass_matrix
 from robosim.model.robot import Robot
 from robosim.readers.mjcf.actuators import is_servo
-from robosim.spatial import Array
+from robosim.spatial import Array, frozen
 
 SpringDampers = Mapping[str, tuple[float, float]]  # By joint: the time constant in s, and the damping ratio.
 
@@ -24,7 +24,7 @@ def tuned(description: Description, spring_dampers: SpringDampers) -> Descriptio
     """Return a sound description with those values worked out."""
     robot = Robot(description)
     inertia = mass_matrix(robot, robot.rest_pose)
-    response = np.diag(np.linalg.pinv(inertia, 1e-14, hermitian=True)) if spring_dampers else np.zeros(0)
+    response = frozen(np.diag(np.linalg.pinv(inertia, 1e-14, hermitian=True)) if spring_dampers else ())
     joints = [
         _sprung(joint, response[_dofs(robot.joint(joint.name))], *spring_dampers[joint.name])
         if joint.name in spring_dampers

@@ -44,8 +44,8 @@ def read_urdf(root: Node, locator: Locator, findings: list[Finding]) -> Descript
     nodes = {
         read_joint(node, findings, version): node for node in root.children if node.tag in ("joint", "drake:joint")
     }
-    fixed = {joint.name for joint in nodes if joint.type is JointType.FIXED}
-    mimics = [read_mimic(node, joint, fixed, findings) for joint, node in nodes.items() if "mimic" in joint.sources]
+    joints = {joint.name: joint for joint in nodes}
+    mimics = [read_mimic(node, joint, joints, findings) for joint, node in nodes.items() if "mimic" in joint.sources]
     tree = Description(
         name,
         tuple(links),

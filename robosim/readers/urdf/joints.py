@@ -1,5 +1,6 @@
 """A URDF's joints: frames, limits, dynamics and mimics."""
 
+from collections.abc import Mapping
 from math import inf
 
 import numpy as np
@@ -86,8 +87,8 @@ def planar_split(joint: Joint) -> Split:
     return {"xyz"[first_index]: first.tolist(), "xyz"[second_index]: second.tolist()}, JointType.REVOLUTE
 
 
-def read_mimic(node: Node, joint: Joint, fixed: set[str], findings: list[Finding]) -> Coupling | None:
-    """Return the coupling in a joint's <mimic>. `fixed` names the file's fixed joints."""
+def read_mimic(node: Node, joint: Joint, joints: Mapping[str, Joint], findings: list[Finding]) -> Coupling | None:
+    """Return the coupling in a joint's <mimic>. `joints` are the file's, by name."""
     fields = Fields(findings, "joint", joint.name)
     mimic = fields.child(node, "mimic")
     if mimic is None:
@@ -97,13 +98,24 @@ def read_mimic(node: Node, joint: Joint, fixed: set[str], findings: list[Finding
         fields.report(codes.IGNORED_ELEMENT, mimic.source, message, "remove it, or change the joint's type")
         return None
     leader, offset = fields.text(mimic, "joint"), fields.number(mimic, "offset")
-    if leader in fixed:
+    if leader and leader not in joints and (meant := _with_own_prefix(leader, joint.name, joints)):
+        message = f"it mimics {leader!r}, which is not defined; {meant!r} was taken, as it has this joint's prefix"
+        fields.report(codes.TOLERATED_VALUE, mimic.source, message, f'write joint="{meant}"')
+        leader = meant
+    if leader in joints and joints[leader].type is JointType.FIXED:
         message = f"it mimics the fixed joint {leader!r}, so it is held at {offset:g}"
         fields.report(codes.TOLERATED_VALUE, mimic.source, message, "make it fixed too, or let the leader move")
         return Coupling(joint.name, joint.name, None, (offset,), source=mimic.source)
     return Coupling(
         joint.name, joint.name, leader, (offset, fields.number(mimic, "multiplier", 1.0)), source=mimic.source
     )
+
+
+def _with_own_prefix(leader: str, follower: str, joints: Mapping[str, Joint]) -> str | None:
+    """A macro that prefixes its joints' names often forgets the one in <mimic>."""
+    prefixed = {follower[: end + 1] + leader for end, sign in enumerate(follower[:200]) if sign in "_/"}
+    found = [name for name in prefixed if name in joints and name != follower]
+    return found[0] if len(found) == 1 else None
 
 
 def _range(node: Node, limit: Node | None, word: str, fields: Fields, version: Version) -> tuple[float, float]:

@@ -49,7 +49,7 @@ class Materials:
     def _own_look(self, node: Node, fields: Fields) -> Look:
         color, texture = node.find("color"), node.find("texture")
         file = texture.attributes.get("filename") if texture else None
-        return _rgba(color, fields) if color else None, str(self._locator.find(file) or file) if file else None
+        return _rgba(color, fields) if color else None, (self._locator.find(file) or file) if file else None
 
 
 def _rgba(node: Node, fields: Fields) -> Rgba | None:

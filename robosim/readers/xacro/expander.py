@@ -3,7 +3,6 @@
 This changes the package's functions for good, so it only runs in the worker process.
 """
 
-import errno
 import io
 import os
 import re
@@ -18,14 +17,16 @@ from robosim.description import codes
 from robosim.description.markup import Node
 from robosim.diagnostics import DescriptionError, Finding, nearest
 from robosim.readers import decoding, input_limits, xml
-from robosim.readers.paths import Locator, existing
+from robosim.readers.listings import existing
+from robosim.readers.paths import Locator, split_package
 from robosim.readers.xacro.dom import from_dom, source_of, to_dom
 
 _HINTS = {
     "Undefined substitution argument": "give it with --arg NAME:=VALUE, or xacro_args in Python",
     "unknown macro name": "include the file that defines it, before this line",
     "is not defined": "define it with <xacro:property>, before this line",
-    "No such file": "if the path has an argument in it, check that it is given with --arg NAME:=VALUE",
+    "the package": "say where it is with --package NAME=DIR, or packages in Python",
+    "there is no file": "if the path has an argument in it, check that it is given with --arg NAME:=VALUE",
 }
 _CHATTER = ("deprecated", "redefining global symbol", "inconsistent namespace")
 
@@ -45,7 +46,7 @@ class Expander:
     def expanded(self, arguments: dict[str, str]) -> Node:
         """Return the expanded tree. Raises `DescriptionError` at the element where xacro failed."""
         self._take_over()
-        document = to_dom(self._root, self._old_macros)
+        document = to_dom(_with_attributes_last(self._root), self._old_macros)
         xacro.init_stacks(self._root.source.file)
         xacro.substitution_args_context["filename"] = self._root.source.file
         try:
@@ -101,13 +102,17 @@ class Expander:
         if len(self.xml_files) + len(self.data_files) >= input_limits.INCLUDED_FILES:
             hint = f"the limit is {input_limits.INCLUDED_FILES:,} files"
             raise codes.TOO_LARGE.error(self.source, "there are too many includes", hint)
-        if path := existing(name.replace("\\", "/")):
-            return str(path)
-        raise FileNotFoundError(errno.ENOENT, "No such file", os.path.normpath(name))
+        reference = name[max(name.find("package://"), 0) :]
+        split = split_package(reference)
+        if path := self._locator.find(reference) if split else existing(name.replace("\\", "/")):
+            return path
+        if split:
+            raise FileNotFoundError(f"the package {split[0]!r} was not found, nor {split[1]!r} near the file")
+        raise FileNotFoundError(f"there is no file {os.path.normpath(name)!r}")
 
     def _parse(self, _stream: None, name: str) -> minidom.Document:
         try:
-            file = self._located(name)
+            file = xacro.filestack[-1] = self._located(name)
         except FileNotFoundError as error:
             xacro.filestack.pop()
             raise xacro.XacroException(exc=error) from None  # The form that an optional include forgives.
@@ -127,10 +132,8 @@ class Expander:
         return stream
 
     def _find(self, package: str) -> str:
-        if folder := self._locator.package(package):
-            return str(folder)
-        hint = f"say where it is with --package {package}=DIR, or packages in Python"
-        raise codes.XACRO_FAILED.error(self.source, f"the package {package!r} was not found", hint)
+        """A package that only holds meshes, or a plugin's settings, need not be there for the robot to load."""
+        return next(iter(self._locator.package_folders(package)), f"package://{package}")
 
     def _warn(self, *words: object, **_options: object) -> str:
         message = " ".join(" ".join(map(str, words)).split())
@@ -162,6 +165,14 @@ class Expander:
         reason = " ".join(str(error).split())[:500] or type(error).__name__
         hint = next((hint for words, hint in _HINTS.items() if words in reason), "correct this element")
         return codes.XACRO_FAILED.error(self.source, f"xacro failed: {reason}", hint)
+
+
+def _with_attributes_last(root: Node) -> Node:
+    """Let the root's attributes use arguments and properties that are only declared inside it."""
+    late = {name: value for name, value in root.attributes.items() if "$" in value}
+    setters = [Node("xacro:attribute", {"name": name, "value": value}, root.source, []) for name, value in late.items()]
+    early = {name: value for name, value in root.attributes.items() if name not in late}
+    return Node(root.tag, early, root.source, root.children + setters)
 
 
 def _without_internals(evaluate: Callable[..., Any]) -> Callable[..., Any]:

@@ -24,7 +24,7 @@ class Reply(TypedDict):
     """The expanded tree, or no rows after a failure. `findings` hold the fields of each `Finding`."""
 
     rows: list[Row]
-    findings: list[dict[str, Any]]
+    findings: list[tuple[Any, ...]]
     xml_files: list[str]
     data_files: list[str]
 

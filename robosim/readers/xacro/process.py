@@ -30,15 +30,15 @@ def expand(main: XmlFile, locator: Locator, arguments: Mapping[str, object], fin
     """Expand a xacro file. Raises `DescriptionError` if that fails or passes a limit."""
     request = Request(
         rows=rows_of(main.root),
-        folder=str(locator.folder),
-        packages={name: str(folder) for name, folder in locator.packages.items()},
+        folder=locator.folder,
+        packages=locator.packages,
         arguments={
             name: str(value).lower() if isinstance(value, bool) else str(value) for name, value in arguments.items()
         },
         seconds=_seconds(main.root.source),
     )
     reply = _run(request, main.root.source)
-    reported = [Finding(**fields | {"severity": Severity(fields["severity"])}) for fields in reply["findings"]]
+    reported = [Finding(code, Severity(severity), *rest) for code, severity, *rest in reply["findings"]]
     if not reply["rows"]:
         raise DescriptionError(reported)
     findings += reported

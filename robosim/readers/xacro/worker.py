@@ -6,7 +6,6 @@ import math
 import os
 import signal
 import sys
-from pathlib import Path
 from typing import NoReturn
 
 from robosim.diagnostics import DescriptionError, Finding
@@ -25,11 +24,10 @@ _RECURSION = 5_000  # A macro that calls itself to count takes several frames a 
 def main() -> None:
     """Answer the request, within its limits."""
     request: Request = json.load(sys.stdin.buffer)
-    packages = {name: Path(folder) for name, folder in request["packages"].items()}
-    expander = Expander(tree_of(request["rows"]), Locator(Path(request["folder"]), packages))
+    expander = Expander(tree_of(request["rows"]), Locator(request["folder"], request["packages"]))
 
     def reply(rows: list[Row], findings: list[Finding]) -> NoReturn:
-        fields = [dataclasses.asdict(finding) for finding in findings]
+        fields = [dataclasses.astuple(finding) for finding in findings]
         print(
             json.dumps(Reply(rows=rows, findings=fields, xml_files=expander.xml_files, data_files=expander.data_files)),
             flush=True,

@@ -1,0 +1,92 @@
+"""Reading a mesh file into one mesh, in metres."""
+
+import io
+import re
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from robosim.geometry.tessellation import joined, placed
+from robosim.readers import input_limits
+from robosim.spatial import transform
+
+if TYPE_CHECKING:
+    import trimesh
+
+_COLLADA_LOOKS = re.compile(
+    rb"<(bind_material|library_effects|library_materials|library_images)\b[^>]*+(?<!/)>.*?(?:</\1\s*>|\Z)", re.DOTALL
+)
+
+
+def read_mesh(path: Path, with_colours: bool) -> "trimesh.Trimesh":
+    """Return a file's triangles, which the caller must not change. A damaged file may raise any exception."""
+    status = path.stat()
+    if status.st_size > input_limits.MESH_BYTES:
+        raise ValueError(f"it is larger than {input_limits.MESH_BYTES >> 20} MiB")
+    return _read(path, with_colours or path.suffix.lower() == ".stl", (status.st_size, status.st_mtime_ns))
+
+
+@lru_cache(maxsize=128)
+def _read(path: Path, with_colours: bool, _version: tuple[int, int]) -> "trimesh.Trimesh":
+    data, kind = path.read_bytes(), path.suffix[1:].lower()
+    if data.startswith(b"version https://git-lfs"):
+        raise ValueError("it is only a Git LFS pointer; run `git lfs pull`")
+    if kind == "msh":
+        mesh = _from_msh(data)
+    elif kind == "dae":
+        mesh = _from_collada(data, path, with_colours)
+    else:
+        mesh = _from_scene(data, path, skip_materials=not with_colours)
+    if not len(mesh.faces):
+        raise ValueError("it has no triangles")
+    if not np.isfinite(mesh.vertices).all():
+        raise ValueError("some vertices are not finite")
+    return mesh
+
+
+def _from_collada(data: bytes, path: Path, with_colours: bool) -> "trimesh.Trimesh":
+    """The parser drops every part whose material is broken, so shapes are also read without their materials."""
+    import collada
+
+    if with_colours:
+        try:
+            return _from_scene(data, path, ignore_broken=False)
+        except collada.DaeError:
+            pass
+    plain = _from_scene(_COLLADA_LOOKS.sub(b"", data), path)
+    coloured = _from_scene(data, path) if with_colours else plain
+    return coloured if len(coloured.faces) == len(plain.faces) else plain
+
+
+def _from_scene(data: bytes, path: Path, **options: Any) -> "trimesh.Trimesh":
+    import trimesh
+
+    kind, resolver = path.suffix[1:].lower(), trimesh.resolvers.FilePathResolver(str(path))
+    if kind not in trimesh.exchange.load.mesh_formats():
+        raise ValueError(f"{path.suffix or 'a name with no extension'} is no known mesh format")
+    scene = trimesh.load_scene(io.BytesIO(data), kind, resolver, process=False, **options)
+    parts = []
+    for node in scene.graph.nodes_geometry:
+        placement, name = scene.graph[node]
+        part = scene.geometry[name]
+        if isinstance(part, trimesh.Trimesh) and len(part.faces):
+            # Only COLLADA says what its unit is. Its up axis is ignored, as in ROS.
+            metres = trimesh.units.unit_conversion(part.units, "meters") if kind == "dae" and part.units else 1.0
+            parts.append(placed(part, transform(np.eye(3) * metres) @ placement))
+    return joined(parts)
+
+
+def _from_msh(data: bytes) -> "trimesh.Trimesh":
+    """Read MuJoCo's binary format: four counts, then vertices, normals, texture coordinates and faces."""
+    import trimesh
+
+    vertices, normals, coordinates, faces = np.frombuffer(data, "<i4", 4).tolist()
+    points = np.frombuffer(data, "<f4", 3 * vertices, 16).reshape(-1, 3)
+    if not faces:
+        return trimesh.Trimesh(points).convex_hull
+    corners = np.frombuffer(data, "<i4", 3 * faces, 16 + 12 * (vertices + normals) + 8 * coordinates)
+    if corners.min() < 0 or corners.max() >= vertices:
+        raise ValueError("a face names a vertex that does not exist")
+    return trimesh.Trimesh(points, corners.reshape(-1, 3), process=False)
