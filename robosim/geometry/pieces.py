@@ -2,6 +2,7 @@
 
 import io
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -72,6 +73,19 @@ def pieces_of(shape: Shape, uses_file_colors: bool = True) -> list[Piece]:
     if material is not None:
         return [_creased(replace(whole, rgba=_color(material.main_color)))]
     return [_creased(piece) for piece in _by_color(whole, visual)]
+
+
+def mesh_key(shape: Shape) -> object:
+    """Return what two mesh shapes share if their triangles are the same. Raises if the mesh is missing."""
+    assert shape.mesh is not None
+    return copyable_file(shape) or shape.mesh, shape.mesh.scale
+
+
+def copyable_file(shape: Shape) -> Path | None:
+    """Return the file that, times the mesh's scale, is the shape. Raises `DescriptionError` if it is missing."""
+    if shape.mesh is None or getattr(shape.mesh, "unscaled_from_file", None) is not None:
+        return None
+    return shape.mesh.locate()
 
 
 def hull_of(shape: Shape) -> Piece:

@@ -9,6 +9,7 @@ from robosim.writers.assets import Assets
 from robosim.writers.losses import Losses
 from robosim.writers.markup import serialized
 from robosim.writers.mjcf import mjcf_element
+from robosim.writers.unread import list_unread
 from robosim.writers.urdf import urdf_element
 
 __all__ = ["save"]
@@ -30,6 +31,7 @@ def save(robot: Robot, path: StrPath) -> tuple[Finding, ...]:
     losses = Losses()
     assets = Assets(target.with_name(f"{target.stem}_meshes"))
     text = serialized(_WRITERS[target.suffix.lower()](robot, assets, losses))
+    list_unread(robot, losses)
     with replacing(target) as stream:
         assets.write()
         stream.write(text)

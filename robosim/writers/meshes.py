@@ -21,13 +21,6 @@ _COMPANIONS = {".obj": _OBJ_MATERIALS, ".mtl": _MTL_TEXTURES, ".dae": _DAE_TEXTU
 _COMPANION_SUFFIXES = {".mtl", ".png", ".jpg", ".jpeg", ".tga", ".tif", ".tiff", ".bmp", ".gif", ".webp"}
 
 
-def copyable_file(shape: Shape) -> Path | None:
-    """Return the file that, times the mesh's scale, is the shape. Raises `DescriptionError` if it is missing."""
-    if shape.mesh is None or getattr(shape.mesh, "unscaled_from_file", None) is not None:
-        return None
-    return shape.mesh.locate()
-
-
 def stem_of(shape: Shape) -> str:
     """Return a name for the shape's mesh."""
     return shape.kind.value if shape.mesh is None else Path(shape.mesh.reference.replace("\\", "/")).stem or "mesh"

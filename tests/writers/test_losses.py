@@ -128,3 +128,11 @@ def test_a_free_body_on_a_fixed_link_moves_to_the_world_with_its_keyframe(tmp_pa
     start = model.joint("f").qposadr[0]
 
     assert_allclose(np.c_[model.qpos0, model.key("k").qpos][start : start + 3].T, [(0.5, 0, 1), (1.5, 2, 3)])
+
+
+def test_what_the_readers_pass_over_is_listed_on_its_line(tmp_path):
+    text = urdf().replace("</robot>", '<!-- <plugin name="old"/> -->\n<transmission name="t"/></robot>')
+    (tmp_path / "in.urdf").write_text(text)
+    (finding,) = robosim.save(robosim.load(tmp_path / "in.urdf"), tmp_path / "out.urdf")
+
+    assert (finding.message.split(": ")[1], finding.line) == ("'transmission'", 4)

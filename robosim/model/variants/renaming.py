@@ -25,6 +25,7 @@ def prefixed(description: Description, prefix: str) -> Description:
         return replace(link, name=name, visuals=visuals, collisions=collisions)
 
     d = description
+    renamed = {link.name: prefix + link.name for link in d.links}  # A contact filter may also name the world.
     return replace(
         d,
         links=tuple(with_shapes(link, prefix + link.name) for link in d.links),
@@ -50,7 +51,7 @@ def prefixed(description: Description, prefix: str) -> Description:
             for k in d.keyframes
         ),
         contact_pairs=tuple(replace(p, first=prefix + p.first, second=prefix + p.second) for p in d.contact_pairs),
-        excluded_contacts=tuple((prefix + first, prefix + second) for first, second in d.excluded_contacts),
+        excluded_contacts=tuple((renamed.get(a, a), renamed.get(b, b)) for a, b in d.excluded_contacts),
         findings=tuple(replace(f, element=ref(f.element)) for f in d.findings),
     )
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from robosim.description import Description, Joint, JointType, KeyframeValues, Link, Options
+from robosim.description import WORLD, Description, Joint, JointType, KeyframeValues, Link, Options
 from robosim.description.codes import IGNORED_ELEMENT
 from robosim.diagnostics import Finding, unknown_name
 from robosim.geometry import Shape, ShapeKind
@@ -127,6 +127,7 @@ def _moved(guest: Description, mount: str | None, mount_from_guest: Array, world
     def moved_shapes(shapes: tuple[Shape, ...]) -> tuple[Shape, ...]:
         return tuple(replace(s, link_from_shape=frozen(mount_from_guest @ s.link_from_shape)) for s in shapes)
 
+    ends = {} if mount is None or any(link.name == WORLD for link in guest.links) else {WORLD: mount}
     free = [joint.name for joint in guest.joints if joint.type is JointType.FREE]
     return replace(
         guest,
@@ -139,6 +140,7 @@ def _moved(guest: Description, mount: str | None, mount_from_guest: Array, world
             replace(s, link=mount, link_from_site=frozen(mount_from_guest @ s.link_from_site)) if s.link is None else s
             for s in guest.sites
         ),
+        excluded_contacts=tuple((ends.get(a, a), ends.get(b, b)) for a, b in guest.excluded_contacts),
         keyframes=tuple(_moved_keyframe(keyframe, free, world_from_guest) for keyframe in guest.keyframes),
     )
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from robosim.description.names import Names
 from robosim.geometry import Shape
-from robosim.geometry.pieces import Color, Piece, pieces_of
+from robosim.geometry.pieces import Color, Piece, copyable_file, mesh_key, pieces_of
 from robosim.writers.assets import Assets
 from robosim.writers.markup import Element, add, unless
-from robosim.writers.meshes import add_obj, bare_piece, copyable_file, stem_of
+from robosim.writers.meshes import add_obj, bare_piece, stem_of
 
 _MOST_STL_FACES = 200_000
 _UNSCALED = (1.0, 1.0, 1.0)
@@ -33,12 +33,11 @@ class MeshAssets:
 
     def looks(self, shape: Shape, is_visual: bool, uses_file_colors: bool) -> list[MeshLook]:
         """Return what to draw a mesh shape with: a geom has one colour, so a mesh with several is split."""
-        assert shape.mesh is not None
-        path = copyable_file(shape)
-        key = path or shape.mesh, shape.mesh.scale, is_visual and (uses_file_colors, shape.texture)
+        key = mesh_key(shape), is_visual and (uses_file_colors, shape.texture)
         if key not in self._looks:
             pieces = pieces_of(shape, uses_file_colors) if is_visual else [bare_piece(shape)]
-            self._looks[key] = [self._look(shape, piece, path if len(pieces) == 1 else None) for piece in pieces]
+            path = copyable_file(shape) if len(pieces) == 1 else None
+            self._looks[key] = [self._look(shape, piece, path) for piece in pieces]
         return self._looks[key]
 
     def material(self, png: bytes, stem: str) -> str:

@@ -51,7 +51,8 @@ def _list_what_urdf_lacks(robot: Robot, losses: Losses) -> None:
         losses.add_name(LEFT_OUT, "URDF has no contact filters", f"{first} with {second}")
     if d.options != Options():
         losses.add(LEFT_OUT, "URDF has no time step, gravity or other simulation options", [d])
-    if len({link.collision_group or link.name for link in d.links if link.collisions}) > 1:
+    answering = [link for link in d.links if any(shape.surface.conaffinity for shape in link.collisions)]
+    if len({link.collision_group or link.name for link in answering}) > 1:
         hint = "simulate it with self_collision=True"
         losses.add(LEFT_OUT, "URDF cannot say which links collide with each other", [d], hint)
 

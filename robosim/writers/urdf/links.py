@@ -9,12 +9,12 @@ from robosim.description import Link
 from robosim.description.names import Names
 from robosim.diagnostics import DescriptionError
 from robosim.geometry import Shape, ShapeKind, Surface
-from robosim.geometry.pieces import pieces_of
+from robosim.geometry.pieces import copyable_file, pieces_of
 from robosim.spatial import transform
 from robosim.writers.assets import Assets
 from robosim.writers.losses import CHANGED, LEFT_OUT, REWRITTEN, Losses
 from robosim.writers.markup import Element, add, unless
-from robosim.writers.meshes import add_obj, bare_piece, copy, copyable_file, stem_of
+from robosim.writers.meshes import add_obj, bare_piece, copy, stem_of
 from robosim.writers.urdf.origins import add_origin
 
 _READ_BY_ALL = (".stl", ".obj", ".dae")

@@ -1,0 +1,37 @@
+"""What the source files hold that a `Robot` does not, and so no written file does."""
+
+import re
+from pathlib import Path
+
+from robosim.description.codes import NOT_SIMULATED
+from robosim.diagnostics import Source
+from robosim.model.robot import Robot, description_of
+from robosim.writers.losses import LEFT_OUT, Losses
+
+# A comment is matched too, so that what it holds is passed over.
+_UNREAD = re.compile(
+    rb"<!--.*?(?:-->|\Z)"
+    rb"|<(transmission|ros2_control|plugin|sensor|calibration|camera|light|custom)[\s>/]"
+    rb"|\s(solref|solimp|margin|acceleration|jerk)\s*=",
+    re.DOTALL,
+)
+
+
+def list_unread(robot: Robot, losses: Losses) -> None:
+    """List the tags and attributes that the readers pass over, and whatever they warned is not simulated."""
+    for file in description_of(robot).files:
+        try:
+            content = Path(file).read_bytes()
+        except OSError:
+            continue
+        first: dict[bytes, int] = {}
+        for match in _UNREAD.finditer(content):
+            if match.lastindex:
+                first.setdefault(match[match.lastindex], match.start(match.lastindex))
+        for word, start in first.items():
+            source = Source(file, content.count(b"\n", 0, start) + 1)
+            losses.add_name(LEFT_OUT, "what robosim does not read is not written", word.decode(), source)
+    for finding in robot.warnings:
+        if finding.code == NOT_SIMULATED.code:
+            source = Source(finding.file, finding.line)
+            losses.add_name(LEFT_OUT, "what robosim does not simulate is not written", finding.message, source)
