@@ -1,0 +1,1 @@
+"""Pictures of a robot: the live viewer, the one-file replay and the plot."""

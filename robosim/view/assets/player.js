@@ -1,0 +1,129 @@
+// Unpacks the recording, builds the panel and plays the frames. Names only ever enter the page as text.
+
+const ARRAYS = { f4: Float32Array, f8: Float64Array, u4: Uint32Array, u1: Uint8Array };
+const UNITS = { revolute: "rad", prismatic: "m" };
+const byId = (id) => document.getElementById(id);
+
+function append(parent, tag, properties = {}) {
+  return parent.appendChild(Object.assign(document.createElement(tag), properties));
+}
+
+// The bytes are the length of a JSON header, the header, and the arrays that it points into.
+async function unpack(base64) {
+  const text = atob(base64), packed = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) packed[i] = text.charCodeAt(i);
+  const bytes = await new Response(new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip"))).arrayBuffer();
+  const start = 4 + new DataView(bytes).getUint32(0, true);
+  return JSON.parse(new TextDecoder().decode(bytes.slice(4, start)), (_, value) =>
+    value?.dtype ? new ARRAYS[value.dtype](bytes.slice(start + value.from, start + value.to)) : value);
+}
+
+function drawChart(canvas, joint, { time, q, nq }) {
+  const values = Array.from(time, (_, frame) => q[frame * nq + joint.at]);
+  const low = values.reduce((a, b) => Math.min(a, b)), high = values.reduce((a, b) => Math.max(a, b));
+  const height = (value) => canvas.height * (0.5 - (0.76 * (value - (low + high) / 2)) / Math.max(high - low, 1e-3));
+  const pen = canvas.getContext("2d");
+  const stroke = (color, levels) => {
+    Object.assign(pen, { strokeStyle: color, lineWidth: 2.5 }).beginPath();
+    levels.forEach((level, i) => pen.lineTo((i * canvas.width) / (levels.length - 1), height(level)));
+    pen.stroke();
+  };
+  for (const limit of joint.limits) if (limit !== null) stroke("#e5a09b", [limit, limit]);
+  stroke("#2878c2", values);
+}
+
+// Returns a function that shows one frame's positions.
+function buildPanel(recording) {
+  const { name, summary, notes, joints } = recording;
+  document.title = `${name} · robosim replay`;
+  byId("name").textContent = name;
+  byId("summary").textContent = summary;
+  for (const note of notes) append(byId("notes"), "li", { textContent: note });
+  const rows = joints.filter((joint) => joint.type in UNITS).map((joint) => {
+    const row = append(byId("joints"), "div", { className: "joint", title: `${joint.name} moves ${joint.link}` });
+    append(row, "span", { textContent: joint.name });
+    const output = append(row, "output");
+    drawChart(append(append(row, "div", { className: "chart" }), "canvas", { width: 536, height: 52 }), joint, recording);
+    return { joint, output };
+  });
+  return (q) => {
+    for (const { joint: { at, type, limits: [lower, upper] }, output } of rows) {
+      output.textContent = `${q[at].toFixed(4)} ${UNITS[type]}`;
+      output.classList.toggle("at-limit", q[at] <= (lower ?? -Infinity) + 1e-6 || q[at] >= (upper ?? Infinity) - 1e-6);
+    }
+  };
+}
+
+// Returns a function that draws the robot at one frame's positions.
+async function buildScene(recording, onChange) {
+  const { joints, parts, center, radius, floor, followed } = recording;
+  const renderer = new Renderer(byId("scene"), floor);
+  const camera = new OrbitCamera(byId("scene"), center, radius, onChange);
+  const meshes = await Promise.all(recording.meshes.map(async (mesh) =>
+    renderer.upload({ ...mesh, image: mesh.png && (await createImageBitmap(new Blob([mesh.png]))) })));
+  byId("follow").checked = followed !== null;
+  byId("follow").parentElement.style.display = followed === null ? "none" : "";
+  return (q) => {
+    const poses = linkPoses(joints, q), at = joints[followed]?.at;
+    if (byId("follow").checked) camera.offset = [0, 1, 2].map((i) => q[at + i] - recording.q[at + i]);
+    if (q[at + 2] >= floor.height) camera.offset[2] = 0; // Bobbing with the gait would shake the picture.
+    const shown = parts.filter((part) => part.collision === byId("collisions").checked);
+    renderer.draw(camera, shown.map(({ link, mesh, pose, color }) =>
+      ({ mesh: meshes[mesh], pose: multiply(poses[link] ?? IDENTITY, pose), color })));
+  };
+}
+
+async function play() {
+  const recording = await unpack(byId("recording").textContent);
+  const { time, nq } = recording, last = time.length - 1;
+  let frame = 0, clock = time[0], playing = false, stale = true, before;
+  const redraw = () => { stale = true; };
+  const showPanel = buildPanel(recording), showScene = await buildScene(recording, redraw);
+
+  function seek(to) {
+    frame = Math.min(Math.max(to, 0), last);
+    clock = time[frame];
+    stale = true;
+  }
+
+  function setPlaying(on) {
+    playing = on && last > 0;
+    if (playing && frame === last) seek(0);
+    byId("play").textContent = playing ? "Pause" : "Play";
+  }
+
+  function tick(now) {
+    if (playing) {
+      clock += (Math.min(now - (before ?? now), 250) / 1000) * byId("speed").value;
+      for (; frame < last && time[frame + 1] <= clock; frame++) stale = true;
+      if (frame === last) setPlaying(false);
+    }
+    if (stale) {
+      const q = recording.q.subarray(frame * nq, (frame + 1) * nq);
+      showScene(q);
+      showPanel(q);
+      byId("frame").value = frame;
+      byId("time").textContent = `${time[frame].toFixed(3)} / ${time[last].toFixed(3)} s`;
+      byId("joints").style.setProperty("--now", `${(100 * frame) / (last || 1)}%`);
+    }
+    [before, stale] = [now, false];
+    requestAnimationFrame(tick);
+  }
+
+  byId("frame").max = last;
+  byId("frame").oninput = (event) => { setPlaying(false); seek(Number(event.target.value)); };
+  byId("play").onclick = () => setPlaying(!playing);
+  byId("collisions").onchange = byId("follow").onchange = onresize = redraw;
+  onkeydown = (event) => {
+    const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+    if (event.key === " " && !event.target.matches("button, select, [type=checkbox]")) setPlaying(!playing);
+    else if (step && !event.target.matches("input, select")) { setPlaying(false); seek(frame + step); }
+  };
+  setPlaying(!matchMedia("(prefers-reduced-motion: reduce)").matches);
+  requestAnimationFrame(tick);
+}
+
+play().catch((error) => {
+  Object.assign(byId("problem"), { hidden: false, textContent: error.message });
+  console.error(error);
+});

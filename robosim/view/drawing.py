@@ -1,0 +1,109 @@
+"""A robot ready to be looked at: its parts, its first pose and the space that it takes up."""
+
+import math
+from collections.abc import Mapping
+from itertools import product
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from robosim.description import JointType
+from robosim.model.rest import link_poses
+from robosim.model.robot import Robot
+from robosim.spatial import IDENTITY, Array, transform_points
+from robosim.view.parts import Part, Parts
+
+if TYPE_CHECKING:
+    from robosim.sim.trajectory import Trajectory
+
+_POSES_FRAMED = 24
+
+
+class Drawing:
+    """`center` and `radius` bound the robot at `start`, or during `recording`. `floor` is the height of the grid
+    and `cell` its spacing. All are in m. `afloat` is the free link that carries all that moves, if there is one.
+    """
+
+    def __init__(self, robot: Robot, recording: "Trajectory | None" = None, start: Array | None = None) -> None:
+        self.robot, self.parts, self.afloat = robot, Parts(robot), _afloat(robot)
+        self.start = start if start is not None else self.posed({}) if recording is None else recording.q[0]
+        points = self._corners([self.start] if recording is None else self._framed(recording))
+        low, high = points.min(axis=0), points.max(axis=0)
+        if low[2] < 1.5 * np.linalg.norm(high - low):  # Show what it stands over, unless that is far below.
+            low[2] = min(low[2], 0.0)
+        self.center: Array = (low + high) / 2
+        self.radius = float(np.linalg.norm(high - low)) / 2 or 0.5
+        self.cell = 10.0 ** round(math.log10(self.radius / 5))
+        hangs_below = self._lowest(self.parts.visuals, self.start) < -0.03 * self.radius
+        self.floor = self.parts.floor if self.parts.floor is not None else float(low[2]) if hangs_below else 0.0
+
+    @property
+    def summary(self) -> str:
+        """One line on the robot."""
+        robot = self.robot
+        counts = {
+            "link": sum(not link.is_filler for link in robot.links),
+            "joint": sum(joint.nv > 0 for joint in robot.joints),
+            "loop": len(robot.shape.cycles),
+        }
+        words = [f"{count} {noun}{'s' * (count > 1)}" for noun, count in counts.items() if count]
+        return ", ".join([*words, f"{robot.mass:.4g} kg"])
+
+    @property
+    def notes(self) -> list[str]:
+        """What could not be drawn."""
+        names = list(self.parts.missing)
+        more = f" and {len(names) - 1} more" if len(names) > 1 else ""
+        return [f"Missing or unreadable meshes are not drawn: {name}{more}." for name in names[:1]]
+
+    def posed(self, values: Mapping[str, float]) -> Array:
+        """Return the rest pose with these joints set, within the limits, and a floating robot lifted onto z = 0."""
+        following = {coupling.follower for coupling in self.robot.couplings}
+        positions = {}
+        for joint in self.robot.joints:
+            if joint.nq == 1 and joint.name not in following:
+                value = values.get(joint.name, joint.reference)
+                is_sound = joint.lower <= joint.upper
+                positions[joint.name] = min(max(value, joint.lower), joint.upper) if is_sound else value
+        q = self.robot.configuration(positions)
+        if self.afloat is not None and self.parts.floor is None:
+            riding = [part for part in self.parts.collisions or self.parts.visuals if part.link >= self.afloat]
+            q[self.robot.joints[self.afloat].q_index + 2] -= self._lowest(riding, q)
+        return q
+
+    def _framed(self, recording: "Trajectory") -> list[Array]:
+        """Return the poses that the camera must take in. It follows a floating robot, so travel does not count."""
+        samples = recording.q[np.unique(np.linspace(0, len(recording.q) - 1, _POSES_FRAMED).astype(int))]
+        if self.afloat is not None:
+            x = self.robot.joints[self.afloat].q_index
+            samples[:, x : x + 2] = samples[0, x : x + 2]
+            samples[samples[:, x + 2] < 0, x + 2] = samples[0, x + 2]
+        return [q for q in samples if np.isfinite(q).all()] or [self.robot.rest_pose]
+
+    def _poses(self, q: Array) -> Array:
+        return np.concatenate([link_poses(self.robot, q), [IDENTITY]])
+
+    def _lowest(self, parts: list[Part], q: Array) -> float:
+        """Return the height of the lowest point of these parts, or 0 if they are all above that."""
+        poses = self._poses(q)
+        heights = (transform_points(poses[p.link] @ p.link_from_part, p.piece.vertices)[:, 2] for p in parts)
+        return min((float(height.min(initial=0.0)) for height in heights), default=0.0)
+
+    def _corners(self, samples: list[Array]) -> Array:
+        """Return the corners of a box around each part, in the world. Scenery counts only if there is nothing else."""
+        parts = [part for part in self.parts.visuals if part.link >= 0] or self.parts.visuals
+        boxes = [(part.link, transform_points(part.link_from_part, _box(part.piece.vertices))) for part in parts]
+        points = [transform_points(poses[link], box) for poses in map(self._poses, samples) for link, box in boxes]
+        return np.concatenate(points) if points else np.zeros((1, 3))
+
+
+def _box(points: Array) -> Array:
+    return np.array(list(product(*zip(points.min(axis=0), points.max(axis=0), strict=True))))
+
+
+def _afloat(robot: Robot) -> int | None:
+    moving = [joint for joint in robot.joints if joint.nv]
+    if not moving or moving[0].type is not JointType.FREE:
+        return None
+    parents = robot.shape.parents[moving[0].index + 1 : moving[-1].index + 1]
+    return moving[0].index if (parents >= moving[0].index).all() else None

@@ -1,0 +1,130 @@
+"""The page behind `robosim view`: a file's robot, reloaded whenever the file is saved."""
+
+import os
+import queue
+import threading
+import time
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import viser
+
+from robosim.diagnostics import DescriptionError, RobosimError, Severity
+from robosim.loading import load
+from robosim.model.robot import Robot, description_of
+from robosim.validation import validate
+from robosim.view.drawing import Drawing
+from robosim.view.live.modes import Mode, Posing, Replaying
+from robosim.view.live.panels import Panel, finding_labels, findings_count, findings_html, paragraph
+from robosim.view.live.scene import RobotScene
+from robosim.view.recording import check_fit
+
+if TYPE_CHECKING:
+    from robosim.sim.trajectory import Trajectory
+
+_FRAME, _WATCH_INTERVAL = 1 / 40, 0.3
+
+
+class Inspector:
+    """Shows `file`, loaded with `options`. The page's events are queued, so that one thread does all the work."""
+
+    def __init__(
+        self,
+        server: viser.ViserServer,
+        file: str,
+        options: Mapping[str, Any],
+        recording: "Trajectory | None" = None,
+        ground: bool | None = None,
+    ) -> None:
+        self._server, self._file, self._options = server, file, options
+        self._recording, self._ground = recording, ground
+        self._events: queue.SimpleQueue[tuple[int, Callable[[], None]]] = queue.SimpleQueue()
+        self._switches: dict[str, bool] = {}
+        self._robot: Robot | None = None
+        self._mode: Mode | None = None
+        self._loads = 0
+        self._panel = Panel(server.gui)
+        self._stamps = _stamps([file])
+        self._reload()
+
+    def run(self, stop: threading.Event) -> None:
+        """Serve the page until `stop` is set."""
+        next_frame = next_look = 0.0
+        while not stop.is_set():
+            try:
+                loads, event = self._events.get(timeout=max(next_frame - time.monotonic(), 0.0))
+                if loads == self._loads:  # Else it came from a control that a reload has removed.
+                    event()
+            except queue.Empty:
+                next_frame = time.monotonic() + _FRAME
+                if self._mode is not None:
+                    self._mode.tick()
+                if next_frame > next_look:
+                    next_look = next_frame + _WATCH_INTERVAL
+                    if _stamps(self._stamps) != self._stamps:
+                        self._reload()
+
+    def _reload(self) -> None:
+        """Show the file as it is now. If it is broken, say why, and keep the last good robot on show."""
+        self._stamps = _stamps(self._stamps)
+        try:
+            robot = load(self._file, **self._options)
+            if self._recording is not None:
+                check_fit(robot, self._recording)
+        except DescriptionError as error:
+            self._watch(finding.file for finding in error.findings if finding.file)
+            self._panel.notice.content = paragraph("The file does not load.", Severity.ERROR) + findings_html(
+                error.findings
+            )
+        except RobosimError as error:
+            self._panel.notice.content = paragraph(str(error), Severity.ERROR)
+        else:
+            self._show(robot)
+
+    def _watch(self, files: Iterable[str]) -> None:
+        self._stamps = _stamps(files) | self._stamps
+
+    def _show(self, robot: Robot) -> None:
+        panel, drawing, findings = (
+            self._panel,
+            Drawing(robot, self._recording),
+            validate(self._file, **self._options),
+        )
+        self._watch((*description_of(robot).files, *drawing.parts.files))
+        before, self._robot, self._loads = self._robot, robot, self._loads + 1
+        posed = self._mode.q if isinstance(self._mode, Posing) else None
+        loads = self._loads
+
+        def post(event: Callable[[], None]) -> None:
+            self._events.put((loads, event))
+
+        panel.clear()
+        panel.gui.set_panel_label(robot.name)
+        panel.list_findings(findings)
+        with panel.top:
+            notes = "".join(paragraph(note, Severity.WARNING) for note in drawing.notes)
+            panel.gui.add_html(paragraph(drawing.summary) + findings_count(findings) + notes)
+        self._server.scene.reset()
+        scene = RobotScene(self._server, drawing, self._switches)
+        if before is None:
+            scene.aim_camera()
+        with panel.show:
+            scene.add_switches(post, finding_labels(robot, findings))
+        if self._recording is not None:
+            self._mode = Replaying(panel, scene, drawing, post, self._recording)
+            return
+        self._mode = Posing(panel, scene, drawing, post, self._ground)
+        if before is not None and posed is not None:  # Whoever edits a file wants to see the same pose again.
+            kept = {j.name: posed[j.q_index] for j in before.joints if j.nq == 1 and posed[j.q_index] != j.reference}
+            self._mode.pose(drawing.posed(kept))
+
+
+def _stamps(files: Iterable[str]) -> dict[str, tuple[int, int] | None]:
+    stamps: dict[str, tuple[int, int] | None] = {}
+    for file in files:
+        try:
+            status = os.stat(file)
+            stamps[file] = status.st_mtime_ns, status.st_size
+        except OSError:
+            stamps[file] = None
+    return stamps

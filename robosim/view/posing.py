@@ -1,0 +1,107 @@
+"""A pose that is changed one number at a time, with mimics following and loops staying closed."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from robosim.description import Joint, JointType
+from robosim.diagnostics import SimulationError
+from robosim.model.robot import Robot
+from robosim.model.variants.drives import input_joints
+from robosim.spatial import Array
+
+_STEPS_ACROSS_RANGE = 60  # Small steps keep a linkage on its branch.
+
+
+@dataclass(frozen=True, slots=True)
+class Knob:
+    """One number of a joint. `part` counts a free joint's x, y, z, then the rotation vector of it or of a ball."""
+
+    joint: Joint
+    label: str
+    part: int
+    lower: float
+    upper: float
+    follows: bool = False
+
+    def read(self, q: Array) -> float:
+        """Return its value in a configuration."""
+        return float(_numbers(self.joint, q)[self.part])
+
+
+def knobs_of(robot: Robot, reach: float) -> list[Knob]:
+    """Return a knob for each degree of freedom. `reach` bounds the travel of what has no limits, in m."""
+    following, knobs = {c.follower for c in robot.couplings if not c.on_tendons}, []
+    for joint in robot.joints:
+        for part, value in enumerate(_numbers(joint, robot.rest_pose).tolist()):
+            is_travel = joint.type is JointType.PRISMATIC or (joint.type is JointType.FREE and part < 3)
+            lower, upper = (value - reach, value + reach) if is_travel else (-math.pi, math.pi)
+            if joint.nv == 1:
+                lower, upper = _bounds(joint, upper - lower, lower)
+            elif joint.type is JointType.SPHERICAL and 0 < joint.upper < math.pi:
+                lower, upper = -joint.upper, joint.upper
+            suffix = "" if joint.nv == 1 else " " + ("x", "y", "z", "rx", "ry", "rz")[part - joint.nv]
+            knobs.append(Knob(joint, joint.name + suffix, part, lower, upper, joint.name in following))
+    return knobs
+
+
+def _bounds(joint: Joint, width: float, usual_lower: float) -> tuple[float, float]:
+    lower, upper = (limit if abs(limit) < 1e6 else None for limit in (joint.lower, joint.upper))
+    if lower is None:
+        lower = usual_lower if upper is None else upper - width
+    low, high = sorted((lower, lower + width if upper is None else upper))
+    return low, high
+
+
+def _numbers(joint: Joint, q: Array) -> Array:
+    values = q[joint.q_index : joint.q_index + joint.nq]
+    if joint.nq <= 1:
+        return values.copy()
+    return np.concatenate([values[:-4], Rotation.from_quat(values[-4:], scalar_first=True).as_rotvec()])
+
+
+class Poser:
+    """Holds `q`, and turns knobs on it."""
+
+    def __init__(self, robot: Robot, q: Array) -> None:
+        self.robot, self.q = robot, q
+        self.inputs = input_joints(robot)
+        self._is_tied = bool(robot.shape.cycles) or any(coupling.on_tendons for coupling in robot.couplings)
+
+    def close_loops(self) -> bool:
+        """Shut any loop that is open, and return whether that could be done."""
+        return not self._is_tied or self._assemble({})
+
+    def turn(self, knob: Knob, value: float) -> bool:
+        """Move a knob as far towards `value` as the loops allow, and return whether it got there."""
+        start = knob.read(self.q)
+        share = abs(value - start) / (knob.upper - knob.lower or 1.0)
+        steps = math.ceil(min(share, 1.0) * _STEPS_ACROSS_RANGE) if self._is_tied else 1
+        return all(self._set(knob, between) for between in np.linspace(start, value, steps + 1)[1:])
+
+    def _set(self, knob: Knob, value: float) -> bool:
+        joint, numbers = knob.joint, _numbers(knob.joint, self.q)
+        numbers[knob.part] = value
+        if joint.nv > 1:
+            numbers = np.concatenate([numbers[:-3], Rotation.from_rotvec(numbers[-3:]).as_quat(scalar_first=True)])
+        if not self._is_tied:
+            following = {coupling.follower for coupling in self.robot.couplings}
+            leading = [j for j in self.robot.joints if j.nq and j.name not in following]
+            self.q = self.robot.configuration(self._positions(leading) | {joint.name: numbers})
+            return True
+        held = self._positions(self.inputs if joint in self.inputs else [])
+        return self._assemble(held | {joint.name: numbers})
+
+    def _positions(self, joints: list[Joint]) -> dict[str, Array]:
+        return {joint.name: self.q[joint.q_index : joint.q_index + joint.nq] for joint in joints}
+
+    def _assemble(self, values: dict[str, Array]) -> bool:
+        from robosim.sim.assembly import assemble  # Only robots with loops wait for this import.
+
+        try:
+            self.q = assemble(self.robot, values, start=self.q)
+        except SimulationError:
+            return False
+        return True

@@ -1,0 +1,21 @@
+"""What every picture of a recorded run first asks of it."""
+
+from typing import TYPE_CHECKING
+
+from robosim.diagnostics import RobosimError
+from robosim.model.robot import Robot
+
+if TYPE_CHECKING:
+    from robosim.sim.trajectory import Trajectory
+
+
+def check_fit(robot: Robot, trajectory: "Trajectory") -> None:
+    """Refuse a recording that is empty, holds many worlds, or is another robot's."""
+    shape = trajectory.q.shape
+    if len(shape) != 2:
+        raise RobosimError(f"the recording holds {shape[0]} worlds, and a picture shows one")
+    if shape[0] == 0:
+        raise RobosimError("the recording has no frames")
+    if shape[1] != robot.nq:
+        hint = "; one of them has a floating base" if abs(shape[1] - robot.nq) == 7 else ""
+        raise RobosimError(f"the recording has {shape[1]} coordinates and {robot.name!r} has {robot.nq}{hint}")
