@@ -2,7 +2,21 @@
 
 from dataclasses import replace
 
-from robosim.checks import gravity, inertia, loops, motion, overrides, poses, ranges, ratings, reading, sizes, spelling
+from robosim.checks import (
+    gravity,
+    inertia,
+    loops,
+    lost_limits,
+    motion,
+    overrides,
+    poses,
+    ranges,
+    ratings,
+    reading,
+    sizes,
+    spelling,
+    unit_slips,
+)
 from robosim.checks.registry import RULES, Rule
 from robosim.checks.subject import Subject
 from robosim.description import codes
@@ -22,8 +36,8 @@ def check_description(subject: Subject) -> list[Finding]:
         findings = spelling.check_spelling(subject.reading.root, findings, subject.doubts)
     findings += sizes.mesh_findings(subject)
     # Each family relies on what those before it have not faulted.
-    for family in (sizes.rules, inertia.rules, ranges.rules, ratings.rules, gravity.rules):
-        findings += family.run(subject, subject.doubts)
+    for family in (sizes, inertia, ranges, lost_limits, unit_slips, ratings, gravity):
+        findings += family.rules.run(subject, subject.doubts)
     findings += loops.check_loops(subject)
     findings += poses.rules.run(subject, subject.doubts)
     return findings

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import chain, islice
 
 import numpy as np
 
@@ -18,8 +19,9 @@ rules = Family[Subject]()
 _SAMPLES = 128
 _CLIMBS = 12
 _TRIES_A_CLIMB = 24
-_MOST_CLIMBERS = 24
+_CLIMBING_BUDGET = 2500  # Joints that get a climb, times the robot's links.
 _MOST_TRIMMED = 256
+_MOST_NAMED = 40
 
 
 @rules.rule("CFG003", Severity.ERROR)
@@ -40,7 +42,7 @@ def too_weak_for_gravity(subject: Subject) -> Iterator[Problem]:
     """Somewhere within the limits, a joint's effort limit cannot hold the robot against gravity.
 
     The finding gives the worst pose found and the effort that it takes. `--payload LINK=KG` adds a mass at a
-    link's origin. Springs, gravity compensation and the load on mimic joints count. In MJCF, the limit is what
+    link's origin. Springs and gravity compensation help, and mimic joints add their load. In MJCF, the limit is what
     the joint's actuators can give. A floating base is held at rest, and joints on loops are not examined.
 
         Bad:  <limit lower="-1.6" upper="1.6" effort="12" velocity="2"/>
@@ -57,8 +59,7 @@ def too_weak_for_gravity(subject: Subject) -> Iterator[Problem]:
     if not suspects:
         return
     search = _Search(subject, statics, suspects)
-    for joint, pose in search.overloads():
-        effort = float(statics.efforts(pose[None])[0, joint.index])
+    for joint, pose, effort in search.overloads():
         limit, unit = abs(subject.effort_range(joint)[effort > 0]), effort_unit(joint)
         load = "the robot and its payload" if subject.payloads else "the robot"
         message = (
@@ -88,21 +89,27 @@ class _Search:
         self._lower, self._upper = np.array([_searched_range(subject, joint) for joint in statics.joints]).T
         self._home = np.clip(statics.rest, self._lower, self._upper)
 
-    def overloads(self) -> Iterator[tuple[Joint, Array]]:
-        """Yield each suspect that some pose overloads, with the worst such pose found."""
+    def overloads(self) -> Iterator[tuple[Joint, Array, float]]:
+        """Yield each suspect that some pose overloads, with the worst such pose found and the effort in it."""
         random = np.random.default_rng(0)
-        poses = np.vstack([self._home, random.uniform(self._lower, self._upper, (_SAMPLES, len(self._home)))])
+        poses = np.vstack([self._home, random.uniform(*self._box, (_SAMPLES, len(self._home)))])
         strain = self._strain(poses)
-        worst = strain.max(axis=0)
-        starts = strain.argmax(axis=0)
-        nearest_the_limit = np.argsort(np.abs(worst))[:_MOST_CLIMBERS]
+        worst, chosen = strain.max(axis=0), strain.argmax(axis=0)
+        nearest_the_limit = np.argsort(np.abs(worst))[: max(1, _CLIMBING_BUDGET // len(self._home))]
         climbers = [int(suspect) for suspect in nearest_the_limit if worst[suspect] > -0.45]
-        climbed = dict(zip(climbers, self._climb(poses[starts[climbers]], climbers, random), strict=True))
-        for suspect, joint in enumerate(self._suspects):
-            if suspect in climbed and self._strain(climbed[suspect][None])[0, suspect] > 1e-3:
-                yield joint, self._trimmed(climbed[suspect], suspect)
-            elif worst[suspect] > 1e-3 and suspect not in climbed:
-                yield joint, poses[starts[suspect]]
+        if climbers:
+            climbed = self._climb(poses[chosen[climbers]], climbers, random)
+            worst[climbers] = self._strain(climbed)[np.arange(len(climbers)), climbers]
+            chosen[climbers] = len(poses) + np.arange(len(climbers))
+            trimmed = [
+                self._trimmed(pose, s) if worst[s] > 0 else pose for pose, s in zip(climbed, climbers, strict=True)
+            ]
+            poses = np.vstack([poses, trimmed])
+        overloaded = np.flatnonzero(worst > 1e-3)
+        efforts = self._statics.efforts(poses) if len(overloaded) else poses
+        for suspect in overloaded:
+            joint = self._suspects[suspect]
+            yield joint, poses[chosen[suspect]], float(efforts[chosen[suspect], joint.index])
 
     def _strain(self, poses: Array) -> Array:
         """Return by what share of its limit each suspect's effort exceeds it (n×suspects); negative within it."""
@@ -112,7 +119,7 @@ class _Search:
 
     def _climb(self, poses: Array, climbers: list[int], random: np.random.Generator) -> Array:
         each = np.arange(len(climbers))
-        for climb in range(_CLIMBS if climbers else 0):
+        for climb in range(_CLIMBS):
             steps = random.normal(size=(len(climbers), _TRIES_A_CLIMB, len(self._home)))
             steps *= random.random(steps.shape) < 0.5  # Steps in few joints succeed more often near the top.
             steps[:, 0] = 0
@@ -155,7 +162,8 @@ def _searched_range(subject: Subject, joint: Joint) -> tuple[float, float]:
 
 def _in_words(subject: Subject, joint: Joint, pose: Array) -> str:
     """Name the joints that are not at rest, among those that carry this one or that it carries."""
-    involved = {*subject.lineage(joint.index), *range(joint.index, subject.subtree_ends[joint.index])}
-    moved = [f"{subject.tree[i].name}={pose[i]:.4g}" for i in sorted(involved) if pose[i] != subject.tree[i].reference]
-    more = f" and {len(moved) - 30} more" if len(moved) > 30 else ""
-    return f"at {', '.join(moved[:30])}{more}" if moved else "at rest"
+    carriers = list(islice(subject.lineage(joint.index), _MOST_NAMED + 1))[:0:-1]
+    involved = chain(carriers, range(joint.index, subject.subtree_ends[joint.index]))
+    moved = (f"{subject.tree[i].name}={pose[i]:.4g}" for i in involved if pose[i] != subject.tree[i].reference)
+    named = list(islice(moved, _MOST_NAMED + 1))
+    return f"at {', '.join(named[:_MOST_NAMED])}{', ...' * (len(named) > _MOST_NAMED)}" if named else "at rest"

@@ -7,11 +7,11 @@ import numpy as np
 
 from robosim.checks.extents import Extent, around
 from robosim.checks.phrases import listed
-from robosim.checks.registry import Aspect, Family, Problem
+from robosim.checks.registry import Aspect, Family, Problem, as_one
 from robosim.checks.subject import Subject, place, shapes_of
 from robosim.description import Link
 from robosim.diagnostics import Severity
-from robosim.spatial import inverse
+from robosim.spatial import Array, inverse
 
 rules = Family[Subject]()
 
@@ -46,13 +46,14 @@ def missing_inertia(subject: Subject) -> Iterator[Problem]:
     """A moving body has no mass.
 
     Kinematics work, but the dynamics are wrong or undefined, and Gazebo drops the link. A body is a link with
-    all that is fixed to it. One with no shapes may be massless if it only joins two joints, and so may a frame on
-    a fixed joint. A file with no mass at all gets one finding.
+    all that is fixed to it. One with no shapes may be massless if it only joins two joints, and so may a small
+    part on a fixed joint. A file with no mass at all gets one finding.
 
         Bad:  <link name="finger"><collision>...</collision></link>
         Good: <link name="finger"><inertial>...</inertial><collision>...</collision></link>
     """
     bare = [links[0] for body, links in subject.bodies.items() if body >= 0 and _lacks_mass(subject, links)]
+    bare += [link for body, links in subject.bodies.items() if body >= 0 for link in _massless_bulk(subject, links)]
     hint = "add an inertial element; --fill-inertia estimates one from the shapes"
     if len(bare) > 1 and not any(link.mass for link in subject.links):
         message = f"no link has any mass, and these move: {listed(link.name for link in bare)}"
@@ -60,7 +61,7 @@ def missing_inertia(subject: Subject) -> Iterator[Problem]:
         return
     for link in bare:
         lack = "its mass is 0" if "inertial" in link.sources else "has no inertial element"
-        message = f"it moves with joint {subject.tree[link.index].name!r}, but {lack}"
+        message = f"it moves with joint {subject.tree[subject.body_of[link.index]].name!r}, but {lack}"
         yield _problem(link, "mass", message, hint, Aspect.INERTIAL)
 
 
@@ -117,7 +118,7 @@ def placeholder_inertia(subject: Subject) -> Iterator[Problem]:
             continue
         spread = _spread(link)
         if extent:
-            suits = extent.diagonal / 12 < spread < 1.5 * extent.reach_from(link.center_of_mass)
+            suits = _box_moments(link, extent).max() < 8 * low and spread < 1.5 * extent.reach_from(link.center_of_mass)
         else:
             suits = low < 1e-3 or spread < max(subject.size / 2, 0.3 if subject.size else 1.0)
         if not suits:
@@ -135,20 +136,11 @@ def implausible_density(subject: Subject) -> Iterator[Problem]:
         Bad:  <mass value="1400"/> ... <box size="0.3 0.06 0.06"/>
         Good: <mass value="1.4"/> ... <box size="0.3 0.06 0.06"/>
     """
-    for link in subject.links:
-        extent = _shapes_extent(subject, link)
-        if link.mass <= 0 or extent is None:
-            continue
-        density = link.mass / extent.volume
-        is_solid = subject.body_of[link.index] >= 0 and all(shape.mesh is None for shape in shapes_of(link))
-        if density > _DENSEST and link.mass > _TOKEN_MASS:
-            hint = f"if the mass is in grams, write {link.mass / 1000:g}; else check the shapes' sizes"
-        elif density < (_LIGHTEST if is_solid else _LIGHTEST / 4) and _is_main_mass(subject, link):
-            hint = "check the unit of the mass, and the shapes' sizes"
-        else:
-            continue
-        message = f"{link.mass:g} kg in shapes of {extent.volume:.3g} m³ is a density of {density:.3g} kg/m³"
-        yield _problem(link, "mass", message, hint, Aspect.INERTIAL)
+    weighed = [(link, extent) for link in subject.links if link.mass > 0 and (extent := _shapes_extent(subject, link))]
+    problems = [problem for link, extent in weighed if (problem := _density_problem(subject, link, extent))]
+    if len(problems) > max(3, 0.7 * len(weighed)):
+        problems = [as_one(problems, "the whole file seems to be in other units than kilograms and metres")]
+    yield from problems
 
 
 @rules.rule("INE016", Severity.WARNING)
@@ -186,13 +178,27 @@ def inertia_does_not_fit(subject: Subject) -> Iterator[Problem]:
         spread = _spread(link)
         if extent:
             fits = extent.diagonal / 28 < spread < 1.5 * extent.reach_from(link.center_of_mass)
-            fits |= spread < extent.diagonal and not _is_main_mass(subject, link)
+            is_base = link.index == 0 and spread > 0 and extent.diagonal < 2 * subject.skeleton_size
+            fits |= spread < extent.diagonal and not (is_base or _is_main_mass(subject, link))
         else:
             fits = spread < 3 * max(subject.size, 1.0)
         if not fits:
             message = f"the inertia spreads its mass {spread:.3g} m from the centre" if spread else "the inertia is 0"
             message += f", but its shapes are {extent.diagonal:.3g} m across" if extent else ", far beyond the robot"
             yield _problem(link, "inertia", message, _inertia_hint(link, extent), Aspect.INERTIA)
+
+
+def _density_problem(subject: Subject, link: Link, extent: Extent) -> Problem | None:
+    density = link.mass / extent.volume
+    is_solid = all(shape.mesh is None for shape in shapes_of(link))
+    if density > _DENSEST and link.mass > _TOKEN_MASS:
+        hint = f"if the mass is in grams, write {link.mass / 1000:g}; else check the shapes' sizes"
+    elif density < (_LIGHTEST if is_solid else _LIGHTEST / 4) and _is_main_mass(subject, link):
+        hint = "check the unit of the mass, and the shapes' sizes"
+    else:
+        return None
+    message = f"{link.mass:g} kg in shapes of {extent.volume:.3g} m³ is a density of {density:.3g} kg/m³"
+    return _problem(link, "mass", message, hint, Aspect.INERTIAL)
 
 
 def _moments(link: Link) -> list[float]:
@@ -207,15 +213,19 @@ def _spread(link: Link) -> float:
     return math.sqrt(max(float(np.trace(link.inertia)), 0.0) / (2 * link.mass))
 
 
-def _vector(values: np.ndarray) -> str:
+def _vector(values: Array) -> str:
     return " ".join(f"{round(value, 9) + 0.0:.3g}" for value in values)
 
 
 def _inertia_hint(link: Link, extent: Extent | None) -> str:
     if extent is None:
         return "compute it from the link's geometry, in kg m²"
+    return f"a solid box of that size has the moments {_vector(_box_moments(link, extent))} kg m²"
+
+
+def _box_moments(link: Link, extent: Extent) -> Array:
     squares = (extent.high - extent.low) ** 2
-    return f"a solid box of that size has the moments {_vector(link.mass * (squares.sum() - squares) / 12)} kg m²"
+    return np.asarray(link.mass * (squares.sum() - squares) / 12)
 
 
 def _lacks_mass(subject: Subject, body: list[Link]) -> bool:
@@ -224,6 +234,18 @@ def _lacks_mass(subject: Subject, body: list[Link]) -> bool:
     carried = subject.links[body[0].index : subject.subtree_ends[body[0].index]]
     is_last = not any(subject.tree[link.index].nv for link in carried[1:])
     return is_last or any(link.collisions or link.visuals for link in body)
+
+
+def _massless_bulk(subject: Subject, body: list[Link]) -> Iterator[Link]:
+    """Yield a body's parts that are drawn, collide and have no mass, yet are larger than all its parts with mass."""
+    weighed = [[subject.extents[shape] for shape in shapes_of(link)] for link in body if link.mass]
+    if not weighed or not all(extents and all(extents) for extents in weighed):
+        return
+    volume = sum(extent.volume for extents in weighed for extent in extents if extent)
+    for link in body:
+        own = sum(extent.volume for shape in shapes_of(link) if (extent := subject.extents[shape]))
+        if not link.mass and link.visuals and link.collisions and own > volume and "inertial" not in link.sources:
+            yield link
 
 
 def _is_main_mass(subject: Subject, link: Link) -> bool:

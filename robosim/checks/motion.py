@@ -18,13 +18,16 @@ from robosim.spatial import Array
 
 
 class Trace(NamedTuple):
-    """One quantity of one joint over time, and the bounds that it must keep to. NaN is "not known here"."""
+    """One quantity of one joint over time, and the bounds that it must keep to. NaN is "not known here".
+
+    `overridden` holds the bounds that come from the limits file and not from the description.
+    """
 
     joint: Joint
     values: Array
     lower: float
     upper: float
-    origin: str = ""
+    overridden: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -143,8 +146,9 @@ def _violation(
         where = f"row {motion.rows[index]}" if motion.rows else f"frame {index}"
         return f"{where} ({trace.values[index]:.5g} {unit} at {motion.time[index]:.6g} s)"
 
+    origin = " (from the limits file)" if limits[worst] in trace.overridden else ""
     message = (
-        f"joint {trace.joint.name!r}: the {quantity} passes the limit of {limits[worst]:.5g} {unit}{trace.origin} "
+        f"joint {trace.joint.name!r}: the {quantity} passes the limit of {limits[worst]:.5g} {unit}{origin} "
         f"in {counted(len(beyond), 'sample')}, first in {sample(first)}, worst in {sample(worst)}"
     )
     yield Problem(Source(motion.file, motion.rows[first] if motion.rows else None), trace.joint.name, message, hint)

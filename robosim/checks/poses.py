@@ -1,4 +1,4 @@
-"""Rules about the places that a file itself sends a joint: at rest, in keyframes, by mimics and by servos."""
+"""Rules about the places that a file itself sends a joint: its rest pose, keyframes, mimics and controllers."""
 
 import math
 from collections.abc import Iterator
@@ -24,6 +24,31 @@ def _is_outside(value: float, lower: float, upper: float, share: float = 0.002) 
 def _limited(subject: Subject, name: str | None) -> Joint | None:
     joint = subject.joint_named.get(name) if name else None
     return joint if joint and joint.type in ONE_AXIS and subject.range_is_trusted(joint) else None
+
+
+@rules.rule("LIM017", Severity.WARNING)
+def soft_limits_outside(subject: Subject) -> Iterator[Problem]:
+    """A safety controller's soft limits are inverted, or lie outside the hard limits.
+
+    The safety controller brakes the joint at its soft limits. Beyond the hard ones, it meets the stop first.
+
+        Bad:  <limit lower="-1.6" upper="1.6" .../> <safety_controller soft_upper_limit="1.9" .../>
+        Good: <limit lower="-1.6" upper="1.6" .../> <safety_controller soft_upper_limit="1.5" .../>
+    """
+    for joint in subject.description.joints:
+        if joint.type not in ONE_AXIS or not subject.range_is_trusted(joint):
+            continue
+        ends = [end for end in (joint.soft_lower, joint.soft_upper) if math.isfinite(end)]
+        if joint.soft_lower > joint.soft_upper:
+            fault = "are inverted"
+        elif any(end < joint.lower - 1e-4 or end > joint.upper + 1e-4 for end in ends):
+            fault = "go beyond the hard limits"
+        else:
+            continue
+        soft = span(joint.soft_lower, joint.soft_upper, position_unit(joint))
+        message = f"joint {joint.name!r}: the soft limits {soft} {fault}"
+        hint = f"keep them in order and within {range_of(joint)}"
+        yield Problem(place(joint, "safety_controller"), joint.name, message, hint)
 
 
 @rules.rule("PHY002", Severity.WARNING)
@@ -59,7 +84,11 @@ def keyframe_outside_limits(subject: Subject) -> Iterator[Problem]:
         Bad:  <joint name="elbow" range="-135 60"/> ... <key name="home" qpos="1.5"/>
         Good: <joint name="elbow" range="-135 60"/> ... <key name="home" qpos="1.0"/>
     """
-    actuators = {a.name: a for a in subject.description.actuators if not subject.doubts.cover(a.name, Aspect.RANGE)}
+    actuators = {
+        actuator.name: actuator
+        for actuator in subject.description.actuators
+        if not any(subject.doubts.cover(name, Aspect.RANGE) for name in (actuator.name, actuator.joint) if name)
+    }
     for key in subject.description.keyframes:
         faults = [
             fault
@@ -90,8 +119,9 @@ def servo_range_beyond_joint(subject: Subject) -> Iterator[Problem]:
     for actuator in subject.description.actuators:
         joint, targets = _limited(subject, actuator.joint), _servo_targets(actuator)
         if joint and any(_is_outside(target, joint.lower, joint.upper, share=0.005) for target in targets):
+            accepted = span(min(targets), max(targets), position_unit(joint))
             message = (
-                f"actuator {actuator.name!r} takes targets from {span(*targets, position_unit(joint))}, "
+                f"actuator {actuator.name!r} takes targets from {accepted}, "
                 f"but joint {joint.name!r} has the range {range_of(joint)}"
             )
             hint = f'keep the targets within {span(joint.lower, joint.upper)}, as inheritrange="1" does'
@@ -154,10 +184,10 @@ def _position_fault(subject: Subject, joint: Joint, values: tuple[float, ...]) -
 
 
 def _servo_targets(actuator: Actuator) -> tuple[float, ...]:
-    """Return the least and greatest joint position at which a servo's force vanishes; nothing for other drives."""
+    """Return where a servo holds its joint at either end of its input; nothing for other drives."""
     stiffness = -actuator.bias[1] * actuator.gear[0]
     integrates = actuator.activation is Activation.INTEGRATOR
     inputs = actuator.activation_range if integrates else actuator.control_range
     if not stiffness or not actuator.gain[0] or not all(map(math.isfinite, inputs)):
         return ()
-    return tuple(sorted((actuator.gain[0] * value + actuator.bias[0]) / stiffness for value in inputs))
+    return tuple((actuator.gain[0] * value + actuator.bias[0]) / stiffness for value in inputs)

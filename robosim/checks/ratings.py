@@ -73,8 +73,7 @@ def implausible_velocity(subject: Subject) -> Iterator[Problem]:
         Good: <limit lower="-1" upper="1" effort="80" velocity="2.007"/>
     """
     joints = [joint for joint in _rated(subject) if 0 < joint.velocity_limit < math.inf]
-    turning = [joint.velocity_limit for joint in joints if joint.type is JointType.REVOLUTE]
-    usual = statistics.median(turning) if len(turning) >= 3 else math.nan
+    usual = _usual([joint.velocity_limit for joint in joints if joint.type is JointType.REVOLUTE])
     for joint in joints:
         speed = joint.velocity_limit
         stated = f"the velocity limit of {speed:g} {position_unit(joint)}/s"
@@ -83,7 +82,7 @@ def implausible_velocity(subject: Subject) -> Iterator[Problem]:
             converted = f"if it is in mm/s, write {speed / 1000:g}"
         else:
             fastest = _FASTEST_ROTOR if _spins_freely(subject, joint) else _FASTEST_TURN
-            too_fast = speed > fastest or (fastest == _FASTEST_TURN and speed >= 20 and speed > 15 * usual)
+            too_fast = speed > fastest or (fastest == _FASTEST_TURN and speed >= 25 and speed > 12 * usual)
             too_slow = speed < 1e-3 or (speed < 0.1 and speed < usual / 25)
             converted = f"if it is in degrees per second, write {math.radians(speed):.4g}"
         if too_fast:
@@ -96,25 +95,29 @@ def implausible_velocity(subject: Subject) -> Iterator[Problem]:
 
 @rules.rule("LIM023", Severity.WARNING)
 def implausible_effort(subject: Subject) -> Iterator[Problem]:
-    """An effort limit is hundreds of times what the whole robot could need.
+    """An effort limit is far beyond what the whole robot could need, or far out of line with the other joints'.
 
     It is a placeholder, or in N mm. A simulated controller can then do what the hardware cannot. The yardstick
-    is the robot's weight, times its size for a torque; limits below 2,000 always pass.
+    is the robot's weight, times its size for a torque. Limits from 0.005 to 2,000 always pass.
 
         Bad:  <limit lower="-1" upper="1" effort="1e7" velocity="2"/>
         Good: <limit lower="-1" upper="1" effort="80" velocity="2"/>
     """
     weight = 9.81 * sum(abs(link.mass) for link in subject.description.links)
     is_known = weight > 0 and subject.size > 0
-    for joint in _rated(subject):
-        yardstick = 5 * weight if joint.type is JointType.PRISMATIC else weight * subject.size
-        if max(100 * yardstick if is_known else 1e6, 2000) <= joint.effort_limit < math.inf:
-            message = f"the effort limit of {joint.effort_limit:g} {effort_unit(joint)} is implausibly high"
-            message += f" for a robot of {weight / 9.81:.3g} kg" if is_known else ""
-            hint = "give the drive's rating"
-            if joint.type is JointType.REVOLUTE and joint.effort_limit < 1e6:
-                hint += f"; if it is in N mm, write {joint.effort_limit / 1000:g}"
-            yield _problem(joint, message, hint, Aspect.EFFORT)
+    joints = [joint for joint in _rated(subject) if 0 < joint.effort_limit < math.inf]
+    usual = _usual([joint.effort_limit for joint in joints if joint.type is JointType.REVOLUTE])
+    for joint in joints:
+        effort, turns = joint.effort_limit, joint.type is JointType.REVOLUTE
+        stated = f"the effort limit of {effort:g} {effort_unit(joint)}"
+        most = (100 * weight * subject.size if turns else 80 * weight) if is_known else 1e6
+        is_outlier = turns and effort > 100 * usual and effort > 10 * weight * subject.size
+        if effort > 2000 and (effort >= most or is_outlier):
+            message = f"{stated} is implausibly high" + (f" for a robot of {weight / 9.81:.3g} kg" if is_known else "")
+            in_other_unit = f"; if it is in N mm, write {effort / 1000:g}" if turns and effort < 1e6 else ""
+            yield _problem(joint, message, f"give the drive's rating{in_other_unit}", Aspect.EFFORT)
+        elif effort < 0.005 and effort < usual / 2000:
+            yield _problem(joint, f"{stated} is implausibly low", "give the drive's rating", Aspect.EFFORT)
 
 
 @rules.rule("PHY001", Severity.ERROR)
@@ -131,6 +134,11 @@ def negative_coefficient(subject: Subject) -> Iterator[Problem]:
             if value < 0:
                 message = f"joint {joint.name!r}: the {name} of {value:g} is negative"
                 yield Problem(place(joint, "dynamics"), joint.name, message, f"give the magnitude: {-value:g}")
+
+
+def _usual(ratings: list[float]) -> float:
+    """Return the median; NaN, which no comparison holds for, if there are too few to tell."""
+    return statistics.median(ratings) if len(ratings) >= 3 else math.nan
 
 
 def _ratings(joint: Joint) -> dict[str, float]:

@@ -1,11 +1,12 @@
 """Rules: each has a stable code, a name, a severity, and one text for `robosim explain` and the manual."""
 
 import inspect
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Flag, auto
 from typing import Generic, NamedTuple, TypeVar
 
+from robosim.checks.phrases import listed
 from robosim.diagnostics import Finding, Severity, Source
 
 _Input = TypeVar("_Input")
@@ -21,6 +22,7 @@ class Aspect(Flag):
     MASS = auto()
     INERTIA = auto()
     SHAPES = auto()
+    ANGLE_UNIT = auto()  # Of the whole file, whose element is None.
     LIMITS = RANGE | EFFORT | VELOCITY
     INERTIAL = MASS | INERTIA
     ALL = LIMITS | INERTIAL | SHAPES
@@ -42,13 +44,24 @@ class Doubts:
 
 
 class Problem(NamedTuple):
-    """What a rule yields. It is dropped if an earlier rule has already faulted `about` on this element."""
+    """What a rule yields. It is dropped if an earlier rule has already faulted `about` on this element.
+
+    `likewise` names the further elements that have the same fault from the same cause.
+    """
 
     source: Source
     element: str | None
     message: str
     hint: str
     about: Aspect = Aspect.NONE
+    likewise: tuple[str, ...] = ()
+
+
+def as_one(problems: Sequence[Problem], hint: str) -> Problem:
+    """Return the problems that a single cause gives many elements as one, on the first."""
+    first, *others = problems
+    names = tuple(str(other.element) for other in others)
+    return first._replace(message=f"{first.message}; likewise {listed(names, most=12)}", hint=hint, likewise=names)
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,5 +115,6 @@ class Family(Generic[_Input]):
         for rule, check in self._checks:
             fresh = [problem for problem in check(checked) if not doubts.cover(problem.element, problem.about)]
             for problem in fresh:
-                doubts.add(problem.element, problem.about)
+                for element in (problem.element, *problem.likewise):
+                    doubts.add(element, problem.about)
                 yield rule.finding(problem)

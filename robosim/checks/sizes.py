@@ -21,7 +21,8 @@ rules = Family[Subject]()
 
 
 def _problem(link: Link, shape: Shape, message: str, hint: str) -> Problem:
-    return Problem(shape.source, link.name, f"link {link.name!r}: {message}", hint, Aspect.SHAPES)
+    about = Aspect.SHAPES if "inertial" in link.sources or not link.mass else Aspect.SHAPES | Aspect.INERTIAL
+    return Problem(shape.source, link.name, f"link {link.name!r}: {message}", hint, about)
 
 
 @rules.rule("GEO001", Severity.ERROR)
@@ -98,16 +99,14 @@ def wrong_scale(subject: Subject) -> Iterator[Problem]:
 
 def mesh_findings(subject: Subject) -> Iterator[Finding]:
     """Yield a finding for each mesh file that cannot be read; one for all of a package or folder that is missing."""
-    inhabited = {_home_of(shape.mesh.reference) for shape, extent in subject.extents.items() if shape.mesh and extent}
+    found = (shape.mesh.reference for shape, extent in subject.extents.items() if shape.mesh and extent)
+    inhabited = {home for reference in found for home in _homes_of(reference)}
     failures: dict[str, list[Finding]] = defaultdict(list)
     for reference, finding in subject.bad_meshes.items():
-        failures[_home_of(reference)].append(finding)
-    for home, (first, *others) in failures.items():
-        if (
-            len(others) > 1
-            and home not in inhabited
-            and all(f.code == codes.MISSING_MESH.code for f in (first, *others))
-        ):
+        homes = _homes_of(reference) if finding.code == codes.MISSING_MESH.code else []
+        failures[next((home for home in homes if home not in inhabited), reference)].append(finding)
+    for first, *others in failures.values():
+        if len(others) > 1:
             owners = listed(finding.element for finding in others if finding.element)
             yield replace(
                 first, message=f"{first.message}, and neither were {len(others)} more from there, of {owners}"
@@ -116,9 +115,9 @@ def mesh_findings(subject: Subject) -> Iterator[Finding]:
             yield from (first, *others)
 
 
-def _home_of(reference: str) -> str:
-    package = re.match(r"\w+://[^/]+", reference)
-    return package.group() if package else posixpath.dirname(reference.replace("\\", "/"))
+def _homes_of(reference: str) -> list[str]:
+    """Return a mesh's package, if it names one, and its folder."""
+    return [*re.findall(r"^\w+://[^/]+", reference), posixpath.dirname(reference.replace("\\", "/"))]
 
 
 def _size_fault(shape: Shape) -> str | None:

@@ -14,7 +14,7 @@ _NAMED = ("link", "joint", "body", "key", "fixed", "connect", "weld", *vocabular
 _REPEATABLE = ("link", "joint", "visual", "collision")
 _LOST_WITH = {
     Aspect.LIMITS: "limit",
-    Aspect.RANGE: "lower upper range limited ctrlrange ref type class",
+    Aspect.RANGE: "lower upper range limited ctrlrange ref type class multiplier offset",
     Aspect.EFFORT: "effort forcerange gear",
     Aspect.VELOCITY: "velocity",
     Aspect.INERTIAL: "inertial mass density inertia origin xyz pos geom",
@@ -99,6 +99,9 @@ def check_spelling(root: Node, findings: Iterable[Finding], doubts: Doubts) -> l
             for aspect, words in _LOST_WITH.items():
                 if (stray.guess or stray.word) in words.split():
                     doubts.add(stray.owner, aspect)
+            if stray.guess in ("angle", "compiler"):
+                for node in root.walk():
+                    doubts.add(node.attributes.get("name"), Aspect.RANGE | Aspect.ANGLE_UNIT)
     return found
 
 

@@ -44,7 +44,7 @@ class Statics:
         for joint, parent in zip(reversed(self.joints), reversed(self._parents), strict=True):
             i, slides = joint.index, joint.type is JointType.PRISMATIC
             lever = levers[i] + masses[i] * np.linalg.norm(joint.joint_from_child_link[:3, 3])
-            bounds[i] = np.inf if joint.stiffness else masses[i] if slides else lever
+            bounds[i] = masses[i] if slides else lever
             travel = min(max(joint.upper - joint.reference, joint.reference - joint.lower), 1e6) if slides else 0.0
             if parent >= 0:
                 masses[parent] += masses[i]
@@ -67,7 +67,9 @@ class Statics:
                     efforts[:, i] = -masses[i] * (axis @ self._gravity)
                 else:
                     efforts[:, i] = -(((moments[i] - masses[i] * origin) @ skew(self._gravity)) * axis).sum(axis=1)
-                efforts[:, i] += joint.stiffness * (poses[:, i] - joint.spring_rest)
+                if joint.stiffness:  # A spring may take over the weight. Fighting it is no matter of gravity.
+                    sprung = efforts[:, i] + joint.stiffness * (poses[:, i] - joint.spring_rest)
+                    efforts[:, i] = np.clip(sprung, np.minimum(efforts[:, i], 0), np.maximum(efforts[:, i], 0))
             if parent >= 0:
                 masses[parent] += masses[i]
                 moments[parent] += moments[i]

@@ -46,6 +46,14 @@ class Subject:
         return {joint.name: joint for joint in (self.robot or self.description).joints}
 
     @cached_property
+    def angles_are_degrees(self) -> bool:
+        """Whether the file writes ranges and orientations in degrees, as MJCF does by default."""
+        if self.reading.format != "mjcf" or self.reading.root is None:
+            return False
+        units = [node.attributes.get("angle") for node in self.reading.root.find_all("compiler")]
+        return [None, *filter(None, units)][-1] != "radian"
+
+    @cached_property
     def followers(self) -> set[str]:
         """The joints that a mimic or an equality moves."""
         return {coupling.follower for coupling in self.description.couplings if not coupling.on_tendons}

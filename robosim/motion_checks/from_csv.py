@@ -16,6 +16,7 @@ from robosim.spatial import Array
 from robosim.validation.inputs import InputError, read_text
 
 _LATEST_SECOND = 1e11  # Later than any clock that counts seconds.
+_NO_UNIT = ("", "-", "–", "[-]", "(-)")
 
 
 class _Field(NamedTuple):
@@ -32,7 +33,10 @@ def read_csv(file: str, robot: Robot) -> Recording:
     fields = _fields(header, headings, recording)
     if rows and _holds_units(rows[0], fields):
         units = rows.pop(0)
-        fields = {column: f._replace(unit=units.cell(f.place) or f.unit) for column, f in fields.items()}
+        fields = {
+            column: f._replace(unit=f.unit if units.cell(f.place) in _NO_UNIT else units.cell(f.place))
+            for column, f in fields.items()
+        }
     rows = _samples(header, rows, fields, recording)
     cells = {column: [row.cell(field.place) for row in rows] for column, field in fields.items()}
     if empty := [fields[column].heading for column in cells if not any(cells[column])]:
@@ -74,7 +78,9 @@ def _fields(header: Row, headings: Headings, recording: Recording) -> dict[Colum
 
 def _holds_units(row: Row, fields: dict[Column, _Field]) -> bool:
     cells = [row.cell(field.place) for field in fields.values()]
-    return any(map(is_unit, cells)) and not any(map(is_number, cells))
+    return all(is_unit(cell) or cell in _NO_UNIT for cell in cells) or (
+        any(map(is_unit, cells)) and not any(map(is_number, cells))
+    )
 
 
 def _samples(header: Row, rows: list[Row], fields: dict[Column, _Field], recording: Recording) -> list[Row]:

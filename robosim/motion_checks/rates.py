@@ -27,7 +27,7 @@ def segment_velocities(time: Array, positions: Array) -> Array:
     The true speed reaches it somewhere between the two. A step that rounding can explain counts only as far
     as the samples before or after it bear it out.
     """
-    single = np.r_[np.nan, np.diff(positions) / np.diff(time)]
+    single: Array = np.r_[np.nan, np.diff(positions) / np.diff(time)]
     reach = _reach(time, resolution(positions) / _VELOCITY_NOISE)
     if reach == 1:
         return single

@@ -121,7 +121,7 @@ def _is_near_a_stop(joints: list[Joint], q: Array) -> np.ndarray:
     at_stop = (q <= lower + 1e-9) | (q >= upper - 1e-9)
     arrivals = np.r_[0, (at_stop[1:] != at_stop[:-1]).any(axis=1)]
     near = np.convolve(arrivals, np.ones(2 * _NEAR_A_STOP + 1))[_NEAR_A_STOP:-_NEAR_A_STOP] > 0
-    return at_stop | near[:, None]
+    return np.asarray(at_stop | near[:, None])
 
 
 def _larger(first: Array | None, second: Array | None) -> Array | None:
@@ -147,9 +147,9 @@ def _trace(subject: Subject, joint: Joint, quantity: str, values: Array, overrid
         upper = override.limit(_OVERRIDDEN_BY[quantity])
         lower = None if upper is None else -upper
     narrowed = own[0] if lower is None else max(own[0], lower), own[1] if upper is None else min(own[1], upper)
-    if narrowed == own or not narrowed[0] < narrowed[1]:
+    if not narrowed[0] < narrowed[1]:
         return Trace(joint, values, *own)
-    return Trace(joint, values, *narrowed, origin=" from the limits file")
+    return Trace(joint, values, *narrowed, overridden=tuple(set(narrowed) - set(own)))
 
 
 def _swings(robot: Robot, recording: Recording) -> Iterator[Trace]:

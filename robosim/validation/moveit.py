@@ -20,10 +20,11 @@ def read_overrides(path: StrPath) -> tuple[Override, ...]:
     """Return the entries under `joint_limits`, which may be nested as ROS 2 parameters are."""
     file = os.fspath(path)
     try:
-        documents = list(yaml.compose_all(read_text(path), yaml.SafeLoader))
+        documents = list(yaml.compose_all(read_text(path).replace("\xa0", " "), yaml.SafeLoader))
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
-        raise InputError(f"this is not YAML: {error.problem}", Source(file, line)) from None
+        problem = "YAML is indented with spaces, not tabs" if "'\\t'" in str(error.problem) else error.problem
+        raise InputError(f"this is not YAML: {problem}", Source(file, line)) from None
     except (yaml.YAMLError, RecursionError) as error:
         raise InputError(f"this is not YAML: {str(error).splitlines()[0]}", Source(file)) from None
     tables = list(_limit_tables(documents))
@@ -76,7 +77,7 @@ def _setting(file: str, key: str, node: yaml.Node) -> Setting:
     try:
         number = float(re.sub(r"\.(?=inf$|nan$)", "", text.lower()))
     except ValueError:
-        raise InputError(f"{key} takes a number with a decimal point, not {text!r}", source) from None
+        raise InputError(f"{key} takes a number such as 1.5, not {text!r}", source) from None
     return Setting(math.radians(number) if node.tag == "!degrees" else number, source)
 
 

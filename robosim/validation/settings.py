@@ -69,7 +69,7 @@ def read_settings(path: Path) -> Settings:
 
 def _table_in(path: Path) -> Any:
     try:
-        document = tomllib.loads(read_text(path))
+        document = tomllib.loads(read_text(path).replace("\xa0", " "))  # As pasted from a web page.
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"this is not TOML: {error}", Source(str(path))) from None
     tools = document.get("tool")
@@ -103,7 +103,7 @@ def _settings(path: Path, table: Any) -> Settings:
 
 def _check_keys(table: dict[str, Any]) -> None:
     version = table.get("version", VERSION)
-    if version != VERSION:
+    if str(version) != str(VERSION):
         raise InputError(f"this robosim reads configuration version {VERSION}, not {version!r}")
     for key in table:
         if key not in _KEYS:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -12,10 +13,11 @@ from robosim.diagnostics import Finding, Severity
 from robosim.loading import read
 from robosim.validation.discovery import fragments, robot_files
 from robosim.validation.examination import FurtherCheck, examine
-from robosim.validation.inputs import InputError
+from robosim.validation.inputs import InputError, read_text
 from robosim.validation.selection import is_fatal
 from robosim.validation.settings import Settings, nearest_settings
 
+_LARGEST_QUOTED = 50_000_000  # bytes
 _UNUSABLE = {kind.code for kind in (codes.UNREADABLE_FILE, codes.MALFORMED_XML, codes.NOT_A_ROBOT, codes.TOO_LARGE)}
 
 
@@ -48,7 +50,7 @@ class Request:
 
 @dataclass(slots=True)
 class Survey:
-    """The outcome. `texts` holds the XML files that findings point into, by name.
+    """The outcome. `texts` holds the files that findings point into, by name.
 
     `has_unusable_input` says that a file which was named outright is not a robot description at all.
     """
@@ -109,6 +111,10 @@ def _add(outcome: Survey, reading: Reading, settings: Settings, further: Sequenc
     outcome.has_failed |= any(finding.severity in failing for finding in findings)
     outcome.findings += findings
     outcome.texts |= {_short(part.file): part.text for part in reading.xml_files if findings}
+    for file in {finding.file for finding in findings if finding.line and finding.file not in outcome.texts}:
+        if file and os.path.isfile(file) and os.path.getsize(file) < _LARGEST_QUOTED:
+            with suppress(OSError, InputError):
+                outcome.texts[file] = read_text(file)
 
 
 def _short(file: str | None) -> str | None:

@@ -1,0 +1,30 @@
+"""The spelling rules know every name that MuJoCo does."""
+
+import re
+
+import mujoco
+
+from robosim.checks.vocabulary import MJCF
+
+
+def mujoco_elements():
+    """Yield each element of MuJoCo's own schema as its path of tags, and its attributes."""
+    path = []
+    schema = mujoco.mj_printSchema(False, False).replace("(world)body", "body")
+    for indent, tag, attributes in re.findall(r"(?m)^( *)(\w+) \(.\)((?:.|\n(?! *\w+ \())*)", schema):
+        path[len(indent) // 3 :] = [tag]
+        yield tuple(path), attributes.split()
+
+
+def test_no_name_of_mujocos_is_taken_for_a_misspelling():
+    unknown, examined = [], 0
+    for path, attributes in mujoco_elements():
+        entries = [MJCF.get(f"{parent}/{tag}") or MJCF.get(tag) for parent, tag in zip(("", *path), path, strict=False)]
+        if len(path) > 1 and all(entries[:-1]) and path[1:] != ("body",) and path[-1] not in entries[-2].children:
+            unknown.append(path)
+        if all(entries):
+            examined += 1
+            unknown += [(*path, name) for name in attributes if name not in entries[-1].attributes]
+
+    assert examined > 30
+    assert unknown == []

@@ -1,0 +1,21 @@
+"""The note about links that overlap at rest."""
+
+from robosim.loading import read
+from robosim.motion_checks import overlap_findings
+from robosim.validation.examination import examine
+from support.faults import FIXTURES
+
+
+def notes(path):
+    return examine(read(path), frozenset({"GEO004"}), {}, [overlap_findings])
+
+
+def test_two_jaws_in_one_place_overlap_by_their_diameter():
+    (finding,) = (f for f in notes(FIXTURES / "crane.urdf") if "'left_jaw' and 'right_jaw'" in f.message)
+
+    assert finding.severity == "note"
+    assert "40 mm" in finding.message
+
+
+def test_links_that_are_apart_get_no_note():
+    assert notes(FIXTURES / "crane.xml") == []
