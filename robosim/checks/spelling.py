@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from robosim.checks import vocabulary
 from robosim.checks.registry import Aspect, Doubts, Family, Problem
+from robosim.description import vocabulary
 from robosim.description.markup import Node
 from robosim.diagnostics import Finding, Severity, nearest
 

@@ -4,7 +4,7 @@ import re
 
 import mujoco
 
-from robosim.checks.vocabulary import MJCF
+from robosim.description.vocabulary import MJCF
 
 
 def mujoco_elements():

@@ -2,31 +2,15 @@
 
 import json
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
 import yaml
 
-from robosim_cli.app import main
 from support.faults import FIXTURES, LUFF, urdf
 
 INVERTED = urdf(LUFF, 'lower="1.9" upper="-1.2"')
 NO_EFFORT = urdf('effort="30"', 'effort="0"')
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-
-    def command(*words):
-        monkeypatch.setattr(sys, "argv", ["robosim", *map(str, words)])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        captured = capsys.readouterr()
-        return ended.value.code, captured.out + captured.err
-
-    return command
 
 
 def test_text_shows_the_line_the_hint_and_a_summary(run, tmp_path):
