@@ -1,13 +1,12 @@
 """From a file to a `Robot`: parse, expand, read, check the structure, build."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from robosim.description import Description, codes
 from robosim.description.base import with_base
-from robosim.description.inertia_filling import with_inertia_filled
 from robosim.description.markup import XmlFile
 from robosim.description.reading import Reading
 from robosim.description.soundness import structure_errors
@@ -93,21 +92,26 @@ def _read(
         reading = read_any(main, Locator(os.path.dirname(main.file or ""), named), xacro_args or {}, findings)
     except DescriptionError as error:
         return Reading(_in_order([*findings, *error.findings]))
-    assert reading.description is not None
-    findings += structure_errors(reading.description)
-    reading = _with(reading, replace(reading.description, findings=tuple(findings)))
-    if reading.description is not None and reading.is_sound and (base or fill_inertia):
-        description = with_base(reading.description, base) if base else reading.description
-        reading = _with(reading, with_inertia_filled(description) if fill_inertia else description)
-    return reading
+    description = reading.description
+    assert description is not None
+    description = replace(description, findings=(*findings, *structure_errors(description)))
+    if not any(codes.CODES[finding.code].refuses for finding in description.findings):
+        description = _adjusted(description, base, fill_inertia)
+    ordered = _in_order(description.findings)
+    return replace(reading, description=replace(description, findings=ordered), findings=ordered)
 
 
-def _with(reading: Reading, description: Description) -> Reading:
-    findings = _in_order(list(description.findings))
-    return replace(reading, description=replace(description, findings=findings), findings=findings)
+def _adjusted(description: Description, base: str | None, fill_inertia: bool) -> Description:
+    if base is not None:
+        description = with_base(description, base)
+    if fill_inertia:
+        from robosim.description.inertia_filling import with_inertia_filled
+
+        description = with_inertia_filled(description)
+    return description
 
 
-def _in_order(findings: list[Finding]) -> tuple[Finding, ...]:
+def _in_order(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     """Sort by file and line. A macro or a default that is used often gives the same finding only once."""
     return tuple(sorted(dict.fromkeys(findings), key=lambda finding: (finding.file or "", finding.line or 0)))
 

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 from robosim import Coupling, Joint, JointType, Robot
 from robosim.diagnostics import printable
-from robosim.model.mobility import mobility
 from robosim_cli.terminal import print_table
 
 _DEEPEST_INDENT = 30  # Beyond this, a level number takes the place of the indent.
@@ -75,6 +74,8 @@ def _totals(robot: Robot) -> Iterator[tuple[str, str]]:
     yield "degrees of freedom", f"{robot.nv}" + (f" (q has {robot.nq} entries)" if robot.nq != robot.nv else "")
     yield "cycles", str(len(robot.shape.cycles))
     if robot.shape.cycles or robot.couplings:
+        from robosim.model.mobility import mobility
+
         yield "mobility", f"{mobility(robot)} (once cycles and couplings hold)"
     if robot.keyframes:
         yield "keyframes", ", ".join(robot.keyframes)

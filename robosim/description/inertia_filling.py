@@ -7,15 +7,16 @@ import numpy as np
 from robosim.description import codes
 from robosim.description.document import Description
 from robosim.description.topology import depth_first, moving_links
-from robosim.description.tree import JointType, Link
-from robosim.diagnostics import DescriptionError
+from robosim.description.tree import Link
+from robosim.diagnostics import DescriptionError, Finding
 from robosim.geometry import ShapeKind
 from robosim.geometry.mass import MassProperties, combined, shape_mass, solid_mass
 from robosim.spatial import frozen
 
 _DENSITY = 1000.0  # kg/m³: between a hollow metal link and a solid plastic one, and MuJoCo's default.
 _STAND_IN_RADIUS = 0.02  # m: the ball that a link with no usable shape is taken for.
-_ROUNDING = 1e-6
+_ROUNDING = 0.01  # A thin plate lies on the bound of the triangle inequality, and files round their numbers.
+_SINGULAR = 1e-14
 
 
 def with_inertia_filled(description: Description) -> Description:
@@ -27,32 +28,30 @@ def with_inertia_filled(description: Description) -> Description:
     moving = moving_links(description.joints)
     links = {link.name: link for link in description.links}
     findings = []
-    welded_mass = dict.fromkeys(links, 0.0)
+    loaded: set[str | None] = set()  # The links that have mass somewhere below them.
     for joint in reversed(depth_first(description.joints)):
         link = links[str(joint.child)]
-        if link.name in moving and not link.is_filler and not _is_possible(link):
-            needs_mass = bool(link.mass) or (joint.nv > 0 and not welded_mass[link.name])
+        if link.name in moving and not _is_possible(link):
+            needs_mass = bool(link.mass) or (joint.nv > 0 and link.name not in loaded)
             if estimate := _estimate(link, needs_mass):
-                body, origin = estimate
-                links[link.name] = replace(
-                    link, mass=body.mass, center_of_mass=frozen(body.center), inertia=frozen(body.inertia)
-                )
-                what = "inertia was" if link.mass > 0 else f"mass ({body.mass:.3g} kg) and inertia were"
-                message = f"link {link.name!r}: its {what} estimated from {origin}"
-                source = link.sources.get("inertial", link.source)
-                findings.append(
-                    codes.ESTIMATED_INERTIA.at(source, message, "put measured values in the file", link.name)
-                )
-        if joint.type is JointType.FIXED and joint.parent is not None:
-            welded_mass[joint.parent] += welded_mass[link.name] + links[link.name].mass
+                links[link.name], finding = _filled(link, *estimate)
+                findings.append(finding)
+        if links[link.name].mass or link.name in loaded:
+            loaded.add(joint.parent)
     return replace(description, links=tuple(links.values()), findings=(*description.findings, *findings[::-1]))
 
 
 def _is_possible(link: Link) -> bool:
     low, middle, high = np.linalg.eigvalsh(link.inertia)
-    return bool(
-        link.mass > 0 and low >= -_ROUNDING * high and 0 < high <= (low + middle) * (1 + _ROUNDING) and low != 0
-    )
+    return bool(link.mass > 0 and low > _SINGULAR * abs(high) and high <= (low + middle) * (1 + _ROUNDING))
+
+
+def _filled(link: Link, body: MassProperties, origin: str) -> tuple[Link, Finding]:
+    what = "inertia was" if link.mass > 0 else f"mass ({body.mass:.3g} kg) and inertia were"
+    message = f"link {link.name!r}: its {what} estimated from {origin}"
+    source = link.sources.get("inertial", link.source)
+    finding = codes.ESTIMATED_INERTIA.at(source, message, "put measured values in the file", link.name)
+    return replace(link, mass=body.mass, center_of_mass=frozen(body.center), inertia=frozen(body.inertia)), finding
 
 
 def _estimate(link: Link, needs_mass: bool) -> tuple[MassProperties, str] | None:

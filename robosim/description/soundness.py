@@ -1,6 +1,8 @@
 """What a description must satisfy before a robot can be built from it."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
+from itertools import count
 from typing import Protocol
 
 from robosim.description import codes
@@ -9,7 +11,7 @@ from robosim.description.topology import moving_links
 from robosim.description.tree import Joint, JointType
 from robosim.diagnostics import Finding, Source, nearest
 
-_MOST_GUESSES = 20  # A guess reads every name, so thousands of them would take minutes.
+_MOST_GUESSES = 50  # A guess reads every name, so thousands of them would take minutes.
 
 
 class _Named(Protocol):
@@ -32,10 +34,10 @@ def structure_errors(description: Description) -> list[Finding]:
 
 
 def undefined_name(
-    owner: str, element: str | None, kind: str, name: str, known: Collection[str], source: Source
+    owner: str, element: str | None, kind: str, name: str, known: Collection[str], source: Source, earlier: int = 0
 ) -> Finding:
-    """Return the finding that `owner` refers to a `kind` of thing by a name that is not `known`."""
-    guess = nearest(name, known)
+    """Return the finding that `owner` names a `kind` of thing that is not `known`, after `earlier` others."""
+    guess = nearest(name, known) if earlier < _MOST_GUESSES else None
     hint = f"did you mean {guess!r}?" if guess else f"define the {kind}, or correct the name"
     return codes.UNDEFINED_NAME.at(source, f"{owner} refers to {kind} {name!r}, which is not defined", hint, element)
 
@@ -85,19 +87,18 @@ def _undefined_names(description: Description) -> Iterator[Finding]:
         "joint": {joint.name for joint in description.joints},
         "tendon": {tendon.name for tendon in description.tendons},
     }
-    guesses = 0
+    earlier = count()
     for owner, element, kind, name, source in _references(description):
         if name and name not in known[kind]:  # A blank name was reported when it was read.
-            guesses += 1
-            candidates = known[kind] if guesses <= _MOST_GUESSES else ()
-            yield undefined_name(f"{owner} {element!r}", element, kind, name, candidates, source)
+            yield undefined_name(f"{owner} {element!r}", element, kind, name, known[kind], source, next(earlier))
 
 
 def _parents(description: Description, tree: list[Joint]) -> Iterator[Finding]:
     joint_above: dict[str | None, Joint] = {}
+    namesakes = Counter(link.name for link in description.links)  # Duplicate names have their own finding.
     for joint in tree:
         first = joint_above.setdefault(joint.child, joint)
-        if first is not joint and joint.child and first.name != joint.name:
+        if first is not joint and joint.child and namesakes[joint.child] < 2 and first.name != joint.name:
             message = f"joint {joint.name!r} gives link {joint.child!r} a second parent, after joint {first.name!r}"
             hint = "links form a tree; to close a kinematic loop, write this joint as a <loop>"
             yield codes.SEVERAL_PARENTS.at(joint.source, message, hint, joint.name)

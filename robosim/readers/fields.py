@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 from robosim.description import codes
 from robosim.description.codes import Code
 from robosim.description.markup import Node
+from robosim.description.soundness import undefined_name
 from robosim.diagnostics import Finding, Source, nearest
 from robosim.readers import input_limits
 from robosim.spatial import Array, frozen
@@ -58,6 +59,17 @@ class Fields:
             self.report(codes.MISSING_VALUE, node.source, f"<{node.tag}> has no {name}", hint)
         return not absent
 
+    def references(self, node: Node, attributes: Sequence[str], kind: str, known: Collection[str]) -> list[str]:
+        """Return the names in required attributes, or none after reporting those that are absent or not `known`."""
+        if not self.require(node, *attributes):
+            return []
+        names = [node.attributes[attribute] for attribute in attributes]
+        unknown = [name for name in names if name not in known]
+        for name in unknown:
+            source = node.source_of(attributes[names.index(name)])
+            self.findings.append(undefined_name(self.subject, self.name, kind, name, known, source, len(self.findings)))
+        return [] if unknown else names
+
     def child(self, node: Node, tag: str, required: bool = False) -> Node | None:
         """Return the child of which there should be one. Like ROS, take the first of several."""
         found = [child for child in node.children if child.tag == tag]
@@ -91,6 +103,14 @@ class Fields:
 
     def number(self, node: Node, attribute: str, default: float = 0.0, finite: bool = True) -> float:
         """Return one number. Only without `finite` may it be infinite or NaN."""
+        text = node.attributes.get(attribute)
+        if text is None:
+            return default
+        try:  # Nearly every number is plain, and loading is mostly this.
+            if abs(value := float(text)) < input_limits.MAGNITUDE and "_" not in text:
+                return value
+        except ValueError:
+            pass
         return self.numbers(node, attribute, (default,), finite=finite)[0]
 
     def integer(self, node: Node, attribute: str, default: int) -> int:
@@ -102,7 +122,9 @@ class Fields:
 
     def triple(self, node: Node, attribute: str, default: Triple = ZEROS, fewest: int = 3) -> Triple:
         """Return three numbers."""
-        x, y, z = self.numbers(node, attribute, default, fewest)
+        values = _floats(node.attributes.get(attribute, ""))
+        is_plain = values is not None and len(values) == 3 and math.hypot(*values) < input_limits.MAGNITUDE
+        x, y, z = values if values and is_plain else self.numbers(node, attribute, default, fewest)
         return x, y, z
 
     def numbers(

@@ -29,8 +29,8 @@ def read_any(main: XmlFile, locator: Locator, xacro_args: Mapping[str, object], 
 
         root, included, data_files = expand(main, locator, xacro_args, findings)
         xml_files += included
-    elif "xacro" in main.text:
-        findings += leftovers(root)
+    else:
+        findings += leftovers(main)
     kind: Literal["urdf", "mjcf"]
     if root.tag == "robot":
         kind, description = "urdf", read_urdf(root, locator, findings)

@@ -28,9 +28,13 @@ def split_package(reference: str) -> tuple[str, str] | None:
 
 
 class Locator:
-    """Resolves the references of a file in `folder`. `packages` are the folders that the user named."""
+    """Resolves the references of a file in `folder`. `packages` are the folders that the user named.
 
-    def __init__(self, folder: str, packages: Mapping[str, str] | None = None) -> None:
+    `mesh_folder` is one more place to look, relative to `folder`.
+    """
+
+    def __init__(self, folder: str, packages: Mapping[str, str] | None = None, mesh_folder: str = "meshes") -> None:
+        self.mesh_folder = mesh_folder
         self.folder = os.path.abspath(folder)
         self.packages = {name: os.path.abspath(path) for name, path in (packages or {}).items()}
         self._ancestors = [self.folder]
@@ -39,8 +43,8 @@ class Locator:
         self._listings = Listings()
         self._package_folders: dict[str, list[str]] = {}
 
-    def __reduce__(self) -> tuple[type, tuple[str, dict[str, str]]]:
-        return Locator, (self.folder, self.packages)
+    def __reduce__(self) -> tuple[type, tuple[str, dict[str, str], str]]:
+        return Locator, (self.folder, self.packages, self.mesh_folder)
 
     def find(self, reference: str) -> str | None:
         """Return the file that a reference means. Letter case only counts where it tells two files apart."""
@@ -100,6 +104,9 @@ class Locator:
         for start in range(len(parts) - 1):
             ending = "/".join(parts[start:])
             yield from (join(folder, ending) for folder in self._ancestors[:_LEVELS_UP])
+        if parts:
+            yield join(self.folder, self.mesh_folder, *parts)
+            yield join(self.folder, self.mesh_folder, parts[-1])
         # A bare file name is weak evidence, so it only counts close by.
         for folder in self._ancestors[:2] if parts else ():
             yield from (join(folder, subfolder, parts[-1]) for subfolder in ("", "meshes", "assets"))

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
+from itertools import accumulate
 from typing import cast
 
 from lxml import etree
@@ -23,7 +25,8 @@ _NOT_A_TAG = re.compile(
 _BARE_AMPERSAND = re.compile(r"&(?!#?\w+;)")
 _TOUCHING_ATTRIBUTES = re.compile(r"""(=\s*+(?:"[^"<]*+"|'[^'<]*+'))(?=[A-Za-z_])""")
 _PREFIX = re.compile(r"(?:<|\s)([A-Za-z_][\w.-]*+):[A-Za-z_]")
-_FIRST_TAG = re.compile(r"""<[^\s/>]++(?P<attributes>(?:"[^"]*+"|'[^']*+'|[^>"'])*+)""")
+_DECLARATION = re.compile(r"""\sxmlns(?::[\w.-]++)?\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+')""")
+_FIRST_TAG = re.compile(r"<[^\s/>]+")
 _WEB_PAGE = re.compile(r"<!doctype\s+html|<html[\s>]", re.IGNORECASE)
 _KNOWN_NAMESPACES = {"ros.org/wiki/xacro": "xacro", "drake.mit.edu": "drake"}
 
@@ -55,12 +58,9 @@ def _parse_text(text: str, file: str | None, findings: list[Finding]) -> XmlFile
     tags = _without_outer_text(tags, tolerate)
     lines = _start_lines(tags, file)
     try:
-        root = _parse(tags)
-    except etree.XMLSyntaxError:
-        try:
-            root = _parse(_repaired(tags, tolerate))
-        except etree.XMLSyntaxError as error:
-            raise _syntax_error(error, text, file) from None
+        root = _parse_forgivingly(tags, tolerate)
+    except etree.XMLSyntaxError as error:
+        raise _syntax_error(error, text, file) from None
     return XmlFile(file, text, _nodes(root, lines, file), comments)
 
 
@@ -114,11 +114,9 @@ def _start_lines(tags: str, file: str | None) -> list[int]:
     if tags.count("<") - tags.count("</") > input_limits.ELEMENTS:
         message = f"the file has more than {input_limits.ELEMENTS:,} elements"
         raise codes.TOO_LARGE.error(Source(file, 1), message, "split the scene")
-    lines: list[int] = []
-    for number, line in enumerate(tags.split("\n"), 1):
-        if "<" in line:
-            lines += [number] * (line.count("<") - line.count("</"))
-    return lines
+    # Only an opening tag has "<" without "/" after it; a line is one more than the line ends before it.
+    between = tags.replace("</", "").split("<")[:-1]
+    return [1 + breaks for breaks in accumulate(text.count("\n") for text in between)]
 
 
 def _parse(tags: str) -> etree._Element:
@@ -126,29 +124,34 @@ def _parse(tags: str) -> etree._Element:
     return etree.fromstring(tags.encode("utf-8", "replace"), parser)
 
 
-def _repaired(tags: str, tolerate: _Tolerate) -> str:
+def _parse_forgivingly(tags: str, tolerate: _Tolerate) -> etree._Element:
+    with suppress(etree.XMLSyntaxError):
+        return _parse(tags)
     if match := _BARE_AMPERSAND.search(tags):
         tolerate(_line_at(tags, match.start()), "there is a bare &", "write &amp;")
         tags = _BARE_AMPERSAND.sub("&amp;", tags)
     if match := _TOUCHING_ATTRIBUTES.search(tags):
         tolerate(_line_at(tags, match.end()), "two attributes have no space between them", "add one")
         tags = _TOUCHING_ATTRIBUTES.sub(r"\1 ", tags)
-    return _with_prefixes_declared(tags, tolerate)
+    try:
+        return _parse(tags)
+    except etree.XMLSyntaxError as error:
+        if undeclared := re.match(r"Namespace prefix (\S+)", error.msg):
+            hint = f'add xmlns:{undeclared[1]}="..." to the root element'
+            tolerate(error.lineno or 1, f"the prefix {undeclared[1]!r} is not declared", hint)
+        elif error.msg.startswith("xmlns"):
+            tolerate(error.lineno or 1, "a namespace is not a valid address", "correct it")
+        else:
+            raise
+    return _parse(_with_namespaces_renewed(tags))
 
 
-def _with_prefixes_declared(tags: str, tolerate: _Tolerate) -> str:
-    root = _FIRST_TAG.search(tags)
-    if root is None:
-        return tags
-    first_uses = {match[1]: match.start(1) for match in reversed(list(_PREFIX.finditer(tags)))}
-    missing = [p for p in first_uses if p not in ("xml", "xmlns") and f"xmlns:{p}" not in root["attributes"]]
-    if not missing:
-        return tags
-    prefix = min(missing, key=first_uses.__getitem__)
-    hint = f'add xmlns:{prefix}="..." to the root element'
-    tolerate(_line_at(tags, first_uses[prefix]), f"the prefix {prefix!r} is not declared", hint)
-    declarations = "".join(f' xmlns:{name}="urn:undeclared:{number}"' for number, name in enumerate(missing))
-    return tags[: root.start("attributes")] + declarations + tags[root.start("attributes") :]
+def _with_namespaces_renewed(tags: str) -> str:
+    """Put a stand-in declaration of every prefix on the root, in place of the file's own."""
+    tags = _DECLARATION.sub(lambda match: " " + "\n" * match[0].count("\n"), tags)
+    prefixes = sorted(set(_PREFIX.findall(tags)) - {"xml", "xmlns"})
+    declarations = "".join(f' xmlns:{prefix}="urn:prefix:{number}"' for number, prefix in enumerate(prefixes))
+    return _FIRST_TAG.sub(lambda match: match[0] + declarations, tags, count=1)
 
 
 def _line_at(text: str, position: int) -> int:
@@ -163,6 +166,8 @@ def _syntax_error(error: etree.XMLSyntaxError, text: str, file: str | None) -> D
         return codes.MALFORMED_XML.error(source, "XML entities are not expanded", "write the value out, or use xacro")
     is_cut_short = "Premature end" in reason or not text.rstrip().endswith(">")
     hint = "the file seems cut short, or a closing tag is missing" if is_cut_short else "check the tags and quotes here"
+    if re.search("=\\s*[“”„‘’]", text):
+        hint = "a word processor has put typographic quotes around values: use straight ones"
     return codes.MALFORMED_XML.error(source, f"the XML is malformed: {reason}", hint)
 
 
@@ -181,9 +186,9 @@ def _nodes(root: etree._Element, lines: list[int], file: str | None) -> Node:
         if tag[0] == "{":
             tag = tag.removeprefix(own_namespace) if "xacro" not in own_namespace else tag
             tag = _prefixed(tag, element)
-        if "{" in "".join(attributes):
+        if attributes and "{" in "".join(attributes):
             attributes = {_prefixed(name, element): value for name, value in attributes.items()}
-        node = Node(tag, attributes, Source(file, line), [], (element.text or "").strip())
+        node = Node(tag, attributes, tuple.__new__(Source, (file, line)), [], (element.text or "").strip())
         while not awaited[-1]:
             del siblings[-1], awaited[-1]
         siblings[-1].append(node)

@@ -97,3 +97,5 @@ def _servo(settings: ActuatorSettings, node: Node, fields: Fields) -> None:
     elif "timeconst" in node.attributes:
         settings.time_constant = fields.number(node, "timeconst")
         settings.dynamics = "filterexact" if settings.time_constant else "none"
+    elif settings.kind != "position":
+        settings.dynamics = "none"

@@ -1,10 +1,11 @@
 """Actuators."""
 
+from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from math import isfinite
+from dataclasses import dataclass, field, replace
+from math import inf
 
-from robosim.description import Activation, Actuator, Joint, Tendon, codes
+from robosim.description import Activation, Actuator, Description, Joint, Tendon, codes
 from robosim.description.drives import UNBOUNDED
 from robosim.diagnostics import Finding
 from robosim.readers.fields import ZEROS, Fields
@@ -20,7 +21,7 @@ _OTHER_TRANSMISSIONS = {"site": "site", "cranksite": "slider-crank", "body": "bo
 
 @dataclass(frozen=True, slots=True)
 class ActuatorReader:
-    """Reads actuators. Their armature and damping are added to `joints` and `tendons`, which are by name."""
+    """Reads the actuators of a model with these `joints` and `tendons`, which are by name."""
 
     joints: dict[str, Joint]
     tendons: dict[str, Tendon]
@@ -28,6 +29,9 @@ class ActuatorReader:
     disabled_groups: set[float]
     findings: list[Finding]
     unsupported: Unsupported
+    # What the actuators read so far add, by joint and by tendon.
+    _armature: dict[str | None, float] = field(default_factory=lambda: defaultdict(float))
+    _damping: dict[tuple[str | None, str | None], float] = field(default_factory=lambda: defaultdict(float))
 
     def actuator(self, element: Element) -> Actuator:
         """Return an actuator. One that is not simulated acts on nothing, but keeps its place in `ctrl`."""
@@ -43,7 +47,7 @@ class ActuatorReader:
         if feature := self._unsupported_feature(element, settings):
             self.unsupported.add(feature, element, "they keep their places in ctrl, and do nothing")
             return idle
-        joint, tendon = _joint_of(element), element.attributes.get("tendon")
+        joint, tendon = _joint_of(element), element.attributes.get("tendon") or None
         if (joint is None) == (tendon is None):
             fields.report(
                 codes.MISSING_VALUE, element.source, "it must act on one thing", 'give joint="..." or tendon="..."'
@@ -68,6 +72,17 @@ class ActuatorReader:
         self._add_rotor(actuator, element, fields.number(node, "armature"), read_linear(node, "damping", fields))
         return self._with_inherited_range(actuator, settings, fields)
 
+    def with_rotors(self, description: Description) -> Description:
+        """Return the description with the actuators' own armature and damping on what they drive."""
+        if not self._damping:
+            return description
+        joints = tuple(
+            replace(j, armature=j.armature + self._armature[j.name], damping=j.damping + self._damping[j.name, None])
+            for j in description.joints
+        )
+        tendons = tuple(replace(t, damping=t.damping + self._damping[None, t.name]) for t in description.tendons)
+        return replace(description, joints=joints, tendons=tendons)
+
     def _unsupported_feature(self, element: Element, settings: ActuatorSettings) -> str | None:
         if element.tag not in AFFINE_ACTUATORS:
             return f"{element.tag} actuators"
@@ -83,16 +98,11 @@ class ActuatorReader:
         return "actuators with a jointinparent transmission" if in_parent and in_parent.nv > 1 else None
 
     def _add_rotor(self, actuator: Actuator, element: Element, armature: float, damping: float) -> None:
-        if not armature and not damping:
-            return
-        squared = actuator.gear[0] ** 2
-        if joint := self.joints.get(actuator.joint or ""):
-            armature, damping = joint.armature + squared * armature, joint.damping + squared * damping
-            self.joints[joint.name] = replace(joint, armature=armature, damping=damping)
-        elif tendon := self.tendons.get(actuator.tendon or ""):
-            self.tendons[tendon.name] = replace(tendon, damping=tendon.damping + squared * damping)
-            if armature:
-                self.unsupported.add("tendon armatures", element, "put the armature on the joints")
+        if armature and actuator.tendon is not None:
+            self.unsupported.add("tendon armatures", element, "put the armature on the joints")
+        if armature or damping:
+            self._armature[actuator.joint] += armature * actuator.gear[0] ** 2
+            self._damping[actuator.joint, actuator.tendon] += damping * actuator.gear[0] ** 2
 
     def _with_inherited_range(self, actuator: Actuator, settings: ActuatorSettings, fields: Fields) -> Actuator:
         share = fields.number(settings.shared, "inheritrange")
@@ -100,8 +110,9 @@ class ActuatorReader:
         target = targets.get(actuator.joint or actuator.tendon or "")
         if share <= 0 or target is None or not is_servo(actuator):
             return actuator
-        if not (isfinite(target.lower) and isfinite(target.upper)):
+        if (target.lower, target.upper) == UNBOUNDED:
             fields.refuse(settings.shared, "inheritrange", f"needs a range on {target.name!r}", "give it one")
+        if not -inf < target.lower < target.upper < inf:
             return actuator
         middle, half = (target.upper + target.lower) / 2, share * (target.upper - target.lower) / 2
         if actuator.activation is Activation.INTEGRATOR:
@@ -115,4 +126,4 @@ def is_servo(actuator: Actuator) -> bool:
 
 
 def _joint_of(element: Element) -> str | None:
-    return element.attributes.get("joint", element.attributes.get("jointinparent"))
+    return element.attributes.get("joint") or element.attributes.get("jointinparent") or None

@@ -9,7 +9,6 @@ import numpy as np
 
 from robosim.description import codes
 from robosim.description.markup import Node
-from robosim.description.soundness import undefined_name
 from robosim.diagnostics import Finding
 from robosim.geometry import Mesh
 from robosim.geometry.mass import MassProperties, enclosed_mass, hull_triangles, surface_mass
@@ -48,7 +47,7 @@ class Assets:
     def __init__(self, root: Node, compiler: Compiler, defaults: Defaults, findings: list[Finding]) -> None:
         self._folder, self._compiler, self._findings = folder_of(root), compiler, findings
         self._nodes: dict[str, dict[str, Node]] = {"mesh": {}, "material": {}, "texture": {}, "model": {}}
-        self._meshes: dict[Node, MeshAsset | None] = {}
+        self._meshes: dict[str, MeshAsset | None] = {}
         for node in (node for section in root.find_all("asset") for node in section.children):
             if node.tag in self._nodes:
                 merged = overlaid(defaults.class_of(node, "class").by_tag.get(node.tag), node)
@@ -64,15 +63,20 @@ class Assets:
 
     def mesh(self, user: Node, fields: Fields) -> MeshAsset | None:
         """Return the mesh that an element names. If there is none to be had, the reason has been reported."""
-        node = self._named("mesh", user, fields) if fields.require(user, "mesh") else None
-        if node is not None and node not in self._meshes:
-            self._meshes[node] = self._mesh(node, user.attributes["mesh"])
-        return None if node is None else self._meshes[node]
+        for name in fields.references(user, ["mesh"], "mesh", self._nodes["mesh"]):
+            if name not in self._meshes:
+                self._meshes[name] = self._mesh(self._nodes["mesh"][name], name)
+            return self._meshes[name]
+        return None
 
     def material(self, user: Node, fields: Fields) -> tuple[Node | None, str | None]:
         """Return the material that an element names, and the file of its texture."""
-        node = self._named("material", user, fields) if user.attributes.get("material") else None
+        name = user.attributes.get("material", "")
+        node = self._nodes["material"].get(name) if name else None
         if node is None:
+            if name:  # A colour is no reason to refuse a robot.
+                message, hint = f"material {name!r} is not defined; MuJoCo refuses this", "add it to <asset>"
+                fields.report(codes.IGNORED_ELEMENT, user.source_of("material"), message, hint)
             return None, None
         layers = [layer for layer in node.find_all("layer") if layer.attributes.get("role") in ("rgb", "rgba")]
         texture = self._nodes["texture"].get((layers[0] if layers else node).attributes.get("texture", ""))
@@ -80,15 +84,6 @@ class Assets:
             return node, None
         reference, locator = self._reference(texture, self._compiler.texture_folder)
         return node, locator.find(reference) or reference
-
-    def _named(self, kind: str, user: Node, fields: Fields) -> Node | None:
-        name, known = user.attributes[kind], self._nodes[kind]
-        if name not in known:
-            finding = undefined_name(fields.subject, fields.name, kind, name, known, user.source_of(kind))
-            if kind == "material":  # A colour is no reason to refuse a robot.
-                finding = codes.IGNORED_ELEMENT.at(user.source_of(kind), finding.message, finding.hint, fields.name)
-            self._findings.append(finding)
-        return known.get(name)
 
     def _reference(self, node: Node, subfolder: str) -> tuple[str, Locator]:
         """Return a file's name and where it starts: beside the main file or else beside the included one."""

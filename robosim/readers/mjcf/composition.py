@@ -135,17 +135,16 @@ def _users(model: Model, named: _Named, enough: Callable[[Iterable[bool]], bool]
     users: _Sections = {}
     for section in SECTIONS:
         candidates = model.sections[section]
-        if section == "keyframe":  # A key keeps the values that concern the copied part.
-            candidates = [
-                replace(key, children=[v for v in key.children if named.issuperset(_references(v))])
-                if enough is all
-                else key
-                for key in candidates
-            ]
+        if section == "keyframe" and enough is all:
+            candidates = [_part_of_key(key, named) for key in candidates]
         uses = ([reference in named for reference in _references(element)] for element in candidates)
         users[section] = [element for element, use in zip(candidates, uses, strict=True) if use and enough(use)]
         named.update((section, element.name) for element in users[section])
     return users
+
+
+def _part_of_key(key: Element, named: _Named) -> Element:
+    return replace(key, children=[values for values in key.children if named.issuperset(_references(values))])
 
 
 def _add_copies(

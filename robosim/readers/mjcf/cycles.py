@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from robosim.description import WORLD, CycleKind, Joint, JointType, Site
-from robosim.description.soundness import undefined_name
 from robosim.description.topology import poses_at_rest
 from robosim.diagnostics import Finding
 from robosim.readers.fields import Fields
@@ -49,43 +48,30 @@ def _cycle(element: Element, first: Site, second: Site, kind: CycleKind) -> Join
 
 
 def _site_ends(element: Element, sites: dict[str, Site], fields: Fields) -> tuple[Site, Site] | None:
-    if not fields.require(element, "site1", "site2"):
-        return None
-    names = element.attributes["site1"], element.attributes["site2"]
-    unknown = [name for name in names if name not in sites]
-    fields.findings += [
-        undefined_name(fields.subject, fields.name, "site", name, sites, element.source) for name in unknown
-    ]
-    return None if unknown else (sites[names[0]], sites[names[1]])
+    names = fields.references(element, ("site1", "site2"), "site", sites)
+    return (sites[names[0]], sites[names[1]]) if names else None
 
 
 def _body_ends(element: Element, poses: dict[str | None, Array], fields: Fields) -> tuple[Site, Site] | None:
     if not fields.require(element, "body1", *["anchor"] * (element.tag == "connect")):
         return None
-    first, second = (
-        None if name == WORLD else name
-        for name in (element.attributes["body1"], element.attributes.get("body2") or WORLD)
-    )
+    names = element.attributes["body1"], element.attributes.get("body2") or WORLD
+    first, second = (None if name == WORLD else name for name in names)
     # An undefined body is reported with the structure of the whole description.
     X_12 = inverse(poses.get(first, IDENTITY)) @ poses.get(second, IDENTITY)
     anchor = transform(position=fields.triple(element, "anchor"))
     if element.tag == "connect":
         return Site("", first, anchor), Site("", second, inverse(X_12) @ anchor)
     given = fields.numbers(element, "relpose", (0.0,) * 7)
-    X_1J = (
-        transform(rotation_from_quaternion(given[3:]), given[:3])
-        if np.linalg.norm(given[3:]) > 1e-14
-        else X_12 @ anchor
-    )
+    is_given = np.linalg.norm(given[3:]) > 1e-14
+    X_1J = transform(rotation_from_quaternion(given[3:]), given[:3]) if is_given else X_12 @ anchor
     return Site("", first, X_1J), Site("", second, anchor)
 
 
 def _hinge(first: Joint, second: Joint, poses: dict[str | None, Array]) -> Joint | None:
     """Return the hinge through two balls, unless they coincide or their distance differs between the two bodies."""
-    on_parent, on_child = (
-        [ball.parent_link_from_joint[:3, 3] for ball in (first, second)],
-        [inverse(ball.joint_from_child_link)[:3, 3] for ball in (first, second)],
-    )
+    on_parent = [ball.parent_link_from_joint[:3, 3] for ball in (first, second)]
+    on_child = [inverse(ball.joint_from_child_link)[:3, 3] for ball in (first, second)]
     if second.parent != first.parent:
         on_parent[1], on_child[1] = on_child[1], on_parent[1]
     span_P, span_C = on_parent[1] - on_parent[0], on_child[1] - on_child[0]

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field, replace
 
 from robosim.description import codes
 from robosim.description.markup import Node
-from robosim.description.soundness import undefined_name
 from robosim.diagnostics import Finding
 from robosim.readers.fields import Fields
 from robosim.readers.mjcf.elements import Merged
@@ -44,13 +43,10 @@ class Defaults:
 
     def class_of(self, node: Node, attribute: str, otherwise: DefaultClass | None = None) -> DefaultClass:
         """Return the class that an attribute names; without one, `otherwise` or the main class."""
-        name = node.attributes.get(attribute)
-        if name in self._classes:
-            return self._classes[name]
-        if name:
-            owner = node.attributes.get("name")
-            subject = f"{node.tag} {owner!r}" if owner else f"<{node.tag}>"
-            self._findings.append(undefined_name(subject, owner, "default class", name, self._classes, node.source))
+        if node.attributes.get(attribute):
+            fields = Fields(self._findings, node.tag, node.attributes.get("name"))
+            for name in fields.references(node, [attribute], "default class", self._classes):
+                return self._classes[name]
         return otherwise or self._classes[MAIN]
 
     def _declared(self, node: Node, outer: DefaultClass | None) -> DefaultClass:

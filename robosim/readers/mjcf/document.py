@@ -23,6 +23,8 @@ from robosim.readers.mjcf.tuning import SpringDampers, has_damping_ratio, tuned
 from robosim.readers.mjcf.unsupported import Unsupported
 from robosim.spatial import frozen, quaternion_from_rotation
 
+_CYCLES, _COUPLINGS = ("connect", "weld"), ("joint", "tendon")
+
 
 def read_mjcf(root: Node, inputs: Inputs) -> Description:
     """Return the description in a <mujoco> element whose includes are in place. Faults go to `inputs.findings`."""
@@ -40,42 +42,37 @@ def read_mjcf(root: Node, inputs: Inputs) -> Description:
 def _description(root: Node, model: Model, findings: list[Finding], unsupported: Unsupported) -> Description:
     tree, sections = BodyTree(model, findings, unsupported), model.sections
     joints = {joint.name: joint for joint in tree.joints}
-    spatial = {element.name for element in sections["tendon"] if element.tag == "spatial"}
+    spatial = set()
     for element in sections["tendon"]:
         if element.tag == "spatial":
             unsupported.add("spatial tendons", element)
-    fixed = [read_tendon(e, joints, findings, unsupported) for e in sections["tendon"] if e.tag == "fixed"]
-    tendons = {tendon.name: tendon for tendon in fixed}
+            spatial.add(element.name)
+    tendons = tuple(read_tendon(e, joints, findings, unsupported) for e in sections["tendon"] if e.tag == "fixed")
+    tendon_named = {tendon.name: tendon for tendon in tendons}
     equalities = [e for e in sections["equality"] if _is_simulated(e, spatial, findings, unsupported)]
-    cycles = read_cycles([e for e in equalities if e.tag in ("connect", "weld")], tree, findings)
-    couplings = [read_coupling(e, joints, tendons, findings) for e in equalities if e.tag in ("joint", "tendon")]
-    reader = ActuatorReader(joints, tendons, spatial, disabled_actuator_groups(root, findings), findings, unsupported)
-    actuators = tuple(map(reader.actuator, sections["actuator"]))
+    cycles = read_cycles([e for e in equalities if e.tag in _CYCLES], tree, findings)
+    disabled_groups = disabled_actuator_groups(root, findings)
+    reader = ActuatorReader(joints, tendon_named, spatial, disabled_groups, findings, unsupported)
     rest = _rest_positions(tree) if sections["keyframe"] else {}
-    return Description(
-        root.attributes.get("model") or PurePath(root.source.file or "robot").name.partition(".")[0],
-        _with_total_mass(tree.links, model.world.compiler.total_mass),
-        (
-            *(
-                joints.pop(joint.name, joint) if joints.get(joint.name, joint).child == joint.child else joint
-                for joint in tree.joints
-            ),
-            *cycles,
-        ),
-        tree.world,
-        tuple(tree.sites),
-        tuple(tendons.values() if len(tendons) == len(fixed) else fixed),
-        tuple(couplings),
-        actuators,
-        tuple(read_keyframe(key, rest, findings) for key in sections["keyframe"]),
-        read_pairs(sections["contact"], tree, findings, unsupported),
-        read_exclusions(sections["contact"], tree, findings),
+    description = Description(
+        name=root.attributes.get("model") or PurePath(root.source.file or "robot").name.partition(".")[0],
+        links=_with_total_mass(tree.links, model.world.compiler.total_mass),
+        joints=(*tree.joints, *cycles),
+        world=tree.world,
+        sites=tuple(tree.sites),
+        tendons=tendons,
+        couplings=tuple(read_coupling(e, joints, tendon_named, findings) for e in equalities if e.tag in _COUPLINGS),
+        actuators=tuple(map(reader.actuator, sections["actuator"])),
+        keyframes=tuple(read_keyframe(key, rest, findings) for key in sections["keyframe"]),
+        contact_pairs=read_pairs(sections["contact"], tree, findings, unsupported),
+        excluded_contacts=read_exclusions(sections["contact"], tree, findings),
         source=root.source,
     )
+    return reader.with_rotors(description)
 
 
 def _is_simulated(equality: Element, spatial: set[str], findings: list[Finding], unsupported: Unsupported) -> bool:
-    if equality.tag not in ("connect", "weld", "joint", "tendon"):
+    if equality.tag not in _CYCLES + _COUPLINGS:
         unsupported.add(f"<{equality.tag}> equalities", equality)
     elif not equality.fields(findings, "equality").flag(equality, "active", True):
         unsupported.add("inactive equalities", equality, "they cannot be switched on later")

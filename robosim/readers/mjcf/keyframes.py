@@ -1,7 +1,10 @@
 """Keyframes. Their flat vectors are split by joint and actuator early, so that they survive <attach>."""
 
+import math
+
 from robosim.description import KeyframeValues, codes
 from robosim.diagnostics import Finding
+from robosim.readers.fields import Fields
 from robosim.readers.mjcf.actuator_settings import settings_of
 from robosim.readers.mjcf.elements import Element
 from robosim.readers.mjcf.model import JOINTS, Model
@@ -61,23 +64,23 @@ def read_keyframe(key: Element, rest: dict[str, tuple[float, ...]], findings: li
     for part in key.parts:
         if part.tag in _VECTORS and (name := part.attributes.get(_VECTORS[part.tag])):
             vectors[part.tag][name] = tuple(fields.sequence(part, "values"))
-    positions = {
-        name: (*values, *rest[name][len(values) :]) for name, values in vectors["qpos"].items() if name in rest
-    }
-    velocities = {
-        name: (*values, *[0.0] * (max(1, len(rest[name]) - 1) - len(values)))
-        for name, values in vectors["qvel"].items()
-        if name in rest
-    }
-    if any(len(values) > 1 and not any(values[-4:]) for values in positions.values()):
-        positions = {
-            name: q if len(q) == 1 or any(q[-4:]) else (*q[:-4], 1.0, 0.0, 0.0, 0.0) for name, q in positions.items()
-        }
-        message = "a quaternion in qpos is zero, and was taken for no rotation"
-        fields.report(codes.TOLERATED_VALUE, key.source, message, 'write "1 0 0 0"')
+    positions, velocities = {}, {}
+    for name, at_rest in rest.items():
+        if given := vectors["qpos"].get(name):
+            positions[name] = _with_a_rotation((*given, *at_rest[len(given) :]), key, fields)
+        if given := vectors["qvel"].get(name):
+            velocities[name] = (*given, *[0.0] * (max(1, len(at_rest) - 1) - len(given)))
     if "mpos" in key.attributes or "mquat" in key.attributes:
         fields.report(codes.NOT_SIMULATED, key.source, "mocap poses in a key are not used", "mocap bodies stay put")
     controls, activations = ({name: sum(values) for name, values in vectors[v].items()} for v in ("ctrl", "act"))
     return KeyframeValues(
         key.name, positions, velocities, controls, activations, fields.number(key, "time"), key.source
     )
+
+
+def _with_a_rotation(position: tuple[float, ...], key: Element, fields: Fields) -> tuple[float, ...]:
+    if len(position) == 1 or math.hypot(*position[-4:]) > 1e-14:
+        return position
+    message = "a quaternion in qpos is zero, and was taken for no rotation"
+    fields.report(codes.TOLERATED_VALUE, key.source, message, 'write "1 0 0 0"')
+    return (*position[:-4], 1.0, 0.0, 0.0, 0.0)

@@ -23,15 +23,14 @@ def has_damping_ratio(actuator: Actuator) -> bool:
 def tuned(description: Description, spring_dampers: SpringDampers) -> Description:
     """Return a sound description with those values worked out."""
     robot = Robot(description)
-    inertia = mass_matrix(robot, robot.rest_pose)
-    response = frozen(np.diag(np.linalg.pinv(inertia, 1e-14, hermitian=True)) if spring_dampers else ())
+    response = frozen(np.linalg.pinv(mass_matrix(robot, robot.rest_pose), 1e-14, hermitian=True))
     joints = [
-        _sprung(joint, response[_dofs(robot.joint(joint.name))], *spring_dampers[joint.name])
+        _sprung(joint, np.diag(response)[_dofs(robot.joint(joint.name))], *spring_dampers[joint.name])
         if joint.name in spring_dampers
         else joint
         for joint in description.joints
     ]
-    actuators = [_damped(a, robot, np.diag(inertia)) if has_damping_ratio(a) else a for a in description.actuators]
+    actuators = [_damped(a, robot, response) if has_damping_ratio(a) else a for a in description.actuators]
     return replace(description, joints=tuple(joints), actuators=tuple(actuators))
 
 
@@ -46,7 +45,8 @@ def _sprung(joint: Joint, response: Array, time_constant: float, ratio: float) -
     )
 
 
-def _damped(actuator: Actuator, robot: Robot, diagonal: Array) -> Actuator:
+def _damped(actuator: Actuator, robot: Robot, response: Array) -> Actuator:
+    """The mass is the one that the actuator feels with all other joints free, as in MuJoCo 4."""
     arms = np.zeros(robot.nv)
     if actuator.joint is not None:
         joint = robot.joint(actuator.joint)
@@ -54,7 +54,6 @@ def _damped(actuator: Actuator, robot: Robot, diagonal: Array) -> Actuator:
     for tendon in (tendon for tendon in robot.tendons if tendon.name == actuator.tendon):
         for name, coefficient in zip(tendon.joints, tendon.coefficients, strict=True):
             arms[robot.joint(name).v_index] += actuator.gear[0] * coefficient
-    driven = arms**2 > 1e-15
-    mass = float(np.sum(diagonal[driven] / arms[driven] ** 2))
+    mass = 1 / max(float(arms @ response @ arms), 1e-15)
     kv = 2 * actuator.bias[2] * math.sqrt(max(actuator.gain[0] * mass, 0.0))
     return replace(actuator, bias=(*actuator.bias[:2], -kv))

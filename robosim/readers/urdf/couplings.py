@@ -4,26 +4,21 @@ from dataclasses import replace
 
 from robosim.description import Coupling, Description, Joint, Tendon, codes
 from robosim.description.markup import Node
-from robosim.description.soundness import undefined_name
 from robosim.diagnostics import Finding
 from robosim.readers.fields import Fields
-from robosim.readers.urdf.joints import linked_name
 
 
 def with_coupling(description: Description, node: Node, findings: list[Finding]) -> Description:
     """Add a coupling: the successor turns `ratio` times as far as the predecessor, seen from their common ancestor."""
     fields, name = Fields.named(findings, node)
-    ends = [linked_name(node, tag, fields) for tag in ("predecessor", "successor")]
-    ratio = fields.child(node, "ratio", required=True)
-    links = {link.name for link in description.links}
-    unknown = [end for end in ends if end and end not in links]
-    findings += [undefined_name(f"coupling {name!r}", name, "link", end, links, node.source) for end in unknown]
-    if ratio is None or not fields.require(ratio, "value") or not links.issuperset(ends):
+    ends = [fields.child(node, tag, required=True) for tag in ("predecessor", "successor")]
+    ratio, known = fields.child(node, "ratio", required=True), {link.name for link in description.links}
+    links = [link for end in ends if end for link in fields.references(end, ["link"], "link", known)]
+    if ratio is None or not fields.require(ratio, "value") or len(links) < 2:
         return description
-    first, second = (_joints_above(description, end) for end in ends)
-    leading, following = (
-        [name for name in chain if name not in other] for chain, other in ((first, second), (second, first))
-    )
+    first, second = (_joints_above(description, link) for link in links)
+    shared = set(first) & set(second)
+    leading, following = ([joint for joint in chain if joint not in shared] for chain in (first, second))
     if not leading or not following:
         hint = "name two links on different branches, or use <mimic>"
         fields.report(codes.NOT_SIMULATED, node.source, "a coupling along one branch is not simulated", hint)

@@ -29,6 +29,7 @@ _NOT_SIMULATED = (
     "deformable",
     "drake:linear_spring_damper",
     "drake:tendon_constraint",
+    "equality",
     "force_element",
     "reduced_deformable",
 )
@@ -36,7 +37,7 @@ _NOT_SIMULATED = (
 
 def read_urdf(root: Node, locator: Locator, findings: list[Finding]) -> Description:
     """Return the description in a <robot> element, and add what is wrong with it to `findings`."""
-    name, version = _name(root, findings), _version(root, findings)
+    name, version, locator = _name(root, findings), _version(root, findings), _with_mujoco_meshdir(root, locator)
     reader = LinkReader(
         findings, version, locator, Materials(root, locator, findings), link_surfaces(root, findings), name
     )
@@ -80,6 +81,12 @@ def _version(root: Node, findings: list[Finding]) -> Version:
         message = f"URDF version {text!r} is unknown; the file was read as 1.0, but ROS refuses it"
         findings.append(codes.TOLERATED_VALUE.at(root.source, message, f"use one of {', '.join(_VERSIONS)}"))
     return _VERSIONS.get(text, (1, 0))
+
+
+def _with_mujoco_meshdir(root: Node, locator: Locator) -> Locator:
+    compiler = (root.find("mujoco") or root).find("compiler")
+    folder = compiler.attributes.get("meshdir") if compiler else None
+    return Locator(locator.folder, locator.packages, folder) if folder else locator
 
 
 def _frame(node: Node, findings: list[Finding], version: Version) -> Site:
@@ -127,7 +134,8 @@ def _report_extra_roots(mounts: list[Joint], joints: list[Joint], world_is_root:
 
 
 def _report_not_simulated(root: Node, links: list[Link], findings: list[Finding]) -> None:
-    first_of = {node.tag: node for node in reversed(root.children)}
+    for_mujoco = (child for block in root.find_all("mujoco") for child in block.children)
+    first_of = {node.tag: node for node in reversed([*root.children, *for_mujoco])}
     for tag in _NOT_SIMULATED:
         if tag in first_of:
             hint = "the robot moves as if it were not there"

@@ -44,8 +44,8 @@ def read_joint(node: Node, findings: list[Finding], version: Version) -> Joint:
     return Joint(
         name,
         joint_type,
-        linked_name(node, "parent", fields),
-        linked_name(node, "child", fields),
+        _linked_name(node, "parent", fields),
+        _linked_name(node, "child", fields),
         read_origin(node, fields, version),
         axis=read_axis(node, fields) if has_axis else ZERO_VECTOR,
         lower=lower,
@@ -61,7 +61,7 @@ def read_joint(node: Node, findings: list[Finding], version: Version) -> Joint:
     )
 
 
-def linked_name(node: Node, tag: str, fields: Fields) -> str:
+def _linked_name(node: Node, tag: str, fields: Fields) -> str:
     """Return the link that a required child element names."""
     child = fields.child(node, tag, required=True)
     return fields.text(child, "link") if child else ""

@@ -10,7 +10,6 @@ import numpy as np
 from robosim.description import WORLD, CycleKind, Description, Joint, JointType, Site, codes
 from robosim.description.markup import Node
 from robosim.description.names import Names
-from robosim.description.soundness import undefined_name
 from robosim.description.topology import poses_at_rest
 from robosim.diagnostics import Finding
 from robosim.readers.fields import Fields
@@ -112,14 +111,10 @@ class LoopReader:
         return _cycle(node, fields, kind, ends, frozen(slides | turns) if kind in _WITH_AXIS else ZERO_VECTOR)
 
     def _frame(self, node: Node, fields: Fields) -> _End:
-        name = fields.text(node, "name")
         frames = {link.name: Site(link.name, link.name, IDENTITY) for link in self.tree.links}
         frames = {WORLD: Site(WORLD, None, IDENTITY)} | frames | {site.name: site for site in self.tree.sites}
-        if name in frames:
-            return frames[name].link, frames[name].link_from_site
-        if name:
-            self.findings.append(undefined_name("a bushing", fields.name, "frame", name, frames, node.source))
-        return "", IDENTITY
+        names = fields.references(node, ["name"], "frame", frames)
+        return (frames[names[0]].link, frames[names[0]].link_from_site) if names else ("", IDENTITY)
 
     def _gazebo_joint(self, node: Node) -> Joint | None:
         """Read an SDF joint. Its pose is in the child's frame, and the loop is closed in the rest pose."""

@@ -16,7 +16,7 @@ def needs_expansion(main: XmlFile) -> bool:
     """Return whether xacro would change what the readers take from the file."""
     if (main.file or "").lower().endswith(".xacro"):
         return True
-    if "xacro" not in main.text and "$" not in main.text:
+    if not _has_traces(main.text):
         return False
     nodes = list(main.root.walk())
     macros = {f"xacro:{node.attributes.get('name')}" for node in nodes if node.tag == "xacro:macro"}
@@ -25,9 +25,9 @@ def needs_expansion(main: XmlFile) -> bool:
     return any(_is_active(node, macros) for node in _effective(main.root))
 
 
-def leftovers(root: Node) -> list[Finding]:
+def leftovers(main: XmlFile) -> list[Finding]:
     """Return a warning if a file that is read as it stands has xacro elements."""
-    found = [node for node in _effective(root) if node.tag.startswith("xacro:")]
+    found = [node for node in _effective(main.root) if node.tag.startswith("xacro:")] if _has_traces(main.text) else []
     calls = [node for node in found if node.tag not in _DEFINITIONS]
     if not found:
         return []
@@ -35,6 +35,11 @@ def leftovers(root: Node) -> list[Finding]:
     why = "calls no macro that is defined here" if calls else "is never used"
     hint = "run the whole source through xacro again" if calls else "remove it"
     return [codes.XACRO_LEFTOVER.at(first.source, f"<{first.tag}> {why}; it was ignored{others}", hint)]
+
+
+def _has_traces(text: str) -> bool:
+    """A quick look at the text, which spares most files the walk over their elements."""
+    return "<xacro:" in text or _SUBSTITUTION.search(text) is not None
 
 
 def _effective(root: Node) -> list[Node]:

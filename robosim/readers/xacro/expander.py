@@ -5,7 +5,6 @@ This changes the package's functions for good, so it only runs in the worker pro
 
 import io
 import os
-import re
 from collections.abc import Callable
 from typing import Any
 from xml.dom import minidom
@@ -64,6 +63,8 @@ class Expander:
         xacro.process_include = self._tracked(xacro.process_include)
         xacro.reqd_attrs = self._noted(xacro.reqd_attrs)
         xacro.safe_eval = _without_internals(xacro.safe_eval)
+        functions = substitution_args._eval_dict["__builtins__"]  # $(eval) would otherwise get all of Python's.
+        substitution_args.eval = lambda expression, _, names: xacro.safe_eval(expression, dict(functions), names)
         substitution_args._eval_find = substitution_args._eval_dict["find"] = self._find
         for name in ("warning", "error"):
             xacro._global_symbols["xacro"][name] = self._warn
@@ -143,13 +144,11 @@ class Expander:
         return ""
 
     def _report_unused(self, arguments: dict[str, str]) -> None:
-        texts = [decoding.read_text(file, []) for file in self.xml_files]
-        texts += [text for node in self._root.walk() for text in (node.text, *node.attributes.values())]
-        mentioned = self._arguments_seen.union(*(re.findall(r"""arg[\s('"]+([^\s'")]+)""", text) for text in texts))
-        for name in arguments.keys() - mentioned:
-            guess = nearest(name, self._arguments_seen)
-            hint = f"did you mean {guess!r}?" if guess else "leave it out"
-            self.findings.append(codes.XACRO_MESSAGE.at(self._root.source, f"the file has no argument {name!r}", hint))
+        """One set of arguments may serve many files, so only a likely misspelling is worth a word."""
+        for name in sorted(arguments.keys() - self._arguments_seen):
+            if guess := nearest(name, self._arguments_seen - arguments.keys(), cutoff=0.75):
+                message = f"the file declares no argument {name!r}"
+                self.findings.append(codes.XACRO_MESSAGE.at(self._root.source, message, f"did you mean {guess!r}?"))
 
     def _failure(self, error: BaseException) -> DescriptionError:
         cause = error
