@@ -138,7 +138,7 @@ def implausible_density(subject: Subject) -> Iterator[Problem]:
     """
     weighed = [(link, extent) for link in subject.links if link.mass > 0 and (extent := _shapes_extent(subject, link))]
     problems = [problem for link, extent in weighed if (problem := _density_problem(subject, link, extent))]
-    if len(problems) > max(3, 0.7 * len(weighed)):
+    if len(problems) > max(3, 0.7 * sum(link.mass > 0 for link in subject.links)):
         problems = [as_one(problems, "the whole file seems to be in other units than kilograms and metres")]
     yield from problems
 

@@ -99,7 +99,9 @@ def _unapplied_ranges(subject: Subject) -> Iterator[tuple[Range, str, Node]]:
     for node in subject.reading.root.walk():
         on_line.setdefault(node.source, []).append(node)
     for limit in all_ranges(subject):
-        attribute, line = limit.label.removeprefix("the "), on_line.get(limit.source, [])
+        # A joint's range may be written in a default class, from which a joint may well opt out.
+        home = subject.joint_named[limit.element].source if limit.owner == "joint" else limit.source
+        attribute, line = limit.label.removeprefix("the "), on_line.get(home, [])
         if limit.lower == -math.inf and limit.upper == math.inf:
             nodes = [node for node in line if node.attributes.get("name") == limit.element] or line
             written = nodes[0].attributes.get(attribute) if len(nodes) == 1 else None

@@ -61,7 +61,7 @@ def radians_for_degrees(subject: Subject) -> Iterator[Problem]:
     problems = []
     for joint in small:
         lower, upper = math.degrees(joint.lower), math.degrees(joint.upper)
-        is_whole = all(abs(end - round(end)) < 1e-9 for end in map(math.degrees, finite_ends(joint)))
+        is_whole = all(abs(end - round(end)) < 1e-3 for end in map(math.degrees, finite_ends(joint)))
         if not is_whole or (are_all_small and max(-lower, upper) < 3.5) or _is_sent_far_beyond(subject, joint):
             message = f"the range {span(lower, upper)} is read in degrees, but looks like radians"
             hint = f"in degrees it is {span(math.degrees(lower), math.degrees(upper))}"

@@ -49,14 +49,8 @@ def is_number(cell: str) -> bool:
 
 def numbers_in(cells: Sequence[str], column: Column, factor: float, marks_in_file: set[str]) -> Array:
     """Return a column's values in SI units; `factor` converts those that carry no unit. Raises `CellError`."""
-    if "," not in marks_in_file:
-        try:
-            values = np.array(cells, dtype=np.float64)
-        except ValueError:
-            pass
-        else:
-            if np.isfinite(values).all():
-                return values * factor
+    if (plain := _plain_numbers(cells, marks_in_file)) is not None:
+        return plain * factor
     readings = [_read(index, cell, column, factor) for index, cell in enumerate(cells)]
     marks = decimal_marks(cells) or marks_in_file or {"."}
     has_hundreds = any(abs(reading.value) >= 100 * factor for reading in readings if not reading.may_group)
@@ -70,6 +64,19 @@ def numbers_in(cells: Sequence[str], column: Column, factor: float, marks_in_fil
                 )
             values[index] *= 1000
     return values
+
+
+def _plain_numbers(cells: Sequence[str], marks_in_file: set[str]) -> Array | None:
+    """The quick way, for cells that hold nothing but digits and the file's one decimal mark."""
+    if "," in marks_in_file:
+        if "." in marks_in_file or any("." in cell for cell in cells):
+            return None
+        cells = [cell.replace(",", ".") for cell in cells]
+    try:
+        values = np.array(cells, dtype=np.float64)
+    except ValueError:
+        return None
+    return values if np.isfinite(values).all() else None
 
 
 def _read(index: int, cell: str, column: Column, factor: float) -> _Reading:

@@ -29,8 +29,8 @@ def examine(
             subject = Subject(reading, reading.description, checked_payloads(payloads))
             findings = check_description(subject)
             findings += [finding for check in further if subject.robot for finding in check(subject)]
-    findings = without_suppressed(findings, reading.xml_files, is_complete=reading.is_sound)
-    return merged(finding for finding in findings if finding.code in reported or is_fatal(finding))
+    findings = without_suppressed(findings, reading)
+    return merged(finding for finding in findings if finding.code in reported or is_fatal(finding, reading))
 
 
 def comparison_with(limits: tuple[overrides.Override, ...]) -> FurtherCheck:

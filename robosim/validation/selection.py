@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from robosim.checks import RULES
 from robosim.checks.phrases import suggestion
 from robosim.description.codes import CODES
+from robosim.description.reading import Reading
 from robosim.diagnostics import Finding
 from robosim.validation.inputs import InputError
 
@@ -15,9 +16,9 @@ def codes_of(selectors: str | Iterable[str]) -> frozenset[str]:
     return frozenset(code for word in words for selector in word.replace(",", " ").split() for code in _codes(selector))
 
 
-def is_fatal(finding: Finding) -> bool:
+def is_fatal(finding: Finding, reading: Reading) -> bool:
     """Return whether the file does not load because of this finding. Nothing hides such a one."""
-    return finding.code in CODES and CODES[finding.code].refuses
+    return not reading.is_sound and finding.code in CODES and CODES[finding.code].refuses
 
 
 def _codes(selector: str) -> list[str]:

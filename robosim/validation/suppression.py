@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from robosim.checks.registry import Problem, declare
 from robosim.description.markup import Comment, Node, XmlFile
+from robosim.description.reading import Reading
 from robosim.diagnostics import Finding, Severity
 from robosim.validation.inputs import InputError
 from robosim.validation.selection import codes_of, is_fatal
@@ -47,27 +48,24 @@ class _Suppression(NamedTuple):
 
     def silences(self, finding: Finding) -> bool:
         is_here = finding.file == self.comment.source.file and finding.line in self.lines
-        return is_here and finding.code in self.codes and not is_fatal(finding)
+        return is_here and finding.code in self.codes
 
 
-def without_suppressed(findings: Iterable[Finding], files: Iterable[XmlFile], is_complete: bool) -> list[Finding]:
-    """Return the findings that no comment silences, and those about the comments.
-
-    `is_complete` says that every rule has run, so that a comment which silenced nothing is of no use.
-    """
+def without_suppressed(findings: Iterable[Finding], reading: Reading) -> list[Finding]:
+    """Return the findings that no comment silences, and those about the comments."""
     found, kept = list(findings), []
     silenced: set[Finding] = set()
-    for file in files:
+    for file in reading.xml_files:
         for entry in _suppressions(file):
             if isinstance(entry, Finding):
                 kept.append(entry)
             elif matches := [finding for finding in found if entry.silences(finding)]:
                 silenced.update(matches)
-            elif is_complete and not entry.codes & _ON_REQUEST:
+            elif reading.is_sound and not entry.codes & _ON_REQUEST:
                 message = f"nothing here is reported by {', '.join(sorted(entry.codes))}"
                 problem = Problem(entry.comment.source, None, message, "remove the comment")
                 kept.append(UNUSED_SUPPRESSION.finding(problem))
-    return kept + [finding for finding in found if finding not in silenced]
+    return kept + [finding for finding in found if finding not in silenced or is_fatal(finding, reading)]
 
 
 def _suppressions(file: XmlFile) -> Iterator[_Suppression | Finding]:

@@ -23,10 +23,14 @@ _UNUSABLE = {kind.code for kind in (codes.UNREADABLE_FILE, codes.MALFORMED_XML, 
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    """What the caller asks for over and above the configuration. `settings` replaces the search for one."""
+    """What the caller asks for over and above the configuration. `settings` replaces the search for one.
+
+    `implied` holds the rules of the checks that were asked for, which the configuration's `select` cannot drop.
+    """
 
     settings: Settings | None = None
     select: frozenset[str] | None = None
+    implied: frozenset[str] = frozenset()
     ignore: frozenset[str] = frozenset()
     strict: bool | None = None
     packages: Mapping[str, str] = field(default_factory=dict)
@@ -39,7 +43,7 @@ class Request:
         """Return the settings with this request laid over them. A selection starts afresh."""
         return replace(
             settings,
-            select=settings.select if self.select is None else self.select,
+            select=settings.select | self.implied if self.select is None else self.select,
             ignore=self.ignore | (settings.ignore if self.select is None else frozenset()),
             strict=settings.strict if self.strict is None else self.strict,
             packages={**settings.packages, **self.packages},
@@ -82,12 +86,19 @@ def survey(paths: Sequence[str], request: Request, further: Sequence[FurtherChec
     if len(skipped) == len(readings):
         raise InputError(f"there is no URDF, xacro or MJCF robot in {', '.join(paths)}")
     outcome = Survey(robots=len(readings) - len(skipped), fragments=len(skipped))
+    all_links = {name for reading in readings.values() for name in _link_names(reading)}
     for file in [file for file in readings if file not in skipped]:
-        reading = readings.pop(file)  # Its meshes are let go as soon as it is done.
-        _add(outcome, reading, settings_of(file), further)
+        reading, settings = readings.pop(file), settings_of(file)  # Its meshes are let go as soon as it is done.
+        of_others = all_links - _link_names(reading)
+        payloads = {link: mass for link, mass in settings.payloads.items() if link not in of_others}
+        _add(outcome, reading, replace(settings, payloads=payloads), further)
         outcome.has_unusable_input |= file in named and any(f.code in _UNUSABLE for f in reading.findings)
     outcome.findings = list(dict.fromkeys(outcome.findings))  # Several robots may include one faulty file.
     return outcome
+
+
+def _link_names(reading: Reading) -> set[str]:
+    return {link.name for link in reading.description.links} if reading.description else set()
 
 
 def _distinct(files: Iterable[str]) -> list[str]:
@@ -105,7 +116,7 @@ def _add(outcome: Survey, reading: Reading, settings: Settings, further: Sequenc
     findings = [
         replace(finding, file=_short(finding.file))
         for finding in examine(reading, settings.select - settings.ignore, settings.payloads, further)
-        if is_fatal(finding) or not (finding.file and settings.ignores(finding.file, finding.code))
+        if is_fatal(finding, reading) or not (finding.file and settings.ignores(finding.file, finding.code))
     ]
     failing = (Severity.ERROR, Severity.WARNING) if settings.strict else (Severity.ERROR,)
     outcome.has_failed |= any(finding.severity in failing for finding in findings)

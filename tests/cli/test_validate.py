@@ -74,6 +74,16 @@ def test_a_folder_is_searched_for_robots_and_not_for_fragments(run, tmp_path):
     assert (status, found) == (1, [("a/broken.urdf", "XML002"), ("b/part.xacro", "SPL001"), ("c/crane.xml", "LIM011")])
 
 
+def test_a_payload_is_checked_on_the_robots_that_have_its_link(run, tmp_path):
+    (tmp_path / "robosim.toml").write_text('select = ["INE"]')
+    for name in ("crane.urdf", "linkage.urdf"):
+        shutil.copy(FIXTURES / name, tmp_path)
+
+    output = run("validate", "--payload", "hook=9", "--format", "json")[1]
+
+    assert [(finding["file"], finding["code"]) for finding in json.loads(output)] == [("crane.urdf", "PHY003")]
+
+
 def test_a_folder_with_no_robot_is_no_success(run):
     assert run("validate", ".") == (2, "error: there is no URDF, xacro or MJCF robot in .\n")
 

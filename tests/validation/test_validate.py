@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import robosim
 from robosim.validation.catalogue import all_rules
-from support.faults import FIXTURES, JAW_INERTIAL, LUFF, XACRO, Change, urdf
+from support.faults import FIXTURES, GRAB_BOX, JAW_INERTIAL, LUFF, XACRO, Change, urdf
 
 TWO_FAULTS = (
     (FIXTURES / "crane.urdf").read_text().replace('effort="30"', 'effort="0"').replace('effort="5"', 'effort="0"')
@@ -60,6 +60,16 @@ def test_a_missing_package_gets_one_finding(tmp_path):
     (finding,) = validated(tmp_path, text, select=["MSH"])
 
     assert "2 more" in finding.message
+
+
+def test_missing_meshes_can_be_ignored(tmp_path):
+    assert robosim.validate(urdf(GRAB_BOX, '<mesh filename="gone.stl"/>').write(tmp_path), ignore=["MSH"]) == []
+
+
+def test_a_joint_may_opt_out_of_its_classs_range(tmp_path):
+    text = (FIXTURES / "crane.xml").read_text().replace('damping="0.2"', 'range="-90 90"')
+
+    assert validated(tmp_path, text.replace('range="-160 160"', 'limited="false"')) == []
 
 
 def test_a_model_in_radians_that_does_not_say_so_gets_one_finding(tmp_path):

@@ -73,9 +73,11 @@ def command(
         raise UsageProblem("--trajectory and --limits are about one robot; name one file")
     if statistics and form is not Format.TEXT:
         raise UsageProblem(f"--statistics is a text report; it does not go with --format {form}")
+    asked_for = {"MOT": trajectory, "OVR": limits, "GEO004": overlaps, "PHY003,CFG003": payload}
     request = Request(
         settings=read_settings(config) if config else Settings() if isolated else None,
         select=codes_of(select) if select else None,
+        implied=codes_of(rules for rules, option in asked_for.items() if option),
         ignore=codes_of(ignore or ()),
         strict=strict,
         packages=pairs("--package", packages),

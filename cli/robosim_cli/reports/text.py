@@ -12,6 +12,7 @@ from robosim.validation.survey import Survey
 
 _COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.NOTE: "cyan"}
 _WIDEST_SOURCE = 160
+_MOST_SOURCE_LINES = 4
 
 
 def text_report(survey: Survey) -> str:
@@ -41,9 +42,17 @@ def _block(finding: Finding, lines: list[str]) -> Iterator[str]:
     place = printable(str(Source(finding.file, finding.line)))
     kind = typer.style(f"{finding.severity} {finding.code}", fg=_COLOURS[finding.severity], bold=True)
     yield f"{typer.style(place + ':', bold=True) + ' ' if place else ''}{kind}: {printable(finding.message)}"
-    if finding.line and finding.line <= len(lines):
-        source = printable(lines[finding.line - 1].strip().replace("\t", " "))
-        shortened = source if len(source) <= _WIDEST_SOURCE else source[: _WIDEST_SOURCE - 4] + " ..."
-        yield typer.style(f"{finding.line:6} | ", dim=True) + shortened
+    if finding.line:
+        yield from _quoted(lines, finding.line)
     if finding.hint:
         yield typer.style("  hint = ", dim=True) + printable(finding.hint)
+
+
+def _quoted(lines: list[str], first: int) -> Iterator[str]:
+    """Yield a line of source and, if a tag opens in it and does not close, the rest of that tag."""
+    for number, line in enumerate(lines[first - 1 : first - 1 + _MOST_SOURCE_LINES], start=first):
+        source = ("" if number == first else "  ") + printable(line.strip().replace("\t", " "))
+        shortened = source if len(source) <= _WIDEST_SOURCE else source[: _WIDEST_SOURCE - 4] + " ..."
+        yield typer.style(f"{number:6} | ", dim=True) + shortened
+        if ">" in line or not lines[first - 1].lstrip().startswith("<"):
+            return
