@@ -1,9 +1,9 @@
 """MJCF's tree: bodies, joints and sites."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 
-from robosim.description import WORLD, Joint, JointType, Link
+from robosim.description import WORLD, Joint, JointType, Link, Site
 from robosim.description.drives import UNBOUNDED
 from robosim.description.names import Names
 from robosim.model.robot import Robot, description_of
@@ -39,7 +39,11 @@ def add_bodies(
     bodies: dict[str | None, Element] = {None: worldbody}
     depth: dict[str | None, int] = defaultdict(int)
     fillers, weightless = _mergeable_fillers(robot), weightless_movers(robot)
+    sites: dict[str | None, list[Site]] = defaultdict(list)
+    for site in robot.sites:
+        sites[site.link].append(site)
     geoms.add_geoms(worldbody, description_of(robot).world)
+    _add_sites(worldbody, sites[None])
     chain: list[Joint] = []
     for link, joint in zip(robot.links, robot.joints, strict=False):
         chain.append(joint)
@@ -51,22 +55,24 @@ def add_bodies(
             bodies[link.name] = _add_body(bodies, robot, chain, names.get(link.name, link.name), losses)
             add_inertial(bodies[link.name], link, link.name in weightless, losses)
         geoms.add_geoms(bodies[link.name], link)
+        _add_sites(bodies[link.name], sites[link.name])
         depth[link.name], chain = depth[chain[0].parent] + 1, []
         if depth[link.name] == _DEEPEST_NESTING:
-            losses.add(REWRITTEN, "MuJoCo will refuse bodies that are nested much deeper than", [link])
-    for site in robot.sites:
-        add(bodies[site.link], "site", name=site.name, **placed(site.link_from_site))
-    for body in set(bodies.values()):
-        body[:] = sorted(body, key=lambda child: child.tag == "body")
+            losses.add(CHANGED, "MuJoCo will refuse bodies that are nested much deeper than", [link])
     return bodies
 
 
+def _add_sites(body: Element, sites: list[Site]) -> None:
+    for site in sites:
+        add(body, "site", name=site.name, **placed(site.link_from_site))
+
+
 def _mergeable_fillers(robot: Robot) -> set[str]:
-    uses = defaultdict[str | None, int](int)
+    uses, excluded = Counter[str | None](), description_of(robot).excluded_contacts
     for joint in robot.joints:
         uses[joint.parent] += 1
         uses[joint.child] += 1
-    for name in (*(site.link for site in robot.sites), *sum(description_of(robot).excluded_contacts, ())):
+    for name in (*(site.link for site in robot.sites), *(name for pair in excluded for name in pair)):
         uses[name] += 1
     return {link.name for link in robot.links if link.is_filler and uses[link.name] == 2 and _is_empty(link)}
 
