@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from robosim.description import Description, codes
+from robosim.description import Description, codes, vocabulary
 from robosim.description.base import with_base
-from robosim.description.markup import XmlFile
+from robosim.description.markup import Node, XmlFile
 from robosim.description.reading import Reading
 from robosim.description.soundness import structure_errors
 from robosim.diagnostics import DescriptionError, Finding, Source, nearest
@@ -71,9 +71,9 @@ def read_text(
 
 
 def _built(reading: Reading) -> Robot:
-    if reading.description is None or reading.refusals:
-        raise DescriptionError(reading.refusals or reading.findings)
-    return Robot(reading.description)
+    if reading.description is None or reading.root is None or reading.refusals:
+        raise DescriptionError(reading.refusals)
+    return Robot(_with_misspellings(reading.description, reading.root))
 
 
 def _read(
@@ -136,3 +136,27 @@ def _located(path: StrPath) -> str:
     guess = nearest(name, neighbours + [robot.stem for robot in bundled if not folder], cutoff=0.75)
     hint = f"did you mean {os.path.join(folder, guess)!r}?" if guess else "`robosim robots` lists the bundled robots"
     raise codes.UNREADABLE_FILE.error(Source(file), "there is no such file", hint)
+
+
+def _with_misspellings(description: Description, root: Node) -> Description:
+    """Readers pass over what they do not know, so a slip such as <orgin> would change the robot without a word."""
+    if not _has_unknown_names(root):
+        return description
+    from robosim.checks.registry import Doubts  # The checks are slow to import, and few files get this far.
+    from robosim.checks.spelling import check_spelling
+
+    return replace(description, findings=_in_order(check_spelling(root, description.findings, Doubts())))
+
+
+def _has_unknown_names(root: Node) -> bool:
+    elements = vocabulary.URDF if root.tag == "robot" else vocabulary.MJCF
+    pending = [("", root)]
+    for parent_tag, node in pending:
+        if known := elements.get(f"{parent_tag}/{node.tag}") or elements.get(node.tag):
+            if not known.attributes.issuperset(node.attributes):
+                return True
+            for child in node.children:
+                if child.tag not in known.children:
+                    return True
+                pending.append((node.tag, child))
+    return False

@@ -54,6 +54,15 @@ def test_the_format_is_read_from_the_content(tmp_path):
     assert read(tmp_path / "model.urdf").format == "mjcf"
 
 
+@pytest.mark.parametrize(
+    ("text", "meant"),
+    [(pendulum('<orgin xyz="0 0 1"/>', "fixed"), "origin"), (SCENE.format('<joint dampng="1"/>', ""), "damping")],
+    ids=["URDF", "MJCF"],
+)
+def test_a_misspelt_name_is_not_lost_silently(text, meant):
+    assert [finding.hint for finding in robosim.loads(text).warnings] == [f"did you mean {meant!r}?"]
+
+
 def test_an_unknown_base_is_refused():
     with pytest.raises(ValueError, match="floating"):
         robosim.loads(pendulum(), base="free")

@@ -85,7 +85,8 @@ def _from_msh(data: bytes) -> "trimesh.Trimesh":
     vertices, normals, coordinates, faces = np.frombuffer(data, "<i4", 4).tolist()
     points = np.frombuffer(data, "<f4", 3 * vertices, 16).reshape(-1, 3)
     if not faces:
-        return trimesh.Trimesh(points).convex_hull
+        hull: trimesh.Trimesh = trimesh.convex.convex_hull(points)
+        return hull
     corners = np.frombuffer(data, "<i4", 3 * faces, 16 + 12 * (vertices + normals) + 8 * coordinates)
     if corners.min() < 0 or corners.max() >= vertices:
         raise ValueError("a face names a vertex that does not exist")
