@@ -13,11 +13,13 @@ if TYPE_CHECKING:
     from robosim import constraints, control
     from robosim.batch.rollouts import rollout
     from robosim.batch.simulation import BatchSimulation
+    from robosim.batch.variation import Variation
     from robosim.comparison import diff
     from robosim.loading import load, loads
+    from robosim.motion_checks import check_motion
     from robosim.sim.assembly import assemble
     from robosim.sim.body import Body
-    from robosim.sim.contacts import Contact
+    from robosim.sim.contact import Contact
     from robosim.sim.dynamics import Dynamics
     from robosim.sim.simulation import Simulation
     from robosim.sim.state import State
@@ -58,8 +60,10 @@ __all__ = [
     "Surface",
     "Tendon",
     "Trajectory",
+    "Variation",
     "Viewer",
     "assemble",
+    "check_motion",
     "constraints",
     "control",
     "diff",
@@ -75,13 +79,15 @@ _SUBMODULES = ("constraints", "control")
 _HOME_OF = {
     "BatchSimulation": "batch.simulation",
     "Body": "sim.body",
-    "Contact": "sim.contacts",
+    "Contact": "sim.contact",
     "Dynamics": "sim.dynamics",
     "Simulation": "sim.simulation",
     "State": "sim.state",
     "Trajectory": "sim.trajectory",
+    "Variation": "batch.variation",
     "Viewer": "view.viewer",
     "assemble": "sim.assembly",
+    "check_motion": "motion_checks",
     "diff": "comparison",
     "from_urdfpy": "urdfpy_bridge",
     "load": "loading",

@@ -1,0 +1,168 @@
+"""`rollout`: many recorded runs, on this machine or on an executor's workers."""
+
+import threading
+import warnings
+from collections.abc import Callable, Iterable
+from concurrent.futures import Executor, as_completed
+from dataclasses import dataclass, replace
+from typing import Any, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from robosim.batch.fleet import Fleet, Worlds
+from robosim.batch.variation import Variation, parameters_of, world_counts
+from robosim.model.robot import Robot
+from robosim.sim import recording
+from robosim.sim.arguments import check_quaternions, rows_of, whole_number
+from robosim.sim.models import kept_with, stepping_model
+from robosim.sim.pieces import HISTORY, INPUTS, Piece
+from robosim.sim.threads import thread_count
+from robosim.sim.trajectory import Trajectory, names_of
+from robosim.spatial import Array
+from robosim.tables.pools import Tables
+from robosim.tables.settings import SimulationOptions, settings_for
+
+_RECORDABLE = ("torque", "ctrl", "energy", "cycle_gap")
+# Enough tasks for a cluster to share and to repeat cheaply, and none with a result too large to send.
+_TASKS, _FEWEST_WORLDS_A_TASK, _MOST_REALS_A_TASK = 64, 8, 1 << 24
+
+Result = tuple[dict[str, Array], NDArray[np.bool_]]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class _Order:
+    """All that a worker needs. Each array has a row for each world, or one row for all."""
+
+    tables: Tables
+    count: int
+    steps: int
+    every: int
+    widths: dict[str, int]
+    arrays: dict[Piece, Array]
+
+    def part(self, start: int, stop: int) -> "_Order":
+        arrays = {piece: array if len(array) == 1 else array[start:stop] for piece, array in self.arrays.items()}
+        return replace(self, count=stop - start, arrays=arrays)
+
+
+def rollout(
+    robot: Robot,
+    q0: ArrayLike,
+    v0: ArrayLike | None,
+    steps: int,
+    tau: ArrayLike | None = None,
+    ctrl: ArrayLike | None = None,
+    every: int = 1,
+    threads: int | None = None,
+    executor: Executor | None = None,
+    *,
+    variation: Variation | None = None,
+    record: Iterable[str] = (),
+    progress: Callable[[float], object] | None = None,
+    **options: Unpack[SimulationOptions],
+) -> Trajectory:
+    """Run W worlds for `steps` steps, and return their starts and a frame after `every` so many steps.
+
+    `q0` is W×nq and `v0` W×nv, or None for rest. `tau` is W×nv, or W×steps×nv to change with each step, and `ctrl`
+    likewise. Any of them may have one row for all worlds. `record` takes any of "torque", "ctrl", "energy" and
+    "cycle_gap". With an `executor`, parts of the worlds run on its workers, each on `threads` (by default one).
+    `progress` is called with the share that is done. The other keywords are those of `Simulation`.
+    """
+    settings, variation = settings_for(robot, **options), variation or Variation()
+    steps, every = whole_number("steps", steps, 0), whole_number("every", every, 1)
+    given = {"q": q0, "v": v0, "tau": tau, "ctrl": ctrl}
+    arrays = {INPUTS[name]: _rows(robot, name, values, steps) for name, values in given.items()}
+    count = _world_count([*map(len, arrays.values()), *world_counts(variation)])
+    flat = stepping_model(robot, settings, variation.joint_friction is not None)
+    fleet, wanted = kept_with(robot, flat, lambda: Fleet(flat.tables)), recording.chosen(record, _RECORDABLE)
+    recording.require_room(robot, wanted, count, recording.frame_count(steps, every), fleet.history_size + 2 * robot.nq)
+    arrays |= parameters_of(variation, flat, count)
+    order = _Order(flat.tables, count, steps, every, recording.frame_widths(robot, wanted), arrays)
+    if executor is None:
+        frames, diverged = _run(order, thread_count(threads), fleet, _reporter(progress, count * steps))
+    else:
+        frames, diverged = _run_on(executor, order, thread_count(threads or 1), _reporter(progress, count))
+    if diverged.any():
+        message = f"{diverged.sum()} of {count} worlds diverged and stay at their last good state; see .diverged"
+        warnings.warn(message, RuntimeWarning, stacklevel=2)
+    time = recording.recorded_steps(steps, every) * settings.dt
+    recorded: dict[str, Any] = recording.finished(frames)
+    return Trajectory(time=time, diverged=diverged, _names=names_of(robot), **recorded)
+
+
+def _rows(robot: Robot, name: str, values: ArrayLike | None, steps: int) -> Array:
+    size = {"q": robot.nq, "ctrl": len(robot.actuators)}.get(name, robot.nv)
+    label, may_change = (f"{name}0", False) if name in ("q", "v") else (name, True)
+    array = np.atleast_2d(rows_of(label, np.zeros(size) if values is None and name != "q" else values, size))
+    if array.ndim > 2 + may_change or (array.ndim == 3 and array.shape[1] != steps):
+        shapes = f"worlds×{size}" + f" or worlds×{steps}×{size}" * may_change
+        raise ValueError(f"{label} must be {shapes}, but its shape is {array.shape}")
+    if name == "q":
+        check_quaternions(robot, array)
+    return np.require(array, requirements="CA")
+
+
+def _world_count(counts: list[int]) -> int:
+    if len(several := sorted(set(counts) - {1})) > 1:
+        raise ValueError(
+            f"the arguments disagree on the number of worlds: {' and '.join(map(str, several))}; "
+            "one schedule for all worlds has the shape 1×steps×n"
+        )
+    return several[0] if several else 1
+
+
+def _reporter(progress: Callable[[float], object] | None, total: int) -> Callable[[int], None] | None:
+    if progress is None:
+        return None
+    lock, done = threading.Lock(), 0
+
+    def report(amount: int) -> None:
+        nonlocal done
+        with lock:
+            done += amount
+            progress(done / total if total else 1.0)
+
+    return report
+
+
+def _run(
+    order: _Order, threads: int, fleet: Fleet | None = None, progress: Callable[[int], None] | None = None
+) -> Result:
+    fleet = fleet or Fleet(order.tables)
+    arrays = {piece: np.require(array, requirements="CA") for piece, array in order.arrays.items()}
+    arrays = {piece: np.broadcast_to(array, (order.count, *array.shape[1:])) for piece, array in arrays.items()}
+    state = fleet.new_history(order.count) | {
+        INPUTS[name]: np.array(arrays.pop(INPUTS[name]), order="C") for name in "qv"
+    }
+    feeds = {piece: arrays.pop(piece) for piece in list(arrays) if arrays[piece].ndim == 3}
+    frames = recording.new_frames(order.widths, order.count, recording.frame_count(order.steps, order.every))
+    worlds = Worlds(order.count, state, arrays, feeds, frames)
+    try:
+        fleet.run(worlds, order.steps, order.every, threads, progress)
+    finally:
+        fleet.release(worlds)
+    return frames, state[HISTORY["diverged"]][:, 0] > 0
+
+
+def _run_on(executor: Executor, order: _Order, threads: int, progress: Callable[[int], None] | None) -> Result:
+    frame_count = recording.frame_count(order.steps, order.every)
+    most = _MOST_REALS_A_TASK // (frame_count * sum(order.widths.values()) + 1)
+    size = max(min(order.count // _TASKS, most) // _FEWEST_WORLDS_A_TASK, 1) * _FEWEST_WORLDS_A_TASK
+    frames, diverged = recording.new_frames(order.widths, order.count, frame_count), np.zeros(order.count, dtype=bool)
+    starts = range(0, order.count, size)
+    pending = {
+        executor.submit(_run, order.part(start, min(start + size, order.count)), threads): start for start in starts
+    }
+    try:
+        for future in as_completed(pending):
+            start, (part, flags) = pending.pop(future), future.result()
+            diverged[start : start + size] = flags
+            for name, array in part.items():
+                frames[name][start : start + size] = array
+            if progress:
+                progress(len(flags))
+    finally:
+        for future in pending:
+            future.cancel()
+    return frames, diverged

@@ -1,0 +1,110 @@
+"""`Variation`: how the worlds of a batch differ."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from robosim.kernels.contacts.records import Surface
+from robosim.kernels.records import Body, Dof, Law, Load
+from robosim.kernels.world import World
+from robosim.sim.arguments import exactly, finite_array
+from robosim.sim.memory import require_memory
+from robosim.sim.pieces import Piece
+from robosim.spatial import Array
+from robosim.tables.bodies import loaded_links
+from robosim.tables.build import Flattened
+from robosim.tables.masses import body_masses
+
+ByName = ArrayLike | Mapping[str, ArrayLike]
+
+
+@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
+class Variation:
+    """Parameters with one value for each of W worlds. What is left out is as the robot has it.
+
+    `mass_scale` multiplies the mass and inertia of links: W values for all links, W×L, or W values by link name.
+    `damping` (N m s/rad or N s/m) and the dry `joint_friction` (N m or N) replace the joints' own: W values for
+    all joints but free ones, W×nv, or W values by joint name. `friction_scale` (W) multiplies the sliding friction
+    of every contact. `gravity` is W×3, in m/s².
+    """
+
+    mass_scale: ByName | None = None
+    damping: ByName | None = None
+    joint_friction: ByName | None = None
+    friction_scale: ArrayLike | None = None
+    gravity: ArrayLike | None = None
+
+
+def world_counts(variation: Variation) -> list[int]:
+    """Return the first axis of each of its arrays."""
+    given = [getattr(variation, name) for name in variation.__slots__]
+    arrays = [array for value in given for array in (value.values() if isinstance(value, Mapping) else [value])]
+    return [np.shape(array)[0] for array in arrays if np.ndim(array)]
+
+
+def parameters_of(variation: Variation, flat: Flattened, worlds: int) -> dict[Piece, Array]:
+    """Return the fields of a machine that differ, with a row for each world."""
+    parameters: dict[Piece, Array] = {}
+    if variation.mass_scale is not None:
+        parameters |= _masses(variation.mass_scale, flat, worlds)
+    if variation.damping is not None:
+        order = flat.tables.values("Dof", "v_index")
+        parameters[Piece(Dof, "damping")] = _by_dof("damping", variation.damping, "damping", flat, worlds)[:, order]
+    if variation.joint_friction is not None:
+        by_dof = _by_dof("joint_friction", variation.joint_friction, "friction", flat, worlds)
+        v_index, strength = (flat.tables.values("Law", field) for field in ("v_index", "strength"))
+        parameters[Piece(Law, "strength")] = np.where(v_index >= 0, by_dof[:, v_index], strength)
+    if variation.friction_scale is not None:
+        scale = _not_negative("friction_scale", exactly("friction_scale", variation.friction_scale, worlds))
+        parameters[Piece(Surface, "sliding")] = scale[:, None] * flat.tables.values("Surface", "sliding")
+    if variation.gravity is not None:
+        parameters[Piece(World, "gravity")] = exactly("gravity", variation.gravity, worlds, 3)
+    return {
+        piece: np.array(values, order="C").reshape(worlds, -1) for piece, values in parameters.items() if values.size
+    }
+
+
+def _masses(given: ByName, flat: Flattened, worlds: int) -> dict[Piece, Array]:
+    robot, everything = flat.tree.robot, np.ones(len(flat.tree.robot.links), dtype=bool)
+    require_memory(60 * worlds * len(robot.links), f"varying the masses of {worlds:,} worlds", "use fewer at a time")
+    scale = _spread("mass_scale", given, everything * 1.0, everything, lambda name: robot.link(name).index, worlds)
+    if not scale.all():
+        raise ValueError("mass_scale must be greater than zero")
+    lifted = scale[:, loaded_links(flat.tree)] * flat.tables.values("Load", "lifted_mass")
+    return {Piece(Body, "mass"): body_masses(flat.tree, scale).flat()[:, :-1], Piece(Load, "lifted_mass"): lifted}
+
+
+def _by_dof(name: str, given: ByName, attribute: str, flat: Flattened, worlds: int) -> Array:
+    robot = flat.tree.robot
+
+    def dofs_of(joint_name: str) -> slice:
+        joint = robot.joint(joint_name)
+        if not joint.nv:
+            raise ValueError(f"{name}: {joint.type.value} joint {joint_name!r} has no velocity of its own")
+        return slice(joint.v_index, joint.v_index + joint.nv)
+
+    own = np.array([getattr(joint, attribute) for joint in robot.joints for _ in range(joint.nv)])
+    is_jointed = np.array([joint.nv != 6 for joint in robot.joints for _ in range(joint.nv)], dtype=bool)
+    return _spread(name, given, own, is_jointed, dofs_of, worlds)
+
+
+def _spread(
+    name: str, given: ByName, own: Array, by_default: ArrayLike, columns_of: Callable[[str], int | slice], worlds: int
+) -> Array:
+    values = np.tile(own, (worlds, 1))
+    if isinstance(given, Mapping):
+        for key, column in given.items():
+            values.T[columns_of(key)] = exactly(f"{name}[{key!r}]", column, worlds)
+    elif finite_array(name, given).ndim == 1:
+        values.T[np.asarray(by_default)] = exactly(name, given, worlds)
+    else:
+        values[:] = exactly(name, given, worlds, len(own))
+    return _not_negative(name, values)
+
+
+def _not_negative(name: str, values: Array) -> Array:
+    if (values < 0).any():
+        raise ValueError(f"{name} cannot be negative, but {values.min():g} was given")
+    return values

@@ -1,0 +1,162 @@
+"""Actuators, summed into one drive for each joint or tendon.
+
+A drive's force falls with the speed at the end of the step, and is clamped. While a joint's drive is within its
+clamp it is *folded* into the joint's force and inertia, which costs nothing. One that reaches its clamp, and any
+on a tendon, becomes a row instead. Both ways give the same exact answer.
+"""
+
+from robosim.kernels.algebra import Vec3, dot
+from robosim.kernels.coordinates import rate_of
+from robosim.kernels.language import (
+    Mask,
+    Real,
+    any_lane,
+    clamp,
+    kernel,
+    minimum,
+    optional_stage,
+    select,
+)
+from robosim.kernels.records import Actuator, Drive, Mechanism
+from robosim.kernels.world import World
+
+NOW, HALF_WAY, STEP_END = 0, 1, 2
+
+
+@optional_stage
+def apply_actuators(world: World, mechanism: Mechanism, horizon: float, moment: int) -> None:
+    """Add the drives' forces, and prepare their laws. `moment` says how far into the step activations are."""
+    for drive in mechanism.drives:
+        drive.steady = drive.force = drive.slope = drive.least = drive.most = 0.0
+    for actuator in mechanism.actuators:
+        _add_actuator(actuator, _input(world, actuator, moment), horizon)
+    for drive in mechanism.drives:  # Tendons come first, since a joint's clamp includes their pull.
+        _close_drive(drive)
+        if horizon > 0.0:
+            _prepare_laws(drive, horizon)
+        else:
+            drive.law.side = 0.0
+        is_row = drive.law.side != 0.0
+        if drive.is_on_joint:
+            _fold(drive, select(is_row, 0.0, 1.0), horizon)
+        else:
+            for term in drive.law.coordinate.terms:
+                term.dof.actuation += term.coefficient * select(is_row, 0.0, drive.force)
+    for dof in mechanism.dofs:
+        dof.force += dof.actuation
+
+
+@kernel
+def _input(world: World, actuator: Actuator, moment: int) -> Real:
+    control = clamp(world.ctrl[actuator.control_index], actuator.control_lower, actuator.control_upper)
+    if not actuator.has_activation:
+        return control
+    if moment == NOW and not actuator.acts_early:
+        return actuator.activation
+    gain = actuator.half_step_gain if moment == HALF_WAY else actuator.step_gain
+    activation = actuator.activation + gain * (control - actuator.leak * actuator.activation)
+    return clamp(activation, actuator.activation_lower, actuator.activation_upper)
+
+
+@kernel
+def _add_actuator(actuator: Actuator, signal: Real, horizon: float) -> None:
+    drive, gear = actuator.drive, actuator.gear
+    rate = gear * rate_of(drive.law.coordinate)
+    terms = actuator.gain * signal + actuator.bias
+    force = dot(terms, Vec3(1.0, actuator.length_gear * drive.law.coordinate.value, rate))
+    clamped = clamp(force, actuator.force_lower, actuator.force_upper)
+    if horizon == 0.0 or not actuator.is_implicit:
+        drive.steady += gear * clamped
+        return
+    # Actuators on one drive share one clamp, so one that is at its own counts as steady.
+    is_steady = (force != clamped) & actuator.shares_drive
+    by_length, by_rate = minimum(terms.y, 0.0), minimum(terms.z, 0.0)
+    one_end, other_end = gear * actuator.force_lower, gear * actuator.force_upper
+    drive.steady += select(is_steady, gear * clamped, 0.0)
+    drive.force += select(is_steady, 0.0, gear * (force - by_rate * rate))
+    drive.slope -= select(is_steady, 0.0, gear * gear * (by_rate + horizon * by_length))
+    drive.least += select(is_steady, 0.0, min(one_end, other_end))
+    drive.most += select(is_steady, 0.0, max(one_end, other_end))
+
+
+@kernel
+def _close_drive(drive: Drive) -> None:
+    """Apply the clamp on the sum, and narrow it to the forces that the drive gives within its speed limit."""
+    steady, law = drive.steady, drive.law
+    if drive.is_on_joint:
+        dof = law.coordinate.terms[0].dof
+        steady += dof.actuation
+        dof.actuation = 0.0
+    force = drive.force + steady
+    least, most = clamp(drive.least + steady, law.lower, law.upper), clamp(drive.most + steady, law.lower, law.upper)
+    if drive.is_governed:
+        reserve = drive.slope * drive.governor.upper
+        least, most = clamp(force - reserve, least, most), clamp(force + reserve, least, most)
+    is_constant = (drive.slope == 0.0) | (least == most)
+    drive.force, drive.slope = (
+        select(is_constant, clamp(force, least, most), force),
+        select(is_constant, 0.0, drive.slope),
+    )
+    drive.least, drive.most = least, most
+
+
+@kernel
+def _prepare_laws(drive: Drive, horizon: float) -> None:
+    law, is_stiff = drive.law, drive.slope > 0.0
+    inverse_slope = select(is_stiff, 1.0 / drive.slope, 0.0)
+    law.slowest = law.fastest = drive.force * inverse_slope
+    law.softness = inverse_slope / horizon
+    law.least, law.most = horizon * drive.least, horizon * drive.most
+    law.side = select(is_stiff & ((law.warm_impulse != 0.0) | (not drive.is_on_joint)), 1.0, 0.0)
+    law.impulse = law.side * law.warm_impulse
+    if drive.is_governed:  # It brakes with whatever force the drive has left.
+        drive.governor.least = horizon * minimum(drive.lower - drive.least, 0.0)
+        drive.governor.most = -horizon * minimum(drive.most - drive.upper, 0.0)
+
+
+@kernel
+def _fold(drive: Drive, share: Real, horizon: float) -> None:
+    dof = drive.law.coordinate.terms[0].dof
+    dof.force += share * (drive.force - drive.slope * dof.speed)
+    dof.added_inertia += share * horizon * drive.slope
+
+
+@optional_stage
+def unfold_saturated_drives(world: World, mechanism: Mechanism) -> Mask:
+    """Turn each folded drive that `next_speed` takes past its clamp into a row. Return where there was one."""
+    found = False
+    for drive in mechanism.drives:
+        if drive.is_on_joint:
+            force = drive.force - drive.slope * rate_of(drive.law.coordinate)
+            is_past = (drive.law.side == 0.0) & ((force < drive.least) | (force > drive.most))
+            if any_lane(is_past):
+                _fold(drive, select(is_past, -1.0, 0.0), world.dt)
+                drive.law.side = select(is_past, 1.0, drive.law.side)
+                found |= is_past
+    return found
+
+
+@optional_stage
+def report_efforts(world: World, mechanism: Mechanism) -> None:
+    """Add what the actuators gave in the planned step to `world.efforts`."""
+    for dof in mechanism.dofs:
+        world.efforts[dof.v_index] += dof.actuation
+    for drive in mechanism.drives:
+        coordinate = drive.law.coordinate
+        force = (drive.law.impulse + drive.governor.impulse) / world.dt
+        if drive.is_on_joint:
+            force += select(drive.law.side == 0.0, drive.force - drive.slope * rate_of(coordinate), 0.0)
+        for term in coordinate.terms:
+            world.efforts[term.dof.v_index] += term.coefficient * force
+
+
+@optional_stage
+def advance_actuators(world: World, mechanism: Mechanism, wanted: Mask) -> None:
+    """Step the activations, and let each drive that has left its clamp be folded again."""
+    for actuator in mechanism.actuators:
+        if actuator.has_activation:
+            actuator.activation = select(wanted, _input(world, actuator, STEP_END), actuator.activation)
+    for drive in mechanism.drives:
+        law = drive.law
+        if drive.is_on_joint:
+            law.impulse = select((law.impulse > law.least) & (law.impulse < law.most), 0.0, law.impulse)

@@ -1,0 +1,29 @@
+"""Per-axis factors F on a lone free body. Its response to contact is √F M⁻¹ √F, which stays symmetric.
+
+The mechanism holds the square roots.
+"""
+
+from robosim.kernels.algebra import Vec3, cross, each_times, unrotate
+from robosim.kernels.kinematics import turning_dofs
+from robosim.kernels.language import stage
+from robosim.kernels.records import Body, Mechanism
+from robosim.kernels.spatial import Spatial, about
+
+
+@stage
+def scale_wrench(body: Body, wrench: Spatial) -> Spatial:
+    center, mechanism = body.pose.rotation @ body.mass.center, body.mechanism
+    moment = each_times(about(wrench, center).angular, mechanism.angular_factor)
+    return about(Spatial(moment, each_times(wrench.linear, mechanism.linear_factor)), -center)
+
+
+@stage
+def scale_changes(mechanism: Mechanism, linear_factor: Vec3, angular_factor: Vec3) -> None:
+    """Scale the dofs' `change`, taken at the centre of mass in world axes."""
+    body = mechanism.bodies[0]
+    R_WB, (x, y, z), (a, b, c) = body.pose.rotation, (body.dofs[0], body.dofs[1], body.dofs[2]), turning_dofs(body)
+    center, spin = R_WB @ body.mass.center, R_WB @ Vec3(a.change, b.change, c.change)
+    linear = each_times(Vec3(x.change, y.change, z.change) + cross(spin, center), linear_factor)
+    spin = each_times(spin, angular_factor)
+    linear, spin = linear - cross(spin, center), unrotate(R_WB, spin)
+    x.change, y.change, z.change, a.change, b.change, c.change = linear.x, linear.y, linear.z, spin.x, spin.y, spin.z

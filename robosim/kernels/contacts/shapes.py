@@ -1,0 +1,106 @@
+"""What the general routines ask of a shape's core: its farthest point and its flattest part in a direction."""
+
+from robosim.kernels.algebra import Vec3, X, Y, Z, dot, each_times, norm, place, unit, unrotate
+from robosim.kernels.contacts.records import Geom
+from robosim.kernels.language import Table, kernel, select, sin_cos, stage
+from robosim.tables.kinds import GeomKind
+
+_CAP_CORNERS = 8
+_TURN = 6.283185307179586
+
+
+@stage
+def support(geom: Geom, direction: Vec3) -> Vec3:
+    """Return the core's farthest point in a direction, from the geom's centre in world axes."""
+    d, size = unrotate(geom.pose.rotation, direction), geom.size
+    if geom.kind <= GeomKind.BOX:  # The core of a sphere is a box of no size, and a capsule's has only a length.
+        point = Vec3(_signed(size.x, d.x), _signed(size.y, d.y), _signed(size.z, d.z))
+    elif geom.kind == GeomKind.CYLINDER:
+        point = unit(Vec3(d.x, d.y, 0.0)) * size.x + Z * _signed(size.z, d.z)
+    elif geom.kind == GeomKind.ELLIPSOID:
+        point = each_times(size, unit(each_times(size, d)))
+    else:
+        point = geom.vertices[_climb(geom, d)].position
+    return geom.pose.rotation @ point
+
+
+@kernel
+def _signed(size: float, sign: float) -> float:
+    return select(sign < 0.0, -size, size)
+
+
+@kernel
+def _climb(geom: Geom, direction: Vec3) -> int:
+    """Walk uphill along a hull's edges from the last answer, which visits few vertices of even a large one."""
+    best, current = geom.nearest_vertex, -1
+    height = dot(geom.vertices[best].position, direction)
+    while best != current:
+        current = best
+        for neighbour in geom.vertices[current].neighbours:
+            if dot(geom.vertices[neighbour].position, direction) > height:
+                best, height = neighbour, dot(geom.vertices[neighbour].position, direction)
+    geom.nearest_vertex = best
+    return best
+
+
+@stage
+def feature(geom: Geom, direction: Vec3, points: Table[Vec3]) -> tuple[int, Vec3]:
+    """Write the point, segment or face of the core that looks most towards a unit direction.
+
+    Return the number of points and, for a face, its normal. Faces go round that normal anticlockwise.
+    """
+    d, size, count, normal = unrotate(geom.pose.rotation, direction), geom.size, 2, direction * 0.0
+    if geom.kind == GeomKind.BOX:
+        count, normal = 4, _box_face(size, d, points)
+    elif geom.kind == GeomKind.HULL:
+        count, normal = _hull_face(geom, d, points)
+    elif geom.kind == GeomKind.CYLINDER and abs(d.z) > 0.7:
+        count, normal = _CAP_CORNERS, _cap(size, d, points)
+    elif geom.kind == GeomKind.CYLINDER or geom.kind == GeomKind.CAPSULE:
+        side = unit(Vec3(d.x, d.y, 0.0)) * size.x
+        points[0], points[1] = side + Z * size.z, side - Z * size.z
+    else:
+        points[0] = geom.pose.position + support(geom, direction)
+        return 1, normal
+    for index in range(count):
+        points[index] = place(geom.pose, points[index])
+    return count, geom.pose.rotation @ normal
+
+
+@kernel
+def _box_face(size: Vec3, d: Vec3, points: Table[Vec3]) -> Vec3:
+    normal, along, across = Z, X, Y
+    if abs(d.x) > max(abs(d.y), abs(d.z)):
+        normal, along, across = X, Y, Z
+    elif abs(d.y) > abs(d.z):
+        normal, along, across = Y, Z, X
+    if dot(normal, d) < 0.0:
+        normal, along, across = -normal, across, along
+    for index in range(4):
+        points[index] = each_times(size, normal + along + across)
+        along, across = across, -along
+    return normal
+
+
+@kernel
+def _hull_face(geom: Geom, d: Vec3, points: Table[Vec3]) -> tuple[int, Vec3]:
+    around = geom.vertices[_climb(geom, d)].faces
+    face = geom.faces[around[0]]
+    for index in around:
+        if dot(geom.faces[index].normal, d) > dot(face.normal, d):
+            face = geom.faces[index]
+    for index in range(len(face.corners)):
+        points[index] = geom.vertices[face.corners[index]].position
+    return len(face.corners), face.normal
+
+
+@kernel
+def _cap(size: Vec3, d: Vec3, points: Table[Vec3]) -> Vec3:
+    """Start at the lowest point of the rim, unless the cap lies flat and that point would wander."""
+    normal, lean = Z * _signed(1.0, d.z), Vec3(d.x, d.y, 0.0)
+    along = unit(lean) if norm(lean) > 1e-4 else X
+    across = Vec3(-along.y, along.x, 0.0) * normal.z
+    for index in range(_CAP_CORNERS):
+        sine, cosine = sin_cos(index * _TURN / _CAP_CORNERS)
+        points[index] = normal * size.z + (along * cosine + across * sine) * size.x
+    return normal

@@ -1,0 +1,74 @@
+"""Cycle joints, composed of parts.
+
+ball = point; hinge = point + hinge rotation; slider = line + hinge rotation + twist; weld = hinge + twist.
+"""
+
+from robosim.kernels.algebra import Mat3, Pose, X, Y, Z, turned_about_z
+from robosim.kernels.language import clear, kernel, optional_stage, stage
+from robosim.kernels.parts.hinge_rotation import hinge_rotation_rows
+from robosim.kernels.parts.line import line_row
+from robosim.kernels.parts.point import point_row
+from robosim.kernels.parts.row import Attachment, PartRow
+from robosim.kernels.parts.twist import twist_row
+from robosim.kernels.records import Body, Coordinate, Cycle, Dof, Equation
+from robosim.kernels.spatial import Spatial, power
+from robosim.tables.kinds import ClosureKind
+
+
+@kernel
+def _attached(body: Body, frame: Pose) -> tuple[Attachment, Mat3]:
+    pose = body.pose @ frame
+    return Attachment(body.anchor.origin, pose.position, body.velocity, body.acceleration), pose.rotation
+
+
+@optional_stage
+def build_cycle_equations(cycle: Cycle) -> None:
+    """Write a cycle's equations. Lengths count in loop sizes, so that a watch and a crane look alike."""
+    first, R_W1 = _attached(cycle.first, cycle.first_frame)
+    second, R_W2 = _attached(cycle.second, cycle.second_frame)
+    equations, per_length, count = cycle.equations, 1.0 / cycle.length, 3
+    if cycle.kind == ClosureKind.SLIDER:
+        count = 2
+        _write(equations[0], cycle, line_row(first, second, R_W1.x) * per_length)
+        _write(equations[1], cycle, line_row(first, second, R_W1.y) * per_length)
+    else:
+        _write(equations[0], cycle, point_row(first, second, X) * per_length)
+        _write(equations[1], cycle, point_row(first, second, Y) * per_length)
+        _write(equations[2], cycle, point_row(first, second, Z) * per_length)
+    if cycle.kind != ClosureKind.BALL:
+        one, other = hinge_rotation_rows(first, second, R_W1.z, R_W2.z)
+        _write(equations[count], cycle, one)
+        _write(equations[count + 1], cycle, other)
+    if cycle.kind >= ClosureKind.SLIDER:
+        _write(equations[count + 2], cycle, twist_row(first, second, R_W1, R_W2))
+
+
+@stage
+def _write(equation: Equation, cycle: Cycle, row: PartRow) -> None:
+    equation.error, equation.curvature = row.error, row.curvature
+    clear(equation.entries)
+    _add_wrench(equation, cycle.first.last_dof, row.on_first)
+    _add_wrench(equation, cycle.second.last_dof, row.on_second)
+
+
+@kernel
+def _add_wrench(equation: Equation, dof: Dof, wrench: Spatial) -> None:
+    while dof.place >= 0:
+        equation.entries[dof.place] += power(dof.axis, wrench)
+        dof = dof.parent
+
+
+@optional_stage
+def measure_cycle(coordinate: Coordinate) -> None:
+    """Measure the motion that a hinge or slider leaves free. An angle wraps opposite the middle of its range."""
+    cycle = coordinate.cycle
+    first, R_W1 = _attached(cycle.first, cycle.first_frame)
+    second, R_W2 = _attached(cycle.second, cycle.second_frame)
+    if cycle.kind == ClosureKind.SLIDER:
+        row = line_row(first, second, R_W1.z)
+        coordinate.value = row.error
+    else:
+        row = twist_row(first, second, turned_about_z(R_W1, cycle.middle), R_W2)
+        coordinate.value = row.error + cycle.middle
+    for term in coordinate.terms:
+        term.coefficient = power(term.dof.axis, row.on_second if term.moves_second else row.on_first)

@@ -1,0 +1,122 @@
+"""Many steps of many worlds in one call."""
+
+from robosim.kernels.contacts.memory import forget_disturbed_contacts
+from robosim.kernels.language import Mask, any_lane, kernel, lane_count, no, select, stage
+from robosim.kernels.observations import observe
+from robosim.kernels.records import Mechanism
+from robosim.kernels.sleep import wake_disturbed
+from robosim.kernels.step import plan_step, take_step
+from robosim.kernels.transfers import receive, send
+from robosim.kernels.world import World
+
+# A cycle or coupling that stays further open than this, in radians or lengths of the loop, has failed to close.
+OPEN_ERROR = 1e-7
+
+
+@stage
+def run_steps(world: World) -> None:
+    """Take the steps from `first_step` to `last_step`, for the state in the lanes.
+
+    If the rows run out of room, it returns with `is_full` set and `first_step` at the step to repeat.
+    """
+    if len(world.feeds) and world.first_step < world.last_step:
+        receive(world, world.feeds, world.first_step)
+    _notice_changes(world)
+    if len(world.records) and world.first_step == 0:
+        _record(world)
+    while world.first_step < world.last_step:
+        if len(world.feeds):
+            receive(world, world.feeds, world.first_step)
+        if any_lane(no(world.has_diverged)):
+            take_step(world)
+        if world.is_full:
+            break
+        world.first_step += 1
+        if len(world.records) and world.first_step <= world.final_step:
+            _record(world)
+    _note_state(world)
+
+
+@kernel
+def _record(world: World) -> None:
+    """Write a frame at the start, at every so many steps, and at the end."""
+    frames, rest = divmod(world.first_step, world.record_every)
+    if rest == 0 or world.first_step == world.final_step:
+        if world.observes:
+            observe(world)
+        send(world, world.records, frames + (rest > 0))
+
+
+@stage
+def run_alone(world: World, steps: int) -> int:
+    """Take so many more steps of a lone world. Return 1 if the caller must look at how it went, else 0."""
+    world.last_step = world.first_step + steps
+    run_steps(world)
+    return int(world.is_full or any_lane(world.has_diverged | (world.widest_error > OPEN_ERROR)))
+
+
+@stage
+def run_worlds(world: World) -> None:
+    """Do `run_steps` for each world. After `is_full`, a new call goes on with the worlds that were under way."""
+    first_step = world.first_step
+    while world.first_world < world.last_world and not world.is_full:
+        receive(world, world.loads, 0)
+        world.is_fresh = True
+        run_steps(world)
+        world.first_step = first_step
+        if not world.is_full:
+            send(world, world.stores, 0)
+            world.first_world += lane_count(world)
+
+
+@stage
+def preview_step(world: World) -> None:
+    """Plan the next step without taking it, for the sake of its forces."""
+    _notice_changes(world)
+    plan_step(world)
+    _note_state(world)
+
+
+@stage
+def _notice_changes(world: World) -> None:
+    """Drop what was learnt in earlier steps wherever the user has written a new state, and flag unusable input."""
+    poison, is_changed = 0.0, False
+    for mechanism in world.mechanisms:
+        is_disturbed, is_commanded = False, mechanism.is_pushed
+        for dof in mechanism.dofs:
+            position, speed, torque = world.q[dof.q_index], world.v[dof.v_index], world.tau[dof.v_index]
+            is_disturbed |= (position != dof.left_position) | (speed != dof.left_speed)
+            is_commanded |= torque != dof.left_torque
+            poison += (position + speed + torque) * 0.0
+        for actuator in mechanism.actuators:
+            is_commanded |= world.ctrl[actuator.control_index] != actuator.left_control
+        mechanism.is_disturbed, mechanism.is_commanded = is_disturbed, is_commanded
+        is_changed |= is_disturbed
+        if any_lane(is_disturbed):
+            _forget_history(mechanism, is_disturbed)
+    for control in world.ctrl:
+        poison += control * 0.0
+    world.has_diverged = (poison != 0.0) | (world.has_diverged & no(is_changed))
+    if world.allows_sleep:
+        wake_disturbed(world)
+    if world.has_contacts:
+        forget_disturbed_contacts(world)
+    world.is_fresh = False
+
+
+@kernel
+def _forget_history(mechanism: Mechanism, wanted: Mask) -> None:
+    for dof in mechanism.dofs:
+        dof.trend, dof.last_change = select(wanted, 0.0, dof.trend), select(wanted, 0.0, dof.last_change)
+    for law in mechanism.laws:
+        law.warm_impulse = select(wanted, 0.0, law.warm_impulse)
+
+
+@stage
+def _note_state(world: World) -> None:
+    for mechanism in world.mechanisms:
+        for dof in mechanism.dofs:
+            dof.left_position, dof.left_speed = world.q[dof.q_index], world.v[dof.v_index]
+            dof.left_torque = world.tau[dof.v_index]
+        for actuator in mechanism.actuators:
+            actuator.left_control = world.ctrl[actuator.control_index]

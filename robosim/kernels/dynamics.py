@@ -1,0 +1,124 @@
+"""The terms of the equations of motion, as pure functions of `q`, `v` and `tau` that fill `world.output`.
+
+They run on tables in which the whole robot is one mechanism, so a dof's `place` is its index in `v`.
+"""
+
+from robosim.kernels.aba import articulate, hand_up, propagate
+from robosim.kernels.algebra import TINY, Vec3, place
+from robosim.kernels.coordinates import measure_coordinates
+from robosim.kernels.equalities import build_equations
+from robosim.kernels.kinematics import move_bodies
+from robosim.kernels.language import Real, Table, backwards, clear, kernel, stage
+from robosim.kernels.records import Mechanism
+from robosim.kernels.spatial import STILL, about, needed_wrench, placed_mass, power, spatial_inertia
+from robosim.kernels.world import World
+
+
+@kernel
+def moved(world: World) -> Mechanism:
+    """Return the robot, with its bodies where `q` and `v` put them."""
+    robot = world.mechanisms[0]
+    for dof in robot.dofs:
+        dof.mid_speed, dof.force = world.v[dof.place], world.tau[dof.place]
+    move_bodies(world, robot)
+    return robot
+
+
+@kernel
+def accelerate_joints(robot: Mechanism) -> None:
+    """Read `tau` as accelerations, and leave what they add to each body's in its last dof's `response`."""
+    for dof in robot.dofs:
+        dof.response = dof.parent.response + dof.axis * dof.force
+
+
+@kernel
+def put(output: Table[Real], index: int, stride: int, vector: Vec3) -> None:
+    output[index], output[index + stride], output[index + 2 * stride] = vector.x, vector.y, vector.z
+
+
+@stage
+def forward_dynamics(world: World) -> None:
+    """ABA: nv accelerations."""
+    robot = moved(world)
+    articulate(robot)
+    propagate(robot)
+    for dof in robot.dofs:
+        world.output[dof.place] = dof.change
+
+
+@stage
+def inverse_dynamics(world: World) -> None:
+    """RNEA: nv forces."""
+    robot = moved(world)
+    accelerate_joints(robot)
+    for body in backwards(robot.bodies):
+        acceleration = body.acceleration + body.last_dof.response
+        wrench = needed_wrench(placed_mass(body.pose, body.mass), body.velocity, acceleration)
+        wrench += body.from_children.wrench
+        for dof in body.dofs:
+            world.output[dof.place] = power(dof.axis, wrench) + dof.armature * dof.force
+        body.to_parent.wrench = wrench if body.reports_first else body.to_parent.wrench + wrench
+
+
+@stage
+def mass_matrix(world: World) -> None:
+    """CRBA: nv × nv."""
+    robot, output = moved(world), world.output
+    size = len(robot.dofs)
+    clear(output)
+    for body in backwards(robot.bodies):
+        inertia = body.from_children.inertia + spatial_inertia(placed_mass(body.pose, body.mass))
+        hand_up(body, inertia, STILL)
+        for dof in body.dofs:
+            momentum, ancestor = inertia @ dof.axis, dof
+            while ancestor.place >= 0:
+                entry = power(ancestor.axis, momentum)
+                output[dof.place * size + ancestor.place] = output[ancestor.place * size + dof.place] = entry
+                ancestor = ancestor.parent
+            output[dof.place * (size + 1)] += dof.armature
+
+
+@kernel
+def _center_of_mass(world: World, robot: Mechanism) -> Vec3:
+    moment, total = world.static_moment, world.static_mass
+    for body in robot.bodies:
+        moment += (place(body.pose, body.mass.center) + body.anchor.origin) * body.mass.mass
+        total += body.mass.mass
+    return moment * (1.0 / (total + TINY))
+
+
+@stage
+def center_of_mass(world: World) -> None:
+    put(world.output, 0, 1, _center_of_mass(world, moved(world)))
+
+
+@stage
+def centroidal_matrix(world: World) -> None:
+    """6 × nv: linear momentum, then angular momentum about the centre of mass."""
+    robot, output = moved(world), world.output
+    center, size = _center_of_mass(world, robot), len(robot.dofs)
+    for dof in robot.dofs:
+        dof.gain = STILL
+    for body in robot.bodies:
+        inertia, dof = spatial_inertia(placed_mass(body.pose, body.mass)), body.last_dof
+        while dof.place >= 0:
+            momentum = inertia @ dof.axis
+            dof.gain += about(momentum, center - body.anchor.origin)
+            dof = dof.parent
+    for dof in robot.dofs:
+        put(output, dof.place, size, dof.gain.linear)
+        put(output, 3 * size + dof.place, size, dof.gain.angular)
+
+
+@stage
+def equality_terms(world: World) -> None:
+    """For each equation of the cycles and couplings: its nv entries, its error and its curvature."""
+    robot, index = moved(world), 0
+    measure_coordinates(world, robot)
+    build_equations(robot)
+    for equation in robot.equations:
+        for entry in equation.entries:
+            world.output[index] = entry
+            index += 1
+        world.output[index], world.output[index + 1] = equation.error, equation.curvature
+        index += 2

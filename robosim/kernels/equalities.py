@@ -1,0 +1,142 @@
+"""Cycles and couplings, solved directly and together.
+
+Their equations are often redundant, and near a singular pose some are almost so. They are reduced in two passes
+of Gram–Schmidt. The first pivots and drops weak directions; it looks at geometry alone, so that mass ratios
+cannot change the rank. The second, after whitening, gives an orthonormal `basis`. The smallest change of
+velocity in the sense of kinetic energy is then a sum of its rows, and other constraints can be kept clear of it.
+"""
+
+from robosim.kernels.aba import prepare_whitening, unwhiten, whiten
+from robosim.kernels.cycles import build_cycle_equations
+from robosim.kernels.language import (
+    Mask,
+    Real,
+    Table,
+    add_scaled,
+    any_lane,
+    clear,
+    inner,
+    kernel,
+    maximum,
+    no,
+    optional_stage,
+    part,
+    select,
+    sqrt,
+    stage,
+)
+from robosim.kernels.records import Coupling, Equation, Mechanism
+
+# A direction weaker than this is left free for a step. Holding it would throw a mechanism off its branch.
+SPEED_CUTOFF = 1e-4
+
+
+@stage
+def build_equations(mechanism: Mechanism) -> None:
+    """Write every equation, from moved bodies and measured coordinates."""
+    for cycle in mechanism.cycles:
+        build_cycle_equations(cycle)
+    for coupling in mechanism.couplings:
+        _build_coupling_equation(coupling)
+
+
+@kernel
+def _build_coupling_equation(coupling: Coupling) -> None:
+    """C = follower − p(leader), with p, p′ and p″ by Horner's rule."""
+    x, value, slope, bend = coupling.leader.value - coupling.reference, 0.0, 0.0, 0.0
+    for coefficient in coupling.coefficients:
+        value, slope, bend = value * x + coefficient, slope * x + value, bend * x + 2.0 * slope
+    equation, scale, rate = coupling.equation, coupling.scale, 0.0
+    clear(equation.entries)
+    for term in coupling.follower.terms:
+        equation.entries[term.dof.place] += term.coefficient * scale
+    for term in coupling.leader.terms:
+        equation.entries[term.dof.place] -= term.coefficient * slope * scale
+        rate += term.coefficient * term.dof.mid_speed
+    equation.error = (coupling.follower.value - value) * scale
+    equation.curvature = -bend * rate * rate * scale
+
+
+@optional_stage
+def hold_equalities(mechanism: Mechanism, curvature_share: float) -> None:
+    """Change `free_speed` as little as can be so that J `free_speed` + share · curvature = 0."""
+    build_equations(mechanism)
+    for dof in mechanism.dofs:
+        mechanism.shift[dof.place] = dof.free_speed
+    for equation in mechanism.equations:
+        equation.wanted = -inner(equation.entries, mechanism.shift) - curvature_share * equation.curvature
+    meet_equations(mechanism, SPEED_CUTOFF)
+
+
+@stage
+def meet_equations(mechanism: Mechanism, cutoff: Real) -> None:
+    """Add to `free_speed` the least change that gives each equation its `wanted` rate. Spoils the equations."""
+    _pick_strong_directions(mechanism, cutoff * cutoff)
+    prepare_whitening(mechanism)
+    clear(mechanism.shift)
+    for index in range(mechanism.rank):
+        direction = mechanism.basis[index]
+        for dof in mechanism.dofs:
+            direction.entries[dof.place] *= 1.0 / dof.scale
+        whiten(mechanism, direction.entries)
+        for earlier in part(mechanism.basis, 0, index):
+            _remove(direction, earlier)
+        size = inner(direction.entries, direction.entries)
+        inverse_norm = select(size > 0.0, 1.0 / sqrt(size), 0.0)
+        for dof in mechanism.dofs:
+            direction.entries[dof.place] *= inverse_norm
+        direction.wanted *= inverse_norm
+        add_scaled(mechanism.shift, direction.entries, direction.wanted)
+    unwhiten(mechanism)
+    for dof in mechanism.dofs:
+        dof.free_speed += dof.change
+
+
+@stage
+def _pick_strong_directions(mechanism: Mechanism, least_size: Real) -> None:
+    for equation in mechanism.equations:
+        for dof in mechanism.dofs:
+            equation.entries[dof.place] *= dof.scale
+        equation.size = inner(equation.entries, equation.entries)
+    mechanism.rank = 0
+    for direction in mechanism.basis:
+        largest = 0.0
+        for equation in mechanism.equations:
+            largest = maximum(equation.size, largest)
+        if not any_lane(largest > least_size):
+            break
+        mechanism.rank += 1
+        _take_largest(mechanism.equations, direction, largest, largest > least_size)
+        for equation in mechanism.equations:
+            if any_lane(equation.size > least_size):
+                _remove(equation, direction)
+                equation.size = inner(equation.entries, equation.entries)
+
+
+@kernel
+def _take_largest(equations: Table[Equation], direction: Equation, largest: Real, is_wanted: Mask) -> None:
+    """Make `direction` the normalised equation of the largest size, which may be another one in each world."""
+    clear(direction.entries)
+    direction.wanted, inverse_norm = 0.0, 1.0 / sqrt(largest)
+    for equation in equations:
+        is_chosen = is_wanted & (equation.size == largest)
+        if any_lane(is_chosen):
+            factor = select(is_chosen, inverse_norm, 0.0)
+            add_scaled(direction.entries, equation.entries, factor)
+            direction.wanted += equation.wanted * factor
+            equation.size = select(is_chosen, 0.0, equation.size)
+            is_wanted &= no(is_chosen)
+
+
+@kernel
+def _remove(equation: Equation, direction: Equation) -> None:
+    share = inner(equation.entries, direction.entries)
+    add_scaled(equation.entries, direction.entries, -share)
+    equation.wanted -= share * direction.wanted
+
+
+@kernel
+def keep_clear_of_equalities(mechanism: Mechanism, entries: Table[Real]) -> None:
+    """Remove from a whitened row the part that the equalities would undo."""
+    for direction in part(mechanism.basis, 0, mechanism.rank):
+        add_scaled(entries, direction.entries, -inner(entries, direction.entries))

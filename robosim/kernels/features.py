@@ -1,0 +1,55 @@
+"""Which optional stages a robot's tables lead to. A stage that is not listed here for them must never be called."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from robosim.kernels import actuators, coordinates, cycles, equalities, forces, islands, projection, rk4, sleep
+from robosim.kernels.contacts import convex, friction, memory, planning, response
+from robosim.kernels.language import Stage
+from robosim.tables.kinds import CoordinateKind
+from robosim.tables.pools import Tables
+
+_OF_DRIVES = actuators.apply_actuators, actuators.unfold_saturated_drives, actuators.advance_actuators
+_OF_CONTACTS = (
+    planning.plan_with_contacts,
+    response.engage_contacts,
+    response.add_contact_rows,
+    response.keep_contact_impulses,
+    friction.sweep_friction,
+    friction.friction_step_limit,
+    memory.remember_contacts,
+    memory.forget_disturbed_contacts,
+)
+
+
+def geometric_stages(tables: Tables) -> Iterator[Stage[Any, Any]]:
+    """Yield what measuring coordinates and building equations needs."""
+    if tables.counts.get("Cycle"):
+        yield cycles.build_cycle_equations
+    if CoordinateKind.CYCLE in tables.values("Coordinate", "kind"):
+        yield cycles.measure_cycle
+    if tables.values("Mechanism", "turning_bodies")[..., 1:].any():
+        yield coordinates.measure_rotations
+
+
+def stepping_stages(tables: Tables) -> Iterator[Stage[Any, Any]]:
+    has = tables.counts.get
+    yield from geometric_stages(tables)
+    if has("Law") or has("Geom"):
+        yield islands.constrain
+    if has("Law") or has("Equation"):
+        yield projection.correct_positions
+    if has("Equation"):
+        yield equalities.hold_equalities
+    if has("Drive"):
+        yield from (*_OF_DRIVES, actuators.report_efforts)
+    if has("Geom"):
+        yield from _OF_CONTACTS
+    if tables.values("Scene", "has_general_pairs").any():
+        yield convex.touch_convex
+    if tables.values("Mechanism", "is_loaded").any():
+        yield forces.apply_loads
+    if tables.values("World", "uses_rk4").any():
+        yield rk4.refine_by_rk4
+    if tables.values("World", "allows_sleep").any():
+        yield from (sleep.fall_asleep, sleep.wake_disturbed)

@@ -1,0 +1,56 @@
+"""Forces that are known at the start of a step: applied torques, damping, springs and loads on links."""
+
+from robosim.kernels.actuators import apply_actuators
+from robosim.kernels.algebra import ZERO, place
+from robosim.kernels.coordinates import measure_coordinates, push_coordinate
+from robosim.kernels.kinematics import move_bodies
+from robosim.kernels.language import clamp, kernel, optional_stage
+from robosim.kernels.records import Mechanism
+from robosim.kernels.spatial import Spatial, power, pushing_at
+from robosim.kernels.world import World
+
+
+@kernel
+def gather_forces(world: World, mechanism: Mechanism, horizon: float, moment: int) -> None:
+    """Move the bodies, and set each dof's `force` and `added_inertia` for its `speed`.
+
+    Damping and drives are implicit over `horizon`: (M + h B) Δv = h f. A spring adds h² k / 4, which keeps a
+    stiff one stable and, unlike h² k, takes none of its energy. A horizon of zero gives the plain equations.
+    """
+    move_bodies(world, mechanism)
+    tau, spring_share = world.tau, 0.25 * horizon * horizon
+    for dof in mechanism.dofs:
+        dof.force = tau[dof.v_index] - dof.damping * dof.speed
+        dof.added_inertia = dof.armature + spring_share * dof.stiffness + horizon * dof.damping
+        dof.actuation = 0.0
+    if len(mechanism.coordinates):
+        measure_coordinates(world, mechanism)
+    if mechanism.has_springs:
+        _apply_springs(mechanism)
+    if mechanism.is_loaded:
+        apply_loads(world, mechanism)
+    if len(mechanism.drives):
+        apply_actuators(world, mechanism, horizon, moment)
+
+
+@kernel
+def _apply_springs(mechanism: Mechanism) -> None:
+    for coordinate in mechanism.coordinates:
+        stretch = coordinate.value - clamp(coordinate.value, coordinate.slack_lower, coordinate.slack_upper)
+        push_coordinate(coordinate, -coordinate.stiffness * stretch)
+
+
+@optional_stage
+def apply_loads(world: World, mechanism: Mechanism) -> None:
+    for load in mechanism.loads:
+        if load.is_active:
+            point, dof = place(load.body.pose, load.point), load.body.last_dof
+            applied = pushing_at(load.force, point) + Spatial(load.torque, ZERO)
+            lift = pushing_at(world.gravity * -load.lifted_mass, point)
+            while dof.place >= 0:
+                dof.force += power(dof.axis, applied)
+                if dof.lifts_by_actuator:
+                    dof.actuation += power(dof.axis, lift)
+                else:
+                    dof.force += power(dof.axis, lift)
+                dof = dof.parent

@@ -1,0 +1,115 @@
+"""Where the bodies are and how they move, and moving `q` along a displacement."""
+
+from robosim.kernels.algebra import (
+    ZERO,
+    Pose,
+    Quaternion,
+    Vec3,
+    X,
+    Y,
+    Z,
+    compose,
+    place,
+    rotation_matrix,
+    turned_about_z,
+    turned_by,
+)
+from robosim.kernels.language import Mask, Real, Table, kernel, select, stage
+from robosim.kernels.records import Body, Dof, Mechanism
+from robosim.kernels.spatial import Spatial, add_motion_cross, turning_about
+from robosim.kernels.world import World
+from robosim.tables.kinds import JointKind
+
+
+@kernel
+def quaternion_at(q: Table[Real], index: int) -> Quaternion:
+    return Quaternion(q[index], Vec3(q[index + 1], q[index + 2], q[index + 3]))
+
+
+@kernel
+def turning_dofs(body: Body) -> tuple[Dof, Dof, Dof]:
+    """Return the three rotations of a spherical or free joint. The first one's `q_index` follows that of w."""
+    last = body.last_dof
+    return last.parent.parent, last.parent, last
+
+
+@kernel
+def world_pose(body: Body, local: Pose) -> Pose:
+    pose = body.pose @ local
+    return Pose(pose.rotation, pose.position + body.anchor.origin)
+
+
+@stage
+def move_bodies(world: World, mechanism: Mechanism) -> None:
+    """Find every pose and joint axis from `q`, and every velocity and bias acceleration from `mid_speed`."""
+    q = world.q
+    world.ground.acceleration = Spatial(ZERO, -world.gravity)
+    for body in mechanism.bodies:
+        parent, dof = body.parent, body.last_dof
+        if body.joint == JointKind.REVOLUTE:
+            X_WJ = parent.pose @ body.placement
+            position = _anchored(body, X_WJ.position)
+            body.pose = Pose(turned_about_z(X_WJ.rotation, q[body.q_index]), position)
+            axis = turning_about(X_WJ.rotation.z, position)
+            dof.axis = axis
+            _carry(body, parent.velocity, axis * dof.mid_speed)
+        else:
+            _move_other_body(q, body)
+
+
+@stage
+def _move_other_body(q: Table[Real], body: Body) -> None:
+    parent, at = body.parent, body.q_index
+    X_WJ, carrier = parent.pose @ body.placement, parent.velocity
+    if body.joint == JointKind.PRISMATIC:
+        body.pose = Pose(X_WJ.rotation, _anchored(body, place(X_WJ, Z * q[at])))
+        body.last_dof.axis = Spatial(ZERO, X_WJ.rotation.z)
+        _carry(body, carrier, body.last_dof.axis * body.last_dof.mid_speed)
+        return
+    position = X_WJ.position
+    if body.joint == JointKind.FREE:
+        x, y, z = body.dofs[0], body.dofs[1], body.dofs[2]
+        x.axis, y.axis, z.axis = Spatial(ZERO, X), Spatial(ZERO, Y), Spatial(ZERO, Z)
+        position = Vec3(q[at], q[at + 1], q[at + 2])
+        carrier = Spatial(ZERO, Vec3(x.mid_speed, y.mid_speed, z.mid_speed))
+        at += 3
+    position = _anchored(body, position)
+    R_WB = compose(X_WJ.rotation, rotation_matrix(quaternion_at(q, at)))
+    body.pose = Pose(R_WB, position)
+    x, y, z = turning_dofs(body)
+    x.axis = turning_about(R_WB.x, position)
+    y.axis = turning_about(R_WB.y, position)
+    z.axis = turning_about(R_WB.z, position)
+    _carry(body, carrier, turning_about(R_WB @ Vec3(x.mid_speed, y.mid_speed, z.mid_speed), position))
+
+
+@kernel
+def _anchored(body: Body, position: Vec3) -> Vec3:
+    """Return the body's position from its anchor, given that from its parent's."""
+    if body.anchor is body:
+        body.origin = body.parent.origin + position
+        return ZERO
+    return position
+
+
+@kernel
+def _carry(body: Body, carrier: Spatial, joint_velocity: Spatial) -> None:
+    body.velocity = carrier + joint_velocity
+    body.acceleration = add_motion_cross(body.parent.acceleration, carrier, joint_velocity)
+
+
+@stage
+def displace(world: World, mechanism: Mechanism, wanted: Mask) -> None:
+    """Move `q` by each dof's `displacement`, in the wanted worlds."""
+    q = world.q
+    for body in mechanism.bodies:
+        if body.joint <= JointKind.PRISMATIC:
+            q[body.q_index] += select(wanted, body.last_dof.displacement, 0.0)
+            continue
+        for index in range(len(body.dofs) - 3):
+            q[body.q_index + index] += select(wanted, body.dofs[index].displacement, 0.0)
+        x, y, z = turning_dofs(body)
+        at = x.q_index - 1
+        before = quaternion_at(q, at)
+        after = select(wanted, turned_by(before, Vec3(x.displacement, y.displacement, z.displacement)), before)
+        q[at], q[at + 1], q[at + 2], q[at + 3] = after.w, after.vector.x, after.vector.y, after.vector.z

@@ -1,0 +1,61 @@
+"""The words in which kernels are written, taught to Numba.
+
+A *formula* is branch-free arithmetic. A *kernel* adds loops and memory, and is inlined where it is called.
+A *stage* is a kernel that is compiled and cached on its own.
+
+A `Real` is one float, or one float for each of several worlds. Code that serves both branches on the model
+and never on a `Real`: it uses `select`, or `any_lane` to skip work that would change nothing in any world.
+"""
+
+from robosim.kernels.language.arithmetic import (
+    any_lane,
+    atan2,
+    clamp,
+    maximum,
+    minimum,
+    no,
+    select,
+    sin_cos,
+    sqrt,
+)
+from robosim.kernels.language.declarations import Mask, Real, Record, Shared, Table, Value
+from robosim.kernels.language.entries import array_entry, record_at, run_stage
+from robosim.kernels.language.formulas import formula
+from robosim.kernels.language.memory import backwards, part
+from robosim.kernels.language.stages import Stage, kernel, optional_stage, stage
+from robosim.kernels.language.vectors import add_scaled, clear, inner, lane_count, padded, read_lanes, write_lanes
+
+__all__ = [
+    "Mask",
+    "Real",
+    "Record",
+    "Shared",
+    "Stage",
+    "Table",
+    "Value",
+    "add_scaled",
+    "any_lane",
+    "array_entry",
+    "atan2",
+    "backwards",
+    "clamp",
+    "clear",
+    "formula",
+    "inner",
+    "kernel",
+    "lane_count",
+    "maximum",
+    "minimum",
+    "no",
+    "optional_stage",
+    "padded",
+    "part",
+    "read_lanes",
+    "record_at",
+    "run_stage",
+    "select",
+    "sin_cos",
+    "sqrt",
+    "stage",
+    "write_lanes",
+]

@@ -1,0 +1,68 @@
+"""Where compiled stages are kept between runs, and the word to the user when they are not there yet."""
+
+import hashlib
+import os
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core import event
+from numba.core.compiler_lock import global_compiler_lock
+
+
+@cache
+def cache_folder() -> Path | None:
+    """Return a writable folder for these very sources, or None.
+
+    Numba notices an edit to a function's own file but not to a callee's, hence the hash of them all.
+    """
+    package = Path(__file__).parents[2]
+    digest = hashlib.sha256(numba.__version__.encode())
+    for source in [*sorted((package / "kernels").rglob("*.py")), package / "tables" / "kinds.py"]:
+        digest.update(source.read_bytes())
+    try:
+        folder = Path(os.environ.get("ROBOSIM_CACHE") or _user_cache() / "robosim", digest.hexdigest()[:16])
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except (OSError, RuntimeError):  # RuntimeError: there is no home folder.
+        return None
+    return folder
+
+
+@contextmanager
+def compiling() -> Iterator[bool]:
+    """Point Numba at our cache for the length of the block, and yield whether there is one."""
+    with global_compiler_lock, event.install_listener("numba:run_pass", _NOTICE):
+        before, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder() or "")
+        try:
+            yield cache_folder() is not None
+        finally:
+            numba.config.CACHE_DIR = before
+
+
+def _user_cache() -> Path:
+    chosen = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA")
+    return Path(chosen) if chosen else Path.home() / ("Library/Caches" if sys.platform == "darwin" else ".cache")
+
+
+class _Notice(event.Listener):
+    """Explains the wait, the first time that the compiler really runs."""
+
+    is_given = False
+
+    def on_start(self, _: Any) -> None:
+        if not self.is_given:
+            self.is_given = True
+            kept = "this happens once" if cache_folder() else "set ROBOSIM_CACHE to a writable folder to keep them"
+            print(f"robosim: compiling kernels for this machine; {kept}.", file=sys.stderr, flush=True)
+
+    def on_end(self, _: Any) -> None:
+        pass
+
+
+_NOTICE = _Notice()

@@ -1,0 +1,144 @@
+"""Operations on whole tables of reals, and the passage between lanes and ordinary arrays.
+
+For one world the operations take four entries at a time. Such a table must therefore own the memory up to
+`padded(len(table))`, and hold zeros there. In lanes they add in order, so a world's result does not depend
+on entries that are zero for it and present only for its neighbours.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import lower_builtin
+
+from robosim.kernels.language.declarations import Real, Record, Table
+from robosim.kernels.language.formulas import teach
+from robosim.kernels.language.memory import load, store
+from robosim.kernels.language.numba_types import DOUBLE, INT32, INT64, in_lanes, real_type, spread, unpack
+from robosim.kernels.language.stages import kernel
+from robosim.kernels.language.symbols import FAST_MATH
+
+_CHUNK = 4
+
+
+@kernel
+def padded(count: int) -> int:
+    """Return the room that `count` entries need."""
+    return (count + _CHUNK - 1) & -_CHUNK
+
+
+def inner(a: Table[Real], b: Table[Real]) -> Real:
+    """Return the sum of products over the length of `a`."""
+    raise NotImplementedError("only kernels hold tables")
+
+
+def add_scaled(target: Table[Real], source: Table[Real], factor: Real) -> None:
+    """Add `source` times `factor` to the start of `target`."""
+    raise NotImplementedError("only kernels hold tables")
+
+
+def clear(target: Table[Real]) -> None:
+    """Fill a table and its padding with zeros."""
+    raise NotImplementedError("only kernels hold tables")
+
+
+def lane_count(record: Record) -> int:
+    """Return how many worlds a record holds."""
+    raise NotImplementedError("only kernels hold records")
+
+
+def read_lanes(array: Table[float], index: int, stride: int, worlds: int) -> Real:
+    """Return `array[index + lane * stride]`. Lanes past `worlds` repeat the last one."""
+    raise NotImplementedError("only kernels hold tables")
+
+
+def write_lanes(array: Table[float], index: int, stride: int, worlds: int, value: Real) -> None:
+    """Undo `read_lanes`."""
+    raise NotImplementedError("only kernels hold tables")
+
+
+teach(inner, lambda a, b: real_type(a.width))
+teach(add_scaled, lambda target, source, factor: types.void(target, source, real_type(target.width)))
+teach(clear, lambda target: types.void)
+teach(lane_count, lambda record: types.int64)
+teach(read_lanes, lambda array, *indices: real_type(array.width))
+teach(write_lanes, lambda array, *rest: types.void(array, *rest[:3], real_type(array.width)))
+
+
+def _chunk_type(width: int) -> ir.VectorType:
+    return ir.VectorType(DOUBLE, width if width > 1 else _CHUNK)
+
+
+@contextmanager
+def _each_chunk(builder: ir.IRBuilder, count: ir.Value, width: int) -> Iterator[ir.Value]:
+    chunks = count if width > 1 else builder.lshr(builder.add(count, INT64(_CHUNK - 1)), INT64(2))
+    with cgutils.for_range(builder, chunks) as loop:
+        yield loop.index
+        # The loops are short. An empty instruction keeps LLVM from unrolling them or calling memset.
+        builder.asm(ir.FunctionType(ir.VoidType(), []), "", "", [], side_effect=True)
+
+
+@lower_builtin(inner, types.Any, types.Any)
+def _inner(context: Any, builder: ir.IRBuilder, signature: Any, codes: Any) -> ir.Value:
+    width, (a, count), b = signature.args[0].width, unpack(builder, codes[0]), builder.extract_value(codes[1], 0)
+    chunk = _chunk_type(width)
+    total = cgutils.alloca_once_value(builder, chunk(None))
+    with _each_chunk(builder, count, width) as index:
+        product = builder.fmul(load(builder, a, chunk, index), load(builder, b, chunk, index), flags=FAST_MATH)
+        builder.store(builder.fadd(builder.load(total), product, flags=FAST_MATH), total)
+    if width > 1:
+        return builder.load(total)
+    x, y, z, w = (builder.extract_element(builder.load(total), INT32(lane)) for lane in range(_CHUNK))
+    return builder.fadd(builder.fadd(x, z), builder.fadd(y, w))
+
+
+@lower_builtin(add_scaled, types.Any, types.Any, types.Any)
+def _add_scaled(context: Any, builder: ir.IRBuilder, signature: Any, codes: Any) -> ir.Value:
+    width, target = signature.args[0].width, builder.extract_value(codes[0], 0)
+    (source, count), chunk = unpack(builder, codes[1]), _chunk_type(width)
+    factor = spread(builder, codes[2], chunk.count)
+    with _each_chunk(builder, count, width) as index:
+        product = builder.fmul(load(builder, source, chunk, index), factor, flags=FAST_MATH)
+        store(builder, target, builder.fadd(load(builder, target, chunk, index), product, flags=FAST_MATH), index)
+    return context.get_dummy_value()
+
+
+@lower_builtin(clear, types.Any)
+def _clear(context: Any, builder: ir.IRBuilder, signature: Any, codes: Any) -> ir.Value:
+    width, (target, count) = signature.args[0].width, unpack(builder, codes[0])
+    with _each_chunk(builder, count, width) as index:
+        store(builder, target, _chunk_type(width)(None), index)
+    return context.get_dummy_value()
+
+
+@lower_builtin(lane_count, types.Any)
+def _lane_count(context: Any, builder: ir.IRBuilder, signature: Any, codes: Any) -> ir.Value:
+    return INT64(signature.args[0].width)
+
+
+def _lane_indices(builder: ir.IRBuilder, width: int, index: ir.Value, stride: ir.Value, worlds: ir.Value) -> Any:
+    last = builder.sub(worlds, INT64(1))
+    for lane in map(INT64, range(width)):
+        world = builder.select(builder.icmp_signed("<", lane, last), lane, last)
+        yield builder.add(index, builder.mul(world, stride))
+
+
+@lower_builtin(read_lanes, types.VarArg(types.Any))
+def _read_lanes(context: Any, builder: ir.IRBuilder, signature: Any, codes: Any) -> ir.Value:
+    width, array = signature.args[0].width, builder.extract_value(codes[0], 0)
+    value = in_lanes(DOUBLE, width)(ir.Undefined)
+    for lane, index in enumerate(_lane_indices(builder, width, *codes[1:])):
+        number = load(builder, array, DOUBLE, index)
+        value = builder.insert_element(value, number, INT32(lane)) if width > 1 else number
+    return value
+
+
+@lower_builtin(write_lanes, types.VarArg(types.Any))
+def _write_lanes(context: Any, builder: ir.IRBuilder, signature: Any, codes: Any) -> ir.Value:
+    width, array, value = signature.args[0].width, builder.extract_value(codes[0], 0), codes[4]
+    for lane, index in enumerate(_lane_indices(builder, width, *codes[1:4])):
+        store(builder, array, builder.extract_element(value, INT32(lane)) if width > 1 else value, index)
+    return context.get_dummy_value()

@@ -1,0 +1,85 @@
+"""Limits, dry friction, dampers and drives as rows.
+
+A limit bounds the speed by (limit − position) / h, so a joint lands on it exactly and does not rebound. It is
+a row only if it pushed in the last step, or once a solution is found to break it.
+"""
+
+from robosim.kernels.aba import whiten_force
+from robosim.kernels.coordinates import rate_of
+from robosim.kernels.language import Mask, Table, any_lane, kernel, maximum, minimum, part, select, stage
+from robosim.kernels.records import Law, Mechanism
+from robosim.kernels.rows import finish_row, has_room, new_entries, new_row
+from robosim.kernels.world import World
+from robosim.tables.kinds import LawKind
+
+_SPEED_TOLERANCE = 1e-11
+
+
+@stage
+def prepare_laws(world: World, mechanism: Mechanism) -> Mask:
+    """Set the laws up for a step; drives have been already. Return where some are rows from the start."""
+    has_rows, per_step = False, 1.0 / world.dt
+    for law in mechanism.laws:
+        if law.kind != LawKind.DRIVE:
+            law.impulse = law.warm_impulse
+            law.side = select(law.impulse > 0.0, 1.0, select(law.impulse < 0.0, -1.0, 0.0))
+        if law.kind == LawKind.LIMIT:
+            # One that is already past its limit only stops. Its position is corrected later, with no launch.
+            law.slowest = minimum((law.lower - law.coordinate.value) * per_step, 0.0)
+            law.fastest = maximum((law.upper - law.coordinate.value) * per_step, 0.0)
+        elif law.kind == LawKind.FRICTION:
+            law.least, law.most = -world.dt * law.strength, world.dt * law.strength
+            law.side = select(law.strength > 0.0, 1.0, 0.0)
+        elif law.kind == LawKind.DAMPER:
+            law.side, law.softness = 1.0, per_step / law.strength
+        has_rows |= law.side != 0.0
+    return has_rows
+
+
+@stage
+def engage_broken_laws(laws: Table[Law]) -> Mask:
+    """Make a row of each of these limits or governors that `next_speed` breaks. Return where there was one."""
+    found = False
+    for law in laws:
+        rate = rate_of(law.coordinate)
+        is_slow = (rate < law.slowest - _SPEED_TOLERANCE) & (law.side <= 0.0)
+        is_fast = (rate > law.fastest + _SPEED_TOLERANCE) & (law.side >= 0.0)
+        is_broken = (is_slow | is_fast) & ((law.side == 0.0) | (law.slowest < law.fastest))
+        if any_lane(is_broken):
+            law.side = select(is_broken, select(is_slow, 1.0, -1.0), law.side)
+            found |= is_broken
+    return found
+
+
+@stage
+def add_law_rows(world: World, mechanism: Mechanism) -> None:
+    for law in mechanism.laws:
+        law.has_row = any_lane(law.side != 0.0) and has_room(world, 1, len(mechanism.dofs))
+        if law.has_row:
+            _add_row(world, mechanism, law)
+
+
+@kernel
+def _add_row(world: World, mechanism: Mechanism, law: Law) -> None:
+    row, terms = new_row(world), law.coordinate.terms
+    law.row, row.mechanism, row.other = row, mechanism, world.ground.mechanism
+    row.entries = new_entries(world, mechanism, terms[len(terms) - 1].dof.place)
+    row.other_entries = part(row.entries, 0, 0)
+    rate = 0.0
+    for term in terms:
+        whiten_force(row.entries, term.dof, term.coefficient)
+        rate += term.coefficient * term.dof.free_speed
+    is_off, is_window = law.side == 0.0, law.slowest < law.fastest
+    row.bias = select(is_off, 0.0, rate - select(law.side > 0.0, law.slowest, law.fastest))
+    row.least = select(is_off | (is_window & (law.side > 0.0)), 0.0, law.least)
+    row.most = select(is_off | (is_window & (law.side < 0.0)), 0.0, law.most)
+    row.softness, row.impulse = law.softness, law.impulse
+    finish_row(row)
+    law.inverse_mass = row.diagonal - row.softness
+
+
+@kernel
+def keep_impulses(mechanism: Mechanism, wanted: Mask) -> None:
+    for law in mechanism.laws:
+        if law.has_row:
+            law.impulse = select(wanted, law.row.impulse, law.impulse)

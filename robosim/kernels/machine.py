@@ -1,0 +1,189 @@
+"""The memory in which stages run: a robot's tables, with room for one world or for one in each lane."""
+
+import ctypes
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any, NamedTuple, NoReturn, cast
+
+import numpy as np
+from llvmlite import binding
+from numpy.typing import NDArray
+
+from robosim.kernels.contacts.records import Contact, Scene
+from robosim.kernels.language import Record, Stage
+from robosim.kernels.language.declarations import WORD, Item, Kind, fields, layout
+from robosim.kernels.records import Mechanism, Row
+from robosim.kernels.world import Transfer, World
+from robosim.spatial import Array
+from robosim.tables.pools import Tables
+
+_CACHE_LINE = 64
+# Islands with more free rows than this are left to the sweeps; without contacts the second number holds.
+_DIRECT_CONTACT_ROWS, _DIRECT_ROWS = 200, 1024
+_FIRST_ENTRIES = 1 << 20
+
+
+class Copy(NamedTuple):
+    """Pairs a view of lanes (items × numbers × width) with an array (worlds × [time ×] items · numbers)."""
+
+    lanes: Array
+    array: Array
+
+
+@cache
+def best_width() -> int:
+    """Return how many worlds this processor steps at once."""
+    return 8 if binding.get_host_cpu_features().get("avx512f") else 4
+
+
+class Machine:
+    """One thread at a time may use a machine."""
+
+    def __init__(self, tables: Tables, width: int = 1) -> None:
+        self.tables, self.width = tables, width
+        self._held: dict[str, Any] = {}  # Arrays to which the records point.
+        self._integers = tables.integers.copy()
+        self._reals = _zeros(tables.real_count * width, np.dtype(np.float64)).reshape(-1, width)
+        for start, values in tables.initial_reals:
+            self._reals[start : start + len(values)] = values[:, None]
+        self._pools = {record: self._new_pool(record, tables.counts.get(record.__name__, 0)) for record in _records()}
+        for record in self._pools:
+            self._fill(record)
+        self.address: int = self._pools[World].ctypes.data
+        self.world = self._pools[World][0]
+        self.scene = self._pools[Scene][0]
+        self._growth = 0
+        self.grow()
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a Machine holds raw addresses and cannot be copied")
+
+    def records(self, record: type[Record]) -> NDArray[np.void]:
+        """Return a table of records as a structured array, without the blank one."""
+        return self._pools[record][:-1]
+
+    def lanes(self, record: type[Record], field: str) -> Array:
+        """Return a view (items × numbers × width) of a field, or of the table of reals that the first record has."""
+        if fields(record)[field].kind is Kind.TABLE:
+            return self._reals[self.tables.span(record.__name__, field).indices][None]
+        return cast(Array, self.records(record)[field])
+
+    def index_of(self, record: type[Record], addresses: NDArray[np.int64]) -> NDArray[np.int64]:
+        """Return the indices of the records to which these references point."""
+        return (addresses - self._pools[record].ctypes.data) // self._pools[record].itemsize
+
+    def contacts(self) -> NDArray[np.void]:
+        return np.asarray(self._held["contacts"][: self.scene["contact_count"]])
+
+    def entry(self, stage: Stage[Any, Any], *integers: type[ctypes.c_int64]) -> Callable[..., Any]:
+        """Return a stage as a function of `address` and any integers, which runs without the GIL."""
+        return _foreign(stage.load(self.width), integers)
+
+    def run(self, stage: Stage[Any, Any]) -> None:
+        """Run a stage of the world, again and with more room for as long as it runs out."""
+        entry = self.entry(stage)
+        entry(self.address)
+        while self.world["is_full"]:
+            self.grow()
+            entry(self.address)
+
+    def grow(self) -> None:
+        """Make room for the rows and contacts of a step; twice as much each time."""
+        mechanisms, geoms = self.records(Mechanism), self.tables.counts.get("Geom", 0)
+        laws, width = int(mechanisms["laws"][:, 1].max(initial=0)), int(mechanisms["dofs"][:, 1].max(initial=0))
+        contacts, side = (2 * geoms) << self._growth, min(laws, _DIRECT_ROWS) + 4 + _DIRECT_CONTACT_ROWS * (geoms > 0)
+        rows = laws + 3 * contacts
+        entries = min(rows * (2 * width + 8), _FIRST_ENTRIES) << self._growth
+        self._point(self.world, "rows", self._new_pool(Row, rows)[:-1])
+        self._point(self.world, "free_rows", np.zeros(rows, np.int64))
+        self.reserve("entries", entries)
+        self.reserve("matrix", (2 * side + 2) * side)
+        self._point(self.scene, "contacts", self._new_pool(Contact, contacts)[:-1])
+        self._point(self.scene, "contact_order", np.zeros(contacts, np.int64))
+        self.world["is_full"] = False
+        self._growth += 1
+
+    def reserve(self, field: str, count: int) -> Array:
+        """Give a table of the world `count` new reals, and return them as `lanes` would."""
+        reals = _zeros((count + 4) * self.width, np.dtype(np.float64)).reshape(-1, self.width)[:count]
+        self._point(self.world, field, reals)
+        return reals[None]
+
+    def connect(self, field: str, copies: Sequence[Copy]) -> None:
+        """Set one of the world's lists of transfers. An array's last axis must be contiguous."""
+        copies = [copy for copy in copies if copy.lanes.size]
+        transfers, lane_bytes = self._new_pool(Transfer, len(copies))[:-1], WORD * self.width
+        for index, (lanes, array) in enumerate(copies):
+            count, run, _ = lanes.shape
+            strides = array.strides[0] // WORD, array.strides[1] // WORD if array.ndim == 3 else 0
+            spans = (lanes.ctypes.data, 0), (array.ctypes.data, 0)
+            transfers[index] = (spans[0], count, run, lanes.strides[0] // lane_bytes, spans[1], *strides)
+        self._point(self.world, field, transfers)
+        self._held[f"arrays of {field}"] = copies
+
+    def disconnect(self) -> None:
+        """Let go of the arrays of all transfers."""
+        for field in ("loads", "feeds", "records", "stores"):
+            self.world[field] = self._held[f"arrays of {field}"] = 0
+
+    def _point(self, record: Any, field: str, array: NDArray[Any]) -> None:
+        self._held[field] = array
+        record[field] = array.ctypes.data, len(array)
+
+    def _new_pool(self, record: type[Record], count: int) -> NDArray[np.void]:
+        return _zeros(count + 1, _dtype(record, self.width))
+
+    def _fill(self, record: type[Record]) -> None:
+        pool, columns = self._pools[record], self.tables.columns.get(record.__name__, {})
+        for name, item in fields(record).items():
+            if item.kind is Kind.RECORD:
+                pool[name] = self._addresses(item, len(self._pools[item.of]) - 1)
+        for name, (rows, values) in columns.items():
+            item = fields(record)[name]
+            if item.kind is Kind.RECORD:
+                values = self._addresses(item, values % len(self._pools[item.of]))
+            elif item.kind is Kind.TABLE:
+                values = np.stack([self._addresses(item.of, values[:, 0]), values[:, 1]], axis=1)
+            elif item.in_lanes:
+                values = values.reshape(len(rows), -1, 1)
+            pool[name][rows] = values
+
+    def _addresses(self, item: Item, indices: Any) -> Any:
+        pool = self._pools[item.of] if item.kind is Kind.RECORD else self._reals if item.in_lanes else self._integers
+        return pool.ctypes.data + indices * pool.strides[0]
+
+
+@cache
+def _foreign(address: int, integers: tuple[type[ctypes.c_int64], ...]) -> Callable[..., Any]:
+    return ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p, *integers)(address)
+
+
+@cache
+def _records() -> list[type[Record]]:
+    """Return every kind of record that the world leads to."""
+    found: list[type[Record]] = [World]
+    for record in found:
+        items = [item.of if item.kind is Kind.TABLE else item for item in fields(record).values()]
+        found += {item.of for item in items if item.kind is Kind.RECORD} - set(found)
+    return found
+
+
+@cache
+def _dtype(record: type[Record], width: int) -> np.dtype[np.void]:
+    def format_of(item: Item) -> Any:
+        words = item.size(1) // WORD
+        if item.in_lanes:
+            return np.float64, (words, width)
+        return (np.float64 if item.kind in (Kind.REAL, Kind.VALUE) else np.int64), (words,) if words > 1 else ()
+
+    offsets, size = layout(record, width)
+    declared = fields(record)
+    formats = [format_of(item) for item in declared.values()]
+    return np.dtype(
+        {"names": list(declared), "formats": formats, "offsets": [offsets[n] for n in declared], "itemsize": size}
+    )
+
+
+def _zeros(count: int, dtype: np.dtype[Any]) -> NDArray[Any]:
+    raw = np.zeros(count * dtype.itemsize + _CACHE_LINE, np.uint8)
+    return np.ndarray(count, dtype, raw, -raw.ctypes.data % _CACHE_LINE)

@@ -1,0 +1,50 @@
+"""Figures about the present state that a simulation reports: energy, and how far its loops are open."""
+
+from robosim.kernels.algebra import dot, norm, place
+from robosim.kernels.coordinates import measure_coordinates
+from robosim.kernels.kinematics import move_bodies
+from robosim.kernels.language import Real, clamp, kernel, maximum, optional_stage
+from robosim.kernels.records import Cycle, Mechanism
+from robosim.kernels.spatial import placed_mass, power, spatial_inertia
+from robosim.kernels.world import World
+from robosim.tables.kinds import ClosureKind
+
+
+@optional_stage
+def observe(world: World) -> None:
+    """Set `energy` and `cycle_gap`."""
+    energy, gap = -dot(world.gravity, world.static_moment), 0.0
+    for mechanism in world.mechanisms:
+        for dof in mechanism.dofs:
+            dof.mid_speed = world.v[dof.v_index]
+            energy += 0.5 * dof.armature * dof.mid_speed * dof.mid_speed
+        move_bodies(world, mechanism)
+        measure_coordinates(world, mechanism)
+        energy += _energy_of_bodies(world, mechanism)
+        for coordinate in mechanism.coordinates:
+            stretch = coordinate.value - clamp(coordinate.value, coordinate.slack_lower, coordinate.slack_upper)
+            energy += 0.5 * coordinate.stiffness * stretch * stretch
+    for cycle in world.cycles:
+        gap = maximum(gap, _gap(cycle))
+    world.energy, world.cycle_gap = energy, gap
+
+
+@kernel
+def _energy_of_bodies(world: World, mechanism: Mechanism) -> Real:
+    energy = 0.0
+    for body in mechanism.bodies:
+        mass = placed_mass(body.pose, body.mass)
+        energy += 0.5 * power(body.velocity, spatial_inertia(mass) @ body.velocity)
+        energy -= mass.mass * dot(world.gravity, mass.center + body.anchor.origin)
+    for load in mechanism.loads:
+        energy += load.lifted_mass * dot(world.gravity, place(load.body.pose, load.point) + load.body.anchor.origin)
+    return energy
+
+
+@kernel
+def _gap(cycle: Cycle) -> Real:
+    first, second = cycle.first.pose @ cycle.first_frame, cycle.second.pose @ cycle.second_frame
+    offset = (cycle.second.anchor.origin - cycle.first.anchor.origin) + (second.position - first.position)
+    if cycle.kind == ClosureKind.SLIDER:
+        offset -= first.rotation.z * dot(offset, first.rotation.z)
+    return norm(offset)

@@ -1,0 +1,29 @@
+"""What every part takes and gives."""
+
+from robosim.kernels.algebra import Vec3
+from robosim.kernels.language import Real, Value, formula
+from robosim.kernels.spatial import Spatial
+
+
+@formula
+class Attachment(Value):
+    """A point of a body and the body's motion, all about `origin` and in world axes."""
+
+    origin: Vec3
+    point: Vec3
+    velocity: Spatial
+    acceleration: Spatial
+
+
+@formula
+class PartRow(Value):
+    """A constraint C = `error` between bodies that move with spatial velocities V₁ and V₂.
+
+    Ċ = `on_first` · V₁ + `on_second` · V₂, so the two are also the wrenches of a unit impulse.
+    `curvature` is C̈ at the attachments' accelerations.
+    """
+
+    error: Real
+    on_first: Spatial
+    on_second: Spatial
+    curvature: Real

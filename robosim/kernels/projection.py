@@ -1,0 +1,111 @@
+"""Corrects positions after a step, by Newton's method in the metric of the mass matrix. Velocities stay."""
+
+from robosim.kernels.aba import articulate
+from robosim.kernels.coordinates import measure_coordinates
+from robosim.kernels.equalities import build_equations, meet_equations
+from robosim.kernels.islands import solve_island
+from robosim.kernels.kinematics import displace, move_bodies
+from robosim.kernels.language import (
+    Mask,
+    Real,
+    any_lane,
+    clamp,
+    kernel,
+    maximum,
+    optional_stage,
+    select,
+    stage,
+)
+from robosim.kernels.laws import engage_broken_laws
+from robosim.kernels.records import Law, Mechanism
+from robosim.kernels.world import World
+
+_ITERATIONS, _LIMIT_ATTEMPTS = 20, 4
+# All in radians, or in lengths of the mechanism.
+_LONGEST_MOVE = 0.3
+_RECOVERY = 0.02  # How far one step brings a joint back towards a limit that it started beyond.
+_LIMIT_TOLERANCE = 1e-10
+
+
+@optional_stage
+def correct_positions(world: World, mechanism: Mechanism, is_open: Mask, obeys_limits: bool) -> None:
+    """Shut the cycles and couplings, and bring coordinates back within their limits."""
+    last_error = 1e300
+    for iteration in range(_ITERATIONS + 1):
+        if len(mechanism.cycles):
+            move_bodies(world, mechanism)
+        measure_coordinates(world, mechanism)
+        error = _equality_error(mechanism)
+        mechanism.open_error = select(is_open, error, mechanism.open_error)
+        excess = _limit_excess(mechanism, iteration == 0) if obeys_limits else 0.0
+        # Redundant equations that disagree can never all hold; their error stops falling.
+        is_closing = select(error < 1e-9, error < 0.5 * last_error, abs(last_error - error) > 0.01 * error)
+        is_beyond = (excess > _LIMIT_TOLERANCE) & (iteration < _LIMIT_ATTEMPTS)
+        is_open &= ((error > mechanism.tolerance) & is_closing) | is_beyond
+        if iteration == _ITERATIONS or not any_lane(is_open):
+            break
+        last_error = error
+        _move_closer(world, mechanism, is_open, error, obeys_limits)
+
+
+@kernel
+def _equality_error(mechanism: Mechanism) -> Real:
+    build_equations(mechanism)
+    error = 0.0
+    for equation in mechanism.equations:
+        equation.wanted = -equation.error
+        error = maximum(abs(equation.error), error)
+    return error
+
+
+@kernel
+def _excess(law: Law) -> Real:
+    return maximum(maximum(law.lower - law.coordinate.value, law.coordinate.value - law.upper), 0.0)
+
+
+@kernel
+def _limit_excess(mechanism: Mechanism, is_first: bool) -> Real:
+    largest = 0.0
+    for law in mechanism.limits:
+        if is_first:
+            law.allowance = maximum(_excess(law) - _RECOVERY * law.scale, 0.0)
+        largest = maximum((_excess(law) - law.allowance) / law.scale, largest)
+    return largest
+
+
+@stage
+def _move_closer(world: World, mechanism: Mechanism, is_open: Mask, error: Real, obeys_limits: bool) -> None:
+    """Take one Newton step. The speeds of the dofs stand for displacements here."""
+    if not len(mechanism.cycles):
+        move_bodies(world, mechanism)
+    articulate(mechanism)
+    for dof in mechanism.dofs:
+        dof.free_speed = 0.0
+    if len(mechanism.equations):
+        # While a loop is open its redundant equations look independent, to about the size of the error.
+        meet_equations(mechanism, clamp(10.0 * error, 1e-8, 0.03))
+    for dof in mechanism.dofs:
+        dof.next_speed = dof.free_speed
+    if obeys_limits and len(mechanism.limits):
+        _keep_within_limits(world, mechanism)
+    longest = _LONGEST_MOVE
+    for dof in mechanism.dofs:
+        longest = maximum(abs(dof.next_speed) / dof.scale, longest)
+    for dof in mechanism.dofs:
+        dof.displacement = dof.next_speed * (_LONGEST_MOVE / longest)
+        is_open &= dof.displacement == dof.displacement
+    displace(world, mechanism, is_open)
+
+
+@kernel
+def _keep_within_limits(world: World, mechanism: Mechanism) -> None:
+    for law in mechanism.laws:
+        law.side = law.impulse = 0.0
+    for law in mechanism.limits:
+        law.slowest = law.lower - law.allowance - law.coordinate.value
+        law.fastest = law.upper + law.allowance - law.coordinate.value
+    for _ in range(_LIMIT_ATTEMPTS):
+        is_new = engage_broken_laws(mechanism.limits)
+        if not any_lane(is_new):
+            break
+        solve_island(world, mechanism.alone, is_new, False)

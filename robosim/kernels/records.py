@@ -1,0 +1,291 @@
+"""The records of a mechanism. Each lists what the tables fill in, then what lasts between steps, then scratch.
+
+Every table of records ends with a blank one, to which the index −1 refers. The blank body is the world, so
+that no pass has a special case for a root.
+"""
+
+from __future__ import annotations
+
+from robosim.kernels.algebra import Pose, Quaternion, Vec3
+from robosim.kernels.language import Mask, Real, Record, Shared, Table
+from robosim.kernels.spatial import BodyMass, Inertia, Spatial
+
+
+class Subtree(Record):
+    """What the bodies below a joint hand up to their parent."""
+
+    inertia: Inertia
+    wrench: Spatial
+
+
+class Body(Record):
+    """A moving link with all that is fixed to it. Its frame lies on its joint, with z along a single axis.
+
+    Positions and spatial vectors refer to the `origin` of the body's `anchor`: its first ancestor that can turn,
+    or itself if it only slides. So no digits are lost far from the world's origin.
+    """
+
+    parent: Body
+    anchor: Body
+    mechanism: Mechanism
+    joint: int
+    q_index: int
+    dofs: Table[Dof]
+    last_dof: Dof
+    placement: Shared[Pose]
+    rest_orientation: Shared[Quaternion]
+    mass: BodyMass
+    from_children: Subtree
+    to_parent: Subtree
+    reports_first: bool
+
+    pose: Pose
+    velocity: Spatial
+    acceleration: Spatial  # When no joint accelerates, and with gravity as an upward acceleration of the world.
+    origin: Vec3
+
+
+class Dof(Record):
+    """One entry of `v`. A joint with several is a chain of them. `place` counts within the mechanism."""
+
+    parent: Dof
+    place: int
+    v_index: int
+    q_index: int
+    armature: float
+    stiffness: float
+    lifts_by_actuator: bool
+    scale: float
+    damping: Real
+
+    last_change: Real
+    trend: Real
+    left_position: Real
+    left_speed: Real
+    left_torque: Real
+
+    axis: Spatial
+    gain: Spatial
+    inverse_inertia: Real
+    change: Real
+    response: Spatial
+    force: Real
+    added_inertia: Real
+    mid_speed: Real
+    speed: Real
+    free_speed: Real
+    next_speed: Real
+    nudge: Real  # What the step adds to the position beyond `next_speed` times its length.
+    displacement: Real
+    position: Real
+    actuation: Real
+    weight: Real
+    start_speed: Real
+    planned_speed: Real
+    mean_speed: Real
+    mean_acceleration: Real
+    steady_force: Real
+    stage_offset: Real
+
+
+class Term(Record):
+    dof: Dof
+    moves_second: bool  # Which side of a cycle it is on.
+    coefficient: Real
+
+
+class Coordinate(Record):
+    """A scalar whose rate is a weighted sum of speeds: a joint, a tendon, a ball joint's angle or a cycle's."""
+
+    kind: int
+    terms: Table[Term]
+    cycle: Cycle
+    stiffness: float
+    slack_lower: float
+    slack_upper: float
+
+    value: Real
+
+
+class Law(Record):
+    """Keeps a coordinate's rate within `slowest` and `fastest`, by an impulse within `least` and `most`.
+
+    Limits, dry friction, dampers and drives differ only in these four numbers and their `softness`.
+    """
+
+    kind: int
+    coordinate: Coordinate
+    lower: float
+    upper: float
+    scale: float
+    q_index: int  # For the limit of a one-axis joint; else −1.
+    v_index: int  # For the friction of a joint; else −1.
+    strength: Real
+
+    warm_impulse: Real
+
+    slowest: Real
+    fastest: Real
+    least: Real
+    most: Real
+    softness: Real
+    side: Real  # +1 while it holds `slowest`, −1 while it holds `fastest`, 0 while it is not a row.
+    impulse: Real
+    allowance: Real
+    inverse_mass: Real
+    planned_impulse: Real
+    has_row: bool
+    row: Row
+
+
+class Drive(Record):
+    """The sum of the actuators on one coordinate: force = clamp(`force` − `slope` · rate, `least`, `most`)."""
+
+    law: Law
+    governor: Law
+    is_on_joint: bool
+    is_governed: bool
+    lower: float
+    upper: float
+
+    steady: Real
+    force: Real
+    slope: Real
+    least: Real
+    most: Real
+
+
+class Actuator(Record):
+    drive: Drive
+    control_index: int
+    gear: float
+    length_gear: float
+    gain: Shared[Vec3]
+    bias: Shared[Vec3]
+    control_lower: float
+    control_upper: float
+    force_lower: float
+    force_upper: float
+    is_implicit: bool
+    shares_drive: bool
+    has_activation: bool
+    acts_early: bool
+    leak: float
+    half_step_gain: float
+    step_gain: float
+    activation_lower: float
+    activation_upper: float
+
+    activation: Real
+    left_control: Real
+
+
+class Load(Record):
+    """What pulls at one link's centre of mass: the user's force and torque, and gravity compensation."""
+
+    body: Body
+    point: Shared[Vec3]
+    is_active: bool
+    lifted_mass: Real
+
+    force: Vec3
+    torque: Vec3
+
+
+class Cycle(Record):
+    """Two frames that a cycle joint keeps together, with z along its axis. `length` is the size of the loop."""
+
+    kind: int
+    first: Body
+    second: Body
+    first_frame: Shared[Pose]
+    second_frame: Shared[Pose]
+    length: float
+    middle: float
+    equations: Table[Equation]
+
+
+class Coupling(Record):
+    follower: Coordinate
+    leader: Coordinate
+    reference: float
+    coefficients: Table[Real]  # Highest power first.
+    scale: float
+    equation: Equation
+
+
+class Equation(Record):
+    """One scalar equality C = 0, without units: Ċ = `entries` · v and C̈ = `entries` · v̇ + `curvature`."""
+
+    entries: Table[Real]
+    error: Real
+    curvature: Real
+    wanted: Real
+    size: Real
+
+
+class Mechanism(Record):
+    """Trees that cycles, couplings or tendons tie together. Only contact joins one mechanism to another."""
+
+    alone: Table[int]  # The island that holds only this mechanism.
+    index: int
+    bodies: Table[Body]
+    dofs: Table[Dof]
+    turning_bodies: Table[int]
+    coordinates: Table[Coordinate]
+    laws: Table[Law]
+    limits: Table[Law]  # The first of the laws.
+    bounds: Table[Law]  # The limits and the governors, which bound speeds.
+    drives: Table[Drive]
+    actuators: Table[Actuator]
+    loads: Table[Load]
+    cycles: Table[Cycle]
+    couplings: Table[Coupling]
+    equations: Table[Equation]
+    basis: Table[Equation]
+    length: float
+    tolerance: float
+    has_springs: bool
+    is_loaded: bool
+    is_pushed: bool
+    can_sleep: bool
+    has_factors: bool
+    linear_factor: Shared[Vec3]
+    angular_factor: Shared[Vec3]
+
+    rest_time: Real
+    sleep_group: Real
+
+    shift: Table[Real]  # The change of velocity that the rows cause, in whitened coordinates.
+    rank: int
+    is_asleep: bool
+    is_disturbed: Mask
+    is_moved: bool
+    is_placed: bool
+    is_restless: bool
+    is_touched: bool
+    is_commanded: Mask
+    open_error: Real
+    island: int
+    member_count: int
+    member_start: int
+    contact_count: int
+    contact_start: int
+
+
+class Row(Record):
+    """One unknown impulse. Its Jacobian is whitened, so that `entries` · `entries` is its inverse mass."""
+
+    mechanism: Mechanism
+    entries: Table[Real]
+    other: Mechanism
+    other_entries: Table[Real]
+    bias: Real
+    softness: Real
+    least: Real
+    most: Real
+    impulse: Real
+    diagonal: Real
+    inverse_diagonal: Real
+    is_free: Mask
+    step: Real

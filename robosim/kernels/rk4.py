@@ -1,0 +1,137 @@
+"""The classical Runge–Kutta method, with every stage projected onto the cycles and couplings.
+
+It assumes smooth forces that are not stiff. So the default step is planned first, and kept for any mechanism
+in which a limit or a contact pushes, dry friction sticks, or a spring, damper or drive is too stiff.
+Rotations are integrated as rotation vectors from the start of the step (Munthe-Kaas).
+"""
+
+from robosim.kernels.aba import articulate, propagate
+from robosim.kernels.actuators import HALF_WAY, NOW, STEP_END
+from robosim.kernels.algebra import Vec3, cross
+from robosim.kernels.coordinates import measure_coordinates, push_coordinate, rate_of
+from robosim.kernels.equalities import hold_equalities
+from robosim.kernels.forces import gather_forces
+from robosim.kernels.kinematics import displace, move_bodies, turning_dofs
+from robosim.kernels.language import Mask, any_lane, kernel, optional_stage, select, stage
+from robosim.kernels.projection import correct_positions
+from robosim.kernels.records import Mechanism
+from robosim.kernels.world import World
+from robosim.tables.kinds import JointKind, LawKind
+
+# The share of a dof's inertia that the implicit terms may make up before explicit stages are unsafe.
+_STIFF = 0.3
+
+
+@optional_stage
+def refine_by_rk4(world: World) -> None:
+    """Replace the planned `next_speed` and `nudge` wherever the motion is smooth."""
+    for index in range(len(world.q)):
+        world.start_q[index] = world.q[index]
+    for mechanism in world.mechanisms:
+        if not mechanism.is_asleep:
+            is_smooth = _is_smooth(world, mechanism)
+            for dof in mechanism.dofs:
+                dof.start_speed, dof.planned_speed = dof.speed, dof.next_speed
+                dof.nudge = dof.nudge if world.has_contacts else 0.0
+            if any_lane(is_smooth):
+                _integrate(world, mechanism, is_smooth)
+
+
+@stage
+def _is_smooth(world: World, mechanism: Mechanism) -> Mask:
+    """Also turns friction that slides all through the step into a `steady_force`."""
+    is_smooth = not mechanism.is_touched
+    for dof in mechanism.dofs:
+        is_smooth &= (dof.added_inertia - dof.armature) * dof.inverse_inertia < _STIFF
+        dof.steady_force = 0.0
+    for law in mechanism.laws:
+        if law.kind == LawKind.FRICTION:
+            rate = 0.0
+            for term in law.coordinate.terms:
+                term.dof.steady_force += term.coefficient * law.impulse / world.dt
+                rate += term.coefficient * term.dof.speed
+            is_smooth &= (abs(law.impulse) >= law.most) & (rate * law.impulse <= 0.0)
+        elif law.kind == LawKind.LIMIT or law.kind == LawKind.GOVERNOR:
+            is_smooth &= law.impulse == 0.0
+        else:
+            is_smooth &= (law.side == 0.0) | (law.inverse_mass < _STIFF * law.softness)
+    return is_smooth
+
+
+@stage
+def _integrate(world: World, mechanism: Mechanism, is_smooth: Mask) -> None:
+    dt = world.dt
+    for law in mechanism.laws:
+        law.planned_impulse = law.impulse
+    for dof in mechanism.dofs:
+        dof.mean_speed = dof.mean_acceleration = dof.displacement = 0.0
+    for index in range(4):
+        _go_to(world, mechanism)
+        _find_rates(world, mechanism, NOW if index == 0 else STEP_END if index == 3 else HALF_WAY)
+        weight, reach = (1 / 6 if index % 3 == 0 else 1 / 3), (0.5 * dt if index < 2 else dt)
+        for dof in mechanism.dofs:
+            dof.mean_speed += weight * dof.next_speed
+            dof.mean_acceleration += weight * dof.free_speed
+            dof.displacement = reach * (dof.next_speed if index < 3 else dof.mean_speed)
+            dof.speed = dof.start_speed + reach * (dof.free_speed if index < 3 else dof.mean_acceleration)
+    _go_to(world, mechanism)
+    _restore_q(world, mechanism)
+    for dof in mechanism.dofs:
+        is_smooth &= abs(dof.speed) + abs(dof.mean_speed) < 1e300
+    for dof in mechanism.dofs:
+        dof.next_speed = select(is_smooth, dof.speed, dof.planned_speed)
+        dof.nudge = select(is_smooth, dt * (dof.mean_speed - dof.speed), dof.nudge)
+        dof.speed = dof.start_speed
+    for law in mechanism.laws:
+        law.impulse = law.planned_impulse
+
+
+@kernel
+def _restore_q(world: World, mechanism: Mechanism) -> None:
+    for body in mechanism.bodies:
+        for index in range(body.q_index, body.last_dof.q_index + 1):
+            world.q[index] = world.start_q[index]
+
+
+@stage
+def _go_to(world: World, mechanism: Mechanism) -> None:
+    """Put `q` at the start plus the displacement, and project it and `speed` onto the equalities."""
+    _restore_q(world, mechanism)
+    displace(world, mechanism, True)
+    for dof in mechanism.dofs:
+        dof.stage_offset = dof.displacement
+    if len(mechanism.equations):
+        correct_positions(world, mechanism, True, False)
+        move_bodies(world, mechanism)
+        measure_coordinates(world, mechanism)
+        articulate(mechanism)
+        for dof in mechanism.dofs:
+            dof.free_speed = dof.speed
+        hold_equalities(mechanism, 0.0)
+        for dof in mechanism.dofs:
+            dof.speed = dof.free_speed
+
+
+@stage
+def _find_rates(world: World, mechanism: Mechanism, moment: int) -> None:
+    """Leave the acceleration in `free_speed`, and the rate of the displacement in `next_speed`."""
+    for dof in mechanism.dofs:
+        dof.mid_speed = dof.next_speed = dof.speed
+    gather_forces(world, mechanism, 0.0, moment)
+    for dof in mechanism.dofs:
+        dof.force += dof.steady_force
+    for law in mechanism.laws:
+        if law.kind == LawKind.DAMPER:
+            push_coordinate(law.coordinate, -law.strength * rate_of(law.coordinate))
+    articulate(mechanism)
+    propagate(mechanism)
+    for dof in mechanism.dofs:
+        dof.free_speed = dof.change
+    if len(mechanism.equations):
+        hold_equalities(mechanism, 1.0)
+    for body in mechanism.bodies:
+        if body.joint >= JointKind.SPHERICAL:
+            x, y, z = turning_dofs(body)
+            turn, spin = Vec3(x.stage_offset, y.stage_offset, z.stage_offset), Vec3(x.speed, y.speed, z.speed)
+            rate = spin + cross(turn, spin * 0.5 + cross(turn, spin) * (1 / 12))
+            x.next_speed, y.next_speed, z.next_speed = rate.x, rate.y, rate.z

@@ -1,0 +1,77 @@
+"""Rows: making them, and applying impulses through them."""
+
+from robosim.kernels.equalities import keep_clear_of_equalities
+from robosim.kernels.language import Real, Table, add_scaled, clamp, clear, inner, kernel, padded, part, select, stage
+from robosim.kernels.records import Mechanism, Row
+from robosim.kernels.world import World
+
+
+@kernel
+def has_room(world: World, rows: int, width: int) -> bool:
+    """Say whether so many more rows fit. If not, the step is given up, and repeated with more room."""
+    if world.row_count + rows > len(world.rows) or world.entry_count + rows * (width + 8) > len(world.entries):
+        world.is_full = True
+    return not world.is_full
+
+
+@kernel
+def new_entries(world: World, mechanism: Mechanism, last_place: int) -> Table[Real]:
+    """Return zeros for a row whose dofs end at `last_place`, unless equalities spread it further."""
+    count = len(mechanism.dofs) if len(mechanism.equations) else last_place + 1
+    entries = part(world.entries, world.entry_count, count)
+    world.entry_count += padded(count)
+    clear(entries)
+    return entries
+
+
+@kernel
+def new_row(world: World) -> Row:
+    world.row_count += 1
+    return world.rows[world.row_count - 1]
+
+
+@stage
+def finish_row(row: Row) -> None:
+    """Complete a row whose entries are whitened. One that can move nothing is switched off."""
+    size = full_size = inner(row.entries, row.entries) + inner(row.other_entries, row.other_entries)
+    if row.mechanism.rank + row.other.rank > 0:
+        keep_clear_of_equalities(row.mechanism, row.entries)
+        keep_clear_of_equalities(row.other, row.other_entries)
+        size = inner(row.entries, row.entries) + inner(row.other_entries, row.other_entries)
+    can_move = size > 1e-14 * full_size + 1e-20
+    row.least, row.most = select(can_move, row.least, 0.0), select(can_move, row.most, 0.0)
+    row.impulse = clamp(row.impulse, row.least, row.most)
+    row.diagonal = size + row.softness
+    row.inverse_diagonal = select(can_move, 1.0 / row.diagonal, 0.0)
+
+
+@kernel
+def residual(row: Row) -> Real:
+    """Return by how much the row's speed is above its target."""
+    speed = inner(row.entries, row.mechanism.shift)
+    if len(row.other_entries):
+        speed += inner(row.other_entries, row.other.shift)
+    return speed + (row.bias + row.softness * row.impulse)
+
+
+@kernel
+def push(row: Row, impulse: Real) -> None:
+    """Apply an impulse to the velocities. The caller adds it to `row.impulse`."""
+    add_scaled(row.mechanism.shift, row.entries, impulse)
+    add_scaled(row.other.shift, row.other_entries, impulse)
+
+
+@kernel
+def coupling(a: Row, b: Row) -> Real:
+    """Return the speed that a unit impulse on one row gives the other."""
+    total = _overlap(a.mechanism, a.entries, b.mechanism, b.entries)
+    if len(a.other_entries) + len(b.other_entries):
+        total += _overlap(a.other, a.other_entries, b.mechanism, b.entries)
+        total += _overlap(a.mechanism, a.entries, b.other, b.other_entries)
+        total += _overlap(a.other, a.other_entries, b.other, b.other_entries)
+    return total
+
+
+@kernel
+def _overlap(first: Mechanism, a: Table[Real], second: Mechanism, b: Table[Real]) -> Real:
+    return inner(part(a, 0, min(len(a), len(b)) if first is second else 0), b)

@@ -1,0 +1,148 @@
+"""Finds the impulses of an island's rows.
+
+A Gauss–Seidel sweep keeps impulses within their bounds and finds out which are free to change, but converges
+slowly. So each sweep is followed by a direct solve for the free rows, which goes as far as the first bound.
+With last step's impulses as a start, one of each is the rule.
+"""
+
+from robosim.kernels.contacts.friction import friction_step_limit, sweep_friction
+from robosim.kernels.language import (
+    Mask,
+    Real,
+    Table,
+    add_scaled,
+    any_lane,
+    clamp,
+    clear,
+    inner,
+    kernel,
+    maximum,
+    minimum,
+    padded,
+    part,
+    select,
+    stage,
+)
+from robosim.kernels.records import Row
+from robosim.kernels.rows import coupling, push, residual
+from robosim.kernels.world import World
+
+_SWEEPS, _DIRECT_SOLVES, _PIVOTS = 60, 12, 8
+# Speeds in m/s or rad/s, and shares of the diagonal. Contacts are redundant, and correct their own gaps.
+_TOLERANCE, _REGULARISATION = 1e-11, 1e-12
+_CONTACT_TOLERANCE, _CONTACT_REGULARISATION = 1e-6, 1e-6
+
+
+@stage
+def solve_rows(world: World, is_open: Mask, has_contacts: bool) -> None:
+    """Solve the rows, starting from their impulses and adding to shifts that are zero."""
+    tolerance = _CONTACT_TOLERANCE if has_contacts else _TOLERANCE
+    for row in part(world.rows, 0, world.row_count):
+        push(row, row.impulse)
+    for sweep in range(_SWEEPS):
+        change = _sweep(part(world.rows, 0, world.plain_row_count), is_open)
+        if world.row_count > world.plain_row_count:
+            change = maximum(change, sweep_friction(world))
+        is_open &= change > tolerance
+        if not any_lane(is_open) or world.row_count == 1 or sweep == _SWEEPS - 1:
+            break
+        if sweep < _DIRECT_SOLVES:
+            _solve_free_rows(world, is_open, _CONTACT_REGULARISATION if has_contacts else _REGULARISATION)
+
+
+@kernel
+def _sweep(rows: Table[Row], is_open: Mask) -> Real:
+    """Solve each row alone, in turn. Return the largest change of speed."""
+    largest = 0.0
+    for row in rows:
+        impulse = clamp(row.impulse - residual(row) * row.inverse_diagonal, row.least, row.most)
+        impulse = select(is_open, impulse, row.impulse)
+        change, row.impulse = impulse - row.impulse, impulse
+        row.is_free = (impulse > row.least) & (impulse < row.most)
+        push(row, change)
+        largest = maximum(abs(change) * row.diagonal, largest)
+    return largest
+
+
+@stage
+def _solve_free_rows(world: World, is_open: Mask, regularisation: float) -> None:
+    count = 0
+    for index in range(world.row_count):
+        world.rows[index].step = 0.0
+        if any_lane(world.rows[index].is_free & is_open):
+            world.free_rows[count] = index
+            count += 1
+    stride = padded(count)
+    if (2 * count + 2) * stride > len(world.matrix):
+        return  # A large pile is left to the sweeps.
+    free, products = part(world.free_rows, 0, count), part(world.matrix, 0, count * stride)
+    _fill_products(world.rows, free, products, regularisation)
+    for _ in range(_PIVOTS):
+        _find_steps(world, free, products, is_open)
+        share = _step_limit(world.rows, free)
+        if world.row_count > world.plain_row_count:
+            share = friction_step_limit(world, share)
+        _take_steps(world.rows, free, share, is_open)
+        is_open &= share < 1.0
+        if not any_lane(is_open):
+            break
+
+
+@kernel
+def _fill_products(rows: Table[Row], free: Table[int], products: Table[Real], regularisation: float) -> None:
+    """Write the upper triangle of J M⁻¹ Jᵀ."""
+    clear(products)
+    for i in range(len(free)):
+        row, line = rows[free[i]], part(products, i * padded(len(free)), len(free))
+        line[i] = row.diagonal * (1.0 + regularisation)
+        for j in range(i + 1, len(free)):
+            line[j] = coupling(row, rows[free[j]])
+
+
+@stage
+def _find_steps(world: World, free: Table[int], products: Table[Real], is_open: Mask) -> None:
+    """Set each row's `step` by Gaussian elimination. A row that is not free gets no pivot, and so no step."""
+    count, stride = len(free), padded(len(free))
+    factor = part(world.matrix, len(products), len(products))
+    right, steps = part(factor, len(factor), count), part(factor, len(factor) + stride, count)
+    clear(part(factor, 0, len(factor) + 2 * stride))
+    add_scaled(factor, products, 1.0)
+    for k in range(count):
+        row = world.rows[free[k]]
+        right[k] -= residual(row)
+        pivot = factor[k * stride + k]
+        inverse = select(row.is_free & is_open & (pivot > 0.0), 1.0 / pivot, 0.0)
+        row.step = inverse
+        for i in range(k + 1, count):
+            share, start = factor[k * stride + i] * inverse, i & -4
+            if any_lane(share != 0.0):
+                add_scaled(part(factor, i * stride + start, 0), part(factor, k * stride + start, count - start), -share)
+                right[i] -= share * right[k]
+    for k in range(count - 1, -1, -1):
+        row, start = world.rows[free[k]], k & -4
+        known = inner(part(factor, k * stride + start, count - start), part(steps, start, 0))
+        steps[k] = row.step = row.step * (right[k] - known)
+
+
+@kernel
+def _room(row: Row) -> Real:
+    """Return the share of its step that takes a row to a bound."""
+    return select(row.step == 0.0, 2.0, (select(row.step > 0.0, row.most, row.least) - row.impulse) / row.step)
+
+
+@kernel
+def _step_limit(rows: Table[Row], free: Table[int]) -> Real:
+    share = 1.0
+    for index in free:
+        share = minimum(_room(rows[index]), share)
+    return share
+
+
+@kernel
+def _take_steps(rows: Table[Row], free: Table[int], share: Real, is_open: Mask) -> None:
+    for index in free:
+        row = rows[index]
+        change = select(is_open, share * row.step, 0.0)
+        row.is_free &= _room(row) > share
+        row.impulse += change
+        push(row, change)

@@ -1,0 +1,103 @@
+"""One step: plan it, check it, and only then change the state."""
+
+from robosim.kernels.actuators import advance_actuators, report_efforts
+from robosim.kernels.contacts.memory import remember_contacts
+from robosim.kernels.contacts.planning import plan_with_contacts
+from robosim.kernels.islands import constrain, move_freely
+from robosim.kernels.kinematics import displace
+from robosim.kernels.language import Mask, any_lane, clamp, kernel, maximum, minimum, no, select, stage
+from robosim.kernels.projection import correct_positions
+from robosim.kernels.records import Mechanism
+from robosim.kernels.rk4 import refine_by_rk4
+from robosim.kernels.sleep import fall_asleep
+from robosim.kernels.world import World
+
+HIGHEST_SPEED = 1e10
+_ROUNDING = 1e-7
+
+
+@stage
+def plan_step(world: World) -> None:
+    """Find every `next_speed` and `nudge`, leaving the state as it is."""
+    if world.has_contacts:
+        plan_with_contacts(world)
+    else:
+        for mechanism in world.mechanisms:
+            if not mechanism.is_asleep:
+                move_freely(world, mechanism)
+                if len(mechanism.laws):
+                    constrain(world, mechanism.alone, False)
+    if world.reports_efforts:
+        _report_efforts(world)
+
+
+@stage
+def take_step(world: World) -> None:
+    """Advance every world that has not diverged, unless the rows ran out of room."""
+    plan_step(world)
+    if world.is_full:
+        return
+    if world.uses_rk4:
+        refine_by_rk4(world)
+    is_healthy = no(world.has_diverged)
+    for mechanism in world.mechanisms:
+        if not mechanism.is_asleep:
+            for dof in mechanism.dofs:
+                is_healthy &= abs(dof.next_speed) < HIGHEST_SPEED
+    world.has_diverged = no(is_healthy)
+    if not any_lane(is_healthy):
+        return
+    world.steps_taken += select(is_healthy, 1.0, 0.0)
+    if world.has_contacts:
+        remember_contacts(world)
+    for mechanism in world.mechanisms:
+        if not mechanism.is_asleep:
+            _advance(world, mechanism, is_healthy)
+    if world.allows_sleep:
+        fall_asleep(world)
+    world.is_full = False  # A correction that lacked room goes on in the next step.
+
+
+@kernel
+def _report_efforts(world: World) -> None:
+    for mechanism in world.mechanisms:
+        for dof in mechanism.dofs:
+            world.efforts[dof.v_index] = world.tau[dof.v_index]
+        if len(mechanism.drives):
+            report_efforts(world, mechanism)
+
+
+@kernel
+def _advance(world: World, mechanism: Mechanism, wanted: Mask) -> None:
+    dt, v = world.dt, world.v
+    for dof in mechanism.dofs:
+        change, before = dof.next_speed - dof.speed, dof.last_change
+        # The smaller of two changes in a row, or none if they disagree: an impact is no trend.
+        dof.trend = clamp(change, minimum(before, 0.0), maximum(before, 0.0))
+        dof.last_change = change
+        dof.displacement = dt * dof.next_speed + dof.nudge
+        v[dof.v_index] = select(wanted, dof.next_speed, dof.speed)
+    displace(world, mechanism, wanted)
+    if len(mechanism.laws) + len(mechanism.equations):
+        _settle(world, mechanism, wanted)
+
+
+@stage
+def _settle(world: World, mechanism: Mechanism, wanted: Mask) -> None:
+    if len(mechanism.drives):
+        advance_actuators(world, mechanism, wanted)
+    for law in mechanism.laws:
+        law.warm_impulse = law.impulse
+    may_be_off = wanted & (len(mechanism.equations) > 0)
+    for law in mechanism.limits:
+        if law.q_index < 0:
+            may_be_off |= wanted
+        else:
+            position = world.q[law.q_index]
+            within = clamp(position, law.lower, law.upper)
+            is_near = abs(position - within) < _ROUNDING * law.scale
+            world.q[law.q_index] = select(is_near & wanted, within, position)
+            may_be_off |= wanted & no(is_near)
+    if any_lane(may_be_off):
+        correct_positions(world, mechanism, may_be_off, True)
+        world.widest_error = maximum(mechanism.open_error, world.widest_error)

@@ -1,0 +1,84 @@
+"""The record through which a stage reaches everything else."""
+
+from robosim.kernels.algebra import Pose, Vec3
+from robosim.kernels.contacts.records import Scene
+from robosim.kernels.language import Mask, Real, Record, Shared, Table
+from robosim.kernels.records import Body, Cycle, Mechanism, Row
+
+
+class Frame(Record):
+    """A link or a site, on the body that it moves with."""
+
+    body: Body
+    pose: Shared[Pose]
+
+
+class Transfer(Record):
+    """A copy between the rows of an array, one row for each world, and lanes.
+
+    The lanes are `count` runs of `run` reals that start `spacing` apart, as one field does in a table of records.
+    """
+
+    lanes: Table[Real]
+    count: int
+    run: int
+    spacing: int
+    array: Table[float]
+    world_stride: int
+    time_stride: int
+
+
+class World(Record):
+    mechanisms: Table[Mechanism]
+    order: Table[int]
+    ground: Body
+    cycles: Table[Cycle]
+    frames: Table[Frame]
+    links: Table[Frame]
+    scene: Scene
+    dt: float
+    gravity: Vec3
+    static_mass: float
+    static_moment: Shared[Vec3]
+    has_contacts: bool
+    uses_rk4: bool
+    allows_sleep: bool
+
+    q: Table[Real]
+    v: Table[Real]
+    tau: Table[Real]
+    ctrl: Table[Real]
+    steps_taken: Real
+    has_diverged: Mask
+    widest_error: Real
+
+    energy: Real
+    cycle_gap: Real
+    efforts: Table[Real]
+    output: Table[Real]
+    start_q: Table[Real]
+    rows: Table[Row]
+    row_count: int
+    plain_row_count: int
+    entries: Table[Real]
+    entry_count: int
+    free_rows: Table[int]
+    matrix: Table[Real]
+    is_full: bool
+    is_fresh: bool  # The state was put in from outside, so nothing computed from it still holds.
+
+    # What the current call is to do.
+    operation: int
+    frame_index: int
+    first_world: int
+    last_world: int
+    first_step: int
+    last_step: int
+    final_step: int
+    record_every: int
+    reports_efforts: bool
+    observes: bool
+    loads: Table[Transfer]
+    feeds: Table[Transfer]
+    records: Table[Transfer]
+    stores: Table[Transfer]

@@ -1,0 +1,1 @@
+"""The Python face of the kernels: dynamics, one simulation, and what it stores."""

@@ -1,0 +1,134 @@
+"""`assemble`: the configuration in which a mechanism's loops are shut."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from robosim.diagnostics import SimulationError
+from robosim.model.robot import Robot
+from robosim.sim.arguments import exactly
+from robosim.sim.configurations import ConfigurationSpace
+from robosim.sim.dynamics import Dynamics
+from robosim.sim.models import kept_with
+from robosim.spatial import Array
+from robosim.tables.equalities import EQUATION_COUNTS
+from robosim.tables.members import members_of
+
+# In radians, or lengths of the loop.
+_TOLERANCE, _GOOD_ENOUGH = 1e-13, 1e-7
+_STRIDE, _LONGEST_MOVE = 0.15, 0.4
+_MOST_STRIDES, _ITERATIONS, _RESTARTS = 200, 60, 20
+
+
+class AssemblyError(SimulationError, ValueError):
+    """No configuration with the given joint values shuts the loops."""
+
+
+def assemble(robot: Robot, values: Mapping[str, ArrayLike] | None = None, start: ArrayLike | None = None) -> Array:
+    """Return `q` (nq) with these joints set, in rad or m, and the others moved so that cycles and couplings hold.
+
+    The joints travel there from `start`, by default the rest pose, so a linkage stays on its branch. Those that
+    are solved for keep to their limits. Raises `SimulationError`, naming what cannot close.
+    """
+    values = dict(values or {})
+    begin = robot.rest_pose if start is None else exactly("start", start, robot.nq)
+    goal, given = begin.copy(), robot.configuration(values)
+    is_given = np.zeros(robot.nv, dtype=bool)
+    for joint in map(robot.joint, values):
+        goal[joint.q_index : joint.q_index + joint.nq] = given[joint.q_index : joint.q_index + joint.nq]
+        is_given[joint.v_index : joint.v_index + joint.nv] = True
+    if not (robot.shape.cycles or robot.couplings):
+        return goal
+    solver = kept_with(robot, "assembly", lambda: _Solver(robot))
+    best, least = goal, np.inf
+    for guess in solver.guesses(begin, goal, is_given):
+        q, error = solver.shut(guess, is_given)
+        if error < _GOOD_ENOUGH:
+            return q
+        best, least = (q, error) if error < least else (best, least)
+    raise AssemblyError(solver.complaint(best, values, is_given))
+
+
+class _Solver:
+    def __init__(self, robot: Robot) -> None:
+        self.robot, self.dynamics, self.space = robot, Dynamics(robot), ConfigurationSpace(robot)
+        tree, self.scales = self.dynamics._evaluator.flat.tree, self.dynamics._evaluator.scales
+        members = members_of(tree, True)[0]
+        self.owners = [f"cycle {j.name!r}" for j in members.cycles for _ in range(EQUATION_COUNTS[j.cycle_kind])]  # type: ignore[index]
+        cycle_rows = len(self.owners)
+        self.owners += [f"the coupling of {coupling.follower!r}" for coupling in members.couplings]
+        # A base that carries a whole loop must not drift while the loop is shut.
+        self.is_involved = self.dynamics.constraint_jacobian(robot.rest_pose + 0.01)[cycle_rows:].any(axis=0)
+        for cycle in robot.shape.cycles:
+            self.is_involved[[dof for body in tree.loop(cycle.parent, cycle.child) for dof in tree.dofs_of(body)]] = (
+                True
+            )
+
+    def guesses(self, begin: Array, goal: Array, is_given: NDArray[np.bool_]) -> Iterator[Array]:
+        """Yield the end of a walk with the loops kept shut, and then other places to try."""
+        travel = self.space.difference(begin, goal)
+        reach = np.abs(travel / self.scales)[self.is_involved].max(initial=0.0)
+        strides, q, trend = (
+            min(int(reach / _STRIDE) + 1, _MOST_STRIDES),
+            self.shut(begin, is_given & False)[0],
+            0 * travel,
+        )
+        first = self.space.difference(q, goal) * is_given / strides
+        for _ in range(strides - 1):
+            # Going on as before carries a linkage straight through a pose where its branches cross.
+            before, q = q, self.shut(self.space.integrate(q, np.where(is_given, first, trend)), is_given)[0]
+            trend = self.space.difference(before, q)
+        passive = np.where(is_given, 0.0, self.space.difference(goal, q) + trend)
+        yield self.space.integrate(goal, passive)
+        for spread in np.random.default_rng(0).uniform(-np.pi, np.pi, (_RESTARTS, self.robot.nv)):
+            yield self.space.integrate(goal, spread * self.scales * (self.is_involved & ~is_given))
+
+    def shut(self, q: Array, is_given: NDArray[np.bool_]) -> tuple[Array, float]:
+        """Return where Newton's method gets to, and the largest error there."""
+        is_movable = self.is_involved & ~is_given
+        lower, upper = self._bounds(is_movable)
+        q = np.clip(q, lower, upper)
+        for _ in range(_ITERATIONS):
+            error = self.dynamics.constraint_error(q)
+            if (worst := float(np.abs(error).max(initial=0.0))) < _TOLERANCE:
+                break
+            step = self._newton_step(q, error, is_movable, lower, upper)
+            if np.abs(step / self.scales).max(initial=0.0) < 1e-15:
+                break
+            q = np.clip(self.space.integrate(q, step), lower, upper)
+        else:
+            worst = float(np.abs(self.dynamics.constraint_error(q)).max())
+        return q, worst
+
+    def _bounds(self, is_movable: NDArray[np.bool_]) -> tuple[Array, Array]:
+        is_bounded = np.zeros(self.robot.nq, dtype=bool)
+        is_bounded[self.space.plain_q] = is_movable[self.space.plain_v]
+        return np.where(is_bounded, self.space.bounds[0], -np.inf), np.where(is_bounded, self.space.bounds[1], np.inf)
+
+    def _newton_step(self, q: Array, error: Array, is_movable: NDArray[np.bool_], lower: Array, upper: Array) -> Array:
+        jacobian, is_free, plain_q = self.dynamics.constraint_jacobian(q), is_movable.copy(), self.space.plain_q
+        cutoff = float(np.clip(np.abs(error).max(), 1e-8, 0.01))
+        while True:
+            step = np.linalg.lstsq(jacobian * self.scales * is_free, -error, rcond=cutoff)[0] * is_free
+            along = step[self.space.plain_v]
+            is_blocked = ((along < 0) & (q <= lower)[plain_q]) | ((along > 0) & (q >= upper)[plain_q])
+            if not is_blocked.any():
+                return np.asarray(step * self.scales / max(1.0, np.abs(step).max(initial=0.0) / _LONGEST_MOVE))
+            is_free[self.space.plain_v[is_blocked]] = False
+
+    def complaint(self, q: Array, values: Mapping[str, ArrayLike], is_given: NDArray[np.bool_]) -> str:
+        errors = np.abs(self.dynamics.constraint_error(q))
+        open_ones = dict.fromkeys(
+            owner for owner, error in zip(self.owners, errors, strict=True) if error > 0.1 * errors.max()
+        )
+        lower, upper = self._bounds(self.is_involved & ~is_given)
+        stopped = [
+            repr(j.name)
+            for j in self.robot.joints
+            if j.nv == 1 and q[j.q_index] in (lower[j.q_index], upper[j.q_index])
+        ]
+        setting = " with " + ", ".join(f"{name} = {value}" for name, value in values.items()) if values else ""
+        return f"{', '.join(open_ones)} cannot close{setting}" + (
+            f" within the limits of {', '.join(stopped)}" if stopped else ""
+        )

@@ -1,0 +1,167 @@
+"""`Body`: the rigid-body calls, for any link of a simulation."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from robosim.description import Link
+from robosim.kernels.records import Mechanism
+from robosim.sim.arguments import exactly
+from robosim.sim.link_forces import ANGULAR_FACTOR, FORCE, LINEAR_FACTOR, TORQUE
+from robosim.spatial import Array
+from robosim.tables.pools import BLANK
+
+if TYPE_CHECKING:
+    from robosim.sim.simulation import Simulation
+
+_LINEAR, _ANGULAR = slice(0, 3), slice(3, 6)
+
+
+class Body:
+    """A handle on one link, from `Simulation.body`.
+
+    Vectors have three entries, in world axes and SI units. `rel_pos` is an offset from the centre of mass.
+    """
+
+    def __init__(self, sim: "Simulation", link: Link) -> None:
+        self._sim, self._link = sim, link
+        tree = sim._stepper.flat.tree
+        self._mechanism = tree.mechanism_of_body[tree.body_of_link[link.index]]
+
+    def __repr__(self) -> str:
+        return f"<Body {self.name!r}>"
+
+    @property
+    def name(self) -> str:
+        """The link's name."""
+        return self._link.name
+
+    @property
+    def pose(self) -> Array:
+        """`world_from_link` (4×4)."""
+        return self._sim.dynamics.link_pose(self._sim.q, self.name)
+
+    @property
+    def center_of_mass(self) -> Array:
+        """Where the link's centre of mass is, in m."""
+        return np.asarray(self.pose[:3] @ [*self._link.center_of_mass, 1.0])
+
+    @property
+    def linear_velocity(self) -> Array:
+        """The velocity of the centre of mass in m/s. Setting it applies the central impulse that comes nearest."""
+        return self._jacobian()[_LINEAR] @ self._sim.v
+
+    @linear_velocity.setter
+    def linear_velocity(self, velocity: ArrayLike) -> None:
+        self._reach(_LINEAR, exactly("linear_velocity", velocity, 3))
+
+    @property
+    def angular_velocity(self) -> Array:
+        """In rad/s. Setting it applies the torque impulse that comes nearest."""
+        return self._jacobian()[_ANGULAR] @ self._sim.v
+
+    @angular_velocity.setter
+    def angular_velocity(self, velocity: ArrayLike) -> None:
+        self._reach(_ANGULAR, exactly("angular_velocity", velocity, 3))
+
+    @property
+    def linear_factor(self) -> Array:
+        """The scale of applied forces by axis. On a lone free body it scales gravity and contact too."""
+        return self._get(LINEAR_FACTOR)
+
+    @linear_factor.setter
+    def linear_factor(self, factor: ArrayLike) -> None:
+        self._set_factor(LINEAR_FACTOR, exactly("linear_factor", factor, 3))
+
+    @property
+    def angular_factor(self) -> Array:
+        """The scale of applied torques by axis. On a lone free body it scales contact too."""
+        return self._get(ANGULAR_FACTOR)
+
+    @angular_factor.setter
+    def angular_factor(self, factor: ArrayLike) -> None:
+        self._set_factor(ANGULAR_FACTOR, exactly("angular_factor", factor, 3))
+
+    @property
+    def total_force(self) -> Array:
+        """The applied force in N, which acts through the next call of `step` and is then cleared."""
+        return self._get(FORCE)
+
+    @property
+    def total_torque(self) -> Array:
+        """The applied torque in N m, about the centre of mass."""
+        return self._get(TORQUE)
+
+    def apply_central_force(self, force: ArrayLike) -> None:
+        """Add a force in N at the centre of mass."""
+        self._set(FORCE, self.total_force + exactly("force", force, 3) * self.linear_factor)
+
+    def apply_torque(self, torque: ArrayLike) -> None:
+        """Add a torque in N m."""
+        self._set(TORQUE, self.total_torque + exactly("torque", torque, 3) * self.angular_factor)
+
+    def apply_force(self, force: ArrayLike, rel_pos: ArrayLike) -> None:
+        """Add a force in N at an offset in m."""
+        self.apply_torque(np.cross(exactly("rel_pos", rel_pos, 3), exactly("force", force, 3) * self.linear_factor))
+        self.apply_central_force(force)
+
+    def clear_forces(self) -> None:
+        """Drop the applied force and torque. Gravity stays."""
+        self._set(FORCE, np.zeros(3))
+        self._set(TORQUE, np.zeros(3))
+
+    def apply_central_impulse(self, impulse: ArrayLike) -> None:
+        """Change the velocities at once by an impulse in N s at the centre of mass."""
+        self.apply_impulse(impulse, np.zeros(3))
+
+    def apply_torque_impulse(self, impulse: ArrayLike) -> None:
+        """Change the velocities at once by an impulse in N m s."""
+        self._strike(np.zeros(3), exactly("impulse", impulse, 3))
+
+    def apply_impulse(self, impulse: ArrayLike, rel_pos: ArrayLike) -> None:
+        """Change the velocities at once by an impulse in N s at an offset in m. Cycles and couplings hold."""
+        linear = exactly("impulse", impulse, 3) * self.linear_factor
+        self._strike(linear, np.cross(exactly("rel_pos", rel_pos, 3), linear))
+
+    @property
+    def is_active(self) -> bool:
+        """False while the link's tree sleeps. A link that is fixed to the world is never active."""
+        if self._mechanism == BLANK:
+            return False
+        if self._sim._stepper.settings.sleeping:
+            self._sim._notice_changes()
+        return not self._sim._stepper.machine.records(Mechanism)[self._mechanism]["sleep_group"].any()
+
+    def activate(self) -> None:
+        """Wake the link's tree, and whatever fell asleep touching it."""
+        if self._mechanism != BLANK:
+            history = self._sim._stepper.history
+            groups, rest_times = history["sleep_group"], history["rest_time"]
+            is_member = (groups == groups[self._mechanism]) & (groups > 0)
+            groups[is_member] = rest_times[is_member] = rest_times[self._mechanism] = 0.0
+
+    def _get(self, which: int) -> Array:
+        return np.array(self._sim._link_forces.of(self._link.index)[which])
+
+    def _set(self, which: int, vector: Array) -> None:
+        self._sim._link_forces.set(self._link.index, which, vector)
+
+    def _set_factor(self, which: int, factor: Array) -> None:
+        if (factor < 0).any():
+            raise ValueError(f"a factor cannot be negative: {factor}")
+        self._set(which, factor)
+        self.activate()
+
+    def _jacobian(self) -> Array:
+        return self._sim.dynamics.jacobian(self._sim.q, self.name, self._link.center_of_mass)
+
+    def _strike(self, linear: Array, angular: Array) -> None:
+        impulse = np.concatenate([linear, angular * self.angular_factor]) @ self._jacobian()
+        self._sim.v += self._sim._response(impulse[None], holds_equalities=True)[0]
+
+    def _reach(self, rows: slice, velocity: Array) -> None:
+        J = self._jacobian()[rows]
+        response = self._sim._response(J, holds_equalities=True)
+        impulse = np.linalg.lstsq(J @ response.T, velocity - J @ self._sim.v, rcond=1e-10)[0]
+        self._sim.v += impulse @ response

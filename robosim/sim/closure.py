@@ -1,0 +1,55 @@
+"""Linear algebra on the equations of cycles and couplings, which may be redundant. All take batch axes."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from robosim.kernels.equalities import SPEED_CUTOFF
+from robosim.spatial import Array
+
+
+class Closure(NamedTuple):
+    """C = `error`, Ċ = `jacobian` v and C̈ = `jacobian` v̇ + `curvature`, without units.
+
+    `scales` (nv) is how much of each dof counts as one radian.
+    """
+
+    error: Array
+    jacobian: Array
+    curvature: Array
+    scales: Array
+
+    def independent(self) -> tuple[Array, Array]:
+        """Return rows E and offsets e for which E v̇ + e = 0 says the same. Redundant rows are zero."""
+        left, strengths, right = np.linalg.svd(self.jacobian * self.scales, full_matrices=False)
+        is_strong = strengths > SPEED_CUTOFF
+        offsets = times(left.swapaxes(-1, -2), self.curvature) / np.where(is_strong, strengths, np.inf)
+        return right * is_strong[..., None] / self.scales, offsets
+
+
+def times(matrix: Array, vector: Array) -> Array:
+    return np.asarray((matrix @ vector[..., None])[..., 0])
+
+
+def constrained_acceleration(closure: Closure, mass_matrix: Array, free: Array) -> Array:
+    """Return the acceleration nearest the free one that keeps the equations: Gauss's principle."""
+    rows, offsets = closure.independent()
+    response = np.linalg.solve(mass_matrix, rows.swapaxes(-1, -2))
+    inverse_mass = rows @ response + np.eye(rows.shape[-2]) * ~rows.any(axis=-1, keepdims=True)
+    impulses = np.linalg.solve(inverse_mass, (times(rows, free) + offsets)[..., None])
+    return np.asarray(free - (response @ impulses)[..., 0])
+
+
+def completed(closure: Closure, rates: Array, is_driven: NDArray[np.bool_], offset: Array | float) -> Array:
+    """Return `rates` with the passive entries changed as little as can be so that J rates + offset = 0."""
+    movable = closure.scales * ~is_driven
+    inverse = np.linalg.pinv(closure.jacobian * movable, rcond=SPEED_CUTOFF)
+    return np.asarray(rates - movable * times(inverse, times(closure.jacobian, rates) + offset))
+
+
+def equivalent_torques(closure: Closure, torques: Array, is_driven: NDArray[np.bool_]) -> Array:
+    """Return the least torques on the driven dofs that do the same work in every motion that is possible."""
+    rows = closure.independent()[0] * closure.scales
+    possible = (np.eye(len(is_driven)) - rows.swapaxes(-1, -2) @ rows) * closure.scales
+    return times(np.linalg.pinv(possible * is_driven, rcond=1e-9), times(possible, torques)) * is_driven

@@ -1,0 +1,223 @@
+"""`Dynamics`: kinematics and the terms of the equations of motion."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from robosim.diagnostics import unknown_name
+from robosim.model.robot import Robot
+from robosim.sim import closure
+from robosim.sim.arguments import exactly, finite_array, rows_of
+from robosim.sim.closure import Closure, times
+from robosim.sim.configurations import ConfigurationSpace
+from robosim.sim.evaluation import Evaluator
+from robosim.sim.models import dynamics_model
+from robosim.sim.proximity import Proximity
+from robosim.sim.threads import thread_count
+from robosim.spatial import Array, frozen, skew
+from robosim.tables.settings import settings_for
+
+_AXIS_CROSS = np.array([skew(axis) for axis in np.eye(3)])
+
+
+class Dynamics:
+    """Pure functions of a robot's tree: cycles cut, armature counted, and no damping, springs or limits.
+
+    `q` has nq entries; `v`, `a` and `tau` have nv. SI units. Every method but the last three also takes leading
+    batch axes, and then runs on vector lanes and `threads`. A `name` is a link's or else a site's. A `point` (3)
+    is fixed in that frame and defaults to its origin. Six-vectors are linear then angular, in world axes.
+    """
+
+    def __init__(self, robot: Robot, gravity: ArrayLike | None = None, threads: int | None = None) -> None:
+        pull = settings_for(robot, gravity=gravity).gravity
+        self.robot, self.gravity = robot, frozen(pull)
+        self._evaluator = Evaluator(dynamics_model(robot, pull), thread_count(threads))
+        self._zeros = np.zeros(robot.nv)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Dynamics, (self.robot, self.gravity, self._evaluator.threads)
+
+    def link_pose(self, q: ArrayLike, name: str) -> Array:
+        """Return `world_from_link` (4×4)."""
+        return self._evaluator.pose(q, self._zeros, self._zeros, self._frame(name))
+
+    def link_poses(self, q: ArrayLike) -> Array:
+        """Return `world_from_link` for every link (L×4×4)."""
+        return self._evaluator.poses(q, self._zeros, self._zeros, -1)
+
+    def jacobian(self, q: ArrayLike, name: str, point: ArrayLike | None = None) -> Array:
+        """Return the 6×nv matrix that takes `v` to `link_velocity`."""
+        J = self._evaluator.jacobian(q, self._zeros, self._zeros, self._frame(name))
+        if point is not None:
+            J[..., :3, :] += np.cross(J[..., 3:, :], self._lever(q, name, point)[..., None], axis=-2)
+        return J
+
+    def link_velocity(self, q: ArrayLike, v: ArrayLike, name: str, point: ArrayLike | None = None) -> Array:
+        """Return the velocity of the point in m/s and the angular velocity in rad/s (6)."""
+        return self._motion_at(q, v, self._zeros, name, point)[..., 0, :]
+
+    def link_acceleration(
+        self, q: ArrayLike, v: ArrayLike, a: ArrayLike, name: str, point: ArrayLike | None = None
+    ) -> Array:
+        """Return the rate of `link_velocity` (6), in m/s² and rad/s². Gravity is not in it."""
+        return self._motion_at(q, v, a, name, point)[..., 1, :]
+
+    def jacobian_dot_v(self, q: ArrayLike, v: ArrayLike, name: str, point: ArrayLike | None = None) -> Array:
+        """Return J̇ v (6): the `link_acceleration` when no joint accelerates."""
+        return self.link_acceleration(q, v, self._zeros, name, point)
+
+    def center_of_mass(self, q: ArrayLike) -> Array:
+        """Return the centre of mass of all links (3), in m."""
+        return self._evaluator.center_of_mass(q, self._zeros, self._zeros, -1)
+
+    def center_of_mass_jacobian(self, q: ArrayLike) -> Array:
+        """Return the 3×nv matrix that takes `v` to the velocity of `center_of_mass`."""
+        return self.centroidal_matrix(q)[..., :3, :] / (self.robot.mass or 1.0)
+
+    def centroidal_matrix(self, q: ArrayLike) -> Array:
+        """Return the 6×nv matrix that takes `v` to `centroidal_momentum`."""
+        return self._evaluator.centroidal_matrix(q, self._zeros, self._zeros, -1)
+
+    def centroidal_momentum(self, q: ArrayLike, v: ArrayLike) -> Array:
+        """Return the links' linear momentum in N s, and their angular momentum about the centre of mass (6)."""
+        return times(self.centroidal_matrix(q), rows_of("v", v, self.robot.nv))
+
+    def mass_matrix(self, q: ArrayLike) -> Array:
+        """Return M (nv×nv), by the composite-rigid-body algorithm."""
+        return self._evaluator.mass_matrix(q, self._zeros, self._zeros, -1)
+
+    def operational_space_inertia(self, q: ArrayLike, name: str, point: ArrayLike | None = None) -> Array:
+        """Return (J M⁻¹ Jᵀ)⁻¹ (6×6), with zero for the directions in which the point cannot move."""
+        J = self.jacobian(q, name, point)
+        inverse = J @ np.linalg.solve(self.mass_matrix(q), J.swapaxes(-1, -2))
+        return np.asarray(np.linalg.pinv(inverse, rcond=1e-12, hermitian=True), dtype=np.float64)
+
+    def gravity_torque(self, q: ArrayLike) -> Array:
+        """Return g (nv): the forces and torques that hold the robot still."""
+        return self._evaluator.inverse(q, self._zeros, self._zeros, -1)
+
+    def bias_torque(self, q: ArrayLike, v: ArrayLike) -> Array:
+        """Return C v + g (nv): the forces and torques at which no joint accelerates."""
+        return self._evaluator.inverse(q, v, self._zeros, -1)
+
+    def coriolis_matrix(self, q: ArrayLike, v: ArrayLike) -> Array:
+        """Return the C (nv×nv) of M a + C v + g = tau for which Ṁ − 2 C is skew-symmetric."""
+        q, v = rows_of("q", q, self.robot.nq), rows_of("v", v, self.robot.nv)
+        # The bias is quadratic in v, so a central difference of any width is exact.
+        states, speeds, probes = q[..., None, :], v[..., None, :], np.eye(self.robot.nv)
+        C = (self.bias_torque(states, speeds + probes) - self.bias_torque(states, speeds - probes)).swapaxes(-1, -2) / 4
+        if self._space.turning_v.size:  # Rotations do not commute.
+            M = self.mass_matrix(q)
+            for spin in self._space.turning_v:
+                C[..., spin] += M[..., spin] @ np.tensordot(v[..., spin], _AXIS_CROSS, 1) / 2
+        return np.asarray(C)
+
+    def inverse(self, q: ArrayLike, v: ArrayLike, a: ArrayLike) -> Array:
+        """Return the `tau` (nv) that gives the acceleration `a`, by the recursive Newton–Euler algorithm."""
+        return self._evaluator.inverse(q, v, a, -1)
+
+    def forward(self, q: ArrayLike, v: ArrayLike, tau: ArrayLike) -> Array:
+        """Return the acceleration (nv) that `tau` gives, by the articulated-body algorithm."""
+        return self._evaluator.forward(q, v, tau, -1)
+
+    def constraint_error(self, q: ArrayLike) -> Array:
+        """Return the errors of all cycles and couplings (m of them), in radians or in lengths of their loop."""
+        return self._closure(q, self._zeros).error
+
+    def constraint_jacobian(self, q: ArrayLike) -> Array:
+        """Return the m×nv matrix that takes `v` to the rate of `constraint_error`. Its rows may be redundant."""
+        return self._closure(q, self._zeros).jacobian
+
+    def constrained_forward(self, q: ArrayLike, v: ArrayLike, tau: ArrayLike) -> Array:
+        """Return the acceleration (nv) that `tau` gives while cycles and couplings hold."""
+        free, terms = self.forward(q, v, tau), self._closure(q, v)
+        return closure.constrained_acceleration(terms, self.mass_matrix(q), free) if terms.error.shape[-1] else free
+
+    def constrained_inverse(
+        self, q: ArrayLike, v: ArrayLike, a: ArrayLike, joints: Iterable[str] | None = None
+    ) -> Array:
+        """Return the `tau` (nv) with which these joints alone give a motion; it is zero for the others.
+
+        The other joints' entries of `v` and `a` are filled in from the cycles and couplings. By default the
+        joints are those with an actuator or, if there is none, all that follow no other. If they are too few
+        for the motion the result is the nearest, and if they are more than enough, the smallest.
+        """
+        is_driven = self._driven(joints)
+        v, a = rows_of("v", v, self.robot.nv), rows_of("a", a, self.robot.nv)
+        if not (terms := self._closure(q, v)).error.shape[-1]:
+            return self.inverse(q, v, a) * is_driven
+        v = closure.completed(terms, v, is_driven, 0.0)
+        terms = self._closure(q, v)
+        a = closure.completed(terms, a, is_driven, terms.curvature)
+        return closure.equivalent_torques(terms, self.inverse(q, v, a), is_driven)
+
+    def integrate(self, q: ArrayLike, v: ArrayLike, dt: float = 1.0) -> Array:
+        """Return the configuration (nq) that a steady `v` reaches from `q` in `dt` seconds."""
+        step = rows_of("v", v, self.robot.nv) * finite_array("dt", dt)
+        return self._space.integrate(rows_of("q", q, self.robot.nq), step)
+
+    def difference(self, start: ArrayLike, end: ArrayLike) -> Array:
+        """Return the shortest `v` (nv) for which `integrate(start, v)` is `end`."""
+        return self._space.difference(rows_of("start", start, self.robot.nq), rows_of("end", end, self.robot.nq))
+
+    def distance(self, q: ArrayLike, first: str, second: str) -> float:
+        """Return the smallest distance between two links' collision shapes, in m; negative if they overlap.
+
+        A mesh counts as its convex hull. "world" names the shapes that belong to no link.
+        """
+        return self._proximity.distance(exactly("q", q, self.robot.nq), first, second)
+
+    def overlaps(self, q: ArrayLike) -> list[tuple[str, str, float]]:
+        """Return (link, link, depth in m) for each pair that overlaps, neighbours and excluded pairs aside."""
+        return self._proximity.overlaps(exactly("q", q, self.robot.nq))
+
+    def collides(self, q: ArrayLike) -> bool:
+        """Say whether there are `overlaps`, other than of links of one URDF that overlap at rest too."""
+        return self._proximity.collides(exactly("q", q, self.robot.nq))
+
+    def _frame(self, name: str) -> int:
+        if name not in self._frames:
+            raise unknown_name("link or site" if self.robot.sites else "link", name, self._frames)
+        return self._frames[name]
+
+    def _lever(self, q: ArrayLike, name: str, point: ArrayLike) -> Array:
+        return times(self.link_pose(q, name)[..., :3, :3], rows_of("point", point, 3))
+
+    def _motion_at(self, q: ArrayLike, v: ArrayLike, a: ArrayLike, name: str, point: ArrayLike | None) -> Array:
+        motion = self._evaluator.motion(q, v, a, self._frame(name))
+        if point is not None:
+            lever, spin = self._lever(q, name, point), motion[..., 0, 3:]
+            motion[..., :3] += np.cross(motion[..., 3:], lever[..., None, :])
+            motion[..., 1, :3] += np.cross(spin, np.cross(spin, lever))
+        return motion
+
+    def _closure(self, q: ArrayLike, v: ArrayLike) -> Closure:
+        terms = self._evaluator.equalities(q, v, self._zeros, -1)
+        return Closure(terms[..., -2], terms[..., :-2], terms[..., -1], self._evaluator.scales)
+
+    def _driven(self, joints: Iterable[str] | None) -> NDArray[np.bool_]:
+        robot, is_driven = self.robot, np.zeros(self.robot.nv, dtype=bool)
+        if joints is None:
+            followers = {coupling.follower for coupling in robot.couplings if not coupling.on_tendons}
+            pulled = [name for t in robot.tendons if t.name in {a.tendon for a in robot.actuators} for name in t.joints]
+            joints = [actuator.joint for actuator in robot.actuators if actuator.joint] + pulled
+            joints = joints or [joint.name for joint in robot.joints if joint.name not in followers]
+        for joint in map(robot.joint, [joints] if isinstance(joints, str) else joints):
+            is_driven[joint.v_index : joint.v_index + joint.nv] = True
+        return is_driven
+
+    @cached_property
+    def _frames(self) -> dict[str, int]:
+        sites = {site.name: len(self.robot.links) + index for index, site in enumerate(self.robot.sites)}
+        return sites | {link.name: link.index for link in self.robot.links}
+
+    @cached_property
+    def _space(self) -> ConfigurationSpace:
+        return ConfigurationSpace(self.robot)
+
+    @cached_property
+    def _proximity(self) -> Proximity:
+        return Proximity(self.robot)

@@ -1,0 +1,163 @@
+"""Runs the pure functions of the kernels, for one state or for many in lanes."""
+
+import math
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Any, NoReturn
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from robosim.diagnostics import SimulationError
+from robosim.kernels import dynamics, frames
+from robosim.kernels.features import geometric_stages
+from robosim.kernels.language import Stage
+from robosim.kernels.machine import Copy, Machine, best_width
+from robosim.kernels.single import evaluator
+from robosim.kernels.transfers import evaluate_worlds
+from robosim.kernels.world import World
+from robosim.sim.arguments import check_quaternions, rows_of
+from robosim.sim.memory import require_memory
+from robosim.sim.threads import share, split
+from robosim.spatial import Array
+from robosim.tables.build import Flattened
+from robosim.tables.refusals import refuse_missing_inertia
+
+_DOFS_WORTH_A_THREAD, _DOFS_A_JOB = 20_000, 1_000_000
+_INPUTS = ("q", "v", "tau")
+
+# It takes q, v, then a or tau, and the index of a frame; −1 stands for all links.
+Operation = Callable[[ArrayLike, ArrayLike, ArrayLike, int], Array]
+
+
+class Evaluator:
+    """A robot's operations, each compiled on first use, and the workspaces in which they run."""
+
+    def __init__(self, flat: Flattened, threads: int) -> None:
+        self.flat, self.threads, self._robot = flat, threads, flat.tree.robot
+        self._idle: list[Machine] = []
+
+    @cached_property
+    def forward(self) -> Operation:
+        return self._operation(dynamics.forward_dynamics, self._robot.nv)
+
+    @cached_property
+    def inverse(self) -> Operation:
+        return self._operation(dynamics.inverse_dynamics, self._robot.nv)
+
+    @cached_property
+    def mass_matrix(self) -> Operation:
+        return self._operation(dynamics.mass_matrix, self._robot.nv, self._robot.nv)
+
+    @cached_property
+    def center_of_mass(self) -> Operation:
+        return self._operation(dynamics.center_of_mass, 3)
+
+    @cached_property
+    def centroidal_matrix(self) -> Operation:
+        return self._operation(dynamics.centroidal_matrix, 6, self._robot.nv)
+
+    @cached_property
+    def equalities(self) -> Operation:
+        count = self.flat.tables.span("Mechanism", "equations").length
+        return self._operation(dynamics.equality_terms, count, self._robot.nv + 2)
+
+    @cached_property
+    def pose(self) -> Operation:
+        return self._operation(frames.frame_poses, 4, 4)
+
+    @cached_property
+    def poses(self) -> Operation:
+        return self._operation(frames.frame_poses, len(self._robot.links), 4, 4)
+
+    @cached_property
+    def jacobian(self) -> Operation:
+        return self._operation(frames.frame_jacobian, 6, self._robot.nv)
+
+    @cached_property
+    def motion(self) -> Operation:
+        return self._operation(frames.frame_motion, 2, 6)
+
+    @cached_property
+    def scales(self) -> Array:
+        """How much of each dof counts as one radian."""
+        return self.flat.tables.values("Dof", "scale")
+
+    def _operation(self, stage: Stage[Any, Any], *shape: int) -> Operation:
+        size, is_vector = math.prod(shape), len(shape) == 1
+        require_memory(2 * size, f"a result of the shape {shape}", "this robot is too large for it")
+        machine, evaluate, operation = Machine(self.flat.tables), evaluator(), self._load(stage, 1)
+        machine.reserve("output", size)
+
+        def call(q: ArrayLike, v: ArrayLike, tau: ArrayLike, frame: int) -> Array:
+            result = np.empty(size)
+            try:
+                if evaluate(machine.address, operation, frame, q, v, tau, result):
+                    return result if is_vector else result.reshape(shape)
+            except (TypeError, ValueError):
+                pass  # They are not three plain vectors.
+            inputs = self._checked(stage, q, v, tau)
+            if any(array.ndim > 1 for array in inputs):
+                return self._for_batch(stage, shape, inputs, frame)
+            if not evaluate(machine.address, operation, frame, *(np.array(array) for array in inputs), result):
+                self._explain_failure(inputs[0])
+            return result.reshape(shape)
+
+        return call
+
+    def _load(self, stage: Stage[Any, Any], width: int) -> int:
+        if stage is dynamics.equality_terms:
+            for needed in geometric_stages(self.flat.tables):
+                needed.load(width)
+        return stage.load(width)
+
+    def _checked(self, stage: Stage[Any, Any], q: ArrayLike, v: ArrayLike, tau: ArrayLike) -> list[Array]:
+        robot, last_name = self._robot, "tau" if stage is dynamics.forward_dynamics else "a"
+        return [rows_of("q", q, robot.nq), rows_of("v", v, robot.nv), rows_of(last_name, tau, robot.nv)]
+
+    def _for_batch(self, stage: Stage[Any, Any], shape: tuple[int, ...], inputs: list[Array], frame: int) -> Array:
+        try:
+            batch = np.broadcast_shapes(*(array.shape[:-1] for array in inputs))
+        except ValueError:
+            sizes = " and ".join(str(array.shape) for array in inputs if array.ndim > 1)
+            raise ValueError(f"the batch axes of the arguments differ: {sizes}") from None
+        count, dofs = math.prod(batch), max(self._robot.nv, 1)
+        require_memory(count * math.prod(shape), "the result", "pass fewer states at a time")
+        result, rows = np.empty((count, math.prod(shape))), [as_rows(array, batch) for array in inputs]
+        threads, operation = (
+            min(self.threads, 1 + count * dofs // _DOFS_WORTH_A_THREAD),
+            self._load(stage, best_width()),
+        )
+
+        def work(jobs: Iterator[range], _: object) -> None:
+            machine = self._take_machine()
+            machine.connect("loads", [Copy(machine.lanes(World, f), a) for f, a in zip(_INPUTS, rows, strict=True)])
+            machine.connect("stores", [Copy(machine.reserve("output", result.shape[1]), result)])
+            machine.world["operation"], machine.world["frame_index"] = operation, frame
+            for job in jobs:
+                machine.world["first_world"], machine.world["last_world"] = job.start, job.stop
+                machine.run(evaluate_worlds)
+            machine.disconnect()
+            self._idle.append(machine)
+
+        share(split(count, threads, best_width(), _DOFS_A_JOB // dofs), threads, work)
+        if not np.isfinite(result).all():
+            self._explain_failure(inputs[0])
+        return result.reshape(*batch, *shape)
+
+    def _take_machine(self) -> Machine:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            return Machine(self.flat.tables, best_width())
+
+    def _explain_failure(self, q: Array) -> NoReturn:
+        check_quaternions(self._robot, q)
+        refuse_missing_inertia(self.flat.tree, self.flat.masses)
+        raise SimulationError("the result is not finite: the inputs are too large, or the mass matrix is singular here")
+
+
+def as_rows(array: Array, batch: tuple[int, ...]) -> Array:
+    """Return one contiguous row for each state of a batch, without copying a row that they share."""
+    array = np.require(array, requirements="CA")
+    return np.broadcast_to(array, (*batch, array.shape[-1])).reshape(math.prod(batch), array.shape[-1])

@@ -1,0 +1,50 @@
+"""The fields of a machine that make up a world's state, by the names under which they are stored."""
+
+from typing import NamedTuple
+
+from robosim.kernels.contacts.records import Geom, Scene
+from robosim.kernels.language import Record
+from robosim.kernels.machine import Machine
+from robosim.kernels.records import Actuator, Dof, Law, Mechanism
+from robosim.kernels.world import World
+from robosim.spatial import Array
+
+
+class Piece(NamedTuple):
+    record: type[Record]
+    field: str
+
+    def of(self, machine: Machine) -> Array:
+        return machine.lanes(self.record, self.field)
+
+
+# What the user sets.
+INPUTS = {name: Piece(World, name) for name in ("q", "v", "tau", "ctrl")}
+
+# What else the next step depends on. These names are part of the file format of states.
+HISTORY = {
+    "steps": Piece(World, "steps_taken"),
+    "diverged": Piece(World, "has_diverged"),
+    "activation": Piece(Actuator, "activation"),
+    "last_change": Piece(Dof, "last_change"),
+    "trend": Piece(Dof, "trend"),
+    "left_position": Piece(Dof, "left_position"),
+    "left_speed": Piece(Dof, "left_speed"),
+    "left_torque": Piece(Dof, "left_torque"),
+    "left_control": Piece(Actuator, "left_control"),
+    "impulse": Piece(Law, "warm_impulse"),
+    "rest_time": Piece(Mechanism, "rest_time"),
+    "sleep_group": Piece(Mechanism, "sleep_group"),
+    "contact_count": Piece(Geom, "memory_count"),
+    "contacts": Piece(Scene, "all_memories"),
+}
+
+# What a run can record.
+OBSERVED = {
+    "q": INPUTS["q"],
+    "v": INPUTS["v"],
+    "torque": Piece(World, "efforts"),
+    "ctrl": INPUTS["ctrl"],
+    "energy": Piece(World, "energy"),
+    "cycle_gap": Piece(World, "cycle_gap"),
+}

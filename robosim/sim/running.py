@@ -1,0 +1,89 @@
+"""A recorded run of one simulation, with a controller at its own rate."""
+
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from robosim.kernels.machine import Copy
+from robosim.kernels.observations import observe
+from robosim.sim import recording
+from robosim.sim.contact import Contact
+from robosim.sim.pieces import OBSERVED
+from robosim.sim.trajectory import Trajectory, names_of
+
+if TYPE_CHECKING:
+    from robosim.sim.simulation import Simulation
+
+Controller = Callable[["Simulation"], object]
+
+
+def steps_a_period(control_rate: float | None, dt: float) -> int:
+    if control_rate is None:
+        return 1
+    steps = 1 / (control_rate * dt) if 0 < control_rate < math.inf else 0.0
+    if round(steps) < 1 or abs(steps - round(steps)) > 1e-6 * steps:
+        raise ValueError(
+            f"control_rate must be the physics rate, {1 / dt:g} Hz, over a whole number, not {control_rate!r}"
+        )
+    return round(steps)
+
+
+class Run:
+    """Connects frames to a simulation's machine on entering, and takes them off on leaving."""
+
+    def __init__(self, sim: "Simulation", steps: int, every: int, wanted: frozenset[str]) -> None:
+        self._sim, self._steps, self._every, self._wanted = sim, steps, every, wanted
+        count = recording.frame_count(steps, every)
+        recording.require_room(sim.robot, wanted, 1, count)
+        self._frames = recording.new_frames(recording.frame_widths(sim.robot, wanted), 1, count)
+        self._contacts: list[list[Contact]] | None = [] if "contacts" in wanted else None
+        self._start_time, self._first_step = sim.time, sim._stepper.steps_taken
+        self._machine, self._done = sim._stepper.machine, 0
+
+    def __enter__(self) -> "Run":
+        world = self._machine.world
+        if world["records"][1]:
+            raise RuntimeError("a run is under way already; a controller cannot start another")
+        world["observes"] = not self._wanted.isdisjoint({"energy", "cycle_gap"})
+        if world["observes"]:
+            observe.load(1)
+        world["reports_efforts"] = "torque" in self._wanted
+        world["first_step"], world["final_step"], world["record_every"] = 0, self._steps, self._every
+        self._machine.connect(
+            "records", [Copy(OBSERVED[name].of(self._machine), a) for name, a in self._frames.items()]
+        )
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._machine.disconnect()
+        self._machine.world["reports_efforts"] = False
+
+    def go(self, controller: Controller | None, period: int) -> None:
+        sim, steps = self._sim, self._steps
+        sim._notice_changes()  # This writes the first frame.
+        stride = math.gcd(period if controller else 0, self._every if self._contacts is not None else 0) or steps
+        for done in range(0, steps, stride or 1):
+            if controller and done % period == 0:
+                controller(sim)
+            if self._contacts is not None and done % self._every == 0:
+                self._contacts.append(sim.contacts())
+            self._done, self._first_step = done, sim._stepper.steps_taken
+            end = min(done + stride, steps)
+            sim._step(end - done, keeps_forces=end < steps and not (controller and end % period == 0))
+        self._done, self._first_step = steps, sim._stepper.steps_taken
+        if self._contacts is not None:
+            self._contacts.append(sim.contacts())
+
+    def trajectory(self) -> Trajectory:
+        """Return the frames so far."""
+        sim = self._sim
+        done = min(max(self._done + sim._stepper.steps_taken - self._first_step, 0), self._steps)
+        count = recording.frame_count(done, self._every) if done == self._steps else done // self._every + 1
+        count = count if self._contacts is None else min(count, max(len(self._contacts), 1))
+        frames = recording.finished({name: array[:, :count] for name, array in self._frames.items()})
+        arrays: dict[str, Any] = {name: array[0] for name, array in frames.items()}
+        if "poses" in self._wanted:
+            arrays["poses"] = sim.dynamics.link_poses(arrays["q"])
+        time = self._start_time + recording.recorded_steps(done, self._every)[:count] * sim.dt
+        contacts = None if self._contacts is None else (self._contacts or [[]])[:count]
+        return Trajectory(time=time, contacts=contacts, _names=names_of(sim.robot), **arrays)

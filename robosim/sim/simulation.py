@@ -1,0 +1,261 @@
+"""`Simulation`: one world, stepped in time."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from robosim.diagnostics import unknown_name
+from robosim.kernels.world import World
+from robosim.model.robot import Robot
+from robosim.sim import recording, sensors, snapshots
+from robosim.sim.arguments import check_quaternions, exactly, whole_number
+from robosim.sim.body import Body
+from robosim.sim.contact import Contact
+from robosim.sim.dynamics import Dynamics
+from robosim.sim.joint_handle import JointHandle
+from robosim.sim.link_forces import LinkForces
+from robosim.sim.models import stepping_model
+from robosim.sim.running import Controller, Run, steps_a_period
+from robosim.sim.state import State
+from robosim.sim.stepper import Stepper
+from robosim.sim.trajectory import Trajectory
+from robosim.spatial import Array, frozen
+from robosim.tables.settings import options_of, settings_for
+
+
+class Simulation:
+    """A robot in motion, with hard limits, loops, friction and contact. One thread at a time may use it.
+
+    `dt` is in s: the file's, else 1 ms. `integrator` is None for the fast default, or "rk4". `gravity` (3) is in
+    m/s². `ground` adds the plane z = 0. `disable` takes any of "contacts", "limits", "friction" and "equalities".
+    `self_collision=True` lets a URDF's links collide with each other, and False stops any robot's from doing so.
+    With `sleeping`, a tree that has come to rest costs nothing until it is disturbed.
+
+    `q`, `v`, `tau` and `ctrl` are live arrays: assign them whole or write into them, and copy one to keep it.
+    """
+
+    def __init__(
+        self,
+        robot: Robot,
+        dt: float | None = None,
+        integrator: str | None = None,
+        gravity: ArrayLike | None = None,
+        ground: bool = False,
+        disable: Iterable[str] = (),
+        self_collision: bool | None = None,
+        sleeping: bool = False,
+    ) -> None:
+        settings = settings_for(robot, dt, integrator, gravity, ground, disable, self_collision, sleeping)
+        self._stepper = Stepper(stepping_model(robot, settings), settings)
+        self._link_forces = LinkForces(self._stepper)
+        self._q, self._v, self._tau, self._ctrl = self._stepper.inputs.values()
+        self._blank = self.save_state()
+        self._trajectory: Trajectory | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Simulation, (self.robot, *options_of(self._stepper.settings).values()), self.save_state()
+
+    def __setstate__(self, state: State) -> None:
+        self.restore_state(state)
+
+    def __repr__(self) -> str:
+        return f"<Simulation of {self.robot.name!r} at t = {self.time:.6g} s>"
+
+    @property
+    def robot(self) -> Robot:
+        """The robot that is simulated."""
+        return self._stepper.robot
+
+    @property
+    def dt(self) -> float:
+        """The length of a step, in s."""
+        return self._stepper.settings.dt
+
+    @property
+    def gravity(self) -> Array:
+        """The acceleration of gravity (3), in m/s²."""
+        return frozen(self._stepper.settings.gravity)
+
+    @cached_property
+    def dynamics(self) -> Dynamics:
+        """The robot's `Dynamics` under this simulation's gravity."""
+        return Dynamics(self.robot, self.gravity)
+
+    @property
+    def time(self) -> float:
+        """The simulated time, in s."""
+        return self._stepper.time
+
+    @time.setter
+    def time(self, time: float) -> None:
+        self._stepper.set_time(float(exactly("time", time)))
+
+    @property
+    def q(self) -> Array:
+        """The positions (nq), in rad and m."""
+        return self._q
+
+    @q.setter
+    def q(self, q: ArrayLike) -> None:
+        q = exactly("q", q, len(self._q))
+        check_quaternions(self.robot, q)
+        self._q[:] = q
+
+    @property
+    def v(self) -> Array:
+        """The velocities (nv), in rad/s and m/s."""
+        return self._v
+
+    @v.setter
+    def v(self, v: ArrayLike) -> None:
+        self._v[:] = exactly("v", v, len(self._v))
+
+    @property
+    def tau(self) -> Array:
+        """The applied torques and forces (nv), in N m and N. They persist, and no limit touches them."""
+        return self._tau
+
+    @tau.setter
+    def tau(self, tau: ArrayLike) -> None:
+        self._tau[:] = exactly("tau", tau, len(self._tau))
+
+    @property
+    def ctrl(self) -> Array:
+        """The actuators' controls, one each. They persist."""
+        return self._ctrl
+
+    @ctrl.setter
+    def ctrl(self, ctrl: ArrayLike) -> None:
+        self._ctrl[:] = exactly("ctrl", ctrl, len(self._ctrl))
+
+    @property
+    def activation(self) -> Array:
+        """A read-only copy of the actuators' filtered or integrated controls; zero for those that have none."""
+        return frozen(snapshots.activation_of(self._stepper))
+
+    @property
+    def trajectory(self) -> Trajectory | None:
+        """The frames of the latest `run`, also if Ctrl-C or an error cut it short."""
+        return self._trajectory
+
+    def set_ctrl(self, controls: Mapping[str, float]) -> None:
+        """Set entries of `ctrl` by actuator name."""
+        indices = [self.robot.actuator(name).index for name in controls]
+        self._ctrl[indices] = exactly("controls", list(controls.values()), len(indices))
+
+    def joint(self, name: str) -> JointHandle:
+        """Return a handle on a joint's position, velocity and torque."""
+        return JointHandle(self.robot.joint(name), self._stepper.inputs)
+
+    def body(self, name: str) -> Body:
+        """Return a handle on a link's pose, velocity, forces and impulses."""
+        return Body(self, self.robot.link(name))
+
+    def step(self, n: int = 1) -> None:
+        """Take `n` steps. If the state stops being finite, raise `SimulationError` and keep the last good one."""
+        stepper = self._stepper
+        if type(n) is int and 0 <= n <= stepper.slice_steps and not self._link_forces.is_pending:
+            stepper.advance_briefly(n)
+        else:
+            self._step(whole_number("n", n, 0), keeps_forces=n == 0)
+
+    def run(
+        self,
+        duration: float,
+        controller: Controller | None = None,
+        *,
+        control_rate: float | None = None,
+        every: int = 1,
+        record: Iterable[str] = (),
+    ) -> Trajectory:
+        """Step for `duration` seconds, and return the start and a frame after `every` so many steps.
+
+        `controller(sim)` is called before each step, or `control_rate` times a second; it writes `tau` or `ctrl`.
+        `record` takes any of "torque", "ctrl", "energy", "cycle_gap", "poses" and "contacts".
+        """
+        steps, period = recording.steps_in("duration", duration, self.dt), steps_a_period(control_rate, self.dt)
+        with Run(self, steps, whole_number("every", every, 1), recording.chosen(record)) as run:
+            try:
+                run.go(controller, period)
+            finally:
+                self._trajectory = run.trajectory()
+        return self._trajectory
+
+    def energy(self) -> float:
+        """Return the kinetic energy plus that of gravity and springs, in J."""
+        return self._stepper.observed("energy")
+
+    def cycle_gap(self) -> float:
+        """Return the widest opening of any cycle, in m."""
+        return self._stepper.observed("cycle_gap")
+
+    def contacts(self) -> list[Contact]:
+        """Return the contacts at the present state, with the forces that they will apply in the next step."""
+        return self._previewed().previewed_contacts() if self._stepper.machine.world["has_contacts"] else []
+
+    def efforts(self) -> Array:
+        """Return `tau` plus what the actuators will give in the next step (nv), in N m and N."""
+        return self._previewed().machine.lanes(World, "efforts")[0, :, 0].copy()
+
+    def imu(self, name: str, point: ArrayLike | None = None) -> sensors.ImuReading:
+        """Return what an IMU reads on a link or site, at its origin or at a `point` (3) in its frame."""
+        return sensors.read_imu(
+            self._previewed(), self.dynamics, name, None if point is None else exactly("point", point, 3)
+        )
+
+    def joint_wrench(self, name: str) -> sensors.Wrench:
+        """Return what a joint's parent exerts on its child, at the joint and in its axes on the child's side."""
+        return sensors.read_joint_wrench(self._previewed(), self.dynamics, self._link_forces, self.robot.joint(name))
+
+    def save_state(self) -> State:
+        """Return all that the next steps depend on."""
+        return snapshots.snapshot(self._stepper, self._link_forces)
+
+    def restore_state(self, state: State) -> None:
+        """Go on from a saved state of this robot: bit for bit, if the options are those it was saved with."""
+        snapshots.restore(self._stepper, self._link_forces, state, self._blank)
+
+    def reset(self, keyframe: str | None = None) -> None:
+        """Go back to the start: the rest pose at time zero, or one of the robot's keyframes."""
+        state = self._blank
+        if keyframe is not None:
+            if keyframe not in self.robot.keyframes:
+                raise unknown_name("keyframe", keyframe, self.robot.keyframes)
+            key = self.robot.keyframes[keyframe]
+            state = replace(state, time=key.time, q=key.q, v=key.v, ctrl=key.ctrl, activation=key.activation)
+        self.restore_state(state)
+
+    def _step(self, steps: int, keeps_forces: bool) -> None:
+        forces = self._link_forces
+        if not forces.is_pending:
+            return self._stepper.advance(steps)
+        forces.send()
+        try:
+            return self._stepper.advance(steps)
+        finally:
+            if not keeps_forces:
+                forces.clear_forces()
+
+    def _notice_changes(self) -> None:
+        self._step(0, keeps_forces=True)
+
+    def _previewed(self) -> Stepper:
+        if self._link_forces.is_pending:
+            self._link_forces.send()
+        self._stepper.preview()
+        return self._stepper
+
+    @cached_property
+    def _weightless(self) -> Dynamics:
+        return Dynamics(self.robot, (0.0, 0.0, 0.0))
+
+    def _response(self, impulses: Array, holds_equalities: bool) -> Array:
+        """Return the change of `v` for each row of generalized impulses."""
+        has_equalities = self.robot.shape.cycles or self.robot.couplings
+        holds = holds_equalities and has_equalities and "equalities" not in self._stepper.settings.disabled
+        respond = self._weightless.constrained_forward if holds else self._weightless.forward
+        return np.array([respond(self._q, np.zeros(len(self._v)), impulse) for impulse in impulses])

@@ -1,0 +1,159 @@
+"""`Trajectory`: a recorded run."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from robosim.diagnostics import unknown_name
+from robosim.files import StrPath
+from robosim.model.robot import Robot
+from robosim.sim.archives import StoredFileError, read_archive, write_archive
+from robosim.sim.contact import Contact, contacts_from_arrays, contacts_to_arrays
+from robosim.sim.trajectory_csv import write_csv
+from robosim.spatial import Array
+
+_VERSION = 1
+_OPTIONAL = ("torque", "ctrl", "energy", "cycle_gap", "poses", "diverged")
+_POSITION_COUNTS = {1: 1, 3: 4, 6: 7}
+
+
+class Names(NamedTuple):
+    """What the columns of a trajectory stand for. `joints` maps each moving joint to its entries in `v`."""
+
+    robot: str
+    joints: dict[str, int]
+    links: tuple[str, ...]
+    actuators: tuple[str, ...]
+
+
+def names_of(robot: Robot) -> Names:
+    joints = {joint.name: joint.nv for joint in robot.joints if joint.nv}
+    return Names(robot.name, joints, robot.shape.link_names, tuple(actuator.name for actuator in robot.actuators))
+
+
+@dataclass(frozen=True, eq=False)
+class Trajectory:
+    """Frames of a run, the first being its start. SI units.
+
+    `time` has one entry a frame, `q` is frames×nq and `v` frames×nv. The rest is None unless it was recorded:
+    `torque` (frames×nv) is `tau` plus the actuators' efforts in the step that led to the frame, `ctrl` has one
+    column an actuator, `energy` and `cycle_gap` one entry a frame, `poses` is frames×L×4×4, and `contacts` holds
+    a list for each frame. From `rollout`, all but `time` gain a first axis of worlds, and `diverged` flags the
+    worlds that stopped at their last good state.
+    """
+
+    time: Array
+    q: Array
+    v: Array
+    torque: Array | None = None
+    ctrl: Array | None = None
+    energy: Array | None = None
+    cycle_gap: Array | None = None
+    poses: Array | None = None
+    contacts: list[list[Contact]] | None = None
+    diverged: NDArray[np.bool_] | None = None
+    _names: Names = field(default=Names("", {}, (), ()), repr=False)
+
+    def __len__(self) -> int:
+        return len(self.time)
+
+    def __repr__(self) -> str:
+        worlds = f"{len(self.q)} worlds, " if self.q.ndim == 3 else ""
+        return f"<Trajectory of {self.robot!r}: {worlds}{len(self)} frames>"
+
+    @property
+    def robot(self) -> str:
+        """The robot's name."""
+        return self._names.robot
+
+    @property
+    def joints(self) -> tuple[str, ...]:
+        """The names of the joints that move, in the order of the columns."""
+        return tuple(self._names.joints)
+
+    def __getitem__(self, joint: str) -> Array:
+        return self.position(joint)
+
+    def position(self, joint: str) -> Array:
+        """Return a joint's part of `q`: one entry a frame, or frames×4 or frames×7 with a quaternion."""
+        return self.q[..., self._columns(joint, _POSITION_COUNTS)]
+
+    def velocity(self, joint: str) -> Array:
+        """Return a joint's part of `v`."""
+        return self.v[..., self._columns(joint, {})]
+
+    def effort(self, joint: str) -> Array:
+        """Return a joint's part of `torque`."""
+        return _recorded("torque", self.torque)[..., self._columns(joint, {})]
+
+    def pose(self, link: str) -> Array:
+        """Return a link's `world_from_link` (frames×4×4)."""
+        if link not in self._names.links:
+            raise unknown_name("link", link, self._names.links)
+        return _recorded("poses", self.poses)[..., self._names.links.index(link), :, :]
+
+    def world(self, index: int) -> "Trajectory":
+        """Return one world of a rollout."""
+        if self.q.ndim != 3:
+            raise ValueError("this trajectory is of one world already")
+        arrays = {name: array[index] for name, array in self._arrays().items() if name not in ("time", "diverged")}
+        return Trajectory(time=self.time, _names=self._names, **arrays)
+
+    def save(self, path: StrPath) -> None:
+        """Write a versioned `.npz` with everything, or a `.csv` with named columns. It appears whole or not at all."""
+        suffix = Path(path).suffix.lower()
+        if suffix == ".csv":
+            write_csv(path, self._arrays(), self._names.joints, self._names.actuators)
+        elif suffix == ".npz":
+            write_archive(path, "trajectory", _VERSION, archive_of(self))
+        else:
+            raise StoredFileError(f"{os.fspath(path)}: a trajectory is saved as .npz or .csv")
+
+    @classmethod
+    def load(cls, path: StrPath) -> "Trajectory":
+        """Read an `.npz` file that `save` wrote."""
+        required = ("time", "q", "v", "robot", "joint_names", "joint_sizes", "link_names", "actuator_names")
+        arrays = read_archive(path, "trajectory", _VERSION, required)
+        try:
+            joints = dict(zip(map(str, arrays["joint_names"]), arrays["joint_sizes"].tolist(), strict=True))
+            links, actuators = (tuple(map(str, arrays[key])) for key in ("link_names", "actuator_names"))
+            kept = {name: arrays[name] for name in ("time", "q", "v", *_OPTIONAL) if name in arrays}
+            widths = sum(_POSITION_COUNTS[size] for size in joints.values()), sum(joints.values())
+            for name, width in zip("qv", widths, strict=True):
+                if kept[name].shape[-2:] != (len(kept["time"]), width) or kept[name].dtype.kind != "f":
+                    raise ValueError(name)
+            contacts = contacts_from_arrays(arrays, len(kept["time"]))
+        except (TypeError, ValueError, KeyError, IndexError):
+            raise StoredFileError(f"{os.fspath(path)}: the trajectory is damaged") from None
+        return cls(contacts=contacts, _names=Names(str(arrays["robot"]), joints, links, actuators), **kept)
+
+    def _arrays(self) -> dict[str, Any]:
+        return {name: array for name in ("time", "q", "v", *_OPTIONAL) if (array := getattr(self, name)) is not None}
+
+    def _columns(self, joint: str, counts: dict[int, int]) -> int | slice:
+        start = 0
+        for name, size in self._names.joints.items():
+            count = counts.get(size, size)
+            if name == joint:
+                return start if count == 1 else slice(start, start + count)
+            start += count
+        raise unknown_name("moving joint", joint, self._names.joints)
+
+
+def archive_of(trajectory: Trajectory) -> dict[str, Any]:
+    """Return the arrays of a trajectory's file."""
+    names = trajectory._names
+    texts = {"joint_names": list(names.joints), "link_names": names.links, "actuator_names": names.actuators}
+    arrays = trajectory._arrays() | {key: np.array(words, dtype=str) for key, words in texts.items()}
+    arrays |= {"robot": names.robot, "joint_sizes": np.array(list(names.joints.values()), dtype=np.int64)}
+    return arrays | ({} if trajectory.contacts is None else contacts_to_arrays(trajectory.contacts))
+
+
+def _recorded(name: str, array: Array | None) -> Array:
+    if array is None:
+        raise ValueError(f"this trajectory has no {name}; ask for it with record=[{name!r}]")
+    return array

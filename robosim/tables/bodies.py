@@ -1,0 +1,130 @@
+"""The rows of bodies, dofs, frames and loads."""
+
+import numpy as np
+
+from robosim.description import JointType
+from robosim.spatial import IDENTITY, Array
+from robosim.tables.kinds import JointKind
+from robosim.tables.masses import Masses, link_centers
+from robosim.tables.pools import BLANK, Pools, Span, flat_pose
+from robosim.tables.tree import Tree
+
+_NO_TURN = np.array([1.0, 0.0, 0.0, 0.0])
+
+
+def add_bodies(pools: Pools, tree: Tree, masses: Masses) -> None:
+    """Add a `Mechanism` for each group, with its bodies and dofs."""
+    pools.blanks["Body"] = {"pose": flat_pose(IDENTITY)}
+    pools.blanks["Dof"] = {"place": -1}
+    pools.blanks["Mechanism"] = {"index": -1, "is_asleep": True}
+    flat_masses, anchors = masses.flat(), _anchors(tree)
+    for index, bodies in enumerate(tree.mechanisms):
+        dofs = Span(tree.first_dofs[bodies.start], tree.first_dofs[bodies.stop] - tree.first_dofs[bodies.start])
+        length = _length(tree, masses, bodies)
+        for body in bodies:
+            _add_body(pools, tree, body, index, anchors[body], flat_masses[body])
+            _add_dofs(pools, tree, body, dofs.start, length)
+        fields = {"index": index, "island": index, "alone": pools.integers([index]), "shift": pools.reals(dofs.length)}
+        pools.add("Mechanism", bodies=Span(bodies.start, len(bodies)), dofs=dofs, length=length, **fields)
+    _share_subtrees(pools, tree)
+
+
+def _add_body(pools: Pools, tree: Tree, body: int, mechanism: int, anchor: int, mass: Array) -> None:
+    joint, dofs = tree.joints[body], tree.dofs_of(body)
+    is_free = joint.type is JointType.FREE
+    pools.add(
+        "Body",
+        parent=tree.parents[body],
+        anchor=anchor,
+        mechanism=mechanism,
+        joint=int(JointKind[joint.type.name]),
+        q_index=joint.q_index,
+        dofs=Span(dofs.start, len(dofs)),
+        last_dof=dofs[-1],
+        placement=flat_pose(tree.placements[body]),
+        rest_orientation=tree.robot.rest_pose[joint.q_index + 3 : joint.q_index + 7] if is_free else _NO_TURN,
+        mass=mass,
+    )
+
+
+def _add_dofs(pools: Pools, tree: Tree, body: int, first_of_mechanism: int, length: float) -> None:
+    joint, parent = tree.joints[body], tree.parents[body]
+    above = tree.dofs_of(parent)[-1] if parent != BLANK else BLANK
+    translations = tree.robot.shape.dof_info[joint.index].translations
+    for offset, dof in enumerate(tree.dofs_of(body)):
+        follows_w = joint.nv > 1 and offset >= translations
+        above = pools.add(
+            "Dof",
+            parent=above,
+            place=dof - first_of_mechanism,
+            v_index=joint.v_index + offset,
+            q_index=joint.q_index + offset + follows_w,
+            armature=joint.armature,
+            added_inertia=joint.armature,
+            damping=joint.damping,
+            stiffness=max(joint.stiffness, 0.0),
+            lifts_by_actuator=joint.compensates_by_actuator and joint.nv == 1,
+            scale=length if offset < translations else 1.0,
+            left_speed=np.nan,
+        )
+
+
+def _anchors(tree: Tree) -> list[int]:
+    anchors: list[int] = []
+    for body, parent in enumerate(tree.parents):
+        only_slides = parent == BLANK or (anchors[parent] == parent and tree.joints[parent].type is JointType.PRISMATIC)
+        anchors.append(body if only_slides else anchors[parent])
+    return anchors
+
+
+def _length(tree: Tree, masses: Masses, bodies: range) -> float:
+    """Return a mechanism's size, by which its translations compare with radians."""
+    if not bodies:
+        return 1.0
+    chosen = slice(bodies.start, bodies.stop)
+    mass, spread = masses.mass[chosen].sum(), masses.inertia[chosen].trace(axis1=1, axis2=2).sum()
+    gyration = np.sqrt(spread / mass) if mass > 0 and spread > 0 else 0.0
+    extent = np.ptp(tree.rest_poses[chosen, :3, 3], axis=0).max() + np.abs(masses.center[chosen]).max()
+    return float(max(extent, gyration)) or 1.0
+
+
+def _share_subtrees(pools: Pools, tree: Tree) -> None:
+    """Give each body the slot into which its children add. A chain reuses one slot, which stays in the cache."""
+    last_child = {parent: body for body, parent in enumerate(tree.parents)}
+    slots = [0] * (len(tree.parents) + 1)
+    for body, parent in enumerate(tree.parents):
+        reports_first = parent == BLANK or last_child[parent] == body
+        slots[body] = slots[parent] + (parent == BLANK or not reports_first)
+        from_children = slots[body] if body in last_child else BLANK
+        pools.rows["Body"][body].update(
+            from_children=from_children, to_parent=slots[parent], reports_first=reports_first
+        )
+    for _ in range(max(slots) + 1):
+        pools.add("Subtree")
+
+
+def add_frames(pools: Pools, tree: Tree) -> None:
+    """Add a frame for each link, and then for each site."""
+    for link in tree.robot.links:
+        pools.add("Frame", body=tree.body_of_link[link.index], pose=flat_pose(tree.body_from_link[link.index]))
+    for site in tree.robot.sites:
+        index = tree.link_index(site.link)
+        pose = tree.body_from_link[index] @ site.link_from_site
+        pools.add("Frame", body=tree.body_of_link[index], pose=flat_pose(pose))
+
+
+def loaded_links(tree: Tree) -> list[int]:
+    """Return the link of each `Load` row."""
+    moving = [link for link, body in enumerate(tree.body_of_link) if body != BLANK]
+    return sorted(moving, key=tree.body_of_link.__getitem__)
+
+
+def add_loads(pools: Pools, tree: Tree) -> None:
+    centers = link_centers(tree)
+    for index in loaded_links(tree):
+        link, body = tree.robot.links[index], tree.body_of_link[index]
+        lifted = link.mass * link.gravity_compensation
+        row = pools.add("Load", body=body, point=centers[index], lifted_mass=lifted, is_active=lifted != 0)
+        mechanism = pools.rows["Mechanism"][tree.mechanism_of_body[body]]
+        mechanism["loads"] = pools.since("Load", mechanism.get("loads", Span(row)).start)
+        mechanism["is_loaded"] = mechanism.get("is_loaded", False) or lifted != 0

@@ -1,0 +1,129 @@
+"""The tables of a robot, for pure dynamics, for stepping, or for queries of distance."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from robosim.description import Activation
+from robosim.model.robot import Robot
+from robosim.tables import laws
+from robosim.tables.bodies import add_bodies, add_frames, add_loads
+from robosim.tables.collision_pairs import collision_pairs, without_idle
+from robosim.tables.coordinates import Coordinates
+from robosim.tables.drives import add_drives, add_governors, drives_of
+from robosim.tables.equalities import add_equalities, cycle_frames
+from robosim.tables.geoms import add_scene, needs_general_routine
+from robosim.tables.masses import Masses, body_masses
+from robosim.tables.members import Members, members_of, ties_of
+from robosim.tables.pools import Pools, Span, Tables
+from robosim.tables.refusals import refuse_impossible
+from robosim.tables.settings import Settings
+from robosim.tables.tree import Tree, tree_of
+
+
+@dataclass(frozen=True, eq=False)
+class Flattened:
+    tree: Tree
+    masses: Masses
+    tables: Tables
+
+
+def for_dynamics(robot: Robot, gravity: tuple[float, float, float]) -> Flattened:
+    """The whole robot as one mechanism, with its equalities and no forces."""
+    tree, pools, masses = _start(tree_of(robot, None))
+    add_frames(pools, tree)
+    coordinates = Coordinates(pools, tree, 0)
+    add_equalities(coordinates, members_of(tree, True)[0], 0)
+    _finish_coordinates(coordinates, 0, 0)
+    frames = {"frames": pools.since("Frame", 0), "links": Span(0, len(robot.links))}
+    _add_world(pools, tree, masses, gravity=gravity, **frames)
+    return Flattened(tree, masses, pools.finish())
+
+
+def for_stepping(
+    robot: Robot, settings: Settings, excluded_links: Iterable[tuple[int, int]] = (), friction_everywhere: bool = False
+) -> Flattened:
+    has_equalities = "equalities" not in settings.disabled
+    tree, pools, masses = _start(tree_of(robot, ties_of(robot, has_equalities)))
+    refuse_impossible(tree, masses, settings)
+    add_loads(pools, tree)
+    for index, members in enumerate(members_of(tree, has_equalities)):
+        _add_constraints(Coordinates(pools, tree, index), members, index, settings, friction_everywhere)
+    if not has_equalities:
+        _add_cut_cycles(pools, tree)
+    pairs = None if "contacts" in settings.disabled else without_idle(collision_pairs(tree, settings, excluded_links))
+    if pairs and pairs.colliders:
+        add_scene(pools, tree, pairs)
+        pools.rows["Scene"][0]["has_general_pairs"] = needs_general_routine(pairs)
+    flags = {"has_contacts": pools.count("Scene") > 0, "uses_rk4": settings.uses_rk4, "allows_sleep": settings.sleeping}
+    scratch = {"efforts": pools.reals(robot.nv), "start_q": pools.reals(robot.nq)}
+    controls = pools.reals(len(robot.actuators))
+    _add_world(pools, tree, masses, dt=settings.dt, gravity=settings.gravity, ctrl=controls, **flags, **scratch)
+    return Flattened(tree, masses, pools.finish())
+
+
+def for_distances(robot: Robot, settings: Settings, excluded_links: Iterable[tuple[int, int]] = ()) -> Flattened:
+    """Bodies and every collision shape, also those that can touch nothing."""
+    tree, pools, masses = _start(tree_of(robot, ties_of(robot, True)))
+    add_scene(pools, tree, collision_pairs(tree, settings, excluded_links))
+    _add_world(pools, tree, masses)
+    return Flattened(tree, masses, pools.finish())
+
+
+def _start(tree: Tree) -> tuple[Tree, Pools, Masses]:
+    pools, masses = Pools(), body_masses(tree)
+    add_bodies(pools, tree, masses)
+    return tree, pools, masses
+
+
+def _add_constraints(
+    coordinates: Coordinates, members: Members, mechanism: int, settings: Settings, friction_everywhere: bool
+) -> None:
+    pools = coordinates.pools
+    fields = pools.rows["Mechanism"][mechanism]
+    start = {record: pools.count(record) for record in ("Coordinate", "Law", "Drive", "Actuator")}
+    others = laws.beyond_the_tree(coordinates, members, add_equalities(coordinates, members, mechanism))
+    drives = drives_of(coordinates, members)
+    if "limits" not in settings.disabled:
+        laws.add_limits(coordinates, others)
+    fields["limits"] = pools.since("Law", start["Law"])
+    add_governors(pools, drives)
+    fields["bounds"] = pools.since("Law", start["Law"])
+    if "friction" not in settings.disabled:
+        laws.add_friction(coordinates, others, friction_everywhere)
+    laws.add_dampers(coordinates, others)
+    add_drives(pools, drives, settings)
+    fields.update(
+        has_springs=laws.add_springs(coordinates, others),
+        laws=pools.since("Law", start["Law"]),
+        drives=pools.since("Drive", start["Drive"]),
+        actuators=pools.since("Actuator", start["Actuator"]),
+        can_sleep=all(actuator.activation is Activation.NONE for actuator in members.actuators),
+    )
+    _finish_coordinates(coordinates, mechanism, start["Coordinate"])
+
+
+def _add_cut_cycles(pools: Pools, tree: Tree) -> None:
+    """Cycles that are switched off belong to no mechanism, but their gaps are still reported."""
+    for joint in tree.robot.joints[len(tree.robot.links) :]:
+        pools.add("Cycle", **cycle_frames(tree, joint))
+
+
+def _finish_coordinates(coordinates: Coordinates, mechanism: int, start: int) -> None:
+    pools = coordinates.pools
+    turning = pools.integers(sorted(coordinates.turning_bodies))
+    pools.rows["Mechanism"][mechanism].update(coordinates=pools.since("Coordinate", start), turning_bodies=turning)
+
+
+def _add_world(pools: Pools, tree: Tree, masses: Masses, **fields: Any) -> None:
+    robot, count = tree.robot, len(tree.mechanisms)
+    state = {
+        "q": pools.reals_holding(np.array(robot.rest_pose)),
+        "v": pools.reals(robot.nv),
+        "tau": pools.reals(robot.nv),
+    }
+    static = {"static_mass": masses.mass[-1], "static_moment": masses.mass[-1] * masses.center[-1]}
+    lists = {"mechanisms": Span(0, count), "order": pools.integers(range(count)), "cycles": pools.since("Cycle", 0)}
+    pools.add("World", scene=0, last_world=1, **lists, **state, **static, **fields)

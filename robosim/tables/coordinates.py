@@ -1,0 +1,77 @@
+"""The coordinates of one mechanism, each made when it is first asked for."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from robosim.description import CycleKind, Joint, JointType, Tendon
+from robosim.tables.kinds import CoordinateKind
+from robosim.tables.pools import Pools
+from robosim.tables.tree import Tree
+
+
+class Coordinate(NamedTuple):
+    """A row's index, and how much of the coordinate counts as one radian."""
+
+    row: int
+    scale: float
+
+
+class Coordinates:
+    def __init__(self, pools: Pools, tree: Tree, mechanism: int) -> None:
+        self.pools, self.tree, self.bodies = pools, tree, tree.mechanisms[mechanism]
+        self.length: float = pools.rows["Mechanism"][mechanism]["length"]
+        self.turning_bodies: set[int] = set()
+        self._made: dict[object, Coordinate] = {}
+
+    def dofs_of(self, joint: Joint) -> range:
+        return self.tree.dofs_of(self.tree.body_of_link[joint.index])
+
+    def of_joint(self, joint: Joint, offset: int = 0) -> Coordinate:
+        return self.of_sum(joint, {self.dofs_of(joint)[offset]: 1.0}, key=(joint.name, offset))
+
+    def of_tendon(self, tendon: Tendon) -> Coordinate:
+        terms: dict[int, float] = {}
+        for name, coefficient in zip(tendon.joints, tendon.coefficients, strict=True):
+            dof = self.dofs_of(self.tree.robot.joint(name))[0]
+            terms[dof] = terms.get(dof, 0.0) + coefficient
+        return self.of_sum(None, terms, key=tendon.name)
+
+    def of_cone(self, joint: Joint) -> Coordinate:
+        return self.of_sum(joint, dict.fromkeys(self.dofs_of(joint), 1.0), kind=int(CoordinateKind.CONE))
+
+    def of_cycle(self, joint: Joint, cycle: int) -> Coordinate:
+        """Return the angle or the travel that a hinge or slider cycle leaves free."""
+        row = self.pools.rows["Cycle"][cycle]
+        first, second = (set(self._dofs_above(row[side])) for side in ("first", "second"))
+        made = self.of_sum(None, dict.fromkeys(first ^ second, 1.0), kind=int(CoordinateKind.CYCLE), cycle=cycle)
+        for term in self.pools.rows["Term"][-len(first ^ second) :]:
+            term["moves_second"] = term["dof"] in second
+        return Coordinate(made.row, row["length"] if joint.cycle_kind is CycleKind.SLIDER else 1.0)
+
+    def of_sum(self, joint: Joint | None, terms: dict[int, float], key: object = None, **fields: Any) -> Coordinate:
+        """Return the coordinate with these coefficients by dof. `joint` is their joint, if they have just one."""
+        if key is not None and key in self._made:
+            return self._made[key]
+        start, dofs = self.pools.count("Term"), self.pools.rows["Dof"]
+        for dof, coefficient in sorted(terms.items()):
+            self.pools.add("Term", dof=dof, coefficient=coefficient)
+        row = self.pools.add("Coordinate", terms=self.pools.since("Term", start), **fields)
+        self._made[key] = Coordinate(row, max(abs(c) * dofs[dof]["scale"] for dof, c in terms.items()) or 1.0)
+        if joint is not None and joint.nv > 1:
+            self.turning_bodies.add(self.tree.body_of_link[joint.index] - self.bodies.start)
+        return self._made[key]
+
+    def add_spring(self, coordinate: Coordinate, stiffness: float, slack: tuple[float, float]) -> None:
+        self.pools.rows["Coordinate"][coordinate.row].update(
+            stiffness=stiffness, slack_lower=slack[0], slack_upper=slack[1]
+        )
+
+    def _dofs_above(self, body: int) -> Iterator[int]:
+        return (dof for ancestor in self.tree.ancestry(body) for dof in self.tree.dofs_of(ancestor))
+
+
+def spring_rests(joint: Joint, rest_pose: Any) -> Iterable[float]:
+    """Return where the spring on each of a joint's dofs rests. Rotations of a ball count from the rest pose."""
+    if joint.type is JointType.FREE:
+        return [*rest_pose[joint.q_index : joint.q_index + 3], 0.0, 0.0, 0.0]
+    return [joint.spring_rest] if joint.nv == 1 else [0.0] * joint.nv

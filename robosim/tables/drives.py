@@ -1,0 +1,107 @@
+"""The rows of actuators, and of the drives that sum them."""
+
+import math
+from dataclasses import dataclass, field
+
+from robosim.description import Activation, Actuator, JointType
+from robosim.description.drives import UNBOUNDED
+from robosim.tables.coordinates import Coordinate, Coordinates
+from robosim.tables.kinds import LawKind
+from robosim.tables.laws import add_law
+from robosim.tables.members import Members, tendon_named
+from robosim.tables.pools import BLANK, Pools
+from robosim.tables.settings import Settings
+
+
+@dataclass(slots=True)
+class Drive:
+    """The actuators on one coordinate. `gears` overrides theirs where the coordinate already holds it."""
+
+    coordinate: Coordinate
+    force_range: tuple[float, float] = UNBOUNDED
+    is_on_joint: bool = False
+    may_be_implicit: bool = True
+    gears: tuple[float, float] | None = None
+    actuators: list[Actuator] = field(default_factory=list)
+    governor: int = BLANK
+
+
+def drives_of(coordinates: Coordinates, members: Members) -> list[Drive]:
+    """Return a mechanism's drives, those on joints last."""
+    robot, drives = coordinates.tree.robot, {}
+    for joint in (coordinates.tree.joints[body] for body in coordinates.bodies):
+        if joint.nv == 1 and (joint.compensates_by_actuator or joint.actuator_range != UNBOUNDED):
+            coordinate = coordinates.of_joint(joint)
+            drives[coordinate.row] = Drive(coordinate, joint.actuator_range, is_on_joint=True)
+    for actuator in members.actuators:
+        if actuator.tendon:
+            tendon = tendon_named(robot, actuator.tendon)
+            # A row could not honour the clamps of the joints that the tendon pulls on.
+            is_unclamped = all(robot.joint(name).actuator_range == UNBOUNDED for name in tendon.joints)
+            drive = Drive(coordinates.of_tendon(tendon), tendon.actuator_range, may_be_implicit=is_unclamped)
+        elif (joint := robot.joint(str(actuator.joint))).nv == 1:
+            drive = Drive(coordinates.of_joint(joint), is_on_joint=True)
+        else:
+            coordinate = coordinates.of_sum(joint, dict(zip(coordinates.dofs_of(joint), actuator.gear, strict=False)))
+            drive = Drive(coordinate, gears=(1.0, float(joint.type is JointType.SPHERICAL)))
+        drives.setdefault(drive.coordinate.row, drive).actuators.append(actuator)
+    return sorted(drives.values(), key=lambda drive: drive.is_on_joint)
+
+
+def add_governors(pools: Pools, drives: list[Drive]) -> None:
+    for drive in drives:
+        top = min((actuator.speed_limit for actuator in drive.actuators), default=math.inf)
+        if 0 < top < math.inf:
+            drive.governor = add_law(pools, LawKind.GOVERNOR, drive.coordinate, upper=top, slowest=-top, fastest=top)
+
+
+def add_drives(pools: Pools, drives: list[Drive], settings: Settings) -> None:
+    for drive in drives:
+        lower, upper = drive.force_range
+        ends = [sorted(a.gear[0] * end for end in a.force_range) for a in drive.actuators if a.gear[0]]
+        row = pools.add(
+            "Drive",
+            law=add_law(pools, LawKind.DRIVE, drive.coordinate, lower=lower, upper=upper),
+            governor=drive.governor,
+            is_governed=drive.governor != BLANK,
+            is_on_joint=drive.is_on_joint,
+            lower=max(lower, sum(least for least, _ in ends)),
+            upper=min(upper, sum(most for _, most in ends)),
+        )
+        for actuator in drive.actuators:
+            _add_actuator(pools, actuator, drive, row, settings)
+
+
+def _is_stiff(actuator: Actuator) -> bool:
+    return any(actuator.gain[1:]) or any(actuator.bias[1:])
+
+
+def _add_actuator(pools: Pools, actuator: Actuator, drive: Drive, row: int, settings: Settings) -> None:
+    gear, length_gear = drive.gears or (actuator.gear[0], actuator.gear[0])
+    ranges = {"control": actuator.control_range, "force": actuator.force_range, "activation": actuator.activation_range}
+    pools.add(
+        "Actuator",
+        drive=row,
+        control_index=actuator.index,
+        gear=gear,
+        length_gear=length_gear,
+        gain=actuator.gain,
+        bias=actuator.bias,
+        is_implicit=drive.may_be_implicit and _is_stiff(actuator) and gear != 0,
+        shares_drive=sum(map(_is_stiff, drive.actuators)) > 1,
+        has_activation=actuator.activation is not Activation.NONE,
+        acts_early=actuator.acts_early,
+        leak=float(actuator.activation is not Activation.INTEGRATOR),
+        half_step_gain=_activation_gain(actuator, settings.dt / 2, settings.uses_rk4),
+        step_gain=_activation_gain(actuator, settings.dt, settings.uses_rk4),
+        **{f"{name}_lower": bounds[0] for name, bounds in ranges.items()},
+        **{f"{name}_upper": bounds[1] for name, bounds in ranges.items()},
+    )
+
+
+def _activation_gain(actuator: Actuator, duration: float, is_exact: bool) -> float:
+    """Return how far an activation goes towards a steady control in this time."""
+    if actuator.activation is Activation.INTEGRATOR:
+        return duration
+    share = duration / max(actuator.time_constant, 1e-15)
+    return -math.expm1(-share) if is_exact or actuator.activation is Activation.FILTER_EXACT else min(share, 1.0)

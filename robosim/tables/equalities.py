@@ -1,0 +1,102 @@
+"""The rows of cycles and couplings."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from robosim.description import Coupling, CycleKind, Joint, JointType
+from robosim.spatial import IDENTITY, Array, inverse, rotation_with_z, transform
+from robosim.tables.coordinates import Coordinate, Coordinates
+from robosim.tables.kinds import ClosureKind
+from robosim.tables.members import Members, tendon_named
+from robosim.tables.pools import BLANK, Span, flat_pose
+from robosim.tables.tree import Tree
+
+EQUATION_COUNTS = {CycleKind.BALL: 3, CycleKind.HINGE: 5, CycleKind.SLIDER: 5, CycleKind.WELD: 6}
+_GAP = 1e-12  # In metres; less for a mechanism smaller than a metre.
+
+
+def add_equalities(coordinates: Coordinates, members: Members, mechanism: int) -> list[int]:
+    """Add a mechanism's cycles and couplings, and return the row of each cycle."""
+    pools = coordinates.pools
+    fields = pools.rows["Mechanism"][mechanism]
+    starts = {record: pools.count(record) for record in ("Cycle", "Coupling", "Equation")}
+    width = fields["dofs"].length
+    cycles = [_add_cycle(coordinates, joint, width) for joint in members.cycles]
+    for coupling in members.couplings:
+        _add_coupling(coordinates, coupling, width)
+    equations = pools.since("Equation", starts["Equation"])
+    longest = max([1.0, *(pools.rows["Cycle"][cycle]["length"] for cycle in cycles)])
+    fields.update(
+        cycles=pools.since("Cycle", starts["Cycle"]),
+        couplings=pools.since("Coupling", starts["Coupling"]),
+        equations=equations,
+        basis=_add_equations(coordinates, min(equations.length, width), width),
+        tolerance=max(_GAP / longest, 1e-14),
+    )
+    return cycles
+
+
+def _add_equations(coordinates: Coordinates, count: int, width: int) -> Span:
+    pools = coordinates.pools
+    for _ in range(count):
+        pools.add("Equation", entries=pools.reals(width))
+    return pools.since("Equation", pools.count("Equation") - count)
+
+
+def cycle_frames(tree: Tree, joint: Joint) -> dict[str, Any]:
+    """Return the fields of a `Cycle` that say what it joins and where."""
+    parent, child, kind = tree.robot.shape.cycles[joint.index - len(tree.robot.links)]
+    along_z = transform(rotation_with_z(joint.axis)) if joint.axis.any() else IDENTITY
+    return {
+        "kind": int(ClosureKind[kind.name]),
+        "first": tree.body_of_link[parent],
+        "second": tree.body_of_link[child],
+        "first_frame": flat_pose(tree.body_from_link[parent] @ joint.parent_link_from_joint @ along_z),
+        "second_frame": flat_pose(tree.body_from_link[child] @ inverse(joint.joint_from_child_link) @ along_z),
+    }
+
+
+def _add_cycle(coordinates: Coordinates, joint: Joint, width: int) -> int:
+    tree, pools = coordinates.tree, coordinates.pools
+    parent, child, kind = tree.robot.shape.cycles[joint.index - len(tree.robot.links)]
+    X_WP = tree.robot.shape.root_from_links_at_rest[parent] if parent != BLANK else IDENTITY
+    loop = tree.loop(parent, child)
+    length = _loop_length(coordinates, loop, (X_WP @ joint.parent_link_from_joint)[:3, 3])
+    for body in loop:
+        for dof in tree.dofs_of(body)[: tree.robot.shape.dof_info[tree.joints[body].index].translations]:
+            pools.rows["Dof"][dof]["scale"] = length
+    middle = sum(end for end in (joint.lower, joint.upper) if math.isfinite(end)) / 2
+    equations = _add_equations(coordinates, EQUATION_COUNTS[kind], width)
+    return pools.add("Cycle", length=length, middle=middle, equations=equations, **cycle_frames(tree, joint))
+
+
+def _loop_length(coordinates: Coordinates, loop: list[int], point: Array) -> float:
+    """Return the longest lever that a joint of the loop has on the point that closes it."""
+    tree = coordinates.tree
+    turning = [body for body in loop if tree.joints[body].type is not JointType.PRISMATIC]
+    lever = float(np.linalg.norm(tree.rest_poses[turning, :3, 3] - point, axis=1).max(initial=0.0))
+    return lever if lever > 1e-6 * coordinates.length else coordinates.length
+
+
+def _add_coupling(coordinates: Coordinates, coupling: Coupling, width: int) -> None:
+    robot, pools = coordinates.tree.robot, coordinates.pools
+
+    def coordinate(name: str) -> Coordinate:
+        if coupling.on_tendons:
+            return coordinates.of_tendon(tendon_named(robot, name))
+        return coordinates.of_joint(robot.joint(name))
+
+    follower = coordinate(coupling.follower)
+    leader = coordinate(coupling.leader) if coupling.leader else Coordinate(BLANK, 0.0)
+    coefficients = coupling.coefficients if coupling.leader else coupling.coefficients[:1]
+    pools.add(
+        "Coupling",
+        follower=follower.row,
+        leader=leader.row,
+        reference=coupling.leader_reference,
+        coefficients=pools.reals_holding(np.trim_zeros(np.array(coefficients[::-1], dtype=np.float64), "f")),
+        scale=1 / math.hypot(follower.scale, sum(coefficients[1:2]) * leader.scale),
+        equation=_add_equations(coordinates, 1, width).start,
+    )

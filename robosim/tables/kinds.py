@@ -1,0 +1,43 @@
+"""The numbers by which tables tell kernels what kind of thing a row is."""
+
+from enum import IntEnum
+
+
+class JointKind(IntEnum):
+    REVOLUTE = 0
+    PRISMATIC = 1
+    SPHERICAL = 2
+    FREE = 3
+
+
+class CoordinateKind(IntEnum):
+    LINEAR = 0
+    CONE = 1
+    CYCLE = 2
+
+
+class ClosureKind(IntEnum):
+    BALL = 0
+    HINGE = 1
+    SLIDER = 2
+    WELD = 3
+
+
+class LawKind(IntEnum):
+    LIMIT = 0
+    FRICTION = 1
+    DAMPER = 2
+    DRIVE = 3
+    GOVERNOR = 4
+
+
+class GeomKind(IntEnum):
+    """In the order in which a pair lists its two shapes."""
+
+    PLANE = 0
+    SPHERE = 1
+    CAPSULE = 2
+    BOX = 3
+    CYLINDER = 4
+    ELLIPSOID = 5
+    HULL = 6

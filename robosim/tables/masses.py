@@ -1,0 +1,56 @@
+"""The mass of each body, summed over its links."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from robosim.spatial import Array
+from robosim.tables.tree import Tree
+
+
+class Masses(NamedTuple):
+    """For each body and then the world: mass, centre and central inertia in its frame, after any leading axes."""
+
+    mass: Array
+    center: Array
+    inertia: Array
+
+    def flat(self) -> Array:
+        """Return eleven numbers a body, as the kernels' `BodyMass` has them."""
+        moments, axes = np.linalg.eigh(self.inertia)
+        spread = axes[..., 1:] * np.sqrt(moments[..., None, 1:] - moments[..., None, :1])
+        parts = self.mass[..., None], self.center, moments[..., :1], spread[..., 0], spread[..., 1]
+        return np.concatenate(parts, axis=-1)
+
+
+def link_centers(tree: Tree) -> Array:
+    """Return each link's centre of mass in its body's frame."""
+    X_BL = tree.body_from_link[:-1]
+    centers = np.array([link.center_of_mass for link in tree.robot.links]).reshape(-1, 3, 1)
+    return np.asarray((X_BL[:, :3, :3] @ centers)[..., 0] + X_BL[:, :3, 3])
+
+
+def body_masses(tree: Tree, factors: Array | None = None) -> Masses:
+    """Merge the links. `factors` (…×L) scales the mass and inertia of each."""
+    links, R_BL = tree.robot.links, tree.body_from_link[:-1, :3, :3]
+    factors = np.ones(len(links)) if factors is None else factors
+    owners, centers = np.array(tree.body_of_link[:-1], dtype=np.int64), link_centers(tree)
+
+    def summed(values: Array) -> Array:
+        by_link = np.moveaxis(values, factors.ndim - 1, 0)
+        total = np.zeros((len(tree.joints) + 1, *by_link.shape[1:]))
+        np.add.at(total, owners, by_link)
+        return np.moveaxis(total, 0, factors.ndim - 1)
+
+    link_mass = factors * [link.mass for link in links]
+    mass = summed(link_mass)
+    center = summed(link_mass[..., None] * centers) / np.where(mass, mass, 1.0)[..., None]
+    own = R_BL @ np.array([link.inertia for link in links]).reshape(-1, 3, 3) @ R_BL.swapaxes(1, 2)
+    offset = point_inertias(link_mass, centers - center[..., owners, :])
+    return Masses(mass, center, summed(own * factors[..., None, None] + offset))
+
+
+def point_inertias(mass: Array, offset: Array) -> Array:
+    """Return the parallel-axis terms (…×3×3) of masses (…) at offsets (…×3)."""
+    products = mass[..., None, None] * offset[..., :, None] * offset[..., None, :]
+    return np.asarray(np.trace(products, axis1=-2, axis2=-1)[..., None, None] * np.eye(3) - products)

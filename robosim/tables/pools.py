@@ -1,0 +1,108 @@
+"""Tables under construction, and finished. Rows are named after the records and fields that kernels declare."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from robosim.spatial import Array
+
+BLANK = -1
+
+
+class Span(NamedTuple):
+    """A stretch of rows, integers or reals."""
+
+    start: int = 0
+    length: int = 0
+
+    @property
+    def indices(self) -> slice:
+        return slice(self.start, self.start + self.length)
+
+
+class Column(NamedTuple):
+    """One field's values, for the rows that gave one. The other rows hold zero, or refer to the blank record."""
+
+    rows: NDArray[np.int64]
+    values: NDArray[Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Tables:
+    counts: dict[str, int]
+    columns: dict[str, dict[str, Column]]
+    integers: NDArray[np.int64]
+    real_count: int
+    initial_reals: tuple[tuple[int, Array], ...]
+
+    def values(self, record: str, field: str) -> NDArray[Any]:
+        """Return a field of plain numbers for every row but the blank one."""
+        count = self.counts.get(record, 0)
+        rows, given = self.columns.get(record, {}).get(field, Column(np.zeros(0, np.int64), np.zeros(0, np.int64)))
+        values = np.zeros((count + 1, *given.shape[1:]), given.dtype)
+        values[rows] = given
+        return values[:count]
+
+    def span(self, record: str, field: str) -> Span:
+        """Return the table that the first record holds in this field."""
+        column = self.columns.get(record, {}).get(field)
+        return Span(*column.values[0].tolist()) if column else Span()
+
+
+class Pools:
+    """Collects rows. A field that refers to a record holds its index, and one that holds a table, a `Span`."""
+
+    def __init__(self) -> None:
+        self.rows: dict[str, list[dict[str, Any]]] = defaultdict(list)
+        self.blanks: dict[str, dict[str, Any]] = {}
+        self._integers: list[int] = []
+        self._real_count = 0
+        self._initial_reals: list[tuple[int, Array]] = []
+
+    def add(self, record: str, **fields: Any) -> int:
+        self.rows[record].append(fields)
+        return len(self.rows[record]) - 1
+
+    def count(self, record: str) -> int:
+        return len(self.rows[record])
+
+    def since(self, record: str, start: int) -> Span:
+        """Return the rows that were added from `start` on."""
+        return Span(start, self.count(record) - start)
+
+    def integers(self, values: Sequence[int]) -> Span:
+        self._integers += values
+        return Span(len(self._integers) - len(values), len(values))
+
+    def reals(self, count: int, each: int = 1) -> Span:
+        """Reserve zeros for `count` items of `each` reals, padded to a multiple of four."""
+        span = Span(self._real_count, count)
+        self._real_count += count * each + -(count * each) % 4
+        return span
+
+    def reals_holding(self, values: Array) -> Span:
+        span = self.reals(len(values))
+        self._initial_reals.append((span.start, values))
+        return span
+
+    def finish(self) -> Tables:
+        columns = {}
+        for record in {*self.rows, *self.blanks}:
+            gathered: dict[str, tuple[list[int], list[Any]]] = defaultdict(lambda: ([], []))
+            for index, row in enumerate([*self.rows[record], self.blanks.get(record, {})]):
+                for field, value in row.items():
+                    gathered[field][0].append(index)
+                    gathered[field][1].append(value)
+            columns[record] = {field: Column(*map(np.array, column)) for field, column in gathered.items()}
+        counts = {record: len(rows) for record, rows in self.rows.items()}
+        integers = np.array(self._integers, dtype=np.int64)
+        return Tables(counts, columns, integers, self._real_count, tuple(self._initial_reals))
+
+
+def flat_pose(a_from_b: Array) -> Array:
+    """Return a transform as kernels hold it: three axes, then the position."""
+    return a_from_b[:3].T.ravel()

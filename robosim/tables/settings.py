@@ -1,0 +1,87 @@
+"""The options of a simulation, checked and completed from the robot's file."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TypedDict
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from robosim.model.robot import Robot, description_of
+
+EARTH = (0.0, 0.0, -9.81)
+FEATURES = ("contacts", "limits", "friction", "equalities")
+_DEFAULT_STEP = 1e-3
+
+
+class SimulationOptions(TypedDict, total=False):
+    """The keywords that `Simulation` takes, for functions that pass them on."""
+
+    dt: float | None
+    integrator: str | None
+    gravity: ArrayLike | None
+    ground: bool
+    disable: Iterable[str]
+    self_collision: bool | None
+    sleeping: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    dt: float = _DEFAULT_STEP
+    uses_rk4: bool = False
+    gravity: tuple[float, float, float] = EARTH
+    ground: bool = False
+    disabled: frozenset[str] = frozenset()
+    self_collision: bool | None = None
+    sleeping: bool = False
+
+
+def gravity_for(robot: Robot, gravity: ArrayLike | None) -> tuple[float, float, float]:
+    if gravity is None:
+        return description_of(robot).options.gravity or EARTH
+    vector = np.asarray(gravity, dtype=np.float64)
+    if vector.shape != (3,) or not np.isfinite(vector).all():
+        raise ValueError(f"gravity takes three finite numbers in m/s², not {gravity!r}")
+    return vector[0].item(), vector[1].item(), vector[2].item()
+
+
+def settings_for(
+    robot: Robot,
+    dt: float | None = None,
+    integrator: str | None = None,
+    gravity: ArrayLike | None = None,
+    ground: bool = False,
+    disable: Iterable[str] = (),
+    self_collision: bool | None = None,
+    sleeping: bool = False,
+) -> Settings:
+    if not isinstance(robot, Robot):
+        raise TypeError(f"expected a Robot from robosim.load, not {type(robot).__name__}")
+    options = description_of(robot).options
+    step = float((options.timestep or _DEFAULT_STEP) if dt is None else dt)
+    if not 0 < step < math.inf:
+        raise ValueError(f"dt must be a positive number of seconds, not {step!r}")
+    if integrator not in (None, "rk4"):
+        raise ValueError(f"integrator must be None or 'rk4', not {integrator!r}")
+    disabled = frozenset([disable] if isinstance(disable, str) else disable)
+    if unknown := sorted(map(repr, disabled - set(FEATURES))):
+        raise ValueError(f"cannot disable {', '.join(unknown)}; the choices are {', '.join(FEATURES)}")
+    # Asking for a ground overrules a file that switches contacts off.
+    disabled |= options.disabled - ({"contacts"} if ground else set())
+    uses_rk4 = integrator == "rk4"
+    return Settings(step, uses_rk4, gravity_for(robot, gravity), bool(ground), disabled, self_collision, bool(sleeping))
+
+
+def options_of(settings: Settings) -> SimulationOptions:
+    """Undo `settings_for`."""
+    return {
+        "dt": settings.dt,
+        "integrator": "rk4" if settings.uses_rk4 else None,
+        "gravity": settings.gravity,
+        "ground": settings.ground,
+        "disable": settings.disabled,
+        "self_collision": settings.self_collision,
+        "sleeping": settings.sleeping,
+    }
