@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from robosim.checks.extents import Extent, around
-from robosim.checks.phrases import listed
+from robosim.checks.phrases import label_of, listed
 from robosim.checks.registry import Aspect, Family, Problem, as_one
 from robosim.checks.subject import Subject, place, shapes_of
 from robosim.description import Link
@@ -22,8 +22,10 @@ _MARKER_SIZE = 0.002  # m. A shape this small marks a frame, and stands for no b
 
 
 def _problem(link: Link, part: str, message: str, hint: str, about: Aspect) -> Problem:
-    source = link.sources.get(part, place(link, "inertial"))
-    return Problem(source, link.name, f"link {link.name!r}: {message}", hint, about)
+    source, label = link.sources.get(part, place(link, "inertial")), f"link {link.name!r}"
+    if link.mass and "inertial" not in link.sources and len(shapes := shapes_of(link)) == 1:
+        source, label = shapes[0].source, label_of(link, shapes[0])  # An MJCF body's mass is written on its geom.
+    return Problem(source, link.name, f"{label}: {message}", hint, about)
 
 
 @rules.rule("INE010", Severity.ERROR)

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 
-from robosim.description import Joint, JointType
+from robosim.description import Joint, JointType, Link
 from robosim.diagnostics import nearest
+from robosim.geometry import Shape
 
 
 def position_unit(joint: Joint) -> str:
@@ -24,6 +25,11 @@ def span(lower: float, upper: float, unit: str = "") -> str:
 def range_of(joint: Joint) -> str:
     """Return a joint's range in words."""
     return span(joint.lower, joint.upper, position_unit(joint))
+
+
+def label_of(link: Link, shape: Shape) -> str:
+    """Return the words for a link, and for its shape if that has a name."""
+    return f"link {link.name!r}" + (f", shape {shape.name!r}" if shape.name else "")
 
 
 def listed(names: Iterable[str], most: int = 6) -> str:

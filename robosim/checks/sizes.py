@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from robosim.checks.phrases import listed
+from robosim.checks.phrases import label_of, listed
 from robosim.checks.registry import Aspect, Family, Problem
 from robosim.checks.subject import Subject, place, shapes_of
 from robosim.description import Link, codes
@@ -22,7 +22,7 @@ rules = Family[Subject]()
 
 def _problem(link: Link, shape: Shape, message: str, hint: str) -> Problem:
     about = Aspect.SHAPES if "inertial" in link.sources or not link.mass else Aspect.SHAPES | Aspect.INERTIAL
-    return Problem(shape.source, link.name, f"link {link.name!r}: {message}", hint, about)
+    return Problem(shape.source, link.name, f"{label_of(link, shape)}: {message}", hint, about)
 
 
 @rules.rule("GEO001", Severity.ERROR)

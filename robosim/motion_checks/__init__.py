@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from robosim.checks import Subject, motion
 from robosim.checks.overrides import Override
@@ -13,16 +12,15 @@ from robosim.model.robot import Robot, description_of
 from robosim.motion_checks.from_arrays import read_npz, recording_of
 from robosim.motion_checks.from_csv import read_csv
 from robosim.motion_checks.traces import motion_of
+from robosim.sim.trajectory import Trajectory
 from robosim.validation.examination import checked_payloads
 from robosim.validation.merging import merged
-
-if TYPE_CHECKING:
-    from robosim.sim.trajectory import Trajectory
+from robosim.validation.moveit import read_overrides
 
 
 def check_motion(
     robot: Robot,
-    trajectory: "Trajectory | StrPath",
+    trajectory: Trajectory | StrPath,
     *,
     payloads: Mapping[str, float] | None = None,
     limits: StrPath | None = None,
@@ -33,8 +31,6 @@ def check_motion(
     in kg at its origin. `limits` is a MoveIt `joint_limits.yaml`, whose narrower limits then count. Raises
     `ValueError`, with the row and the cause, if a file has no single reading.
     """
-    from robosim.validation.moveit import read_overrides
-
     for link in payloads or {}:
         robot.link(link)
     description = description_of(robot)
@@ -43,7 +39,7 @@ def check_motion(
 
 
 def motion_findings(
-    subject: Subject, trajectory: "Trajectory | StrPath", overrides: Sequence[Override]
+    subject: Subject, trajectory: Trajectory | StrPath, overrides: Sequence[Override]
 ) -> Iterator[Finding]:
     """Yield the findings about a motion of the subject's robot."""
     if (robot := subject.robot) is None:

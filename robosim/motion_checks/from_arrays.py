@@ -1,45 +1,46 @@
 """A motion from a `Trajectory`, or from the `.npz` file that it saves."""
 
-from typing import TYPE_CHECKING
+from dataclasses import replace
 
 import numpy as np
 
+from robosim.checks.phrases import listed
 from robosim.description import JointType
 from robosim.diagnostics import Source
 from robosim.model.robot import Robot
 from robosim.motion_checks.recording import Recording
+from robosim.sim.trajectory import Trajectory, names_of
 from robosim.validation.inputs import InputError
-
-if TYPE_CHECKING:
-    from robosim.sim.trajectory import Trajectory
 
 
 def read_npz(file: str, robot: Robot) -> Recording:
     """Return the motion in a saved trajectory."""
-    from robosim.sim.trajectory import Trajectory
-
     return recording_of(Trajectory.load(file), robot, file)
 
 
-def recording_of(trajectory: "Trajectory", robot: Robot, file: str | None = None) -> Recording:
-    """Return a trajectory of one world by joint name."""
-    time, q, v, torque = trajectory.time, trajectory.q, trajectory.v, trajectory.torque
+def recording_of(trajectory: Trajectory, robot: Robot, file: str | None = None) -> Recording:
+    """Return a trajectory of one world. Its joints are matched to the robot's by name."""
     here = Source(file) if file else None
-    if q.ndim != 2:
-        raise InputError(f"this holds {len(q)} worlds; check the trajectory of one", here)
-    if q.shape != (len(time), robot.nq) or v.shape != (len(time), robot.nv):
-        raise InputError(f"this has {q.shape[1]} positions a frame, but robot {robot.name!r} has {robot.nq}", here)
-    if not len(time) or not (np.diff(time) > 0).all():
+    if trajectory.q.ndim != 2:
+        raise InputError(f"this holds {len(trajectory.q)} worlds; check the trajectory of one", here)
+    if not trajectory.joints:  # Made from bare arrays, which are then in the robot's order.
+        if (trajectory.q.shape, trajectory.v.shape) != ((len(trajectory), robot.nq), (len(trajectory), robot.nv)):
+            raise InputError(f"q and v must have {robot.nq} and {robot.nv} columns, and a row for each time", here)
+        trajectory = replace(trajectory, _names=names_of(robot))
+    sizes = {joint.name: joint.nq for joint in robot.joints}
+    if foreign := [name for name in trajectory.joints if sizes.get(name) != trajectory[name][:1].size]:
+        problem = f"robot {robot.name!r} has no joint like {listed(foreign)}"
+        raise InputError(f"{problem}; this is a run of another robot, or of one with another base", here)
+    if not (np.diff(trajectory.time) > 0).all():
         raise InputError("the times must rise from frame to frame", here)
-    if (broken := ~np.isfinite(np.c_[time, q, v]).all(axis=1)).any():
+    if (broken := ~np.isfinite(np.c_[trajectory.time, trajectory.q, trajectory.v]).all(axis=1)).any():
         raise InputError(f"frame {np.argmax(broken)} holds a value that is not a number", here)
-    recording = Recording(file, time)
-    for joint in robot.joints:
-        if joint.type is JointType.SPHERICAL:
-            recording.series["position"][joint.name] = q[:, joint.q_index : joint.q_index + 4]
-        elif joint.nv == 1:
-            recording.add(joint, "position", q[:, joint.q_index])
-            recording.add(joint, "velocity", v[:, joint.v_index])
-            if torque is not None:
-                recording.add(joint, "effort", torque[:, joint.v_index])
+    recording = Recording(file, trajectory.time)
+    for joint in map(robot.joint, trajectory.joints):
+        if joint.type is not JointType.FREE:
+            recording.series["position"][joint.name] = trajectory.position(joint.name)
+        if joint.nv == 1:
+            recording.add(joint, "velocity", trajectory.velocity(joint.name))
+            if trajectory.torque is not None:
+                recording.add(joint, "effort", trajectory.effort(joint.name))
     return recording

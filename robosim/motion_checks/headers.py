@@ -41,7 +41,7 @@ class Headings:
 
     def __init__(self, robot: Robot) -> None:
         self._exact: dict[str, Column] = {}
-        self._spare = {"energy", "cycle_gap"}
+        self._spare = {"energy", "cycle_gap", *(f"{actuator.name}.ctrl" for actuator in robot.actuators)}
         for joint in robot.joints:
             if joint.nv == 1:
                 for quantity, words in _WORDS.items():

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from robosim.checks.mimics import curve_of, mimics_in_order
 from robosim.checks.motion import Motion, Trace
@@ -103,8 +104,8 @@ def _efforts(
     q = np.column_stack([positions[joint.name] for joint in rates])
     v, a = (np.column_stack(columns) for columns in zip(*rates.values(), strict=True))
     efforts = needed_efforts(robot, subject.payloads, q, v, a)
-    if recording.series["effort"]:  # A recording, not a plan: at a stop it was the stop that bore the load.
-        efforts[_is_near_a_stop(list(rates), q)] = np.nan
+    if recording.series["velocity"] or recording.series["effort"]:  # It may be the record of a run that hit a stop.
+        efforts[_borne_by_stops(list(rates), q, efforts)] = np.nan
     return {joint.name: efforts[:, joint.v_index] for joint in rated}
 
 
@@ -116,12 +117,14 @@ def _obstacle(robot: Robot, rated: list[Joint]) -> str | None:
     return None if robot.mass > 0 else "the robot has no mass"
 
 
-def _is_near_a_stop(joints: list[Joint], q: Array) -> np.ndarray:
+def _borne_by_stops(joints: list[Joint], q: Array, efforts: Array) -> NDArray[np.bool_]:
+    """Return where (n×nv) an effort is a stop's: the joint leans on one, or any joint has just struck one."""
     lower, upper = np.array([(joint.lower, joint.upper) for joint in joints]).T
-    at_stop = (q <= lower + 1e-9) | (q >= upper - 1e-9)
-    arrivals = np.r_[0, (at_stop[1:] != at_stop[:-1]).any(axis=1)]
-    near = np.convolve(arrivals, np.ones(2 * _NEAR_A_STOP + 1))[_NEAR_A_STOP:-_NEAR_A_STOP] > 0
-    return np.asarray(at_stop | near[:, None])
+    at_lower, at_upper = q <= lower + 1e-9, q >= upper - 1e-9
+    at_stop = at_lower | at_upper
+    blows = np.r_[0, (at_stop[1:] & ~at_stop[:-1]).any(axis=1)]
+    near_a_blow = np.convolve(blows, np.ones(2 * _NEAR_A_STOP + 1))[_NEAR_A_STOP:-_NEAR_A_STOP] > 0
+    return np.asarray((at_lower & (efforts > 0)) | (at_upper & (efforts < 0)) | near_a_blow[:, None])
 
 
 def _larger(first: Array | None, second: Array | None) -> Array | None:

@@ -79,10 +79,11 @@ def test_rounded_digits_are_not_taken_for_motion(tmp_path):
 def test_the_effort_of_an_acceleration_is_inertia_times_it(tmp_path):
     time = np.arange(10) * 1e-5
 
-    (finding,) = checked(tmp_path, time, {"slew": 0.5 * 15_000 * time**2}, decimals=15)
+    slewing, twisting = checked(tmp_path, time, {"slew": 0.5 * 15_000 * time**2}, decimals=15)
 
-    assert finding.code == "MOT003"
-    assert worst(finding)[1] == pytest.approx(15_000 * SLEWING_INERTIA, rel=1e-4)
+    assert slewing.code == "MOT003"
+    assert worst(slewing)[1] == pytest.approx(15_000 * SLEWING_INERTIA, rel=1e-4)
+    assert worst(twisting)[1] == pytest.approx(-15_000 * (0.00039 + 2 * 8e-6), rel=1e-4)
 
 
 def test_payload_and_damping_add_to_the_effort(tmp_path):
@@ -133,5 +134,13 @@ def test_a_simulated_fall_is_too_fast_and_takes_no_effort(tmp_path, suffix):
 def test_the_trajectory_of_another_robot_is_refused():
     run = robosim.Simulation(CRANE).run(0.01)
 
-    with pytest.raises(ValueError, match="5 positions a frame"):
+    with pytest.raises(ValueError, match="no joint like 'twist'"):
         check_motion(robosim.load(FIXTURES / "crane.xml"), run)
+
+
+def test_bare_arrays_are_taken_in_the_robots_order():
+    q = np.array([CRANE.configuration({"twist": angle}) for angle in (0, 3.5)])
+
+    (finding,) = check_motion(CRANE, robosim.Trajectory(np.array([0.0, 9.0]), q, np.zeros_like(q)))
+
+    assert (finding.element, finding.line, worst(finding)) == ("twist", None, (1, 3.5))

@@ -185,7 +185,7 @@ FAULTS = {
     "INE015": [
         urdf('mass value="2"', 'mass value="2000"'),
         urdf('mass value="2"', 'mass value="0.002"'),
-        mjcf('mass="0.5"', 'mass="500"', '<body name="ram"'),
+        mjcf('mass="0.5"', 'mass="500"'),
     ],
     "INE016": [
         urdf('<origin xyz="0 0 0.25"/>', '<origin xyz="0 0 250"/>', '<inertial>\n      <origin xyz="0 0 250'),
