@@ -20,6 +20,7 @@ from robosim.motion_checks.recording import Recording
 from robosim.spatial import Array
 
 _OVERRIDDEN_BY = {"velocity": "max_velocity", "acceleration": "max_acceleration", "effort": "max_effort"}
+_LONGEST_BLOW = 0.011  # s. Between samples that lie further apart, a joint may have braked in time.
 _NEAR_A_STOP = 3  # Samples on either side in which a blow against a stop shows in the differences.
 
 
@@ -105,7 +106,7 @@ def _efforts(
     v, a = (np.column_stack(columns) for columns in zip(*rates.values(), strict=True))
     efforts = needed_efforts(robot, subject.payloads, q, v, a)
     if recording.series["velocity"] or recording.series["effort"]:  # It may be the record of a run that hit a stop.
-        efforts[_borne_by_stops(list(rates), q, efforts)] = np.nan
+        efforts[_borne_by_stops(list(rates), recording.time, q, efforts)] = np.nan
     return {joint.name: efforts[:, joint.v_index] for joint in rated}
 
 
@@ -117,12 +118,12 @@ def _obstacle(robot: Robot, rated: list[Joint]) -> str | None:
     return None if robot.mass > 0 else "the robot has no mass"
 
 
-def _borne_by_stops(joints: list[Joint], q: Array, efforts: Array) -> NDArray[np.bool_]:
+def _borne_by_stops(joints: list[Joint], time: Array, q: Array, efforts: Array) -> NDArray[np.bool_]:
     """Return where (n×nv) an effort is a stop's: the joint leans on one, or any joint has just struck one."""
     lower, upper = np.array([(joint.lower, joint.upper) for joint in joints]).T
     at_lower, at_upper = q <= lower + 1e-9, q >= upper - 1e-9
     at_stop = at_lower | at_upper
-    blows = np.r_[0, (at_stop[1:] & ~at_stop[:-1]).any(axis=1)]
+    blows = np.r_[0, (at_stop[1:] & ~at_stop[:-1]).any(axis=1) & (np.diff(time) <= _LONGEST_BLOW)]
     near_a_blow = np.convolve(blows, np.ones(2 * _NEAR_A_STOP + 1))[_NEAR_A_STOP:-_NEAR_A_STOP] > 0
     return np.asarray((at_lower & (efforts > 0)) | (at_upper & (efforts < 0)) | near_a_blow[:, None])
 
