@@ -19,6 +19,7 @@ from robosim.sim.dynamics import Dynamics
 from robosim.sim.joint_handle import JointHandle
 from robosim.sim.link_forces import LinkForces
 from robosim.sim.models import stepping_model
+from robosim.sim.placement import above_ground
 from robosim.sim.running import Controller, Run, steps_a_period
 from robosim.sim.state import State
 from robosim.sim.stepper import Stepper
@@ -146,6 +147,10 @@ class Simulation:
         """Set entries of `ctrl` by actuator name."""
         indices = [self.robot.actuator(name).index for name in controls]
         self._ctrl[indices] = exactly("controls", list(controls.values()), len(indices))
+
+    def place_on_ground(self, clearance: float = 1e-3) -> None:
+        """Move each floating tree up or down until its lowest shape is `clearance` metres above z = 0."""
+        self.q = above_ground(self.robot, self._q, clearance)
 
     def joint(self, name: str) -> JointHandle:
         """Return a handle on a joint's position, velocity and torque."""

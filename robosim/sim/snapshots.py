@@ -18,14 +18,23 @@ def activation_of(stepper: Stepper) -> Array:
 def snapshot(stepper: Stepper, forces: LinkForces) -> State:
     solver = {name: frozen(array) for name, array in stepper.history.items() if name != "activation"}
     solver |= {
-        "clock": frozen([stepper.start_time, stepper.settings.dt]),
+        "start_time": frozen(stepper.start_time),
         "forced_links": frozen(list(forces.by_link)),
         "link_forces": frozen(list(forces.by_link.values())),
     }
     q, v, tau, ctrl = map(frozen, stepper.inputs.values())
     robot = stepper.robot
     return State(
-        robot.name, joint_signature(robot), stepper.time, q, v, tau, ctrl, frozen(activation_of(stepper)), solver
+        robot.name,
+        joint_signature(robot),
+        stepper.time,
+        stepper.settings.dt,
+        q,
+        v,
+        tau,
+        ctrl,
+        frozen(activation_of(stepper)),
+        solver,
     )
 
 
@@ -43,7 +52,7 @@ def restore(stepper: Stepper, forces: LinkForces, state: State, blank: State) ->
         view[:] = inputs[name]
     for name, view in stepper.history.items():
         view[...] = activation[stepper.control_indices, None] if name == "activation" else solver[name]
-    stepper.start_time = float(solver["clock"][0]) if solver is state._solver else time
+    stepper.start_time = float(solver["start_time"]) if solver is state._solver else time
     if stepper.time != time:  # The state was changed by hand.
         stepper.set_time(time)
     stepper.machine.world["is_fresh"] = True
@@ -51,14 +60,14 @@ def restore(stepper: Stepper, forces: LinkForces, state: State, blank: State) ->
 
 
 def _fits(stepper: Stepper, state: State, blank: State) -> bool:
-    solver, names = state._solver, (*stepper.history.keys() - {"activation"}, "clock")
+    solver, names = state._solver, (*stepper.history.keys() - {"activation"}, "start_time")
     if not all(name in solver and solver[name].shape == blank._solver[name].shape for name in names):
         return False
     # Kernels take these counts as indices.
     counts = solver["contact_count"].ravel()
     are_counts_sound = bool(((counts >= 0) & (counts <= stepper.memory_slots)).all())
     can_sleep = stepper.settings.sleeping or not solver["sleep_group"].any()
-    return are_counts_sound and can_sleep and solver["clock"][1] == stepper.settings.dt
+    return are_counts_sound and can_sleep and state.dt == stepper.settings.dt
 
 
 def _link_forces(stepper: Stepper, state: State) -> dict[int, Array]:

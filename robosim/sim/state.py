@@ -20,13 +20,14 @@ _SOLVER = "solver."
 class State:
     """What `Simulation.save_state` returns. Immutable and picklable.
 
-    `robot` is the robot's name and `joints` its joints' names and types. `time` is in s. `q` (nq), `v` and `tau`
-    (nv), `ctrl` and `activation` (one an actuator) are read-only.
+    `robot` is the robot's name and `joints` its joints' names and types. `time` and `dt` are in s.
+    `q` (nq), `v` and `tau` (nv), `ctrl` and `activation` (one an actuator) are read-only.
     """
 
     robot: str
     joints: tuple[str, ...]
     time: float
+    dt: float
     q: Array
     v: Array
     tau: Array
@@ -36,23 +37,23 @@ class State:
 
     def save(self, path: StrPath) -> None:
         """Write a versioned `.npz` file, whole or not at all."""
-        arrays = {"robot": self.robot, "joints": np.array(self.joints, dtype=str), "time": self.time}
+        arrays = {"robot": self.robot, "joints": np.array(self.joints, dtype=str), "time": self.time, "dt": self.dt}
         arrays |= {name: getattr(self, name) for name in _VECTORS}
         write_archive(path, "state", _VERSION, arrays | {_SOLVER + name: array for name, array in self._solver.items()})
 
     @classmethod
     def load(cls, path: StrPath) -> "State":
         """Read a file that `save` wrote."""
-        arrays = read_archive(path, "state", _VERSION, ("robot", "joints", "time", *_VECTORS))
+        arrays = read_archive(path, "state", _VERSION, ("robot", "joints", "time", "dt", *_VECTORS))
         try:
             solver = {
                 key.removeprefix(_SOLVER): frozen(array) for key, array in arrays.items() if key.startswith(_SOLVER)
             }
             q, v, tau, ctrl, activation = (frozen(arrays[name]) for name in _VECTORS)
-            joints, time = tuple(map(str, arrays["joints"])), float(arrays["time"])
+            joints, time, dt = tuple(map(str, arrays["joints"])), float(arrays["time"]), float(arrays["dt"])
         except (TypeError, ValueError):
             raise StoredFileError(f"{os.fspath(path)}: the state is damaged") from None
-        return cls(str(arrays["robot"]), joints, time, q, v, tau, ctrl, activation, solver)
+        return cls(str(arrays["robot"]), joints, time, dt, q, v, tau, ctrl, activation, solver)
 
 
 def joint_signature(robot: Robot) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """`Trajectory`: a recorded run."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,6 +19,7 @@ from robosim.spatial import Array
 
 _VERSION = 1
 _OPTIONAL = ("torque", "ctrl", "energy", "cycle_gap", "poses", "diverged")
+_PARAMETER = "parameter."
 _POSITION_COUNTS = {1: 1, 3: 4, 6: 7}
 
 
@@ -43,7 +45,7 @@ class Trajectory:
     `torque` (frames×nv) is `tau` plus the actuators' efforts in the step that led to the frame, `ctrl` has one
     column an actuator, `energy` and `cycle_gap` one entry a frame, `poses` is frames×L×4×4, and `contacts` holds
     a list for each frame. From `rollout`, all but `time` gain a first axis of worlds, and `diverged` flags the
-    worlds that stopped at their last good state.
+    worlds that stopped at their last good state. `parameters` holds what `robosim sweep` varied, by world.
     """
 
     time: Array
@@ -56,6 +58,7 @@ class Trajectory:
     poses: Array | None = None
     contacts: list[list[Contact]] | None = None
     diverged: NDArray[np.bool_] | None = None
+    parameters: Mapping[str, Array] = field(default_factory=dict)
     _names: Names = field(default=Names("", {}, (), ()), repr=False)
 
     def __len__(self) -> int:
@@ -109,7 +112,7 @@ class Trajectory:
         if suffix == ".csv":
             write_csv(path, self._arrays(), self._names.joints, self._names.actuators)
         elif suffix == ".npz":
-            write_archive(path, "trajectory", _VERSION, archive_of(self))
+            write_archive(path, "trajectory", _VERSION, _archive_of(self))
         else:
             raise StoredFileError(f"{os.fspath(path)}: a trajectory is saved as .npz or .csv")
 
@@ -129,7 +132,10 @@ class Trajectory:
             contacts = contacts_from_arrays(arrays, len(kept["time"]))
         except (TypeError, ValueError, KeyError, IndexError):
             raise StoredFileError(f"{os.fspath(path)}: the trajectory is damaged") from None
-        return cls(contacts=contacts, _names=Names(str(arrays["robot"]), joints, links, actuators), **kept)
+        swept = {key.removeprefix(_PARAMETER): array for key, array in arrays.items() if key.startswith(_PARAMETER)}
+        return cls(
+            contacts=contacts, parameters=swept, _names=Names(str(arrays["robot"]), joints, links, actuators), **kept
+        )
 
     def _arrays(self) -> dict[str, Any]:
         return {name: array for name in ("time", "q", "v", *_OPTIONAL) if (array := getattr(self, name)) is not None}
@@ -144,12 +150,13 @@ class Trajectory:
         raise unknown_name("moving joint", joint, self._names.joints)
 
 
-def archive_of(trajectory: Trajectory) -> dict[str, Any]:
+def _archive_of(trajectory: Trajectory) -> dict[str, Any]:
     """Return the arrays of a trajectory's file."""
     names = trajectory._names
     texts = {"joint_names": list(names.joints), "link_names": names.links, "actuator_names": names.actuators}
     arrays = trajectory._arrays() | {key: np.array(words, dtype=str) for key, words in texts.items()}
     arrays |= {"robot": names.robot, "joint_sizes": np.array(list(names.joints.values()), dtype=np.int64)}
+    arrays |= {_PARAMETER + name: values for name, values in trajectory.parameters.items()}
     return arrays | ({} if trajectory.contacts is None else contacts_to_arrays(trajectory.contacts))
 
 

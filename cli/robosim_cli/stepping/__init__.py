@@ -1,0 +1,1 @@
+"""What `robosim step` and `robosim sweep` are made of."""

@@ -1,0 +1,131 @@
+"""The arguments that say how to simulate."""
+
+import math
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import robosim
+from robosim_cli.options import pairs
+from robosim_cli.terminal import UsageProblem, complain
+
+if TYPE_CHECKING:
+    from robosim.tables.settings import SimulationOptions
+
+
+class Integrator(StrEnum):
+    DEFAULT = "default"
+    RK4 = "rk4"
+
+
+class Feature(StrEnum):
+    CONTACTS = "contacts"
+    LIMITS = "limits"
+    FRICTION = "friction"
+    EQUALITIES = "equalities"
+
+
+VARIABLES = (
+    "q.JOINT, v.JOINT, tau.JOINT, ctrl.ACTUATOR, mass_scale[.LINK], damping[.JOINT], joint_friction[.JOINT], "
+    "friction_scale or gravity"
+)
+
+Steps = Annotated[int | None, typer.Option(min=0, metavar="N", help="How many steps to take.")]
+Duration = Annotated[float | None, typer.Option(metavar="S", help="How long to simulate. Default: 1 s.")]
+Dt = Annotated[float | None, typer.Option(metavar="S", help="The length of a step. Default: the file's, else 0.001.")]
+Method = Annotated[Integrator, typer.Option(help="rk4 is slower, and far more exact for smooth motion.")]
+Gravity = Annotated[str | None, typer.Option(metavar="X,Y,Z", help="In m/s². Default: the file's, else 0,0,-9.81.")]
+Ground = Annotated[bool, typer.Option("--ground", help="Add a floor at z = 0. With --floating, start just above it.")]
+Disable = Annotated[list[Feature] | None, typer.Option(help="Leave this out. May be repeated.")]
+SelfCollision = Annotated[
+    bool | None,
+    typer.Option("--self-collision/--no-self-collision", help="Default: off for a URDF, and as an MJCF file says."),
+]
+Keyframe = Annotated[str | None, typer.Option(metavar="NAME", help="Start from one of the file's keyframes.")]
+Set = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="JOINT=VALUE", help="Start a joint here, in rad or m. Loops and mimics follow."),
+]
+Hold = Annotated[bool, typer.Option("--hold", help="Hold the joints where they start, with position drives.")]
+Target = Annotated[
+    list[str] | None, typer.Option(metavar="JOINT=VALUE", help="Drive a joint to here, and hold the others.")
+]
+Controls = Annotated[
+    list[str] | None, typer.Option("--ctrl", metavar="ACTUATOR=VALUE", help="Set a control. May be repeated.")
+]
+
+
+def numbers(option: str, text: str, separator: str = ",") -> list[float]:
+    try:
+        values = [float(word) for word in text.split(separator)]
+    except ValueError:
+        values = [math.nan]
+    if not all(map(math.isfinite, values)):
+        raise UsageProblem(f"{option} takes finite numbers with a decimal point, not {text!r}")
+    return values
+
+
+def named_numbers(option: str, words: list[str] | None) -> dict[str, list[float]]:
+    return {name: numbers(f"{option} {name}", text) for name, text in pairs(option, words).items()}
+
+
+def named_number(option: str, words: list[str] | None) -> dict[str, float]:
+    found = named_numbers(option, words)
+    if several := [name for name, values in found.items() if len(values) > 1]:
+        raise UsageProblem(f"{option} {several[0]} takes one number, with a decimal point")
+    return {name: values[0] for name, values in found.items()}
+
+
+def simulation_options(
+    dt: float | None,
+    integrator: Integrator,
+    gravity: str | None,
+    ground: bool,
+    disable: list[Feature] | None,
+    self_collision: bool | None,
+) -> "SimulationOptions":
+    return {
+        "dt": dt,
+        "integrator": None if integrator is Integrator.DEFAULT else integrator.value,
+        "gravity": None if gravity is None else numbers("--gravity", gravity),
+        "ground": ground,
+        "disable": [feature.value for feature in disable or ()],
+        "self_collision": self_collision,
+    }
+
+
+def step_count(steps: int | None, duration: float | None, dt: float) -> int:
+    if steps is not None and duration is not None:
+        raise UsageProblem("give --steps or --duration, not both")
+    count = (1.0 if duration is None else duration) / dt if steps is None else steps
+    if not 0 <= count < 2**53:
+        raise UsageProblem("--duration must be zero or more seconds, and the run less than 2**53 steps")
+    return round(count)
+
+
+def check_output(option: str, path: Path | None, suffixes: tuple[str, ...] = ()) -> None:
+    """Refuse now what would fail only after the run."""
+    if path is None:
+        return
+    if suffixes and path.suffix.lower() not in suffixes:
+        raise UsageProblem(f"{option} writes {', '.join(suffixes)}, not {str(path)!r}")
+    if path.is_dir() or not path.absolute().parent.is_dir():
+        raise UsageProblem(f"{option}: {str(path)!r} is {'a folder' if path.is_dir() else 'in no existing folder'}")
+
+
+@contextmanager
+def plain_messages() -> Iterator[None]:
+    """Turn the library's refusals of arguments into usage problems, and its warnings into single lines."""
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: complain(str(message), "warning")
+        try:
+            yield
+        except ValueError as error:
+            if isinstance(error, robosim.RobosimError):
+                raise
+            raise UsageProblem(str(error)) from None

@@ -1,0 +1,39 @@
+"""Setting a floating robot down on the plane z = 0."""
+
+import numpy as np
+
+from robosim.description import JointType
+from robosim.geometry import Shape, ShapeKind
+from robosim.model.rest import link_poses
+from robosim.model.robot import Robot
+from robosim.spatial import Array
+
+
+def above_ground(robot: Robot, q: Array, clearance: float) -> Array:
+    """Return `q` with each floating tree moved up or down, until its lowest shape is this high."""
+    roots = [joint for joint in robot.joints if joint.type is JointType.FREE]
+    if not roots:
+        raise ValueError(f"{robot.name!r} has no free joint; load it with base='floating' (--floating)")
+    poses, placed, lowest = link_poses(robot, q), q.copy(), {}
+    root_of: dict[int, int] = {}
+    for link, parent in zip(robot.links, robot.shape.parents.tolist(), strict=True):
+        root = link.index if robot.joints[link.index].type is JointType.FREE else root_of.get(parent)
+        if root is not None:
+            root_of[link.index] = root
+            for shape in link.collisions:
+                if shape.surface.contype or shape.surface.conaffinity:
+                    lowest[root] = min(lowest.get(root, np.inf), _lowest_point(shape, poses[link.index]))
+    if not lowest:
+        raise ValueError(f"{robot.name!r} has no collision shapes to stand on")
+    for root, height in lowest.items():
+        placed[robot.joints[root].q_index + 2] += clearance - height
+    return placed
+
+
+def _lowest_point(shape: Shape, world_from_link: Array) -> float:
+    *up, height = (world_from_link @ shape.link_from_shape)[2]
+    x, y, z = np.abs(up) * shape.size
+    if shape.mesh is not None:
+        return float(height + (shape.mesh.vertices() @ up).min())
+    reaches = {ShapeKind.BOX: x + y + z, ShapeKind.CYLINDER: np.hypot(x, y) + z, ShapeKind.CAPSULE: shape.size[0] + z}
+    return float(height - reaches.get(shape.kind, np.linalg.norm([x, y, z])))
