@@ -8,6 +8,7 @@ from robosim import Coupling, Joint, JointType, Robot
 from robosim.diagnostics import printable
 from robosim_cli.terminal import print_table
 
+_MOST_CYCLES = 200
 _DEEPEST_INDENT = 30  # Beyond this, a level number takes the place of the indent.
 _BRANCHES, _ASCII_BRANCHES = ("├─ ", "└─ ", "│  "), ("|- ", "`- ", "|  ")
 
@@ -30,6 +31,13 @@ def print_overview(robot: Robot) -> None:
         print_table(["actuator", "kind", "acts on", "lowest", "highest"], rows)
     print()
     print("\n".join(printable(f"{label:<20}{value}") for label, value in _totals(robot)))
+
+
+def quick_mobility(robot: Robot) -> int | None:
+    """Return the robot's mobility, or None if it has so many cycles that the answer would take minutes."""
+    from robosim.model.mobility import mobility
+
+    return mobility(robot) if len(robot.shape.cycles) <= _MOST_CYCLES else None
 
 
 def _tree_lines(robot: Robot) -> Iterator[str]:
@@ -73,9 +81,7 @@ def _totals(robot: Robot) -> Iterator[tuple[str, str]]:
     yield "mass", f"{robot.mass:.6g} kg"
     yield "degrees of freedom", f"{robot.nv}" + (f" (q has {robot.nq} entries)" if robot.nq != robot.nv else "")
     yield "cycles", str(len(robot.shape.cycles))
-    if robot.shape.cycles or robot.couplings:
-        from robosim.model.mobility import mobility
-
-        yield "mobility", f"{mobility(robot)} (once cycles and couplings hold)"
+    if (robot.shape.cycles or robot.couplings) and (free := quick_mobility(robot)) is not None:
+        yield "mobility", f"{free} (once cycles and couplings hold)"
     if robot.keyframes:
         yield "keyframes", ", ".join(robot.keyframes)

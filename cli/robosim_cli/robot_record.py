@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from robosim import Robot, Shape
-from robosim.model.mobility import mobility
 from robosim.model.robot import description_of
+from robosim_cli.robot_overview import quick_mobility
 
 VERSION = 1
 _LEFT_OUT = ("sources", "collision_group")
@@ -27,7 +27,7 @@ def record_of(robot: Robot) -> Any:
             "mass": robot.mass,
             "nq": robot.nq,
             "nv": robot.nv,
-            "mobility": mobility(robot),
+            "mobility": quick_mobility(robot),
             "rest_pose": robot.rest_pose,
             "shape": robot.shape,
             "links": robot.links,

@@ -8,12 +8,14 @@ class Names:
 
     def __init__(self, taken: Iterable[str]) -> None:
         self._taken = set(taken)
+        self._last_number: dict[str, int] = {}
 
     def fresh(self, wanted: str) -> str:
         """Return `wanted`, with a number after it if it is taken."""
-        name, number = wanted, 1
+        name, number = wanted, self._last_number.get(wanted, 1)
         while name in self._taken:
             number += 1
             name = f"{wanted}_{number}"
         self._taken.add(name)
+        self._last_number[wanted] = number
         return name

@@ -7,11 +7,11 @@ from typing import Protocol
 
 from robosim.description import codes
 from robosim.description.document import Description
-from robosim.description.topology import moving_links
+from robosim.description.topology import moving_links, rings
 from robosim.description.tree import Joint, JointType
 from robosim.diagnostics import Finding, Source, nearest
 
-_MOST_GUESSES = 50  # A guess reads every name, so thousands of them would take minutes.
+_MOST_GUESSES = 20  # A guess reads every name, so thousands of them would take minutes.
 
 
 class _Named(Protocol):
@@ -56,7 +56,8 @@ def _duplicates(description: Description) -> Iterator[Finding]:
         for element in elements:
             first = first_named.setdefault(element.name, element)
             if first is not element:
-                hint = f"rename it, or the one at {first.source}" if first.source.line else "rename one of them"
+                place = f"line {first.source.line}" if first.source.file == element.source.file else str(first.source)
+                hint = f"rename it, or the one at {place}" if first.source.line else "rename one of them"
                 yield codes.DUPLICATE_NAME.at(
                     element.source, f"a second {kind} is named {element.name!r}", hint, first.name
                 )
@@ -106,22 +107,10 @@ def _parents(description: Description, tree: list[Joint]) -> Iterator[Finding]:
         if link.name not in joint_above:
             hint = "attach it with a joint, or remove it"
             yield codes.SEVERAL_ROOTS.at(link.source, f"no joint attaches link {link.name!r}", hint, link.name)
-    for ring in _rings({child: joint.parent for child, joint in joint_above.items() if child}):
+    for ring in rings({child: joint.parent for child, joint in joint_above.items() if child}):
         joint = joint_above[ring]
         message = f"joint {joint.name!r} makes link {ring!r} its own {'parent' if joint.parent == ring else 'ancestor'}"
         yield codes.IMPOSSIBLE_JOINT.at(joint.source, message, "check its parent and child", joint.name)
-
-
-def _rings(above: dict[str, str | None]) -> Iterator[str]:
-    """Yield one member of each ring in a mapping from names to the name above."""
-    reached_from: dict[str, str] = {}
-    for start in above:
-        name: str | None = start
-        while name is not None and name in above and name not in reached_from:
-            reached_from[name] = start
-            name = above[name]
-        if name is not None and reached_from.get(name) == start:
-            yield name
 
 
 def _impossible_joints(description: Description, tree: list[Joint]) -> Iterator[Finding]:
@@ -147,6 +136,6 @@ def _impossible_couplings(description: Description) -> Iterator[Finding]:
         for name in not_scalar.intersection(names):
             message = f"{user.name!r} needs joints with one axis, and {name!r} is none"
             yield codes.IMPOSSIBLE_JOINT.at(user.source, message, "name a revolute or prismatic joint", user.name)
-    for name in _rings({follower: coupling.leader for follower, coupling in couplings.items()}):
+    for name in rings({follower: coupling.leader for follower, coupling in couplings.items()}):
         hint = "one joint of the ring must lead: remove its <mimic>"
         yield codes.IMPOSSIBLE_JOINT.at(couplings[name].source, f"joint {name!r} ends up following itself", hint, name)

@@ -1,7 +1,7 @@
 """Walks over the tree of a description, which need not be sound."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 
 from robosim.description.tree import Joint, JointType
 from robosim.spatial import IDENTITY, Array
@@ -35,3 +35,15 @@ def moving_links(joints: Iterable[Joint]) -> set[str | None]:
         if joint.type is not JointType.FIXED or joint.parent in moving:
             moving.add(joint.child)
     return moving
+
+
+def rings(above: Mapping[str, str | None]) -> Iterator[str]:
+    """Yield one member of each ring in a mapping from names to the name above."""
+    reached_from: dict[str, str] = {}
+    for start in above:
+        name: str | None = start
+        while name is not None and name in above and name not in reached_from:
+            reached_from[name] = start
+            name = above[name]
+        if name is not None and reached_from.get(name) == start:
+            yield name

@@ -1,13 +1,22 @@
 """From a sound description to links and joints in index order."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import fields, replace
+from operator import attrgetter
+from typing import Any, TypeVar
 
 import numpy as np
 
-from robosim.description import Description, Joint, JointType
+from robosim.description import Description, Joint, JointType, Link
 from robosim.description.topology import depth_first
 from robosim.model.shape_info import ArticulatedShapeInfo
 from robosim.spatial import Array, frozen, quaternion_from_rotation
+
+_Record = TypeVar("_Record", Link, Joint)
+
+# All fields but the indices, which come last. Copying through these takes half the time of `replace`.
+_JOINT_FIELDS = attrgetter(*(field.name for field in fields(Joint) if not field.name.endswith("index")))
+_LINK_FIELDS = attrgetter(*(field.name for field in fields(Link) if field.name != "index"))
 
 
 def indexed(description: Description) -> Description:
@@ -20,11 +29,11 @@ def indexed(description: Description) -> Description:
     cycles = [joint for joint in description.joints if joint.type is JointType.CYCLE]
     joints, nq, nv = [], 0, 0
     for index, joint in enumerate(tree + cycles):
-        joints.append(replace(joint, index=index, q_index=nq, v_index=nv))
+        joints.append(_copy(joint, _JOINT_FIELDS, index, nq, nv))
         nq, nv = nq + joint.nq, nv + joint.nv
     return replace(
         description,
-        links=tuple(replace(link_named[str(joint.child)], index=index) for index, joint in enumerate(tree)),
+        links=tuple(_copy(link_named[str(joint.child)], _LINK_FIELDS, index) for index, joint in enumerate(tree)),
         joints=tuple(joints),
         actuators=tuple(replace(actuator, index=index) for index, actuator in enumerate(description.actuators)),
     )
@@ -42,3 +51,8 @@ def rest_pose(joints: tuple[Joint, ...], shape: ArticulatedShapeInfo) -> Array:
         elif joint.nq:
             q.append(joint.reference)
     return frozen(np.array(q))
+
+
+def _copy(record: _Record, other_fields: Callable[[_Record], Any], *indices: int) -> _Record:
+    values: tuple[Any, ...] = (*other_fields(record), *indices)
+    return type(record)(*values)

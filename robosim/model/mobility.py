@@ -3,6 +3,7 @@
 import numpy as np
 
 from robosim.description import Coupling, CycleKind, Joint, JointType
+from robosim.description.topology import rings
 from robosim.model.rest import cycle_frames, displaced, jacobian, link_poses
 from robosim.model.robot import Robot
 from robosim.spatial import Array, quaternion_from_rotation
@@ -16,10 +17,9 @@ _ITERATIONS = 20
 
 def mobility(robot: Robot) -> int:
     """Return nv less the number of independent constraints."""
-    followers = {coupling.follower for coupling in robot.couplings if not coupling.on_tendons}
-    leaders = {coupling.leader for coupling in robot.couplings}
-    if not robot.shape.cycles and len(followers) == len(robot.couplings) and followers.isdisjoint(leaders):
-        return robot.nv - len(followers)
+    leader_of = {coupling.follower: coupling.leader for coupling in robot.couplings if not coupling.on_tendons}
+    if not robot.shape.cycles and len(leader_of) == len(robot.couplings) and not any(rings(leader_of)):
+        return robot.nv - len(leader_of)
     rows, _ = _constraint_rows(robot)
     return robot.nv - _rank(rows)
 

@@ -14,6 +14,7 @@ _WIDE_STARTS = {
     "utf-16-le": (codecs.BOM_UTF16_LE, b"<\0"),
     "utf-16-be": (codecs.BOM_UTF16_BE, b"\0<"),
 }
+_USUAL_BYTES = 1 << 16
 _DECLARED = re.compile(rb"""<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
 
 
@@ -21,7 +22,8 @@ def read_text(file: str, findings: list[Finding], wanted_at: Source | None = Non
     """Return a file's text. A failure is laid at `wanted_at`, the element that asked for the file."""
     try:
         with open(file, "rb") as stream:
-            data = stream.read(input_limits.XML_BYTES + 1)
+            data = stream.read(_USUAL_BYTES)  # Asking for the whole limit at once would allocate it.
+            data += stream.read(input_limits.XML_BYTES) if len(data) == _USUAL_BYTES else b""
     except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", None) or error
         message = f"cannot read {file!r}: {reason}" if wanted_at else f"cannot read the file: {reason}"

@@ -1,7 +1,9 @@
 """Reading a mesh file into one mesh, in metres."""
 
+import codecs
 import io
 import re
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,6 +12,7 @@ import numpy as np
 
 from robosim.geometry.tessellation import joined, placed
 from robosim.readers import input_limits
+from robosim.readers.decoding import decode
 from robosim.spatial import transform
 
 if TYPE_CHECKING:
@@ -36,14 +39,38 @@ def _read(path: Path, with_colours: bool, _version: tuple[int, int]) -> "trimesh
     if kind == "msh":
         mesh = _from_msh(data)
     elif kind == "dae":
-        mesh = _from_collada(data, path, with_colours)
+        mesh = _from_collada(data.removeprefix(codecs.BOM_UTF8).lstrip(), path, with_colours)
+    elif kind == "stl":
+        mesh = _from_scene(_as_binary_stl(data) or _as_utf8(data), path)
     else:
-        mesh = _from_scene(data, path, skip_materials=not with_colours)
+        mesh = _from_other(_as_utf8(data) if kind == "obj" else data, path, with_colours)
     if not len(mesh.faces):
         raise ValueError("it has no triangles")
     if not np.isfinite(mesh.vertices).all():
         raise ValueError("some vertices are not finite")
+    if not np.ptp(mesh.vertices, axis=0).any():
+        raise ValueError("all its vertices coincide; it may be compressed")
     return mesh
+
+
+def _as_utf8(data: bytes) -> bytes:
+    """Names and comments in a text mesh come in the encoding of whoever exported it."""
+    return decode(data, None, []).lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n").encode()
+
+
+def _as_binary_stl(data: bytes) -> bytes | None:
+    """Return a binary STL without the padding that some exporters append; None for a text one."""
+    size = 84 + 50 * int.from_bytes(data[80:84], "little")
+    if size > len(data) and not data.lstrip(codecs.BOM_UTF8 + b" \t\r\n").lower().startswith(b"solid"):
+        raise ValueError("it is cut short, or no STL file")
+    return data[:size] if size <= len(data) else None
+
+
+def _from_other(data: bytes, path: Path, with_colours: bool) -> "trimesh.Trimesh":
+    if with_colours:
+        with suppress(Exception):  # If the fault is not in the materials, it shows again below.
+            return _from_scene(data, path)
+    return _from_scene(data, path, skip_materials=True)
 
 
 def _from_collada(data: bytes, path: Path, with_colours: bool) -> "trimesh.Trimesh":

@@ -43,6 +43,24 @@ def test_formats_scale_and_mirror(tmp_path, suffix):
     assert_allclose(bob.collisions[0].mesh.vertices().max(axis=0), (2, -1, 5))
 
 
+@pytest.mark.parametrize(
+    ("suffix", "kind", "change"),
+    [
+        ("stl", "stl", lambda data: b"solid" + data[5:] + b"\0\0"),
+        ("stl", "stl_ascii", lambda data: data.replace(b"solid", b"solid pi\xe8ce").replace(b"\n", b"\r\n")),
+        ("stl", "stl_ascii", lambda data: b"\xef\xbb\xbf" + data.upper()),
+        ("obj", "obj", lambda data: b"# pi\xe8ce\rmtllib absent.mtl\r" + data.replace(b"\n", b"\r")),
+        ("dae", "dae", lambda data: b'\xef\xbb\xbf\n<?xml version="1.0"?>' + data),
+    ],
+    ids=["padded binary", "Latin-1", "capitals", "old Mac", "late declaration"],
+)
+def test_meshes_as_exporters_save_them(tmp_path, suffix, kind, change):
+    data = trimesh.creation.box(bounds=BOUNDS).export(file_type=kind)
+    (tmp_path / f"block.{suffix}").write_bytes(change(data if isinstance(data, bytes) else data.encode()))
+
+    assert_allclose(bob_with(f"block.{suffix}", tmp_path).collision_mesh.bounds, BOUNDS)
+
+
 def test_collada_units_are_applied(tmp_path):
     path = put_block(tmp_path / "block.dae")
     path.write_text(path.read_text().replace("<up_axis>", '<unit name="inch" meter="0.0254"/><up_axis>'))

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from robosim.description.markup import Node
 from robosim.readers.fields import ZEROS, Fields, Triple
-from robosim.readers.mjcf.compiler import last_wins
-from robosim.readers.mjcf.elements import Element, Merged
+from robosim.readers.mjcf.elements import Element
+from robosim.readers.mjcf.merging import Merged, last_wins
 
 _DYNAMICS = ("none", "integrator", "filter", "filterexact", "muscle", "user", "dcmotor", "pid")
 _TERMS = ("none", "fixed", "affine", "muscle", "user", "dcmotor", "pid", "so3")

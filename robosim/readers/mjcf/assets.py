@@ -16,9 +16,10 @@ from robosim.readers.fields import Fields
 from robosim.readers.listings import existing
 from robosim.readers.meshes import InlineMesh, MeshFile
 from robosim.readers.mjcf.compiler import Compiler
-from robosim.readers.mjcf.defaults import Defaults, overlaid
+from robosim.readers.mjcf.defaults import Defaults
 from robosim.readers.mjcf.includes import folder_of
-from robosim.readers.mjcf.poses import quaternion_rotation
+from robosim.readers.mjcf.merging import overlaid
+from robosim.readers.mjcf.orientations import quaternion_rotation
 from robosim.readers.paths import Locator
 from robosim.spatial import Array, frozen, inverse, transform
 

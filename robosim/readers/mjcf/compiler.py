@@ -1,14 +1,13 @@
 """The <compiler> settings. They hold for a whole model wherever they appear, and the last wins."""
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 from robosim.description import codes
 from robosim.description.markup import Node
-from robosim.diagnostics import NOWHERE, Finding
+from robosim.diagnostics import Finding
 from robosim.readers.fields import Fields
-from robosim.readers.mjcf.elements import Merged
+from robosim.readers.mjcf.merging import last_wins
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,16 +27,6 @@ class Compiler:
     strips_paths: bool
     mesh_folder: str
     texture_folder: str
-
-
-def last_wins(tag: str, nodes: Iterable[Node]) -> Merged:
-    """Return the attributes of several settings elements as one."""
-    merged = Merged(tag, {}, NOWHERE, [])
-    for node in nodes:
-        merged.source = node.source
-        merged.attributes.update(node.attributes)
-        merged.origins.update(dict.fromkeys(node.attributes, node.source))
-    return merged
 
 
 def read_compiler(root: Node, findings: list[Finding]) -> Compiler:

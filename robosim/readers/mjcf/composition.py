@@ -14,7 +14,7 @@ from robosim.readers.mjcf.elements import Element
 from robosim.readers.mjcf.includes import Inputs, folder_of, with_includes
 from robosim.readers.mjcf.keyframes import split_by_name
 from robosim.readers.mjcf.model import SECTIONS, Model, kind_of, read_model
-from robosim.readers.mjcf.poses import euler_rotation
+from robosim.readers.mjcf.orientations import euler_rotation
 from robosim.spatial import quaternion_from_rotation
 
 # The kind of thing that each attribute names.

@@ -6,14 +6,11 @@ from robosim.description import codes
 from robosim.description.markup import Node
 from robosim.diagnostics import Finding
 from robosim.readers.fields import Fields
-from robosim.readers.mjcf.elements import Merged
+from robosim.readers.mjcf.merging import Merged, overlaid
 
 MAIN = "main"
-ORIENTATIONS = ("quat", "axisangle", "euler", "xyaxes", "zaxis")
 AFFINE_ACTUATORS = ("general", "motor", "position", "velocity", "intvelocity", "damper", "cylinder")
 _ACTUATORS = (*AFFINE_ACTUATORS, "muscle", "adhesion", "orientation", "pid", "dcmotor", "plugin")
-# A short vector overwrites only the start of the one that it inherits.
-_OVERLAID = ("size", "friction")
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,18 +55,3 @@ class Defaults:
             self._findings.append(codes.DUPLICATE_NAME.at(node.source, message, "rename one of them"))
         self._classes[name] = replace(outer, by_tag=dict(outer.by_tag), actuators=list(outer.actuators))
         return self._classes[name]
-
-
-def overlaid(default: Merged | None, node: Node) -> Merged:
-    """Return an element's attributes over those of its default, without its children."""
-    if default is None:
-        return Merged(node.tag, dict(node.attributes), node.source, [])
-    replaced = ORIENTATIONS if any(name in node.attributes for name in ORIENTATIONS) else ()
-    kept = {name: value for name, value in default.attributes.items() if name not in replaced}
-    attributes = kept | node.attributes
-    for name in _OVERLAID:
-        if name in kept and name in node.attributes:
-            own = node.attributes[name].split()
-            attributes[name] = " ".join(own + kept[name].split()[len(own) :])
-    origins = {name: default.source_of(name) for name in kept if name not in node.attributes}
-    return Merged(node.tag, attributes, node.source, [], origins=origins)

@@ -1,26 +1,13 @@
 """MJCF elements with their defaults applied."""
 
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
 
 from robosim.description.markup import Node
-from robosim.diagnostics import Finding, Source
+from robosim.diagnostics import Finding
 from robosim.readers.fields import Fields
-
-if TYPE_CHECKING:
-    from robosim.readers.mjcf.assets import Assets
-    from robosim.readers.mjcf.compiler import Compiler
-
-
-@dataclass(slots=True, eq=False, repr=False)
-class Merged(Node):
-    """An element some of whose attributes were written elsewhere: at their `origins`."""
-
-    origins: dict[str, Source] = field(default_factory=dict)
-
-    def source_of(self, attribute: str) -> Source:
-        """Return where an attribute was written."""
-        return self.origins.get(attribute, self.source)
+from robosim.readers.mjcf.assets import Assets
+from robosim.readers.mjcf.compiler import Compiler
+from robosim.readers.mjcf.merging import Merged
 
 
 @dataclass(slots=True, eq=False, repr=False, kw_only=True)
@@ -30,8 +17,8 @@ class Element(Merged):
     An actuator's `inherited` are the actuator elements of its class, outermost first.
     """
 
-    compiler: "Compiler"
-    assets: "Assets"
+    compiler: Compiler
+    assets: Assets
     inherited: tuple[Node, ...] = ()
 
     @property

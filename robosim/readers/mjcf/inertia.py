@@ -7,9 +7,9 @@ from robosim.diagnostics import DescriptionError, Finding
 from robosim.geometry.mass import MassProperties, combined
 from robosim.readers.fields import Fields
 from robosim.readers.mjcf.compiler import Compiler
-from robosim.readers.mjcf.defaults import ORIENTATIONS
 from robosim.readers.mjcf.elements import Element
 from robosim.readers.mjcf.geoms import Geom
+from robosim.readers.mjcf.merging import ORIENTATIONS
 from robosim.readers.mjcf.poses import Placed, read_pose
 from robosim.spatial import ZERO_VECTOR
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from robosim.description import Joint, JointType, codes
 from robosim.diagnostics import Finding
 from robosim.readers.mjcf.elements import Element
-from robosim.readers.mjcf.poses import Z_AXIS
+from robosim.readers.mjcf.orientations import Z_AXIS
 from robosim.readers.mjcf.ranges import read_linear, read_range
 from robosim.spatial import IDENTITY, Array, frozen, transform, transform_points
 

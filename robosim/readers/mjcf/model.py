@@ -9,8 +9,9 @@ from robosim.description.names import Names
 from robosim.diagnostics import Finding
 from robosim.readers.mjcf.assets import Assets
 from robosim.readers.mjcf.compiler import read_compiler
-from robosim.readers.mjcf.defaults import DefaultClass, Defaults, overlaid
+from robosim.readers.mjcf.defaults import DefaultClass, Defaults
 from robosim.readers.mjcf.elements import Element
+from robosim.readers.mjcf.merging import overlaid
 from robosim.readers.mjcf.poses import contents
 
 # Each section refers only to the world and to sections before it.

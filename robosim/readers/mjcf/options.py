@@ -7,7 +7,7 @@ from robosim.description.drives import UNBOUNDED
 from robosim.description.markup import Node
 from robosim.diagnostics import Finding
 from robosim.readers.fields import ZEROS, Fields
-from robosim.readers.mjcf.compiler import last_wins
+from robosim.readers.mjcf.merging import last_wins
 from robosim.readers.mjcf.unsupported import Unsupported
 
 _CONSTRAINTS = {"contact": "contacts", "limit": "limits", "frictionloss": "friction", "equality": "equalities"}

@@ -6,9 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from robosim.description import Actuator, Description, Joint
+from robosim.description import Actuator, Description, Joint, codes
 from robosim.model.rest import mass_matrix
 from robosim.model.robot import Robot
+from robosim.readers import input_limits
 from robosim.readers.mjcf.actuators import is_servo
 from robosim.spatial import Array, frozen
 
@@ -23,7 +24,10 @@ def has_damping_ratio(actuator: Actuator) -> bool:
 def tuned(description: Description, spring_dampers: SpringDampers) -> Description:
     """Return a sound description with those values worked out."""
     robot = Robot(description)
-    response = frozen(np.linalg.pinv(mass_matrix(robot, robot.rest_pose), 1e-14, hermitian=True))
+    if robot.nv > input_limits.TUNED_DOFS:
+        message = f"dampratio and springdamper work for at most {input_limits.TUNED_DOFS:,} degrees of freedom"
+        raise codes.TOO_LARGE.error(description.source, message, "give kv, stiffness and damping as numbers")
+    response = _inverted(mass_matrix(robot, robot.rest_pose))
     joints = [
         _sprung(joint, np.diag(response)[_dofs(robot.joint(joint.name))], *spring_dampers[joint.name])
         if joint.name in spring_dampers
@@ -32,6 +36,13 @@ def tuned(description: Description, spring_dampers: SpringDampers) -> Descriptio
     ]
     actuators = [_damped(a, robot, response) if has_damping_ratio(a) else a for a in description.actuators]
     return replace(description, joints=tuple(joints), actuators=tuple(actuators))
+
+
+def _inverted(inertia: Array) -> Array:
+    try:
+        return frozen(np.linalg.inv(inertia))
+    except np.linalg.LinAlgError:  # A body has no mass, which is for the validator to say.
+        return frozen(np.linalg.pinv(inertia, hermitian=True))
 
 
 def _dofs(joint: Joint) -> slice:

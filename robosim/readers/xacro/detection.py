@@ -9,7 +9,7 @@ from robosim.diagnostics import Finding
 _ACTIVE = {f"xacro:{name}" for name in ("include", "if", "unless", "call", "element", "attribute", "insert_block")}
 _DEFINITIONS = ("xacro:macro", "xacro:property", "xacro:arg")
 _OTHER_TOOLS = ("gazebo", "transmission", "ros2_control")
-_SUBSTITUTION = re.compile(r"\$\{|\$\((?!\s*find\b)")  # $(find) in a path is resolved with the path.
+_SUBSTITUTION = re.compile(r"\$(?:\{|\((?!\s*find\b))")  # $(find) in a path is resolved with the path.
 
 
 def needs_expansion(main: XmlFile) -> bool:
@@ -39,7 +39,7 @@ def leftovers(main: XmlFile) -> list[Finding]:
 
 def _has_traces(text: str) -> bool:
     """A quick look at the text, which spares most files the walk over their elements."""
-    return "<xacro:" in text or _SUBSTITUTION.search(text) is not None
+    return "<xacro:" in text or ("$" in text and _SUBSTITUTION.search(text) is not None)
 
 
 def _effective(root: Node) -> list[Node]:

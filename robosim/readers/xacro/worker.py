@@ -6,6 +6,7 @@ import math
 import os
 import signal
 import sys
+from contextlib import suppress
 from typing import NoReturn
 
 from robosim.diagnostics import DescriptionError, Finding
@@ -61,7 +62,8 @@ def _limit_resources(seconds: float) -> None:
         (resource.RLIMIT_CPU, math.ceil(seconds) + 10),
     ):
         soft, hard = resource.getrlimit(kind)
-        resource.setrlimit(kind, (wanted if soft == resource.RLIM_INFINITY else min(soft, wanted), hard))
+        with suppress(ValueError):  # macOS refuses a limit on memory.
+            resource.setrlimit(kind, (wanted if soft == resource.RLIM_INFINITY else min(soft, wanted), hard))
 
 
 def _bar_side_effects(event: str, arguments: tuple[object, ...]) -> None:
