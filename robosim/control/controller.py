@@ -1,0 +1,103 @@
+"""What all controllers share: their motors, their clock, and the writing of torques."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from robosim.control.motors import Motors
+from robosim.control.plant import Plant
+from robosim.control.servos import Servos
+from robosim.control.targets import JointTarget, Setpoint, configuration_from, rates_from, sampled
+from robosim.model.robot import Robot
+from robosim.sim.configurations import ConfigurationSpace
+from robosim.sim.dynamics import Dynamics
+from robosim.sim.simulation import Simulation
+from robosim.spatial import Array
+
+# The natural frequency of default gains in rad/s, and the most of its phase, in rad, that one period may take.
+_FREQUENCY, _PHASE_A_PERIOD = 100.0, 0.3
+# In s. The first call cannot know how long its torques will act, so it takes its gains from a slow rate.
+_CAUTIOUS_PERIOD = 0.02
+
+
+class Controller(ABC):
+    """Sets the torques of its joints each time that it is called with a simulation."""
+
+    def __init__(self, robot: Robot, joints: Iterable[str] | None) -> None:
+        if not isinstance(robot, Robot):
+            raise TypeError(f"expected a Robot from robosim.load, not {type(robot).__name__}")
+        self._robot, self._motors, self._space = robot, Motors(robot, joints), ConfigurationSpace(robot)
+        if not self._motors.dofs.size:
+            raise ValueError(f"robot {robot.name!r} has no joint to control")
+        self._sim: Simulation | None = None
+        self._time, self._period, self._gain_period = 0.0, 0.0, 0.0
+        self._start, self._zeros = robot.rest_pose, np.zeros(robot.nv)
+
+    @property
+    def joints(self) -> tuple[str, ...]:
+        """The names of the joints that it pushes."""
+        return tuple(dict.fromkeys(joint.name for joint in self._motors.joints))
+
+    def __call__(self, sim: Simulation) -> None:
+        """Write these joints' entries of `sim.tau`, and of `sim.ctrl` for those that have a servo."""
+        elapsed = sim.time - self._time
+        if sim is not self._sim or elapsed < 0:
+            self._begin(sim)
+        elif elapsed > 0:
+            self._period = self._gain_period = elapsed
+        self._time = sim.time
+        torques, next_v = self._torques(sim)
+        torques = np.minimum(np.maximum(torques, self._motors.least), self._motors.most)
+        if self._servos.indices.size:
+            torques = self._servos.deliver(sim, torques, next_v, self._period)
+        sim.tau[self._motors.dofs] = torques
+
+    @abstractmethod
+    def _torques(self, sim: Simulation) -> tuple[Array, Array]:
+        """Return the motors' torques, and the `v` that is expected at the next call."""
+
+    def _begin(self, sim: Simulation) -> None:
+        if sim is not self._sim:
+            ours, theirs = ([joint.nv for joint in robot.joints if joint.nv] for robot in (self._robot, sim.robot))
+            if ours != theirs:
+                raise ValueError(f"this controller is for {self._robot!r}, but the simulation is of {sim.robot!r}")
+            self._plant = Plant(Dynamics(self._robot, sim.gravity), self._motors, sim._stepper.settings.disabled)
+            self._sim, self._servos = sim, Servos(sim.robot, self._motors.dofs)
+        self._start, self._period, self._gain_period = sim.q.copy(), sim.dt, max(sim.dt, _CAUTIOUS_PERIOD)
+
+    @property
+    def _frequency(self) -> float:
+        return min(_FREQUENCY, _PHASE_A_PERIOD / self._gain_period)
+
+    def _joint_setpoint(self, target: JointTarget | None, time: float) -> Setpoint:
+        """Return the `q`, `v` and `a` that a target asks for. What it leaves out stays where it started."""
+        robot, start = self._robot, self._start
+        if callable(target):
+            return sampled(
+                target,
+                time,
+                lambda q: configuration_from(robot, "the target", q, start),
+                lambda name, rates, _: rates_from(robot, name, rates),
+                self._difference,
+            )
+        return start if target is None else configuration_from(robot, "target", target, start), self._zeros, self._zeros
+
+    def _joint_errors(self, target: JointTarget | None, sim: Simulation) -> Setpoint:
+        """Return the motors' errors in position and in speed, and the acceleration that is asked of them."""
+        (q, v, a), dofs = self._joint_setpoint(target, sim.time), self._motors.dofs
+        return self._difference(sim.q, q)[dofs], (v - sim.v)[dofs], a[dofs]
+
+    def _difference(self, start: Array, end: Array) -> Array:
+        return end - start if len(end) == len(self._zeros) else self._space.difference(start, end)
+
+    def _check_target(self, target: JointTarget | None) -> None:
+        if target is not None and not callable(target):
+            configuration_from(self._robot, "target", target)
+        if isinstance(target, Mapping) and (strays := [name for name in target if name not in self.joints]):
+            raise ValueError(f"the target names {strays[0]!r}, but the controlled joints are {', '.join(self.joints)}")
+
+    def _braking(self, error: Array, rate: Array | float, inertia: Array) -> Array:
+        """Return the speed at which to close an error: `rate` times it, or less if the motor could not then stop."""
+        stoppable = np.sqrt(self._motors.strength / inertia.clip(1e-30) * (np.abs(error) + 1e-30))
+        return np.minimum(np.maximum(rate * error, -stoppable), stoppable)

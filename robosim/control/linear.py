@@ -1,0 +1,156 @@
+"""The dynamics near one state as matrices, and the controller that is optimal for them."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from robosim.control.controller import Controller
+from robosim.control.passive import PassiveForces
+from robosim.control.plant import Plant
+from robosim.control.targets import Configuration, configuration_from, rates_from
+from robosim.model.robot import Robot
+from robosim.sim.arguments import finite_array
+from robosim.sim.dynamics import Dynamics
+from robosim.sim.simulation import Simulation
+from robosim.spatial import Array, skew
+
+# Central differences of this width are good to about its square. It is too narrow to seem to open a loop.
+_PROBE = 1e-5
+_BALANCED = 1e-3  # In rad/s² or m/s².
+_LONGEST_PERIOD = 0.2  # In s. A longer wait between two calls was a pause, not a rate.
+
+
+def linearize(
+    robot: Robot,
+    q: Configuration,
+    v: Configuration | None = None,
+    tau: Configuration | None = None,
+    *,
+    gravity: ArrayLike | None = None,
+) -> tuple[Array, Array]:
+    """Return A (2nv×2nv) and B (2nv×nv) for which a small change x = (δq, δv) of the state has ẋ = A x + B δtau.
+
+    `q` has nq entries, `v` and `tau` nv (by default zeros); each may be given by joint name. δq is as in
+    `Dynamics.difference`, so a quaternion counts three. Damping, springs, cycles and couplings are in the model;
+    dry friction, limits, contact and actuators are not. `gravity` (3) is in m/s².
+    """
+    dynamics, nv = Dynamics(robot, gravity), robot.nv
+    passive, at = PassiveForces(dynamics), configuration_from(robot, "q", q)
+    speeds, efforts = (rates_from(robot, name, {} if x is None else x) for name, x in (("v", v), ("tau", tau)))
+
+    def acceleration(change: Array) -> Array:
+        moved, faster = dynamics.integrate(at, change[:nv]), speeds + change[nv : 2 * nv]
+        return dynamics.constrained_forward(moved, faster, efforts + change[2 * nv :] + passive.smooth(moved, faster))
+
+    # The acceleration is quadratic in v and linear in tau, so there a wide difference is exact.
+    widths = np.repeat([_PROBE, 1.0, 1.0], nv)
+    changes = np.reshape([acceleration(probe) - acceleration(-probe) for probe in np.diag(widths)], (3 * nv, nv))
+    rates = np.vstack([np.eye(nv, 3 * nv, nv), changes.T / (2 * widths)])
+    for joint in robot.joints:
+        if joint.nv > 1:  # A change of attitude is measured in axes that turn.
+            spin = slice(joint.v_index + joint.nv - 3, joint.v_index + joint.nv)
+            rates[spin, spin] = -skew(speeds[spin])
+    return rates[:, : 2 * nv].copy(), rates[:, 2 * nv :].copy()
+
+
+class LQR(Controller):
+    """Balances a robot at `target` with the feedback that minimises the integral of xᵀ Q x + uᵀ R u.
+
+    `target` is `q` (nq) or values by joint name, by default the rest pose; the motors must be able to hold the
+    robot still there. x is as in `linearize`, and u has the torques of `joints` less those that hold it. `Q`
+    (2nv×2nv) and `R` (one row a motor) may be a diagonal or one number. The gain is designed for the rate of the
+    calls. Raises `ValueError` if no gain can balance the robot.
+    """
+
+    def __init__(
+        self,
+        robot: Robot,
+        target: Configuration | None = None,
+        Q: ArrayLike = 1.0,
+        R: ArrayLike = 0.01,
+        *,
+        joints: Iterable[str] | None = None,
+    ) -> None:
+        super().__init__(robot, joints)
+        self._target = configuration_from(robot, "target", {} if target is None else target)
+        self._Q, self._R = _weights("Q", Q, 2 * robot.nv), _weights("R", R, len(self._motors.dofs))
+        self._designs: dict[bytes, _Design] = {}
+
+    def gain(self, period: float = 0.0, gravity: ArrayLike | None = None) -> Array:
+        """Return K (motors×2nv) of u = −K x, for torques that are held for `period` seconds; 0 is continuous."""
+        if finite_array("period", period) < 0:
+            raise ValueError(f"period cannot be negative, but {period!r} was given")
+        return self._design(Dynamics(self._robot, gravity)).gain(period, self._Q, self._R).copy()
+
+    def _design(self, dynamics: Dynamics) -> "_Design":
+        if (key := dynamics.gravity.tobytes()) not in self._designs:
+            self._designs[key] = _Design(Plant(dynamics, self._motors), self._target)
+        return self._designs[key]
+
+    def _torques(self, sim: Simulation) -> tuple[Array, Array]:
+        design = self._design(self._plant.dynamics)
+        K = design.gain(round(min(self._gain_period, _LONGEST_PERIOD), 9), self._Q, self._R)
+        return design.holding - K @ np.concatenate([self._difference(self._target, sim.q), sim.v]), sim.v
+
+
+class _Design:
+    """The linear model at an equilibrium, in the coordinates that cycles and couplings leave free."""
+
+    def __init__(self, plant: Plant, q: Array) -> None:
+        robot, dofs = plant.dynamics.robot, plant.motors.dofs
+        self.holding, still = plant.holding(q), np.zeros(robot.nv)
+        _check_equilibrium(plant, q, self.holding)
+        A, B = linearize(robot, q, still, self.holding @ np.eye(robot.nv)[dofs], gravity=plant.dynamics.gravity)
+        self._basis = np.kron(np.eye(2), np.linalg.qr(plant.motions(q, still)[0])[0])
+        self._A, self._B = self._basis.T @ A @ self._basis, self._basis.T @ B[:, dofs]
+        self._gains: dict[float, Array] = {}
+
+    def gain(self, period: float, Q: Array, R: Array) -> Array:
+        if period not in self._gains:
+            try:
+                self._gains[period] = self._solved(period, self._basis.T @ Q @ self._basis, R) @ self._basis.T
+            except ValueError as error:  # LinAlgError is one.
+                raise ValueError(
+                    "no gain balances the robot here: its motors cannot steer all of its motions, "
+                    f"or R is not positive ({error})"
+                ) from None
+        return self._gains[period]
+
+    def _solved(self, period: float, Q: Array, R: Array) -> Array:
+        from scipy import linalg
+
+        A, B, (states, inputs) = self._A, self._B, self._B.shape
+        if not period:
+            K = np.linalg.solve(R, B.T @ linalg.solve_continuous_are(A, B, Q, R))
+            growth = np.linalg.eigvals(A - B @ K).real.max()
+        else:
+            held = linalg.expm(period * np.block([[A, B], [np.zeros((inputs, states + inputs))]]))
+            A, B = held[:states, :states], held[:states, states:]
+            P = linalg.solve_discrete_are(A, B, Q, R)
+            K = np.linalg.solve(R + B.T @ P @ B, B.T @ P @ A)
+            growth = (np.abs(np.linalg.eigvals(A - B @ K)).max() - 1) / period
+        if growth > 1e-4:
+            raise ValueError("a motion keeps growing")
+        return np.asarray(K)
+
+
+def _check_equilibrium(plant: Plant, q: Array, holding: Array) -> None:
+    robot, motors = plant.dynamics.robot, plant.motors
+    if np.abs(plant.dynamics.constraint_error(q)).max(initial=0.0) > _PROBE:
+        raise ValueError("the target leaves a cycle or a mimic open; robosim.assemble gives one that does not")
+    response = plant.response(q, np.zeros(robot.nv), 0.0)
+    falling = np.abs(response.drift + response.inverse_mass[:, motors.dofs] @ holding.clip(motors.least, motors.most))
+    if falling.max() > _BALANCED:
+        name = [joint.name for joint in robot.joints for _ in range(joint.nv)][falling.argmax()]
+        raise ValueError(f"the motors cannot hold the robot still at the target: joint {name!r} would accelerate")
+
+
+def _weights(name: str, given: ArrayLike, size: int) -> Array:
+    weights = finite_array(name, given)
+    if weights.shape not in ((), (size,), (size, size)):
+        raise ValueError(f"{name} must be one number, {size} or {size}×{size}, but its shape is {weights.shape}")
+    matrix = (weights + weights.T) / 2 if weights.ndim == 2 else np.eye(size) * weights
+    if np.linalg.eigvalsh(matrix).min() < -1e-12 * np.abs(matrix).max():
+        raise ValueError(f"{name} must not make any cost negative")
+    return matrix

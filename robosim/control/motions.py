@@ -1,0 +1,142 @@
+"""`PointToPoint`: smooth motions through configurations, timed by the robot's limits."""
+
+import bisect
+import itertools
+import math
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from robosim.control.motors import Motors
+from robosim.control.plant import Plant
+from robosim.control.targets import Configuration, Setpoint, configuration_from
+from robosim.model.robot import Robot
+from robosim.model.variants.drives import input_joints
+from robosim.sim.arguments import exactly
+from robosim.sim.assembly import assemble
+from robosim.sim.configurations import ConfigurationSpace
+from robosim.sim.dynamics import Dynamics
+from robosim.spatial import Array
+
+_PEAK_SPEED, _PEAK_ACCELERATION = 15 / 8, 10 / math.sqrt(3)  # Of the quintic, over a unit of way and of time.
+_USUAL_SPEEDS = (1.0, 3.0)  # In m/s and rad/s, for joints with no velocity limit.
+_QUICKEST_START = 0.1  # In s: no joint accelerates harder than would take it to its top speed in this time.
+# The share of a motor's spare effort that a motion may use, and the share of all its effort that counts as spare
+# even if gravity takes more.
+_EFFORT_SHARE, _LEAST_SPARE = 0.8, 0.05
+_SAMPLES = 24
+
+
+class PointToPoint:
+    """A motion from `start` through each of `goals`, straight in joint space and at rest at each.
+
+    Each is `q` (nq) or values by joint name, the other joints being as in the one before. Speed and acceleration
+    are continuous. Each leg is as quick as the velocity and effort limits allow, times `speed` (up to 1), unless
+    `duration` gives a longer total in s. Calling it with a time in s returns (q, v, a), so it is a controller's
+    target; before `start_time` and after `end_time` it stands still.
+    """
+
+    def __init__(
+        self,
+        robot: Robot,
+        start: Configuration,
+        *goals: Configuration,
+        duration: float | None = None,
+        speed: float = 1.0,
+        start_time: float = 0.0,
+    ) -> None:
+        if not goals:
+            raise TypeError("a motion needs a start and at least one goal")
+        if not 0 < speed <= 1:
+            raise ValueError(f"speed is a share of the fastest motion, above 0 and up to 1, not {speed!r}")
+        self._space, self._points = ConfigurationSpace(robot), [configuration_from(robot, "start", start)]
+        for goal in goals:
+            self._points.append(_checked_goal(robot, goal, self._points[-1]))
+        self._ways = [self._space.difference(*leg) for leg in itertools.pairwise(self._points)]
+        plant = Plant(Dynamics(robot), Motors(robot))
+        times = np.array([_least_time(plant, q, way) for q, way in zip(self._points, self._ways, strict=False)]) / speed
+        if duration is not None:
+            if not times.sum() <= exactly("duration", duration):
+                raise ValueError(f"the robot's limits need {times.sum():.4g} s for this motion, not {duration!r}")
+            shares = times if times.any() else np.ones(len(times))
+            times = shares * duration / shares.sum()
+        self._times: list[float] = (exactly("start_time", start_time) + np.cumsum([0.0, *times])).tolist()
+
+    @property
+    def times(self) -> tuple[float, ...]:
+        """When it is at the start and at each goal, in s."""
+        return tuple(self._times)
+
+    @property
+    def duration(self) -> float:
+        """How long it takes, in s."""
+        return self._times[-1] - self._times[0]
+
+    @property
+    def end_time(self) -> float:
+        """When it arrives at the last goal, in s."""
+        return self._times[-1]
+
+    def __call__(self, time: ArrayLike) -> Setpoint:
+        """Return `q` (nq), `v` and `a` (nv) at a time in s. An array of times gives each of them a first axis."""
+        if np.ndim(time):
+            q, v, a = (np.array(part) for part in zip(*map(self, np.asarray(time)), strict=True))
+            return q, v, a
+        now = float(exactly("time", time))
+        leg = bisect.bisect_right(self._times, now) - 1
+        if not 0 <= leg < len(self._ways):
+            return self._points[max(leg, 0)].copy(), 0 * self._ways[0], 0 * self._ways[0]
+        span, way = self._times[leg + 1] - self._times[leg], self._ways[leg]
+        share, rate, curve = _quintic((now - self._times[leg]) / span)
+        return self._space.integrate(self._points[leg], share * way), rate / span * way, curve / span**2 * way
+
+
+def _quintic(s: float) -> tuple[float, float, float]:
+    """Return the path of least jerk from 0 to 1, and its two derivatives."""
+    return s**3 * (10 - 15 * s + 6 * s * s), 30 * (s * (1 - s)) ** 2, 60 * s * (1 - s) * (1 - 2 * s)
+
+
+def _checked_goal(robot: Robot, goal: Configuration, before: Array) -> Array:
+    q = configuration_from(robot, "a goal", goal, before)
+    for joint in robot.joints:
+        is_moved = joint.nv == 1 and q[joint.q_index] != before[joint.q_index]
+        if is_moved and not joint.lower - 1e-6 <= (position := q[joint.q_index]) <= joint.upper + 1e-6:
+            raise ValueError(f"a goal has {joint.name!r} at {position:g}, outside [{joint.lower}, {joint.upper}]")
+    return _shut(robot, q, before) if isinstance(goal, Mapping) else q
+
+
+def _shut(robot: Robot, q: Array, near: Array) -> Array:
+    """Return `q` with the passive joints of its cycles moved to fit its motors."""
+    if not robot.shape.cycles:
+        return q
+    return assemble(robot, {joint.name: q[joint.q_index] for joint in input_joints(robot)}, start=near)
+
+
+def _least_time(plant: Plant, start: Array, way: Array) -> float:
+    robot, slowest = plant.dynamics.robot, 0.0
+    for joint, info in zip(robot.joints, robot.shape.dof_info, strict=True):
+        parts = np.split(way[joint.v_index : joint.v_index + joint.nv], [info.translations])
+        for part, usual in zip(parts, _USUAL_SPEEDS, strict=True):
+            top_speed = joint.velocity_limit if 0 < joint.velocity_limit < math.inf else usual
+            slowest = max(slowest, math.hypot(*part) / top_speed)
+    time = max(_PEAK_SPEED * slowest, math.sqrt(_PEAK_ACCELERATION * _QUICKEST_START * slowest))
+    return (
+        max(time, _time_for_efforts(plant, start, way)) if time and np.isfinite(plant.motors.strength).any() else time
+    )
+
+
+def _time_for_efforts(plant: Plant, start: Array, way: Array) -> float:
+    """Over a time T, the torques that the motion adds are inertial / T² + viscous / T."""
+    dynamics, motors, time, q = plant.dynamics, plant.motors, 0.0, start
+    names = [joint.name for joint in motors.joints]
+    for share, rate, curve in map(_quintic, np.linspace(0, 1, _SAMPLES + 1)[1:-1].tolist()):
+        q = _shut(dynamics.robot, dynamics.integrate(start, share * way), q)
+        still, moving = (dynamics.constrained_inverse(q, k * rate * way, k * curve * way, names) for k in (0, 1))
+        inertial, viscous = (moving - still)[motors.dofs], plant.carrying(q, plant.passive.damping @ way * rate)
+        steady = plant.holding(q) + plant.carrying(q, -plant.passive.friction(way))
+        for sign, limit in ((1, motors.most), (-1, motors.least)):
+            spare = _EFFORT_SHARE * np.maximum(sign * (limit - steady), _LEAST_SPARE * motors.strength).clip(1e-12)
+            linear, square = (sign * viscous).clip(0) / spare, (sign * inertial).clip(0) / spare
+            time = max(time, float((linear / 2 + np.sqrt(linear**2 / 4 + square)).max()))
+    return time

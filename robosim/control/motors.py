@@ -1,0 +1,111 @@
+"""Which joints a controller may push, and how hard."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from robosim.description import Actuator, Joint, JointType
+from robosim.description.drives import Activation
+from robosim.model.mobility import free_motions
+from robosim.model.robot import Robot
+from robosim.model.variants.drives import input_joints
+from robosim.spatial import Array
+
+Indices = NDArray[np.int64]
+
+
+class Motors:
+    """The controlled `dofs`, with the `least` and `most` effort of each.
+
+    `held` are the dofs of other motors, which something else is taken to keep still. `are_redundant` says that
+    mimics or cycles tie some of the controlled dofs to each other.
+    """
+
+    def __init__(self, robot: Robot, names: Iterable[str] | None = None) -> None:
+        transmission = transmission_of(robot)
+        is_motorised = _motorised(robot, transmission)
+        is_chosen = is_motorised if names is None else _named(robot, [names] if isinstance(names, str) else names)
+        self.dofs: Indices = np.flatnonzero(is_chosen)
+        self.joints = [joint for joint in robot.joints for k in range(joint.nv) if is_chosen[joint.v_index + k]]
+        ranges = [_effort_range(robot, j, transmission[:, dof]) for j, dof in zip(self.joints, self.dofs, strict=True)]
+        self.least, self.most = np.reshape(ranges, (-1, 2)).T
+        self.strength = np.maximum(-self.least, self.most)
+        motions, self.are_redundant, held = free_motions(robot), False, []
+        for dof in [*self.dofs, *np.flatnonzero(is_motorised & ~is_chosen)]:
+            row = motions[dof]
+            if row @ row < 1e-12:
+                self.are_redundant |= bool(is_chosen[dof])
+                continue
+            motions = motions - np.outer(motions @ row, row) / (row @ row)  # What still moves with this dof held.
+            held += [] if is_chosen[dof] else [dof]
+        self.held: Indices = np.array(held, dtype=np.int64)
+
+
+def tendon_rows(robot: Robot) -> Array:
+    """Return the matrix (tendons×nv) that takes `v` to the rates of the tendons' lengths."""
+    rows = np.zeros((len(robot.tendons), robot.nv))
+    for row, tendon in zip(rows, robot.tendons, strict=True):
+        np.add.at(row, [robot.joint(name).v_index for name in tendon.joints], tendon.coefficients)
+    return rows
+
+
+def one_axis_positions(robot: Robot) -> Array:
+    """Return the matrix (nv×nq) that picks from `q` the position of each one-axis joint."""
+    picks = np.zeros((robot.nv, robot.nq))
+    for joint in robot.joints:
+        if joint.nv == 1:
+            picks[joint.v_index, joint.q_index] = 1.0
+    return picks
+
+
+def transmission_of(robot: Robot) -> Array:
+    """Return the efforts (actuators×nv) that a unit force of each actuator gives. Those on free joints give none."""
+    tendons = dict(zip((tendon.name for tendon in robot.tendons), tendon_rows(robot), strict=True))
+    rows = np.zeros((len(robot.actuators), robot.nv))
+    for row, actuator in zip(rows, robot.actuators, strict=True):
+        if actuator.tendon:
+            row[:] = actuator.gear[0] * tendons[actuator.tendon]
+        elif actuator.joint and (joint := robot.joint(actuator.joint)).type is not JointType.FREE:
+            row[joint.v_index : joint.v_index + joint.nv] = actuator.gear[: joint.nv]
+    return rows
+
+
+def _motorised(robot: Robot, transmission: Array) -> NDArray[np.bool_]:
+    """An MJCF file that names actuators has left its other joints passive. A URDF names none."""
+    joints = input_joints(robot)
+    if not robot.shape.cycles:
+        joints += [joint for joint in robot.joints if joint.type is JointType.SPHERICAL]
+    if transmission.any():
+        joints = [joint for joint in joints if _is_from_urdf(robot, joint)]
+    return np.asarray(transmission.any(axis=0) | _named(robot, [joint.name for joint in joints]))
+
+
+def _is_from_urdf(robot: Robot, joint: Joint) -> bool:
+    return robot.links[joint.index].collision_group is not None
+
+
+def _named(robot: Robot, names: Iterable[str]) -> NDArray[np.bool_]:
+    is_named = np.zeros(robot.nv, dtype=bool)
+    for joint in map(robot.joint, names):
+        if joint.nv not in (1, 3):
+            raise ValueError(f"{joint.type.value} joint {joint.name!r} cannot be controlled: no motor can act on it")
+        is_named[joint.v_index : joint.v_index + joint.nv] = True
+    return is_named
+
+
+def _effort_range(robot: Robot, joint: Joint, gears: Array) -> tuple[float, float]:
+    rated = joint.effort_limit if joint.effort_limit > 0 else math.inf  # Exporters write 0 for "unknown".
+    least, most = max(-rated, joint.actuator_range[0]), min(rated, joint.actuator_range[1])
+    if gears.any():
+        ends = [np.sort(gear * _force_range(a)) for a, gear in zip(robot.actuators, gears, strict=True) if gear]
+        least, most = np.clip(np.sum(ends, axis=0), least, most)
+    return least, most
+
+
+def _force_range(actuator: Actuator) -> Array:
+    if any(actuator.bias) or any(actuator.gain[1:]) or not actuator.gain[0]:
+        return np.array(actuator.force_range)
+    signals = actuator.activation_range if actuator.activation is Activation.INTEGRATOR else actuator.control_range
+    return np.clip(actuator.gain[0] * np.array(signals), *actuator.force_range)

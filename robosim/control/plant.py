@@ -1,0 +1,116 @@
+"""The robot as a controller sees it: how its motors' torques turn into accelerations.
+
+Cycles and couplings leave the accelerations a = a₀ + N z. Projecting M a = f + τ onto N gives a = drift + W τ,
+with W = N (Nᵀ M N)⁻¹ Nᵀ. That one form serves arms, linkages, passive joints and free bases alike.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from robosim.control.motors import Motors
+from robosim.control.passive import PassiveForces
+from robosim.kernels.equalities import SPEED_CUTOFF
+from robosim.sim.dynamics import Dynamics
+from robosim.spatial import Array
+
+
+class Response(NamedTuple):
+    """Efforts τ (nv) give the acceleration `drift` + `inverse_mass` τ.
+
+    For the motors' dofs alone, `yielding` is that matrix and `inertia` its inverse.
+    """
+
+    drift: Array
+    inverse_mass: Array
+    yielding: Array
+    inertia: Array
+
+
+class Plant:
+    def __init__(self, dynamics: Dynamics, motors: Motors, disabled: frozenset[str] = frozenset()) -> None:
+        robot = dynamics.robot
+        self.dynamics, self.motors, self.passive = dynamics, motors, PassiveForces(dynamics)
+        self.friction_limits = self.passive.friction_limits * ("friction" not in disabled)
+        self._has_friction = bool(self.friction_limits.any())
+        self._moving = np.delete(np.eye(robot.nv), motors.held, axis=1)
+        self._still = np.zeros(robot.nv)
+        self._is_tied = bool(robot.shape.cycles or robot.couplings) and "equalities" not in disabled
+        is_curved = bool(robot.shape.cycles) or any(any(c.coefficients[2:]) for c in robot.couplings)
+        self._constant_motions = None
+        if not (self._is_tied and is_curved):
+            self._constant_motions = self.motions(robot.rest_pose, self._still)
+            self._constant_sharing = self._sharing(self._constant_motions[0])
+
+    def motions(self, q: Array, v: Array) -> tuple[Array, Array]:
+        """Return N and a₀."""
+        if self._constant_motions is not None:
+            return self._constant_motions
+        if not self._is_tied:
+            return self._moving, self._still
+        closure = self.dynamics._closure(q, v)
+        scaled = closure.scales[:, None] * self._moving
+        left, strengths, right = np.linalg.svd(closure.jacobian @ scaled)
+        rank = int(np.count_nonzero(strengths > SPEED_CUTOFF))
+        return scaled @ right[rank:].T, -scaled @ (closure.curvature @ left[:, :rank] / strengths[:rank] @ right[:rank])
+
+    def weight(self, q: Array) -> Array:
+        """Return the efforts (nv) that gravity calls for."""
+        return self.dynamics.gravity_torque(q) - self.passive.lift(q)
+
+    def carrying(self, q: Array, efforts: Array) -> Array:
+        """Return the motors' torques that do the same work as these efforts (nv), as nearly as they can."""
+        if self._constant_motions is not None:
+            return self._constant_sharing @ efforts
+        return self._sharing(self.motions(q, self._still)[0]) @ efforts
+
+    def holding(self, q: Array) -> Array:
+        """Return the motors' torques that keep the robot still against gravity and springs."""
+        return self.carrying(q, self.weight(q) - self.passive.springs(q))
+
+    def response(self, q: Array, v: Array, period: float) -> Response:
+        """Damping acts on the speed at the end of the period, which makes it count as inertia too."""
+        N, offset = self.motions(q, v)
+        M = self.dynamics.mass_matrix(q) + period * self.passive.damping
+        W = N @ np.linalg.solve(N.T @ M @ N, N.T)
+        drift = offset + W @ (self.passive.smooth(q, v) - self.dynamics.bias_torque(q, v) - M @ offset)
+        yielding = W.take(self.motors.dofs, axis=0).take(self.motors.dofs, axis=1)
+        return Response(drift, W, yielding, self._inverted(yielding))
+
+    def torques(
+        self, response: Response, v: Array, period: float, wanted: Array, softness: Array | None = None
+    ) -> tuple[Array, Array]:
+        """Return the torques τ for which the motors' acceleration + `softness` τ is `wanted`, and the next `v`."""
+        dofs, drift = self.motors.dofs, response.drift
+        matrix = response.yielding if softness is None else response.yielding + np.diag(softness)
+        inverse = response.inertia if softness is None else self._inverted(matrix)
+        push = response.inverse_mass.take(dofs, axis=1)
+        torques = self._within_limits(matrix, inverse, wanted - drift[dofs])
+        if self._has_friction:  # It opposes the motion that is about to be, which also breaks a stuck joint loose.
+            drift = drift + response.inverse_mass @ self.passive.friction(v + period * (drift + push @ torques))
+            torques = self._within_limits(matrix, inverse, wanted - drift[dofs])
+        return torques, v + period * (drift + push @ torques)
+
+    def _within_limits(self, matrix: Array, inverse: Array, wanted: Array) -> Array:
+        """A motor that runs out of effort falls behind alone: the others allow for what it really gives."""
+        least, most, torques = self.motors.least, self.motors.most, inverse @ wanted
+        is_free = np.ones(len(wanted), dtype=bool)
+        while (excess := np.maximum(least - torques, torques - most) * matrix.diagonal()).max() > 0:
+            index = excess.argmax()
+            is_free[index], torques[index] = False, min(max(torques[index], least[index]), most[index])
+            rest = wanted - matrix @ (torques * ~is_free)
+            torques[is_free] = self._inverted(matrix[is_free][:, is_free]) @ rest[is_free]
+        return torques
+
+    def _inverted(self, matrix: Array) -> Array:
+        if not self.motors.are_redundant:
+            try:
+                return np.linalg.inv(matrix)
+            except np.linalg.LinAlgError:
+                pass  # A linkage is at a dead point.
+        size = np.sqrt(matrix.diagonal().clip(1e-30))
+        scale = np.outer(size, size)
+        return np.asarray(np.linalg.pinv(matrix / scale, rcond=1e-9, hermitian=True) / scale)
+
+    def _sharing(self, N: Array) -> Array:
+        return np.asarray(np.linalg.pinv(N[self.motors.dofs].T, rcond=1e-9) @ N.T)

@@ -1,0 +1,73 @@
+"""What users give as a goal, turned into a position, a velocity and an acceleration at any time."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from robosim.model.robot import Robot
+from robosim.sim.arguments import check_quaternions, exactly
+from robosim.spatial import Array
+
+Configuration = ArrayLike | Mapping[str, ArrayLike]
+JointTarget = Configuration | Callable[[float], Any]
+Setpoint = tuple[Array, Array, Array]
+
+_PROBE = 1e-4  # In s.
+# In rad/s² or m/s². A path that seems to accelerate harder has a jump or a corner, which no torque should copy.
+_JUMP = 2e3
+
+
+def followers_of(robot: Robot) -> set[str]:
+    return {coupling.follower for coupling in robot.couplings if not coupling.on_tendons}
+
+
+def configuration_from(robot: Robot, name: str, given: Configuration, others: Array | None = None) -> Array:
+    """Return `q` (nq). Joints that a mapping leaves out follow their leaders, or are as in `others`, or at rest."""
+    if isinstance(given, Mapping):
+        followers = followers_of(robot)
+        kept = [] if others is None else [(j, others) for j in robot.joints if j.nq and j.name not in followers]
+        q = robot.configuration({j.name: q[j.q_index : j.q_index + j.nq] for j, q in kept} | dict(given))
+    else:
+        q = exactly(name, given, robot.nq).copy()
+    if robot.nq != robot.nv:
+        check_quaternions(robot, q)
+    return q
+
+
+def rates_from(robot: Robot, name: str, given: Configuration) -> Array:
+    """Return one number for each entry of `v`. Joints that a mapping leaves out get zero."""
+    if not isinstance(given, Mapping):
+        return exactly(name, given, robot.nv)
+    rates = np.zeros(robot.nv)
+    for key, value in given.items():
+        joint = robot.joint(key)
+        shape = (joint.nv,) if np.ndim(value) else ()
+        rates[joint.v_index : joint.v_index + joint.nv] = exactly(f"{name} of {key!r}", value, *shape)
+    return rates
+
+
+def sampled(
+    path: Callable[[float], Any],
+    time: float,
+    place: Callable[[Any], Array],
+    rate: Callable[[str, Any, Array], Array],
+    difference: Callable[[Array, Array], ArrayLike],
+) -> Setpoint:
+    """Return a path's setpoint. If it gives only a position, the rates come from a look just ahead."""
+    given = path(time)
+    if _has_rates(given):
+        now = place(given[0])
+        velocity = rate("the target's velocity", given[1], now)
+        return now, velocity, rate("the target's acceleration", given[2], now) if given[2:] else 0 * velocity
+    now, soon, later = place(given), place(path(time + _PROBE)), place(path(time + 2 * _PROBE))
+    first, second = np.divide(difference(now, soon), _PROBE), np.divide(difference(soon, later), _PROBE)
+    acceleration = (second - first) / _PROBE
+    is_smooth = np.abs(acceleration) < _JUMP
+    return now, (1.5 * first - 0.5 * second) * is_smooth, acceleration * is_smooth
+
+
+def _has_rates(given: object) -> bool:
+    is_short = isinstance(given, tuple | list) and len(given) in (2, 3)
+    return is_short and (isinstance(given[0], Mapping) or np.ndim(given[0]) > 0)  # type: ignore[index]
