@@ -43,3 +43,22 @@ def test_the_quadruped_stands_in_mujoco():
     assert data.body("rear_left_foot").xpos[2] == pytest.approx(0.02)
     mujoco.mj_step(model, data, 2000)
     assert (data.qpos[2], data.ncon, model.body_mass.sum()) == pytest.approx((0.34, 4, 12), abs=0.01)
+
+
+def test_the_arm_lifts_a_4_cm_box_from_the_ground_with_default_drives():
+    box = '<body name="box"><freejoint/><geom type="box" size="0.02 0.02 0.02" mass="0.2"/></body>'
+    box = robosim.loads(f"<mujoco><worldbody>{box}</worldbody></mujoco>")
+    sim = robosim.Simulation(robosim.load("arm").with_drives().attach(box, None, (0.4, 0, 0.02)), ground=True)
+
+    def reach(height, opening):
+        # The law of cosines for the 0.35 m upper arm and 0.32 m forearm, with the hand pointing down.
+        x, z = 0.4, height + 0.16 - 0.18
+        bend = np.arccos((x * x + z * z - 0.35**2 - 0.32**2) / (2 * 0.35 * 0.32))
+        lift = np.arctan2(x, z) - np.arctan2(0.32 * np.sin(bend), 0.35 + 0.32 * np.cos(bend))
+        sim.ctrl = (0, lift, bend - np.pi / 2, 0, np.pi / 2 - bend - lift, 0, opening)
+        sim.step(1000)
+
+    for height, opening in ((0.12, 0.04), (0.06, 0.04), (0.02, 0.04), (0.02, 0.0), (0.3, 0.0)):
+        reach(height, opening)
+
+    assert_allclose(sim.body("box").pose[:3, 3], (0.4, 0, 0.3), atol=0.005)

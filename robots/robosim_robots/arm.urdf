@@ -129,7 +129,7 @@
       <material name="shell"/>
     </visual>
     <visual>
-      <origin xyz="0.214 0 0" rpy="0 1.5707963267948966 0"/>
+      <origin xyz="0.216 0 0" rpy="0 1.5707963267948966 0"/>
       <geometry><cylinder radius="0.034" length="0.012"/></geometry>
       <material name="graphite"/>
     </visual>

@@ -18,13 +18,15 @@ Gains = float | Mapping[str, float] | None
 # A link of length l sags by about g / (l ω²): a third of a milliradian for 0.3 m.
 _NATURAL_FREQUENCY = 300.0
 # The error, in rad or m, that calls up the whole effort limit. It stiffens light joints that carry heavy loads.
-_FULL_EFFORT_ERROR = {JointType.REVOLUTE: 0.02, JointType.PRISMATIC: 0.002}
+_FULL_EFFORT_ERROR = {JointType.REVOLUTE: 0.005, JointType.PRISMATIC: 0.001}
 _MOST_STIFFENING = 100.0  # Many effort limits are huge placeholders.
 # Bounds on kv / kp, the time in which an error shrinks by the factor e.
 _QUICKEST, _SLOWEST = 0.02, 0.25
 _USUAL_SPEED = 3.0
+_BRAKING_SHARE = 0.6  # Of the effort limit; gravity may take the rest.
 # A velocity drive under load takes this long to creep as far as a position drive sags.
 _CREEP_TIME = 0.1
+_POSES_WEIGHED, _MOST_JOINTS_POSED = 8, 200
 
 
 def with_drives(robot: Robot, mode: str, names: Names | None, kp: Gains, kv: Gains) -> Description:
@@ -38,7 +40,7 @@ def with_drives(robot: Robot, mode: str, names: Names | None, kp: Gains, kv: Gai
         names = [joint.name for joint in input_joints(robot) if joint.name not in actuated]
     joints = [_drivable(robot, name) for name in listed(names)]
     stiffness, damping = _by_joint("kp", kp, joints, robot), _by_joint("kv", kv, joints, robot)
-    inertia = np.diag(mass_matrix(robot, robot.rest_pose)).clip(0.0).tolist() if joints else []
+    inertia = _largest_inertia(robot) if joints else []
     actuators = {actuator.name: actuator for actuator in robot.actuators}
     for joint in joints:
         if joint.name in actuators and actuators[joint.name].joint != joint.name:
@@ -85,6 +87,17 @@ def input_joints(robot: Robot) -> list[Joint]:
     return sorted(inputs, key=lambda joint: joint.index)
 
 
+def _largest_inertia(robot: Robot) -> list[float]:
+    """Return the mass matrix's largest diagonal over a few poses: at rest, many arms stand on their own axis."""
+    turning = [joint for joint in robot.joints if joint.type is JointType.REVOLUTE and joint.lower <= joint.upper]
+    poses = np.tile(robot.rest_pose, (_POSES_WEIGHED if robot.nv <= _MOST_JOINTS_POSED else 1, 1))
+    random = np.random.default_rng(0)
+    for joint in turning:
+        lower, upper = np.clip((joint.lower, joint.upper), -math.pi, math.pi)
+        poses[1:, joint.q_index] = random.uniform(lower, upper, len(poses) - 1)
+    return [max(0.0, *column) for column in np.array([np.diag(mass_matrix(robot, q)) for q in poses]).T.tolist()]
+
+
 def _by_joint(what: str, gains: Gains, joints: list[Joint], robot: Robot) -> dict[str, float]:
     if gains is None:
         return {}
@@ -111,7 +124,7 @@ def _drive(joint: Joint, mode: str, inertia: float, kp: float | None, kv: float 
         kv = 2 * math.sqrt(kp * inertia)
     elif kv is None:
         # Braking starts at an error of speed · kv / kp, which must leave room to stop within the effort limit.
-        stopping_time = inertia * (speed if speed < math.inf else _USUAL_SPEED) / effort
+        stopping_time = inertia * (speed if speed < math.inf else _USUAL_SPEED) / (_BRAKING_SHARE * effort)
         kv = stiff * min(max(stopping_time, _QUICKEST), _SLOWEST)
     kp = stiff if kp is None else kp
     reach = (joint.lower, joint.upper) if joint.lower <= joint.upper else UNBOUNDED
