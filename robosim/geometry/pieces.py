@@ -49,11 +49,14 @@ class Piece:
         import trimesh
         from PIL import Image
 
-        mesh = trimesh.Trimesh(self.vertices, self.faces, vertex_colors=self.colors, process=False)
-        if self.png is not None:
-            visual: Any = trimesh.visual
-            look = visual.material.PBRMaterial(baseColorTexture=Image.open(io.BytesIO(self.png)), metallicFactor=0)
-            mesh.visual = visual.TextureVisuals(self.uv, look)
+        visuals: Any = trimesh.visual
+        image = None if self.png is None else Image.open(io.BytesIO(self.png))
+        # Without a material of its own, glTF would take it for metal.
+        look = visuals.TextureVisuals(self.uv, visuals.material.PBRMaterial(baseColorTexture=image, metallicFactor=0))
+        if self.colors is not None:
+            look.vertex_attributes["color"] = self.colors
+        mesh = trimesh.Trimesh(self.vertices, self.faces, visual=look, process=False)
+        _ = mesh.vertex_normals  # Normals are exported only once they have been asked for.
         return mesh
 
 

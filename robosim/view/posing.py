@@ -44,7 +44,9 @@ def knobs_of(robot: Robot, reach: float) -> list[Knob]:
                 lower, upper = -joint.upper, joint.upper
             suffix = "" if joint.nv == 1 else " " + ("x", "y", "z", "rx", "ry", "rz")[part - joint.nv]
             knobs.append(Knob(joint, joint.name + suffix, part, lower, upper, joint.name in following))
-    return knobs
+    # The joints that steer a mechanism come before those that its loops move.
+    passive = {j for j in robot.joints if 0 < j.nv < 6} - set(input_joints(robot)) if robot.shape.cycles else set()
+    return sorted(knobs, key=lambda knob: knob.joint in passive)
 
 
 def _bounds(joint: Joint, width: float, usual_lower: float) -> tuple[float, float]:

@@ -19,3 +19,7 @@ def check_fit(robot: Robot, trajectory: "Trajectory") -> None:
     if shape[1] != robot.nq:
         hint = "; one of them has a floating base" if abs(shape[1] - robot.nq) == 7 else ""
         raise RobosimError(f"the recording has {shape[1]} coordinates and {robot.name!r} has {robot.nq}{hint}")
+    moving = [joint.name for joint in robot.joints if joint.nv]
+    for recorded, own in zip(trajectory.joints, moving, strict=False):
+        if recorded != own:
+            raise RobosimError(f"the recording has joint {recorded!r} where {robot.name!r} has {own!r}")

@@ -11,6 +11,7 @@ from robosim.geometry import Shape
 from robosim.geometry.pieces import Piece
 from robosim.geometry.tessellation import to_trimesh
 from robosim.writers.assets import Assets
+from robosim.writers.losses import CHANGED, Losses
 
 _OBJ_MATERIALS = re.compile(rb"^([ \t]*mtllib[ \t]+)([^\r\n]*[^\s])", re.MULTILINE)
 _MTL_TEXTURES = re.compile(
@@ -57,6 +58,12 @@ def add_obj(piece: Piece, stem: str, assets: Assets) -> str:
     lines += [f"vt {u:.7g} {v:.7g}" for u, v in (np.empty((0, 2)) if piece.uv is None else piece.uv).tolist()]
     lines += ["f " + " ".join(map(corner.format, face)) for face in (piece.faces + 1).tolist()]
     return assets.add(f"{stem}.obj", "\n".join([*lines, ""]).encode())
+
+
+def list_lost_colors(shape: Shape, piece: Piece, losses: Losses) -> None:
+    """Note a piece that is painted vertex by vertex: a written one has a single colour."""
+    if piece.colors is not None:
+        losses.add_name(CHANGED, "meshes of many colours got their mean colour", stem_of(shape), shape.source)
 
 
 def bare_piece(shape: Shape) -> Piece:

@@ -158,7 +158,7 @@ class Posing(Mode):
                     sim.ctrl[actuator.index] = -(actuator.bias[0] + actuator.bias[1] * length) / actuator.gain[0]
             steps, self._owed = divmod(self._owed + seconds, sim.dt)
             sim.step(int(steps))
-        except RobosimError as error:
+        except (RobosimError, ValueError) as error:
             self._set_playing(False)
             self._say(str(error), Severity.ERROR)
             return

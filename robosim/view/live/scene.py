@@ -8,19 +8,20 @@ import viser
 
 from robosim.model.rest import link_poses
 from robosim.model.robot import Robot
-from robosim.spatial import Array, quaternion_from_rotation
+from robosim.spatial import Array, quaternion_from_rotation, rotation_with_z
 from robosim.view.drawing import Drawing
 from robosim.view.markers import inertia_box, joint_lines
 from robosim.view.parts import Part
 
 if TYPE_CHECKING:
-    from robosim.sim.contacts import Contact
+    from robosim.sim.contact import Contact
 
 _Nodes = list[viser.SceneNodeHandle]
 _AT_FIRST = {"Visual shapes": True, "Contact forces": True, "Findings": True}
 _RANGE, _POINTER, _MASS, _FORCE = (214, 51, 132), (30, 36, 46), (126, 87, 194), (224, 49, 49)
 _INSIDE = ("Collision shapes", "Frames", "Centres of mass", "Inertia")
 _CAMERA_DIRECTION = np.array([0.54, -0.755, 0.37])
+_FILL = (0.0, -0.8, 0.6)
 _FIELD_OF_VIEW = 0.6
 
 
@@ -35,6 +36,7 @@ class RobotScene:
         self._layers: dict[str, _Nodes] = {}
         self._arrows: viser.ArrowsHandle | None = None
         self._add_floor()
+        self._add_lights()
 
     def aim_camera(self) -> None:
         """Make the whole robot the first view of every new page."""
@@ -106,6 +108,13 @@ class RobotScene:
             position=(0.0, 0.0, drawing.floor - reach * 1e-3),
         )
 
+    def _add_lights(self) -> None:
+        """An environment map would look much the same, and takes many seconds to prepare without a GPU."""
+        scene = self._server.scene
+        scene.configure_environment_map(None)
+        scene.add_light_hemisphere("/sky", ground_color=(150, 155, 165), intensity=2.2, position=(0.0, 0.0, 1.0))
+        scene.add_light_directional("/fill", intensity=1.2, wxyz=quaternion_from_rotation(rotation_with_z(_FILL)))
+
     def _add_parts(self, layer: str, parts: Sequence[Part]) -> _Nodes:
         scene, nodes = self._server.scene, _Nodes()
         for index, part in enumerate(parts):
@@ -170,7 +179,10 @@ class RobotScene:
     def _add_labels(self, labels: Sequence[tuple[int, str]]) -> _Nodes:
         return [
             self._server.scene.add_label(
-                self._node(link, "finding"), text, position=self._robot.links[link].center_of_mass
+                self._node(link, "finding"),
+                text,
+                position=self._robot.links[link].center_of_mass,
+                anchor="bottom-center",
             )
             for link, text in labels
         ]

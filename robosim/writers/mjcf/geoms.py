@@ -30,7 +30,7 @@ class GeomWriter:
 
     def __init__(self, robot: Robot, asset: Element, assets: Assets, losses: Losses) -> None:
         self._description, self._losses = description_of(robot), losses
-        self._meshes, self._names = MeshAssets(asset, assets), Names(())
+        self._meshes, self._names = MeshAssets(asset, assets, losses), Names(())
         self._solid_names: set[str | None] = set()
         self._bit_of = self._group_bits()
 

@@ -8,8 +8,9 @@ from robosim.description.names import Names
 from robosim.geometry import Shape
 from robosim.geometry.pieces import Color, Piece, copyable_file, mesh_key, pieces_of
 from robosim.writers.assets import Assets
+from robosim.writers.losses import Losses
 from robosim.writers.markup import Element, add, unless
-from robosim.writers.meshes import add_obj, bare_piece, stem_of
+from robosim.writers.meshes import add_obj, bare_piece, list_lost_colors, stem_of
 
 _MOST_STL_FACES = 200_000
 _UNSCALED = (1.0, 1.0, 1.0)
@@ -26,7 +27,8 @@ class MeshLook(NamedTuple):
 class MeshAssets:
     """Adds each mesh and texture to `<asset>` once."""
 
-    def __init__(self, section: Element, assets: Assets) -> None:
+    def __init__(self, section: Element, assets: Assets, losses: Losses) -> None:
+        self._losses = losses
         self._section, self._assets, self._names = section, assets, Names(())
         self._named: dict[object, str] = {}
         self._looks: dict[object, list[MeshLook]] = {}
@@ -52,6 +54,7 @@ class MeshAssets:
     def _look(self, shape: Shape, piece: Piece, path: Path | None) -> MeshLook:
         assert shape.mesh is not None
         stem = stem_of(shape)
+        list_lost_colors(shape, piece, self._losses)
         if (
             path is not None
             and len(piece.vertices) > 3

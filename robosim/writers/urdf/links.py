@@ -14,7 +14,7 @@ from robosim.spatial import transform
 from robosim.writers.assets import Assets
 from robosim.writers.losses import CHANGED, LEFT_OUT, REWRITTEN, Losses
 from robosim.writers.markup import Element, add, unless
-from robosim.writers.meshes import add_obj, bare_piece, copy, stem_of
+from robosim.writers.meshes import add_obj, bare_piece, copy, list_lost_colors, stem_of
 from robosim.writers.urdf.origins import add_origin
 
 _READ_BY_ALL = (".stl", ".obj", ".dae")
@@ -102,6 +102,7 @@ class LinkWriter:
             self._losses.add(CHANGED, "URDF has no ellipsoids, so they became meshes", [link])
         forms = []
         for piece in pieces_of(shape, link.collision_group is not None) if is_visual else [bare_piece(shape)]:
+            list_lost_colors(shape, piece, self._losses)
             mesh = add(None, "mesh", filename=self._assets.reference(add_obj(piece, stem_of(shape), self._assets)))
             texture = piece.png and self._assets.reference(self._assets.add(f"{stem_of(shape)}.png", piece.png))
             look = replace(shape, rgba=piece.rgba or shape.rgba, texture=texture or None)

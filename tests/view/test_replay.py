@@ -1,0 +1,79 @@
+import subprocess
+import sys
+from importlib.resources import files
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import robosim
+from robosim.model.rest import link_poses
+from robosim.view import replay
+from robosim.view.replay import write_replay
+from support.drawn_robots import random_mjcf
+from support.signal_robot import JOINT, LINK, signal_urdf
+
+
+def recording(q):
+    q = np.asarray(q, dtype=float)
+    return robosim.Trajectory(np.linspace(0, 0.2, len(q)), q, np.zeros_like(q))
+
+
+def test_the_replay_draws_plays_and_keeps_names_as_text(watched, tmp_path):
+    write_replay(robosim.loads(signal_urdf()), recording(np.linspace(0, 1.5, 11)[:, None]), tmp_path / "run.html")
+    page = watched.page
+    page.goto((tmp_path / "run.html").as_uri())
+    page.get_by_text("0.000 / 0.200 s").wait_for()
+    ball, post = watched.spot(0), watched.spot(2)
+
+    assert page.locator("h1").inner_text() == LINK
+    assert page.locator(".joint span").inner_text() == JOINT
+    assert ball[0] > post[0] and ball[1] < post[1]
+    page.locator("#frame").fill("5")
+    page.get_by_text("0.7500 rad").wait_for()
+    assert watched.spot(0)[1] > ball[1] + 20
+    page.get_by_role("button", name="Play").click()
+    page.locator(".at-limit").get_by_text("1.5000 rad").wait_for()
+
+
+def test_the_page_computes_the_poses_that_robosim_does(watched):
+    robot = robosim.loads(random_mjcf(3, count=20)).attach(robosim.load("quadruped"), None)
+    q = np.random.default_rng(0).normal(size=robot.nq)
+    joints = [replay._joint(robot, joint) for joint in robot.joints[: len(robot.links)]]
+    source = (files("robosim.view") / "assets" / "transforms.js").read_text(encoding="utf-8")
+    script = f"([joints, q]) => {{ {source}; return linkPoses(joints, Float64Array.from(q)); }}"
+    poses = np.reshape(watched.page.evaluate(script, [joints, q.tolist()]), (-1, 4, 4)).transpose(0, 2, 1)
+
+    assert {joint["type"] for joint in joints} == {"free", "spherical", "revolute", "prismatic", "fixed"}
+    assert_allclose(poses, link_poses(robot, q), atol=1e-12)
+
+
+def test_a_thinned_run_and_a_missing_mesh_are_owned_up_to(watched, tmp_path):
+    robot = robosim.loads(signal_urdf().replace('<sphere radius="0.12"/>', '<mesh filename="gone.stl"/>'))
+    write_replay(robot, recording(np.zeros((30_000, 1))), tmp_path / "run.html")
+    watched.page.goto((tmp_path / "run.html").as_uri())
+    watched.page.get_by_text("0.000 / 0.200 s").wait_for()
+
+    assert watched.page.locator("#notes li").all_inner_texts() == [
+        "Missing or unreadable meshes are not drawn: gone.stl.",
+        "Shows 20,000 of the 30,000 frames.",
+    ]
+
+
+def test_another_robots_recording_is_refused(tmp_path):
+    with pytest.raises(robosim.RobosimError, match="has 1 coordinates and 'arm' has 8"):
+        write_replay(robosim.load("arm"), recording([[0.0]]), tmp_path / "run.html")
+
+
+def test_without_viser_the_pictures_import_and_the_viewer_says_what_to_install():
+    code = """import sys
+from importlib.resources import files
+sys.modules["viser"] = None
+import robosim.view.replay, robosim.view.plot
+from robosim_cli.app import main
+sys.argv = ["robosim", "view", "arm"]
+main()"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=False)
+
+    assert done.returncode == 2
+    assert "pip install" in done.stderr
