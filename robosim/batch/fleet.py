@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from threading import Event
 
-import numpy as np
-
 from robosim.kernels.driver import run_worlds
 from robosim.kernels.features import stepping_stages
 from robosim.kernels.machine import Copy, Machine, best_width
@@ -42,6 +40,7 @@ class Fleet:
         branches_on_state = tables.values("World", "has_contacts").any() or tables.values("World", "allows_sleep").any()
         self.width = 1 if branches_on_state else best_width()
         self._step_cost = (tables.counts.get("Dof", 0) + 2) * (_COST_OF_CONTACT if branches_on_state else 1)
+        self._stages = list(stepping_stages(tables))
         self._idle: list[tuple[Machine, Worlds | None]] = [(Machine(tables, self.width), None)]
         self.blank = {piece: piece.of(self._idle[0][0])[..., 0].flatten() for piece in HISTORY.values()}
 
@@ -50,13 +49,13 @@ class Fleet:
         return sum(map(len, self.blank.values()))
 
     def new_history(self, worlds: int) -> dict[Piece, Array]:
-        return {piece: np.tile(values, (worlds, 1)) for piece, values in self.blank.items()}
+        return {piece: values[None].repeat(worlds, axis=0) for piece, values in self.blank.items()}
 
     def run(
         self, worlds: Worlds, steps: int, every: int, threads: int, progress: Callable[[int], object] | None = None
     ) -> None:
         """Step all worlds. `progress` is called with the number of world steps just done, from any thread."""
-        for stage in (*stepping_stages(self.tables), *[observe] * self._observes(worlds)):
+        for stage in self._stages + [observe] * self._observes(worlds):
             stage.load(self.width)
         cost = self._step_cost * max(steps, 1)
         threads = min(threads, 1 + worlds.count * cost // _WORK_WORTH_A_THREAD)
@@ -64,13 +63,11 @@ class Fleet:
 
         def work(jobs: Iterator[range], stop: Event) -> None:
             machine = self._machine_for(worlds)
-            world = machine.world
-            world["final_step"], world["record_every"] = steps, every
+            machine.assign(final_step=steps, record_every=every)
             for job in jobs:
                 for first in range(0, max(steps, 1), stride):
                     last = min(first + stride, steps)
-                    world["first_world"], world["last_world"] = job.start, job.stop
-                    world["first_step"], world["last_step"] = first, last
+                    machine.assign(first_world=job.start, last_world=job.stop, first_step=first, last_step=last)
                     machine.run(run_worlds)
                     if progress:
                         progress(len(job) * (last - first))
@@ -113,7 +110,7 @@ class Fleet:
         machine.connect("stores", state)
         machine.connect("feeds", copies(worlds.feeds))
         machine.connect("records", copies({OBSERVED[name]: array for name, array in worlds.frames.items()}))
-        machine.world["observes"], machine.world["reports_efforts"] = self._observes(worlds), "torque" in worlds.frames
+        machine.assign(observes=self._observes(worlds), reports_efforts="torque" in worlds.frames)
         return machine
 
 

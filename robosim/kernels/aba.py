@@ -8,10 +8,9 @@ then the identity: two rows couple by y₁ · y₂, and an impulse changes the w
 """
 
 from robosim.kernels.language import Real, Table, backwards, kernel, sqrt, stage
-from robosim.kernels.records import Body, Dof, Mechanism
+from robosim.kernels.records import Body, Dof, Mechanism, Subtree
 from robosim.kernels.spatial import (
     STILL,
-    Inertia,
     Spatial,
     needed_wrench,
     placed_mass,
@@ -25,44 +24,40 @@ from robosim.kernels.spatial import (
 def articulate(mechanism: Mechanism) -> None:
     """Go from the leaves to the root. `change` becomes each dof's acceleration if its parent kept still."""
     for body in backwards(mechanism.bodies):
-        mass = placed_mass(body.pose, body.mass)
-        wrench = body.from_children.wrench + needed_wrench(mass, body.velocity, body.acceleration)
-        inertia = body.from_children.inertia + spatial_inertia(mass)
-        if len(body.dofs) == 1:  # Without a loop around it, the common case stays in registers.
-            inertia, wrench = _release(body.last_dof, inertia, wrench)
-            hand_up(body, inertia, wrench)
+        # An inertia is too large for the registers, so it is worked on where it lies.
+        subtree, mass = body.subtree, placed_mass(body.pose, body.mass)
+        if body.is_leaf:
+            subtree.wrench = needed_wrench(mass, body.velocity, body.acceleration)
+            subtree.inertia = spatial_inertia(mass)
         else:
-            _release_all(body, inertia, wrench)
-
-
-@stage
-def _release_all(body: Body, inertia: Inertia, wrench: Spatial) -> None:
-    for dof in backwards(body.dofs):
-        inertia, wrench = _release(dof, inertia, wrench)
-    hand_up(body, inertia, wrench)
+            subtree.wrench += needed_wrench(mass, body.velocity, body.acceleration)
+            subtree.inertia += spatial_inertia(mass)
+        for dof in backwards(body.dofs):
+            _release(dof, subtree)
+        hand_up(body)
 
 
 @kernel
-def _release(dof: Dof, inertia: Inertia, wrench: Spatial) -> tuple[Inertia, Spatial]:
-    """Return the inertia and bias wrench that are felt through a dof which moves freely."""
+def _release(dof: Dof, subtree: Subtree) -> None:
+    """Make the subtree's inertia and bias wrench those that are felt through a dof which moves freely."""
     axis = dof.axis
-    momentum = inertia @ axis
+    momentum = subtree.inertia @ axis
     inverse = 1.0 / (power(axis, momentum) + dof.added_inertia)
-    spare = dof.force - power(axis, wrench)
+    spare = dof.force - power(axis, subtree.wrench)
     gain = momentum * inverse
     dof.gain, dof.inverse_inertia, dof.change = gain, inverse, spare * inverse
-    return without_outer(inertia, momentum, gain), wrench + gain * spare
+    if dof.parent.place >= 0:
+        subtree.wrench += gain * spare
+        subtree.inertia = without_outer(subtree.inertia, momentum, gain)
 
 
 @kernel
-def hand_up(body: Body, inertia: Inertia, wrench: Spatial) -> None:
-    """Add a subtree's share to what the parent will find."""
-    total = body.to_parent
-    if body.reports_first:
-        total.inertia, total.wrench = inertia, wrench
-    else:
-        total.inertia += inertia
-        total.wrench += wrench
+def hand_up(body: Body) -> None:
+    """Add a body's subtree to its parent's, unless the two share one."""
+    if body.has_own_subtree:
+        total = body.parent.subtree
+        total.inertia += body.subtree.inertia
+        total.wrench += body.subtree.wrench
 
 
 @stage
@@ -89,6 +84,18 @@ def whiten_wrench(entries: Table[Real], dof: Dof, wrench: Spatial) -> None:
         entries[dof.place] += share * dof.weight
         wrench -= dof.gain * share
         dof = dof.parent
+
+
+@kernel
+def whiten_three(entries: tuple[Table[Real], ...], dof: Dof, a: Spatial, b: Spatial, c: Spatial) -> None:
+    """Do `whiten_wrench` thrice in one walk. Each step of a walk waits for the last, so three take little longer."""
+    while dof.place >= 0:
+        axis, gain, weight = dof.axis, dof.gain, dof.weight
+        share_a, share_b, share_c = power(axis, a), power(axis, b), power(axis, c)
+        entries[0][dof.place] += share_a * weight
+        entries[1][dof.place] += share_b * weight
+        entries[2][dof.place] += share_c * weight
+        a, b, c, dof = a - gain * share_a, b - gain * share_b, c - gain * share_c, dof.parent
 
 
 @kernel

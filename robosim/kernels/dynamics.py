@@ -54,10 +54,13 @@ def inverse_dynamics(world: World) -> None:
     for body in backwards(robot.bodies):
         acceleration = body.acceleration + body.last_dof.response
         wrench = needed_wrench(placed_mass(body.pose, body.mass), body.velocity, acceleration)
-        wrench += body.from_children.wrench
+        if not body.is_leaf:
+            wrench += body.subtree.wrench
         for dof in body.dofs:
             world.output[dof.place] = power(dof.axis, wrench) + dof.armature * dof.force
-        body.to_parent.wrench = wrench if body.reports_first else body.to_parent.wrench + wrench
+        body.subtree.wrench = wrench
+        if body.has_own_subtree:
+            body.parent.subtree.wrench += wrench
 
 
 @stage
@@ -67,8 +70,9 @@ def mass_matrix(world: World) -> None:
     size = len(robot.dofs)
     clear(output)
     for body in backwards(robot.bodies):
-        inertia = body.from_children.inertia + spatial_inertia(placed_mass(body.pose, body.mass))
-        hand_up(body, inertia, STILL)
+        inertia = spatial_inertia(placed_mass(body.pose, body.mass))
+        inertia = body.subtree.inertia = inertia if body.is_leaf else inertia + body.subtree.inertia
+        hand_up(body)
         for dof in body.dofs:
             momentum, ancestor = inertia @ dof.axis, dof
             while ancestor.place >= 0:

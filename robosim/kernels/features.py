@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from robosim.kernels import actuators, coordinates, cycles, equalities, forces, islands, projection, rk4, sleep
-from robosim.kernels.contacts import convex, friction, memory, planning, response
+from robosim.kernels.contacts import convex, engagement, friction, memory, planning, response
 from robosim.kernels.language import Stage
 from robosim.tables.kinds import CoordinateKind
 from robosim.tables.pools import Tables
@@ -12,7 +12,7 @@ from robosim.tables.pools import Tables
 _OF_DRIVES = actuators.apply_actuators, actuators.unfold_saturated_drives, actuators.advance_actuators
 _OF_CONTACTS = (
     planning.plan_with_contacts,
-    response.engage_contacts,
+    engagement.engage_contacts,
     response.add_contact_rows,
     response.keep_contact_impulses,
     friction.sweep_friction,

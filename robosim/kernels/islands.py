@@ -2,7 +2,8 @@
 
 from robosim.kernels.aba import articulate, prepare_whitening, propagate, unwhiten
 from robosim.kernels.actuators import NOW, unfold_saturated_drives
-from robosim.kernels.contacts.response import add_contact_rows, engage_contacts, keep_contact_impulses
+from robosim.kernels.contacts.engagement import engage_contacts
+from robosim.kernels.contacts.response import add_contact_rows, keep_contact_impulses
 from robosim.kernels.equalities import hold_equalities
 from robosim.kernels.forces import gather_forces
 from robosim.kernels.language import Mask, Table, any_lane, clear, kernel, optional_stage, select, stage

@@ -3,7 +3,7 @@
 import ctypes
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any, NamedTuple, NoReturn, cast
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 from llvmlite import binding
@@ -42,6 +42,7 @@ class Machine:
     def __init__(self, tables: Tables, width: int = 1) -> None:
         self.tables, self.width = tables, width
         self._held: dict[str, Any] = {}  # Arrays to which the records point.
+        self._views: dict[tuple[type[Record], str], Any] = {}
         self._integers = tables.integers.copy()
         self._reals = _zeros(tables.real_count * width, np.dtype(np.float64)).reshape(-1, width)
         for start, values in tables.initial_reals:
@@ -52,6 +53,8 @@ class Machine:
         self.address: int = self._pools[World].ctypes.data
         self.world = self._pools[World][0]
         self.scene = self._pools[Scene][0]
+        self._words = self._pools[World].view(np.int64).data
+        self._word_of = {field: offset // WORD for field, offset in layout(World, width).offsets.items()}
         self._growth = 0
         self.grow()
 
@@ -64,9 +67,13 @@ class Machine:
 
     def lanes(self, record: type[Record], field: str) -> Array:
         """Return a view (items × numbers × width) of a field, or of the table of reals that the first record has."""
-        if fields(record)[field].kind is Kind.TABLE:
-            return self._reals[self.tables.span(record.__name__, field).indices][None]
-        return cast(Array, self.records(record)[field])
+        if (record, field) not in self._views:
+            is_table = fields(record)[field].kind is Kind.TABLE
+            span = self.tables.span(record.__name__, field) if is_table else None
+            self._views[record, field] = (
+                self.records(record)[field] if span is None else self._reals[None, span.indices]
+            )
+        return self._views[record, field]
 
     def index_of(self, record: type[Record], addresses: NDArray[np.int64]) -> NDArray[np.int64]:
         """Return the indices of the records to which these references point."""
@@ -83,7 +90,7 @@ class Machine:
         """Run a stage of the world, again and with more room for as long as it runs out."""
         entry = self.entry(stage)
         entry(self.address)
-        while self.world["is_full"]:
+        while self._words[self._word_of["is_full"]]:
             self.grow()
             entry(self.address)
 
@@ -91,44 +98,55 @@ class Machine:
         """Make room for the rows and contacts of a step; twice as much each time."""
         mechanisms, geoms = self.records(Mechanism), self.tables.counts.get("Geom", 0)
         laws, width = int(mechanisms["laws"][:, 1].max(initial=0)), int(mechanisms["dofs"][:, 1].max(initial=0))
-        contacts, side = (2 * geoms) << self._growth, min(laws, _DIRECT_ROWS) + 4 + _DIRECT_CONTACT_ROWS * (geoms > 0)
-        rows = laws + 3 * contacts
+        contacts, side = (2 * geoms) << self._growth, min(laws, _DIRECT_ROWS) + 5 + _DIRECT_CONTACT_ROWS * (geoms > 0)
+        rows = laws + 3 * contacts + 6
         entries = min(rows * (2 * width + 8), _FIRST_ENTRIES) << self._growth
-        self._point(self.world, "rows", self._new_pool(Row, rows)[:-1])
-        self._point(self.world, "free_rows", np.zeros(rows, np.int64))
+        self._point("rows", self._new_pool(Row, rows)[:-1])
+        self._point("free_rows", np.zeros(rows, np.int64))
         self.reserve("entries", entries)
         self.reserve("matrix", (2 * side + 2) * side)
-        self._point(self.scene, "contacts", self._new_pool(Contact, contacts)[:-1])
-        self._point(self.scene, "contact_order", np.zeros(contacts, np.int64))
+        self._point("contacts", self._new_pool(Contact, contacts)[:-1])
+        self._point("contact_order", np.zeros(contacts, np.int64))
         self.world["is_full"] = False
         self._growth += 1
 
     def reserve(self, field: str, count: int) -> Array:
         """Give a table of the world `count` new reals, and return them as `lanes` would."""
         reals = _zeros((count + 4) * self.width, np.dtype(np.float64)).reshape(-1, self.width)[:count]
-        self._point(self.world, field, reals)
+        self._point(field, reals)
         return reals[None]
+
+    def assign(self, **integers: int) -> None:
+        """Set plain fields of the world, far faster than through `world`."""
+        for field, value in integers.items():
+            self._words[self._word_of[field]] = value
 
     def connect(self, field: str, copies: Sequence[Copy]) -> None:
         """Set one of the world's lists of transfers. An array's last axis must be contiguous."""
-        copies = [copy for copy in copies if copy.lanes.size]
-        transfers, lane_bytes = self._new_pool(Transfer, len(copies))[:-1], WORD * self.width
-        for index, (lanes, array) in enumerate(copies):
-            count, run, _ = lanes.shape
-            strides = array.strides[0] // WORD, array.strides[1] // WORD if array.ndim == 3 else 0
-            spans = (lanes.ctypes.data, 0), (array.ctypes.data, 0)
-            transfers[index] = (spans[0], count, run, lanes.strides[0] // lane_bytes, spans[1], *strides)
-        self._point(self.world, field, transfers)
+        rows, lane_bytes = [], WORD * self.width
+        for lanes, array in copies:
+            if lanes.size:
+                strides = array.strides[0] // WORD, array.strides[1] // WORD if array.ndim == 3 else 0
+                spacing = lanes.strides[0] // lane_bytes
+                rows.append((lanes.ctypes.data, 0, *lanes.shape[:2], spacing, array.ctypes.data, 0, *strides))
+        transfers = np.zeros((len(rows), layout(Transfer, self.width).size // WORD), np.int64)
+        if rows:
+            transfers[:, : len(rows[0])] = rows
+        self._point(field, transfers)
         self._held[f"arrays of {field}"] = copies
 
     def disconnect(self) -> None:
         """Let go of the arrays of all transfers."""
         for field in ("loads", "feeds", "records", "stores"):
-            self.world[field] = self._held[f"arrays of {field}"] = 0
+            self._words[self._word_of[field] + 1] = self._held[f"arrays of {field}"] = 0
 
-    def _point(self, record: Any, field: str, array: NDArray[Any]) -> None:
+    def _point(self, field: str, array: NDArray[Any]) -> None:
+        """Make an array one of the world's tables, or else one of the scene's."""
         self._held[field] = array
-        record[field] = array.ctypes.data, len(array)
+        if (word := self._word_of.get(field)) is None:
+            self.scene[field] = array.ctypes.data, len(array)
+        else:
+            self._words[word], self._words[word + 1] = array.ctypes.data, len(array)
 
     def _new_pool(self, record: type[Record], count: int) -> NDArray[np.void]:
         return _zeros(count + 1, _dtype(record, self.width))

@@ -12,7 +12,7 @@ from robosim.kernels.spatial import BodyMass, Inertia, Spatial
 
 
 class Subtree(Record):
-    """What the bodies below a joint hand up to their parent."""
+    """What a backward pass has summed over a body and those below it."""
 
     inertia: Inertia
     wrench: Spatial
@@ -35,9 +35,9 @@ class Body(Record):
     placement: Shared[Pose]
     rest_orientation: Shared[Quaternion]
     mass: BodyMass
-    from_children: Subtree
-    to_parent: Subtree
-    reports_first: bool
+    subtree: Subtree  # The last child shares it, so a chain works in one place, which stays in the cache.
+    is_leaf: bool
+    has_own_subtree: bool
 
     pose: Pose
     velocity: Spatial

@@ -12,9 +12,9 @@ from robosim.kernels.coordinates import measure_coordinates, push_coordinate, ra
 from robosim.kernels.equalities import hold_equalities
 from robosim.kernels.forces import gather_forces
 from robosim.kernels.kinematics import displace, move_bodies, turning_dofs
-from robosim.kernels.language import Mask, any_lane, kernel, optional_stage, select, stage
+from robosim.kernels.language import Mask, Real, any_lane, clamp, kernel, optional_stage, select, stage
 from robosim.kernels.projection import correct_positions
-from robosim.kernels.records import Mechanism
+from robosim.kernels.records import Law, Mechanism
 from robosim.kernels.world import World
 from robosim.tables.kinds import JointKind, LawKind
 
@@ -46,16 +46,24 @@ def _is_smooth(world: World, mechanism: Mechanism) -> Mask:
         dof.steady_force = 0.0
     for law in mechanism.laws:
         if law.kind == LawKind.FRICTION:
-            rate = 0.0
             for term in law.coordinate.terms:
                 term.dof.steady_force += term.coefficient * law.impulse / world.dt
-                rate += term.coefficient * term.dof.speed
-            is_smooth &= (abs(law.impulse) >= law.most) & (rate * law.impulse <= 0.0)
+            is_smooth &= (abs(law.impulse) >= law.most) & (_start_rate(law) * law.impulse <= 0.0)
         elif law.kind == LawKind.LIMIT or law.kind == LawKind.GOVERNOR:
             is_smooth &= law.impulse == 0.0
         else:
-            is_smooth &= (law.side == 0.0) | (law.inverse_mass < _STIFF * law.softness)
+            at_start = clamp((law.slowest - _start_rate(law)) / law.softness, law.least, law.most)
+            is_saturated = (law.impulse == at_start) & ((at_start == law.least) | (at_start == law.most))
+            is_smooth &= (law.side == 0.0) | is_saturated | (law.inverse_mass < _STIFF * law.softness)
     return is_smooth
+
+
+@kernel
+def _start_rate(law: Law) -> Real:
+    rate = 0.0
+    for term in law.coordinate.terms:
+        rate += term.coefficient * term.dof.speed
+    return rate
 
 
 @stage

@@ -2,45 +2,41 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any
 
-from robosim.kernels.language import Real, Table, array_entry, kernel, record_at, run_stage
+from robosim.kernels.language import Table, kernel, object_entry, record_at, run_stage, vector_in
 from robosim.kernels.world import World
 from robosim.spatial import Array
-
-
-@kernel
-def _take(target: Table[Real], source: Array) -> bool:
-    """Copy an argument in, and say whether it was usable."""
-    if len(source) != len(target):
-        return False
-    poison = 0.0
-    for index in range(len(target)):
-        target[index] = source[index]
-        poison += source[index] * 0.0
-    return poison == 0.0
-
 
 _world_at = record_at(World)
 
 
-def _evaluate(address: int, operation: int, frame: int, q: Array, v: Array, tau: Array, output: Array) -> bool:
+@kernel
+def _copy(target: Table[float], source: Table[float]) -> bool:
+    """Say whether the source had the right length and was finite."""
+    if len(source) != len(target):
+        return False
+    is_finite = True
+    for index in range(len(target)):
+        target[index] = source[index]
+        is_finite &= source[index] - source[index] == 0.0
+    return is_finite
+
+
+def _evaluate(address: int, frame: int, q: object, v: object, tau: object, result: Array) -> bool:
     world = _world_at(address)
-    if not (_take(world.q, q) and _take(world.v, v) and _take(world.tau, tau)):
+    if not (_copy(world.q, vector_in(q, result)) and _copy(world.v, vector_in(v, result))):
+        return False
+    if not _copy(world.tau, vector_in(tau, result)):
         return False
     world.frame_index = frame
-    run_stage(operation, world)
-    poison = 0.0
-    for index in range(len(output)):
-        output[index] = world.output[index]
-        poison += output[index] * 0.0
-    return poison == 0.0
+    run_stage(world.operation, world)
+    return _copy(vector_in(result, result), world.output)
 
 
 @cache
-def evaluator() -> Callable[..., Any]:
+def evaluator() -> Callable[[int, int, object, object, object, Array], bool]:
     """Return the compiled `_evaluate`. It keeps the GIL, which makes one workspace safe for all threads.
 
-    It gives False if an input has the wrong length, or if an input or the result is not finite.
+    It gives False unless the inputs are plain float64 vectors of the right lengths, and all is finite.
     """
-    return array_entry(_evaluate, integers=3, inputs=3)
+    return object_entry(_evaluate, integers=2, objects=4)

@@ -6,6 +6,7 @@ With last step's impulses as a start, one of each is the rule.
 """
 
 from robosim.kernels.contacts.friction import friction_step_limit, sweep_friction
+from robosim.kernels.elimination import eliminate, substitute
 from robosim.kernels.language import (
     Mask,
     Real,
@@ -14,7 +15,6 @@ from robosim.kernels.language import (
     any_lane,
     clamp,
     clear,
-    inner,
     kernel,
     maximum,
     minimum,
@@ -72,7 +72,7 @@ def _solve_free_rows(world: World, is_open: Mask, regularisation: float) -> None
         if any_lane(world.rows[index].is_free & is_open):
             world.free_rows[count] = index
             count += 1
-    stride = padded(count)
+    stride = padded(count + 1)
     if (2 * count + 2) * stride > len(world.matrix):
         return  # A large pile is left to the sweeps.
     free, products = part(world.free_rows, 0, count), part(world.matrix, 0, count * stride)
@@ -90,10 +90,10 @@ def _solve_free_rows(world: World, is_open: Mask, regularisation: float) -> None
 
 @kernel
 def _fill_products(rows: Table[Row], free: Table[int], products: Table[Real], regularisation: float) -> None:
-    """Write the upper triangle of J M⁻¹ Jᵀ."""
+    """Write the upper triangle of J M⁻¹ Jᵀ, leaving a column for the right-hand side."""
     clear(products)
     for i in range(len(free)):
-        row, line = rows[free[i]], part(products, i * padded(len(free)), len(free))
+        row, line = rows[free[i]], part(products, i * padded(len(free) + 1), len(free))
         line[i] = row.diagonal * (1.0 + regularisation)
         for j in range(i + 1, len(free)):
             line[j] = coupling(row, rows[free[j]])
@@ -101,27 +101,19 @@ def _fill_products(rows: Table[Row], free: Table[int], products: Table[Real], re
 
 @stage
 def _find_steps(world: World, free: Table[int], products: Table[Real], is_open: Mask) -> None:
-    """Set each row's `step` by Gaussian elimination. A row that is not free gets no pivot, and so no step."""
-    count, stride = len(free), padded(len(free))
-    factor = part(world.matrix, len(products), len(products))
-    right, steps = part(factor, len(factor), count), part(factor, len(factor) + stride, count)
-    clear(part(factor, 0, len(factor) + 2 * stride))
-    add_scaled(factor, products, 1.0)
+    """Set each row's `step` to the solution for all that are free. The others get no pivot, and so no step."""
+    count, stride = len(free), padded(len(free) + 1)
+    system = part(world.matrix, len(products), len(products))
+    pivots, steps = part(system, len(system), count), part(system, len(system) + stride, count + 1)
+    clear(part(system, 0, len(system) + 2 * stride))
+    add_scaled(system, products, 1.0)
     for k in range(count):
         row = world.rows[free[k]]
-        right[k] -= residual(row)
-        pivot = factor[k * stride + k]
-        inverse = select(row.is_free & is_open & (pivot > 0.0), 1.0 / pivot, 0.0)
-        row.step = inverse
-        for i in range(k + 1, count):
-            share, start = factor[k * stride + i] * inverse, i & -4
-            if any_lane(share != 0.0):
-                add_scaled(part(factor, i * stride + start, 0), part(factor, k * stride + start, count - start), -share)
-                right[i] -= share * right[k]
-    for k in range(count - 1, -1, -1):
-        row, start = world.rows[free[k]], k & -4
-        known = inner(part(factor, k * stride + start, count - start), part(steps, start, 0))
-        steps[k] = row.step = row.step * (right[k] - known)
+        system[k * stride + count], pivots[k] = residual(row), select(row.is_free & is_open, 1.0, 0.0)
+    eliminate(system, pivots)
+    substitute(system, pivots, steps)
+    for k in range(count):
+        world.rows[free[k]].step = steps[k]
 
 
 @kernel

@@ -86,20 +86,19 @@ class Evaluator:
     def _operation(self, stage: Stage[Any, Any], *shape: int) -> Operation:
         size, is_vector = math.prod(shape), len(shape) == 1
         require_memory(2 * size, f"a result of the shape {shape}", "this robot is too large for it")
-        machine, evaluate, operation = Machine(self.flat.tables), evaluator(), self._load(stage, 1)
+        machine, evaluate, empty = Machine(self.flat.tables), evaluator(), np.empty
         machine.reserve("output", size)
+        machine.assign(operation=self._load(stage, 1))
 
         def call(q: ArrayLike, v: ArrayLike, tau: ArrayLike, frame: int) -> Array:
-            result = np.empty(size)
-            try:
-                if evaluate(machine.address, operation, frame, q, v, tau, result):
-                    return result if is_vector else result.reshape(shape)
-            except (TypeError, ValueError):
-                pass  # They are not three plain vectors.
+            result = empty(size)
+            if evaluate(machine.address, frame, q, v, tau, result):
+                return result if is_vector else result.reshape(shape)
             inputs = self._checked(stage, q, v, tau)
             if any(array.ndim > 1 for array in inputs):
                 return self._for_batch(stage, shape, inputs, frame)
-            if not evaluate(machine.address, operation, frame, *(np.array(array) for array in inputs), result):
+            q, v, tau = (np.fromiter(array, np.float64) for array in inputs)
+            if not evaluate(machine.address, frame, q, v, tau, result):
                 self._explain_failure(inputs[0])
             return result.reshape(shape)
 
@@ -133,9 +132,9 @@ class Evaluator:
             machine = self._take_machine()
             machine.connect("loads", [Copy(machine.lanes(World, f), a) for f, a in zip(_INPUTS, rows, strict=True)])
             machine.connect("stores", [Copy(machine.reserve("output", result.shape[1]), result)])
-            machine.world["operation"], machine.world["frame_index"] = operation, frame
+            machine.assign(operation=operation, frame_index=frame)
             for job in jobs:
-                machine.world["first_world"], machine.world["last_world"] = job.start, job.stop
+                machine.assign(first_world=job.start, last_world=job.stop)
                 machine.run(evaluate_worlds)
             machine.disconnect()
             self._idle.append(machine)
@@ -159,5 +158,7 @@ class Evaluator:
 
 def as_rows(array: Array, batch: tuple[int, ...]) -> Array:
     """Return one contiguous row for each state of a batch, without copying a row that they share."""
-    array = np.require(array, requirements="CA")
+    array = np.ascontiguousarray(array)
+    if array.shape[:-1] == batch and len(batch) == 1:
+        return array
     return np.broadcast_to(array, (*batch, array.shape[-1])).reshape(math.prod(batch), array.shape[-1])

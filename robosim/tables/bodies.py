@@ -89,16 +89,13 @@ def _length(tree: Tree, masses: Masses, bodies: range) -> float:
 
 
 def _share_subtrees(pools: Pools, tree: Tree) -> None:
-    """Give each body the slot into which its children add. A chain reuses one slot, which stays in the cache."""
+    """A backward pass meets the last child first, so that one can start its parent's sum in place."""
     last_child = {parent: body for body, parent in enumerate(tree.parents)}
     slots = [0] * (len(tree.parents) + 1)
     for body, parent in enumerate(tree.parents):
-        reports_first = parent == BLANK or last_child[parent] == body
-        slots[body] = slots[parent] + (parent == BLANK or not reports_first)
-        from_children = slots[body] if body in last_child else BLANK
-        pools.rows["Body"][body].update(
-            from_children=from_children, to_parent=slots[parent], reports_first=reports_first
-        )
+        has_own = parent != BLANK and last_child[parent] != body
+        slots[body] = slots[parent] + has_own
+        pools.rows["Body"][body].update(subtree=slots[body], is_leaf=body not in last_child, has_own_subtree=has_own)
     for _ in range(max(slots) + 1):
         pools.add("Subtree")
 

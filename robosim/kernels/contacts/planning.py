@@ -2,9 +2,9 @@
 
 from robosim.kernels.algebra import Vec3, dot
 from robosim.kernels.contacts.broad_phase import find_contacts, place_geoms
+from robosim.kernels.contacts.engagement import spread_speeds
 from robosim.kernels.contacts.factors import scale_changes
 from robosim.kernels.contacts.memory import recall_impulses
-from robosim.kernels.contacts.response import spread_speeds
 from robosim.kernels.contacts.separation import separate
 from robosim.kernels.islands import constrain, move_freely
 from robosim.kernels.kinematics import move_bodies

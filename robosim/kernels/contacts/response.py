@@ -1,141 +1,92 @@
-"""Contacts as rows.
-
-A contact that is still open may close at gap / h and no faster, so nothing sinks in or tunnels. Like a limit,
-it becomes a row only if it pushed in the last step or once a solution is found to break it.
-"""
+"""Contacts as rows: one along the normal, and up to five of friction."""
 
 from math import inf
 
-from robosim.kernels.aba import whiten_wrench
-from robosim.kernels.algebra import ZERO, Vec3, cross, dot, norm, perpendicular
+from robosim.kernels.aba import whiten_three
+from robosim.kernels.algebra import ZERO, Mat3, cross, dot, perpendicular
+from robosim.kernels.contacts.engagement import spread_speeds
 from robosim.kernels.contacts.factors import scale_changes, scale_wrench
 from robosim.kernels.contacts.friction import ROLLING, TORSION
 from robosim.kernels.contacts.records import Contact
-from robosim.kernels.language import Mask, Real, Table, kernel, optional_stage, part, stage
-from robosim.kernels.records import Body, Mechanism, Row
-from robosim.kernels.rows import coupling, finish_row, has_room, new_entries, new_row
-from robosim.kernels.spatial import Spatial, point_velocity, power, pushing_at
+from robosim.kernels.language import Table, kernel, optional_stage, part, stage
+from robosim.kernels.records import Body, Row
+from robosim.kernels.rows import coupling, finish_row, has_room, new_entries
+from robosim.kernels.spatial import Spatial, power, pushing_at
 from robosim.kernels.world import World
-
-_SLOWEST_BOUNCE = 0.02  # m/s; below it, and below a few steps of free fall, a body comes to rest.
-
-
-@stage
-def spread_speeds(mechanism: Mechanism, is_free: bool) -> None:
-    """Leave each body's velocity at `free_speed` or `next_speed` in its last dof's `response`."""
-    for dof in mechanism.dofs:
-        dof.response = dof.parent.response + dof.axis * (dof.free_speed if is_free else dof.next_speed)
-
-
-@kernel
-def _speed_along(body: Body, contact: Contact) -> float:
-    return dot(contact.normal, point_velocity(body.last_dof.response, contact.position - body.anchor.origin))
-
-
-@kernel
-def _speed_before(body: Body, contact: Contact) -> float:
-    wrench, dof, speed = pushing_at(contact.normal, contact.position - body.anchor.origin), body.last_dof, 0.0
-    while dof.place >= 0:
-        speed += power(dof.axis, wrench) * dof.speed
-        dof = dof.parent
-    return speed
-
-
-@optional_stage
-def engage_contacts(world: World, island: Table[int]) -> Mask:
-    """Engage each contact that `next_speed` would close. Return whether there was one."""
-    for index in island:
-        spread_speeds(world.mechanisms[index], False)
-    found = False
-    for index in world.scene.island_contacts:
-        contact = world.scene.contacts[index]
-        if not contact.is_engaged:
-            parting = _speed_along(contact.second.body, contact) - _speed_along(contact.first.body, contact)
-            closes = contact.gap + world.dt * min(parting, 0.0) < 0.1 * contact.slop
-            if closes or dot(contact.impulse, contact.normal) > 0.0:
-                contact.is_engaged = found = True
-                contact.slowest = _slowest_parting(world, contact)
-    return found
-
-
-@kernel
-def _slowest_parting(world: World, contact: Contact) -> float:
-    if contact.restitution > 0.0:
-        approach = _speed_before(contact.first.body, contact) - _speed_before(contact.second.body, contact)
-        if approach > max(_SLOWEST_BOUNCE, 4.0 * world.dt * norm(world.gravity)):
-            return contact.restitution * approach
-    return -max(contact.gap, 0.0) / world.dt
 
 
 @optional_stage
 def add_contact_rows(world: World, island: Table[int]) -> None:
     """Add the normal rows to the plain ones, and the friction rows after them."""
-    scene = world.scene
+    scene, normal_row = world.scene, world.row_count
     for index in island:
         spread_speeds(world.mechanisms[index], True)
     for index in scene.island_contacts:
-        contact = scene.contacts[index]
-        if contact.is_engaged and _has_room(world, contact, 1):
-            contact.row = _add_row(world, contact, contact.normal, ZERO, 0.0)
-            contact.row.bias -= contact.slowest
+        world.row_count += scene.contacts[index].is_engaged
     world.plain_row_count = world.row_count
     for index in scene.island_contacts:
         contact = scene.contacts[index]
-        count = 5 if contact.rolling > 0.0 else 3 if contact.torsional > 0.0 else 2 if contact.sliding > 0.0 else 0
-        count = count if contact.is_engaged and _has_room(world, contact, count) else 0
-        contact.friction_rows = part(world.rows, world.row_count, count)
-        if count:
-            _add_friction_rows(world, contact)
+        contact.friction_rows = part(world.rows, world.row_count, 0)
+        width = len(contact.first.body.mechanism.dofs) + len(contact.second.body.mechanism.dofs)
+        if contact.is_engaged and has_room(world, 6, width):
+            contact.row, normal_row = world.rows[normal_row], normal_row + 1
+            _add_rows(world, contact)
 
 
 @kernel
-def _has_room(world: World, contact: Contact, rows: int) -> bool:
-    return has_room(world, rows, len(contact.first.body.mechanism.dofs) + len(contact.second.body.mechanism.dofs))
-
-
-@kernel
-def _tangents(contact: Contact) -> tuple[Vec3, Vec3]:
-    along = perpendicular(contact.normal)
-    return along, cross(contact.normal, along)
-
-
-@kernel
-def _add_friction_rows(world: World, contact: Contact) -> None:
-    (along, across), count = _tangents(contact), len(contact.friction_rows)
-    first = _add_row(world, contact, along, ZERO, -inf)
-    contact.sliding_coupling = coupling(first, _add_row(world, contact, across, ZERO, -inf))
+def _add_rows(world: World, contact: Contact) -> None:
+    """Rows are built in threes. Those that the contact has no use for lie past the count, and are written over."""
+    count = 5 if contact.rolling > 0.0 else 3 if contact.torsional > 0.0 else 2 if contact.sliding > 0.0 else 0
+    rows = contact.friction_rows = part(world.rows, world.row_count, count)
+    world.row_count += count
+    _build_three(world, contact, contact.row, rows[0], rows[1], False)
+    contact.row.bias -= contact.slowest
+    contact.sliding_coupling = coupling(rows[0], rows[1])
     if count > TORSION:
-        _add_row(world, contact, ZERO, contact.normal, -inf)
-    if count > ROLLING:
-        first = _add_row(world, contact, ZERO, along, -inf)
-        contact.rolling_coupling = coupling(first, _add_row(world, contact, ZERO, across, -inf))
+        _build_three(world, contact, rows[2], rows[3], rows[4], True)
+        contact.rolling_coupling = coupling(rows[3], rows[4])
+
+
+@kernel
+def _axes(contact: Contact) -> Mat3:
+    along = perpendicular(contact.normal)
+    return Mat3(contact.normal, along, cross(contact.normal, along))
 
 
 @stage
-def _add_row(world: World, contact: Contact, force: Vec3, torque: Vec3, least: float) -> Row:
-    """Add the row of a unit force or torque on the second body, and the opposite on the first."""
-    row, first, second = new_row(world), contact.first.body, contact.second.body
-    row.bias, row.softness, row.least, row.most = 0.0, 0.0, least, inf
-    row.impulse = dot(contact.impulse, force) + dot(contact.twist, torque)
+def _build_three(world: World, contact: Contact, a: Row, b: Row, c: Row, are_torques: bool) -> None:
+    """Build the rows of unit forces or torques on the second body along the contact's axes, and their opposites."""
+    first, second, axes = contact.first.body, contact.second.body, _axes(contact)
+    warm = contact.twist if are_torques else contact.impulse
+    a.impulse, b.impulse, c.impulse = dot(warm, axes.x), dot(warm, axes.y), dot(warm, axes.z)
     if second.last_dof.place < 0:
-        first, second, force, torque = second, first, -force, -torque
+        first, second, axes = second, first, -axes
     shares_entries = first.mechanism is second.mechanism
-    row.mechanism, row.other = second.mechanism, world.ground.mechanism if shares_entries else first.mechanism
     last_place = max(second.last_dof.place, first.last_dof.place if shares_entries else -1)
-    row.entries = new_entries(world, row.mechanism, last_place)
-    row.other_entries = new_entries(world, row.other, -1 if shares_entries else first.last_dof.place)
-    _add_side(row, row.entries, second, contact.position, force, torque)
+    for row in (a, b, c):
+        row.bias, row.softness, row.least, row.most = 0.0, 0.0, 0.0 if row is contact.row else -inf, inf
+        row.mechanism, row.other = second.mechanism, world.ground.mechanism if shares_entries else first.mechanism
+        row.entries = new_entries(world, row.mechanism, last_place)
+        row.other_entries = new_entries(world, row.other, -1 if shares_entries else first.last_dof.place)
+    _add_side(contact, second, axes, a, b, c, are_torques)
     if first.last_dof.place >= 0:
-        _add_side(row, row.entries if shares_entries else row.other_entries, first, contact.position, -force, -torque)
-    finish_row(row)
-    return row
+        _add_side(contact, first, -axes, a, b, c, are_torques)
+    for row in (a, b, c):
+        finish_row(row)
 
 
-@kernel
-def _add_side(row: Row, entries: Table[Real], body: Body, position: Vec3, force: Vec3, torque: Vec3) -> None:
-    wrench = pushing_at(force, position - body.anchor.origin) + Spatial(torque, ZERO)
-    row.bias += power(body.last_dof.response, wrench)
-    whiten_wrench(entries, body.last_dof, scale_wrench(body, wrench) if body.mechanism.has_factors else wrench)
+@stage
+def _add_side(contact: Contact, body: Body, axes: Mat3, a: Row, b: Row, c: Row, are_torques: bool) -> None:
+    point, velocity = contact.position - body.anchor.origin, body.last_dof.response
+    x, y, z = pushing_at(axes.x, point), pushing_at(axes.y, point), pushing_at(axes.z, point)
+    if are_torques:
+        x, y, z = Spatial(axes.x, ZERO), Spatial(axes.y, ZERO), Spatial(axes.z, ZERO)
+    a.bias, b.bias, c.bias = a.bias + power(velocity, x), b.bias + power(velocity, y), c.bias + power(velocity, z)
+    if body.mechanism.has_factors:
+        x, y, z = scale_wrench(body, x), scale_wrench(body, y), scale_wrench(body, z)
+    is_own = body.mechanism is a.mechanism
+    entries = (a.entries, b.entries, c.entries) if is_own else (a.other_entries, b.other_entries, c.other_entries)
+    whiten_three(entries, body.last_dof, x, y, z)
 
 
 @optional_stage
@@ -149,11 +100,11 @@ def keep_contact_impulses(world: World, island: Table[int]) -> None:
     for index in world.scene.island_contacts:
         contact = world.scene.contacts[index]
         if contact.is_engaged:
-            rows, (along, across) = contact.friction_rows, _tangents(contact)
+            rows, axes = contact.friction_rows, _axes(contact)
             contact.impulse, contact.twist = contact.normal * contact.row.impulse, ZERO
             if len(rows):
-                contact.impulse += along * rows[0].impulse + across * rows[1].impulse
+                contact.impulse += axes.y * rows[0].impulse + axes.z * rows[1].impulse
             if len(rows) > TORSION:
                 contact.twist = contact.normal * rows[TORSION].impulse
             if len(rows) > ROLLING:
-                contact.twist += along * rows[3].impulse + across * rows[4].impulse
+                contact.twist += axes.y * rows[3].impulse + axes.z * rows[4].impulse

@@ -19,11 +19,20 @@ from robosim.kernels.language.arithmetic import (
     sqrt,
 )
 from robosim.kernels.language.declarations import Mask, Real, Record, Shared, Table, Value
-from robosim.kernels.language.entries import array_entry, record_at, run_stage
+from robosim.kernels.language.entries import object_entry, record_at, run_stage, vector_in
 from robosim.kernels.language.formulas import formula
 from robosim.kernels.language.memory import backwards, part
 from robosim.kernels.language.stages import Stage, kernel, optional_stage, stage
-from robosim.kernels.language.vectors import add_scaled, clear, inner, lane_count, padded, read_lanes, write_lanes
+from robosim.kernels.language.vectors import (
+    add_four_scaled,
+    add_scaled,
+    clear,
+    inner,
+    lane_count,
+    padded,
+    read_lanes,
+    write_lanes,
+)
 
 __all__ = [
     "Mask",
@@ -33,9 +42,9 @@ __all__ = [
     "Stage",
     "Table",
     "Value",
+    "add_four_scaled",
     "add_scaled",
     "any_lane",
-    "array_entry",
     "atan2",
     "backwards",
     "clamp",
@@ -47,6 +56,7 @@ __all__ = [
     "maximum",
     "minimum",
     "no",
+    "object_entry",
     "optional_stage",
     "padded",
     "part",
@@ -57,5 +67,6 @@ __all__ = [
     "sin_cos",
     "sqrt",
     "stage",
+    "vector_in",
     "write_lanes",
 ]

@@ -14,7 +14,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin
 
-from robosim.kernels.language.declarations import Real, Record, Table
+from robosim.kernels.language.declarations import WORD, Real, Record, Table
 from robosim.kernels.language.formulas import teach
 from robosim.kernels.language.memory import load, store
 from robosim.kernels.language.numba_types import DOUBLE, INT32, INT64, in_lanes, real_type, spread, unpack
@@ -40,6 +40,11 @@ def add_scaled(target: Table[Real], source: Table[Real], factor: Real) -> None:
     raise NotImplementedError("only kernels hold tables")
 
 
+def add_four_scaled(target: Table[Real], source: Table[Real], stride: int, a: Real, b: Real, c: Real, d: Real) -> None:
+    """Do `add_scaled` for `source` and the three tables that follow it `stride` apart, in one pass."""
+    raise NotImplementedError("only kernels hold tables")
+
+
 def clear(target: Table[Real]) -> None:
     """Fill a table and its padding with zeros."""
     raise NotImplementedError("only kernels hold tables")
@@ -62,6 +67,7 @@ def write_lanes(array: Table[float], index: int, stride: int, worlds: int, value
 
 teach(inner, lambda a, b: real_type(a.width))
 teach(add_scaled, lambda target, source, factor: types.void(target, source, real_type(target.width)))
+teach(add_four_scaled, lambda target, *rest: types.void(target, target, types.int64, *[real_type(target.width)] * 4))
 teach(clear, lambda target: types.void)
 teach(lane_count, lambda record: types.int64)
 teach(read_lanes, lambda array, *indices: real_type(array.width))
@@ -95,14 +101,20 @@ def _inner(context: Any, builder: ir.IRBuilder, signature: Any, codes: Any) -> i
     return builder.fadd(builder.fadd(x, z), builder.fadd(y, w))
 
 
-@lower_builtin(add_scaled, types.Any, types.Any, types.Any)
+@lower_builtin(add_scaled, types.VarArg(types.Any))
+@lower_builtin(add_four_scaled, types.VarArg(types.Any))
 def _add_scaled(context: Any, builder: ir.IRBuilder, signature: Any, codes: Any) -> ir.Value:
     width, target = signature.args[0].width, builder.extract_value(codes[0], 0)
-    (source, count), chunk = unpack(builder, codes[1]), _chunk_type(width)
-    factor = spread(builder, codes[2], chunk.count)
+    (first, count), chunk = unpack(builder, codes[1]), _chunk_type(width)
+    stride, *factors = codes[2:] if len(codes) > 3 else (INT64(0), codes[2])
+    sources = [builder.gep(first, [builder.mul(stride, INT64(WORD * width * k))]) for k in range(len(factors))]
+    factors = [spread(builder, factor, chunk.count) for factor in factors]
     with _each_chunk(builder, count, width) as index:
-        product = builder.fmul(load(builder, source, chunk, index), factor, flags=FAST_MATH)
-        store(builder, target, builder.fadd(load(builder, target, chunk, index), product, flags=FAST_MATH), index)
+        total = load(builder, target, chunk, index)
+        for source, factor in zip(sources, factors, strict=True):
+            product = builder.fmul(load(builder, source, chunk, index), factor, flags=FAST_MATH)
+            total = builder.fadd(total, product, flags=FAST_MATH)
+        store(builder, target, total, index)
     return context.get_dummy_value()
 
 

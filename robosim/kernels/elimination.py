@@ -1,0 +1,39 @@
+"""Gaussian elimination for A x + b = 0, with A symmetric and positive.
+
+`system` holds the upper triangle of A with b as one more column, in lines of `padded(n + 1)`.
+"""
+
+from robosim.kernels.language import Real, Table, add_four_scaled, add_scaled, inner, kernel, padded, part, select
+
+
+@kernel
+def eliminate(system: Table[Real], pivots: Table[Real]) -> None:
+    """Make the system triangular. `pivots` goes in as 1, or 0 to leave an unknown out, and comes out as −1 / pivot.
+
+    Four pivots at a time are applied to the lines below them, which quarters the passes over memory.
+    """
+    count, stride = len(pivots), padded(len(pivots) + 1)
+    for block in range(0, count, 4):
+        end = min(block + 4, count)
+        for k in range(block, end):
+            line = part(system, k * stride + block, count + 1 - block)
+            pivot = line[k - block]
+            pivots[k] = select((pivots[k] > 0.0) & (pivot > 0.0), -1.0 / pivot, 0.0)
+            for i in range(k + 1, end):
+                add_scaled(part(system, i * stride + block, 0), line, line[i - block] * pivots[k])
+        for i in range(end, count):
+            start, column = i & -4, part(system, block * stride + i, 0)
+            a, b = column[0] * pivots[block], column[stride] * pivots[block + 1]
+            c, d = column[2 * stride] * pivots[block + 2], column[3 * stride] * pivots[block + 3]
+            lines = part(system, block * stride + start, count + 1 - start)
+            add_four_scaled(part(system, i * stride + start, 0), lines, stride, a, b, c, d)
+
+
+@kernel
+def substitute(system: Table[Real], pivots: Table[Real], solution: Table[Real]) -> None:
+    """Fill `solution`, which goes in as n + 1 zeros."""
+    count, stride = len(pivots), padded(len(pivots) + 1)
+    solution[count] = 1.0
+    for k in range(count - 1, -1, -1):
+        start = k & -4
+        solution[k] = pivots[k] * inner(part(system, k * stride + start, count + 1 - start), part(solution, start, 0))
