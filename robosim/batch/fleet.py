@@ -1,6 +1,6 @@
 """Steps many worlds. Their states are rows of arrays; each thread has one machine through which they pass."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from threading import Event
 
@@ -8,7 +8,8 @@ from robosim.kernels.driver import run_worlds
 from robosim.kernels.features import stepping_stages
 from robosim.kernels.machine import Copy, Machine, best_width
 from robosim.kernels.observations import observe
-from robosim.sim.pieces import HISTORY, OBSERVED, Piece
+from robosim.sim.evaluation import as_rows
+from robosim.sim.pieces import HISTORY, INPUTS, OBSERVED, Piece
 from robosim.sim.threads import share, split
 from robosim.spatial import Array
 from robosim.tables.pools import Tables
@@ -20,16 +21,24 @@ _COST_OF_CONTACT = 20
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Worlds:
-    """Arrays with a first axis of worlds. `state` is read and written, `constants` only read.
+    """Arrays with a first axis of worlds: `loads` are read before the steps and `stores` written after them.
 
-    `feeds` have a second axis of steps, and `frames` one of frames.
+    `feeds` have a second axis of steps, and `frames` one of frames. Without a history in `loads`, each starts anew.
     """
 
     count: int
-    state: dict[Piece, Array]
-    constants: dict[Piece, Array]
+    loads: dict[Piece, Array]
+    stores: dict[Piece, Array]
     feeds: dict[Piece, Array] = field(default_factory=dict)
     frames: dict[str, Array] = field(default_factory=dict)
+
+    @property
+    def observes(self) -> bool:
+        return "energy" in self.frames or "cycle_gap" in self.frames
+
+    @property
+    def parameters(self) -> frozenset[Piece]:
+        return frozenset(self.loads.keys() - {*INPUTS.values(), *HISTORY.values()})
 
 
 class Fleet:
@@ -41,8 +50,11 @@ class Fleet:
         self.width = 1 if branches_on_state else best_width()
         self._step_cost = (tables.counts.get("Dof", 0) + 2) * (_COST_OF_CONTACT if branches_on_state else 1)
         self._stages = list(stepping_stages(tables))
-        self._idle: list[tuple[Machine, Worlds | None]] = [(Machine(tables, self.width), None)]
-        self.blank = {piece: piece.of(self._idle[0][0])[..., 0].flatten() for piece in HISTORY.values()}
+        first = Machine(tables, self.width)
+        self.blank = {piece: piece.of(first)[..., 0].flatten() for piece in HISTORY.values()}
+        # Machines and the worlds that they are connected to, by the parameters that have been overwritten in them.
+        self._idle: dict[frozenset[Piece], list[tuple[Machine, Worlds | None]]] = {}
+        self._idle[frozenset()] = [(self._with_blanks(first), None)]
 
     @property
     def history_size(self) -> int:
@@ -52,67 +64,59 @@ class Fleet:
         return {piece: values[None].repeat(worlds, axis=0) for piece, values in self.blank.items()}
 
     def run(
-        self, worlds: Worlds, steps: int, every: int, threads: int, progress: Callable[[int], object] | None = None
+        self,
+        worlds: Worlds,
+        steps: int,
+        every: int,
+        threads: int,
+        progress: Callable[[int], object] | None = None,
+        is_last: bool = False,
     ) -> None:
         """Step all worlds. `progress` is called with the number of world steps just done, from any thread."""
-        for stage in self._stages + [observe] * self._observes(worlds):
+        for stage in self._stages + [observe] * worlds.observes:
             stage.load(self.width)
-        cost = self._step_cost * max(steps, 1)
+        cost, idle = self._step_cost * max(steps, 1), self._idle.setdefault(worlds.parameters, [])
         threads = min(threads, 1 + worlds.count * cost // _WORK_WORTH_A_THREAD)
+        # A run that takes several calls has jobs of one machine's worth, whose state stays in the lanes.
         stride = max(_WORK_A_CALL // (self._step_cost * self.width), 1)
+        longest = _WORK_A_CALL // cost if steps <= stride else 0
 
         def work(jobs: Iterator[range], stop: Event) -> None:
-            machine = self._machine_for(worlds)
+            machine = self._connected(idle, worlds)
             machine.assign(final_step=steps, record_every=every)
             for job in jobs:
+                machine.assign(first_world=job.start, last_world=job.stop, first_step=0)
                 for first in range(0, max(steps, 1), stride):
-                    last = min(first + stride, steps)
-                    machine.assign(first_world=job.start, last_world=job.stop, first_step=first, last_step=last)
+                    machine.assign(last_step=min(first + stride, steps))
                     machine.run(run_worlds)
                     if progress:
-                        progress(len(job) * (last - first))
+                        progress(len(job) * min(stride, steps - first))
                     if stop.is_set():
                         break
-            self._idle.append((machine, worlds))
-
-        share(split(worlds.count, threads, self.width, _WORK_A_CALL // cost), threads, work)
-
-    def release(self, worlds: Worlds) -> None:
-        """Let go of these worlds' arrays. A machine that took in their parameters is of no use to others."""
-        for _ in range(len(self._idle)):
-            try:
-                machine, served = self._idle.pop(0)
-            except IndexError:
-                return
-            if served is worlds:
+            if is_last:
                 machine.disconnect()
-            if served is not worlds or not _varies(worlds):
-                self._idle.append((machine, None if served is worlds else served))
+            idle.append((machine, None if is_last else worlds))
 
-    def _observes(self, worlds: Worlds) -> bool:
-        return "energy" in worlds.frames or "cycle_gap" in worlds.frames
+        share(split(worlds.count, threads, self.width, longest), threads, work)
 
-    def _machine_for(self, worlds: Worlds) -> Machine:
+    def _with_blanks(self, machine: Machine) -> Machine:
+        machine.connect("blanks", _copies(machine, {piece: as_rows(row, (2,)) for piece, row in self.blank.items()}))
+        return machine
+
+    def _connected(self, idle: list[tuple[Machine, Worlds | None]], worlds: Worlds) -> Machine:
         try:
-            machine, served = self._idle.pop()
+            machine, served = idle.pop()
         except IndexError:
-            machine, served = Machine(self.tables, self.width), None
-        if served is worlds:
-            return machine
-        if served is not None and _varies(served):
-            machine = Machine(self.tables, self.width)
-
-        def copies(arrays: dict[Piece, Array]) -> list[Copy]:
-            return [Copy(piece.of(machine), array) for piece, array in arrays.items()]
-
-        state = copies(worlds.state)
-        machine.connect("loads", state + copies(worlds.constants))
-        machine.connect("stores", state)
-        machine.connect("feeds", copies(worlds.feeds))
-        machine.connect("records", copies({OBSERVED[name]: array for name, array in worlds.frames.items()}))
-        machine.assign(observes=self._observes(worlds), reports_efforts="torque" in worlds.frames)
+            machine, served = self._with_blanks(Machine(self.tables, self.width)), None
+        if served is not worlds:
+            machine.connect("loads", _copies(machine, worlds.loads))
+            machine.connect("stores", _copies(machine, worlds.stores))
+            machine.connect("feeds", _copies(machine, worlds.feeds))
+            machine.connect("records", _copies(machine, {OBSERVED[name]: rows for name, rows in worlds.frames.items()}))
+            machine.assign(observes=worlds.observes, reports_efforts="torque" in worlds.frames)
+            machine.assign(starts_anew=HISTORY["steps"] not in worlds.loads)
         return machine
 
 
-def _varies(worlds: Worlds) -> bool:
-    return any(piece.field not in ("tau", "ctrl") for piece in worlds.constants)
+def _copies(machine: Machine, arrays: Mapping[Piece, Array]) -> list[Copy]:
+    return [Copy(piece.of(machine), array) for piece, array in arrays.items()]

@@ -76,7 +76,7 @@ def rollout(
     count = _world_count([*map(len, arrays.values()), *world_counts(variation)])
     flat = stepping_model(robot, settings, variation.joint_friction is not None)
     fleet, wanted = kept_with(robot, flat, lambda: Fleet(flat.tables)), recording.chosen(record, _RECORDABLE)
-    recording.require_room(robot, wanted, count, recording.frame_count(steps, every), fleet.history_size + 2 * robot.nq)
+    recording.require_room(robot, wanted, count, recording.frame_count(steps, every))
     arrays |= parameters_of(variation, flat, count)
     order = _Order(flat.tables, count, steps, every, recording.frame_widths(robot, wanted), arrays)
     if executor is None:
@@ -88,19 +88,23 @@ def rollout(
         warnings.warn(message, RuntimeWarning, stacklevel=2)
     time = recording.recorded_steps(steps, every) * settings.dt
     recorded: dict[str, Any] = recording.finished(frames)
-    return Trajectory(time=time, diverged=diverged, _names=names_of(robot), **recorded)
+    return Trajectory(
+        time=time, diverged=diverged, _names=kept_with(robot, "names", lambda: names_of(robot)), **recorded
+    )
 
 
 def _rows(robot: Robot, name: str, values: ArrayLike | None, steps: int) -> Array:
     size = {"q": robot.nq, "ctrl": len(robot.actuators)}.get(name, robot.nv)
     label, may_change = (f"{name}0", False) if name in ("q", "v") else (name, True)
-    array = np.atleast_2d(rows_of(label, np.zeros(size) if values is None and name != "q" else values, size))
+    if values is None:
+        return robot.rest_pose[None] if name == "q" else np.zeros((1, size))
+    array = np.atleast_2d(rows_of(label, values, size))
     if array.ndim > 2 + may_change or (array.ndim == 3 and array.shape[1] != steps):
         shapes = f"worlds×{size}" + f" or worlds×{steps}×{size}" * may_change
         raise ValueError(f"{label} must be {shapes}, but its shape is {array.shape}")
     if name == "q":
         check_quaternions(robot, array)
-    return np.require(array, requirements="CA")
+    return array
 
 
 def _world_count(counts: list[int]) -> int:
@@ -129,20 +133,18 @@ def _reporter(progress: Callable[[float], object] | None, total: int) -> Callabl
 def _run(
     order: _Order, threads: int, fleet: Fleet | None = None, progress: Callable[[int], None] | None = None
 ) -> Result:
-    fleet = fleet or Fleet(order.tables)
-    arrays = {piece: np.require(array, requirements="CA") for piece, array in order.arrays.items()}
-    arrays = {piece: np.broadcast_to(array, (order.count, *array.shape[1:])) for piece, array in arrays.items()}
-    state = fleet.new_history(order.count) | {
-        INPUTS[name]: np.array(arrays.pop(INPUTS[name]), order="C") for name in "qv"
-    }
-    feeds = {piece: arrays.pop(piece) for piece in list(arrays) if arrays[piece].ndim == 3}
+    arrays = {piece: _for_each(order.count, np.ascontiguousarray(array)) for piece, array in order.arrays.items()}
+    loads = {piece: array for piece, array in arrays.items() if array.ndim == 2}
+    feeds = {piece: array for piece, array in arrays.items() if array.ndim == 3}
     frames = recording.new_frames(order.widths, order.count, recording.frame_count(order.steps, order.every))
-    worlds = Worlds(order.count, state, arrays, feeds, frames)
-    try:
-        fleet.run(worlds, order.steps, order.every, threads, progress)
-    finally:
-        fleet.release(worlds)
-    return frames, state[HISTORY["diverged"]][:, 0] > 0
+    diverged = np.zeros((order.count, 1))
+    worlds = Worlds(order.count, loads, {HISTORY["diverged"]: diverged}, feeds, frames)
+    (fleet or Fleet(order.tables)).run(worlds, order.steps, order.every, threads, progress, is_last=True)
+    return frames, diverged[:, 0] > 0
+
+
+def _for_each(count: int, array: Array) -> Array:
+    return array if len(array) == count else np.broadcast_to(array, (count, *array.shape[1:]))
 
 
 def _run_on(executor: Executor, order: _Order, threads: int, progress: Callable[[int], None] | None) -> Result:

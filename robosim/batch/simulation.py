@@ -140,7 +140,7 @@ class BatchSimulation:
             self._history[HISTORY["impulse"]] = self._fleet.new_history(self._count)[HISTORY["impulse"]]
         state = self._history | {INPUTS[name]: self._inputs[name] for name in ("q", "v")}
         constants |= {INPUTS[name]: self._inputs[name] for name in ("tau", "ctrl")}
-        self._variation, self._worlds = variation, Worlds(self._count, state, constants)
+        self._variation, self._worlds = variation, Worlds(self._count, state | constants, state)
 
     def step(self, n: int = 1) -> None:
         """Take `n` steps in every world. After Ctrl-C, `times` says how far each has come."""

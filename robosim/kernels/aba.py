@@ -27,11 +27,11 @@ def articulate(mechanism: Mechanism) -> None:
         # An inertia is too large for the registers, so it is worked on where it lies.
         subtree, mass = body.subtree, placed_mass(body.pose, body.mass)
         if body.is_leaf:
-            subtree.wrench = needed_wrench(mass, body.velocity, body.acceleration)
             subtree.inertia = spatial_inertia(mass)
+            subtree.wrench = needed_wrench(mass, body.velocity, body.acceleration)
         else:
-            subtree.wrench += needed_wrench(mass, body.velocity, body.acceleration)
             subtree.inertia += spatial_inertia(mass)
+            subtree.wrench += needed_wrench(mass, body.velocity, body.acceleration)
         for dof in backwards(body.dofs):
             _release(dof, subtree)
         hand_up(body)
@@ -62,12 +62,22 @@ def hand_up(body: Body) -> None:
 
 @stage
 def propagate(mechanism: Mechanism) -> None:
-    """Go from the root to the leaves, correcting each `change` for the motion of the parent."""
+    """Go from the root to the leaves."""
+    response = STILL
     for dof in mechanism.dofs:
-        carried = dof.parent.response
-        change = dof.change - power(carried, dof.gain)
-        dof.change = change
-        dof.response = carried + dof.axis * change
+        response = follow_parent(dof, response)
+
+
+@kernel
+def follow_parent(dof: Dof, last_response: Spatial) -> Spatial:
+    """Correct a dof's `change` for the motion of its parent, and return its `response`.
+
+    That of the dof before is handed in, since along a chain it is the parent's and memory would be slower.
+    """
+    carried = last_response if dof.parent.place == dof.place - 1 else dof.parent.response
+    dof.change = change = dof.change - power(carried, dof.gain)
+    dof.response = response = carried + dof.axis * change
+    return response
 
 
 @kernel

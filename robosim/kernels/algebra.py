@@ -124,8 +124,7 @@ def place(X_AB: Pose, p_B: Vec3) -> Vec3:
 
 
 @formula
-def turned_about_z(R: Mat3, angle: Real) -> Mat3:
-    sine, cosine = sin_cos(angle)
+def turned_about_z(R: Mat3, sine: Real, cosine: Real) -> Mat3:
     return Mat3(R.x * cosine + R.y * sine, R.y * cosine - R.x * sine, R.z)
 
 

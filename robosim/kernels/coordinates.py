@@ -14,7 +14,7 @@ def measure_coordinates(world: World, mechanism: Mechanism) -> None:
     """Set every coordinate's value. A cycle's needs the bodies moved first."""
     for dof in mechanism.dofs:
         dof.position = world.q[dof.q_index]
-    if len(mechanism.turning_bodies):
+    if mechanism.measures_rotations:
         measure_rotations(world, mechanism)
     for coordinate in mechanism.coordinates:
         if coordinate.kind == CoordinateKind.LINEAR:

@@ -4,7 +4,7 @@ ball = point; hinge = point + hinge rotation; slider = line + hinge rotation + t
 """
 
 from robosim.kernels.algebra import Mat3, Pose, X, Y, Z, turned_about_z
-from robosim.kernels.language import clear, kernel, optional_stage, stage
+from robosim.kernels.language import clear, kernel, optional_stage, sin_cos, stage
 from robosim.kernels.parts.hinge_rotation import hinge_rotation_rows
 from robosim.kernels.parts.line import line_row
 from robosim.kernels.parts.point import point_row
@@ -68,7 +68,7 @@ def measure_cycle(coordinate: Coordinate) -> None:
         row = line_row(first, second, R_W1.z)
         coordinate.value = row.error
     else:
-        row = twist_row(first, second, turned_about_z(R_W1, cycle.middle), R_W2)
+        row = twist_row(first, second, turned_about_z(R_W1, *sin_cos(cycle.middle)), R_W2)
         coordinate.value = row.error + cycle.middle
     for term in coordinate.terms:
         term.coefficient = power(term.dof.axis, row.on_second if term.moves_second else row.on_first)

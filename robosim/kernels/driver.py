@@ -26,7 +26,7 @@ def run_steps(world: World) -> None:
         _record(world)
     while world.first_step < world.last_step:
         if len(world.feeds):
-            receive(world, world.feeds, world.first_step)
+            _feed(world)
         if any_lane(no(world.has_diverged)):
             take_step(world)
         if world.is_full:
@@ -35,6 +35,15 @@ def run_steps(world: World) -> None:
         if len(world.records) and world.first_step <= world.final_step:
             _record(world)
     _note_state(world)
+
+
+@kernel
+def _feed(world: World) -> None:
+    if world.allows_sleep:
+        _note_state(world)
+    receive(world, world.feeds, world.first_step)
+    if world.allows_sleep:  # A new command wakes a sleeper, as it would between two calls.
+        _notice_changes(world)
 
 
 @kernel
@@ -57,16 +66,18 @@ def run_alone(world: World, steps: int) -> int:
 
 @stage
 def run_worlds(world: World) -> None:
-    """Do `run_steps` for each world. After `is_full`, a new call goes on with the worlds that were under way."""
-    first_step = world.first_step
-    while world.first_world < world.last_world and not world.is_full:
-        receive(world, world.loads, 0)
-        world.is_fresh = True
+    """Do `run_steps` for each world. If one stops short of `final_step`, the next call goes on with it."""
+    while world.first_world < world.last_world:
+        if world.first_step == 0:
+            if world.starts_anew:
+                receive(world, world.blanks, 0)
+            receive(world, world.loads, 0)
+            world.is_fresh = True
         run_steps(world)
-        world.first_step = first_step
-        if not world.is_full:
-            send(world, world.stores, 0)
-            world.first_world += lane_count(world)
+        if world.first_step < world.final_step:
+            return
+        send(world, world.stores, 0)
+        world.first_world, world.first_step = world.first_world + lane_count(world), 0
 
 
 @stage

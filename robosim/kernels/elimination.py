@@ -3,7 +3,18 @@
 `system` holds the upper triangle of A with b as one more column, in lines of `padded(n + 1)`.
 """
 
-from robosim.kernels.language import Real, Table, add_four_scaled, add_scaled, inner, kernel, padded, part, select
+from robosim.kernels.language import (
+    Real,
+    Table,
+    add_four_scaled,
+    add_scaled,
+    clear,
+    inner,
+    kernel,
+    padded,
+    part,
+    select,
+)
 
 
 @kernel
@@ -30,9 +41,19 @@ def eliminate(system: Table[Real], pivots: Table[Real]) -> None:
 
 
 @kernel
-def substitute(system: Table[Real], pivots: Table[Real], solution: Table[Real]) -> None:
-    """Fill `solution`, which goes in as n + 1 zeros."""
+def replace_right_side(system: Table[Real], pivots: Table[Real], b: Table[Real]) -> None:
+    """Give an eliminated system another b, which is spoilt."""
     count, stride = len(pivots), padded(len(pivots) + 1)
+    for k in range(count):
+        start, system[k * stride + count] = k & -4, b[k]
+        add_scaled(part(b, start, 0), part(system, k * stride + start, count - start), b[k] * pivots[k])
+
+
+@kernel
+def substitute(system: Table[Real], pivots: Table[Real], solution: Table[Real]) -> None:
+    """Fill `solution`, which has room for n + 1 entries."""
+    count, stride = len(pivots), padded(len(pivots) + 1)
+    clear(solution)
     solution[count] = 1.0
     for k in range(count - 1, -1, -1):
         start = k & -4

@@ -2,7 +2,7 @@
 
 Their equations are often redundant, and near a singular pose some are almost so. They are reduced in two passes
 of Gram–Schmidt. The first pivots and drops weak directions; it looks at geometry alone, so that mass ratios
-cannot change the rank. The second, after whitening, gives an orthonormal `basis`. The smallest change of
+cannot change the rank. The second, after whitening, gives an orthogonal `basis`. The smallest change of
 velocity in the sense of kinetic energy is then a sum of its rows, and other constraints can be kept clear of it.
 """
 
@@ -22,7 +22,6 @@ from robosim.kernels.language import (
     optional_stage,
     part,
     select,
-    sqrt,
     stage,
 )
 from robosim.kernels.records import Coupling, Equation, Mechanism
@@ -74,19 +73,19 @@ def meet_equations(mechanism: Mechanism, cutoff: Real) -> None:
     _pick_strong_directions(mechanism, cutoff * cutoff)
     prepare_whitening(mechanism)
     clear(mechanism.shift)
-    for index in range(mechanism.rank):
-        direction = mechanism.basis[index]
-        for dof in mechanism.dofs:
-            direction.entries[dof.place] *= 1.0 / dof.scale
+    basis = part(mechanism.basis, 0, mechanism.rank)
+    for direction in basis:
+        if mechanism.has_translations:
+            for dof in mechanism.dofs:
+                direction.entries[dof.place] /= dof.scale
         whiten(mechanism, direction.entries)
-        for earlier in part(mechanism.basis, 0, index):
-            _remove(direction, earlier)
+    for index in range(len(basis)):
+        direction = basis[index]
         size = inner(direction.entries, direction.entries)
-        inverse_norm = select(size > 0.0, 1.0 / sqrt(size), 0.0)
-        for dof in mechanism.dofs:
-            direction.entries[dof.place] *= inverse_norm
-        direction.wanted *= inverse_norm
-        add_scaled(mechanism.shift, direction.entries, direction.wanted)
+        direction.inverse_size = select(size > 0.0, 1.0 / size, 0.0)
+        for later in part(basis, index + 1, len(basis) - index - 1):
+            _remove(later, direction)
+        add_scaled(mechanism.shift, direction.entries, direction.wanted * direction.inverse_size)
     unwhiten(mechanism)
     for dof in mechanism.dofs:
         dof.free_speed += dof.change
@@ -95,8 +94,9 @@ def meet_equations(mechanism: Mechanism, cutoff: Real) -> None:
 @stage
 def _pick_strong_directions(mechanism: Mechanism, least_size: Real) -> None:
     for equation in mechanism.equations:
-        for dof in mechanism.dofs:
-            equation.entries[dof.place] *= dof.scale
+        if mechanism.has_translations:
+            for dof in mechanism.dofs:
+                equation.entries[dof.place] *= dof.scale
         equation.size = inner(equation.entries, equation.entries)
     mechanism.rank = 0
     for direction in mechanism.basis:
@@ -110,18 +110,20 @@ def _pick_strong_directions(mechanism: Mechanism, least_size: Real) -> None:
         for equation in mechanism.equations:
             if any_lane(equation.size > least_size):
                 _remove(equation, direction)
+        for equation in mechanism.equations:  # Apart, so that neither loop waits for its own results.
+            if any_lane(equation.size > least_size):
                 equation.size = inner(equation.entries, equation.entries)
 
 
 @kernel
 def _take_largest(equations: Table[Equation], direction: Equation, largest: Real, is_wanted: Mask) -> None:
-    """Make `direction` the normalised equation of the largest size, which may be another one in each world."""
+    """Make `direction` the equation of the largest size, which may be another one in each world."""
     clear(direction.entries)
-    direction.wanted, inverse_norm = 0.0, 1.0 / sqrt(largest)
+    direction.wanted, direction.inverse_size = 0.0, select(is_wanted, 1.0 / largest, 0.0)
     for equation in equations:
         is_chosen = is_wanted & (equation.size == largest)
         if any_lane(is_chosen):
-            factor = select(is_chosen, inverse_norm, 0.0)
+            factor = select(is_chosen, 1.0, 0.0)
             add_scaled(direction.entries, equation.entries, factor)
             direction.wanted += equation.wanted * factor
             equation.size = select(is_chosen, 0.0, equation.size)
@@ -130,7 +132,7 @@ def _take_largest(equations: Table[Equation], direction: Equation, largest: Real
 
 @kernel
 def _remove(equation: Equation, direction: Equation) -> None:
-    share = inner(equation.entries, direction.entries)
+    share = inner(equation.entries, direction.entries) * direction.inverse_size
     add_scaled(equation.entries, direction.entries, -share)
     equation.wanted -= share * direction.wanted
 
@@ -139,4 +141,4 @@ def _remove(equation: Equation, direction: Equation) -> None:
 def keep_clear_of_equalities(mechanism: Mechanism, entries: Table[Real]) -> None:
     """Remove from a whitened row the part that the equalities would undo."""
     for direction in part(mechanism.basis, 0, mechanism.rank):
-        add_scaled(entries, direction.entries, -inner(entries, direction.entries))
+        add_scaled(entries, direction.entries, -inner(entries, direction.entries) * direction.inverse_size)

@@ -3,7 +3,18 @@
 from collections.abc import Iterator
 from typing import Any
 
-from robosim.kernels import actuators, coordinates, cycles, equalities, forces, islands, projection, rk4, sleep
+from robosim.kernels import (
+    actuators,
+    coordinates,
+    cycles,
+    equalities,
+    forces,
+    islands,
+    kinematics,
+    projection,
+    rk4,
+    sleep,
+)
 from robosim.kernels.contacts import convex, engagement, friction, memory, planning, response
 from robosim.kernels.language import Stage
 from robosim.tables.kinds import CoordinateKind
@@ -28,13 +39,15 @@ def geometric_stages(tables: Tables) -> Iterator[Stage[Any, Any]]:
         yield cycles.build_cycle_equations
     if CoordinateKind.CYCLE in tables.values("Coordinate", "kind"):
         yield cycles.measure_cycle
-    if tables.values("Mechanism", "turning_bodies")[..., 1:].any():
+    if tables.values("Mechanism", "measures_rotations").any():
         yield coordinates.measure_rotations
 
 
 def stepping_stages(tables: Tables) -> Iterator[Stage[Any, Any]]:
     has = tables.counts.get
     yield from geometric_stages(tables)
+    if tables.values("Dof", "turns_quaternion").any():
+        yield kinematics.turn_bodies
     if has("Law") or has("Geom"):
         yield islands.constrain
     if has("Law") or has("Equation"):

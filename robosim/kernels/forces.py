@@ -4,29 +4,35 @@ from robosim.kernels.actuators import apply_actuators
 from robosim.kernels.algebra import ZERO, place
 from robosim.kernels.coordinates import measure_coordinates, push_coordinate
 from robosim.kernels.kinematics import move_bodies
-from robosim.kernels.language import clamp, kernel, optional_stage
-from robosim.kernels.records import Mechanism
+from robosim.kernels.language import Real, clamp, kernel, optional_stage
+from robosim.kernels.records import Dof, Mechanism
 from robosim.kernels.spatial import Spatial, power, pushing_at
 from robosim.kernels.world import World
 
 
 @kernel
-def gather_forces(world: World, mechanism: Mechanism, horizon: float, moment: int) -> None:
-    """Move the bodies, and set each dof's `force` and `added_inertia` for its `speed`.
+def start_dof(dof: Dof, torque: Real, speed: Real, horizon: float) -> None:
+    """Set a dof's speed, and the `force` and `added_inertia` that are its own.
 
     Damping and drives are implicit over `horizon`: (M + h B) Δv = h f. A spring adds h² k / 4, which keeps a
     stiff one stable and, unlike h² k, takes none of its energy. A horizon of zero gives the plain equations.
     """
+    dof.speed = speed
+    dof.force = torque - dof.damping * speed
+    dof.added_inertia = dof.armature + 0.25 * horizon * horizon * dof.stiffness + horizon * dof.damping
+
+
+@kernel
+def gather_forces(world: World, mechanism: Mechanism, horizon: float, moment: int) -> None:
+    """Move the bodies, and add all other forces to the started dofs."""
     move_bodies(world, mechanism)
-    tau, spring_share = world.tau, 0.25 * horizon * horizon
-    for dof in mechanism.dofs:
-        dof.force = tau[dof.v_index] - dof.damping * dof.speed
-        dof.added_inertia = dof.armature + spring_share * dof.stiffness + horizon * dof.damping
-        dof.actuation = 0.0
     if len(mechanism.coordinates):
         measure_coordinates(world, mechanism)
     if mechanism.has_springs:
         _apply_springs(mechanism)
+    if len(mechanism.drives):
+        for dof in mechanism.dofs:
+            dof.actuation, dof.next_speed = 0.0, dof.speed
     if mechanism.is_loaded:
         apply_loads(world, mechanism)
     if len(mechanism.drives):

@@ -1,15 +1,16 @@
 """The velocities at the end of a step, for mechanisms that act on each other."""
 
-from robosim.kernels.aba import articulate, prepare_whitening, propagate, unwhiten
+from robosim.kernels.aba import articulate, follow_parent, prepare_whitening, unwhiten
 from robosim.kernels.actuators import NOW, unfold_saturated_drives
 from robosim.kernels.contacts.engagement import engage_contacts
 from robosim.kernels.contacts.response import add_contact_rows, keep_contact_impulses
 from robosim.kernels.equalities import hold_equalities
-from robosim.kernels.forces import gather_forces
+from robosim.kernels.forces import gather_forces, start_dof
 from robosim.kernels.language import Mask, Table, any_lane, clear, kernel, optional_stage, select, stage
 from robosim.kernels.laws import add_law_rows, engage_broken_laws, keep_impulses, prepare_laws
 from robosim.kernels.records import Mechanism
 from robosim.kernels.solver import solve_rows
+from robosim.kernels.spatial import STILL
 from robosim.kernels.world import World
 
 _ATTEMPTS = 8
@@ -22,26 +23,31 @@ def move_freely(world: World, mechanism: Mechanism) -> None:
     A stored velocity belongs to the middle of the last step. Coriolis forces need the one at its end, which is
     extrapolated along the `trend`; with the stored one, as in plain Euler, anything that spins gains energy.
     """
-    v = world.v
+    v, tau, dt = world.v, world.tau, world.dt
     for dof in mechanism.dofs:
-        dof.speed = dof.next_speed = v[dof.v_index]
-        dof.mid_speed = dof.speed + 0.5 * dof.trend
-    gather_forces(world, mechanism, world.dt, NOW)
-    _find_free_speeds(world, mechanism)
-    for dof in mechanism.dofs:
-        dof.next_speed = dof.free_speed
+        speed = v[dof.v_index]
+        dof.mid_speed = speed + 0.5 * dof.trend
+        start_dof(dof, tau[dof.v_index], speed, dt)
+    gather_forces(world, mechanism, dt, NOW)
+    _find_free_speeds(mechanism, dt, True)
 
 
 @kernel
-def _find_free_speeds(world: World, mechanism: Mechanism) -> None:
+def _find_free_speeds(mechanism: Mechanism, dt: float, are_planned: bool) -> None:
+    """Set `free_speed`, and `next_speed` too if there is no better plan yet."""
     articulate(mechanism)
-    propagate(mechanism)
-    dt = world.dt
+    response = STILL
     for dof in mechanism.dofs:
-        dof.free_speed = dof.speed + dt * dof.change
+        response = follow_parent(dof, response)
+        dof.free_speed = speed = dof.speed + dt * dof.change
+        if are_planned:
+            dof.next_speed = speed
     if len(mechanism.equations):
         # Half a step of curvature aims along the chord, so that the step ends on the constraint.
         hold_equalities(mechanism, 0.5 * dt)
+        if are_planned:
+            for dof in mechanism.dofs:
+                dof.next_speed = dof.free_speed
 
 
 @optional_stage
@@ -57,7 +63,7 @@ def constrain(world: World, island: Table[int], has_contacts: bool) -> None:
             if len(mechanism.drives):
                 is_saturated = unfold_saturated_drives(world, mechanism)
                 if any_lane(is_saturated):
-                    _find_free_speeds(world, mechanism)
+                    _find_free_speeds(mechanism, world.dt, False)
                     is_new |= is_saturated
         if has_contacts:
             is_new |= engage_contacts(world, island)

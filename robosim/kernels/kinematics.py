@@ -2,6 +2,7 @@
 
 from robosim.kernels.algebra import (
     ZERO,
+    Mat3,
     Pose,
     Quaternion,
     Vec3,
@@ -14,7 +15,7 @@ from robosim.kernels.algebra import (
     turned_about_z,
     turned_by,
 )
-from robosim.kernels.language import Mask, Real, Table, kernel, select, stage
+from robosim.kernels.language import Mask, Real, Table, kernel, optional_stage, part, select, sines_and_cosines, stage
 from robosim.kernels.records import Body, Dof, Mechanism
 from robosim.kernels.spatial import Spatial, add_motion_cross, turning_about
 from robosim.kernels.world import World
@@ -42,19 +43,30 @@ def world_pose(body: Body, local: Pose) -> Pose:
 @stage
 def move_bodies(world: World, mechanism: Mechanism) -> None:
     """Find every pose and joint axis from `q`, and every velocity and bias acceleration from `mid_speed`."""
-    q = world.q
+    q, sines, cosines = world.q, world.sines, world.cosines
+    start, count = mechanism.first_angle, mechanism.angle_count
+    sines_and_cosines(part(q, start, count), part(sines, start, count), part(cosines, start, count))
     world.ground.acceleration = Spatial(ZERO, -world.gravity)
     for body in mechanism.bodies:
         parent, dof = body.parent, body.last_dof
         if body.joint == JointKind.REVOLUTE:
-            X_WJ = parent.pose @ body.placement
-            position = _anchored(body, X_WJ.position)
-            body.pose = Pose(turned_about_z(X_WJ.rotation, q[body.q_index]), position)
-            axis = turning_about(X_WJ.rotation.z, position)
-            dof.axis = axis
+            position, R_WJ = _anchored(body, place(parent.pose, body.placement.position)), _joint_axes(body)
+            body.pose = Pose(turned_about_z(R_WJ, sines[body.q_index], cosines[body.q_index]), position)
+            dof.axis = axis = turning_about(R_WJ.z, position)
             _carry(body, parent.velocity, axis * dof.mid_speed)
         else:
             _move_other_body(q, body)
+
+
+@kernel
+def _joint_axes(body: Body) -> Mat3:
+    """Most joints turn about an axis of their parent, whose own axes then only change places."""
+    R = body.parent.pose.rotation
+    if body.parent_axis == 2:
+        return R
+    if body.parent_axis == 1:
+        return Mat3(R.z, R.x, R.y)
+    return Mat3(R.y, R.z, R.x) if body.parent_axis == 0 else compose(R, body.placement.rotation)
 
 
 @stage
@@ -101,14 +113,25 @@ def _carry(body: Body, carrier: Spatial, joint_velocity: Spatial) -> None:
 @stage
 def displace(world: World, mechanism: Mechanism, wanted: Mask) -> None:
     """Move `q` by each dof's `displacement`, in the wanted worlds."""
-    q = world.q
-    for body in mechanism.bodies:
-        if body.joint <= JointKind.PRISMATIC:
-            q[body.q_index] += select(wanted, body.last_dof.displacement, 0.0)
-            continue
-        for index in range(len(body.dofs) - 3):
-            q[body.q_index + index] += select(wanted, body.dofs[index].displacement, 0.0)
-        x, y, z = turning_dofs(body)
+    for dof in mechanism.dofs:
+        displace_dof(world.q, dof, dof.displacement, wanted)
+    if len(mechanism.turning_bodies):
+        turn_bodies(world.q, mechanism, wanted)
+
+
+@kernel
+def displace_dof(q: Table[Real], dof: Dof, displacement: Real, wanted: Mask) -> None:
+    """Move a plain coordinate at once. A quaternion's dofs only note their share, for `turn_bodies`."""
+    if dof.turns_quaternion:
+        dof.displacement = displacement
+    else:
+        q[dof.q_index] += select(wanted, displacement, 0.0)
+
+
+@optional_stage
+def turn_bodies(q: Table[Real], mechanism: Mechanism, wanted: Mask) -> None:
+    for index in mechanism.turning_bodies:
+        x, y, z = turning_dofs(mechanism.bodies[index])
         at = x.q_index - 1
         before = quaternion_at(q, at)
         after = select(wanted, turned_by(before, Vec3(x.displacement, y.displacement, z.displacement)), before)

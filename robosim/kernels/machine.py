@@ -128,11 +128,9 @@ class Machine:
             if lanes.size:
                 strides = array.strides[0] // WORD, array.strides[1] // WORD if array.ndim == 3 else 0
                 spacing = lanes.strides[0] // lane_bytes
-                rows.append((lanes.ctypes.data, 0, *lanes.shape[:2], spacing, array.ctypes.data, 0, *strides))
-        transfers = np.zeros((len(rows), layout(Transfer, self.width).size // WORD), np.int64)
-        if rows:
-            transfers[:, : len(rows[0])] = rows
-        self._point(field, transfers)
+                words = lanes.ctypes.data, 0, *lanes.shape[:2], spacing, array.ctypes.data, 0, *strides
+                rows.append(words + (0,) * (layout(Transfer, self.width).size // WORD - len(words)))
+        self._point(field, np.array(rows, np.int64))
         self._held[f"arrays of {field}"] = copies
 
     def disconnect(self) -> None:

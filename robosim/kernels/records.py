@@ -33,6 +33,7 @@ class Body(Record):
     dofs: Table[Dof]
     last_dof: Dof
     placement: Shared[Pose]
+    parent_axis: int  # Which axis of the parent is z here, if the placement only cycles the axes; else −1.
     rest_orientation: Shared[Quaternion]
     mass: BodyMass
     subtree: Subtree  # The last child shares it, so a chain works in one place, which stays in the cache.
@@ -55,31 +56,36 @@ class Dof(Record):
     armature: float
     stiffness: float
     lifts_by_actuator: bool
+    turns_quaternion: bool
     scale: float
     damping: Real
 
     last_change: Real
     trend: Real
-    left_position: Real
-    left_speed: Real
-    left_torque: Real
 
+    speed: Real
+    mid_speed: Real
+    next_speed: Real
+    free_speed: Real
+    force: Real
+    added_inertia: Real
     axis: Spatial
     gain: Spatial
     inverse_inertia: Real
     change: Real
     response: Spatial
-    force: Real
-    added_inertia: Real
-    mid_speed: Real
-    speed: Real
-    free_speed: Real
-    next_speed: Real
-    nudge: Real  # What the step adds to the position beyond `next_speed` times its length.
-    displacement: Real
+    weight: Real
     position: Real
     actuation: Real
-    weight: Real
+    nudge: Real  # What the step adds to the position beyond `next_speed` times its length.
+    displacement: Real
+
+    # As the last call left them, to tell whether the user has written new ones.
+    left_position: Real
+    left_speed: Real
+    left_torque: Real
+
+    # For Runge–Kutta.
     start_speed: Real
     planned_speed: Real
     mean_speed: Real
@@ -222,6 +228,7 @@ class Equation(Record):
     curvature: Real
     wanted: Real
     size: Real
+    inverse_size: Real
 
 
 class Mechanism(Record):
@@ -231,7 +238,10 @@ class Mechanism(Record):
     index: int
     bodies: Table[Body]
     dofs: Table[Dof]
-    turning_bodies: Table[int]
+    first_angle: int  # The stretch of `q` that holds the revolute joints.
+    angle_count: int
+    turning_bodies: Table[int]  # Those with a quaternion.
+    measures_rotations: bool
     coordinates: Table[Coordinate]
     laws: Table[Law]
     limits: Table[Law]  # The first of the laws.
@@ -245,6 +255,7 @@ class Mechanism(Record):
     basis: Table[Equation]
     length: float
     tolerance: float
+    has_translations: bool
     has_springs: bool
     is_loaded: bool
     is_pushed: bool

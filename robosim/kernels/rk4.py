@@ -10,7 +10,7 @@ from robosim.kernels.actuators import HALF_WAY, NOW, STEP_END
 from robosim.kernels.algebra import Vec3, cross
 from robosim.kernels.coordinates import measure_coordinates, push_coordinate, rate_of
 from robosim.kernels.equalities import hold_equalities
-from robosim.kernels.forces import gather_forces
+from robosim.kernels.forces import gather_forces, start_dof
 from robosim.kernels.kinematics import displace, move_bodies, turning_dofs
 from robosim.kernels.language import Mask, Real, any_lane, clamp, kernel, optional_stage, select, stage
 from robosim.kernels.projection import correct_positions
@@ -124,10 +124,9 @@ def _go_to(world: World, mechanism: Mechanism) -> None:
 def _find_rates(world: World, mechanism: Mechanism, moment: int) -> None:
     """Leave the acceleration in `free_speed`, and the rate of the displacement in `next_speed`."""
     for dof in mechanism.dofs:
+        start_dof(dof, world.tau[dof.v_index] + dof.steady_force, dof.speed, 0.0)
         dof.mid_speed = dof.next_speed = dof.speed
     gather_forces(world, mechanism, 0.0, moment)
-    for dof in mechanism.dofs:
-        dof.force += dof.steady_force
     for law in mechanism.laws:
         if law.kind == LawKind.DAMPER:
             push_coordinate(law.coordinate, -law.strength * rate_of(law.coordinate))

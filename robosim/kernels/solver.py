@@ -6,7 +6,7 @@ With last step's impulses as a start, one of each is the rule.
 """
 
 from robosim.kernels.contacts.friction import friction_step_limit, sweep_friction
-from robosim.kernels.elimination import eliminate, substitute
+from robosim.kernels.elimination import eliminate, replace_right_side, substitute
 from robosim.kernels.language import (
     Mask,
     Real,
@@ -39,6 +39,7 @@ def solve_rows(world: World, is_open: Mask, has_contacts: bool) -> None:
     tolerance = _CONTACT_TOLERANCE if has_contacts else _TOLERANCE
     for row in part(world.rows, 0, world.row_count):
         push(row, row.impulse)
+    world.factored_count = -1
     for sweep in range(_SWEEPS):
         change = _sweep(part(world.rows, 0, world.plain_row_count), is_open)
         if world.row_count > world.plain_row_count:
@@ -47,7 +48,7 @@ def solve_rows(world: World, is_open: Mask, has_contacts: bool) -> None:
         if not any_lane(is_open) or world.row_count == 1 or sweep == _SWEEPS - 1:
             break
         if sweep < _DIRECT_SOLVES:
-            _solve_free_rows(world, is_open, _CONTACT_REGULARISATION if has_contacts else _REGULARISATION)
+            _solve_free_rows(world, is_open, has_contacts)
 
 
 @kernel
@@ -65,25 +66,31 @@ def _sweep(rows: Table[Row], is_open: Mask) -> Real:
 
 
 @stage
-def _solve_free_rows(world: World, is_open: Mask, regularisation: float) -> None:
-    count = 0
+def _solve_free_rows(world: World, is_open: Mask, has_contacts: bool) -> None:
+    count, is_same = 0, True
     for index in range(world.row_count):
         world.rows[index].step = 0.0
         if any_lane(world.rows[index].is_free & is_open):
+            is_same &= world.free_rows[count] == index
             world.free_rows[count] = index
             count += 1
     stride = padded(count + 1)
     if (2 * count + 2) * stride > len(world.matrix):
+        world.factored_count = -1
         return  # A large pile is left to the sweeps.
     free, products = part(world.free_rows, 0, count), part(world.matrix, 0, count * stride)
-    _fill_products(world.rows, free, products, regularisation)
-    for _ in range(_PIVOTS):
-        _find_steps(world, free, products, is_open)
+    # Sliding contacts take several rounds with the same free rows, for which one factorisation does.
+    is_factored = has_contacts and is_same and count == world.factored_count
+    if not is_factored:
+        _fill_products(world.rows, free, products, _CONTACT_REGULARISATION if has_contacts else _REGULARISATION)
+    for pivot in range(_PIVOTS):
+        _find_steps(world, free, products, is_open, is_factored and pivot == 0)
         share = _step_limit(world.rows, free)
         if world.row_count > world.plain_row_count:
             share = friction_step_limit(world, share)
         _take_steps(world.rows, free, share, is_open)
         is_open &= share < 1.0
+        world.factored_count = count if pivot == 0 else -1
         if not any_lane(is_open):
             break
 
@@ -100,17 +107,22 @@ def _fill_products(rows: Table[Row], free: Table[int], products: Table[Real], re
 
 
 @stage
-def _find_steps(world: World, free: Table[int], products: Table[Real], is_open: Mask) -> None:
+def _find_steps(world: World, free: Table[int], products: Table[Real], is_open: Mask, is_factored: bool) -> None:
     """Set each row's `step` to the solution for all that are free. The others get no pivot, and so no step."""
     count, stride = len(free), padded(len(free) + 1)
     system = part(world.matrix, len(products), len(products))
     pivots, steps = part(system, len(system), count), part(system, len(system) + stride, count + 1)
-    clear(part(system, 0, len(system) + 2 * stride))
-    add_scaled(system, products, 1.0)
-    for k in range(count):
-        row = world.rows[free[k]]
-        system[k * stride + count], pivots[k] = residual(row), select(row.is_free & is_open, 1.0, 0.0)
-    eliminate(system, pivots)
+    if is_factored:
+        for k in range(count):
+            steps[k] = residual(world.rows[free[k]])
+        replace_right_side(system, pivots, steps)
+    else:
+        clear(system)
+        add_scaled(system, products, 1.0)
+        for k in range(count):
+            row = world.rows[free[k]]
+            system[k * stride + count], pivots[k] = residual(row), select(row.is_free & is_open, 1.0, 0.0)
+        eliminate(system, pivots)
     substitute(system, pivots, steps)
     for k in range(count):
         world.rows[free[k]].step = steps[k]

@@ -1,6 +1,18 @@
 """Featherstone's spatial algebra, in world axes about one fixed point."""
 
-from robosim.kernels.algebra import ZERO, Mat3, Pose, Symmetric, Vec3, add_cross, cross, dot, outer, place, unrotate
+from robosim.kernels.algebra import (
+    ZERO,
+    Mat3,
+    Pose,
+    Symmetric,
+    Vec3,
+    add_cross,
+    cross,
+    each_times,
+    outer,
+    place,
+    unrotate,
+)
 from robosim.kernels.language import Real, Value, formula
 
 
@@ -42,7 +54,9 @@ STILL = Spatial(ZERO, ZERO)
 
 @formula
 def power(motion: Spatial, wrench: Spatial) -> Real:
-    return dot(motion.angular, wrench.angular) + dot(motion.linear, wrench.linear)
+    # Three short sums and not one long one, since the passes over the tree wait for this.
+    products = each_times(motion.angular, wrench.angular) + each_times(motion.linear, wrench.linear)
+    return products.x + products.y + products.z
 
 
 @formula

@@ -4,7 +4,7 @@ from robosim.kernels.actuators import advance_actuators, report_efforts
 from robosim.kernels.contacts.memory import remember_contacts
 from robosim.kernels.contacts.planning import plan_with_contacts
 from robosim.kernels.islands import constrain, move_freely
-from robosim.kernels.kinematics import displace
+from robosim.kernels.kinematics import displace_dof, turn_bodies
 from robosim.kernels.language import Mask, any_lane, clamp, kernel, maximum, minimum, no, select, stage
 from robosim.kernels.projection import correct_positions
 from robosim.kernels.records import Mechanism
@@ -69,15 +69,17 @@ def _report_efforts(world: World) -> None:
 
 @kernel
 def _advance(world: World, mechanism: Mechanism, wanted: Mask) -> None:
-    dt, v = world.dt, world.v
+    dt, q, v, is_nudged = world.dt, world.q, world.v, world.has_contacts or world.uses_rk4
     for dof in mechanism.dofs:
-        change, before = dof.next_speed - dof.speed, dof.last_change
+        speed, before = dof.next_speed, dof.last_change
+        change = speed - dof.speed
         # The smaller of two changes in a row, or none if they disagree: an impact is no trend.
         dof.trend = clamp(change, minimum(before, 0.0), maximum(before, 0.0))
         dof.last_change = change
-        dof.displacement = dt * dof.next_speed + dof.nudge
-        v[dof.v_index] = select(wanted, dof.next_speed, dof.speed)
-    displace(world, mechanism, wanted)
+        v[dof.v_index] = select(wanted, speed, dof.speed)
+        displace_dof(q, dof, dt * speed + dof.nudge if is_nudged else dt * speed, wanted)
+    if len(mechanism.turning_bodies):
+        turn_bodies(q, mechanism, wanted)
     if len(mechanism.laws) + len(mechanism.equations):
         _settle(world, mechanism, wanted)
 

@@ -52,6 +52,8 @@ class World(Record):
     has_diverged: Mask
     widest_error: Real
 
+    sines: Table[Real]
+    cosines: Table[Real]
     energy: Real
     cycle_gap: Real
     efforts: Table[Real]
@@ -63,6 +65,7 @@ class World(Record):
     entries: Table[Real]
     entry_count: int
     free_rows: Table[int]
+    factored_count: int
     matrix: Table[Real]
     is_full: bool
     is_fresh: bool  # The state was put in from outside, so nothing computed from it still holds.
@@ -78,6 +81,8 @@ class World(Record):
     record_every: int
     reports_efforts: bool
     observes: bool
+    starts_anew: bool
+    blanks: Table[Transfer]
     loads: Table[Transfer]
     feeds: Table[Transfer]
     records: Table[Transfer]

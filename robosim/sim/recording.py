@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from robosim.sim.memory import require_memory
 from robosim.spatial import Array
 
 CHOICES = ("torque", "ctrl", "energy", "cycle_gap", "poses", "contacts")
+_HUGE_PAGE = (2 << 20) // 8  # In reals.
 
 
 def chosen(record: Iterable[str], choices: Iterable[str] = CHOICES) -> frozenset[str]:
@@ -34,16 +36,26 @@ def frame_widths(robot: Robot, wanted: frozenset[str]) -> dict[str, int]:
     return {"q": robot.nq, "v": robot.nv} | {name: width for name, width in widths.items() if name in wanted}
 
 
-def require_room(robot: Robot, wanted: frozenset[str], worlds: int, frames: int, state_size: int = 0) -> None:
+def require_room(robot: Robot, wanted: frozenset[str], worlds: int, frames: int) -> None:
     width = sum(frame_widths(robot, wanted).values()) + 16 * len(robot.links) * ("poses" in wanted)
     what = f"recording {frames:,} frames" + (f" of {worlds:,} worlds" if worlds > 1 else "")
-    require_memory(
-        worlds * (frames * width + state_size) + 2 * frames, what, "record less often, with a larger `every`"
-    )
+    require_memory(worlds * frames * width + 2 * frames, what, "record less often, with a larger `every`")
 
 
 def new_frames(widths: dict[str, int], worlds: int, frames: int) -> dict[str, Array]:
-    return {name: np.empty((worlds, frames, width)) for name, width in widths.items()}
+    """Return empty arrays, worlds×frames×width each."""
+    ends = [0, *accumulate(worlds * frames * width for width in widths.values())]
+    block = _in_huge_pages(ends[-1])
+    parts = zip(widths.items(), pairwise(ends), strict=True)
+    return {name: block[start:end].reshape(worlds, frames, width) for (name, width), (start, end) in parts}
+
+
+def _in_huge_pages(count: int) -> Array:
+    """First touching ordinary pages costs a quarter of a fast rollout. NumPy asks for huge ones from 4 MiB on."""
+    if count < _HUGE_PAGE // 4:
+        return np.empty(count)
+    block = np.empty(count + -count % _HUGE_PAGE + _HUGE_PAGE)
+    return block[-block.ctypes.data // 8 % _HUGE_PAGE :][:count]
 
 
 def finished(frames: dict[str, Array]) -> dict[str, Array]:

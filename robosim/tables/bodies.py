@@ -7,7 +7,7 @@ from robosim.spatial import IDENTITY, Array
 from robosim.tables.kinds import JointKind
 from robosim.tables.masses import Masses, link_centers
 from robosim.tables.pools import BLANK, Pools, Span, flat_pose
-from robosim.tables.tree import Tree
+from robosim.tables.tree import CYCLED_AXES, Tree
 
 _NO_TURN = np.array([1.0, 0.0, 0.0, 0.0])
 
@@ -25,6 +25,10 @@ def add_bodies(pools: Pools, tree: Tree, masses: Masses) -> None:
             _add_body(pools, tree, body, index, anchors[body], flat_masses[body])
             _add_dofs(pools, tree, body, dofs.start, length)
         fields = {"index": index, "island": index, "alone": pools.integers([index]), "shift": pools.reals(dofs.length)}
+        fields["has_translations"] = any(tree.robot.shape.dof_info[tree.joints[b].index].translations for b in bodies)
+        fields["turning_bodies"] = pools.integers([b - bodies.start for b in bodies if tree.joints[b].nv > 1])
+        angles = [tree.joints[body].q_index for body in bodies if tree.joints[body].type is JointType.REVOLUTE]
+        fields |= {"first_angle": min(angles), "angle_count": max(angles) + 1 - min(angles)} if angles else {}
         pools.add("Mechanism", bodies=Span(bodies.start, len(bodies)), dofs=dofs, length=length, **fields)
     _share_subtrees(pools, tree)
 
@@ -42,6 +46,7 @@ def _add_body(pools: Pools, tree: Tree, body: int, mechanism: int, anchor: int, 
         dofs=Span(dofs.start, len(dofs)),
         last_dof=dofs[-1],
         placement=flat_pose(tree.placements[body]),
+        parent_axis=next((k for k, R in enumerate(CYCLED_AXES) if (tree.placements[body][:3, :3] == R).all()), -1),
         rest_orientation=tree.robot.rest_pose[joint.q_index + 3 : joint.q_index + 7] if is_free else _NO_TURN,
         mass=mass,
     )
@@ -65,6 +70,7 @@ def _add_dofs(pools: Pools, tree: Tree, body: int, first_of_mechanism: int, leng
             stiffness=max(joint.stiffness, 0.0),
             lifts_by_actuator=joint.compensates_by_actuator and joint.nv == 1,
             scale=length if offset < translations else 1.0,
+            turns_quaternion=follows_w,
             left_speed=np.nan,
         )
 

@@ -113,8 +113,9 @@ def _add_cut_cycles(pools: Pools, tree: Tree) -> None:
 
 def _finish_coordinates(coordinates: Coordinates, mechanism: int, start: int) -> None:
     pools = coordinates.pools
-    turning = pools.integers(sorted(coordinates.turning_bodies))
-    pools.rows["Mechanism"][mechanism].update(coordinates=pools.since("Coordinate", start), turning_bodies=turning)
+    pools.rows["Mechanism"][mechanism].update(
+        coordinates=pools.since("Coordinate", start), measures_rotations=coordinates.measures_rotations
+    )
 
 
 def _add_world(pools: Pools, tree: Tree, masses: Masses, **fields: Any) -> None:
@@ -126,4 +127,5 @@ def _add_world(pools: Pools, tree: Tree, masses: Masses, **fields: Any) -> None:
     }
     static = {"static_mass": masses.mass[-1], "static_moment": masses.mass[-1] * masses.center[-1]}
     lists = {"mechanisms": Span(0, count), "order": pools.integers(range(count)), "cycles": pools.since("Cycle", 0)}
-    pools.add("World", scene=0, last_world=1, **lists, **state, **static, **fields)
+    scratch = {"sines": pools.reals(robot.nq + 3), "cosines": pools.reals(robot.nq + 3)}
+    pools.add("World", scene=0, last_world=1, **scratch, **lists, **state, **static, **fields)

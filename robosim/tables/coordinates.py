@@ -20,7 +20,7 @@ class Coordinates:
     def __init__(self, pools: Pools, tree: Tree, mechanism: int) -> None:
         self.pools, self.tree, self.bodies = pools, tree, tree.mechanisms[mechanism]
         self.length: float = pools.rows["Mechanism"][mechanism]["length"]
-        self.turning_bodies: set[int] = set()
+        self.measures_rotations = False
         self._made: dict[object, Coordinate] = {}
 
     def dofs_of(self, joint: Joint) -> range:
@@ -57,8 +57,7 @@ class Coordinates:
             self.pools.add("Term", dof=dof, coefficient=coefficient)
         row = self.pools.add("Coordinate", terms=self.pools.since("Term", start), **fields)
         self._made[key] = Coordinate(row, max(abs(c) * dofs[dof]["scale"] for dof, c in terms.items()) or 1.0)
-        if joint is not None and joint.nv > 1:
-            self.turning_bodies.add(self.tree.body_of_link[joint.index] - self.bodies.start)
+        self.measures_rotations |= joint is not None and joint.nv > 1
         return self._made[key]
 
     def add_spring(self, coordinate: Coordinate, stiffness: float, slack: tuple[float, float]) -> None:

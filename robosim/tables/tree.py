@@ -11,6 +11,9 @@ from robosim.model.robot import Robot
 from robosim.spatial import IDENTITY, Array, inverse, rotation_about, rotation_with_z, transform
 from robosim.tables.pools import BLANK
 
+# The rotations whose z is x, y and z, and whose other axes follow in order.
+CYCLED_AXES = [np.roll(np.eye(3), shift, axis=0) for shift in (1, 2, 0)]
+
 
 @dataclass(frozen=True, eq=False)
 class Tree:
@@ -80,20 +83,30 @@ def tree_of(robot: Robot, ties: Iterable[Iterable[int]] | None) -> Tree:
         if joint.type is JointType.FIXED:
             body_from_link[joint.index] = X_PJ @ joint.joint_from_child_link
         elif joint.type is not JointType.FREE:
-            X_JB = transform(rotation_with_z(joint.axis)) if joint.nv == 1 else IDENTITY
-            placements[body] = X_PJ @ X_JB @ _back_to_zero(joint)
-            body_from_link[joint.index] = inverse(X_JB) @ joint.joint_from_child_link
+            placements[body] = _placement(joint, X_PJ)
+            X_BJ = inverse(placements[body] @ _motion_to_reference(joint)) @ X_PJ
+            body_from_link[joint.index] = X_BJ @ joint.joint_from_child_link
     parents = [body_of_link[link_parents[joint.index]] for joint in moving]
     return Tree(robot, moving, parents, placements, mechanisms, body_of_link, body_from_link)
 
 
-def _back_to_zero(joint: Joint) -> Array:
-    """Return the motion from the reference position to zero, so that kernels move by plain `q`."""
+def _placement(joint: Joint, X_PJ: Array) -> Array:
+    """Return a body's pose in its parent when its `q` is zero. For a hinge, any frame on the axis will do."""
+    if joint.nv != 1:
+        return X_PJ
+    X_PB = X_PJ @ transform(rotation_with_z(joint.axis))
+    if joint.type is JointType.PRISMATIC:
+        return X_PB @ inverse(_motion_to_reference(joint))
+    cycled = CYCLED_AXES[np.argmax(X_PB[:3, 2])]
+    return transform(cycled, X_PB[:3, 3]) if np.abs(X_PB[:3, 2] - cycled[:, 2]).max() < 1e-15 else X_PB
+
+
+def _motion_to_reference(joint: Joint) -> Array:
     if not joint.reference or joint.nv != 1:
         return IDENTITY
     if joint.type is JointType.PRISMATIC:
-        return transform(position=(0.0, 0.0, -joint.reference))
-    return transform(rotation_about((0.0, 0.0, 1.0), -joint.reference))
+        return transform(position=(0.0, 0.0, joint.reference))
+    return transform(rotation_about((0.0, 0.0, 1.0), joint.reference))
 
 
 def _leaders(root_of: list[int], ties: Iterable[Iterable[int]]) -> dict[int, int]:

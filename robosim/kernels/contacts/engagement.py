@@ -8,7 +8,7 @@ from robosim.kernels.algebra import dot, norm
 from robosim.kernels.contacts.records import Contact
 from robosim.kernels.language import Mask, Table, kernel, optional_stage, stage
 from robosim.kernels.records import Body, Mechanism
-from robosim.kernels.spatial import point_velocity, power, pushing_at
+from robosim.kernels.spatial import STILL, point_velocity, power, pushing_at
 from robosim.kernels.world import World
 
 _SLOWEST_BOUNCE = 0.02  # m/s; below it, and below a few steps of free fall, a body comes to rest.
@@ -17,8 +17,10 @@ _SLOWEST_BOUNCE = 0.02  # m/s; below it, and below a few steps of free fall, a b
 @stage
 def spread_speeds(mechanism: Mechanism, is_free: bool) -> None:
     """Leave each body's velocity at `free_speed` or `next_speed` in its last dof's `response`."""
+    velocity = STILL
     for dof in mechanism.dofs:
-        dof.response = dof.parent.response + dof.axis * (dof.free_speed if is_free else dof.next_speed)
+        carried = velocity if dof.parent.place == dof.place - 1 else dof.parent.response
+        dof.response = velocity = carried + dof.axis * (dof.free_speed if is_free else dof.next_speed)
 
 
 @kernel

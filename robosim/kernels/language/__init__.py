@@ -31,6 +31,7 @@ from robosim.kernels.language.vectors import (
     lane_count,
     padded,
     read_lanes,
+    sines_and_cosines,
     write_lanes,
 )
 
@@ -65,6 +66,7 @@ __all__ = [
     "run_stage",
     "select",
     "sin_cos",
+    "sines_and_cosines",
     "sqrt",
     "stage",
     "vector_in",

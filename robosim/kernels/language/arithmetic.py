@@ -1,6 +1,7 @@
 """The functions of reals and masks that formulas are built from. Each also takes plain floats."""
 
 import math
+from fractions import Fraction
 from typing import Any, TypeVar, cast
 
 from llvmlite import ir
@@ -15,9 +16,21 @@ _Choice = TypeVar("_Choice")
 
 # π in two parts. The first has 33 bits, so that its multiples are exact.
 _PI_HIGH, _PI_LOW = 3.1415926534682512, 1.2154201013012384e-10
-# Taylor terms in x², enough for full precision up to π/2.
-_SINE_TERMS = [(-1) ** k / math.factorial(2 * k + 1) for k in range(10)]
-_COSINE_TERMS = [(-1) ** k / math.factorial(2 * k) for k in range(11)]
+
+
+def _economised(first_power: int, count: int) -> list[float]:
+    """Return the terms in x² of a Taylor series, shortened by Chebyshev's method for x up to π/2."""
+    terms = [Fraction((-1) ** k, math.factorial(2 * k + first_power)) for k in range(14)]
+    for degree in range(len(terms) - 1, count - 1, -1):
+        # The shifted Chebyshev polynomial of this degree, scaled to cancel the last term.
+        term = terms.pop()
+        for k in range(degree - 1, -1, -1):
+            term *= -Fraction(247, 100) * Fraction((k + 1) * (2 * k + 1), 2 * (degree - k) * (degree + k))
+            terms[k] -= term
+    return [float(term) for term in terms]
+
+
+_SINE_TERMS, _COSINE_TERMS = _economised(1, 8), _economised(0, 9)
 
 
 @formula

@@ -14,12 +14,13 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin
 
+from robosim.kernels.language.arithmetic import sin_cos
 from robosim.kernels.language.declarations import WORD, Real, Record, Table
 from robosim.kernels.language.formulas import teach
 from robosim.kernels.language.memory import load, store
 from robosim.kernels.language.numba_types import DOUBLE, INT32, INT64, in_lanes, real_type, spread, unpack
 from robosim.kernels.language.stages import kernel
-from robosim.kernels.language.symbols import FAST_MATH
+from robosim.kernels.language.symbols import FAST_MATH, Symbol
 
 _CHUNK = 4
 
@@ -50,6 +51,11 @@ def clear(target: Table[Real]) -> None:
     raise NotImplementedError("only kernels hold tables")
 
 
+def sines_and_cosines(angles: Table[Real], sines: Table[Real], cosines: Table[Real]) -> None:
+    """Fill two tables from a third."""
+    raise NotImplementedError("only kernels hold tables")
+
+
 def lane_count(record: Record) -> int:
     """Return how many worlds a record holds."""
     raise NotImplementedError("only kernels hold records")
@@ -69,6 +75,7 @@ teach(inner, lambda a, b: real_type(a.width))
 teach(add_scaled, lambda target, source, factor: types.void(target, source, real_type(target.width)))
 teach(add_four_scaled, lambda target, *rest: types.void(target, target, types.int64, *[real_type(target.width)] * 4))
 teach(clear, lambda target: types.void)
+teach(sines_and_cosines, lambda *tables: types.void)
 teach(lane_count, lambda record: types.int64)
 teach(read_lanes, lambda array, *indices: real_type(array.width))
 teach(write_lanes, lambda array, *rest: types.void(array, *rest[:3], real_type(array.width)))
@@ -123,6 +130,17 @@ def _clear(context: Any, builder: ir.IRBuilder, signature: Any, codes: Any) -> i
     width, (target, count) = signature.args[0].width, unpack(builder, codes[0])
     with _each_chunk(builder, count, width) as index:
         store(builder, target, _chunk_type(width)(None), index)
+    return context.get_dummy_value()
+
+
+@lower_builtin(sines_and_cosines, types.VarArg(types.Any))
+def _sines_and_cosines(context: Any, builder: ir.IRBuilder, signature: Any, codes: Any) -> ir.Value:
+    width, (angles, count) = signature.args[0].width, unpack(builder, codes[0])
+    chunk = _chunk_type(width)
+    with _each_chunk(builder, count, width) as index:
+        angle: Any = Symbol(builder, load(builder, angles, chunk, index), chunk.count)
+        for table, result in zip(codes[1:], sin_cos(angle), strict=True):
+            store(builder, builder.extract_value(table, 0), angle.code_of(result), index)
     return context.get_dummy_value()
 
 
