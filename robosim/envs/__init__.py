@@ -1,0 +1,24 @@
+"""Gymnasium environments. Importing this registers "robosim/Cartpole-v0" and "robosim/Reacher-v0"."""
+
+try:
+    import gymnasium
+except ModuleNotFoundError as error:
+    if error.name != "gymnasium":
+        raise
+    raise ModuleNotFoundError(
+        "robosim.envs needs Gymnasium; install it with: pip install 'robosim[gym]'", name=error.name
+    ) from None
+
+from robosim.envs.single import RobotEnv
+from robosim.envs.task import EnvState
+from robosim.envs.vector import RobotVectorEnv
+
+__all__ = ["EnvState", "RobotEnv", "RobotVectorEnv"]
+
+for _name, _steps in (("cartpole", 500), ("reacher", 100)):
+    gymnasium.register(
+        f"robosim/{_name.capitalize()}-v0",
+        entry_point=f"robosim.envs.bundled:{_name}",
+        vector_entry_point=f"robosim.envs.bundled:{_name}s",
+        max_episode_steps=_steps,
+    )

@@ -1,0 +1,109 @@
+"""`RobotVectorEnv`: many worlds as a Gymnasium vector environment."""
+
+from collections.abc import Sequence
+from typing import Any, Unpack
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+from gymnasium.utils import seeding
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import ArrayLike, NDArray
+
+from robosim.batch.simulation import BatchSimulation
+from robosim.batch.variation import Variation
+from robosim.envs.task import EnvOptions, EnvState, Measure, Reward, Task, Vector
+from robosim.model.robot import Robot
+from robosim.sim.arguments import whole_number
+
+Flags = NDArray[np.bool_]
+
+
+class RobotVectorEnv(VectorEnv[Vector, ArrayLike, NDArray[Any]]):
+    """`num_envs` worlds of a `RobotEnv`, stepped together by the `BatchSimulation` that is `sim`.
+
+    `reward`, `terminated` and `observe` are called once for all worlds, and `start` and `goal` once an episode.
+    An episode is truncated after `max_episode_steps`. `autoreset_mode` is one of Gymnasium's three, by default a
+    reset in the next step. `threads` and `variation` are the batch's; the other keywords are `RobotEnv`'s.
+    """
+
+    def __init__(
+        self,
+        robot: Robot,
+        reward: Reward,
+        terminated: Measure | None = None,
+        *,
+        num_envs: int,
+        max_episode_steps: int | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        threads: int | None = None,
+        variation: Variation | None = None,
+        **options: Unpack[EnvOptions],
+    ) -> None:
+        self._task = task = Task(robot, reward, terminated, **options)
+        self.num_envs, self._mode = whole_number("num_envs", num_envs, 1), AutoresetMode(autoreset_mode)
+        self.sim = BatchSimulation(task.robot, num_envs, threads, variation=variation, **task.options)
+        self.metadata = {"render_modes": [], "autoreset_mode": self._mode}
+        self.single_action_space, self.single_observation_space = task.action_space, task.observation_space
+        self.action_space = batch_space(task.action_space, num_envs)
+        self.observation_space = batch_space(task.observation_space, num_envs)
+        self._longest = np.inf if max_episode_steps is None else whole_number("max_episode_steps", max_episode_steps, 1)
+        self._goals, self._ages = np.zeros((num_envs, *task.goal_shape)), np.zeros(num_envs, dtype=np.int64)
+        self._is_over = np.zeros(num_envs, dtype=bool)
+        self._randoms: dict[int, np.random.Generator] = {}
+
+    def reset(
+        self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Vector, dict[str, Any]]:
+        """Start every world, or those in `options["reset_mask"]`. One `seed` s gives world i the seed s + i."""
+        count = self.num_envs
+        seeds = seed if isinstance(seed, Sequence) else [seed if seed is None else int(seed) + i for i in range(count)]
+        mask = np.asarray((options or {}).get("reset_mask", np.ones(count, dtype=bool)))
+        if len(seeds) != count or mask.shape != (count,) or mask.dtype != bool:
+            raise ValueError(f"a list of seeds, and a reset_mask of booleans, must have {count} entries")
+        super().reset(seed=seeds[0])
+        for world in np.flatnonzero(mask).tolist():
+            if seeds[world] is not None:
+                self._randoms[world] = seeding.np_random(seeds[world])[0]
+        self._restart(mask)
+        return self._task.observation(self._state()), {}
+
+    def step(self, actions: ArrayLike) -> tuple[Vector, NDArray[Any], Flags, Flags, dict[str, Any]]:
+        """Hold each world's action (num_envs×actuators) for one control period."""
+        if not self._randoms:
+            raise ResetNeeded("call reset before the first step")
+        task, actions = self._task, self._task.checked(actions, self.num_envs)
+        self.sim.ctrl = task.controls(actions)
+        self.sim.step(task.steps)
+        self._ages += 1
+        is_running = ~self._is_over if self._mode is AutoresetMode.NEXT_STEP else np.ones(self.num_envs, dtype=bool)
+        self._restart(~is_running)
+        state, diverged = self._state(), self.sim.diverged
+        rewards, ended = task.outcome(state, actions)
+        terminated, truncated = (ended | diverged) & is_running, self._ages >= self._longest
+        observations, self._is_over = task.observation(state), terminated | truncated
+        infos: dict[str, Any] = {"diverged": diverged, "_diverged": is_running}
+        if self._mode is AutoresetMode.SAME_STEP and self._is_over.any():
+            infos |= _final_infos(observations, infos, self._is_over.copy())
+            self._restart(self._is_over.copy())
+            observations = task.observation(self._state())
+        return observations, np.where(is_running, rewards, 0.0), terminated, truncated, infos
+
+    def _restart(self, mask: Flags) -> None:
+        if not (worlds := np.flatnonzero(mask).tolist()):
+            return
+        self._randoms |= {world: np.random.default_rng() for world in worlds if world not in self._randoms}
+        q, v, self._goals[mask] = zip(*(self._task.drawn(self._randoms[world]) for world in worlds), strict=True)
+        self.sim.reset(mask, q, v)
+        self._ages[mask], self._is_over[mask] = 0, False
+
+    def _state(self) -> EnvState:
+        return EnvState(self.sim.q.copy(), self.sim.v.copy(), self.sim.times, self._goals.copy(), self._task.dynamics)
+
+
+def _final_infos(observations: Vector, infos: dict[str, Any], is_over: Flags) -> dict[str, Any]:
+    """Return the last step of the episodes that ended, as Gymnasium's own vector environments report it."""
+    final = np.full(len(is_over), None, dtype=object)
+    for world in np.flatnonzero(is_over):
+        final[world] = observations[world]
+    return {"final_obs": final, "_final_obs": is_over, "final_info": dict(infos), "_final_info": is_over}
