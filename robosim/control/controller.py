@@ -100,4 +100,4 @@ class Controller(ABC):
     def _braking(self, error: Array, rate: Array | float, inertia: Array) -> Array:
         """Return the speed at which to close an error: `rate` times it, or less if the motor could not then stop."""
         stoppable = np.sqrt(self._motors.strength / inertia.clip(1e-30) * (np.abs(error) + 1e-30))
-        return np.minimum(np.maximum(rate * error, -stoppable), stoppable)
+        return np.asarray(np.minimum(np.maximum(rate * error, -stoppable), stoppable))

@@ -4,13 +4,14 @@ import math
 from typing import Protocol
 
 import numpy as np
+from scipy.linalg.lapack import dgesv  # At this size, numpy.linalg.solve spends most of its time on checks.
 
 from robosim.control.search_space import SHUT, SearchSpace
 from robosim.spatial import Array
 
 _MOST_STEPS, _PATIENCE, _MOST_CORRECTIONS = 200, 4, 8
 # The damping is a multiple of the squared error, so that it fades as a solution comes near.
-_FIRST_CAUTION, _LEAST_CAUTION, _LEAST_DAMPING = 0.1, 0.01, 1e-12
+_FIRST_CAUTION, _LEAST_CAUTION, _LEAST_DAMPING = 0.1, 0.03, 1e-12
 _CLOSURE_WEIGHT = 100.0
 # In radians. A longer step could land a linkage in another of the ways in which it can be put together.
 _LONGEST_STRIDE = 0.4
@@ -69,12 +70,12 @@ class Descent:
         """Solve the normal equations, with each joint that they would take past a limit stopped at it."""
         space = self.space
         normal.flat[:: len(normal) + 1] += damping
-        step = np.linalg.solve(normal, slope)
+        step = dgesv(normal, slope)[2]
         least, most = space.room(q)
         while (excess := np.maximum(least - step, step - most))[index := excess.argmax()] > 0:
             normal[index], slope[index] = 0.0, min(max(step[index], least[index]), most[index])
             normal[index, index], least[index], most[index] = 1.0, -math.inf, math.inf
-            step = np.linalg.solve(normal, slope)
+            step = dgesv(normal, slope)[2]
         if space.closure_rows.size:
             step /= max(1.0, np.abs(step).max() / _LONGEST_STRIDE)
         return space.moved(q, step)
@@ -88,7 +89,7 @@ class _Posture:
 
     def residual(self, q: Array) -> Array:
         space = self._space
-        return space.dynamics.difference(q, self._wanted)[space.dofs] / space.scales * space.is_input
+        return np.where(space.is_input, space.dynamics.difference(q, self._wanted)[space.dofs] / space.scales, 0.0)
 
     def jacobian(self, q: Array) -> Array:
         return np.diag(self._space.is_input * 1.0)

@@ -118,12 +118,13 @@ class _Goal:
 
     def residual(self, q: Array) -> Array:
         pose = self._space.dynamics.link_pose
-        return self._weights * [x for name, place in self._places.items() for x in offset(pose(q, name), place)]
+        misses = [x for name, place in self._places.items() for x in offset(pose(q, name), place)]
+        return np.asarray(self._weights * misses)
 
     def jacobian(self, q: Array) -> Array:
         jacobian = self._space.dynamics.jacobian
         rows = [jacobian(q, name)[: 3 * place.ndim] for name, place in self._places.items()]
-        return (rows[0] if len(rows) == 1 else np.concatenate(rows)).take(self._space.dofs, axis=1) * self._scales
+        return np.asarray(np.concatenate(rows).take(self._space.dofs, axis=1) * self._scales)
 
     def judged(self, q: Array) -> IKResult:
         misses = [offset(self._space.dynamics.link_pose(q, name), place) for name, place in self._places.items()]

@@ -58,9 +58,9 @@ class _Tracker(Controller):
         """Return a gain for each motor, and NaN for those that take the default."""
         if given is None:
             return np.full(len(self._motors.dofs), np.nan)
-        is_one_number = not isinstance(given, Mapping) and not np.ndim(given)
-        spread = finite_array(name, given) + self._zeros if is_one_number else given
-        gains = rates_from(self._robot, name, spread)[self._motors.dofs]
+        if not isinstance(given, Mapping) and not np.ndim(given):
+            given = finite_array(name, given) + self._zeros
+        gains = rates_from(self._robot, name, given)[self._motors.dofs]
         if (gains < 0).any():
             raise ValueError(f"{name} cannot be negative, but {gains.min():g} was given")
         if isinstance(given, Mapping):

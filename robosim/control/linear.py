@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import linalg
 
 from robosim.control.controller import Controller
 from robosim.control.passive import PassiveForces
@@ -118,8 +119,6 @@ class _Design:
         return self._gains[period]
 
     def _solved(self, period: float, Q: Array, R: Array) -> Array:
-        from scipy import linalg
-
         A, B, (states, inputs) = self._A, self._B, self._B.shape
         if not period:
             K = np.linalg.solve(R, B.T @ linalg.solve_continuous_are(A, B, Q, R))

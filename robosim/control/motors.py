@@ -108,4 +108,4 @@ def _force_range(actuator: Actuator) -> Array:
     if any(actuator.bias) or any(actuator.gain[1:]) or not actuator.gain[0]:
         return np.array(actuator.force_range)
     signals = actuator.activation_range if actuator.activation is Activation.INTEGRATOR else actuator.control_range
-    return np.clip(actuator.gain[0] * np.array(signals), *actuator.force_range)
+    return np.array(np.multiply(actuator.gain[0], signals).clip(*actuator.force_range))

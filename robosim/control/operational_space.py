@@ -77,15 +77,16 @@ class OperationalSpace(Controller):
         # How the link accelerates with the motors, the other joints doing as they must.
         A = J @ response.inverse_mass.take(dofs, axis=1) @ response.inertia
         error, speed_error, resting = self._joint_errors(self._posture, sim)
-        frequency = self._frequency * np.where(np.abs(A).max(axis=0) > 1e-9, _POSTURE_SHARE, 1.0)
+        moves_link = np.abs(A).max(axis=0) > 1e-9
+        frequency = self._frequency * np.where(moves_link, _POSTURE_SHARE, 1.0)
         closing = self._braking(error, frequency / 2, response.inertia.diagonal())
         resting = resting + 2 * frequency * (closing + speed_error)
         left, strengths, right = np.linalg.svd(A, full_matrices=False)
         shares = np.minimum(strengths / _WEAK, 1.0) ** 2
+        # As the task lets go of a direction, damping takes over, so that an arm at full stretch comes to rest.
+        resting += (1 - shares.min(where=strengths > 1e-9, initial=1.0)) * self._frequency * moves_link * speed_error
         lacking = (wanted - J @ response.drift - A @ (resting - response.drift[dofs])) @ left
-        # As the task lets go of a direction, damping takes it over, so that an arm at full stretch comes to rest.
         changes = shares * lacking / strengths.clip(1e-12)
-        changes += (1 - shares) * (strengths > 1e-9) * self._frequency * (right @ speed_error)
         return self._plant.torques(response, sim.v, self._period, resting + changes @ right)
 
     def _task(self, sim: Simulation) -> tuple[Array, Array]:

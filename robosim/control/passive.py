@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from robosim.control.motors import one_axis_positions, tendon_rows
+from robosim.description import Joint, Tendon
 from robosim.model.robot import Robot, description_of
 from robosim.sim.dynamics import Dynamics
 from robosim.spatial import Array
@@ -22,8 +23,9 @@ class PassiveForces:
         # Joints and tendons are alike: each is a row that measures the state.
         owners = [joint for joint in robot.joints for _ in range(joint.nv)]
         self._rows = np.vstack([np.eye(robot.nv), self._tendons])
+        elements: list[Joint | Tendon] = [*owners, *robot.tendons]
         damping, self._stiffness, self._friction = np.reshape(
-            [(owner.damping, owner.stiffness, owner.friction) for owner in (*owners, *robot.tendons)], (-1, 3)
+            [(element.damping, element.stiffness, element.friction) for element in elements], (-1, 3)
         ).T
         self._slack = np.reshape(
             [(j.spring_rest * (j.nv == 1),) * 2 for j in owners] + [t.spring_range for t in robot.tendons], (-1, 2)
@@ -52,7 +54,7 @@ class PassiveForces:
 
     def smooth(self, q: Array, v: Array) -> Array:
         """All but dry friction."""
-        return self.lift(q) + self.springs(q) - self.damping @ v
+        return np.asarray(self.lift(q) + self.springs(q) - self.damping @ v)
 
 
 def _carried_masses(robot: Robot, gravity: Array) -> Dynamics | None:

@@ -92,25 +92,35 @@ class Plant:
         return torques, v + period * (drift + push @ torques)
 
     def _within_limits(self, matrix: Array, inverse: Array, wanted: Array) -> Array:
-        """A motor that runs out of effort falls behind alone: the others allow for what it really gives."""
-        least, most, torques = self.motors.least, self.motors.most, inverse @ wanted
-        is_free = np.ones(len(wanted), dtype=bool)
-        while (excess := np.maximum(least - torques, torques - most) * matrix.diagonal()).max() > 0:
-            index = excess.argmax()
-            is_free[index], torques[index] = False, min(max(torques[index], least[index]), most[index])
-            rest = wanted - matrix @ (torques * ~is_free)
-            torques[is_free] = self._inverted(matrix[is_free][:, is_free]) @ rest[is_free]
+        """A motor that runs out of effort falls behind alone: the others allow for what it really gives.
+
+        That is the least of ½ τᵀ matrix τ − τᵀ wanted within the limits, found by the active-set method.
+        """
+        least, most, ideal = self.motors.least, self.motors.most, inverse @ wanted
+        torques: Array = np.minimum(np.maximum(ideal, least), most)
+        is_free = torques == ideal
+        for _ in range(0 if is_free.all() else 4 * len(wanted)):
+            step = np.zeros(len(wanted))
+            step[is_free] = self._inverted(matrix[is_free][:, is_free]) @ (wanted - matrix @ torques)[is_free]
+            ends = np.where(step > 0, most, least)
+            shares = np.divide(ends - torques, step, out=np.full(len(step), np.inf), where=step != 0)
+            torques += min(shares[first := shares.argmin()], 1.0) * step
+            if shares[first] < 1:
+                is_free[first], torques[first] = False, ends[first]
+                continue
+            inwards = (wanted - matrix @ torques) * np.where(torques == most, -1, 1) * ~is_free * (least < most)
+            if inwards.max() <= 1e-9:
+                break
+            is_free[inwards.argmax()] = True
         return torques
 
     def _inverted(self, matrix: Array) -> Array:
         if not self.motors.are_redundant:
             try:
-                return np.linalg.inv(matrix)
+                return np.asarray(np.linalg.inv(matrix), dtype=np.float64)
             except np.linalg.LinAlgError:
                 pass  # A linkage is at a dead point.
-        size = np.sqrt(matrix.diagonal().clip(1e-30))
-        scale = np.outer(size, size)
-        return np.asarray(np.linalg.pinv(matrix / scale, rcond=1e-9, hermitian=True) / scale)
+        return np.asarray(np.linalg.pinv(matrix, rcond=1e-10, hermitian=True), dtype=np.float64)
 
     def _sharing(self, N: Array) -> Array:
         return np.asarray(np.linalg.pinv(N[self.motors.dofs].T, rcond=1e-9) @ N.T)

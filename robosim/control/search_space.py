@@ -4,9 +4,9 @@ import contextlib
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from robosim.control.frames import joints_above, link_of, offset, reach_of
-from robosim.control.targets import followers_of
 from robosim.description import CycleKind, Joint, JointType
 from robosim.model.rest import cycle_frames
 from robosim.model.robot import Robot
@@ -57,7 +57,7 @@ class SearchSpace:
             q = self._within_cones(self._space.integrate(q, np.zeros(self.robot.nv)))
         if self._is_shut(q):
             return q
-        followers = followers_of(self.robot)
+        followers = {coupling.follower for coupling in self.robot.couplings if not coupling.on_tendons}
         leaders = [joint for joint in self.robot.joints if joint.nq and joint.name not in followers]
         q = self.robot.configuration({j.name: q[j.q_index : j.q_index + j.nq] for j in leaders})
         with contextlib.suppress(AssemblyError):  # Then nothing is allowed, and there is no success.
@@ -97,7 +97,7 @@ class SearchSpace:
         return self.dynamics.constraint_error(q)[self.closure_rows]
 
     def closure_jacobian(self, q: Array) -> Array:
-        return self.dynamics.constraint_jacobian(q)[self.closure_rows].take(self.dofs, axis=1) * self.scales
+        return np.asarray(self.dynamics.constraint_jacobian(q)[self.closure_rows][:, self.dofs] * self.scales)
 
     def allows(self, q: Array) -> bool:
         """Say whether what the search does not enforce holds too: the limits of tendons and of cycle joints."""
@@ -127,7 +127,7 @@ class SearchSpace:
                 quaternion[:] = quaternion_from_rotation(rotation_about(quaternion[1:] / sine, joint.upper))
         return q
 
-    def _rows_of_closure(self) -> np.ndarray:
+    def _rows_of_closure(self) -> NDArray[np.int64]:
         generic = self._space.integrate(self.robot.rest_pose, np.random.default_rng(0).uniform(0.1, 1, self.robot.nv))
         return np.flatnonzero(self.dynamics.constraint_jacobian(generic)[:, self.dofs].any(axis=1))
 

@@ -19,20 +19,24 @@ _PROBE = 1e-4  # In s.
 _JUMP = 2e3
 
 
-def followers_of(robot: Robot) -> set[str]:
-    return {coupling.follower for coupling in robot.couplings if not coupling.on_tendons}
-
-
 def configuration_from(robot: Robot, name: str, given: Configuration, others: Array | None = None) -> Array:
     """Return `q` (nq). Joints that a mapping leaves out follow their leaders, or are as in `others`, or at rest."""
     if isinstance(given, Mapping):
-        followers = followers_of(robot)
-        kept = [] if others is None else [(j, others) for j in robot.joints if j.nq and j.name not in followers]
-        q = robot.configuration({j.name: q[j.q_index : j.q_index + j.nq] for j, q in kept} | dict(given))
+        q = robot.configuration(given) if others is None else _changed(robot, others, given)
     else:
         q = exactly(name, given, robot.nq).copy()
     if robot.nq != robot.nv:
         check_quaternions(robot, q)
+    return q
+
+
+def _changed(robot: Robot, q: Array, values: Mapping[str, ArrayLike]) -> Array:
+    q, changed, names = q.copy(), robot.configuration(values), set(values)
+    while followers := {c.follower for c in robot.couplings if c.leader in names and not c.on_tendons} - names:
+        names |= followers
+    for joint in map(robot.joint, names):
+        entries = slice(joint.q_index, joint.q_index + joint.nq)
+        q[entries] = changed[entries]
     return q
 
 

@@ -1,0 +1,60 @@
+"""Each example runs as a user would run it, and does what it says."""
+
+import runpy
+from pathlib import Path
+
+import numpy as np
+
+EXAMPLES = Path(__file__).parents[1] / "docs" / "examples"
+
+
+def example(name):
+    return runpy.run_path(str(EXAMPLES / f"{name}.py"))
+
+
+def test_every_example_has_a_test():
+    source = Path(__file__).read_text()
+    assert [path.stem for path in EXAMPLES.glob("*.py") if f'example("{path.stem}")' not in source] == []
+
+
+def test_the_arm_draws_a_circle_to_within_a_millimetre():
+    x, y, z = (example("draw_circle")["run"].pose("tool")[:, :3, 3] - (0.4, 0, 0.2)).T
+    assert np.hypot(np.hypot(x, y) - 0.1, z).max() < 1e-3
+    assert np.ptp(np.unwrap(np.arctan2(y, x))) > 2 * np.pi - 0.01
+
+
+def test_lqr_balances_the_cartpole():
+    run = example("balance_cartpole")["run"]
+    assert run["hinge"][0] == 0.3
+    assert np.abs(run.q[-500:]).max() < 1e-3
+    assert not run.effort("hinge").any()
+
+
+def test_the_delta_robot_follows_its_path_with_three_motors():
+    names = example("delta_path")
+    run = names["run"]
+    assert names["miss"].max() < 2e-4
+    assert np.ptp(run.pose("platform")[:, 0, 3]) > 0.23
+    assert np.count_nonzero(run.torque.any(axis=0)) == 3
+    assert run.cycle_gap.max() < 1e-9
+
+
+def test_the_quadruped_trots_a_metre():
+    x, y, z = example("trot")["run"]["root"][:, :3].T
+    assert x[-1] > 1
+    assert np.abs(y).max() < 0.2
+    assert z.min() > 0.3
+
+
+def test_the_arm_picks_and_places_the_cube():
+    names = example("pick_and_place")
+    cube = names["run"]["cube"][:, :3]
+    assert cube[:, 2].max() > 0.15
+    assert np.linalg.norm(cube[-1] - (0.4, 0.2, 0.02)) < 2e-3
+    assert not any("left_finger" in contact.links for contact in names["sim"].contacts())
+
+
+def test_sampling_swings_the_cartpole_up():
+    run = example("swing_up")["run"]
+    assert np.cos(run["hinge"][0]) == -1
+    assert np.cos(run["hinge"][-2000:]).min() > np.cos(0.1)
