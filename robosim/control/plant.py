@@ -99,7 +99,10 @@ class Plant:
         least, most, ideal = self.motors.least, self.motors.most, inverse @ wanted
         torques: Array = np.minimum(np.maximum(ideal, least), most)
         is_free = torques == ideal
-        for _ in range(0 if is_free.all() else 4 * len(wanted)):
+        if is_free.all():
+            return torques
+        wanted = matrix @ ideal  # Motors on one linkage may have been asked for accelerations that disagree.
+        for _ in range(4 * len(wanted)):
             step = np.zeros(len(wanted))
             step[is_free] = self._inverted(matrix[is_free][:, is_free]) @ (wanted - matrix @ torques)[is_free]
             ends = np.where(step > 0, most, least)

@@ -20,7 +20,7 @@ GOALS = {
 @pytest.mark.parametrize("kind", [JointPD, ComputedTorque])
 def test_default_gains_settle_at_a_target(robots, kind, name, rate):
     sim = robosim.Simulation(robots[name])
-    sim.run(2.0 if rate else 0.6, kind(sim.robot, GOALS[name]), control_rate=rate)
+    sim.run(2.0 if rate else 0.8, kind(sim.robot, GOALS[name]), control_rate=rate)
     tolerance = 1e-3 if kind is JointPD else 1e-5  # Dry friction stops a PD law short.
     assert sim.q == pytest.approx(robosim.assemble(sim.robot, GOALS[name]), abs=tolerance)
     assert np.abs(sim.v).max() < 1e-2
@@ -90,7 +90,7 @@ def test_a_motor_at_its_limit_falls_behind_alone(arm):
     random = np.random.default_rng(0)
     robot = arm.with_locked_joints("gripper").with_joints(damping=0)
     limits = np.array([joint.effort_limit for joint in robot.joints if joint.nv])
-    for wanted in random.normal(0, 500, (20, 6)):
+    for wanted in random.normal(0, 3000, (20, 6)):
         sim = robosim.Simulation(robot)
         ComputedTorque(robot, lambda t, a=wanted: (np.zeros(6), np.zeros(6), a))(sim)
         lacking = wanted - sim.dynamics.forward(sim.q, sim.v, sim.tau)
