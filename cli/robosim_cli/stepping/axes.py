@@ -9,8 +9,7 @@ import numpy as np
 import robosim
 from robosim.sim.memory import require_memory
 from robosim.spatial import Array
-from robosim_cli.options import pairs
-from robosim_cli.stepping.options import VARIABLES, numbers
+from robosim_cli.stepping.options import VARIABLES, named_texts, numbers
 from robosim_cli.terminal import UsageProblem
 
 _NAMED = ("q", "v", "tau", "ctrl")
@@ -48,7 +47,7 @@ class Sweep:
 
 def sweep_of(words: list[str] | None, random: int | None, seed: int) -> Sweep:
     """Return the grid of all combinations, or with `random` so many independent draws."""
-    texts, generator = pairs("--vary", words), np.random.default_rng(seed)
+    texts, generator = named_texts("--vary", words), np.random.default_rng(seed)
     for key in texts:
         kind, dot, _ = key.partition(".")
         if kind not in (_NAMED + _NAMED_OR_ALL if dot else _NAMED_OR_ALL + _PLAIN):
@@ -56,10 +55,12 @@ def sweep_of(words: list[str] | None, random: int | None, seed: int) -> Sweep:
     ends = {key: numbers(f"--vary {key}", text, ":" if ":" in text else ",") for key, text in texts.items()}
     counts = [_count(key, ends[key], ":" in text, random) for key, text in texts.items()]
     worlds = random or math.prod(counts)
+    if worlds >= 2**53:
+        raise UsageProblem("no machine can hold a sweep of so many worlds; use fewer values")
     require_memory(2 * worlds * len(texts), f"a sweep of {worlds:,} worlds", "use fewer values")
     if random:
         draws = (
-            generator.uniform(*sorted(ends[k]), worlds) if ":" in t else generator.choice(ends[k], worlds)
+            generator.uniform(min(ends[k]), max(ends[k]), worlds) if ":" in t else generator.choice(ends[k], worlds)
             for k, t in texts.items()
         )
         return Sweep(worlds, dict(zip(texts, draws, strict=True)))
@@ -73,6 +74,8 @@ def sweep_of(words: list[str] | None, random: int | None, seed: int) -> Sweep:
 def _count(key: str, values: list[float], is_range: bool, random: int | None) -> int:
     if not is_range:
         return len(values)
+    if not math.isfinite(values[1] - values[0]):
+        raise UsageProblem(f"--vary {key} spans more than a number can hold")
     if random and len(values) == 2:
         return random
     if random or len(values) != 3 or values[2] < 1 or values[2] % 1:

@@ -5,7 +5,6 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import StrEnum
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -70,8 +69,15 @@ def numbers(option: str, text: str, separator: str = ",") -> list[float]:
     return values
 
 
+def named_texts(option: str, words: list[str] | None) -> dict[str, str]:
+    found, names = pairs(option, words), [word.partition("=")[0] for word in words or ()]
+    if repeated := [name for name in found if names.count(name) > 1]:
+        raise UsageProblem(f"{option} {repeated[0]} is given more than once")
+    return found
+
+
 def named_numbers(option: str, words: list[str] | None) -> dict[str, list[float]]:
-    return {name: numbers(f"{option} {name}", text) for name, text in pairs(option, words).items()}
+    return {name: numbers(f"{option} {name}", text) for name, text in named_texts(option, words).items()}
 
 
 def named_number(option: str, words: list[str] | None) -> dict[str, float]:
@@ -105,17 +111,9 @@ def step_count(steps: int | None, duration: float | None, dt: float) -> int:
     count = (1.0 if duration is None else duration) / dt if steps is None else steps
     if not 0 <= count < 2**53:
         raise UsageProblem("--duration must be zero or more seconds, and the run less than 2**53 steps")
+    if count and not round(count):
+        raise UsageProblem(f"the duration is less than half a step of {dt:g} s; give a smaller --dt")
     return round(count)
-
-
-def check_output(option: str, path: Path | None, suffixes: tuple[str, ...] = ()) -> None:
-    """Refuse now what would fail only after the run."""
-    if path is None:
-        return
-    if suffixes and path.suffix.lower() not in suffixes:
-        raise UsageProblem(f"{option} writes {', '.join(suffixes)}, not {str(path)!r}")
-    if path.is_dir() or not path.absolute().parent.is_dir():
-        raise UsageProblem(f"{option}: {str(path)!r} is {'a folder' if path.is_dir() else 'in no existing folder'}")
 
 
 @contextmanager

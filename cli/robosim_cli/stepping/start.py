@@ -1,69 +1,117 @@
-"""Where a run starts, and the drives that hold it there."""
+"""Where a run starts, and with which controls."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 import robosim
 from robosim.diagnostics import unknown_name
 from robosim.spatial import Array
+from robosim_cli.stepping import servos
+from robosim_cli.stepping.posing import posed, split_motors, within_limits
 from robosim_cli.terminal import UsageProblem, complain
 
+if TYPE_CHECKING:
+    from robosim.tables.settings import SimulationOptions
 
-def _is_servo(actuator: robosim.Actuator) -> bool:
-    is_attached = actuator.joint is not None or actuator.tendon is not None
-    return is_attached and actuator.bias[1] < 0 < actuator.gain[0] and actuator.activation.value != "integrator"
-
-
-def with_servos(robot: robosim.Robot, targets: Mapping[str, float]) -> robosim.Robot:
-    """Return the robot with a position drive on each target, on each motor's joint, and wherever else it can move."""
-    served = {actuator.joint for actuator in robot.actuators if _is_servo(actuator)}
-    motored = [actuator.joint for actuator in robot.actuators if actuator.joint and robot.joint(actuator.joint).nv == 1]
-    if wanted := [name for name in dict.fromkeys([*targets, *motored]) if name not in served]:
-        robot = robot.with_drives(joints=wanted)
-    return robot.with_drives()
+_BURIED = 0.01  # In m.
 
 
-def holding_controls(robot: robosim.Robot, q: Array, ctrl: Array, only: Mapping[str, float] | None = None) -> Array:
-    """Return `ctrl` with each servo aimed at `q`, or just those of some joints aimed at their targets.
+@dataclass(frozen=True, slots=True)
+class Start:
+    """What the command line says about the start. `is_dropped` stands for --floating with --ground."""
 
-    `q` and `ctrl` may have a first axis of worlds.
-    """
-    ctrl, tendons = np.array(ctrl), {tendon.name: tendon for tendon in robot.tendons}
-    for servo in filter(_is_servo, robot.actuators):
-        tendon = tendons.get(servo.tendon or "")
-        terms = zip(tendon.joints, tendon.coefficients, strict=True) if tendon else [(str(servo.joint), 1.0)]
-        place = sum(q[..., robot.joint(name).q_index] * coefficient for name, coefficient in terms)
-        if (only is None or servo.joint in only) and (tendon or robot.joint(str(servo.joint)).nv == 1):
-            length = servo.gear[0] * (place if only is None else only[str(servo.joint)])
-            ctrl[..., servo.index] = -(servo.bias[0] + servo.bias[1] * length) / servo.gain[0]
-    return ctrl
+    keyframe: str | None
+    positions: Mapping[str, list[float]]
+    is_dropped: bool
+    is_held: bool
+    targets: Mapping[str, float] = field(default_factory=dict)
+    controls: Mapping[str, float] = field(default_factory=dict)
+    resume: Path | None = None
 
+    def __post_init__(self) -> None:
+        if self.resume and (self.positions or self.keyframe):
+            raise UsageProblem("--resume says where to start; leave out --set and --keyframe")
 
-def warn_beyond_limits(robot: robosim.Robot, option: str, values: Mapping[str, float]) -> None:
-    for name, value in values.items():
-        joint = robot.joint(name)
-        if not joint.lower <= value <= joint.upper:
-            complain(f"{option} {name}={value:g} is outside its limits, {joint.lower:g} to {joint.upper:g}", "warning")
+    def equipped(self, robot: robosim.Robot) -> robosim.Robot:
+        """Return the robot with the drives that this start needs."""
+        return servos.with_servos(robot, self.targets) if self.is_held or self.targets else robot
 
+    def base_pose(self, robot: robosim.Robot, varied: Collection[str] = ()) -> Array:
+        """Return the pose before --set. A robot that is to stand or be held must not start by snapping to a limit."""
+        if self.keyframe is not None and self.keyframe not in robot.keyframes:
+            raise unknown_name("keyframe", self.keyframe, robot.keyframes)
+        q = robot.rest_pose if self.keyframe is None else robot.keyframes[self.keyframe].q
+        is_calm = self.is_held or self.targets or self.is_dropped
+        return within_limits(robot, q, [*self.positions, *varied]) if is_calm else q
 
-def start_pose(robot: robosim.Robot, keyframe: str | None, values: Mapping[str, list[float]]) -> Array:
-    if keyframe is not None and keyframe not in robot.keyframes:
-        raise unknown_name("keyframe", keyframe, robot.keyframes)
-    q = robot.rest_pose if keyframe is None else robot.keyframes[keyframe].q
-    if not values:
+    def pose(self, robot: robosim.Robot, q: Array) -> Array:
+        if not self.positions:
+            return q
+        scalars = {name: values[0] for name, values in self.positions.items() if len(values) == 1}
+        q = posed(robot, {**self.positions, **scalars}, q, split_motors(robot, self.positions)[0])
+        warn_beyond_limits(robot, "--set ", scalars)
         return q
-    posed = robosim.assemble(robot, {name: one[0] if len(one) == 1 else one for name, one in values.items()}, q)
-    warn_beyond_limits(robot, "--set", {name: one[0] for name, one in values.items() if len(one) == 1})
-    return posed
+
+    def sets_down(self, robot: robosim.Robot) -> bool:
+        return self.is_dropped and all(robot.joint(name).nv != 6 for name in self.positions)
+
+    def simulation(self, robot: robosim.Robot, options: "SimulationOptions") -> "robosim.Simulation":
+        robot = self.equipped(robot)
+        sim = _resumed(robot, options, self.resume) if self.resume else self._fresh(robot, options)
+        warn_beyond_limits(robot, "--target ", self.targets)
+        sim.ctrl = servos.aimed_at_targets(robot, sim.q, sim.ctrl, self.targets)
+        sim.set_ctrl(self.controls)
+        for name, value in self.controls.items():
+            _warn_beyond(f"--ctrl {name}", value, *robot.actuator(name).control_range)
+        return sim
+
+    def _fresh(self, robot: robosim.Robot, options: "SimulationOptions") -> "robosim.Simulation":
+        q = self.pose(robot, self.base_pose(robot))
+        sim = robosim.Simulation(robot, **options)
+        sim.reset(self.keyframe)
+        sim.q = q
+        if self.sets_down(robot):
+            sim.place_on_ground()
+        elif options.get("ground"):
+            _warn_if_buried(sim)
+        if self.is_held or self.targets:
+            sim.ctrl = servos.aimed_at(robot, sim.q, sim.ctrl)
+        return sim
 
 
-def should_be_set_down(robot: robosim.Robot, values: Mapping[str, object], ground: bool, floating: bool | None) -> bool:
-    is_placed = any(robot.joint(name).type is robosim.JointType.FREE for name in values)
-    return ground and bool(floating) and not is_placed
+def warn_beyond_limits(robot: robosim.Robot, prefix: str, positions: Mapping[str, float | Array]) -> None:
+    for name, values in positions.items():
+        _warn_beyond(prefix + name, values, robot.joint(name).lower, robot.joint(name).upper)
 
 
-def resume(sim: "robosim.Simulation", state: "robosim.State") -> None:
-    if state.robot == sim.robot.name and len(state.ctrl) != len(sim.ctrl):
-        raise UsageProblem("the state was saved with other drives; give --hold or --target just if that run had them")
+def _warn_beyond(what: str, values: float | Array, lower: float, upper: float) -> None:
+    if beyond := [value for value in (np.min(values), np.max(values)) if not lower <= value <= upper]:
+        complain(f"{what}={beyond[0]:g} is outside its limits, {lower:g} to {upper:g}", "warning")
+
+
+def _warn_if_buried(sim: "robosim.Simulation") -> None:
+    depths = [(contact.depth, contact.links[1]) for contact in sim.contacts() if contact.links[0] == "world"]
+    depth, link = max(depths, default=(0.0, ""))
+    if depth > _BURIED:
+        complain(f"{link!r} starts {depth:.2g} m deep in the ground; --floating sets a robot down on it", "warning")
+
+
+def _resumed(robot: robosim.Robot, options: "SimulationOptions", path: Path) -> "robosim.Simulation":
+    state = robosim.State.load(path)
+    if state.robot == robot.name and len(state.ctrl) != len(robot.actuators):
+        raise UsageProblem(f"{path} was saved with other drives; give --hold and --target as in the run that saved it")
+    own: SimulationOptions = {**options, "dt": state.dt if options.get("dt") is None else options["dt"]}
+    sim = robosim.Simulation(robot, **own)
     sim.restore_state(state)
+    if _form(sim.save_state()) != _form(state):
+        complain(f"{path} was saved with other options, such as --ground or --dt; give them again to match", "warning")
+    return sim
+
+
+def _form(state: "robosim.State") -> object:
+    """Return what shows of a run's options in its state: the step, and the room for rows and contacts."""
+    return state.dt, {name: array.shape for name, array in state._solver.items()}

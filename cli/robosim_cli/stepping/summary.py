@@ -10,6 +10,7 @@ from robosim.diagnostics import printable
 from robosim.spatial import Array
 from robosim_cli.terminal import print_table
 
+_VERSION = 1
 _TOUCHING = 1e-9
 
 
@@ -17,69 +18,65 @@ _TOUCHING = 1e-9
 class Summary:
     sim: "robosim.Simulation"
     trajectory: "robosim.Trajectory"
+    steps: int
+    start_energy: float
     wall_time: float
 
     @property
-    def duration(self) -> float:
-        return self.sim.time - float(self.trajectory.time[0])
+    def real_time_factor(self) -> float:
+        return self.steps * self.sim.dt / self.wall_time
 
     @property
     def limits_touched(self) -> dict[str, list[str]]:
         """The ends of its range that each joint reached in some recorded frame."""
-        touched = {}
-        for joint in self.sim.robot.joints:
-            if joint.nv in (1, 3):
-                path = self.trajectory[joint.name]
-                path = path if joint.nv == 1 else 2 * np.arctan2(np.linalg.norm(path[:, 1:], axis=1), abs(path[:, 0]))
-                ends = ["lower"] * bool(joint.nv == 1 and path.min() <= joint.lower + _TOUCHING)
-                touched[joint.name] = ends + ["upper"] * bool(path.max() >= joint.upper - _TOUCHING)
-        return {name: ends for name, ends in touched.items() if ends}
-
-    @property
-    def energies(self) -> tuple[float, float]:
-        return float(np.ravel(self.trajectory.energy)[0]), self.sim.energy()  # type: ignore[arg-type]
+        joints = (joint for joint in self.sim.robot.joints if joint.nv in (1, 3))
+        return {joint.name: ends for joint in joints if (ends := _ends_reached(joint, self.trajectory[joint.name]))}
 
     @property
     def widest_gap(self) -> float:
         gaps = self.trajectory.cycle_gap
         return 0.0 if gaps is None else float(gaps.max())
 
-    def print_json(self) -> None:
+    def as_json(self) -> str:
         sim = self.sim
         record = {
+            "version": _VERSION,
             "robot": sim.robot.name,
             "time": sim.time,
             "dt": sim.dt,
-            "steps": round(self.duration / sim.dt),
+            "steps": self.steps,
             "joints": list(self.trajectory.joints),
             "q": sim.q.tolist(),
             "v": sim.v.tolist(),
-            "start_energy": self.energies[0],
-            "energy": self.energies[1],
+            "start_energy": self.start_energy,
+            "energy": sim.energy(),
             "widest_cycle_gap": self.widest_gap,
             "limits_touched": self.limits_touched,
-            "real_time_factor": self.duration / self.wall_time,
+            "real_time_factor": self.real_time_factor,
         }
-        print(json.dumps(record, indent=2))
+        return json.dumps(record, indent=2)
 
     def print_text(self) -> None:
-        sim, touched = self.sim, self.limits_touched
-        steps = round(self.duration / sim.dt)
-        print(
-            printable(f"{sim.robot.name} at t = {sim.time:.6g} s, after {steps:,} steps of {sim.dt * 1e3:g} ms") + "\n"
-        )
+        sim = self.sim
+        steps = f"{self.steps:,} step{'s' * (self.steps != 1)} of {sim.dt * 1e3:g} ms"
+        print(printable(f"{sim.robot.name} at t = {sim.time:.6g} s, after {steps}"), end="\n\n")
         handles = {name: sim.joint(name) for name in self.trajectory.joints}
         rows = [(name, _shown(joint.position), _shown(joint.velocity)) for name, joint in handles.items()]
         print_table(("joint", "position", "velocity"), rows)
-        print(f"\nenergy: {self.energies[0]:.6g} J at the start, {self.energies[1]:.6g} J at the end")
+        print(f"\nenergy: {self.start_energy:.6g} J at the start, {sim.energy():.6g} J at the end")
         if sim.robot.shape.cycles:
             print(f"widest loop gap: {self.widest_gap:.2g} m")
-        print(printable(f"limits touched: {', '.join(f'{n} ({_both(e)})' for n, e in touched.items()) or 'none'}"))
-        print(f"speed: {self.duration / self.wall_time:,.1f} times real time")
+        touched = ", ".join(f"{name} ({' and '.join(ends)})" for name, ends in self.limits_touched.items())
+        print(printable(f"limits touched: {touched or 'none'}"))
+        print(f"speed: {self.real_time_factor:,.1f} times real time")
 
 
-def _both(ends: list[str]) -> str:
-    return " and ".join(ends)
+def _ends_reached(joint: robosim.Joint, path: Array) -> list[str]:
+    if joint.nv == 3:
+        angles = 2 * np.arctan2(np.linalg.norm(path[:, 1:], axis=1), abs(path[:, 0]))
+        return ["upper"] if angles.max() >= joint.upper - _TOUCHING else []
+    room = {"lower": path.min() - joint.lower, "upper": joint.upper - path.max()}
+    return [end for end in room if room[end] <= _TOUCHING]
 
 
 def _shown(values: float | Array) -> str:

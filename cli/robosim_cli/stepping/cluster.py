@@ -1,0 +1,28 @@
+"""The Dask cluster behind --scheduler."""
+
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from contextlib import contextmanager
+
+from robosim_cli.terminal import UsageProblem, complain
+
+_PATIENCE = 10.0  # In s.
+
+
+@contextmanager
+def executor_at(address: str | None) -> Iterator[Executor | None]:
+    if address is None:
+        yield None
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise UsageProblem("--scheduler needs Dask: pip install 'robosim[dask]'") from None
+    try:
+        client = Client(address, timeout=_PATIENCE, set_as_default=False)  # type: ignore[no-untyped-call]
+    except (OSError, ValueError) as error:
+        raise UsageProblem(f"--scheduler: no Dask scheduler answers at {address!r}: {error}") from None
+    with client:
+        if not client.nthreads():  # type: ignore[no-untyped-call]
+            complain(f"the cluster at {address} has no workers yet; waiting for one", "note")
+        yield client.get_executor(pure=False)  # type: ignore[no-untyped-call]

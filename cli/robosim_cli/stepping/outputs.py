@@ -1,0 +1,56 @@
+"""The files that a run is written to."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import robosim
+from robosim_cli.terminal import UsageProblem
+
+
+@dataclass(frozen=True, slots=True)
+class Outputs:
+    """Making one refuses what would otherwise fail only after the run."""
+
+    out: Path | None
+    plot: Path | None
+    state: Path | None
+
+    def __post_init__(self) -> None:
+        check_output("--out", self.out, (".csv", ".npz", ".html"))
+        check_output("--plot", self.plot, (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".webp"))
+        check_output("--save-state", self.state)
+        if len(set(map(os.path.realpath, self.paths))) < len(self.paths):
+            raise UsageProblem(f"--save-state needs a file of its own, not {str(self.state)!r}")
+
+    @property
+    def paths(self) -> list[Path]:
+        return [path for path in (self.out, self.plot, self.state) if path]
+
+    def write(self, sim: "robosim.Simulation", trajectory: "robosim.Trajectory") -> None:
+        if self.state:
+            sim.save_state().save(self.state)
+        if self.out and self.out.suffix.lower() == ".html":
+            from robosim.view.replay import write_replay
+
+            write_replay(sim.robot, trajectory, self.out)
+        elif self.out:
+            trajectory.save(self.out)
+        if self.plot:
+            from robosim.view.plot import write_plot
+
+            write_plot(sim.robot, trajectory, self.plot)
+
+
+def check_output(option: str, path: Path | None, suffixes: tuple[str, ...] = ()) -> None:
+    if path is None:
+        return
+    name, folder = repr(str(path)), Path(os.path.realpath(path)).parent
+    if suffixes and path.suffix.lower() not in suffixes:
+        raise UsageProblem(f"{option} writes {', '.join(suffixes)}, not {name}")
+    if path.exists() and not path.is_file():
+        raise UsageProblem(f"{option}: {name} is {'a folder' if path.is_dir() else 'not a regular file'}")
+    if not folder.is_dir():
+        raise UsageProblem(f"{option}: {name} is in no existing folder")
+    if not os.access(folder, os.W_OK):
+        raise UsageProblem(f"{option}: the folder of {name} cannot be written to")

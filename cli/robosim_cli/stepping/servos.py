@@ -1,0 +1,64 @@
+"""The position drives behind --hold and --target."""
+
+from collections.abc import Collection, Iterator, Mapping
+
+import numpy as np
+
+import robosim
+from robosim.spatial import Array
+from robosim_cli.stepping.posing import posed, split_motors
+from robosim_cli.terminal import UsageProblem, complain
+
+
+def with_servos(robot: robosim.Robot, targets: Collection[str] = ()) -> robosim.Robot:
+    """Return the robot with a position drive on each target, on each motor's joint, and wherever else it can move."""
+    if others := [joint for joint in map(robot.joint, targets) if joint.nv != 1]:
+        raise UsageProblem(
+            f"--target takes revolute and prismatic joints, but {others[0].name!r} is {others[0].type.value}"
+        )
+    if not robot.shape.cycles and (balls := [joint.name for joint in robot.joints if joint.nv == 3]):
+        complain(f"spherical joints get no drive and are not held: {', '.join(balls)}", "warning")
+    served = {servo.joint for servo, _ in _servos(robot)}
+    motored = [actuator.joint for actuator in robot.actuators if actuator.joint and robot.joint(actuator.joint).nv == 1]
+    if wanted := [name for name in dict.fromkeys([*targets, *motored]) if name not in served]:
+        robot = robot.with_drives(joints=wanted)
+    return robot.with_drives()
+
+
+def aimed_at(robot: robosim.Robot, q: Array, ctrl: Array, joints: Collection[str] | None = None) -> Array:
+    """Return `ctrl` with the servos of these joints, or of all, aimed at `q`. Both may have a first axis of worlds."""
+    ctrl = np.array(ctrl)
+    for servo, terms in _servos(robot):
+        if joints is None or any(name in joints for name in terms):
+            length = servo.gear[0] * sum(q[..., robot.joint(name).q_index] * share for name, share in terms.items())
+            ctrl[..., servo.index] = -(servo.bias[0] + servo.bias[1] * length) / servo.gain[0]
+    return ctrl
+
+
+def aimed_at_targets(robot: robosim.Robot, q: Array, ctrl: Array, targets: Mapping[str, float]) -> Array:
+    """Return `ctrl` with the targets' servos aimed, and with them those that a loop or a mimic ties to them."""
+    goal = np.array(q)
+    for name, value in targets.items():
+        goal[robot.joint(name).q_index] = value
+    own = [servo.index for servo, _ in _servos(robot) if servo.joint in targets]
+    direct = aimed_at(robot, goal, ctrl, targets)
+    if np.array_equal(direct[own], ctrl[own]):
+        return ctrl  # A resumed run with the same targets keeps its controls to the last bit.
+    still, tied = split_motors(robot, targets)
+    if not tied:
+        return direct
+    reachable = {j.name: min(max(targets[j.name], j.lower), j.upper) for j in map(robot.joint, targets)}
+    following = aimed_at(robot, posed(robot, reachable, q, still), ctrl, [*targets, *tied])
+    following[own] = direct[own]
+    return following
+
+
+def _servos(robot: robosim.Robot) -> Iterator[tuple[robosim.Actuator, dict[str, float]]]:
+    """Yield each position servo, with each joint's share in its length."""
+    tendons = {tendon.name: dict(zip(tendon.joints, tendon.coefficients, strict=True)) for tendon in robot.tendons}
+    for actuator in robot.actuators:
+        if actuator.bias[1] < 0 < actuator.gain[0] and actuator.activation.value != "integrator":
+            if actuator.tendon in tendons:
+                yield actuator, tendons[actuator.tendon]
+            elif actuator.joint and robot.joint(actuator.joint).nv == 1:
+                yield actuator, {actuator.joint: 1.0}
