@@ -17,6 +17,7 @@ from robosim.sim.arguments import exactly
 from robosim.sim.assembly import assemble
 from robosim.sim.configurations import ConfigurationSpace
 from robosim.sim.dynamics import Dynamics
+from robosim.sim.models import kept_with
 from robosim.spatial import Array
 
 _PEAK_SPEED, _PEAK_ACCELERATION = 15 / 8, 10 / math.sqrt(3)  # Of the quintic, over a unit of way and of time.
@@ -54,7 +55,7 @@ class PointToPoint:
         for goal in goals:
             self._points.append(_checked_goal(robot, goal, self._points[-1]))
         self._ways = [self._space.difference(*leg) for leg in itertools.pairwise(self._points)]
-        plant = Plant(Dynamics(robot), Motors(robot))
+        plant = kept_with(robot, "plant", lambda: Plant(Dynamics(robot), Motors(robot)))
         times = np.array([_least_time(plant, q, way) for q, way in zip(self._points, self._ways, strict=False)]) / speed
         if duration is not None:
             if not times.sum() <= exactly("duration", duration):
@@ -110,7 +111,8 @@ def _shut(robot: Robot, q: Array, near: Array) -> Array:
     """Return `q` with the passive joints of its cycles moved to fit its motors."""
     if not robot.shape.cycles:
         return q
-    return assemble(robot, {joint.name: q[joint.q_index] for joint in input_joints(robot)}, start=near)
+    inputs = kept_with(robot, "inputs", lambda: input_joints(robot))
+    return assemble(robot, {joint.name: q[joint.q_index] for joint in inputs}, start=near)
 
 
 def _least_time(plant: Plant, start: Array, way: Array) -> float:

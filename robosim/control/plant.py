@@ -72,7 +72,9 @@ class Plant:
         """Damping acts on the speed at the end of the period, which makes it count as inertia too."""
         N, offset = self.motions(q, v)
         M = self.dynamics.mass_matrix(q) + period * self.passive.damping
-        W = N @ np.linalg.solve(N.T @ M @ N, N.T)
+        reduced = N.T @ M @ N
+        reduced.flat[:: len(reduced) + 1] *= 1 + 1e-11  # Two axes in line, with no mass between, make it singular.
+        W = N @ np.linalg.solve(reduced, N.T)
         drift = offset + W @ (self.passive.smooth(q, v) - self.dynamics.bias_torque(q, v) - M @ offset)
         yielding = W.take(self.motors.dofs, axis=0).take(self.motors.dofs, axis=1)
         return Response(drift, W, yielding, self._inverted(yielding))

@@ -116,6 +116,14 @@ def test_a_free_base_is_never_pushed(robots, kind):
     assert run["front_left_pitch"][-1] == pytest.approx(0.8, abs=1e-4)
 
 
+def test_axes_in_line_with_no_mass_between_them(arm):
+    hollow = arm.with_links(["wrist", "flange"], mass=0).with_joints(damping=0)
+    sim = robosim.Simulation(hollow)
+    sim.q[4] = -np.pi / 2
+    ComputedTorque(hollow)(sim)
+    assert sim.tau == pytest.approx(sim.dynamics.gravity_torque(sim.q), abs=1e-3)
+
+
 def test_two_motors_share_one_linkage(robots):
     sim = robosim.Simulation(robots["four_bar"])
     goal = robosim.assemble(sim.robot, {"crank": 0.8})
