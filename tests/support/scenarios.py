@@ -1,0 +1,74 @@
+"""One robot for each feature of the stepper, with seeded starts that bring the feature into play."""
+
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import robosim
+from support.mechanisms import CROSSED, block, busy_linkage, four_bar, rig, toys
+from support.trees import random_tree
+
+
+class Scenario(NamedTuple):
+    robot: robosim.Robot
+    options: dict[str, Any]
+    vigour: float = 1.0
+
+    def starts(self, count):
+        """Return q, v, tau and ctrl, with a row for each world. A row does not depend on the count."""
+        robot, rows = self.robot, []
+        for rng in map(np.random.default_rng, range(count)):
+            shift, v, tau = rng.normal(size=(3, robot.nv)) * self.vigour
+            q = robosim.Dynamics(robot).integrate(robot.rest_pose, shift, 0.01)
+            rows.append((q, v, tau * (not self.options.get("sleeping")), rng.normal(size=len(robot.actuators))))
+        return [np.array(column) for column in zip(*rows, strict=True)]
+
+    def simulations(self, count):
+        sims = [robosim.Simulation(self.robot, **self.options) for _ in range(count)]
+        for sim, *start in zip(sims, *self.starts(count), strict=True):
+            sim.q, sim.v, sim.tau, sim.ctrl = start
+        return sims
+
+
+def _tree(**options):
+    return random_tree(0, ("free", "hinge"), **options).robot
+
+
+def _hinges():
+    return random_tree(1, ("hinge",), only="hinge").robot
+
+
+_ROBOTS = {
+    "smooth": lambda: _tree(passive='damping="0.1" stiffness="1"'),
+    "limits": lambda: _hinges().with_joints(lower=-0.5, upper=0.5),
+    "friction": lambda: _hinges().with_joints(friction=5),
+    "drives": lambda: _hinges().with_joints(effort_limit=40, velocity_limit=2).with_drives(),
+    "mimic": lambda: robosim.load("arm").with_drives(),
+    "singular": lambda: four_bar(CROSSED),
+    "delta": lambda: robosim.load("delta"),
+    "everything": busy_linkage,
+}
+NAMES = (
+    *_ROBOTS,
+    "smooth rk4",
+    "limits rk4",
+    "everything rk4",
+    "contact",
+    "contact rk4",
+    "sleeping",
+    "sleeping in a pile",
+)
+
+
+@cache
+def scenario(name):
+    feature, *rest = name.split()
+    options = {"integrator": "rk4"} if rest == ["rk4"] else {}
+    if name == "sleeping":
+        return Scenario(
+            rig(block("a", 'frictionloss="5"') + block("b", 'frictionloss="1"')), {"sleeping": True, "dt": 5e-3}
+        )
+    if feature in ("contact", "sleeping"):
+        return Scenario(toys(), options | {"ground": True, "sleeping": feature == "sleeping", "dt": 5e-3}, 0.05)
+    return Scenario(_ROBOTS[feature](), options)
