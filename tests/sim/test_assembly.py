@@ -48,8 +48,8 @@ def test_a_floating_base_stays_where_it_is():
 
 
 def test_a_follower_sets_its_leader_and_the_loop():
-    q = robosim.assemble(busy_linkage(), {"wheel": 2 * 0.2 + 0.3 * 0.2**2})
-    assert_allclose(q[[0, 2]], [0.2, rocker_angle(0.2)], atol=1e-10)
+    q = robosim.assemble(busy_linkage(), {"wheel": 2 * -0.2 + 0.3 * 0.2**2})
+    assert_allclose(q[[0, 2]], [-0.2, rocker_angle(-0.2)], atol=1e-10)
 
 
 def test_the_delta_robot_closes_from_its_three_motors():
