@@ -1,5 +1,6 @@
 """Estimates for the inertia that a file lacks."""
 
+from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
@@ -11,10 +12,11 @@ from robosim.description.tree import Link
 from robosim.diagnostics import DescriptionError, Finding
 from robosim.geometry import ShapeKind
 from robosim.geometry.mass import MassProperties, combined, shape_mass, solid_mass
-from robosim.spatial import frozen
+from robosim.spatial import ZERO_VECTOR, Array, frozen, rotation_with_z, transform
 
 _DENSITY = 1000.0  # kg/m³: between a hollow metal link and a solid plastic one, and MuJoCo's default.
 _STAND_IN_RADIUS = 0.02  # m: the ball that a link with no usable shape is taken for.
+_SLENDERNESS = 0.1  # The radius of the rod that a longer one is taken for, as a share of its length.
 _ROUNDING = 0.01  # A thin plate lies on the bound of the triangle inequality, and files round their numbers.
 _SINGULAR = 1e-14
 
@@ -22,20 +24,24 @@ _SINGULAR = 1e-14
 def with_inertia_filled(description: Description) -> Description:
     """Return a sound description in which every moving link has a possible inertia, and a finding for each estimate.
 
-    A mass that is given is kept. A massless link with no shapes stays a mere frame, unless its joint would then
-    have nothing to move.
+    A mass that is given is kept. A massless link that is drawn with no shapes stays a mere frame, unless it has
+    a joint of its own that would then have nothing to move, or that lies at a distance from the next.
     """
     moving = moving_links(description.joints)
     links = {link.name: link for link in description.links}
     findings = []
     loaded: set[str | None] = set()  # The links that have mass somewhere below them.
+    ends: dict[str | None, list[Array]] = defaultdict(list)  # Where each link holds its children.
     for joint in reversed(depth_first(description.joints)):
         link = links[str(joint.child)]
         if link.name in moving and not _is_possible(link):
-            needs_mass = bool(link.mass) or (joint.nv > 0 and link.name not in loaded)
-            if estimate := _estimate(link, needs_mass):
+            span = max(ends[link.name], key=np.linalg.norm, default=ZERO_VECTOR)
+            is_solid = bool(link.visuals or link.collisions) or (joint.nv > 0 and span.any() and not link.is_filler)
+            needs_mass = bool(link.mass) or is_solid or (joint.nv > 0 and link.name not in loaded)
+            if estimate := _estimate(link, needs_mass, span):
                 links[link.name], finding = _filled(link, *estimate)
                 findings.append(finding)
+        ends[joint.parent].append(joint.parent_link_from_joint[:3, 3])
         if links[link.name].mass or link.name in loaded:
             loaded.add(joint.parent)
     return replace(description, links=tuple(links.values()), findings=(*description.findings, *findings[::-1]))
@@ -54,19 +60,31 @@ def _filled(link: Link, body: MassProperties, origin: str) -> tuple[Link, Findin
     return replace(link, mass=body.mass, center_of_mass=frozen(body.center), inertia=frozen(body.inertia)), finding
 
 
-def _estimate(link: Link, needs_mass: bool) -> tuple[MassProperties, str] | None:
+def _estimate(link: Link, needs_mass: bool, span: Array) -> tuple[MassProperties, str] | None:
     """Return the link's estimated properties, and what they come from."""
     solid, origin = _solid(link)
     if not solid.mass:
         if not needs_mass:
             return None
-        solid = solid_mass(ShapeKind.SPHERE, (_STAND_IN_RADIUS,) * 3)
-        origin = f"a ball of radius {_STAND_IN_RADIUS:g} m, as {origin}"
+        solid, stand_in = _stand_in(span)
+        origin = f"{stand_in}, as {origin}"
     if link.mass <= 0:
         return solid.scaled(_DENSITY), f"{origin}, at {_DENSITY:g} kg/m³"
     # An origin left at zero is more often a placeholder than a measurement.
     center = link.center_of_mass if link.center_of_mass.any() else solid.center
     return MassProperties(link.mass, center, solid.inertia * (link.mass / solid.mass)), origin
+
+
+def _stand_in(span: Array) -> tuple[MassProperties, str]:
+    """Return a rod from a link's origin to its farthest joint, or else a ball, at unit density."""
+    length = float(np.linalg.norm(span))
+    if not length:
+        return solid_mass(ShapeKind.SPHERE, (_STAND_IN_RADIUS,) * 3), f"a ball of radius {_STAND_IN_RADIUS:g} m"
+    radius = max(_SLENDERNESS * length, _STAND_IN_RADIUS)
+    rod = solid_mass(ShapeKind.CAPSULE, (radius, radius, length / 2))
+    return rod.moved(
+        transform(rotation_with_z(span / length), span / 2)
+    ), f"a rod of radius {radius:.2g} m to its next joint"
 
 
 def _solid(link: Link) -> tuple[MassProperties, str]:
