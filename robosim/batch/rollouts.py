@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from robosim.batch.fleet import Fleet, Worlds
 from robosim.batch.variation import Variation, parameters_of, world_counts
@@ -16,7 +16,8 @@ from robosim.model.robot import Robot
 from robosim.sim import recording
 from robosim.sim.arguments import check_quaternions, rows_of, whole_number
 from robosim.sim.models import kept_with, stepping_model
-from robosim.sim.pieces import HISTORY, INPUTS, Piece
+from robosim.sim.pieces import HISTORY, INPUTS, WIDEST_ERROR, Piece
+from robosim.sim.stepper import warn_if_open
 from robosim.sim.threads import thread_count
 from robosim.sim.trajectory import Trajectory, names_of
 from robosim.spatial import Array
@@ -27,7 +28,8 @@ _RECORDABLE = ("torque", "ctrl", "energy", "cycle_gap")
 # Enough tasks for a cluster to share and to repeat cheaply, and none with a result too large to send.
 _TASKS, _FEWEST_WORLDS_A_TASK, _MOST_REALS_A_TASK = 64, 8, 1 << 24
 
-Result = tuple[dict[str, Array], NDArray[np.bool_]]
+# The frames, and for each world whether it diverged and how far a cycle stayed open.
+Result = tuple[dict[str, Array], Array]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -80,9 +82,12 @@ def rollout(
     arrays |= parameters_of(variation, flat, count)
     order = _Order(flat.tables, count, steps, every, recording.frame_widths(robot, wanted), arrays)
     if executor is None:
-        frames, diverged = _run(order, thread_count(threads), fleet, _reporter(progress, count * steps))
+        frames, outcomes = _run(order, thread_count(threads), fleet, _reporter(progress, count * steps))
     else:
-        frames, diverged = _run_on(executor, order, thread_count(threads or 1), _reporter(progress, count))
+        frames, outcomes = _run_on(executor, order, thread_count(threads or 1), _reporter(progress, count))
+    diverged, worst = outcomes[:, 0] > 0, outcomes[:, 1].argmax() if count else None
+    if worst is not None:
+        warn_if_open(robot, outcomes[worst, 1], f"in world {worst}")
     if diverged.any():
         message = f"{diverged.sum()} of {count} worlds diverged and stay at their last good state; see .diverged"
         warnings.warn(message, RuntimeWarning, stacklevel=2)
@@ -137,10 +142,11 @@ def _run(
     loads = {piece: array for piece, array in arrays.items() if array.ndim == 2}
     feeds = {piece: array for piece, array in arrays.items() if array.ndim == 3}
     frames = recording.new_frames(order.widths, order.count, recording.frame_count(order.steps, order.every))
-    diverged = np.zeros((order.count, 1))
-    worlds = Worlds(order.count, loads, {HISTORY["diverged"]: diverged}, feeds, frames)
+    outcomes = np.zeros((order.count, 2))
+    stores = {HISTORY["diverged"]: outcomes[:, :1], WIDEST_ERROR: outcomes[:, 1:]}
+    worlds = Worlds(order.count, loads, stores, feeds, frames)
     (fleet or Fleet(order.tables)).run(worlds, order.steps, order.every, threads, progress, is_last=True)
-    return frames, diverged[:, 0] > 0
+    return frames, outcomes
 
 
 def _for_each(count: int, array: Array) -> Array:
@@ -151,7 +157,7 @@ def _run_on(executor: Executor, order: _Order, threads: int, progress: Callable[
     frame_count = recording.frame_count(order.steps, order.every)
     most = _MOST_REALS_A_TASK // (frame_count * sum(order.widths.values()) + 1)
     size = max(min(order.count // _TASKS, most) // _FEWEST_WORLDS_A_TASK, 1) * _FEWEST_WORLDS_A_TASK
-    frames, diverged = recording.new_frames(order.widths, order.count, frame_count), np.zeros(order.count, dtype=bool)
+    frames, outcomes = recording.new_frames(order.widths, order.count, frame_count), np.zeros((order.count, 2))
     starts = range(0, order.count, size)
     pending = {
         executor.submit(_run, order.part(start, min(start + size, order.count)), threads): start for start in starts
@@ -159,7 +165,7 @@ def _run_on(executor: Executor, order: _Order, threads: int, progress: Callable[
     try:
         for future in as_completed(pending):
             start, (part, flags) = pending.pop(future), future.result()
-            diverged[start : start + size] = flags
+            outcomes[start : start + size] = flags
             for name, array in part.items():
                 frames[name][start : start + size] = array
             if progress:
@@ -167,4 +173,4 @@ def _run_on(executor: Executor, order: _Order, threads: int, progress: Callable[
     finally:
         for future in pending:
             future.cancel()
-    return frames, diverged
+    return frames, outcomes

@@ -12,7 +12,8 @@ from robosim.model.robot import Robot
 from robosim.sim.arguments import check_quaternions, finite_array, whole_number
 from robosim.sim.memory import require_memory
 from robosim.sim.models import stepping_model
-from robosim.sim.pieces import HISTORY, INPUTS
+from robosim.sim.pieces import HISTORY, INPUTS, WIDEST_ERROR
+from robosim.sim.stepper import warn_if_open
 from robosim.sim.threads import thread_count
 from robosim.spatial import Array
 from robosim.tables.settings import SimulationOptions, settings_for
@@ -44,7 +45,7 @@ class BatchSimulation:
         require_memory(reals, f"the state of {self._count:,} worlds", "use fewer at a time")
         self._inputs = {name: np.zeros((self._count, size)) for name, size in zip(INPUTS, sizes, strict=True)}
         self._history = self._fleet.new_history(self._count)
-        self._steps = 0
+        self._steps, self._errors, self._has_warned = 0, np.zeros((self._count, 1)), False
         self.variation = variation
         self.reset()
 
@@ -54,7 +55,7 @@ class BatchSimulation:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self._fleet = Fleet(stepping_model(self._robot, self._settings, self._has_friction_everywhere).tables)
-        self.variation = self._variation
+        self._take(self._variation)
 
     def __repr__(self) -> str:
         return f"<BatchSimulation of {self._robot.name!r}: {self._count} worlds at t = {self.time:.6g} s>"
@@ -132,6 +133,10 @@ class BatchSimulation:
 
     @variation.setter
     def variation(self, variation: Variation | None) -> None:
+        self._take(variation)
+        self._history[HISTORY["sleep_group"]][:] = self._history[HISTORY["rest_time"]][:] = 0.0
+
+    def _take(self, variation: Variation | None) -> None:
         everywhere = self._has_friction_everywhere or (variation is not None and variation.joint_friction is not None)
         flat = stepping_model(self._robot, self._settings, everywhere)
         constants = parameters_of(variation or Variation(), flat, self._count)
@@ -140,12 +145,17 @@ class BatchSimulation:
             self._history[HISTORY["impulse"]] = self._fleet.new_history(self._count)[HISTORY["impulse"]]
         state = self._history | {INPUTS[name]: self._inputs[name] for name in ("q", "v")}
         constants |= {INPUTS[name]: self._inputs[name] for name in ("tau", "ctrl")}
-        self._variation, self._worlds = variation, Worlds(self._count, state | constants, state)
+        self._variation, self._worlds = (
+            variation,
+            Worlds(self._count, state | constants, state | {WIDEST_ERROR: self._errors}),
+        )
 
     def step(self, n: int = 1) -> None:
         """Take `n` steps in every world. After Ctrl-C, `times` says how far each has come."""
         self._fleet.run(self._worlds, whole_number("n", n, 0), 1, self._threads)
         self._steps += n
+        worst = int(self._errors.argmax())
+        self._has_warned = self._has_warned or warn_if_open(self._robot, self._errors.item(worst), f"in world {worst}")
 
     def reset(
         self,

@@ -51,7 +51,9 @@ def parameters_of(variation: Variation, flat: Flattened, worlds: int) -> dict[Pi
         parameters |= _masses(variation.mass_scale, flat, worlds)
     if variation.damping is not None:
         order = flat.tables.values("Dof", "v_index")
-        parameters[Piece(Dof, "damping")] = _by_dof("damping", variation.damping, "damping", flat, worlds)[:, order]
+        own = [joint.damping for joint in flat.tree.joints for _ in range(joint.nv)]
+        given = _by_dof("damping", variation.damping, "damping", flat, worlds)[:, order]
+        parameters[Piece(Dof, "damping")] = given + (flat.tables.values("Dof", "damping") - own)
     if variation.joint_friction is not None:
         by_dof = _by_dof("joint_friction", variation.joint_friction, "friction", flat, worlds)
         v_index, strength = (flat.tables.values("Law", field) for field in ("v_index", "strength"))
@@ -73,7 +75,12 @@ def _masses(given: ByName, flat: Flattened, worlds: int) -> dict[Piece, Array]:
     if not scale.all():
         raise ValueError("mass_scale must be greater than zero")
     lifted = scale[:, loaded_links(flat.tree)] * flat.tables.values("Load", "lifted_mass")
-    return {Piece(Body, "mass"): body_masses(flat.tree, scale).flat()[:, :-1], Piece(Load, "lifted_mass"): lifted}
+    masses = body_masses(flat.tree, scale)
+    return {
+        Piece(Body, "mass"): masses.flat()[:, :-1],
+        Piece(Load, "lifted_mass"): lifted,
+        Piece(World, "static_moment"): masses.mass[:, -1:] * masses.center[:, -1],
+    }
 
 
 def _by_dof(name: str, given: ByName, attribute: str, flat: Flattened, worlds: int) -> Array:

@@ -72,7 +72,7 @@ def run_worlds(world: World) -> None:
             if world.starts_anew:
                 receive(world, world.blanks, 0)
             receive(world, world.loads, 0)
-            world.is_fresh = True
+            world.is_fresh, world.widest_error = True, 0.0
         run_steps(world)
         if world.first_step < world.final_step:
             return

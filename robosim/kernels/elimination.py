@@ -8,6 +8,7 @@ from robosim.kernels.language import (
     Table,
     add_four_scaled,
     add_scaled,
+    any_lane,
     clear,
     inner,
     kernel,
@@ -36,8 +37,9 @@ def eliminate(system: Table[Real], pivots: Table[Real]) -> None:
             start, column = i & -4, part(system, block * stride + i, 0)
             a, b = column[0] * pivots[block], column[stride] * pivots[block + 1]
             c, d = column[2 * stride] * pivots[block + 2], column[3 * stride] * pivots[block + 3]
-            lines = part(system, block * stride + start, count + 1 - start)
-            add_four_scaled(part(system, i * stride + start, 0), lines, stride, a, b, c, d)
+            if any_lane((a != 0.0) | (b != 0.0) | (c != 0.0) | (d != 0.0)):
+                lines = part(system, block * stride + start, count + 1 - start)
+                add_four_scaled(part(system, i * stride + start, 0), lines, stride, a, b, c, d)
 
 
 @kernel

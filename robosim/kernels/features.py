@@ -14,6 +14,7 @@ from robosim.kernels import (
     projection,
     rk4,
     sleep,
+    spin,
 )
 from robosim.kernels.contacts import convex, engagement, friction, memory, planning, response
 from robosim.kernels.language import Stage
@@ -48,6 +49,8 @@ def stepping_stages(tables: Tables) -> Iterator[Stage[Any, Any]]:
     yield from geometric_stages(tables)
     if tables.values("Dof", "turns_quaternion").any():
         yield kinematics.turn_bodies
+    if tables.values("Mechanism", "is_lone_body").any():
+        yield spin.steady_fast_spin
     if has("Law") or has("Geom"):
         yield islands.constrain
     if has("Law") or has("Equation"):

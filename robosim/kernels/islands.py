@@ -11,6 +11,7 @@ from robosim.kernels.laws import add_law_rows, engage_broken_laws, keep_impulses
 from robosim.kernels.records import Mechanism
 from robosim.kernels.solver import solve_rows
 from robosim.kernels.spatial import STILL
+from robosim.kernels.spin import steady_fast_spin
 from robosim.kernels.world import World
 
 _ATTEMPTS = 8
@@ -28,6 +29,8 @@ def move_freely(world: World, mechanism: Mechanism) -> None:
         speed = v[dof.v_index]
         dof.mid_speed = speed + 0.5 * dof.trend
         start_dof(dof, tau[dof.v_index], speed, dt)
+    if mechanism.is_lone_body:
+        steady_fast_spin(mechanism.bodies[0], dt)
     gather_forces(world, mechanism, dt, NOW)
     _find_free_speeds(mechanism, dt, True)
 

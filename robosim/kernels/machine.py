@@ -19,7 +19,7 @@ from robosim.tables.pools import Tables
 
 _CACHE_LINE = 64
 # Islands with more free rows than this are left to the sweeps; without contacts the second number holds.
-_DIRECT_CONTACT_ROWS, _DIRECT_ROWS = 200, 1024
+_DIRECT_CONTACT_ROWS, _DIRECT_ROWS = 400, 1024
 _FIRST_ENTRIES = 1 << 20
 
 
@@ -115,6 +115,10 @@ class Machine:
         reals = _zeros((count + 4) * self.width, np.dtype(np.float64)).reshape(-1, self.width)[:count]
         self._point(field, reals)
         return reals[None]
+
+    @property
+    def steps_begun(self) -> int:
+        return int(self._words[self._word_of["first_step"]])
 
     def assign(self, **integers: int) -> None:
         """Set plain fields of the world, far faster than through `world`."""

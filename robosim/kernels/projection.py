@@ -36,8 +36,9 @@ def correct_positions(world: World, mechanism: Mechanism, is_open: Mask, obeys_l
             move_bodies(world, mechanism)
         measure_coordinates(world, mechanism)
         error = _equality_error(mechanism)
-        mechanism.open_error = select(is_open, error, mechanism.open_error)
-        excess = _limit_excess(mechanism, iteration == 0) if obeys_limits else 0.0
+        excess, allowed = _limit_excess(mechanism, iteration == 0) if obeys_limits else (0.0, 0.0)
+        # While a joint is still on its way back to its range, a loop may have to wait for it.
+        mechanism.open_error = select(is_open, select(allowed > 0.0, 0.0, error), mechanism.open_error)
         # Redundant equations that disagree can never all hold; their error stops falling.
         is_closing = select(error < 1e-9, error < 0.5 * last_error, abs(last_error - error) > 0.01 * error)
         is_beyond = (excess > _LIMIT_TOLERANCE) & (iteration < _LIMIT_ATTEMPTS)
@@ -64,13 +65,15 @@ def _excess(law: Law) -> Real:
 
 
 @kernel
-def _limit_excess(mechanism: Mechanism, is_first: bool) -> Real:
-    largest = 0.0
+def _limit_excess(mechanism: Mechanism, is_first: bool) -> tuple[Real, Real]:
+    """Return the most by which a limit is passed beyond its allowance, and the sum of the allowances."""
+    largest, allowed = 0.0, 0.0
     for law in mechanism.limits:
         if is_first:
             law.allowance = maximum(_excess(law) - _RECOVERY * law.scale, 0.0)
         largest = maximum((_excess(law) - law.allowance) / law.scale, largest)
-    return largest
+        allowed += law.allowance
+    return largest, allowed
 
 
 @stage

@@ -91,7 +91,9 @@ class Dof(Record):
     mean_speed: Real
     mean_acceleration: Real
     steady_force: Real
+    planned_inertia: Real
     stage_offset: Real
+    stage_acceleration: Real
 
 
 class Term(Record):
@@ -139,7 +141,6 @@ class Law(Record):
     impulse: Real
     allowance: Real
     inverse_mass: Real
-    planned_impulse: Real
     has_row: bool
     row: Row
 
@@ -255,6 +256,7 @@ class Mechanism(Record):
     basis: Table[Equation]
     length: float
     tolerance: float
+    is_lone_body: bool
     has_translations: bool
     has_springs: bool
     is_loaded: bool

@@ -12,7 +12,7 @@ from robosim.kernels.coordinates import measure_coordinates, push_coordinate, ra
 from robosim.kernels.equalities import hold_equalities
 from robosim.kernels.forces import gather_forces, start_dof
 from robosim.kernels.kinematics import displace, move_bodies, turning_dofs
-from robosim.kernels.language import Mask, Real, any_lane, clamp, kernel, optional_stage, select, stage
+from robosim.kernels.language import Mask, Real, any_lane, clamp, kernel, maximum, optional_stage, select, stage
 from robosim.kernels.projection import correct_positions
 from robosim.kernels.records import Law, Mechanism
 from robosim.kernels.world import World
@@ -31,7 +31,7 @@ def refine_by_rk4(world: World) -> None:
         if not mechanism.is_asleep:
             is_smooth = _is_smooth(world, mechanism)
             for dof in mechanism.dofs:
-                dof.start_speed, dof.planned_speed = dof.speed, dof.next_speed
+                dof.start_speed, dof.planned_speed, dof.planned_inertia = dof.speed, dof.next_speed, dof.added_inertia
                 dof.nudge = dof.nudge if world.has_contacts else 0.0
             if any_lane(is_smooth):
                 _integrate(world, mechanism, is_smooth)
@@ -68,14 +68,16 @@ def _start_rate(law: Law) -> Real:
 
 @stage
 def _integrate(world: World, mechanism: Mechanism, is_smooth: Mask) -> None:
-    dt = world.dt
-    for law in mechanism.laws:
-        law.planned_impulse = law.impulse
+    dt, last_jump = world.dt, 0.0
     for dof in mechanism.dofs:
         dof.mean_speed = dof.mean_acceleration = dof.displacement = 0.0
     for index in range(4):
         _go_to(world, mechanism)
         _find_rates(world, mechanism, NOW if index == 0 else STEP_END if index == 3 else HALF_WAY)
+        jump, size = _change_of_acceleration(mechanism)
+        if index == 2:  # The ratio of the two jumps is about h λ / 2, for the fastest mode λ.
+            is_smooth &= (jump < 0.9 * last_jump) | (jump <= 0.05 * size)
+        last_jump = jump
         weight, reach = (1 / 6 if index % 3 == 0 else 1 / 3), (0.5 * dt if index < 2 else dt)
         for dof in mechanism.dofs:
             dof.mean_speed += weight * dof.next_speed
@@ -89,9 +91,17 @@ def _integrate(world: World, mechanism: Mechanism, is_smooth: Mask) -> None:
     for dof in mechanism.dofs:
         dof.next_speed = select(is_smooth, dof.speed, dof.planned_speed)
         dof.nudge = select(is_smooth, dt * (dof.mean_speed - dof.speed), dof.nudge)
-        dof.speed = dof.start_speed
-    for law in mechanism.laws:
-        law.impulse = law.planned_impulse
+        dof.speed, dof.added_inertia = dof.start_speed, dof.planned_inertia
+
+
+@kernel
+def _change_of_acceleration(mechanism: Mechanism) -> tuple[Real, Real]:
+    """Return how far the accelerations are from those of the stage before, and how large they were."""
+    jump, size = 0.0, 0.0
+    for dof in mechanism.dofs:
+        jump = maximum(abs(dof.free_speed - dof.stage_acceleration) / dof.scale, jump)
+        size, dof.stage_acceleration = maximum(abs(dof.stage_acceleration) / dof.scale, size), dof.free_speed
+    return jump, size
 
 
 @kernel

@@ -5,6 +5,7 @@ from robosim.kernels.records import Mechanism
 from robosim.kernels.world import World
 
 _REST_SPEED = 1e-3  # In radians, or lengths of the mechanism, a second.
+_DRIVEN_REST_SPEED = 1e-7  # A slow motion that was asked for is no rest.
 _REST_TIME = 0.5
 
 
@@ -26,8 +27,11 @@ def fall_asleep(world: World) -> None:
 @kernel
 def _is_still(world: World, mechanism: Mechanism) -> bool:
     is_still = mechanism.can_sleep and not mechanism.is_pushed
+    is_driven = len(mechanism.actuators) > 0
     for dof in mechanism.dofs:
-        is_still &= abs(world.v[dof.v_index]) < _REST_SPEED * dof.scale
+        is_driven |= world.tau[dof.v_index] != 0.0
+    for dof in mechanism.dofs:
+        is_still &= abs(world.v[dof.v_index]) < (_DRIVEN_REST_SPEED if is_driven else _REST_SPEED) * dof.scale
     return is_still
 
 

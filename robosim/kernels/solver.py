@@ -28,6 +28,7 @@ from robosim.kernels.rows import coupling, push, residual
 from robosim.kernels.world import World
 
 _SWEEPS, _DIRECT_SOLVES, _PIVOTS = 60, 12, 8
+_MOST_DIRECT_WORK = 600_000  # Entries of the matrices that one solve with contacts may factor.
 # Speeds in m/s or rad/s, and shares of the diagonal. Contacts are redundant, and correct their own gaps.
 _TOLERANCE, _REGULARISATION = 1e-11, 1e-12
 _CONTACT_TOLERANCE, _CONTACT_REGULARISATION = 1e-6, 1e-6
@@ -37,15 +38,17 @@ _CONTACT_TOLERANCE, _CONTACT_REGULARISATION = 1e-6, 1e-6
 def solve_rows(world: World, is_open: Mask, has_contacts: bool) -> None:
     """Solve the rows, starting from their impulses and adding to shifts that are zero."""
     tolerance = _CONTACT_TOLERANCE if has_contacts else _TOLERANCE
+    live_rows = 0.0
     for row in part(world.rows, 0, world.row_count):
         push(row, row.impulse)
-    world.factored_count = -1
+        live_rows += select(row.least < row.most, 1.0, 0.0)
+    world.factored_count, world.direct_work = -1, 0
     for sweep in range(_SWEEPS):
         change = _sweep(part(world.rows, 0, world.plain_row_count), is_open)
         if world.row_count > world.plain_row_count:
             change = maximum(change, sweep_friction(world))
-        is_open &= change > tolerance
-        if not any_lane(is_open) or world.row_count == 1 or sweep == _SWEEPS - 1:
+        is_open &= (change > tolerance) & (live_rows > 1.0)
+        if not any_lane(is_open) or sweep == _SWEEPS - 1:
             break
         if sweep < _DIRECT_SOLVES:
             _solve_free_rows(world, is_open, has_contacts)
@@ -75,7 +78,7 @@ def _solve_free_rows(world: World, is_open: Mask, has_contacts: bool) -> None:
             world.free_rows[count] = index
             count += 1
     stride = padded(count + 1)
-    if (2 * count + 2) * stride > len(world.matrix):
+    if (2 * count + 2) * stride > len(world.matrix) or world.direct_work > _MOST_DIRECT_WORK:
         world.factored_count = -1
         return  # A large pile is left to the sweeps.
     free, products = part(world.free_rows, 0, count), part(world.matrix, 0, count * stride)
@@ -91,7 +94,8 @@ def _solve_free_rows(world: World, is_open: Mask, has_contacts: bool) -> None:
         _take_steps(world.rows, free, share, is_open)
         is_open &= share < 1.0
         world.factored_count = count if pivot == 0 else -1
-        if not any_lane(is_open):
+        world.direct_work += count * count * has_contacts
+        if not any_lane(is_open) or world.direct_work > _MOST_DIRECT_WORK:
             break
 
 

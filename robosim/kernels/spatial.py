@@ -94,14 +94,14 @@ def placed_mass(pose: Pose, body: BodyMass) -> BodyMass:
     return BodyMass(body.mass, place(pose, body.center), body.least, pose.rotation @ body.a, pose.rotation @ body.b)
 
 
-def _central_inertia(body: BodyMass) -> Symmetric:
+def central_inertia(body: BodyMass) -> Symmetric:
     return Symmetric(body.least, body.least, body.least, 0.0, 0.0, 0.0) + outer(body.a, body.a) + outer(body.b, body.b)
 
 
 @formula
 def spatial_inertia(body: BodyMass) -> Inertia:
     m, h = body.mass, body.center * body.mass
-    c, central = body.center, _central_inertia(body)
+    c, central = body.center, central_inertia(body)
     first = Symmetric(h.y * c.y, h.z * c.z, h.x * c.x, -h.x * c.y, -h.x * c.z, -h.y * c.z)
     rotation = central + first + Symmetric(first.yy, first.zz, first.xx, 0.0, 0.0, 0.0)
     coupling = Mat3(Vec3(0.0, h.z, -h.y), Vec3(-h.z, 0.0, h.x), Vec3(h.y, -h.x, 0.0))
@@ -111,7 +111,7 @@ def spatial_inertia(body: BodyMass) -> Inertia:
 @formula
 def needed_wrench(body: BodyMass, velocity: Spatial, acceleration: Spatial) -> Spatial:
     """Return the wrench that gives a rigid body this acceleration, by the laws of Newton and Euler."""
-    central, spin = _central_inertia(body), velocity.angular
+    central, spin = central_inertia(body), velocity.angular
     force = point_acceleration(velocity, acceleration, body.center) * body.mass
     moment = add_cross(central @ acceleration.angular, spin, central @ spin)
     return Spatial(add_cross(moment, body.center, force), force)

@@ -102,4 +102,4 @@ def _settle(world: World, mechanism: Mechanism, wanted: Mask) -> None:
             may_be_off |= wanted & no(is_near)
     if any_lane(may_be_off):
         correct_positions(world, mechanism, may_be_off, True)
-        world.widest_error = maximum(mechanism.open_error, world.widest_error)
+        world.widest_error = maximum(select(may_be_off, mechanism.open_error, 0.0), world.widest_error)

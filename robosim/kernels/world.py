@@ -39,7 +39,7 @@ class World(Record):
     dt: float
     gravity: Vec3
     static_mass: float
-    static_moment: Shared[Vec3]
+    static_moment: Vec3
     has_contacts: bool
     uses_rk4: bool
     allows_sleep: bool
@@ -66,6 +66,7 @@ class World(Record):
     entry_count: int
     free_rows: Table[int]
     factored_count: int
+    direct_work: int
     matrix: Table[Real]
     is_full: bool
     is_fresh: bool  # The state was put in from outside, so nothing computed from it still holds.

@@ -1,24 +1,28 @@
 """`assemble`: the configuration in which a mechanism's loops are shut."""
 
+import math
 from collections.abc import Iterator, Mapping
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from robosim.description import CycleKind
 from robosim.diagnostics import SimulationError
+from robosim.model.rest import cycle_frames, link_poses
 from robosim.model.robot import Robot
 from robosim.sim.arguments import exactly
 from robosim.sim.configurations import ConfigurationSpace
 from robosim.sim.dynamics import Dynamics
 from robosim.sim.models import kept_with
-from robosim.spatial import Array
+from robosim.spatial import Array, inverse, quaternion_from_rotation
 from robosim.tables.equalities import EQUATION_COUNTS
+from robosim.tables.laws import is_limited
 from robosim.tables.members import members_of
 
 # In radians, or lengths of the loop.
 _TOLERANCE, _GOOD_ENOUGH = 1e-13, 1e-7
-_STRIDE, _LONGEST_MOVE = 0.15, 0.4
-_MOST_STRIDES, _ITERATIONS, _RESTARTS = 200, 60, 20
+_STRIDE, _LONGEST_MOVE = 0.05, 0.4
+_MOST_STRIDES, _ITERATIONS, _RESTARTS = 400, 60, 20
 
 
 class AssemblyError(SimulationError, ValueError):
@@ -44,10 +48,25 @@ def assemble(robot: Robot, values: Mapping[str, ArrayLike] | None = None, start:
     best, least = goal, np.inf
     for guess in solver.guesses(begin, goal, is_given):
         q, error = solver.shut(guess, is_given)
-        if error < _GOOD_ENOUGH:
+        if error < _GOOD_ENOUGH and not _cycles_beyond_limits(robot, q):
             return q
         best, least = (q, error) if error < least else (best, least)
     raise AssemblyError(solver.complaint(best, values, is_given))
+
+
+def _cycles_beyond_limits(robot: Robot, q: Array) -> list[str]:
+    limited = [joint for joint in robot.joints[len(robot.links) :] if is_limited(joint)]
+    poses, beyond = link_poses(robot, q) if limited else np.zeros(0), []
+    for joint in limited:
+        on_parent, on_child = cycle_frames(robot, poses, joint)
+        motion = inverse(on_parent) @ on_child
+        value = motion[:3, 3] @ joint.axis
+        if joint.cycle_kind is CycleKind.HINGE:
+            turn, middle = quaternion_from_rotation(motion[:3, :3]), (joint.lower + joint.upper) / 2
+            value = middle + math.remainder(2 * math.atan2(turn[1:] @ joint.axis, turn[0]) - middle, math.tau)
+        if not joint.lower - _GOOD_ENOUGH <= value <= joint.upper + _GOOD_ENOUGH:
+            beyond.append(joint.name)
+    return beyond
 
 
 class _Solver:
@@ -67,20 +86,18 @@ class _Solver:
 
     def guesses(self, begin: Array, goal: Array, is_given: NDArray[np.bool_]) -> Iterator[Array]:
         """Yield the end of a walk with the loops kept shut, and then other places to try."""
-        travel = self.space.difference(begin, goal)
-        reach = np.abs(travel / self.scales)[self.is_involved].max(initial=0.0)
-        strides, q, trend = (
-            min(int(reach / _STRIDE) + 1, _MOST_STRIDES),
-            self.shut(begin, is_given & False)[0],
-            0 * travel,
-        )
-        first = self.space.difference(q, goal) * is_given / strides
-        for _ in range(strides - 1):
-            # Going on as before carries a linkage straight through a pose where its branches cross.
-            before, q = q, self.shut(self.space.integrate(q, np.where(is_given, first, trend)), is_given)[0]
-            trend = self.space.difference(before, q)
-        passive = np.where(is_given, 0.0, self.space.difference(goal, q) + trend)
-        yield self.space.integrate(goal, passive)
+        q = self.shut(begin, is_given & False)[0]
+        travel = self.space.difference(q, goal) * is_given
+        reach = np.abs(travel / self.scales)[self.is_involved].max(initial=0.0) * bool(self.robot.shape.cycles)
+        strides = min(int(reach / _STRIDE) + 1, _MOST_STRIDES)
+        last = bend = np.zeros(self.robot.nv)
+        for stride in range(strides - 1):
+            # Going on along the same curve carries a linkage through a pose where its branches cross.
+            guess = self.space.integrate(q, np.where(is_given, travel / strides, last + bend))
+            before, q = q, self.shut(guess, is_given)[0]
+            moved = self.space.difference(before, q)
+            last, bend = moved, (moved - last) * (stride > 0)
+        yield self.space.integrate(goal, np.where(is_given, 0.0, self.space.difference(goal, q) + last + bend))
         for spread in np.random.default_rng(0).uniform(-np.pi, np.pi, (_RESTARTS, self.robot.nv)):
             yield self.space.integrate(goal, spread * self.scales * (self.is_involved & ~is_given))
 
@@ -119,6 +136,9 @@ class _Solver:
 
     def complaint(self, q: Array, values: Mapping[str, ArrayLike], is_given: NDArray[np.bool_]) -> str:
         errors = np.abs(self.dynamics.constraint_error(q))
+        setting = " with " + ", ".join(f"{name} = {value}" for name, value in values.items()) if values else ""
+        if errors.max() < _GOOD_ENOUGH:
+            return f"cycle {_cycles_beyond_limits(self.robot, q)[0]!r} cannot close{setting} within its own limits"
         open_ones = dict.fromkeys(
             owner for owner, error in zip(self.owners, errors, strict=True) if error > 0.1 * errors.max()
         )
@@ -128,7 +148,6 @@ class _Solver:
             for j in self.robot.joints
             if j.nv == 1 and q[j.q_index] in (lower[j.q_index], upper[j.q_index])
         ]
-        setting = " with " + ", ".join(f"{name} = {value}" for name, value in values.items()) if values else ""
         return f"{', '.join(open_ones)} cannot close{setting}" + (
             f" within the limits of {', '.join(stopped)}" if stopped else ""
         )

@@ -24,6 +24,8 @@ class Body:
     Vectors have three entries, in world axes and SI units. `rel_pos` is an offset from the centre of mass.
     """
 
+    __slots__ = ("_link", "_mechanism", "_sim")
+
     def __init__(self, sim: "Simulation", link: Link) -> None:
         self._sim, self._link = sim, link
         tree = sim._stepper.flat.tree
@@ -158,10 +160,13 @@ class Body:
 
     def _strike(self, linear: Array, angular: Array) -> None:
         impulse = np.concatenate([linear, angular * self.angular_factor]) @ self._jacobian()
-        self._sim.v += self._sim._response(impulse[None], holds_equalities=True)[0]
+        self._sim.v += self._sim._response(impulse[None])[0][0]
 
     def _reach(self, rows: slice, velocity: Array) -> None:
         J = self._jacobian()[rows]
-        response = self._sim._response(J, holds_equalities=True)
-        impulse = np.linalg.lstsq(J @ response.T, velocity - J @ self._sim.v, rcond=1e-10)[0]
+        response, noise = self._sim._response(J)
+        inverse_masses, directions = np.linalg.eigh(J @ response.T)
+        impulse = directions @ (
+            (velocity - J @ self._sim.v) @ directions / np.where(inverse_masses > noise, inverse_masses, np.inf)
+        )
         self._sim.v += impulse @ response

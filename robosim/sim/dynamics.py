@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from robosim.diagnostics import unknown_name
 from robosim.model.robot import Robot
 from robosim.sim import closure
-from robosim.sim.arguments import exactly, finite_array, rows_of
+from robosim.sim.arguments import check_quaternions, exactly, finite_array, rows_of
 from robosim.sim.closure import Closure, times
 from robosim.sim.configurations import ConfigurationSpace
 from robosim.sim.evaluation import Evaluator
@@ -157,16 +157,17 @@ class Dynamics:
     def integrate(self, q: ArrayLike, v: ArrayLike, dt: float = 1.0) -> Array:
         """Return the configuration (nq) that a steady `v` reaches from `q` in `dt` seconds."""
         step = rows_of("v", v, self.robot.nv) * finite_array("dt", dt)
-        return self._space.integrate(rows_of("q", q, self.robot.nq), step)
+        return self._space.integrate(self._configuration("q", q), step)
 
     def difference(self, start: ArrayLike, end: ArrayLike) -> Array:
         """Return the shortest `v` (nv) for which `integrate(start, v)` is `end`."""
-        return self._space.difference(rows_of("start", start, self.robot.nq), rows_of("end", end, self.robot.nq))
+        return self._space.difference(self._configuration("start", start), self._configuration("end", end))
 
     def distance(self, q: ArrayLike, first: str, second: str) -> float:
         """Return the smallest distance between two links' collision shapes, in m; negative if they overlap.
 
-        A mesh counts as its convex hull. "world" names the shapes that belong to no link.
+        A mesh counts as its convex hull. "world" names the shapes that belong to no link. The depth of an overlap
+        is a way out that cannot be shortened by turning it a little: never too small, and usually the shortest.
         """
         return self._proximity.distance(exactly("q", q, self.robot.nq), first, second)
 
@@ -177,6 +178,12 @@ class Dynamics:
     def collides(self, q: ArrayLike) -> bool:
         """Say whether there are `overlaps`, other than of links of one URDF that overlap at rest too."""
         return self._proximity.collides(exactly("q", q, self.robot.nq))
+
+    def _configuration(self, name: str, q: ArrayLike) -> Array:
+        q = rows_of(name, q, self.robot.nq)
+        if self._space.turning_q.size:
+            check_quaternions(self.robot, q)
+        return q
 
     def _frame(self, name: str) -> int:
         if name not in self._frames:

@@ -12,6 +12,8 @@ from robosim.spatial import Array
 class JointHandle:
     """A handle on one joint, from `Simulation.joint`. Values are floats for a one-axis joint, else arrays."""
 
+    __slots__ = ("_name", "_q", "_tau", "_v")
+
     def __init__(self, joint: Joint, inputs: dict[str, Array]) -> None:
         self._name = joint.name
         self._q = inputs["q"][joint.q_index : joint.q_index + joint.nq]

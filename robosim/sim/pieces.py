@@ -48,3 +48,6 @@ OBSERVED = {
     "energy": Piece(World, "energy"),
     "cycle_gap": Piece(World, "cycle_gap"),
 }
+
+# How far some cycle or coupling stayed open during the last call.
+WIDEST_ERROR = Piece(World, "widest_error")

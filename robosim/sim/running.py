@@ -20,7 +20,7 @@ Controller = Callable[["Simulation"], object]
 def steps_a_period(control_rate: float | None, dt: float) -> int:
     if control_rate is None:
         return 1
-    steps = 1 / (control_rate * dt) if 0 < control_rate < math.inf else 0.0
+    steps = 1 / (control_rate * dt) if 1e-18 < control_rate * dt < math.inf else 0.0
     if round(steps) < 1 or abs(steps - round(steps)) > 1e-6 * steps:
         raise ValueError(
             f"control_rate must be the physics rate, {1 / dt:g} Hz, over a whole number, not {control_rate!r}"
@@ -64,7 +64,10 @@ class Run:
         stride = math.gcd(period if controller else 0, self._every if self._contacts is not None else 0) or steps
         for done in range(0, steps, stride or 1):
             if controller and done % period == 0:
+                before = sim._stepper.machine.steps_begun
                 controller(sim)
+                if sim._stepper.machine.steps_begun != before:
+                    raise RuntimeError("a controller must not step the simulation; run does that")
             if self._contacts is not None and done % self._every == 0:
                 self._contacts.append(sim.contacts())
             self._done, self._first_step = done, sim._stepper.steps_taken

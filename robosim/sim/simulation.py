@@ -27,6 +27,9 @@ from robosim.sim.trajectory import Trajectory
 from robosim.spatial import Array, frozen
 from robosim.tables.settings import options_of, settings_for
 
+# Assigning to one of these would silently do nothing.
+_OTHER_NAMES = {"qpos": "q", "qvel": "v", "qfrc_applied": "tau", "torque": "tau", "control": "ctrl"}
+
 
 class Simulation:
     """A robot in motion, with hard limits, loops, friction and contact. One thread at a time may use it.
@@ -62,6 +65,11 @@ class Simulation:
 
     def __setstate__(self, state: State) -> None:
         self.restore_state(state)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name in _OTHER_NAMES:
+            raise AttributeError(f"a Simulation has no {name}; write {_OTHER_NAMES[name]}")
+        super().__setattr__(name, value)
 
     def __repr__(self) -> str:
         return f"<Simulation of {self.robot.name!r} at t = {self.time:.6g} s>"
@@ -258,9 +266,14 @@ class Simulation:
     def _weightless(self) -> Dynamics:
         return Dynamics(self.robot, (0.0, 0.0, 0.0))
 
-    def _response(self, impulses: Array, holds_equalities: bool) -> Array:
-        """Return the change of `v` for each row of generalized impulses."""
-        has_equalities = self.robot.shape.cycles or self.robot.couplings
-        holds = holds_equalities and has_equalities and "equalities" not in self._stepper.settings.disabled
-        respond = self._weightless.constrained_forward if holds else self._weightless.forward
-        return np.array([respond(self._q, np.zeros(len(self._v)), impulse) for impulse in impulses])
+    def _response(self, impulses: Array) -> tuple[Array, float]:
+        """Return the change of `v` for each row of generalized impulses, with cycles and couplings holding.
+
+        The number is the inverse mass below which a response to these rows is mere rounding.
+        """
+        still = np.zeros(len(self._v))
+        response = np.array([self._weightless.forward(self._q, still, impulse) for impulse in impulses])
+        noise = 1e-11 * float(np.sum(impulses * response)) + 1e-25
+        if (self.robot.shape.cycles or self.robot.couplings) and "equalities" not in self._stepper.settings.disabled:
+            response = np.array([self._weightless.constrained_forward(self._q, still, impulse) for impulse in impulses])
+        return response, noise

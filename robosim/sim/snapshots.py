@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from robosim.sim.archives import StoredFileError
 from robosim.sim.arguments import check_quaternions, exactly
 from robosim.sim.link_forces import LinkForces
 from robosim.sim.state import State, check_owner, joint_signature
@@ -63,6 +64,8 @@ def _fits(stepper: Stepper, state: State, blank: State) -> bool:
     solver, names = state._solver, (*stepper.history.keys() - {"activation"}, "start_time")
     if not all(name in solver and solver[name].shape == blank._solver[name].shape for name in names):
         return False
+    if not all(np.isfinite(solver[name]).all() for name in names if not name.startswith("left_")):
+        raise StoredFileError("the state is damaged: what it holds for the solver is not finite")
     # Kernels take these counts as indices.
     counts = solver["contact_count"].ravel()
     are_counts_sound = bool(((counts >= 0) & (counts <= stepper.memory_slots)).all())

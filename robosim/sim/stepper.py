@@ -3,7 +3,10 @@
 import ctypes
 import warnings
 from functools import cached_property
+from inspect import currentframe
+from itertools import takewhile
 from time import perf_counter
+from traceback import walk_stack
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +19,7 @@ from robosim.kernels.machine import Machine
 from robosim.kernels.observations import observe
 from robosim.kernels.records import Actuator, Dof, Mechanism
 from robosim.kernels.step import HIGHEST_SPEED
+from robosim.model.robot import Robot
 from robosim.sim.arguments import check_quaternions, finite_array
 from robosim.sim.contact import Contact
 from robosim.sim.pieces import HISTORY, INPUTS
@@ -28,6 +32,17 @@ from robosim.tables.settings import Settings
 # Python sees Ctrl-C only between compiled calls, so a long one is cut into slices of about this many seconds.
 _SLICE = 0.02
 _FIRST_SLICE_STEPS = 16
+
+
+def warn_if_open(robot: Robot, error: float, where: str) -> bool:
+    """Warn, as from the user's own line, if a cycle or coupling stayed open. Return whether one did."""
+    if error > OPEN_ERROR:
+        frames = takewhile(
+            lambda entry: entry[0].f_globals.get("__name__", "").startswith("robosim."), walk_stack(currentframe())
+        )
+        message = f"{robot.name!r}: a cycle or coupling does not close {where}; robosim validate says which cannot"
+        warnings.warn(message, RuntimeWarning, stacklevel=1 + len(list(frames)))
+    return error > OPEN_ERROR
 
 
 class Stepper:
@@ -87,10 +102,7 @@ class Stepper:
             self.check_inputs()
             raise SimulationError(self._account_of_divergence())
         error, world["widest_error"] = world["widest_error"].item(), 0.0
-        if error > OPEN_ERROR and not self._has_warned:
-            self._has_warned = True
-            message = f"{self.robot.name!r}: a cycle or coupling does not close at t = {self.time:.6g} s"
-            warnings.warn(f"{message}; robosim validate says which cannot", RuntimeWarning, stacklevel=5)
+        self._has_warned = self._has_warned or warn_if_open(self.robot, error, f"at t = {self.time:.6g} s")
 
     def check_inputs(self) -> None:
         """Raise if something that was written in place cannot be used."""

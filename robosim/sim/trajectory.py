@@ -125,10 +125,7 @@ class Trajectory:
             joints = dict(zip(map(str, arrays["joint_names"]), arrays["joint_sizes"].tolist(), strict=True))
             links, actuators = (tuple(map(str, arrays[key])) for key in ("link_names", "actuator_names"))
             kept = {name: arrays[name] for name in ("time", "q", "v", *_OPTIONAL) if name in arrays}
-            widths = sum(_POSITION_COUNTS[size] for size in joints.values()), sum(joints.values())
-            for name, width in zip("qv", widths, strict=True):
-                if kept[name].shape[-2:] != (len(kept["time"]), width) or kept[name].dtype.kind != "f":
-                    raise ValueError(name)
+            _check_shapes(kept, joints, len(links), len(actuators))
             contacts = contacts_from_arrays(arrays, len(kept["time"]))
         except (TypeError, ValueError, KeyError, IndexError):
             raise StoredFileError(f"{os.fspath(path)}: the trajectory is damaged") from None
@@ -148,6 +145,16 @@ class Trajectory:
                 return start if count == 1 else slice(start, start + count)
             start += count
         raise unknown_name("moving joint", joint, self._names.joints)
+
+
+def _check_shapes(arrays: dict[str, Any], joints: dict[str, int], links: int, actuators: int) -> None:
+    worlds, frames = arrays["q"].shape[:-2], len(arrays["time"])
+    nq, nv = sum(_POSITION_COUNTS[size] for size in joints.values()), sum(joints.values())
+    of_a_frame = {"q": (nq,), "v": (nv,), "torque": (nv,), "ctrl": (actuators,), "poses": (links, 4, 4)}
+    for name, array in arrays.items():
+        shape = {"time": (frames,), "diverged": worlds}.get(name, (*worlds, frames, *of_a_frame.get(name, ())))
+        if len(worlds) > 1 or array.shape != shape or array.dtype.kind != ("b" if name == "diverged" else "f"):
+            raise ValueError(name)
 
 
 def _archive_of(trajectory: Trajectory) -> dict[str, Any]:

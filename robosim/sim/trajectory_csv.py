@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
@@ -26,7 +27,9 @@ def write_csv(path: StrPath, arrays: Mapping[str, Array], joints: Mapping[str, i
     if arrays["q"].ndim != 2:
         raise StoredFileError(f"{os.fspath(path)}: a CSV file holds one world; save .npz, or take .world(index) first")
     present = [name for name in _COLUMNS if name in arrays]
-    header = [_as_text(title) for name in present for title in _titles(name, joints, actuators)]
+    titles = [(name, title) for name in present for title in _titles(name, joints, actuators)]
+    uses = Counter(title for _, title in titles)  # A joint may be named "time".
+    header = [_as_text(title + ".position" * (name == "q" and uses[title] > 1)) for name, title in titles]
     with replacing(path) as stream, io.TextIOWrapper(stream, encoding="utf-8", newline="") as text:
         writer = csv.writer(text)
         writer.writerow(header)

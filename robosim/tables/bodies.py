@@ -27,6 +27,7 @@ def add_bodies(pools: Pools, tree: Tree, masses: Masses) -> None:
         fields = {"index": index, "island": index, "alone": pools.integers([index]), "shift": pools.reals(dofs.length)}
         fields["has_translations"] = any(tree.robot.shape.dof_info[tree.joints[b].index].translations for b in bodies)
         fields["turning_bodies"] = pools.integers([b - bodies.start for b in bodies if tree.joints[b].nv > 1])
+        fields["is_lone_body"] = len(bodies) == 1 and dofs.length == 6
         angles = [tree.joints[body].q_index for body in bodies if tree.joints[body].type is JointType.REVOLUTE]
         fields |= {"first_angle": min(angles), "angle_count": max(angles) + 1 - min(angles)} if angles else {}
         pools.add("Mechanism", bodies=Span(bodies.start, len(bodies)), dofs=dofs, length=length, **fields)

@@ -8,6 +8,7 @@ import numpy as np
 
 from robosim.description import Activation
 from robosim.model.robot import Robot
+from robosim.spatial import Array
 from robosim.tables import laws
 from robosim.tables.bodies import add_bodies, add_frames, add_loads
 from robosim.tables.collision_pairs import collision_pairs, without_idle
@@ -15,7 +16,7 @@ from robosim.tables.coordinates import Coordinates
 from robosim.tables.drives import add_drives, add_governors, drives_of
 from robosim.tables.equalities import add_equalities, cycle_frames
 from robosim.tables.geoms import add_scene, needs_general_routine
-from robosim.tables.masses import Masses, body_masses
+from robosim.tables.masses import Masses, body_masses, rest_inertias
 from robosim.tables.members import Members, members_of, ties_of
 from robosim.tables.pools import Pools, Span, Tables
 from robosim.tables.refusals import refuse_impossible
@@ -47,10 +48,12 @@ def for_stepping(
 ) -> Flattened:
     has_equalities = "equalities" not in settings.disabled
     tree, pools, masses = _start(tree_of(robot, ties_of(robot, has_equalities)))
-    refuse_impossible(tree, masses, settings)
+    inertias = rest_inertias(tree, masses)
+    refuse_impossible(tree, masses, inertias, settings)
+    laws.calm_stiff_joints(pools, inertias, settings.dt)
     add_loads(pools, tree)
     for index, members in enumerate(members_of(tree, has_equalities)):
-        _add_constraints(Coordinates(pools, tree, index), members, index, settings, friction_everywhere)
+        _add_constraints(Coordinates(pools, tree, index), members, settings, inertias, friction_everywhere)
     if not has_equalities:
         _add_cut_cycles(pools, tree)
     pairs = None if "contacts" in settings.disabled else without_idle(collision_pairs(tree, settings, excluded_links))
@@ -79,9 +82,9 @@ def _start(tree: Tree) -> tuple[Tree, Pools, Masses]:
 
 
 def _add_constraints(
-    coordinates: Coordinates, members: Members, mechanism: int, settings: Settings, friction_everywhere: bool
+    coordinates: Coordinates, members: Members, settings: Settings, inertias: Array, friction_everywhere: bool
 ) -> None:
-    pools = coordinates.pools
+    pools, mechanism = coordinates.pools, coordinates.mechanism
     fields = pools.rows["Mechanism"][mechanism]
     start = {record: pools.count(record) for record in ("Coordinate", "Law", "Drive", "Actuator")}
     others = laws.beyond_the_tree(coordinates, members, add_equalities(coordinates, members, mechanism))
@@ -93,7 +96,7 @@ def _add_constraints(
     fields["bounds"] = pools.since("Law", start["Law"])
     if "friction" not in settings.disabled:
         laws.add_friction(coordinates, others, friction_everywhere)
-    laws.add_dampers(coordinates, others)
+    laws.add_dampers(coordinates, others, inertias, settings.dt)
     add_drives(pools, drives, settings)
     fields.update(
         has_springs=laws.add_springs(coordinates, others),

@@ -19,6 +19,7 @@ class Coordinate(NamedTuple):
 class Coordinates:
     def __init__(self, pools: Pools, tree: Tree, mechanism: int) -> None:
         self.pools, self.tree, self.bodies = pools, tree, tree.mechanisms[mechanism]
+        self.mechanism = mechanism
         self.length: float = pools.rows["Mechanism"][mechanism]["length"]
         self.measures_rotations = False
         self._made: dict[object, Coordinate] = {}

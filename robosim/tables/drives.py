@@ -3,8 +3,9 @@
 import math
 from dataclasses import dataclass, field
 
-from robosim.description import Activation, Actuator, JointType
+from robosim.description import Activation, Actuator, JointType, Tendon
 from robosim.description.drives import UNBOUNDED
+from robosim.model.robot import Robot
 from robosim.tables.coordinates import Coordinate, Coordinates
 from robosim.tables.kinds import LawKind
 from robosim.tables.laws import add_law
@@ -36,9 +37,8 @@ def drives_of(coordinates: Coordinates, members: Members) -> list[Drive]:
     for actuator in members.actuators:
         if actuator.tendon:
             tendon = tendon_named(robot, actuator.tendon)
-            # A row could not honour the clamps of the joints that the tendon pulls on.
-            is_unclamped = all(robot.joint(name).actuator_range == UNBOUNDED for name in tendon.joints)
-            drive = Drive(coordinates.of_tendon(tendon), tendon.actuator_range, may_be_implicit=is_unclamped)
+            bounds = _one_clamp(robot, tendon)
+            drive = Drive(coordinates.of_tendon(tendon), bounds or tendon.actuator_range, may_be_implicit=bool(bounds))
         elif (joint := robot.joint(str(actuator.joint))).nv == 1:
             drive = Drive(coordinates.of_joint(joint), is_on_joint=True)
         else:
@@ -46,6 +46,20 @@ def drives_of(coordinates: Coordinates, members: Members) -> list[Drive]:
             drive = Drive(coordinate, gears=(1.0, float(joint.type is JointType.SPHERICAL)))
         drives.setdefault(drive.coordinate.row, drive).actuators.append(actuator)
     return sorted(drives.values(), key=lambda drive: drive.is_on_joint)
+
+
+def _one_clamp(robot: Robot, tendon: Tendon) -> tuple[float, float] | None:
+    """Return a clamp on a tendon's force that does what those of its joints do too. A row can have only one."""
+    terms = [(robot.joint(name), c) for name, c in zip(tendon.joints, tendon.coefficients, strict=True) if c]
+    clamps = {tuple(sorted(end / coefficient for end in joint.actuator_range)) for joint, coefficient in terms}
+    if clamps <= {UNBOUNDED}:
+        return tendon.actuator_range
+    pulled = [tendon_named(robot, a.tendon) for a in robot.actuators if a.tendon not in (None, tendon.name)]
+    shared = {a.joint for a in robot.actuators} | {name for other in pulled for name in other.joints}
+    if len(clamps) > 1 or any(joint.name in shared or joint.compensates_by_actuator for joint, _ in terms):
+        return None
+    lower, upper = clamps.pop()
+    return max(lower, tendon.actuator_range[0]), min(upper, tendon.actuator_range[1])
 
 
 def add_governors(pools: Pools, drives: list[Drive]) -> None:

@@ -83,7 +83,7 @@ def _memory_slots(shape: Shape) -> int:
 def _shape_fields(shape: Shape, hull: Hull | None) -> dict[str, Any]:
     fields: dict[str, Any] = {"kind": int(_kind(shape))}
     if hull is not None:
-        spans = {"vertices": hull.vertices, "faces": hull.faces}
+        spans = {"vertices": hull.vertices, "faces": hull.faces, "is_rough": hull.is_rough}
         return fields | spans | {"center": hull.center, "size": hull.half_size, "radius": hull.radius}
     if shape.kind is ShapeKind.PLANE:
         return fields | {"radius": 1e100}
@@ -121,6 +121,7 @@ def _scratch(pools: Pools) -> dict[str, Span]:
         "first_feature": pools.reals(MOST_FACE_CORNERS, each=3),
         "second_feature": pools.reals(MOST_FACE_CORNERS, each=3),
         "clipped": pools.reals(4 * clipped, each=3),
-        "points": pools.reals(clipped + 1, each=3),
-        "gaps": pools.reals(clipped + 1),
+        "outline": pools.reals(MOST_FACE_CORNERS, each=3),
+        "points": pools.reals(clipped + 12, each=3),
+        "gaps": pools.reals(clipped + 12),
     }

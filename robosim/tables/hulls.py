@@ -10,6 +10,7 @@ from robosim.tables.pools import Pools, Span
 
 MOST_FACE_CORNERS = 16
 _COPLANAR = 1 - 1e-8  # Single-precision files leave the triangles of a flat face this far from parallel.
+_ALMOST_COPLANAR = 0.9995
 
 
 class Hull(NamedTuple):
@@ -20,10 +21,11 @@ class Hull(NamedTuple):
     center: Array
     half_size: Array
     radius: float
+    is_rough: bool
 
 
 def add_hull(pools: Pools, points: Array) -> Hull:
-    corners, triangles, normals, groups = _hull(points)
+    corners, triangles, normals, groups, is_rough = _hull(points)
     center = corners.mean(axis=0)
     corners = corners - center
     neighbours: list[set[int]] = [set() for _ in corners]
@@ -42,11 +44,11 @@ def add_hull(pools: Pools, points: Array) -> Hull:
         outline = triangles[group[0]] if len(group) == 1 else _outline(corners, triangles[group], normals[group[0]])
         pools.add("Face", normal=normals[group[0]], corners=pools.integers(outline.tolist()))
     spans = pools.since("Vertex", first_vertex), pools.since("Face", first_face)
-    return Hull(*spans, center, np.abs(corners).max(axis=0), float(np.linalg.norm(corners, axis=1).max()))
+    return Hull(*spans, center, np.abs(corners).max(axis=0), float(np.linalg.norm(corners, axis=1).max()), is_rough)
 
 
-def _hull(points: Array) -> tuple[Array, NDArray[np.int64], Array, NDArray[np.int64]]:
-    """Return the corners, anticlockwise triangles, their normals, and which flat face each is part of."""
+def _hull(points: Array) -> tuple[Array, NDArray[np.int64], Array, NDArray[np.int64], bool]:
+    """Return the corners, anticlockwise triangles, their normals, the flat face of each, and whether it is rough."""
     from scipy.sparse import coo_array, csgraph
     from scipy.spatial import ConvexHull, QhullError
 
@@ -60,9 +62,11 @@ def _hull(points: Array) -> tuple[Array, NDArray[np.int64], Array, NDArray[np.in
     a, b, c = corners[triangles].swapaxes(0, 1)
     is_clockwise = (np.cross(b - a, c - a) * normals).sum(axis=1) < 0
     triangles[is_clockwise] = triangles[is_clockwise, ::-1]
-    one, side = np.nonzero((normals[:, None] * normals[hull.neighbors]).sum(axis=2) > _COPLANAR)
+    cosines = (normals[:, None] * normals[hull.neighbors]).sum(axis=2)
+    one, side = np.nonzero(cosines > _COPLANAR)
+    is_rough = bool(((cosines > _ALMOST_COPLANAR) & (cosines <= _COPLANAR)).any())
     graph = coo_array((np.ones(len(one)), (one, hull.neighbors[one, side])), shape=(len(triangles),) * 2)
-    return corners, triangles, normals, csgraph.connected_components(graph, directed=False)[1]
+    return corners, triangles, normals, csgraph.connected_components(graph, directed=False)[1], is_rough
 
 
 def _outline(corners: Array, triangles: NDArray[np.int64], normal: Array) -> NDArray[np.int64]:

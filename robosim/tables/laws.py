@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from robosim.description import CycleKind, Joint, JointType, Tendon
+from robosim.spatial import Array
 from robosim.tables.coordinates import Coordinate, Coordinates, spring_rests
 from robosim.tables.kinds import LawKind
 from robosim.tables.members import Members
@@ -19,15 +20,25 @@ def add_law(pools: Pools, kind: LawKind, coordinate: Coordinate, **fields: Any) 
     return pools.add("Law", kind=int(kind), coordinate=coordinate.row, scale=coordinate.scale, **fields)
 
 
-def _is_limited(element: Joint | Tendon) -> bool:
+def wraps_around(element: Joint | Tendon) -> bool:
+    """Say whether it has a limit that cannot be held, since the angle of a hinge cycle does not count turns."""
+    is_hinge_cycle = isinstance(element, Joint) and element.cycle_kind is CycleKind.HINGE
+    return is_hinge_cycle and _has_bounds(element) and element.upper - element.lower >= math.tau
+
+
+def _has_bounds(element: Joint | Tendon) -> bool:
     return element.lower > -math.inf or element.upper < math.inf
+
+
+def is_limited(element: Joint | Tendon) -> bool:
+    return _has_bounds(element) and not wraps_around(element)
 
 
 def beyond_the_tree(coordinates: Coordinates, members: Members, cycles: list[int]) -> Measured:
     """Return the tendons and the hinge and slider cycles that have a limit, spring, damper or friction."""
 
     def has_laws(element: Joint | Tendon) -> bool:
-        return _is_limited(element) or any((element.stiffness, element.damping, element.friction))
+        return is_limited(element) or any((element.stiffness, element.damping, element.friction))
 
     found: Measured = [(tendon, coordinates.of_tendon(tendon)) for tendon in members.tendons if has_laws(tendon)]
     for joint, cycle in zip(members.cycles, cycles, strict=True):
@@ -54,14 +65,14 @@ def add_springs(coordinates: Coordinates, others: Measured) -> bool:
 
 def add_limits(coordinates: Coordinates, others: Measured) -> None:
     pools = coordinates.pools
-    for joint in filter(_is_limited, _joints(coordinates)):
+    for joint in filter(is_limited, _joints(coordinates)):
         if joint.nv == 1:
             bounds = {"lower": joint.lower, "upper": joint.upper, "q_index": joint.q_index}
             add_law(pools, LawKind.LIMIT, coordinates.of_joint(joint), **bounds)
         elif joint.type is JointType.SPHERICAL:
             add_law(pools, LawKind.LIMIT, coordinates.of_cone(joint), lower=-math.inf, upper=joint.upper)
     for element, coordinate in others:
-        if _is_limited(element):
+        if is_limited(element):
             add_law(pools, LawKind.LIMIT, coordinate, lower=element.lower, upper=element.upper)
 
 
@@ -76,8 +87,20 @@ def add_friction(coordinates: Coordinates, others: Measured, everywhere: bool) -
             add_law(coordinates.pools, LawKind.FRICTION, coordinate, strength=element.friction)
 
 
-def add_dampers(coordinates: Coordinates, others: Measured) -> None:
-    """A joint's own damping needs no law: it is part of its dofs."""
+def calm_stiff_joints(pools: Pools, inertias: Array, dt: float) -> None:
+    """A spring that swings too fast for the step to follow is damped away, as by backward Euler."""
+    for dof, inertia in zip(pools.rows["Dof"], inertias, strict=True):
+        if dt * dt * dof["stiffness"] > 4 * inertia:
+            dof["damping"] += 0.75 * dt * dof["stiffness"]
+
+
+def add_dampers(coordinates: Coordinates, others: Measured, inertias: Array, dt: float) -> None:
+    """A joint's own damping needs no law: it is part of its dofs. A stiff spring that is never slack gets one."""
+    pools = coordinates.pools
     for element, coordinate in others:
-        if element.damping:
-            add_law(coordinates.pools, LawKind.DAMPER, coordinate, strength=element.damping)
+        terms = pools.rows["Term"][pools.rows["Coordinate"][coordinate.row]["terms"].indices]
+        inverse_mass = sum(term["coefficient"] ** 2 / inertias[term["dof"]] for term in terms)
+        is_taut = isinstance(element, Joint) or element.spring_range[0] == element.spring_range[1]
+        is_stiff = is_taut and dt * dt * element.stiffness * inverse_mass > 1
+        if strength := element.damping + is_stiff * dt * element.stiffness:
+            add_law(pools, LawKind.DAMPER, coordinate, strength=strength)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from robosim.description import JointType
 from robosim.spatial import Array
 from robosim.tables.tree import Tree
 
@@ -54,3 +55,37 @@ def point_inertias(mass: Array, offset: Array) -> Array:
     """Return the parallel-axis terms (…×3×3) of masses (…) at offsets (…×3)."""
     products = mass[..., None, None] * offset[..., :, None] * offset[..., None, :]
     return np.asarray(np.trace(products, axis1=-2, axis2=-1)[..., None, None] * np.eye(3) - products)
+
+
+def rest_inertias(tree: Tree, masses: Masses) -> Array:
+    """Return the inertia that each dof moves at rest, with all other joints locked; zero where there is none.
+
+    The rotations of a spherical or free joint all get that about its easiest axis.
+    """
+    mass, moment, inertia = _composites(tree, masses)
+    found: list[float] = []
+    for body, joint in enumerate(tree.joints):
+        felt, axis = inertia[body], tree.rest_poses[body, :3, 2]
+        if joint.type is JointType.FREE and mass[body] > 0:
+            felt = felt - point_inertias(1 / mass[body], moment[body])
+        least = axis @ felt @ axis if joint.nv == 1 else np.linalg.eigvalsh(felt)[0]
+        turning = least if least > 1e-13 * inertia[body].trace() else 0.0
+        _, translations, rotations = tree.robot.shape.dof_info[joint.index]
+        found += [max(mass[body], 0.0) + joint.armature] * translations + [turning + joint.armature] * rotations
+    return np.array(found)
+
+
+def _composites(tree: Tree, masses: Masses) -> tuple[Array, Array, Array]:
+    """Return the mass and its first and second moments below each joint, about that joint and in world axes."""
+    R_WB, origins = tree.rest_poses[:, :3, :3], tree.rest_poses[:, :3, 3]
+    mass, centers = masses.mass[:-1].copy(), (R_WB @ masses.center[:-1, :, None])[..., 0]
+    moment = mass[:, None] * centers
+    inertia = R_WB @ masses.inertia[:-1] @ R_WB.swapaxes(1, 2) + point_inertias(mass, centers)
+    for body in range(len(tree.joints) - 1, -1, -1):
+        if (parent := tree.parents[body]) >= 0:
+            offset = origins[body] - origins[parent]
+            products = np.outer(offset, moment[body] + 0.5 * mass[body] * offset)
+            inertia[parent] += inertia[body] + 2 * products.trace() * np.eye(3) - products - products.T
+            moment[parent] += moment[body] + mass[body] * offset
+            mass[parent] += mass[body]
+    return mass, moment, inertia

@@ -1,33 +1,38 @@
 """What cannot be simulated, said before the first step and before any wait for the compiler."""
 
 import math
+import warnings
 from collections.abc import Iterator
 
 import numpy as np
 
-from robosim.description import Joint, JointType, Link, Tendon
+from robosim.description import Joint, Link, Tendon
 from robosim.diagnostics import SimulationError, Source
-from robosim.tables.masses import Masses, point_inertias
+from robosim.model.rest import mass_matrix
+from robosim.spatial import Array
+from robosim.tables.laws import wraps_around
+from robosim.tables.masses import Masses, rest_inertias
 from robosim.tables.settings import Settings
 from robosim.tables.tree import Tree
 
 _REMEDY = "give it an inertial, or load with fill_inertia=True (--fill-inertia) to estimate one from its shapes"
-_SHOWN = 5
+_SHOWN, _MOST_DOFS_EXAMINED = 5, 300
 
 
 class UnusableError(SimulationError, ValueError):
     """A robot or a state holds numbers that no simulation can start from."""
 
 
-def refuse_impossible(tree: Tree, masses: Masses, settings: Settings) -> None:
-    causes = [*_inertia_causes(tree, masses), *_joint_causes(tree, settings)]
+def refuse_impossible(tree: Tree, masses: Masses, inertias: Array, settings: Settings) -> None:
+    causes = list(_inertia_causes(tree, masses, inertias)) or list(_singular_causes(tree, masses))
+    causes += [*_joint_causes(tree, settings)]
     if causes:
         more = [f"and {len(causes) - _SHOWN} more; robosim validate lists them"] * (len(causes) > _SHOWN)
         raise UnusableError(f"cannot simulate {tree.robot.name!r}: " + "; ".join(causes[:_SHOWN] + more))
 
 
 def refuse_missing_inertia(tree: Tree, masses: Masses) -> None:
-    if cause := next(_inertia_causes(tree, masses), None):
+    if cause := next(_inertia_causes(tree, masses, rest_inertias(tree, masses)), None):
         raise UnusableError(f"{tree.robot.name!r} has no forward dynamics: {cause}")
 
 
@@ -35,16 +40,32 @@ def _at(source: Source) -> str:
     return f" ({source})" if str(source) else ""
 
 
-def _inertia_causes(tree: Tree, masses: Masses) -> Iterator[str]:
+def _inertia_causes(tree: Tree, masses: Masses, inertias: Array) -> Iterator[str]:
     moments = np.linalg.eigvalsh(masses.inertia)
     is_negative = (masses.mass < 0) | (moments[:, 0] < -1e-9 * np.abs(moments).max(axis=1))
-    is_empty = _moves_nothing(tree, masses)
     for body, joint in enumerate(tree.joints):
         link = _named_link(tree, joint)
         if is_negative[body]:
             yield f"link {link.name!r}{_at(link.source)} has a negative mass or moment of inertia: {_REMEDY}"
-        elif is_empty[body]:
+        elif not inertias[tree.dofs_of(body)].all():
             yield f"link {link.name!r}{_at(link.source)} moves on joint {joint.name!r} but has no inertia: {_REMEDY}"
+
+
+def _singular_causes(tree: Tree, masses: Masses) -> Iterator[str]:
+    """Joints with nothing but massless links between them may move against each other with no inertia at all."""
+    robot = tree.robot
+    hollow = [
+        j for j, mass in zip(tree.joints, masses.mass, strict=False) if not (mass or robot.links[j.index].is_filler)
+    ]
+    if not hollow or robot.nv > _MOST_DOFS_EXAMINED:
+        return
+    matrix = mass_matrix(robot, robot.rest_pose)
+    strengths, motions = np.linalg.eigh(matrix / np.sqrt(np.outer(matrix.diagonal(), matrix.diagonal())))
+    if strengths[0] < 1e-12:
+        link = robot.links[
+            max(hollow, key=lambda joint: abs(motions[joint.v_index : joint.v_index + joint.nv, 0]).max()).index
+        ]
+        yield f"link {link.name!r}{_at(link.source)} has no inertia, and can move while all that has some stays: {_REMEDY}"
 
 
 def _named_link(tree: Tree, joint: Joint) -> Link:
@@ -54,31 +75,6 @@ def _named_link(tree: Tree, joint: Joint) -> Link:
     return tree.robot.links[index]
 
 
-def _moves_nothing(tree: Tree, masses: Masses) -> list[bool]:
-    """Say for each joint whether, at rest, some motion of it meets no inertia at all."""
-    R_WB, origins = tree.rest_poses[:, :3, :3], tree.rest_poses[:, :3, 3]
-    mass, centers = masses.mass.copy(), (R_WB @ masses.center[:-1, :, None])[..., 0]
-    moment = masses.mass[:-1, None] * centers
-    inertia = R_WB @ masses.inertia[:-1] @ R_WB.swapaxes(1, 2) + point_inertias(masses.mass[:-1], centers)
-    for body in range(len(tree.joints) - 1, -1, -1):
-        if (parent := tree.parents[body]) >= 0:
-            offset = origins[body] - origins[parent]
-            products = np.outer(offset, moment[body] + 0.5 * mass[body] * offset)
-            inertia[parent] += inertia[body] + 2 * products.trace() * np.eye(3) - products - products.T
-            moment[parent] += moment[body] + mass[body] * offset
-            mass[parent] += mass[body]
-    found = []
-    for body, joint in enumerate(tree.joints):
-        felt = inertia[body]
-        if joint.type is JointType.FREE and mass[body] > 0:
-            felt = felt - point_inertias(1 / mass[body], moment[body])
-        least = R_WB[body, :, 2] @ felt @ R_WB[body, :, 2] if joint.nv == 1 else np.linalg.eigvalsh(felt)[0]
-        turns_nothing = joint.type is not JointType.PRISMATIC and least <= 1e-13 * inertia[body].trace()
-        slides_nothing = joint.type in (JointType.PRISMATIC, JointType.FREE) and mass[body] <= 0
-        found.append(bool(turns_nothing or slides_nothing) and joint.armature <= 0)
-    return found
-
-
 def _joint_causes(tree: Tree, settings: Settings) -> Iterator[str]:
     elements: list[Joint | Tendon] = [*tree.robot.joints, *tree.robot.tendons]
     for element in elements:
@@ -86,5 +82,9 @@ def _joint_causes(tree: Tree, settings: Settings) -> Iterator[str]:
         is_usable = element.lower <= element.upper and element.lower < math.inf and element.upper > -math.inf
         if not is_usable and "limits" not in settings.disabled:
             yield f"{name} has the limits {element.lower:g} to {element.upper:g}: correct them, or disable limits"
+        if is_usable and "limits" not in settings.disabled and wraps_around(element):
+            warnings.warn(
+                f"{name} closes a cycle and has a range of a turn or more: it is left unlimited", stacklevel=2
+            )
         if min(element.damping, element.friction, getattr(element, "armature", 0.0)) < 0:
             yield f"{name} has a negative damping, friction or armature"

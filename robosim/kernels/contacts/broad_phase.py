@@ -1,10 +1,10 @@
 """Finds the pairs of geoms that may touch within a step, by sweeping their boxes along one axis."""
 
-from robosim.kernels.algebra import Pose, Vec3, dot, norm, place
+from robosim.kernels.algebra import ZERO, Pose, Vec3, dot, norm, place
 from robosim.kernels.contacts.narrow_phase import collide
 from robosim.kernels.contacts.records import Geom, Scene
 from robosim.kernels.kinematics import world_pose
-from robosim.kernels.language import formula, kernel, stage
+from robosim.kernels.language import formula, kernel, part, stage
 from robosim.kernels.spatial import point_velocity
 from robosim.kernels.world import World
 from robosim.tables.kinds import GeomKind
@@ -25,19 +25,34 @@ def place_geoms(world: World) -> None:
         body = geom.body
         if not body.mechanism.is_asleep:
             velocity, lever = body.last_dof.response, 0.0 if geom.kind == GeomKind.SPHERE else geom.radius
-            speed = norm(point_velocity(velocity, place(body.pose, geom.frame.position)))
-            geom.reach = world.dt * (speed + norm(velocity.angular) * lever)
+            center = place(body.pose, geom.frame.position)
+            geom.travel = point_velocity(body.velocity, center) * world.dt
+            geom.reach = world.dt * (norm(point_velocity(velocity, center)) + norm(velocity.angular) * lever)
             fastest = max(fastest, geom.reach)
     for geom in world.scene.geoms:
         mechanism = geom.body.mechanism
         if not mechanism.is_asleep:
-            # An impact can hand a slow body the speed of the fastest.
+            # An impact can hand a slow body the speed of the fastest; `share_reach` sees to the worst cases.
             place_geom(geom, geom.reach + min(fastest, geom.radius) + geom.slop)
         elif not mechanism.is_placed:
+            geom.travel = ZERO
             place_geom(geom, 0.0)
     for mechanism in world.mechanisms:
         mechanism.is_placed = True
     world.ground.mechanism.is_placed = True
+
+
+@stage
+def share_reach(scene: Scene) -> bool:
+    """Give a geom the reach of a far faster one that may strike it. Return whether contacts must be found again."""
+    has_grown = False
+    for contact in part(scene.contacts, 0, scene.contact_count):
+        reach = max(contact.first.reach, contact.second.reach)
+        for geom in (contact.first, contact.second):
+            if reach > geom.reach + geom.radius and not geom.body.mechanism.is_asleep:
+                place_geom(geom, reach)
+                has_grown = True
+    return has_grown
 
 
 @kernel

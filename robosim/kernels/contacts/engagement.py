@@ -50,14 +50,16 @@ def engage_contacts(world: World, island: Table[int]) -> Mask:
             closes = contact.gap + world.dt * min(parting, 0.0) < 0.1 * contact.slop
             if closes or dot(contact.impulse, contact.normal) > 0.0:
                 contact.is_engaged = found = True
-                contact.slowest = _slowest_parting(world, contact)
+                contact.slowest = _slowest_parting(world, contact, parting)
     return found
 
 
 @kernel
-def _slowest_parting(world: World, contact: Contact) -> float:
+def _slowest_parting(world: World, contact: Contact, parting: float) -> float:
     if contact.restitution > 0.0:
         approach = _speed_before(contact.first.body, contact) - _speed_before(contact.second.body, contact)
         if approach > max(_SLOWEST_BOUNCE, 4.0 * world.dt * norm(world.gravity)):
-            return contact.restitution * approach
+            # Between RK4's flights, which end on whole steps, the body must pay for the step that it climbs.
+            gained = min(max(-parting - approach, 0.0), approach) if world.uses_rk4 else 0.0
+            return contact.restitution * (approach - gained)
     return -max(contact.gap, 0.0) / world.dt

@@ -2,7 +2,7 @@
 
 from robosim.kernels.algebra import Vec3, cross, dot
 from robosim.kernels.contacts.records import Scene
-from robosim.kernels.language import kernel, stage
+from robosim.kernels.language import Real, Table, kernel, part, stage
 
 # A later point must be better by this factor, so that rounding does not change the choice from step to step.
 _CLEARLY = 1.001
@@ -17,26 +17,32 @@ def add_point(scene: Scene, on_first: Vec3, normal: Vec3, gap: float, margin: fl
 
 
 @kernel
-def _move_to(scene: Scene, index: int, slot: int) -> None:
-    scene.points[slot], scene.points[index] = scene.points[index], scene.points[slot]
-    scene.gaps[slot], scene.gaps[index] = scene.gaps[index], scene.gaps[slot]
+def least_gap(scene: Scene) -> float:
+    least = 1e300
+    for index in range(scene.point_count):
+        least = min(least, scene.gaps[index])
+    return least
+
+
+@kernel
+def keep_four(scene: Scene, start: int, normal: Vec3, slop: float) -> None:
+    """Thin out the points from `start` on."""
+    count = scene.point_count - start
+    if count > 4:
+        _bring_forward(part(scene.points, start, count), part(scene.gaps, start, count), normal, slop)
+        scene.point_count = start + 4
 
 
 @stage
-def keep_four(scene: Scene, normal: Vec3, slop: float) -> None:
-    """Keep the deepest point, the one farthest from it, and the farthest on each side of their line."""
-    points, deepest = scene.points, 0
-    for index in range(1, scene.point_count):
-        if scene.gaps[index] < scene.gaps[deepest] - 0.1 * slop:
-            deepest = index
-    _move_to(scene, deepest, 0)
-    for slot in range(1, 4):
+def _bring_forward(points: Table[Vec3], gaps: Table[Real], normal: Vec3, slop: float) -> None:
+    """Put first the deepest point, the one farthest from it, and the farthest on each side of their line."""
+    for slot in range(4):
         side = cross(normal, points[1] - points[0]) * (1.0 if slot == 2 else -1.0)
         best, highest = slot, 0.0
-        for index in range(slot, scene.point_count):
+        for index in range(slot, len(points)):
             offset = points[index] - points[0]
             score = dot(offset, offset if slot == 1 else side)
-            if score > highest * _CLEARLY:
+            is_better = gaps[index] < gaps[best] - 0.1 * slop if slot == 0 else score > highest * _CLEARLY
+            if is_better:
                 best, highest = index, score
-        _move_to(scene, best, slot)
-    scene.point_count = 4
+        points[slot], points[best], gaps[slot], gaps[best] = points[best], points[slot], gaps[best], gaps[slot]

@@ -1,9 +1,9 @@
 """A plane against any other shape."""
 
 from robosim.kernels.algebra import Vec3, dot
-from robosim.kernels.contacts.manifold import add_point
+from robosim.kernels.contacts.manifold import add_point, keep_four
 from robosim.kernels.contacts.records import Geom, Scene
-from robosim.kernels.contacts.shapes import feature, support
+from robosim.kernels.contacts.shapes import feature, outline, support
 from robosim.kernels.language import kernel, part, stage
 from robosim.tables.kinds import GeomKind
 
@@ -28,6 +28,12 @@ def touch_plane(scene: Scene, plane: Geom, geom: Geom, margin: float) -> Vec3:
         has_lowest |= dot(point - lowest, normal) < 0.1 * geom.slop
     if not has_lowest:
         _add(scene, plane, geom, lowest, margin)
+    keep_four(scene, 0, normal, geom.slop)
+    if geom.is_rough:
+        start = scene.point_count
+        for point in outline(geom, -normal, scene.outline):
+            _add(scene, plane, geom, point, margin)
+        keep_four(scene, start, normal, geom.slop)
     return normal
 
 

@@ -1,7 +1,8 @@
 """A step with contacts: free motion, collision detection, and then one solve for each island."""
 
 from robosim.kernels.algebra import Vec3, dot
-from robosim.kernels.contacts.broad_phase import find_contacts, place_geoms
+from robosim.kernels.contacts.bounces import limit_bounces
+from robosim.kernels.contacts.broad_phase import find_contacts, place_geoms, share_reach
 from robosim.kernels.contacts.engagement import spread_speeds
 from robosim.kernels.contacts.factors import scale_changes
 from robosim.kernels.contacts.memory import recall_impulses
@@ -12,6 +13,8 @@ from robosim.kernels.language import kernel, optional_stage, part, stage
 from robosim.kernels.records import Mechanism
 from robosim.kernels.sleep import wake
 from robosim.kernels.world import World
+
+_STRIKES_IN_A_STEP = 4
 
 
 @optional_stage
@@ -33,6 +36,7 @@ def plan_with_contacts(world: World) -> None:
             if mechanism.contact_count or len(mechanism.laws):
                 constrain(world, island, mechanism.contact_count > 0)
             if mechanism.contact_count and not world.is_full:
+                limit_bounces(world, island)
                 separate(world, island)
     if world.uses_rk4:
         _mark_touched(world)
@@ -48,7 +52,10 @@ def _move_and_collide(world: World) -> bool:
         elif not mechanism.is_moved:
             _move(world, mechanism)
     place_geoms(world)
-    find_contacts(world.scene)
+    for _ in range(_STRIKES_IN_A_STEP):
+        find_contacts(world.scene)
+        if not share_reach(world.scene):
+            break
     has_woken = False
     if world.allows_sleep:
         for contact in part(world.scene.contacts, 0, world.scene.contact_count):

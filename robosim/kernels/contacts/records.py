@@ -60,6 +60,7 @@ class Geom(Record):
     surface: Surface
     vertices: Table[Vertex]
     faces: Table[Face]
+    is_rough: bool  # A hull with neighbouring faces that are almost in one plane, as scans and fine meshes have.
     partners: Table[int]
 
     memories: Table[Memory]
@@ -69,6 +70,7 @@ class Geom(Record):
     lower: Vec3
     upper: Vec3
     reach: float
+    travel: Vec3
     sweep_start: float
     nearest_vertex: int
 
@@ -123,6 +125,7 @@ class Scene(Record):
     simplex: Table[Corner]
     first_feature: Table[Vec3]
     second_feature: Table[Vec3]
+    outline: Table[Vec3]
     clipped: Table[Vec3]
     points: Table[Vec3]
     gaps: Table[Real]

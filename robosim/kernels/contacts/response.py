@@ -3,7 +3,7 @@
 from math import inf
 
 from robosim.kernels.aba import whiten_three
-from robosim.kernels.algebra import ZERO, Mat3, cross, dot, perpendicular
+from robosim.kernels.algebra import ZERO, Mat3, cross, dot, norm, perpendicular, unrotate
 from robosim.kernels.contacts.engagement import spread_speeds
 from robosim.kernels.contacts.factors import scale_changes, scale_wrench
 from robosim.kernels.contacts.friction import ROLLING, TORSION
@@ -11,8 +11,10 @@ from robosim.kernels.contacts.records import Contact
 from robosim.kernels.language import Table, kernel, optional_stage, part, stage
 from robosim.kernels.records import Body, Row
 from robosim.kernels.rows import coupling, finish_row, has_room, new_entries
-from robosim.kernels.spatial import Spatial, power, pushing_at
+from robosim.kernels.spatial import Spatial, point_acceleration, power, pushing_at
 from robosim.kernels.world import World
+
+_ROLLING = 1e-4  # Radians a step.
 
 
 @optional_stage
@@ -41,10 +43,25 @@ def _add_rows(world: World, contact: Contact) -> None:
     world.row_count += count
     _build_three(world, contact, contact.row, rows[0], rows[1], False)
     contact.row.bias -= contact.slowest
+    _follow_curves(world, contact, rows[0], rows[1])
     contact.sliding_coupling = coupling(rows[0], rows[1])
     if count > TORSION:
         _build_three(world, contact, rows[2], rows[3], rows[4], True)
         contact.rolling_coupling = coupling(rows[3], rows[4])
+
+
+@kernel
+def _follow_curves(world: World, contact: Contact, along: Row, across: Row) -> None:
+    """Aim along the chord, as a cycle does, so that what is gripped or carried does not creep outwards on a bend.
+
+    That holds for the points of the bodies that touch now, and so only while they do not roll on each other.
+    """
+    first, second = contact.first.body, contact.second.body
+    if norm(second.velocity.angular - first.velocity.angular) * world.dt < _ROLLING:
+        bend = point_acceleration(second.velocity, second.acceleration, contact.position - second.anchor.origin)
+        bend -= point_acceleration(first.velocity, first.acceleration, contact.position - first.anchor.origin)
+        bias = unrotate(_axes(contact), bend * (0.5 * world.dt))
+        contact.row.bias, along.bias, across.bias = contact.row.bias + bias.x, along.bias + bias.y, across.bias + bias.z
 
 
 @kernel

@@ -1,6 +1,6 @@
 """Closed forms for spheres and capsules. Each adds the points of contact, and returns the normal."""
 
-from robosim.kernels.algebra import Vec3, X, Y, Z, dot, norm, perpendicular, unrotate
+from robosim.kernels.algebra import Vec3, X, Y, Z, cross, dot, norm, perpendicular, unit, unrotate
 from robosim.kernels.contacts.manifold import add_point
 from robosim.kernels.contacts.records import Geom, Scene
 from robosim.kernels.language import clamp, stage
@@ -22,7 +22,9 @@ def touch_round(scene: Scene, first: Geom, second: Geom, margin: float) -> Vec3:
     distance = norm(between)
     if distance - rounding > margin:
         return a
-    normal = between * (1.0 / distance) if distance > 1e-12 * rounding else perpendicular(a)
+    normal = between * (1.0 / distance)
+    if distance < 1e-12 * rounding:  # The axes cross.
+        normal = unit(cross(a, b)) if sine_squared > 1e-12 else perpendicular(a)
     start, has_nearest = first.pose.position + normal * first.rounding, False
     low, high = max(along_a - half_b * abs(cosine), -half_a), min(along_a + half_b * abs(cosine), half_a)
     if sine_squared < _NEARLY_PARALLEL and high - low > 0.1 * rounding:

@@ -1,12 +1,15 @@
 """What the general routines ask of a shape's core: its farthest point and its flattest part in a direction."""
 
-from robosim.kernels.algebra import Vec3, X, Y, Z, dot, each_times, norm, place, unit, unrotate
+import math
+
+from robosim.kernels.algebra import Vec3, X, Y, Z, cross, dot, each_times, norm, perpendicular, place, unit, unrotate
 from robosim.kernels.contacts.records import Geom
-from robosim.kernels.language import Table, kernel, select, sin_cos, stage
+from robosim.kernels.language import Table, kernel, part, select, sin_cos, stage
 from robosim.tables.kinds import GeomKind
 
 _CAP_CORNERS = 8
-_TURN = 6.283185307179586
+_TURN = math.tau
+_LEVEL = 0.03  # A slope.
 
 
 @stage
@@ -22,6 +25,23 @@ def support(geom: Geom, direction: Vec3) -> Vec3:
     else:
         point = geom.vertices[_climb(geom, d)].position
     return geom.pose.rotation @ point
+
+
+@kernel
+def separation(first: Geom, second: Geom, normal: Vec3) -> float:
+    """Return how far apart two cores are along a unit direction from the first to the second."""
+    return dot(second.pose.position - first.pose.position + support(second, -normal) - support(first, normal), normal)
+
+
+@stage
+def outline(geom: Geom, direction: Vec3, points: Table[Vec3]) -> Table[Vec3]:
+    """Return the rim of the part of a rough hull that is nearly level, which may span many faces."""
+    along = perpendicular(direction) * _LEVEL
+    across = cross(direction, along)
+    for index in range(_CAP_CORNERS):
+        sine, cosine = sin_cos(index * _TURN / _CAP_CORNERS)
+        points[index] = geom.pose.position + support(geom, direction + along * cosine + across * sine)
+    return part(points, 0, _CAP_CORNERS)
 
 
 @kernel

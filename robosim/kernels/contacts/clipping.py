@@ -1,0 +1,82 @@
+"""The points at which two convex shapes meet: the corners of what their flattest parts share, seen along the normal."""
+
+from robosim.kernels.algebra import Vec3, cross, dot, unit
+from robosim.kernels.contacts.manifold import add_point, keep_four
+from robosim.kernels.contacts.records import Geom, Scene
+from robosim.kernels.contacts.shapes import feature, outline, separation
+from robosim.kernels.language import Table, kernel, part, stage
+from robosim.tables.kinds import GeomKind
+
+_PARALLEL, _FACING = 0.995, 0.5  # Cosines.
+
+
+@stage
+def add_shared_points(scene: Scene, first: Geom, second: Geom, normal: Vec3) -> None:
+    count, first_normal = feature(first, normal, scene.first_feature)
+    other_count, second_normal = feature(second, -normal, scene.second_feature)
+    of_first, of_second = part(scene.first_feature, 0, count), part(scene.second_feature, 0, other_count)
+    if count == 1 or other_count == 1:
+        # A shape that is round all over touches at its support point, which is more exact than GJK's.
+        apart, is_round = separation(first, second, normal), first.kind in (GeomKind.SPHERE, GeomKind.ELLIPSOID)
+        _add(scene, first, second, normal, of_first[0] if is_round else of_second[0] - normal * apart, apart)
+    elif count == 2 and other_count == 2:
+        _add_along_segments(scene, first, second, normal)
+    elif -dot(second_normal, normal) > dot(first_normal, normal) + 1e-6:
+        _add_over_face(scene, first, second, normal, of_second, second_normal, of_first)
+    else:
+        _add_over_face(scene, first, second, normal, of_first, first_normal, of_second)
+    if first.is_rough:
+        _add_over_face(scene, first, second, normal, of_second, second_normal, outline(first, normal, scene.outline))
+    if second.is_rough:
+        _add_over_face(scene, first, second, normal, of_first, first_normal, outline(second, -normal, scene.outline))
+
+
+@kernel
+def _add(scene: Scene, first: Geom, second: Geom, normal: Vec3, on_first_core: Vec3, apart: float) -> None:
+    gap = apart - first.rounding - second.rounding
+    add_point(scene, on_first_core + normal * first.rounding, normal, gap, first.reach + second.reach)
+
+
+@kernel
+def _add_along_segments(scene: Scene, first: Geom, second: Geom, normal: Vec3) -> None:
+    start, end, other = scene.first_feature[0], scene.first_feature[1], part(scene.second_feature, 0, 2)
+    along = unit(end - start)
+    if abs(dot(along, unit(other[1] - other[0]))) > _PARALLEL and abs(dot(along, normal)) < 0.1:
+        across = normal - along * dot(along, normal)
+        for point in _clip(_clip(other, start, along, scene.clipped), end, -along, scene.clipped):
+            apart = dot(point - start, across) / dot(normal, across)
+            _add(scene, first, second, normal, point - normal * apart, apart)
+
+
+@stage
+def _add_over_face(
+    scene: Scene, first: Geom, second: Geom, normal: Vec3, face: Table[Vec3], face_normal: Vec3, points: Table[Vec3]
+) -> None:
+    """Add the part of one geom's polygon or segment that lies over a face of the other."""
+    facing = dot(face_normal, normal)
+    if len(face) < 3 or abs(facing) < _FACING:
+        return
+    outward, start = normal if facing > 0.0 else -normal, scene.point_count
+    for index in range(len(face)):
+        points = _clip(points, face[index], cross(outward, face[(index + 1) % len(face)] - face[index]), scene.clipped)
+    for point in points:
+        apart = dot(point - face[0], face_normal) / abs(facing)
+        _add(scene, first, second, normal, point - normal * apart if facing > 0.0 else point, apart)
+    keep_four(scene, start, normal, min(first.slop, second.slop))
+
+
+@stage
+def _clip(points: Table[Vec3], corner: Vec3, inward: Vec3, room: Table[Vec3]) -> Table[Vec3]:
+    """Return the part of a polygon or segment on the inner side of a plane, at the start of `room`."""
+    kept, count, size = part(room, len(room) // 2, 0), 0, len(points)
+    for index in range(size):
+        point, following = points[index], points[(index + 1) % size]
+        here, there = dot(point - corner, inward), dot(following - corner, inward)
+        if here >= 0.0:
+            kept[count], count = point, count + 1
+        if here * there < 0.0 and (size > 2 or index == 0):
+            kept[count], count = point + (following - point) * (here / (here - there)), count + 1
+    count = min(count, len(room) // 4)
+    for index in range(count):
+        room[index] = kept[index]
+    return part(room, 0, count)
