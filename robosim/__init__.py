@@ -75,7 +75,7 @@ __all__ = [
     "validate",
 ]
 
-_SUBMODULES = ("constraints", "control")
+_SUBMODULES = ("constraints", "control", "envs")
 _HOME_OF = {
     "BatchSimulation": "batch.simulation",
     "Body": "sim.body",

@@ -1,7 +1,8 @@
 """Constraint parts, for ties between bodies that are made and solved by hand.
 
 A part removes a few degrees of freedom between two bodies of one simulation. Its rows come from the formulas that
-the stepper closes cycles with, and its effective mass from the response of the whole articulation.
+the stepper closes cycles with, and its effective mass from the response of the whole articulation, with
+its own cycles and couplings holding.
 """
 
 from abc import ABC, abstractmethod
@@ -19,8 +20,6 @@ from robosim.sim.body import Body
 from robosim.spatial import Array
 
 __all__ = ["HingeRotationConstraintPart", "PointConstraintPart"]
-
-_SINGULAR = 1e-12
 
 
 class _Part(ABC):
@@ -88,10 +87,9 @@ class _Part(ABC):
         self._bodies, self._local = (body1, body2), (vector1 @ body1.pose[:3, :3], vector2 @ body2.pose[:3, :3])
         wrenches = np.array([[[*w.linear, *w.angular] for w in (row.on_first, row.on_second)] for row in self._rows()])
         self._jacobian = wrenches[:, 0] @ body1._jacobian() + wrenches[:, 1] @ body2._jacobian()
-        self._response = body1._sim._response(self._jacobian, holds_equalities=False)
+        self._response, noise = body1._sim._response(self._jacobian)
         inverse_mass = self._jacobian @ self._response.T
-        spectrum = np.linalg.eigvalsh(inverse_mass)
-        if spectrum[0] > _SINGULAR * spectrum[-1] > _SINGULAR**3:
+        if np.linalg.eigvalsh(inverse_mass)[0] > noise:
             self._effective_mass = np.linalg.inv(inverse_mass)
         else:
             self.deactivate()
