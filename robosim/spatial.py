@@ -72,7 +72,7 @@ def quaternion_from_rotation(rotation: Array) -> Array:
         [yx - xy, xz + zx, yz + zy, 1 - xx - yy + zz],
     ]
     best = rows[max(range(4), key=lambda i: rows[i][i])]
-    return np.array(best) / math.copysign(math.hypot(*best), best[0])
+    return np.asarray(np.divide(best, math.copysign(math.hypot(*best), best[0])))
 
 
 def rotation_about(axis: ArrayLike, angle: float) -> Array:

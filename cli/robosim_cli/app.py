@@ -13,16 +13,6 @@ import robosim
 from robosim_cli import commands
 from robosim_cli.terminal import UNUSABLE, UsageProblem, complain
 
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for _module in pkgutil.iter_modules(commands.__path__):
-    app.command(_module.name)(import_module(f"{commands.__name__}.{_module.name}").command)
-
 
 def _show_version(wanted: bool) -> None:
     if wanted:
@@ -30,7 +20,6 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _robosim(
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
@@ -45,13 +34,29 @@ def _robosim(
     """
 
 
+def application(wanted: str | None = None) -> typer.Typer:
+    """Return the application. If `wanted` names a command, the others are not even imported."""
+    app = typer.Typer(
+        callback=_robosim,
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    for name in [wanted] if wanted in names else names:
+        app.command(name)(import_module(f"{commands.__name__}.{name}").command)
+    return app
+
+
 def main() -> None:
     """Run the command line."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # A name must not crash a terminal that lacks its letters.
     try:
-        app(prog_name="robosim")
+        application(sys.argv[1] if len(sys.argv) > 1 else None)(prog_name="robosim")
     except robosim.DescriptionError as error:
         print(error, file=sys.stderr)
         sys.exit(UNUSABLE)

@@ -10,7 +10,7 @@ from llvmlite import binding
 from numpy.typing import NDArray
 
 from robosim.kernels.contacts.records import Contact, Scene
-from robosim.kernels.language import Record, Stage
+from robosim.kernels.language import Stage
 from robosim.kernels.language.declarations import WORD, Item, Kind, fields, layout
 from robosim.kernels.records import Mechanism, Row
 from robosim.kernels.world import Transfer, World
@@ -42,7 +42,7 @@ class Machine:
     def __init__(self, tables: Tables, width: int = 1) -> None:
         self.tables, self.width = tables, width
         self._held: dict[str, Any] = {}  # Arrays to which the records point.
-        self._views: dict[tuple[type[Record], str], Any] = {}
+        self._views: dict[tuple[type, str], NDArray[Any]] = {}
         self._integers = tables.integers.copy()
         self._reals = _zeros(tables.real_count * width, np.dtype(np.float64)).reshape(-1, width)
         for start, values in tables.initial_reals:
@@ -61,11 +61,11 @@ class Machine:
     def __reduce__(self) -> NoReturn:
         raise TypeError("a Machine holds raw addresses and cannot be copied")
 
-    def records(self, record: type[Record]) -> NDArray[np.void]:
+    def records(self, record: type) -> NDArray[np.void]:
         """Return a table of records as a structured array, without the blank one."""
         return self._pools[record][:-1]
 
-    def lanes(self, record: type[Record], field: str) -> Array:
+    def lanes(self, record: type, field: str) -> Array:
         """Return a view (items × numbers × width) of a field, or of the table of reals that the first record has."""
         if (record, field) not in self._views:
             is_table = fields(record)[field].kind is Kind.TABLE
@@ -75,7 +75,7 @@ class Machine:
             )
         return self._views[record, field]
 
-    def index_of(self, record: type[Record], addresses: NDArray[np.int64]) -> NDArray[np.int64]:
+    def index_of(self, record: type, addresses: NDArray[np.int64]) -> NDArray[np.int64]:
         """Return the indices of the records to which these references point."""
         return (addresses - self._pools[record].ctypes.data) // self._pools[record].itemsize
 
@@ -150,10 +150,10 @@ class Machine:
         else:
             self._words[word], self._words[word + 1] = array.ctypes.data, len(array)
 
-    def _new_pool(self, record: type[Record], count: int) -> NDArray[np.void]:
+    def _new_pool(self, record: type, count: int) -> NDArray[np.void]:
         return _zeros(count + 1, _dtype(record, self.width))
 
-    def _fill(self, record: type[Record]) -> None:
+    def _fill(self, record: type) -> None:
         pool, columns = self._pools[record], self.tables.columns.get(record.__name__, {})
         for name, item in fields(record).items():
             if item.kind is Kind.RECORD:
@@ -179,9 +179,9 @@ def _foreign(address: int, integers: tuple[type[ctypes.c_int64], ...]) -> Callab
 
 
 @cache
-def _records() -> list[type[Record]]:
+def _records() -> list[type]:
     """Return every kind of record that the world leads to."""
-    found: list[type[Record]] = [World]
+    found: list[type] = [World]
     for record in found:
         items = [item.of if item.kind is Kind.TABLE else item for item in fields(record).values()]
         found += {item.of for item in items if item.kind is Kind.RECORD} - set(found)
@@ -189,7 +189,7 @@ def _records() -> list[type[Record]]:
 
 
 @cache
-def _dtype(record: type[Record], width: int) -> np.dtype[np.void]:
+def _dtype(record: type, width: int) -> np.dtype[np.void]:
     def format_of(item: Item) -> Any:
         words = item.size(1) // WORD
         if item.in_lanes:

@@ -60,7 +60,7 @@ def _cycles_beyond_limits(robot: Robot, q: Array) -> list[str]:
     for joint in limited:
         on_parent, on_child = cycle_frames(robot, poses, joint)
         motion = inverse(on_parent) @ on_child
-        value = motion[:3, 3] @ joint.axis
+        value = float(motion[:3, 3] @ joint.axis)
         if joint.cycle_kind is CycleKind.HINGE:
             turn, middle = quaternion_from_rotation(motion[:3, :3]), (joint.lower + joint.upper) / 2
             value = middle + math.remainder(2 * math.atan2(turn[1:] @ joint.axis, turn[0]) - middle, math.tau)
@@ -78,7 +78,7 @@ class _Solver:
         cycle_rows = len(self.owners)
         self.owners += [f"the coupling of {coupling.follower!r}" for coupling in members.couplings]
         # A base that carries a whole loop must not drift while the loop is shut.
-        self.is_involved = self.dynamics.constraint_jacobian(robot.rest_pose + 0.01)[cycle_rows:].any(axis=0)
+        self.is_involved = np.asarray(self.dynamics.constraint_jacobian(robot.rest_pose + 0.01)[cycle_rows:].any(0))
         for cycle in robot.shape.cycles:
             self.is_involved[[dof for body in tree.loop(cycle.parent, cycle.child) for dof in tree.dofs_of(body)]] = (
                 True
@@ -136,7 +136,9 @@ class _Solver:
 
     def complaint(self, q: Array, values: Mapping[str, ArrayLike], is_given: NDArray[np.bool_]) -> str:
         errors = np.abs(self.dynamics.constraint_error(q))
-        setting = " with " + ", ".join(f"{name} = {value}" for name, value in values.items()) if values else ""
+        setting = (
+            " with " + ", ".join(f"{name} = {np.asarray(value)}" for name, value in values.items()) if values else ""
+        )
         if errors.max() < _GOOD_ENOUGH:
             return f"cycle {_cycles_beyond_limits(self.robot, q)[0]!r} cannot close{setting} within its own limits"
         open_ones = dict.fromkeys(

@@ -1,6 +1,6 @@
 """Linear algebra on the equations of cycles and couplings, which may be redundant. All take batch axes."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,7 +28,7 @@ class Closure(NamedTuple):
         return right * is_strong[..., None] / self.scales, offsets
 
 
-def times(matrix: Array, vector: Array) -> Array:
+def times(matrix: NDArray[Any], vector: Array) -> Array:
     return np.asarray((matrix @ vector[..., None])[..., 0])
 
 

@@ -14,7 +14,8 @@ def above_ground(robot: Robot, q: Array, clearance: float) -> Array:
     roots = [joint for joint in robot.joints if joint.type is JointType.FREE]
     if not roots:
         raise ValueError(f"{robot.name!r} has no free joint; load it with base='floating' (--floating)")
-    poses, placed, lowest = link_poses(robot, q), q.copy(), {}
+    poses, placed = link_poses(robot, q), q.copy()
+    lowest: dict[int, float] = {}
     root_of: dict[int, int] = {}
     for link, parent in zip(robot.links, robot.shape.parents.tolist(), strict=True):
         root = link.index if robot.joints[link.index].type is JointType.FREE else root_of.get(parent)

@@ -81,7 +81,7 @@ def _unexplained(stepper: Stepper, dynamics: Dynamics, forces: LinkForces, link:
     inertia = R_WL @ link.inertia @ R_WL.T
     force = link.mass * (acceleration[:3] - dynamics.gravity) - applied[FORCE]
     torque = inertia @ acceleration[3:] + np.cross(spin, inertia @ spin) - applied[TORQUE]
-    return _about_origin(X_WL[:3, 3] + R_WL @ link.center_of_mass) @ np.r_[force, torque]
+    return np.asarray(_about_origin(X_WL[:3, 3] + R_WL @ link.center_of_mass) @ np.r_[force, torque])
 
 
 def _contact_wrenches(stepper: Stepper) -> Array:
@@ -108,7 +108,7 @@ def _cycle_wrenches(stepper: Stepper, dynamics: Dynamics, poses: Array, from_con
 
     implicit = (stepper.by_dof("added_inertia") - stepper.by_dof("armature")) * a
     needed = dynamics.inverse(q, v, a) + implicit - stepper.by_dof("force") - _law_forces(stepper)
-    needed -= sum(from_contacts[link] @ jacobian(link) for link in np.flatnonzero(from_contacts.any(axis=1)))
+    needed -= sum(from_contacts[link] @ jacobian(link) for link in np.flatnonzero(from_contacts.any(axis=1)).tolist())
     bases = [_held_wrenches(joint, cycle_frames(robot, poses, joint)[1]) for joint in cycles]
     columns = [
         (jacobian(c.child) - jacobian(c.parent)).T @ basis for c, basis in zip(robot.shape.cycles, bases, strict=True)

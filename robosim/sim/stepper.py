@@ -61,7 +61,7 @@ class Stepper:
 
     @property
     def time(self) -> float:
-        return self.start_time + self._steps.item() * self.settings.dt
+        return self.start_time + float(self._steps.item()) * self.settings.dt
 
     @property
     def steps_taken(self) -> int:

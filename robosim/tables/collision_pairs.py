@@ -46,8 +46,8 @@ def collision_pairs(tree: Tree, settings: Settings, excluded_links: Iterable[tup
     links = np.array([collider.link for collider in colliders], dtype=np.int64)
     partners = _by_masks(colliders) & ~_by_structure(tree, links, groups, settings.self_collision)
     by_name = [tuple(map(tree.link_index, map(_link_or_world, pair))) for pair in description.excluded_contacts]
-    for first, second in [*by_name, *excluded_links]:
-        partners[np.ix_(links == first, links == second)] = False
+    for one, other in [*by_name, *excluded_links]:
+        partners[np.ix_(links == one, links == other)] = False
     index_of = {collider.shape.name: index for index, collider in enumerate(colliders)}
     forced = []
     for pair in description.contact_pairs:
@@ -64,7 +64,7 @@ def collision_pairs(tree: Tree, settings: Settings, excluded_links: Iterable[tup
 
 def without_idle(pairs: CollisionPairs) -> CollisionPairs:
     """Drop the shapes that can touch nothing, so that their meshes are never read."""
-    is_used = pairs.partners.any(axis=1)
+    is_used = np.asarray(pairs.partners.any(axis=1))
     is_used[[index for pair in pairs.forced for index in pair[:2]]] = True
     new_index = np.cumsum(is_used) - 1
     forced = [(int(new_index[first]), int(new_index[second]), surface) for first, second, surface in pairs.forced]

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from robosim.geometry import Shape, ShapeKind, Surface
-from robosim.spatial import transform
+from robosim.spatial import Array, transform
 from robosim.tables.collision_pairs import CollisionPairs
 from robosim.tables.hulls import MOST_FACE_CORNERS, Hull, add_hull
 from robosim.tables.kinds import GeomKind
@@ -107,11 +107,11 @@ def _add_surface(pools: Pools, surface: Surface) -> int:
     return pools.add("Surface", **friction, **fields)
 
 
-def _widest_axis(tree: Tree, pairs: CollisionPairs) -> np.ndarray:
+def _widest_axis(tree: Tree, pairs: CollisionPairs) -> Array:
     """Return the level axis along which the shapes lie farthest apart. What is upright at rest may fall."""
     poses = tree.robot.shape.root_from_links_at_rest
     places = [poses[link] @ shape.link_from_shape[:, 3] for link, shape in pairs.colliders if link != BLANK]
-    return np.eye(3)[int(np.argmax(np.std(places, axis=0)[:2])) if places else 0]
+    return np.asarray(np.eye(3)[np.argmax(np.std(places, axis=0)[:2]) if places else 0])
 
 
 def _scratch(pools: Pools) -> dict[str, Span]:

@@ -25,7 +25,7 @@ def tendon_named(robot: Robot, name: str) -> Tendon:
 
 def _links_of(robot: Robot, element: Element) -> list[int]:
     if isinstance(element, Joint):
-        return list(robot.shape.cycles[element.index - len(robot.links)][:2])  # type: ignore[arg-type]
+        return list(robot.shape.cycles[element.index - len(robot.links)][:2])
     if isinstance(element, Tendon):
         return [robot.joint(name).index for name in element.joints]
     if isinstance(element, Actuator):

@@ -65,7 +65,7 @@ def _singular_causes(tree: Tree, masses: Masses) -> Iterator[str]:
         link = robot.links[
             max(hollow, key=lambda joint: abs(motions[joint.v_index : joint.v_index + joint.nv, 0]).max()).index
         ]
-        yield f"link {link.name!r}{_at(link.source)} has no inertia, and can move while all that has some stays: {_REMEDY}"
+        yield f"link {link.name!r}{_at(link.source)} has no inertia, and can move all by itself: {_REMEDY}"
 
 
 def _named_link(tree: Tree, joint: Joint) -> Link:

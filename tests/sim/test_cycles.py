@@ -83,12 +83,19 @@ def test_a_cycles_limits_act_as_the_same_joints(kind, integrator):
     assert_allclose(loop.body("load").pose, tree.body("load").pose, atol=3e-3)
 
 
-@pytest.mark.parametrize(("lower", "upper"), [(-0.5, 1.0), (-0.2, 4.0), (-4.0, 4.0), (-np.inf, 2.0), (-np.inf, 5.0)])
+@pytest.mark.parametrize(("lower", "upper"), [(-0.5, 1.0), (-0.2, 4.0)])
 def test_a_hinge_cycle_stops_at_its_limit_however_far_that_is(lower, upper):
     wheel = rig('<body name="wheel"><freejoint/><geom size="0.1" mass="250"/></body>')
     sim = started(wheel.with_cycle(None, "wheel", "hinge", axis=(0, 0, 1), lower=lower, upper=upper), v=[0] * 5 + [5])
     q = sim.run(2.0).q
     assert np.unwrap(2 * np.arctan2(q[:, 6], q[:, 3]))[-1] == pytest.approx(upper, abs=1e-8)
+
+
+@pytest.mark.parametrize(("lower", "upper"), [(-4.0, 4.0), (-np.inf, 2.0)])
+def test_a_hinge_cycle_with_a_range_of_a_turn_or_more_is_named_as_unlimited(lower, upper):
+    wheel = rig('<body name="wheel"><freejoint/><geom size="0.1" mass="250"/></body>')
+    with pytest.warns(UserWarning, match="'cycle0'.*left unlimited"):
+        robosim.Simulation(wheel.with_cycle(None, "wheel", "hinge", axis=(0, 0, 1), lower=lower, upper=upper))
 
 
 @pytest.mark.parametrize(("integrator", "tolerance"), [(None, 0.03), ("rk4", 1e-5)])

@@ -154,5 +154,6 @@ def test_other_files_are_refused(tmp_path):
 def test_a_file_whose_solver_data_is_not_finite_does_not_poison_the_run(piece, tmp_path):
     arrays, sim = dict(np.load(SAMPLE)), robosim.Simulation(busy_linkage())
     np.savez(tmp_path / "state.npz", **arrays | {f"solver.{piece}": arrays[f"solver.{piece}"] * np.nan})
-    sim.restore_state(robosim.State.load(tmp_path / "state.npz"))
+    with pytest.raises(ValueError, match="damaged"):
+        sim.restore_state(robosim.State.load(tmp_path / "state.npz"))
     assert np.isfinite(future(sim)).all()

@@ -1,4 +1,4 @@
-"""Newton's law of restitution can create energy when friction sticks. Such a bounce is made weaker until it does not."""
+"""Newton's law of restitution can create energy when friction sticks. Such a bounce is weakened until it does not."""
 
 from robosim.kernels.islands import solve_island
 from robosim.kernels.language import Table, kernel, stage

@@ -12,6 +12,8 @@ from robosim.kernels.spatial import STILL, point_velocity, power, pushing_at
 from robosim.kernels.world import World
 
 _SLOWEST_BOUNCE = 0.02  # m/s; below it, and below a few steps of free fall, a body comes to rest.
+# A gap below this share of the slop carries load, or a pad that is a nanometre askew would grip at one corner.
+_TOUCHING = 0.5
 
 
 @stage
@@ -47,7 +49,7 @@ def engage_contacts(world: World, island: Table[int]) -> Mask:
         contact = world.scene.contacts[index]
         if not contact.is_engaged:
             parting = _speed_along(contact.second.body, contact) - _speed_along(contact.first.body, contact)
-            closes = contact.gap + world.dt * min(parting, 0.0) < 0.1 * contact.slop
+            closes = contact.gap + world.dt * min(parting, 0.0) < _TOUCHING * contact.slop
             if closes or dot(contact.impulse, contact.normal) > 0.0:
                 contact.is_engaged = found = True
                 contact.slowest = _slowest_parting(world, contact, parting)
@@ -62,4 +64,4 @@ def _slowest_parting(world: World, contact: Contact, parting: float) -> float:
             # Between RK4's flights, which end on whole steps, the body must pay for the step that it climbs.
             gained = min(max(-parting - approach, 0.0), approach) if world.uses_rk4 else 0.0
             return contact.restitution * (approach - gained)
-    return -max(contact.gap, 0.0) / world.dt
+    return 0.0 if contact.gap < _TOUCHING * contact.slop else -contact.gap / world.dt

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cache
-from typing import Annotated, Any, NamedTuple, Protocol, Self, TypeVar, dataclass_transform, get_args, get_origin
+from typing import Annotated, Any, NamedTuple, Protocol, Self, TypeVar, cast, dataclass_transform, get_args, get_origin
 from typing import get_type_hints as hints_of
 
 T = TypeVar("T")
@@ -132,5 +132,6 @@ def numbers_of(value: Any) -> list[Any]:
 
 def value_from(value_class: type[T], numbers: Iterator[Any]) -> T:
     """Return a value made of the next numbers."""
-    parts = (value_from(item.of, numbers) if item.of else next(numbers) for item in fields(value_class).values())
+    items = fields(cast(type, value_class)).values()
+    parts = (value_from(item.of, numbers) if item.of else next(numbers) for item in items)
     return value_class(*parts)

@@ -1,0 +1,99 @@
+"""Prints the accuracy table of docs/simulation.md: python tests/benchmarks/accuracy.py"""
+
+import mujoco
+import numpy as np
+from lxml import etree
+from measuring import package_file, print_table
+
+import robosim
+
+DT, STEPS = 1e-3, 10_000
+ROD = '<geom type="capsule" size="0.01" fromto="0 0 0 0.5 0 0" contype="0" conaffinity="0"/>'
+PENDULUM = '<mujoco><compiler angle="radian"/><option gravity="0 0 0"/><worldbody><body><joint axis="0 1 0" {}/>'
+PENDULUM += ROD + "</body></worldbody></mujoco>"
+# Gravity as it is felt on a slope of 25°, where a friction of 0.5 holds up to 26.6°.
+SLOPE = """<mujoco><option gravity="4.146 0 -8.891"/><default><geom friction="0.5"/></default><worldbody>
+<geom type="plane" size="9 9 1"/><body pos="0 0 0.05"><freejoint/><geom type="box" size="0.1 0.1 0.05"/></body>
+</worldbody></mujoco>"""
+
+
+def ours(integrator):
+    def run(text, q, v, tau):
+        sim = robosim.Simulation(robosim.loads(text), DT, integrator)
+        sim.q, sim.v, sim.tau = q, v, tau
+        trajectory = sim.run(STEPS * DT)
+        return trajectory.q, trajectory.v
+
+    return run
+
+
+def theirs(is_tuned, integrator=mujoco.mjtIntegrator.mjINT_EULER):
+    """Tuned is as stiff as the step allows, with an elliptic cone and the no-slip pass."""
+
+    def run(text, q, v, tau):
+        model = mujoco.MjModel.from_xml_string(text)
+        model.opt.timestep, model.opt.integrator = DT, integrator
+        if is_tuned:
+            model.opt.cone, model.opt.noslip_iterations = mujoco.mjtCone.mjCONE_ELLIPTIC, 20
+            for kind in ("eq", "jnt", "dof", "geom"):
+                getattr(model, f"{kind}_solref")[:] = 2 * DT, 1
+                getattr(model, f"{kind}_solimp")[:, :2] = 0.9999
+        data = mujoco.MjData(model)
+        data.qpos, data.qvel, data.qfrc_applied = q, v, tau
+        frames = [(data.qpos.copy(), data.qvel.copy())]
+        for _ in range(STEPS):
+            mujoco.mj_step(model, data)
+            frames.append((data.qpos.copy(), data.qvel.copy()))
+        return tuple(map(np.array, zip(*frames, strict=True)))
+
+    return run
+
+
+ENGINES = {
+    "robosim": ours(None),
+    "robosim, RK4": ours("rk4"),
+    "MuJoCo": theirs(False),
+    "MuJoCo, tuned": theirs(True),
+    "MuJoCo, tuned, RK4": theirs(True, mujoco.mjtIntegrator.mjINT_RK4),
+}
+
+
+def undamped(name):
+    root = etree.parse(package_file("robosim_robots", f"{name}.xml")).getroot()
+    etree.strip_attributes(root, "damping", "frictionloss", "range")
+    etree.strip_elements(root, "actuator", "keyframe")
+    return etree.tostring(root, encoding="unicode")
+
+
+def judged_by_mujoco(text, q, v):
+    """Return the widest gap, and the energy at the end less that at the start as a share of the largest kinetic."""
+    model = mujoco.MjModel.from_xml_string(text)
+    model.opt.enableflags |= int(mujoco.mjtEnableBit.mjENBL_ENERGY)
+    data, gaps, energies = mujoco.MjData(model), [], []
+    for data.qpos, data.qvel in zip(q[::10], v[::10], strict=True):
+        mujoco.mj_forward(model, data)
+        gaps.append(np.linalg.norm(data.efc_pos[: data.ne].reshape(-1, 3), axis=1).max())
+        energies.append(data.energy.copy())
+    return max(gaps), abs(energies[-1].sum() - energies[0].sum()) / np.max(energies, axis=0)[1]
+
+
+def rows():
+    for name, start in (("four_bar", {"crank": 1.0}), ("delta", {})):
+        text = undamped(name)
+        robot = robosim.loads(text)
+        q, rest = robosim.assemble(robot, start), np.zeros(robot.nv)
+        results = [judged_by_mujoco(text, *run(text, q, rest, rest)) for run in ENGINES.values()]
+        yield f"`{name}`: widest gap, m", *(f"{gap:.0e}" for gap, _ in results)
+        yield f"`{name}`: energy error", *(f"{drift:.0e}" for _, drift in results)
+    cases = {
+        "Past a limit at 10 rad/s, rad": (PENDULUM.format('range="-1 1"'), [0], [10], [0], lambda q: q.max() - 1),
+        "Creep at 95% of dry friction, rad": (PENDULUM.format('frictionloss="2"'), [0], [0], [1.9], np.max),
+        "Creep of a box on a slope, m": (SLOPE, [0, 0, 0.05, 1, 0, 0, 0], [0] * 6, [0] * 6, lambda q: abs(q[-1, 0])),
+    }
+    for title, (*start, measure) in cases.items():
+        figures = (measure(run(*start)[0]) for run in ENGINES.values())
+        yield title, *(f"{figure:.0e}" if figure > 0 else "0" for figure in figures)
+
+
+if __name__ == "__main__":
+    print_table(("", *ENGINES), rows())
