@@ -77,12 +77,12 @@ def test_the_depth_of_an_overlap_is_never_less_than_the_shortest_way_out(first, 
         distance, normal = separation(first, second, q)
         q[7:10] -= (distance + depth) * normal
         shortest = -separation(first, second, q)[0]
-        reported = -dynamics.distance(q, "a", "b")
+        ((*links, overlap),) = dynamics.overlaps(q)
 
         # The search may settle on a way out that is shortest only among its neighbours. Shallow ones have just one.
-        assert shortest - 1e-6 <= reported <= (1.02 if depth < 0.01 else 1.1) * shortest
-        assert dynamics.overlaps(q) == [("a", "b", pytest.approx(reported))]
-        assert dynamics.collides(q)
+        for reported in (overlap, -dynamics.distance(q, "a", "b")):
+            assert shortest - 1e-6 <= reported <= (1.02 if depth < 0.01 else 1.1) * shortest
+        assert links == ["a", "b"] and dynamics.collides(q)
 
 
 @pytest.mark.parametrize(("first", "second"), PAIRS)

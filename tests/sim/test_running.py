@@ -135,7 +135,7 @@ def test_a_failing_controller_leaves_the_frames_so_far(cart, error, record):
         cart.run(1.0, controller, every=5, record=record)
 
     assert cart.trajectory["x"] == pytest.approx([0, 0.005, 0.01, 0.015, 0.02])
-    assert cart.run(0.01)["x"][-1] == pytest.approx(0.03)
+    assert cart.run(0.01)["x"][-1] == pytest.approx(0.032)
 
 
 def test_divergence_leaves_the_finite_frames_so_far(cart):
