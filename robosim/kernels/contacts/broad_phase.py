@@ -137,5 +137,5 @@ def _collide_by_masks(scene: Scene, a: Geom, b: Geom) -> None:
         first = second = first if first.priority > second.priority else second
     mixed.sliding, mixed.condim = max(first.sliding, second.sliding), max(first.condim, second.condim)
     mixed.torsional, mixed.rolling = max(first.torsional, second.torsional), max(first.rolling, second.rolling)
-    mixed.restitution = max(a.surface.restitution, b.surface.restitution)
+    mixed.restitution = max(first.restitution, second.restitution)
     collide(scene, a, b, mixed)
