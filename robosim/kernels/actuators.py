@@ -32,7 +32,7 @@ def apply_actuators(world: World, mechanism: Mechanism, horizon: float, moment: 
         _add_actuator(actuator, _input(world, actuator, moment), horizon)
     for drive in mechanism.drives:  # Tendons come first, since a joint's clamp includes their pull.
         _close_drive(drive)
-        if horizon > 0.0:
+        if horizon > 0.0 and mechanism.has_stiff_drives:
             _prepare_laws(drive, horizon)
         else:
             drive.law.side = 0.0

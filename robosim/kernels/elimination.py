@@ -9,8 +9,6 @@ from robosim.kernels.language import (
     add_four_scaled,
     add_scaled,
     any_lane,
-    clear,
-    inner,
     kernel,
     padded,
     part,
@@ -47,16 +45,17 @@ def replace_right_side(system: Table[Real], pivots: Table[Real], b: Table[Real])
     """Give an eliminated system another b, which is spoilt."""
     count, stride = len(pivots), padded(len(pivots) + 1)
     for k in range(count):
-        start, system[k * stride + count] = k & -4, b[k]
-        add_scaled(part(b, start, 0), part(system, k * stride + start, count - start), b[k] * pivots[k])
+        total = b[k]
+        for j in range(k):
+            total += system[j * stride + k] * b[j]
+        system[k * stride + count], b[k] = total, total * pivots[k]
 
 
 @kernel
 def substitute(system: Table[Real], pivots: Table[Real], solution: Table[Real]) -> None:
-    """Fill `solution`, which has room for n + 1 entries."""
     count, stride = len(pivots), padded(len(pivots) + 1)
-    clear(solution)
-    solution[count] = 1.0
     for k in range(count - 1, -1, -1):
-        start = k & -4
-        solution[k] = pivots[k] * inner(part(system, k * stride + start, count + 1 - start), part(solution, start, 0))
+        total = system[k * stride + count]
+        for j in range(count - 1, k, -1):  # The newest unknown comes last, so the sum need not wait for it.
+            total += system[k * stride + j] * solution[j]
+        solution[k] = total * pivots[k]

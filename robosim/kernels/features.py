@@ -28,6 +28,7 @@ _OF_CONTACTS = (
     response.add_contact_rows,
     response.keep_contact_impulses,
     friction.sweep_friction,
+    friction.extrapolate_sliding,
     friction.friction_step_limit,
     memory.remember_contacts,
     memory.forget_disturbed_contacts,

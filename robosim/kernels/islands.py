@@ -63,7 +63,7 @@ def constrain(world: World, island: Table[int], has_contacts: bool) -> None:
         for index in island:
             mechanism = world.mechanisms[index]
             is_new |= engage_broken_laws(mechanism.bounds)
-            if len(mechanism.drives):
+            if mechanism.has_stiff_drives:
                 is_saturated = unfold_saturated_drives(world, mechanism)
                 if any_lane(is_saturated):
                     _find_free_speeds(mechanism, world.dt, False)

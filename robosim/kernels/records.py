@@ -258,6 +258,7 @@ class Mechanism(Record):
     tolerance: float
     is_lone_body: bool
     has_translations: bool
+    has_stiff_drives: bool  # Without any, no drive can become a row, and `laws` leaves theirs out.
     has_springs: bool
     is_loaded: bool
     is_pushed: bool
@@ -302,3 +303,5 @@ class Row(Record):
     inverse_diagonal: Real
     is_free: Mask
     step: Real
+    change: Real  # What the last two sweeps did to it, while it slides.
+    earlier_change: Real

@@ -5,7 +5,7 @@ slowly. So each sweep is followed by a direct solve for the free rows, which goe
 With last step's impulses as a start, one of each is the rule.
 """
 
-from robosim.kernels.contacts.friction import friction_step_limit, sweep_friction
+from robosim.kernels.contacts.friction import extrapolate_sliding, friction_step_limit, sweep_friction
 from robosim.kernels.elimination import eliminate, replace_right_side, substitute
 from robosim.kernels.language import (
     Mask,
@@ -50,6 +50,8 @@ def solve_rows(world: World, is_open: Mask, has_contacts: bool) -> None:
         is_open &= (change > tolerance) & (live_rows > 1.0)
         if not any_lane(is_open) or sweep == _SWEEPS - 1:
             break
+        if sweep > 1 and world.row_count > world.plain_row_count:
+            extrapolate_sliding(world)
         if sweep < _DIRECT_SOLVES:
             _solve_free_rows(world, is_open, has_contacts)
 
@@ -63,7 +65,8 @@ def _sweep(rows: Table[Row], is_open: Mask) -> Real:
         impulse = select(is_open, impulse, row.impulse)
         change, row.impulse = impulse - row.impulse, impulse
         row.is_free = (impulse > row.least) & (impulse < row.most)
-        push(row, change)
+        if any_lane(change != 0.0):
+            push(row, change)
         largest = maximum(abs(change) * row.diagonal, largest)
     return largest
 
@@ -115,7 +118,7 @@ def _find_steps(world: World, free: Table[int], products: Table[Real], is_open: 
     """Set each row's `step` to the solution for all that are free. The others get no pivot, and so no step."""
     count, stride = len(free), padded(len(free) + 1)
     system = part(world.matrix, len(products), len(products))
-    pivots, steps = part(system, len(system), count), part(system, len(system) + stride, count + 1)
+    pivots, steps = part(system, len(system), count), part(system, len(system) + stride, count)
     if is_factored:
         for k in range(count):
             steps[k] = residual(world.rows[free[k]])

@@ -26,7 +26,10 @@ class Spatial(Value):
 
 @formula
 class BodyMass(Value):
-    """A mass, its centre, and the inertia about it as `least` · 1 + a aᵀ + b bᵀ, which is cheap to rotate."""
+    """A mass, its centre, and the inertia about it as `least` · 1 + a aᵀ + b bᵀ, which is cheap to rotate.
+
+    In the body's own frame, b has no z.
+    """
 
     mass: Real
     center: Vec3
@@ -91,7 +94,8 @@ def point_acceleration(velocity: Spatial, acceleration: Spatial, point: Vec3) ->
 
 @formula
 def placed_mass(pose: Pose, body: BodyMass) -> BodyMass:
-    return BodyMass(body.mass, place(pose, body.center), body.least, pose.rotation @ body.a, pose.rotation @ body.b)
+    a, b = pose.rotation @ body.a, pose.rotation @ Vec3(body.b.x, body.b.y, 0.0)
+    return BodyMass(body.mass, place(pose, body.center), body.least, a, b)
 
 
 def central_inertia(body: BodyMass) -> Symmetric:

@@ -80,7 +80,7 @@ def _advance(world: World, mechanism: Mechanism, wanted: Mask) -> None:
         displace_dof(q, dof, dt * speed + dof.nudge if is_nudged else dt * speed, wanted)
     if len(mechanism.turning_bodies):
         turn_bodies(q, mechanism, wanted)
-    if len(mechanism.laws) + len(mechanism.equations):
+    if len(mechanism.laws) + len(mechanism.equations) + len(mechanism.drives):
         _settle(world, mechanism, wanted)
 
 

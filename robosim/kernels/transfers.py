@@ -3,12 +3,15 @@
 from robosim.kernels.language import (
     Table,
     lane_count,
+    prefetch,
     read_lanes,
     run_stage,
     stage,
     write_lanes,
 )
 from robosim.kernels.world import Transfer, World
+
+_CACHE_LINE = 8  # In reals.
 
 
 @stage
@@ -35,6 +38,9 @@ def send(world: World, transfers: Table[Transfer], moment: int) -> None:
             for index in range(transfer.run):
                 write_lanes(array, start + index, stride, worlds, lanes[item * transfer.spacing + index])
             start += transfer.run
+        for lane in range(min(worlds, lane_count(world))):  # The next frame arrives while the next step is taken.
+            for index in range(0, transfer.time_stride, _CACHE_LINE):
+                prefetch(array, start + lane * stride + index + _CACHE_LINE - 1)
 
 
 @stage

@@ -97,10 +97,13 @@ def _add_constraints(
     if "friction" not in settings.disabled:
         laws.add_friction(coordinates, others, friction_everywhere)
     laws.add_dampers(coordinates, others, inertias, settings.dt)
+    without_drives = pools.since("Law", start["Law"])
     add_drives(pools, drives, settings)
+    has_stiff_drives = any(drive.may_be_row for drive in drives)
     fields.update(
         has_springs=laws.add_springs(coordinates, others),
-        laws=pools.since("Law", start["Law"]),
+        laws=pools.since("Law", start["Law"]) if has_stiff_drives else without_drives,
+        has_stiff_drives=has_stiff_drives,
         drives=pools.since("Drive", start["Drive"]),
         actuators=pools.since("Actuator", start["Actuator"]),
         can_sleep=all(actuator.activation is Activation.NONE for actuator in members.actuators),

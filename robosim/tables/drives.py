@@ -26,6 +26,10 @@ class Drive:
     actuators: list[Actuator] = field(default_factory=list)
     governor: int = BLANK
 
+    @property
+    def may_be_row(self) -> bool:
+        return self.governor != BLANK or any(map(_is_stiff, self.actuators))
+
 
 def drives_of(coordinates: Coordinates, members: Members) -> list[Drive]:
     """Return a mechanism's drives, those on joints last."""

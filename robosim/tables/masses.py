@@ -20,7 +20,10 @@ class Masses(NamedTuple):
         """Return eleven numbers a body, as the kernels' `BodyMass` has them."""
         moments, axes = np.linalg.eigh(self.inertia)
         spread = axes[..., 1:] * np.sqrt(moments[..., None, 1:] - moments[..., None, :1])
-        parts = self.mass[..., None], self.center, moments[..., :1], spread[..., 0], spread[..., 1]
+        # Turning the pair within its plane leaves the sum of their squares.
+        a, b, angle = spread[..., 0], spread[..., 1], np.arctan2(spread[..., 2, 1:], spread[..., 2, :1])
+        a, b = a * np.cos(angle) + b * np.sin(angle), b * np.cos(angle) - a * np.sin(angle)
+        parts = self.mass[..., None], self.center, moments[..., :1], a, b
         return np.concatenate(parts, axis=-1)
 
 

@@ -1,12 +1,14 @@
 """Coulomb friction with a round cone. Each group of rows is bounded by a share of its contact's normal impulse."""
 
-from robosim.kernels.language import Real, clamp, kernel, optional_stage, sqrt, stage
+from robosim.kernels.language import Real, clamp, kernel, optional_stage, part, sqrt, stage
 from robosim.kernels.records import Row
 from robosim.kernels.rows import push, residual
 from robosim.kernels.world import World
 
 # A contact's friction rows are two for sliding, then one for torsion, then two for rolling.
 SLIDING, TORSION, ROLLING = 0, 2, 3
+_STEADY = 0.8  # The squared cosine between two changes in a row.
+_FARTHEST_AHEAD = 30.0
 
 
 @optional_stage
@@ -31,6 +33,7 @@ def sweep_friction(world: World) -> Real:
 def _set_impulse(row: Row, impulse: float, is_free: bool) -> float:
     change, row.impulse = impulse - row.impulse, impulse
     row.is_free = is_free and row.inverse_diagonal > 0.0
+    row.change, row.earlier_change = 0.0 if is_free else change, row.change
     push(row, change)
     return abs(change) * row.diagonal
 
@@ -52,6 +55,26 @@ def _solve_disc(a: Row, b: Row, coupling: float, bound: float) -> float:
             shrink = min(1.0, bound / sqrt(x * x + y * y + 1e-300))
             x, y = x * shrink, y * shrink
     return max(_set_impulse(a, x, sticks), _set_impulse(b, y, sticks))
+
+
+@optional_stage
+def extrapolate_sliding(world: World) -> None:
+    """Jump to where the friction of sliding contacts is heading, by Aitken's method.
+
+    It follows the normal impulses one round late, so its changes shrink by a steady ratio.
+    """
+    rows = part(world.rows, world.plain_row_count, world.row_count - world.plain_row_count)
+    both = earlier = latest = 0.0
+    for row in rows:
+        both += row.change * row.earlier_change * row.diagonal
+        earlier += row.earlier_change * row.earlier_change * row.diagonal
+        latest += row.change * row.change * row.diagonal
+    if both * both > _STEADY * earlier * latest and both < earlier:
+        ahead = min(both / (earlier - both), _FARTHEST_AHEAD)
+        for row in rows:
+            row.impulse += ahead * row.change
+            push(row, ahead * row.change)
+            row.change = 0.0
 
 
 @optional_stage

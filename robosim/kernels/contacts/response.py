@@ -3,7 +3,7 @@
 from math import inf
 
 from robosim.kernels.aba import whiten_three
-from robosim.kernels.algebra import ZERO, Mat3, cross, dot, norm, perpendicular, unrotate
+from robosim.kernels.algebra import ZERO, Mat3, cross, dot, perpendicular, unrotate
 from robosim.kernels.contacts.engagement import spread_speeds
 from robosim.kernels.contacts.factors import scale_changes, scale_wrench
 from robosim.kernels.contacts.friction import ROLLING, TORSION
@@ -57,7 +57,8 @@ def _follow_curves(world: World, contact: Contact, along: Row, across: Row) -> N
     That holds for the points of the bodies that touch now, and so only while they do not roll on each other.
     """
     first, second = contact.first.body, contact.second.body
-    if norm(second.velocity.angular - first.velocity.angular) * world.dt < _ROLLING:
+    turn = (second.velocity.angular - first.velocity.angular) * world.dt
+    if dot(turn, turn) < _ROLLING**2:
         bend = point_acceleration(second.velocity, second.acceleration, contact.position - second.anchor.origin)
         bend -= point_acceleration(first.velocity, first.acceleration, contact.position - first.anchor.origin)
         bias = unrotate(_axes(contact), bend * (0.5 * world.dt))

@@ -12,6 +12,7 @@ from robosim.tables.kinds import LawKind
 _RECOVERY = 0.02  # The most that one step removes, as a share of the smaller shape's radius.
 _LONGEST_NUDGE = 0.05  # In radians, or lengths of the mechanism.
 _SOFTNESS = 1e-4  # Some overlaps cannot be removed; this bounds the attempt.
+_UNYIELDING = 0.9  # The share of an overlap that then stays.
 
 
 @stage
@@ -30,9 +31,12 @@ def separate(world: World, island: Table[int]) -> None:
     for row in part(world.rows, 0, world.row_count):
         row.impulse, row.softness = 0.0, _SOFTNESS * row.diagonal
         row.diagonal, row.inverse_diagonal = row.diagonal + row.softness, row.inverse_diagonal / (1.0 + _SOFTNESS)
-    for index in island:
-        clear(world.mechanisms[index].shift)
-    solve_rows(world, True, True)
+    for _ in range(2):
+        for index in island:
+            clear(world.mechanisms[index].shift)
+        solve_rows(world, True, True)
+        if not _give_up_on_wedges(world):
+            break
     for index in island:
         _nudge(world.mechanisms[index], world.dt)
 
@@ -44,6 +48,18 @@ def _is_overlapping(world: World) -> bool:
         if contact.is_engaged and contact.gap < -contact.slop:
             return True
     return False
+
+
+@kernel
+def _give_up_on_wedges(world: World) -> bool:
+    """Only hold the overlaps that would not yield: pressing on them would buckle a wedged body out of line."""
+    rows, found = part(world.rows, 0, world.row_count), False
+    for row in rows:
+        if row.bias < 0.0 and row.softness * row.impulse > -_UNYIELDING * row.bias:
+            row.bias, found = 0.0, True
+    for row in rows:
+        row.impulse *= not found
+    return found
 
 
 @kernel

@@ -12,6 +12,7 @@ from typing import Any
 
 import numba
 from numba.core import config, event
+from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
 
 
@@ -47,6 +48,13 @@ def compiling() -> Iterator[bool]:
             yield cache_folder() is not None
         finally:
             config.CACHE_DIR, config.SLP_VECTORIZE = before
+
+
+class QuickCache(FunctionCache):
+    """Loads without first importing all of Numba's library, which takes 0.3 s and which no stage calls."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        return self._load_overload(signature, context)
 
 
 def _user_cache() -> Path:

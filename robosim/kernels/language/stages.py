@@ -11,9 +11,10 @@ from typing import Any, Generic, ParamSpec, TypeVar, cast, get_args, get_origin,
 import numba
 from llvmlite import binding, ir
 from numba import types
+from numba.core.ccallback import CFunc
 from numba.extending import is_jitted, lower_builtin
 
-from robosim.kernels.language.cache import compiling
+from robosim.kernels.language.cache import QuickCache, compiling
 from robosim.kernels.language.declarations import item_of
 from robosim.kernels.language.formulas import teach
 from robosim.kernels.language.numba_types import ADDRESS, type_of
@@ -58,7 +59,11 @@ class Stage(Generic[_Arguments, _Result]):
                     callee.load(width)
             with compiling() as has_cache:
                 if width not in self._compiled:  # Another thread may have been first.
-                    compiled = numba.cfunc(self._signature(width), cache=has_cache, **OPTIONS)(self.function)
+                    signature = self._signature(width)
+                    compiled = CFunc(self.function, (signature.args, signature.return_type), {}, dict(OPTIONS))
+                    if has_cache:
+                        compiled._cache = QuickCache(self.function)
+                    compiled.compile()
                     self._cells[width].value = compiled.address
                     self._compiled[width] = compiled
         return int(self._compiled[width].address)

@@ -20,7 +20,7 @@ from robosim.kernels.language.formulas import teach
 from robosim.kernels.language.memory import load, store
 from robosim.kernels.language.numba_types import DOUBLE, INT32, INT64, in_lanes, real_type, spread, unpack
 from robosim.kernels.language.stages import kernel
-from robosim.kernels.language.symbols import FAST_MATH, Symbol
+from robosim.kernels.language.symbols import FAST_MATH, Symbol, call
 
 _CHUNK = 4
 
@@ -71,6 +71,12 @@ def write_lanes(array: Table[float], index: int, stride: int, worlds: int, value
     raise NotImplementedError("only kernels hold tables")
 
 
+def prefetch(array: Table[float], index: int) -> None:
+    """Ask for the memory at an index, which will soon be written. Any index is safe."""
+    raise NotImplementedError("only kernels hold tables")
+
+
+teach(prefetch, lambda array, index: types.void)
 teach(inner, lambda a, b: real_type(a.width))
 teach(add_scaled, lambda target, source, factor: types.void(target, source, real_type(target.width)))
 teach(add_four_scaled, lambda target, *rest: types.void(target, target, types.int64, *[real_type(target.width)] * 4))
@@ -147,6 +153,14 @@ def _sines_and_cosines(context: Any, builder: ir.IRBuilder, signature: Any, code
 @lower_builtin(lane_count, types.Any)
 def _lane_count(context: Any, builder: ir.IRBuilder, signature: Any, codes: Any) -> ir.Value:
     return INT64(signature.args[0].width)
+
+
+@lower_builtin(prefetch, types.Any, types.Integer)
+def _prefetch(context: Any, builder: ir.IRBuilder, signature: Any, codes: Any) -> ir.Value:
+    address = builder.gep(builder.extract_value(codes[0], 0), [builder.mul(codes[1], INT64(WORD))])
+    for_reading, second_level, of_data = INT32(0), INT32(2), INT32(1)
+    call(builder, "llvm.prefetch.p0", ir.VoidType(), address, for_reading, second_level, of_data)
+    return context.get_dummy_value()
 
 
 def _lane_indices(builder: ir.IRBuilder, width: int, index: ir.Value, stride: ir.Value, worlds: ir.Value) -> Any:
