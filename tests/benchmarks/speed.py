@@ -100,7 +100,7 @@ def scaling():
         tracemalloc.stop()
         return size / 2**20
 
-    for worlds, steps, threads in ((256, 300, 1), (256, 300, 2), (2560, 300, 1), (256, 3000, 1)):
+    for worlds, steps, threads in ((256, 300, 1), (256, 3000, 1), (2560, 300, 1), (2560, 300, 2)):
         jobs = rollouts("Go2", (), worlds, steps, threads)
         ours, theirs = best_times(*jobs, rounds=3) * 1e3
         yield str(worlds), str(steps), str(threads), f"{ours:.0f}", f"{peak(jobs[0]):.0f}", f"{theirs:.0f}"
