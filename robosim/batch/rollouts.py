@@ -12,10 +12,11 @@ from numpy.typing import ArrayLike
 
 from robosim.batch.fleet import Fleet, Worlds
 from robosim.batch.variation import Variation, parameters_of, world_counts
+from robosim.model.keeping import kept_with
 from robosim.model.robot import Robot
 from robosim.sim import recording
 from robosim.sim.arguments import check_quaternions, rows_of, whole_number
-from robosim.sim.models import kept_with, stepping_model
+from robosim.sim.models import stepping_model
 from robosim.sim.pieces import HISTORY, INPUTS, WIDEST_ERROR, Piece
 from robosim.sim.stepper import warn_if_open
 from robosim.sim.threads import thread_count

@@ -70,6 +70,7 @@ def hold_equalities(mechanism: Mechanism, curvature_share: float) -> None:
 @stage
 def meet_equations(mechanism: Mechanism, cutoff: Real) -> None:
     """Add to `free_speed` the least change that gives each equation its `wanted` rate. Spoils the equations."""
+    cutoff = maximum(cutoff, mechanism.noise)
     _pick_strong_directions(mechanism, cutoff * cutoff)
     prepare_whitening(mechanism)
     clear(mechanism.shift)

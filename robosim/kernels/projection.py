@@ -37,8 +37,9 @@ def correct_positions(world: World, mechanism: Mechanism, is_open: Mask, obeys_l
         measure_coordinates(world, mechanism)
         error = _equality_error(mechanism)
         excess, allowed = _limit_excess(mechanism, iteration == 0) if obeys_limits else (0.0, 0.0)
+        is_noise = error < 3.0 * mechanism.noise
         # While a joint is still on its way back to its range, a loop may have to wait for it.
-        mechanism.open_error = select(is_open, select(allowed > 0.0, 0.0, error), mechanism.open_error)
+        mechanism.open_error = select(is_open, select((allowed > 0.0) | is_noise, 0.0, error), mechanism.open_error)
         # Redundant equations that disagree can never all hold; their error stops falling.
         is_closing = select(error < 1e-9, error < 0.5 * last_error, abs(last_error - error) > 0.01 * error)
         is_beyond = (excess > _LIMIT_TOLERANCE) & (iteration < _LIMIT_ATTEMPTS)

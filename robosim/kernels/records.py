@@ -254,8 +254,8 @@ class Mechanism(Record):
     couplings: Table[Coupling]
     equations: Table[Equation]
     basis: Table[Equation]
-    length: float
     tolerance: float
+    noise: float  # Directions of the equations that are weaker than this come from rounding in the file.
     is_lone_body: bool
     has_translations: bool
     has_stiff_drives: bool  # Without any, no drive can become a row, and `laws` leaves theirs out.

@@ -19,7 +19,7 @@ from robosim.kernels.world import World
 from robosim.tables.kinds import JointKind, LawKind
 
 # The share of a dof's inertia that the implicit terms may make up before explicit stages are unsafe.
-_STIFF = 0.3
+_STIFF = 0.6
 
 
 @optional_stage

@@ -2,15 +2,16 @@
 
 import numpy as np
 
-from robosim.description import Coupling, CycleKind, Joint, JointType
+from robosim.description import Coupling, CycleKind, Joint
 from robosim.description.topology import rings
+from robosim.model.keeping import kept_with
 from robosim.model.rest import cycle_frames, displaced, jacobian, link_poses
 from robosim.model.robot import Robot
-from robosim.spatial import Array, quaternion_from_rotation
+from robosim.spatial import Array, inverse, quaternion_from_rotation
 
-# Files round their numbers, so the axes of a planar loop are parallel only to about this.
-_RANK_TOLERANCE = 1e-4
-_NUDGE = 0.1
+# Files write 1.57 and 3.14, so the axes of a planar loop are parallel only to about this.
+_RANK_TOLERANCE = 3e-3
+_NUDGE = 0.3
 _TRIALS = 3
 _ITERATIONS = 20
 
@@ -20,36 +21,71 @@ def mobility(robot: Robot) -> int:
     leader_of = {coupling.follower: coupling.leader for coupling in robot.couplings if not coupling.on_tendons}
     if not robot.shape.cycles and len(leader_of) == len(robot.couplings) and not any(rings(leader_of)):
         return robot.nv - len(leader_of)
-    rows, _ = _constraint_rows(robot)
-    return robot.nv - _rank(rows)
+    return robot.nv - max(map(_rank, _trials(robot)))
 
 
 def free_motions(robot: Robot) -> Array:
     """Return an orthonormal basis (nv×mobility) of the velocities that the constraints allow near the rest pose."""
-    rows, units = _constraint_rows(robot)
+    rows, units = max(_trials(robot), key=_rank), loop_scales(robot)[1]
     allowed = np.linalg.svd(rows)[2][_rank(rows) :].T if rows.size else np.eye(robot.nv)
     return np.linalg.qr(allowed * units[:, None])[0]
 
 
-def _rank(rows: Array) -> int:
-    spectrum = np.linalg.svd(rows, compute_uv=False) if rows.size else np.zeros(1)
-    return int(np.sum(spectrum > _RANK_TOLERANCE * max(spectrum[0], 1e-6)))
+def independent_constraints(robot: Robot, dofs: list[int]) -> tuple[int, float]:
+    """Return how many independent constraints act on these entries of `v`, and the strength of the next.
 
-
-def _constraint_rows(robot: Robot) -> tuple[Array, Array]:
-    """Return the constraints' Jacobian, free of units, and the unit of each of its columns (nv).
-
-    Counting rows is wrong for planar and other overconstrained loops, and the rest pose may be singular. So the
-    rows are those of highest rank among a few closed poses near it.
+    That one is taken for rounding in the file. In an exact file, or where that is in doubt, it is zero.
     """
-    length = _size(robot)
-    dofs = robot.shape.dof_info
-    units = np.array([unit for dof in dofs for unit in [length] * dof.translations + [1.0] * dof.rotations])
+    rows = max((rows[:, dofs] for rows in _trials(robot)), key=_rank)
+    rank, strengths = _rank(rows), [*np.linalg.svd(rows, compute_uv=False), 0.0] if rows.size else [0.0]
+    # Rounding stands well apart from the rest; a weak constraint among many that are nearly as weak is real.
+    stands_apart = not rank or strengths[rank] < 0.1 * strengths[rank - 1]
+    return rank, float(strengths[rank]) if stands_apart else 0.0
+
+
+def _rank(rows: Array) -> int:
+    return int(np.sum(np.linalg.svd(rows, compute_uv=False) > _RANK_TOLERANCE)) if rows.size else 0
+
+
+def _trials(robot: Robot) -> list[Array]:
+    """Return the constraints' Jacobian, free of units, in a few closed poses near the rest pose.
+
+    Counting rows is wrong for planar and other overconstrained loops, and the rest pose itself may be singular.
+    """
     if not robot.nv or not (robot.shape.cycles or robot.couplings):
-        return np.zeros((0, robot.nv)), units
+        return [np.zeros((0, robot.nv))]
+    lengths, units = loop_scales(robot)
     nudges = np.random.default_rng(0).uniform(-_NUDGE, _NUDGE, (_TRIALS, robot.nv))
     starts = (displaced(robot, robot.rest_pose, units * nudge) for nudge in nudges)
-    return max((_rows_once_closed(robot, q, length, units) for q in starts), key=_rank), units
+    return kept_with(robot, "closed poses", lambda: [_rows_once_closed(robot, q, lengths, units) for q in starts])
+
+
+def loop_scales(robot: Robot) -> tuple[list[float], Array]:
+    """Return the longest lever in each loop, in m, and how much of each dof (nv) counts as one radian."""
+    return kept_with(robot, "loop scales", lambda: _scales(robot))
+
+
+def _scales(robot: Robot) -> tuple[list[float], Array]:
+    shape, size, lengths = robot.shape, _size(robot), []
+    units = np.array([unit for dof in shape.dof_info for unit in [size] * dof.translations + [1.0] * dof.rotations])
+    for joint, cycle in zip(robot.joints[len(robot.links) :], shape.cycles, strict=True):
+        loop = [robot.joints[link] for link in _ancestry(robot, cycle.parent) ^ _ancestry(robot, cycle.child)]
+        point = cycle_frames(robot, shape.root_from_links_at_rest, joint)[0][:3, 3]
+        turning = [member for member in loop if shape.dof_info[member.index].rotations]
+        places = [shape.root_from_links_at_rest[j.index] @ inverse(j.joint_from_child_link)[:, 3] for j in turning]
+        lever = max((float(np.linalg.norm(place[:3] - point)) for place in places), default=0.0)
+        lengths.append(lever if lever > 1e-6 * size else size)
+        for member in loop:
+            units[member.v_index : member.v_index + shape.dof_info[member.index].translations] = lengths[-1]
+    return lengths, units
+
+
+def _ancestry(robot: Robot, link: int) -> set[int]:
+    found = set()
+    while link >= 0:
+        found.add(link)
+        link = int(robot.shape.parents[link])
+    return found
 
 
 def _size(robot: Robot) -> float:
@@ -61,13 +97,16 @@ def _size(robot: Robot) -> float:
     return float(np.median(reaches)) if reaches else 1.0
 
 
-def _rows_once_closed(robot: Robot, q: Array, length: float, units: Array) -> Array:
+def _rows_once_closed(robot: Robot, q: Array, lengths: list[float], units: Array) -> Array:
     for _ in range(_ITERATIONS):
         poses = link_poses(robot, q)
-        parts = [_cycle_rows(robot, poses, joint, length) for joint in robot.joints if joint.type is JointType.CYCLE]
+        parts = [
+            _cycle_rows(robot, poses, *cycle) for cycle in zip(robot.joints[len(robot.links) :], lengths, strict=True)
+        ]
         parts += [_coupling_row(robot, q, coupling, units) for coupling in robot.couplings]
         errors, rows = np.concatenate([part[0] for part in parts]), np.vstack([part[1] for part in parts]) * units
-        step = np.linalg.lstsq(rows, -errors, rcond=_RANK_TOLERANCE)[0]
+        left, strengths, right = np.linalg.svd(rows, full_matrices=False)
+        step = -(errors @ left / np.where(strengths > _RANK_TOLERANCE, strengths, np.inf)) @ right
         if np.abs(step).max() < 1e-9:
             break
         q = displaced(robot, q, units * step / max(1.0, np.abs(step).max() / 0.5))

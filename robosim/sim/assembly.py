@@ -8,12 +8,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from robosim.description import CycleKind
 from robosim.diagnostics import SimulationError
+from robosim.model.keeping import kept_with
 from robosim.model.rest import cycle_frames, link_poses
 from robosim.model.robot import Robot
 from robosim.sim.arguments import exactly
 from robosim.sim.configurations import ConfigurationSpace
 from robosim.sim.dynamics import Dynamics
-from robosim.sim.models import kept_with
 from robosim.spatial import Array, inverse, quaternion_from_rotation
 from robosim.tables.equalities import EQUATION_COUNTS
 from robosim.tables.laws import is_limited
@@ -48,7 +48,7 @@ def assemble(robot: Robot, values: Mapping[str, ArrayLike] | None = None, start:
     best, least = goal, np.inf
     for guess in solver.guesses(begin, goal, is_given):
         q, error = solver.shut(guess, is_given)
-        if error < _GOOD_ENOUGH and not _cycles_beyond_limits(robot, q):
+        if error < solver.good_enough and not _cycles_beyond_limits(robot, q):
             return q
         best, least = (q, error) if error < least else (best, least)
     raise AssemblyError(solver.complaint(best, values, is_given))
@@ -73,6 +73,8 @@ class _Solver:
     def __init__(self, robot: Robot) -> None:
         self.robot, self.dynamics, self.space = robot, Dynamics(robot), ConfigurationSpace(robot)
         tree, self.scales = self.dynamics._evaluator.flat.tree, self.dynamics._evaluator.scales
+        self.noise = self.dynamics._evaluator.noise
+        self.good_enough = max(_GOOD_ENOUGH, 3 * self.noise)
         members = members_of(tree, True)[0]
         self.owners = [f"cycle {j.name!r}" for j in members.cycles for _ in range(EQUATION_COUNTS[j.cycle_kind])]  # type: ignore[index]
         cycle_rows = len(self.owners)
@@ -111,7 +113,7 @@ class _Solver:
             if (worst := float(np.abs(error).max(initial=0.0))) < _TOLERANCE:
                 break
             step = self._newton_step(q, error, is_movable, lower, upper)
-            if np.abs(step / self.scales).max(initial=0.0) < 1e-15:
+            if np.abs(step / self.scales).max(initial=0.0) < 1e-15 + 1e-9 * self.noise:
                 break
             q = np.clip(self.space.integrate(q, step), lower, upper)
         else:
@@ -125,7 +127,7 @@ class _Solver:
 
     def _newton_step(self, q: Array, error: Array, is_movable: NDArray[np.bool_], lower: Array, upper: Array) -> Array:
         jacobian, is_free, plain_q = self.dynamics.constraint_jacobian(q), is_movable.copy(), self.space.plain_q
-        cutoff = float(np.clip(np.abs(error).max(), 1e-8, 0.01))
+        cutoff = max(float(np.clip(np.abs(error).max(), 1e-8, 0.01)), self.noise)
         while True:
             step = np.linalg.lstsq(jacobian * self.scales * is_free, -error, rcond=cutoff)[0] * is_free
             along = step[self.space.plain_v]
@@ -139,7 +141,7 @@ class _Solver:
         setting = (
             " with " + ", ".join(f"{name} = {np.asarray(value)}" for name, value in values.items()) if values else ""
         )
-        if errors.max() < _GOOD_ENOUGH:
+        if errors.max() < self.good_enough:
             return f"cycle {_cycles_beyond_limits(self.robot, q)[0]!r} cannot close{setting} within its own limits"
         open_ones = dict.fromkeys(
             owner for owner, error in zip(self.owners, errors, strict=True) if error > 0.1 * errors.max()

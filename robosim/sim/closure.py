@@ -5,25 +5,25 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from robosim.kernels.equalities import SPEED_CUTOFF
 from robosim.spatial import Array
 
 
 class Closure(NamedTuple):
     """C = `error`, Ċ = `jacobian` v and C̈ = `jacobian` v̇ + `curvature`, without units.
 
-    `scales` (nv) is how much of each dof counts as one radian.
+    `scales` (nv) is how much of each dof counts as one radian, and `cutoff` the weakest direction that counts.
     """
 
     error: Array
     jacobian: Array
     curvature: Array
     scales: Array
+    cutoff: float
 
     def independent(self) -> tuple[Array, Array]:
         """Return rows E and offsets e for which E v̇ + e = 0 says the same. Redundant rows are zero."""
         left, strengths, right = np.linalg.svd(self.jacobian * self.scales, full_matrices=False)
-        is_strong = strengths > SPEED_CUTOFF
+        is_strong = strengths > self.cutoff
         offsets = times(left.swapaxes(-1, -2), self.curvature) / np.where(is_strong, strengths, np.inf)
         return right * is_strong[..., None] / self.scales, offsets
 
@@ -44,7 +44,7 @@ def constrained_acceleration(closure: Closure, mass_matrix: Array, free: Array) 
 def completed(closure: Closure, rates: Array, is_driven: NDArray[np.bool_], offset: Array | float) -> Array:
     """Return `rates` with the passive entries changed as little as can be so that J rates + offset = 0."""
     movable = closure.scales * ~is_driven
-    inverse = np.linalg.pinv(closure.jacobian * movable, rcond=SPEED_CUTOFF)
+    inverse = np.linalg.pinv(closure.jacobian * movable, rcond=closure.cutoff)
     return np.asarray(rates - movable * times(inverse, times(closure.jacobian, rates) + offset))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from robosim.diagnostics import unknown_name
+from robosim.kernels.equalities import SPEED_CUTOFF
 from robosim.model.robot import Robot
 from robosim.sim import closure
 from robosim.sim.arguments import check_quaternions, exactly, finite_array, rows_of
@@ -203,7 +204,8 @@ class Dynamics:
 
     def _closure(self, q: ArrayLike, v: ArrayLike) -> Closure:
         terms = self._evaluator.equalities(q, v, self._zeros, -1)
-        return Closure(terms[..., -2], terms[..., :-2], terms[..., -1], self._evaluator.scales)
+        cutoff = max(SPEED_CUTOFF, self._evaluator.noise)
+        return Closure(terms[..., -2], terms[..., :-2], terms[..., -1], self._evaluator.scales, cutoff)
 
     def _driven(self, joints: Iterable[str] | None) -> NDArray[np.bool_]:
         robot, is_driven = self.robot, np.zeros(self.robot.nv, dtype=bool)

@@ -83,6 +83,11 @@ class Evaluator:
         """How much of each dof counts as one radian."""
         return self.flat.tables.values("Dof", "scale")
 
+    @cached_property
+    def noise(self) -> float:
+        """The strength below which a direction of the equalities comes from rounding in the file."""
+        return float(self.flat.tables.values("Mechanism", "noise").item())
+
     def _operation(self, stage: Stage[Any, Any], *shape: int) -> Operation:
         size, is_vector = math.prod(shape), len(shape) == 1
         require_memory(2 * size, f"a result of the shape {shape}", "this robot is too large for it")

@@ -30,7 +30,7 @@ def add_bodies(pools: Pools, tree: Tree, masses: Masses) -> None:
         fields["is_lone_body"] = len(bodies) == 1 and dofs.length == 6
         angles = [tree.joints[body].q_index for body in bodies if tree.joints[body].type is JointType.REVOLUTE]
         fields |= {"first_angle": min(angles), "angle_count": max(angles) + 1 - min(angles)} if angles else {}
-        pools.add("Mechanism", bodies=Span(bodies.start, len(bodies)), dofs=dofs, length=length, **fields)
+        pools.add("Mechanism", bodies=Span(bodies.start, len(bodies)), dofs=dofs, **fields)
     _share_subtrees(pools, tree)
 
 

@@ -1,5 +1,6 @@
 """The tables of a robot, for pure dynamics, for stepping, or for queries of distance."""
 
+import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -22,6 +23,8 @@ from robosim.tables.pools import Pools, Span, Tables
 from robosim.tables.refusals import refuse_impossible
 from robosim.tables.settings import Settings
 from robosim.tables.tree import Tree, tree_of
+
+_NOTICEABLE = 1e-7
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +57,9 @@ def for_stepping(
     add_loads(pools, tree)
     for index, members in enumerate(members_of(tree, has_equalities)):
         _add_constraints(Coordinates(pools, tree, index), members, settings, inertias, friction_everywhere)
+    if (noise := max((row.get("noise", 0.0) for row in pools.rows["Mechanism"]), default=0.0)) > _NOTICEABLE:
+        message = f"{robot.name!r}: a loop's axes are slightly out of true, which strictly makes it rigid"
+        warnings.warn(f"{message}; it moves, and may open by {noise:.0e} of its size", stacklevel=2)
     if not has_equalities:
         _add_cut_cycles(pools, tree)
     pairs = None if "contacts" in settings.disabled else without_idle(collision_pairs(tree, settings, excluded_links))

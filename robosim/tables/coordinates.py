@@ -20,7 +20,6 @@ class Coordinates:
     def __init__(self, pools: Pools, tree: Tree, mechanism: int) -> None:
         self.pools, self.tree, self.bodies = pools, tree, tree.mechanisms[mechanism]
         self.mechanism = mechanism
-        self.length: float = pools.rows["Mechanism"][mechanism]["length"]
         self.measures_rotations = False
         self._made: dict[object, Coordinate] = {}
 

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from robosim.description import Coupling, CycleKind, Joint, JointType
-from robosim.spatial import IDENTITY, Array, inverse, rotation_with_z, transform
+from robosim.description import Coupling, CycleKind, Joint
+from robosim.model.mobility import independent_constraints, loop_scales
+from robosim.spatial import IDENTITY, inverse, rotation_with_z, transform
 from robosim.tables.coordinates import Coordinate, Coordinates
 from robosim.tables.kinds import ClosureKind
 from robosim.tables.members import Members, tendon_named
@@ -14,6 +15,7 @@ from robosim.tables.pools import BLANK, Span, flat_pose
 from robosim.tables.tree import Tree
 
 EQUATION_COUNTS = {CycleKind.BALL: 3, CycleKind.HINGE: 5, CycleKind.SLIDER: 5, CycleKind.WELD: 6}
+_EXACT, _NOISE_MARGIN = 1e-9, 3.0
 _GAP = 1e-12  # In metres; less for a mechanism smaller than a metre.
 
 
@@ -27,15 +29,24 @@ def add_equalities(coordinates: Coordinates, members: Members, mechanism: int) -
     for coupling in members.couplings:
         _add_coupling(coordinates, coupling, width)
     equations = pools.since("Equation", starts["Equation"])
+    rank, noise = _rank_and_noise(coordinates, fields["dofs"]) if cycles else (0, 0.0)
     longest = max([1.0, *(pools.rows["Cycle"][cycle]["length"] for cycle in cycles)])
     fields.update(
         cycles=pools.since("Cycle", starts["Cycle"]),
         couplings=pools.since("Coupling", starts["Coupling"]),
         equations=equations,
-        basis=_add_equations(coordinates, min(equations.length, width), width),
+        basis=_add_equations(coordinates, rank if noise else min(equations.length, width), width),
+        noise=noise,
         tolerance=max(_GAP / longest, 1e-14),
     )
     return cycles
+
+
+def _rank_and_noise(coordinates: Coordinates, dofs: Span) -> tuple[int, float]:
+    """A planar loop whose axes were rounded in the file is strictly rigid. What makes it so is noise, and let go."""
+    v_indices = [dof["v_index"] for dof in coordinates.pools.rows["Dof"][dofs.indices]]
+    rank, strength = independent_constraints(coordinates.tree.robot, v_indices)
+    return rank, _NOISE_MARGIN * strength if strength > _EXACT else 0.0
 
 
 def _add_equations(coordinates: Coordinates, count: int, width: int) -> Span:
@@ -61,23 +72,13 @@ def cycle_frames(tree: Tree, joint: Joint) -> dict[str, Any]:
 def _add_cycle(coordinates: Coordinates, joint: Joint, width: int) -> int:
     tree, pools = coordinates.tree, coordinates.pools
     parent, child, kind = tree.robot.shape.cycles[joint.index - len(tree.robot.links)]
-    X_WP = tree.robot.shape.root_from_links_at_rest[parent] if parent != BLANK else IDENTITY
-    loop = tree.loop(parent, child)
-    length = _loop_length(coordinates, loop, (X_WP @ joint.parent_link_from_joint)[:3, 3])
-    for body in loop:
+    length = loop_scales(tree.robot)[0][joint.index - len(tree.robot.links)]
+    for body in tree.loop(parent, child):
         for dof in tree.dofs_of(body)[: tree.robot.shape.dof_info[tree.joints[body].index].translations]:
             pools.rows["Dof"][dof]["scale"] = length
     middle = sum(end for end in (joint.lower, joint.upper) if math.isfinite(end)) / 2
     equations = _add_equations(coordinates, EQUATION_COUNTS[kind], width)
     return pools.add("Cycle", length=length, middle=middle, equations=equations, **cycle_frames(tree, joint))
-
-
-def _loop_length(coordinates: Coordinates, loop: list[int], point: Array) -> float:
-    """Return the longest lever that a joint of the loop has on the point that closes it."""
-    tree = coordinates.tree
-    turning = [body for body in loop if tree.joints[body].type is not JointType.PRISMATIC]
-    lever = float(np.linalg.norm(tree.rest_poses[turning, :3, 3] - point, axis=1).max(initial=0.0))
-    return lever if lever > 1e-6 * coordinates.length else coordinates.length
 
 
 def _add_coupling(coordinates: Coordinates, coupling: Coupling, width: int) -> None:
