@@ -64,14 +64,13 @@ def hold_equalities(mechanism: Mechanism, curvature_share: float) -> None:
         mechanism.shift[dof.place] = dof.free_speed
     for equation in mechanism.equations:
         equation.wanted = -inner(equation.entries, mechanism.shift) - curvature_share * equation.curvature
-    meet_equations(mechanism, SPEED_CUTOFF)
+    pick_strong_directions(mechanism, SPEED_CUTOFF)
+    meet_equations(mechanism)
 
 
 @stage
-def meet_equations(mechanism: Mechanism, cutoff: Real) -> None:
-    """Add to `free_speed` the least change that gives each equation its `wanted` rate. Spoils the equations."""
-    cutoff = maximum(cutoff, mechanism.noise)
-    _pick_strong_directions(mechanism, cutoff * cutoff)
+def meet_equations(mechanism: Mechanism) -> None:
+    """Add to `free_speed` the change of least energy that gives each picked direction its `wanted` rate."""
     prepare_whitening(mechanism)
     clear(mechanism.shift)
     basis = part(mechanism.basis, 0, mechanism.rank)
@@ -93,7 +92,9 @@ def meet_equations(mechanism: Mechanism, cutoff: Real) -> None:
 
 
 @stage
-def _pick_strong_directions(mechanism: Mechanism, least_size: Real) -> None:
+def pick_strong_directions(mechanism: Mechanism, cutoff: Real) -> None:
+    """Fill `basis` with orthogonal rows in scaled coordinates. Spoils the equations."""
+    least_size = maximum(cutoff * cutoff, mechanism.noise * mechanism.noise)
     for equation in mechanism.equations:
         if mechanism.has_translations:
             for dof in mechanism.dofs:

@@ -2,17 +2,21 @@
 
 from robosim.kernels.aba import articulate
 from robosim.kernels.coordinates import measure_coordinates
-from robosim.kernels.equalities import build_equations, meet_equations
+from robosim.kernels.equalities import build_equations, meet_equations, pick_strong_directions
 from robosim.kernels.islands import solve_island
 from robosim.kernels.kinematics import displace, move_bodies
 from robosim.kernels.language import (
     Mask,
     Real,
+    add_scaled,
     any_lane,
     clamp,
+    clear,
     kernel,
     maximum,
+    no,
     optional_stage,
+    part,
     select,
     stage,
 )
@@ -22,7 +26,7 @@ from robosim.kernels.world import World
 
 _ITERATIONS, _LIMIT_ATTEMPTS = 20, 4
 # All in radians, or in lengths of the mechanism.
-_LONGEST_MOVE = 0.3
+_LONGEST_MOVE, _SLIGHT = 0.3, 1e-6
 _RECOVERY = 0.02  # How far one step brings a joint back towards a limit that it started beyond.
 _LIMIT_TOLERANCE = 1e-10
 
@@ -47,7 +51,13 @@ def correct_positions(world: World, mechanism: Mechanism, is_open: Mask, obeys_l
         if iteration == _ITERATIONS or not any_lane(is_open):
             break
         last_error = error
-        _move_closer(world, mechanism, is_open, error, obeys_limits)
+        # While a loop is open its redundant equations look independent, to about the size of the error.
+        pick_strong_directions(mechanism, clamp(10.0 * error, 1e-8, 0.03))
+        is_done = False
+        if obeys_limits and not mechanism.is_floating:
+            is_done = _move_slightly(world, mechanism, is_open & no(is_beyond))
+        if any_lane(is_open & no(is_done)):
+            _move_closer(world, mechanism, is_open & no(is_done), obeys_limits)
 
 
 @kernel
@@ -78,7 +88,20 @@ def _limit_excess(mechanism: Mechanism, is_first: bool) -> tuple[Real, Real]:
 
 
 @stage
-def _move_closer(world: World, mechanism: Mechanism, is_open: Mask, error: Real, obeys_limits: bool) -> None:
+def _move_slightly(world: World, mechanism: Mechanism, wanted: Mask) -> Mask:
+    """Take a Newton step by geometry alone where it is too short for the masses to matter. Return where it was."""
+    clear(mechanism.shift)
+    for direction in part(mechanism.basis, 0, mechanism.rank):
+        add_scaled(mechanism.shift, direction.entries, direction.wanted * direction.inverse_size)
+    for dof in mechanism.dofs:
+        dof.displacement = mechanism.shift[dof.place] * dof.scale
+        wanted &= abs(mechanism.shift[dof.place]) < _SLIGHT
+    displace(world, mechanism, wanted)
+    return wanted
+
+
+@stage
+def _move_closer(world: World, mechanism: Mechanism, is_open: Mask, obeys_limits: bool) -> None:
     """Take one Newton step. The speeds of the dofs stand for displacements here."""
     if not len(mechanism.cycles):
         move_bodies(world, mechanism)
@@ -86,8 +109,7 @@ def _move_closer(world: World, mechanism: Mechanism, is_open: Mask, error: Real,
     for dof in mechanism.dofs:
         dof.free_speed = 0.0
     if len(mechanism.equations):
-        # While a loop is open its redundant equations look independent, to about the size of the error.
-        meet_equations(mechanism, clamp(10.0 * error, 1e-8, 0.03))
+        meet_equations(mechanism)
     for dof in mechanism.dofs:
         dof.next_speed = dof.free_speed
     if obeys_limits and len(mechanism.limits):

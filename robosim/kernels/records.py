@@ -256,6 +256,7 @@ class Mechanism(Record):
     basis: Table[Equation]
     tolerance: float
     noise: float  # Directions of the equations that are weaker than this come from rounding in the file.
+    is_floating: bool
     is_lone_body: bool
     has_translations: bool
     has_stiff_drives: bool  # Without any, no drive can become a row, and `laws` leaves theirs out.

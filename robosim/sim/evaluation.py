@@ -120,8 +120,9 @@ class Evaluator:
         return [rows_of("q", q, robot.nq), rows_of("v", v, robot.nv), rows_of(last_name, tau, robot.nv)]
 
     def _for_batch(self, stage: Stage[Any, Any], shape: tuple[int, ...], inputs: list[Array], frame: int) -> Array:
+        batches = {array.shape[:-1] for array in inputs} - {()}
         try:
-            batch = np.broadcast_shapes(*(array.shape[:-1] for array in inputs))
+            batch = batches.pop() if len(batches) == 1 else np.broadcast_shapes(*batches)
         except ValueError:
             sizes = " and ".join(str(array.shape) for array in inputs if array.ndim > 1)
             raise ValueError(f"the batch axes of the arguments differ: {sizes}") from None

@@ -1,8 +1,10 @@
 """The rows of bodies, dofs, frames and loads."""
 
+from typing import Any
+
 import numpy as np
 
-from robosim.description import JointType
+from robosim.description import Joint, JointType
 from robosim.spatial import IDENTITY, Array
 from robosim.tables.kinds import JointKind
 from robosim.tables.masses import Masses, link_centers
@@ -24,14 +26,24 @@ def add_bodies(pools: Pools, tree: Tree, masses: Masses) -> None:
         for body in bodies:
             _add_body(pools, tree, body, index, anchors[body], flat_masses[body])
             _add_dofs(pools, tree, body, dofs.start, length)
-        fields = {"index": index, "island": index, "alone": pools.integers([index]), "shift": pools.reals(dofs.length)}
-        fields["has_translations"] = any(tree.robot.shape.dof_info[tree.joints[b].index].translations for b in bodies)
-        fields["turning_bodies"] = pools.integers([b - bodies.start for b in bodies if tree.joints[b].nv > 1])
-        fields["is_lone_body"] = len(bodies) == 1 and dofs.length == 6
-        angles = [tree.joints[body].q_index for body in bodies if tree.joints[body].type is JointType.REVOLUTE]
-        fields |= {"first_angle": min(angles), "angle_count": max(angles) + 1 - min(angles)} if angles else {}
-        pools.add("Mechanism", bodies=Span(bodies.start, len(bodies)), dofs=dofs, **fields)
+        place = {"index": index, "island": index, "alone": pools.integers([index]), "shift": pools.reals(dofs.length)}
+        kinds = _kinds_of_joints(pools, tree.joints[bodies.start : bodies.stop])
+        pools.add("Mechanism", bodies=Span(bodies.start, len(bodies)), dofs=dofs, **place, **kinds)
     _share_subtrees(pools, tree)
+
+
+def _kinds_of_joints(pools: Pools, joints: list[Joint]) -> dict[str, Any]:
+    """Return the fields by which kernels skip what a mechanism's joints do not need."""
+    types = {joint.type for joint in joints}
+    angles = [joint.q_index for joint in joints if joint.type is JointType.REVOLUTE]
+    return {
+        "has_translations": not types.isdisjoint({JointType.PRISMATIC, JointType.FREE}),
+        "is_floating": JointType.FREE in types,
+        "is_lone_body": len(joints) == 1 and JointType.FREE in types,
+        "turning_bodies": pools.integers([index for index, joint in enumerate(joints) if joint.nv > 1]),
+        "first_angle": min(angles, default=0),
+        "angle_count": max(angles) + 1 - min(angles) if angles else 0,
+    }
 
 
 def _add_body(pools: Pools, tree: Tree, body: int, mechanism: int, anchor: int, mass: Array) -> None:

@@ -60,7 +60,7 @@ class Stage(Generic[_Arguments, _Result]):
             with compiling() as has_cache:
                 if width not in self._compiled:  # Another thread may have been first.
                     signature = self._signature(width)
-                    compiled = CFunc(self.function, (signature.args, signature.return_type), {}, dict(OPTIONS))
+                    compiled: Any = CFunc(self.function, (signature.args, signature.return_type), {}, dict(OPTIONS))
                     if has_cache:
                         compiled._cache = QuickCache(self.function)
                     compiled.compile()
