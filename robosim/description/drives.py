@@ -13,7 +13,8 @@ UNBOUNDED = (-inf, inf)
 class Tendon:
     """A fixed tendon. Its length is the sum of `coefficients` times the positions of `joints`.
 
-    Its spring is slack while the length is within `spring_range`.
+    Its spring is slack while the length is within `spring_range`. Lengths and limits are in the joints' rad
+    or m, and `stiffness`, `damping` and the dry `friction` in SI units of that length.
     """
 
     name: str
@@ -66,7 +67,7 @@ class Actuator:
     With x = (1, length, velocity) and input u, force = (gain · x) u + bias · x. Length is `gear[0]` times the
     position; on a spherical or free joint, `gear` has one entry for each entry of the joint's velocity.
     `kind` is the MJCF tag that it was written with, such as "position". The joint's speed is kept within
-    `speed_limit`.
+    `speed_limit`, in rad/s or m/s. Forces are in N m or N, `time_constant` is in s, and each range is (lower, upper).
     """
 
     name: str

@@ -8,7 +8,7 @@ import numpy as np
 from robosim.description import codes
 from robosim.description.document import Description
 from robosim.description.topology import depth_first, moving_links
-from robosim.description.tree import Link
+from robosim.description.tree import JointType, Link
 from robosim.diagnostics import DescriptionError, Finding
 from robosim.geometry import ShapeKind
 from robosim.geometry.mass import MassProperties, combined, shape_mass, solid_mass
@@ -25,25 +25,29 @@ def with_inertia_filled(description: Description) -> Description:
     """Return a sound description in which every moving link has a possible inertia, and a finding for each estimate.
 
     A mass that is given is kept. A massless link that is drawn with no shapes stays a mere frame, unless it has
-    a joint of its own that would then have nothing to move, or that lies at a distance from the next.
+    a joint of its own that is free, would have nothing to move, or lies at a distance from the next.
     """
     moving = moving_links(description.joints)
     links = {link.name: link for link in description.links}
     findings = []
     loaded: set[str | None] = set()  # The links that have mass somewhere below them.
+    weighted: set[str | None] = set()  # Those that have mass fixed to them.
     ends: dict[str | None, list[Array]] = defaultdict(list)  # Where each link holds its children.
     for joint in reversed(depth_first(description.joints)):
         link = links[str(joint.child)]
         if link.name in moving and not _is_possible(link):
             span = max(ends[link.name], key=np.linalg.norm, default=ZERO_VECTOR)
-            is_solid = bool(link.visuals or link.collisions) or (joint.nv > 0 and span.any() and not link.is_filler)
-            needs_mass = bool(link.mass) or is_solid or (joint.nv > 0 and link.name not in loaded)
+            is_frame = link.name in loaded and (link.is_filler or not (span.any() or joint.type is JointType.FREE))
+            is_body = bool(link.visuals or link.collisions) or (joint.nv > 0 and not is_frame)
+            needs_mass = bool(link.mass) or (is_body and link.name not in weighted)
             if estimate := _estimate(link, needs_mass, span):
                 links[link.name], finding = _filled(link, *estimate)
                 findings.append(finding)
         ends[joint.parent].append(joint.parent_link_from_joint[:3, 3])
         if links[link.name].mass or link.name in loaded:
             loaded.add(joint.parent)
+        if not joint.nv and (links[link.name].mass or link.name in weighted):
+            weighted.add(joint.parent)
     return replace(description, links=tuple(links.values()), findings=(*description.findings, *findings[::-1]))
 
 

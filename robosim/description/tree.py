@@ -136,7 +136,7 @@ class Joint:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Site:
-    """A named frame on a link, or on the world if `link` is None."""
+    """A named frame on a link, or on the world if `link` is None. `link_from_site` is 4×4, in m."""
 
     name: str
     link: str | None
