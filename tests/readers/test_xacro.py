@@ -120,6 +120,22 @@ def test_a_failure_names_its_line_and_cause(tmp_path, inside, code, line, words)
     assert words in str(refusal)
 
 
+@pytest.mark.parametrize("path", ["config/{}/sizes.yaml", "config/sizes_{}.yaml"])
+def test_a_missing_file_names_its_argument_and_the_values_that_exist(tmp_path, path):
+    for model in ("long", "short"):
+        (tmp_path / path.format(model)).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / path.format(model)).write_text("reach: 1")
+    (tmp_path / "robot.xacro").write_text(
+        f"""<robot name="r" {NAMESPACE}><xacro:arg name="prefix" default=""/><xacro:arg name="model" default="none"/>
+        <xacro:property name="file" value="{path.format("$(arg model)")}"/>
+        <link name="${{xacro.load_yaml(file)['reach']}}"/></robot>"""
+    )
+    with pytest.raises(robosim.DescriptionError) as refused:
+        robosim.load(tmp_path / "robot.xacro")
+
+    assert "the argument model is 'none'; give --arg model:=VALUE with one of long, short" in str(refused.value)
+
+
 def test_an_expansion_that_does_not_end_is_stopped(tmp_path, monkeypatch):
     monkeypatch.setenv("ROBOSIM_XACRO_SECONDS", "0.2")
 

@@ -18,6 +18,7 @@ from robosim.diagnostics import DescriptionError, Finding, nearest
 from robosim.readers import decoding, input_limits, xml
 from robosim.readers.listings import existing
 from robosim.readers.paths import Locator, split_package
+from robosim.readers.xacro.choices import argument_hint
 from robosim.readers.xacro.dom import from_dom, source_of, to_dom
 
 _HINTS = {
@@ -41,6 +42,7 @@ class Expander:
         self._root, self._locator = root, locator
         self._old_macros: set[str] = set()
         self._arguments_seen: set[str] = set()
+        self._missing_file = ""
 
     def expanded(self, arguments: dict[str, str]) -> Node:
         """Return the expanded tree. Raises `DescriptionError` at the element where xacro failed."""
@@ -109,7 +111,8 @@ class Expander:
             return path
         if split:
             raise FileNotFoundError(f"the package {split[0]!r} was not found, nor {split[1]!r} near the file")
-        raise FileNotFoundError(f"there is no file {os.path.normpath(name)!r}")
+        self._missing_file = os.path.normpath(name)
+        raise FileNotFoundError(f"there is no file {self._missing_file!r}")
 
     def _parse(self, _stream: None, name: str) -> minidom.Document:
         try:
@@ -163,6 +166,9 @@ class Expander:
             return codes.TOO_LARGE.error(self.source, "macros are nested too deeply", "look for one that calls itself")
         reason = " ".join(str(error).split())[:500] or type(error).__name__
         hint = next((hint for words, hint in _HINTS.items() if words in reason), "correct this element")
+        if isinstance(cause, FileNotFoundError) and repr(self._missing_file) in str(cause):
+            reason = str(cause)
+            hint = argument_hint(self._missing_file, xacro.substitution_args_context["arg"]) or hint
         return codes.XACRO_FAILED.error(self.source, f"xacro failed: {reason}", hint)
 
 
