@@ -38,8 +38,13 @@ def segment_velocities(time: Array, positions: Array) -> Array:
 
 
 def first_derivative(time: Array, values: Array) -> Array:
-    """Return the rate at each sample."""
-    return _parabola(time, values, _reach(time, resolution(values) / _ACCELERATION_NOISE))[0]
+    """Return the rate at each sample. Near the ends it is a mean rate, as going on from a kink would overshoot."""
+    reach = _reach(time, resolution(values) / _ACCELERATION_NOISE)
+    rate, curvature = _parabola(time, values, reach)
+    if len(time) < 3:
+        return rate
+    inner = np.clip(time, (time[0] + time[reach]) / 2, (time[-1] + time[-1 - reach]) / 2)
+    return np.asarray(rate + curvature * (inner - time))
 
 
 def both_derivatives(time: Array, values: Array) -> tuple[Array, Array]:
