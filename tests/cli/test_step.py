@@ -237,9 +237,16 @@ def test_what_will_not_go_as_typed_gets_a_warning(step, words, warning):
     assert f"warning: {warning}" in step(*words.split(), "--steps", 1)["stderr"]
 
 
+def test_the_summary_names_its_files_and_the_limits_that_were_passed(run):
+    _, free = run("step", "lift.xml", "--duration", 3, "--disable", "limits", "--out", "a.csv", "--out", "b.npz")
+    _, returning = run("step", "lift.xml", "--set", "height=21")
+
+    assert "limits passed: height (by 24.2 m)" in free and free.endswith("wrote a.csv, b.npz\n")  # g t² / 2 − 20
+    assert "limits passed" not in returning and "wrote" not in returning
+
+
 def test_files_hold_the_run(step):
-    final = step("four_bar", "--steps", 25, "--every", 10, "--out", "run.csv", "--plot", "run.png")
-    step("four_bar", "--steps", 25, "--every", 10, "--out", "run.npz")
+    final = step("four_bar", "--steps", 25, "--every", 10, "--out", "run.csv", "--out", "run.npz", "--plot", "run.png")
     step("four_bar", "--steps", 25, "--out", "run.html")
     with open("run.csv", newline="") as stream:
         rows = list(csv.DictReader(stream))
@@ -365,7 +372,7 @@ def test_ctrl_c_keeps_the_run_and_a_state_that_resumes_bit_for_bit(step):
         ("arm --target elbwo=1", "'elbow'"),
         ("arm --target elbow=0,5", "one number"),
         ("quadruped --target root=1", "'root' is free"),
-        ("arm --ctrl elbow=1", "actuator"),
+        ("arm --ctrl elbow=1", "--target drives a joint"),
         ("lift.xml --keyframe throw", "'thrown'"),
         ("arm --out run.txt", ".csv, .npz, .html"),
         ("arm --out nowhere/run.csv", "no existing folder"),

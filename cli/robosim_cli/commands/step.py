@@ -29,9 +29,12 @@ def command(
     ] = None,
     control_rate: Annotated[float | None, typer.Option(metavar="HZ", help="Call the controller this often.")] = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write the run: .csv, .npz or an .html replay.")
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Write the run: .csv, .npz or an .html replay. May be repeated."),
     ] = None,
-    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the run: .png, .svg or .pdf.")] = None,
+    plot: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="Draw the run: .png, .svg or .pdf. May be repeated.")
+    ] = None,
     every: Annotated[int | None, typer.Option(min=1, metavar="N", help="Record every Nth step. Default: all.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
     save_state: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the final state.")] = None,
@@ -58,7 +61,7 @@ def command(
     """
     if control_rate is not None and controller is None:
         raise UsageProblem("--control-rate needs a --controller")
-    outputs, positions = Outputs(out, plot, save_state), options.named_numbers("--set", set_)
+    outputs, positions = Outputs(out or (), plot or (), save_state), options.named_numbers("--set", set_)
     targets, controls = options.named_number("--target", target), options.named_number("--ctrl", ctrl)
     start = Start(keyframe, positions, ground and bool(floating), hold, targets, controls, resume)
     settings = options.simulation_options(dt, integrator, gravity, ground, disable, self_collision)

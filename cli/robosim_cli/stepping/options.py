@@ -48,11 +48,16 @@ SelfCollision = Annotated[
 Keyframe = Annotated[str | None, typer.Option(metavar="NAME", help="Start from one of the file's keyframes.")]
 Set = Annotated[
     list[str] | None,
-    typer.Option("--set", metavar="JOINT=VALUE", help="Start a joint here, in rad or m. Loops and mimics follow."),
+    typer.Option(
+        "--set",
+        metavar="JOINT=VALUE",
+        help="Start a joint here, in rad or m. Loops and mimics follow. May be repeated.",
+    ),
 ]
 Hold = Annotated[bool, typer.Option("--hold", help="Hold the joints where they start, with position drives.")]
 Target = Annotated[
-    list[str] | None, typer.Option(metavar="JOINT=VALUE", help="Drive a joint to here, and hold the others.")
+    list[str] | None,
+    typer.Option(metavar="JOINT=VALUE", help="Drive a joint to here, and hold the others. May be repeated."),
 ]
 Controls = Annotated[
     list[str] | None, typer.Option("--ctrl", metavar="ACTUATOR=VALUE", help="Set a control. May be repeated.")

@@ -1,6 +1,7 @@
 """The files that a run is written to."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,34 +13,37 @@ from robosim_cli.terminal import UsageProblem
 class Outputs:
     """Making one refuses what would otherwise fail only after the run."""
 
-    out: Path | None
-    plot: Path | None
+    runs: Sequence[Path]
+    plots: Sequence[Path]
     state: Path | None
 
     def __post_init__(self) -> None:
-        check_output("--out", self.out, (".csv", ".npz", ".html"))
-        check_output("--plot", self.plot, (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".webp"))
+        for path in self.runs:
+            check_output("--out", path, (".csv", ".npz", ".html"))
+        for path in self.plots:
+            check_output("--plot", path, (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".webp"))
         check_output("--save-state", self.state)
-        if len(set(map(os.path.realpath, self.paths))) < len(self.paths):
+        if self.state and os.path.realpath(self.state) in map(os.path.realpath, (*self.runs, *self.plots)):
             raise UsageProblem(f"--save-state needs a file of its own, not {str(self.state)!r}")
 
     @property
     def paths(self) -> list[Path]:
-        return [path for path in (self.out, self.plot, self.state) if path]
+        return [path for path in (*self.runs, *self.plots, self.state) if path]
 
     def write(self, sim: "robosim.Simulation", trajectory: "robosim.Trajectory") -> None:
         if self.state:
             sim.save_state().save(self.state)
-        if self.out and self.out.suffix.lower() == ".html":
-            from robosim.view.replay import write_replay
+        for path in self.runs:
+            if path.suffix.lower() == ".html":
+                from robosim.view.replay import write_replay
 
-            write_replay(sim.robot, trajectory, self.out)
-        elif self.out:
-            trajectory.save(self.out)
-        if self.plot:
+                write_replay(sim.robot, trajectory, path)
+            else:
+                trajectory.save(path)
+        for path in self.plots:
             from robosim.view.plot import write_plot
 
-            write_plot(sim.robot, trajectory, self.plot)
+            write_plot(sim.robot, trajectory, path)
 
 
 def check_output(option: str, path: Path | None, suffixes: tuple[str, ...] = ()) -> None:

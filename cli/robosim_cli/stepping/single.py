@@ -28,14 +28,15 @@ class Plan:
 
 def run_and_report(sim: "robosim.Simulation", plan: Plan, outputs: Outputs, as_json: bool) -> None:
     """Run, and hold back whatever cuts the run short until its frames have been written."""
-    summary, failure = _run(sim, plan, plan.every or (1 if outputs.out or outputs.plot else _thinning(sim, plan.steps)))
+    every = plan.every or (1 if outputs.runs or outputs.plots else _thinning(sim, plan.steps))
+    summary, failure = _run(sim, plan, every)
     if isinstance(failure, Exception) and not summary.steps:
         raise failure
     outputs.write(sim, summary.trajectory)
     if isinstance(failure, Exception):
         kept = f"; the run so far is in {' and '.join(map(str, outputs.paths))}" if outputs.paths else ""
         raise UsageProblem(f"{failure}{kept}")
-    print(summary.as_json()) if as_json else summary.print_text()
+    print(summary.as_json()) if as_json else summary.print_text(outputs.paths)
     if isinstance(failure, SystemExit):  # The controller's way to end a run.
         raise failure
     if failure:

@@ -61,6 +61,8 @@ class Start:
 
     def simulation(self, robot: robosim.Robot, options: "SimulationOptions") -> "robosim.Simulation":
         robot = self.equipped(robot)
+        if self.controls and not robot.actuators:
+            raise UsageProblem("--ctrl sets an actuator, and this robot has none; --target drives a joint")
         sim = _resumed(robot, options, self.resume) if self.resume else self._fresh(robot, options)
         warn_beyond_limits(robot, "--target ", self.targets)
         sim.ctrl = servos.aimed_at_targets(robot, sim.q, sim.ctrl, self.targets)

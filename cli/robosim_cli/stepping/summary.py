@@ -1,7 +1,9 @@
 """What a run came to, for people and for programs."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -12,6 +14,7 @@ from robosim_cli.terminal import print_table
 
 _VERSION = 1
 _TOUCHING = 1e-9
+_PASSING = 1e-4  # In rad or m.
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +59,7 @@ class Summary:
         }
         return json.dumps(record, indent=2)
 
-    def print_text(self) -> None:
+    def print_text(self, written: Sequence[Path]) -> None:
         sim = self.sim
         steps = f"{self.steps:,} step{'s' * (self.steps != 1)} of {sim.dt * 1e3:g} ms"
         print(printable(f"{sim.robot.name} at t = {sim.time:.6g} s, after {steps}"), end="\n\n")
@@ -68,7 +71,12 @@ class Summary:
             print(f"widest loop gap: {self.widest_gap:.2g} m")
         touched = ", ".join(f"{name} ({' and '.join(ends)})" for name, ends in self.limits_touched.items())
         print(printable(f"limits touched: {touched or 'none'}"))
+        joints = (joint for joint in sim.robot.joints if joint.nv == 1)
+        if passed := [text for joint in joints if (text := _overshoot(joint, self.trajectory[joint.name]))]:
+            print(printable(f"limits passed: {', '.join(passed)}"))
         print(f"speed: {self.real_time_factor:,.1f} times real time")
+        if written:
+            print(printable(f"wrote {', '.join(map(str, written))}"))
 
 
 def _ends_reached(joint: robosim.Joint, path: Array) -> list[str]:
@@ -77,6 +85,14 @@ def _ends_reached(joint: robosim.Joint, path: Array) -> list[str]:
         return ["upper"] if angles.max() >= joint.upper - _TOUCHING else []
     room = {"lower": path.min() - joint.lower, "upper": joint.upper - path.max()}
     return [end for end in room if room[end] <= _TOUCHING]
+
+
+def _overshoot(joint: robosim.Joint, path: Array) -> str | None:
+    """Say how far a joint went beyond its range, unless that is no further than it began."""
+    beyond = np.maximum(joint.lower - path, path - joint.upper)
+    if beyond.max() <= max(beyond[0], 0.0) + _PASSING:
+        return None
+    return f"{joint.name} (by {beyond.max():.3g} {'m' if joint.type is robosim.JointType.PRISMATIC else 'rad'})"
 
 
 def _shown(values: float | Array) -> str:
