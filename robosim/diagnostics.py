@@ -30,7 +30,10 @@ class Severity(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """One thing to tell the author of a file. `element` names the link, joint, actuator or keyframe."""
+    """One thing to tell the author of a file. `element` names the link, joint, actuator or keyframe.
+
+    `code` names the rule, `line` counts from 1, and `hint` says how to mend it.
+    """
 
     code: str
     severity: Severity

@@ -83,7 +83,7 @@ def to_urdfpy(robot: Robot) -> Any:
     try:
         from urchin import URDF
     except ImportError:
-        raise RobosimError("to_urdfpy needs urchin; install it with: pip install urchin") from None
+        raise RobosimError('to_urdfpy needs urchin; install it with: pip install "urchin>=0.0.29"') from None
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "robot.urdf")
         for finding in save(robot, path):

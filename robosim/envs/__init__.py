@@ -6,7 +6,7 @@ except ModuleNotFoundError as error:
     if error.name != "gymnasium":
         raise
     raise ModuleNotFoundError(
-        "robosim.envs needs Gymnasium; install it with: pip install 'robosim[gym]'", name=error.name
+        'robosim.envs needs Gymnasium; install it with: pip install "gymnasium>=1.1"', name=error.name
     ) from None
 
 from robosim.envs.single import RobotEnv

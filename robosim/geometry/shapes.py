@@ -69,6 +69,7 @@ class Shape:
 
     `size` is always three half-extents in metres: (r, r, r) for a sphere, and (r, r, half the length of the
     straight part) for a capsule or cylinder. A plane's only says how large to draw it; a mesh ignores it.
+    `link_from_shape` (4×4, in m) places it. `rgba` runs from 0 to 1, and `texture` is a path.
     """
 
     kind: ShapeKind

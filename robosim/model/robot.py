@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from robosim.description import Actuator, Coupling, CycleKind, Description, Joint, KeyframeValues, Link, Site, Tendon
-from robosim.diagnostics import Finding, unknown_name
+from robosim.diagnostics import Finding, UnknownNameError, unknown_name
 from robosim.model.build import indexed, rest_pose
 from robosim.model.shape_info import ArticulatedShapeInfo, shape_info
 from robosim.spatial import Array, frozen
@@ -36,6 +36,7 @@ class Robot:
 
     `links`, `joints` and `actuators` are in index order; `joints` ends with the cycle joints. `rest_pose` (nq)
     is `q` as the file draws the robot. `warnings` says what was assumed, or read and not simulated.
+    `nq` and `nv` are the lengths of `q` and `v`, and `shape` holds the tree as arrays.
     """
 
     name: str
@@ -100,6 +101,8 @@ class Robot:
 
     def actuator(self, name: str) -> Actuator:
         """Return an actuator by name; its `index` is its place in `ctrl`."""
+        if not self.actuators:
+            raise UnknownNameError(f"no actuator named {name!r}: this robot has none, and with_drives() adds them")
         return _look_up("actuator", name, {actuator.name: actuator for actuator in self.actuators})
 
     def configuration(self, values: Mapping[str, ArrayLike] | None = None) -> Array:

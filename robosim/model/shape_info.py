@@ -33,8 +33,10 @@ class Cycle(NamedTuple):
 class ArticulatedShapeInfo:
     """L links in depth-first order and L + C joints: joint i < L is link i's, joint L + c is cycle c's.
 
-    Transforms are 4×4. A one-axis joint's limits (3) are the scalar limit times its axis; a spherical joint
-    has one a component. Both limit arrays are empty when nothing is limited.
+    `parents` (L) has −1 for the world. `root_from_links_at_rest` is L×4×4, `parent_link_from_joint` and
+    `joint_from_child_link` are (L + C)×4×4, in m. `joint_axes`, `joint_min_limits` and `joint_max_limits` are
+    (L + C)×3. A one-axis joint's limits are the scalar limit, in rad or m, times its axis; a spherical joint has one
+    a component. Both limit arrays are empty when nothing is limited.
     """
 
     link_names: tuple[str, ...]

@@ -87,7 +87,7 @@ class Dynamics:
         return times(self.centroidal_matrix(q), rows_of("v", v, self.robot.nv))
 
     def mass_matrix(self, q: ArrayLike) -> Array:
-        """Return M (nv×nv), by the composite-rigid-body algorithm."""
+        """Return M (nv×nv), in kg m² or kg, by the composite-rigid-body algorithm."""
         return self._evaluator.mass_matrix(q, self._zeros, self._zeros, -1)
 
     def operational_space_inertia(self, q: ArrayLike, name: str, point: ArrayLike | None = None) -> Array:
@@ -97,11 +97,11 @@ class Dynamics:
         return np.asarray(np.linalg.pinv(inverse, rcond=1e-12, hermitian=True), dtype=np.float64)
 
     def gravity_torque(self, q: ArrayLike) -> Array:
-        """Return g (nv): the forces and torques that hold the robot still."""
+        """Return g (nv), in N m and N: the forces and torques that hold the robot still."""
         return self._evaluator.inverse(q, self._zeros, self._zeros, -1)
 
     def bias_torque(self, q: ArrayLike, v: ArrayLike) -> Array:
-        """Return C v + g (nv): the forces and torques at which no joint accelerates."""
+        """Return C v + g (nv), in N m and N: the forces and torques at which no joint accelerates."""
         return self._evaluator.inverse(q, v, self._zeros, -1)
 
     def coriolis_matrix(self, q: ArrayLike, v: ArrayLike) -> Array:
@@ -117,11 +117,11 @@ class Dynamics:
         return np.asarray(C)
 
     def inverse(self, q: ArrayLike, v: ArrayLike, a: ArrayLike) -> Array:
-        """Return the `tau` (nv) that gives the acceleration `a`, by the recursive Newton–Euler algorithm."""
+        """Return the `tau` (nv), in N m and N, that gives the acceleration `a`, by recursive Newton–Euler."""
         return self._evaluator.inverse(q, v, a, -1)
 
     def forward(self, q: ArrayLike, v: ArrayLike, tau: ArrayLike) -> Array:
-        """Return the acceleration (nv) that `tau` gives, by the articulated-body algorithm."""
+        """Return the acceleration (nv), in rad/s² and m/s², that `tau` gives, by the articulated-body algorithm."""
         return self._evaluator.forward(q, v, tau, -1)
 
     def constraint_error(self, q: ArrayLike) -> Array:

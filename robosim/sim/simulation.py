@@ -161,7 +161,7 @@ class Simulation:
         self.q = above_ground(self.robot, self._q, clearance)
 
     def joint(self, name: str) -> JointHandle:
-        """Return a handle on a joint's position, velocity and torque."""
+        """Return a handle that reads and sets a joint's `position`, `velocity` and `torque`, in SI units."""
         return JointHandle(self.robot.joint(name), self._stepper.inputs)
 
     def body(self, name: str) -> Body:
@@ -215,13 +215,19 @@ class Simulation:
         return self._previewed().machine.lanes(World, "efforts")[0, :, 0].copy()
 
     def imu(self, name: str, point: ArrayLike | None = None) -> sensors.ImuReading:
-        """Return what an IMU reads on a link or site, at its origin or at a `point` (3) in its frame."""
+        """Return what an IMU reads on a link or site, at its origin or at a `point` (3) in its frame.
+
+        That is `acceleration` (3) in m/s² and `angular_velocity` (3) in rad/s, in its own axes, and `orientation` (4).
+        """
         return sensors.read_imu(
             self._previewed(), self.dynamics, name, None if point is None else exactly("point", point, 3)
         )
 
     def joint_wrench(self, name: str) -> sensors.Wrench:
-        """Return what a joint's parent exerts on its child, at the joint and in its axes on the child's side."""
+        """Return what a joint's parent exerts on its child, at the joint and in its axes on the child's side.
+
+        That is a `force` (3) in N and a `torque` (3) in N m.
+        """
         return sensors.read_joint_wrench(self._previewed(), self.dynamics, self._link_forces, self.robot.joint(name))
 
     def save_state(self) -> State:

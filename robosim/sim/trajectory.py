@@ -86,11 +86,11 @@ class Trajectory:
         return self.q[..., self._columns(joint, _POSITION_COUNTS)]
 
     def velocity(self, joint: str) -> Array:
-        """Return a joint's part of `v`."""
+        """Return a joint's part of `v`, in rad/s or m/s: one entry a frame, or frames×3 or frames×6."""
         return self.v[..., self._columns(joint, {})]
 
     def effort(self, joint: str) -> Array:
-        """Return a joint's part of `torque`."""
+        """Return a joint's part of `torque`, in N m or N, shaped as its `velocity`."""
         return _recorded("torque", self.torque)[..., self._columns(joint, {})]
 
     def pose(self, link: str) -> Array:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from robosim.diagnostics import Finding
 from robosim.files import StrPath
 from robosim.loading import read
+from robosim.model.robot import Robot
 from robosim.validation.examination import comparison_with, examine
 from robosim.validation.selection import codes_of
 
@@ -30,6 +31,8 @@ def validate(
     mass in kg at its origin. `limits` is a MoveIt `joint_limits.yaml` to compare with; `ValueError` or `OSError`
     says that it cannot be used. Comments in the file silence rules; configuration files are not read.
     """
+    if isinstance(path, Robot):
+        raise TypeError("validate takes a file's path, not a Robot; write a changed robot with robosim.save first")
     reported = codes_of(select) - codes_of(ignore)
     further = []
     if limits is not None:

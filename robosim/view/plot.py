@@ -112,7 +112,7 @@ def _draw_curves(axes: Axes, time: Array, values: Array, labels: Sequence[str]) 
     for curve in values.T:
         kept = _extremes(curve)
         axes.plot(time[kept], curve[kept], marker="o" if len(time) == 1 else None)
-    axes.margins(x=0.0, y=0.1)
+    axes.margins(x=0.01, y=0.1)  # A jump in the first step must not hide behind the axis.
     axes.locator_params(nbins=4)
     if labels:
         axes.legend(labels, ncols=len(labels), fontsize=6, handlelength=0.8, columnspacing=0.7, borderpad=0.2)

@@ -8,6 +8,8 @@ from robosim.model.robot import Robot
 if TYPE_CHECKING:
     from robosim.sim.trajectory import Trajectory
 
+_BASE_HINTS = {7: "; if its base was free, give --floating", -7: "; if its base was fixed, give --fixed"}
+
 
 def check_fit(robot: Robot, trajectory: "Trajectory") -> None:
     """Refuse a recording that is empty, holds many worlds, or is another robot's."""
@@ -17,7 +19,7 @@ def check_fit(robot: Robot, trajectory: "Trajectory") -> None:
     if shape[0] == 0:
         raise RobosimError("the recording has no frames")
     if shape[1] != robot.nq:
-        hint = "; one of them has a floating base" if abs(shape[1] - robot.nq) == 7 else ""
+        hint = _BASE_HINTS.get(shape[1] - robot.nq, "")
         raise RobosimError(f"the recording has {shape[1]} coordinates and {robot.name!r} has {robot.nq}{hint}")
     moving = [joint.name for joint in robot.joints if joint.nv]
     for recorded, own in zip(trajectory.joints, moving, strict=False):

@@ -154,3 +154,10 @@ def test_explain(run, words, status, text):
 
     assert ended == status
     assert text in output
+
+
+def test_the_summary_offers_to_explain_the_gravest_finding(run, tmp_path):
+    (tmp_path / "plan.csv").write_text("time,elbow\n0,1.0\n1,1.2\n2,1.3\n")
+    _, text = run("validate", "arm", "--trajectory", "plan.csv")
+
+    assert text.index("MOT005") < text.index("MOT001") and "`robosim explain MOT001`" in text

@@ -107,4 +107,4 @@ def test_mistakes_are_explained():
 def test_without_gymnasium_the_message_says_what_to_install():
     code = "import sys; sys.modules['gymnasium'] = None; import robosim.envs"
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert "pip install 'robosim[gym]'" in result.stderr.splitlines()[-1]
+    assert 'pip install "gymnasium>=1.1"' in result.stderr.splitlines()[-1]

@@ -54,3 +54,8 @@ def test_a_velocity_drive_keeps_its_speed_against_gravity():
     run = sim.run(3.0)
 
     assert run.v[100:, 0] == pytest.approx(2.0, abs=0.02)
+
+
+def test_a_robot_without_actuators_says_how_to_get_them():
+    with pytest.raises(KeyError, match="with_drives"):
+        robosim.load("arm").actuator("elbow")

@@ -181,3 +181,8 @@ def test_validating_imports_no_compiler():
     script += "print('numba' in sys.modules)"
 
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "False\n"
+
+
+def test_a_loaded_robot_is_refused_with_the_way_out():
+    with pytest.raises(TypeError, match=r"robosim\.save"):
+        robosim.validate(robosim.load("arm"))

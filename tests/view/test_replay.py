@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 import robosim
 from robosim.model.rest import link_poses
 from robosim.view import replay
+from robosim.view.recording import check_fit
 from robosim.view.replay import write_replay
 from support.drawn_robots import random_mjcf
 from support.signal_robot import JOINT, LINK, signal_urdf
@@ -77,3 +78,10 @@ main()"""
 
     assert done.returncode == 2
     assert "pip install" in done.stderr
+
+
+def test_a_recording_with_a_free_base_asks_for_the_flag():
+    run = robosim.Simulation(robosim.load("arm", base="floating")).run(0.0)
+
+    with pytest.raises(robosim.RobosimError, match="give --floating"):
+        check_fit(robosim.load("arm"), run)

@@ -34,7 +34,8 @@ def summary(survey: Survey) -> str:
     counts = Counter(finding.severity for finding in survey.findings)
     found = ", ".join(counted(counts[severity], severity) for severity in Severity if counts[severity])
     skipped = f" and skipped {counted(survey.fragments, 'fragment')}" if survey.fragments else ""
-    further = f" `robosim explain {survey.findings[0].code}` explains a rule." if survey.findings else ""
+    gravest = min(survey.findings, key=lambda finding: list(Severity).index(finding.severity), default=None)
+    further = f" `robosim explain {gravest.code}` explains a rule." if gravest else ""
     return f"Checked {counted(survey.robots, 'robot')}{skipped}: {found or 'no problems'}.{further}"
 
 

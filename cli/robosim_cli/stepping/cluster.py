@@ -17,7 +17,7 @@ def executor_at(address: str | None) -> Iterator[Executor | None]:
     try:
         from distributed import Client
     except ImportError:
-        raise UsageProblem("--scheduler needs Dask: pip install 'robosim[dask]'") from None
+        raise UsageProblem('--scheduler needs Dask; install it with: pip install "distributed>=2024.1"') from None
     try:
         client = Client(address, timeout=_PATIENCE, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:

@@ -48,7 +48,7 @@ function buildPanel(recording) {
   });
   return (q) => {
     for (const { joint: { at, type, limits: [lower, upper] }, output } of rows) {
-      output.textContent = `${q[at].toFixed(4)} ${UNITS[type]}`;
+      output.textContent = `${Number(q[at].toFixed(4)).toFixed(4)} ${UNITS[type]}`;
       output.classList.toggle("at-limit", q[at] <= (lower ?? -Infinity) + 1e-6 || q[at] >= (upper ?? Infinity) - 1e-6);
     }
   };
