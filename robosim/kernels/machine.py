@@ -33,7 +33,10 @@ class Copy(NamedTuple):
 @cache
 def best_width() -> int:
     """Return how many worlds this processor steps at once."""
-    return 8 if binding.get_host_cpu_features().get("avx512f") else 4
+    try:
+        return 8 if binding.get_host_cpu_features().get("avx512f") else 4
+    except RuntimeError:  # LLVM cannot ask every kind of processor.
+        return 4
 
 
 class Machine:
