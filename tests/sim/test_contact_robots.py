@@ -124,3 +124,13 @@ def test_a_cart_is_driven_by_its_wheels_without_slip():
 
     assert sim.v[:3] == pytest.approx([2 * acceleration, 0, 0], abs=1e-3)
     assert sim.v[6:] * 0.05 == pytest.approx(sim.v[0], abs=1e-3)
+
+
+def test_limits_hold_on_a_robot_that_is_fixed_deep_in_the_ground():
+    robot = robosim.load("quadruped", base="fixed").with_links(friction=0.1)
+    sunk = world("<body/>").attach(robot, None, pose=[[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, -0.5], [0, 0, 0, 1]])
+    run = robosim.Simulation(sunk, ground=True).run(0.5)
+
+    assert np.ptp(run.q, axis=0).max() > 0.5
+    for joint in (joint for joint in sunk.joints if joint.nv):
+        assert joint.lower - 1e-6 <= run[joint.name].min() and run[joint.name].max() <= joint.upper + 1e-6

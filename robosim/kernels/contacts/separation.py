@@ -2,7 +2,7 @@
 
 from robosim.kernels.aba import unwhiten
 from robosim.kernels.contacts.factors import scale_changes
-from robosim.kernels.language import Table, clear, kernel, part, stage
+from robosim.kernels.language import Table, clamp, clear, kernel, part, stage
 from robosim.kernels.records import Mechanism
 from robosim.kernels.rows import residual
 from robosim.kernels.solver import solve_rows
@@ -82,3 +82,7 @@ def _nudge(mechanism: Mechanism, dt: float) -> None:
         longest = max(longest, dt * abs(dof.change) / dof.scale)
     for dof in mechanism.dofs:
         dof.nudge = dt * dof.change * (_LONGEST_NUDGE / longest)
+    for law in mechanism.limits:  # Also one that is no row yet wins over an overlap.
+        if law.q_index >= 0:
+            dof = law.coordinate.terms[0].dof
+            dof.nudge = clamp(dof.nudge, dt * (law.slowest - dof.next_speed), dt * (law.fastest - dof.next_speed))

@@ -70,8 +70,12 @@ class _Notice(event.Listener):
     def on_start(self, _: Any) -> None:
         if not self.is_given:
             self.is_given = True
-            kept = "this happens once" if cache_folder() else "set ROBOSIM_CACHE to a writable folder to keep them"
-            print(f"robosim: compiling kernels for this machine; {kept}.", file=sys.stderr, flush=True)
+            kept = (
+                "each is compiled once, and kept"
+                if cache_folder()
+                else "set ROBOSIM_CACHE to a writable folder to keep them"
+            )
+            print(f"robosim: compiling the kernels that this run needs; {kept}.", file=sys.stderr, flush=True)
 
     def on_end(self, _: Any) -> None:
         pass
