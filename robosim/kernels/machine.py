@@ -140,6 +140,13 @@ class Machine:
         self._point(field, np.array(rows, np.int64))
         self._held[f"arrays of {field}"] = copies
 
+    def redirect(self, field: str, arrays: Sequence[Array]) -> None:
+        """Point connected transfers at other arrays of rows, which the caller keeps alive. Far faster than anew."""
+        words, offsets = self._held[field].data, layout(Transfer, self.width).offsets
+        for index, array in enumerate(array for array in arrays if array.shape[1]):
+            words[index, offsets["array"] // WORD] = array.ctypes.data
+            words[index, offsets["world_stride"] // WORD] = array.strides[0] // WORD
+
     def disconnect(self) -> None:
         """Let go of the arrays of all transfers."""
         for field in ("loads", "feeds", "records", "stores"):

@@ -35,7 +35,7 @@ class Evaluator:
 
     def __init__(self, flat: Flattened, threads: int) -> None:
         self.flat, self.threads, self._robot = flat, threads, flat.tree.robot
-        self._idle: list[Machine] = []
+        self._idle: dict[object, list[Machine]] = {}
 
     @cached_property
     def forward(self) -> Operation:
@@ -129,32 +129,32 @@ class Evaluator:
         count, dofs = math.prod(batch), max(self._robot.nv, 1)
         require_memory(count * math.prod(shape), "the result", "pass fewer states at a time")
         result, rows = np.empty((count, math.prod(shape))), [as_rows(array, batch) for array in inputs]
-        threads, operation = (
-            min(self.threads, 1 + count * dofs // _DOFS_WORTH_A_THREAD),
-            self._load(stage, best_width()),
-        )
+        threads = min(self.threads, 1 + count * dofs // _DOFS_WORTH_A_THREAD)
+        idle = self._idle.setdefault((stage, shape), [])
 
         def work(jobs: Iterator[range], _: object) -> None:
-            machine = self._take_machine()
-            machine.connect("loads", [Copy(machine.lanes(World, f), a) for f, a in zip(_INPUTS, rows, strict=True)])
-            machine.connect("stores", [Copy(machine.reserve("output", result.shape[1]), result)])
-            machine.assign(operation=operation, frame_index=frame)
+            try:
+                machine = idle.pop()
+            except IndexError:
+                machine = self._batch_machine(stage, result.shape[1])
+            machine.redirect("loads", rows)
+            machine.redirect("stores", [result])
             for job in jobs:
-                machine.assign(first_world=job.start, last_world=job.stop)
+                machine.assign(frame_index=frame, first_world=job.start, last_world=job.stop)
                 machine.run(evaluate_worlds)
-            machine.disconnect()
-            self._idle.append(machine)
+            idle.append(machine)
 
         share(split(count, threads, best_width(), _DOFS_A_JOB // dofs), threads, work)
         if not np.isfinite(result).all():
             self._explain_failure(inputs[0])
         return result.reshape(*batch, *shape)
 
-    def _take_machine(self) -> Machine:
-        try:
-            return self._idle.pop()
-        except IndexError:
-            return Machine(self.flat.tables, best_width())
+    def _batch_machine(self, stage: Stage[Any, Any], size: int) -> Machine:
+        machine, unset = Machine(self.flat.tables, best_width()), np.empty((0, 0))
+        machine.connect("loads", [Copy(machine.lanes(World, name), unset) for name in _INPUTS])
+        machine.connect("stores", [Copy(machine.reserve("output", size), unset)])
+        machine.assign(operation=self._load(stage, best_width()))
+        return machine
 
     def _explain_failure(self, q: Array) -> NoReturn:
         check_quaternions(self._robot, q)

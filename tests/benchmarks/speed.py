@@ -102,7 +102,7 @@ def scaling():
 
     for worlds, steps, threads in ((256, 300, 1), (256, 3000, 1), (2560, 300, 1), (2560, 300, 2)):
         jobs = rollouts("Go2", (), worlds, steps, threads)
-        ours, theirs = best_times(*jobs, rounds=3) * 1e3
+        ours, theirs = best_times(*jobs, rounds=5) * 1e3
         yield str(worlds), str(steps), str(threads), f"{ours:.0f}", f"{peak(jobs[0]):.0f}", f"{theirs:.0f}"
 
 
