@@ -7,8 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from robosim.batch.fleet import Fleet, Worlds
 from robosim.batch.variation import Variation, parameters_of
-from robosim.diagnostics import unknown_name
-from robosim.model.robot import Robot
+from robosim.model.robot import Robot, keyframe_named
 from robosim.sim.arguments import check_quaternions, finite_array, whole_number
 from robosim.sim.memory import require_memory
 from robosim.sim.models import stepping_model
@@ -172,9 +171,7 @@ class BatchSimulation:
             np.atleast_1d(np.arange(self._count)[slice(None) if worlds is None else _index(worlds)]),
             self._robot,
         )
-        if keyframe is not None and keyframe not in robot.keyframes:
-            raise unknown_name("keyframe", keyframe, robot.keyframes)
-        key = None if keyframe is None else robot.keyframes[keyframe]
+        key = None if keyframe is None else keyframe_named(robot, keyframe)
         start: dict[str, Any] = {"q": robot.rest_pose, "v": 0.0, "tau": 0.0, "ctrl": 0.0}
         start |= {"q": key.q, "v": key.v, "ctrl": key.ctrl} if key else {}
         start |= {

@@ -6,7 +6,7 @@ from robosim.description import Coupling, CycleKind, Joint
 from robosim.description.topology import rings
 from robosim.model.keeping import kept_with
 from robosim.model.rest import cycle_frames, displaced, jacobian, link_poses
-from robosim.model.robot import Robot
+from robosim.model.robot import Robot, tendon_named
 from robosim.spatial import Array, inverse, quaternion_from_rotation
 
 # Files write 1.57 and 3.14, so the axes of a planar loop are parallel only to about this.
@@ -146,7 +146,7 @@ def _coordinate(robot: Robot, q: Array, name: str | None, is_tendon: bool) -> tu
     """Return a joint's position or a tendon's length, and its gradient (nv)."""
     terms = [] if name is None else [(name, 1.0)]
     if name is not None and is_tendon:
-        tendon = next(tendon for tendon in robot.tendons if tendon.name == name)
+        tendon = tendon_named(robot, name)
         terms = list(zip(tendon.joints, tendon.coefficients, strict=True))
     row = np.zeros(robot.nv)
     for joint, coefficient in terms:

@@ -275,6 +275,14 @@ def description_of(robot: Robot) -> Description:
     return robot._description
 
 
+def keyframe_named(robot: Robot, name: str) -> Keyframe:
+    return _look_up("keyframe", name, robot.keyframes)
+
+
+def tendon_named(robot: Robot, name: str) -> Tendon:
+    return next(tendon for tendon in robot.tendons if tendon.name == name)
+
+
 def _look_up(kind: str, name: str, named: Mapping[str, _Element]) -> _Element:
     if name not in named:
         raise unknown_name(kind, name, named)

@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from robosim.diagnostics import unknown_name
 from robosim.kernels.world import World
-from robosim.model.robot import Robot
+from robosim.model.robot import Robot, keyframe_named
 from robosim.sim import recording, sensors, snapshots
 from robosim.sim.arguments import check_quaternions, exactly, whole_number
 from robosim.sim.body import Body
@@ -242,9 +241,7 @@ class Simulation:
         """Go back to the start: the rest pose at time zero, or one of the robot's keyframes."""
         state = self._blank
         if keyframe is not None:
-            if keyframe not in self.robot.keyframes:
-                raise unknown_name("keyframe", keyframe, self.robot.keyframes)
-            key = self.robot.keyframes[keyframe]
+            key = keyframe_named(self.robot, keyframe)
             state = replace(state, time=key.time, q=key.q, v=key.v, ctrl=key.ctrl, activation=key.activation)
         self.restore_state(state)
 

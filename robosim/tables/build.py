@@ -15,7 +15,7 @@ from robosim.tables.bodies import add_bodies, add_frames, add_loads
 from robosim.tables.collision_pairs import collision_pairs, without_idle
 from robosim.tables.coordinates import Coordinates
 from robosim.tables.drives import add_drives, add_governors, drives_of
-from robosim.tables.equalities import add_equalities, cycle_frames
+from robosim.tables.equalities import add_equalities, cycle_fields
 from robosim.tables.geoms import add_scene, needs_general_routine
 from robosim.tables.masses import Masses, body_masses, rest_inertias
 from robosim.tables.members import Members, members_of, ties_of
@@ -39,8 +39,8 @@ def for_dynamics(robot: Robot, gravity: tuple[float, float, float]) -> Flattened
     tree, pools, masses = _start(tree_of(robot, None))
     add_frames(pools, tree)
     coordinates = Coordinates(pools, tree, 0)
-    add_equalities(coordinates, members_of(tree, True)[0], 0)
-    _finish_coordinates(coordinates, 0, 0)
+    add_equalities(coordinates, members_of(tree, True)[0])
+    _finish_coordinates(coordinates, 0)
     frames = {"frames": pools.since("Frame", 0), "links": Span(0, len(robot.links))}
     _add_world(pools, tree, masses, gravity=gravity, **frames)
     return Flattened(tree, masses, pools.finish())
@@ -90,10 +90,10 @@ def _start(tree: Tree) -> tuple[Tree, Pools, Masses]:
 def _add_constraints(
     coordinates: Coordinates, members: Members, settings: Settings, inertias: Array, friction_everywhere: bool
 ) -> None:
-    pools, mechanism = coordinates.pools, coordinates.mechanism
-    fields = pools.rows["Mechanism"][mechanism]
+    pools = coordinates.pools
+    fields = pools.rows["Mechanism"][coordinates.mechanism]
     start = {record: pools.count(record) for record in ("Coordinate", "Law", "Drive", "Actuator")}
-    others = laws.beyond_the_tree(coordinates, members, add_equalities(coordinates, members, mechanism))
+    others = laws.beyond_the_tree(coordinates, members, add_equalities(coordinates, members))
     drives = drives_of(coordinates, members)
     if "limits" not in settings.disabled:
         laws.add_limits(coordinates, others)
@@ -114,18 +114,18 @@ def _add_constraints(
         actuators=pools.since("Actuator", start["Actuator"]),
         can_sleep=all(actuator.activation is Activation.NONE for actuator in members.actuators),
     )
-    _finish_coordinates(coordinates, mechanism, start["Coordinate"])
+    _finish_coordinates(coordinates, start["Coordinate"])
 
 
 def _add_cut_cycles(pools: Pools, tree: Tree) -> None:
     """Cycles that are switched off belong to no mechanism, but their gaps are still reported."""
     for joint in tree.robot.joints[len(tree.robot.links) :]:
-        pools.add("Cycle", **cycle_frames(tree, joint))
+        pools.add("Cycle", **cycle_fields(tree, joint))
 
 
-def _finish_coordinates(coordinates: Coordinates, mechanism: int, start: int) -> None:
+def _finish_coordinates(coordinates: Coordinates, start: int) -> None:
     pools = coordinates.pools
-    pools.rows["Mechanism"][mechanism].update(
+    pools.rows["Mechanism"][coordinates.mechanism].update(
         coordinates=pools.since("Coordinate", start), measures_rotations=coordinates.measures_rotations
     )
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 from robosim.description import Activation, Actuator, JointType, Tendon
 from robosim.description.drives import UNBOUNDED
-from robosim.model.robot import Robot
+from robosim.model.robot import Robot, tendon_named
 from robosim.tables.coordinates import Coordinate, Coordinates
 from robosim.tables.kinds import LawKind
 from robosim.tables.laws import add_law
-from robosim.tables.members import Members, tendon_named
+from robosim.tables.members import Members
 from robosim.tables.pools import BLANK, Pools
 from robosim.tables.settings import Settings
 

@@ -7,10 +7,11 @@ import numpy as np
 
 from robosim.description import Coupling, CycleKind, Joint
 from robosim.model.mobility import independent_constraints, loop_scales
+from robosim.model.robot import tendon_named
 from robosim.spatial import IDENTITY, inverse, rotation_with_z, transform
 from robosim.tables.coordinates import Coordinate, Coordinates
 from robosim.tables.kinds import ClosureKind
-from robosim.tables.members import Members, tendon_named
+from robosim.tables.members import Members
 from robosim.tables.pools import BLANK, Span, flat_pose
 from robosim.tables.tree import Tree
 
@@ -19,10 +20,10 @@ _EXACT, _NOISE_MARGIN = 1e-9, 3.0
 _GAP = 1e-12  # In metres; less for a mechanism smaller than a metre.
 
 
-def add_equalities(coordinates: Coordinates, members: Members, mechanism: int) -> list[int]:
+def add_equalities(coordinates: Coordinates, members: Members) -> list[int]:
     """Add a mechanism's cycles and couplings, and return the row of each cycle."""
     pools = coordinates.pools
-    fields = pools.rows["Mechanism"][mechanism]
+    fields = pools.rows["Mechanism"][coordinates.mechanism]
     starts = {record: pools.count(record) for record in ("Cycle", "Coupling", "Equation")}
     width = fields["dofs"].length
     cycles = [_add_cycle(coordinates, joint, width) for joint in members.cycles]
@@ -56,7 +57,7 @@ def _add_equations(coordinates: Coordinates, count: int, width: int) -> Span:
     return pools.since("Equation", pools.count("Equation") - count)
 
 
-def cycle_frames(tree: Tree, joint: Joint) -> dict[str, Any]:
+def cycle_fields(tree: Tree, joint: Joint) -> dict[str, Any]:
     """Return the fields of a `Cycle` that say what it joins and where."""
     parent, child, kind = tree.robot.shape.cycles[joint.index - len(tree.robot.links)]
     along_z = transform(rotation_with_z(joint.axis)) if joint.axis.any() else IDENTITY
@@ -78,7 +79,7 @@ def _add_cycle(coordinates: Coordinates, joint: Joint, width: int) -> int:
             pools.rows["Dof"][dof]["scale"] = length
     middle = sum(end for end in (joint.lower, joint.upper) if math.isfinite(end)) / 2
     equations = _add_equations(coordinates, EQUATION_COUNTS[kind], width)
-    return pools.add("Cycle", length=length, middle=middle, equations=equations, **cycle_frames(tree, joint))
+    return pools.add("Cycle", length=length, middle=middle, equations=equations, **cycle_fields(tree, joint))
 
 
 def _add_coupling(coordinates: Coordinates, coupling: Coupling, width: int) -> None:

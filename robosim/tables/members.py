@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from robosim.description import Actuator, Coupling, Joint, Tendon
-from robosim.model.robot import Robot
+from robosim.model.robot import Robot, tendon_named
 from robosim.tables.pools import BLANK
 from robosim.tables.tree import Tree
 
@@ -17,10 +17,6 @@ class Members:
     couplings: list[Coupling] = field(default_factory=list)
     tendons: list[Tendon] = field(default_factory=list)
     actuators: list[Actuator] = field(default_factory=list)
-
-
-def tendon_named(robot: Robot, name: str) -> Tendon:
-    return next(tendon for tendon in robot.tendons if tendon.name == name)
 
 
 def _links_of(robot: Robot, element: Element) -> list[int]:

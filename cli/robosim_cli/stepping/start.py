@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 import robosim
-from robosim.diagnostics import unknown_name
+from robosim.model.robot import keyframe_named
 from robosim.spatial import Array
 from robosim_cli.stepping import servos
 from robosim_cli.stepping.posing import posed, split_motors, within_limits
@@ -42,9 +42,7 @@ class Start:
 
     def base_pose(self, robot: robosim.Robot, varied: Collection[str] = ()) -> Array:
         """Return the pose before --set. A robot that is to stand or be held must not start by snapping to a limit."""
-        if self.keyframe is not None and self.keyframe not in robot.keyframes:
-            raise unknown_name("keyframe", self.keyframe, robot.keyframes)
-        q = robot.rest_pose if self.keyframe is None else robot.keyframes[self.keyframe].q
+        q = robot.rest_pose if self.keyframe is None else keyframe_named(robot, self.keyframe).q
         is_calm = self.is_held or self.targets or self.is_dropped
         return within_limits(robot, q, [*self.positions, *varied]) if is_calm else q
 
