@@ -1,29 +1,67 @@
 """Output files that appear whole or not at all."""
 
+import errno
 import os
+import signal
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NoReturn
 
 StrPath = str | os.PathLike[str]
+
+# By default these end the process at once, with no `finally`.
+_ENDINGS = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
+_DRAFTS: dict[Path, int] = {}  # With the process that writes each, since a fork inherits them.
 
 
 @contextmanager
 def replacing(path: StrPath) -> Iterator[BinaryIO]:
     """Yield a binary file that takes the place of `path` once the block has ended without an error."""
     target = Path(os.path.realpath(path))
-    draft = target.with_name(f".{os.urandom(6).hex()}.part")
+    draft = target.parent / f".{os.urandom(6).hex()}.part"
     try:
-        with open(draft, "xb") as stream:
-            yield stream
-        if target.is_file():
-            draft.chmod(target.stat().st_mode)
-        os.replace(draft, target)
+        if target.exists() and not target.is_file() and not target.is_dir():
+            raise OSError(errno.EINVAL, "Not a regular file")
+        with _never_left_behind(draft):
+            with open(draft, "xb") as stream:
+                yield stream
+            if target.is_file():
+                draft.chmod(target.stat().st_mode)
+            os.replace(draft, target)
     except OSError as error:
-        if error.filename is not None and Path(error.filename) == draft:
-            raise type(error)(error.errno, error.strerror, os.fspath(path)) from None
+        if error.filename in (None, os.fspath(draft)):
+            raise OSError(error.errno, error.strerror or str(error), os.fspath(path)) from None
         raise
+
+
+@contextmanager
+def _never_left_behind(draft: Path) -> Iterator[None]:
+    """Only the main thread may take a signal over, and a program's own handlers are left in charge."""
+    is_main = threading.current_thread() is threading.main_thread()
+    taken = [number for number in _ENDINGS if is_main and signal.getsignal(number) is signal.SIG_DFL]
+    try:
+        _DRAFTS[draft] = os.getpid()
+        for number in taken:
+            signal.signal(number, _end_without_drafts)
+        yield
     finally:
-        if draft.exists():
-            draft.unlink()
+        _remove(draft)
+        del _DRAFTS[draft]
+        for number in taken:
+            signal.signal(number, signal.SIG_DFL)
+
+
+def _end_without_drafts(number: int, _: object) -> NoReturn:
+    for draft, process in list(_DRAFTS.items()):
+        if process == os.getpid():
+            _remove(draft)
+    signal.signal(number, signal.SIG_DFL)
+    signal.raise_signal(number)
+    raise SystemExit(128 + number)  # The first process of a container outlives the signal.
+
+
+def _remove(draft: Path) -> None:
+    with suppress(OSError):
+        draft.unlink()

@@ -2,18 +2,23 @@
 
 import hashlib
 import os
+import pickle
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numba
 from numba.core import config, event
-from numba.core.caching import FunctionCache
+from numba.core.caching import CompileResultCacheImpl, FunctionCache, IndexDataCacheFile, UserProvidedCacheLocator
 from numba.core.compiler_lock import global_compiler_lock
+
+from robosim.files import replacing
+
+_DIGEST_SIZE = hashlib.sha256().digest_size
 
 
 @cache
@@ -50,11 +55,81 @@ def compiling() -> Iterator[bool]:
             config.CACHE_DIR, config.SLP_VECTORIZE = before
 
 
+class _Locator(UserProvidedCacheLocator):
+    """Never gives way to Numba's other folders, which know nothing of the hash of the sources."""
+
+    @classmethod
+    def from_function(cls, function: Any, file: str) -> Any:
+        return cls(function, file)
+
+
+class _Results(CompileResultCacheImpl):
+    _locator_classes = (_Locator,)
+
+
+class _CheckedFiles(IndexDataCacheFile):
+    """Each file starts with its own digest, since damaged machine code may load and then crash or miscalculate."""
+
+    def load(self, key: Any) -> Any:
+        # An index can point at another entry's file, after a failed write or a race between processes.
+        stored_key, data = super().load(key) or (None, None)
+        return data if stored_key == key else None
+
+    def save(self, key: Any, data: Any) -> None:
+        super().save(key, (key, data))
+
+    def _load_index(self) -> Any:
+        return self._load_data(self._index_name) or {}
+
+    def _save_index(self, overloads: Any) -> None:
+        self._save_data(self._index_name, overloads)
+
+    def _load_data(self, name: str) -> Any:
+        try:
+            content = Path(self._data_path(name)).read_bytes()
+        except OSError:
+            return None
+        digest, pickled = content[:_DIGEST_SIZE], content[_DIGEST_SIZE:]
+        return pickle.loads(pickled) if _digest(name, pickled) == digest else None
+
+    def _save_data(self, name: str, data: Any) -> None:
+        pickled = self._dump(data)
+        with replacing(self._data_path(name)) as stream:
+            stream.write(_digest(name, pickled) + pickled)
+
+
+def _digest(name: str, content: bytes) -> bytes:
+    return hashlib.sha256(name.encode() + content).digest()
+
+
 class QuickCache(FunctionCache):
-    """Loads without first importing all of Numba's library, which takes 0.3 s and which no stage calls."""
+    """A cache whose failures cost a compilation and nothing else.
+
+    It loads without first importing all of Numba's library, which takes 0.3 s and which no stage calls.
+    """
+
+    _impl_class = _Results
+    _has_complained = False
+
+    def __init__(self, function: Any) -> None:
+        super().__init__(function)
+        self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, None)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         return self._load_overload(signature, context)
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        try:
+            self._save_overload(signature, result)
+        except OSError as error:
+            if not QuickCache._has_complained:
+                QuickCache._has_complained = True
+                _say(f"cannot keep kernels in {cache_folder()}: {error.strerror}; the next run compiles them again")
+
+
+def _say(message: str) -> None:
+    with suppress(OSError):  # The log may lie on the same full disk.
+        print(f"robosim: {message}.", file=sys.stderr, flush=True)
 
 
 def _user_cache() -> Path:
@@ -75,7 +150,7 @@ class _Notice(event.Listener):
                 if cache_folder()
                 else "set ROBOSIM_CACHE to a writable folder to keep them"
             )
-            print(f"robosim: compiling the kernels that this run needs; {kept}.", file=sys.stderr, flush=True)
+            _say(f"compiling the kernels that this run needs; {kept}")
 
     def on_end(self, _: Any) -> None:
         pass

@@ -9,7 +9,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import NativeValue, lower_builtin, models, register_model, unbox
 
-from robosim.kernels.language.cache import compiling
+from robosim.kernels.language.cache import QuickCache, compiling
 from robosim.kernels.language.declarations import WORD, Record, Table, item_of
 from robosim.kernels.language.formulas import teach
 from robosim.kernels.language.numba_types import ADDRESS, INT32, INT64, SPAN, RecordType, TableType, pack
@@ -92,6 +92,9 @@ def object_entry(function: Callable[..., bool], integers: int, objects: int) -> 
     """Compile a function of some integers and then some Python objects. It keeps the GIL."""
     arguments = (types.int64,) * integers + (_ObjectType(),) * objects
     with compiling() as has_cache:
-        compiled = numba.njit(types.boolean(*arguments), cache=has_cache, no_cfunc_wrapper=True, **OPTIONS)(function)
+        compiled = numba.njit(no_cfunc_wrapper=True, **OPTIONS)(function)
+        if has_cache:
+            compiled._cache = QuickCache(function)
+        compiled.compile(types.boolean(*arguments))
     _ENTRIES.append(compiled)
     return cast(Callable[..., bool], compiled.get_overload(arguments))
