@@ -17,12 +17,13 @@ from robosim.kernels.parts.row import Attachment, PartRow
 from robosim.kernels.spatial import STILL
 from robosim.sim.arguments import exactly
 from robosim.sim.body import Body
+from robosim.sim.guards import Sealed, read_only
 from robosim.spatial import Array
 
 __all__ = ["HingeRotationConstraintPart", "PointConstraintPart"]
 
 
-class _Part(ABC):
+class _Part(Sealed, ABC):
     """The life cycle that all parts share: set up, warm start, solve velocity, solve position."""
 
     def __init__(self, rows: int) -> None:
@@ -37,7 +38,7 @@ class _Part(ABC):
     @property
     def total_lambda(self) -> Array:
         """The impulse that has been applied along each row, in N s or N m s."""
-        return self._lambda.copy()
+        return read_only(self._lambda)
 
     def deactivate(self) -> None:
         """Switch the part off, and forget its impulse."""
@@ -47,30 +48,33 @@ class _Part(ABC):
         """Scale `total_lambda` by `ratio` and apply it, as a first guess at this step's impulse."""
         self._lambda *= exactly("ratio", ratio)
         if self._is_ready(body1, body2):
-            body1._sim.v += self._lambda @ self._response
+            with body1._sim._lock:
+                body1._sim.v += self._lambda @ self._response
 
     def solve_velocity_constraint(self, body1: Body, body2: Body) -> bool:
         """Apply the impulse that stops the motions which the part removes. Return whether there was any."""
         if not self._is_ready(body1, body2):
             return False
-        impulse = -(self._effective_mass @ (self._jacobian @ body1._sim.v))
-        self._lambda += impulse
-        body1._sim.v += impulse @ self._response
+        with body1._sim._lock:
+            impulse = -(self._effective_mass @ (self._jacobian @ body1._sim.v))
+            self._lambda += impulse
+            body1._sim.v += impulse @ self._response
         return bool(impulse.any())
 
     def solve_position_constraint(self, body1: Body, body2: Body, baumgarte: float) -> bool:
         """Move the bodies by the share `baumgarte` of the error, leaving `v`. Return whether they moved."""
         if not self._is_ready(body1, body2):
             return False
-        sim, error = body1._sim, np.array([row.error for row in self._rows()])
-        shift = -exactly("baumgarte", baumgarte) * (self._effective_mass @ error) @ self._response
-        if shift.any():
-            sim.q = sim.dynamics.integrate(sim.q, shift)
+        with body1._sim._lock:
+            sim, error = body1._sim, np.array([row.error for row in self._rows()])
+            shift = -exactly("baumgarte", baumgarte) * (self._effective_mass @ error) @ self._response
+            if shift.any():
+                sim.q = sim.dynamics.integrate(sim.q, shift)
         return bool(shift.any())
 
     def save_state(self) -> Array:
         """Return what `restore_state` needs: the accumulated impulse."""
-        return self.total_lambda
+        return self._lambda.copy()
 
     def restore_state(self, state: ArrayLike) -> None:
         """Take back an accumulated impulse."""

@@ -1,29 +1,35 @@
 """`BatchSimulation`: many worlds that are stepped together."""
 
+import threading
 from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from robosim.batch.fleet import Fleet, Worlds
-from robosim.batch.variation import Variation, parameters_of
+from robosim.batch.variation import Variation, fixed_copy, parameters_of
 from robosim.model.robot import Robot, keyframe_named
 from robosim.sim.arguments import check_quaternions, finite_array, whole_number
+from robosim.sim.guards import Sealed, read_only
 from robosim.sim.memory import require_memory
 from robosim.sim.models import stepping_model
 from robosim.sim.pieces import HISTORY, INPUTS, WIDEST_ERROR
+from robosim.sim.snapshots import are_counts_sound
 from robosim.sim.stepper import warn_if_open
 from robosim.sim.threads import thread_count
 from robosim.spatial import Array
 from robosim.tables.settings import SimulationOptions, settings_for
 
+_REBUILT = ("_fleet", "_worlds", "_live", "_lock", "_errors")
 
-class BatchSimulation:
+
+class BatchSimulation(Sealed):
     """`worlds` copies of a robot, each of which moves as a lone `Simulation` with the same options would.
 
     `q`, `v`, `tau` and `ctrl` are live arrays with a first axis of worlds; one row may be assigned to all.
     `threads` defaults to the cores that the process may use, and changes no result. A world that diverges keeps
     its last good state and is flagged in `diverged`, until it is reset or given a new `q` or `v`.
+    Calls from several threads take turns.
     """
 
     def __init__(
@@ -35,26 +41,37 @@ class BatchSimulation:
         variation: Variation | None = None,
         **options: Unpack[SimulationOptions],
     ) -> None:
-        self._settings = settings_for(robot, **options)
+        self._settings, self._lock = settings_for(robot, **options), threading.RLock()
+        variation = fixed_copy(variation)
         self._robot, self._count, self._threads = robot, whole_number("worlds", worlds, 1), thread_count(threads)
         self._has_friction_everywhere = variation is not None and variation.joint_friction is not None
         self._fleet = Fleet(stepping_model(robot, self._settings, self._has_friction_everywhere).tables)
         sizes = robot.nq, robot.nv, robot.nv, len(robot.actuators)
         reals = self._count * (sum(sizes) + self._fleet.history_size)
         require_memory(reals, f"the state of {self._count:,} worlds", "use fewer at a time")
-        self._inputs = {name: np.zeros((self._count, size)) for name, size in zip(INPUTS, sizes, strict=True)}
+        self._keep({name: np.zeros((self._count, size)) for name, size in zip(INPUTS, sizes, strict=True)})
         self._history = self._fleet.new_history(self._count)
         self._steps, self._errors, self._has_warned = 0, np.zeros((self._count, 1)), False
         self.variation = variation
         self.reset()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in ("_fleet", "_worlds")}
+        with self._lock:
+            state = {key: value for key, value in vars(self).items() if key not in _REBUILT}
+            return state | {key: {k: array.copy() for k, array in state[key].items()} for key in ("_inputs", "_history")}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        """Kernels write to the arrays, and those of a pickle may be read-only, shared, or laid out for other tables."""
+        vars(self).update(state, _lock=threading.RLock(), _errors=np.zeros((state["_count"], 1)))
         self._fleet = Fleet(stepping_model(self._robot, self._settings, self._has_friction_everywhere).tables)
-        self._take(self._variation)
+        self._keep({name: np.array(array, np.float64, order="C") for name, array in self._inputs.items()})
+        stored, self._history = self._history, self._fleet.new_history(self._count)
+        for piece, array in self._history.items():
+            if piece in stored and stored[piece].shape == array.shape:
+                array[:] = stored[piece]
+        if not are_counts_sound(counts := self._history[HISTORY["contact_count"]], self._fleet.tables):
+            counts[:] = 0.0
+        self._take(fixed_copy(self._variation))
 
     def __repr__(self) -> str:
         return f"<BatchSimulation of {self._robot.name!r}: {self._count} worlds at t = {self.time:.6g} s>"
@@ -82,58 +99,69 @@ class BatchSimulation:
     @property
     def times(self) -> Array:
         """How long each world has run since its own reset (worlds), in s."""
-        return self._history[HISTORY["steps"]][:, 0] * self.dt
+        with self._lock:
+            return read_only(self._history[HISTORY["steps"]][:, 0] * self.dt)
 
     @property
     def diverged(self) -> NDArray[np.bool_]:
         """Which worlds have stopped (worlds)."""
-        return self._history[HISTORY["diverged"]][:, 0] > 0
+        with self._lock:
+            return read_only(self._history[HISTORY["diverged"]][:, 0] > 0)
 
     @property
     def q(self) -> Array:
         """The positions (worlds×nq), in rad and m."""
-        return self._inputs["q"]
+        return self._live["q"]
 
     @q.setter
     def q(self, q: ArrayLike) -> None:
-        self._inputs["q"][:] = self._checked("q", q, self._count)
+        self._assign("q", q)
 
     @property
     def v(self) -> Array:
         """The velocities (worlds×nv), in rad/s and m/s."""
-        return self._inputs["v"]
+        return self._live["v"]
 
     @v.setter
     def v(self, v: ArrayLike) -> None:
-        self._inputs["v"][:] = self._checked("v", v, self._count)
+        self._assign("v", v)
 
     @property
     def tau(self) -> Array:
         """The applied torques and forces (worlds×nv), in N m and N. They persist."""
-        return self._inputs["tau"]
+        return self._live["tau"]
 
     @tau.setter
     def tau(self, tau: ArrayLike) -> None:
-        self._inputs["tau"][:] = self._checked("tau", tau, self._count)
+        self._assign("tau", tau)
 
     @property
     def ctrl(self) -> Array:
         """The actuators' controls (worlds×actuators). They persist."""
-        return self._inputs["ctrl"]
+        return self._live["ctrl"]
 
     @ctrl.setter
     def ctrl(self, ctrl: ArrayLike) -> None:
-        self._inputs["ctrl"][:] = self._checked("ctrl", ctrl, self._count)
+        self._assign("ctrl", ctrl)
 
     @property
     def variation(self) -> Variation | None:
-        """How the worlds differ. Assign a new one at any time; its arrays are read then."""
+        """How the worlds differ, as a read-only copy. Assign a new one at any time; its arrays are read then."""
         return self._variation
 
     @variation.setter
     def variation(self, variation: Variation | None) -> None:
-        self._take(variation)
-        self._history[HISTORY["sleep_group"]][:] = self._history[HISTORY["rest_time"]][:] = 0.0
+        with self._lock:
+            self._take(fixed_copy(variation))
+            self._history[HISTORY["sleep_group"]][:] = self._history[HISTORY["rest_time"]][:] = 0.0
+
+    def _keep(self, inputs: dict[str, Array]) -> None:
+        """Kernels trust these arrays' layout, so users get views, which cannot free or reshape them."""
+        self._inputs, self._live = inputs, {name: array.view() for name, array in inputs.items()}
+
+    def _assign(self, name: str, values: ArrayLike) -> None:
+        with self._lock:
+            self._inputs[name][:] = self._checked(name, values, self._count)
 
     def _take(self, variation: Variation | None) -> None:
         everywhere = self._has_friction_everywhere or (variation is not None and variation.joint_friction is not None)
@@ -151,10 +179,13 @@ class BatchSimulation:
 
     def step(self, n: int = 1) -> None:
         """Take `n` steps in every world. After Ctrl-C, `times` says how far each has come."""
-        self._fleet.run(self._worlds, whole_number("n", n, 0), 1, self._threads)
-        self._steps += n
-        worst = int(self._errors.argmax())
-        self._has_warned = self._has_warned or warn_if_open(self._robot, self._errors.item(worst), f"in world {worst}")
+        n = whole_number("n", n, 0)
+        with self._lock:
+            self._fleet.run(self._worlds, n, 1, self._threads)
+            self._steps += n
+            worst = int(self._errors.argmax())
+            if not self._has_warned and warn_if_open(self._robot, self._errors.item(worst), f"in world {worst}"):
+                self._has_warned = True
 
     def reset(
         self,
@@ -177,15 +208,15 @@ class BatchSimulation:
         start |= {
             name: self._checked(name, rows, len(chosen)) for name, rows in (("q", q), ("v", v)) if rows is not None
         }
-        for name, values in start.items():
-            self._inputs[name][chosen] = values
-        for piece, array in self._history.items():
-            array[chosen] = self._fleet.blank[piece]
-        if key:
-            self._history[HISTORY["activation"]][chosen] = key.activation[
-                self._fleet.tables.values("Actuator", "control_index")
-            ]
-        self._steps *= worlds is not None
+        with self._lock:
+            for name, values in start.items():
+                self._inputs[name][chosen] = values
+            for piece, array in self._history.items():
+                array[chosen] = self._fleet.blank[piece]
+            if key:
+                order = self._fleet.tables.values("Actuator", "control_index")
+                self._history[HISTORY["activation"]][chosen] = key.activation[order]
+            self._steps *= worlds is not None
 
     def _checked(self, name: str, values: ArrayLike, count: int) -> Array:
         array, size = finite_array(name, values), self._inputs[name].shape[1]

@@ -1,7 +1,9 @@
 """`Variation`: how the worlds of a batch differ."""
 
-from collections.abc import Callable, Mapping
+import warnings
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +12,7 @@ from robosim.kernels.contacts.records import Surface
 from robosim.kernels.records import Body, Dof, Law, Load
 from robosim.kernels.world import World
 from robosim.sim.arguments import exactly, finite_array
+from robosim.sim.guards import read_only
 from robosim.sim.memory import require_memory
 from robosim.sim.pieces import Piece
 from robosim.spatial import Array
@@ -37,9 +40,47 @@ class Variation:
     gravity: ArrayLike | None = None
 
 
+class _FixedByName(Mapping[str, Array]):
+    """Unlike a `MappingProxyType`, it can be pickled."""
+
+    def __init__(self, arrays: dict[str, Array]) -> None:
+        self._arrays = arrays
+
+    def __getitem__(self, name: str) -> Array:
+        return self._arrays[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._arrays)
+
+    def __len__(self) -> int:
+        return len(self._arrays)
+
+    def __repr__(self) -> str:
+        return repr(self._arrays)
+
+
+def fixed_copy(variation: Variation | None) -> Variation | None:
+    """Return a copy that nothing can be written into."""
+
+    def fixed(name: str, given: ByName) -> Any:
+        if isinstance(given, Mapping):
+            return _FixedByName({key: fixed(f"{name}[{key!r}]", values) for key, values in given.items()})
+        return read_only(finite_array(name, given))
+
+    if variation is None:
+        return None
+    return Variation(**{name: fixed(name, given) for name, given in _given(variation).items()})
+
+
+def _given(variation: Variation) -> dict[str, ByName]:
+    if not isinstance(variation, Variation):
+        raise TypeError(f"variation must be a robosim.Variation, not {type(variation).__name__}")
+    return {name: given for name in Variation.__slots__ if (given := getattr(variation, name)) is not None}
+
+
 def world_counts(variation: Variation) -> list[int]:
     """Return the first axis of each of its arrays."""
-    given = [getattr(variation, name) for name in variation.__slots__]
+    given = _given(variation).values()
     arrays = [array for value in given for array in (value.values() if isinstance(value, Mapping) else [value])]
     return [np.shape(array)[0] for array in arrays if np.ndim(array)]
 
@@ -57,15 +98,22 @@ def parameters_of(variation: Variation, flat: Flattened, worlds: int) -> dict[Pi
     if variation.joint_friction is not None:
         by_dof = _by_dof("joint_friction", variation.joint_friction, "friction", flat, worlds)
         v_index, strength = (flat.tables.values("Law", field) for field in ("v_index", "strength"))
+        _warn_unless((v_index >= 0).any(), "joint_friction", "no joint takes dry friction, or it is disabled")
         parameters[Piece(Law, "strength")] = np.where(v_index >= 0, by_dof[:, v_index], strength)
     if variation.friction_scale is not None:
         scale = _not_negative("friction_scale", exactly("friction_scale", variation.friction_scale, worlds))
+        _warn_unless(flat.tables.counts.get("Geom"), "friction_scale", "nothing can touch; is ground=True missing?")
         parameters[Piece(Surface, "sliding")] = scale[:, None] * flat.tables.values("Surface", "sliding")
     if variation.gravity is not None:
         parameters[Piece(World, "gravity")] = exactly("gravity", variation.gravity, worlds, 3)
     return {
         piece: np.array(values, order="C").reshape(worlds, -1) for piece, values in parameters.items() if values.size
     }
+
+
+def _warn_unless(acts: object, name: str, cause: str) -> None:
+    if not acts:
+        warnings.warn(f"{name} changes nothing: {cause}", stacklevel=2)
 
 
 def _masses(given: ByName, flat: Flattened, worlds: int) -> dict[Piece, Array]:

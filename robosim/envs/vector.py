@@ -78,7 +78,7 @@ class RobotVectorEnv(VectorEnv[Vector, ArrayLike, NDArray[Any]]):
         self._ages += 1
         is_running = ~self._is_over if self._mode is AutoresetMode.NEXT_STEP else np.ones(self.num_envs, dtype=bool)
         self._restart(~is_running)
-        state, diverged = self._state(), self.sim.diverged
+        state, diverged = self._state(), np.array(self.sim.diverged)
         rewards, ended = task.outcome(state, actions)
         terminated, truncated = (ended | diverged) & is_running, self._ages >= self._longest
         observations, self._is_over = task.observation(state), terminated | truncated
@@ -98,7 +98,8 @@ class RobotVectorEnv(VectorEnv[Vector, ArrayLike, NDArray[Any]]):
         self._ages[mask], self._is_over[mask] = 0, False
 
     def _state(self) -> EnvState:
-        return EnvState(self.sim.q.copy(), self.sim.v.copy(), self.sim.times, self._goals.copy(), self._task.dynamics)
+        sim = self.sim
+        return EnvState(sim.q.copy(), sim.v.copy(), np.array(sim.times), self._goals.copy(), self._task.dynamics)
 
 
 def _final_infos(observations: Vector, infos: dict[str, Any], is_over: Flags) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from robosim.description import Link
 from robosim.kernels.records import Mechanism
 from robosim.sim.arguments import exactly
+from robosim.sim.guards import read_only
 from robosim.sim.link_forces import ANGULAR_FACTOR, FORCE, LINEAR_FACTOR, TORQUE
 from robosim.spatial import Array
 from robosim.tables.pools import BLANK
@@ -22,6 +23,7 @@ class Body:
     """A handle on one link, from `Simulation.body`.
 
     Vectors have three entries, in world axes and SI units. `rel_pos` is an offset from the centre of mass.
+    The arrays that it returns are read-only copies: assign a whole one.
     """
 
     __slots__ = ("_link", "_mechanism", "_sim")
@@ -42,17 +44,18 @@ class Body:
     @property
     def pose(self) -> Array:
         """`world_from_link` (4×4)."""
-        return self._sim.dynamics.link_pose(self._sim.q, self.name)
+        with self._sim._lock:
+            return read_only(self._sim.dynamics.link_pose(self._sim.q, self.name))
 
     @property
     def center_of_mass(self) -> Array:
         """Where the link's centre of mass is, in m."""
-        return np.asarray(self.pose[:3] @ [*self._link.center_of_mass, 1.0])
+        return read_only(self.pose[:3] @ [*self._link.center_of_mass, 1.0])
 
     @property
     def linear_velocity(self) -> Array:
         """The velocity of the centre of mass in m/s. Setting it applies the central impulse that comes nearest."""
-        return self._jacobian()[_LINEAR] @ self._sim.v
+        return self._velocity(_LINEAR)
 
     @linear_velocity.setter
     def linear_velocity(self, velocity: ArrayLike) -> None:
@@ -61,7 +64,7 @@ class Body:
     @property
     def angular_velocity(self) -> Array:
         """In rad/s. Setting it applies the torque impulse that comes nearest."""
-        return self._jacobian()[_ANGULAR] @ self._sim.v
+        return self._velocity(_ANGULAR)
 
     @angular_velocity.setter
     def angular_velocity(self, velocity: ArrayLike) -> None:
@@ -97,21 +100,26 @@ class Body:
 
     def apply_central_force(self, force: ArrayLike) -> None:
         """Add a force in N at the centre of mass."""
-        self._set(FORCE, self.total_force + exactly("force", force, 3) * self.linear_factor)
+        with self._sim._lock:
+            self._set(FORCE, self.total_force + exactly("force", force, 3) * self.linear_factor)
 
     def apply_torque(self, torque: ArrayLike) -> None:
         """Add a torque in N m."""
-        self._set(TORQUE, self.total_torque + exactly("torque", torque, 3) * self.angular_factor)
+        with self._sim._lock:
+            self._set(TORQUE, self.total_torque + exactly("torque", torque, 3) * self.angular_factor)
 
     def apply_force(self, force: ArrayLike, rel_pos: ArrayLike) -> None:
         """Add a force in N at an offset in m."""
-        self.apply_torque(np.cross(exactly("rel_pos", rel_pos, 3), exactly("force", force, 3) * self.linear_factor))
-        self.apply_central_force(force)
+        force, rel_pos = exactly("force", force, 3), exactly("rel_pos", rel_pos, 3)
+        with self._sim._lock:
+            self.apply_torque(np.cross(rel_pos, force * self.linear_factor))
+            self.apply_central_force(force)
 
     def clear_forces(self) -> None:
         """Drop the applied force and torque. Gravity stays."""
-        self._set(FORCE, np.zeros(3))
-        self._set(TORQUE, np.zeros(3))
+        with self._sim._lock:
+            self._set(FORCE, np.zeros(3))
+            self._set(TORQUE, np.zeros(3))
 
     def apply_central_impulse(self, impulse: ArrayLike) -> None:
         """Change the velocities at once by an impulse in N s at the centre of mass."""
@@ -131,20 +139,23 @@ class Body:
         """False while the link's tree sleeps. A link that is fixed to the world is never active."""
         if self._mechanism == BLANK:
             return False
-        if self._sim._stepper.settings.sleeping:
-            self._sim._notice_changes()
-        return not self._sim._stepper.machine.records(Mechanism)[self._mechanism]["sleep_group"].any()
+        with self._sim._lock:
+            if self._sim._stepper.settings.sleeping:
+                self._sim._notice_changes()
+            return not self._sim._stepper.machine.records(Mechanism)[self._mechanism]["sleep_group"].any()
 
     def activate(self) -> None:
         """Wake the link's tree, and whatever fell asleep touching it."""
         if self._mechanism != BLANK:
             history = self._sim._stepper.history
             groups, rest_times = history["sleep_group"], history["rest_time"]
-            is_member = (groups == groups[self._mechanism]) & (groups > 0)
-            groups[is_member] = rest_times[is_member] = rest_times[self._mechanism] = 0.0
+            with self._sim._lock:
+                is_member = (groups == groups[self._mechanism]) & (groups > 0)
+                groups[is_member] = rest_times[is_member] = rest_times[self._mechanism] = 0.0
 
     def _get(self, which: int) -> Array:
-        return np.array(self._sim._link_forces.of(self._link.index)[which])
+        with self._sim._lock:
+            return read_only(self._sim._link_forces.of(self._link.index)[which])
 
     def _set(self, which: int, vector: Array) -> None:
         self._sim._link_forces.set(self._link.index, which, vector)
@@ -152,21 +163,27 @@ class Body:
     def _set_factor(self, which: int, factor: Array) -> None:
         if (factor < 0).any():
             raise ValueError(f"a factor cannot be negative: {factor}")
-        self._set(which, factor)
-        self.activate()
+        with self._sim._lock:
+            self._set(which, factor)
+            self.activate()
 
     def _jacobian(self) -> Array:
         return self._sim.dynamics.jacobian(self._sim.q, self.name, self._link.center_of_mass)
 
+    def _velocity(self, rows: slice) -> Array:
+        with self._sim._lock:
+            return read_only(self._jacobian()[rows] @ self._sim.v)
+
     def _strike(self, linear: Array, angular: Array) -> None:
-        impulse = np.concatenate([linear, angular * self.angular_factor]) @ self._jacobian()
-        self._sim.v += self._sim._response(impulse[None])[0][0]
+        with self._sim._lock:
+            impulse = np.concatenate([linear, angular * self.angular_factor]) @ self._jacobian()
+            self._sim.v += self._sim._response(impulse[None])[0][0]
 
     def _reach(self, rows: slice, velocity: Array) -> None:
-        J = self._jacobian()[rows]
-        response, noise = self._sim._response(J)
-        inverse_masses, directions = np.linalg.eigh(J @ response.T)
-        impulse = directions @ (
-            (velocity - J @ self._sim.v) @ directions / np.where(inverse_masses > noise, inverse_masses, np.inf)
-        )
-        self._sim.v += impulse @ response
+        with self._sim._lock:
+            J = self._jacobian()[rows]
+            response, noise = self._sim._response(J)
+            inverse_masses, directions = np.linalg.eigh(J @ response.T)
+            needed = (velocity - J @ self._sim.v) @ directions
+            impulse = directions @ (needed / np.where(inverse_masses > noise, inverse_masses, np.inf))
+            self._sim.v += impulse @ response

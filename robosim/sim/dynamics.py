@@ -15,6 +15,7 @@ from robosim.sim.arguments import check_quaternions, exactly, finite_array, rows
 from robosim.sim.closure import Closure, times
 from robosim.sim.configurations import ConfigurationSpace
 from robosim.sim.evaluation import Evaluator
+from robosim.sim.guards import Sealed
 from robosim.sim.models import dynamics_model
 from robosim.sim.proximity import Proximity
 from robosim.sim.threads import thread_count
@@ -24,7 +25,7 @@ from robosim.tables.settings import settings_for
 _AXIS_CROSS = np.array([skew(axis) for axis in np.eye(3)])
 
 
-class Dynamics:
+class Dynamics(Sealed):
     """Pure functions of a robot's tree: cycles cut, armature counted, and no damping, springs or limits.
 
     `q` has nq entries; `v`, `a` and `tau` have nv. SI units. Every method but the last three also takes leading
@@ -32,9 +33,12 @@ class Dynamics:
     is fixed in that frame and defaults to its origin. Six-vectors are linear then angular, in world axes.
     """
 
+    robot: Robot
+    gravity: Array
+
     def __init__(self, robot: Robot, gravity: ArrayLike | None = None, threads: int | None = None) -> None:
         pull = settings_for(robot, gravity=gravity).gravity
-        self.robot, self.gravity = robot, frozen(pull)
+        vars(self).update(robot=robot, gravity=frozen(pull))
         self._evaluator = Evaluator(dynamics_model(robot, pull), thread_count(threads))
         self._zeros = np.zeros(robot.nv)
 

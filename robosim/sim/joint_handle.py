@@ -1,23 +1,30 @@
 """`JointHandle`: one joint's entries of the state, by name."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
 from robosim.description import Joint
 from robosim.sim.arguments import exactly
+from robosim.sim.guards import read_only
 from robosim.spatial import Array
+
+if TYPE_CHECKING:
+    from robosim.sim.simulation import Simulation
 
 
 class JointHandle:
-    """A handle on one joint, from `Simulation.joint`. Values are floats for a one-axis joint, else arrays."""
+    """A handle on one joint, from `Simulation.joint`. Values are floats for one axis, else read-only copies."""
 
-    __slots__ = ("_name", "_q", "_tau", "_v")
+    __slots__ = ("_name", "_q", "_sim", "_tau", "_v")
 
-    def __init__(self, joint: Joint, inputs: dict[str, Array]) -> None:
-        self._name = joint.name
+    def __init__(self, sim: "Simulation", joint: Joint) -> None:
+        self._sim, self._name, inputs = sim, joint.name, sim._stepper.inputs
         self._q = inputs["q"][joint.q_index : joint.q_index + joint.nq]
         self._v, self._tau = (inputs[name][joint.v_index : joint.v_index + joint.nv] for name in ("v", "tau"))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self._sim).joint, (self._sim, self._name)  # Copied views would no longer reach the simulation.
 
     def __repr__(self) -> str:
         return f"<JointHandle {self._name!r}>"
@@ -25,7 +32,7 @@ class JointHandle:
     @property
     def position(self) -> Any:
         """The joint's part of `q`, in rad or m."""
-        return _read(self._q)
+        return self._read(self._q)
 
     @position.setter
     def position(self, value: ArrayLike) -> None:
@@ -34,7 +41,7 @@ class JointHandle:
     @property
     def velocity(self) -> Any:
         """The joint's part of `v`, in rad/s or m/s."""
-        return _read(self._v)
+        return self._read(self._v)
 
     @velocity.setter
     def velocity(self, value: ArrayLike) -> None:
@@ -43,15 +50,19 @@ class JointHandle:
     @property
     def torque(self) -> Any:
         """The joint's part of `tau`, in N m or N."""
-        return _read(self._tau)
+        return self._read(self._tau)
 
     @torque.setter
     def torque(self, value: ArrayLike) -> None:
         self._write("torque", self._tau, value)
 
+    def _read(self, view: Array) -> Any:
+        with self._sim._lock:
+            return view.item() if len(view) == 1 else read_only(view)
+
     def _write(self, what: str, view: Array, value: ArrayLike) -> None:
-        view[:] = exactly(f"the {what} of {self._name!r}", value, *(() if len(view) == 1 else view.shape))
-
-
-def _read(view: Array) -> Any:
-    return view.item() if len(view) == 1 else view.copy()
+        values = exactly(f"the {what} of {self._name!r}", value, *(() if len(view) == 1 else view.shape))
+        if view is self._q and len(view) > 1 and not values[-4:].any():
+            raise ValueError(f"the quaternion of joint {self._name!r} is zero; no rotation is (1, 0, 0, 0)")
+        with self._sim._lock:
+            view[:] = values

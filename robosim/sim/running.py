@@ -37,26 +37,26 @@ class Run:
         recording.require_room(sim.robot, wanted, 1, count)
         self._frames = recording.new_frames(recording.frame_widths(sim.robot, wanted), 1, count)
         self._contacts: list[list[Contact]] | None = [] if "contacts" in wanted else None
-        self._start_time, self._first_step = sim.time, sim._stepper.steps_taken
         self._machine, self._done = sim._stepper.machine, 0
 
     def __enter__(self) -> "Run":
-        world = self._machine.world
-        if world["records"][1]:
-            raise RuntimeError("a run is under way already; a controller cannot start another")
-        world["observes"] = not self._wanted.isdisjoint({"energy", "cycle_gap"})
-        if world["observes"]:
-            observe.load(1)
-        world["reports_efforts"] = "torque" in self._wanted
-        world["first_step"], world["final_step"], world["record_every"] = 0, self._steps, self._every
-        self._machine.connect(
-            "records", [Copy(OBSERVED[name].of(self._machine), a) for name, a in self._frames.items()]
-        )
+        sim, machine, world = self._sim, self._machine, self._machine.world
+        with sim._lock:
+            if sim._is_running:
+                raise RuntimeError("a run is under way already; a controller cannot start another")
+            world["observes"] = not self._wanted.isdisjoint({"energy", "cycle_gap"})
+            if world["observes"]:
+                observe.load(1)
+            world["reports_efforts"] = "torque" in self._wanted
+            world["first_step"], world["final_step"], world["record_every"] = 0, self._steps, self._every
+            machine.connect("records", [Copy(OBSERVED[name].of(machine), a) for name, a in self._frames.items()])
+            self._start_time, self._first_step, sim._is_running = sim.time, sim._stepper.steps_taken, True
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._machine.disconnect()
-        self._machine.world["reports_efforts"] = False
+        with self._sim._lock:
+            self._machine.disconnect()
+            self._machine.world["reports_efforts"] = self._sim._is_running = False
 
     def go(self, controller: Controller | None, period: int) -> None:
         sim, steps = self._sim, self._steps
@@ -64,23 +64,25 @@ class Run:
         stride = math.gcd(period if controller else 0, self._every if self._contacts is not None else 0) or steps
         for done in range(0, steps, stride or 1):
             if controller and done % period == 0:
-                before = sim._stepper.machine.steps_begun
+                before = self._machine.steps_begun
                 controller(sim)
-                if sim._stepper.machine.steps_begun != before:
+                if self._machine.steps_begun != before:
                     raise RuntimeError("a controller must not step the simulation; run does that")
-            if self._contacts is not None and done % self._every == 0:
-                self._contacts.append(sim.contacts())
-            self._done, self._first_step = done, sim._stepper.steps_taken
             end = min(done + stride, steps)
-            sim._step(end - done, keeps_forces=end < steps and not (controller and end % period == 0))
-        self._done, self._first_step = steps, sim._stepper.steps_taken
+            with sim._lock:
+                if self._contacts is not None and done % self._every == 0:
+                    self._contacts.append(sim.contacts())
+                self._done, self._first_step = done, sim._stepper.steps_taken
+                sim._step(end - done, keeps_forces=end < steps and not (controller and end % period == 0))
+                self._done, self._first_step = end, sim._stepper.steps_taken
         if self._contacts is not None:
             self._contacts.append(sim.contacts())
 
     def trajectory(self) -> Trajectory:
         """Return the frames so far."""
         sim = self._sim
-        done = min(max(self._done + sim._stepper.steps_taken - self._first_step, 0), self._steps)
+        done = min(self._done + max(sim._stepper.steps_taken - self._first_step, 0), self._machine.steps_begun)
+        done = min(done, self._steps)
         count = recording.frame_count(done, self._every) if done == self._steps else done // self._every + 1
         count = count if self._contacts is None else min(count, max(len(self._contacts), 1))
         frames = recording.finished({name: array[:, :count] for name, array in self._frames.items()})

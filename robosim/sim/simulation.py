@@ -1,8 +1,8 @@
 """`Simulation`: one world, stepped in time."""
 
+import threading
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,10 +11,11 @@ from numpy.typing import ArrayLike
 from robosim.kernels.world import World
 from robosim.model.robot import Robot, keyframe_named
 from robosim.sim import recording, sensors, snapshots
-from robosim.sim.arguments import check_quaternions, exactly, whole_number
+from robosim.sim.arguments import check_quaternions, exactly, vector, whole_number
 from robosim.sim.body import Body
 from robosim.sim.contact import Contact
 from robosim.sim.dynamics import Dynamics
+from robosim.sim.guards import CalledOtherwise, read_only
 from robosim.sim.joint_handle import JointHandle
 from robosim.sim.link_forces import LinkForces
 from robosim.sim.models import stepping_model
@@ -23,15 +24,12 @@ from robosim.sim.running import Controller, Run, steps_a_period
 from robosim.sim.state import State
 from robosim.sim.stepper import Stepper
 from robosim.sim.trajectory import Trajectory
-from robosim.spatial import Array, frozen
+from robosim.spatial import Array
 from robosim.tables.settings import options_of, settings_for
-
-# Assigning to one of these would silently do nothing.
-_OTHER_NAMES = {"qpos": "q", "qvel": "v", "qfrc_applied": "tau", "torque": "tau", "control": "ctrl"}
 
 
 class Simulation:
-    """A robot in motion, with hard limits, loops, friction and contact. One thread at a time may use it.
+    """A robot in motion, with hard limits, loops, friction and contact. Calls from several threads take turns.
 
     `dt` is in s: the file's, else 1 ms. `integrator` is None for the fast default, or "rk4". `gravity` (3) is in
     m/s². `ground` adds the plane z = 0. `disable` takes any of "contacts", "limits", "friction" and "equalities".
@@ -40,6 +38,26 @@ class Simulation:
 
     `q`, `v`, `tau` and `ctrl` are live arrays: assign them whole or write into them, and copy one to keep it.
     """
+
+    __slots__ = (
+        "__weakref__",
+        "_blank",
+        "_ctrl",
+        "_dynamics",
+        "_is_running",
+        "_link_forces",
+        "_lock",
+        "_q",
+        "_quaternions",
+        "_run_lock",
+        "_stepper",
+        "_tau",
+        "_trajectory",
+        "_v",
+    )
+
+    qpos, qvel, control = CalledOtherwise("q"), CalledOtherwise("v"), CalledOtherwise("ctrl")
+    qfrc_applied, torque = CalledOtherwise("tau"), CalledOtherwise("tau")
 
     def __init__(
         self,
@@ -56,6 +74,10 @@ class Simulation:
         self._stepper = Stepper(stepping_model(robot, settings), settings)
         self._link_forces = LinkForces(self._stepper)
         self._q, self._v, self._tau, self._ctrl = self._stepper.inputs.values()
+        self._quaternions = [j.q_index + j.nq - 4 for j in robot.joints if j.nq > 1]
+        self._dynamics: dict[tuple[float, float, float], Dynamics] = {}
+        # A run lets go of `_lock` while its controller works. `_run_lock`, always taken first, keeps other steps out.
+        self._lock, self._run_lock, self._is_running = self._stepper.lock, threading.RLock(), False
         self._blank = self.save_state()
         self._trajectory: Trajectory | None = None
 
@@ -64,11 +86,6 @@ class Simulation:
 
     def __setstate__(self, state: State) -> None:
         self.restore_state(state)
-
-    def __setattr__(self, name: str, value: object) -> None:
-        if name in _OTHER_NAMES:
-            raise AttributeError(f"a Simulation has no {name}; write {_OTHER_NAMES[name]}")
-        super().__setattr__(name, value)
 
     def __repr__(self) -> str:
         return f"<Simulation of {self.robot.name!r} at t = {self.time:.6g} s>"
@@ -86,12 +103,12 @@ class Simulation:
     @property
     def gravity(self) -> Array:
         """The acceleration of gravity (3), in m/s²."""
-        return frozen(self._stepper.settings.gravity)
+        return read_only(self._stepper.settings.gravity)
 
-    @cached_property
+    @property
     def dynamics(self) -> Dynamics:
         """The robot's `Dynamics` under this simulation's gravity."""
-        return Dynamics(self.robot, self.gravity)
+        return self._dynamics_under(self._stepper.settings.gravity)
 
     @property
     def time(self) -> float:
@@ -100,7 +117,8 @@ class Simulation:
 
     @time.setter
     def time(self, time: float) -> None:
-        self._stepper.set_time(float(exactly("time", time)))
+        with self._lock:
+            self._stepper.set_time(float(exactly("time", time)))
 
     @property
     def q(self) -> Array:
@@ -109,9 +127,13 @@ class Simulation:
 
     @q.setter
     def q(self, q: ArrayLike) -> None:
-        q = exactly("q", q, len(self._q))
-        check_quaternions(self.robot, q)
-        self._q[:] = q
+        q = vector("q", q, len(self._q))
+        for start in self._quaternions:
+            if not q[start]:
+                check_quaternions(self.robot, q)
+                break
+        with self._lock:
+            self._q[...] = q
 
     @property
     def v(self) -> Array:
@@ -120,7 +142,8 @@ class Simulation:
 
     @v.setter
     def v(self, v: ArrayLike) -> None:
-        self._v[:] = exactly("v", v, len(self._v))
+        with self._lock:
+            self._v[...] = vector("v", v, len(self._v))
 
     @property
     def tau(self) -> Array:
@@ -129,7 +152,8 @@ class Simulation:
 
     @tau.setter
     def tau(self, tau: ArrayLike) -> None:
-        self._tau[:] = exactly("tau", tau, len(self._tau))
+        with self._lock:
+            self._tau[...] = vector("tau", tau, len(self._tau))
 
     @property
     def ctrl(self) -> Array:
@@ -138,12 +162,14 @@ class Simulation:
 
     @ctrl.setter
     def ctrl(self, ctrl: ArrayLike) -> None:
-        self._ctrl[:] = exactly("ctrl", ctrl, len(self._ctrl))
+        with self._lock:
+            self._ctrl[...] = vector("ctrl", ctrl, len(self._ctrl))
 
     @property
     def activation(self) -> Array:
         """A read-only copy of the actuators' filtered or integrated controls; zero for those that have none."""
-        return frozen(snapshots.activation_of(self._stepper))
+        with self._lock:
+            return read_only(snapshots.activation_of(self._stepper))
 
     @property
     def trajectory(self) -> Trajectory | None:
@@ -153,15 +179,17 @@ class Simulation:
     def set_ctrl(self, controls: Mapping[str, float]) -> None:
         """Set entries of `ctrl` by actuator name."""
         indices = [self.robot.actuator(name).index for name in controls]
-        self._ctrl[indices] = exactly("controls", list(controls.values()), len(indices))
+        with self._lock:
+            self._ctrl[indices] = exactly("controls", list(controls.values()), len(indices))
 
     def place_on_ground(self, clearance: float = 1e-3) -> None:
         """Move each floating tree up or down until its lowest shape is `clearance` metres above z = 0."""
-        self.q = above_ground(self.robot, self._q, clearance)
+        with self._lock:
+            self.q = above_ground(self.robot, self._q, clearance)
 
     def joint(self, name: str) -> JointHandle:
         """Return a handle that reads and sets a joint's `position`, `velocity` and `torque`, in SI units."""
-        return JointHandle(self.robot.joint(name), self._stepper.inputs)
+        return JointHandle(self, self.robot.joint(name))
 
     def body(self, name: str) -> Body:
         """Return a handle on a link's pose, velocity, forces and impulses."""
@@ -170,9 +198,11 @@ class Simulation:
     def step(self, n: int = 1) -> None:
         """Take `n` steps. If the state stops being finite, raise `SimulationError` and keep the last good one."""
         stepper = self._stepper
-        if type(n) is int and 0 <= n <= stepper.slice_steps and not self._link_forces.is_pending:
-            stepper.advance_briefly(n)
-        else:
+        with self._lock:
+            if type(n) is int and 0 <= n <= stepper.slice_steps:  # noqa: SIM102
+                if not (self._link_forces.is_pending or self._is_running):
+                    return stepper.advance_briefly(n)
+        with self._run_lock:
             self._step(whole_number("n", n, 0), keeps_forces=n == 0)
 
     def run(
@@ -187,55 +217,64 @@ class Simulation:
         """Step for `duration` seconds, and return the start and a frame after `every` so many steps.
 
         `controller(sim)` is called before each step, or `control_rate` times a second; it writes `tau` or `ctrl`.
+        Other threads may read and write whenever it is called; their steps wait for the end of the run.
         `record` takes any of "torque", "ctrl", "energy", "cycle_gap", "poses" and "contacts".
         """
         steps, period = recording.steps_in("duration", duration, self.dt), steps_a_period(control_rate, self.dt)
-        with Run(self, steps, whole_number("every", every, 1), recording.chosen(record)) as run:
+        with self._run_lock, Run(self, steps, whole_number("every", every, 1), recording.chosen(record)) as run:
             try:
                 run.go(controller, period)
             finally:
-                self._trajectory = run.trajectory()
-        return self._trajectory
+                self._trajectory = trajectory = run.trajectory()
+        return trajectory
 
     def energy(self) -> float:
         """Return the kinetic energy plus that of gravity and springs, in J."""
-        return self._stepper.observed("energy")
+        with self._lock:
+            return self._stepper.observed("energy")
 
     def cycle_gap(self) -> float:
         """Return the widest opening of any cycle, in m."""
-        return self._stepper.observed("cycle_gap")
+        with self._lock:
+            return self._stepper.observed("cycle_gap")
 
     def contacts(self) -> list[Contact]:
         """Return the contacts at the present state, with the forces that they will apply in the next step."""
-        return self._previewed().previewed_contacts() if self._stepper.machine.world["has_contacts"] else []
+        with self._lock:
+            return self._previewed().previewed_contacts() if self._stepper.machine.world["has_contacts"] else []
 
     def efforts(self) -> Array:
         """Return `tau` plus what the actuators will give in the next step (nv), in N m and N."""
-        return self._previewed().machine.lanes(World, "efforts")[0, :, 0].copy()
+        with self._lock:
+            return self._previewed().machine.lanes(World, "efforts")[0, :, 0].copy()
 
     def imu(self, name: str, point: ArrayLike | None = None) -> sensors.ImuReading:
         """Return what an IMU reads on a link or site, at its origin or at a `point` (3) in its frame.
 
         That is `acceleration` (3) in m/s² and `angular_velocity` (3) in rad/s, in its own axes, and `orientation` (4).
         """
-        return sensors.read_imu(
-            self._previewed(), self.dynamics, name, None if point is None else exactly("point", point, 3)
-        )
+        point = None if point is None else exactly("point", point, 3)
+        with self._lock:
+            return sensors.read_imu(self._previewed(), self.dynamics, name, point)
 
     def joint_wrench(self, name: str) -> sensors.Wrench:
         """Return what a joint's parent exerts on its child, at the joint and in its axes on the child's side.
 
         That is a `force` (3) in N and a `torque` (3) in N m.
         """
-        return sensors.read_joint_wrench(self._previewed(), self.dynamics, self._link_forces, self.robot.joint(name))
+        joint = self.robot.joint(name)
+        with self._lock:
+            return sensors.read_joint_wrench(self._previewed(), self.dynamics, self._link_forces, joint)
 
     def save_state(self) -> State:
         """Return all that the next steps depend on."""
-        return snapshots.snapshot(self._stepper, self._link_forces)
+        with self._lock:
+            return snapshots.snapshot(self._stepper, self._link_forces)
 
     def restore_state(self, state: State) -> None:
         """Go on from a saved state of this robot: bit for bit, if the options are those it was saved with."""
-        snapshots.restore(self._stepper, self._link_forces, state, self._blank)
+        with self._lock:
+            snapshots.restore(self._stepper, self._link_forces, state, self._blank)
 
     def reset(self, keyframe: str | None = None) -> None:
         """Go back to the start: the rest pose at time zero, or one of the robot's keyframes."""
@@ -246,15 +285,16 @@ class Simulation:
         self.restore_state(state)
 
     def _step(self, steps: int, keeps_forces: bool) -> None:
-        forces = self._link_forces
-        if not forces.is_pending:
-            return self._stepper.advance(steps)
-        forces.send()
-        try:
-            return self._stepper.advance(steps)
-        finally:
-            if not keeps_forces:
-                forces.clear_forces()
+        with self._lock:
+            forces = self._link_forces
+            if not forces.is_pending:
+                return self._stepper.advance(steps)
+            forces.send()
+            try:
+                return self._stepper.advance(steps)
+            finally:
+                if not keeps_forces:
+                    forces.clear_forces()
 
     def _notice_changes(self) -> None:
         self._step(0, keeps_forces=True)
@@ -265,18 +305,17 @@ class Simulation:
         self._stepper.preview()
         return self._stepper
 
-    @cached_property
-    def _weightless(self) -> Dynamics:
-        return Dynamics(self.robot, (0.0, 0.0, 0.0))
+    def _dynamics_under(self, gravity: tuple[float, float, float]) -> Dynamics:
+        return self._dynamics.get(gravity) or self._dynamics.setdefault(gravity, Dynamics(self.robot, gravity))
 
     def _response(self, impulses: Array) -> tuple[Array, float]:
         """Return the change of `v` for each row of generalized impulses, with cycles and couplings holding.
 
         The number is the inverse mass below which a response to these rows is mere rounding.
         """
-        still = np.zeros(len(self._v))
-        response = np.array([self._weightless.forward(self._q, still, impulse) for impulse in impulses])
+        still, weightless = np.zeros(len(self._v)), self._dynamics_under((0.0, 0.0, 0.0))
+        response = np.array([weightless.forward(self._q, still, impulse) for impulse in impulses])
         noise = 1e-11 * float(np.sum(impulses * response)) + 1e-25
         if (self.robot.shape.cycles or self.robot.couplings) and "equalities" not in self._stepper.settings.disabled:
-            response = np.array([self._weightless.constrained_forward(self._q, still, impulse) for impulse in impulses])
+            response = np.array([weightless.constrained_forward(self._q, still, impulse) for impulse in impulses])
         return response, noise

@@ -1,13 +1,21 @@
 """Between a running simulation and a `State`."""
 
+import zlib
+
 import numpy as np
 
+from robosim.model.keeping import kept_with
 from robosim.sim.archives import StoredFileError
 from robosim.sim.arguments import check_quaternions, exactly
 from robosim.sim.link_forces import LinkForces
+from robosim.sim.pieces import HISTORY
 from robosim.sim.state import State, check_owner, joint_signature
 from robosim.sim.stepper import Stepper
+from robosim.sim.stored_options import stored_options
 from robosim.spatial import Array, frozen
+from robosim.tables.pools import Tables
+
+_LEARNT = (*HISTORY.keys() - {"activation"}, "start_time")
 
 
 def activation_of(stepper: Stepper) -> Array:
@@ -19,6 +27,7 @@ def activation_of(stepper: Stepper) -> Array:
 def snapshot(stepper: Stepper, forces: LinkForces) -> State:
     solver = {name: frozen(array) for name, array in stepper.history.items() if name != "activation"}
     solver |= {
+        **kept_with(stepper.robot, ("origin", stepper.flat), lambda: _origin(stepper)),
         "start_time": frozen(stepper.start_time),
         "forced_links": frozen(list(forces.by_link)),
         "link_forces": frozen(list(forces.by_link.values())),
@@ -39,8 +48,28 @@ def snapshot(stepper: Stepper, forces: LinkForces) -> State:
     )
 
 
+def _origin(stepper: Stepper) -> dict[str, Array]:
+    return {"model": frozen(_checksum(stepper.flat.tables)), **stored_options(stepper.settings)}
+
+
+def _checksum(tables: Tables) -> int:
+    columns = [column for _, record in sorted(tables.columns.items()) for _, column in sorted(record.items())]
+    arrays = [tables.integers, *(reals for _, reals in tables.initial_reals), *(a for pair in columns for a in pair)]
+    return zlib.crc32(b"".join(array.tobytes() for array in arrays))
+
+
+def is_of_same_model(state: State, other: State) -> bool:
+    """Say whether two states come from the same robot and options. One that is too old to say is judged by its form."""
+    ours, theirs = state._solver, other._solver
+    if "model" in ours and "model" in theirs and ours["model"].tolist() != theirs["model"].tolist():
+        return False
+    return state.dt == other.dt and all(
+        name in ours and name in theirs and ours[name].shape == theirs[name].shape for name in _LEARNT
+    )
+
+
 def restore(stepper: Stepper, forces: LinkForces, state: State, blank: State) -> None:
-    """Put a state in. What the solver had learnt is taken only if this simulation's options give it the same form."""
+    """Put a state in. What the solver had learnt is taken only from the same robot under the same options."""
     check_owner(state, stepper.robot, blank.joints)
     inputs = {
         name: exactly(f"the state's {name}", getattr(state, name), len(view)) for name, view in stepper.inputs.items()
@@ -61,16 +90,20 @@ def restore(stepper: Stepper, forces: LinkForces, state: State, blank: State) ->
 
 
 def _fits(stepper: Stepper, state: State, blank: State) -> bool:
-    solver, names = state._solver, (*stepper.history.keys() - {"activation"}, "start_time")
-    if not all(name in solver and solver[name].shape == blank._solver[name].shape for name in names):
+    solver = state._solver
+    if not is_of_same_model(state, blank):
         return False
-    if not all(np.isfinite(solver[name]).all() for name in names if not name.startswith("left_")):
+    if not all(np.isfinite(solver[name]).all() for name in _LEARNT if not name.startswith("left_")):
         raise StoredFileError("the state is damaged: what it holds for the solver is not finite")
-    # Kernels take these counts as indices.
-    counts = solver["contact_count"].ravel()
-    are_counts_sound = bool(((counts >= 0) & (counts <= stepper.memory_slots)).all())
-    can_sleep = stepper.settings.sleeping or not solver["sleep_group"].any()
-    return are_counts_sound and can_sleep and state.dt == stepper.settings.dt
+    # What fell asleep under unknown options may not be at rest under these.
+    can_sleep = (stepper.settings.sleeping and "model" in solver) or not solver["sleep_group"].any()
+    return can_sleep and are_counts_sound(solver["contact_count"].ravel(), stepper.flat.tables)
+
+
+def are_counts_sound(counts: Array, tables: Tables) -> bool:
+    """Kernels take the numbers of remembered contacts as indices."""
+    slots = tables.values("Geom", "memories").reshape(-1, 2)[:, 1]
+    return bool(((counts >= 0) & (counts <= slots)).all())
 
 
 def _link_forces(stepper: Stepper, state: State) -> dict[int, Array]:

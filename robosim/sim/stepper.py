@@ -1,6 +1,7 @@
 """One world on one machine: stepping it, and looking one step ahead."""
 
 import ctypes
+import threading
 import warnings
 from functools import cached_property
 from inspect import currentframe
@@ -12,7 +13,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robosim.diagnostics import SimulationError
-from robosim.kernels.contacts.records import Geom
 from robosim.kernels.driver import OPEN_ERROR, preview_step, run_alone
 from robosim.kernels.features import stepping_stages
 from robosim.kernels.machine import Machine
@@ -46,8 +46,11 @@ def warn_if_open(robot: Robot, error: float, where: str) -> bool:
 
 
 class Stepper:
+    """Whoever runs the machine or reads its records holds `lock`: a step moves and frees that memory."""
+
     def __init__(self, flat: Flattened, settings: Settings) -> None:
         self.flat, self.settings, self.robot = flat, settings, flat.tree.robot
+        self.lock = threading.RLock()
         for stage in stepping_stages(flat.tables):
             stage.load(1)
         self.machine = Machine(flat.tables)
@@ -71,11 +74,6 @@ class Stepper:
     def control_indices(self) -> NDArray[np.int64]:
         """The place in `ctrl` of each of the machine's actuators."""
         return np.array(self.machine.records(Actuator)["control_index"])
-
-    @cached_property
-    def memory_slots(self) -> NDArray[np.int64]:
-        """How many contacts each geom can remember."""
-        return np.array(self.machine.records(Geom)["memories"][:, 1])
 
     def set_time(self, time: float) -> None:
         self._steps[:], self.start_time = 0.0, time

@@ -1,0 +1,36 @@
+"""A simulation's options as arrays, by the names under which a state stores them."""
+
+from collections.abc import Mapping
+
+from robosim.sim.archives import StoredFileError
+from robosim.sim.arguments import exactly
+from robosim.sim.state import State
+from robosim.spatial import Array, frozen
+from robosim.tables.settings import FEATURES, Settings
+
+_SELF_COLLISION = {None: -1.0, False: 0.0, True: 1.0}
+
+
+def stored_options(settings: Settings) -> Mapping[str, Array]:
+    self_collision = _SELF_COLLISION[None if settings.self_collision is None else bool(settings.self_collision)]
+    return {
+        "option.gravity": frozen(settings.gravity),
+        "option.switches": frozen([settings.uses_rk4, settings.ground, settings.sleeping, self_collision]),
+        "option.disabled": frozen([feature in settings.disabled for feature in FEATURES]),
+    }
+
+
+def settings_of(state: State) -> Settings | None:
+    """Return the options that a state was saved with, or None if it is too old to hold them."""
+    stored = state._solver
+    if "option.gravity" not in stored:
+        return None
+    try:
+        x, y, z = exactly("gravity", stored["option.gravity"], 3).tolist()
+        uses_rk4, ground, sleeping, self_collision = exactly("switches", stored["option.switches"], 4).tolist()
+        flags = stored["option.disabled"]
+        disabled = frozenset(feature for feature, is_off in zip(FEATURES, flags, strict=True) if is_off)
+    except (KeyError, TypeError, ValueError):
+        raise StoredFileError("the state is damaged: its options cannot be read") from None
+    collides = None if self_collision < 0 else bool(self_collision)
+    return Settings(state.dt, bool(uses_rk4), (x, y, z), bool(ground), disabled, collides, bool(sleeping))
