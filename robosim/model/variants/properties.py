@@ -1,7 +1,8 @@
 """Other numbers on the same links and joints."""
 
 import math
-from collections.abc import Mapping
+import warnings
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -9,12 +10,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from robosim.description import WORLD, Description, Joint, JointType, Link
+from robosim.description.codes import IGNORED_ELEMENT
+from robosim.diagnostics import NOWHERE
 from robosim.geometry import Shape
 from robosim.model.robot import Robot, description_of
 from robosim.model.variants.arguments import Names, finite, listed, ordered, within
 from robosim.spatial import Array, frozen
 
 _LIMITS = ("lower", "upper")
+_OF_BODIES = ("mass", "center_of_mass", "inertia", "gravity_compensation")
 _PROPERTIES_OF = {
     JointType.FREE: {"damping", "friction", "armature", "stiffness"},
     JointType.SPHERICAL: {"upper", "velocity_limit", "effort_limit", "damping", "friction", "armature", "stiffness"},
@@ -26,17 +30,34 @@ _PROPERTIES_OF = {
 def with_links(robot: Robot, names: Names | None, values: Mapping[str, Any]) -> Description:
     """Return the robot with the values that are not None set on these links."""
     description, given = description_of(robot), _given("with_links", values)
-    world = description.world
+    world, names = description.world, None if names is None else listed(names)
     if names is None:
         chosen = {link.name for link in robot.links if not link.is_filler}
     else:
-        chosen = set(listed(names))
+        chosen = set(names)
         if WORLD in chosen and WORLD not in robot.shape.link_names:
             chosen.remove(WORLD)
             world = replace(world, collisions=tuple(_resurfaced(shape, given) for shape in world.collisions))
         chosen = {robot.link(name).name for name in chosen}
     links = tuple(_changed_link(link, given) if link.name in chosen else link for link in robot.links)
-    return replace(description, links=links, world=world)
+    findings = description.findings
+    for message in _without_effect(robot, chosen, names is not None and WORLD in names, given):
+        warnings.warn(message, stacklevel=3)
+        findings += (IGNORED_ELEMENT.at(NOWHERE, message, ""),)
+    return replace(description, links=links, world=world, findings=findings)
+
+
+def _without_effect(robot: Robot, chosen: set[str], names_world: bool, given: Mapping[str, Any]) -> Iterator[str]:
+    of_shapes = [key for key in given if key not in _OF_BODIES]
+    is_floor_meant = names_world and WORLD not in chosen
+    if is_floor_meant and not chosen and (of_bodies := [key for key in given if key in _OF_BODIES]):
+        yield f"setting {of_bodies[0]} changes nothing: the world is no body"
+    floors = [link for link in (description_of(robot).world, *robot.links) if link.name == WORLD and link.collisions]
+    if of_shapes and names_world and not floors:
+        advice = "the plane of ground=True takes the values of whatever touches it, so set them there"
+        yield f"setting {of_shapes[0]} on the world changes nothing: it has no collision shapes; {advice}"
+    elif of_shapes and chosen and not is_floor_meant and not any(robot.link(name).collisions for name in chosen):
+        yield f"setting {of_shapes[0]} changes nothing: {min(chosen)!r} has no collision shapes"
 
 
 def with_joints(robot: Robot, names: Names | None, values: Mapping[str, float | None]) -> Description:
