@@ -42,13 +42,14 @@ class KeyframeValues:
     source: Source = NOWHERE
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Description:
     """Everything that a file says about a robot, in file order.
 
     `joints` holds tree joints and cycle joints. `world` carries the shapes that belong to no link.
     `excluded_contacts` are pairs of link names. `findings` are what the reader assumed, skipped or refused.
     `files` are the description's own files, includes among them; meshes are not.
+    `made_up_names` were given to things that their author left unnamed.
     """
 
     name: str
@@ -66,3 +67,8 @@ class Description:
     findings: tuple[Finding, ...] = ()
     files: tuple[str, ...] = ()
     source: Source = NOWHERE
+    made_up_names: frozenset[str] = frozenset()
+
+    def __setstate__(self, state: list[object] | dict[str, object]) -> None:
+        """Older pickles hold a list of the first fields; the others keep their defaults."""
+        vars(self).update(state if isinstance(state, dict) else zip(self.__dataclass_fields__, state, strict=False))

@@ -199,3 +199,45 @@ def test_surfaces_and_joint_values_go_where_they_are_sent(arm):
 def test_mistakes_are_refused_with_their_cause(arm, change, error, words):
     with pytest.raises(error, match=words):
         change(arm)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '<robot name="r"><link name="{0}"/></robot>',
+        '<mujoco><worldbody><body name="{0}"><freejoint/><geom size="1"/><site/><body/></body></worldbody>'
+        '<keyframe><key qpos="1 2 3 1 0 0 0"/></keyframe></mujoco>',
+    ],
+)
+def test_names_that_nobody_chose_do_not_clash(text):
+    first, second, third = (robosim.loads(text.format(name)) for name in "abc")
+    scene = first.attach(second.attach(third, None), None)
+
+    assert scene.shape.joint_names[: len(first.joints)] == first.shape.joint_names
+    assert len(set(scene.shape.joint_names)) == len(set(scene.shape.link_names)) == 3 * len(first.links)
+    assert [key.q.sum() for key in scene.keyframes.values()] == [9] * 3 * len(first.keyframes)
+    with pytest.raises(ValueError, match="both robots have link 'a'"):
+        first.attach(first, None)
+
+
+def test_a_chosen_name_that_looks_made_up_still_clashes():
+    text = '<mujoco><worldbody><body name="{}"><joint name="joint0"/><geom size="1"/></body></worldbody></mujoco>'
+    with pytest.raises(ValueError, match="joint 'joint0'"):
+        robosim.loads(text.format("a")).attach(robosim.loads(text.format("b")), None)
+
+
+@pytest.mark.parametrize(
+    ("links", "values"),
+    [
+        ("world", {"friction": 0.1}),
+        (["world", "ball"], {"priority": 1}),
+        ("world", {"mass": 1}),
+        ("bare", {"friction": 0}),
+    ],
+)
+def test_a_value_with_nothing_to_act_on_is_reported(links, values):
+    bodies = '<body name="ball"><geom size="1"/></body><body name="bare"/>'
+    with pytest.warns(UserWarning, match="changes nothing"):
+        changed = robosim.loads(f"<mujoco><worldbody>{bodies}</worldbody></mujoco>").with_links(links, **values)
+
+    assert [next(iter(values)) in finding.message for finding in changed.warnings] == [True]

@@ -51,7 +51,9 @@ def with_cycle(
         upper=float(limits[1]),
         cycle_kind=kind,
     )
-    return replace(description_of(robot), joints=(*robot.joints, cycle))
+    description = description_of(robot)
+    made_up = description.made_up_names | ({cycle.name} if name is None else set())
+    return replace(description, joints=(*robot.joints, cycle), made_up_names=made_up)
 
 
 def _kind(kind: CycleKind | str) -> CycleKind:

@@ -11,7 +11,7 @@ from robosim.diagnostics import Finding, unknown_name
 from robosim.geometry import Shape, ShapeKind
 from robosim.model.robot import Robot, description_of
 from robosim.model.variants.arguments import rigid
-from robosim.model.variants.renaming import prefixed, shared_names
+from robosim.model.variants.renaming import set_apart, shared_names
 from robosim.spatial import (
     IDENTITY,
     Array,
@@ -29,7 +29,7 @@ def attached(robot: Robot, other: Robot, place: str | None, pose: ArrayLike | No
     """Return `robot` with the world of `other` fixed at `pose` on a link, a site or the world."""
     if not isinstance(other, Robot):
         raise TypeError(f"attach takes a Robot, not {type(other).__name__}; robosim.load makes one")
-    host, guest = description_of(robot), prefixed(description_of(other), prefix)
+    host, guest = description_of(robot), set_apart(description_of(other), description_of(robot), prefix)
     mount, mount_from_place = _mount(robot, place)
     mount_from_guest = mount_from_place @ (IDENTITY if pose is None else rigid("pose", pose))
     world_from_mount = IDENTITY if mount is None else robot.shape.root_from_links_at_rest[robot.link(mount).index]
@@ -53,6 +53,7 @@ def attached(robot: Robot, other: Robot, place: str | None, pose: ArrayLike | No
         excluded_contacts=host.excluded_contacts + guest.excluded_contacts + excluded,
         findings=host.findings + guest.findings + _overruled_options(host, guest),
         files=tuple(dict.fromkeys(host.files + guest.files)),
+        made_up_names=host.made_up_names | guest.made_up_names,
     )
 
 

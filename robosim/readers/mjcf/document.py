@@ -67,6 +67,7 @@ def _description(root: Node, model: Model, findings: list[Finding], unsupported:
         contact_pairs=read_pairs(sections["contact"], tree, findings, unsupported),
         excluded_contacts=read_exclusions(sections["contact"], tree, findings),
         source=root.source,
+        made_up_names=frozenset(model.made_up_names),
     )
     return reader.with_rotors(description)
 

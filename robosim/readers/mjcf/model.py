@@ -1,7 +1,7 @@
 """One model's elements, sorted into its world and the sections that refer to the world's parts."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from robosim.description import WORLD
 from robosim.description.markup import Node
@@ -25,6 +25,7 @@ class Model:
 
     world: Element
     sections: dict[str, list[Element]]
+    made_up_names: set[str] = field(default_factory=set)
 
     def tree_elements(self) -> Iterator[Element]:
         """Yield each body and then its own contents, in the order in which MuJoCo numbers them."""
@@ -46,6 +47,7 @@ class Model:
             for number, element in enumerate(elements):
                 if not element.name:
                     element.attributes["name"] = names.fresh(f"{kind}{number}")
+                    self.made_up_names.update(element.name + ending for ending in ("", "_fixed", "_link"))
 
 
 def kind_of(element: Node) -> str:

@@ -62,7 +62,8 @@ def read_urdf(root: Node, locator: Locator, findings: list[Finding]) -> Descript
     for node in root.find_all("coupling"):
         description = with_coupling(description, node, findings)
     _report_not_simulated(root, links, findings)
-    return description
+    written = {node.attributes.get("name", "").strip() for node in root.children}
+    return replace(description, made_up_names=frozenset(joint.name for joint in description.joints) - written)
 
 
 def _name(root: Node, findings: list[Finding]) -> str:
