@@ -10,6 +10,7 @@ from robosim.description import Joint, Link, Tendon
 from robosim.diagnostics import SimulationError, Source
 from robosim.model.rest import mass_matrix
 from robosim.spatial import Array
+from robosim.tables.jams import jams
 from robosim.tables.laws import wraps_around
 from robosim.tables.masses import Masses, rest_inertias
 from robosim.tables.settings import Settings
@@ -29,6 +30,10 @@ def refuse_impossible(tree: Tree, masses: Masses, inertias: Array, settings: Set
     if causes:
         more = [f"and {len(causes) - _SHOWN} more; robosim validate lists them"] * (len(causes) > _SHOWN)
         raise UnusableError(f"cannot simulate {tree.robot.name!r}: " + "; ".join(causes[:_SHOWN] + more))
+    if settings.disabled.isdisjoint({"limits", "equalities"}):
+        for coupling, effect in jams(tree.robot):
+            advice = "check the coupling's multiplier and offset, or widen the limits"
+            warnings.warn(f"follower {coupling.follower!r}{_at(coupling.source)} {effect}; {advice}", stacklevel=2)
 
 
 def refuse_missing_inertia(tree: Tree, masses: Masses) -> None:
