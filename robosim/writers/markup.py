@@ -1,6 +1,7 @@
 """XML elements and the numbers in them."""
 
 import math
+import re
 
 import numpy as np
 from lxml import etree
@@ -58,5 +59,10 @@ def is_identity(pose: Array, tolerance: float = 1e-15) -> bool:
 
 
 def serialized(root: Element) -> bytes:
-    """Return the document as indented UTF-8."""
-    return b'<?xml version="1.0" encoding="utf-8"?>\n' + etree.tostring(root, encoding="utf-8", pretty_print=True)
+    """Return the document as indented UTF-8.
+
+    A dollar sign that would start a xacro expression is written by its number. Every XML reader takes that for the
+    same text, and ours then sees no reason to expand the file.
+    """
+    text = etree.tostring(root, encoding="utf-8", pretty_print=True)
+    return b'<?xml version="1.0" encoding="utf-8"?>\n' + re.sub(rb"\$(?=[{(])", b"&#36;", text)

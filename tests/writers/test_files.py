@@ -1,6 +1,8 @@
 """The files that `save` leaves: meshes, textures and the description itself."""
 
 import shutil
+from xml.etree import ElementTree
+from xml.sax.saxutils import quoteattr
 
 import mujoco
 import numpy as np
@@ -115,3 +117,20 @@ def test_a_failed_save_leaves_the_old_file(tmp_path):
     with pytest.raises(robosim.RobosimError, match=r"\.urdf, or \.xml"):
         robosim.save(arm, tmp_path / "robot.sdf")
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize("suffix", [".urdf", ".xml"])
+@pytest.mark.parametrize("name", ["${1+1}", "$(arg side)", "$${x}", "$(find pkg)", "&#36;{x}", "<xacro:if>", "a$"])
+def test_names_stay_text_when_the_file_is_read_again(tmp_path, suffix, name):
+    text = '<mujoco model={0}><worldbody><body name={0}><joint name={0}/><geom size="1"/></body></worldbody></mujoco>'
+    robosim.save(robosim.loads(text.format(quoteattr(name))), path := tmp_path / f"robot{suffix}")
+    again = robosim.load(path)
+
+    assert again.name == again.links[-1].name == again.joints[-1].name == name
+    assert name in [element.get("name") for element in ElementTree.parse(path).iter("joint")]
+
+
+def test_a_name_that_would_come_back_trimmed_is_reported(tmp_path):
+    robot = robosim.loads('<mujoco><worldbody><body name=" a"><geom size="1"/></body></worldbody></mujoco>')
+
+    assert any("spaces around a name" in finding.message for finding in robosim.save(robot, tmp_path / "a.urdf"))

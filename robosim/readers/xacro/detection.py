@@ -38,7 +38,7 @@ def leftovers(main: XmlFile) -> list[Finding]:
 
 
 def _has_traces(text: str) -> bool:
-    """A quick look at the text, which spares most files the walk over their elements."""
+    """A quick look at the text, which spares most files the walk over their elements. `&#36;` is no trace."""
     return "<xacro:" in text or ("$" in text and _SUBSTITUTION.search(text) is not None)
 
 

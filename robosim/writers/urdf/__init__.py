@@ -6,7 +6,7 @@ from robosim.description import JointType, Options
 from robosim.geometry import Surface
 from robosim.model.robot import Robot, description_of
 from robosim.writers.assets import Assets
-from robosim.writers.losses import LEFT_OUT, Losses, Named
+from robosim.writers.losses import CHANGED, LEFT_OUT, Losses, Named
 from robosim.writers.markup import Element, add
 from robosim.writers.urdf.joints import add_joint, add_loop
 from robosim.writers.urdf.links import LinkWriter
@@ -47,6 +47,8 @@ def _list_what_urdf_lacks(robot: Robot, losses: Losses) -> None:
     }
     for what, elements in lacking.items():
         losses.add(LEFT_OUT, f"URDF has no {what}", elements)
+    named: list[Named] = [d, *d.links, *d.joints, *d.sites]
+    losses.add(CHANGED, "spaces around a name are lost on reading URDF", [e for e in named if e.name != e.name.strip()])
     for first, second in (*d.excluded_contacts, *((pair.first, pair.second) for pair in d.contact_pairs)):
         losses.add_name(LEFT_OUT, "URDF has no contact filters", f"{first} with {second}")
     if d.options != Options():
