@@ -31,6 +31,15 @@ def check_motion(
     in kg at its origin. `limits` is a MoveIt `joint_limits.yaml`, whose narrower limits then count. Raises
     `ValueError`, with the row and the cause, if a file has no single reading.
     """
+    if not isinstance(robot, Robot):
+        raise TypeError(f"expected a Robot from robosim.load, not {type(robot).__name__}")
+    if not isinstance(trajectory, Trajectory | str | os.PathLike):
+        raise TypeError(
+            f"check_motion takes a Trajectory or the path of one, not {type(trajectory).__name__}; "
+            "Simulation.run records one, and Trajectory(time, q, v) makes one of arrays"
+        )
+    if not isinstance(payloads, Mapping | None):
+        raise TypeError(f"payloads maps a link's name to a mass in kg, and cannot be {type(payloads).__name__}")
     for link in payloads or {}:
         robot.link(link)
     description = description_of(robot)

@@ -144,3 +144,9 @@ def test_bare_arrays_are_taken_in_the_robots_order():
     (finding,) = check_motion(CRANE, robosim.Trajectory(np.array([0.0, 9.0]), q, np.zeros_like(q)))
 
     assert (finding.element, finding.line, worst(finding)) == ("twist", None, (1, 3.5))
+
+
+@pytest.mark.parametrize("motion", [None, [[0.0, 0.0]], lambda time: time])
+def test_what_is_no_trajectory_is_refused_by_its_type(motion):
+    with pytest.raises(TypeError, match=f"Trajectory or the path of one, not {type(motion).__name__}"):
+        robosim.check_motion(robosim.load("cartpole"), motion)
