@@ -1,5 +1,6 @@
 """The Typer application, and the one place where failures become messages and exit statuses."""
 
+import errno
 import io
 import os
 import pkgutil
@@ -12,6 +13,9 @@ import typer
 import robosim
 from robosim_cli import commands
 from robosim_cli.terminal import UNUSABLE, UsageProblem, complain
+
+# Every file that we write names itself in its errors, so without a name these can only concern the stream.
+_OF_STANDARD_OUTPUT = (errno.ENOSPC, errno.EFBIG, errno.EDQUOT, errno.EPIPE)
 
 
 def _show_version(wanted: bool) -> None:
@@ -56,7 +60,10 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # A name must not crash a terminal that lacks its letters.
     try:
-        application(sys.argv[1] if len(sys.argv) > 1 else None)(prog_name="robosim")
+        try:
+            application(sys.argv[1] if len(sys.argv) > 1 else None)(prog_name="robosim")
+        finally:
+            print(end="", flush=True)  # At exit it would be too late to report a failure.
     except robosim.DescriptionError as error:
         print(error, file=sys.stderr)
         sys.exit(UNUSABLE)
@@ -64,5 +71,8 @@ def main() -> None:
         complain(str(error))
         sys.exit(UNUSABLE)
     except OSError as error:
+        if error.filename is None and error.errno in _OF_STANDARD_OUTPUT:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or Python would try again at exit.
+            error.filename = "standard output"
         complain(f"{os.fsdecode(error.filename)}: {error.strerror}" if error.filename else str(error))
         sys.exit(UNUSABLE)

@@ -293,10 +293,22 @@ def test_a_resumed_run_is_the_unbroken_one_bit_for_bit(step, start, words):
     assert [rest[key] for key in ("time", "q", "v", "stderr")] == [whole[key] for key in ("time", "q", "v")] + [""]
 
 
-def test_resuming_without_the_ground_gets_a_warning(step):
-    step("quadruped", "--ground", "--steps", 100, "--save-state", "state")
+@pytest.mark.parametrize(
+    "flag", ["--ground", "--gravity 0,0,-1.62", "--integrator rk4", "--disable friction", "--no-self-collision"]
+)
+def test_resuming_names_the_options_that_differ(step, flag):
+    step("lift.xml", "--steps", 10, *flag.split(), "--save-state", "with")
+    step("lift.xml", "--steps", 10, "--save-state", "without")
 
-    assert "warning" in step("quadruped", "--resume", "state")["stderr"]
+    assert f"saved with {flag}, but" in step("lift.xml", "--resume", "with")["stderr"]
+    assert f"this run has {flag}\n" in step("lift.xml", "--resume", "without", *flag.split())["stderr"]
+    assert step("lift.xml", "--resume", "with", *flag.split())["stderr"] == ""
+
+
+def test_resuming_says_that_the_robot_has_changed(step):
+    robosim.Simulation(robosim.loads(LIFT).with_links(mass=77)).save_state().save("state")
+
+    assert "another model" in step("lift.xml", "--resume", "state")["stderr"]
 
 
 def test_a_controller_runs_at_its_rate_and_prints_aside(step):

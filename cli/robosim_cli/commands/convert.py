@@ -7,6 +7,7 @@ import typer
 
 import robosim
 from robosim.diagnostics import printable
+from robosim_cli.inputs import Overwrite, protect_inputs
 from robosim_cli.options import FillInertia, Floating, Packages, XacroArgs, open_robot
 
 
@@ -17,6 +18,7 @@ def command(
     arg: XacroArgs = None,
     floating: Floating = None,
     fill_inertia: FillInertia = False,
+    overwrite: Overwrite = False,
 ) -> None:
     """Write a robot as URDF or MJCF, with its meshes, and list what the format cannot hold.
 
@@ -25,6 +27,9 @@ def command(
       robosim convert arm arm.xml
       robosim convert ur.urdf.xacro ur5e.urdf --arg name:=ur --arg ur_type:=ur5e
     """
-    for finding in robosim.save(open_robot(source, package, arg, floating, fill_inertia), target):
+    robot = open_robot(source, package, arg, floating, fill_inertia)
+    if not overwrite:
+        protect_inputs([target], robot)
+    for finding in robosim.save(robot, target):
         print(finding, file=sys.stderr)
     print(f"wrote {printable(target)}")

@@ -10,6 +10,7 @@ import typer
 
 import robosim
 from robosim.diagnostics import printable
+from robosim_cli.inputs import Overwrite, protect_inputs
 from robosim_cli.options import File, FillInertia, Floating, Packages, XacroArgs, open_robot
 from robosim_cli.stepping import options
 from robosim_cli.stepping.outputs import check_output
@@ -45,6 +46,7 @@ def command(
     arg: XacroArgs = None,
     floating: Floating = None,
     fill_inertia: FillInertia = False,
+    overwrite: Overwrite = False,
 ) -> None:
     """Simulate a robot from many starts or with many parameter values, and write one file of trajectories.
 
@@ -64,6 +66,8 @@ def command(
     settings = options.simulation_options(dt, integrator, gravity, ground, disable, self_collision)
     with options.plain_messages():
         robot = start.equipped(open_robot(file, package, arg, floating, fill_inertia))
+        if not overwrite:
+            protect_inputs([out], robot)
         count = options.step_count(steps, duration, settings_for(robot, **settings).dt)
         (q, v, tau, ctrl), variation = worlds_of(robot, sweep, start), sweep.variation()
         began = time.perf_counter()

@@ -12,6 +12,7 @@ from robosim.model.robot import keyframe_named
 from robosim.spatial import Array
 from robosim_cli.stepping import servos
 from robosim_cli.stepping.posing import posed, split_motors, within_limits
+from robosim_cli.stepping.resuming import resumed
 from robosim_cli.terminal import UsageProblem, complain
 
 if TYPE_CHECKING:
@@ -61,7 +62,7 @@ class Start:
         robot = self.equipped(robot)
         if self.controls and not robot.actuators:
             raise UsageProblem("--ctrl sets an actuator, and this robot has none; --target drives a joint")
-        sim = _resumed(robot, options, self.resume) if self.resume else self._fresh(robot, options)
+        sim = resumed(robot, options, self.resume) if self.resume else self._fresh(robot, options)
         warn_beyond_limits(robot, "--target ", self.targets)
         sim.ctrl = servos.aimed_at_targets(robot, sim.q, sim.ctrl, self.targets)
         sim.set_ctrl(self.controls)
@@ -98,20 +99,3 @@ def _warn_if_buried(sim: "robosim.Simulation") -> None:
     depth, link = max(depths, default=(0.0, ""))
     if depth > _BURIED:
         complain(f"{link!r} starts {depth:.2g} m deep in the ground; --floating sets a robot down on it", "warning")
-
-
-def _resumed(robot: robosim.Robot, options: "SimulationOptions", path: Path) -> "robosim.Simulation":
-    state = robosim.State.load(path)
-    if state.robot == robot.name and len(state.ctrl) != len(robot.actuators):
-        raise UsageProblem(f"{path} was saved with other drives; give --hold and --target as in the run that saved it")
-    own: SimulationOptions = {**options, "dt": state.dt if options.get("dt") is None else options["dt"]}
-    sim = robosim.Simulation(robot, **own)
-    sim.restore_state(state)
-    if _form(sim.save_state()) != _form(state):
-        complain(f"{path} was saved with other options, such as --ground or --dt; give them again to match", "warning")
-    return sim
-
-
-def _form(state: "robosim.State") -> object:
-    """Return what shows of a run's options in its state: the step, and the room for rows and contacts."""
-    return state.dt, {name: array.shape for name, array in state._solver.items()}

@@ -1,0 +1,47 @@
+"""Going on from a saved state, and saying how this run differs from the one that saved it."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import robosim
+from robosim_cli.terminal import UsageProblem, complain
+
+if TYPE_CHECKING:
+    from robosim.tables.settings import Settings, SimulationOptions
+
+
+def resumed(robot: robosim.Robot, options: "SimulationOptions", path: Path) -> "robosim.Simulation":
+    from robosim.sim.snapshots import is_of_same_model
+    from robosim.sim.stored_options import settings_of
+
+    state = robosim.State.load(path)
+    if state.robot == robot.name and len(state.ctrl) != len(robot.actuators):
+        raise UsageProblem(f"{path} was saved with other drives; give --hold and --target as in the run that saved it")
+    own: SimulationOptions = {**options, "dt": state.dt if options.get("dt") is None else options["dt"]}
+    sim = robosim.Simulation(robot, **own)
+    sim.restore_state(state)
+    now = sim.save_state()
+    saved, ours = settings_of(state), settings_of(now)
+    if saved is None or ours is None:
+        hint = "seem to differ" if not is_of_same_model(state, now) else "cannot be compared"
+        complain(f"{path} is too old to name its options, and they {hint}; give them as in that run", "warning")
+    elif differences := [pair for pair in zip(_flags(saved), _flags(ours), strict=True) if pair[0] != pair[1]]:
+        before, after = (" and ".join(side) for side in zip(*differences, strict=True))
+        complain(f"{path} was saved with {before}, but this run has {after}", "warning")
+    elif not is_of_same_model(state, now):
+        causes = "its files, --arg, --fill-inertia, its drives or the version of robosim"
+        complain(f"{path} was saved from another model of this robot; {causes} differ", "warning")
+    return sim
+
+
+def _flags(settings: "Settings") -> list[str]:
+    self_collision = {None: "the default self-collision", True: "--self-collision", False: "--no-self-collision"}
+    return [
+        f"--dt {settings.dt!r}",
+        f"--integrator {'rk4' if settings.uses_rk4 else 'default'}",
+        f"--gravity {','.join(repr(part + 0.0).removesuffix('.0') for part in settings.gravity)}",
+        "--ground" if settings.ground else "no --ground",
+        " ".join(f"--disable {feature}" for feature in sorted(settings.disabled)) or "no --disable",
+        self_collision[settings.self_collision],
+        "sleeping" if settings.sleeping else "no sleeping",
+    ]
