@@ -58,7 +58,9 @@ class BatchSimulation(Sealed):
     def __getstate__(self) -> dict[str, Any]:
         with self._lock:
             state = {key: value for key, value in vars(self).items() if key not in _REBUILT}
-            return state | {key: {k: array.copy() for k, array in state[key].items()} for key in ("_inputs", "_history")}
+            return state | {
+                key: {k: array.copy() for k, array in state[key].items()} for key in ("_inputs", "_history")
+            }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Kernels write to the arrays, and those of a pickle may be read-only, shared, or laid out for other tables."""

@@ -126,7 +126,7 @@ class Stepper:
         if is_singular.any():
             culprit, advice = np.flatnonzero(is_singular)[-1], "in this pose the joint moves no inertia of its own"
         else:
-            blame = np.where(np.isfinite(planned), planned, HIGHEST_SPEED * (1 + before))
+            blame = np.where(np.isfinite(planned), planned, HIGHEST_SPEED * (1 + before.clip(max=1e200)))
             culprit, advice = np.argmax(blame), "try a smaller dt, lower gains, or implicit drives (with_drives)"
         joint = self._owner("v", int(dofs["v_index"][culprit]))
         return f"the simulation diverged at t = {self.time:.6g} s, at {joint}; the last good state is kept; {advice}"

@@ -157,3 +157,20 @@ def test_a_file_whose_solver_data_is_not_finite_does_not_poison_the_run(piece, t
     with pytest.raises(ValueError, match="damaged"):
         sim.restore_state(robosim.State.load(tmp_path / "state.npz"))
     assert np.isfinite(future(sim)).all()
+
+
+@pytest.mark.parametrize("cause", ["gravity", "robot", "old file"])
+def test_sleep_is_not_taken_from_another_world(cause, tmp_path):
+    ball = robosim.loads('<mujoco><worldbody><body name="b"><freejoint/><geom size=".1"/></body></worldbody></mujoco>')
+    floating = ball.with_links(gravity_compensation=1) if cause == "robot" else ball
+    still = robosim.Simulation(floating, gravity=None if cause == "robot" else (0, 0, 0), sleeping=True)
+    still.step(1000)
+    assert not still.body("b").is_active
+    still.save_state().save(path := tmp_path / "state.npz")
+    if cause == "old file":
+        newer = ("solver.model", "solver.option")
+        np.savez(path, **{key: array for key, array in np.load(path).items() if not key.startswith(newer)})
+    sim = robosim.Simulation(ball, sleeping=True)
+    sim.restore_state(robosim.State.load(path))
+    sim.step(100)
+    assert sim.v[2] == pytest.approx(-9.81 * 100 * sim.dt)
