@@ -60,6 +60,7 @@ def _build_coupling_equation(coupling: Coupling) -> None:
 def hold_equalities(mechanism: Mechanism, curvature_share: float) -> None:
     """Change `free_speed` as little as can be so that J `free_speed` + share · curvature = 0."""
     build_equations(mechanism)
+    clear(mechanism.shift)  # `inner` reads the padding too, where a diverged step leaves NaN.
     for dof in mechanism.dofs:
         mechanism.shift[dof.place] = dof.free_speed
     for equation in mechanism.equations:

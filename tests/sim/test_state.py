@@ -174,3 +174,15 @@ def test_sleep_is_not_taken_from_another_world(cause, tmp_path):
     sim.restore_state(robosim.State.load(path))
     sim.step(100)
     assert sim.v[2] == pytest.approx(-9.81 * 100 * sim.dt)
+
+
+def test_a_diverged_linkage_poisons_neither_its_own_restart_nor_other_worlds():
+    robot = robosim.load("delta")
+    sim, batch = robosim.Simulation(robot), robosim.BatchSimulation(robot, 3, threads=1, sleeping=True)
+    sim.v[:] = batch.v[0] = 1e300
+    with pytest.raises(robosim.SimulationError):
+        sim.step()
+    sim.reset()
+    batch.step()
+    assert_array_equal(future(sim), future(robosim.Simulation(robot)))
+    assert batch.diverged.tolist() == [True, False, False]
