@@ -198,10 +198,16 @@ class Simulation:
     def step(self, n: int = 1) -> None:
         """Take `n` steps. If the state stops being finite, raise `SimulationError` and keep the last good one."""
         stepper = self._stepper
-        with self._lock:
-            if type(n) is int and 0 <= n <= stepper.slice_steps:  # noqa: SIM102
-                if not (self._link_forces.is_pending or self._is_running):
-                    return stepper.advance_briefly(n)
+        try:
+            self._lock.acquire()  # `with` takes twice as long.
+            is_plain = not (self._link_forces.is_pending or self._is_running)
+            if is_plain and type(n) is int and 0 <= n <= stepper.slice_steps:
+                return stepper.advance_briefly(n)
+        finally:
+            try:  # noqa: SIM105
+                self._lock.release()
+            except RuntimeError:  # Ctrl-C came while it was waited for.
+                pass
         with self._run_lock:
             self._step(whole_number("n", n, 0), keeps_forces=n == 0)
 

@@ -183,7 +183,9 @@ def test_a_followers_limit_stops_its_leader(integrator):
 
 def test_a_limit_that_a_coupling_forbids_does_not_blow_up(integrator):
     bodies = block("a", 'range="0.1 0.2"') + block("b", 'range="0.3 0.4"')
-    sim = started(rig(bodies, '<equality><joint joint1="b" joint2="a"/></equality>'), tau=[1, 0], integrator=integrator)
+    robot = rig(bodies, '<equality><joint joint1="b" joint2="a"/></equality>')
+    with pytest.warns(UserWarning, match="can never both hold"):
+        sim = started(robot, tau=[1, 0], integrator=integrator)
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # Either of the two must give way.
         run = sim.run(0.3)
     assert np.abs(run.q).max() < 0.41 and np.abs(run.v).max() < 1

@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import robosim
+from support.interrupts import ctrl_c_soon
 
 PATIENCE = 120
 
@@ -67,6 +68,19 @@ def test_another_thread_may_steer_a_run_but_its_steps_wait():
     run = sim.run(50 * sim.dt, controller, record=["ctrl"])
     stepper.join(PATIENCE)
     assert run.ctrl[1:].tolist() == [[0.5]] * 50 and sim.time == pytest.approx(51 * sim.dt)
+
+
+def test_ctrl_c_leaves_the_simulation_to_other_threads():
+    sim = robosim.Simulation(robosim.load("cartpole"))
+    sim.step()
+    with ctrl_c_soon():
+        while True:
+            sim.step()
+    stopped = sim.time
+    other = threading.Thread(target=sim.step, daemon=True)
+    other.start()
+    other.join(PATIENCE)
+    assert sim.time > stopped
 
 
 def test_no_impulse_is_lost_to_a_step():
