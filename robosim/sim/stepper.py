@@ -32,6 +32,9 @@ from robosim.tables.settings import Settings
 # Python sees Ctrl-C only between compiled calls, so a long one is cut into slices of about this many seconds.
 _SLICE = 0.02
 _FIRST_SLICE_STEPS = 16
+# Converting its arguments is a tenth of a small robot's step, so the usual ones are kept ready.
+_FEW = 64
+_COUNTS = tuple(map(ctypes.c_int64, range(_FEW)))
 
 
 def warn_if_open(robot: Robot, error: float, where: str) -> bool:
@@ -60,6 +63,7 @@ class Stepper:
         self.slice_steps = _FIRST_SLICE_STEPS
         self._steps = self.history["steps"][0]
         self._run = self.machine.entry(run_alone, ctypes.c_int64)
+        self._address = ctypes.c_void_p(self.machine.address)
         self._has_warned = False
 
     @property
@@ -87,7 +91,7 @@ class Stepper:
         self.advance_briefly(steps)
 
     def advance_briefly(self, steps: int) -> None:
-        if self._run(self.machine.address, steps):
+        if self._run(self._address, _COUNTS[steps] if steps < _FEW else steps):
             self._attend()
 
     def _attend(self) -> None:
