@@ -1,13 +1,17 @@
-"""Output files that appear whole or not at all."""
+"""Bytes read as text, and output files that appear whole or not at all."""
 
 import errno
+import math
 import os
 import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO, NoReturn
+from typing import TYPE_CHECKING, BinaryIO, NoReturn
+
+if TYPE_CHECKING:
+    from charset_normalizer import CharsetMatch
 
 StrPath = str | os.PathLike[str]
 
@@ -65,3 +69,18 @@ def _end_without_drafts(number: int, _: object) -> NoReturn:
 def _remove(draft: Path) -> None:
     with suppress(OSError):
         draft.unlink()
+
+
+def decoded(data: bytes, declared: str | None = None) -> "CharsetMatch":
+    """Return the first reading that fits: by byte-order mark, as `declared`, as UTF-8, or as Windows-1252."""
+    from charset_normalizer import from_bytes
+
+    # Given more than a byte to judge by, the library rates how natural the text looks, and garbles short UTF-8 files.
+    return from_bytes(
+        data,
+        steps=1,
+        chunk_size=1,
+        threshold=math.inf,
+        cp_isolation=[declared or "utf_8", "utf_8", "utf_16", "utf_32", "cp1252", "latin_1"],
+        preemptive_behaviour=declared is not None,
+    )[0]

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from robosim.files import decoded
 from robosim.geometry.tessellation import joined, placed
 from robosim.readers import input_limits
-from robosim.readers.decoding import decode
 from robosim.spatial import transform
 
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ def _read(path: Path, with_colours: bool, _version: tuple[int, int]) -> "trimesh
 
 def _as_utf8(data: bytes) -> bytes:
     """Names and comments in a text mesh come in the encoding of whoever exported it."""
-    return decode(data, None, []).lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n").encode()
+    return str(decoded(data)).lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n").encode()
 
 
 def _as_binary_stl(data: bytes) -> bytes | None:

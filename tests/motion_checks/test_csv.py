@@ -52,7 +52,7 @@ def test_every_way_of_saving_gives_the_same_motion(tmp_path, text):
     assert recording.series["position"]["left"] == pytest.approx([0, 0.01, 0.02])
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-8", "utf-16", "cp1252"])
 def test_headings_keep_their_accents_in_any_encoding(tmp_path, encoding):
     robot = robosim.loads((FIXTURES / "crane.urdf").read_text().replace('"luff"', '"épaule"'))
 

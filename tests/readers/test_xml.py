@@ -22,7 +22,6 @@ SAME = {
     "byte-order mark": codecs.BOM_UTF8 + declared("utf-8").encode(),
     "two byte-order marks": 2 * codecs.BOM_UTF8 + TEXT.encode(),
     "UTF-16": declared("utf-16").encode("utf-16"),
-    "UTF-16 with no mark": TEXT.encode("utf-16-be"),
     "UTF-32": TEXT.encode("utf-32"),
     "Latin-1": declared("ISO-8859-1").encode("latin-1"),
     "Mac Roman": declared("macintosh").encode("mac-roman"),
@@ -58,6 +57,23 @@ def test_ways_of_saving_give_the_same_robot(tmp_path, kind):
     assert robot.link("épaule").mass == 1.5
     assert (robot.joint("pivot").upper, robot.joint("pivot").source.line) == (2, 4)
     assert [finding.code for finding in robot.warnings] == ["XML005"] * (kind in TOLERATED)
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [(name, "utf-8") for name in ("α", "ÅÄÖ", "плечо", "é°±²³", "☃→✓")]
+    + [("плечо", "windows-1251"), ("肩", "Shift_JIS"), ("关节", "GBK"), ("łokieć", "ISO-8859-2"), ("€è", "cp1252")],
+)
+def test_a_name_in_a_short_file_is_not_taken_for_another_encoding(name, encoding):
+    text = f'<?xml version="1.0" encoding="{encoding}"?>' * (encoding != "utf-8")
+    robot = robosim.loads(f'{text}<robot name="r"><link name="{name}"/></robot>'.encode(encoding))
+
+    assert (robot.links[0].name, robot.warnings) == (name, ())
+
+
+def test_utf_16_with_no_mark_is_refused_by_name():
+    with pytest.raises(robosim.DescriptionError, match="UTF-16 with no byte-order mark"):
+        robosim.loads(TEXT.encode("utf-16-be"))
 
 
 def test_an_element_is_placed_where_its_tag_opens_however_long_the_file():
