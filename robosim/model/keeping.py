@@ -3,13 +3,13 @@
 from collections.abc import Callable, Hashable
 from typing import TypeVar
 
-from robosim.model.robot import Robot
+from robosim.model.core import Model
 
 _Kept = TypeVar("_Kept")
 _MOST_KEPT = 16
 
 
-def kept_with(robot: Robot, key: Hashable, make: Callable[[], _Kept]) -> _Kept:
+def kept_with(robot: Model, key: Hashable, make: Callable[[], _Kept]) -> _Kept:
     """Return what `make` gave for this robot and key before. It refers to the robot, so a weak map would not do."""
     kept: dict[Hashable, _Kept] = vars(robot).setdefault("_kept", {})
     if (found := kept.get(key)) is None:

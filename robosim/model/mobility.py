@@ -4,9 +4,9 @@ import numpy as np
 
 from robosim.description import Coupling, CycleKind, Joint
 from robosim.description.topology import rings
+from robosim.model.core import Model, tendon_named
 from robosim.model.keeping import kept_with
 from robosim.model.rest import cycle_frames, displaced, jacobian, link_poses
-from robosim.model.robot import Robot, tendon_named
 from robosim.spatial import Array, inverse, quaternion_from_rotation
 
 # Files write 1.57 and 3.14, so the axes of a planar loop are parallel only to about this.
@@ -16,7 +16,7 @@ _TRIALS = 3
 _ITERATIONS = 20
 
 
-def mobility(robot: Robot) -> int:
+def mobility(robot: Model) -> int:
     """Return nv less the number of independent constraints."""
     leader_of = {coupling.follower: coupling.leader for coupling in robot.couplings if not coupling.on_tendons}
     if not robot.shape.cycles and len(leader_of) == len(robot.couplings) and not any(rings(leader_of)):
@@ -24,14 +24,14 @@ def mobility(robot: Robot) -> int:
     return robot.nv - max(map(_rank, _trials(robot)))
 
 
-def free_motions(robot: Robot) -> Array:
+def free_motions(robot: Model) -> Array:
     """Return an orthonormal basis (nv×mobility) of the velocities that the constraints allow near the rest pose."""
     rows, units = max(_trials(robot), key=_rank), loop_scales(robot)[1]
     allowed = np.linalg.svd(rows)[2][_rank(rows) :].T if rows.size else np.eye(robot.nv)
     return np.linalg.qr(allowed * units[:, None])[0]
 
 
-def independent_constraints(robot: Robot, dofs: list[int]) -> tuple[int, float]:
+def independent_constraints(robot: Model, dofs: list[int]) -> tuple[int, float]:
     """Return how many independent constraints act on these entries of `v`, and the strength of the next.
 
     That one is taken for rounding in the file. In an exact file, or where that is in doubt, it is zero.
@@ -47,7 +47,7 @@ def _rank(rows: Array) -> int:
     return int(np.sum(np.linalg.svd(rows, compute_uv=False) > _RANK_TOLERANCE)) if rows.size else 0
 
 
-def _trials(robot: Robot) -> list[Array]:
+def _trials(robot: Model) -> list[Array]:
     """Return the constraints' Jacobian, free of units, in a few closed poses near the rest pose.
 
     Counting rows is wrong for planar and other overconstrained loops, and the rest pose itself may be singular.
@@ -60,12 +60,12 @@ def _trials(robot: Robot) -> list[Array]:
     return kept_with(robot, "closed poses", lambda: [_rows_once_closed(robot, q, lengths, units) for q in starts])
 
 
-def loop_scales(robot: Robot) -> tuple[list[float], Array]:
+def loop_scales(robot: Model) -> tuple[list[float], Array]:
     """Return the longest lever in each loop, in m, and how much of each dof (nv) counts as one radian."""
     return kept_with(robot, "loop scales", lambda: _scales(robot))
 
 
-def _scales(robot: Robot) -> tuple[list[float], Array]:
+def _scales(robot: Model) -> tuple[list[float], Array]:
     shape, size, lengths = robot.shape, _size(robot), []
     units = np.array([unit for dof in shape.dof_info for unit in [size] * dof.translations + [1.0] * dof.rotations])
     for joint, cycle in zip(robot.joints[len(robot.links) :], shape.cycles, strict=True):
@@ -80,7 +80,7 @@ def _scales(robot: Robot) -> tuple[list[float], Array]:
     return lengths, units
 
 
-def _ancestry(robot: Robot, link: int) -> set[int]:
+def _ancestry(robot: Model, link: int) -> set[int]:
     found = set()
     while link >= 0:
         found.add(link)
@@ -88,7 +88,7 @@ def _ancestry(robot: Robot, link: int) -> set[int]:
     return found
 
 
-def _size(robot: Robot) -> float:
+def _size(robot: Model) -> float:
     """Return the robot's typical length in metres, which makes lengths and angles comparable."""
     shape = robot.shape
     reaches = np.linalg.norm(shape.parent_link_from_joint[:, :3, 3], axis=1)
@@ -97,7 +97,7 @@ def _size(robot: Robot) -> float:
     return float(np.median(reaches)) if reaches else 1.0
 
 
-def _rows_once_closed(robot: Robot, q: Array, lengths: list[float], units: Array) -> Array:
+def _rows_once_closed(robot: Model, q: Array, lengths: list[float], units: Array) -> Array:
     for _ in range(_ITERATIONS):
         poses = link_poses(robot, q)
         parts = [
@@ -113,7 +113,7 @@ def _rows_once_closed(robot: Robot, q: Array, lengths: list[float], units: Array
     return np.asarray(rows)
 
 
-def _cycle_rows(robot: Robot, poses: Array, joint: Joint, length: float) -> tuple[Array, Array]:
+def _cycle_rows(robot: Model, poses: Array, joint: Joint, length: float) -> tuple[Array, Array]:
     """Return a cycle's errors (6) and their Jacobian (6×nv), with what the joint leaves free projected out."""
     cycle = robot.shape.cycles[joint.index - len(robot.links)]
     X_WA, X_WB = cycle_frames(robot, poses, joint)
@@ -131,7 +131,7 @@ def _cycle_rows(robot: Robot, poses: Array, joint: Joint, length: float) -> tupl
     return held @ np.concatenate([point - X_WA[:3, 3], twist]), held @ relative
 
 
-def _coupling_row(robot: Robot, q: Array, coupling: Coupling, units: Array) -> tuple[Array, Array]:
+def _coupling_row(robot: Model, q: Array, coupling: Coupling, units: Array) -> tuple[Array, Array]:
     follower, follower_row = _coordinate(robot, q, coupling.follower, coupling.on_tendons)
     leader, leader_row = _coordinate(robot, q, coupling.leader, coupling.on_tendons)
     leader = leader if coupling.leader else coupling.leader_reference
@@ -142,7 +142,7 @@ def _coupling_row(robot: Robot, q: Array, coupling: Coupling, units: Array) -> t
     return np.array([follower - coupling.follow(leader)]) / scale, row[None] / scale
 
 
-def _coordinate(robot: Robot, q: Array, name: str | None, is_tendon: bool) -> tuple[float, Array]:
+def _coordinate(robot: Model, q: Array, name: str | None, is_tendon: bool) -> tuple[float, Array]:
     """Return a joint's position or a tendon's length, and its gradient (nv)."""
     terms = [] if name is None else [(name, 1.0)]
     if name is not None and is_tendon:

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from robosim.description import Joint, JointType
-from robosim.model.robot import Robot
+from robosim.model.core import Model
 from robosim.spatial import (
     IDENTITY,
     Array,
@@ -17,7 +17,7 @@ from robosim.spatial import (
 )
 
 
-def link_poses(robot: Robot, q: ArrayLike) -> Array:
+def link_poses(robot: Model, q: ArrayLike) -> Array:
     """Return `world_from_link` for every link (L×4×4) at positions `q` (nq)."""
     q = np.asarray(q, dtype=np.float64)
     poses = np.empty((len(robot.links), 4, 4))
@@ -31,7 +31,7 @@ def link_poses(robot: Robot, q: ArrayLike) -> Array:
     return poses
 
 
-def jacobian(robot: Robot, poses: Array, link: int, point: ArrayLike) -> Array:
+def jacobian(robot: Model, poses: Array, link: int, point: ArrayLike) -> Array:
     """Return the 6×nv Jacobian, linear rows first, of a link's point now at `point` (3). All is in world axes."""
     columns = np.zeros((6, robot.nv))
     while link >= 0:
@@ -42,7 +42,7 @@ def jacobian(robot: Robot, poses: Array, link: int, point: ArrayLike) -> Array:
     return columns
 
 
-def mass_matrix(robot: Robot, q: ArrayLike) -> Array:
+def mass_matrix(robot: Model, q: ArrayLike) -> Array:
     """Return the joint-space inertia (nv×nv) at positions `q` (nq), armature included."""
     poses = link_poses(robot, q)
     matrix = np.diag([joint.armature for joint in robot.joints for _ in range(joint.nv)]).reshape(robot.nv, robot.nv)
@@ -56,14 +56,14 @@ def mass_matrix(robot: Robot, q: ArrayLike) -> Array:
     return matrix
 
 
-def cycle_frames(robot: Robot, poses: Array, joint: Joint) -> tuple[Array, Array]:
+def cycle_frames(robot: Model, poses: Array, joint: Joint) -> tuple[Array, Array]:
     """Return a cycle joint's frame in the world (4×4) as its parent carries it, and as its child does."""
     cycle = robot.shape.cycles[joint.index - len(robot.links)]
     on_parent = _pose_of(poses, cycle.parent) @ joint.parent_link_from_joint
     return on_parent, _pose_of(poses, cycle.child) @ inverse(joint.joint_from_child_link)
 
 
-def displaced(robot: Robot, q: Array, step: Array) -> Array:
+def displaced(robot: Model, q: Array, step: Array) -> Array:
     """Return the positions (nq) that the velocity `step` (nv) reaches from `q` in unit time."""
     moved = q.copy()
     for joint in robot.joints:

@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from robosim.description import Actuator, Description, Joint, codes
+from robosim.model.core import Model
 from robosim.model.rest import mass_matrix
-from robosim.model.robot import Robot
 from robosim.readers import input_limits
 from robosim.readers.mjcf.actuators import is_servo
 from robosim.spatial import Array, frozen
@@ -23,7 +23,7 @@ def has_damping_ratio(actuator: Actuator) -> bool:
 
 def tuned(description: Description, spring_dampers: SpringDampers) -> Description:
     """Return a sound description with those values worked out."""
-    robot = Robot(description)
+    robot = Model(description)
     if robot.nv > input_limits.TUNED_DOFS:
         message = f"dampratio and springdamper work for at most {input_limits.TUNED_DOFS:,} degrees of freedom"
         raise codes.TOO_LARGE.error(description.source, message, "give kv, stiffness and damping as numbers")
@@ -56,7 +56,7 @@ def _sprung(joint: Joint, response: Array, time_constant: float, ratio: float) -
     )
 
 
-def _damped(actuator: Actuator, robot: Robot, response: Array) -> Actuator:
+def _damped(actuator: Actuator, robot: Model, response: Array) -> Actuator:
     """The mass is the one that the actuator feels with all other joints free, as in MuJoCo 4."""
     arms = np.zeros(robot.nv)
     if actuator.joint is not None:

@@ -1,0 +1,157 @@
+"""`Model`: the data of a robot, for the code on which the methods of `Robot` are built."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from types import MappingProxyType
+from typing import Any, NoReturn, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from robosim.description import Actuator, Coupling, Description, Joint, KeyframeValues, Link, Site, Tendon
+from robosim.diagnostics import Finding, UnknownNameError, unknown_name
+from robosim.model.build import indexed, rest_pose
+from robosim.model.shape_info import ArticulatedShapeInfo, shape_info
+from robosim.spatial import Array, frozen
+
+_Element = TypeVar("_Element")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Keyframe:
+    """A named state: `q` (nq), `v` (nv), `ctrl` and `activation` (one entry an actuator), `time` in s."""
+
+    name: str
+    q: Array
+    v: Array
+    ctrl: Array
+    activation: Array
+    time: float
+
+
+class Model:
+    """A sound description in index order, with its `shape` and its look-ups."""
+
+    name: str
+    links: tuple[Link, ...]
+    joints: tuple[Joint, ...]
+    actuators: tuple[Actuator, ...]
+    sites: tuple[Site, ...]
+    tendons: tuple[Tendon, ...]
+    couplings: tuple[Coupling, ...]
+    shape: ArticulatedShapeInfo
+    rest_pose: Array
+    nq: int
+    nv: int
+    warnings: tuple[Finding, ...]
+    _description: Description
+
+    def __init__(self, description: Description) -> None:
+        description = indexed(description)
+        shape = shape_info(description.links, description.joints)
+        vars(self).update(
+            name=description.name,
+            links=description.links,
+            joints=description.joints,
+            actuators=description.actuators,
+            sites=description.sites,
+            tendons=description.tendons,
+            couplings=description.couplings,
+            shape=shape,
+            rest_pose=rest_pose(description.joints, shape),
+            nq=sum(joint.nq for joint in description.joints),
+            nv=sum(joint.nv for joint in description.joints),
+            warnings=description.findings,
+            _description=description,
+        )
+
+    def __setattr__(self, name: str, value: object) -> NoReturn:
+        raise AttributeError("a Robot is immutable; its with_... methods return changed copies")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._description,)
+
+    def __repr__(self) -> str:
+        return f"<Robot {self.name!r}: {len(self.links)} links, nq={self.nq}, nv={self.nv}>"
+
+    @property
+    def mass(self) -> float:
+        """The mass of all links, fixed ones too, in kg."""
+        return math.fsum(link.mass for link in self.links)
+
+    @cached_property
+    def keyframes(self) -> Mapping[str, Keyframe]:
+        """The file's named states."""
+        return MappingProxyType({values.name: self._keyframe(values) for values in self._description.keyframes})
+
+    def link(self, name: str) -> Link:
+        """Return a link by name."""
+        return _look_up("link", name, self._link_named)
+
+    def joint(self, name: str) -> Joint:
+        """Return a joint by name."""
+        return _look_up("joint", name, self._joint_named)
+
+    def actuator(self, name: str) -> Actuator:
+        """Return an actuator by name; its `index` is its place in `ctrl`."""
+        if not self.actuators:
+            raise UnknownNameError(f"no actuator named {name!r}: this robot has none, and with_drives() adds them")
+        return _look_up("actuator", name, {actuator.name: actuator for actuator in self.actuators})
+
+    def configuration(self, values: Mapping[str, ArrayLike] | None = None) -> Array:
+        """Return `rest_pose` (nq) with these joints set, in rad or m, and their mimics following."""
+        q, given = self.rest_pose.copy(), dict(values or {})
+        for name, value in given.items():
+            joint, numbers = self.joint(name), np.atleast_1d(np.asarray(value, dtype=np.float64))
+            if numbers.shape != (joint.nq,) or not np.isfinite(numbers).all():
+                raise ValueError(f"{joint.type.value} joint {name!r} takes {joint.nq} finite numbers, not {value!r}")
+            q[joint.q_index : joint.q_index + joint.nq] = numbers
+        following = [c for c in self.couplings if not c.on_tendons and c.follower not in given]
+        for _ in following:  # Each pass settles one more joint of every chain of mimics.
+            before = q.copy()
+            for coupling in following:
+                leader = q[self.joint(coupling.leader).q_index] if coupling.leader else coupling.leader_reference
+                q[self.joint(coupling.follower).q_index] = coupling.follow(leader)
+            if np.array_equal(q, before):
+                break
+        return q
+
+    @cached_property
+    def _link_named(self) -> dict[str, Link]:
+        return {link.name: link for link in self.links}
+
+    @cached_property
+    def _joint_named(self) -> dict[str, Joint]:
+        return {joint.name: joint for joint in self.joints}
+
+    def _keyframe(self, values: KeyframeValues) -> Keyframe:
+        q, v = self.rest_pose.copy(), np.zeros(self.nv)
+        for joint in self.joints:
+            if joint.name in values.positions:
+                q[joint.q_index : joint.q_index + joint.nq] = values.positions[joint.name]
+            if joint.name in values.velocities:
+                v[joint.v_index : joint.v_index + joint.nv] = values.velocities[joint.name]
+        ctrl = [values.controls.get(actuator.name, 0.0) for actuator in self.actuators]
+        activation = [values.activations.get(actuator.name, 0.0) for actuator in self.actuators]
+        return Keyframe(values.name, frozen(q), frozen(v), frozen(ctrl), frozen(activation), values.time)
+
+
+def description_of(robot: Model) -> Description:
+    """Return all that a robot was built from, in index order. For use inside robosim."""
+    return robot._description
+
+
+def keyframe_named(robot: Model, name: str) -> Keyframe:
+    return _look_up("keyframe", name, robot.keyframes)
+
+
+def tendon_named(robot: Model, name: str) -> Tendon:
+    return next(tendon for tendon in robot.tendons if tendon.name == name)
+
+
+def _look_up(kind: str, name: str, named: Mapping[str, _Element]) -> _Element:
+    if name not in named:
+        raise unknown_name(kind, name, named)
+    return named[name]
