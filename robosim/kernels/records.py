@@ -200,7 +200,10 @@ class Load(Record):
 
 
 class Cycle(Record):
-    """Two frames that a cycle joint keeps together, with z along its axis. `length` is the size of the loop."""
+    """Two frames that a cycle joint keeps together, with z along its axis. `length` is the size of the loop.
+
+    A hinge's `angle`, as last measured, counts its turns; `model.equations.angle_anchors` has the rule.
+    """
 
     kind: int
     first: Body
@@ -209,7 +212,11 @@ class Cycle(Record):
     second_frame: Shared[Pose]
     length: float
     middle: float
+    least_anchor: float
+    most_anchor: float
     equations: Table[Equation]
+
+    angle: Real
 
 
 class Coupling(Record):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from robosim.kernels.contacts.records import Geom, Scene
 from robosim.kernels.language import Record
 from robosim.kernels.machine import Machine
-from robosim.kernels.records import Actuator, Dof, Law, Mechanism
+from robosim.kernels.records import Actuator, Cycle, Dof, Law, Mechanism
 from robosim.kernels.world import World
 from robosim.spatial import Array
 
@@ -33,6 +33,7 @@ HISTORY = {
     "left_torque": Piece(Dof, "left_torque"),
     "left_control": Piece(Actuator, "left_control"),
     "impulse": Piece(Law, "warm_impulse"),
+    "cycle_angle": Piece(Cycle, "angle"),
     "rest_time": Piece(Mechanism, "rest_time"),
     "sleep_group": Piece(Mechanism, "sleep_group"),
     "contact_count": Piece(Geom, "memory_count"),

@@ -15,7 +15,7 @@ from robosim.sim.stored_options import stored_options
 from robosim.spatial import Array, frozen
 from robosim.tables.pools import Tables
 
-_LEARNT = (*HISTORY.keys() - {"activation"}, "start_time")
+_LEARNT = (*HISTORY.keys() - {"activation", "cycle_angle"}, "start_time")
 
 
 def activation_of(stepper: Stepper) -> Array:
@@ -77,16 +77,24 @@ def restore(stepper: Stepper, forces: LinkForces, state: State, blank: State) ->
     activation = exactly("the state's activation", state.activation, len(stepper.robot.actuators))
     check_quaternions(stepper.robot, inputs["q"])
     time, by_link = float(exactly("the state's time", state.time)), _link_forces(stepper, state)
+    angles = _cycle_angles(state, blank)
     solver = state._solver if _fits(stepper, state, blank) else blank._solver
+    kept = {**solver, "activation": activation[stepper.control_indices, None], "cycle_angle": angles}
     for name, view in stepper.inputs.items():
         view[:] = inputs[name]
     for name, view in stepper.history.items():
-        view[...] = activation[stepper.control_indices, None] if name == "activation" else solver[name]
+        view[...] = kept[name]
     stepper.start_time = float(solver["start_time"]) if solver is state._solver else time
     if stepper.time != time:  # The state was changed by hand.
         stepper.set_time(time)
     stepper.machine.world["is_fresh"] = True
     forces.replace(by_link)
+
+
+def _cycle_angles(state: State, blank: State) -> Array:
+    """Counted turns outlast a change of options. Older states have none, and start counting here."""
+    unturned = blank._solver["cycle_angle"]
+    return exactly("the state's cycle angles", state._solver.get("cycle_angle", unturned), *unturned.shape)
 
 
 def _fits(stepper: Stepper, state: State, blank: State) -> bool:

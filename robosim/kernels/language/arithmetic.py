@@ -75,6 +75,11 @@ def sqrt(x: Real) -> Real:
 
 
 @formula
+def floor(x: Real) -> Real:
+    return _apply("floor", x)
+
+
+@formula
 def atan2(y: Real, x: Real) -> Real:
     symbol: Any = y
     return cast(Real, symbol.library_call("atan2", y, x)) if isinstance(symbol, Symbol) else math.atan2(y, x)
