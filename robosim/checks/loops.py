@@ -2,21 +2,27 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 
 import numpy as np
+from numpy.typing import NDArray
 
 from robosim.checks.phrases import listed
 from robosim.checks.registry import Family, Problem
 from robosim.checks.subject import Subject
-from robosim.description import CycleKind, Joint, JointType
+from robosim.description import Joint, JointType
 from robosim.diagnostics import Finding, Severity
-from robosim.model.rest import cycle_frames, link_poses
+from robosim.model.closing import Closer, limits_on
+from robosim.model.configurations import ConfigurationSpace
+from robosim.model.equations import Terms, coupling_terms, cycle_excess, cycle_terms, stacked
+from robosim.model.rest import link_poses
 from robosim.model.robot import Robot
-from robosim.spatial import Array, inverse, quaternion_from_rotation
+from robosim.spatial import Array
 
 _RESTARTS = 8
 _MOST_UNKNOWNS = 150
+_MIMIC_WEIGHT = 3.0  # So that a mechanism gives way at the loop.
 
 _rules = Family["_Mechanism"]()
 
@@ -32,76 +38,45 @@ class _Mechanism:
         origins = robot.shape.root_from_links_at_rest[[joint.index for joint in joints.values()], :3, 3]
         self.size = max(float(np.linalg.norm(np.ptp(origins, axis=0))) if joints else 0.0, 0.01)
         self.tolerance = min(1e-3 * self.size, 5e-4)
-        self._leaders = [joint for joint in self.joints if joint.name not in subject.followers]
         self._limited = [j for j in self.joints if j.nv == 1 and j.lower < j.upper and subject.range_is_trusted(j)]
+        self._mimics = [coupling for coupling in robot.couplings if not coupling.on_tendons]
+        self._is_movable = self._dofs_of([*self.joints, *map(robot.joint, subject.followers)])
+        dofs = robot.shape.dof_info
+        self._scales = np.array([s for dof in dofs for s in [self.size] * dof.translations + [1.0] * dof.rotations])
 
     def gaps(self, q: Array) -> list[float]:
         """Return how far each loop is open, in m."""
         poses = link_poses(self.robot, q)
-        return [math.hypot(*self._opening(poses, closure)) for closure in self.closures]
+        return [self.size * math.hypot(*cycle_terms(self.robot, poses, c, self.size)[0]) for c in self.closures]
 
     def outside(self, q: Array) -> list[Joint]:
         """Return the joints on the loops that are outside their limits."""
-        return [joint for joint in self._limited if abs(_excess(joint, q[joint.q_index])) > 1e-4]
+        return [joint for joint in self._limited if not joint.lower - 1e-4 <= q[joint.q_index] <= joint.upper + 1e-4]
 
     def nearest_closure(self, within_limits: bool) -> tuple[float, Array]:
         """Return the least error found, in m, and the configuration that has it."""
-        from scipy.optimize import least_squares
-
-        start = np.concatenate([[j.reference] if j.nv == 1 else np.zeros(3) for j in self._leaders] or [[]])
-        scales = np.concatenate(
-            [[self.size if j.type is JointType.PRISMATIC else 1] * j.nv for j in self._leaders] or [[]]
-        )
-        best = math.hypot(*self._errors(start, within_limits)), self._configuration(start)
-        random = np.random.default_rng(0)
-        for restart in range(_RESTARTS if len(start) else 0):
-            if best[0] <= self.tolerance:
+        space, start = ConfigurationSpace(self.robot), self.robot.configuration()
+        closer = Closer(space, partial(self._terms, within_limits), self._scales)
+        bounds = limits_on(space, self._dofs_of(self._limited if within_limits else []))
+        best, spread = (math.inf, start), self._scales * self._dofs_of(self.joints)
+        for restart, jump in enumerate(np.random.default_rng(0).normal(size=(_RESTARTS, self.robot.nv))):
+            guess = space.integrate(start, spread * jump * (1.5 if restart else 0.01))
+            q, errors = closer.shut(guess, self._is_movable, bounds)
+            if (error := self.size * math.hypot(*errors)) < best[0]:
+                best = error, q
+            if error <= self.tolerance:
                 break
-            guess = start + scales * random.normal(size=len(start)) * (1.5 if restart else 0.01)
-            result = least_squares(self._errors, guess, args=(within_limits,), max_nfev=40, ftol=1e-4)
-            if math.hypot(*result.fun) < best[0]:
-                best = math.hypot(*result.fun), self._configuration(result.x)
         return best
 
-    def _configuration(self, unknowns: Array) -> Array:
-        values, first = {}, 0
-        for joint in self._leaders:
-            part, first = unknowns[first : first + joint.nv], first + joint.nv
-            angle = math.hypot(*part)
-            values[joint.name] = (
-                part if joint.nv == 1 else np.r_[math.cos(angle / 2), np.sinc(angle / math.tau) * part / 2]
-            )
-        return self.robot.configuration(values)
+    def _dofs_of(self, joints: list[Joint]) -> NDArray[np.bool_]:
+        return np.isin(range(self.robot.nv), [joint.v_index + k for joint in joints for k in range(joint.nv)])
 
-    def _errors(self, unknowns: Array, within_limits: bool) -> Array:
-        q = self._configuration(unknowns)
-        poses = link_poses(self.robot, q)
-        errors = [self._opening(poses, closure, within_limits) for closure in self.closures]
-        # Weighted so that the solver gives way at the loop, not at a limit.
-        excesses = [30 * self._arc(j) * _excess(j, q[j.q_index]) for j in self._limited if within_limits]
-        return np.concatenate([*errors, excesses])
-
-    def _opening(self, poses: Array, closure: Joint, within_limits: bool = False) -> Array:
-        on_parent, on_child = cycle_frames(self.robot, poses, closure)
-        relative = inverse(on_parent) @ on_child
-        offset, axis = relative[:3, 3], closure.axis
-        w, *vector = quaternion_from_rotation(relative[:3, :3])
-        if closure.cycle_kind is CycleKind.BALL:
-            return offset
-        if closure.cycle_kind is CycleKind.HINGE:
-            beyond = _excess(closure, 2 * math.atan2(axis @ vector, w)) if within_limits else 0.0
-            return np.concatenate([offset, self.size * (relative[:3, :3] @ axis - axis), [self.size * beyond]])
-        if closure.cycle_kind is CycleKind.SLIDER:
-            slid = float(offset @ axis)
-            offset = offset - axis * (slid - _excess(closure, slid) if within_limits else slid)
-        return np.concatenate([offset, 2 * self.size * np.array(vector)])
-
-    def _arc(self, joint: Joint) -> float:
-        return 1.0 if joint.type is JointType.PRISMATIC else self.size
-
-
-def _excess(joint: Joint, position: float) -> float:
-    return position - min(max(position, joint.lower), joint.upper) if joint.lower < joint.upper else 0.0
+    def _terms(self, within_limits: bool, q: Array) -> Terms:
+        robot, poses = self.robot, link_poses(self.robot, q)
+        excesses = [cycle_excess(robot, poses, c) if within_limits and c.lower < c.upper else 0 for c in self.closures]
+        parts = [cycle_terms(robot, poses, c, self.size, e) for c, e in zip(self.closures, excesses, strict=True)]
+        mimics = (coupling_terms(robot, q, coupling, self._scales) for coupling in self._mimics)
+        return stacked(parts + [(_MIMIC_WEIGHT * errors, _MIMIC_WEIGHT * rows) for errors, rows in mimics])
 
 
 @_rules.rule("PHY004", Severity.ERROR)

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from robosim.checks.mimics import curve_of, mimics_in_order
-from robosim.description import Joint, JointType
+from robosim.description import JointType
+from robosim.model.rest import joint_frame, link_poses
 from robosim.model.robot import Robot, description_of
 from robosim.spatial import Array, skew
 
@@ -20,7 +21,7 @@ class Statics:
     """
 
     def __init__(self, robot: Robot, payloads: Mapping[str, float]) -> None:
-        self.joints = robot.joints[: len(robot.links)]
+        self._robot, self.joints = robot, robot.joints[: len(robot.links)]
         self.rest = np.array([joint.reference for joint in self.joints])
         self._parents = robot.shape.parents.tolist()
         self._gravity = np.array(description_of(robot).options.gravity or _STANDARD_GRAVITY)
@@ -55,14 +56,18 @@ class Statics:
     def _efforts(self, poses: Array) -> Array:
         for follower, leader, curve in self._mimics:
             poses[:, follower] = curve(poses[:, leader])
-        joint_frames, link_frames = self._frames(poses)
+        scalar = [joint for joint in self.joints if joint.nv == 1]
+        q = np.tile(self._robot.rest_pose, (len(poses), 1))
+        q[:, [joint.q_index for joint in scalar]] = poses[:, [joint.index for joint in scalar]]
+        link_frames = link_poses(self._robot, q)
         masses = self._masses.copy()
-        moments = np.einsum("lnij,lj->lni", link_frames[..., :3, :], np.c_[self._moments, masses])
+        moments = np.einsum("nlij,lj->lni", link_frames[..., :3, :], np.c_[self._moments, masses])
         efforts = np.zeros_like(poses)
         for joint, parent in zip(reversed(self.joints), reversed(self._parents), strict=True):
             i = joint.index
             if joint.nv == 1:
-                axis, origin = joint_frames[i, :, :3, :3] @ joint.axis, joint_frames[i, :, :3, 3]
+                X_WJ = joint_frame(self._robot, link_frames, i)
+                axis, origin = X_WJ[:, :3, :3] @ joint.axis, X_WJ[:, :3, 3]
                 if joint.type is JointType.PRISMATIC:
                     efforts[:, i] = -masses[i] * (axis @ self._gravity)
                 else:
@@ -76,25 +81,3 @@ class Statics:
         for follower, leader, curve in reversed(self._mimics):
             efforts[:, leader] += curve.deriv()(poses[:, leader]) * efforts[:, follower]
         return efforts
-
-    def _frames(self, poses: Array) -> tuple[Array, Array]:
-        """Return the world poses (L×n×4×4) of the joints, before they move, and of the links."""
-        joint_frames, link_frames = np.empty((2, len(self.joints), len(poses), 4, 4))
-        for joint, parent in zip(self.joints, self._parents, strict=True):
-            before = joint.parent_link_from_joint
-            frame = joint_frames[joint.index] = link_frames[parent] @ before if parent >= 0 else before
-            if joint.nv == 1:
-                frame = frame @ _motions(joint, poses[:, joint.index] - joint.reference)
-            link_frames[joint.index] = frame @ joint.joint_from_child_link
-        return joint_frames, link_frames
-
-
-def _motions(joint: Joint, amounts: Array) -> Array:
-    motions = np.tile(np.eye(4), (len(amounts), 1, 1))
-    if joint.type is JointType.PRISMATIC:
-        motions[:, :3, 3] = amounts[:, None] * joint.axis
-    else:
-        cross = skew(joint.axis)
-        motions[:, :3, :3] += np.sin(amounts)[:, None, None] * cross
-        motions[:, :3, :3] += (1 - np.cos(amounts))[:, None, None] * (cross @ cross)
-    return motions

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +11,7 @@ from robosim.checks.extents import Extent, extent_of
 from robosim.checks.registry import Aspect, Doubts
 from robosim.description import Description, Joint, JointType, Link
 from robosim.description.reading import Reading
+from robosim.description.topology import between
 from robosim.diagnostics import DescriptionError, Finding, Source
 from robosim.geometry import Shape
 from robosim.model.robot import Robot
@@ -91,9 +92,7 @@ class Subject:
         closures = self.robot.joints[len(self.links) :]
         return {
             closure.name: [
-                self.tree[link]
-                for link in sorted(set(self.lineage(cycle.parent)) ^ set(self.lineage(cycle.child)))
-                if self.tree[link].nv
+                self.tree[link] for link in between(self.parents, cycle.parent, cycle.child) if self.tree[link].nv
             ]
             for closure, cycle in zip(closures, self.robot.shape.cycles, strict=True)
         }
@@ -122,12 +121,6 @@ class Subject:
         trusted = (link for link in self.description.links if not self.doubts.cover(link.name, Aspect.SHAPES))
         extents = (self.extents[shape] for link in trusted for shape in shapes_of(link))
         return max([self.skeleton_size, *(extent.diagonal for extent in extents if extent)])
-
-    def lineage(self, link: int) -> Iterator[int]:
-        """Yield a link's index, then those of its ancestors."""
-        while link >= 0:
-            yield link
-            link = self.parents[link]
 
     def range_is_trusted(self, joint: Joint) -> bool:
         """Return whether nothing has been found wrong with a joint's range."""

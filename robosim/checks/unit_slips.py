@@ -8,6 +8,7 @@ from robosim.checks.registry import Aspect, Family, Problem, as_one
 from robosim.checks.spans import ANGULAR, finite_ends, range_problem, widest_end
 from robosim.checks.subject import Subject, shapes_of
 from robosim.description import Joint, JointType
+from robosim.description.topology import lineage
 from robosim.diagnostics import Severity
 
 rules = Family[Subject]()
@@ -145,7 +146,7 @@ def _is_sent_far_beyond(subject: Subject, joint: Joint) -> bool:
 
 def _travels_too_far(subject: Subject, joint: Joint) -> bool:
     widest, size = widest_end(joint), max(subject.size, 0.1)
-    carriers = [subject.tree[link] for link in subject.lineage(joint.index)][1:]
+    carriers = [subject.tree[link] for link in lineage(subject.parents, joint.index)][1:]
     if any(carrier.type not in (JointType.FIXED, JointType.PRISMATIC) for carrier in carriers):
         return widest > 4 * size
     if joint.lower == -joint.upper and not shapes_of(subject.links[joint.index]):

@@ -6,15 +6,14 @@ from typing import Protocol
 import numpy as np
 from scipy.linalg.lapack import dgesv  # At this size, numpy.linalg.solve spends most of its time on checks.
 
-from robosim.control.search_space import SHUT, SearchSpace
+from robosim.control.search_space import SearchSpace
+from robosim.model.closing import LONGEST_MOVE
 from robosim.spatial import Array
 
-_MOST_STEPS, _PATIENCE, _MOST_CORRECTIONS = 200, 4, 8
+_MOST_STEPS, _PATIENCE = 200, 4
 # The damping is a multiple of the squared error, so that it fades as a solution comes near.
 _FIRST_CAUTION, _LEAST_CAUTION, _LEAST_DAMPING = 0.1, 0.03, 1e-12
 _CLOSURE_WEIGHT = 100.0
-# In radians. A longer step could land a linkage in another of the ways in which it can be put together.
-_LONGEST_STRIDE = 0.4
 
 
 class Problem(Protocol):
@@ -55,16 +54,7 @@ class Descent:
         if not space.closure_rows.size:
             return self._stepped(q, normal, slope, damping)
         rows = _CLOSURE_WEIGHT * space.closure_jacobian(q)
-        return self._shut(self._stepped(q, normal + rows.T @ rows, slope, damping + 1e-9))
-
-    def _shut(self, q: Array) -> Array | None:
-        for _ in range(_MOST_CORRECTIONS):
-            error = self.space.closure_error(q)
-            if (size := float(error @ error)) < 1e-22:
-                return q
-            rows = self.space.closure_jacobian(q)
-            q = self._stepped(q, rows.T @ rows, -error @ rows, size + 1e-10)
-        return q if np.abs(self.space.closure_error(q)).max() < SHUT else None
+        return space.shut(self._stepped(q, normal + rows.T @ rows, slope, damping + 1e-9))
 
     def _stepped(self, q: Array, normal: Array, slope: Array, damping: float) -> Array:
         """Solve the normal equations, with each joint that they would take past a limit stopped at it."""
@@ -77,7 +67,7 @@ class Descent:
             normal[index, index], least[index], most[index] = 1.0, -math.inf, math.inf
             step = dgesv(normal, slope)[2]
         if space.closure_rows.size:
-            step /= max(1.0, np.abs(step).max() / _LONGEST_STRIDE)
+            step /= max(1.0, np.abs(step).max() / LONGEST_MOVE)
         return space.moved(q, step)
 
 

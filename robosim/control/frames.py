@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from robosim.description import Joint, JointType
+from robosim.description.topology import lineage
 from robosim.diagnostics import unknown_name
 from robosim.model.robot import Robot
 from robosim.sim.arguments import finite_array
@@ -16,11 +17,7 @@ _ROUNDED_ROTATION = 0.01
 
 def joints_above(robot: Robot, link: int) -> list[Joint]:
     """Return the joints from a link's own up to the world's, fixed ones too."""
-    joints = []
-    while link >= 0:
-        joints.append(robot.joints[link])
-        link = int(robot.shape.parents[link])
-    return joints
+    return [robot.joints[index] for index in lineage(robot.shape.parents, link)]
 
 
 def link_of(robot: Robot, name: str) -> int:

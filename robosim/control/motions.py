@@ -11,12 +11,12 @@ from numpy.typing import ArrayLike
 from robosim.control.motors import Motors
 from robosim.control.plant import Plant
 from robosim.control.targets import Configuration, Setpoint, configuration_from
+from robosim.model.configurations import ConfigurationSpace
 from robosim.model.keeping import kept_with
 from robosim.model.robot import Robot
 from robosim.model.variants.drives import input_joints
 from robosim.sim.arguments import exactly
 from robosim.sim.assembly import assemble
-from robosim.sim.configurations import ConfigurationSpace
 from robosim.sim.dynamics import Dynamics
 from robosim.spatial import Array
 

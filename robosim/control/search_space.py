@@ -6,17 +6,20 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from robosim.control.frames import joints_above, link_of, offset, reach_of
-from robosim.description import CycleKind, Joint, JointType
-from robosim.model.rest import cycle_frames
+from robosim.control.frames import joints_above, link_of, reach_of
+from robosim.description import Joint, JointType
+from robosim.description.topology import between
+from robosim.model.closing import Bounds
+from robosim.model.configurations import ConfigurationSpace
+from robosim.model.equations import cycles_beyond_limits
 from robosim.model.robot import Robot
 from robosim.model.variants.drives import input_joints
-from robosim.sim.assembly import AssemblyError, assemble
-from robosim.sim.configurations import ConfigurationSpace
+from robosim.sim.assembly import AssemblyError, assemble, closer_of
 from robosim.sim.dynamics import Dynamics
-from robosim.spatial import Array, quaternion_from_rotation, rotation_about
+from robosim.spatial import Array
 
-SHUT = 1e-7  # In radians, or lengths of the loop.
+_MOST_CORRECTIONS = 8
+_SHUT = 1e-7  # In radians, or lengths of the loop.
 _TURN, _ROUNDING = 2 * math.pi, 1e-9
 
 
@@ -26,7 +29,7 @@ class SearchSpace:
     def __init__(self, robot: Robot, frames: tuple[str, ...], chosen: tuple[str, ...] | None) -> None:
         self.robot, self.dynamics, self._space = robot, Dynamics(robot), ConfigurationSpace(robot)
         self.reach = max(reach_of(robot, name) for name in frames)
-        self._lower, self._upper = self._space.bounds
+        lower, upper = self._space.bounds
         for joint in robot.joints:
             if not joint.lower <= joint.upper:
                 raise ValueError(f"joint {joint.name!r} has no position within [{joint.lower}, {joint.upper}]")
@@ -44,17 +47,20 @@ class SearchSpace:
         self.closure_rows = self._rows_of_closure() if tied.intersection(j.name for j in joints) else self.dofs[:0]
         self._turning = [j for j in joints if j.type is JointType.REVOLUTE and j.name not in tied]
         # A joint with a whole turn to move in is searched without limits, and turned back into them afterwards.
-        self._floor, self._ceiling = self._lower.copy(), self._upper.copy()
+        floor, ceiling = lower.copy(), upper.copy()
         whole_turns = [joint.q_index for joint in self._turning if joint.upper - joint.lower >= _TURN]
-        self._floor[whole_turns], self._ceiling[whole_turns] = -math.inf, math.inf
-        self._ends = np.array([self._floor, self._ceiling])[:, self._positions]
-        self._cones = [j for j in robot.joints if j.type is JointType.SPHERICAL and j.upper < math.pi]
+        floor[whole_turns], ceiling[whole_turns] = -math.inf, math.inf
+        self._ends = np.array([floor, ceiling])[:, self._positions]
+        cones = [j for j in robot.joints if j.type is JointType.SPHERICAL and j.upper < math.pi]
+        self._limits, self._bounds = Bounds(lower, upper, cones), Bounds(floor, ceiling, cones)
+        self._closer = closer_of(self.dynamics, self.closure_rows)
+        self._is_movable = np.isin(range(robot.nv), self.dofs)
 
     def settled(self, q: Array) -> Array:
         """Return a configuration near `q` that is within the limits and has its mimics and cycles shut."""
-        q = np.minimum(np.maximum(q, self._lower), self._upper)
-        if not self._is_plain or self._cones:
-            q = self._within_cones(self._space.integrate(q, np.zeros(self.robot.nv)))
+        if not self._is_plain or self._limits.cones:
+            q = self._space.integrate(q, np.zeros(self.robot.nv))
+        q = self._limits.confined(q)
         if self._is_shut(q):
             return q
         followers = {coupling.follower for coupling in self.robot.couplings if not coupling.on_tendons}
@@ -75,8 +81,8 @@ class SearchSpace:
         else:
             velocity = np.zeros(self.robot.nv)
             velocity[self.dofs] = step * self.scales
-            q = self._within_cones(self._space.integrate(q, velocity))
-        return np.minimum(np.maximum(q, self._floor), self._ceiling)
+            q = self._space.integrate(q, velocity)
+        return self._bounds.confined(q)
 
     def drawn(self, q: Array, random: np.random.Generator) -> Array:
         """Return `q` with the movable joints anywhere within their limits."""
@@ -93,8 +99,10 @@ class SearchSpace:
             q[joint.q_index] = min(max(angle, joint.lower), joint.upper)
         return q
 
-    def closure_error(self, q: Array) -> Array:
-        return self.dynamics.constraint_error(q)[self.closure_rows]
+    def shut(self, q: Array) -> Array | None:
+        """Return a configuration near `q` in which cycles and couplings hold, if a few steps find one."""
+        q, errors = self._closer.shut(q, self._is_movable, self._bounds, _MOST_CORRECTIONS)
+        return q if np.abs(errors).max() < _SHUT else None
 
     def closure_jacobian(self, q: Array) -> Array:
         return np.asarray(self.dynamics.constraint_jacobian(q)[self.closure_rows][:, self.dofs] * self.scales)
@@ -106,26 +114,10 @@ class SearchSpace:
             length = q[[robot.joint(name).q_index for name in tendon.joints]] @ tendon.coefficients
             if not tendon.lower - _ROUNDING <= length <= tendon.upper + _ROUNDING:
                 return False
-        return self._is_shut(q) and all(self._keeps_cycle_limits(q, j) for j in robot.joints[len(robot.links) :])
+        return self._is_shut(q) and not cycles_beyond_limits(robot, q, _SHUT)
 
     def _is_shut(self, q: Array) -> bool:
-        return not self._has_closure or np.abs(self.dynamics.constraint_error(q)).max(initial=0.0) < SHUT
-
-    def _keeps_cycle_limits(self, q: Array, joint: Joint) -> bool:
-        if joint.cycle_kind not in (CycleKind.HINGE, CycleKind.SLIDER) or joint.upper == -joint.lower == math.inf:
-            return True
-        X_WA, X_WB = cycle_frames(self.robot, self.dynamics.link_poses(q), joint)
-        shift, turn = np.reshape(offset(X_WA, X_WB), (2, 3)) @ X_WA[:3, :3] @ joint.axis
-        positions = [shift] if joint.cycle_kind is CycleKind.SLIDER else [turn - _TURN, turn, turn + _TURN]
-        return any(joint.lower - SHUT <= position <= joint.upper + SHUT for position in positions)
-
-    def _within_cones(self, q: Array) -> Array:
-        for joint in self._cones:
-            quaternion = q[joint.q_index : joint.q_index + 4]
-            sine = math.copysign(math.hypot(*quaternion[1:]), quaternion[0])
-            if abs(sine) > math.sin(joint.upper / 2):
-                quaternion[:] = quaternion_from_rotation(rotation_about(quaternion[1:] / sine, joint.upper))
-        return q
+        return not self._has_closure or np.abs(self.dynamics.constraint_error(q)).max(initial=0.0) < _SHUT
 
     def _rows_of_closure(self) -> NDArray[np.int64]:
         generic = self._space.integrate(self.robot.rest_pose, np.random.default_rng(0).uniform(0.1, 1, self.robot.nv))
@@ -136,8 +128,8 @@ def _tied_groups(robot: Robot) -> list[set[str]]:
     """Return the names of the joints in each cycle and in each coupling."""
     tendons, groups = {tendon.name: tendon.joints for tendon in robot.tendons}, []
     for cycle in robot.shape.cycles:
-        one, other = ({j.name for j in joints_above(robot, end) if j.nv} for end in (cycle.parent, cycle.child))
-        groups.append(one ^ other)
+        loop = (robot.joints[link] for link in between(robot.shape.parents, cycle.parent, cycle.child))
+        groups.append({joint.name for joint in loop if joint.nv})
     for coupling in robot.couplings:
         names = [name for name in (coupling.follower, coupling.leader) if name]
         groups.append({joint for name in names for joint in (tendons[name] if coupling.on_tendons else [name])})

@@ -1,7 +1,10 @@
 """Walks over the tree of a description, which need not be sound."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
 
 from robosim.description.tree import Joint, JointType
 from robosim.spatial import IDENTITY, Array
@@ -18,6 +21,18 @@ def depth_first(joints: Iterable[Joint]) -> list[Joint]:
         ordered.append(pending.pop())
         pending += below.pop(ordered[-1].child, [])[::-1]
     return ordered
+
+
+def lineage(parents: Sequence[int] | NDArray[np.int64], index: int) -> Iterator[int]:
+    """Yield an index and then those above it, up to the world's, which is −1."""
+    while index >= 0:
+        yield index
+        index = int(parents[index])
+
+
+def between(parents: Sequence[int] | NDArray[np.int64], first: int, second: int) -> list[int]:
+    """Return, in order, the indices whose joints lie on the way from one to the other."""
+    return sorted(set(lineage(parents, first)) ^ set(lineage(parents, second)))
 
 
 def poses_at_rest(joints: Iterable[Joint]) -> dict[str | None, Array]:

@@ -3,8 +3,10 @@
 ball = point; hinge = point + hinge rotation; slider = line + hinge rotation + twist; weld = hinge + twist.
 """
 
-from robosim.kernels.algebra import Mat3, Pose, X, Y, Z, turned_about_z
-from robosim.kernels.language import clear, kernel, optional_stage, sin_cos, stage
+import math
+
+from robosim.kernels.algebra import Mat3, Pose, X, Y, Z
+from robosim.kernels.language import clamp, clear, floor, kernel, optional_stage, select, stage
 from robosim.kernels.parts.hinge_rotation import hinge_rotation_rows
 from robosim.kernels.parts.line import line_row
 from robosim.kernels.parts.point import point_row
@@ -13,6 +15,8 @@ from robosim.kernels.parts.twist import twist_row
 from robosim.kernels.records import Body, Coordinate, Cycle, Dof, Equation
 from robosim.kernels.spatial import Spatial, power
 from robosim.tables.kinds import ClosureKind
+
+_TURN = math.tau
 
 
 @kernel
@@ -60,7 +64,7 @@ def _add_wrench(equation: Equation, dof: Dof, wrench: Spatial) -> None:
 
 @optional_stage
 def measure_cycle(coordinate: Coordinate) -> None:
-    """Measure the motion that a hinge or slider leaves free. An angle wraps opposite the middle of its range."""
+    """Measure the motion that a hinge or slider leaves free. An angle counts whole turns."""
     cycle = coordinate.cycle
     first, R_W1 = _attached(cycle.first, cycle.first_frame)
     second, R_W2 = _attached(cycle.second, cycle.second_frame)
@@ -68,7 +72,10 @@ def measure_cycle(coordinate: Coordinate) -> None:
         row = line_row(first, second, R_W1.z)
         coordinate.value = row.error
     else:
-        row = twist_row(first, second, turned_about_z(R_W1, *sin_cos(cycle.middle)), R_W2)
-        coordinate.value = row.error + cycle.middle
+        row = twist_row(first, second, R_W1, R_W2)
+        # The last angle only picks the turn, so measuring more often changes no bit.
+        anchor = clamp(cycle.angle, cycle.least_anchor, cycle.most_anchor)
+        coordinate.value = row.error + _TURN * floor((anchor - row.error) / _TURN + 0.5)
+        cycle.angle = select(coordinate.value == coordinate.value, coordinate.value, cycle.angle)
     for term in coordinate.terms:
         term.coefficient = power(term.dof.axis, row.on_second if term.moves_second else row.on_first)

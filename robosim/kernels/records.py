@@ -211,7 +211,6 @@ class Cycle(Record):
     first_frame: Shared[Pose]
     second_frame: Shared[Pose]
     length: float
-    middle: float
     least_anchor: float
     most_anchor: float
     equations: Table[Equation]

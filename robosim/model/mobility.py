@@ -2,18 +2,19 @@
 
 import numpy as np
 
-from robosim.description import Coupling, CycleKind, Joint
-from robosim.description.topology import rings
-from robosim.model.core import Model, tendon_named
+from robosim.description.topology import between, rings
+from robosim.model.closing import Closer, limits_on
+from robosim.model.configurations import ConfigurationSpace
+from robosim.model.core import Model
+from robosim.model.equations import Terms, coupling_terms, cycle_terms, stacked
 from robosim.model.keeping import kept_with
-from robosim.model.rest import cycle_frames, displaced, jacobian, link_poses
-from robosim.spatial import Array, inverse, quaternion_from_rotation
+from robosim.model.rest import cycle_frames, link_poses
+from robosim.spatial import Array, inverse
 
 # Files write 1.57 and 3.14, so the axes of a planar loop are parallel only to about this.
 _RANK_TOLERANCE = 3e-3
 _NUDGE = 0.3
 _TRIALS = 3
-_ITERATIONS = 20
 
 
 def mobility(robot: Model) -> int:
@@ -54,10 +55,7 @@ def _trials(robot: Model) -> list[Array]:
     """
     if not robot.nv or not (robot.shape.cycles or robot.couplings):
         return [np.zeros((0, robot.nv))]
-    lengths, units = loop_scales(robot)
-    nudges = np.random.default_rng(0).uniform(-_NUDGE, _NUDGE, (_TRIALS, robot.nv))
-    starts = (displaced(robot, robot.rest_pose, units * nudge) for nudge in nudges)
-    return kept_with(robot, "closed poses", lambda: [_rows_once_closed(robot, q, lengths, units) for q in starts])
+    return kept_with(robot, "closed poses", lambda: _closed_rows(robot))
 
 
 def loop_scales(robot: Model) -> tuple[list[float], Array]:
@@ -69,23 +67,15 @@ def _scales(robot: Model) -> tuple[list[float], Array]:
     shape, size, lengths = robot.shape, _size(robot), []
     units = np.array([unit for dof in shape.dof_info for unit in [size] * dof.translations + [1.0] * dof.rotations])
     for joint, cycle in zip(robot.joints[len(robot.links) :], shape.cycles, strict=True):
-        loop = [robot.joints[link] for link in _ancestry(robot, cycle.parent) ^ _ancestry(robot, cycle.child)]
-        point = cycle_frames(robot, shape.root_from_links_at_rest, joint)[0][:3, 3]
-        turning = [member for member in loop if shape.dof_info[member.index].rotations]
-        places = [shape.root_from_links_at_rest[j.index] @ inverse(j.joint_from_child_link)[:, 3] for j in turning]
+        loop, rest = between(shape.parents, cycle.parent, cycle.child), shape.root_from_links_at_rest
+        point = cycle_frames(robot, rest, joint)[0][:3, 3]
+        turning = [link for link in loop if shape.dof_info[link].rotations]
+        places = [rest[link] @ inverse(shape.joint_from_child_link[link])[:, 3] for link in turning]
         lever = max((float(np.linalg.norm(place[:3] - point)) for place in places), default=0.0)
         lengths.append(lever if lever > 1e-6 * size else size)
-        for member in loop:
-            units[member.v_index : member.v_index + shape.dof_info[member.index].translations] = lengths[-1]
+        for first, translations, _ in (shape.dof_info[link] for link in loop):
+            units[first : first + translations] = lengths[-1]
     return lengths, units
-
-
-def _ancestry(robot: Model, link: int) -> set[int]:
-    found = set()
-    while link >= 0:
-        found.add(link)
-        link = int(robot.shape.parents[link])
-    return found
 
 
 def _size(robot: Model) -> float:
@@ -93,62 +83,20 @@ def _size(robot: Model) -> float:
     shape = robot.shape
     reaches = np.linalg.norm(shape.parent_link_from_joint[:, :3, 3], axis=1)
     reaches = np.maximum(reaches, np.linalg.norm(shape.joint_from_child_link[:, :3, 3], axis=1))
-    reaches = [reach for reach, joint in zip(reaches, robot.joints, strict=True) if reach and joint.parent is not None]
+    parents = [*shape.parents, *(cycle.parent for cycle in shape.cycles)]
+    reaches = [reach for reach, parent in zip(reaches, parents, strict=True) if reach and parent >= 0]
     return float(np.median(reaches)) if reaches else 1.0
 
 
-def _rows_once_closed(robot: Model, q: Array, lengths: list[float], units: Array) -> Array:
-    for _ in range(_ITERATIONS):
-        poses = link_poses(robot, q)
-        parts = [
-            _cycle_rows(robot, poses, *cycle) for cycle in zip(robot.joints[len(robot.links) :], lengths, strict=True)
-        ]
-        parts += [_coupling_row(robot, q, coupling, units) for coupling in robot.couplings]
-        errors, rows = np.concatenate([part[0] for part in parts]), np.vstack([part[1] for part in parts]) * units
-        left, strengths, right = np.linalg.svd(rows, full_matrices=False)
-        step = -(errors @ left / np.where(strengths > _RANK_TOLERANCE, strengths, np.inf)) @ right
-        if np.abs(step).max() < 1e-9:
-            break
-        q = displaced(robot, q, units * step / max(1.0, np.abs(step).max() / 0.5))
-    return np.asarray(rows)
+def _closed_rows(robot: Model) -> list[Array]:
+    (lengths, units), space = loop_scales(robot), ConfigurationSpace(robot)
 
+    def terms(q: Array) -> Terms:
+        poses, closures = link_poses(robot, q), zip(robot.joints[len(robot.links) :], lengths, strict=True)
+        parts = [cycle_terms(robot, poses, joint, length) for joint, length in closures]
+        return stacked(parts + [coupling_terms(robot, q, coupling, units) for coupling in robot.couplings])
 
-def _cycle_rows(robot: Model, poses: Array, joint: Joint, length: float) -> tuple[Array, Array]:
-    """Return a cycle's errors (6) and their Jacobian (6×nv), with what the joint leaves free projected out."""
-    cycle = robot.shape.cycles[joint.index - len(robot.links)]
-    X_WA, X_WB = cycle_frames(robot, poses, joint)
-    axis = X_WA[:3, :3] @ joint.axis
-    across = np.eye(3) - np.outer(axis, axis)
-    held = np.zeros((6, 6))
-    held[:3, :3] = (across if cycle.kind is CycleKind.SLIDER else np.eye(3)) / length
-    held[3:, 3:] = {CycleKind.BALL: np.zeros((3, 3)), CycleKind.HINGE: across}.get(cycle.kind, np.eye(3))
-    if cycle.kind is CycleKind.HINGE:
-        twist = np.cross(axis, X_WB[:3, :3] @ joint.axis)
-    else:
-        twist = 2 * quaternion_from_rotation(X_WB[:3, :3] @ X_WA[:3, :3].T)[1:]
-    point = X_WB[:3, 3]
-    relative = jacobian(robot, poses, cycle.child, point) - jacobian(robot, poses, cycle.parent, point)
-    return held @ np.concatenate([point - X_WA[:3, 3], twist]), held @ relative
-
-
-def _coupling_row(robot: Model, q: Array, coupling: Coupling, units: Array) -> tuple[Array, Array]:
-    follower, follower_row = _coordinate(robot, q, coupling.follower, coupling.on_tendons)
-    leader, leader_row = _coordinate(robot, q, coupling.leader, coupling.on_tendons)
-    leader = leader if coupling.leader else coupling.leader_reference
-    travel = leader - coupling.leader_reference
-    slope = sum(k * c * travel ** (k - 1) for k, c in enumerate(coupling.coefficients) if k)
-    row = follower_row - slope * leader_row
-    scale = float(np.linalg.norm(row * units)) or 1.0
-    return np.array([follower - coupling.follow(leader)]) / scale, row[None] / scale
-
-
-def _coordinate(robot: Model, q: Array, name: str | None, is_tendon: bool) -> tuple[float, Array]:
-    """Return a joint's position or a tendon's length, and its gradient (nv)."""
-    terms = [] if name is None else [(name, 1.0)]
-    if name is not None and is_tendon:
-        tendon = tendon_named(robot, name)
-        terms = list(zip(tendon.joints, tendon.coefficients, strict=True))
-    row = np.zeros(robot.nv)
-    for joint, coefficient in terms:
-        row[robot.joint(joint).v_index] += coefficient
-    return sum(coefficient * q[robot.joint(joint).q_index] for joint, coefficient in terms), row
+    closer, every_dof = Closer(space, terms, units, _RANK_TOLERANCE), np.ones(robot.nv, dtype=bool)
+    nudges = np.random.default_rng(0).uniform(-_NUDGE, _NUDGE, (_TRIALS, robot.nv))
+    starts, unlimited = space.integrate(robot.rest_pose, units * nudges), limits_on(space, ~every_dof)
+    return [terms(closer.shut(q, every_dof, unlimited)[0])[1] * units for q in starts]

@@ -1,44 +1,63 @@
-"""Kinematics and the mass matrix in plain NumPy, for the few evaluations that loading and validating need."""
+"""Kinematics and the mass matrix of a robot's record in plain NumPy, for all that must not wait for the compiler."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from robosim.description import Joint, JointType
+from robosim.description.topology import lineage
 from robosim.model.core import Model
-from robosim.spatial import (
-    IDENTITY,
-    Array,
-    inverse,
-    quaternion_from_rotation,
-    rotation_about,
-    rotation_from_quaternion,
-    skew,
-    transform,
-)
+from robosim.model.shape_info import composed, cycle_of
+from robosim.spatial import IDENTITY, Array, inverse, skew
+
+_CROSS = np.array([skew(axis) for axis in np.eye(3)]).reshape(3, 9)
 
 
 def link_poses(robot: Model, q: ArrayLike) -> Array:
-    """Return `world_from_link` for every link (L×4×4) at positions `q` (nq)."""
-    q = np.asarray(q, dtype=np.float64)
-    poses = np.empty((len(robot.links), 4, 4))
-    for joint, parent in zip(robot.joints, robot.shape.parents.tolist(), strict=False):
-        values = q[joint.q_index : joint.q_index + joint.nq]
-        if joint.type is JointType.FREE:
-            poses[joint.index] = transform(rotation_from_quaternion(values[3:]), values[:3])
-        else:
-            X_WJ = _pose_of(poses, parent) @ joint.parent_link_from_joint
-            poses[joint.index] = X_WJ @ _motion(joint, values) @ joint.joint_from_child_link
-    return poses
+    """Return `world_from_link` for every link (…×L×4×4) at positions `q` (…×nq)."""
+    q, shape, count = np.asarray(q, dtype=np.float64), robot.shape, len(robot.links)
+    motions = np.tile(IDENTITY, (*q.shape[:-1], count, 1, 1))
+    links_of: dict[JointType, list[int]] = {}
+    for link in range(count):
+        links_of.setdefault(shape.joint_types[link], []).append(link)
+    for kind, links in links_of.items():
+        places = np.array([[robot.joints[link].q_index] for link in links]) + np.arange(robot.joints[links[0]].nq)
+        if kind is JointType.PRISMATIC:
+            motions[..., :3, 3][..., links, :] = (q[..., places] - robot.rest_pose[places]) * shape.joint_axes[links]
+        elif kind is JointType.REVOLUTE:
+            half = (q[..., places] - robot.rest_pose[places]) / 2
+            motions[..., links, :3, :3] = _rotations(np.cos(half), np.sin(half) * shape.joint_axes[links])
+        elif kind is not JointType.FIXED:
+            motions[..., links, :3, :3] = _rotations(q[..., places[:, -4:-3]], q[..., places[:, -3:]])
+        if kind is JointType.FREE:
+            motions[..., :3, 3][..., links, :] = q[..., places[:, :3]]
+    poses = shape.parent_link_from_joint[:count] @ motions @ shape.joint_from_child_link[:count]
+    parents = shape.parents.copy()
+    if free := links_of.get(JointType.FREE):  # Their positions are poses in the world.
+        poses[..., free, :, :], parents[free] = motions[..., free, :, :], -1
+    return composed(parents, poses)
 
 
-def jacobian(robot: Model, poses: Array, link: int, point: ArrayLike) -> Array:
+def joint_frame(robot: Model, poses: Array, link: int) -> Array:
+    """Return the frame of a link's joint in the world (…×4×4), as that link carries it."""
+    if robot.shape.joint_types[link] is JointType.FREE:
+        return poses[..., link, :, :]
+    return poses[..., link, :, :] @ inverse(robot.shape.joint_from_child_link[link])
+
+
+def jacobian(robot: Model, poses: Array, link: int, point: Array) -> Array:
     """Return the 6×nv Jacobian, linear rows first, of a link's point now at `point` (3). All is in world axes."""
-    columns = np.zeros((6, robot.nv))
-    while link >= 0:
-        joint = robot.joints[link]
-        if joint.nv:
-            columns[:, joint.v_index : joint.v_index + joint.nv] = _twists(joint, poses[link], np.asarray(point))
-        link = int(robot.shape.parents[link])
+    shape, columns = robot.shape, np.zeros((6, robot.nv))
+    for mover in lineage(shape.parents, link):
+        first, translations, rotations = shape.dof_info[mover]
+        if translations or rotations:
+            X_WJ, last = joint_frame(robot, poses, mover), first + translations + rotations
+            is_one_axis = translations + rotations == 1
+            axes = X_WJ[:3, :3] @ shape.joint_axes[mover, :, None] if is_one_axis else poses[mover, :3, :3]
+            if translations:
+                columns[:3, first : first + translations] = axes if is_one_axis else np.eye(3)
+            if rotations:
+                columns[:3, last - rotations : last] = skew(X_WJ[:3, 3] - point) @ axes
+                columns[3:, last - rotations : last] = axes
     return columns
 
 
@@ -58,43 +77,13 @@ def mass_matrix(robot: Model, q: ArrayLike) -> Array:
 
 def cycle_frames(robot: Model, poses: Array, joint: Joint) -> tuple[Array, Array]:
     """Return a cycle joint's frame in the world (4×4) as its parent carries it, and as its child does."""
-    cycle = robot.shape.cycles[joint.index - len(robot.links)]
-    on_parent = _pose_of(poses, cycle.parent) @ joint.parent_link_from_joint
-    return on_parent, _pose_of(poses, cycle.child) @ inverse(joint.joint_from_child_link)
+    shape, index = robot.shape, joint.index
+    X_WP, X_WC = (poses[link] if link >= 0 else IDENTITY for link in cycle_of(shape, index)[:2])
+    return X_WP @ shape.parent_link_from_joint[index], X_WC @ inverse(shape.joint_from_child_link[index])
 
 
-def displaced(robot: Model, q: Array, step: Array) -> Array:
-    """Return the positions (nq) that the velocity `step` (nv) reaches from `q` in unit time."""
-    moved = q.copy()
-    for joint in robot.joints:
-        values, travel = moved[joint.q_index : joint.q_index + joint.nq], step[joint.v_index : joint.v_index + joint.nv]
-        if joint.nv == 1:
-            values += travel
-        elif joint.nv:
-            values[:-4] += travel[:-3]
-            if angle := float(np.linalg.norm(travel[-3:])):
-                turn = rotation_about(travel[-3:] / angle, angle)
-                values[-4:] = quaternion_from_rotation(rotation_from_quaternion(values[-4:]) @ turn)
-    return moved
-
-
-def _pose_of(poses: Array, link: int) -> Array:
-    return poses[link] if link >= 0 else IDENTITY
-
-
-def _motion(joint: Joint, values: Array) -> Array:
-    if joint.type is JointType.REVOLUTE:
-        return transform(rotation_about(joint.axis, values[0] - joint.reference))
-    if joint.type is JointType.PRISMATIC:
-        return transform(position=joint.axis * (values[0] - joint.reference))
-    return transform(rotation_from_quaternion(values)) if joint.type is JointType.SPHERICAL else IDENTITY
-
-
-def _twists(joint: Joint, X_WL: Array, point: Array) -> Array:
-    """Return the velocity at `point` and the angular velocity (6×nv of the joint) for each unit joint velocity."""
-    X_WJ = X_WL if joint.type is JointType.FREE else X_WL @ inverse(joint.joint_from_child_link)
-    axes = X_WJ[:3, :3] @ joint.axis[:, None] if joint.nv == 1 else X_WL[:3, :3]
-    if joint.type is JointType.PRISMATIC:
-        return np.vstack([axes, np.zeros((3, 1))])
-    turns = np.vstack([skew(X_WJ[:3, 3] - point) @ axes, axes])
-    return np.hstack([np.eye(6, 3), turns]) if joint.type is JointType.FREE else turns
+def _rotations(scalar: Array, vector: Array) -> Array:
+    """Return the rotations (…×3×3) of quaternions of any non-zero length, given as (…×1) and (…×3)."""
+    cross = (vector @ _CROSS).reshape(*vector.shape, 3)
+    factor = 2 / (scalar * scalar + (vector * vector).sum(axis=-1, keepdims=True))
+    return np.asarray(np.eye(3) + factor[..., None] * (scalar[..., None] * cross + cross @ cross))

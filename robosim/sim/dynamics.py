@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from robosim.diagnostics import unknown_name
 from robosim.kernels.equalities import SPEED_CUTOFF
+from robosim.model.configurations import ConfigurationSpace
 from robosim.model.robot import Robot
 from robosim.sim import closure
 from robosim.sim.arguments import check_quaternions, exactly, finite_array, rows_of
 from robosim.sim.closure import Closure, times
-from robosim.sim.configurations import ConfigurationSpace
 from robosim.sim.evaluation import Evaluator
 from robosim.sim.guards import Sealed
 from robosim.sim.models import dynamics_model

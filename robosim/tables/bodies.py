@@ -27,15 +27,15 @@ def add_bodies(pools: Pools, tree: Tree, masses: Masses) -> None:
             _add_body(pools, tree, body, index, anchors[body], flat_masses[body])
             _add_dofs(pools, tree, body, dofs.start, length)
         place = {"index": index, "island": index, "alone": pools.integers([index]), "shift": pools.reals(dofs.length)}
-        kinds = _kinds_of_joints(pools, tree.joints[bodies.start : bodies.stop])
+        kinds = _kinds_of_joints(pools, tree, tree.joints[bodies.start : bodies.stop])
         pools.add("Mechanism", bodies=Span(bodies.start, len(bodies)), dofs=dofs, **place, **kinds)
     _share_subtrees(pools, tree)
 
 
-def _kinds_of_joints(pools: Pools, joints: list[Joint]) -> dict[str, Any]:
+def _kinds_of_joints(pools: Pools, tree: Tree, joints: list[Joint]) -> dict[str, Any]:
     """Return the fields by which kernels skip what a mechanism's joints do not need."""
-    types = {joint.type for joint in joints}
-    angles = [joint.q_index for joint in joints if joint.type is JointType.REVOLUTE]
+    types = {tree.type_of(joint) for joint in joints}
+    angles = [joint.q_index for joint in joints if tree.type_of(joint) is JointType.REVOLUTE]
     return {
         "has_translations": not types.isdisjoint({JointType.PRISMATIC, JointType.FREE}),
         "is_floating": JointType.FREE in types,
@@ -48,13 +48,13 @@ def _kinds_of_joints(pools: Pools, joints: list[Joint]) -> dict[str, Any]:
 
 def _add_body(pools: Pools, tree: Tree, body: int, mechanism: int, anchor: int, mass: Array) -> None:
     joint, dofs = tree.joints[body], tree.dofs_of(body)
-    is_free = joint.type is JointType.FREE
+    is_free = tree.type_of(joint) is JointType.FREE
     pools.add(
         "Body",
         parent=tree.parents[body],
         anchor=anchor,
         mechanism=mechanism,
-        joint=int(JointKind[joint.type.name]),
+        joint=int(JointKind[tree.type_of(joint).name]),
         q_index=joint.q_index,
         dofs=Span(dofs.start, len(dofs)),
         last_dof=dofs[-1],
@@ -68,14 +68,14 @@ def _add_body(pools: Pools, tree: Tree, body: int, mechanism: int, anchor: int, 
 def _add_dofs(pools: Pools, tree: Tree, body: int, first_of_mechanism: int, length: float) -> None:
     joint, parent = tree.joints[body], tree.parents[body]
     above = tree.dofs_of(parent)[-1] if parent != BLANK else BLANK
-    translations = tree.robot.shape.dof_info[joint.index].translations
+    first_speed, translations, _ = tree.robot.shape.dof_info[joint.index]
     for offset, dof in enumerate(tree.dofs_of(body)):
         follows_w = joint.nv > 1 and offset >= translations
         above = pools.add(
             "Dof",
             parent=above,
             place=dof - first_of_mechanism,
-            v_index=joint.v_index + offset,
+            v_index=first_speed + offset,
             q_index=joint.q_index + offset + follows_w,
             armature=joint.armature,
             added_inertia=joint.armature,
@@ -90,8 +90,9 @@ def _add_dofs(pools: Pools, tree: Tree, body: int, first_of_mechanism: int, leng
 
 def _anchors(tree: Tree) -> list[int]:
     anchors: list[int] = []
+    slides = [tree.type_of(joint) is JointType.PRISMATIC for joint in tree.joints]
     for body, parent in enumerate(tree.parents):
-        only_slides = parent == BLANK or (anchors[parent] == parent and tree.joints[parent].type is JointType.PRISMATIC)
+        only_slides = parent == BLANK or (anchors[parent] == parent and slides[parent])
         anchors.append(body if only_slides else anchors[parent])
     return anchors
 

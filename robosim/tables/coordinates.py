@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from robosim.description import CycleKind, Joint, JointType, Tendon
-from robosim.tables.kinds import CoordinateKind
+from robosim.description import Joint, JointType, Tendon
+from robosim.description.topology import lineage
+from robosim.tables.kinds import ClosureKind, CoordinateKind
 from robosim.tables.pools import Pools
 from robosim.tables.tree import Tree
 
@@ -39,14 +40,14 @@ class Coordinates:
     def of_cone(self, joint: Joint) -> Coordinate:
         return self.of_sum(joint, dict.fromkeys(self.dofs_of(joint), 1.0), kind=int(CoordinateKind.CONE))
 
-    def of_cycle(self, joint: Joint, cycle: int) -> Coordinate:
+    def of_cycle(self, cycle: int) -> Coordinate:
         """Return the angle or the travel that a hinge or slider cycle leaves free."""
         row = self.pools.rows["Cycle"][cycle]
         first, second = (set(self._dofs_above(row[side])) for side in ("first", "second"))
         made = self.of_sum(None, dict.fromkeys(first ^ second, 1.0), kind=int(CoordinateKind.CYCLE), cycle=cycle)
         for term in self.pools.rows["Term"][-len(first ^ second) :]:
             term["moves_second"] = term["dof"] in second
-        return Coordinate(made.row, row["length"] if joint.cycle_kind is CycleKind.SLIDER else 1.0)
+        return Coordinate(made.row, row["length"] if row["kind"] == ClosureKind.SLIDER else 1.0)
 
     def of_sum(self, joint: Joint | None, terms: dict[int, float], key: object = None, **fields: Any) -> Coordinate:
         """Return the coordinate with these coefficients by dof. `joint` is their joint, if they have just one."""
@@ -65,12 +66,11 @@ class Coordinates:
             stiffness=stiffness, slack_lower=slack[0], slack_upper=slack[1]
         )
 
+    def spring_rests(self, joint: Joint) -> Iterable[float]:
+        """Return where the spring on each of a joint's dofs rests. Rotations of a ball count from the rest pose."""
+        if self.tree.type_of(joint) is JointType.FREE:
+            return [*self.tree.robot.rest_pose[joint.q_index : joint.q_index + 3], 0.0, 0.0, 0.0]
+        return [joint.spring_rest] if joint.nv == 1 else [0.0] * joint.nv
+
     def _dofs_above(self, body: int) -> Iterator[int]:
-        return (dof for ancestor in self.tree.ancestry(body) for dof in self.tree.dofs_of(ancestor))
-
-
-def spring_rests(joint: Joint, rest_pose: Any) -> Iterable[float]:
-    """Return where the spring on each of a joint's dofs rests. Rotations of a ball count from the rest pose."""
-    if joint.type is JointType.FREE:
-        return [*rest_pose[joint.q_index : joint.q_index + 3], 0.0, 0.0, 0.0]
-    return [joint.spring_rest] if joint.nv == 1 else [0.0] * joint.nv
+        return (dof for ancestor in lineage(self.tree.parents, body) for dof in self.tree.dofs_of(ancestor))

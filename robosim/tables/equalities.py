@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 from robosim.description import Coupling, CycleKind, Joint
+from robosim.model.equations import angle_anchors
 from robosim.model.mobility import independent_constraints, loop_scales
 from robosim.model.robot import tendon_named
+from robosim.model.shape_info import cycle_of, limits_of
 from robosim.spatial import IDENTITY, inverse, rotation_with_z, transform
 from robosim.tables.coordinates import Coordinate, Coordinates
 from robosim.tables.kinds import ClosureKind
@@ -59,27 +61,29 @@ def _add_equations(coordinates: Coordinates, count: int, width: int) -> Span:
 
 def cycle_fields(tree: Tree, joint: Joint) -> dict[str, Any]:
     """Return the fields of a `Cycle` that say what it joins and where."""
-    parent, child, kind = tree.robot.shape.cycles[joint.index - len(tree.robot.links)]
-    along_z = transform(rotation_with_z(joint.axis)) if joint.axis.any() else IDENTITY
+    shape, index = tree.robot.shape, joint.index
+    (parent, child, kind), axis = cycle_of(shape, index), shape.joint_axes[index]
+    along_z = transform(rotation_with_z(axis)) if axis.any() else IDENTITY
     return {
         "kind": int(ClosureKind[kind.name]),
         "first": tree.body_of_link[parent],
         "second": tree.body_of_link[child],
-        "first_frame": flat_pose(tree.body_from_link[parent] @ joint.parent_link_from_joint @ along_z),
-        "second_frame": flat_pose(tree.body_from_link[child] @ inverse(joint.joint_from_child_link) @ along_z),
+        "first_frame": flat_pose(tree.body_from_link[parent] @ shape.parent_link_from_joint[index] @ along_z),
+        "second_frame": flat_pose(tree.body_from_link[child] @ inverse(shape.joint_from_child_link[index]) @ along_z),
     }
 
 
 def _add_cycle(coordinates: Coordinates, joint: Joint, width: int) -> int:
     tree, pools = coordinates.tree, coordinates.pools
-    parent, child, kind = tree.robot.shape.cycles[joint.index - len(tree.robot.links)]
+    parent, child, kind = cycle_of(tree.robot.shape, joint.index)
     length = loop_scales(tree.robot)[0][joint.index - len(tree.robot.links)]
     for body in tree.loop(parent, child):
         for dof in tree.dofs_of(body)[: tree.robot.shape.dof_info[tree.joints[body].index].translations]:
             pools.rows["Dof"][dof]["scale"] = length
-    middle = sum(end for end in (joint.lower, joint.upper) if math.isfinite(end)) / 2
+    least, most = angle_anchors(*limits_of(tree.robot.shape, joint.index))
     equations = _add_equations(coordinates, EQUATION_COUNTS[kind], width)
-    return pools.add("Cycle", length=length, middle=middle, equations=equations, **cycle_fields(tree, joint))
+    fields = {"length": length, "least_anchor": least, "most_anchor": most, "equations": equations}
+    return pools.add("Cycle", **fields, **cycle_fields(tree, joint))
 
 
 def _add_coupling(coordinates: Coordinates, coupling: Coupling, width: int) -> None:

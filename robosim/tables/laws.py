@@ -2,16 +2,20 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from robosim.description import CycleKind, Joint, JointType, Tendon
+from robosim.model.shape_info import cycle_of, limits_of
 from robosim.spatial import Array
-from robosim.tables.coordinates import Coordinate, Coordinates, spring_rests
+from robosim.tables.coordinates import Coordinate, Coordinates
 from robosim.tables.kinds import LawKind
 from robosim.tables.members import Members
 from robosim.tables.pools import Pools
+from robosim.tables.tree import Tree
 
 _UNBOUNDED = {"least": -math.inf, "most": math.inf}
+_UNLIMITED = (-math.inf, math.inf)
 Measured = list[tuple[Joint | Tendon, Coordinate]]
 
 
@@ -20,30 +24,27 @@ def add_law(pools: Pools, kind: LawKind, coordinate: Coordinate, **fields: Any) 
     return pools.add("Law", kind=int(kind), coordinate=coordinate.row, scale=coordinate.scale, **fields)
 
 
-def wraps_around(element: Joint | Tendon) -> bool:
-    """Say whether it has a limit that cannot be held, since the angle of a hinge cycle does not count turns."""
-    is_hinge_cycle = isinstance(element, Joint) and element.cycle_kind is CycleKind.HINGE
-    return is_hinge_cycle and _has_bounds(element) and element.upper - element.lower >= math.tau
-
-
-def _has_bounds(element: Joint | Tendon) -> bool:
-    return element.lower > -math.inf or element.upper < math.inf
-
-
-def is_limited(element: Joint | Tendon) -> bool:
-    return _has_bounds(element) and not wraps_around(element)
+def range_of(tree: Tree, element: Joint | Tendon) -> tuple[float, float]:
+    """Return a tendon's limits, or those that the record gives a joint."""
+    written = element.lower, element.upper
+    if isinstance(element, Tendon):
+        return written
+    # Dividing by an oblique axis may cost the last bit, and a joint must land exactly on the limit as written.
+    recorded = limits_of(tree.robot.shape, element.index)
+    return written if all(map(partial(math.isclose, rel_tol=1e-15), written, recorded)) else recorded
 
 
 def beyond_the_tree(coordinates: Coordinates, members: Members, cycles: list[int]) -> Measured:
     """Return the tendons and the hinge and slider cycles that have a limit, spring, damper or friction."""
+    tree = coordinates.tree
 
     def has_laws(element: Joint | Tendon) -> bool:
-        return is_limited(element) or any((element.stiffness, element.damping, element.friction))
+        return range_of(tree, element) != _UNLIMITED or any((element.stiffness, element.damping, element.friction))
 
     found: Measured = [(tendon, coordinates.of_tendon(tendon)) for tendon in members.tendons if has_laws(tendon)]
     for joint, cycle in zip(members.cycles, cycles, strict=True):
-        if joint.cycle_kind in (CycleKind.HINGE, CycleKind.SLIDER) and has_laws(joint):
-            found.append((joint, coordinates.of_cycle(joint, cycle)))
+        if cycle_of(tree.robot.shape, joint.index).kind in (CycleKind.HINGE, CycleKind.SLIDER) and has_laws(joint):
+            found.append((joint, coordinates.of_cycle(cycle)))
     return found
 
 
@@ -55,7 +56,7 @@ def add_springs(coordinates: Coordinates, others: Measured) -> bool:
     """Return whether there are any."""
     sprung = [joint for joint in _joints(coordinates) if joint.stiffness]
     for joint in sprung:
-        for offset, rest in enumerate(spring_rests(joint, coordinates.tree.robot.rest_pose)):
+        for offset, rest in enumerate(coordinates.spring_rests(joint)):
             coordinates.add_spring(coordinates.of_joint(joint, offset), joint.stiffness, (rest, rest))
     for element, coordinate in others:
         slack = element.spring_range if isinstance(element, Tendon) else (element.spring_rest, element.spring_rest)
@@ -64,16 +65,17 @@ def add_springs(coordinates: Coordinates, others: Measured) -> bool:
 
 
 def add_limits(coordinates: Coordinates, others: Measured) -> None:
-    pools = coordinates.pools
-    for joint in filter(is_limited, _joints(coordinates)):
-        if joint.nv == 1:
-            bounds = {"lower": joint.lower, "upper": joint.upper, "q_index": joint.q_index}
-            add_law(pools, LawKind.LIMIT, coordinates.of_joint(joint), **bounds)
-        elif joint.type is JointType.SPHERICAL:
-            add_law(pools, LawKind.LIMIT, coordinates.of_cone(joint), lower=-math.inf, upper=joint.upper)
+    pools, tree = coordinates.pools, coordinates.tree
+    for joint in _joints(coordinates):
+        lower, upper = limits = range_of(tree, joint)
+        if limits != _UNLIMITED and joint.nv == 1:
+            add_law(pools, LawKind.LIMIT, coordinates.of_joint(joint), lower=lower, upper=upper, q_index=joint.q_index)
+        elif limits != _UNLIMITED and tree.type_of(joint) is JointType.SPHERICAL:
+            add_law(pools, LawKind.LIMIT, coordinates.of_cone(joint), lower=-math.inf, upper=upper)
     for element, coordinate in others:
-        if is_limited(element):
-            add_law(pools, LawKind.LIMIT, coordinate, lower=element.lower, upper=element.upper)
+        lower, upper = limits = range_of(tree, element)
+        if limits != _UNLIMITED:
+            add_law(pools, LawKind.LIMIT, coordinate, lower=lower, upper=upper)
 
 
 def add_friction(coordinates: Coordinates, others: Measured, everywhere: bool) -> None:

@@ -69,7 +69,7 @@ def rest_inertias(tree: Tree, masses: Masses) -> Array:
     found: list[float] = []
     for body, joint in enumerate(tree.joints):
         felt, axis = inertia[body], tree.rest_poses[body, :3, 2]
-        if joint.type is JointType.FREE and mass[body] > 0:
+        if tree.type_of(joint) is JointType.FREE and mass[body] > 0:
             felt = felt - point_inertias(1 / mass[body], moment[body])
         least = axis @ felt @ axis if joint.nv == 1 else np.linalg.eigvalsh(felt)[0]
         turning = least if least > 1e-13 * inertia[body].trace() else 0.0

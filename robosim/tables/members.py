@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from robosim.description import Actuator, Coupling, Joint, Tendon
 from robosim.model.robot import Robot, tendon_named
+from robosim.model.shape_info import cycle_of
 from robosim.tables.pools import BLANK
 from robosim.tables.tree import Tree
 
@@ -21,7 +22,7 @@ class Members:
 
 def _links_of(robot: Robot, element: Element) -> list[int]:
     if isinstance(element, Joint):
-        return list(robot.shape.cycles[element.index - len(robot.links)][:2])
+        return list(cycle_of(robot.shape, element.index)[:2])
     if isinstance(element, Tendon):
         return [robot.joint(name).index for name in element.joints]
     if isinstance(element, Actuator):

@@ -1,7 +1,6 @@
 """What cannot be simulated, said before the first step and before any wait for the compiler."""
 
 import math
-import warnings
 from collections.abc import Iterator
 
 import numpy as np
@@ -11,7 +10,7 @@ from robosim.diagnostics import SimulationError, Source
 from robosim.model.rest import mass_matrix
 from robosim.spatial import Array
 from robosim.tables.jams import jams
-from robosim.tables.laws import wraps_around
+from robosim.tables.laws import range_of
 from robosim.tables.masses import Masses, rest_inertias
 from robosim.tables.settings import Settings
 from robosim.tables.tree import Tree
@@ -84,12 +83,9 @@ def _joint_causes(tree: Tree, settings: Settings) -> Iterator[str]:
     elements: list[Joint | Tendon] = [*tree.robot.joints, *tree.robot.tendons]
     for element in elements:
         name = f"{'joint' if isinstance(element, Joint) else 'tendon'} {element.name!r}{_at(element.source)}"
-        is_usable = element.lower <= element.upper and element.lower < math.inf and element.upper > -math.inf
+        lower, upper = range_of(tree, element)
+        is_usable = lower <= upper and lower < math.inf and upper > -math.inf
         if not is_usable and "limits" not in settings.disabled:
-            yield f"{name} has the limits {element.lower:g} to {element.upper:g}: correct them, or disable limits"
-        if is_usable and "limits" not in settings.disabled and wraps_around(element):
-            warnings.warn(
-                f"{name} closes a cycle and has a range of a turn or more: it is left unlimited", stacklevel=2
-            )
+            yield f"{name} has the limits {lower:g} to {upper:g}: correct them, or disable limits"
         if min(element.damping, element.friction, getattr(element, "armature", 0.0)) < 0:
             yield f"{name} has a negative damping, friction or armature"

@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
 from robosim.description import Joint, JointType
+from robosim.description.topology import between
 from robosim.model.robot import Robot
 from robosim.spatial import IDENTITY, Array, inverse, rotation_about, rotation_with_z, transform
 from robosim.tables.pools import BLANK
@@ -17,7 +19,10 @@ CYCLED_AXES = [np.roll(np.eye(3), shift, axis=0) for shift in (1, 2, 0)]
 
 @dataclass(frozen=True, eq=False)
 class Tree:
-    """Bodies in the order of their mechanisms, each depth first. Lists by link end with an entry for the world."""
+    """Bodies in the order of their mechanisms, each depth first. Lists by link end with an entry for the world.
+
+    Topology, types, axes, frames and limits come from `robot.shape`; `joints` give indices, springs and losses.
+    """
 
     robot: Robot
     joints: list[Joint]
@@ -48,27 +53,22 @@ class Tree:
     def dofs_of(self, body: int) -> range:
         return range(self.first_dofs[body], self.first_dofs[body + 1])
 
-    def ancestry(self, body: int) -> list[int]:
-        """Return a body and those above it."""
-        path = []
-        while body != BLANK:
-            path.append(body)
-            body = self.parents[body]
-        return path
+    def type_of(self, joint: Joint) -> JointType:
+        return self.robot.shape.joint_types[joint.index]
 
     def loop(self, first_link: int, second_link: int) -> list[int]:
         """Return the bodies whose joints lie between two links."""
-        first, second = (set(self.ancestry(self.body_of_link[link])) for link in (first_link, second_link))
-        return sorted(first ^ second)
+        return between(self.parents, self.body_of_link[first_link], self.body_of_link[second_link])
 
 
 def tree_of(robot: Robot, ties: Iterable[Iterable[int]] | None) -> Tree:
     """Group the trees of the links in each tie into one mechanism. With None, all trees are one."""
-    link_parents = robot.shape.parents.tolist()
-    moving = [joint for joint in robot.joints if joint.nv]
+    shape, link_parents = robot.shape, robot.shape.parents.tolist()
+    moves = [dofs.translations + dofs.rotations > 0 for dofs in shape.dof_info]
+    moving = list(compress(robot.joints, moves))
     root_of = [BLANK] * (len(robot.links) + 1)
     for link, parent in enumerate(link_parents):
-        root_of[link] = root_of[parent] if root_of[parent] != BLANK or not robot.joints[link].nv else link
+        root_of[link] = root_of[parent] if root_of[parent] != BLANK or not moves[link] else link
     leader = _leaders(root_of, ties) if ties is not None else dict.fromkeys(root_of, 0)
     moving.sort(key=lambda joint: leader[root_of[joint.index]])
     starts = np.unique([leader[root_of[joint.index]] for joint in moving], return_index=True)[1].tolist()
@@ -77,36 +77,36 @@ def tree_of(robot: Robot, ties: Iterable[Iterable[int]] | None) -> Tree:
     body_at = {joint.index: body for body, joint in enumerate(moving)}
     body_of_link, body_from_link = [BLANK] * len(root_of), np.tile(IDENTITY, (len(root_of), 1, 1))
     placements: list[Array] = [IDENTITY] * len(moving)
-    for joint, parent in zip(robot.joints, link_parents, strict=False):
-        X_PJ = body_from_link[parent] @ joint.parent_link_from_joint
-        body_of_link[joint.index] = body = body_at.get(joint.index, body_of_link[parent])
-        if joint.type is JointType.FIXED:
-            body_from_link[joint.index] = X_PJ @ joint.joint_from_child_link
-        elif joint.type is not JointType.FREE:
-            placements[body] = _placement(joint, X_PJ)
-            X_BJ = inverse(placements[body] @ _motion_to_reference(joint)) @ X_PJ
-            body_from_link[joint.index] = X_BJ @ joint.joint_from_child_link
+    for link, parent in enumerate(link_parents):
+        kind, reference = shape.joint_types[link], robot.joints[link].reference
+        X_PJ, X_JL = body_from_link[parent] @ shape.parent_link_from_joint[link], shape.joint_from_child_link[link]
+        body_of_link[link] = body = body_at.get(link, body_of_link[parent])
+        if kind is JointType.FIXED:
+            body_from_link[link] = X_PJ @ X_JL
+        elif kind is not JointType.FREE:
+            placements[body] = _placement(kind, shape.joint_axes[link], reference, X_PJ)
+            body_from_link[link] = inverse(placements[body] @ _motion(kind, reference)) @ X_PJ @ X_JL
     parents = [body_of_link[link_parents[joint.index]] for joint in moving]
     return Tree(robot, moving, parents, placements, mechanisms, body_of_link, body_from_link)
 
 
-def _placement(joint: Joint, X_PJ: Array) -> Array:
+def _placement(kind: JointType, axis: Array, reference: float, X_PJ: Array) -> Array:
     """Return a body's pose in its parent when its `q` is zero. For a hinge, any frame on the axis will do."""
-    if joint.nv != 1:
+    if kind is JointType.SPHERICAL:
         return X_PJ
-    X_PB = X_PJ @ transform(rotation_with_z(joint.axis))
-    if joint.type is JointType.PRISMATIC:
-        return X_PB @ inverse(_motion_to_reference(joint))
+    X_PB = X_PJ @ transform(rotation_with_z(axis))
+    if kind is JointType.PRISMATIC:
+        return X_PB @ inverse(_motion(kind, reference))
     cycled = CYCLED_AXES[np.argmax(X_PB[:3, 2])]
     return transform(cycled, X_PB[:3, 3]) if np.abs(X_PB[:3, 2] - cycled[:, 2]).max() < 1e-15 else X_PB
 
 
-def _motion_to_reference(joint: Joint) -> Array:
-    if not joint.reference or joint.nv != 1:
+def _motion(kind: JointType, position: float) -> Array:
+    if not position or kind is JointType.SPHERICAL:
         return IDENTITY
-    if joint.type is JointType.PRISMATIC:
-        return transform(position=(0.0, 0.0, joint.reference))
-    return transform(rotation_about((0.0, 0.0, 1.0), joint.reference))
+    if kind is JointType.PRISMATIC:
+        return transform(position=(0.0, 0.0, position))
+    return transform(rotation_about((0.0, 0.0, 1.0), position))
 
 
 def _leaders(root_of: list[int], ties: Iterable[Iterable[int]]) -> dict[int, int]:

@@ -5,8 +5,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 import robosim
+from robosim.model.configurations import ConfigurationSpace
 from robosim.model.mobility import free_motions, mobility
-from robosim.model.rest import displaced, jacobian, link_poses
+from robosim.model.rest import jacobian, link_poses
 from support.urdf_samples import EVERYTHING, LOOPS, parallelogram
 
 FOUR_BAR = parallelogram(LOOPS["URDF+"])
@@ -43,10 +44,11 @@ def test_a_parallelogram_can_only_shear():
 
 def test_the_jacobian_is_the_rate_of_a_points_position():
     robot, rng = robosim.loads(EVERYTHING, base="floating"), np.random.default_rng(0)
-    q, v = displaced(robot, robot.rest_pose, rng.normal(size=robot.nv)), rng.normal(size=robot.nv)
+    displaced = ConfigurationSpace(robot).integrate
+    q, v = displaced(robot.rest_pose, rng.normal(size=robot.nv)), rng.normal(size=robot.nv)
     poses, point, h = link_poses(robot, q), (0.1, 0.2, 0.3, 1), 1e-6
 
-    ahead, behind = (link_poses(robot, displaced(robot, q, step * v)) @ point for step in (h, -h))
+    ahead, behind = (link_poses(robot, displaced(q, step * v)) @ point for step in (h, -h))
 
     for link in range(len(robot.links)):
         velocity = jacobian(robot, poses, link, poses[link, :3] @ point)[:3] @ v

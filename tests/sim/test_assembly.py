@@ -1,11 +1,13 @@
 """`assemble` against plane geometry."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import robosim
-from support.mechanisms import CRANK_ROCKER, CROSSED, busy_linkage, four_bar, started
+from support.mechanisms import CRANK_ROCKER, CROSSED, bar, busy_linkage, four_bar, rig, started
 
 
 def rocker_angle(crank):
@@ -71,6 +73,16 @@ def test_a_limit_that_is_in_the_way_is_named():
 def test_a_cycles_own_limit_is_kept_too():
     with pytest.raises(robosim.SimulationError, match="pin"):
         robosim.assemble(four_bar(lower=-0.05, upper=0.05), {"crank": -2.0})
+
+
+@pytest.mark.parametrize(("angle", "is_allowed"), [(3.5, True), (-0.1, True), (4.5, False), (-0.5, False)])
+def test_assembly_and_inverse_kinematics_read_a_cycles_angle_alike(angle, is_allowed):
+    arm = rig(bar("arm", (0, 0), (1, 0))).with_cycle(None, "arm", "hinge", axis=(0, 1, 0), lower=-0.2, upper=4.0)
+    pose = robosim.Dynamics(arm).link_pose([angle], "arm")
+
+    assert robosim.control.inverse_kinematics(arm, "arm", pose).success == is_allowed
+    with nullcontext() if is_allowed else pytest.raises(robosim.SimulationError, match="its own limits"):
+        assert robosim.assemble(arm, {"arm": angle}) == pytest.approx([angle])
 
 
 def test_bad_values_are_refused():

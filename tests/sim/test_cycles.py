@@ -83,19 +83,55 @@ def test_a_cycles_limits_act_as_the_same_joints(kind, integrator):
     assert_allclose(loop.body("load").pose, tree.body("load").pose, atol=3e-3)
 
 
-@pytest.mark.parametrize(("lower", "upper"), [(-0.5, 1.0), (-0.2, 4.0)])
-def test_a_hinge_cycle_stops_at_its_limit_however_far_that_is(lower, upper):
+def wheel_on_a_hinge_cycle(lower, upper):
     wheel = rig('<body name="wheel"><freejoint/><geom size="0.1" mass="250"/></body>')
-    sim = started(wheel.with_cycle(None, "wheel", "hinge", axis=(0, 0, 1), lower=lower, upper=upper), v=[0] * 5 + [5])
-    q = sim.run(2.0).q
-    assert np.unwrap(2 * np.arctan2(q[:, 6], q[:, 3]))[-1] == pytest.approx(upper, abs=1e-8)
+    return wheel.with_cycle(None, "wheel", "hinge", axis=(0, 0, 1), lower=lower, upper=upper)
 
 
-@pytest.mark.parametrize(("lower", "upper"), [(-4.0, 4.0), (-np.inf, 2.0)])
-def test_a_hinge_cycle_with_a_range_of_a_turn_or_more_is_named_as_unlimited(lower, upper):
-    wheel = rig('<body name="wheel"><freejoint/><geom size="0.1" mass="250"/></body>')
-    with pytest.warns(UserWarning, match="'cycle0'.*left unlimited"):
-        robosim.Simulation(wheel.with_cycle(None, "wheel", "hinge", axis=(0, 0, 1), lower=lower, upper=upper))
+def turned(q):
+    return np.unwrap(2 * np.arctan2(q[..., 6], q[..., 3]))[..., -1]
+
+
+RANGES = [(-0.5, 1.0), (-0.2, 4.0), (-np.pi, np.pi), (-4.0, 4.0), (0.0, 15.0), (-np.inf, 2.0), (-9.0, np.inf)]
+
+
+@pytest.mark.parametrize("integrator", [None, "rk4"])
+@pytest.mark.parametrize("speed", [10.0, -10.0])
+@pytest.mark.parametrize(("lower", "upper"), RANGES)
+def test_a_hinge_cycle_stops_at_its_limit_however_far_that_is(lower, upper, speed, integrator):
+    sim = started(wheel_on_a_hinge_cycle(lower, upper), v=[0] * 5 + [speed], integrator=integrator)
+    assert turned(sim.run(2.0).q) == pytest.approx(np.clip(2 * speed, lower, upper), abs=1e-8)
+
+
+def test_each_world_counts_its_own_turns():
+    robot, speeds = wheel_on_a_hinge_cycle(-8.0, 15.0), np.array([10.0, -10.0, 3.0, 7.0, -2.0] * 4)
+    batch, frames = robosim.BatchSimulation(robot, len(speeds)), []
+    batch.v[:, 5] = speeds
+    for _ in range(20):
+        batch.step(100)
+        frames.append(batch.q.copy())
+    assert_allclose(turned(np.stack(frames, axis=1)), np.clip(2 * speeds, -8, 15), atol=1e-8)
+
+
+@pytest.mark.parametrize("dt", [1e-3, 2e-3])
+def test_counted_turns_outlast_a_saved_state_and_a_new_speed(tmp_path, dt):
+    robot = wheel_on_a_hinge_cycle(-1.0, 15.0)
+    sim, later = started(robot, v=[0] * 5 + [10]), robosim.Simulation(robot, dt=dt)
+    before = sim.run(1.0).q
+    sim.save_state().save(tmp_path / "state.npz")
+    later.restore_state(robosim.State.load(tmp_path / "state.npz"))
+    later.v[5] = 20
+    assert turned(np.vstack([before, later.run(1.0).q])) == pytest.approx(15, abs=1e-8)
+    later.reset()
+    later.v[5] = 20
+    assert turned(later.run(1.0).q) == pytest.approx(15, abs=1e-8)
+
+
+def test_a_pose_that_is_set_across_the_gap_of_a_range_is_within_it():
+    sim = started(wheel_on_a_hinge_cycle(-2.5, 2.5), v=[0] * 5 + [5])
+    sim.step(1000)
+    sim.q[3:], sim.v = (np.cos(-1.2), 0, 0, np.sin(-1.2)), np.zeros(6)
+    assert turned(sim.run(0.1).q) == pytest.approx(-2.4, abs=1e-10)
 
 
 @pytest.mark.parametrize(("integrator", "tolerance"), [(None, 0.03), ("rk4", 1e-5)])

@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
-from robosim.description import Coupling, Description, Joint, Tendon, codes
+from robosim.description import Coupling, Description, Tendon, codes
 from robosim.description.markup import Node
+from robosim.description.topology import depth_first, lineage
 from robosim.diagnostics import Finding
 from robosim.readers.fields import Fields
 
@@ -16,7 +17,10 @@ def with_coupling(description: Description, node: Node, findings: list[Finding])
     links = [link for end in ends if end for link in fields.references(end, ["link"], "link", known)]
     if ratio is None or not fields.require(ratio, "value") or len(links) < 2:
         return description
-    first, second = (_joints_above(description, link) for link in links)
+    tree = depth_first(description.joints)
+    place = {joint.child: index for index, joint in reversed(list(enumerate(tree)))}
+    parents = [place.get(joint.parent, -1) for joint in tree]
+    first, second = ([tree[i].name for i in lineage(parents, place.get(link, -1)) if tree[i].nv] for link in links)
     shared = set(first) & set(second)
     leading, following = ([joint for joint in chain if joint not in shared] for chain in (first, second))
     if not leading or not following:
@@ -30,13 +34,3 @@ def with_coupling(description: Description, node: Node, findings: list[Finding])
             tendons.append(Tendon(f"{name}_{end}", tuple(chain), (1.0,) * len(chain), source=node.source))
         coupling = replace(coupling, leader=tendons[0].name, follower=tendons[1].name, on_tendons=True)
     return replace(description, tendons=(*description.tendons, *tendons), couplings=(*description.couplings, coupling))
-
-
-def _joints_above(description: Description, link: str | None) -> list[str]:
-    """Return the names of the movable joints between a link and the world."""
-    above: dict[str | None, Joint] = {joint.child: joint for joint in description.joints if not joint.cycle_kind}
-    names = []
-    while joint := above.pop(link, None):
-        names += [joint.name] * bool(joint.nv)
-        link = joint.parent
-    return names

@@ -4,14 +4,15 @@ from functools import cached_property
 
 import numpy as np
 
-from robosim.model.robot import Robot
+from robosim.model.core import Model
 from robosim.spatial import Array
 
 _CONJUGATE = np.array([1.0, -1.0, -1.0, -1.0])
+_NEXT, _LAST = np.array([2, 3, 1]), np.array([3, 1, 2])
 
 
 class ConfigurationSpace:
-    def __init__(self, robot: Robot) -> None:
+    def __init__(self, robot: Model) -> None:
         self._robot = robot
         plain = [(j.q_index + k, j.v_index + k) for j in robot.joints for k in range(j.nv if j.nv == 1 else j.nv - 3)]
         self.plain_q, self.plain_v = np.array(plain, dtype=np.int64).reshape(-1, 2).T
@@ -54,5 +55,6 @@ class ConfigurationSpace:
 
 def _product(a: Array, b: Array) -> Array:
     scalar = a[..., :1] * b[..., :1] - (a[..., 1:] * b[..., 1:]).sum(axis=-1, keepdims=True)
-    vector = a[..., :1] * b[..., 1:] + b[..., :1] * a[..., 1:] + np.cross(a[..., 1:], b[..., 1:])
+    cross = a.take(_NEXT, -1) * b.take(_LAST, -1) - a.take(_LAST, -1) * b.take(_NEXT, -1)  # np.cross is slow to start.
+    vector = a[..., :1] * b[..., 1:] + b[..., :1] * a[..., 1:] + cross
     return np.concatenate([scalar, vector], axis=-1)
