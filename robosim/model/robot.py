@@ -7,14 +7,15 @@ from typing import Any, Literal
 
 from numpy.typing import ArrayLike
 
-from robosim.description import CycleKind
+from robosim.description import CycleKind, Link
 from robosim.model.core import Keyframe, Model, description_of, keyframe_named, tendon_named
+from robosim.model.shape_info import ArticulatedShapeInfo
 
 __all__ = ["Keyframe", "Robot", "description_of", "keyframe_named", "tendon_named"]
 
 
 class Robot(Model):
-    """A robot, or a scene of several: immutable and picklable. `robosim.load` makes one.
+    """A robot, or a scene of several: immutable and picklable. `robosim.load` and `from_shape` make one.
 
     `links`, `joints` and `actuators` are in index order; `joints` ends with the cycle joints. `rest_pose` (nq)
     is `q` as the file draws the robot. `warnings` says what was assumed, or read and not simulated.
@@ -22,6 +23,17 @@ class Robot(Model):
     """
 
     # Each method imports its module on first use, so that loading a file waits for none of them.
+
+    @staticmethod
+    def from_shape(shape: ArticulatedShapeInfo, links: Iterable[Link], name: str = "robot") -> "Robot":
+        """Return the robot with this record, and with the mass, inertia and shapes of `links`, matched by name.
+
+        A link that is not among them is a massless frame. An inertia is 3×3, or its diagonal. One-axis joints are
+        at zero in the rest pose. Raises `ValueError` for a record that contradicts itself.
+        """
+        from robosim.model.from_shape import described
+
+        return Robot(described(shape, links, name))
 
     @cached_property
     def mobility(self) -> int:
