@@ -1,22 +1,18 @@
-"""Robots to and from the objects of urdfpy, and of urchin, its maintained fork with the same classes."""
+"""Robots from the objects of urdfpy, and of urchin, its maintained fork with the same classes."""
 
-import tempfile
-import warnings
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from lxml import etree
 
 from robosim.description.codes import TOLERATED_VALUE
-from robosim.diagnostics import NOWHERE, RobosimError, Severity
+from robosim.diagnostics import NOWHERE
 from robosim.geometry import Shape
 from robosim.geometry.tessellation import joined
 from robosim.loading import loads
 from robosim.model.robot import Robot, description_of
 from robosim.spatial import Array
-from robosim.writers import save
 from robosim.writers.markup import Element, add, serialized
 from robosim.writers.urdf.links import INERTIA_ENTRIES
 from robosim.writers.urdf.origins import add_origin
@@ -76,26 +72,6 @@ def from_urdfpy(urdf: Any, base: str | None = None) -> Robot:
         message = f"1 kg with unit inertia is urdfpy's filler, and was taken as no mass: {', '.join(map(repr, bare))}"
         findings.append(TOLERATED_VALUE.at(NOWHERE, message, "if it is meant, set it with with_links", bare[0]))
     return Robot(replace(description, links=tuple(links), findings=tuple(findings)))
-
-
-def to_urdfpy(robot: Robot) -> Any:
-    """Return the robot as a `urchin.URDF`, with a Python warning for each thing that URDF cannot hold."""
-    try:
-        from urchin import URDF
-    except ImportError:
-        raise RobosimError('to_urdfpy needs urchin; install it with: pip install "urchin>=0.0.29"') from None
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "robot.urdf")
-        for finding in save(robot, path):
-            if finding.severity != Severity.NOTE:
-                warnings.warn(finding.message, stacklevel=3)
-        urdf = URDF.load(str(path), lazy_load_meshes=True)
-        for shape in (shape for link in urdf.links for shape in (*link.visuals, *link.collisions)):
-            mesh = shape.geometry.mesh
-            if mesh is not None and Path(folder, mesh.filename).is_file():
-                mesh.meshes = mesh.meshes  # Reads the file, which is about to go.
-                mesh.lazy_filename = None
-    return urdf
 
 
 def _is_made_up(inertial: Any) -> bool:

@@ -156,6 +156,6 @@ class Robot(Model):
 
     def to_urdfpy(self) -> Any:
         """Return the robot as a `urchin.URDF`, urdfpy's class. What URDF cannot hold raises a Python warning."""
-        from robosim.urdfpy_bridge import to_urdfpy
+        from robosim.writers.urdfpy import to_urdfpy
 
         return to_urdfpy(self)

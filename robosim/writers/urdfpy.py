@@ -1,0 +1,30 @@
+"""Robots as objects of urchin, the maintained fork of urdfpy."""
+
+import tempfile
+import warnings
+from pathlib import Path
+from typing import Any
+
+from robosim.diagnostics import RobosimError, Severity
+from robosim.model.robot import Robot
+from robosim.writers import save
+
+
+def to_urdfpy(robot: Robot) -> Any:
+    """Return the robot as a `urchin.URDF`, with a Python warning for each thing that URDF cannot hold."""
+    try:
+        from urchin import URDF
+    except ImportError:
+        raise RobosimError('to_urdfpy needs urchin; install it with: pip install "urchin>=0.0.29"') from None
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "robot.urdf")
+        for finding in save(robot, path):
+            if finding.severity != Severity.NOTE:
+                warnings.warn(finding.message, stacklevel=3)
+        urdf = URDF.load(str(path), lazy_load_meshes=True)
+        for shape in (shape for link in urdf.links for shape in (*link.visuals, *link.collisions)):
+            mesh = shape.geometry.mesh
+            if mesh is not None and Path(folder, mesh.filename).is_file():
+                mesh.meshes = mesh.meshes  # Reads the file, which is about to go.
+                mesh.lazy_filename = None
+    return urdf
