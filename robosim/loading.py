@@ -142,8 +142,8 @@ def _with_misspellings(description: Description, root: Node) -> Description:
     """Readers pass over what they do not know, so a slip such as <orgin> would change the robot without a word."""
     if not _has_unknown_names(root):
         return description
-    from robosim.checks.registry import Doubts  # The checks are slow to import, and few files get this far.
-    from robosim.checks.spelling import check_spelling
+    from robosim.description.registry import Doubts  # Few files get this far.
+    from robosim.description.spelling import check_spelling
 
     return replace(description, findings=_in_order(check_spelling(root, description.findings, Doubts())))
 

@@ -14,12 +14,11 @@ from robosim.checks import (
     ratings,
     reading,
     sizes,
-    spelling,
     unit_slips,
 )
-from robosim.checks.registry import RULES, Rule
 from robosim.checks.subject import Subject
-from robosim.description import codes
+from robosim.description import codes, spelling
+from robosim.description.registry import RULES, Rule
 from robosim.diagnostics import Finding, Severity
 
 __all__ = ["RULES", "Rule", "Subject", "check_description", "motion", "overrides"]

@@ -8,10 +8,10 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from robosim.checks.phrases import listed
-from robosim.checks.registry import Family, Problem
 from robosim.checks.subject import Subject
 from robosim.description import Joint, JointType
+from robosim.description.phrases import listed
+from robosim.description.registry import Family, Problem
 from robosim.diagnostics import Finding, Severity
 from robosim.model.closing import Closer, limits_on
 from robosim.model.configurations import ConfigurationSpace

@@ -4,10 +4,10 @@ import math
 import re
 from collections.abc import Iterator
 
-from robosim.checks.registry import Aspect, Family, Problem
 from robosim.checks.spans import Range, all_ranges
 from robosim.checks.subject import Subject
 from robosim.description.markup import Node
+from robosim.description.registry import Aspect, Family, Problem
 from robosim.diagnostics import Severity, Source
 
 rules = Family[Subject]()

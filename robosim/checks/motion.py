@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from robosim.checks.phrases import counted, effort_unit, position_unit
-from robosim.checks.registry import Family, Problem
 from robosim.description import Joint, Link
+from robosim.description.phrases import counted, effort_unit, position_unit
+from robosim.description.registry import Family, Problem
 from robosim.diagnostics import Severity, Source
 from robosim.spatial import Array
 

@@ -4,10 +4,10 @@ import math
 import statistics
 from collections.abc import Iterator
 
-from robosim.checks.phrases import effort_unit, position_unit
-from robosim.checks.registry import Aspect, Family, Problem
 from robosim.checks.subject import ONE_AXIS, Subject, place
 from robosim.description import Joint, JointType
+from robosim.description.phrases import effort_unit, position_unit
+from robosim.description.registry import Aspect, Family, Problem
 from robosim.diagnostics import Severity
 
 rules = Family[Subject]()

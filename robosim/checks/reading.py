@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from robosim.checks.registry import Aspect, Doubts, declare
 from robosim.description import codes
+from robosim.description.registry import Aspect, Doubts, declare
 from robosim.diagnostics import Finding
 
 _TEXTS = {

@@ -10,10 +10,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from robosim.checks.phrases import label_of, listed
-from robosim.checks.registry import Aspect, Family, Problem
 from robosim.checks.subject import Subject, place, shapes_of
 from robosim.description import Link, codes
+from robosim.description.phrases import label_of, listed
+from robosim.description.registry import Aspect, Family, Problem
 from robosim.diagnostics import Finding, Severity
 from robosim.geometry import Shape, ShapeKind
 

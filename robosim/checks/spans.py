@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from robosim.checks.phrases import span
-from robosim.checks.registry import Aspect, Problem
 from robosim.checks.subject import Subject, place
 from robosim.description import Joint, JointType
+from robosim.description.phrases import span
+from robosim.description.registry import Aspect, Problem
 from robosim.diagnostics import Source
 
 ANGULAR = (JointType.REVOLUTE, JointType.SPHERICAL)

@@ -8,9 +8,9 @@ from functools import cached_property
 import numpy as np
 
 from robosim.checks.extents import Extent, extent_of
-from robosim.checks.registry import Aspect, Doubts
 from robosim.description import Description, Joint, JointType, Link
 from robosim.description.reading import Reading
+from robosim.description.registry import Aspect, Doubts
 from robosim.description.topology import between
 from robosim.diagnostics import DescriptionError, Finding, Source
 from robosim.geometry import Shape

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from robosim.checks.phrases import listed
 from robosim.description import JointType
+from robosim.description.phrases import listed
 from robosim.diagnostics import Source
 from robosim.model.robot import Robot
 from robosim.motion_checks.recording import Recording

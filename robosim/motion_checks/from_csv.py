@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from robosim.checks.phrases import listed
+from robosim.description.phrases import listed
 from robosim.diagnostics import Source
 from robosim.model.robot import Robot
 from robosim.motion_checks.cells import CellError, decimal_marks, is_number, numbers_in

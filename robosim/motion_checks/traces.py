@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from robosim.checks.mimics import curve_of, mimics_in_order
 from robosim.checks.motion import Motion, Trace
 from robosim.checks.overrides import Override
-from robosim.checks.phrases import listed
 from robosim.checks.subject import Subject
 from robosim.description import Joint, JointType
+from robosim.description.phrases import listed
 from robosim.model.robot import Robot
 from robosim.motion_checks.efforts import needed_efforts
 from robosim.motion_checks.rates import both_derivatives, first_derivative, segment_velocities

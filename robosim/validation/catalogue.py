@@ -1,6 +1,7 @@
 """Every kind of finding that robosim gives, for `robosim explain` and the manual's page of rules."""
 
-from robosim.checks.registry import RULES, Rule, declare
+from robosim.checks import RULES, Rule
+from robosim.description.registry import declare
 from robosim.writers import losses
 
 _WRITERS_TEXTS = {

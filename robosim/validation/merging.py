@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
-from robosim.checks.phrases import listed
+from robosim.description.phrases import listed
 from robosim.diagnostics import Finding
 
 

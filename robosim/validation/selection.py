@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from robosim.checks import RULES
-from robosim.checks.phrases import suggestion
 from robosim.description.codes import CODES
+from robosim.description.phrases import suggestion
 from robosim.description.reading import Reading
 from robosim.diagnostics import Finding
 from robosim.validation.inputs import InputError

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from robosim.checks.phrases import suggestion
+from robosim.description.phrases import suggestion
 from robosim.diagnostics import Source
 from robosim.validation.examination import checked_payloads
 from robosim.validation.inputs import InputError, read_text

@@ -5,9 +5,9 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from robosim.checks.registry import Problem, declare
 from robosim.description.markup import Comment, Node, XmlFile
 from robosim.description.reading import Reading
+from robosim.description.registry import Problem, declare
 from robosim.diagnostics import Finding, Severity
 from robosim.validation.inputs import InputError
 from robosim.validation.selection import codes_of, is_fatal

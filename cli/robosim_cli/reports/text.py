@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import typer
 
 from robosim.checks import RULES
-from robosim.checks.phrases import counted
+from robosim.description.phrases import counted
 from robosim.diagnostics import Finding, Severity, Source, printable
 from robosim.validation.survey import Survey
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import viser
 
-from robosim.checks.registry import RULES
+from robosim.checks import RULES
 from robosim.diagnostics import Finding, Severity, Source
 from robosim.model.robot import Robot
 from robosim.spatial import Array

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from robosim.checks.registry import Aspect, Doubts, Family, Problem
 from robosim.description import vocabulary
 from robosim.description.markup import Node
+from robosim.description.registry import Aspect, Doubts, Family, Problem
 from robosim.diagnostics import Finding, Severity, nearest
 
 _NAMED = ("link", "joint", "body", "key", "fixed", "connect", "weld", *vocabulary.MJCF["actuator"].children)

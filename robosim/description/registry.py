@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import Flag, auto
 from typing import Generic, NamedTuple, TypeVar
 
-from robosim.checks.phrases import listed
+from robosim.description.phrases import listed
 from robosim.diagnostics import Finding, Severity, Source
 
 _Input = TypeVar("_Input")
