@@ -4,7 +4,7 @@ from pathlib import Path
 
 from robosim.diagnostics import Finding, RobosimError
 from robosim.files import StrPath, replacing
-from robosim.model.robot import Robot
+from robosim.model.core import Model
 from robosim.writers.assets import Assets
 from robosim.writers.losses import Losses
 from robosim.writers.markup import serialized
@@ -17,13 +17,13 @@ __all__ = ["save"]
 _WRITERS = {".urdf": urdf_element, ".xml": mjcf_element, ".mjcf": mjcf_element}
 
 
-def save(robot: Robot, path: StrPath) -> tuple[Finding, ...]:
+def save(robot: Model, path: StrPath) -> tuple[Finding, ...]:
     """Write a robot as URDF (.urdf) or MJCF (.xml, .mjcf), and return what the format could not hold.
 
     Meshes and textures go to the folder `<stem>_meshes` beside the file. An existing file is replaced only by a
     complete one.
     """
-    if not isinstance(robot, Robot):
+    if not isinstance(robot, Model):
         raise TypeError(f"save takes a Robot and then a path, not {type(robot).__name__} first")
     target = Path(path)
     if target.suffix.lower() not in _WRITERS:

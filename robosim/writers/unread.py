@@ -5,7 +5,7 @@ from pathlib import Path
 
 from robosim.description.codes import NOT_SIMULATED
 from robosim.diagnostics import Source
-from robosim.model.robot import Robot, description_of
+from robosim.model.core import Model, description_of
 from robosim.writers.losses import LEFT_OUT, Losses
 
 # A comment is matched too, so that what it holds is passed over.
@@ -17,7 +17,7 @@ _UNREAD = re.compile(
 )
 
 
-def list_unread(robot: Robot, losses: Losses) -> None:
+def list_unread(robot: Model, losses: Losses) -> None:
     """List the tags and attributes that the readers pass over, and whatever they warned is not simulated."""
     for file in description_of(robot).files:
         try:

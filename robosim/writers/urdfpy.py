@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from robosim.diagnostics import RobosimError, Severity
-from robosim.model.robot import Robot
+from robosim.model.core import Model
 from robosim.writers import save
 
 
-def to_urdfpy(robot: Robot) -> Any:
+def to_urdfpy(robot: Model) -> Any:
     """Return the robot as a `urchin.URDF`, with a Python warning for each thing that URDF cannot hold."""
     try:
         from urchin import URDF

@@ -6,13 +6,13 @@ from math import inf
 from numpy.typing import ArrayLike
 
 from robosim.description import CycleKind, Description, Joint, JointType
-from robosim.model.robot import Robot, description_of
+from robosim.model.core import Model, description_of
 from robosim.model.variants.arguments import direction, finite, ordered
 from robosim.spatial import IDENTITY, ZERO_VECTOR, frozen, inverse, rotation_with_z, transform
 
 
 def with_cycle(
-    robot: Robot,
+    robot: Model,
     ends: tuple[str | None, str | None],
     kind: CycleKind | str,
     anchors: tuple[ArrayLike, ArrayLike | None],
@@ -63,7 +63,7 @@ def _kind(kind: CycleKind | str) -> CycleKind:
         raise ValueError(f"kind is one of {', '.join(k.value for k in CycleKind)}, not {kind!r}") from None
 
 
-def _free_name(robot: Robot, name: str | None) -> str:
+def _free_name(robot: Model, name: str | None) -> str:
     taken = set(robot.shape.joint_names)
     if name is None:
         return next(f"cycle{i}" for i in range(len(taken) + 1) if f"cycle{i}" not in taken)

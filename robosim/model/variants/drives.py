@@ -8,9 +8,9 @@ import numpy as np
 
 from robosim.description import Actuator, Description, Joint, JointType
 from robosim.description.drives import UNBOUNDED
+from robosim.model.core import Model, description_of
 from robosim.model.mobility import free_motions
 from robosim.model.rest import mass_matrix
-from robosim.model.robot import Robot, description_of
 from robosim.model.variants.arguments import Names, listed, within
 
 Gains = float | Mapping[str, float] | None
@@ -29,7 +29,7 @@ _CREEP_TIME = 0.1
 _POSES_WEIGHED, _MOST_JOINTS_POSED = 8, 200
 
 
-def with_drives(robot: Robot, mode: str, names: Names | None, kp: Gains, kv: Gains) -> Description:
+def with_drives(robot: Model, mode: str, names: Names | None, kp: Gains, kv: Gains) -> Description:
     """Return the robot with a drive on each of these joints."""
     if mode not in ("position", "velocity", "torque"):
         raise ValueError(f"mode is 'position', 'velocity' or 'torque', not {mode!r}")
@@ -57,19 +57,19 @@ def with_drives(robot: Robot, mode: str, names: Names | None, kp: Gains, kv: Gai
     return replace(description, actuators=tuple(actuators.values()), keyframes=tuple(keyframes))
 
 
-def _drivable(robot: Robot, name: str) -> Joint:
+def _drivable(robot: Model, name: str) -> Joint:
     joint = robot.joint(name)
     if joint.nv != 1:
         raise ValueError(f"a drive needs a revolute or prismatic joint, and {name!r} is {joint.type.value}")
     return joint
 
 
-def _actuated(robot: Robot) -> set[str | None]:
+def _actuated(robot: Model) -> set[str | None]:
     pulled = {actuator.tendon for actuator in robot.actuators}
     return {a.joint for a in robot.actuators} | {j for t in robot.tendons if t.name in pulled for j in t.joints}
 
 
-def input_joints(robot: Robot) -> list[Joint]:
+def input_joints(robot: Model) -> list[Joint]:
     """Return one-axis joints that can be set freely and that settle all others, through mimics and loops."""
     joints = [joint for joint in robot.joints if joint.nv == 1]
     if not robot.shape.cycles and not robot.couplings:
@@ -87,7 +87,7 @@ def input_joints(robot: Robot) -> list[Joint]:
     return sorted(inputs, key=lambda joint: joint.index)
 
 
-def _largest_inertia(robot: Robot) -> list[float]:
+def _largest_inertia(robot: Model) -> list[float]:
     """Return the mass matrix's largest diagonal over a few poses: at rest, many arms stand on their own axis."""
     turning = [joint for joint in robot.joints if joint.type is JointType.REVOLUTE and joint.lower <= joint.upper]
     poses = np.tile(robot.rest_pose, (_POSES_WEIGHED if robot.nv <= _MOST_JOINTS_POSED else 1, 1))
@@ -98,7 +98,7 @@ def _largest_inertia(robot: Robot) -> list[float]:
     return [max(0.0, *column) for column in np.array([np.diag(mass_matrix(robot, q)) for q in poses]).T.tolist()]
 
 
-def _by_joint(what: str, gains: Gains, joints: list[Joint], robot: Robot) -> dict[str, float]:
+def _by_joint(what: str, gains: Gains, joints: list[Joint], robot: Model) -> dict[str, float]:
     if gains is None:
         return {}
     if not isinstance(gains, Mapping):

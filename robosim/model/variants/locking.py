@@ -7,13 +7,13 @@ from numpy.polynomial import Polynomial
 from numpy.typing import ArrayLike
 
 from robosim.description import Actuator, Coupling, Description, Joint, JointType, KeyframeValues, Tendon
+from robosim.model.core import Model, description_of
 from robosim.model.rest import link_poses
-from robosim.model.robot import Robot, description_of
 from robosim.model.variants.arguments import Names, listed
 from robosim.spatial import IDENTITY, Array, frozen, inverse
 
 
-def with_locked_joints(robot: Robot, joints: Names | Mapping[str, ArrayLike]) -> Description:
+def with_locked_joints(robot: Model, joints: Names | Mapping[str, ArrayLike]) -> Description:
     """Return the robot with these joints, and their mimics, fixed."""
     q = robot.configuration(joints) if isinstance(joints, Mapping) else robot.rest_pose
     locked = _with_followers(robot, {robot.joint(name).name for name in listed(joints)})
@@ -46,7 +46,7 @@ def with_locked_joints(robot: Robot, joints: Names | Mapping[str, ArrayLike]) ->
     )
 
 
-def _with_followers(robot: Robot, locked: set[str]) -> set[str]:
+def _with_followers(robot: Model, locked: set[str]) -> set[str]:
     mimics = [coupling for coupling in robot.couplings if not coupling.on_tendons]
     while more := {c.follower for c in mimics if c.leader in locked} - locked:
         locked = locked | more
@@ -56,7 +56,7 @@ def _with_followers(robot: Robot, locked: set[str]) -> set[str]:
     return locked
 
 
-def _welded(robot: Robot, joint: Joint, poses: Array) -> Joint:
+def _welded(robot: Model, joint: Joint, poses: Array) -> Joint:
     if joint.type is JointType.CYCLE:
         raise ValueError(f"{joint.name!r} closes a loop and has no position to lock; lock a joint in the loop")
     parent = IDENTITY if joint.parent is None else poses[robot.link(joint.parent).index]

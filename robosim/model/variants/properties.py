@@ -13,7 +13,7 @@ from robosim.description import WORLD, Description, Joint, JointType, Link
 from robosim.description.codes import IGNORED_ELEMENT
 from robosim.diagnostics import NOWHERE
 from robosim.geometry import Shape
-from robosim.model.robot import Robot, description_of
+from robosim.model.core import Model, description_of
 from robosim.model.variants.arguments import Names, finite, listed, ordered, within
 from robosim.spatial import Array, frozen
 
@@ -27,7 +27,7 @@ _PROPERTIES_OF = {
 }
 
 
-def with_links(robot: Robot, names: Names | None, values: Mapping[str, Any]) -> Description:
+def with_links(robot: Model, names: Names | None, values: Mapping[str, Any]) -> Description:
     """Return the robot with the values that are not None set on these links."""
     description, given = description_of(robot), _given("with_links", values)
     world, names = description.world, None if names is None else listed(names)
@@ -60,7 +60,7 @@ def _without_effect(robot: Robot, chosen: set[str], names_world: bool, given: Ma
         yield f"setting {of_shapes[0]} changes nothing: {min(chosen)!r} has no collision shapes"
 
 
-def with_joints(robot: Robot, names: Names | None, values: Mapping[str, float | None]) -> Description:
+def with_joints(robot: Model, names: Names | None, values: Mapping[str, float | None]) -> Description:
     """Return the robot with the values that are not None set on these joints."""
     given = {key: _joint_value(key, value) for key, value in _given("with_joints", values).items()}
     chosen = (

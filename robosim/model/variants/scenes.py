@@ -9,7 +9,7 @@ from robosim.description import WORLD, Description, Joint, JointType, KeyframeVa
 from robosim.description.codes import IGNORED_ELEMENT
 from robosim.diagnostics import Finding, unknown_name
 from robosim.geometry import Shape, ShapeKind
-from robosim.model.robot import Robot, description_of
+from robosim.model.core import Model, description_of
 from robosim.model.variants.arguments import rigid
 from robosim.model.variants.renaming import set_apart, shared_names
 from robosim.spatial import (
@@ -25,9 +25,9 @@ from robosim.spatial import (
 _Clusters = dict[str | None, str | None]
 
 
-def attached(robot: Robot, other: Robot, place: str | None, pose: ArrayLike | None, prefix: str) -> Description:
+def attached(robot: Model, other: Model, place: str | None, pose: ArrayLike | None, prefix: str) -> Description:
     """Return `robot` with the world of `other` fixed at `pose` on a link, a site or the world."""
-    if not isinstance(other, Robot):
+    if not isinstance(other, Model):
         raise TypeError(f"attach takes a Robot, not {type(other).__name__}; robosim.load makes one")
     host, guest = description_of(robot), set_apart(description_of(other), description_of(robot), prefix)
     mount, mount_from_place = _mount(robot, place)
@@ -57,7 +57,7 @@ def attached(robot: Robot, other: Robot, place: str | None, pose: ArrayLike | No
     )
 
 
-def _mount(robot: Robot, place: str | None) -> tuple[str | None, Array]:
+def _mount(robot: Model, place: str | None) -> tuple[str | None, Array]:
     if place is None or place in robot.shape.link_names:
         return place, IDENTITY
     for site in robot.sites:

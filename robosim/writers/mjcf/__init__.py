@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from math import inf
 
 from robosim.description import JointType
-from robosim.model.robot import Robot, description_of
+from robosim.model.core import Model, description_of
 from robosim.writers.assets import Assets
 from robosim.writers.losses import LEFT_OUT, REWRITTEN, Losses, Named
 from robosim.writers.markup import Element, add
@@ -17,7 +17,7 @@ _FLAGS = {"contacts": "contact", "limits": "limit", "friction": "frictionloss", 
 _SECTIONS = ("option", "asset", "worldbody", "contact", "tendon", "equality", "actuator", "keyframe")
 
 
-def mjcf_element(robot: Robot, assets: Assets, losses: Losses) -> Element:
+def mjcf_element(robot: Model, assets: Assets, losses: Losses) -> Element:
     """Return the `<mujoco>` element."""
     root = add(None, "mujoco", model=robot.name)
     add(root, "compiler", angle="radian", inertiafromgeom="false")
@@ -40,7 +40,7 @@ def mjcf_element(robot: Robot, assets: Assets, losses: Losses) -> Element:
     return root
 
 
-def _set_options(element: Element, robot: Robot) -> None:
+def _set_options(element: Element, robot: Model) -> None:
     options = description_of(robot).options
     # MuJoCo's default integrator is explicit in a servo's damping, which stiff servos do not survive.
     integrator = "implicitfast" if any(actuator.bias[2] or actuator.gain[2] for actuator in robot.actuators) else None
@@ -53,7 +53,7 @@ def _set_options(element: Element, robot: Robot) -> None:
         add(element, "flag", **dict.fromkeys(flags, "disable"))
 
 
-def _list_what_mjcf_lacks(robot: Robot, losses: Losses) -> None:
+def _list_what_mjcf_lacks(robot: Model, losses: Losses) -> None:
     joints = robot.joints
     lacking: dict[str, Sequence[Named]] = {
         "velocity limits": [joint for joint in joints if 0 < joint.velocity_limit < inf],

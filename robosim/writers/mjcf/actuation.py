@@ -7,14 +7,14 @@ from numpy.typing import ArrayLike
 
 from robosim.description import Activation, Actuator
 from robosim.description.drives import UNBOUNDED
-from robosim.model.robot import Robot
+from robosim.model.core import Model
 from robosim.writers.losses import LEFT_OUT, Losses
 from robosim.writers.markup import Element, add, unless
 
 _Attributes = dict[str, str | ArrayLike | None]
 
 
-def add_tendons(section: Element, robot: Robot) -> None:
+def add_tendons(section: Element, robot: Model) -> None:
     """Add the fixed tendons."""
     for tendon in robot.tendons:
         element = add(
@@ -32,7 +32,7 @@ def add_tendons(section: Element, robot: Robot) -> None:
             add(element, "joint", joint=joint, coef=coefficient)
 
 
-def add_actuators(section: Element, robot: Robot, losses: Losses) -> None:
+def add_actuators(section: Element, robot: Model, losses: Losses) -> None:
     """Add the actuators, each by the shortest tag that says all of it."""
     idle = [actuator for actuator in robot.actuators if not _acts(actuator)]
     losses.add(LEFT_OUT, "actuators that robosim does not simulate were not kept, which shortens ctrl", idle)
@@ -82,7 +82,7 @@ def _force_law(actuator: Actuator) -> tuple[str, _Attributes]:
     return "general", law
 
 
-def add_keyframes(section: Element, robot: Robot, joint_order: list[str]) -> None:
+def add_keyframes(section: Element, robot: Model, joint_order: list[str]) -> None:
     """Add the keyframes, with the joints in the order in which they were written."""
     joints = [robot.joint(name) for name in joint_order]
     positions = [joint.q_index + i for joint in joints for i in range(joint.nq)]

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from robosim.description import WORLD, Joint, JointType, Link, Site
 from robosim.description.drives import UNBOUNDED
 from robosim.description.names import Names
-from robosim.model.robot import Robot, description_of
+from robosim.model.core import Model, description_of
 from robosim.spatial import IDENTITY, Array, inverse
 from robosim.writers.losses import CHANGED, LEFT_OUT, REWRITTEN, Losses
 from robosim.writers.markup import Element, add, is_identity, tidy, unless
@@ -18,7 +18,7 @@ _TYPES = {JointType.FREE: "free", JointType.SPHERICAL: "ball", JointType.REVOLUT
 _DEEPEST_NESTING = 490  # MuJoCo's XML parser stops at 500 levels.
 
 
-def body_names(robot: Robot, losses: Losses) -> dict[str, str]:
+def body_names(robot: Model, losses: Losses) -> dict[str, str]:
     """Return the links whose body must have another name: MJCF keeps "world" for itself."""
     if WORLD not in robot.shape.link_names:
         return {}
@@ -33,7 +33,7 @@ def body_names(robot: Robot, losses: Losses) -> dict[str, str]:
 
 
 def add_bodies(
-    worldbody: Element, robot: Robot, names: dict[str, str], geoms: GeomWriter, losses: Losses
+    worldbody: Element, robot: Model, names: dict[str, str], geoms: GeomWriter, losses: Losses
 ) -> dict[str | None, Element]:
     """Add every link, and return the element of each by name. Fillers become joints of the next body."""
     bodies: dict[str | None, Element] = {None: worldbody}
@@ -67,7 +67,7 @@ def _add_sites(body: Element, sites: list[Site]) -> None:
         add(body, "site", name=site.name, **placed(site.link_from_site))
 
 
-def _mergeable_fillers(robot: Robot) -> set[str]:
+def _mergeable_fillers(robot: Model) -> set[str]:
     uses, excluded = Counter[str | None](), description_of(robot).excluded_contacts
     for joint in robot.joints:
         uses[joint.parent] += 1
@@ -82,7 +82,7 @@ def _is_empty(link: Link) -> bool:
 
 
 def _add_body(
-    bodies: dict[str | None, Element], robot: Robot, chain: list[Joint], name: str, losses: Losses
+    bodies: dict[str | None, Element], robot: Model, chain: list[Joint], name: str, losses: Losses
 ) -> Element:
     link, parent = robot.links[chain[-1].index], bodies[chain[0].parent]
     frames, pose = [], IDENTITY  # Going up the chain, `pose` is the body's pose in the link reached so far.

@@ -8,7 +8,7 @@ from numpy.polynomial import Polynomial
 
 from robosim.description import WORLD, CycleKind, Joint
 from robosim.description.names import Names
-from robosim.model.robot import Robot
+from robosim.model.core import Model
 from robosim.spatial import IDENTITY, Array, inverse, transform
 from robosim.writers.losses import LEFT_OUT, Losses
 from robosim.writers.markup import Element, add, is_identity, tidy
@@ -17,7 +17,7 @@ from robosim.writers.mjcf.poses import placed
 _SHUT = 1e-13
 
 
-def add_cycles(equality: Element, robot: Robot, bodies: Mapping[str | None, Element], losses: Losses) -> None:
+def add_cycles(equality: Element, robot: Model, bodies: Mapping[str | None, Element], losses: Losses) -> None:
     """Add a connect for each ball, two for each hinge and a weld for each weld."""
     names, site_names = Names(c.name for c in robot.couplings), Names(site.name for site in robot.sites)
     for cycle in robot.joints[len(robot.links) :]:
@@ -49,11 +49,11 @@ def add_cycles(equality: Element, robot: Robot, bodies: Mapping[str | None, Elem
                 add(equality, tag, name=name, site1=site1, site2=site2)
 
 
-def _rest(robot: Robot, link: str | None) -> Array:
+def _rest(robot: Model, link: str | None) -> Array:
     return IDENTITY if link is None else robot.shape.root_from_links_at_rest[robot.link(link).index]
 
 
-def _ends(robot: Robot, cycle: Joint) -> list[tuple[Array, Array]]:
+def _ends(robot: Model, cycle: Joint) -> list[tuple[Array, Array]]:
     """Return the frames, on the parent and on the child, that must meet."""
     X_PJ, X_CJ = cycle.parent_link_from_joint, inverse(cycle.joint_from_child_link)
     if cycle.cycle_kind is not CycleKind.HINGE:
@@ -64,7 +64,7 @@ def _ends(robot: Robot, cycle: Joint) -> list[tuple[Array, Array]]:
     return [(X_PJ, X_CJ), (X_PJ @ along, X_CJ @ along)]
 
 
-def add_couplings(equality: Element, robot: Robot) -> None:
+def add_couplings(equality: Element, robot: Model) -> None:
     """Add the joint and tendon equalities. MJCF counts both sides from the rest pose."""
     joint_rest = {joint.name: joint.reference for joint in robot.joints}
     tendon_rest = {t.name: float(np.dot(t.coefficients, [joint_rest[j] for j in t.joints])) for t in robot.tendons}

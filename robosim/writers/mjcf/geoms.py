@@ -7,7 +7,7 @@ from robosim.description.names import Names
 from robosim.diagnostics import DescriptionError
 from robosim.geometry import Shape, ShapeKind, Surface
 from robosim.geometry.pieces import as_png
-from robosim.model.robot import Robot, description_of
+from robosim.model.core import Model, description_of
 from robosim.writers.assets import Assets
 from robosim.writers.losses import CHANGED, LEFT_OUT, Losses
 from robosim.writers.markup import Element, add, unless
@@ -28,7 +28,7 @@ _MASK_BITS = 31
 class GeomWriter:
     """Adds links' shapes. One that is both seen and solid is one geom."""
 
-    def __init__(self, robot: Robot, asset: Element, assets: Assets, losses: Losses) -> None:
+    def __init__(self, robot: Model, asset: Element, assets: Assets, losses: Losses) -> None:
         self._description, self._losses = description_of(robot), losses
         self._meshes, self._names = MeshAssets(asset, assets, losses), Names(())
         self._solid_names: set[str | None] = set()

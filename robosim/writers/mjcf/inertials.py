@@ -3,7 +3,7 @@
 import numpy as np
 
 from robosim.description import Link
-from robosim.model.robot import Robot
+from robosim.model.core import Model
 from robosim.spatial import Array, transform
 from robosim.writers.losses import CHANGED, Losses
 from robosim.writers.markup import Element, add
@@ -13,7 +13,7 @@ _LEAST_ACCEPTED = 2e-15
 _TOKEN_MASS, _TOKEN_MOMENT = 1e-9, 1e-12
 
 
-def weightless_movers(robot: Robot) -> set[str]:
+def weightless_movers(robot: Model) -> set[str]:
     """Return the links that have a joint, but no inertia of their own or welded on."""
     has_inertia = [min(link.mass, *_principal(link)[0]) >= _LEAST_ACCEPTED for link in robot.links]
     for index, parent in reversed(list(enumerate(robot.shape.parents.tolist()))):

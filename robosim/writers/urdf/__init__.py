@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from robosim.description import JointType, Options
 from robosim.geometry import Surface
-from robosim.model.robot import Robot, description_of
+from robosim.model.core import Model, description_of
 from robosim.writers.assets import Assets
 from robosim.writers.losses import CHANGED, LEFT_OUT, Losses, Named
 from robosim.writers.markup import Element, add
@@ -13,7 +13,7 @@ from robosim.writers.urdf.links import LinkWriter
 from robosim.writers.urdf.tree import urdf_tree
 
 
-def urdf_element(robot: Robot, assets: Assets, losses: Losses) -> Element:
+def urdf_element(robot: Model, assets: Assets, losses: Losses) -> Element:
     """Return the `<robot>` element."""
     root = add(None, "robot", name=robot.name or "robot")
     tree, writer = urdf_tree(robot, losses), LinkWriter(root, assets, losses)
@@ -28,7 +28,7 @@ def urdf_element(robot: Robot, assets: Assets, losses: Losses) -> Element:
     return root
 
 
-def _list_what_urdf_lacks(robot: Robot, losses: Losses) -> None:
+def _list_what_urdf_lacks(robot: Model, losses: Losses) -> None:
     d = description_of(robot)
     lacking: dict[str, Sequence[Named]] = {
         "armature": [joint for joint in d.joints if joint.armature],

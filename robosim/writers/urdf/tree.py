@@ -8,7 +8,7 @@ import numpy as np
 
 from robosim.description import WORLD, Coupling, Joint, JointType, Link
 from robosim.description.names import Names
-from robosim.model.robot import Robot, description_of
+from robosim.model.core import Model, description_of
 from robosim.spatial import IDENTITY, Array, rotation_about, transform
 from robosim.writers.losses import CHANGED, LEFT_OUT, REWRITTEN, Losses
 from robosim.writers.markup import is_identity
@@ -24,7 +24,7 @@ class Tree:
     mimics: dict[str, Coupling]
 
 
-def urdf_tree(robot: Robot, losses: Losses) -> Tree:
+def urdf_tree(robot: Model, losses: Losses) -> Tree:
     """Return the robot in the form that URDF can write. Every link keeps its name and its frame."""
     link_names, joint_names = Names(robot.shape.link_names), Names(robot.shape.joint_names)
     root = _root(robot, link_names)
@@ -52,7 +52,7 @@ def urdf_tree(robot: Robot, losses: Losses) -> Tree:
     return Tree(links, joints, cycles, _mimics(robot, losses))
 
 
-def _root(robot: Robot, names: Names) -> Link:
+def _root(robot: Model, names: Names) -> Link:
     """Return the link that stands for the world: one of the robot's, if that changes nothing."""
     world, tops = description_of(robot).world, [j for j in robot.joints[: len(robot.links)] if j.parent is None]
     rest = robot.shape.root_from_links_at_rest
@@ -101,7 +101,7 @@ def _motion(joint: Joint, travel: float) -> Array:
     return transform(position=joint.axis * travel)
 
 
-def _mimics(robot: Robot, losses: Losses) -> dict[str, Coupling]:
+def _mimics(robot: Model, losses: Losses) -> dict[str, Coupling]:
     mimics: dict[str, Coupling] = {}
     for c in robot.couplings:
         if c.on_tendons or c.leader is None or any(c.coefficients[2:]) or c.follower in mimics:
