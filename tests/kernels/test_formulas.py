@@ -52,7 +52,7 @@ def test_rotation_between_takes_the_short_way(turn, sign):
     assert_allclose(list(rotation_between(quaternion(START), end)), turn, atol=1e-14)
 
 
-@pytest.mark.parametrize("axis", [*np.eye(3), *-np.eye(3), *Rotation.random(5, rng=0).apply([1, 0, 0])])
+@pytest.mark.parametrize("axis", [*np.eye(3), *-np.eye(3), *Rotation.random(5, random_state=0).apply([1, 0, 0])])
 def test_perpendicular_is_a_unit_normal(axis):
     normal = np.array(list(perpendicular(Vec3(*axis.tolist()))))
     assert (normal @ axis, normal @ normal) == pytest.approx((0, 1), abs=1e-14)

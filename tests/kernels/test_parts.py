@@ -24,7 +24,7 @@ def mat(rotation):
 def moving_frame(seed):
     """Return a function of time that gives an attachment and its orientation. Exact at t = 0."""
     rng = np.random.default_rng(seed)
-    start, (origin, place, speed, push, spin, whirl) = Rotation.random(rng=rng), rng.normal(size=(6, 3))
+    start, (origin, place, speed, push, spin, whirl) = Rotation.random(random_state=rng), rng.normal(size=(6, 3))
     arm = place - origin
     velocity = Spatial(vec(spin), vec(speed - np.cross(spin, arm)))
     acceleration = Spatial(vec(whirl), vec(push - np.cross(whirl, arm) - np.cross(spin, speed)))

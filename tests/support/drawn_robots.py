@@ -48,7 +48,7 @@ def random_urdf(seed, count=6):
         if not i:
             continue
         kind = rng.choice(["revolute", "continuous", "prismatic", "fixed"])
-        axis = Rotation.random(rng=rng).apply([1, 0, 0])
+        axis = Rotation.random(random_state=rng).apply([1, 0, 0])
         extra = f'<axis xyz="{words(axis)}"/><dynamics damping="{rng.random()}" friction="{rng.random()}"/>'
         if kind in ("revolute", "prismatic"):
             extra += (

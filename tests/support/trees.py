@@ -38,7 +38,7 @@ class Tree:
 
 
 def _placement(rng, offset=0.0):
-    rotation, position = Rotation.random(rng=rng), rng.uniform(-0.5, 0.5, 3) + offset
+    rotation, position = Rotation.random(random_state=rng), rng.uniform(-0.5, 0.5, 3) + offset
     text = f'pos="{words(position)}" quat="{words(np.roll(rotation.as_quat(), 1))}"'
     return text, pin.SE3(rotation.as_matrix(), position)
 
@@ -63,7 +63,7 @@ class _Builder:
         """Return its text, Pinocchio's joint, and the pose of the body in that."""
         rng = self.rng
         armature, reference = rng.uniform(0, 0.2) * self.armature, rng.normal()
-        anchor, axis = rng.uniform(-0.3, 0.3, 3), Rotation.random(rng=rng).apply([1.0, 0.0, 0.0])
+        anchor, axis = rng.uniform(-0.3, 0.3, 3), Rotation.random(random_state=rng).apply([1.0, 0.0, 0.0])
         text = f'<joint name="j{len(self.order)}" type="{kind}" armature="{armature}" {self.passive}'
         if kind == "free":  # This pair has MuJoCo's velocities: linear in the world, angular in the link.
             parent = self.add(0, pin.JointModelTranslation(), pin.SE3.Identity(), armature)
