@@ -16,6 +16,7 @@ import robosim
 from support.mechanisms import block, rig
 from support.trees import random_tree
 
+needs_armature = pytest.mark.skipif(pin.__version__.startswith("2."), reason="Pinocchio 2 has no armature")
 WORLD = pin.LOCAL_WORLD_ALIGNED
 POINT = np.array([0.1, -0.2, 0.3])
 
@@ -35,6 +36,7 @@ def case(request):
     return tree, robosim.Dynamics(tree.robot), *tree.state(request.param)
 
 
+@needs_armature
 @settings(max_examples=12)
 @given(
     st.integers(0, 10**6),
@@ -121,6 +123,7 @@ def test_coriolis_matrix_of_hinges_equals_pinocchios():
     agree(robosim.Dynamics(tree.robot).coriolis_matrix(q, v), theirs)
 
 
+@needs_armature
 def test_operational_space_inertia_of_a_free_link_equals_pinocchios(case):
     tree, dyn, q, _, _ = case
     model, p, name = tree.pinocchio, tree.for_pinocchio(q), tree.names[7]

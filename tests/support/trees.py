@@ -95,7 +95,7 @@ class _Builder:
         )
         pose, X_BS = _placement(rng)
         for frame, placement in ((name, X_JB), (f"{name}_site", X_JB * X_BS)):
-            self.model.addFrame(pin.Frame(frame, parent, placement, pin.FrameType.OP_FRAME))
+            self.model.addFrame(pin.Frame(frame, parent, 0, placement, pin.FrameType.OP_FRAME))
         return f'{text}<site name="{name}_site" {pose}/>', parent, X_JB
 
 
