@@ -3,17 +3,7 @@
 `system` holds the upper triangle of A with b as one more column, in lines of `padded(n + 1)`.
 """
 
-from robosim.kernels.language import (
-    Real,
-    Table,
-    add_four_scaled,
-    add_scaled,
-    any_lane,
-    kernel,
-    padded,
-    part,
-    select,
-)
+from robosim.kernels.language import Real, Table, add_scaled, any_lane, kernel, padded, part, select
 
 
 @kernel
@@ -30,14 +20,16 @@ def eliminate(system: Table[Real], pivots: Table[Real]) -> None:
             pivot = line[k - block]
             pivots[k] = select((pivots[k] > 0.0) & (pivot > 0.0), -1.0 / pivot, 0.0)
             for i in range(k + 1, end):
-                add_scaled(part(system, i * stride + block, 0), line, line[i - block] * pivots[k])
+                add_scaled(part(system, i * stride + block, len(line)), line, line[i - block] * pivots[k])
         for i in range(end, count):
-            start, column = i & -4, part(system, block * stride + i, 0)
+            start, column = i & -4, part(system, block * stride + i, 3 * stride + 1)
             a, b = column[0] * pivots[block], column[stride] * pivots[block + 1]
             c, d = column[2 * stride] * pivots[block + 2], column[3 * stride] * pivots[block + 3]
             if any_lane((a != 0.0) | (b != 0.0) | (c != 0.0) | (d != 0.0)):
-                lines = part(system, block * stride + start, count + 1 - start)
-                add_four_scaled(part(system, i * stride + start, 0), lines, stride, a, b, c, d)
+                at, run = block * stride + start, count + 1 - start
+                first, second = part(system, at, run), part(system, at + stride, run)
+                third, fourth = part(system, at + 2 * stride, run), part(system, at + 3 * stride, run)
+                add_scaled(part(system, i * stride + start, run), first, a, second, b, third, c, fourth, d)
 
 
 @kernel

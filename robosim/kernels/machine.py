@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from robosim.kernels.contacts.records import Contact, Scene
 from robosim.kernels.language import Stage
+from robosim.kernels.language.checks import IS_CHECKED
 from robosim.kernels.language.declarations import WORD, Item, Kind, fields, layout
 from robosim.kernels.records import Mechanism, Row
 from robosim.kernels.world import Transfer, World
@@ -135,7 +136,8 @@ class Machine:
             if lanes.size:
                 strides = array.strides[0] // WORD, array.strides[1] // WORD if array.ndim == 3 else 0
                 spacing = lanes.strides[0] // lane_bytes
-                words = lanes.ctypes.data, 0, *lanes.shape[:2], spacing, array.ctypes.data, 0, *strides
+                held = (len(lanes) - 1) * spacing + lanes.shape[1]
+                words = lanes.ctypes.data, held, *lanes.shape[:2], spacing, array.ctypes.data, _extent(array), *strides
                 rows.append(words + (0,) * (layout(Transfer, self.width).size // WORD - len(words)))
         self._point(field, np.array(rows, np.int64))
         self._held[f"arrays of {field}"] = copies
@@ -145,6 +147,8 @@ class Machine:
         words, offsets = self._held[field].data, layout(Transfer, self.width).offsets
         for index, array in enumerate(array for array in arrays if array.shape[1]):
             words[index, offsets["array"] // WORD] = array.ctypes.data
+            if IS_CHECKED:
+                words[index, offsets["array"] // WORD + 1] = _extent(array)
             words[index, offsets["world_stride"] // WORD] = array.strides[0] // WORD
 
     def disconnect(self) -> None:
@@ -212,6 +216,11 @@ def _dtype(record: type, width: int) -> np.dtype[np.void]:
     return np.dtype(
         {"names": list(declared), "formats": formats, "offsets": [offsets[n] for n in declared], "itemsize": size}
     )
+
+
+def _extent(array: Array) -> int:
+    """Return how many reals lie from an array's first to its last."""
+    return 1 + sum((size - 1) * stride for size, stride in zip(array.shape, array.strides, strict=True)) // WORD
 
 
 def _zeros(count: int, dtype: np.dtype[Any]) -> NDArray[Any]:

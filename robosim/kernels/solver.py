@@ -118,7 +118,7 @@ def _find_steps(world: World, free: Table[int], products: Table[Real], is_open: 
     """Set each row's `step` to the solution for all that are free. The others get no pivot, and so no step."""
     count, stride = len(free), padded(len(free) + 1)
     system = part(world.matrix, len(products), len(products))
-    pivots, steps = part(system, len(system), count), part(system, len(system) + stride, count)
+    pivots, steps = part(world.matrix, 2 * len(system), count), part(world.matrix, 2 * len(system) + stride, count)
     if is_factored:
         for k in range(count):
             steps[k] = residual(world.rows[free[k]])

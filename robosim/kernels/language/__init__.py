@@ -25,7 +25,6 @@ from robosim.kernels.language.formulas import formula
 from robosim.kernels.language.memory import backwards, part
 from robosim.kernels.language.stages import Stage, kernel, optional_stage, stage
 from robosim.kernels.language.vectors import (
-    add_four_scaled,
     add_scaled,
     clear,
     inner,
@@ -45,7 +44,6 @@ __all__ = [
     "Stage",
     "Table",
     "Value",
-    "add_four_scaled",
     "add_scaled",
     "any_lane",
     "atan2",

@@ -17,6 +17,7 @@ from numba.core.caching import CompileResultCacheImpl, FunctionCache, IndexDataC
 from numba.core.compiler_lock import global_compiler_lock
 
 from robosim.files import replacing
+from robosim.kernels.language.checks import IS_CHECKED
 
 _DIGEST_SIZE = hashlib.sha256().digest_size
 
@@ -28,7 +29,7 @@ def cache_folder() -> Path | None:
     Numba notices an edit to a function's own file but not to a callee's, hence the hash of them all.
     """
     package = Path(__file__).parents[2]
-    digest = hashlib.sha256(numba.__version__.encode())
+    digest = hashlib.sha256(f"{numba.__version__} {IS_CHECKED}".encode())
     for source in [*sorted((package / "kernels").rglob("*.py")), package / "tables" / "kinds.py"]:
         digest.update(source.read_bytes())
     try:

@@ -43,7 +43,7 @@ class Record:
 
 
 class Table(Protocol[T]):
-    """Items that lie one after another in memory. Indices are not checked."""
+    """Items that lie one after another in memory. Only the checked build tests indices."""
 
     def __len__(self) -> int: ...
     def __iter__(self) -> Iterator[T]: ...

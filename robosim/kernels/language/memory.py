@@ -1,4 +1,4 @@
-"""Reading and writing records and tables: bare addresses, with no reference counts and no bounds checks."""
+"""Reading and writing records and tables: bare addresses, with no reference counts."""
 
 import operator
 from collections.abc import Iterator
@@ -11,6 +11,7 @@ from numba.core.imputils import RefType, iternext_impl
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import lower_builtin, lower_getattr_generic, lower_setattr_generic
 
+from robosim.kernels.language.checks import require_within
 from robosim.kernels.language.declarations import Item, Kind, Table, fields, layout, number_count
 from robosim.kernels.language.formulas import teach
 from robosim.kernels.language.numba_types import (
@@ -141,6 +142,7 @@ def _length(context: Any, builder: ir.IRBuilder, signature: Any, codes: Any) -> 
 
 @lower_builtin(part, TableType, types.Integer, types.Integer)
 def _part(context: Any, builder: ir.IRBuilder, signature: Any, codes: Any) -> ir.Value:
+    require_within(builder, *codes)
     first = _item_address(builder, signature.args[0], builder.extract_value(codes[0], 0), codes[1])
     return pack(builder, [first, codes[2]], SPAN)
 
@@ -148,12 +150,14 @@ def _part(context: Any, builder: ir.IRBuilder, signature: Any, codes: Any) -> ir
 @lower_builtin(operator.getitem, TableType, types.Integer)
 def _get_item(context: Any, builder: ir.IRBuilder, signature: Any, codes: Any) -> ir.Value:
     table = signature.args[0]
+    require_within(builder, codes[0], codes[1], INT64(1))
     return _item_at(builder, table, _item_address(builder, table, builder.extract_value(codes[0], 0), codes[1]))
 
 
 @lower_builtin(operator.setitem, TableType, types.Integer, types.Any)
 def _set_item(context: Any, builder: ir.IRBuilder, signature: Any, codes: Any) -> ir.Value:
     table = signature.args[0]
+    require_within(builder, codes[0], codes[1], INT64(1))
     address = _item_address(builder, table, builder.extract_value(codes[0], 0), codes[1])
     _write(builder, address, table.item, table.width, codes[2])
     return context.get_dummy_value()

@@ -15,6 +15,7 @@ from numba.core.ccallback import CFunc
 from numba.extending import is_jitted, lower_builtin
 
 from robosim.kernels.language.cache import QuickCache, compiling
+from robosim.kernels.language.checks import IS_CHECKED, require
 from robosim.kernels.language.declarations import item_of
 from robosim.kernels.language.formulas import teach
 from robosim.kernels.language.numba_types import ADDRESS, type_of
@@ -84,7 +85,11 @@ class Stage(Generic[_Arguments, _Result]):
         name = self._cell_name(signature.args[0].width)
         cell = builder.module.globals.get(name) or ir.GlobalVariable(builder.module, ADDRESS, name)
         callee = ir.FunctionType(context.get_value_type(signature.return_type), [code.type for code in codes])
-        return builder.call(builder.bitcast(builder.load(cell), callee.as_pointer()), codes)
+        address = builder.load(cell)
+        if IS_CHECKED:
+            is_loaded = builder.icmp_unsigned("!=", address, ADDRESS(None))
+            require(builder, is_loaded, f"called {self.__name__}, which was not loaded")
+        return builder.call(builder.bitcast(address, callee.as_pointer()), codes)
 
 
 def stage(function: Callable[_Arguments, _Result]) -> Stage[_Arguments, _Result]:

@@ -15,6 +15,7 @@ from numba.core import cgutils
 from numba.extending import lower_builtin
 
 from robosim.kernels.language.arithmetic import sin_cos
+from robosim.kernels.language.checks import require_within
 from robosim.kernels.language.declarations import WORD, Real, Record, Table
 from robosim.kernels.language.formulas import teach
 from robosim.kernels.language.memory import load, store
@@ -36,13 +37,8 @@ def inner(a: Table[Real], b: Table[Real]) -> Real:
     raise NotImplementedError("only kernels hold tables")
 
 
-def add_scaled(target: Table[Real], source: Table[Real], factor: Real) -> None:
-    """Add `source` times `factor` to the start of `target`."""
-    raise NotImplementedError("only kernels hold tables")
-
-
-def add_four_scaled(target: Table[Real], source: Table[Real], stride: int, a: Real, b: Real, c: Real, d: Real) -> None:
-    """Do `add_scaled` for `source` and the three tables that follow it `stride` apart, in one pass."""
+def add_scaled(target: Table[Real], source: Table[Real], factor: Real, *more: Table[Real] | Real) -> None:
+    """Add `source` times `factor` to the start of `target`, and as much of each further source times its factor."""
     raise NotImplementedError("only kernels hold tables")
 
 
@@ -78,8 +74,7 @@ def prefetch(array: Table[float], index: int) -> None:
 
 teach(prefetch, lambda array, index: types.void)
 teach(inner, lambda a, b: real_type(a.width))
-teach(add_scaled, lambda target, source, factor: types.void(target, source, real_type(target.width)))
-teach(add_four_scaled, lambda target, *rest: types.void(target, target, types.int64, *[real_type(target.width)] * 4))
+teach(add_scaled, lambda target, *terms: types.void(target, *[target, real_type(target.width)] * (len(terms) // 2)))
 teach(clear, lambda target: types.void)
 teach(sines_and_cosines, lambda *tables: types.void)
 teach(lane_count, lambda record: types.int64)
@@ -104,6 +99,7 @@ def _each_chunk(builder: ir.IRBuilder, count: ir.Value, width: int) -> Iterator[
 def _inner(context: Any, builder: ir.IRBuilder, signature: Any, codes: Any) -> ir.Value:
     width, (a, count), b = signature.args[0].width, unpack(builder, codes[0]), builder.extract_value(codes[1], 0)
     chunk = _chunk_type(width)
+    require_within(builder, codes[1], INT64(0), count)
     total = cgutils.alloca_once_value(builder, chunk(None))
     with _each_chunk(builder, count, width) as index:
         product = builder.fmul(load(builder, a, chunk, index), load(builder, b, chunk, index), flags=FAST_MATH)
@@ -115,13 +111,12 @@ def _inner(context: Any, builder: ir.IRBuilder, signature: Any, codes: Any) -> i
 
 
 @lower_builtin(add_scaled, types.VarArg(types.Any))
-@lower_builtin(add_four_scaled, types.VarArg(types.Any))
 def _add_scaled(context: Any, builder: ir.IRBuilder, signature: Any, codes: Any) -> ir.Value:
-    width, target = signature.args[0].width, builder.extract_value(codes[0], 0)
-    (first, count), chunk = unpack(builder, codes[1]), _chunk_type(width)
-    stride, *factors = codes[2:] if len(codes) > 3 else (INT64(0), codes[2])
-    sources = [builder.gep(first, [builder.mul(stride, INT64(WORD * width * k))]) for k in range(len(factors))]
-    factors = [spread(builder, factor, chunk.count) for factor in factors]
+    width, count, tables = signature.args[0].width, builder.extract_value(codes[1], 1), (codes[0], *codes[1::2])
+    for table in tables:
+        require_within(builder, table, INT64(0), count)
+    (target, *sources), chunk = (builder.extract_value(table, 0) for table in tables), _chunk_type(width)
+    factors = [spread(builder, factor, chunk.count) for factor in codes[2::2]]
     with _each_chunk(builder, count, width) as index:
         total = load(builder, target, chunk, index)
         for source, factor in zip(sources, factors, strict=True):
@@ -143,6 +138,8 @@ def _clear(context: Any, builder: ir.IRBuilder, signature: Any, codes: Any) -> i
 def _sines_and_cosines(context: Any, builder: ir.IRBuilder, signature: Any, codes: Any) -> ir.Value:
     width, (angles, count) = signature.args[0].width, unpack(builder, codes[0])
     chunk = _chunk_type(width)
+    for table in codes[1:]:
+        require_within(builder, table, INT64(0), count)
     with _each_chunk(builder, count, width) as index:
         angle: Any = Symbol(builder, load(builder, angles, chunk, index), chunk.count)
         for table, result in zip(codes[1:], sin_cos(angle), strict=True):
@@ -163,18 +160,21 @@ def _prefetch(context: Any, builder: ir.IRBuilder, signature: Any, codes: Any) -
     return context.get_dummy_value()
 
 
-def _lane_indices(builder: ir.IRBuilder, width: int, index: ir.Value, stride: ir.Value, worlds: ir.Value) -> Any:
+def _lane_indices(builder: ir.IRBuilder, width: int, codes: Any) -> Iterator[ir.Value]:
+    array, index, stride, worlds = codes[:4]
     last = builder.sub(worlds, INT64(1))
     for lane in map(INT64, range(width)):
         world = builder.select(builder.icmp_signed("<", lane, last), lane, last)
-        yield builder.add(index, builder.mul(world, stride))
+        place = builder.add(index, builder.mul(world, stride))
+        require_within(builder, array, place, INT64(1))
+        yield place
 
 
 @lower_builtin(read_lanes, types.VarArg(types.Any))
 def _read_lanes(context: Any, builder: ir.IRBuilder, signature: Any, codes: Any) -> ir.Value:
     width, array = signature.args[0].width, builder.extract_value(codes[0], 0)
     value = in_lanes(DOUBLE, width)(ir.Undefined)
-    for lane, index in enumerate(_lane_indices(builder, width, *codes[1:])):
+    for lane, index in enumerate(_lane_indices(builder, width, codes)):
         number = load(builder, array, DOUBLE, index)
         value = builder.insert_element(value, number, INT32(lane)) if width > 1 else number
     return value
@@ -183,6 +183,6 @@ def _read_lanes(context: Any, builder: ir.IRBuilder, signature: Any, codes: Any)
 @lower_builtin(write_lanes, types.VarArg(types.Any))
 def _write_lanes(context: Any, builder: ir.IRBuilder, signature: Any, codes: Any) -> ir.Value:
     width, array, value = signature.args[0].width, builder.extract_value(codes[0], 0), codes[4]
-    for lane, index in enumerate(_lane_indices(builder, width, *codes[1:4])):
+    for lane, index in enumerate(_lane_indices(builder, width, codes)):
         store(builder, array, builder.extract_element(value, INT32(lane)) if width > 1 else value, index)
     return context.get_dummy_value()
