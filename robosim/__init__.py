@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from robosim.sim.dynamics import Dynamics
     from robosim.sim.simulation import Simulation
     from robosim.sim.state import State
+    from robosim.sim.statistics import Statistics
     from robosim.sim.trajectory import Trajectory
     from robosim.urdfpy_bridge import from_urdfpy
     from robosim.validation import validate
@@ -57,6 +58,7 @@ __all__ = [
     "SimulationError",
     "Site",
     "State",
+    "Statistics",
     "Surface",
     "Tendon",
     "Trajectory",
@@ -83,6 +85,7 @@ _HOME_OF = {
     "Dynamics": "sim.dynamics",
     "Simulation": "sim.simulation",
     "State": "sim.state",
+    "Statistics": "sim.statistics",
     "Trajectory": "sim.trajectory",
     "Variation": "batch.variation",
     "Viewer": "view.viewer",

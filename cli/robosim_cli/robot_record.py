@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from robosim import Robot, Shape
+from robosim import Robot, Shape, Surface
 from robosim.model.robot import description_of
 from robosim_cli.robot_overview import quick_mobility
 
@@ -57,6 +57,8 @@ def _plain(value: Any) -> Any:
         fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
         if isinstance(value, Shape) and value.mesh is not None:
             fields["mesh"] = {"reference": value.mesh.reference, "scale": value.mesh.scale}
+        if isinstance(value, Surface) and value.stiffness == math.inf:
+            del fields["stiffness"], fields["damping"]
         return {name: _plain(part) for name, part in fields.items() if name not in _LEFT_OUT}
     if isinstance(value, Mapping):
         return {name: _plain(part) for name, part in value.items()}

@@ -17,8 +17,8 @@ from robosim.model.robot import Robot
 from robosim.sim import recording
 from robosim.sim.arguments import check_quaternions, rows_of, whole_number
 from robosim.sim.models import stepping_model
-from robosim.sim.pieces import HISTORY, INPUTS, WIDEST_ERROR, Piece
-from robosim.sim.stepper import warn_if_open
+from robosim.sim.pieces import HISTORY, INPUTS, OUTCOMES, Piece
+from robosim.sim.statistics import Notices
 from robosim.sim.threads import thread_count
 from robosim.sim.trajectory import Trajectory, names_of
 from robosim.spatial import Array
@@ -86,9 +86,8 @@ def rollout(
         frames, outcomes = _run(order, thread_count(threads), fleet, _reporter(progress, count * steps))
     else:
         frames, outcomes = _run_on(executor, order, thread_count(threads or 1), _reporter(progress, count))
-    diverged, worst = outcomes[:, 0] > 0, outcomes[:, 1].argmax() if count else None
-    if worst is not None:
-        warn_if_open(robot, outcomes[worst, 1], f"in world {worst}")
+    diverged = outcomes[:, 0] > 0
+    Notices(robot.name).of_worlds(outcomes[:, 1:])
     if diverged.any():
         message = f"{diverged.sum()} of {count} worlds diverged and stay at their last good state; see .diverged"
         warnings.warn(message, RuntimeWarning, stacklevel=2)
@@ -143,8 +142,8 @@ def _run(
     loads = {piece: array for piece, array in arrays.items() if array.ndim == 2}
     feeds = {piece: array for piece, array in arrays.items() if array.ndim == 3}
     frames = recording.new_frames(order.widths, order.count, recording.frame_count(order.steps, order.every))
-    outcomes = np.zeros((order.count, 2))
-    stores = {HISTORY["diverged"]: outcomes[:, :1], WIDEST_ERROR: outcomes[:, 1:]}
+    outcomes = np.zeros((order.count, 1 + len(OUTCOMES)))
+    stores = {piece: outcomes[:, k, None] for k, piece in enumerate((HISTORY["diverged"], *OUTCOMES))}
     worlds = Worlds(order.count, loads, stores, feeds, frames)
     (fleet or Fleet(order.tables)).run(worlds, order.steps, order.every, threads, progress, is_last=True)
     return frames, outcomes
@@ -158,7 +157,10 @@ def _run_on(executor: Executor, order: _Order, threads: int, progress: Callable[
     frame_count = recording.frame_count(order.steps, order.every)
     most = _MOST_REALS_A_TASK // (frame_count * sum(order.widths.values()) + 1)
     size = max(min(order.count // _TASKS, most) // _FEWEST_WORLDS_A_TASK, 1) * _FEWEST_WORLDS_A_TASK
-    frames, outcomes = recording.new_frames(order.widths, order.count, frame_count), np.zeros((order.count, 2))
+    frames, outcomes = (
+        recording.new_frames(order.widths, order.count, frame_count),
+        np.zeros((order.count, 1 + len(OUTCOMES))),
+    )
     starts = range(0, order.count, size)
     pending = {
         executor.submit(_run, order.part(start, min(start + size, order.count)), threads): start for start in starts

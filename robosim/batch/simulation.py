@@ -13,14 +13,14 @@ from robosim.sim.arguments import check_quaternions, finite_array, whole_number
 from robosim.sim.guards import Sealed, read_only
 from robosim.sim.memory import require_memory
 from robosim.sim.models import stepping_model
-from robosim.sim.pieces import HISTORY, INPUTS, WIDEST_ERROR
+from robosim.sim.pieces import HISTORY, INPUTS, OUTCOMES
 from robosim.sim.snapshots import are_counts_sound
-from robosim.sim.stepper import warn_if_open
+from robosim.sim.statistics import Notices
 from robosim.sim.threads import thread_count
 from robosim.spatial import Array
 from robosim.tables.settings import SimulationOptions, settings_for
 
-_REBUILT = ("_fleet", "_worlds", "_live", "_lock", "_errors")
+_REBUILT = ("_fleet", "_worlds", "_live", "_lock", "_outcomes", "_notices")
 
 
 class BatchSimulation(Sealed):
@@ -51,7 +51,7 @@ class BatchSimulation(Sealed):
         require_memory(reals, f"the state of {self._count:,} worlds", "use fewer at a time")
         self._keep({name: np.zeros((self._count, size)) for name, size in zip(INPUTS, sizes, strict=True)})
         self._history = self._fleet.new_history(self._count)
-        self._steps, self._errors, self._has_warned = 0, np.zeros((self._count, 1)), False
+        self._steps, self._outcomes, self._notices = 0, np.zeros((self._count, len(OUTCOMES))), Notices(robot.name)
         self.variation = variation
         self.reset()
 
@@ -64,7 +64,8 @@ class BatchSimulation(Sealed):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Kernels write to the arrays, and those of a pickle may be read-only, shared, or laid out for other tables."""
-        vars(self).update(state, _lock=threading.RLock(), _errors=np.zeros((state["_count"], 1)))
+        vars(self).update(state, _lock=threading.RLock(), _notices=Notices(state["_robot"].name))
+        self._outcomes = np.zeros((self._count, len(OUTCOMES)))
         self._fleet = Fleet(stepping_model(self._robot, self._settings, self._has_friction_everywhere).tables)
         self._keep({name: np.array(array, np.float64, order="C") for name, array in self._inputs.items()})
         stored, self._history = self._history, self._fleet.new_history(self._count)
@@ -176,7 +177,11 @@ class BatchSimulation(Sealed):
         constants |= {INPUTS[name]: self._inputs[name] for name in ("tau", "ctrl")}
         self._variation, self._worlds = (
             variation,
-            Worlds(self._count, state | constants, state | {WIDEST_ERROR: self._errors}),
+            Worlds(
+                self._count,
+                state | constants,
+                state | {piece: self._outcomes[:, k, None] for k, piece in enumerate(OUTCOMES)},
+            ),
         )
 
     def step(self, n: int = 1) -> None:
@@ -185,9 +190,7 @@ class BatchSimulation(Sealed):
         with self._lock:
             self._fleet.run(self._worlds, n, 1, self._threads)
             self._steps += n
-            worst = int(self._errors.argmax())
-            if not self._has_warned and warn_if_open(self._robot, self._errors.item(worst), f"in world {worst}"):
-                self._has_warned = True
+            self._notices.of_worlds(self._outcomes)
 
     def reset(
         self,

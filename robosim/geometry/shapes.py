@@ -1,8 +1,9 @@
 """The records of a visual or collision shape."""
 
+import math
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from robosim.diagnostics import NOWHERE, Source
 from robosim.spatial import IDENTITY, Array
@@ -53,6 +54,7 @@ class Surface:
     `friction` is sliding (no unit), torsional (m) and rolling (m). `condim` is 1 for no friction, 3 for
     sliding, 4 to add torsional and 6 to add rolling. Two shapes collide if the `contype` of either shares a bit
     with the `conaffinity` of the other. The higher `priority` decides; a tie takes the larger values.
+    `stiffness` in N/m and `damping` in N s/m act at each point of contact; an infinite stiffness is rigid.
     """
 
     friction: tuple[float, float, float] = (1.0, 0.005, 0.0001)
@@ -61,6 +63,12 @@ class Surface:
     conaffinity: int = 1
     priority: int = 0
     restitution: float = 0.0
+    stiffness: float = math.inf
+    damping: float = 0.0
+
+    def __setstate__(self, state: list[Any]) -> None:
+        """Let the fields that an older pickle lacks keep their defaults."""
+        Surface.__init__(self, *state)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

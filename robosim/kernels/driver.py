@@ -61,7 +61,7 @@ def run_alone(world: World, steps: int) -> int:
     """Take so many more steps of a lone world. Return 1 if the caller must look at how it went, else 0."""
     world.last_step = world.first_step + steps
     run_steps(world)
-    return int(world.is_full or any_lane(world.has_diverged | (world.widest_error > OPEN_ERROR)))
+    return int(world.is_full or world.has_news or any_lane(world.has_diverged | (world.widest_error > OPEN_ERROR)))
 
 
 @stage
@@ -72,7 +72,7 @@ def run_worlds(world: World) -> None:
             if world.starts_anew:
                 receive(world, world.blanks, 0)
             receive(world, world.loads, 0)
-            world.is_fresh, world.widest_error = True, 0.0
+            world.is_fresh, world.widest_error, world.unconverged = True, 0.0, 0.0
         run_steps(world)
         if world.first_step < world.final_step:
             return

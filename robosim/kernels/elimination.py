@@ -33,17 +33,6 @@ def eliminate(system: Table[Real], pivots: Table[Real]) -> None:
 
 
 @kernel
-def replace_right_side(system: Table[Real], pivots: Table[Real], b: Table[Real]) -> None:
-    """Give an eliminated system another b, which is spoilt."""
-    count, stride = len(pivots), padded(len(pivots) + 1)
-    for k in range(count):
-        total = b[k]
-        for j in range(k):
-            total += system[j * stride + k] * b[j]
-        system[k * stride + count], b[k] = total, total * pivots[k]
-
-
-@kernel
 def substitute(system: Table[Real], pivots: Table[Real], solution: Table[Real]) -> None:
     count, stride = len(pivots), padded(len(pivots) + 1)
     for k in range(count - 1, -1, -1):

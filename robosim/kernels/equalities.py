@@ -143,5 +143,9 @@ def _remove(equation: Equation, direction: Equation) -> None:
 @kernel
 def keep_clear_of_equalities(mechanism: Mechanism, entries: Table[Real]) -> None:
     """Remove from a whitened row the part that the equalities would undo."""
-    for direction in part(mechanism.basis, 0, mechanism.rank):
-        add_scaled(entries, direction.entries, -inner(entries, direction.entries) * direction.inverse_size)
+    basis = part(mechanism.basis, 0, mechanism.rank)
+    for direction in basis:  # It is orthogonal, so no share need wait for the last.
+        direction.size = inner(entries, direction.entries) * direction.inverse_size
+    for direction in basis:
+        if any_lane(direction.size != 0.0):
+            add_scaled(entries, direction.entries, -direction.size)

@@ -16,23 +16,13 @@ from robosim.kernels import (
     sleep,
     spin,
 )
-from robosim.kernels.contacts import convex, engagement, friction, memory, planning, response
+from robosim.kernels.contacts import convex, memory, planning
 from robosim.kernels.language import Stage
 from robosim.tables.kinds import CoordinateKind
 from robosim.tables.pools import Tables
 
 _OF_DRIVES = actuators.apply_actuators, actuators.unfold_saturated_drives, actuators.advance_actuators
-_OF_CONTACTS = (
-    planning.plan_with_contacts,
-    engagement.engage_contacts,
-    response.add_contact_rows,
-    response.keep_contact_impulses,
-    friction.sweep_friction,
-    friction.extrapolate_sliding,
-    friction.friction_step_limit,
-    memory.remember_contacts,
-    memory.forget_disturbed_contacts,
-)
+_OF_CONTACTS = planning.plan_with_contacts, memory.remember_contacts, memory.forget_disturbed_contacts
 
 
 def geometric_stages(tables: Tables) -> Iterator[Stage[Any, Any]]:
@@ -52,7 +42,7 @@ def stepping_stages(tables: Tables) -> Iterator[Stage[Any, Any]]:
         yield kinematics.turn_bodies
     if tables.values("Mechanism", "is_lone_body").any():
         yield spin.steady_fast_spin
-    if has("Law") or has("Geom"):
+    if has("Law"):
         yield islands.constrain
     if has("Law") or has("Equation"):
         yield projection.correct_positions

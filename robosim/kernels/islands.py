@@ -2,8 +2,6 @@
 
 from robosim.kernels.aba import articulate, follow_parent, prepare_whitening, unwhiten
 from robosim.kernels.actuators import NOW, unfold_saturated_drives
-from robosim.kernels.contacts.engagement import engage_contacts
-from robosim.kernels.contacts.response import add_contact_rows, keep_contact_impulses
 from robosim.kernels.equalities import hold_equalities
 from robosim.kernels.forces import gather_forces, start_dof
 from robosim.kernels.language import Mask, Table, any_lane, clear, kernel, optional_stage, select, stage
@@ -14,7 +12,7 @@ from robosim.kernels.spatial import STILL
 from robosim.kernels.spin import steady_fast_spin
 from robosim.kernels.world import World
 
-_ATTEMPTS = 8
+ATTEMPTS = 12
 
 
 @stage
@@ -32,11 +30,11 @@ def move_freely(world: World, mechanism: Mechanism) -> None:
     if mechanism.is_lone_body:
         steady_fast_spin(mechanism.bodies[0], dt)
     gather_forces(world, mechanism, dt, NOW)
-    _find_free_speeds(mechanism, dt, True)
+    find_free_speeds(mechanism, dt, True)
 
 
 @kernel
-def _find_free_speeds(mechanism: Mechanism, dt: float, are_planned: bool) -> None:
+def find_free_speeds(mechanism: Mechanism, dt: float, are_planned: bool) -> None:
     """Set `free_speed`, and `next_speed` too if there is no better plan yet."""
     articulate(mechanism)
     response = STILL
@@ -54,31 +52,40 @@ def _find_free_speeds(mechanism: Mechanism, dt: float, are_planned: bool) -> Non
 
 
 @optional_stage
-def constrain(world: World, island: Table[int], has_contacts: bool) -> None:
-    """Correct `next_speed` for laws and contacts. Whatever a solution breaks joins the rows of the next."""
-    is_new = False
-    for index in island:
-        is_new |= prepare_laws(world, world.mechanisms[index])
-    for _ in range(_ATTEMPTS):
-        for index in island:
-            mechanism = world.mechanisms[index]
-            is_new |= engage_broken_laws(mechanism.bounds)
-            if mechanism.has_stiff_drives:
-                is_saturated = unfold_saturated_drives(world, mechanism)
-                if any_lane(is_saturated):
-                    _find_free_speeds(mechanism, world.dt, False)
-                    is_new |= is_saturated
-        if has_contacts:
-            is_new |= engage_contacts(world, island)
+def constrain(world: World, mechanism: Mechanism) -> None:
+    """Correct `next_speed` for the laws. Whatever a solution breaks joins the rows of the next."""
+    is_new = prepare_laws(world, mechanism)
+    for _ in range(ATTEMPTS):
+        is_new |= engage_laws(world, mechanism)
         if world.is_full or not any_lane(is_new):
             break
-        solve_island(world, island, is_new, has_contacts)
+        solve_laws(world, mechanism, is_new)
         is_new = False
 
 
+@kernel
+def engage_laws(world: World, mechanism: Mechanism) -> Mask:
+    """Make rows of the bounds and drives that `next_speed` takes too far. Return where there was one."""
+    is_new = engage_broken_laws(mechanism.bounds)
+    if mechanism.has_stiff_drives:
+        is_saturated = unfold_saturated_drives(world, mechanism)
+        if any_lane(is_saturated):
+            find_free_speeds(mechanism, world.dt, False)
+            is_new |= is_saturated
+    return is_new
+
+
 @stage
-def solve_island(world: World, island: Table[int], wanted: Mask, has_contacts: bool) -> None:
-    """Set `next_speed` to `free_speed` plus what the engaged rows add, in the wanted worlds."""
+def solve_laws(world: World, mechanism: Mechanism, wanted: Mask) -> None:
+    """Set `next_speed` to `free_speed` plus what the engaged laws add, in the wanted worlds."""
+    add_island_laws(world, mechanism.alone)
+    if not world.is_full:
+        solve_rows(world, wanted)
+        take_solution(world, mechanism.alone, wanted)
+
+
+@kernel
+def add_island_laws(world: World, island: Table[int]) -> None:
     world.row_count = world.entry_count = 0
     for index in island:
         mechanism = world.mechanisms[index]
@@ -86,16 +93,13 @@ def solve_island(world: World, island: Table[int], wanted: Mask, has_contacts: b
         clear(mechanism.shift)
         add_law_rows(world, mechanism)
     world.plain_row_count = world.row_count
-    if has_contacts:
-        add_contact_rows(world, island)
-    if world.is_full:
-        return
-    solve_rows(world, wanted, has_contacts)
+
+
+@kernel
+def take_solution(world: World, island: Table[int], wanted: Mask) -> None:
     for index in island:
         mechanism = world.mechanisms[index]
         keep_impulses(mechanism, wanted)
         unwhiten(mechanism)
         for dof in mechanism.dofs:
             dof.next_speed = select(wanted, dof.free_speed + dof.change, dof.next_speed)
-    if has_contacts:
-        keep_contact_impulses(world, island)

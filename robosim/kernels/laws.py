@@ -6,7 +6,7 @@ a row only if it pushed in the last step, or once a solution is found to break i
 
 from robosim.kernels.aba import whiten_force
 from robosim.kernels.coordinates import rate_of
-from robosim.kernels.language import Mask, Table, any_lane, kernel, maximum, minimum, part, select, stage
+from robosim.kernels.language import Mask, Table, any_lane, clamp, kernel, maximum, minimum, part, select, stage
 from robosim.kernels.records import Law, Mechanism
 from robosim.kernels.rows import finish_row, has_room, new_entries, new_row
 from robosim.kernels.world import World
@@ -82,4 +82,4 @@ def _add_row(world: World, mechanism: Mechanism, law: Law) -> None:
 def keep_impulses(mechanism: Mechanism, wanted: Mask) -> None:
     for law in mechanism.laws:
         if law.has_row:
-            law.impulse = select(wanted, law.row.impulse, law.impulse)
+            law.impulse = select(wanted, clamp(law.row.impulse, law.row.least, law.row.most), law.impulse)

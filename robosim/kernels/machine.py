@@ -9,18 +9,17 @@ import numpy as np
 from llvmlite import binding
 from numpy.typing import NDArray
 
-from robosim.kernels.contacts.records import Contact, Scene
+from robosim.kernels.contacts.records import Contact, Near, Scene
 from robosim.kernels.language import Stage
 from robosim.kernels.language.checks import IS_CHECKED
 from robosim.kernels.language.declarations import WORD, Item, Kind, fields, layout
-from robosim.kernels.records import Mechanism, Row
+from robosim.kernels.records import Dof, Mechanism, Row
 from robosim.kernels.world import Transfer, World
 from robosim.spatial import Array
 from robosim.tables.pools import Tables
 
 _CACHE_LINE = 64
-# Islands with more free rows than this are left to the sweeps; without contacts the second number holds.
-_DIRECT_CONTACT_ROWS, _DIRECT_ROWS = 400, 1024
+_DIRECT_ROWS = 1024  # More free laws than this are left to the sweeps.
 _FIRST_ENTRIES = 1 << 20
 
 
@@ -102,15 +101,20 @@ class Machine:
         """Make room for the rows and contacts of a step; twice as much each time."""
         mechanisms, geoms = self.records(Mechanism), self.tables.counts.get("Geom", 0)
         laws, width = int(mechanisms["laws"][:, 1].max(initial=0)), int(mechanisms["dofs"][:, 1].max(initial=0))
-        contacts, side = (2 * geoms) << self._growth, min(laws, _DIRECT_ROWS) + 5 + _DIRECT_CONTACT_ROWS * (geoms > 0)
-        rows = laws + 3 * contacts + 6
-        entries = min(rows * (2 * width + 8), _FIRST_ENTRIES) << self._growth
+        contacts, side = (4 * geoms) << self._growth, min(laws, _DIRECT_ROWS) + 5
+        rows, unknowns = laws + 3 * contacts + 6, len(self.records(Dof)) + 3 * len(mechanisms)
+        band = min(unknowns * (2 * width + 16), _FIRST_ENTRIES) << self._growth if geoms else 0
         self._point("rows", self._new_pool(Row, rows)[:-1])
         self._point("free_rows", np.zeros(rows, np.int64))
-        self.reserve("entries", entries)
-        self.reserve("matrix", (2 * side + 2) * side)
+        self.reserve("entries", min(rows * (2 * width + 8), _FIRST_ENTRIES) << self._growth)
+        self.reserve("matrix", max((2 * side + 2) * side, band))
+        self.reserve("step", unknowns)
         self._point("contacts", self._new_pool(Contact, contacts)[:-1])
         self._point("contact_order", np.zeros(contacts, np.int64))
+        self._point("engaged_room", np.zeros(contacts, np.int64))
+        self._point("found", np.zeros(4 * contacts, np.int64))
+        self._point("near_room", self._new_pool(Near, 4 * contacts)[:-1])
+        self.scene["near"], self.scene["near_start"], self.scene["is_listed"] = (0, 0), 0, False
         self.world["is_full"] = False
         self._growth += 1
 

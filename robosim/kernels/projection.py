@@ -3,7 +3,7 @@
 from robosim.kernels.aba import articulate
 from robosim.kernels.coordinates import measure_coordinates
 from robosim.kernels.equalities import build_equations, meet_equations, pick_strong_directions
-from robosim.kernels.islands import solve_island
+from robosim.kernels.islands import solve_laws
 from robosim.kernels.kinematics import displace, move_bodies
 from robosim.kernels.language import (
     Mask,
@@ -134,4 +134,4 @@ def _keep_within_limits(world: World, mechanism: Mechanism) -> None:
         is_new = engage_broken_laws(mechanism.limits)
         if not any_lane(is_new):
             break
-        solve_island(world, mechanism.alone, is_new, False)
+        solve_laws(world, mechanism, is_new)

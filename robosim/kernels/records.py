@@ -292,6 +292,14 @@ class Mechanism(Record):
     member_start: int
     contact_count: int
     contact_start: int
+    is_solved: bool
+
+    # Its lines of the island's banded matrix. They hold `stride` columns from `first_column` on.
+    offset: int
+    first_column: int
+    stride: int
+    lines: Table[Real]
+    step: Table[Real]
 
 
 class Row(Record):
@@ -310,5 +318,12 @@ class Row(Record):
     inverse_diagonal: Real
     is_free: Mask
     step: Real
-    change: Real  # What the last two sweeps did to it, while it slides.
-    earlier_change: Real
+
+    # For Newton's method: impulse += step − stiffness · Δspeed − cross · Δ(partner's speed) + drag · Δ(normal impulse).
+    speed: Real
+    trial: Real
+    stiffness: Real
+    cross: Real
+    drag: Real
+    speed_step: Real
+    best: Real

@@ -59,19 +59,3 @@ def push(row: Row, impulse: Real) -> None:
     """Apply an impulse to the velocities. The caller adds it to `row.impulse`."""
     add_scaled(row.mechanism.shift, row.entries, impulse)
     add_scaled(row.other.shift, row.other_entries, impulse)
-
-
-@kernel
-def coupling(a: Row, b: Row) -> Real:
-    """Return the speed that a unit impulse on one row gives the other."""
-    total = _overlap(a.mechanism, a.entries, b.mechanism, b.entries)
-    if len(a.other_entries) + len(b.other_entries):
-        total += _overlap(a.other, a.other_entries, b.mechanism, b.entries)
-        total += _overlap(a.mechanism, a.entries, b.other, b.other_entries)
-        total += _overlap(a.other, a.other_entries, b.other, b.other_entries)
-    return total
-
-
-@kernel
-def _overlap(first: Mechanism, a: Table[Real], second: Mechanism, b: Table[Real]) -> Real:
-    return inner(part(a, 0, min(len(a), len(b)) if first is second else 0), b)

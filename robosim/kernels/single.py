@@ -1,4 +1,4 @@
-"""The short way from Python to a pure function of one state."""
+"""The short way from Python to a pure function of one state, and into a state."""
 
 from collections.abc import Callable
 from functools import cache
@@ -31,6 +31,19 @@ def _evaluate(address: int, frame: int, q: object, v: object, tau: object, resul
     world.frame_index = frame
     run_stage(world.operation, world)
     return _copy(vector_in(result, result), world.output)
+
+
+def _assign(target: Array, source: object) -> bool:
+    values, is_finite = vector_in(source, target), True
+    for value in values:
+        is_finite &= value - value == 0.0
+    return is_finite and _copy(vector_in(target, target), values)
+
+
+@cache
+def assigner() -> Callable[[Array, object], bool]:
+    """Return the compiled `_assign`. It copies a finite float64 vector of the right length, and else gives False."""
+    return object_entry(_assign, integers=0, objects=2)
 
 
 @cache

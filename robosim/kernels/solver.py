@@ -1,12 +1,11 @@
-"""Finds the impulses of an island's rows.
+"""Finds the impulses of laws alone. With contacts, `contacts.newton` does.
 
 A Gauss–Seidel sweep keeps impulses within their bounds and finds out which are free to change, but converges
 slowly. So each sweep is followed by a direct solve for the free rows, which goes as far as the first bound.
 With last step's impulses as a start, one of each is the rule.
 """
 
-from robosim.kernels.contacts.friction import extrapolate_sliding, friction_step_limit, sweep_friction
-from robosim.kernels.elimination import eliminate, replace_right_side, substitute
+from robosim.kernels.elimination import eliminate, substitute
 from robosim.kernels.language import (
     Mask,
     Real,
@@ -15,6 +14,7 @@ from robosim.kernels.language import (
     any_lane,
     clamp,
     clear,
+    inner,
     kernel,
     maximum,
     minimum,
@@ -24,40 +24,36 @@ from robosim.kernels.language import (
     stage,
 )
 from robosim.kernels.records import Row
-from robosim.kernels.rows import coupling, push, residual
+from robosim.kernels.rows import push, residual
+from robosim.kernels.tally import note_miss
 from robosim.kernels.world import World
 
-_SWEEPS, _DIRECT_SOLVES, _PIVOTS = 60, 12, 8
-_MOST_DIRECT_WORK = 600_000  # Entries of the matrices that one solve with contacts may factor.
-# Speeds in m/s or rad/s, and shares of the diagonal. Contacts are redundant, and correct their own gaps.
-_TOLERANCE, _REGULARISATION = 1e-11, 1e-12
-_CONTACT_TOLERANCE, _CONTACT_REGULARISATION = 1e-6, 1e-6
+_SWEEPS, _PIVOTS = 60, 24
+_TOLERANCE, _MISS = 1e-11, 1e-6  # In m/s or rad/s: what is aimed at, and what is reported.
+_REGULARISATION = 1e-12  # As a share of the diagonal.
 
 
 @stage
-def solve_rows(world: World, is_open: Mask, has_contacts: bool) -> None:
+def solve_rows(world: World, is_open: Mask) -> None:
     """Solve the rows, starting from their impulses and adding to shifts that are zero."""
-    tolerance = _CONTACT_TOLERANCE if has_contacts else _TOLERANCE
-    live_rows = 0.0
-    for row in part(world.rows, 0, world.row_count):
+    rows, live_rows = part(world.rows, 0, world.row_count), 0.0
+    for row in rows:
         push(row, row.impulse)
         live_rows += select(row.least < row.most, 1.0, 0.0)
-    world.factored_count, world.direct_work = -1, 0
     for sweep in range(_SWEEPS):
-        change = _sweep(part(world.rows, 0, world.plain_row_count), is_open)
-        if world.row_count > world.plain_row_count:
-            change = maximum(change, sweep_friction(world))
-        is_open &= (change > tolerance) & (live_rows > 1.0)
-        if not any_lane(is_open) or sweep == _SWEEPS - 1:
+        change = sweep_rows(rows, is_open)
+        world.step_iterations += select(is_open, 1.0, 0.0)
+        is_open &= (change > _TOLERANCE) & (live_rows > 1.0)
+        if not any_lane(is_open):
             break
-        if sweep > 1 and world.row_count > world.plain_row_count:
-            extrapolate_sliding(world)
-        if sweep < _DIRECT_SOLVES:
-            _solve_free_rows(world, is_open, has_contacts)
+        if sweep == _SWEEPS - 1:
+            note_miss(world, is_open & (change > _MISS), rows[0].mechanism.bodies[0], rows[0].mechanism.bodies[0])
+        else:
+            _solve_free_rows(world, is_open)
 
 
 @kernel
-def _sweep(rows: Table[Row], is_open: Mask) -> Real:
+def sweep_rows(rows: Table[Row], is_open: Mask) -> Real:
     """Solve each row alone, in turn. Return the largest change of speed."""
     largest = 0.0
     for row in rows:
@@ -72,64 +68,50 @@ def _sweep(rows: Table[Row], is_open: Mask) -> Real:
 
 
 @stage
-def _solve_free_rows(world: World, is_open: Mask, has_contacts: bool) -> None:
-    count, is_same = 0, True
+def _solve_free_rows(world: World, is_open: Mask) -> None:
+    count = 0
     for index in range(world.row_count):
-        world.rows[index].step = 0.0
         if any_lane(world.rows[index].is_free & is_open):
-            is_same &= world.free_rows[count] == index
             world.free_rows[count] = index
             count += 1
     stride = padded(count + 1)
-    if (2 * count + 2) * stride > len(world.matrix) or world.direct_work > _MOST_DIRECT_WORK:
-        world.factored_count = -1
-        return  # A large pile is left to the sweeps.
+    if (2 * count + 2) * stride > len(world.matrix):
+        return  # So many are left to the sweeps.
     free, products = part(world.free_rows, 0, count), part(world.matrix, 0, count * stride)
-    # Sliding contacts take several rounds with the same free rows, for which one factorisation does.
-    is_factored = has_contacts and is_same and count == world.factored_count
-    if not is_factored:
-        _fill_products(world.rows, free, products, _CONTACT_REGULARISATION if has_contacts else _REGULARISATION)
-    for pivot in range(_PIVOTS):
-        _find_steps(world, free, products, is_open, is_factored and pivot == 0)
+    _fill_products(world.rows, free, products)
+    for _ in range(_PIVOTS):
+        _find_steps(world, free, products, is_open)
         share = _step_limit(world.rows, free)
-        if world.row_count > world.plain_row_count:
-            share = friction_step_limit(world, share)
         _take_steps(world.rows, free, share, is_open)
         is_open &= share < 1.0
-        world.factored_count = count if pivot == 0 else -1
-        world.direct_work += count * count * has_contacts
-        if not any_lane(is_open) or world.direct_work > _MOST_DIRECT_WORK:
+        if not any_lane(is_open):
             break
 
 
 @kernel
-def _fill_products(rows: Table[Row], free: Table[int], products: Table[Real], regularisation: float) -> None:
+def _fill_products(rows: Table[Row], free: Table[int], products: Table[Real]) -> None:
     """Write the upper triangle of J M⁻¹ Jᵀ, leaving a column for the right-hand side."""
     clear(products)
     for i in range(len(free)):
         row, line = rows[free[i]], part(products, i * padded(len(free) + 1), len(free))
-        line[i] = row.diagonal * (1.0 + regularisation)
+        line[i] = row.diagonal * (1.0 + _REGULARISATION)
         for j in range(i + 1, len(free)):
-            line[j] = coupling(row, rows[free[j]])
+            other = rows[free[j]].entries
+            line[j] = inner(part(row.entries, 0, min(len(row.entries), len(other))), other)
 
 
 @stage
-def _find_steps(world: World, free: Table[int], products: Table[Real], is_open: Mask, is_factored: bool) -> None:
+def _find_steps(world: World, free: Table[int], products: Table[Real], is_open: Mask) -> None:
     """Set each row's `step` to the solution for all that are free. The others get no pivot, and so no step."""
-    count, stride = len(free), padded(len(free) + 1)
-    system = part(world.matrix, len(products), len(products))
-    pivots, steps = part(world.matrix, 2 * len(system), count), part(world.matrix, 2 * len(system) + stride, count)
-    if is_factored:
-        for k in range(count):
-            steps[k] = residual(world.rows[free[k]])
-        replace_right_side(system, pivots, steps)
-    else:
-        clear(system)
-        add_scaled(system, products, 1.0)
-        for k in range(count):
-            row = world.rows[free[k]]
-            system[k * stride + count], pivots[k] = residual(row), select(row.is_free & is_open, 1.0, 0.0)
-        eliminate(system, pivots)
+    count, stride, size = len(free), padded(len(free) + 1), len(products)
+    system = part(world.matrix, size, size)
+    pivots, steps = part(world.matrix, 2 * size, count), part(world.matrix, 2 * size + stride, count)
+    clear(system)
+    add_scaled(system, products, 1.0)
+    for k in range(count):
+        row = world.rows[free[k]]
+        system[k * stride + count], pivots[k] = residual(row), select(row.is_free & is_open, 1.0, 0.0)
+    eliminate(system, pivots)
     substitute(system, pivots, steps)
     for k in range(count):
         world.rows[free[k]].step = steps[k]

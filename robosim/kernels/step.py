@@ -10,6 +10,7 @@ from robosim.kernels.projection import correct_positions
 from robosim.kernels.records import Mechanism
 from robosim.kernels.rk4 import refine_by_rk4
 from robosim.kernels.sleep import fall_asleep
+from robosim.kernels.tally import count_step, start_tally
 from robosim.kernels.world import World
 
 HIGHEST_SPEED = 1e10
@@ -19,6 +20,7 @@ _ROUNDING = 1e-7
 @stage
 def plan_step(world: World) -> None:
     """Find every `next_speed` and `nudge`, leaving the state as it is."""
+    start_tally(world)
     if world.has_contacts:
         plan_with_contacts(world)
     else:
@@ -26,7 +28,7 @@ def plan_step(world: World) -> None:
             if not mechanism.is_asleep:
                 move_freely(world, mechanism)
                 if len(mechanism.laws):
-                    constrain(world, mechanism.alone, False)
+                    constrain(world, mechanism)
     if world.reports_efforts:
         _report_efforts(world)
 
@@ -47,6 +49,7 @@ def take_step(world: World) -> None:
     world.has_diverged = no(is_healthy)
     if not any_lane(is_healthy):
         return
+    count_step(world, is_healthy)
     world.steps_taken += select(is_healthy, 1.0, 0.0)
     if world.has_contacts:
         remember_contacts(world)

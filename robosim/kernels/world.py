@@ -65,11 +65,23 @@ class World(Record):
     entries: Table[Real]
     entry_count: int
     free_rows: Table[int]
-    factored_count: int
-    direct_work: int
+    spare_row: Row
+    step: Table[Real]
     matrix: Table[Real]
     is_full: bool
     is_fresh: bool  # The state was put in from outside, so nothing computed from it still holds.
+
+    # How the solvers fared: in the planned step, and in all steps that were taken.
+    step_iterations: Real
+    has_missed: Mask
+    counted_steps: Real
+    iterations: Real
+    unconverged: Real
+    pair_tests: Real
+    first_miss: Real  # The step, and then the bodies, at which the tolerance was first missed.
+    first_culprit: Body
+    second_culprit: Body
+    has_news: bool
 
     # What the current call is to do.
     operation: int

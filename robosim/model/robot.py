@@ -98,17 +98,21 @@ class Robot(Model):
         friction: float | None = None,
         restitution: float | None = None,
         priority: int | None = None,
+        contact_stiffness: float | None = None,
+        contact_damping: float | None = None,
     ) -> "Robot":
         """Return a copy with other values on these links: by default all; "world" names the world's shapes.
 
         A new `mass` (kg) scales the inertia with it, unless `inertia` (3×3, or its diagonal, in kg m²) is given.
         `center_of_mass` (3) is in m. Sliding `friction`, `restitution` and `priority` go to the collision shapes:
-        of two that touch, the higher priority decides, and a tie takes the larger values.
+        of two that touch, the higher priority decides, and a tie takes the larger values. `contact_stiffness` (N/m)
+        and `contact_damping` (N s/m) make each point of contact a spring; an infinite stiffness is rigid again.
         """
         from robosim.model.variants.properties import with_links
 
         body = {"mass": mass, "center_of_mass": center_of_mass, "inertia": inertia}
         surface = {"friction": friction, "restitution": restitution, "priority": priority}
+        surface |= {"contact_stiffness": contact_stiffness, "contact_damping": contact_damping}
         return Robot(with_links(self, links, {**body, "gravity_compensation": gravity_compensation, **surface}))
 
     def with_joints(

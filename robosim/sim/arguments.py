@@ -1,6 +1,5 @@
 """Checks on the numbers that users hand in, made before any kernel sees them."""
 
-import math
 import operator
 from typing import SupportsIndex
 
@@ -9,9 +8,6 @@ from numpy.typing import ArrayLike
 
 from robosim.model.robot import Robot
 from robosim.spatial import Array
-
-_FLOAT = np.dtype(np.float64)
-_SHORT = 64  # From here on, NumPy checks numbers faster than Python does.
 
 
 def finite_array(name: str, values: ArrayLike) -> Array:
@@ -31,14 +27,6 @@ def exactly(name: str, values: ArrayLike, *shape: int) -> Array:
     if array.shape != shape:
         raise ValueError(f"{name} must have the shape {shape}, not {array.shape}")
     return array
-
-
-def vector(name: str, values: ArrayLike, size: int) -> Array:
-    """Do as `exactly` does, several times faster for a short float64 array."""
-    if type(values) is np.ndarray and values.dtype is _FLOAT and values.shape == (size,) and size < _SHORT:  # noqa: SIM102
-        if math.isfinite(sum(values.tolist())):
-            return values
-    return exactly(name, values, size)
 
 
 def rows_of(name: str, values: ArrayLike, size: int) -> Array:

@@ -50,5 +50,5 @@ OBSERVED = {
     "cycle_gap": Piece(World, "cycle_gap"),
 }
 
-# How far some cycle or coupling stayed open during the last call.
-WIDEST_ERROR = Piece(World, "widest_error")
+# What went wrong during the last call: how far some cycle or coupling stayed open, and the steps that did not converge.
+OUTCOMES = Piece(World, "widest_error"), Piece(World, "unconverged")

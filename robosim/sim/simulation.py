@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from robosim.kernels.single import assigner
 from robosim.kernels.world import World
 from robosim.model.robot import Robot, keyframe_named
 from robosim.sim import recording, sensors, snapshots
-from robosim.sim.arguments import check_quaternions, exactly, vector, whole_number
+from robosim.sim.arguments import check_quaternions, exactly, whole_number
 from robosim.sim.body import Body
 from robosim.sim.contact import Contact
 from robosim.sim.dynamics import Dynamics
@@ -22,6 +23,7 @@ from robosim.sim.models import stepping_model
 from robosim.sim.placement import above_ground
 from robosim.sim.running import Controller, Run, steps_a_period
 from robosim.sim.state import State
+from robosim.sim.statistics import Statistics
 from robosim.sim.stepper import Stepper
 from robosim.sim.trajectory import Trajectory
 from robosim.spatial import Array
@@ -41,6 +43,7 @@ class Simulation:
 
     __slots__ = (
         "__weakref__",
+        "_assign",
         "_blank",
         "_ctrl",
         "_dynamics",
@@ -74,6 +77,7 @@ class Simulation:
         self._stepper = Stepper(stepping_model(robot, settings), settings)
         self._link_forces = LinkForces(self._stepper)
         self._q, self._v, self._tau, self._ctrl = self._stepper.inputs.values()
+        self._assign = assigner()
         self._quaternions = [j.q_index + j.nq - 4 for j in robot.joints if j.nq > 1]
         self._dynamics: dict[tuple[float, float, float], Dynamics] = {}
         # A run lets go of `_lock` while its controller works. `_run_lock`, always taken first, keeps other steps out.
@@ -127,7 +131,7 @@ class Simulation:
 
     @q.setter
     def q(self, q: ArrayLike) -> None:
-        q = vector("q", q, len(self._q))
+        q = exactly("q", q, len(self._q))
         for start in self._quaternions:
             if not q[start]:
                 check_quaternions(self.robot, q)
@@ -143,7 +147,8 @@ class Simulation:
     @v.setter
     def v(self, v: ArrayLike) -> None:
         with self._lock:
-            self._v[...] = vector("v", v, len(self._v))
+            if not self._assign(self._v, v):
+                self._v[...] = exactly("v", v, len(self._v))
 
     @property
     def tau(self) -> Array:
@@ -153,7 +158,8 @@ class Simulation:
     @tau.setter
     def tau(self, tau: ArrayLike) -> None:
         with self._lock:
-            self._tau[...] = vector("tau", tau, len(self._tau))
+            if not self._assign(self._tau, tau):
+                self._tau[...] = exactly("tau", tau, len(self._tau))
 
     @property
     def ctrl(self) -> Array:
@@ -163,7 +169,8 @@ class Simulation:
     @ctrl.setter
     def ctrl(self, ctrl: ArrayLike) -> None:
         with self._lock:
-            self._ctrl[...] = vector("ctrl", ctrl, len(self._ctrl))
+            if not self._assign(self._ctrl, ctrl):
+                self._ctrl[...] = exactly("ctrl", ctrl, len(self._ctrl))
 
     @property
     def activation(self) -> Array:
@@ -175,6 +182,12 @@ class Simulation:
     def trajectory(self) -> Trajectory | None:
         """The frames of the latest `run`, also if Ctrl-C or an error cut it short."""
         return self._trajectory
+
+    @property
+    def statistics(self) -> Statistics:
+        """What the solver has done since the last reset: `steps`, `unconverged`, `iterations` and `pair_tests`."""
+        with self._lock:
+            return self._stepper.tally.statistics()
 
     def set_ctrl(self, controls: Mapping[str, float]) -> None:
         """Set entries of `ctrl` by actuator name."""
@@ -288,7 +301,9 @@ class Simulation:
         if keyframe is not None:
             key = keyframe_named(self.robot, keyframe)
             state = replace(state, time=key.time, q=key.q, v=key.v, ctrl=key.ctrl, activation=key.activation)
-        self.restore_state(state)
+        with self._lock:
+            self.restore_state(state)
+            self._stepper.tally.reset()
 
     def _step(self, steps: int, keeps_forces: bool) -> None:
         with self._lock:

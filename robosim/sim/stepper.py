@@ -2,28 +2,24 @@
 
 import ctypes
 import threading
-import warnings
 from functools import cached_property
-from inspect import currentframe
-from itertools import takewhile
 from time import perf_counter
-from traceback import walk_stack
 
 import numpy as np
 from numpy.typing import NDArray
 
 from robosim.diagnostics import SimulationError
-from robosim.kernels.driver import OPEN_ERROR, preview_step, run_alone
+from robosim.kernels.driver import preview_step, run_alone
 from robosim.kernels.features import stepping_stages
 from robosim.kernels.machine import Machine
 from robosim.kernels.observations import observe
 from robosim.kernels.records import Actuator, Dof, Mechanism
 from robosim.kernels.step import HIGHEST_SPEED
-from robosim.model.robot import Robot
 from robosim.sim.arguments import check_quaternions, finite_array
 from robosim.sim.contact import Contact
 from robosim.sim.pieces import HISTORY, INPUTS
 from robosim.sim.proximity import link_name, links_of_contacts
+from robosim.sim.statistics import Tally
 from robosim.spatial import Array
 from robosim.tables.build import Flattened
 from robosim.tables.refusals import UnusableError
@@ -35,17 +31,6 @@ _FIRST_SLICE_STEPS = 16
 # Converting its arguments is a tenth of a small robot's step, so the usual ones are kept ready.
 _FEW = 64
 _COUNTS = tuple(map(ctypes.c_int64, range(_FEW)))
-
-
-def warn_if_open(robot: Robot, error: float, where: str) -> bool:
-    """Warn, as from the user's own line, if a cycle or coupling stayed open. Return whether one did."""
-    if error > OPEN_ERROR:
-        frames = takewhile(
-            lambda entry: entry[0].f_globals.get("__name__", "").startswith("robosim."), walk_stack(currentframe())
-        )
-        message = f"{robot.name!r}: a cycle or coupling does not close {where}; robosim validate says which cannot"
-        warnings.warn(message, RuntimeWarning, stacklevel=1 + len(list(frames)))
-    return error > OPEN_ERROR
 
 
 class Stepper:
@@ -64,7 +49,7 @@ class Stepper:
         self._steps = self.history["steps"][0]
         self._run = self.machine.entry(run_alone, ctypes.c_int64)
         self._address = ctypes.c_void_p(self.machine.address)
-        self._has_warned = False
+        self.tally = Tally(self.machine, flat.tree)
 
     @property
     def time(self) -> float:
@@ -103,8 +88,7 @@ class Stepper:
             world["has_diverged"] = 0.0
             self.check_inputs()
             raise SimulationError(self._account_of_divergence())
-        error, world["widest_error"] = world["widest_error"].item(), 0.0
-        self._has_warned = self._has_warned or warn_if_open(self.robot, error, f"at t = {self.time:.6g} s")
+        self.tally.tell_news(self.start_time, self.time)
 
     def check_inputs(self) -> None:
         """Raise if something that was written in place cannot be used."""
@@ -142,7 +126,9 @@ class Stepper:
         saved = [array.copy() for array in self.history.values()]
         reported, machine.world["reports_efforts"] = machine.world["reports_efforts"], True
         mechanisms["sleep_group"] = 0.0
+        start_depth = machine.scene["start_depth"]
         machine.run(preview_step)
+        machine.scene["start_depth"] = start_depth
         for array, before in zip(self.history.values(), saved, strict=True):
             array[...] = before
         machine.world["reports_efforts"], machine.world["is_fresh"] = reported, True
@@ -159,8 +145,10 @@ class Stepper:
 
     def previewed_contacts(self) -> list[Contact]:
         found = self.machine.contacts()
-        found = found[(found["is_engaged"] != 0) & (found["impulse"].any(axis=(1, 2)) | (found["gap"] < found["slop"]))]
-        position, normal, impulse, twist = (found[name][..., 0] for name in ("position", "normal", "impulse", "twist"))
+        pushes = (found["impulse"] + found["spent"]).any(axis=(1, 2))
+        found = found[pushes | (found["gap"] < 0.5 * found["slop"])]
+        position, normal, twist = (found[name][..., 0] for name in ("position", "normal", "twist"))
+        impulse = (found["impulse"] + found["spent"])[..., 0]
         contacts, dt = [], self.settings.dt
         for index, (first, second) in enumerate(links_of_contacts(self.machine, found)):
             # The world, or else the earlier link, always comes first.

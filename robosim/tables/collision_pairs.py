@@ -1,10 +1,8 @@
-"""Which collision shapes may touch which."""
+"""Which collision shapes may touch which. Each shape gets a filter, so that nothing grows with the pairs."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
 
 from robosim.geometry import Shape, ShapeKind, Surface
 from robosim.model.robot import description_of
@@ -16,97 +14,114 @@ from robosim.tables.tree import Tree
 _GROUND = Shape(ShapeKind.PLANE, name="ground", surface=Surface(contype=-1, conaffinity=-1, priority=-(2**62)))
 
 
+class Filter(NamedTuple):
+    """Shapes touch if their masks meet, they differ in `body`, `group` and `tree`, and neither link is `shunned`."""
+
+    link: int
+    body: int
+    group: int
+    tree: int
+    contype: int
+    conaffinity: int
+    shunned: frozenset[int]
+
+
 class Collider(NamedTuple):
     link: int
     shape: Shape
+    filter: Filter
 
 
 class CollisionPairs(NamedTuple):
-    """`partners` is a symmetric matrix over `colliders`, which start with the planes. `forced` bypasses it."""
+    """The `colliders` start with the planes. `forced` gives, by their indices, partners that bypass the filters."""
 
     colliders: list[Collider]
-    partners: NDArray[np.bool_]
-    forced: list[tuple[int, int, Surface]]
+    forced: dict[int, dict[int, Surface]]
 
 
 def collision_pairs(tree: Tree, settings: Settings, excluded_links: Iterable[tuple[int, int]] = ()) -> CollisionPairs:
-    description = description_of(tree.robot)
-    colliders = [Collider(link.index, shape) for link in tree.robot.links for shape in link.collisions]
-    colliders += [Collider(BLANK, shape) for shape in description.world.collisions + (_GROUND,) * settings.ground]
-    groups = [link.collision_group for link in tree.robot.links] + [None]
-    named_groups = {groups[collider.link] for collider in colliders}
-    if (
-        len(named_groups) == 1
-        and None not in named_groups
-        and not (settings.self_collision or description.contact_pairs)
-    ):
-        colliders = []  # A lone URDF, for which the matrix would only cost time.
-    colliders.sort(key=lambda collider: collider.shape.kind is not ShapeKind.PLANE)
-
-    links = np.array([collider.link for collider in colliders], dtype=np.int64)
-    partners = _by_masks(colliders) & ~_by_structure(tree, links, groups, settings.self_collision)
-    by_name = [tuple(map(tree.link_index, map(_link_or_world, pair))) for pair in description.excluded_contacts]
-    for one, other in [*by_name, *excluded_links]:
-        partners[np.ix_(links == one, links == other)] = False
-    index_of = {collider.shape.name: index for index, collider in enumerate(colliders)}
-    forced = []
+    description, links = description_of(tree.robot), tree.robot.links
+    shapes = [(link.index, shape) for link in links for shape in link.collisions]
+    shapes += [(BLANK, shape) for shape in description.world.collisions + (_GROUND,) * settings.ground]
+    shapes.sort(key=lambda entry: entry[1].kind is not ShapeKind.PLANE)
+    shunned, colliders = _shunned_links(tree, excluded_links), []
+    numbers: dict[str, int] = {}
+    for link, shape in shapes:
+        body, name = tree.body_of_link[link], None if link == BLANK else links[link].collision_group
+        group = body if name is None or settings.self_collision else numbers.setdefault(name, -2 - len(numbers))
+        mechanism = tree.mechanism_of_body[body] if settings.self_collision is False else body
+        masks = shape.surface.contype, shape.surface.conaffinity
+        colliders.append(Collider(link, shape, Filter(link, body, group, mechanism, *masks, shunned[link])))
+    index_of = {shape.name: index for index, (_, shape) in enumerate(shapes)}
+    forced: dict[int, dict[int, Surface]] = {}
     for pair in description.contact_pairs:
-        first, second = index_of.get(pair.first), index_of.get(pair.second)
-        if (
-            first is not None
-            and second is not None
-            and tree.body_of_link[links[first]] != tree.body_of_link[links[second]]
-        ):
-            partners[first, second] = False
-            forced.append((first, second, pair.surface))
-    return CollisionPairs(colliders, partners & partners.T, forced)
+        one, other = index_of.get(pair.first), index_of.get(pair.second)
+        if one is not None and other is not None and colliders[one].filter.body != colliders[other].filter.body:
+            forced.setdefault(one, {})[other] = forced.setdefault(other, {})[one] = pair.surface
+    return CollisionPairs(colliders, forced)
 
 
 def without_idle(pairs: CollisionPairs) -> CollisionPairs:
     """Drop the shapes that can touch nothing, so that their meshes are never read."""
-    is_used = np.asarray(pairs.partners.any(axis=1))
-    is_used[[index for pair in pairs.forced for index in pair[:2]]] = True
-    new_index = np.cumsum(is_used) - 1
-    forced = [(int(new_index[first]), int(new_index[second]), surface) for first, second, surface in pairs.forced]
-    colliders = [collider for collider, used in zip(pairs.colliders, is_used, strict=True) if used]
-    return CollisionPairs(colliders, pairs.partners[np.ix_(is_used, is_used)], forced)
+    new_index = {old: new for new, old in enumerate(with_partners(pairs, range(len(pairs.colliders))))}
+    forced = {
+        new_index[one]: {new_index[other]: surface for other, surface in partners.items()}
+        for one, partners in pairs.forced.items()
+    }
+    return CollisionPairs([pairs.colliders[index] for index in new_index], forced)
 
 
-def _link_or_world(name: str) -> str | None:
-    return None if name == "world" else name
+def with_partners(pairs: CollisionPairs, indices: Sequence[int]) -> Iterator[int]:
+    """Yield those of these colliders that may touch another of them."""
+    # Whole classes of shapes are ruled out at once, and in the others a partner is soon found.
+    classes: dict[tuple[int, int, bool, int], dict[Filter, None]] = defaultdict(dict)
+    for _, shape, own in (pairs.colliders[index] for index in indices):
+        kin = min(own.group, BLANK) if own.body != BLANK else 0
+        classes[own.contype, own.conaffinity, shape.kind is ShapeKind.PLANE, kin][own] = None
+
+    def has_partner(own: Filter, is_plane: bool) -> bool:
+        return any(
+            own.body != other.body
+            and own.group != other.group
+            and own.tree != other.tree
+            and other.link not in own.shunned
+            for (contype, conaffinity, are_planes, kin), members in classes.items()
+            if (own.contype & conaffinity or contype & own.conaffinity)
+            and not (is_plane and are_planes)
+            and not (kin == 0 if own.body == BLANK else kin == own.group < BLANK)
+            for other in members
+        )
+
+    chosen = set(indices)
+    for index in indices:
+        _, shape, own = pairs.colliders[index]
+        if not chosen.isdisjoint(pairs.forced.get(index, ())) or has_partner(own, shape.kind is ShapeKind.PLANE):
+            yield index
 
 
-def _by_masks(colliders: list[Collider]) -> NDArray[np.bool_]:
-    types = np.array([collider.shape.surface.contype for collider in colliders], dtype=np.int64)
-    affinities = np.array([collider.shape.surface.conaffinity for collider in colliders], dtype=np.int64)
-    is_plane = np.array([collider.shape.kind is ShapeKind.PLANE for collider in colliders], dtype=bool)
-    meets = (types[:, None] & affinities) != 0
-    return np.asarray((meets | meets.T) & ~(is_plane[:, None] & is_plane))
-
-
-def _by_structure(
-    tree: Tree, links: NDArray[np.int64], groups: list[str | None], inside: bool | None
-) -> NDArray[np.bool_]:
-    """Return the pairs that are kept apart because of where they are in the robot."""
-
-    def same(values: NDArray[np.int64]) -> NDArray[np.bool_]:
-        return np.asarray(values[:, None] == values)
-
-    bodies = np.array(tree.body_of_link)[links]
-    numbers = {name: number for number, name in enumerate(set(groups) - {None}, start=1)}
-    group = np.array([numbers.get(groups[link], 0) for link in links], dtype=np.int64)
-    in_one_group = same(group) & (group != 0)
-    is_child = np.array(_solid_parents(tree))[bodies][:, None] == bodies
-    filters_parents = description_of(tree.robot).options.filters_parent_contacts
-    apart = same(bodies) | (is_child & (in_one_group | (filters_parents & (bodies != BLANK))))
-    for cycle in tree.robot.shape.cycles:
-        tied = (bodies == tree.body_of_link[cycle.parent])[:, None] & (bodies == tree.body_of_link[cycle.child])
-        apart |= tied & in_one_group
-    if not inside:
-        apart |= in_one_group
-    if inside is False:
-        apart |= same(np.array(tree.mechanism_of_body)[bodies])
-    return np.asarray(apart | apart.T)
+def _shunned_links(tree: Tree, excluded_links: Iterable[tuple[int, int]]) -> dict[int, frozenset[int]]:
+    """Return for each link those that it is kept from: by name, as parent and child, or as the ends of a cycle."""
+    robot, description = tree.robot, description_of(tree.robot)
+    on_body = defaultdict(list)
+    for link in robot.links:
+        if link.collisions:
+            on_body[tree.body_of_link[link.index]].append(link)
+    apart = [tuple(tree.link_index(None if n == "world" else n) for n in p) for p in description.excluded_contacts]
+    filters_parents = description.options.filters_parent_contacts
+    neighbours = [(body, up, filters_parents and up != BLANK) for body, up in enumerate(_solid_parents(tree))]
+    neighbours += [(tree.body_of_link[c.parent], tree.body_of_link[c.child], False) for c in robot.shape.cycles]
+    for body, other_body, always in neighbours:
+        for link in on_body[body]:
+            if always or link.collision_group is not None:
+                others = (
+                    other for other in on_body[other_body] if always or other.collision_group == link.collision_group
+                )
+                apart += [(link.index, other.index) for other in others]
+    shunned = defaultdict(set)
+    for one, other in [*apart, *excluded_links]:
+        shunned[one].add(other)
+        shunned[other].add(one)
+    return {link: frozenset(shunned[link]) for link in range(BLANK, len(robot.links))}
 
 
 def _solid_parents(tree: Tree) -> list[int]:
@@ -117,4 +132,4 @@ def _solid_parents(tree: Tree) -> list[int]:
         link = tree.robot.links[tree.joints[parent].index]
         is_hollow = link.is_filler or (link.collision_group is not None and parent not in has_shapes)
         parents.append(parents[parent] if parent != BLANK and is_hollow else parent)
-    return [*parents, BLANK]
+    return parents

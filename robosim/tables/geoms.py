@@ -1,13 +1,14 @@
 """The rows of collision shapes."""
 
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
 
 from robosim.geometry import Shape, ShapeKind, Surface
 from robosim.spatial import Array, transform
-from robosim.tables.collision_pairs import CollisionPairs
-from robosim.tables.hulls import MOST_FACE_CORNERS, Hull, add_hull
+from robosim.tables.collision_pairs import CollisionPairs, with_partners
+from robosim.tables.hulls import MOST_FACE_CORNERS, add_hull
 from robosim.tables.kinds import GeomKind
 from robosim.tables.pools import BLANK, Pools, Span, flat_pose
 from robosim.tables.refusals import UnusableError
@@ -18,40 +19,43 @@ _MEMORIES = {ShapeKind.SPHERE: 4, ShapeKind.CAPSULE: 6}
 _MOST_MEMORIES = 12
 # The overlap that is left alone: a share of the shape's radius, and at most this many metres.
 _SLOP_SHARE, _MOST_SLOP = 1e-4, 1e-5
+_SKIN_SHARE = 0.25
+_POLYTOPE_CORNERS = 64
 
 
 def add_scene(pools: Pools, tree: Tree, pairs: CollisionPairs) -> None:
     count, hulls = len(pairs.colliders), {}
-    bits = np.packbits(np.pad(pairs.partners, ((0, 0), (0, -count % 64))), axis=1, bitorder="little")
-    words = np.ascontiguousarray(bits).view("<i8").tolist()
-    slots = [_memory_slots(shape) * (tree.body_of_link[link] != BLANK) for link, shape in pairs.colliders]
+    slots = [_memory_slots(shape) * (tree.body_of_link[link] != BLANK) for link, shape, _ in pairs.colliders]
     memories = pools.reals(sum(slots) * MEMORY_SIZE)
     starts = memories.start + MEMORY_SIZE * np.cumsum([0, *slots])
-    for index, (link, shape) in enumerate(pairs.colliders):
+    shunned = {
+        links: pools.integers(sorted(links)) for links in dict.fromkeys(c.filter.shunned for c in pairs.colliders)
+    }
+    for index, (link, shape, filter_) in enumerate(pairs.colliders):
         if shape.mesh is not None and id(shape.mesh) not in hulls:
             hulls[id(shape.mesh)] = add_hull(pools, shape.mesh.vertices())
         fields = _shape_fields(shape, hulls.get(id(shape.mesh)))
         pose = tree.body_from_link[link] @ shape.link_from_shape @ transform(position=fields.pop("center", None))
+        first_pair = pools.count("Pair")
+        for other, surface in pairs.forced.get(index, {}).items():
+            pools.add("Pair", other=other, surface=_add_surface(pools, surface))
         pools.add(
             "Geom",
             index=index,
-            link=link,
-            body=tree.body_of_link[link],
             frame=flat_pose(pose),
             slop=min(_SLOP_SHARE * fields["radius"], _MOST_SLOP),
             surface=_add_surface(pools, shape.surface),
-            partners=pools.integers(words[index]),
+            pairs=pools.since("Pair", first_pair),
             memories=Span(int(starts[index]), slots[index]),
+            **filter_._asdict() | {"shunned": shunned[filter_.shunned]},
             **fields,
         )
-    for first, second, surface in pairs.forced:
-        pools.add("Pair", first=first, second=second, surface=_add_surface(pools, surface))
-    planes = sum(shape.kind is ShapeKind.PLANE for _, shape in pairs.colliders)
+    planes = sum(collider.shape.kind is ShapeKind.PLANE for collider in pairs.colliders)
     pools.add(
         "Scene",
         geoms=Span(0, count),
         planes=Span(0, planes),
-        pairs=pools.since("Pair", 0),
+        carriers=_add_carriers(pools),
         all_memories=memories,
         sweep_order=pools.integers(range(planes, count)),
         sweep_axis=_widest_axis(tree, pairs),
@@ -61,15 +65,24 @@ def add_scene(pools: Pools, tree: Tree, pairs: CollisionPairs) -> None:
 
 
 def needs_general_routine(pairs: CollisionPairs) -> bool:
-    """Say whether some pair has no closed form."""
-    kinds = np.array([_kind(shape) for _, shape in pairs.colliders], dtype=np.int64)
-    one, other = np.nonzero(pairs.partners)
-    one, other = (
-        kinds[np.r_[side, [pair[k] for pair in pairs.forced]].astype(int)] for k, side in enumerate((one, other))
-    )
-    low, high = np.minimum(one, other), np.maximum(one, other)
-    is_sphere_box = (low == GeomKind.SPHERE) & (high == GeomKind.BOX)
-    return bool(((low != GeomKind.PLANE) & (high > GeomKind.CAPSULE) & ~is_sphere_box).any())
+    """Say whether some shape that is not round may touch anything but a plane."""
+    solids = [index for index, collider in enumerate(pairs.colliders) if collider.shape.kind is not ShapeKind.PLANE]
+    return any(_kind(pairs.colliders[index].shape) > GeomKind.CAPSULE for index in with_partners(pairs, solids))
+
+
+def _add_carriers(pools: Pools) -> Span:
+    on_body = defaultdict(list)
+    for geom in pools.rows["Geom"]:
+        on_body[geom["body"]].append(geom)
+    on_body.pop(BLANK, None)
+    for body, geoms in on_body.items():
+        centers, radii = np.array([geom["frame"][9:] for geom in geoms]), np.array([geom["radius"] for geom in geoms])
+        center = ((centers - radii[:, None]).min(axis=0) + (centers + radii[:, None]).max(axis=0)) / 2
+        radius = (np.linalg.norm(centers - center, axis=1) + radii).max()
+        carrier = pools.add("Carrier", body=body, center=center, radius=radius, least_skin=_SKIN_SHARE * radii.min())
+        for geom in geoms:
+            geom["carrier"] = carrier
+    return pools.since("Carrier", 0)
 
 
 def _kind(shape: Shape) -> GeomKind:
@@ -80,11 +93,10 @@ def _memory_slots(shape: Shape) -> int:
     return _MEMORIES.get(shape.kind, _MOST_MEMORIES)
 
 
-def _shape_fields(shape: Shape, hull: Hull | None) -> dict[str, Any]:
+def _shape_fields(shape: Shape, hull: dict[str, Any] | None) -> dict[str, Any]:
     fields: dict[str, Any] = {"kind": int(_kind(shape))}
     if hull is not None:
-        spans = {"vertices": hull.vertices, "faces": hull.faces, "is_rough": hull.is_rough}
-        return fields | spans | {"center": hull.center, "size": hull.half_size, "radius": hull.radius}
+        return fields | hull
     if shape.kind is ShapeKind.PLANE:
         return fields | {"radius": 1e100}
     x, y, z = shape.size
@@ -94,34 +106,40 @@ def _shape_fields(shape: Shape, hull: Hull | None) -> dict[str, Any]:
         )
     if shape.kind in (ShapeKind.SPHERE, ShapeKind.CAPSULE):
         half_length = z if shape.kind is ShapeKind.CAPSULE else 0.0
-        return fields | {"size": (0.0, 0.0, half_length), "rounding": x, "radius": x + half_length}
+        return fields | {"size": (0.0, 0.0, half_length), "rounding": x, "radius": x + half_length, "inner_radius": x}
     radius = {ShapeKind.BOX: np.linalg.norm(shape.size), ShapeKind.CYLINDER: np.hypot(x, z)}.get(
         shape.kind, max(x, y, z)
     )
-    return fields | {"size": shape.size, "radius": float(radius)}
+    return fields | {"size": shape.size, "radius": float(radius), "inner_radius": min(shape.size)}
 
 
 def _add_surface(pools: Pools, surface: Surface) -> int:
     friction = dict(zip(("sliding", "torsional", "rolling"), surface.friction, strict=True))
     fields = {"restitution": surface.restitution, "condim": surface.condim, "priority": surface.priority}
-    return pools.add("Surface", **friction, **fields)
+    spring = {"compliance": 1 / surface.stiffness, "relaxation": surface.damping / surface.stiffness}
+    return pools.add("Surface", **friction, **fields, **spring)
 
 
 def _widest_axis(tree: Tree, pairs: CollisionPairs) -> Array:
     """Return the level axis along which the shapes lie farthest apart. What is upright at rest may fall."""
     poses = tree.robot.shape.root_from_links_at_rest
-    places = [poses[link] @ shape.link_from_shape[:, 3] for link, shape in pairs.colliders if link != BLANK]
+    places = [poses[link] @ shape.link_from_shape[:, 3] for link, shape, _ in pairs.colliders if link != BLANK]
     return np.asarray(np.eye(3)[np.argmax(np.std(places, axis=0)[:2]) if places else 0])
 
 
 def _scratch(pools: Pools) -> dict[str, Span]:
     clipped = 2 * MOST_FACE_CORNERS
+    for _ in range(2 * _POLYTOPE_CORNERS):
+        pools.add("Facet")
     return {
+        "facets": pools.since("Facet", 0),
+        "polytope": pools.reals(_POLYTOPE_CORNERS, each=3),
+        "horizon": pools.integers([0] * 6 * _POLYTOPE_CORNERS),
         "simplex": pools.reals(4, each=6),
         "first_feature": pools.reals(MOST_FACE_CORNERS, each=3),
         "second_feature": pools.reals(MOST_FACE_CORNERS, each=3),
         "clipped": pools.reals(4 * clipped, each=3),
         "outline": pools.reals(MOST_FACE_CORNERS, each=3),
-        "points": pools.reals(clipped + 12, each=3),
-        "gaps": pools.reals(clipped + 12),
+        "points": pools.reals(3 * clipped + 1, each=3),
+        "gaps": pools.reals(3 * clipped + 1),
     }

@@ -1,50 +1,52 @@
-"""Convex hulls of meshes, with the adjacency by which a kernel climbs them."""
+"""Convex hulls of meshes, with their flat faces."""
 
-from typing import NamedTuple
+from itertools import chain
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from robosim.spatial import Array, rotation_with_z
-from robosim.tables.pools import Pools, Span
+from robosim.tables.compass import compass_of
+from robosim.tables.pools import Pools
 
 MOST_FACE_CORNERS = 16
 _COPLANAR = 1 - 1e-8  # Single-precision files leave the triangles of a flat face this far from parallel.
 _ALMOST_COPLANAR = 0.9995
 
 
-class Hull(NamedTuple):
-    """Its rows, with vertices counted from `center`, which lies inside."""
-
-    vertices: Span
-    faces: Span
-    center: Array
-    half_size: Array
-    radius: float
-    is_rough: bool
-
-
-def add_hull(pools: Pools, points: Array) -> Hull:
+def add_hull(pools: Pools, points: Array) -> dict[str, Any]:
+    """Add a hull's rows, and return its geom's fields. Vertices are counted from `center`, which lies inside."""
     corners, triangles, normals, groups, is_rough = _hull(points)
     center = corners.mean(axis=0)
     corners = corners - center
-    neighbours: list[set[int]] = [set() for _ in corners]
-    faces_at: list[set[int]] = [set() for _ in corners]
-    members: list[list[int]] = [[] for _ in range(groups.max() + 1)]
-    for index, (triangle, group) in enumerate(zip(triangles.tolist(), groups.tolist(), strict=True)):
-        members[group].append(index)
-        for corner in triangle:
-            neighbours[corner].update(triangle)
-            faces_at[corner].add(group)
-    first_vertex, first_face = pools.count("Vertex"), pools.count("Face")
-    for index, position in enumerate(corners):
-        around = pools.integers(sorted(neighbours[index] - {index}))
-        pools.add("Vertex", position=position, neighbours=around, faces=pools.integers(sorted(faces_at[index])))
-    for group in members:
-        outline = triangles[group[0]] if len(group) == 1 else _outline(corners, triangles[group], normals[group[0]])
-        pools.add("Face", normal=normals[group[0]], corners=pools.integers(outline.tolist()))
-    spans = pools.since("Vertex", first_vertex), pools.since("Face", first_face)
-    return Hull(*spans, center, np.abs(corners).max(axis=0), float(np.linalg.norm(corners, axis=1).max()), is_rough)
+    by_face, face_starts = np.argsort(groups, kind="stable"), np.r_[0, np.bincount(groups).cumsum()]
+    firsts = by_face[face_starts[:-1]]
+    outlines = triangles[firsts].tolist()
+    for face in np.flatnonzero(np.diff(face_starts) > 1):
+        members = by_face[face_starts[face] : face_starts[face + 1]]
+        outlines[face] = _outline(corners, triangles[members], normals[members[0]]).tolist()
+    vertex, face_at = np.divmod(np.unique(triangles * len(firsts) + groups[:, None]), len(firsts))
+    around = _spans(pools, face_at.tolist(), np.bincount(vertex))
+    rims = _spans(pools, list(chain.from_iterable(outlines)), np.array(list(map(len, outlines))))
+    compass = compass_of(corners)
+    return {
+        "vertices": pools.add_many("Vertex", position=corners, faces=around),
+        "faces": pools.add_many("Face", normal=normals[firsts], corners=rims),
+        "compass_cells": compass.cells,
+        "compass": pools.integers(compass.starts.tolist()),
+        "candidates": pools.add_many("Candidate", position=corners[compass.candidates], vertex=compass.candidates),
+        "center": center,
+        "size": np.abs(corners).max(axis=0),
+        "radius": np.linalg.norm(corners, axis=1).max(),
+        "inner_radius": (corners[triangles[:, 0]] * normals).sum(axis=1).min(),
+        "is_rough": is_rough,
+    }
+
+
+def _spans(pools: Pools, values: list[int], lengths: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Store integers, and return the start and length of each run of them."""
+    return np.stack([pools.integers(values).start + lengths.cumsum() - lengths, lengths], axis=1)
 
 
 def _hull(points: Array) -> tuple[Array, NDArray[np.int64], Array, NDArray[np.int64], bool]:

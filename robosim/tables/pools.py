@@ -1,6 +1,6 @@
 """Tables under construction, and finished. Rows are named after the records and fields that kernels declare."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -59,6 +59,8 @@ class Pools:
     def __init__(self) -> None:
         self.rows: dict[str, list[dict[str, Any]]] = defaultdict(list)
         self.blanks: dict[str, dict[str, Any]] = {}
+        self._blocks: dict[str, list[dict[str, NDArray[Any]]]] = defaultdict(list)
+        self._block_rows: Counter[str] = Counter()
         self._integers: list[int] = []
         self._real_count = 0
         self._initial_reals: list[tuple[int, Array]] = []
@@ -66,6 +68,13 @@ class Pools:
     def add(self, record: str, **fields: Any) -> int:
         self.rows[record].append(fields)
         return len(self.rows[record]) - 1
+
+    def add_many(self, record: str, **columns: NDArray[Any]) -> Span:
+        """Add rows by whole columns. A kind of record takes either these or single rows."""
+        span = Span(self._block_rows[record], len(next(iter(columns.values()))))
+        self._blocks[record].append(columns)
+        self._block_rows[record] += span.length
+        return span
 
     def count(self, record: str) -> int:
         return len(self.rows[record])
@@ -98,7 +107,10 @@ class Pools:
                     gathered[field][0].append(index)
                     gathered[field][1].append(value)
             columns[record] = {field: Column(*map(np.array, column)) for field, column in gathered.items()}
-        counts = {record: len(rows) for record, rows in self.rows.items()}
+        for record, blocks in self._blocks.items():
+            indices = np.arange(self._block_rows[record])
+            columns[record] = {f: Column(indices, np.concatenate([block[f] for block in blocks])) for f in blocks[0]}
+        counts = {record: len(rows) for record, rows in self.rows.items()} | self._block_rows
         integers = np.array(self._integers, dtype=np.int64)
         return Tables(counts, columns, integers, self._real_count, tuple(self._initial_reals))
 

@@ -1,6 +1,7 @@
 """What cannot be simulated, said before the first step and before any wait for the compiler."""
 
 import math
+import warnings
 from collections.abc import Iterator
 
 import numpy as np

@@ -64,8 +64,7 @@ def test_the_arm_picks_up_a_part_and_carries_it(load):
 
     carried = move(place, 0.0)
     assert carried[:3, 3] == pytest.approx(grasp[:3, 3], abs=2e-4)
-    # The cylinder is met 1e-4 rad askew, so rigid pads hold it at two points, about which it can pivot.
-    assert carried[:3, :3] == pytest.approx(grasp[:3, :3], abs=0.03 if "cylinder" in load else 2e-4)
+    assert carried[:3, :3] == pytest.approx(grasp[:3, :3], abs=2e-4)
     sim.step(500)  # Until the drives have settled.
     assert sim.body("part").pose[:3, 3] == pytest.approx(place, abs=5e-3)
     assert touching(sim) == {("left_finger", "part"), ("right_finger", "part")}
@@ -126,11 +125,10 @@ def test_a_cart_is_driven_by_its_wheels_without_slip():
     assert sim.v[6:] * 0.05 == pytest.approx(sim.v[0], abs=1e-3)
 
 
-def test_limits_hold_on_a_robot_that_is_fixed_deep_in_the_ground():
+def test_a_robot_that_is_fixed_deep_in_the_ground_is_warned_of_and_not_driven_to_its_stops():
     robot = robosim.load("quadruped", base="fixed").with_links(friction=0.1)
     sunk = world("<body/>").attach(robot, None, pose=[[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, -0.5], [0, 0, 0, 1]])
-    run = robosim.Simulation(sunk, ground=True).run(0.5)
+    with pytest.warns(RuntimeWarning, match="'world' and '.*' overlap by 0.[5-9]"):
+        run = robosim.Simulation(sunk, ground=True).run(0.5)
 
-    assert np.ptp(run.q, axis=0).max() > 0.5
-    for joint in (joint for joint in sunk.joints if joint.nv):
-        assert joint.lower - 1e-6 <= run[joint.name].min() and run[joint.name].max() <= joint.upper + 1e-6
+    assert np.ptp(run.q, axis=0).max() < 0.05

@@ -25,14 +25,14 @@ PAIRS = list(combinations_with_replacement(KINDS, 2))
 DIRECTIONS = Rotation.random(4000, np.random.default_rng(0)).apply(np.array([0.0, 0.0, 1.0]))
 
 
-def separation(first, second, q):
+def separation(first, second, q, rank=0):
     """Return the widest slab between two shapes and its normal: their distance, or minus their depth of overlap."""
     R_WA, R_WB = (Rotation.from_quat(q[k : k + 4], scalar_first=True).as_matrix() for k in (3, 10))
 
     def width(n):
         return n @ (q[7:10] - q[:3]) - reach(first, n @ R_WA) - reach(second, -n @ R_WB)
 
-    n = DIRECTIONS[np.argmax(width(DIRECTIONS))]
+    n = DIRECTIONS[np.argsort(-width(DIRECTIONS))[rank]]
     for size in (0.1, 1e-3):  # The function has creases, on which one simplex search can stall.
         tangents = np.linalg.svd(n[None])[2][1:]
 
@@ -70,18 +70,17 @@ def test_distances_agree_with_the_widest_slab_at_any_scale(first, second):
 
 
 @pytest.mark.parametrize(("first", "second"), PAIRS)
-def test_the_depth_of_an_overlap_is_never_less_than_the_shortest_way_out(first, second):
+def test_the_depth_of_an_overlap_is_the_shortest_way_out(first, second):
     rng, dynamics = np.random.default_rng(100 + PAIRS.index((first, second))), two_shapes(first, second)
     for depth in (1e-4, 2e-3, 0.02, 0.06):
         q = random_poses(rng, 0.26)
         distance, normal = separation(first, second, q)
         q[7:10] -= (distance + depth) * normal
-        shortest = -separation(first, second, q)[0]
+        shortest = -max(separation(first, second, q, rank)[0] for rank in range(12 if depth > 0.01 else 1))
         ((*links, overlap),) = dynamics.overlaps(q)
 
-        # The search may settle on a way out that is shortest only among its neighbours. Shallow ones have just one.
         for reported in (overlap, -dynamics.distance(q, "a", "b")):
-            assert shortest - 1e-6 <= reported <= (1.02 if depth < 0.01 else 1.1) * shortest
+            assert reported == pytest.approx(shortest, rel=1e-3, abs=2e-6)
         assert links == ["a", "b"] and dynamics.collides(q)
 
 

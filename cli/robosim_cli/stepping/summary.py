@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
@@ -56,6 +56,7 @@ class Summary:
             "widest_cycle_gap": self.widest_gap,
             "limits_touched": self.limits_touched,
             "real_time_factor": self.real_time_factor,
+            "statistics": asdict(sim.statistics),
         }
         return json.dumps(record, indent=2)
 
@@ -74,6 +75,10 @@ class Summary:
         joints = (joint for joint in sim.robot.joints if joint.nv == 1)
         if passed := [text for joint in joints if (text := _overshoot(joint, self.trajectory[joint.name]))]:
             print(printable(f"limits passed: {', '.join(passed)}"))
+        if (counts := sim.statistics).iterations + counts.pair_tests:
+            outcome = f"{counts.unconverged:,} steps unconverged" if counts.unconverged else "every step converged"
+            iterations, tests = counts.iterations / counts.steps, counts.pair_tests / counts.steps
+            print(f"solver: {outcome}; {iterations:.1f} iterations and {tests:.1f} pair tests a step")
         print(f"speed: {self.real_time_factor:,.1f} times real time")
         if written:
             print(printable(f"wrote {', '.join(map(str, written))}"))

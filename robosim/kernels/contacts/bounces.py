@@ -1,44 +1,73 @@
-"""Newton's law of restitution can create energy when friction sticks. Such a bounce is weakened until it does not."""
+"""Elastic impacts: those that follow each other within a step, and those that would create energy."""
 
-from robosim.kernels.islands import solve_island
+from robosim.kernels.algebra import ZERO
+from robosim.kernels.contacts.engagement import parting_speed, spread_speeds
+from robosim.kernels.contacts.records import Contact
+from robosim.kernels.contacts.response import solve_with_contacts
+from robosim.kernels.islands import find_free_speeds
 from robosim.kernels.language import Table, kernel, stage
-from robosim.kernels.records import Row
+from robosim.kernels.records import Body
 from robosim.kernels.rows import residual
+from robosim.kernels.spatial import Spatial, power, pushing_at
 from robosim.kernels.world import World
 
 _ATTEMPTS, _WEAKER = 20, 0.9
 
 
+@kernel
+def _bounces(contact: Contact) -> bool:
+    return contact.is_engaged and contact.slowest > 0.0
+
+
+@stage
+def pass_impacts_on(world: World, island: Table[int]) -> None:
+    """Make the solved bounces part of the free motion, so that the contacts which waited meet what they caused."""
+    for index in world.scene.island_contacts:
+        contact = world.scene.contacts[index]
+        contact.approach = -parting_speed(contact)
+        if _bounces(contact):
+            _apply(contact, contact.second.body, 1.0 / world.dt)
+            _apply(contact, contact.first.body, -1.0 / world.dt)
+            contact.spent, contact.impulse, contact.twist = contact.spent + contact.impulse, ZERO, ZERO
+            contact.is_engaged = contact.was_loaded = False
+    for index in island:
+        find_free_speeds(world.mechanisms[index], world.dt, True)
+
+
+@kernel
+def _apply(contact: Contact, body: Body, rate: float) -> None:
+    wrench = (pushing_at(contact.impulse, contact.position - body.anchor.origin) + Spatial(contact.twist, ZERO)) * rate
+    dof = body.last_dof
+    while dof.place >= 0:
+        dof.force += power(dof.axis, wrench)
+        dof = dof.parent
+
+
 @stage
 def limit_bounces(world: World, island: Table[int]) -> None:
+    """Newton's law of restitution can create energy when friction sticks. Weaken such a bounce until it does not."""
     for attempt in range(_ATTEMPTS):
         if world.is_full or not _gains_by_bouncing(world):
             return
         for index in world.scene.island_contacts:
-            contact = world.scene.contacts[index]
-            if contact.is_engaged and contact.slowest > 0.0:
-                contact.slowest *= _WEAKER if attempt < _ATTEMPTS - 1 else 0.0
-        solve_island(world, island, True, True)
+            if _bounces(world.scene.contacts[index]):
+                world.scene.contacts[index].slowest *= _WEAKER if attempt < _ATTEMPTS - 1 else 0.0
+        solve_with_contacts(world, island)
+        for index in island:
+            spread_speeds(world.mechanisms[index], False)
 
 
 @kernel
 def _gains_by_bouncing(world: World) -> bool:
     scene, scale, work = world.scene, 0.0, 0.0
-    for index in scene.island_contacts:
-        if scene.contacts[index].is_engaged and scene.contacts[index].slowest > 0.0:
-            scale += scene.contacts[index].slowest * scene.contacts[index].row.impulse
+    for index in scene.engaged:
+        if _bounces(scene.contacts[index]):
+            scale += scene.contacts[index].slowest * scene.contacts[index].rows[0].impulse
     if scale == 0.0:
         return False
-    for index in scene.island_contacts:
+    for index in scene.engaged:
         contact = scene.contacts[index]
-        if contact.is_engaged:
-            work += _work(contact.row) + contact.row.impulse * contact.slowest
-            for row in contact.friction_rows:
-                work += _work(row)
-    return work > 1e-5 * scale
-
-
-@kernel
-def _work(row: Row) -> float:
-    """Return the impulse times the mean of the speeds before and after it, both less the row's target."""
-    return 0.5 * row.impulse * (row.bias + residual(row))
+        work += contact.rows[0].impulse * contact.slowest
+        for row in contact.rows:  # The impulse times the mean of the speeds before and after it.
+            work += 0.5 * row.impulse * (row.bias + residual(row))
+    return work > 1e-4 * scale

@@ -1,13 +1,38 @@
-"""Finds the pairs of geoms that may touch within a step, by sweeping their boxes along one axis."""
+"""Lists the pairs of geoms that are near, by sweeping their boxes along one axis.
 
-from robosim.kernels.algebra import ZERO, Pose, Vec3, dot, norm, place
-from robosim.kernels.contacts.narrow_phase import collide
-from robosim.kernels.contacts.records import Geom, Scene
-from robosim.kernels.kinematics import world_pose
+The boxes are grown by a skin, so that one list lasts for many steps. Its order depends on the geoms alone, and
+what it knows only saves work, so no result depends on when it was made.
+"""
+
+from robosim.kernels.algebra import Pose, Vec3, X, dot
+from robosim.kernels.contacts.carriers import place_geom
+from robosim.kernels.contacts.narrow_phase import in_order
+from robosim.kernels.contacts.records import Geom, Near, Parting, Scene
 from robosim.kernels.language import formula, kernel, part, stage
-from robosim.kernels.spatial import point_velocity
-from robosim.kernels.world import World
-from robosim.tables.kinds import GeomKind
+
+_STEPS_A_LIST = 20.0
+_UNKNOWN = Parting(X, X, 1e100, 1e100)
+
+
+@stage
+def list_near_pairs(scene: Scene) -> None:
+    """Fill `scene.near`, or set `is_full`."""
+    for near in scene.near:
+        near.due -= near.one.odometer + near.other.odometer
+    for carrier in scene.carriers:
+        carrier.odometer = 0.0
+        carrier.skin = carrier.reach + min(carrier.least_skin + _STEPS_A_LIST * carrier.travel, 2.0 * carrier.radius)
+    for geom in scene.geoms:
+        place_geom(scene, geom)
+        growth = geom.rounding + geom.carrier.skin
+        extent = _extent(geom.pose, geom.size) + Vec3(growth, growth, growth)
+        geom.lower, geom.upper, geom.near_count = geom.pose.position - extent, geom.pose.position + extent, 0
+    count = _sweep(scene)
+    scene.is_listed = 2 * count <= min(len(scene.found), len(scene.near_room))
+    if scene.is_listed:
+        _arrange(scene, count)
+    else:
+        scene.is_full = True
 
 
 @formula
@@ -18,59 +43,14 @@ def _extent(pose: Pose, size: Vec3) -> Vec3:
 
 
 @stage
-def place_geoms(world: World) -> None:
-    """Set each geom's pose, and its box grown by its `reach`: how far it can get in this step."""
-    fastest = 0.0
-    for geom in world.scene.geoms:
-        body = geom.body
-        if not body.mechanism.is_asleep:
-            velocity, lever = body.last_dof.response, 0.0 if geom.kind == GeomKind.SPHERE else geom.radius
-            center = place(body.pose, geom.frame.position)
-            geom.travel = point_velocity(body.velocity, center) * world.dt
-            geom.reach = world.dt * (norm(point_velocity(velocity, center)) + norm(velocity.angular) * lever)
-            fastest = max(fastest, geom.reach)
-    for geom in world.scene.geoms:
-        mechanism = geom.body.mechanism
-        if not mechanism.is_asleep:
-            # An impact can hand a slow body the speed of the fastest; `share_reach` sees to the worst cases.
-            place_geom(geom, geom.reach + min(fastest, geom.radius) + geom.slop)
-        elif not mechanism.is_placed:
-            geom.travel = ZERO
-            place_geom(geom, 0.0)
-    for mechanism in world.mechanisms:
-        mechanism.is_placed = True
-    world.ground.mechanism.is_placed = True
-
-
-@stage
-def share_reach(scene: Scene) -> bool:
-    """Give a geom the reach of a far faster one that may strike it. Return whether contacts must be found again."""
-    has_grown = False
-    for contact in part(scene.contacts, 0, scene.contact_count):
-        reach = max(contact.first.reach, contact.second.reach)
-        for geom in (contact.first, contact.second):
-            if reach > geom.reach + geom.radius and not geom.body.mechanism.is_asleep:
-                place_geom(geom, reach)
-                has_grown = True
-    return has_grown
-
-
-@kernel
-def place_geom(geom: Geom, reach: float) -> None:
-    pose, growth = world_pose(geom.body, geom.frame), geom.rounding + reach
-    extent = _extent(pose, geom.size) + Vec3(growth, growth, growth)
-    geom.pose, geom.reach, geom.lower, geom.upper = pose, reach, pose.position - extent, pose.position + extent
-
-
-@stage
-def find_contacts(scene: Scene) -> None:
-    """Fill `scene.contacts`, or set `is_full`."""
-    scene.contact_count, scene.is_full = 0, False
-    geoms, order = scene.geoms, scene.sweep_order
+def _sweep(scene: Scene) -> int:
+    """Write the indices of the pairs to `scene.found`, as far as they fit, and return how many there are."""
+    geoms, order, count = scene.geoms, scene.sweep_order, 0
     for plane in scene.planes:
-        for geom in geoms:
-            if _may_touch(plane, geom) and _reaches_plane(plane, geom):
-                _collide_by_masks(scene, plane, geom)
+        for geom in part(geoms, len(scene.planes), len(order)):
+            height = dot(geom.pose.position - plane.pose.position, plane.pose.rotation.z)
+            if height < geom.radius + geom.carrier.skin + plane.carrier.skin:
+                count = _note(scene, count, geom, plane)
     _sort(scene)
     for rank in range(len(order)):
         geom = geoms[order[rank]]
@@ -79,39 +59,22 @@ def find_contacts(scene: Scene) -> None:
             other = geoms[order[later]]
             if not other.sweep_start <= end:
                 break
-            if _boxes_meet(geom, other) and _may_touch(geom, other):
-                _collide_by_masks(scene, geom, other)
-    for pair in scene.pairs:
-        if _is_live(pair.first, pair.second):
-            collide(scene, pair.first, pair.second, pair.surface)
+            if _is_ahead(geom.lower, other.upper) & _is_ahead(other.lower, geom.upper) & (geom.tree != other.tree):
+                count = _note(scene, count, geom, other)
+    return count
 
 
 @kernel
 def _sort(scene: Scene) -> None:
-    """Sort by insertion, since little changes in a step. Ties go by index, so the last order leaves no trace."""
+    """Sort by insertion, since little changes from one list to the next."""
     geoms, order = scene.geoms, scene.sweep_order
     for rank in range(len(order)):
         geom, slot = geoms[order[rank]], rank
         geom.sweep_start = dot(geom.lower, scene.sweep_axis)
-        while slot > 0 and _comes_before(geom, geoms[order[slot - 1]]):
+        while slot > 0 and geom.sweep_start < geoms[order[slot - 1]].sweep_start:
             order[slot] = order[slot - 1]
             slot -= 1
         order[slot] = geom.index
-
-
-@kernel
-def _comes_before(a: Geom, b: Geom) -> bool:
-    return a.sweep_start < b.sweep_start or (a.sweep_start == b.sweep_start and a.index < b.index)
-
-
-@kernel
-def _is_live(a: Geom, b: Geom) -> bool:
-    return not (a.body.mechanism.is_asleep and b.body.mechanism.is_asleep)
-
-
-@kernel
-def _may_touch(a: Geom, b: Geom) -> bool:
-    return (a.partners[b.index >> 6] >> (b.index & 63)) & 1 == 1 and _is_live(a, b)
 
 
 @formula
@@ -119,23 +82,60 @@ def _is_ahead(lower: Vec3, upper: Vec3) -> bool:
     return (lower.x <= upper.x) & (lower.y <= upper.y) & (lower.z <= upper.z)
 
 
-@kernel
-def _boxes_meet(a: Geom, b: Geom) -> bool:
-    return _is_ahead(a.lower, b.upper) & _is_ahead(b.lower, a.upper)
+@stage
+def _note(scene: Scene, count: int, a: Geom, b: Geom) -> int:
+    if not _may_touch(a, b):
+        return count
+    if (b.radius, b.index) < (a.radius, a.index):
+        a, b = b, a
+    if 2 * count + 1 < len(scene.found):
+        scene.found[2 * count], scene.found[2 * count + 1] = a.index, b.index
+    a.near_count += 1
+    return count + 1
 
 
 @kernel
-def _reaches_plane(plane: Geom, geom: Geom) -> bool:
-    return dot(geom.pose.position - plane.pose.position, plane.pose.rotation.z) < geom.radius + geom.reach + plane.reach
+def _may_touch(a: Geom, b: Geom) -> bool:
+    for pair in a.pairs:
+        if pair.other is b:
+            return True
+    if a.group == b.group or a.tree == b.tree or not (a.contype & b.conaffinity or b.contype & a.conaffinity):
+        return False
+    for link in a.shunned:  # noqa: SIM110 - kernels have no generators
+        if link == b.link:
+            return False
+    return True
 
 
 @stage
-def _collide_by_masks(scene: Scene, a: Geom, b: Geom) -> None:
-    """Collide two geoms on the surface of the higher priority, or on the larger values of the two."""
-    first, second, mixed = a.surface, b.surface, scene.surface
-    if first.priority != second.priority:
-        first = second = first if first.priority > second.priority else second
-    mixed.sliding, mixed.condim = max(first.sliding, second.sliding), max(first.condim, second.condim)
-    mixed.torsional, mixed.rolling = max(first.torsional, second.torsional), max(first.rolling, second.rolling)
-    mixed.restitution = max(first.restitution, second.restitution)
-    collide(scene, a, b, mixed)
+def _arrange(scene: Scene, count: int) -> None:
+    """Put the pairs in the order of the smaller geom, and then of the larger."""
+    is_first_list = len(scene.near) == 0
+    scene.near_start = 0 if scene.near_start else len(scene.near_room) // 2
+    scene.near, start = part(scene.near_room, scene.near_start, count), 0
+    for geom in scene.geoms:
+        geom.earlier_near = part(scene.near, 0, 0) if is_first_list else geom.near
+        geom.near, start, geom.near_count = part(scene.near, start, geom.near_count), start + geom.near_count, 0
+    for index in range(count):
+        geom, other = scene.geoms[scene.found[2 * index]], scene.geoms[scene.found[2 * index + 1]]
+        slot, geom.near_count = geom.near_count, geom.near_count + 1
+        while slot > 0 and geom.near[slot - 1].second.index > other.index:
+            geom.near[slot].second = geom.near[slot - 1].second
+            slot -= 1
+        geom.near[slot].second = other
+    for geom in scene.geoms:
+        for near in geom.near:
+            _introduce(scene, near, geom, near.second)
+
+
+@kernel
+def _introduce(scene: Scene, near: Near, geom: Geom, other: Geom) -> None:
+    first, second = in_order(geom, other)
+    near.first, near.second, near.one, near.other = first, second, geom.carrier, other.carrier
+    near.due, near.touched_at, near.parting, near.surface = 0.0, 0, _UNKNOWN, scene.surface
+    for pair in geom.pairs:
+        if pair.other is other:
+            near.surface = pair.surface
+    for earlier in geom.earlier_near:
+        if earlier.first is first and earlier.second is second:
+            near.due, near.touched_at, near.parting = earlier.due, earlier.touched_at, earlier.parting

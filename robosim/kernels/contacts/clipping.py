@@ -1,7 +1,7 @@
 """The points at which two convex shapes meet: the corners of what their flattest parts share, seen along the normal."""
 
 from robosim.kernels.algebra import Vec3, cross, dot, unit
-from robosim.kernels.contacts.manifold import add_point, keep_four
+from robosim.kernels.contacts.manifold import add_point
 from robosim.kernels.contacts.records import Geom, Scene
 from robosim.kernels.contacts.shapes import feature, outline, separation
 from robosim.kernels.language import Table, kernel, part, stage
@@ -34,7 +34,7 @@ def add_shared_points(scene: Scene, first: Geom, second: Geom, normal: Vec3) -> 
 @kernel
 def _add(scene: Scene, first: Geom, second: Geom, normal: Vec3, on_first_core: Vec3, apart: float) -> None:
     gap = apart - first.rounding - second.rounding
-    add_point(scene, on_first_core + normal * first.rounding, normal, gap, first.reach + second.reach)
+    add_point(scene, on_first_core + normal * first.rounding, normal, gap)
 
 
 @kernel
@@ -43,7 +43,7 @@ def _add_along_segments(scene: Scene, first: Geom, second: Geom, normal: Vec3) -
     along = unit(end - start)
     if abs(dot(along, unit(other[1] - other[0]))) > _PARALLEL and abs(dot(along, normal)) < 0.1:
         across = normal - along * dot(along, normal)
-        for point in _clip(_clip(other, start, along, scene.clipped), end, -along, scene.clipped):
+        for point in _clip(_clip(other, start, along, scene.clipped, 0), end, -along, scene.clipped, 1):
             apart = dot(point - start, across) / dot(normal, across)
             _add(scene, first, second, normal, point - normal * apart, apart)
 
@@ -56,27 +56,26 @@ def _add_over_face(
     facing = dot(face_normal, normal)
     if len(face) < 3 or abs(facing) < _FACING:
         return
-    outward, start = normal if facing > 0.0 else -normal, scene.point_count
+    outward = normal if facing > 0.0 else -normal
     for index in range(len(face)):
-        points = _clip(points, face[index], cross(outward, face[(index + 1) % len(face)] - face[index]), scene.clipped)
+        corner, following = face[index], face[index + 1 if index + 1 < len(face) else 0]
+        points = _clip(points, corner, cross(outward, following - corner), scene.clipped, index & 1)
     for point in points:
         apart = dot(point - face[0], face_normal) / abs(facing)
         _add(scene, first, second, normal, point - normal * apart if facing > 0.0 else point, apart)
-    keep_four(scene, start, normal, min(first.slop, second.slop))
 
 
-@stage
-def _clip(points: Table[Vec3], corner: Vec3, inward: Vec3, room: Table[Vec3]) -> Table[Vec3]:
-    """Return the part of a polygon or segment on the inner side of a plane, at the start of `room`."""
-    kept, count, size = part(room, len(room) // 2, 0), 0, len(points)
-    for index in range(size):
-        point, following = points[index], points[(index + 1) % size]
-        here, there = dot(point - corner, inward), dot(following - corner, inward)
-        if here >= 0.0:
-            kept[count], count = point, count + 1
-        if here * there < 0.0 and (size > 2 or index == 0):
+@kernel
+def _clip(points: Table[Vec3], corner: Vec3, inward: Vec3, room: Table[Vec3], half: int) -> Table[Vec3]:
+    """Return the part of a polygon or segment on the inner side of a plane, in one half of `room`."""
+    kept, count, size = part(room, half * (len(room) // 2), len(room) // 2), 0, len(points)
+    point = points[size - 1] if size else corner
+    here = dot(point - corner, inward)
+    for index in range(min(size, len(room) // 4)):
+        following = points[index]
+        there = dot(following - corner, inward)
+        if here * there < 0.0 and (size > 2 or index == 1):
             kept[count], count = point + (following - point) * (here / (here - there)), count + 1
-    count = min(count, len(room) // 4)
-    for index in range(count):
-        room[index] = kept[index]
-    return part(room, 0, count)
+        kept[count], count = following, count + (there >= 0.0)
+        point, here = following, there
+    return part(kept, 0, min(count, len(room) // 4))

@@ -5,15 +5,15 @@ it becomes a row only if it pushed in the last step or once a solution is found 
 """
 
 from robosim.kernels.algebra import dot, norm
+from robosim.kernels.contacts.detection import TOUCHING
 from robosim.kernels.contacts.records import Contact
-from robosim.kernels.language import Mask, Table, kernel, optional_stage, stage
+from robosim.kernels.language import kernel, part, stage
 from robosim.kernels.records import Body, Mechanism
 from robosim.kernels.spatial import STILL, point_velocity, power, pushing_at
 from robosim.kernels.world import World
 
 _SLOWEST_BOUNCE = 0.02  # m/s; below it, and below a few steps of free fall, a body comes to rest.
-# A gap below this share of the slop carries load, or a pad that is a nanometre askew would grip at one corner.
-_TOUCHING = 0.5
+_NOISE = 1e-9  # m/s
 
 
 @stage
@@ -26,8 +26,17 @@ def spread_speeds(mechanism: Mechanism, is_free: bool) -> None:
 
 
 @kernel
-def _speed_along(body: Body, contact: Contact) -> float:
-    return dot(contact.normal, point_velocity(body.last_dof.response, contact.position - body.anchor.origin))
+def parting_speed(contact: Contact) -> float:
+    """Return how fast a contact opens at the spread speeds."""
+    a, b = contact.first.body, contact.second.body
+    velocity = point_velocity(b.last_dof.response, contact.position - b.anchor.origin)
+    return dot(contact.normal, velocity - point_velocity(a.last_dof.response, contact.position - a.anchor.origin))
+
+
+@stage
+def approach_before(contact: Contact) -> float:
+    """Return how fast a contact closed when the step began."""
+    return _speed_before(contact.first.body, contact) - _speed_before(contact.second.body, contact)
 
 
 @kernel
@@ -39,29 +48,32 @@ def _speed_before(body: Body, contact: Contact) -> float:
     return speed
 
 
-@optional_stage
-def engage_contacts(world: World, island: Table[int]) -> Mask:
-    """Engage each contact that `next_speed` would close. Return whether there was one."""
-    for index in island:
-        spread_speeds(world.mechanisms[index], False)
-    found = False
-    for index in world.scene.island_contacts:
-        contact = world.scene.contacts[index]
+@stage
+def engage_contacts(world: World) -> bool:
+    """Engage each contact that the spread speeds would close, and list the engaged. Return whether there was one."""
+    scene, found, count = world.scene, False, 0
+    for index in scene.island_contacts:
+        contact = scene.contacts[index]
         if not contact.is_engaged:
-            parting = _speed_along(contact.second.body, contact) - _speed_along(contact.first.body, contact)
-            closes = contact.gap + world.dt * min(parting, 0.0) < _TOUCHING * contact.slop
-            if closes or dot(contact.impulse, contact.normal) > 0.0:
-                contact.is_engaged = found = True
-                contact.slowest = _slowest_parting(world, contact, parting)
+            parting = parting_speed(contact)
+            if contact.was_loaded or contact.room + world.dt * min(parting, 0.0) < TOUCHING * contact.slop:
+                contact.is_engaged, contact.slowest = True, -contact.room / world.dt
+                if contact.restitution > 0.0:
+                    _aim_bounce(world, contact, parting)
+                found |= contact.is_engaged
+        scene.engaged_room[count], count = index, count + contact.is_engaged
+    scene.engaged = part(scene.engaged_room, 0, count)
     return found
 
 
 @kernel
-def _slowest_parting(world: World, contact: Contact, parting: float) -> float:
-    if contact.restitution > 0.0:
-        approach = _speed_before(contact.first.body, contact) - _speed_before(contact.second.body, contact)
-        if approach > max(_SLOWEST_BOUNCE, 4.0 * world.dt * norm(world.gravity)):
-            # Between RK4's flights, which end on whole steps, the body must pay for the step that it climbs.
-            gained = min(max(-parting - approach, 0.0), approach) if world.uses_rk4 else 0.0
-            return contact.restitution * (approach - gained)
-    return 0.0 if contact.gap < _TOUCHING * contact.slop else -contact.gap / world.dt
+def _aim_bounce(world: World, contact: Contact, parting: float) -> None:
+    """Set an elastic contact's target. One that only another impact would close waits for its turn."""
+    approach, threshold = contact.approach, max(_SLOWEST_BOUNCE, 4.0 * world.dt * norm(world.gravity))
+    if approach > threshold:
+        # Between RK4's flights, which end on whole steps, the body must pay for the step that it climbs.
+        gained = min(max(-parting - approach, 0.0), approach) if world.uses_rk4 else 0.0
+        contact.slowest = contact.restitution * (approach - gained)
+    elif world.scene.may_defer and not contact.was_loaded and contact.gap > -contact.slop:
+        contact.is_engaged = -2.0 * threshold <= parting < -_NOISE
+        world.scene.has_deferred |= parting < -2.0 * threshold

@@ -1,40 +1,66 @@
 """The distance between two convex cores, after Gilbert, Johnson and Keerthi."""
 
-from robosim.kernels.algebra import ZERO, Vec3, cross, dot
-from robosim.kernels.contacts.records import Corner, Geom
+from robosim.kernels.algebra import TINY, ZERO, Vec3, cross, dot
+from robosim.kernels.contacts.records import Corner, Geom, Scene
 from robosim.kernels.contacts.shapes import support
 from robosim.kernels.language import Table, clamp, kernel, sqrt, stage
 
-_ITERATIONS = 100
+_ITERATIONS, _ROUGHLY = 100, 0.7
 _TOLERANCE = 1e-11  # As a share of the smaller radius.
 
 
 @stage
-def nearest_points(simplex: Table[Corner], first: Geom, second: Geom, scale: float, shift: Vec3, far: float) -> Corner:
-    """Return the nearest point of the first core, from its centre, and the offset to the second.
+def find_direction_between(scene: Scene, first: Geom, second: Geom, scale: float) -> Vec3:
+    """Return a rough offset from the first core to the second, or zero if they overlap.
 
-    Both cores are scaled about their centres and the second is shifted. The offset is zero if they overlap.
-    The search ends early once they are known to be more than `far` apart.
+    Both are scaled about their centres. The corners that were found stay, for `nearest_points`.
     """
-    between = second.pose.position - first.pose.position + shift
-    tolerance = _TOLERANCE * min(first.radius, second.radius)
-    best = simplex[0] = _corner(first, second, scale, between, between + Vec3(0.0, 0.0, tolerance))
+    simplex, between = scene.simplex, second.pose.position - first.pose.position
+    simplex[0] = _corner(first, second, scale, between, between + Vec3(0.0, 0.0, _TOLERANCE * first.slop))
+    scene.corner_count = 1
+    offset = _search(scene, first, second, scale, between, simplex[0], _ROUGHLY).offset
+    for index in range(scene.corner_count):
+        simplex[index] = (simplex[index] - Corner(ZERO, between)) * (1.0 / scale)
+    return offset
+
+
+@stage
+def nearest_points(scene: Scene, first: Geom, second: Geom, shift: Vec3) -> Corner:
+    """Return the nearest point of the first core, from its centre, and the offset to the shifted second.
+
+    The offset is zero if they overlap. The search starts from the corners of the last.
+    """
+    simplex, between = scene.simplex, second.pose.position - first.pose.position + shift
+    moved, earlier = Corner(ZERO, between), (simplex[1], simplex[2])
+    best = simplex[0] = simplex[0] + moved
     count = 1
+    for index in range(scene.corner_count - 1):
+        simplex[count] = earlier[index] + moved
+        best, count = _reduce(simplex, count, best)
+    scene.corner_count = count
+    best = _search(scene, first, second, 1.0, between, best, 1.0)
+    for index in range(scene.corner_count):
+        simplex[index] -= moved
+    return best
+
+
+@stage
+def _search(scene: Scene, first: Geom, second: Geom, scale: float, between: Vec3, best: Corner, share: float) -> Corner:
+    """Improve the simplex until the cores are known to be this share of its distance apart."""
+    simplex, tolerance = scene.simplex, _TOLERANCE * min(first.radius, second.radius)
     for _ in range(_ITERATIONS):
-        square = dot(best.offset, best.offset)
+        square, count = dot(best.offset, best.offset), scene.corner_count
         distance = sqrt(square)
         if distance < tolerance:
             return Corner(best.on_first, ZERO)
         corner = simplex[count] = _corner(first, second, scale, between, best.offset)
-        least = dot(corner.offset, best.offset) / distance
-        if distance - least < tolerance or least > far:
+        if dot(corner.offset, best.offset) > share * square - tolerance * distance:
             break
         if count == 3 and _encloses_origin(simplex):
             return Corner(best.on_first, ZERO)
-        nearer, count = _reduce(simplex, count)
-        if not dot(nearer.offset, nearer.offset) < square:
+        best, scene.corner_count = _reduce(simplex, count, best)
+        if not dot(best.offset, best.offset) < square:
             break
-        best = nearer
     return best
 
 
@@ -48,25 +74,32 @@ def _corner(first: Geom, second: Geom, scale: float, between: Vec3, direction: V
 def _encloses_origin(simplex: Table[Corner]) -> bool:
     a, b, c, d = simplex[0].offset, simplex[1].offset, simplex[2].offset, simplex[3].offset
     volumes = dot(b, cross(c, d)), dot(a, cross(d, c)), dot(a, cross(b, d)), dot(a, cross(c, b))
-    is_solid = abs(sum(volumes)) > 1e-13 * sqrt(dot(a, a) * dot(b, b) * dot(c, c) * dot(d, d)) ** 0.75
-    return is_solid and (min(volumes) >= 0.0 or max(volumes) <= 0.0)
+    if min(volumes) * max(volumes) < 0.0:
+        return False
+    return bool(abs(sum(volumes)) > 1e-13 * sqrt(dot(a, a) * dot(b, b) * dot(c, c) * dot(d, d)) ** 0.75)
 
 
 @stage
-def _reduce(simplex: Table[Corner], count: int) -> tuple[Corner, int]:
-    """Keep the edge or face through the newest corner that is nearest the origin. Return that point and the size."""
+def _reduce(simplex: Table[Corner], count: int, before: Corner) -> tuple[Corner, int]:
+    """Keep the edge or face through the newest corner that is nearest the origin. Return that point and the size.
+
+    If it is no nearer than the point `before`, the newest corner goes instead.
+    """
     newest = best = simplex[count]
     one = other = -1
+    least = dot(best.offset, best.offset)
     for i in range(count):
         edge = simplex[i] - newest
-        share = clamp(-dot(newest.offset, edge.offset) / max(dot(edge.offset, edge.offset), 1e-300), 0.0, 1.0)
+        share = clamp(-dot(newest.offset, edge.offset) / (dot(edge.offset, edge.offset) + TINY), 0.0, 1.0)
         point = newest + edge * share
-        if dot(point.offset, point.offset) < dot(best.offset, best.offset):
-            best, one, other = point, i, -1
+        if dot(point.offset, point.offset) < least:
+            best, least, one, other = point, dot(point.offset, point.offset), i, -1
         for j in range(i):
             point, is_inside = _nearest_in_face(newest, edge, simplex[j] - newest)
-            if is_inside and dot(point.offset, point.offset) < dot(best.offset, best.offset):
-                best, one, other = point, i, j
+            if is_inside & (dot(point.offset, point.offset) < least):
+                best, least, one, other = point, dot(point.offset, point.offset), i, j
+    if not least < dot(before.offset, before.offset):
+        return before, count
     simplex[0], simplex[1], simplex[2] = newest, simplex[max(one, 0)], simplex[max(other, 0)]
     return best, 1 + (one >= 0) + (other >= 0)
 
@@ -79,4 +112,4 @@ def _nearest_in_face(start: Corner, a: Corner, b: Corner) -> tuple[Corner, bool]
     t = dot(cross(start.offset, a.offset), normal) * inverse
     # The offset comes from the normal and not from the weights, which keeps its direction exact when it is short.
     point = Corner(start.on_first + a.on_first * s + b.on_first * t, normal * (dot(start.offset, normal) * inverse))
-    return point, s > 0.0 and t > 0.0 and s + t < 1.0
+    return point, (s > 0.0) & (t > 0.0) & (s + t < 1.0)

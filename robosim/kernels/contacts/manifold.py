@@ -1,48 +1,91 @@
 """The points that one pair of geoms shares, and the choice of four that hold it as well as all would."""
 
-from robosim.kernels.algebra import Vec3, cross, dot
-from robosim.kernels.contacts.records import Scene
-from robosim.kernels.language import Real, Table, kernel, part, stage
+from robosim.kernels.algebra import TINY, Vec3, cross, dot
+from robosim.kernels.contacts.records import Geom, Scene
+from robosim.kernels.language import Real, Table, clamp, formula, kernel, part, stage
 
 # A later point must be better by this factor, so that rounding does not change the choice from step to step.
-_CLEARLY = 1.001
+_CLEARLY = 1.002
+_DISTINCT = 1e-3  # As a share of the smaller radius.
 
 
 @kernel
-def add_point(scene: Scene, on_first: Vec3, normal: Vec3, gap: float, margin: float) -> None:
-    """Add the point half way across the gap, if the gap is within the margin."""
-    if gap <= margin:
-        scene.points[scene.point_count], scene.gaps[scene.point_count] = on_first + normal * (0.5 * gap), gap
-        scene.point_count += 1
+def add_point(scene: Scene, on_first: Vec3, normal: Vec3, gap: float) -> None:
+    """Add the point half way across the gap."""
+    scene.points[scene.point_count], scene.gaps[scene.point_count] = on_first + normal * (0.5 * gap), gap
+    scene.point_count += 1
 
 
 @kernel
-def least_gap(scene: Scene) -> float:
-    least = 1e300
-    for index in range(scene.point_count):
-        least = min(least, scene.gaps[index])
-    return least
-
-
-@kernel
-def keep_four(scene: Scene, start: int, normal: Vec3, slop: float) -> None:
-    """Thin out the points from `start` on."""
-    count = scene.point_count - start
-    if count > 4:
-        _bring_forward(part(scene.points, start, count), part(scene.gaps, start, count), normal, slop)
-        scene.point_count = start + 4
+def deepest_point(scene: Scene, slack: float) -> int:
+    """Return the first point that no other is deeper than by more than `slack`."""
+    deepest = 0
+    for index in range(1, scene.point_count):
+        if scene.gaps[index] < scene.gaps[deepest] - slack:
+            deepest = index
+    return deepest
 
 
 @stage
-def _bring_forward(points: Table[Vec3], gaps: Table[Real], normal: Vec3, slop: float) -> None:
-    """Put first the deepest point, the one farthest from it, and the farthest on each side of their line."""
-    for slot in range(4):
-        side = cross(normal, points[1] - points[0]) * (1.0 if slot == 2 else -1.0)
-        best, highest = slot, 0.0
-        for index in range(slot, len(points)):
-            offset = points[index] - points[0]
-            score = dot(offset, offset if slot == 1 else side)
-            is_better = gaps[index] < gaps[best] - 0.1 * slop if slot == 0 else score > highest * _CLEARLY
-            if is_better:
-                best, highest = index, score
-        points[slot], points[best], gaps[slot], gaps[best] = points[best], points[slot], gaps[best], gaps[slot]
+def keep_four(scene: Scene, first: Geom, second: Geom, normal: Vec3) -> None:
+    """Keep the deepest point, and then thrice the one that the least tilt about those kept would make touch.
+
+    Gaps that differ by less than a step's travel count as level, so the points of a face are spread widely.
+    """
+    points, gaps = part(scene.points, 0, scene.point_count), part(scene.gaps, 0, scene.point_count)
+    slop, radius = min(first.slop, second.slop), min(first.radius, second.radius)
+    deepest, travel = deepest_point(scene, 0.1 * slop), first.carrier.travel + second.carrier.travel
+    floor, kept = gaps[deepest] - slop - travel, 1
+    _swap(points, gaps, 0, _outermost(points, gaps, deepest, 0.1 * min(slop + travel, 30.0 * slop), 0.5 * radius))
+    while kept < min(4, len(points)):
+        best, highest = -1, 0.0
+        for index in range(kept, len(points)):
+            outside, rise = _squared_distance(part(points, 0, kept), points[index], normal), gaps[index] - floor
+            if outside > (_DISTINCT * radius) ** 2 and outside > highest * _CLEARLY * rise * rise:
+                best, highest = index, outside / (rise * rise)
+        if best < 0:
+            break
+        _swap(points, gaps, kept, best)
+        kept += 1
+    scene.point_count = kept
+
+
+@kernel
+def _outermost(points: Table[Vec3], gaps: Table[Real], deepest: int, slack: float, least: float) -> int:
+    """Return the farthest of the far points that are as good as the deepest, which may lie in the middle of an edge."""
+    best, farthest = deepest, least * least
+    for index in range(len(points)):
+        distance = dot(points[index] - points[deepest], points[index] - points[deepest])
+        if gaps[index] < gaps[deepest] + slack and distance > _CLEARLY * farthest:
+            best, farthest = index, distance
+    return best
+
+
+@kernel
+def _swap(points: Table[Vec3], gaps: Table[Real], one: int, other: int) -> None:
+    points[one], points[other], gaps[one], gaps[other] = points[other], points[one], gaps[other], gaps[one]
+
+
+@kernel
+def _squared_distance(corners: Table[Vec3], point: Vec3, normal: Vec3) -> float:
+    """Measure to a point, segment or triangle, as seen along the normal."""
+    a = _flat(corners[0] - point, normal)
+    if len(corners) == 1:
+        return dot(a, a)
+    b = _flat(corners[1] - point, normal)
+    if len(corners) == 2:
+        return _to_segment(a, b)
+    c = _flat(corners[2] - point, normal)
+    areas = dot(cross(a, b), normal), dot(cross(b, c), normal), dot(cross(c, a), normal)
+    return 0.0 if min(areas) * max(areas) > 0.0 else min(_to_segment(a, b), _to_segment(b, c), _to_segment(c, a))
+
+
+@formula
+def _flat(offset: Vec3, normal: Vec3) -> Vec3:
+    return offset - normal * dot(offset, normal)
+
+
+@formula
+def _to_segment(a: Vec3, b: Vec3) -> Real:
+    nearest = a + (b - a) * clamp(dot(a, a - b) / (dot(b - a, b - a) + TINY), 0.0, 1.0)
+    return dot(nearest, nearest)

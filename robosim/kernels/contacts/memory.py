@@ -1,29 +1,31 @@
 """Impulses kept from step to step. One geom of each contact remembers it, by the other geom and the place."""
 
-from robosim.kernels.algebra import Vec3, dot, unrotate
-from robosim.kernels.contacts.records import Contact, Geom, Memory, Scene
-from robosim.kernels.language import kernel, optional_stage, part, stage
+from robosim.kernels.algebra import dot, place, unrotate
+from robosim.kernels.contacts.records import Contact, Geom, Memory
+from robosim.kernels.language import Table, kernel, optional_stage, part
 from robosim.kernels.world import World
 
 
 @kernel
-def _keeper(contact: Contact) -> tuple[Geom, float, Vec3]:
-    """Return the geom that remembers, the other's index, and the contact's place on the former."""
-    keeper, other = contact.second, contact.first
-    if keeper.body.last_dof.place < 0 or (other.body.last_dof.place >= 0 and other.index > keeper.index):
-        keeper, other = other, keeper
-    return keeper, float(other.index), unrotate(keeper.pose.rotation, contact.position - keeper.pose.position)
+def _keeper(first: Geom, second: Geom) -> tuple[Geom, float]:
+    """Return the geom that remembers, and the other's index."""
+    if second.body.last_dof.place < 0 or (first.body.last_dof.place >= 0 and first.radius < second.radius):
+        return first, float(second.index)
+    return second, float(first.index)
 
 
-@stage
-def recall_impulses(scene: Scene) -> None:
-    for contact in part(scene.contacts, 0, scene.contact_count):
-        keeper, other, point = _keeper(contact)
-        nearest = (0.1 * min(contact.first.radius, contact.second.radius) + keeper.reach) ** 2
-        for memory in part(keeper.memories, 0, int(keeper.memory_count)):
-            distance = dot(memory.point - point, memory.point - point)
-            if memory.other == other and distance < nearest:
-                nearest, contact.impulse, contact.twist = distance, memory.impulse, memory.twist
+@kernel
+def recall_impulses(contacts: Table[Contact], first: Geom, second: Geom) -> None:
+    """Hand each impulse that a pair remembers to the nearest of its contacts."""
+    keeper, other = _keeper(first, second)
+    for memory in part(keeper.memories, 0, int(keeper.memory_count)):
+        if memory.other == other and len(contacts):
+            point, heir, nearest = place(keeper.pose, memory.point), contacts[0], 1e300
+            for contact in contacts:
+                distance = dot(contact.position - point, contact.position - point)
+                if distance < nearest:
+                    heir, nearest = contact, distance
+            heir.impulse, heir.twist, heir.was_loaded = heir.impulse + memory.impulse, heir.twist + memory.twist, True
 
 
 @optional_stage
@@ -31,12 +33,13 @@ def remember_contacts(world: World) -> None:
     """Keep the planned impulses. One that finds no room only costs the next step its warm start."""
     scene = world.scene
     for geom in scene.geoms:
-        if not geom.body.mechanism.is_asleep:
+        if geom.memory_count and not geom.body.mechanism.is_asleep:
             geom.memory_count = 0.0
     for contact in part(scene.contacts, 0, scene.contact_count):
         if contact.is_engaged and dot(contact.impulse, contact.normal) > 0.0:
-            keeper, other, point = _keeper(contact)
+            keeper, other = _keeper(contact.first, contact.second)
             if keeper.memory_count < len(keeper.memories):
+                point = unrotate(keeper.pose.rotation, contact.position - keeper.pose.position)
                 keeper.memories[int(keeper.memory_count)] = Memory(other, point, contact.impulse, contact.twist)
                 keeper.memory_count += 1.0
 

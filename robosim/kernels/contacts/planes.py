@@ -12,33 +12,23 @@ from robosim.tables.kinds import GeomKind
 def touch_plane(scene: Scene, plane: Geom, geom: Geom, margin: float) -> Vec3:
     """Add the points of contact, and return the normal."""
     normal = plane.pose.rotation.z
-    if geom.kind <= GeomKind.CAPSULE:
-        half = geom.pose.rotation.z * geom.size.z
-        _add(scene, plane, geom, geom.pose.position + half, margin)
-        if geom.kind == GeomKind.CAPSULE:
-            _add(scene, plane, geom, geom.pose.position - half, margin)
-        return normal
     lowest = geom.pose.position + support(geom, -normal)
-    depth = dot(lowest - plane.pose.position, normal)
-    if depth > margin:
+    scene.clearance = dot(lowest - plane.pose.position, normal) - geom.rounding
+    if not scene.clearance <= margin:
         return normal
-    count, has_lowest = feature(geom, -normal, scene.second_feature)[0], False
-    for point in part(scene.second_feature, 0, count):
-        _add(scene, plane, geom, point, margin)
-        has_lowest |= dot(point - lowest, normal) < 0.1 * geom.slop
-    if not has_lowest:
-        _add(scene, plane, geom, lowest, margin)
-    keep_four(scene, 0, normal, geom.slop)
-    if geom.is_rough:
-        start = scene.point_count
-        for point in outline(geom, -normal, scene.outline):
-            _add(scene, plane, geom, point, margin)
-        keep_four(scene, start, normal, geom.slop)
+    for point in part(scene.second_feature, 0, feature(geom, -normal, scene.second_feature)[0]):
+        _add(scene, plane, geom, point)
+    if geom.kind == GeomKind.CYLINDER or geom.kind == GeomKind.HULL:
+        _add(scene, plane, geom, lowest)
+        if geom.is_rough:
+            for point in outline(geom, -normal, scene.outline):
+                _add(scene, plane, geom, point)
+        keep_four(scene, plane, geom, normal)
     return normal
 
 
 @kernel
-def _add(scene: Scene, plane: Geom, geom: Geom, core_point: Vec3, margin: float) -> None:
+def _add(scene: Scene, plane: Geom, geom: Geom, core_point: Vec3) -> None:
     normal = plane.pose.rotation.z
     height = dot(core_point - plane.pose.position, normal)
-    add_point(scene, core_point - normal * height, normal, height - geom.rounding, margin)
+    add_point(scene, core_point - normal * height, normal, height - geom.rounding)

@@ -1,43 +1,46 @@
 """A step with contacts: free motion, collision detection, and then one solve for each island."""
 
 from robosim.kernels.algebra import Vec3, dot
-from robosim.kernels.contacts.bounces import limit_bounces
-from robosim.kernels.contacts.broad_phase import find_contacts, place_geoms, share_reach
-from robosim.kernels.contacts.engagement import spread_speeds
+from robosim.kernels.contacts.bounces import limit_bounces, pass_impacts_on
+from robosim.kernels.contacts.carriers import extend_reach, follow_carriers
+from robosim.kernels.contacts.detection import find_contacts
+from robosim.kernels.contacts.engagement import approach_before, engage_contacts, spread_speeds
 from robosim.kernels.contacts.factors import scale_changes
-from robosim.kernels.contacts.memory import recall_impulses
-from robosim.kernels.contacts.separation import separate
-from robosim.kernels.islands import constrain, move_freely
+from robosim.kernels.contacts.response import solve_with_contacts
+from robosim.kernels.contacts.separation import is_deep, judge_overlap, separate
+from robosim.kernels.islands import ATTEMPTS, constrain, engage_laws, move_freely, solve_laws
 from robosim.kernels.kinematics import move_bodies
-from robosim.kernels.language import kernel, optional_stage, part, stage
+from robosim.kernels.language import Table, kernel, optional_stage, part, stage
+from robosim.kernels.laws import prepare_laws
 from robosim.kernels.records import Mechanism
 from robosim.kernels.sleep import wake
 from robosim.kernels.world import World
 
-_STRIKES_IN_A_STEP = 4
+_PASSES, _IMPACTS_IN_A_ROW = 6, 64
 
 
 @optional_stage
 def plan_with_contacts(world: World) -> None:
+    """Contacts are sought as far as the present speeds reach, and again if the solved ones reach farther."""
     scene = world.scene
     for mechanism in world.mechanisms:
         mechanism.is_moved = False
     while _move_and_collide(world):
         pass
-    if scene.is_full:
-        world.is_full = True
-        return
-    recall_impulses(scene)
-    _form_islands(world)
-    for mechanism in world.mechanisms:
-        if not mechanism.is_asleep and mechanism.island == mechanism.index:
-            island = part(world.order, mechanism.member_start, mechanism.member_count)
-            scene.island_contacts = part(scene.contact_order, mechanism.contact_start, mechanism.contact_count)
-            if mechanism.contact_count or len(mechanism.laws):
-                constrain(world, island, mechanism.contact_count > 0)
-            if mechanism.contact_count and not world.is_full:
-                limit_bounces(world, island)
-                separate(world, island)
+    known = 0
+    for attempt in range(_PASSES):
+        world.is_full |= scene.is_full
+        if world.is_full:
+            return
+        _take_in(world, known)
+        _solve_islands(world)
+        known = scene.contact_count
+        if world.is_full or attempt == _PASSES - 1 or not (extend_reach(world, attempt > 0) or scene.has_close_pairs):
+            break
+        find_contacts(scene, world.dt, True)
+        if scene.contact_count == known and not scene.is_full:
+            break
+        _wake_touched(world)
     if world.uses_rk4:
         _mark_touched(world)
 
@@ -51,22 +54,109 @@ def _move_and_collide(world: World) -> bool:
                 move_bodies(world, mechanism)
         elif not mechanism.is_moved:
             _move(world, mechanism)
-    place_geoms(world)
-    for _ in range(_STRIKES_IN_A_STEP):
-        find_contacts(world.scene)
-        if not share_reach(world.scene):
-            break
+    follow_carriers(world)
+    for mechanism in world.mechanisms:
+        mechanism.is_placed = True
+    world.scene.contact_count, world.scene.is_full = 0, False
+    find_contacts(world.scene, world.dt, False)
+    return world.allows_sleep and _wake_touched(world)
+
+
+@stage
+def _wake_touched(world: World) -> bool:
     has_woken = False
-    if world.allows_sleep:
-        for contact in part(world.scene.contacts, 0, world.scene.contact_count):
-            for mechanism in (contact.first.body.mechanism, contact.second.body.mechanism):
-                if mechanism.sleep_group > 0.0:
-                    wake(world, mechanism)
-                    has_woken = True
+    for contact in part(world.scene.contacts, 0, world.scene.contact_count):
+        for mechanism in (contact.first.body.mechanism, contact.second.body.mechanism):
+            if mechanism.sleep_group > 0.0:
+                wake(world, mechanism)
+                has_woken = True
+    for mechanism in world.mechanisms:
+        if not (mechanism.is_asleep or mechanism.is_moved):
+            _move(world, mechanism)
     return has_woken
 
 
 @kernel
+def _take_in(world: World, known: int) -> None:
+    """Prepare the contacts that are new, and have their mechanisms solved again."""
+    scene = world.scene
+    for contact in part(scene.contacts, known, scene.contact_count - known):
+        contact.first.body.mechanism.is_solved = contact.second.body.mechanism.is_solved = False
+        if contact.restitution > 0.0:
+            contact.approach = approach_before(contact)
+        if is_deep(contact):
+            judge_overlap(world, contact)
+            if world.counted_steps == 0.0 and -contact.gap > scene.start_depth:
+                scene.start_depth, scene.start_first, scene.start_second = -contact.gap, contact.first, contact.second
+                world.has_news = True
+
+
+@stage
+def _solve_islands(world: World) -> None:
+    """Solve each island that has a member which is not solved, and spread its speeds."""
+    scene = world.scene
+    _form_islands(world)
+    for leader in world.mechanisms:
+        island, is_solved = part(world.order, leader.member_start, leader.member_count), True
+        for index in island:
+            is_solved &= world.mechanisms[index].is_solved
+        if not (is_solved or leader.is_asleep or world.is_full):
+            scene.may_defer = True
+            for index in island:
+                mechanism = world.mechanisms[index]
+                mechanism.is_solved, scene.may_defer = True, scene.may_defer and not mechanism.has_factors
+                for dof in mechanism.dofs:
+                    dof.next_speed, dof.nudge = dof.free_speed, 0.0
+            scene.island_contacts = part(scene.contact_order, leader.contact_start, leader.contact_count)
+            if leader.contact_count:
+                _solve_impacts(world, island)
+            else:
+                if len(leader.laws):
+                    constrain(world, leader)
+                spread_speeds(leader, False)
+
+
+@kernel
+def _solve_impacts(world: World, island: Table[int]) -> None:
+    scene = world.scene
+    for impact in range(_IMPACTS_IN_A_ROW):
+        scene.may_defer, scene.has_deferred = scene.may_defer and impact < _IMPACTS_IN_A_ROW - 1, False
+        _constrain_island(world, island)
+        limit_bounces(world, island)
+        if world.is_full or not scene.has_deferred:
+            break
+        pass_impacts_on(world, island)
+    if not world.is_full:
+        separate(world, island)
+
+
+@kernel
+def _constrain_island(world: World, island: Table[int]) -> None:
+    """Correct `next_speed` for laws and contacts. Whatever a solution breaks joins the rows of the next."""
+    is_new = False
+    for index in island:
+        is_new |= prepare_laws(world, world.mechanisms[index])
+    for index in world.scene.island_contacts:
+        is_new |= world.scene.contacts[index].is_engaged
+    for attempt in range(ATTEMPTS + 1):
+        for index in island:
+            spread_speeds(world.mechanisms[index], False)
+        if attempt == ATTEMPTS:
+            break
+        for index in island:
+            is_new |= engage_laws(world, world.mechanisms[index])
+        is_new |= engage_contacts(world)
+        if world.is_full or not is_new:
+            break
+        if len(world.scene.engaged):
+            solve_with_contacts(world, island)
+        else:
+            for index in island:
+                solve_laws(world, world.mechanisms[index], True)
+        is_new = False
+
+
+@stage
 def _move(world: World, mechanism: Mechanism) -> None:
     move_freely(world, mechanism)
     if mechanism.has_factors:  # Gyroscopic torque must not turn the body about a locked axis either.
@@ -76,10 +166,7 @@ def _move(world: World, mechanism: Mechanism) -> None:
         )
         for dof in mechanism.dofs:
             dof.next_speed = dof.free_speed = dof.speed + world.dt * dof.change
-    spread_speeds(mechanism, True)
-    for dof in mechanism.dofs:
-        dof.nudge = 0.0
-    mechanism.is_moved, mechanism.is_touched = True, False
+    mechanism.is_moved, mechanism.is_solved, mechanism.is_touched = True, False, False
 
 
 @kernel
@@ -126,5 +213,5 @@ def _form_islands(world: World) -> None:
 @kernel
 def _mark_touched(world: World) -> None:
     for contact in part(world.scene.contacts, 0, world.scene.contact_count):
-        if contact.is_engaged and (dot(contact.impulse, contact.normal) > 0.0 or contact.gap < -contact.slop):
+        if dot(contact.impulse + contact.spent, contact.normal) > 0.0 or contact.gap < -contact.slop:
             contact.first.body.mechanism.is_touched = contact.second.body.mechanism.is_touched = True

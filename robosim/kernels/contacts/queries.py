@@ -1,25 +1,26 @@
 """Distances between geoms at a configuration, apart from any step."""
 
-from robosim.kernels.contacts.broad_phase import find_contacts, place_geom
-from robosim.kernels.contacts.narrow_phase import collide
+from robosim.kernels.contacts.carriers import follow_carriers, place_geom
+from robosim.kernels.contacts.detection import add_contacts, find_contacts
+from robosim.kernels.contacts.narrow_phase import in_order, touch
 from robosim.kernels.kinematics import move_bodies
 from robosim.kernels.language import kernel, stage
 from robosim.kernels.world import World
 
 
 @kernel
-def _place_all(world: World, reach: float) -> None:
+def _start(world: World) -> None:
     for mechanism in world.mechanisms:
         move_bodies(world, mechanism)
-    for geom in world.scene.geoms:
-        place_geom(geom, reach)
+    follow_carriers(world)
+    world.scene.contact_count, world.scene.is_full = 0, False
 
 
 @stage
 def find_overlaps(world: World) -> None:
-    """Fill `scene.contacts` with the points at which geoms that may collide touch or overlap."""
-    _place_all(world, 0.0)
-    find_contacts(world.scene)
+    """Fill `scene.contacts` with the points of the pairs that may collide, and touch or overlap."""
+    _start(world)
+    find_contacts(world.scene, 0.0, False)
     world.is_full = world.scene.is_full
 
 
@@ -27,11 +28,13 @@ def find_overlaps(world: World) -> None:
 def measure_links(world: World) -> None:
     """Fill `scene.contacts` with the nearest points of each pair of geoms of the two links asked for."""
     scene = world.scene
-    _place_all(world, 1e100)
-    scene.contact_count, scene.is_full = 0, False
-    for first in scene.geoms:
-        if first.link == scene.first_link:
-            for second in scene.geoms:
-                if second.link == scene.second_link and first.kind + second.kind > 0:
-                    collide(scene, first, second, scene.surface)
+    _start(world)
+    for one in scene.geoms:
+        if one.link == scene.first_link:
+            for other in scene.geoms:
+                if other.link == scene.second_link and one.kind + other.kind > 0:
+                    first, second = in_order(one, other)
+                    place_geom(scene, first)
+                    place_geom(scene, second)
+                    add_contacts(scene, first, second, scene.surface, touch(scene, first, second, 1e100))
     world.is_full = scene.is_full

@@ -1,68 +1,83 @@
-"""Contacts as rows: one along the normal, and up to five of friction."""
+"""Contacts as rows, and the velocities that they lead to."""
 
 from math import inf
 
 from robosim.kernels.aba import whiten_three
-from robosim.kernels.algebra import ZERO, Mat3, cross, dot, perpendicular, unrotate
+from robosim.kernels.algebra import ZERO, Mat3, Vec3, cross, dot, perpendicular, unrotate
+from robosim.kernels.contacts.cones import NORMAL, SLIDING, TORSION
+from robosim.kernels.contacts.curves import bend_of, can_foresee, charge_for_sinking
 from robosim.kernels.contacts.engagement import spread_speeds
 from robosim.kernels.contacts.factors import scale_changes, scale_wrench
-from robosim.kernels.contacts.friction import ROLLING, TORSION
+from robosim.kernels.contacts.newton import apply_impulses, blame_worst_contact, solve_contacts
 from robosim.kernels.contacts.records import Contact
-from robosim.kernels.language import Table, kernel, optional_stage, part, stage
+from robosim.kernels.contacts.sharing import FRICTION_SOFTNESS, share_loads, soften, soften_friction
+from robosim.kernels.islands import add_island_laws, take_solution
+from robosim.kernels.language import Table, kernel, part, stage
 from robosim.kernels.records import Body, Row
-from robosim.kernels.rows import coupling, finish_row, has_room, new_entries
-from robosim.kernels.spatial import Spatial, point_acceleration, power, pushing_at
+from robosim.kernels.rows import finish_row, has_room, new_entries
+from robosim.kernels.spatial import Spatial, power, pushing_at
 from robosim.kernels.world import World
 
-_ROLLING = 1e-4  # Radians a step.
+_RIGID = 1e3  # A stated spring for which (ω h)² is larger cannot be told from none.
 
 
-@optional_stage
-def add_contact_rows(world: World, island: Table[int]) -> None:
-    """Add the normal rows to the plain ones, and the friction rows after them."""
-    scene, normal_row = world.scene, world.row_count
+@stage
+def solve_with_contacts(world: World, island: Table[int]) -> None:
+    """Set `next_speed` to `free_speed` plus what the engaged laws and contacts add."""
+    scene, mass = world.scene, 1e-30
+    add_island_laws(world, island)
     for index in island:
         spread_speeds(world.mechanisms[index], True)
-    for index in scene.island_contacts:
-        world.row_count += scene.contacts[index].is_engaged
-    world.plain_row_count = world.row_count
-    for index in scene.island_contacts:
+        for body in world.mechanisms[index].bodies:
+            mass += body.mass.mass
+    for index in scene.engaged:
         contact = scene.contacts[index]
-        contact.friction_rows = part(world.rows, world.row_count, 0)
         width = len(contact.first.body.mechanism.dofs) + len(contact.second.body.mechanism.dofs)
-        if contact.is_engaged and has_room(world, 6, width):
-            contact.row, normal_row = world.rows[normal_row], normal_row + 1
-            _add_rows(world, contact)
+        if has_room(world, 6, width):
+            _add_rows(world, contact, FRICTION_SOFTNESS / mass)
+    if world.is_full:
+        return
+    apply_impulses(world, island)
+    share_loads(world, mass)
+    if not solve_contacts(world, island, True):
+        blame_worst_contact(world)
+    take_solution(world, island, True)
+    _keep_impulses(world, island)
 
 
 @kernel
-def _add_rows(world: World, contact: Contact) -> None:
-    """Rows are built in threes. Those that the contact has no use for lie past the count, and are written over."""
-    count = 5 if contact.rolling > 0.0 else 3 if contact.torsional > 0.0 else 2 if contact.sliding > 0.0 else 0
-    rows = contact.friction_rows = part(world.rows, world.row_count, count)
+def _add_rows(world: World, contact: Contact, softness: float) -> None:
+    is_foreseen = can_foresee(contact, world.dt)
+    if not is_foreseen:
+        charge_for_sinking(contact, world.dt)
+    count = 6 if contact.torsional + contact.rolling > 0.0 else 3
+    rows = contact.rows = part(world.rows, world.row_count, count)
     world.row_count += count
-    _build_three(world, contact, contact.row, rows[0], rows[1], False)
-    contact.row.bias -= contact.slowest
-    _follow_curves(world, contact, rows[0], rows[1])
-    contact.sliding_coupling = coupling(rows[0], rows[1])
+    _build_three(world, contact, rows[0], rows[1], rows[2], False)
+    if is_foreseen:
+        bias = unrotate(_axes(contact), bend_of(contact) * (0.5 * world.dt))
+        rows[0].bias, rows[1].bias, rows[2].bias = rows[0].bias + bias.x, rows[1].bias + bias.y, rows[2].bias + bias.z
+    normal = rows[NORMAL]
+    normal.most = 0.0 if contact.is_idle else normal.most
+    if contact.compliance * _RIGID > world.dt * world.dt * normal.diagonal:
+        _make_spring(contact, normal, world.dt)
+    else:
+        normal.bias, contact.compliance = normal.bias - contact.slowest, 0.0
+    soften_friction(rows[SLIDING], rows[SLIDING + 1], softness)
     if count > TORSION:
-        _build_three(world, contact, rows[2], rows[3], rows[4], True)
-        contact.rolling_coupling = coupling(rows[3], rows[4])
+        _build_three(world, contact, rows[3], rows[4], rows[5], True)
+        softness /= min(contact.first.radius, contact.second.radius) ** 2
+        soften_friction(rows[TORSION], rows[TORSION], softness)
+        soften_friction(rows[4], rows[5], softness)
 
 
 @kernel
-def _follow_curves(world: World, contact: Contact, along: Row, across: Row) -> None:
-    """Aim along the chord, as a cycle does, so that what is gripped or carried does not creep outwards on a bend.
-
-    That holds for the points of the bodies that touch now, and so only while they do not roll on each other.
-    """
-    first, second = contact.first.body, contact.second.body
-    turn = (second.velocity.angular - first.velocity.angular) * world.dt
-    if dot(turn, turn) < _ROLLING**2:
-        bend = point_acceleration(second.velocity, second.acceleration, contact.position - second.anchor.origin)
-        bend -= point_acceleration(first.velocity, first.acceleration, contact.position - first.anchor.origin)
-        bias = unrotate(_axes(contact), bend * (0.5 * world.dt))
-        contact.row.bias, along.bias, across.bias = contact.row.bias + bias.x, along.bias + bias.y, across.bias + bias.z
+def _make_spring(contact: Contact, row: Row, dt: float) -> None:
+    """Make the force k (depth − τ · speed). A spring that the step resolves is explicit, which keeps its energy."""
+    implicit = min(4.0 * dt * dt * row.diagonal / contact.compliance, 1.0)
+    lag = implicit * dt + (contact.relaxation if contact.room == 0.0 else 0.0) + 1e-9 * dt
+    row.bias += contact.gap / lag
+    soften(row, contact.compliance / (dt * lag), 0.0, row.diagonal)
 
 
 @kernel
@@ -82,7 +97,7 @@ def _build_three(world: World, contact: Contact, a: Row, b: Row, c: Row, are_tor
     shares_entries = first.mechanism is second.mechanism
     last_place = max(second.last_dof.place, first.last_dof.place if shares_entries else -1)
     for row in (a, b, c):
-        row.bias, row.softness, row.least, row.most = 0.0, 0.0, 0.0 if row is contact.row else -inf, inf
+        row.bias, row.softness, row.least, row.most = 0.0, 0.0, 0.0 if row is contact.rows[NORMAL] else -inf, inf
         row.mechanism, row.other = second.mechanism, world.ground.mechanism if shares_entries else first.mechanism
         row.entries = new_entries(world, row.mechanism, last_place)
         row.other_entries = new_entries(world, row.other, -1 if shares_entries else first.last_dof.place)
@@ -107,22 +122,19 @@ def _add_side(contact: Contact, body: Body, axes: Mat3, a: Row, b: Row, c: Row, 
     whiten_three(entries, body.last_dof, x, y, z)
 
 
-@optional_stage
-def keep_contact_impulses(world: World, island: Table[int]) -> None:
+@kernel
+def _keep_impulses(world: World, island: Table[int]) -> None:
     for index in island:
         mechanism = world.mechanisms[index]
         if mechanism.has_factors:
             scale_changes(mechanism, mechanism.linear_factor, mechanism.angular_factor)
             for dof in mechanism.dofs:
                 dof.next_speed = dof.free_speed + dof.change
-    for index in world.scene.island_contacts:
+    for index in world.scene.engaged:
         contact = world.scene.contacts[index]
-        if contact.is_engaged:
-            rows, axes = contact.friction_rows, _axes(contact)
-            contact.impulse, contact.twist = contact.normal * contact.row.impulse, ZERO
-            if len(rows):
-                contact.impulse += axes.y * rows[0].impulse + axes.z * rows[1].impulse
+        rows, axes = contact.rows, _axes(contact)
+        contact.impulse = contact.twist = ZERO
+        if rows[NORMAL].impulse > 0.0 and rows[NORMAL].trial > 0.0:
+            contact.impulse = axes @ Vec3(rows[0].impulse, rows[1].impulse, rows[2].impulse)
             if len(rows) > TORSION:
-                contact.twist = contact.normal * rows[TORSION].impulse
-            if len(rows) > ROLLING:
-                contact.twist += axes.y * rows[3].impulse + axes.z * rows[4].impulse
+                contact.twist = axes @ Vec3(rows[3].impulse, rows[4].impulse, rows[5].impulse)

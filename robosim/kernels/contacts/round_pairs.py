@@ -20,7 +20,8 @@ def touch_round(scene: Scene, first: Geom, second: Geom, margin: float) -> Vec3:
     s = clamp(t * cosine + along_a, -half_a, half_a)
     between = offset + b * t - a * s
     distance = norm(between)
-    if distance - rounding > margin:
+    scene.clearance = distance - rounding
+    if scene.clearance > margin:
         return a
     normal = between * (1.0 / distance)
     if distance < 1e-12 * rounding:  # The axes cross.
@@ -30,10 +31,10 @@ def touch_round(scene: Scene, first: Geom, second: Geom, margin: float) -> Vec3:
     if sine_squared < _NEARLY_PARALLEL and high - low > 0.1 * rounding:
         for end in (low, high):
             apart = dot(offset + b * ((end - along_a) / cosine) - a * end, normal)
-            add_point(scene, start + a * end, normal, apart - rounding, margin)
+            add_point(scene, start + a * end, normal, apart - rounding)
             has_nearest |= apart < distance + 0.1 * first.slop
     if not has_nearest:
-        add_point(scene, start + a * s, normal, distance - rounding, margin)
+        add_point(scene, start + a * s, normal, distance - rounding)
     return normal
 
 
@@ -50,5 +51,7 @@ def touch_sphere_box(scene: Scene, sphere: Geom, box: Geom, margin: float) -> Ve
             if abs(dot(center, axis)) - dot(size, axis) > distance:
                 distance, inward = abs(dot(center, axis)) - dot(size, axis), -axis if dot(center, axis) > 0.0 else axis
     normal = box.pose.rotation @ inward
-    add_point(scene, sphere.pose.position + normal * sphere.rounding, normal, distance - sphere.rounding, margin)
+    scene.clearance = distance - sphere.rounding
+    if scene.clearance <= margin:
+        add_point(scene, sphere.pose.position + normal * sphere.rounding, normal, scene.clearance)
     return normal

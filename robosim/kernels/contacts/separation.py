@@ -1,11 +1,17 @@
 """Removes overlap by moving bodies apart directly, so that it turns into no velocity."""
 
+from math import inf, pi
+
 from robosim.kernels.aba import unwhiten
+from robosim.kernels.contacts.cones import NORMAL
+from robosim.kernels.contacts.engagement import spread_speeds
 from robosim.kernels.contacts.factors import scale_changes
-from robosim.kernels.language import Table, clamp, clear, kernel, part, stage
-from robosim.kernels.records import Mechanism
+from robosim.kernels.contacts.newton import apply_impulses, solve_contacts
+from robosim.kernels.contacts.records import Contact
+from robosim.kernels.language import Table, clamp, kernel, part, stage
+from robosim.kernels.records import Body, Dof, Mechanism
 from robosim.kernels.rows import residual
-from robosim.kernels.solver import solve_rows
+from robosim.kernels.spatial import power, pushing_at
 from robosim.kernels.world import World
 from robosim.tables.kinds import LawKind
 
@@ -13,6 +19,44 @@ _RECOVERY = 0.02  # The most that one step removes, as a share of the smaller sh
 _LONGEST_NUDGE = 0.05  # In radians, or lengths of the mechanism.
 _SOFTNESS = 1e-4  # Some overlaps cannot be removed; this bounds the attempt.
 _UNYIELDING = 0.9  # The share of an overlap that then stays.
+_IDLE = 0.1  # The joints do not bear on an overlap of which their whole travel is less than this share.
+
+
+@kernel
+def is_deep(contact: Contact) -> bool:
+    """Say whether a rigid contact overlaps by more than one step removes."""
+    return contact.gap < -_RECOVERY * min(contact.first.radius, contact.second.radius) and contact.compliance == 0.0
+
+
+@stage
+def judge_overlap(world: World, contact: Contact) -> None:
+    """Find whether the joints between two bodies can undo their overlap, and whether they bear on it at all."""
+    first, second, lift, sway = contact.first.body, contact.second.body, 0.0, 0.0
+    one, other = first.last_dof, second.last_dof
+    while one is not other:
+        is_second = other.place >= one.place
+        dof, body = (other, second) if is_second else (one, first)
+        lever = power(dof.axis, pushing_at(contact.normal, contact.position - body.anchor.origin))
+        down, up = _room(world, body, dof)
+        if abs(lever) > 1e-9:
+            lift, sway = (
+                lift + abs(lever) * (up if (lever > 0.0) == is_second else down),
+                sway + abs(lever) * (down + up),
+            )
+        one, other = (one, other.parent) if is_second else (one.parent, other)
+    contact.is_stuck, contact.is_idle = lift < -contact.gap, sway < -_IDLE * contact.gap
+
+
+@kernel
+def _room(world: World, body: Body, dof: Dof) -> tuple[float, float]:
+    """Return how far a dof can go down and up, while its lever stays much the same."""
+    slides = dof.axis.angular.x == dof.axis.angular.y == dof.axis.angular.z == 0.0
+    down = up = (inf if body.mechanism.is_floating else 100.0 * dof.scale) if slides else 0.5 * pi
+    for law in body.mechanism.limits:
+        if law.q_index == dof.q_index:
+            position = world.q[dof.q_index]
+            down, up = clamp(position - law.lower, 0.0, down), clamp(law.upper - position, 0.0, up)
+    return down, up
 
 
 @stage
@@ -22,32 +66,36 @@ def separate(world: World, island: Table[int]) -> None:
         return
     for index in island:
         _aim_laws(world.mechanisms[index])
-    for index in world.scene.island_contacts:
-        contact = world.scene.contacts[index]
-        if contact.is_engaged:
-            deepest = -_RECOVERY * min(contact.first.radius, contact.second.radius)
-            contact.row.bias = max(contact.gap / world.dt + contact.slowest + residual(contact.row), deepest / world.dt)
-    world.row_count = world.plain_row_count
+    for index in world.scene.engaged:
+        _aim_contact(world.scene.contacts[index], world.dt)
     for row in part(world.rows, 0, world.row_count):
-        row.impulse, row.softness = 0.0, _SOFTNESS * row.diagonal
-        row.diagonal, row.inverse_diagonal = row.diagonal + row.softness, row.inverse_diagonal / (1.0 + _SOFTNESS)
+        row.impulse, row.diagonal = 0.0, (row.diagonal - row.softness) * (1.0 + _SOFTNESS) + 1e-100
+        row.softness, row.inverse_diagonal = _SOFTNESS * row.diagonal, 1.0 / row.diagonal
     for _ in range(2):
-        for index in island:
-            clear(world.mechanisms[index].shift)
-        solve_rows(world, True, True)
+        apply_impulses(world, island)
+        solve_contacts(world, island, False)
         if not _give_up_on_wedges(world):
             break
     for index in island:
         _nudge(world.mechanisms[index], world.dt)
+        spread_speeds(world.mechanisms[index], False)
 
 
 @kernel
 def _is_overlapping(world: World) -> bool:
-    for index in world.scene.island_contacts:
+    for index in world.scene.engaged:
         contact = world.scene.contacts[index]
-        if contact.is_engaged and contact.gap < -contact.slop:
+        if contact.is_sunk and not contact.is_stuck:
             return True
     return False
+
+
+@kernel
+def _aim_contact(contact: Contact, dt: float) -> None:
+    row, deepest = contact.rows[NORMAL], -_RECOVERY * min(contact.first.radius, contact.second.radius)
+    row.bias = max(contact.gap / dt + contact.slowest + residual(row), 0.0 if contact.is_stuck else deepest / dt)
+    if contact.compliance > 0.0:
+        row.most = 0.0
 
 
 @kernel

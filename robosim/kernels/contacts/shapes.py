@@ -3,12 +3,12 @@
 import math
 
 from robosim.kernels.algebra import Vec3, X, Y, Z, cross, dot, each_times, norm, perpendicular, place, unit, unrotate
-from robosim.kernels.contacts.records import Geom
-from robosim.kernels.language import Table, kernel, part, select, sin_cos, stage
+from robosim.kernels.contacts.records import Candidate, Geom
+from robosim.kernels.language import Table, kernel, maximum, minimum, part, select, stage
 from robosim.tables.kinds import GeomKind
 
 _CAP_CORNERS = 8
-_TURN = math.tau
+_EIGHTH = math.sqrt(0.5)  # The sine and cosine of the turn from one corner to the next.
 _LEVEL = 0.03  # A slope.
 
 
@@ -23,7 +23,7 @@ def support(geom: Geom, direction: Vec3) -> Vec3:
     elif geom.kind == GeomKind.ELLIPSOID:
         point = each_times(size, unit(each_times(size, d)))
     else:
-        point = geom.vertices[_climb(geom, d)].position
+        point = _farthest_vertex(geom, d).position
     return geom.pose.rotation @ point
 
 
@@ -39,8 +39,8 @@ def outline(geom: Geom, direction: Vec3, points: Table[Vec3]) -> Table[Vec3]:
     along = perpendicular(direction) * _LEVEL
     across = cross(direction, along)
     for index in range(_CAP_CORNERS):
-        sine, cosine = sin_cos(index * _TURN / _CAP_CORNERS)
-        points[index] = geom.pose.position + support(geom, direction + along * cosine + across * sine)
+        points[index] = geom.pose.position + support(geom, direction + along)
+        along, across = (along + across) * _EIGHTH, (across - along) * _EIGHTH
     return part(points, 0, _CAP_CORNERS)
 
 
@@ -50,17 +50,26 @@ def _signed(size: float, sign: float) -> float:
 
 
 @kernel
-def _climb(geom: Geom, direction: Vec3) -> int:
-    """Walk uphill along a hull's edges from the last answer, which visits few vertices of even a large one."""
-    best, current = geom.nearest_vertex, -1
-    height = dot(geom.vertices[best].position, direction)
-    while best != current:
-        current = best
-        for neighbour in geom.vertices[current].neighbours:
-            if dot(geom.vertices[neighbour].position, direction) > height:
-                best, height = neighbour, dot(geom.vertices[neighbour].position, direction)
-    geom.nearest_vertex = best
-    return best
+def _compass_cell(d: Vec3, cells: int) -> int:
+    """Return the cell of a cube's faces through which a direction passes."""
+    axis, major, u, v = 2, d.z, d.x, d.y
+    if abs(d.x) > max(abs(d.y), abs(d.z)):
+        axis, major, u, v = 0, d.x, d.y, d.z
+    elif abs(d.y) > abs(d.z):
+        axis, major, u, v = 1, d.y, d.z, d.x
+    scale, last = 0.5 * cells / abs(major), cells - 1.0
+    row = int(minimum(maximum(u * scale + 0.5 * cells, 0.0), last))  # A NaN becomes zero.
+    column = int(minimum(maximum(v * scale + 0.5 * cells, 0.0), last))
+    return ((2 * axis + (major < 0.0)) * cells + row) * cells + column
+
+
+@kernel
+def _farthest_vertex(geom: Geom, direction: Vec3) -> Candidate:
+    cell, best, height = _compass_cell(direction, geom.compass_cells), 0, -1e300
+    for index in range(geom.compass[cell], geom.compass[cell + 1]):
+        reached = dot(geom.candidates[index].position, direction)
+        best, height = index if reached > height else best, maximum(reached, height)
+    return geom.candidates[best]
 
 
 @stage
@@ -104,7 +113,7 @@ def _box_face(size: Vec3, d: Vec3, points: Table[Vec3]) -> Vec3:
 
 @kernel
 def _hull_face(geom: Geom, d: Vec3, points: Table[Vec3]) -> tuple[int, Vec3]:
-    around = geom.vertices[_climb(geom, d)].faces
+    around = geom.vertices[_farthest_vertex(geom, d).vertex].faces
     face = geom.faces[around[0]]
     for index in around:
         if dot(geom.faces[index].normal, d) > dot(face.normal, d):
@@ -121,6 +130,6 @@ def _cap(size: Vec3, d: Vec3, points: Table[Vec3]) -> Vec3:
     along = unit(lean) if norm(lean) > 1e-4 else X
     across = Vec3(-along.y, along.x, 0.0) * normal.z
     for index in range(_CAP_CORNERS):
-        sine, cosine = sin_cos(index * _TURN / _CAP_CORNERS)
-        points[index] = normal * size.z + (along * cosine + across * sine) * size.x
+        points[index] = normal * size.z + along * size.x
+        along, across = (along + across) * _EIGHTH, (across - along) * _EIGHTH
     return normal

@@ -45,15 +45,16 @@ def cache_folder() -> Path | None:
 def compiling() -> Iterator[bool]:
     """Point Numba at our cache for the length of the block, and yield whether there is one.
 
-    LLVM may also pair up the arithmetic of a single world (SLP), which saves a tenth of a step.
+    LLVM may also pair up the arithmetic of a single world (SLP), which saves a tenth of a step. It may not
+    vectorise loops: ours are short and run over records, which would take slow gathers and scatters.
     """
     with global_compiler_lock, event.install_listener("numba:run_pass", _NOTICE):
-        before = config.CACHE_DIR, config.SLP_VECTORIZE
-        config.CACHE_DIR, config.SLP_VECTORIZE = str(cache_folder() or ""), 1
+        before = config.CACHE_DIR, config.SLP_VECTORIZE, config.LOOP_VECTORIZE
+        config.CACHE_DIR, config.SLP_VECTORIZE, config.LOOP_VECTORIZE = str(cache_folder() or ""), 1, 0
         try:
             yield cache_folder() is not None
         finally:
-            config.CACHE_DIR, config.SLP_VECTORIZE = before
+            config.CACHE_DIR, config.SLP_VECTORIZE, config.LOOP_VECTORIZE = before
 
 
 class _Locator(UserProvidedCacheLocator):

@@ -25,7 +25,7 @@ binding.add_symbol("robosim_fail", ctypes.cast(_fail, ctypes.c_void_p).value)
 def require(builder: ir.IRBuilder, holds: ir.Value, message: str, *numbers: ir.Value) -> None:
     """Write a test into the kernel that is being compiled. Up to three numbers fill the message's braces."""
     with builder.if_then(builder.not_(holds), likely=False):
-        text = cgutils.make_bytearray(f"robosim: {builder.module.name} {message}\0".encode())
+        text = cgutils.make_bytearray(f"robosim: {builder.module.name.partition('$')[0]} {message}\0".encode())
         address = builder.bitcast(cgutils.global_constant(builder.module, "fault", text), ADDRESS)
         call(builder, "robosim_fail", ir.VoidType(), address, *(*numbers, INT64(0), INT64(0), INT64(0))[:3])
 

@@ -47,7 +47,7 @@ def with_links(robot: Model, names: Names | None, values: Mapping[str, Any]) -> 
     return replace(description, links=links, world=world, findings=findings)
 
 
-def _without_effect(robot: Robot, chosen: set[str], names_world: bool, given: Mapping[str, Any]) -> Iterator[str]:
+def _without_effect(robot: Model, chosen: set[str], names_world: bool, given: Mapping[str, Any]) -> Iterator[str]:
     of_shapes = [key for key in given if key not in _OF_BODIES]
     is_floor_meant = names_world and WORLD not in chosen
     if is_floor_meant and not chosen and (of_bodies := [key for key in given if key in _OF_BODIES]):
@@ -105,6 +105,14 @@ def _resurfaced(shape: Shape, given: Mapping[str, Any]) -> Shape:
         surface = replace(surface, friction=friction, condim=max(surface.condim, 3))
     if "restitution" in given:
         surface = replace(surface, restitution=within("restitution", given["restitution"], upper=1.0))
+    if "contact_stiffness" in given:
+        if not (stiffness := float(given["contact_stiffness"])) > 0:
+            raise ValueError(f"contact_stiffness must be positive, in N/m, not {stiffness!r}")
+        surface = replace(surface, stiffness=stiffness)
+    if "contact_damping" in given:
+        surface = replace(surface, damping=within("contact_damping", given["contact_damping"]))
+        if surface.damping and surface.stiffness == math.inf:
+            raise ValueError("contact_damping needs a contact_stiffness: a rigid contact has nothing to damp")
     if "priority" in given:
         surface = replace(surface, priority=int(finite("priority", given["priority"], ())))
     return replace(shape, surface=surface)

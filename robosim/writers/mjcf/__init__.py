@@ -59,6 +59,7 @@ def _list_what_mjcf_lacks(robot: Model, losses: Losses) -> None:
         "velocity limits": [joint for joint in joints if 0 < joint.velocity_limit < inf],
         "soft limits": [joint for joint in joints if (joint.soft_lower, joint.soft_upper) != (-inf, inf)],
         "restitution": [link for link in robot.links if any(shape.surface.restitution for shape in link.collisions)],
+        "contact stiffness in N/m": [k for k in robot.links if any(s.surface.stiffness < inf for s in k.collisions)],
     }
     for what, elements in lacking.items():
         losses.add(LEFT_OUT, f"MJCF has no {what}", elements)

@@ -1,0 +1,120 @@
+"""One Newton direction for an island's rows.
+
+With Y the whitened rows, the linearised laws read Δλ = g − D Y Δx, and the change of velocity is Δx = Yᵀ Δλ. So it
+solves (1 + Yᵀ D Y) Δx = Yᵀ g, whose size is that of the dofs however many contacts there are.
+"""
+
+from robosim.kernels.contacts.band import line_of, solve_system, start_system
+from robosim.kernels.contacts.cones import NORMAL, ROLLING, SLIDING, TORSION, linearise_contact, linearise_row
+from robosim.kernels.contacts.records import Contact
+from robosim.kernels.language import Real, Table, add_scaled, any_lane, inner, kernel, part, stage
+from robosim.kernels.records import Mechanism, Row
+from robosim.kernels.world import World
+
+
+@stage
+def find_direction(world: World, island: Table[int], damping: Real) -> Real:
+    """Set each mechanism's `step`, and each row's `step` and `speed_step`. Return the sign of the determinant."""
+    scene, laws = world.scene, part(world.rows, 0, world.plain_row_count)
+    for index in island:
+        start_system(world.mechanisms[index])
+    for row in laws:
+        linearise_row(row, damping)
+        _add_law(row)
+    for index in scene.engaged:
+        linearise_contact(scene.contacts[index], world.spare_row, scene.grip, damping)
+        _add_contact(scene.contacts[index])
+    sign = solve_system(world, island)
+    for row in laws:
+        _follow_row(row)
+    for index in scene.engaged:
+        rows = scene.contacts[index].rows
+        _follow_row(rows[NORMAL])
+        _follow_disc(rows[SLIDING], rows[SLIDING + 1], rows[NORMAL].step)
+        if len(rows) > TORSION:
+            _follow_disc(rows[TORSION], world.spare_row, rows[NORMAL].step)
+            _follow_disc(rows[ROLLING], rows[ROLLING + 1], rows[NORMAL].step)
+    return sign
+
+
+@kernel
+def _add_law(row: Row) -> None:
+    own, entries = row.mechanism, row.entries
+    add_scaled(own.step, entries, row.step)
+    if any_lane(row.stiffness != 0.0):
+        for place in range(len(entries)):
+            if any_lane(entries[place] != 0.0):
+                add_scaled(line_of(own, place, own.offset, len(entries)), entries, entries[place] * row.stiffness)
+
+
+@kernel
+def _add_contact(contact: Contact) -> None:
+    rows = contact.rows
+    normal = rows[NORMAL]
+    normal.drag = 0.0
+    for row in rows:
+        step = row.step + row.drag * normal.step
+        if any_lane(step != 0.0):
+            add_scaled(row.mechanism.step, row.entries, step)
+            add_scaled(row.other.step, row.other_entries, step)
+    if any_lane(normal.stiffness != 0.0):
+        _add_lines(rows, normal.mechanism, False)
+        if len(normal.other_entries):
+            _add_lines(rows, normal.other, True)
+
+
+@kernel
+def _side(row: Row, is_other: bool) -> Table[Real]:
+    return row.other_entries if is_other else row.entries
+
+
+@stage
+def _add_lines(rows: Table[Row], own: Mechanism, is_other: bool) -> None:
+    """Add a contact's part of Yᵀ D Y to the lines of one of its mechanisms."""
+    n, a, b = rows[0], rows[1], rows[2]
+    of_n, of_a, of_b = _side(n, is_other), _side(a, is_other), _side(b, is_other)
+    for place in range(len(of_n)):
+        yn, ya, yb = of_n[place], of_a[place], of_b[place]
+        lean = yn + a.drag * ya + b.drag * yb
+        if len(rows) > TORSION:
+            t, c, d = rows[3], rows[4], rows[5]
+            yt, yc, yd = _side(t, is_other)[place], _side(c, is_other)[place], _side(d, is_other)[place]
+            lean += t.drag * yt + c.drag * yc + d.drag * yd
+            if any_lane(abs(yt) + abs(yc) + abs(yd) != 0.0):
+                along, across = c.stiffness * yc + c.cross * yd, d.stiffness * yd + d.cross * yc
+                _add_three(own, place, t, t.stiffness * yt, c, along, d, across)
+        if any_lane(abs(lean) + abs(ya) + abs(yb) != 0.0):
+            along, across = a.stiffness * ya + a.cross * yb, b.stiffness * yb + b.cross * ya
+            _add_three(own, place, n, n.stiffness * lean, a, along, b, across)
+
+
+@kernel
+def _add_three(own: Mechanism, place: int, a: Row, x: Real, b: Row, y: Real, c: Row, z: Real) -> None:
+    add_scaled(line_of(own, place, a.mechanism.offset, len(a.entries)), a.entries, x, b.entries, y, c.entries, z)
+    if len(a.other_entries):
+        line = line_of(own, place, a.other.offset, len(a.other_entries))
+        add_scaled(line, a.other_entries, x, b.other_entries, y, c.other_entries, z)
+
+
+@kernel
+def _gained_speed(row: Row) -> Real:
+    speed = inner(row.entries, row.mechanism.step)
+    return speed + inner(row.other_entries, row.other.step) if len(row.other_entries) else speed
+
+
+@kernel
+def _set_steps(row: Row, speed: Real, impulse: Real) -> None:
+    row.step, row.speed_step = impulse, speed + row.softness * impulse
+
+
+@kernel
+def _follow_row(row: Row) -> None:
+    speed = _gained_speed(row)
+    _set_steps(row, speed, row.step - row.stiffness * speed)
+
+
+@kernel
+def _follow_disc(a: Row, b: Row, load: Real) -> None:
+    along, across = _gained_speed(a), _gained_speed(b)
+    _set_steps(a, along, a.step + a.drag * load - a.stiffness * along - a.cross * across)
+    _set_steps(b, across, b.step + b.drag * load - b.stiffness * across - b.cross * along)

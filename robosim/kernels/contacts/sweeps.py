@@ -1,0 +1,41 @@
+"""Gauss–Seidel sweeps over laws and contacts. They converge slowly, but keep every impulse within its bounds."""
+
+from robosim.kernels.algebra import TINY
+from robosim.kernels.contacts.cones import NORMAL, ROLLING, SLIDING, TORSION
+from robosim.kernels.language import Real, any_lane, kernel, minimum, part, sqrt, stage
+from robosim.kernels.records import Row
+from robosim.kernels.rows import push, residual
+from robosim.kernels.solver import sweep_rows
+from robosim.kernels.world import World
+
+
+@stage
+def sweep(world: World, count: int) -> None:
+    scene = world.scene
+    for _ in range(count):
+        sweep_rows(part(world.rows, 0, world.plain_row_count), True)
+        for index in scene.engaged:
+            contact = scene.contacts[index]
+            rows = contact.rows
+            sweep_rows(part(rows, NORMAL, 1), True)
+            load = scene.grip * rows[NORMAL].impulse
+            _relax_disc(rows[SLIDING], rows[SLIDING + 1], contact.sliding * load)
+            if len(rows) > TORSION:
+                _relax_disc(rows[TORSION], world.spare_row, contact.torsional * load)
+                _relax_disc(rows[ROLLING], rows[ROLLING + 1], contact.rolling * load)
+
+
+@stage
+def _relax_disc(a: Row, b: Row, bound: Real) -> None:
+    if not any_lane(bound + abs(a.impulse) + abs(b.impulse) > 0.0):
+        return
+    x, y = a.impulse - residual(a) * a.inverse_diagonal, b.impulse - residual(b) * a.inverse_diagonal
+    shrink = minimum(bound / sqrt(x * x + y * y + TINY), 1.0)
+    _set_impulse(a, x * shrink)
+    _set_impulse(b, y * shrink)
+
+
+@kernel
+def _set_impulse(row: Row, impulse: Real) -> None:
+    push(row, impulse - row.impulse)
+    row.impulse = impulse
