@@ -16,6 +16,7 @@ from robosim.model.robot import Robot
 from robosim.readers import xml
 from robosim.readers.formats import read_any
 from robosim.readers.paths import Locator
+from robosim.readers.urdf.surfaces import with_stated_springs
 
 Packages = Mapping[str, StrPath]
 _BASES = ("fixed", "floating", None)
@@ -27,14 +28,16 @@ def load(
     packages: Packages | None = None,
     xacro_args: Mapping[str, object] | None = None,
     fill_inertia: bool = False,
+    soft_contacts: bool = False,
 ) -> Robot:
     """Return the robot in a URDF, xacro or MJCF file, or the bundled robot of that name.
 
     `base` is "fixed", "floating", or None for what the file says. `packages` maps a ROS package's name to its
-    folder. `fill_inertia` estimates missing or impossible inertia from the shapes. What was assumed is in the
-    robot's `warnings`. Raises `DescriptionError`, with every cause, if the file cannot be a robot.
+    folder. `fill_inertia` estimates missing or impossible inertia from the shapes. `soft_contacts` takes the contact
+    stiffness and damping that a URDF states for Gazebo or PyBullet. What was assumed is in the robot's `warnings`.
+    Raises `DescriptionError`, with every cause, if the file cannot be a robot.
     """
-    return _built(read(path, base, packages, xacro_args, fill_inertia))
+    return _built(read(path, base, packages, xacro_args, fill_inertia), soft_contacts)
 
 
 def loads(
@@ -43,9 +46,10 @@ def loads(
     packages: Packages | None = None,
     xacro_args: Mapping[str, object] | None = None,
     fill_inertia: bool = False,
+    soft_contacts: bool = False,
 ) -> Robot:
     """Return the robot that a text describes; see `load`. Relative paths start in the working folder."""
-    return _built(read_text(text, base, packages, xacro_args, fill_inertia))
+    return _built(read_text(text, base, packages, xacro_args, fill_inertia), soft_contacts)
 
 
 def read(
@@ -70,10 +74,11 @@ def read_text(
     return _read(lambda findings: xml.parse_string(text, findings), base, packages, xacro_args, fill_inertia)
 
 
-def _built(reading: Reading) -> Robot:
+def _built(reading: Reading, soft_contacts: bool) -> Robot:
     if reading.description is None or reading.root is None or reading.refusals:
         raise DescriptionError(reading.refusals)
-    return Robot(_with_misspellings(reading.description, reading.root))
+    description = _with_misspellings(reading.description, reading.root)
+    return Robot(with_stated_springs(description, reading.root) if soft_contacts else description)
 
 
 def _read(

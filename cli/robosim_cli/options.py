@@ -19,6 +19,7 @@ Floating = Annotated[
     bool | None, typer.Option("--floating/--fixed", help="Free or fix the base. Default: as the file says.")
 ]
 FillInertia = Annotated[bool, typer.Option("--fill-inertia", help="Estimate missing inertia from the shapes.")]
+SoftContacts = Annotated[bool, typer.Option("--soft-contacts", help="Use the contact stiffness that a URDF states.")]
 
 
 def pairs(option: str, words: list[str] | None, sign: str = "=") -> dict[str, str]:
@@ -43,6 +44,7 @@ def open_robot(
     xacro_args: list[str] | None = None,
     floating: bool | None = None,
     fill_inertia: bool = False,
+    soft_contacts: bool = False,
 ) -> robosim.Robot:
     """Load a robot as the options say, and show its warnings on standard error."""
     robot = robosim.load(
@@ -51,6 +53,7 @@ def open_robot(
         packages=pairs("--package", packages),
         xacro_args=pairs("--arg", xacro_args, ":="),
         fill_inertia=fill_inertia,
+        soft_contacts=soft_contacts,
     )
     for finding in robot.warnings:
         print(finding, file=sys.stderr)

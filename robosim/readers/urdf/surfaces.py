@@ -1,9 +1,11 @@
 """Friction and contact filters, which URDF leaves to the extensions of Gazebo, PyBullet and Drake."""
 
+from collections import defaultdict
 from dataclasses import replace
 from itertools import product
+from typing import Any
 
-from robosim.description import codes
+from robosim.description import Description, Link, codes
 from robosim.description.markup import Node
 from robosim.diagnostics import Finding
 from robosim.geometry import Surface
@@ -35,6 +37,29 @@ def link_surfaces(root: Node, findings: list[Finding]) -> dict[str, Surface]:
             message = f"friction that depends on direction is not simulated; mu1 = {first:g} holds for mu2 too"
             fields.report(codes.NOT_SIMULATED, settings["mu2"].source, message, "make mu2 equal to mu1")
     return surfaces
+
+
+def with_stated_springs(description: Description, root: Node) -> Description:
+    """Return the description with the stiffness and damping of PyBullet's <contact>, and Gazebo's <kp> and <kd>."""
+    findings = list(description.findings)
+    blocks = [(link, "name", link.find("contact"), ("stiffness", "damping")) for link in root.find_all("link")]
+    blocks += [(block, "reference", block, ("kp", "kd")) for block in root.find_all("gazebo")]
+    springs: dict[str, dict[str, float]] = defaultdict(dict)
+    for owner, key, block, tags in blocks:
+        name, settings = owner.attributes.get(key, "").strip(), {n.tag: n for n in block.walk()} if block else {}
+        for field, tag in zip(("stiffness", "damping"), tags, strict=True):
+            if name and (value := _coefficient(settings.get(tag), Fields(findings, "link", name))):
+                springs[name][field] = value
+
+    def sprung(link: Link) -> Link:
+        spring: dict[str, Any] = springs[link.name]
+        shapes = (replace(shape, surface=replace(shape.surface, **spring)) for shape in link.collisions)
+        return replace(link, collisions=tuple(shapes))
+
+    if not any("stiffness" in springs[link.name] for link in description.links if link.collisions):
+        message = "soft contacts were asked for, but no link with a collision shape states a stiffness"
+        findings.append(codes.IGNORED_ELEMENT.at(root.source, message, "set one with with_links(contact_stiffness=)"))
+    return replace(description, links=tuple(map(sprung, description.links)), findings=tuple(findings))
 
 
 def with_drake_friction(surface: Surface, collision: Node, fields: Fields) -> Surface:
