@@ -87,7 +87,7 @@ def rollout(
     else:
         frames, outcomes = _run_on(executor, order, thread_count(threads or 1), _reporter(progress, count))
     diverged = outcomes[:, 0] > 0
-    Notices(robot.name).of_worlds(outcomes[:, 1:])
+    Notices(robot.name).of_worlds(np.where(diverged[:, None], 0.0, outcomes[:, 1:]), settings.dt)
     if diverged.any():
         message = f"{diverged.sum()} of {count} worlds diverged and stay at their last good state; see .diverged"
         warnings.warn(message, RuntimeWarning, stacklevel=2)

@@ -190,7 +190,7 @@ class BatchSimulation(Sealed):
         with self._lock:
             self._fleet.run(self._worlds, n, 1, self._threads)
             self._steps += n
-            self._notices.of_worlds(self._outcomes)
+            self._notices.of_worlds(self._outcomes, self.dt)
 
     def reset(
         self,

@@ -118,6 +118,18 @@ def unrotate(R_AB: Mat3, v_A: Vec3) -> Vec3:
 
 
 @formula
+def solve_by_columns(A: Mat3, b: Vec3) -> Vec3:
+    """Return the x for which A x = b, by Cramer's rule."""
+    minors = cross(A.y, A.z), cross(A.z, A.x), cross(A.x, A.y)
+    return Vec3(*(dot(minor, b) for minor in minors)) * (1.0 / dot(A.x, minors[0]))
+
+
+@formula
+def solve(A: Symmetric, b: Vec3) -> Vec3:
+    return solve_by_columns(Mat3(A @ X, A @ Y, A @ Z), b)
+
+
+@formula
 def place(X_AB: Pose, p_B: Vec3) -> Vec3:
     R = X_AB.rotation
     return X_AB.position + R.x * p_B.x + R.y * p_B.y + R.z * p_B.z

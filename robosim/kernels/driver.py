@@ -1,7 +1,7 @@
 """Many steps of many worlds in one call."""
 
 from robosim.kernels.contacts.memory import forget_disturbed_contacts
-from robosim.kernels.language import Mask, any_lane, kernel, lane_count, no, select, stage
+from robosim.kernels.language import Real, any_lane, clamp, formula, kernel, lane_count, maximum, no, select, stage
 from robosim.kernels.observations import observe
 from robosim.kernels.records import Mechanism
 from robosim.kernels.sleep import wake_disturbed
@@ -11,6 +11,7 @@ from robosim.kernels.world import World
 
 # A cycle or coupling that stays further open than this, in radians or lengths of the loop, has failed to close.
 OPEN_ERROR = 1e-7
+_SLIGHT_WRITE, _LARGE_WRITE = 1e-3, 1e-2  # In radians or lengths of the mechanism, and the same a second.
 
 
 @stage
@@ -72,7 +73,7 @@ def run_worlds(world: World) -> None:
             if world.starts_anew:
                 receive(world, world.blanks, 0)
             receive(world, world.loads, 0)
-            world.is_fresh, world.widest_error, world.unconverged = True, 0.0, 0.0
+            world.is_fresh, world.widest_error, world.unconverged, world.haste = True, 0.0, 0.0, 0.0
         run_steps(world)
         if world.first_step < world.final_step:
             return
@@ -90,7 +91,7 @@ def preview_step(world: World) -> None:
 
 @stage
 def _notice_changes(world: World) -> None:
-    """Drop what was learnt in earlier steps wherever the user has written a new state, and flag unusable input."""
+    """Drop what was learnt in earlier steps as far as the user has written a new state, and flag unusable input."""
     poison, is_changed = 0.0, False
     for mechanism in world.mechanisms:
         is_disturbed, is_commanded = False, mechanism.is_pushed
@@ -103,8 +104,9 @@ def _notice_changes(world: World) -> None:
             is_commanded |= world.ctrl[actuator.control_index] != actuator.left_control
         mechanism.is_disturbed, mechanism.is_commanded = is_disturbed, is_commanded
         is_changed |= is_disturbed
+        mechanism.is_replaced = False
         if any_lane(is_disturbed):
-            _forget_history(mechanism, is_disturbed)
+            _fade_history(world, mechanism)
     for control in world.ctrl:
         poison += control * 0.0
     world.has_diverged = (poison != 0.0) | (world.has_diverged & no(is_changed))
@@ -116,11 +118,24 @@ def _notice_changes(world: World) -> None:
 
 
 @kernel
-def _forget_history(mechanism: Mechanism, wanted: Mask) -> None:
+def _fade_history(world: World, mechanism: Mechanism) -> None:
+    """Keep all of it after a slight write and none after a large one, so that a step is continuous in the state."""
+    written, total = 0.0, 0.0
     for dof in mechanism.dofs:
-        dof.trend, dof.last_change = select(wanted, 0.0, dof.trend), select(wanted, 0.0, dof.last_change)
+        moved, sped = abs(world.q[dof.q_index] - dof.left_position), abs(world.v[dof.v_index] - dof.left_speed)
+        written, total = maximum(maximum(moved, sped) / dof.scale, written), total + moved + sped
+    kept = select(total < 1e300, clamp((_LARGE_WRITE - written) / (_LARGE_WRITE - _SLIGHT_WRITE), 0.0, 1.0), 0.0)
+    mechanism.is_replaced = is_replaced = kept == 0.0
+    for dof in mechanism.dofs:
+        dof.trend, dof.last_change = _faded(dof.trend, kept), _faded(dof.last_change, kept)
+        dof.push_trend, dof.last_push = _faded(dof.push_trend, kept), _faded(dof.last_push, kept)
     for law in mechanism.laws:
-        law.warm_impulse = select(wanted, 0.0, law.warm_impulse)
+        law.warm_impulse = select(is_replaced, 0.0, law.warm_impulse)
+
+
+@formula
+def _faded(value: Real, kept: Real) -> Real:
+    return select(kept > 0.0, value * kept, 0.0)  # A diverged step may have left NaN.
 
 
 @stage

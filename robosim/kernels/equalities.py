@@ -101,15 +101,19 @@ def pick_strong_directions(mechanism: Mechanism, cutoff: Real) -> None:
             for dof in mechanism.dofs:
                 equation.entries[dof.place] *= dof.scale
         equation.size = inner(equation.entries, equation.entries)
-    mechanism.rank = 0
+    mechanism.rank, is_gaping = 0, False
+    if mechanism.sure_rank < len(mechanism.basis):
+        for equation in mechanism.equations:
+            is_gaping |= abs(equation.error) > 3.0 * mechanism.noise
     for direction in mechanism.basis:
         largest = 0.0
         for equation in mechanism.equations:
             largest = maximum(equation.size, largest)
-        if not any_lane(largest > least_size):
+        is_strong = (largest > least_size) & (is_gaping | (mechanism.rank < mechanism.sure_rank))
+        if not any_lane(is_strong):
             break
         mechanism.rank += 1
-        _take_largest(mechanism.equations, direction, largest, largest > least_size)
+        _take_largest(mechanism.equations, direction, largest, is_strong)
         for equation in mechanism.equations:
             if any_lane(equation.size > least_size):
                 _remove(equation, direction)

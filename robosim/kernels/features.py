@@ -11,10 +11,10 @@ from robosim.kernels import (
     forces,
     islands,
     kinematics,
+    momentum,
     projection,
     rk4,
     sleep,
-    spin,
 )
 from robosim.kernels.contacts import convex, memory, planning
 from robosim.kernels.language import Stage
@@ -40,8 +40,8 @@ def stepping_stages(tables: Tables) -> Iterator[Stage[Any, Any]]:
     yield from geometric_stages(tables)
     if tables.values("Dof", "turns_quaternion").any():
         yield kinematics.turn_bodies
-    if tables.values("Mechanism", "is_lone_body").any():
-        yield spin.steady_fast_spin
+    if tables.values("Mechanism", "is_adrift").any():
+        yield from (momentum.foresee_momentum, momentum.keep_momentum)
     if has("Law"):
         yield islands.constrain
     if has("Law") or has("Equation"):

@@ -1,15 +1,13 @@
 """The velocities at the end of a step, for mechanisms that act on each other."""
 
-from robosim.kernels.aba import articulate, follow_parent, prepare_whitening, unwhiten
-from robosim.kernels.actuators import NOW, unfold_saturated_drives
-from robosim.kernels.equalities import hold_equalities
-from robosim.kernels.forces import gather_forces, start_dof
-from robosim.kernels.language import Mask, Table, any_lane, clear, kernel, optional_stage, select, stage
+from robosim.kernels.aba import prepare_whitening, unwhiten
+from robosim.kernels.actuators import unfold_saturated_drives
+from robosim.kernels.free_motion import find_free_speeds, plan_freely
+from robosim.kernels.language import Mask, Table, any_lane, clamp, clear, kernel, maximum, optional_stage, select, stage
 from robosim.kernels.laws import add_law_rows, engage_broken_laws, keep_impulses, prepare_laws
 from robosim.kernels.records import Mechanism
 from robosim.kernels.solver import solve_rows
-from robosim.kernels.spatial import STILL
-from robosim.kernels.spin import steady_fast_spin
+from robosim.kernels.spin import settle_mid_speeds
 from robosim.kernels.world import World
 
 ATTEMPTS = 12
@@ -21,34 +19,16 @@ def move_freely(world: World, mechanism: Mechanism) -> None:
 
     A stored velocity belongs to the middle of the last step. Coriolis forces need the one at its end, which is
     extrapolated along the `trend`; with the stored one, as in plain Euler, anything that spins gains energy.
+    What turns fast passes smoothly over to the midpoint rule.
     """
-    v, tau, dt = world.v, world.tau, world.dt
+    haste = 0.0
     for dof in mechanism.dofs:
-        speed = v[dof.v_index]
-        dof.mid_speed = speed + 0.5 * dof.trend
-        start_dof(dof, tau[dof.v_index], speed, dt)
-    if mechanism.is_lone_body:
-        steady_fast_spin(mechanism.bodies[0], dt)
-    gather_forces(world, mechanism, dt, NOW)
-    find_free_speeds(mechanism, dt, True)
-
-
-@kernel
-def find_free_speeds(mechanism: Mechanism, dt: float, are_planned: bool) -> None:
-    """Set `free_speed`, and `next_speed` too if there is no better plan yet."""
-    articulate(mechanism)
-    response = STILL
-    for dof in mechanism.dofs:
-        response = follow_parent(dof, response)
-        dof.free_speed = speed = dof.speed + dt * dof.change
-        if are_planned:
-            dof.next_speed = speed
-    if len(mechanism.equations):
-        # Half a step of curvature aims along the chord, so that the step ends on the constraint.
-        hold_equalities(mechanism, 0.5 * dt)
-        if are_planned:
-            for dof in mechanism.dofs:
-                dof.next_speed = dof.free_speed
+        dof.speed = speed = world.v[dof.v_index]
+        dof.mid_speed, haste = speed + 0.5 * dof.trend, maximum(abs(speed) * dof.per_fast, haste)
+    plan_freely(world, mechanism)
+    mechanism.is_unsettled = False
+    if any_lane(haste > 1.0):
+        mechanism.is_unsettled = settle_mid_speeds(world, mechanism, clamp(2.0 * (haste - 1.0), 0.0, 1.0))
 
 
 @optional_stage

@@ -17,7 +17,7 @@ from robosim.kernels.algebra import (
 )
 from robosim.kernels.language import Mask, Real, Table, kernel, optional_stage, part, select, sines_and_cosines, stage
 from robosim.kernels.records import Body, Dof, Mechanism
-from robosim.kernels.spatial import Spatial, add_motion_cross, turning_about
+from robosim.kernels.spatial import STILL, Spatial, add_motion_cross, turning_about
 from robosim.kernels.world import World
 from robosim.tables.kinds import JointKind
 
@@ -108,6 +108,15 @@ def _anchored(body: Body, position: Vec3) -> Vec3:
 def _carry(body: Body, carrier: Spatial, joint_velocity: Spatial) -> None:
     body.velocity = carrier + joint_velocity
     body.acceleration = add_motion_cross(body.parent.acceleration, carrier, joint_velocity)
+
+
+@stage
+def spread_speeds(mechanism: Mechanism, is_free: bool) -> None:
+    """Leave each body's velocity at `free_speed` or `next_speed` in its last dof's `response`."""
+    velocity = STILL
+    for dof in mechanism.dofs:
+        carried = velocity if dof.parent.place == dof.place - 1 else dof.parent.response
+        dof.response = velocity = carried + dof.axis * (dof.free_speed if is_free else dof.next_speed)
 
 
 @stage

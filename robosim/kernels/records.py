@@ -59,12 +59,17 @@ class Dof(Record):
     turns_quaternion: bool
     scale: float
     damping: Real
+    per_fast: float  # The inverses of the speeds in `tables.spins`.
+    per_too_fast: float
 
     last_change: Real
     trend: Real
+    last_push: Real  # The same for the part of the change that laws and contacts made.
+    push_trend: Real
 
     speed: Real
     mid_speed: Real
+    mid_error: Real
     next_speed: Real
     free_speed: Real
     force: Real
@@ -92,6 +97,8 @@ class Dof(Record):
     mean_acceleration: Real
     steady_force: Real
     planned_inertia: Real
+    planned_force: Real
+    planned_free_speed: Real
     stage_offset: Real
     stage_acceleration: Real
 
@@ -262,7 +269,9 @@ class Mechanism(Record):
     basis: Table[Equation]
     tolerance: float
     noise: float  # Directions of the equations that are weaker than this come from rounding in the file.
+    sure_rank: int  # So do those beyond this many, as long as the loops stay shut without them.
     is_floating: bool
+    is_adrift: bool  # One floating tree, which no cycle ties to the world.
     is_lone_body: bool
     has_translations: bool
     has_stiff_drives: bool  # Without any, no drive can become a row, and `laws` leaves theirs out.
@@ -281,6 +290,7 @@ class Mechanism(Record):
     rank: int
     is_asleep: bool
     is_disturbed: Mask
+    is_replaced: Mask  # What was written has little to do with the last step.
     is_moved: bool
     is_placed: bool
     is_restless: bool
@@ -293,6 +303,15 @@ class Mechanism(Record):
     contact_count: int
     contact_start: int
     is_solved: bool
+    is_unsettled: Mask
+    is_smooth: Mask  # Runge–Kutta takes this step.
+    is_borne: bool  # Something else touches it.
+
+    # Where an adrift one's step must end: its centre of mass from `start`, that point's velocity, its angular momentum.
+    start: Vec3
+    center: Vec3
+    velocity: Vec3
+    spin: Vec3
 
     # Its lines of the island's banded matrix. They hold `stride` columns from `first_column` on.
     offset: int

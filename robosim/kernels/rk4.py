@@ -29,9 +29,10 @@ def refine_by_rk4(world: World) -> None:
         world.start_q[index] = world.q[index]
     for mechanism in world.mechanisms:
         if not mechanism.is_asleep:
-            is_smooth = _is_smooth(world, mechanism)
+            is_smooth, mechanism.is_smooth = _is_smooth(world, mechanism), False
             for dof in mechanism.dofs:
                 dof.start_speed, dof.planned_speed, dof.planned_inertia = dof.speed, dof.next_speed, dof.added_inertia
+                dof.planned_force, dof.planned_free_speed = dof.force, dof.free_speed
                 dof.nudge = dof.nudge if world.has_contacts else 0.0
             if any_lane(is_smooth):
                 _integrate(world, mechanism, is_smooth)
@@ -88,10 +89,12 @@ def _integrate(world: World, mechanism: Mechanism, is_smooth: Mask) -> None:
     _restore_q(world, mechanism)
     for dof in mechanism.dofs:
         is_smooth &= abs(dof.speed) + abs(dof.mean_speed) < 1e300
+    mechanism.is_smooth = is_smooth
     for dof in mechanism.dofs:
         dof.next_speed = select(is_smooth, dof.speed, dof.planned_speed)
         dof.nudge = select(is_smooth, dt * (dof.mean_speed - dof.speed), dof.nudge)
         dof.speed, dof.added_inertia = dof.start_speed, dof.planned_inertia
+        dof.force, dof.free_speed = dof.planned_force, select(is_smooth, dof.next_speed, dof.planned_free_speed)
 
 
 @kernel

@@ -52,6 +52,18 @@ class Inertia(Value):
         return Spatial(moment, unrotate(C, motion.angular) + self.translation @ v)
 
 
+@formula
+class Bulk(Value):
+    """Bodies taken as one: mass, its centre, inertia, linear and angular momentum, and kinetic energy."""
+
+    mass: Real
+    center: Vec3
+    inertia: Symmetric
+    momentum: Vec3
+    spin: Vec3
+    energy: Real
+
+
 STILL = Spatial(ZERO, ZERO)
 
 

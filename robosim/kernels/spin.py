@@ -1,26 +1,66 @@
-"""A lone body that spins fast. Its gyroscopic torque is taken by the implicit midpoint rule, which keeps its energy."""
+"""The speeds at the middle of a step, for what turns too fast to extrapolate them.
 
-from robosim.kernels.algebra import Mat3, Vec3, X, Y, Z, cross, dot
+There the implicit midpoint rule is solved, which is symmetric in time and so gains no energy. The impulses of laws and
+contacts are not known yet, so their part is still extrapolated.
+"""
+
+from robosim.kernels.algebra import TINY, Mat3, Vec3, X, Y, Z, cross, dot, solve_by_columns
+from robosim.kernels.free_motion import plan_freely
 from robosim.kernels.kinematics import turning_dofs
-from robosim.kernels.language import Real, any_lane, formula, optional_stage, select
-from robosim.kernels.records import Body
+from robosim.kernels.language import Mask, Real, any_lane, clamp, formula, kernel, maximum, select, stage
+from robosim.kernels.records import Mechanism
 from robosim.kernels.spatial import BodyMass, central_inertia
+from robosim.kernels.world import World
 
-_FAST = 0.05  # Radians a step. Below it, extrapolation is as good, and also foresees the other torques.
-_ITERATIONS = 5
+_ITERATIONS, _NEWTON_ITERATIONS = 40, 8
+_TOLERANCE = 1e-6  # As a share of the fastest turn.
+_LONE_FAST = 0.1  # Radians a step, above which a lone body starts from the answer for its gyroscopic torque.
 
 
-@optional_stage
-def steady_fast_spin(body: Body, dt: float) -> None:
+@stage
+def settle_mid_speeds(world: World, mechanism: Mechanism, share: Real) -> Mask:
+    """Plan the free motion again, with `mid_speed` this share of the way to the rule's. Return where that failed.
+
+    The iteration turns its error through right angles, so each change is shortened as the last two advise.
+    """
+    is_open, length = share > 0.0, 1.0
+    if mechanism.is_lone_body:
+        _start_lone_body(world, mechanism)
+    for iteration in range(_ITERATIONS):
+        error = size = along = turned = 0.0
+        for dof in mechanism.dofs:
+            change = dof.trend + share * (dof.free_speed - dof.speed + dof.push_trend - dof.trend)
+            miss, last = (dof.speed + 0.5 * change - dof.mid_speed) / dof.scale, dof.mid_error
+            error, along, turned = (
+                error + miss * miss,
+                along + last * (last - miss),
+                turned + (last - miss) * (last - miss),
+            )
+            size, dof.mid_error = maximum(abs(dof.mid_speed) * (1.0 if dof.per_fast else 0.0), size), miss
+        is_open &= error > (_TOLERANCE * size) * (_TOLERANCE * size)
+        if not any_lane(is_open):
+            break
+        if iteration:
+            length = clamp(length * along / (turned + TINY), 0.1, 1.0)
+        for dof in mechanism.dofs:
+            dof.mid_speed += select(is_open, length * dof.mid_error * dof.scale, 0.0)
+        plan_freely(world, mechanism)
+    return is_open
+
+
+@kernel
+def _start_lone_body(world: World, mechanism: Mechanism) -> None:
     """Set the body's angular `mid_speed` to the u for which I (u − ω) + h/2 u × I u = 0."""
+    body = mechanism.bodies[0]
     x, y, z = turning_dofs(body)
     spin = middle = Vec3(x.speed, y.speed, z.speed)
-    is_fast = dot(spin, spin) * (dt * dt) > _FAST**2
+    is_fast = dot(spin, spin) * (world.dt * world.dt) > _LONE_FAST**2
     if any_lane(is_fast):
-        for _ in range(_ITERATIONS):
-            middle = _newton_step(body.mass, spin, middle, 0.5 * dt)
+        for _ in range(_NEWTON_ITERATIONS):
+            middle = _newton_step(body.mass, spin, middle, 0.5 * world.dt)
         middle = select(is_fast & (dot(middle, middle) < 1e300), middle, Vec3(x.mid_speed, y.mid_speed, z.mid_speed))
         x.mid_speed, y.mid_speed, z.mid_speed = middle.x, middle.y, middle.z
+        plan_freely(world, mechanism)
 
 
 @formula
@@ -28,5 +68,4 @@ def _newton_step(mass: BodyMass, spin: Vec3, u: Vec3, half_step: Real) -> Vec3:
     inertia = central_inertia(mass)
     error = inertia @ (u - spin) + cross(u, inertia @ u) * half_step
     slope = Mat3(*(inertia @ e + (cross(e, inertia @ u) + cross(u, inertia @ e)) * half_step for e in (X, Y, Z)))
-    minors = cross(slope.y, slope.z), cross(slope.z, slope.x), cross(slope.x, slope.y)
-    return u - Vec3(*(dot(minor, error) for minor in minors)) * (1.0 / dot(slope.x, minors[0]))
+    return u - solve_by_columns(slope, error)

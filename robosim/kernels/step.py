@@ -5,12 +5,13 @@ from robosim.kernels.contacts.memory import remember_contacts
 from robosim.kernels.contacts.planning import plan_with_contacts
 from robosim.kernels.islands import constrain, move_freely
 from robosim.kernels.kinematics import displace_dof, turn_bodies
-from robosim.kernels.language import Mask, any_lane, clamp, kernel, maximum, minimum, no, select, stage
+from robosim.kernels.language import Mask, Real, any_lane, clamp, formula, kernel, maximum, minimum, no, select, stage
+from robosim.kernels.momentum import foresee_momentum, keep_momentum
 from robosim.kernels.projection import correct_positions
 from robosim.kernels.records import Mechanism
 from robosim.kernels.rk4 import refine_by_rk4
 from robosim.kernels.sleep import fall_asleep
-from robosim.kernels.tally import count_step, start_tally
+from robosim.kernels.tally import count_step, note_haste, start_tally
 from robosim.kernels.world import World
 
 HIGHEST_SPEED = 1e10
@@ -44,8 +45,12 @@ def take_step(world: World) -> None:
     is_healthy = no(world.has_diverged)
     for mechanism in world.mechanisms:
         if not mechanism.is_asleep:
+            haste = select(mechanism.is_unsettled, 1.5, 0.0)
             for dof in mechanism.dofs:
                 is_healthy &= abs(dof.next_speed) < HIGHEST_SPEED
+                haste = maximum(abs(dof.next_speed) * dof.per_too_fast, haste)
+            if any_lane(haste > 1.0):
+                note_haste(world, mechanism, select(haste > 1.0, haste, 0.0))
     world.has_diverged = no(is_healthy)
     if not any_lane(is_healthy):
         return
@@ -74,17 +79,28 @@ def _report_efforts(world: World) -> None:
 def _advance(world: World, mechanism: Mechanism, wanted: Mask) -> None:
     dt, q, v, is_nudged = world.dt, world.q, world.v, world.has_contacts or world.uses_rk4
     for dof in mechanism.dofs:
-        speed, before = dof.next_speed, dof.last_change
-        change = speed - dof.speed
-        # The smaller of two changes in a row, or none if they disagree: an impact is no trend.
-        dof.trend = clamp(change, minimum(before, 0.0), maximum(before, 0.0))
-        dof.last_change = change
+        change, push = dof.next_speed - dof.speed, dof.next_speed - dof.free_speed
+        dof.trend, dof.last_change = _trend(change, dof.last_change), change
+        dof.push_trend, dof.last_push = _trend(push, dof.last_push), push
+    is_adrift = False
+    if mechanism.is_adrift and not (mechanism.is_borne or mechanism.has_factors):
+        is_adrift = wanted & foresee_momentum(world, mechanism)
+    for dof in mechanism.dofs:
+        speed = dof.next_speed
         v[dof.v_index] = select(wanted, speed, dof.speed)
         displace_dof(q, dof, dt * speed + dof.nudge if is_nudged else dt * speed, wanted)
     if len(mechanism.turning_bodies):
         turn_bodies(q, mechanism, wanted)
     if len(mechanism.laws) + len(mechanism.equations) + len(mechanism.drives):
         _settle(world, mechanism, wanted)
+    if any_lane(is_adrift):
+        keep_momentum(world, mechanism, is_adrift)
+
+
+@formula
+def _trend(change: Real, before: Real) -> Real:
+    """Return the smaller of two changes in a row, or none if they disagree: an impact is no trend."""
+    return clamp(change, minimum(before, 0.0), maximum(before, 0.0))
 
 
 @stage

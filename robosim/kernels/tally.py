@@ -1,7 +1,7 @@
-"""Counts what the solvers did. A step that is only planned counts for nothing."""
+"""Counts what the solvers did, and notes what went wrong. A step that is only planned counts for nothing."""
 
-from robosim.kernels.language import Mask, any_lane, kernel, select
-from robosim.kernels.records import Body
+from robosim.kernels.language import Mask, Real, any_lane, kernel, maximum, select, stage
+from robosim.kernels.records import Body, Mechanism
 from robosim.kernels.world import World
 
 
@@ -16,6 +16,18 @@ def note_miss(world: World, where: Mask, first: Body, second: Body) -> None:
     world.has_missed |= where
     if any_lane(where & (world.unconverged == 0.0)):
         world.first_culprit, world.second_culprit = first, second
+
+
+@stage
+def note_haste(world: World, mechanism: Mechanism, haste: Real) -> None:
+    """Note by what factor the step is too long and, the first time, for which dof."""
+    if any_lane(world.haste == 0.0):
+        world.has_news, world.first_haste, fastest = True, world.steps_taken, 0.0
+        for dof in mechanism.dofs:
+            speed = abs(dof.next_speed) * (dof.per_too_fast + 1e-6 * dof.per_fast)
+            if any_lane(speed > fastest):
+                world.hasty_dof, fastest = dof, speed
+    world.haste = maximum(haste, world.haste)
 
 
 @kernel

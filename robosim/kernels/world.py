@@ -3,7 +3,7 @@
 from robosim.kernels.algebra import Pose, Vec3
 from robosim.kernels.contacts.records import Scene
 from robosim.kernels.language import Mask, Real, Record, Shared, Table
-from robosim.kernels.records import Body, Cycle, Mechanism, Row
+from robosim.kernels.records import Body, Cycle, Dof, Mechanism, Row
 
 
 class Frame(Record):
@@ -81,6 +81,9 @@ class World(Record):
     first_miss: Real  # The step, and then the bodies, at which the tolerance was first missed.
     first_culprit: Body
     second_culprit: Body
+    haste: Real  # The most by which the step was too long for the motion, and where it first was.
+    first_haste: Real
+    hasty_dof: Dof
     has_news: bool
 
     # What the current call is to do.

@@ -15,6 +15,7 @@ from robosim.spatial import Array, inverse
 _RANK_TOLERANCE = 3e-3
 _NUDGE = 0.3
 _TRIALS = 3
+_EXACT, _PROBE, _CURVED = 1e-9, 0.01, 0.05
 
 
 def mobility(robot: Model) -> int:
@@ -99,4 +100,15 @@ def _closed_rows(robot: Model) -> list[Array]:
     closer, every_dof = Closer(space, terms, units, _RANK_TOLERANCE), np.ones(robot.nv, dtype=bool)
     nudges = np.random.default_rng(0).uniform(-_NUDGE, _NUDGE, (_TRIALS, robot.nv))
     starts, unlimited = space.integrate(robot.rest_pose, units * nudges), limits_on(space, ~every_dof)
-    return [terms(closer.shut(q, every_dof, unlimited)[0])[1] * units for q in starts]
+
+    def rows_at(q: Array) -> Array:
+        """A weak constraint is real if moving along it soon opens the loop, as when its bars are almost in line."""
+        errors, rows = terms(q)[0], terms(q)[1] * units
+        forces, strengths, motions = np.linalg.svd(rows, full_matrices=False)
+        for weak in np.flatnonzero((strengths > _EXACT) & (strengths <= _RANK_TOLERANCE)):
+            ahead, behind = (terms(space.integrate(q, step * units * motions[weak]))[0] for step in (_PROBE, -_PROBE))
+            if abs(forces[:, weak] @ (ahead + behind - 2 * errors)) > _CURVED * _PROBE**2:
+                rows = rows + np.outer(forces[:, weak], motions[weak])
+        return np.asarray(rows)
+
+    return [rows_at(closer.shut(q, every_dof, unlimited)[0]) for q in starts]

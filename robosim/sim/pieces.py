@@ -28,6 +28,8 @@ HISTORY = {
     "activation": Piece(Actuator, "activation"),
     "last_change": Piece(Dof, "last_change"),
     "trend": Piece(Dof, "trend"),
+    "last_push": Piece(Dof, "last_push"),
+    "push_trend": Piece(Dof, "push_trend"),
     "left_position": Piece(Dof, "left_position"),
     "left_speed": Piece(Dof, "left_speed"),
     "left_torque": Piece(Dof, "left_torque"),
@@ -50,5 +52,6 @@ OBSERVED = {
     "cycle_gap": Piece(World, "cycle_gap"),
 }
 
-# What went wrong during the last call: how far some cycle or coupling stayed open, and the steps that did not converge.
-OUTCOMES = Piece(World, "widest_error"), Piece(World, "unconverged")
+# What went wrong during the last call: how far some cycle or coupling stayed open, the steps that did not converge,
+# and by what factor the step was too long.
+OUTCOMES = Piece(World, "widest_error"), Piece(World, "unconverged"), Piece(World, "haste")

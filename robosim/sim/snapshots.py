@@ -1,6 +1,7 @@
 """Between a running simulation and a `State`."""
 
 import zlib
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from robosim.sim.stored_options import stored_options
 from robosim.spatial import Array, frozen
 from robosim.tables.pools import Tables
 
-_LEARNT = (*HISTORY.keys() - {"activation", "cycle_angle"}, "start_time")
+_LEARNT = (*HISTORY.keys() - {"activation", "cycle_angle", "last_push", "push_trend"}, "start_time")
 
 
 def activation_of(stepper: Stepper) -> Array:
@@ -77,9 +78,10 @@ def restore(stepper: Stepper, forces: LinkForces, state: State, blank: State) ->
     activation = exactly("the state's activation", state.activation, len(stepper.robot.actuators))
     check_quaternions(stepper.robot, inputs["q"])
     time, by_link = float(exactly("the state's time", state.time)), _link_forces(stepper, state)
-    angles = _cycle_angles(state, blank)
+    angles = _optional(state._solver, blank, "cycle_angle")  # Counted turns outlast a change of options.
     solver = state._solver if _fits(stepper, state, blank) else blank._solver
-    kept = {**solver, "activation": activation[stepper.control_indices, None], "cycle_angle": angles}
+    pushes = {name: _optional(solver, blank, name) for name in ("last_push", "push_trend")}
+    kept = {**solver, **pushes, "activation": activation[stepper.control_indices, None], "cycle_angle": angles}
     for name, view in stepper.inputs.items():
         view[:] = inputs[name]
     for name, view in stepper.history.items():
@@ -91,10 +93,10 @@ def restore(stepper: Stepper, forces: LinkForces, state: State, blank: State) ->
     forces.replace(by_link)
 
 
-def _cycle_angles(state: State, blank: State) -> Array:
-    """Counted turns outlast a change of options. Older states have none, and start counting here."""
-    unturned = blank._solver["cycle_angle"]
-    return exactly("the state's cycle angles", state._solver.get("cycle_angle", unturned), *unturned.shape)
+def _optional(solver: Mapping[str, Array], blank: State, name: str) -> Array:
+    """Return a piece that older states lack."""
+    unused = blank._solver[name]
+    return exactly(f"the state's {name.replace('_', ' ')}", solver[name], *unused.shape) if name in solver else unused
 
 
 def _fits(stepper: Stepper, state: State, blank: State) -> bool:

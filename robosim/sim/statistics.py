@@ -11,7 +11,7 @@ import numpy as np
 from robosim.kernels.contacts.records import Geom
 from robosim.kernels.driver import OPEN_ERROR
 from robosim.kernels.machine import Machine
-from robosim.kernels.records import Body
+from robosim.kernels.records import Body, Dof
 from robosim.sim.proximity import link_name
 from robosim.spatial import Array
 from robosim.tables.pools import BLANK
@@ -54,10 +54,16 @@ class Notices:
         if error > OPEN_ERROR:
             self.say("open", f"a cycle or coupling does not close {where}; robosim validate says which cannot")
 
-    def of_worlds(self, outcomes: Array) -> None:
+    def of_haste(self, haste: float, dt: float, where: str) -> None:
+        advice = f"so energy may grow from nothing; dt={dt / (2 * haste):.1g} would follow it"
+        self.say("haste", f"a step of {dt:g} s is too long for the motion {where}, {advice}")
+
+    def of_worlds(self, outcomes: Array, dt: float) -> None:
         """Tell of a batch's `pieces.OUTCOMES`, which has a row for each world."""
         if outcomes.any():
-            (error, misses), (widest, worst) = outcomes.max(axis=0), outcomes.argmax(axis=0)
+            (error, misses, haste), (widest, worst, fastest) = outcomes.max(axis=0), outcomes.argmax(axis=0)
+            if haste:
+                self.of_haste(haste, dt, f"in world {fastest}")
             self.of_opening(error, f"in world {widest}")
             if misses:
                 self.say(
@@ -78,6 +84,7 @@ class Tally(Notices):
     def reset(self) -> None:
         for name in _COUNTERS:
             self._machine.world[name] = 0.0
+        self._machine.world["haste"] = 0.0
         self._said.discard("miss")
 
     def tell_news(self, start_time: float, now: float) -> None:
@@ -89,6 +96,11 @@ class Tally(Notices):
             geoms = self._machine.index_of(Geom, np.array([scene["start_first"], scene["start_second"]]))
             links = self._named(self._machine.records(Geom)["link"][geoms].tolist())
             self.say("overlap", f"{links} overlap by {depth:.3g} m at the start; they are moved apart if they can be")
+        if haste := world["haste"].item():
+            dof = self._machine.index_of(Dof, world["hasty_dof"])
+            joint = self._tree.joints[int(np.searchsorted(self._tree.first_dofs[:-1], dof, side="right")) - 1]
+            time = start_time + world["first_haste"].item() * world["dt"]
+            self.of_haste(haste, world["dt"], f"of joint {joint.name!r} at t = {time:.6g} s")
         if world["unconverged"].item():
             bodies = self._machine.index_of(Body, np.array([world["first_culprit"], world["second_culprit"]]))
             joints = self._tree.joints

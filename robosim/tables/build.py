@@ -22,6 +22,7 @@ from robosim.tables.members import Members, members_of, ties_of
 from robosim.tables.pools import Pools, Span, Tables
 from robosim.tables.refusals import refuse_impossible
 from robosim.tables.settings import Settings
+from robosim.tables.spins import add_spins
 from robosim.tables.tree import Tree, tree_of
 
 _NOTICEABLE = 1e-7
@@ -60,6 +61,7 @@ def for_stepping(
     if (noise := max((row.get("noise", 0.0) for row in pools.rows["Mechanism"]), default=0.0)) > _NOTICEABLE:
         message = f"{robot.name!r}: a loop's axes are slightly out of true, which strictly makes it rigid"
         warnings.warn(f"{message}; it moves, and may open by {noise:.0e} of its size", stacklevel=2)
+    add_spins(pools, tree, masses, settings.dt)
     if not has_equalities:
         _add_cut_cycles(pools, tree)
     pairs = None if "contacts" in settings.disabled else without_idle(collision_pairs(tree, settings, excluded_links))

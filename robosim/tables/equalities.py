@@ -38,7 +38,8 @@ def add_equalities(coordinates: Coordinates, members: Members) -> list[int]:
         cycles=pools.since("Cycle", starts["Cycle"]),
         couplings=pools.since("Coupling", starts["Coupling"]),
         equations=equations,
-        basis=_add_equations(coordinates, rank if noise else min(equations.length, width), width),
+        basis=_add_equations(coordinates, min(equations.length, width), width),
+        sure_rank=rank if noise else width,
         noise=noise,
         tolerance=max(_GAP / longest, 1e-14),
     )

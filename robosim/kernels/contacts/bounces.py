@@ -1,10 +1,11 @@
 """Elastic impacts: those that follow each other within a step, and those that would create energy."""
 
 from robosim.kernels.algebra import ZERO
-from robosim.kernels.contacts.engagement import parting_speed, spread_speeds
+from robosim.kernels.contacts.engagement import parting_speed
 from robosim.kernels.contacts.records import Contact
 from robosim.kernels.contacts.response import solve_with_contacts
-from robosim.kernels.islands import find_free_speeds
+from robosim.kernels.free_motion import find_free_speeds
+from robosim.kernels.kinematics import spread_speeds
 from robosim.kernels.language import Table, kernel, stage
 from robosim.kernels.records import Body
 from robosim.kernels.rows import residual

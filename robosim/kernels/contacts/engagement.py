@@ -8,21 +8,12 @@ from robosim.kernels.algebra import dot, norm
 from robosim.kernels.contacts.detection import TOUCHING
 from robosim.kernels.contacts.records import Contact
 from robosim.kernels.language import kernel, part, stage
-from robosim.kernels.records import Body, Mechanism
-from robosim.kernels.spatial import STILL, point_velocity, power, pushing_at
+from robosim.kernels.records import Body
+from robosim.kernels.spatial import point_velocity, power, pushing_at
 from robosim.kernels.world import World
 
 _SLOWEST_BOUNCE = 0.02  # m/s; below it, and below a few steps of free fall, a body comes to rest.
 _NOISE = 1e-9  # m/s
-
-
-@stage
-def spread_speeds(mechanism: Mechanism, is_free: bool) -> None:
-    """Leave each body's velocity at `free_speed` or `next_speed` in its last dof's `response`."""
-    velocity = STILL
-    for dof in mechanism.dofs:
-        carried = velocity if dof.parent.place == dof.place - 1 else dof.parent.response
-        dof.response = velocity = carried + dof.axis * (dof.free_speed if is_free else dof.next_speed)
 
 
 @kernel

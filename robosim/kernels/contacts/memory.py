@@ -47,5 +47,5 @@ def remember_contacts(world: World) -> None:
 @optional_stage
 def forget_disturbed_contacts(world: World) -> None:
     for geom in world.scene.geoms:
-        if geom.body.mechanism.is_disturbed:
+        if geom.body.mechanism.is_replaced:
             geom.memory_count = 0.0

@@ -4,12 +4,12 @@ from robosim.kernels.algebra import Vec3, dot
 from robosim.kernels.contacts.bounces import limit_bounces, pass_impacts_on
 from robosim.kernels.contacts.carriers import extend_reach, follow_carriers
 from robosim.kernels.contacts.detection import find_contacts
-from robosim.kernels.contacts.engagement import approach_before, engage_contacts, spread_speeds
+from robosim.kernels.contacts.engagement import approach_before, engage_contacts
 from robosim.kernels.contacts.factors import scale_changes
 from robosim.kernels.contacts.response import solve_with_contacts
 from robosim.kernels.contacts.separation import is_deep, judge_overlap, separate
 from robosim.kernels.islands import ATTEMPTS, constrain, engage_laws, move_freely, solve_laws
-from robosim.kernels.kinematics import move_bodies
+from robosim.kernels.kinematics import move_bodies, spread_speeds
 from robosim.kernels.language import Table, kernel, optional_stage, part, stage
 from robosim.kernels.laws import prepare_laws
 from robosim.kernels.records import Mechanism
@@ -41,8 +41,7 @@ def plan_with_contacts(world: World) -> None:
         if scene.contact_count == known and not scene.is_full:
             break
         _wake_touched(world)
-    if world.uses_rk4:
-        _mark_touched(world)
+    _mark_touched(world)
 
 
 @kernel
@@ -166,7 +165,7 @@ def _move(world: World, mechanism: Mechanism) -> None:
         )
         for dof in mechanism.dofs:
             dof.next_speed = dof.free_speed = dof.speed + world.dt * dof.change
-    mechanism.is_moved, mechanism.is_solved, mechanism.is_touched = True, False, False
+    mechanism.is_moved, mechanism.is_solved, mechanism.is_touched, mechanism.is_borne = True, False, False, False
 
 
 @kernel
@@ -214,4 +213,7 @@ def _form_islands(world: World) -> None:
 def _mark_touched(world: World) -> None:
     for contact in part(world.scene.contacts, 0, world.scene.contact_count):
         if dot(contact.impulse + contact.spent, contact.normal) > 0.0 or contact.gap < -contact.slop:
-            contact.first.body.mechanism.is_touched = contact.second.body.mechanism.is_touched = True
+            one, other = contact.first.body.mechanism, contact.second.body.mechanism
+            one.is_touched = other.is_touched = True
+            if one is not other:
+                one.is_borne = other.is_borne = True

@@ -4,10 +4,10 @@ from math import inf, pi
 
 from robosim.kernels.aba import unwhiten
 from robosim.kernels.contacts.cones import NORMAL
-from robosim.kernels.contacts.engagement import spread_speeds
 from robosim.kernels.contacts.factors import scale_changes
 from robosim.kernels.contacts.newton import apply_impulses, solve_contacts
 from robosim.kernels.contacts.records import Contact
+from robosim.kernels.kinematics import spread_speeds
 from robosim.kernels.language import Table, clamp, kernel, part, stage
 from robosim.kernels.records import Body, Dof, Mechanism
 from robosim.kernels.rows import residual

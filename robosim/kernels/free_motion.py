@@ -1,0 +1,38 @@
+"""The velocities that forces, cycles and couplings alone would give."""
+
+from robosim.kernels.aba import articulate, follow_parent
+from robosim.kernels.actuators import NOW
+from robosim.kernels.equalities import hold_equalities
+from robosim.kernels.forces import gather_forces, start_dof
+from robosim.kernels.language import kernel, stage
+from robosim.kernels.records import Mechanism
+from robosim.kernels.spatial import STILL
+from robosim.kernels.world import World
+
+
+@stage
+def plan_freely(world: World, mechanism: Mechanism) -> None:
+    """Set `free_speed` and `next_speed`, with the Coriolis forces of `mid_speed`."""
+    tau, dt = world.tau, world.dt
+    for dof in mechanism.dofs:
+        start_dof(dof, tau[dof.v_index], dof.speed, dt)
+    gather_forces(world, mechanism, dt, NOW)
+    find_free_speeds(mechanism, dt, True)
+
+
+@kernel
+def find_free_speeds(mechanism: Mechanism, dt: float, are_planned: bool) -> None:
+    """Set `free_speed`, and `next_speed` too if there is no better plan yet."""
+    articulate(mechanism)
+    response = STILL
+    for dof in mechanism.dofs:
+        response = follow_parent(dof, response)
+        dof.free_speed = speed = dof.speed + dt * dof.change
+        if are_planned:
+            dof.next_speed = speed
+    if len(mechanism.equations):
+        # Half a step of curvature aims along the chord, so that the step ends on the constraint.
+        hold_equalities(mechanism, 0.5 * dt)
+        if are_planned:
+            for dof in mechanism.dofs:
+                dof.next_speed = dof.free_speed
