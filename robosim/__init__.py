@@ -3,32 +3,33 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from robosim import _moved  # noqa: F401
 from robosim.description import Actuator, Coupling, CycleKind, Joint, JointType, Link, Site, Tendon
 from robosim.diagnostics import DescriptionError, Finding, RobosimError, Severity, SimulationError
 from robosim.geometry import Shape, ShapeKind, Surface
-from robosim.model.robot import Keyframe, Robot
+from robosim.model.core import Keyframe
 from robosim.model.shape_info import ArticulatedShapeInfo, Cycle, DofInfo
+from robosim.robot import Robot
 
 if TYPE_CHECKING:
     from robosim import constraints, control
     from robosim.batch.rollouts import rollout
     from robosim.batch.simulation import BatchSimulation
     from robosim.batch.variation import Variation
-    from robosim.comparison import diff
-    from robosim.loading import load, loads
-    from robosim.motion_checks import check_motion
-    from robosim.sim.assembly import assemble
+    from robosim.collision.contact import Contact
+    from robosim.dynamics.assembly import assemble
+    from robosim.dynamics.dynamics import Dynamics
+    from robosim.formats.saving import save
+    from robosim.loading import from_urdfpy, load, loads
     from robosim.sim.body import Body
-    from robosim.sim.contact import Contact
-    from robosim.sim.dynamics import Dynamics
     from robosim.sim.simulation import Simulation
     from robosim.sim.state import State
     from robosim.sim.statistics import Statistics
-    from robosim.sim.trajectory import Trajectory
-    from robosim.urdfpy_bridge import from_urdfpy
+    from robosim.trajectory.trajectory import Trajectory
     from robosim.validation import validate
+    from robosim.validation.diff import diff
+    from robosim.validation.motion import check_motion
     from robosim.view.viewer import Viewer
-    from robosim.writers import save
 
 __version__ = "0.1.0"
 
@@ -81,22 +82,22 @@ _SUBMODULES = ("constraints", "control", "envs")
 _HOME_OF = {
     "BatchSimulation": "batch.simulation",
     "Body": "sim.body",
-    "Contact": "sim.contact",
-    "Dynamics": "sim.dynamics",
+    "Contact": "collision.contact",
+    "Dynamics": "dynamics.dynamics",
     "Simulation": "sim.simulation",
     "State": "sim.state",
     "Statistics": "sim.statistics",
-    "Trajectory": "sim.trajectory",
+    "Trajectory": "trajectory.trajectory",
     "Variation": "batch.variation",
     "Viewer": "view.viewer",
-    "assemble": "sim.assembly",
-    "check_motion": "motion_checks",
-    "diff": "comparison",
-    "from_urdfpy": "urdfpy_bridge",
+    "assemble": "dynamics.assembly",
+    "check_motion": "validation.motion",
+    "diff": "validation.diff",
+    "from_urdfpy": "loading",
     "load": "loading",
     "loads": "loading",
     "rollout": "batch.rollouts",
-    "save": "writers",
+    "save": "formats.saving",
     "validate": "validation",
 }
 

@@ -15,9 +15,9 @@ from robosim.kernels.parts.hinge_rotation import hinge_rotation_rows
 from robosim.kernels.parts.point import point_row
 from robosim.kernels.parts.row import Attachment, PartRow
 from robosim.kernels.spatial import STILL
-from robosim.sim.arguments import exactly
+from robosim.runtime.arguments import exactly
+from robosim.runtime.guards import Sealed, read_only
 from robosim.sim.body import Body
-from robosim.sim.guards import Sealed, read_only
 from robosim.spatial import Array
 
 __all__ = ["HingeRotationConstraintPart", "PointConstraintPart"]

@@ -8,10 +8,8 @@ from typing import Any, Literal
 from numpy.typing import ArrayLike
 
 from robosim.description import CycleKind, Link
-from robosim.model.core import Keyframe, Model, description_of, keyframe_named, tendon_named
+from robosim.model.core import Model
 from robosim.model.shape_info import ArticulatedShapeInfo
-
-__all__ = ["Keyframe", "Robot", "description_of", "keyframe_named", "tendon_named"]
 
 
 class Robot(Model):
@@ -160,6 +158,6 @@ class Robot(Model):
 
     def to_urdfpy(self) -> Any:
         """Return the robot as a `urchin.URDF`, urdfpy's class. What URDF cannot hold raises a Python warning."""
-        from robosim.writers.urdfpy import to_urdfpy
+        from robosim.formats.urdfpy.writer import to_urdfpy
 
         return to_urdfpy(self)

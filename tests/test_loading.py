@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 
 import robosim
 from robosim import JointType
-from robosim.loading import read
+from robosim.formats.reading import read
 from robosim.model.rest import mass_matrix
 from support.urdf_samples import INERTIAL, joint, link, pendulum, robot, shape
 

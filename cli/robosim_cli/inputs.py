@@ -9,7 +9,7 @@ import typer
 
 import robosim
 from robosim.files import StrPath
-from robosim.model.robot import description_of
+from robosim.model.core import description_of
 from robosim_cli.terminal import UsageProblem
 
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Let an output replace a file that this command reads.")]

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from robosim import Robot, Shape, Surface
-from robosim.model.robot import description_of
+from robosim.model.core import description_of
 from robosim_cli.robot_overview import quick_mobility
 
 VERSION = 1

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from threading import Event
 
+from robosim.dynamics.evaluation import as_rows
 from robosim.kernels.driver import run_worlds
 from robosim.kernels.features import stepping_stages
 from robosim.kernels.machine import Copy, Machine, best_width
 from robosim.kernels.observations import observe
-from robosim.sim.evaluation import as_rows
+from robosim.runtime.threads import share, split
 from robosim.sim.pieces import HISTORY, INPUTS, OBSERVED, Piece
-from robosim.sim.threads import share, split
 from robosim.spatial import Array
 from robosim.tables.pools import Tables
 

@@ -13,17 +13,17 @@ from numpy.typing import ArrayLike
 from robosim.batch.fleet import Fleet, Worlds
 from robosim.batch.variation import Variation, parameters_of, world_counts
 from robosim.model.keeping import kept_with
-from robosim.model.robot import Robot
-from robosim.sim import recording
-from robosim.sim.arguments import check_quaternions, rows_of, whole_number
+from robosim.robot import Robot
+from robosim.runtime.arguments import check_quaternions, rows_of, whole_number
+from robosim.runtime.threads import thread_count
 from robosim.sim.models import stepping_model
 from robosim.sim.pieces import HISTORY, INPUTS, OUTCOMES, Piece
 from robosim.sim.statistics import Notices
-from robosim.sim.threads import thread_count
-from robosim.sim.trajectory import Trajectory, names_of
 from robosim.spatial import Array
 from robosim.tables.pools import Tables
 from robosim.tables.settings import SimulationOptions, settings_for
+from robosim.trajectory import recording
+from robosim.trajectory.trajectory import Trajectory, names_of
 
 _RECORDABLE = ("torque", "ctrl", "energy", "cycle_gap")
 # Enough tasks for a cluster to share and to repeat cheaply, and none with a result too large to send.

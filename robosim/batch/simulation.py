@@ -8,15 +8,16 @@ from numpy.typing import ArrayLike, NDArray
 
 from robosim.batch.fleet import Fleet, Worlds
 from robosim.batch.variation import Variation, fixed_copy, parameters_of
-from robosim.model.robot import Robot, keyframe_named
-from robosim.sim.arguments import check_quaternions, finite_array, whole_number
-from robosim.sim.guards import Sealed, read_only
-from robosim.sim.memory import require_memory
+from robosim.model.core import keyframe_named
+from robosim.robot import Robot
+from robosim.runtime.arguments import check_quaternions, finite_array, whole_number
+from robosim.runtime.guards import Sealed, read_only
+from robosim.runtime.memory import require_memory
+from robosim.runtime.threads import thread_count
 from robosim.sim.models import stepping_model
 from robosim.sim.pieces import HISTORY, INPUTS, OUTCOMES
 from robosim.sim.snapshots import are_counts_sound
 from robosim.sim.statistics import Notices
-from robosim.sim.threads import thread_count
 from robosim.spatial import Array
 from robosim.tables.settings import SimulationOptions, settings_for
 

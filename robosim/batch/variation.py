@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike
 from robosim.kernels.contacts.records import Surface
 from robosim.kernels.records import Body, Dof, Law, Load
 from robosim.kernels.world import World
-from robosim.sim.arguments import exactly, finite_array
-from robosim.sim.guards import read_only
-from robosim.sim.memory import require_memory
+from robosim.runtime.arguments import exactly, finite_array
+from robosim.runtime.guards import read_only
+from robosim.runtime.memory import require_memory
 from robosim.sim.pieces import Piece
 from robosim.spatial import Array
 from robosim.tables.bodies import loaded_links

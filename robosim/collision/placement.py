@@ -5,7 +5,7 @@ import numpy as np
 from robosim.description import JointType
 from robosim.geometry import Shape, ShapeKind
 from robosim.model.rest import link_poses
-from robosim.model.robot import Robot
+from robosim.robot import Robot
 from robosim.spatial import Array
 
 

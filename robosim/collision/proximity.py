@@ -12,8 +12,8 @@ from robosim.kernels.contacts.queries import find_overlaps, measure_links
 from robosim.kernels.contacts.records import Geom
 from robosim.kernels.machine import Machine
 from robosim.kernels.world import World
-from robosim.model.robot import Robot
-from robosim.sim.arguments import check_quaternions
+from robosim.robot import Robot
+from robosim.runtime.arguments import check_quaternions
 from robosim.spatial import Array
 from robosim.tables.build import for_distances
 from robosim.tables.pools import BLANK

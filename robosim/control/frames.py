@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from robosim.description import Joint, JointType
 from robosim.description.topology import lineage
 from robosim.diagnostics import unknown_name
-from robosim.model.robot import Robot
-from robosim.sim.arguments import finite_array
+from robosim.robot import Robot
+from robosim.runtime.arguments import finite_array
 from robosim.spatial import Array
 
 _ROUNDED_ROTATION = 0.01

@@ -12,8 +12,8 @@ from robosim.control.frames import checked_place, offset
 from robosim.control.search_space import SearchSpace
 from robosim.control.targets import Configuration, configuration_from
 from robosim.model.keeping import kept_with
-from robosim.model.robot import Robot
-from robosim.sim.arguments import whole_number
+from robosim.robot import Robot
+from robosim.runtime.arguments import whole_number
 from robosim.spatial import Array
 
 _RESTARTS, _RESTARTS_WITH_CYCLES = 100, 10

@@ -7,8 +7,8 @@ import numpy as np
 from robosim.control.controller import Controller
 from robosim.control.targets import Configuration, JointTarget, rates_from
 from robosim.description import JointType
-from robosim.model.robot import Robot
-from robosim.sim.arguments import finite_array
+from robosim.robot import Robot
+from robosim.runtime.arguments import finite_array
 from robosim.sim.simulation import Simulation
 from robosim.spatial import Array
 

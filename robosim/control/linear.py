@@ -10,9 +10,9 @@ from robosim.control.controller import Controller
 from robosim.control.passive import PassiveForces
 from robosim.control.plant import Plant
 from robosim.control.targets import Configuration, configuration_from, rates_from
-from robosim.model.robot import Robot
-from robosim.sim.arguments import finite_array
-from robosim.sim.dynamics import Dynamics
+from robosim.dynamics.dynamics import Dynamics
+from robosim.robot import Robot
+from robosim.runtime.arguments import finite_array
 from robosim.sim.simulation import Simulation
 from robosim.spatial import Array, skew
 

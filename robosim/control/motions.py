@@ -11,13 +11,13 @@ from numpy.typing import ArrayLike
 from robosim.control.motors import Motors
 from robosim.control.plant import Plant
 from robosim.control.targets import Configuration, Setpoint, configuration_from
+from robosim.dynamics.assembly import assemble
+from robosim.dynamics.dynamics import Dynamics
 from robosim.model.configurations import ConfigurationSpace
 from robosim.model.keeping import kept_with
-from robosim.model.robot import Robot
 from robosim.model.variants.drives import input_joints
-from robosim.sim.arguments import exactly
-from robosim.sim.assembly import assemble
-from robosim.sim.dynamics import Dynamics
+from robosim.robot import Robot
+from robosim.runtime.arguments import exactly
 from robosim.spatial import Array
 
 _PEAK_SPEED, _PEAK_ACCELERATION = 15 / 8, 10 / math.sqrt(3)  # Of the quintic, over a unit of way and of time.

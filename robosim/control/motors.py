@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from robosim.description import Actuator, Joint, JointType
 from robosim.description.drives import Activation
 from robosim.model.mobility import free_motions
-from robosim.model.robot import Robot
 from robosim.model.variants.drives import input_joints
+from robosim.robot import Robot
 from robosim.spatial import Array
 
 Indices = NDArray[np.int64]

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from robosim.control.controller import Controller
 from robosim.control.frames import checked_place, offset, reach_of
 from robosim.control.targets import JointTarget, Setpoint, sampled
-from robosim.model.robot import Robot
-from robosim.sim.arguments import exactly
+from robosim.robot import Robot
+from robosim.runtime.arguments import exactly
 from robosim.sim.simulation import Simulation
 from robosim.spatial import Array
 

@@ -6,8 +6,9 @@ import numpy as np
 
 from robosim.control.motors import one_axis_positions, tendon_rows
 from robosim.description import Joint, Tendon
-from robosim.model.robot import Robot, description_of
-from robosim.sim.dynamics import Dynamics
+from robosim.dynamics.dynamics import Dynamics
+from robosim.model.core import description_of
+from robosim.robot import Robot
 from robosim.spatial import Array
 
 # In rad/s or m/s. Friction fades below this speed, so that a torque which makes up for it does not flicker at rest.

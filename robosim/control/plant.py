@@ -10,8 +10,8 @@ import numpy as np
 
 from robosim.control.motors import Motors
 from robosim.control.passive import PassiveForces
+from robosim.dynamics.dynamics import Dynamics
 from robosim.kernels.equalities import SPEED_CUTOFF
-from robosim.sim.dynamics import Dynamics
 from robosim.spatial import Array
 
 

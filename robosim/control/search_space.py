@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 from robosim.control.frames import joints_above, link_of, reach_of
 from robosim.description import Joint, JointType
 from robosim.description.topology import between
+from robosim.dynamics.assembly import AssemblyError, assemble, closer_of
+from robosim.dynamics.dynamics import Dynamics
 from robosim.model.closing import Bounds
 from robosim.model.configurations import ConfigurationSpace
 from robosim.model.equations import cycles_beyond_limits
-from robosim.model.robot import Robot
 from robosim.model.variants.drives import input_joints
-from robosim.sim.assembly import AssemblyError, assemble, closer_of
-from robosim.sim.dynamics import Dynamics
+from robosim.robot import Robot
 from robosim.spatial import Array
 
 _MOST_CORRECTIONS = 8

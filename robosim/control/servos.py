@@ -4,7 +4,7 @@ import numpy as np
 
 from robosim.control.motors import Indices, one_axis_positions, transmission_of
 from robosim.description.drives import Activation
-from robosim.model.robot import Robot
+from robosim.robot import Robot
 from robosim.sim.simulation import Simulation
 from robosim.spatial import Array
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from robosim.model.robot import Robot
-from robosim.sim.arguments import check_quaternions, exactly
+from robosim.robot import Robot
+from robosim.runtime.arguments import check_quaternions, exactly
 from robosim.spatial import Array
 
 Configuration = ArrayLike | Mapping[str, ArrayLike]

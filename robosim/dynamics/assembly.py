@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from robosim.diagnostics import SimulationError
+from robosim.dynamics.dynamics import Dynamics
 from robosim.model.closing import Closer, limits_on
 from robosim.model.equations import Terms, cycles_beyond_limits
 from robosim.model.keeping import kept_with
-from robosim.model.robot import Robot
 from robosim.model.shape_info import cycle_of
-from robosim.sim.arguments import exactly
-from robosim.sim.dynamics import Dynamics
+from robosim.robot import Robot
+from robosim.runtime.arguments import exactly
 from robosim.spatial import Array
 from robosim.tables.equalities import EQUATION_COUNTS
 from robosim.tables.members import members_of

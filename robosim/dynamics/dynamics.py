@@ -7,18 +7,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from robosim.collision.proximity import Proximity
 from robosim.diagnostics import unknown_name
+from robosim.dynamics import closure
+from robosim.dynamics.closure import Closure, times
+from robosim.dynamics.evaluation import Evaluator
 from robosim.kernels.equalities import SPEED_CUTOFF
 from robosim.model.configurations import ConfigurationSpace
-from robosim.model.robot import Robot
-from robosim.sim import closure
-from robosim.sim.arguments import check_quaternions, exactly, finite_array, rows_of
-from robosim.sim.closure import Closure, times
-from robosim.sim.evaluation import Evaluator
-from robosim.sim.guards import Sealed
+from robosim.robot import Robot
+from robosim.runtime.arguments import check_quaternions, exactly, finite_array, rows_of
+from robosim.runtime.guards import Sealed
+from robosim.runtime.threads import thread_count
 from robosim.sim.models import dynamics_model
-from robosim.sim.proximity import Proximity
-from robosim.sim.threads import thread_count
 from robosim.spatial import Array, frozen, skew
 from robosim.tables.settings import settings_for
 

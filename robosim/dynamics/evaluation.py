@@ -16,9 +16,9 @@ from robosim.kernels.machine import Copy, Machine, best_width
 from robosim.kernels.single import evaluator
 from robosim.kernels.transfers import evaluate_worlds
 from robosim.kernels.world import World
-from robosim.sim.arguments import check_quaternions, rows_of
-from robosim.sim.memory import require_memory
-from robosim.sim.threads import share, split
+from robosim.runtime.arguments import check_quaternions, rows_of
+from robosim.runtime.memory import require_memory
+from robosim.runtime.threads import share, split
 from robosim.spatial import Array
 from robosim.tables.build import Flattened
 from robosim.tables.refusals import refuse_missing_inertia

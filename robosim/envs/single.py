@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from robosim.diagnostics import SimulationError
 from robosim.envs.task import EnvOptions, EnvState, Measure, Reward, Task, Vector
-from robosim.model.robot import Robot
+from robosim.robot import Robot
 from robosim.sim.simulation import Simulation
 
 

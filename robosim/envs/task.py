@@ -10,9 +10,9 @@ from gymnasium.spaces import Box
 from numpy.typing import ArrayLike, NDArray
 
 from robosim.control.targets import configuration_from, rates_from
-from robosim.model.robot import Robot
-from robosim.sim.arguments import exactly, finite_array
-from robosim.sim.dynamics import Dynamics
+from robosim.dynamics.dynamics import Dynamics
+from robosim.robot import Robot
+from robosim.runtime.arguments import exactly, finite_array
 from robosim.sim.running import steps_a_period
 from robosim.spatial import Array
 from robosim.tables.settings import SimulationOptions, settings_for

@@ -13,8 +13,8 @@ from numpy.typing import ArrayLike, NDArray
 from robosim.batch.simulation import BatchSimulation
 from robosim.batch.variation import Variation
 from robosim.envs.task import EnvOptions, EnvState, Measure, Reward, Task, Vector
-from robosim.model.robot import Robot
-from robosim.sim.arguments import whole_number
+from robosim.robot import Robot
+from robosim.runtime.arguments import whole_number
 
 Flags = NDArray[np.bool_]
 

@@ -1,1 +1,1 @@
-"""Readers turn files into a `Description`, and say what they assumed, skipped or refused."""
+"""Files to a `Description` and back. Readers say what they assumed, skipped or refused; writers, what they lost."""

@@ -8,9 +8,9 @@ from robosim.description import codes
 from robosim.description.markup import Node, XmlFile
 from robosim.description.reading import Reading
 from robosim.diagnostics import DescriptionError, Finding
-from robosim.readers.paths import Locator
-from robosim.readers.urdf import read_urdf
-from robosim.readers.xacro.detection import leftovers, needs_expansion
+from robosim.formats.paths import Locator
+from robosim.formats.urdf.reader import read_urdf
+from robosim.formats.xacro.detection import leftovers, needs_expansion
 
 _HINTS = {
     "sdf": "SDFormat is not supported; use the URDF that it was made from",
@@ -25,7 +25,7 @@ def read_any(main: XmlFile, locator: Locator, xacro_args: Mapping[str, object], 
     """Expand and read a parsed file. Its faults go to `findings`, or are raised if reading cannot go on."""
     root, xml_files, data_files = main.root, [main], list[str]()
     if needs_expansion(main):
-        from robosim.readers.xacro.process import expand
+        from robosim.formats.xacro.process import expand
 
         root, included, data_files = expand(main, locator, xacro_args, findings)
         xml_files += included
@@ -35,7 +35,7 @@ def read_any(main: XmlFile, locator: Locator, xacro_args: Mapping[str, object], 
     if root.tag == "robot":
         kind, description = "urdf", read_urdf(root, locator, findings)
     elif root.tag == "mujoco":
-        from robosim.readers import mjcf  # Imported late, so that a URDF does not wait for it.
+        from robosim.formats.mjcf import reader as mjcf  # Imported late, so that a URDF does not wait for it.
 
         inputs = mjcf.Inputs(xml_files, findings)
         root = mjcf.with_includes(root, inputs, ())

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from os.path import basename, dirname, isdir, isfile, join
 from urllib.parse import unquote
 
-from robosim.readers.listings import Listings
+from robosim.formats.listings import Listings
 
 _IN_PACKAGE = re.compile(
     r"(?:file://)?(?:(?:package|model)://+([^/]+)|\$\(\s*find\S*\s+([^)\s]+)\s*\))/*(.*)", re.DOTALL

@@ -1,4 +1,4 @@
-"""From a file to a `Robot`: parse, expand, read, check the structure, build."""
+"""From a file to a `Description`: parse, expand, read, and check the structure."""
 
 import os
 from collections.abc import Callable, Iterable, Mapping
@@ -12,44 +12,13 @@ from robosim.description.reading import Reading
 from robosim.description.soundness import structure_errors
 from robosim.diagnostics import DescriptionError, Finding, Source, nearest
 from robosim.files import StrPath
-from robosim.model.robot import Robot
-from robosim.readers import xml
-from robosim.readers.formats import read_any
-from robosim.readers.paths import Locator
-from robosim.readers.urdf.surfaces import with_stated_springs
+from robosim.formats.detection import read_any
+from robosim.formats.paths import Locator
+from robosim.formats.urdf.reader.surfaces import with_stated_springs
+from robosim.formats.xml import parsing
 
 Packages = Mapping[str, StrPath]
 _BASES = ("fixed", "floating", None)
-
-
-def load(
-    path: StrPath,
-    base: str | None = None,
-    packages: Packages | None = None,
-    xacro_args: Mapping[str, object] | None = None,
-    fill_inertia: bool = False,
-    soft_contacts: bool = False,
-) -> Robot:
-    """Return the robot in a URDF, xacro or MJCF file, or the bundled robot of that name.
-
-    `base` is "fixed", "floating", or None for what the file says. `packages` maps a ROS package's name to its
-    folder. `fill_inertia` estimates missing or impossible inertia from the shapes. `soft_contacts` takes the contact
-    stiffness and damping that a URDF states for Gazebo or PyBullet. What was assumed is in the robot's `warnings`.
-    Raises `DescriptionError`, with every cause, if the file cannot be a robot.
-    """
-    return _built(read(path, base, packages, xacro_args, fill_inertia), soft_contacts)
-
-
-def loads(
-    text: str | bytes,
-    base: str | None = None,
-    packages: Packages | None = None,
-    xacro_args: Mapping[str, object] | None = None,
-    fill_inertia: bool = False,
-    soft_contacts: bool = False,
-) -> Robot:
-    """Return the robot that a text describes; see `load`. Relative paths start in the working folder."""
-    return _built(read_text(text, base, packages, xacro_args, fill_inertia), soft_contacts)
 
 
 def read(
@@ -60,7 +29,9 @@ def read(
     fill_inertia: bool = False,
 ) -> Reading:
     """Read a file as `load` does, but return its faults instead of raising them."""
-    return _read(lambda findings: xml.parse_file(_located(path), findings), base, packages, xacro_args, fill_inertia)
+    return _read(
+        lambda findings: parsing.parse_file(_located(path), findings), base, packages, xacro_args, fill_inertia
+    )
 
 
 def read_text(
@@ -71,14 +42,15 @@ def read_text(
     fill_inertia: bool = False,
 ) -> Reading:
     """Read a text as `loads` does, but return its faults instead of raising them."""
-    return _read(lambda findings: xml.parse_string(text, findings), base, packages, xacro_args, fill_inertia)
+    return _read(lambda findings: parsing.parse_string(text, findings), base, packages, xacro_args, fill_inertia)
 
 
-def _built(reading: Reading, soft_contacts: bool) -> Robot:
+def usable(reading: Reading, soft_contacts: bool = False) -> Description:
+    """Return the description from which a robot is built, or raise `DescriptionError` with every cause."""
     if reading.description is None or reading.root is None or reading.refusals:
         raise DescriptionError(reading.refusals)
     description = _with_misspellings(reading.description, reading.root)
-    return Robot(with_stated_springs(description, reading.root) if soft_contacts else description)
+    return with_stated_springs(description, reading.root) if soft_contacts else description
 
 
 def _read(

@@ -4,15 +4,13 @@ from pathlib import Path
 
 from robosim.diagnostics import Finding, RobosimError
 from robosim.files import StrPath, replacing
+from robosim.formats.losses import Losses
+from robosim.formats.meshes.assets import Assets
+from robosim.formats.mjcf.writer import mjcf_element
+from robosim.formats.unread import list_unread
+from robosim.formats.urdf.writer import urdf_element
+from robosim.formats.xml.markup import serialized
 from robosim.model.core import Model
-from robosim.writers.assets import Assets
-from robosim.writers.losses import Losses
-from robosim.writers.markup import serialized
-from robosim.writers.mjcf import mjcf_element
-from robosim.writers.unread import list_unread
-from robosim.writers.urdf import urdf_element
-
-__all__ = ["save"]
 
 _WRITERS = {".urdf": urdf_element, ".xml": mjcf_element, ".mjcf": mjcf_element}
 

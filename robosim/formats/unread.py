@@ -5,8 +5,8 @@ from pathlib import Path
 
 from robosim.description.codes import NOT_SIMULATED
 from robosim.diagnostics import Source
+from robosim.formats.losses import LEFT_OUT, Losses
 from robosim.model.core import Model, description_of
-from robosim.writers.losses import LEFT_OUT, Losses
 
 # A comment is matched too, so that what it holds is passed over.
 _UNREAD = re.compile(

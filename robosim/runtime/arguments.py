@@ -6,7 +6,7 @@ from typing import SupportsIndex
 import numpy as np
 from numpy.typing import ArrayLike
 
-from robosim.model.robot import Robot
+from robosim.robot import Robot
 from robosim.spatial import Array
 
 

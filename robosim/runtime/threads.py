@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterator
 from itertools import takewhile
 
-from robosim.sim.arguments import whole_number
+from robosim.runtime.arguments import whole_number
 
 _JOBS_A_THREAD = 8
 

@@ -1,1 +1,1 @@
-"""The Python face of the kernels: dynamics, one simulation, and what it stores."""
+"""One simulated world: its bodies, sensors, state and runs."""

@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 
 from robosim.description import Link
 from robosim.kernels.records import Mechanism
-from robosim.sim.arguments import exactly
-from robosim.sim.guards import read_only
+from robosim.runtime.arguments import exactly
+from robosim.runtime.guards import read_only
 from robosim.sim.link_forces import ANGULAR_FACTOR, FORCE, LINEAR_FACTOR, TORQUE
 from robosim.spatial import Array
 from robosim.tables.pools import BLANK

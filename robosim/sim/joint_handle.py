@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 from numpy.typing import ArrayLike
 
 from robosim.description import Joint
-from robosim.sim.arguments import exactly
-from robosim.sim.guards import read_only
+from robosim.runtime.arguments import exactly
+from robosim.runtime.guards import read_only
 from robosim.spatial import Array
 
 if TYPE_CHECKING:

@@ -4,12 +4,12 @@ import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from robosim.collision.contact import Contact
 from robosim.kernels.machine import Copy
 from robosim.kernels.observations import observe
-from robosim.sim import recording
-from robosim.sim.contact import Contact
 from robosim.sim.pieces import OBSERVED
-from robosim.sim.trajectory import Trajectory, names_of
+from robosim.trajectory import recording
+from robosim.trajectory.trajectory import Trajectory, names_of
 
 if TYPE_CHECKING:
     from robosim.sim.simulation import Simulation

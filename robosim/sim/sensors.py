@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from robosim.description import WORLD, CycleKind, Joint, Link
+from robosim.dynamics.dynamics import Dynamics
 from robosim.kernels.records import Coordinate, Dof, Law, Term
 from robosim.model.rest import cycle_frames
-from robosim.sim.dynamics import Dynamics
 from robosim.sim.link_forces import FORCE, TORQUE, LinkForces
 from robosim.sim.stepper import Stepper
 from robosim.spatial import Array, inverse, quaternion_from_rotation, skew

@@ -8,26 +8,28 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from robosim.collision.contact import Contact
+from robosim.collision.placement import above_ground
+from robosim.dynamics.dynamics import Dynamics
 from robosim.kernels.single import assigner
 from robosim.kernels.world import World
-from robosim.model.robot import Robot, keyframe_named
-from robosim.sim import recording, sensors, snapshots
-from robosim.sim.arguments import check_quaternions, exactly, whole_number
+from robosim.model.core import keyframe_named
+from robosim.robot import Robot
+from robosim.runtime.arguments import check_quaternions, exactly, whole_number
+from robosim.runtime.guards import CalledOtherwise, read_only
+from robosim.sim import sensors, snapshots
 from robosim.sim.body import Body
-from robosim.sim.contact import Contact
-from robosim.sim.dynamics import Dynamics
-from robosim.sim.guards import CalledOtherwise, read_only
 from robosim.sim.joint_handle import JointHandle
 from robosim.sim.link_forces import LinkForces
 from robosim.sim.models import stepping_model
-from robosim.sim.placement import above_ground
 from robosim.sim.running import Controller, Run, steps_a_period
 from robosim.sim.state import State
 from robosim.sim.statistics import Statistics
 from robosim.sim.stepper import Stepper
-from robosim.sim.trajectory import Trajectory
 from robosim.spatial import Array
 from robosim.tables.settings import options_of, settings_for
+from robosim.trajectory import recording
+from robosim.trajectory.trajectory import Trajectory
 
 
 class Simulation:

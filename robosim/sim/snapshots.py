@@ -6,8 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from robosim.model.keeping import kept_with
-from robosim.sim.archives import StoredFileError
-from robosim.sim.arguments import check_quaternions, exactly
+from robosim.runtime.arguments import check_quaternions, exactly
 from robosim.sim.link_forces import LinkForces
 from robosim.sim.pieces import HISTORY
 from robosim.sim.state import State, check_owner, joint_signature
@@ -15,6 +14,7 @@ from robosim.sim.stepper import Stepper
 from robosim.sim.stored_options import stored_options
 from robosim.spatial import Array, frozen
 from robosim.tables.pools import Tables
+from robosim.trajectory.archives import StoredFileError
 
 _LEARNT = (*HISTORY.keys() - {"activation", "cycle_angle", "last_push", "push_trend"}, "start_time")
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from robosim.files import StrPath
-from robosim.model.robot import Robot
-from robosim.sim.archives import StoredFileError, read_archive, write_archive
+from robosim.robot import Robot
 from robosim.spatial import Array, frozen
+from robosim.trajectory.archives import StoredFileError, read_archive, write_archive
 
 _VERSION = 1
 _VECTORS = ("q", "v", "tau", "ctrl", "activation")

@@ -8,6 +8,8 @@ from time import perf_counter
 import numpy as np
 from numpy.typing import NDArray
 
+from robosim.collision.contact import Contact
+from robosim.collision.proximity import link_name, links_of_contacts
 from robosim.diagnostics import SimulationError
 from robosim.kernels.driver import preview_step, run_alone
 from robosim.kernels.features import stepping_stages
@@ -15,10 +17,8 @@ from robosim.kernels.machine import Machine
 from robosim.kernels.observations import observe
 from robosim.kernels.records import Actuator, Dof, Mechanism
 from robosim.kernels.step import HIGHEST_SPEED
-from robosim.sim.arguments import check_quaternions, finite_array
-from robosim.sim.contact import Contact
+from robosim.runtime.arguments import check_quaternions, finite_array
 from robosim.sim.pieces import HISTORY, INPUTS
-from robosim.sim.proximity import link_name, links_of_contacts
 from robosim.sim.statistics import Tally
 from robosim.spatial import Array
 from robosim.tables.build import Flattened

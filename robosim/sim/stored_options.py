@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-from robosim.sim.archives import StoredFileError
-from robosim.sim.arguments import exactly
+from robosim.runtime.arguments import exactly
 from robosim.sim.state import State
 from robosim.spatial import Array, frozen
 from robosim.tables.settings import FEATURES, Settings
+from robosim.trajectory.archives import StoredFileError
 
 _SELF_COLLISION = {None: -1.0, False: 0.0, True: 1.0}
 

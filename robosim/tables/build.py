@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from robosim.description import Activation
-from robosim.model.robot import Robot
+from robosim.robot import Robot
 from robosim.spatial import Array
 from robosim.tables import laws
 from robosim.tables.bodies import add_bodies, add_frames, add_loads

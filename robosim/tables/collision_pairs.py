@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from robosim.geometry import Shape, ShapeKind, Surface
-from robosim.model.robot import description_of
+from robosim.model.core import description_of
 from robosim.tables.pools import BLANK
 from robosim.tables.settings import Settings
 from robosim.tables.tree import Tree

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 from robosim.description import Activation, Actuator, JointType, Tendon
 from robosim.description.drives import UNBOUNDED
-from robosim.model.robot import Robot, tendon_named
+from robosim.model.core import tendon_named
+from robosim.robot import Robot
 from robosim.tables.coordinates import Coordinate, Coordinates
 from robosim.tables.kinds import LawKind
 from robosim.tables.laws import add_law

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from robosim.description import Coupling, CycleKind, Joint
+from robosim.model.core import tendon_named
 from robosim.model.equations import angle_anchors
 from robosim.model.mobility import independent_constraints, loop_scales
-from robosim.model.robot import tendon_named
 from robosim.model.shape_info import cycle_of, limits_of
 from robosim.spatial import IDENTITY, inverse, rotation_with_z, transform
 from robosim.tables.coordinates import Coordinate, Coordinates

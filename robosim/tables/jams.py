@@ -9,7 +9,8 @@ from numpy.polynomial.polynomial import polyval
 from numpy.typing import NDArray
 
 from robosim.description import Coupling, Joint, Tendon
-from robosim.model.robot import Robot, tendon_named
+from robosim.model.core import tendon_named
+from robosim.robot import Robot
 from robosim.spatial import Array
 
 _SAMPLES = 1001

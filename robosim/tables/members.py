@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from robosim.description import Actuator, Coupling, Joint, Tendon
-from robosim.model.robot import Robot, tendon_named
+from robosim.model.core import tendon_named
 from robosim.model.shape_info import cycle_of
+from robosim.robot import Robot
 from robosim.tables.pools import BLANK
 from robosim.tables.tree import Tree
 

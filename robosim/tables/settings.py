@@ -8,7 +8,8 @@ from typing import TypedDict
 import numpy as np
 from numpy.typing import ArrayLike
 
-from robosim.model.robot import Robot, description_of
+from robosim.model.core import description_of
+from robosim.robot import Robot
 
 EARTH = (0.0, 0.0, -9.81)
 FEATURES = ("contacts", "limits", "friction", "equalities")

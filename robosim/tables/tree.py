@@ -9,7 +9,7 @@ import numpy as np
 
 from robosim.description import Joint, JointType
 from robosim.description.topology import between
-from robosim.model.robot import Robot
+from robosim.robot import Robot
 from robosim.spatial import IDENTITY, Array, inverse, rotation_about, rotation_with_z, transform
 from robosim.tables.pools import BLANK
 

@@ -9,8 +9,8 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from robosim.files import StrPath, replacing
-from robosim.sim.archives import StoredFileError
 from robosim.spatial import Array
+from robosim.trajectory.archives import StoredFileError
 
 _QUATERNION, _SPIN, _MOMENT = (".qw", ".qx", ".qy", ".qz"), (".wx", ".wy", ".wz"), (".tx", ".ty", ".tz")
 # By recorded array, and by the number of a joint's velocities.

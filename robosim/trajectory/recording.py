@@ -6,8 +6,8 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from robosim.model.robot import Robot
-from robosim.sim.memory import require_memory
+from robosim.robot import Robot
+from robosim.runtime.memory import require_memory
 from robosim.spatial import Array
 
 CHOICES = ("torque", "ctrl", "energy", "cycle_gap", "poses", "contacts")

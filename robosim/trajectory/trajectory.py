@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from robosim.collision.contact import Contact, contacts_from_arrays, contacts_to_arrays
 from robosim.diagnostics import unknown_name
 from robosim.files import StrPath
-from robosim.model.robot import Robot
-from robosim.sim.archives import StoredFileError, read_archive, write_archive
-from robosim.sim.contact import Contact, contacts_from_arrays, contacts_to_arrays
-from robosim.sim.trajectory_csv import write_csv
+from robosim.robot import Robot
 from robosim.spatial import Array
+from robosim.trajectory.archives import StoredFileError, read_archive, write_archive
+from robosim.trajectory.csv_writer import write_csv
 
 _VERSION = 1
 _OPTIONAL = ("torque", "ctrl", "energy", "cycle_gap", "poses", "diverged")

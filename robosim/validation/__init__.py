@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 
 from robosim.diagnostics import Finding
 from robosim.files import StrPath
-from robosim.loading import read
-from robosim.model.robot import Robot
+from robosim.formats.reading import read
+from robosim.robot import Robot
 from robosim.validation.examination import comparison_with, examine
 from robosim.validation.selection import codes_of
 

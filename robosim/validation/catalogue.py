@@ -1,8 +1,8 @@
 """Every kind of finding that robosim gives, for `robosim explain` and the manual's page of rules."""
 
-from robosim.checks import RULES, Rule
 from robosim.description.registry import declare
-from robosim.writers import losses
+from robosim.formats import losses
+from robosim.validation.rules import RULES, Rule
 
 _WRITERS_TEXTS = {
     losses.LEFT_OUT: """The format being written cannot hold something, so it was left out.

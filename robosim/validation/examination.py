@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
 
-from robosim.checks import Subject, check_description, overrides
 from robosim.description.reading import Reading
 from robosim.diagnostics import Finding
-from robosim.validation.inputs import InputError
+from robosim.formats.text_files import InputError
 from robosim.validation.merging import merged
+from robosim.validation.rules import Subject, check_description, overrides
 from robosim.validation.selection import is_fatal
 from robosim.validation.suppression import without_suppressed
 

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 
 import yaml
 
-from robosim.checks.overrides import SWITCH_OF, Override, Setting
 from robosim.diagnostics import Source
 from robosim.files import StrPath
-from robosim.validation.inputs import InputError, read_text
+from robosim.formats.text_files import InputError, read_text
+from robosim.validation.rules.overrides import SWITCH_OF, Override, Setting
 
 _WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _MOST_NESTED = 6

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 
-from robosim.checks import RULES
 from robosim.description.codes import CODES
 from robosim.description.phrases import suggestion
 from robosim.description.reading import Reading
 from robosim.diagnostics import Finding
-from robosim.validation.inputs import InputError
+from robosim.formats.text_files import InputError
+from robosim.validation.rules import RULES
 
 
 def codes_of(selectors: str | Iterable[str]) -> frozenset[str]:

@@ -10,8 +10,8 @@ from typing import Any
 
 from robosim.description.phrases import suggestion
 from robosim.diagnostics import Source
+from robosim.formats.text_files import InputError, read_text
 from robosim.validation.examination import checked_payloads
-from robosim.validation.inputs import InputError, read_text
 from robosim.validation.selection import codes_of
 
 VERSION = 1

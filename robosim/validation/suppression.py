@@ -9,7 +9,7 @@ from robosim.description.markup import Comment, Node, XmlFile
 from robosim.description.reading import Reading
 from robosim.description.registry import Problem, declare
 from robosim.diagnostics import Finding, Severity
-from robosim.validation.inputs import InputError
+from robosim.formats.text_files import InputError
 from robosim.validation.selection import codes_of, is_fatal
 
 BAD_SUPPRESSION = declare(

@@ -10,10 +10,10 @@ from pathlib import Path
 from robosim.description import codes
 from robosim.description.reading import Reading
 from robosim.diagnostics import Finding, Severity
-from robosim.loading import read
+from robosim.formats.reading import read
+from robosim.formats.text_files import InputError, read_text
 from robosim.validation.discovery import fragments, robot_files
 from robosim.validation.examination import FurtherCheck, examine
-from robosim.validation.inputs import InputError, read_text
 from robosim.validation.selection import is_fatal
 from robosim.validation.settings import Settings, nearest_settings
 

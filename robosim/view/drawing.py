@@ -9,12 +9,12 @@ import numpy as np
 
 from robosim.description import JointType
 from robosim.model.rest import link_poses
-from robosim.model.robot import Robot
+from robosim.robot import Robot
 from robosim.spatial import IDENTITY, Array, transform_points
 from robosim.view.parts import Part, Parts
 
 if TYPE_CHECKING:
-    from robosim.sim.trajectory import Trajectory
+    from robosim.trajectory.trajectory import Trajectory
 
 _POSES_FRAMED = 24
 

@@ -10,7 +10,8 @@ from robosim.description import JointType, Link
 from robosim.diagnostics import DescriptionError
 from robosim.geometry import Shape, ShapeKind
 from robosim.geometry.pieces import Color, Piece, hull_of, mesh_key, pieces_of
-from robosim.model.robot import Robot, description_of
+from robosim.model.core import description_of
+from robosim.robot import Robot
 from robosim.spatial import IDENTITY, Array, rotation_with_z, transform
 
 _PLAIN: Color = (0.72, 0.75, 0.8, 1.0)

@@ -15,12 +15,12 @@ from matplotlib.figure import Figure
 from robosim.description import Joint, JointType
 from robosim.diagnostics import RobosimError, printable
 from robosim.files import StrPath, replacing
-from robosim.model.robot import Robot
+from robosim.robot import Robot
 from robosim.spatial import Array
 from robosim.view.recording import check_fit
 
 if TYPE_CHECKING:
-    from robosim.sim.trajectory import Trajectory
+    from robosim.trajectory.trajectory import Trajectory
 
 MOST_JOINTS = 48
 _ROW_INCHES, _HEAD_INCHES, _FOOT_INCHES = 1.3, 0.85, 0.55

@@ -8,8 +8,8 @@ from scipy.spatial.transform import Rotation
 
 from robosim.description import Joint, JointType
 from robosim.diagnostics import SimulationError
-from robosim.model.robot import Robot
 from robosim.model.variants.drives import input_joints
+from robosim.robot import Robot
 from robosim.spatial import Array
 
 _STEPS_ACROSS_RANGE = 60  # Small steps keep a linkage on its branch.
@@ -100,7 +100,7 @@ class Poser:
         return {joint.name: self.q[joint.q_index : joint.q_index + joint.nq] for joint in joints}
 
     def _assemble(self, values: dict[str, Array]) -> bool:
-        from robosim.sim.assembly import assemble  # Only robots with loops wait for this import.
+        from robosim.dynamics.assembly import assemble  # Only robots with loops wait for this import.
 
         try:
             self.q = assemble(self.robot, values, start=self.q)

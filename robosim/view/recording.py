@@ -3,10 +3,10 @@
 from typing import TYPE_CHECKING
 
 from robosim.diagnostics import RobosimError
-from robosim.model.robot import Robot
+from robosim.robot import Robot
 
 if TYPE_CHECKING:
-    from robosim.sim.trajectory import Trajectory
+    from robosim.trajectory.trajectory import Trajectory
 
 _BASE_HINTS = {7: "; if its base was free, give --floating", -7: "; if its base was fixed, give --fixed"}
 

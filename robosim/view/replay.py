@@ -15,12 +15,12 @@ from numpy.typing import ArrayLike
 from robosim.description import Joint
 from robosim.files import StrPath, replacing
 from robosim.geometry.pieces import Piece
-from robosim.model.robot import Robot
+from robosim.robot import Robot
 from robosim.view.drawing import Drawing
 from robosim.view.recording import check_fit
 
 if TYPE_CHECKING:
-    from robosim.sim.trajectory import Trajectory
+    from robosim.trajectory.trajectory import Trajectory
 
 MOST_FRAMES, _MOST_NUMBERS = 20_000, 1_000_000
 _SCRIPTS = ("transforms.js", "camera.js", "renderer.js", "player.js")

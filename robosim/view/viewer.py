@@ -10,7 +10,7 @@ from robosim.view.drawing import Drawing
 
 if TYPE_CHECKING:
     from robosim.sim.simulation import Simulation
-    from robosim.sim.trajectory import Trajectory
+    from robosim.trajectory.trajectory import Trajectory
 
 _FRAME = 1 / 60
 _MOST_LAG = 0.25

@@ -7,9 +7,9 @@ from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
 from robosim import Shape, ShapeKind
+from robosim.formats.meshes.reader import InlineMesh
 from robosim.geometry.mass import combined, enclosed_mass, shape_mass, shell_mass, surface_mass
 from robosim.geometry.tessellation import in_link_frame, to_trimesh
-from robosim.readers.meshes import InlineMesh
 from robosim.spatial import transform
 
 POSE = transform(Rotation.from_rotvec((0.3, -1, 0.5)).as_matrix(), (1, 2, 3))

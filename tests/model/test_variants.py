@@ -8,8 +8,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import robosim
+from robosim.model.core import description_of
 from robosim.model.rest import cycle_frames, link_poses, mass_matrix
-from robosim.model.robot import description_of
 from robosim.spatial import pose_from_rpy
 from support.drawn_robots import random_mjcf
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-FIXTURES = Path(__file__).parents[1] / "checks" / "fixtures"
+FIXTURES = Path(__file__).parents[1] / "validation" / "rules" / "fixtures"
 URDF, MJCF, LINKAGE, XACRO = "crane.urdf", "crane.xml", "linkage.urdf", "legs.xacro"
 
 

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from robosim import JointType, ShapeKind
 from robosim.description import Activation
 from robosim.model import rest
-from robosim.model.robot import description_of
+from robosim.model.core import description_of
 from robosim.spatial import rotation_from_quaternion
 
 UNBOUNDED = (-np.inf, np.inf)

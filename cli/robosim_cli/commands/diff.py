@@ -32,7 +32,7 @@ def command(
       robosim diff old.urdf new.urdf
       robosim diff arm.urdf arm.xml --tolerance 1e-4
     """
-    from robosim.comparison.records import shown
+    from robosim.validation.diff.records import shown
 
     if not tolerance >= 0:
         raise UsageProblem(f"--tolerance must not be negative, and is {tolerance:g}")

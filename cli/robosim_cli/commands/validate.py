@@ -104,8 +104,8 @@ def _masses(payloads: dict[str, str]) -> dict[str, float]:
 def _further_checks(trajectory: str | None, limits: str | None, overlaps: bool) -> "list[FurtherCheck]":
     if trajectory is None and limits is None and not overlaps:
         return []
-    from robosim.motion_checks import motion_findings, overlap_findings
     from robosim.validation.examination import comparison_with
+    from robosim.validation.motion import motion_findings, overlap_findings
     from robosim.validation.moveit import read_overrides
 
     overrides = () if limits is None else read_overrides(limits)

@@ -7,8 +7,8 @@ from typing import Any
 from urllib.parse import quote
 
 import robosim
-from robosim.checks import RULES, Rule
 from robosim.diagnostics import Finding, Severity, printable
+from robosim.validation.rules import RULES, Rule
 from robosim.validation.survey import Survey
 from robosim_cli.reports.text import summary
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 import typer
 
-from robosim.checks import RULES
 from robosim.description.phrases import counted
 from robosim.diagnostics import Finding, Severity, Source, printable
+from robosim.validation.rules import RULES
 from robosim.validation.survey import Survey
 
 _COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.NOTE: "cyan"}

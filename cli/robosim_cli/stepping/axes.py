@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 import robosim
-from robosim.sim.memory import require_memory
+from robosim.runtime.memory import require_memory
 from robosim.spatial import Array
 from robosim_cli.stepping.options import VARIABLES, named_texts, numbers
 from robosim_cli.terminal import UsageProblem

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 import robosim
-from robosim.model.robot import keyframe_named
+from robosim.model.core import keyframe_named
 from robosim.spatial import Array
 from robosim_cli.stepping import servos
 from robosim_cli.stepping.posing import posed, split_motors, within_limits

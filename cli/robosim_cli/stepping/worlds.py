@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 import robosim
-from robosim.sim.memory import require_memory
-from robosim.sim.placement import above_ground
+from robosim.collision.placement import above_ground
+from robosim.runtime.memory import require_memory
 from robosim.spatial import Array
 from robosim_cli.stepping import servos
 from robosim_cli.stepping.axes import Sweep

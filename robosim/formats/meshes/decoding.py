@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from robosim.files import decoded
+from robosim.formats import input_limits
 from robosim.geometry.tessellation import joined, placed
-from robosim.readers import input_limits
 from robosim.spatial import transform
 
 if TYPE_CHECKING:

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from robosim.description import codes
 from robosim.diagnostics import Source
+from robosim.formats.meshes.decoding import read_mesh
+from robosim.formats.paths import Locator, split_package
 from robosim.geometry.tessellation import placed
-from robosim.readers.mesh_formats import read_mesh
-from robosim.readers.paths import Locator, split_package
 from robosim.spatial import IDENTITY, Array, transform, transform_points
 
 if TYPE_CHECKING:

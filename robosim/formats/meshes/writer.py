@@ -7,11 +7,11 @@ from urllib.parse import unquote
 
 import numpy as np
 
+from robosim.formats.losses import CHANGED, Losses
+from robosim.formats.meshes.assets import Assets
 from robosim.geometry import Shape
 from robosim.geometry.pieces import Piece
 from robosim.geometry.tessellation import to_trimesh
-from robosim.writers.assets import Assets
-from robosim.writers.losses import CHANGED, Losses
 
 _OBJ_MATERIALS = re.compile(rb"^([ \t]*mtllib[ \t]+)([^\r\n]*[^\s])", re.MULTILINE)
 _MTL_TEXTURES = re.compile(

@@ -1,4 +1,4 @@
-"""Robots from the objects of urdfpy, and of urchin, its maintained fork with the same classes."""
+"""A description from urdfpy's objects, by way of the URDF that they stand for."""
 
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from lxml import etree
 
+from robosim.description import Description
 from robosim.description.codes import TOLERATED_VALUE
 from robosim.diagnostics import NOWHERE
+from robosim.formats.reading import read_text, usable
+from robosim.formats.urdf.writer.links import INERTIA_ENTRIES
+from robosim.formats.urdf.writer.origins import add_origin
+from robosim.formats.xml.markup import Element, add, serialized
 from robosim.geometry import Shape
 from robosim.geometry.tessellation import joined
-from robosim.loading import loads
-from robosim.model.robot import Robot, description_of
 from robosim.spatial import Array
-from robosim.writers.markup import Element, add, serialized
-from robosim.writers.urdf.links import INERTIA_ENTRIES
-from robosim.writers.urdf.origins import add_origin
 
 if TYPE_CHECKING:
     import trimesh
@@ -48,8 +48,7 @@ class _LoadedMesh:
         return self.unscaled.copy().apply_transform(np.diag([*self.scale, 1.0]))
 
 
-def from_urdfpy(urdf: Any, base: str | None = None) -> Robot:
-    """Return the robot in a `urdfpy.URDF` or `urchin.URDF`, as it is now in memory. `base` is as for `load`."""
+def read_urdfpy(urdf: Any, base: str | None) -> Description:
     if not all(hasattr(urdf, member) for member in ("name", "links", "joints", "link_fk")):
         raise TypeError(f"from_urdfpy takes a urdfpy.URDF or urchin.URDF, not {type(urdf).__name__}")
     root, loaded = add(None, "robot", name=urdf.name), dict[str, Any]()
@@ -59,7 +58,7 @@ def from_urdfpy(urdf: Any, base: str | None = None) -> Robot:
         _add_joint(root, joint)
     if urdf.other_xml:  # Gazebo's friction and the loop closures are in here.
         root.extend(etree.fromstring(urdf.other_xml, etree.XMLParser(resolve_entities=False)))
-    description = description_of(loads(serialized(root).decode(), base=base))
+    description = usable(read_text(serialized(root).decode(), base))
 
     def with_meshes(shapes: tuple[Shape, ...]) -> tuple[Shape, ...]:
         return tuple(_with_mesh(shape, loaded) for shape in shapes)
@@ -71,7 +70,7 @@ def from_urdfpy(urdf: Any, base: str | None = None) -> Robot:
     if bare := [link.name for link in urdf.links if _is_made_up(link.inertial)]:
         message = f"1 kg with unit inertia is urdfpy's filler, and was taken as no mass: {', '.join(map(repr, bare))}"
         findings.append(TOLERATED_VALUE.at(NOWHERE, message, "if it is meant, set it with with_links", bare[0]))
-    return Robot(replace(description, links=tuple(links), findings=tuple(findings)))
+    return replace(description, links=tuple(links), findings=tuple(findings))
 
 
 def _is_made_up(inertial: Any) -> bool:

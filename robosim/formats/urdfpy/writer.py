@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from robosim.diagnostics import RobosimError, Severity
+from robosim.formats.saving import save
 from robosim.model.core import Model
-from robosim.writers import save
 
 
 def to_urdfpy(robot: Model) -> Any:

@@ -9,7 +9,7 @@ from xml.dom import minidom
 from robosim.description import codes
 from robosim.description.markup import Node
 from robosim.diagnostics import Source
-from robosim.readers import input_limits
+from robosim.formats import input_limits
 
 # Until ROS Melodic these needed no prefix. Gazebo has an <include> of its own, which has no filename.
 _ONCE_UNPREFIXED = {

@@ -15,11 +15,13 @@ from xacro import substitution_args
 from robosim.description import codes
 from robosim.description.markup import Node
 from robosim.diagnostics import DescriptionError, Finding, nearest
-from robosim.readers import decoding, input_limits, xml
-from robosim.readers.listings import existing
-from robosim.readers.paths import Locator, split_package
-from robosim.readers.xacro.choices import argument_hint
-from robosim.readers.xacro.dom import from_dom, source_of, to_dom
+from robosim.formats import input_limits
+from robosim.formats.listings import existing
+from robosim.formats.paths import Locator, split_package
+from robosim.formats.xacro.choices import argument_hint
+from robosim.formats.xacro.dom import from_dom, source_of, to_dom
+from robosim.formats.xml import decoding
+from robosim.formats.xml import parsing as xml
 
 _HINTS = {
     "Undefined substitution argument": "give it with --arg NAME:=VALUE, or xacro_args in Python",

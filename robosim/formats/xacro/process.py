@@ -10,9 +10,10 @@ from typing import NamedTuple
 from robosim.description import codes
 from robosim.description.markup import Node, XmlFile
 from robosim.diagnostics import DescriptionError, Finding, Severity, Source
-from robosim.readers import input_limits, xml
-from robosim.readers.paths import Locator
-from robosim.readers.xacro.messages import Reply, Request, rows_of, tree_of
+from robosim.formats import input_limits
+from robosim.formats.paths import Locator
+from robosim.formats.xacro.messages import Reply, Request, rows_of, tree_of
+from robosim.formats.xml import parsing as xml
 
 _SECONDS_VARIABLE = "ROBOSIM_XACRO_SECONDS"
 _START_UP_SECONDS = 5.0  # On top of the limit, which the process first tries to keep by itself.
@@ -64,7 +65,7 @@ def _run(request: Request, source: Source) -> Reply:
     environment = os.environ | {"PYTHONPATH": search_path, "OPENBLAS_NUM_THREADS": "1"}
     try:
         done = subprocess.run(
-            [sys.executable, "-P", "-m", "robosim.readers.xacro.worker"],
+            [sys.executable, "-P", "-m", "robosim.formats.xacro.worker"],
             input=json.dumps(request).encode(),
             capture_output=True,
             env=environment,

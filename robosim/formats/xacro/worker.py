@@ -10,11 +10,11 @@ from contextlib import suppress
 from typing import NoReturn
 
 from robosim.diagnostics import DescriptionError, Finding
-from robosim.readers import input_limits
-from robosim.readers.paths import Locator
-from robosim.readers.xacro.expander import Expander
-from robosim.readers.xacro.messages import Reply, Request, Row, rows_of, tree_of
-from robosim.readers.xacro.process import too_slow
+from robosim.formats import input_limits
+from robosim.formats.paths import Locator
+from robosim.formats.xacro.expander import Expander
+from robosim.formats.xacro.messages import Reply, Request, Row, rows_of, tree_of
+from robosim.formats.xacro.process import too_slow
 
 _BARRED_EVENTS = ("subprocess.", "socket.", "ctypes.", "shutil.", "os.")
 _READING_EVENTS = ("os.listdir", "os.scandir")

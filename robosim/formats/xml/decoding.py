@@ -5,7 +5,7 @@ import re
 from robosim.description import codes
 from robosim.diagnostics import Finding, Source
 from robosim.files import decoded
-from robosim.readers import input_limits
+from robosim.formats import input_limits
 
 _USUAL_BYTES = 1 << 16
 _DECLARED = re.compile(rb"""<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)""")

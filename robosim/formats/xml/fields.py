@@ -9,7 +9,7 @@ from robosim.description.codes import Code
 from robosim.description.markup import Node
 from robosim.description.soundness import undefined_name
 from robosim.diagnostics import Finding, Source, nearest
-from robosim.readers import input_limits
+from robosim.formats import input_limits
 from robosim.spatial import Array, frozen
 
 Triple = tuple[float, float, float]

@@ -11,8 +11,8 @@ from lxml import etree
 from robosim.description import codes
 from robosim.description.markup import Comment, Node, XmlFile
 from robosim.diagnostics import DescriptionError, Finding, Source
-from robosim.readers import input_limits
-from robosim.readers.decoding import check_size, decode, read_text
+from robosim.formats import input_limits
+from robosim.formats.xml.decoding import check_size, decode, read_text
 
 # Everything that starts with "<" and is no tag. One that is never closed runs to the end, to keep the scan linear.
 _NOT_A_TAG = re.compile(

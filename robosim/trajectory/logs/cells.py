@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from robosim.motion_checks.headers import TIME, Column
-from robosim.motion_checks.units import factor_of
 from robosim.spatial import Array
+from robosim.trajectory.logs.headers import TIME, Column
+from robosim.trajectory.logs.units import factor_of
 
 _NUMBER = re.compile(r"([+-]?)\s?([\d.,][\d.,' ]*?)((?:[eE][+-]?\d+)?)(-?)\s?([^\d\s.,'].*)?")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:([.,' ])\d{3}(?:\1\d{3})*)")

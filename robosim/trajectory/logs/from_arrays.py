@@ -7,10 +7,10 @@ import numpy as np
 from robosim.description import JointType
 from robosim.description.phrases import listed
 from robosim.diagnostics import Source
-from robosim.model.robot import Robot
-from robosim.motion_checks.recording import Recording
-from robosim.sim.trajectory import Trajectory, names_of
-from robosim.validation.inputs import InputError
+from robosim.formats.text_files import InputError
+from robosim.robot import Robot
+from robosim.trajectory.logs.recording import Recording
+from robosim.trajectory.trajectory import Trajectory, names_of
 
 
 def read_npz(file: str, robot: Robot) -> Recording:

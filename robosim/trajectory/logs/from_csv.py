@@ -6,14 +6,14 @@ import numpy as np
 
 from robosim.description.phrases import listed
 from robosim.diagnostics import Source
-from robosim.model.robot import Robot
-from robosim.motion_checks.cells import CellError, decimal_marks, is_number, numbers_in
-from robosim.motion_checks.headers import TIME, Column, Headings
-from robosim.motion_checks.recording import Recording
-from robosim.motion_checks.sheet import Row, table_in
-from robosim.motion_checks.units import factor_of, is_unit, units_of
+from robosim.formats.text_files import InputError, read_text
+from robosim.robot import Robot
 from robosim.spatial import Array
-from robosim.validation.inputs import InputError, read_text
+from robosim.trajectory.logs.cells import CellError, decimal_marks, is_number, numbers_in
+from robosim.trajectory.logs.headers import TIME, Column, Headings
+from robosim.trajectory.logs.recording import Recording
+from robosim.trajectory.logs.sheet import Row, table_in
+from robosim.trajectory.logs.units import factor_of, is_unit, units_of
 
 _LATEST_SECOND = 1e11  # Later than any clock that counts seconds.
 _NO_UNIT = ("", "-", "–", "[-]", "(-)")

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from robosim.description import Joint, JointType
 from robosim.diagnostics import nearest
-from robosim.model.robot import Robot
-from robosim.motion_checks.units import is_unit
+from robosim.robot import Robot
+from robosim.trajectory.logs.units import is_unit
 
 _TIME_WORDS = ("time", "t", "timestamp", "time_stamp", "stamp", "time_from_start", "elapsed", "elapsed_time", "seconds")
 _WORDS = {

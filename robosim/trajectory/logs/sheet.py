@@ -8,8 +8,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from robosim.diagnostics import Source
-from robosim.motion_checks.headers import TIME, Headings
-from robosim.validation.inputs import InputError
+from robosim.formats.text_files import InputError
+from robosim.trajectory.logs.headers import TIME, Headings
 
 _DELIMITERS = (",", ";", "\t", "|", " ")
 _ROWS_ABOVE_HEADINGS = 200

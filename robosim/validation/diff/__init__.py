@@ -1,11 +1,11 @@
 """Two robots compared by what they mean, whatever formats they came from."""
 
-from robosim.comparison.elements import compare_actuation, compare_joints, compare_links, matched_joints
-from robosim.comparison.motion import compare_cycles, compare_poses
-from robosim.comparison.records import Comparison, Differences
 from robosim.files import StrPath
 from robosim.loading import load
-from robosim.model.robot import Robot
+from robosim.robot import Robot
+from robosim.validation.diff.elements import compare_actuation, compare_joints, compare_links, matched_joints
+from robosim.validation.diff.motion import compare_cycles, compare_poses
+from robosim.validation.diff.records import Comparison, Differences
 
 __all__ = ["diff"]
 

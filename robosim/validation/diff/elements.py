@@ -5,9 +5,9 @@ import math
 import numpy as np
 from numpy.polynomial import Polynomial
 
-from robosim.comparison.records import Differences
 from robosim.description import Joint, JointType, Link
-from robosim.model.robot import Robot
+from robosim.robot import Robot
+from robosim.validation.diff.records import Differences
 
 JointPairs = list[tuple[Joint, Joint]]
 

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from robosim.comparison.elements import JointPairs
-from robosim.comparison.records import Differences
 from robosim.description import WORLD, CycleKind, Joint, JointType
 from robosim.model.rest import link_poses
-from robosim.model.robot import Robot
+from robosim.robot import Robot
 from robosim.spatial import IDENTITY, Array, inverse, quaternion_from_rotation
+from robosim.validation.diff.elements import JointPairs
+from robosim.validation.diff.records import Differences
 
 _SAMPLES = 32
 

@@ -3,19 +3,20 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 
-from robosim.checks import Subject, motion
-from robosim.checks.overrides import Override
 from robosim.description.reading import Reading
 from robosim.diagnostics import DescriptionError, Finding
 from robosim.files import StrPath
-from robosim.model.robot import Robot, description_of
-from robosim.motion_checks.from_arrays import read_npz, recording_of
-from robosim.motion_checks.from_csv import read_csv
-from robosim.motion_checks.traces import motion_of
-from robosim.sim.trajectory import Trajectory
+from robosim.model.core import description_of
+from robosim.robot import Robot
+from robosim.trajectory.logs.from_arrays import read_npz, recording_of
+from robosim.trajectory.logs.from_csv import read_csv
+from robosim.trajectory.trajectory import Trajectory
 from robosim.validation.examination import checked_payloads
 from robosim.validation.merging import merged
+from robosim.validation.motion.traces import motion_of
 from robosim.validation.moveit import read_overrides
+from robosim.validation.rules import Subject, motion
+from robosim.validation.rules.overrides import Override
 
 
 def check_motion(
@@ -63,7 +64,7 @@ def motion_findings(
 
 def overlap_findings(subject: Subject) -> Iterator[Finding]:
     """Yield a finding for each pair of links that overlap at rest."""
-    from robosim.sim.dynamics import Dynamics
+    from robosim.dynamics.dynamics import Dynamics
 
     if (robot := subject.robot) is None:
         return

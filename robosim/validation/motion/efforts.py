@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from robosim.checks.mimics import curve_of, mimics_in_order
 from robosim.description import Link
-from robosim.model.robot import Robot, description_of
+from robosim.model.core import description_of
+from robosim.robot import Robot
 from robosim.spatial import Array, point_inertia
+from robosim.validation.rules.mimics import curve_of, mimics_in_order
 
 
 def needed_efforts(robot: Robot, payloads: Mapping[str, float], q: Array, v: Array, a: Array) -> Array:
@@ -16,7 +17,7 @@ def needed_efforts(robot: Robot, payloads: Mapping[str, float], q: Array, v: Arr
 
     A mimic joint's load is added to its leader's.
     """
-    from robosim.sim.dynamics import Dynamics
+    from robosim.dynamics.dynamics import Dynamics
 
     efforts = Dynamics(
         _with_links(robot, [_loaded(link, payloads.get(link.name, 0.0)) for link in robot.links])

@@ -7,17 +7,17 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from robosim.checks.mimics import curve_of, mimics_in_order
-from robosim.checks.motion import Motion, Trace
-from robosim.checks.overrides import Override
-from robosim.checks.subject import Subject
 from robosim.description import Joint, JointType
 from robosim.description.phrases import listed
-from robosim.model.robot import Robot
-from robosim.motion_checks.efforts import needed_efforts
-from robosim.motion_checks.rates import both_derivatives, first_derivative, segment_velocities
-from robosim.motion_checks.recording import Recording
+from robosim.robot import Robot
 from robosim.spatial import Array
+from robosim.trajectory.logs.recording import Recording
+from robosim.validation.motion.efforts import needed_efforts
+from robosim.validation.motion.rates import both_derivatives, first_derivative, segment_velocities
+from robosim.validation.rules.mimics import curve_of, mimics_in_order
+from robosim.validation.rules.motion import Motion, Trace
+from robosim.validation.rules.overrides import Override
+from robosim.validation.rules.subject import Subject
 
 _OVERRIDDEN_BY = {"velocity": "max_velocity", "acceleration": "max_acceleration", "effort": "max_effort"}
 _LONGEST_BLOW = 0.011  # s. Between samples that lie further apart, a joint may have braked in time.

@@ -2,7 +2,10 @@
 
 from dataclasses import replace
 
-from robosim.checks import (
+from robosim.description import codes, spelling
+from robosim.description.registry import RULES, Rule
+from robosim.diagnostics import Finding, Severity
+from robosim.validation.rules import (
     gravity,
     inertia,
     loops,
@@ -16,10 +19,7 @@ from robosim.checks import (
     sizes,
     unit_slips,
 )
-from robosim.checks.subject import Subject
-from robosim.description import codes, spelling
-from robosim.description.registry import RULES, Rule
-from robosim.diagnostics import Finding, Severity
+from robosim.validation.rules.subject import Subject
 
 __all__ = ["RULES", "Rule", "Subject", "check_description", "motion", "overrides"]
 

@@ -6,14 +6,14 @@ from itertools import chain, islice
 
 import numpy as np
 
-from robosim.checks.statics import Statics
-from robosim.checks.subject import Subject, place
 from robosim.description import Joint, JointType
 from robosim.description.phrases import effort_unit, suggestion
 from robosim.description.registry import Aspect, Family, Problem
 from robosim.description.topology import lineage
 from robosim.diagnostics import Severity
 from robosim.spatial import Array
+from robosim.validation.rules.statics import Statics
+from robosim.validation.rules.subject import Subject, place
 
 rules = Family[Subject]()
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from robosim.checks.extents import Extent, around
-from robosim.checks.subject import Subject, place, shapes_of
 from robosim.description import Link
 from robosim.description.phrases import label_of, listed
 from robosim.description.registry import Aspect, Family, Problem, as_one
 from robosim.diagnostics import Severity
 from robosim.spatial import Array, inverse
+from robosim.validation.rules.extents import Extent, around
+from robosim.validation.rules.subject import Subject, place, shapes_of
 
 rules = Family[Subject]()
 

@@ -8,7 +8,6 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from robosim.checks.subject import Subject
 from robosim.description import Joint, JointType
 from robosim.description.phrases import listed
 from robosim.description.registry import Family, Problem
@@ -17,8 +16,9 @@ from robosim.model.closing import Closer, limits_on
 from robosim.model.configurations import ConfigurationSpace
 from robosim.model.equations import Terms, coupling_terms, cycle_excess, cycle_terms, stacked
 from robosim.model.rest import link_poses
-from robosim.model.robot import Robot
+from robosim.robot import Robot
 from robosim.spatial import Array
+from robosim.validation.rules.subject import Subject
 
 _RESTARTS = 8
 _MOST_UNKNOWNS = 150

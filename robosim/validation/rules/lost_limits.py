@@ -4,11 +4,11 @@ import math
 import re
 from collections.abc import Iterator
 
-from robosim.checks.spans import Range, all_ranges
-from robosim.checks.subject import Subject
 from robosim.description.markup import Node
 from robosim.description.registry import Aspect, Family, Problem
 from robosim.diagnostics import Severity, Source
+from robosim.validation.rules.spans import Range, all_ranges
+from robosim.validation.rules.subject import Subject
 
 rules = Family[Subject]()
 

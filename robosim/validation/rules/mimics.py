@@ -4,7 +4,7 @@ import numpy as np
 from numpy.polynomial import Polynomial
 
 from robosim.description import Coupling
-from robosim.model.robot import Robot
+from robosim.robot import Robot
 
 
 def curve_of(coupling: Coupling) -> Polynomial:

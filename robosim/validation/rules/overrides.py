@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from robosim.checks.subject import ONE_AXIS, Subject
 from robosim.description import Joint
 from robosim.description.phrases import effort_unit, position_unit, range_of, suggestion
 from robosim.description.registry import Family, Problem
 from robosim.diagnostics import Severity, Source, nearest
+from robosim.validation.rules.subject import ONE_AXIS, Subject
 
 # Each limit, and the switch without which MoveIt does not read it.
 SWITCH_OF = {

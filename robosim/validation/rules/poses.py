@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from robosim.checks.mimics import curve_of
-from robosim.checks.subject import ONE_AXIS, Subject, place
 from robosim.description import Activation, Actuator, Coupling, Joint, JointType
 from robosim.description.phrases import position_unit, range_of, span
 from robosim.description.registry import Aspect, Family, Problem
 from robosim.diagnostics import Severity
+from robosim.validation.rules.mimics import curve_of
+from robosim.validation.rules.subject import ONE_AXIS, Subject, place
 
 rules = Family[Subject]()
 

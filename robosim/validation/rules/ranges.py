@@ -3,12 +3,12 @@
 import math
 from collections.abc import Iterator
 
-from robosim.checks.spans import all_ranges, range_problem, widest_end
-from robosim.checks.subject import Subject, place
 from robosim.description import JointType
 from robosim.description.phrases import range_of, span
 from robosim.description.registry import Aspect, Family, Problem
 from robosim.diagnostics import Severity
+from robosim.validation.rules.spans import all_ranges, range_problem, widest_end
+from robosim.validation.rules.subject import Subject, place
 
 rules = Family[Subject]()
 

@@ -4,11 +4,11 @@ import math
 import statistics
 from collections.abc import Iterator
 
-from robosim.checks.subject import ONE_AXIS, Subject, place
 from robosim.description import Joint, JointType
 from robosim.description.phrases import effort_unit, position_unit
 from robosim.description.registry import Aspect, Family, Problem
 from robosim.diagnostics import Severity
+from robosim.validation.rules.subject import ONE_AXIS, Subject, place
 
 rules = Family[Subject]()
 

@@ -10,12 +10,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from robosim.checks.subject import Subject, place, shapes_of
 from robosim.description import Link, codes
 from robosim.description.phrases import label_of, listed
 from robosim.description.registry import Aspect, Family, Problem
 from robosim.diagnostics import Finding, Severity
 from robosim.geometry import Shape, ShapeKind
+from robosim.validation.rules.subject import Subject, place, shapes_of
 
 rules = Family[Subject]()
 

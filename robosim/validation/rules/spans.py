@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from robosim.checks.subject import Subject, place
 from robosim.description import Joint, JointType
 from robosim.description.phrases import span
 from robosim.description.registry import Aspect, Problem
 from robosim.diagnostics import Source
+from robosim.validation.rules.subject import Subject, place
 
 ANGULAR = (JointType.REVOLUTE, JointType.SPHERICAL)
 

@@ -4,11 +4,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from robosim.checks.mimics import curve_of, mimics_in_order
 from robosim.description import JointType
+from robosim.model.core import description_of
 from robosim.model.rest import joint_frame, link_poses
-from robosim.model.robot import Robot, description_of
+from robosim.robot import Robot
 from robosim.spatial import Array, skew
+from robosim.validation.rules.mimics import curve_of, mimics_in_order
 
 _STANDARD_GRAVITY = (0.0, 0.0, -9.81)
 _FRAMES_AT_ONCE = 200_000

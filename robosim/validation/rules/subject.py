@@ -7,14 +7,14 @@ from functools import cached_property
 
 import numpy as np
 
-from robosim.checks.extents import Extent, extent_of
 from robosim.description import Description, Joint, JointType, Link
 from robosim.description.reading import Reading
 from robosim.description.registry import Aspect, Doubts
 from robosim.description.topology import between
 from robosim.diagnostics import DescriptionError, Finding, Source
 from robosim.geometry import Shape
-from robosim.model.robot import Robot
+from robosim.robot import Robot
+from robosim.validation.rules.extents import Extent, extent_of
 
 ONE_AXIS = (JointType.REVOLUTE, JointType.PRISMATIC)
 

@@ -3,13 +3,13 @@
 import math
 from collections.abc import Iterator
 
-from robosim.checks.spans import ANGULAR, finite_ends, range_problem, widest_end
-from robosim.checks.subject import Subject, shapes_of
 from robosim.description import Joint, JointType
 from robosim.description.phrases import range_of, span
 from robosim.description.registry import Aspect, Family, Problem, as_one
 from robosim.description.topology import lineage
 from robosim.diagnostics import Severity
+from robosim.validation.rules.spans import ANGULAR, finite_ends, range_problem, widest_end
+from robosim.validation.rules.subject import Subject, shapes_of
 
 rules = Family[Subject]()
 

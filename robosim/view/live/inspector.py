@@ -11,7 +11,8 @@ import viser
 
 from robosim.diagnostics import DescriptionError, RobosimError, Severity
 from robosim.loading import load
-from robosim.model.robot import Robot, description_of
+from robosim.model.core import description_of
+from robosim.robot import Robot
 from robosim.validation import validate
 from robosim.view.drawing import Drawing
 from robosim.view.live.modes import Mode, Posing, Replaying
@@ -20,7 +21,7 @@ from robosim.view.live.scene import RobotScene
 from robosim.view.recording import check_fit
 
 if TYPE_CHECKING:
-    from robosim.sim.trajectory import Trajectory
+    from robosim.trajectory.trajectory import Trajectory
 
 _FRAME, _WATCH_INTERVAL = 1 / 40, 0.3
 

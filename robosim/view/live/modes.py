@@ -17,7 +17,7 @@ from robosim.view.posing import Knob, Poser, knobs_of
 
 if TYPE_CHECKING:
     from robosim.sim.simulation import Simulation
-    from robosim.sim.trajectory import Trajectory
+    from robosim.trajectory.trajectory import Trajectory
 
 Post = Callable[[Callable[[], None]], None]
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import viser
 
-from robosim.checks import RULES
 from robosim.diagnostics import Finding, Severity, Source
-from robosim.model.robot import Robot
+from robosim.robot import Robot
 from robosim.spatial import Array
+from robosim.validation.rules import RULES
 from robosim.view.posing import Knob
 
 _COLORS = {Severity.ERROR: "#c8372d", Severity.WARNING: "#9a5b00", Severity.NOTE: "#6b7280"}

@@ -7,14 +7,14 @@ import numpy as np
 import viser
 
 from robosim.model.rest import link_poses
-from robosim.model.robot import Robot
+from robosim.robot import Robot
 from robosim.spatial import Array, quaternion_from_rotation, rotation_with_z
 from robosim.view.drawing import Drawing
 from robosim.view.markers import inertia_box, joint_lines
 from robosim.view.parts import Part
 
 if TYPE_CHECKING:
-    from robosim.sim.contact import Contact
+    from robosim.collision.contact import Contact
 
 _Nodes = list[viser.SceneNodeHandle]
 _AT_FIRST = {"Visual shapes": True, "Contact forces": True, "Findings": True}

@@ -6,9 +6,9 @@ from numpy.testing import assert_allclose
 
 import robosim
 from robosim import CycleKind
-from robosim.loading import read, read_text
+from robosim.formats.reading import read, read_text
+from robosim.model.core import description_of
 from robosim.model.rest import cycle_frames
-from robosim.model.robot import description_of
 
 
 def model(inside="", sections=""):

@@ -9,9 +9,9 @@ from scipy.spatial.transform import Rotation
 
 import robosim
 from robosim import JointType, ShapeKind
-from robosim.loading import read_text
+from robosim.formats.reading import read_text
+from robosim.model.core import description_of
 from robosim.model.rest import link_poses
-from robosim.model.robot import description_of
 from support.urdf_samples import INERTIAL, LIMIT, joint, link, pendulum, robot, shape
 
 

@@ -5,8 +5,8 @@ import math
 import pytest
 
 import robosim
-from robosim.loading import read
-from robosim.model.robot import description_of
+from robosim.formats.reading import read
+from robosim.model.core import description_of
 from support.urdf_samples import LIMIT, pendulum
 
 NAMESPACE = 'xmlns:xacro="http://www.ros.org/wiki/xacro"'

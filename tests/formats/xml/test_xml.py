@@ -5,8 +5,8 @@ import codecs
 import pytest
 
 import robosim
-from robosim.loading import read_text
-from robosim.readers import input_limits
+from robosim.formats import input_limits
+from robosim.formats.reading import read_text
 from support.urdf_samples import LIMIT, pendulum
 
 TEXT = pendulum().replace("bob", "épaule")

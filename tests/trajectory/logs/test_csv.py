@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import robosim
-from robosim.motion_checks.from_csv import read_csv
+from robosim.trajectory.logs.from_csv import read_csv
 from support.faults import FIXTURES
 
 CRANE = robosim.load(FIXTURES / "crane.urdf")

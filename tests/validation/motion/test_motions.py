@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 import robosim
-from robosim.motion_checks import check_motion
+from robosim.validation.motion import check_motion
 from support.faults import FIXTURES
 
 CRANE = robosim.load(FIXTURES / "crane.urdf")
-LIMITS = Path(__file__).parents[1] / "validation" / "samples" / "joint_limits.yaml"
+LIMITS = Path(__file__).parents[1] / "samples" / "joint_limits.yaml"
 # About the vertical, with the jib upright: the mast, jib, grab and two jaws.
 SLEWING_INERTIA = 0.0024 + 0.00083 + 0.00039 + 2 * 8e-6
 LEVEL_JIB = 9.81 * (2 * 0.25 + 0.5 * 0.5)

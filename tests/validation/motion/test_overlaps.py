@@ -1,8 +1,8 @@
 """The note about links that overlap at rest."""
 
-from robosim.loading import read
-from robosim.motion_checks import overlap_findings
+from robosim.formats.reading import read
 from robosim.validation.examination import examine
+from robosim.validation.motion import overlap_findings
 from support.faults import FIXTURES
 
 

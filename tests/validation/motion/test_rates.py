@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from robosim.motion_checks.rates import first_derivative
+from robosim.validation.motion.rates import first_derivative
 
 TIME = np.arange(8) * 1e-3
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import robosim
-from robosim.checks.statics import Statics
+from robosim.validation.rules.statics import Statics
 from support.faults import FIXTURES, mjcf, urdf
 
 G = 9.81

@@ -10,13 +10,13 @@ from robosim.description.codes import CODES
 from robosim.validation.catalogue import all_rules, manual_page
 from support.faults import FAULTS, FIXTURES, LOOK_ALIKES, write_cube
 
-TESTS = Path(__file__).parents[1]
+TESTS = Path(__file__).parents[2]
 # These need more than a robot file. The named test must then expect the code.
 TESTED_IN = {
-    "MOT": "motion_checks/test_motions.py",
-    "GEO004": "motion_checks/test_overlaps.py",
+    "MOT": "validation/motion/test_motions.py",
+    "GEO004": "validation/motion/test_overlaps.py",
     "OVR": "validation/test_moveit.py",
-    "CFG003": "checks/test_gravity.py",
+    "CFG003": "validation/rules/test_gravity.py",
     "XML001": "validation/test_validate.py",
     "INE001": "validation/test_validate.py",
     "OUT": "validation/test_validate.py",

@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass, field
 
 from robosim.description.markup import Node
-from robosim.readers.fields import ZEROS, Fields, Triple
-from robosim.readers.mjcf.elements import Element
-from robosim.readers.mjcf.merging import Merged, last_wins
+from robosim.formats.mjcf.reader.elements import Element
+from robosim.formats.mjcf.reader.merging import Merged, last_wins
+from robosim.formats.xml.fields import ZEROS, Fields, Triple
 
 _DYNAMICS = ("none", "integrator", "filter", "filterexact", "muscle", "user", "dcmotor", "pid")
 _TERMS = ("none", "fixed", "affine", "muscle", "user", "dcmotor", "pid", "so3")

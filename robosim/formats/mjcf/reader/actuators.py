@@ -8,12 +8,12 @@ from math import inf
 from robosim.description import Activation, Actuator, Description, Joint, Tendon, codes
 from robosim.description.drives import UNBOUNDED
 from robosim.diagnostics import Finding
-from robosim.readers.fields import ZEROS, Fields
-from robosim.readers.mjcf.actuator_settings import ActuatorSettings, settings_of
-from robosim.readers.mjcf.defaults import AFFINE_ACTUATORS
-from robosim.readers.mjcf.elements import Element
-from robosim.readers.mjcf.ranges import read_linear, read_range
-from robosim.readers.mjcf.unsupported import Unsupported
+from robosim.formats.mjcf.reader.actuator_settings import ActuatorSettings, settings_of
+from robosim.formats.mjcf.reader.defaults import AFFINE_ACTUATORS
+from robosim.formats.mjcf.reader.elements import Element
+from robosim.formats.mjcf.reader.ranges import read_linear, read_range
+from robosim.formats.mjcf.reader.unsupported import Unsupported
+from robosim.formats.xml.fields import ZEROS, Fields
 
 _ACTIVATIONS = {activation.value: activation for activation in Activation}
 _OTHER_TRANSMISSIONS = {"site": "site", "cranksite": "slider-crank", "body": "body"}

@@ -10,17 +10,17 @@ import numpy as np
 from robosim.description import codes
 from robosim.description.markup import Node
 from robosim.diagnostics import Finding
+from robosim.formats.listings import existing
+from robosim.formats.meshes.reader import InlineMesh, MeshFile
+from robosim.formats.mjcf.reader.compiler import Compiler
+from robosim.formats.mjcf.reader.defaults import Defaults
+from robosim.formats.mjcf.reader.includes import folder_of
+from robosim.formats.mjcf.reader.merging import overlaid
+from robosim.formats.mjcf.reader.orientations import quaternion_rotation
+from robosim.formats.paths import Locator
+from robosim.formats.xml.fields import Fields
 from robosim.geometry import Mesh
 from robosim.geometry.mass import MassProperties, enclosed_mass, hull_triangles, surface_mass
-from robosim.readers.fields import Fields
-from robosim.readers.listings import existing
-from robosim.readers.meshes import InlineMesh, MeshFile
-from robosim.readers.mjcf.compiler import Compiler
-from robosim.readers.mjcf.defaults import Defaults
-from robosim.readers.mjcf.includes import folder_of
-from robosim.readers.mjcf.merging import overlaid
-from robosim.readers.mjcf.orientations import quaternion_rotation
-from robosim.readers.paths import Locator
 from robosim.spatial import Array, frozen, inverse, transform
 
 

@@ -6,13 +6,13 @@ from dataclasses import replace
 from robosim.description import WORLD, Joint, JointType, Link, Site, codes
 from robosim.description.names import Names
 from robosim.diagnostics import DescriptionError, Finding
-from robosim.readers.mjcf.elements import Element
-from robosim.readers.mjcf.geoms import Geom, read_geom
-from robosim.readers.mjcf.inertia import body_mass
-from robosim.readers.mjcf.joints import read_joint
-from robosim.readers.mjcf.model import Model, kind_of
-from robosim.readers.mjcf.poses import Placed, contents, read_pose, read_span
-from robosim.readers.mjcf.unsupported import Unsupported
+from robosim.formats.mjcf.reader.elements import Element
+from robosim.formats.mjcf.reader.geoms import Geom, read_geom
+from robosim.formats.mjcf.reader.inertia import body_mass
+from robosim.formats.mjcf.reader.joints import read_joint
+from robosim.formats.mjcf.reader.model import Model, kind_of
+from robosim.formats.mjcf.reader.poses import Placed, contents, read_pose, read_span
+from robosim.formats.mjcf.reader.unsupported import Unsupported
 from robosim.spatial import IDENTITY, Array, frozen
 
 _LAST_VISIBLE_GROUP = 2  # MuJoCo's viewer hides the others, so collision geoms are put in them.

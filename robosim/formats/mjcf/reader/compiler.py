@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from robosim.description import codes
 from robosim.description.markup import Node
 from robosim.diagnostics import Finding
-from robosim.readers.fields import Fields
-from robosim.readers.mjcf.merging import last_wins
+from robosim.formats.mjcf.reader.merging import last_wins
+from robosim.formats.xml.fields import Fields
 
 
 @dataclass(frozen=True, slots=True)

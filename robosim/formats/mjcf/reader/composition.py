@@ -9,12 +9,12 @@ import numpy as np
 from robosim.description import WORLD, codes
 from robosim.description.markup import Node
 from robosim.description.soundness import undefined_name
-from robosim.readers.fields import Fields
-from robosim.readers.mjcf.elements import Element
-from robosim.readers.mjcf.includes import Inputs, folder_of, with_includes
-from robosim.readers.mjcf.keyframes import split_by_name
-from robosim.readers.mjcf.model import SECTIONS, Model, kind_of, read_model
-from robosim.readers.mjcf.orientations import euler_rotation
+from robosim.formats.mjcf.reader.elements import Element
+from robosim.formats.mjcf.reader.includes import Inputs, folder_of, with_includes
+from robosim.formats.mjcf.reader.keyframes import split_by_name
+from robosim.formats.mjcf.reader.model import SECTIONS, Model, kind_of, read_model
+from robosim.formats.mjcf.reader.orientations import euler_rotation
+from robosim.formats.xml.fields import Fields
 from robosim.spatial import quaternion_from_rotation
 
 # The kind of thing that each attribute names.

@@ -2,11 +2,11 @@
 
 from robosim.description import WORLD, ContactPair
 from robosim.diagnostics import Finding
+from robosim.formats.mjcf.reader.bodies import BodyTree
+from robosim.formats.mjcf.reader.elements import Element
+from robosim.formats.mjcf.reader.geoms import read_condim
+from robosim.formats.mjcf.reader.unsupported import Unsupported
 from robosim.geometry import Surface
-from robosim.readers.mjcf.bodies import BodyTree
-from robosim.readers.mjcf.elements import Element
-from robosim.readers.mjcf.geoms import read_condim
-from robosim.readers.mjcf.unsupported import Unsupported
 
 
 def read_pairs(

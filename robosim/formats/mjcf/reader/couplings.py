@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from robosim.description import Coupling, Joint, Tendon
 from robosim.diagnostics import Finding
-from robosim.readers.mjcf.elements import Element
-from robosim.readers.mjcf.tendons import tendon_length
+from robosim.formats.mjcf.reader.elements import Element
+from robosim.formats.mjcf.reader.tendons import tendon_length
 
 
 def read_coupling(

@@ -7,9 +7,9 @@ import numpy as np
 from robosim.description import WORLD, CycleKind, Joint, JointType, Site
 from robosim.description.topology import poses_at_rest
 from robosim.diagnostics import Finding
-from robosim.readers.fields import Fields
-from robosim.readers.mjcf.bodies import BodyTree
-from robosim.readers.mjcf.elements import Element
+from robosim.formats.mjcf.reader.bodies import BodyTree
+from robosim.formats.mjcf.reader.elements import Element
+from robosim.formats.xml.fields import Fields
 from robosim.spatial import IDENTITY, Array, frozen, inverse, rotation_from_quaternion, rotation_with_z, transform
 
 _SAME = 1e-9  # Two lengths that differ by less than this share of their size are equal.

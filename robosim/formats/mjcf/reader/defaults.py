@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from robosim.description import codes
 from robosim.description.markup import Node
 from robosim.diagnostics import Finding
-from robosim.readers.fields import Fields
-from robosim.readers.mjcf.merging import Merged, overlaid
+from robosim.formats.mjcf.reader.merging import Merged, overlaid
+from robosim.formats.xml.fields import Fields
 
 MAIN = "main"
 AFFINE_ACTUATORS = ("general", "motor", "position", "velocity", "intvelocity", "damper", "cylinder")

@@ -7,20 +7,20 @@ from robosim.description import Description, JointType, Link
 from robosim.description.markup import Node
 from robosim.description.soundness import structure_errors
 from robosim.diagnostics import Finding
-from robosim.readers.mjcf.actuators import ActuatorReader
-from robosim.readers.mjcf.bodies import BodyTree
-from robosim.readers.mjcf.composition import composed
-from robosim.readers.mjcf.contacts import read_exclusions, read_pairs
-from robosim.readers.mjcf.couplings import read_coupling
-from robosim.readers.mjcf.cycles import read_cycles
-from robosim.readers.mjcf.elements import Element
-from robosim.readers.mjcf.includes import Inputs
-from robosim.readers.mjcf.keyframes import read_keyframe
-from robosim.readers.mjcf.model import Model
-from robosim.readers.mjcf.options import disabled_actuator_groups, with_options
-from robosim.readers.mjcf.tendons import read_tendon
-from robosim.readers.mjcf.tuning import SpringDampers, has_damping_ratio, tuned
-from robosim.readers.mjcf.unsupported import Unsupported
+from robosim.formats.mjcf.reader.actuators import ActuatorReader
+from robosim.formats.mjcf.reader.bodies import BodyTree
+from robosim.formats.mjcf.reader.composition import composed
+from robosim.formats.mjcf.reader.contacts import read_exclusions, read_pairs
+from robosim.formats.mjcf.reader.couplings import read_coupling
+from robosim.formats.mjcf.reader.cycles import read_cycles
+from robosim.formats.mjcf.reader.elements import Element
+from robosim.formats.mjcf.reader.includes import Inputs
+from robosim.formats.mjcf.reader.keyframes import read_keyframe
+from robosim.formats.mjcf.reader.model import Model
+from robosim.formats.mjcf.reader.options import disabled_actuator_groups, with_options
+from robosim.formats.mjcf.reader.tendons import read_tendon
+from robosim.formats.mjcf.reader.tuning import SpringDampers, has_damping_ratio, tuned
+from robosim.formats.mjcf.reader.unsupported import Unsupported
 from robosim.spatial import frozen, quaternion_from_rotation
 
 _CYCLES, _COUPLINGS = ("connect", "weld"), ("joint", "tendon")

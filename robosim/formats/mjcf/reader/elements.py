@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from robosim.description.markup import Node
 from robosim.diagnostics import Finding
-from robosim.readers.fields import Fields
-from robosim.readers.mjcf.assets import Assets
-from robosim.readers.mjcf.compiler import Compiler
-from robosim.readers.mjcf.merging import Merged
+from robosim.formats.mjcf.reader.assets import Assets
+from robosim.formats.mjcf.reader.compiler import Compiler
+from robosim.formats.mjcf.reader.merging import Merged
+from robosim.formats.xml.fields import Fields
 
 
 @dataclass(slots=True, eq=False, repr=False, kw_only=True)

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from robosim.description import codes
+from robosim.formats.mjcf.reader.assets import MeshAsset
+from robosim.formats.mjcf.reader.elements import Element
+from robosim.formats.mjcf.reader.poses import read_pose, read_span
+from robosim.formats.mjcf.reader.unsupported import Unsupported
+from robosim.formats.xml.fields import Fields, Triple
 from robosim.geometry import Shape, ShapeKind, Surface
 from robosim.geometry.mass import MassProperties, shell_mass, solid_mass
-from robosim.readers.fields import Fields, Triple
-from robosim.readers.mjcf.assets import MeshAsset
-from robosim.readers.mjcf.elements import Element
-from robosim.readers.mjcf.poses import read_pose, read_span
-from robosim.readers.mjcf.unsupported import Unsupported
 from robosim.spatial import Array, frozen, transform, transform_points
 
 _KINDS = {kind.value: kind for kind in ShapeKind}

@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from robosim.description import codes
 from robosim.description.markup import Node, XmlFile
 from robosim.diagnostics import Finding, Source
-from robosim.readers import input_limits, xml
-from robosim.readers.decoding import check_size
-from robosim.readers.fields import Fields
-from robosim.readers.listings import existing
+from robosim.formats import input_limits
+from robosim.formats.listings import existing
+from robosim.formats.xml import parsing as xml
+from robosim.formats.xml.decoding import check_size
+from robosim.formats.xml.fields import Fields
 
 
 @dataclass(slots=True)

@@ -4,13 +4,13 @@ import numpy as np
 
 from robosim.description import codes
 from robosim.diagnostics import DescriptionError, Finding
+from robosim.formats.mjcf.reader.compiler import Compiler
+from robosim.formats.mjcf.reader.elements import Element
+from robosim.formats.mjcf.reader.geoms import Geom
+from robosim.formats.mjcf.reader.merging import ORIENTATIONS
+from robosim.formats.mjcf.reader.poses import Placed, read_pose
+from robosim.formats.xml.fields import Fields
 from robosim.geometry.mass import MassProperties, combined
-from robosim.readers.fields import Fields
-from robosim.readers.mjcf.compiler import Compiler
-from robosim.readers.mjcf.elements import Element
-from robosim.readers.mjcf.geoms import Geom
-from robosim.readers.mjcf.merging import ORIENTATIONS
-from robosim.readers.mjcf.poses import Placed, read_pose
 from robosim.spatial import ZERO_VECTOR
 
 

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from robosim.description import Joint, JointType, codes
 from robosim.diagnostics import Finding
-from robosim.readers.mjcf.elements import Element
-from robosim.readers.mjcf.orientations import Z_AXIS
-from robosim.readers.mjcf.ranges import read_linear, read_range
+from robosim.formats.mjcf.reader.elements import Element
+from robosim.formats.mjcf.reader.orientations import Z_AXIS
+from robosim.formats.mjcf.reader.ranges import read_linear, read_range
 from robosim.spatial import IDENTITY, Array, frozen, transform, transform_points
 
 _TYPES = {

@@ -4,10 +4,10 @@ import math
 
 from robosim.description import KeyframeValues, codes
 from robosim.diagnostics import Finding
-from robosim.readers.fields import Fields
-from robosim.readers.mjcf.actuator_settings import settings_of
-from robosim.readers.mjcf.elements import Element
-from robosim.readers.mjcf.model import JOINTS, Model
+from robosim.formats.mjcf.reader.actuator_settings import settings_of
+from robosim.formats.mjcf.reader.elements import Element
+from robosim.formats.mjcf.reader.model import JOINTS, Model
+from robosim.formats.xml.fields import Fields
 
 _SIZES = {"free": (7, 6), "ball": (4, 3)}
 _VECTORS = {"qpos": "joint", "qvel": "joint", "ctrl": "actuator", "act": "actuator"}

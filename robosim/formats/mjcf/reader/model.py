@@ -7,12 +7,12 @@ from robosim.description import WORLD
 from robosim.description.markup import Node
 from robosim.description.names import Names
 from robosim.diagnostics import Finding
-from robosim.readers.mjcf.assets import Assets
-from robosim.readers.mjcf.compiler import read_compiler
-from robosim.readers.mjcf.defaults import DefaultClass, Defaults
-from robosim.readers.mjcf.elements import Element
-from robosim.readers.mjcf.merging import overlaid
-from robosim.readers.mjcf.poses import contents
+from robosim.formats.mjcf.reader.assets import Assets
+from robosim.formats.mjcf.reader.compiler import read_compiler
+from robosim.formats.mjcf.reader.defaults import DefaultClass, Defaults
+from robosim.formats.mjcf.reader.elements import Element
+from robosim.formats.mjcf.reader.merging import overlaid
+from robosim.formats.mjcf.reader.poses import contents
 
 # Each section refers only to the world and to sections before it.
 SECTIONS = ("contact", "tendon", "equality", "actuator", "keyframe")

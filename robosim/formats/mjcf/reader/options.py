@@ -6,9 +6,9 @@ from robosim.description import Description, Options
 from robosim.description.drives import UNBOUNDED
 from robosim.description.markup import Node
 from robosim.diagnostics import Finding
-from robosim.readers.fields import ZEROS, Fields
-from robosim.readers.mjcf.merging import last_wins
-from robosim.readers.mjcf.unsupported import Unsupported
+from robosim.formats.mjcf.reader.merging import last_wins
+from robosim.formats.mjcf.reader.unsupported import Unsupported
+from robosim.formats.xml.fields import ZEROS, Fields
 
 _CONSTRAINTS = {"contact": "contacts", "limit": "limits", "frictionloss": "friction", "equality": "equalities"}
 _FLAGS = (

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from robosim.description.markup import Node
-from robosim.readers.fields import Fields
-from robosim.readers.mjcf.compiler import Compiler
-from robosim.readers.mjcf.merging import ORIENTATIONS
+from robosim.formats.mjcf.reader.compiler import Compiler
+from robosim.formats.mjcf.reader.merging import ORIENTATIONS
+from robosim.formats.xml.fields import Fields
 from robosim.spatial import IDENTITY, Array, rotation_about, rotation_from_quaternion, rotation_with_z
 
 Z_AXIS = (0.0, 0.0, 1.0)

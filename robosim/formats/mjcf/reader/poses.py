@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from robosim.diagnostics import Finding
-from robosim.readers.fields import Fields
-from robosim.readers.mjcf.elements import Element
-from robosim.readers.mjcf.orientations import read_rotation
+from robosim.formats.mjcf.reader.elements import Element
+from robosim.formats.mjcf.reader.orientations import read_rotation
+from robosim.formats.xml.fields import Fields
 from robosim.spatial import IDENTITY, Array, rotation_with_z, transform
 
 Placed = tuple[Element, Array]  # An element, and the transform to its body from the frame that it is written in.

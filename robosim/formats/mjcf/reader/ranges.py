@@ -3,7 +3,7 @@
 from robosim.description import codes
 from robosim.description.drives import UNBOUNDED
 from robosim.description.markup import Node
-from robosim.readers.fields import Fields
+from robosim.formats.xml.fields import Fields
 
 
 def read_range(node: Node, prefix: str, fields: Fields, auto_limits: bool) -> tuple[float, float]:

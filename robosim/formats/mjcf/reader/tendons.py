@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from robosim.description import Joint, Tendon, codes
 from robosim.diagnostics import Finding
-from robosim.readers.mjcf.elements import Element
-from robosim.readers.mjcf.ranges import read_linear, read_range
-from robosim.readers.mjcf.unsupported import Unsupported
+from robosim.formats.mjcf.reader.elements import Element
+from robosim.formats.mjcf.reader.ranges import read_linear, read_range
+from robosim.formats.mjcf.reader.unsupported import Unsupported
 
 _AUTOMATIC = -1.0
 

@@ -7,10 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from robosim.description import Actuator, Description, Joint, codes
+from robosim.formats import input_limits
+from robosim.formats.mjcf.reader.actuators import is_servo
 from robosim.model.core import Model
 from robosim.model.rest import mass_matrix
-from robosim.readers import input_limits
-from robosim.readers.mjcf.actuators import is_servo
 from robosim.spatial import Array, frozen
 
 SpringDampers = Mapping[str, tuple[float, float]]  # By joint: the time constant in s, and the damping ratio.

@@ -3,7 +3,7 @@
 from robosim.description import codes
 from robosim.description.markup import Node
 from robosim.diagnostics import Finding, Source
-from robosim.readers.fields import Fields
+from robosim.formats.xml.fields import Fields
 
 _LEFT_OUT = "the robot moves as if they were not there"
 _SECTIONS = {

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from math import inf
 
 from robosim.description import JointType
+from robosim.formats.losses import LEFT_OUT, REWRITTEN, Losses, Named
+from robosim.formats.meshes.assets import Assets
+from robosim.formats.mjcf.writer.actuation import add_actuators, add_keyframes, add_tendons
+from robosim.formats.mjcf.writer.bodies import add_bodies, body_names
+from robosim.formats.mjcf.writer.equalities import add_couplings, add_cycles
+from robosim.formats.mjcf.writer.geoms import GeomWriter
+from robosim.formats.xml.markup import Element, add
 from robosim.model.core import Model, description_of
-from robosim.writers.assets import Assets
-from robosim.writers.losses import LEFT_OUT, REWRITTEN, Losses, Named
-from robosim.writers.markup import Element, add
-from robosim.writers.mjcf.actuation import add_actuators, add_keyframes, add_tendons
-from robosim.writers.mjcf.bodies import add_bodies, body_names
-from robosim.writers.mjcf.equalities import add_couplings, add_cycles
-from robosim.writers.mjcf.geoms import GeomWriter
 
 _FLAGS = {"contacts": "contact", "limits": "limit", "friction": "frictionloss", "equalities": "equality"}
 _SECTIONS = ("option", "asset", "worldbody", "contact", "tendon", "equality", "actuator", "keyframe")

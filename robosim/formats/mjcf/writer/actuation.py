@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike
 
 from robosim.description import Activation, Actuator
 from robosim.description.drives import UNBOUNDED
+from robosim.formats.losses import LEFT_OUT, Losses
+from robosim.formats.xml.markup import Element, add, unless
 from robosim.model.core import Model
-from robosim.writers.losses import LEFT_OUT, Losses
-from robosim.writers.markup import Element, add, unless
 
 _Attributes = dict[str, str | ArrayLike | None]
 

@@ -6,13 +6,13 @@ from collections import Counter, defaultdict
 from robosim.description import WORLD, Joint, JointType, Link, Site
 from robosim.description.drives import UNBOUNDED
 from robosim.description.names import Names
+from robosim.formats.losses import CHANGED, LEFT_OUT, REWRITTEN, Losses
+from robosim.formats.mjcf.writer.geoms import GeomWriter
+from robosim.formats.mjcf.writer.inertials import add_inertial, weightless_movers
+from robosim.formats.mjcf.writer.poses import placed
+from robosim.formats.xml.markup import Element, add, is_identity, tidy, unless
 from robosim.model.core import Model, description_of
 from robosim.spatial import IDENTITY, Array, inverse
-from robosim.writers.losses import CHANGED, LEFT_OUT, REWRITTEN, Losses
-from robosim.writers.markup import Element, add, is_identity, tidy, unless
-from robosim.writers.mjcf.geoms import GeomWriter
-from robosim.writers.mjcf.inertials import add_inertial, weightless_movers
-from robosim.writers.mjcf.poses import placed
 
 _TYPES = {JointType.FREE: "free", JointType.SPHERICAL: "ball", JointType.REVOLUTE: None, JointType.PRISMATIC: "slide"}
 _DEEPEST_NESTING = 490  # MuJoCo's XML parser stops at 500 levels.

@@ -8,11 +8,11 @@ from numpy.polynomial import Polynomial
 
 from robosim.description import WORLD, CycleKind, Joint
 from robosim.description.names import Names
+from robosim.formats.losses import LEFT_OUT, Losses
+from robosim.formats.mjcf.writer.poses import placed
+from robosim.formats.xml.markup import Element, add, is_identity, tidy
 from robosim.model.core import Model
 from robosim.spatial import IDENTITY, Array, inverse, transform
-from robosim.writers.losses import LEFT_OUT, Losses
-from robosim.writers.markup import Element, add, is_identity, tidy
-from robosim.writers.mjcf.poses import placed
 
 _SHUT = 1e-13
 

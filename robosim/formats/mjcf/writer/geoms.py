@@ -5,14 +5,14 @@ import numpy as np
 from robosim.description import Link
 from robosim.description.names import Names
 from robosim.diagnostics import DescriptionError
+from robosim.formats.losses import CHANGED, LEFT_OUT, Losses
+from robosim.formats.meshes.assets import Assets
+from robosim.formats.mjcf.writer.mesh_assets import MeshAssets, MeshLook
+from robosim.formats.mjcf.writer.poses import placed
+from robosim.formats.xml.markup import Element, add, unless
 from robosim.geometry import Shape, ShapeKind, Surface
 from robosim.geometry.pieces import as_png
 from robosim.model.core import Model, description_of
-from robosim.writers.assets import Assets
-from robosim.writers.losses import CHANGED, LEFT_OUT, Losses
-from robosim.writers.markup import Element, add, unless
-from robosim.writers.mjcf.mesh_assets import MeshAssets, MeshLook
-from robosim.writers.mjcf.poses import placed
 
 _SIZES = {
     ShapeKind.SPHERE: [0],

@@ -3,11 +3,11 @@
 import numpy as np
 
 from robosim.description import Link
+from robosim.formats.losses import CHANGED, Losses
+from robosim.formats.mjcf.writer.poses import placed
+from robosim.formats.xml.markup import Element, add
 from robosim.model.core import Model
 from robosim.spatial import Array, transform
-from robosim.writers.losses import CHANGED, Losses
-from robosim.writers.markup import Element, add
-from robosim.writers.mjcf.poses import placed
 
 _LEAST_ACCEPTED = 2e-15
 _TOKEN_MASS, _TOKEN_MOMENT = 1e-9, 1e-12

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from robosim.description.names import Names
+from robosim.formats.losses import Losses
+from robosim.formats.meshes.assets import Assets
+from robosim.formats.meshes.writer import add_obj, bare_piece, list_lost_colors, stem_of
+from robosim.formats.xml.markup import Element, add, unless
 from robosim.geometry import Shape
 from robosim.geometry.pieces import Color, Piece, copyable_file, mesh_key, pieces_of
-from robosim.writers.assets import Assets
-from robosim.writers.losses import Losses
-from robosim.writers.markup import Element, add, unless
-from robosim.writers.meshes import add_obj, bare_piece, list_lost_colors, stem_of
 
 _MOST_STL_FACES = 200_000
 _UNSCALED = (1.0, 1.0, 1.0)

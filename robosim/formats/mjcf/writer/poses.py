@@ -1,7 +1,7 @@
 """MJCF's `pos` and `quat`."""
 
+from robosim.formats.xml.markup import tidy, unless
 from robosim.spatial import Array, quaternion_from_rotation
-from robosim.writers.markup import tidy, unless
 
 
 def placed(pose: Array) -> dict[str, Array | None]:

@@ -6,7 +6,7 @@ from robosim.description import Coupling, Description, Tendon, codes
 from robosim.description.markup import Node
 from robosim.description.topology import depth_first, lineage
 from robosim.diagnostics import Finding
-from robosim.readers.fields import Fields
+from robosim.formats.xml.fields import Fields
 
 
 def with_coupling(description: Description, node: Node, findings: list[Finding]) -> Description:

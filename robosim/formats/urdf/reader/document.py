@@ -11,15 +11,15 @@ from robosim.description.markup import Node
 from robosim.description.names import Names
 from robosim.description.topology import depth_first
 from robosim.diagnostics import Finding
-from robosim.readers.fields import Fields
-from robosim.readers.paths import Locator
-from robosim.readers.urdf.couplings import with_coupling
-from robosim.readers.urdf.joints import planar_split, read_joint, read_mimic
-from robosim.readers.urdf.links import LinkReader
-from robosim.readers.urdf.loops import LoopReader
-from robosim.readers.urdf.materials import Materials
-from robosim.readers.urdf.origins import Version, read_pose
-from robosim.readers.urdf.surfaces import excluded_contacts, link_surfaces
+from robosim.formats.paths import Locator
+from robosim.formats.urdf.reader.couplings import with_coupling
+from robosim.formats.urdf.reader.joints import planar_split, read_joint, read_mimic
+from robosim.formats.urdf.reader.links import LinkReader
+from robosim.formats.urdf.reader.loops import LoopReader
+from robosim.formats.urdf.reader.materials import Materials
+from robosim.formats.urdf.reader.origins import Version, read_pose
+from robosim.formats.urdf.reader.surfaces import excluded_contacts, link_surfaces
+from robosim.formats.xml.fields import Fields
 
 _VERSIONS = {"1.0": (1, 0), "1.1": (1, 1), "1.2": (1, 2)}
 # Other tools' elements that would change the motion.

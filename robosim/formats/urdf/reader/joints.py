@@ -9,8 +9,8 @@ from robosim.description import Coupling, Joint, JointType, codes
 from robosim.description.compound import Split
 from robosim.description.markup import Node
 from robosim.diagnostics import Finding
-from robosim.readers.fields import Fields
-from robosim.readers.urdf.origins import Version, read_origin
+from robosim.formats.urdf.reader.origins import Version, read_origin
+from robosim.formats.xml.fields import Fields
 from robosim.spatial import ZERO_VECTOR, Array, frozen
 
 X_AXIS = (1.0, 0.0, 0.0)

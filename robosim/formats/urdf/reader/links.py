@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from robosim.description import Link, codes
 from robosim.description.markup import Node
 from robosim.diagnostics import Finding, Source
+from robosim.formats.meshes.reader import MeshFile
+from robosim.formats.paths import Locator
+from robosim.formats.urdf.reader.materials import Materials
+from robosim.formats.urdf.reader.origins import Version, note_if_too_new, read_origin
+from robosim.formats.urdf.reader.surfaces import with_drake_friction
+from robosim.formats.xml.fields import ZEROS, Fields, Triple
 from robosim.geometry import Shape, ShapeKind, Surface
-from robosim.readers.fields import ZEROS, Fields, Triple
-from robosim.readers.meshes import MeshFile
-from robosim.readers.paths import Locator
-from robosim.readers.urdf.materials import Materials
-from robosim.readers.urdf.origins import Version, note_if_too_new, read_origin
-from robosim.readers.urdf.surfaces import with_drake_friction
 from robosim.spatial import IDENTITY, ZERO_MATRIX, ZERO_VECTOR, Array, frozen
 
 _MOMENTS, _PRODUCTS = ("ixx", "iyy", "izz"), ("ixy", "ixz", "iyz")

@@ -12,9 +12,9 @@ from robosim.description.markup import Node
 from robosim.description.names import Names
 from robosim.description.topology import poses_at_rest
 from robosim.diagnostics import Finding
-from robosim.readers.fields import Fields
-from robosim.readers.urdf.joints import read_axis
-from robosim.readers.urdf.origins import Version, read_origin, read_pose
+from robosim.formats.urdf.reader.joints import read_axis
+from robosim.formats.urdf.reader.origins import Version, read_origin, read_pose
+from robosim.formats.xml.fields import Fields
 from robosim.spatial import IDENTITY, ZERO_VECTOR, Array, frozen, inverse, pose_from_rpy, transform
 
 _KINDS = {

@@ -3,8 +3,8 @@
 from robosim.description import codes
 from robosim.description.markup import Node
 from robosim.diagnostics import Finding
-from robosim.readers.fields import Fields
-from robosim.readers.paths import Locator
+from robosim.formats.paths import Locator
+from robosim.formats.xml.fields import Fields
 
 Rgba = tuple[float, float, float, float]
 Look = tuple[Rgba | None, str | None]

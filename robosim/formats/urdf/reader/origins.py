@@ -4,7 +4,7 @@ import math
 
 from robosim.description import codes
 from robosim.description.markup import Node
-from robosim.readers.fields import Fields
+from robosim.formats.xml.fields import Fields
 from robosim.spatial import IDENTITY, Array, frozen, pose_from_rpy, rotation_from_quaternion, transform
 
 Version = tuple[int, int]

@@ -8,8 +8,8 @@ from typing import Any
 from robosim.description import Description, Link, codes
 from robosim.description.markup import Node
 from robosim.diagnostics import Finding
+from robosim.formats.xml.fields import Fields
 from robosim.geometry import Surface
-from robosim.readers.fields import Fields
 
 _DEFAULT = Surface()
 

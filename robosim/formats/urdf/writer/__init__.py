@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from robosim.description import JointType, Options
+from robosim.formats.losses import CHANGED, LEFT_OUT, Losses, Named
+from robosim.formats.meshes.assets import Assets
+from robosim.formats.urdf.writer.joints import add_joint, add_loop
+from robosim.formats.urdf.writer.links import LinkWriter
+from robosim.formats.urdf.writer.tree import urdf_tree
+from robosim.formats.xml.markup import Element, add
 from robosim.geometry import Surface
 from robosim.model.core import Model, description_of
-from robosim.writers.assets import Assets
-from robosim.writers.losses import CHANGED, LEFT_OUT, Losses, Named
-from robosim.writers.markup import Element, add
-from robosim.writers.urdf.joints import add_joint, add_loop
-from robosim.writers.urdf.links import LinkWriter
-from robosim.writers.urdf.tree import urdf_tree
 
 
 def urdf_element(robot: Model, assets: Assets, losses: Losses) -> Element:

@@ -3,9 +3,9 @@
 from math import inf
 
 from robosim.description import Coupling, CycleKind, Joint, JointType
+from robosim.formats.urdf.writer.origins import add_origin
+from robosim.formats.xml.markup import Element, add, tidy, unless
 from robosim.spatial import inverse
-from robosim.writers.markup import Element, add, tidy, unless
-from robosim.writers.urdf.origins import add_origin
 
 _TYPES = {
     JointType.FREE: "floating",

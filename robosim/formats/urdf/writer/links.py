@@ -8,14 +8,14 @@ from pathlib import Path
 from robosim.description import Link
 from robosim.description.names import Names
 from robosim.diagnostics import DescriptionError
+from robosim.formats.losses import CHANGED, LEFT_OUT, REWRITTEN, Losses
+from robosim.formats.meshes.assets import Assets
+from robosim.formats.meshes.writer import add_obj, bare_piece, copy, list_lost_colors, stem_of
+from robosim.formats.urdf.writer.origins import add_origin
+from robosim.formats.xml.markup import Element, add, unless
 from robosim.geometry import Shape, ShapeKind, Surface
 from robosim.geometry.pieces import copyable_file, pieces_of
 from robosim.spatial import transform
-from robosim.writers.assets import Assets
-from robosim.writers.losses import CHANGED, LEFT_OUT, REWRITTEN, Losses
-from robosim.writers.markup import Element, add, unless
-from robosim.writers.meshes import add_obj, bare_piece, copy, list_lost_colors, stem_of
-from robosim.writers.urdf.origins import add_origin
 
 _READ_BY_ALL = (".stl", ".obj", ".dae")
 INERTIA_ENTRIES = {"ixx": (0, 0), "ixy": (0, 1), "ixz": (0, 2), "iyy": (1, 1), "iyz": (1, 2), "izz": (2, 2)}

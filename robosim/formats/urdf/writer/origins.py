@@ -2,8 +2,8 @@
 
 import math
 
+from robosim.formats.xml.markup import Element, add, tidy, unless
 from robosim.spatial import Array
-from robosim.writers.markup import Element, add, tidy, unless
 
 
 def roll_pitch_yaw(rotation: Array) -> tuple[float, float, float]:

@@ -8,10 +8,10 @@ import numpy as np
 
 from robosim.description import WORLD, Coupling, Joint, JointType, Link
 from robosim.description.names import Names
+from robosim.formats.losses import CHANGED, LEFT_OUT, REWRITTEN, Losses
+from robosim.formats.xml.markup import is_identity
 from robosim.model.core import Model, description_of
 from robosim.spatial import IDENTITY, Array, rotation_about, transform
-from robosim.writers.losses import CHANGED, LEFT_OUT, REWRITTEN, Losses
-from robosim.writers.markup import is_identity
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,40 @@
+"""Modules that a release had under another name. Its pickles name the module of each class that they hold."""
+
+import sys
+from importlib import import_module
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+
+# A package on the way to an old name needs a line too.
+_NEW_NAMES = {
+    "robosim.comparison": "robosim.validation.diff",
+    "robosim.comparison.records": "robosim.validation.diff.records",
+    "robosim.model.robot": "robosim",
+    "robosim.readers": "robosim.formats",
+    "robosim.readers.listings": "robosim.formats.listings",
+    "robosim.readers.meshes": "robosim.formats.meshes.reader",
+    "robosim.readers.paths": "robosim.formats.paths",
+    "robosim.sim.assembly": "robosim.dynamics.assembly",
+    "robosim.sim.contact": "robosim.collision.contact",
+    "robosim.sim.dynamics": "robosim.dynamics.dynamics",
+    "robosim.sim.trajectory": "robosim.trajectory.trajectory",
+    "robosim.urdfpy_bridge": "robosim.formats.urdfpy.reader",
+    "robosim.writers": "robosim.formats.saving",
+}
+
+
+class _OldNames:
+    """Answers an import of an old name with a module that hands on what the new one has."""
+
+    def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
+        return ModuleSpec(name, self, is_package=True) if name in _NEW_NAMES else None  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        new = import_module(_NEW_NAMES[module.__name__])
+        vars(module)["__getattr__"] = lambda name: getattr(new, name)
+
+
+sys.meta_path.append(_OldNames())

@@ -1,0 +1,1 @@
+"""Where a robot's shapes are, against each other and the ground."""

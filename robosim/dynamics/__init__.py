@@ -1,0 +1,1 @@
+"""Pure functions of a configuration: kinematics, the equations of motion, and assembly."""

@@ -1,0 +1,1 @@
+"""The XML that the formats share: decoded, parsed and written."""

@@ -1,0 +1,45 @@
+"""The ways to a `Robot` from a file, a text, or another library's object."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from robosim.files import StrPath
+from robosim.formats.reading import Packages, read, read_text, usable
+from robosim.robot import Robot
+
+
+def load(
+    path: StrPath,
+    base: str | None = None,
+    packages: Packages | None = None,
+    xacro_args: Mapping[str, object] | None = None,
+    fill_inertia: bool = False,
+    soft_contacts: bool = False,
+) -> Robot:
+    """Return the robot in a URDF, xacro or MJCF file, or the bundled robot of that name.
+
+    `base` is "fixed", "floating", or None for what the file says. `packages` maps a ROS package's name to its
+    folder. `fill_inertia` estimates missing or impossible inertia from the shapes. `soft_contacts` takes the contact
+    stiffness and damping that a URDF states for Gazebo or PyBullet. What was assumed is in the robot's `warnings`.
+    Raises `DescriptionError`, with every cause, if the file cannot be a robot.
+    """
+    return Robot(usable(read(path, base, packages, xacro_args, fill_inertia), soft_contacts))
+
+
+def loads(
+    text: str | bytes,
+    base: str | None = None,
+    packages: Packages | None = None,
+    xacro_args: Mapping[str, object] | None = None,
+    fill_inertia: bool = False,
+    soft_contacts: bool = False,
+) -> Robot:
+    """Return the robot that a text describes; see `load`. Relative paths start in the working folder."""
+    return Robot(usable(read_text(text, base, packages, xacro_args, fill_inertia), soft_contacts))
+
+
+def from_urdfpy(urdf: Any, base: str | None = None) -> Robot:
+    """Return the robot in a `urdfpy.URDF` or `urchin.URDF`, as it is now in memory. `base` is as for `load`."""
+    from robosim.formats.urdfpy.reader import read_urdfpy
+
+    return Robot(read_urdfpy(urdf, base))

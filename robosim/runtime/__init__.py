@@ -1,0 +1,1 @@
+"""What every public call shares: checks of arguments, guards on results, memory and threads."""

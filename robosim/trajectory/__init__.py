@@ -1,0 +1,1 @@
+"""Recorded motion, and the files that hold it."""

@@ -1,0 +1,1 @@
+"""The one reader of logged motion, from CSV files and arrays."""
