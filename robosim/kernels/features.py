@@ -45,7 +45,7 @@ def stepping_stages(tables: Tables) -> Iterator[Stage[Any, Any]]:
     if has("Law"):
         yield islands.constrain
     if has("Law") or has("Equation"):
-        yield projection.correct_positions
+        yield projection.finish_positions
     if has("Equation"):
         yield equalities.hold_equalities
     if has("Drive"):

@@ -16,18 +16,18 @@ from robosim.kernels.algebra import (
     outer,
     rotation_matrix,
     solve,
-    turned_by,
+    norm,
+    normalized,
     unrotate,
 )
 from robosim.kernels.kinematics import move_bodies, quaternion_at, spread_speeds, turning_dofs
-from robosim.kernels.language import Mask, Real, Table, formula, kernel, optional_stage, select, stage
+from robosim.kernels.language import Mask, Real, Table, formula, kernel, maximum, optional_stage, select, stage
 from robosim.kernels.records import Dof, Mechanism
 from robosim.kernels.spatial import BodyMass, Bulk, Spatial, central_inertia, placed_mass, point_velocity
 from robosim.kernels.world import World
 from robosim.tables.kinds import LawKind
 
 _GENTLY = 100.0  # No correction is more than about the inverse of this, in radians or as a share of a speed.
-_NO_TURN = Quaternion(1.0, ZERO)
 _NOTHING = Bulk(0.0, ZERO, Symmetric(0.0, 0.0, 0.0, 0.0, 0.0, 0.0), ZERO, ZERO, 0.0)
 
 
@@ -104,9 +104,15 @@ def keep_momentum(world: World, mechanism: Mechanism, wanted: Mask) -> None:
     now, aim, R_WB = _bulk(mechanism), mechanism.spin, root.pose.rotation
     rigid = solve(now.inertia, now.spin)
     inner, miss = abs(now.energy + rotors - 0.5 * dot(rigid, now.spin)), aim - now.spin
-    scale = dot(aim, aim) + inner * (now.inertia.xx + now.inertia.yy + now.inertia.zz)
-    turn = cross(now.spin, aim) * (1.0 / (scale + _GENTLY * dot(miss, miss) + TINY))
-    R_turn = rotation_matrix(turned_by(_NO_TURN, turn))
+    # Where the parts have more angular momentum than the whole, or it is mere rounding, its direction says nothing.
+    doubt = (inner + 1e-12 * now.mass * dot(now.momentum, now.momentum)) * (
+        now.inertia.xx + now.inertia.yy + now.inertia.zz
+    )
+    doubt += _GENTLY * maximum(9.0 * dot(miss, miss) - dot(aim, aim), 0.0)
+    turn = normalized(
+        Quaternion(norm(now.spin) * norm(aim) + dot(now.spin, aim) + 2.0 * doubt + 1e-100, cross(now.spin, aim))
+    )
+    R_turn = rotation_matrix(turn)
     aim = unrotate(R_turn, aim)
     aimed = solve(now.inertia, aim)
     gain = 0.5 * (dot(aimed, aim) - dot(rigid, now.spin))
@@ -120,7 +126,7 @@ def keep_momentum(world: World, mechanism: Mechanism, wanted: Mask) -> None:
     _put(v, root.dofs[0].v_index, mechanism.velocity + R_turn @ inward, wanted)
     _put(v, turning_dofs(root)[0].v_index, unrotate(R_WB, spin), wanted)
     _put(q, root.q_index, mechanism.start + (mechanism.center - R_turn @ now.center), wanted)
-    turned = turned_by(quaternion_at(q, root.q_index + 3), unrotate(R_WB, turn))
+    turned = quaternion_at(q, root.q_index + 3) @ Quaternion(turn.w, unrotate(R_WB, turn.vector))
     q[root.q_index + 3] = select(wanted, turned.w, q[root.q_index + 3])
     _put(q, root.q_index + 4, turned.vector, wanted)
 

@@ -1,4 +1,4 @@
-"""Corrects positions after a step, by Newton's method in the metric of the mass matrix. Velocities stay."""
+"""Corrects positions after a step, by Newton's method in the metric of the mass matrix."""
 
 from robosim.kernels.aba import articulate
 from robosim.kernels.coordinates import measure_coordinates
@@ -32,6 +32,24 @@ _LIMIT_TOLERANCE = 1e-10
 
 
 @optional_stage
+def finish_positions(world: World, mechanism: Mechanism, wanted: Mask) -> None:
+    """Correct the positions after a step. What the step itself opened is taken from its velocity too, as in RATTLE.
+
+    Else a direction that was left free would gather speed while its position is pulled back.
+    """
+    is_own_doing = wanted & mechanism.was_shut & no(mechanism.is_smooth) & (len(mechanism.cycles) > 0)
+    for dof in mechanism.dofs:
+        dof.correction = 0.0
+        is_own_doing &= dof.nudge == 0.0
+    for law in mechanism.limits:
+        is_own_doing &= _excess(law) < _LIMIT_TOLERANCE
+    correct_positions(world, mechanism, wanted, True)
+    if any_lane(is_own_doing):
+        for dof in mechanism.dofs:
+            world.v[dof.v_index] += select(is_own_doing, dof.correction * (1.0 / world.dt), 0.0)
+
+
+@stage
 def correct_positions(world: World, mechanism: Mechanism, is_open: Mask, obeys_limits: bool) -> None:
     """Shut the cycles and couplings, and bring coordinates back within their limits."""
     last_error = 1e300
@@ -96,7 +114,7 @@ def _move_slightly(world: World, mechanism: Mechanism, wanted: Mask) -> Mask:
     for dof in mechanism.dofs:
         dof.displacement = mechanism.shift[dof.place] * dof.scale
         wanted &= abs(mechanism.shift[dof.place]) < _SLIGHT
-    displace(world, mechanism, wanted)
+    _correct(world, mechanism, wanted)
     return wanted
 
 
@@ -120,7 +138,14 @@ def _move_closer(world: World, mechanism: Mechanism, is_open: Mask, obeys_limits
     for dof in mechanism.dofs:
         dof.displacement = dof.next_speed * (_LONGEST_MOVE / longest)
         is_open &= dof.displacement == dof.displacement
-    displace(world, mechanism, is_open)
+    _correct(world, mechanism, is_open)
+
+
+@kernel
+def _correct(world: World, mechanism: Mechanism, wanted: Mask) -> None:
+    for dof in mechanism.dofs:
+        dof.correction += select(wanted, dof.displacement, 0.0)
+    displace(world, mechanism, wanted)
 
 
 @kernel

@@ -84,6 +84,7 @@ class Dof(Record):
     actuation: Real
     nudge: Real  # What the step adds to the position beyond `next_speed` times its length.
     displacement: Real
+    correction: Real  # All that closing the loops has moved it after this step.
 
     # As the last call left them, to tell whether the user has written new ones.
     left_position: Real
@@ -297,6 +298,7 @@ class Mechanism(Record):
     is_touched: bool
     is_commanded: Mask
     open_error: Real
+    was_shut: Mask
     island: int
     member_count: int
     member_start: int

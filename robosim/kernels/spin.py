@@ -23,7 +23,7 @@ def settle_mid_speeds(world: World, mechanism: Mechanism, share: Real) -> Mask:
 
     The iteration turns its error through right angles, so each change is shortened as the last two advise.
     """
-    is_open, length = share > 0.0, 1.0
+    is_open, length, error = share > 0.0, 1.0, 0.0
     if mechanism.is_lone_body:
         _start_lone_body(world, mechanism)
     for iteration in range(_ITERATIONS):
@@ -44,6 +44,11 @@ def settle_mid_speeds(world: World, mechanism: Mechanism, share: Real) -> Mask:
             length = clamp(length * along / (turned + TINY), 0.1, 1.0)
         for dof in mechanism.dofs:
             dof.mid_speed += select(is_open, length * dof.mid_error * dof.scale, 0.0)
+        plan_freely(world, mechanism)
+    is_open |= (share > 0.0) & (error != error)
+    if any_lane(is_open):  # Without Coriolis forces the step is wrong, but stays bounded.
+        for dof in mechanism.dofs:
+            dof.mid_speed = select(is_open, 0.0, dof.mid_speed)
         plan_freely(world, mechanism)
     return is_open
 

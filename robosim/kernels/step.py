@@ -7,7 +7,7 @@ from robosim.kernels.islands import constrain, move_freely
 from robosim.kernels.kinematics import displace_dof, turn_bodies
 from robosim.kernels.language import Mask, Real, any_lane, clamp, formula, kernel, maximum, minimum, no, select, stage
 from robosim.kernels.momentum import foresee_momentum, keep_momentum
-from robosim.kernels.projection import correct_positions
+from robosim.kernels.projection import finish_positions
 from robosim.kernels.records import Mechanism
 from robosim.kernels.rk4 import refine_by_rk4
 from robosim.kernels.sleep import fall_asleep
@@ -120,5 +120,5 @@ def _settle(world: World, mechanism: Mechanism, wanted: Mask) -> None:
             world.q[law.q_index] = select(is_near & wanted, within, position)
             may_be_off |= wanted & no(is_near)
     if any_lane(may_be_off):
-        correct_positions(world, mechanism, may_be_off, True)
+        finish_positions(world, mechanism, may_be_off)
         world.widest_error = maximum(select(may_be_off, mechanism.open_error, 0.0), world.widest_error)

@@ -5,7 +5,7 @@ import pytest
 
 import robosim
 from robosim.control import inverse_kinematics
-from support.contact_scenes import FLOOR, G, free, simulate, slope, support_from_world, touching, world
+from support.contact_scenes import FLOOR, G, free, jolted, simulate, slope, support_from_world, touching, world
 
 
 @pytest.mark.parametrize(("degrees", "integrator"), [(0, None), (10, None), (0, "rk4")])
@@ -41,10 +41,11 @@ def test_a_limp_quadruped_collapses_within_its_limits_and_replays_bit_for_bit(tm
 
 
 @pytest.mark.parametrize("load", ['type="box" size="0.02 0.02 0.02"', 'type="cylinder" size="0.02 0.02"'])
-def test_the_arm_picks_up_a_part_and_carries_it(load):
+@pytest.mark.parametrize("seed", range(3))
+def test_the_arm_picks_up_a_part_and_carries_it(load, seed):
     arm, pick, place = robosim.load("arm").with_drives(), (0.4, -0.2, 0.02), (0.3, 0.3, 0.25)
     part = world(free("part", pick, f'{load} mass="0.3"'))
-    sim = robosim.Simulation(arm.attach(part, None), ground=True)
+    sim = jolted(robosim.Simulation(arm.attach(part, None), ground=True), seed)
     driven = [arm.joint(actuator.joint).q_index for actuator in arm.actuators]
 
     def move(position, opening):

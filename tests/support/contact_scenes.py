@@ -65,6 +65,16 @@ def simulate(bodies, extra="", friction="0.5 0 0", condim=3, **options):
     return robosim.Simulation(world(bodies, extra, friction, condim), **{"dt": 1e-3} | options)
 
 
+def jolted(sim, seed):
+    """Return the simulation from a start that differs as another processor's rounding might make it."""
+    sim.q = sim.q + 1e-12 * np.random.default_rng(seed).normal(size=len(sim.q))
+    return sim
+
+
+def largest_rise(energy):
+    return (energy - np.minimum.accumulate(energy)).max()
+
+
 def random_quaternion(rng):
     return Rotation.random(None, rng).as_quat(scalar_first=True)
 

@@ -4,7 +4,7 @@ Coulomb's law is not the minimum of anything, so Newton's method alone can go ro
 and none changes the answer:
 - A step that makes the error far worse is shortened.
 - A negative determinant means that friction jams, and the step then points away from the solution. It is reversed.
-- When the error stalls, sweeps move the impulses on to another choice of what sticks.
+- When the error stalls, sweeps of two kinds in turn move on to another choice of what sticks.
 - A `damping` then also ties the impulses to their last values, and fades as the error falls.
 """
 
@@ -36,8 +36,8 @@ def solve_contacts(world: World, island: Table[int], has_friction: bool) -> bool
     for index in scene.engaged:
         fastest = max(fastest, -scene.contacts[index].rows[NORMAL].bias)
     tolerance = (_TOLERANCE + _RELATIVE_TOLERANCE * fastest) ** 2
-    error = _relax(world, _FIRST_SWEEPS)
-    damping, least, mark, stalls = _FIRST_DAMPING, 1e300, error, 0
+    error = _relax(world, _FIRST_SWEEPS, False)
+    damping, least, mark, stalls, is_wary = _FIRST_DAMPING, 1e300, error, 0, False
     for iteration in range(_ITERATIONS):
         if error < (tolerance if iteration else (_EXACT if len(scene.engaged) > 1 else _EXACT_ALONE) ** 2):
             return True
@@ -46,12 +46,13 @@ def solve_contacts(world: World, island: Table[int], has_friction: bool) -> bool
             for row in part(world.rows, 0, world.row_count):
                 row.best = row.impulse
         world.step_iterations += 1.0
-        error = _take_step(world, island, damping, error) if is_direct else _relax(world, 1)
+        error = _take_step(world, island, damping, error) if is_direct else _relax(world, 1, False)
         if error < mark:
             damping, mark, stalls = max(0.3 * damping, _LEAST_DAMPING if iteration else _FIRST_DAMPING), error, 0
         elif (stalls := stalls + 1) == _PATIENCE:
             damping, mark, stalls = clamp(4.0 * damping, _STALLED_DAMPING, _MOST_DAMPING), error, 0
-            error = _relax(world, iteration + _FIRST_SWEEPS)
+            is_wary = not is_wary
+            error = _relax(world, 2 * iteration, is_wary)
     return _settle_for_best(world, island, least < 1e300) < tolerance
 
 
@@ -65,9 +66,9 @@ def apply_impulses(world: World, island: Table[int]) -> None:
 
 
 @stage
-def _relax(world: World, sweeps: int) -> Real:
+def _relax(world: World, sweeps: int, is_wary: bool) -> Real:
     """Sweep, and return the square of the error."""
-    sweep(world, sweeps)
+    sweep(world, sweeps, is_wary)
     for row in part(world.rows, 0, world.row_count):
         row.speed = residual(row)
     return _measure(world)
@@ -112,7 +113,7 @@ def _settle_for_best(world: World, island: Table[int], has_best: bool) -> Real:
     for row in rows:
         row.impulse = row.best if has_best else 0.0
     apply_impulses(world, island)
-    _relax(world, _LAST_SWEEPS)
+    _relax(world, _LAST_SWEEPS, True)
     pushed = gained = 0.0
     for row in rows:
         pushed, gained = pushed + row.impulse * row.bias, gained + row.impulse * (row.speed - row.bias)
@@ -120,7 +121,7 @@ def _settle_for_best(world: World, island: Table[int], has_best: bool) -> Real:
         for row in rows:
             row.impulse *= clamp(-pushed / gained, 0.0, 1.0)
         apply_impulses(world, island)
-    return _relax(world, 0)
+    return _relax(world, 0, False)
 
 
 @stage

@@ -17,6 +17,7 @@ from robosim.kernels.sleep import wake
 from robosim.kernels.world import World
 
 _PASSES, _IMPACTS_IN_A_ROW = 6, 64
+_NOTICEABLE = 1e-3  # An overlap at the start, in metres.
 
 
 @optional_stage
@@ -85,7 +86,8 @@ def _take_in(world: World, known: int) -> None:
             contact.approach = approach_before(contact)
         if is_deep(contact):
             judge_overlap(world, contact)
-            if world.counted_steps == 0.0 and -contact.gap > scene.start_depth:
+            least = min(_NOTICEABLE, 0.25 * contact.first.radius, 0.25 * contact.second.radius)
+            if world.counted_steps == 0.0 and -contact.gap > max(least, scene.start_depth):
                 scene.start_depth, scene.start_first, scene.start_second = -contact.gap, contact.first, contact.second
                 world.has_news = True
 

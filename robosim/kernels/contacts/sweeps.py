@@ -2,7 +2,7 @@
 
 from robosim.kernels.algebra import TINY
 from robosim.kernels.contacts.cones import NORMAL, ROLLING, SLIDING, TORSION
-from robosim.kernels.language import Real, any_lane, kernel, minimum, part, sqrt, stage
+from robosim.kernels.language import Real, any_lane, clamp, kernel, maximum, minimum, part, sqrt, stage
 from robosim.kernels.records import Row
 from robosim.kernels.rows import push, residual
 from robosim.kernels.solver import sweep_rows
@@ -10,19 +10,36 @@ from robosim.kernels.world import World
 
 
 @stage
-def sweep(world: World, count: int) -> None:
+def sweep(world: World, count: int, is_wary: bool) -> None:
     scene = world.scene
     for _ in range(count):
         sweep_rows(part(world.rows, 0, world.plain_row_count), True)
         for index in scene.engaged:
             contact = scene.contacts[index]
             rows = contact.rows
-            sweep_rows(part(rows, NORMAL, 1), True)
+            if is_wary:
+                _relax_cone(rows[NORMAL], rows[SLIDING], rows[SLIDING + 1], scene.grip * contact.sliding)
+            else:
+                sweep_rows(part(rows, NORMAL, 1), True)
+                _relax_disc(rows[SLIDING], rows[SLIDING + 1], scene.grip * contact.sliding * rows[NORMAL].impulse)
             load = scene.grip * rows[NORMAL].impulse
-            _relax_disc(rows[SLIDING], rows[SLIDING + 1], contact.sliding * load)
             if len(rows) > TORSION:
                 _relax_disc(rows[TORSION], world.spare_row, contact.torsional * load)
                 _relax_disc(rows[ROLLING], rows[ROLLING + 1], contact.rolling * load)
+
+
+@stage
+def _relax_cone(normal: Row, a: Row, b: Row, friction: Real) -> None:
+    """Move all three impulses at once and project them on the cone (de Saxcé), which is slower but surer."""
+    per_speed, along, across = minimum(normal.inverse_diagonal, a.inverse_diagonal), residual(a), residual(b)
+    z = normal.impulse - per_speed * (residual(normal) + friction * sqrt(along * along + across * across))
+    x, y = a.impulse - per_speed * along, b.impulse - per_speed * across
+    size = sqrt(x * x + y * y + TINY)
+    load = clamp(maximum(z, (z + friction * size) / (1.0 + friction * friction)), normal.least, normal.most)
+    shrink = minimum(friction * load / size, 1.0)
+    _set_impulse(normal, load)
+    _set_impulse(a, x * shrink)
+    _set_impulse(b, y * shrink)
 
 
 @stage
