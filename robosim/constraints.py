@@ -10,11 +10,11 @@ from abc import ABC, abstractmethod
 import numpy as np
 from numpy.typing import ArrayLike
 
-from robosim.kernels.algebra import ZERO, Vec3, X, Y, Z
-from robosim.kernels.parts.hinge_rotation import hinge_rotation_rows
-from robosim.kernels.parts.point import point_row
-from robosim.kernels.parts.row import Attachment, PartRow
-from robosim.kernels.spatial import STILL
+from robosim.kernels.constraints.parts.hinge_rotation import hinge_rotation_rows
+from robosim.kernels.constraints.parts.point import point_row
+from robosim.kernels.constraints.parts.row import Attachment, PartRow
+from robosim.kernels.math.algebra import ZERO, Vec3, X, Y, Z
+from robosim.kernels.math.spatial import STILL
 from robosim.runtime.arguments import exactly
 from robosim.runtime.guards import Sealed, read_only
 from robosim.sim.body import Body

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from threading import Event
 
 from robosim.dynamics.evaluation import as_rows
-from robosim.kernels.driver import run_worlds
 from robosim.kernels.features import stepping_stages
 from robosim.kernels.machine import Copy, Machine, best_width
-from robosim.kernels.observations import observe
+from robosim.kernels.queries.observations import observe
+from robosim.kernels.stepping.driver import run_worlds
 from robosim.runtime.threads import share, split
 from robosim.sim.pieces import HISTORY, INPUTS, OBSERVED, Piece
 from robosim.spatial import Array

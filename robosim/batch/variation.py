@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from robosim.kernels.contacts.records import Surface
-from robosim.kernels.records import Body, Dof, Law, Load
-from robosim.kernels.world import World
+from robosim.kernels.records.mechanism import Body, Dof, Law, Load
+from robosim.kernels.records.scene import Surface
+from robosim.kernels.records.world import World
 from robosim.runtime.arguments import exactly, finite_array
 from robosim.runtime.guards import read_only
 from robosim.runtime.memory import require_memory

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robosim.description import WORLD
-from robosim.kernels.contacts.convex import touch_convex
-from robosim.kernels.contacts.queries import find_overlaps, measure_links
-from robosim.kernels.contacts.records import Geom
+from robosim.kernels.collision.convex import touch_convex
 from robosim.kernels.machine import Machine
-from robosim.kernels.world import World
+from robosim.kernels.queries.distances import find_overlaps, measure_links
+from robosim.kernels.records.scene import Geom
+from robosim.kernels.records.world import World
 from robosim.robot import Robot
 from robosim.runtime.arguments import check_quaternions
 from robosim.spatial import Array

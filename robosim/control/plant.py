@@ -11,7 +11,7 @@ import numpy as np
 from robosim.control.motors import Motors
 from robosim.control.passive import PassiveForces
 from robosim.dynamics.dynamics import Dynamics
-from robosim.kernels.equalities import SPEED_CUTOFF
+from robosim.kernels.constraints.equalities import SPEED_CUTOFF
 from robosim.spatial import Array
 
 

@@ -12,14 +12,15 @@ from robosim.diagnostics import unknown_name
 from robosim.dynamics import closure
 from robosim.dynamics.closure import Closure, times
 from robosim.dynamics.evaluation import Evaluator
-from robosim.kernels.equalities import SPEED_CUTOFF
+from robosim.kernels.constraints.equalities import SPEED_CUTOFF
 from robosim.model.configurations import ConfigurationSpace
+from robosim.model.keeping import kept_with
 from robosim.robot import Robot
 from robosim.runtime.arguments import check_quaternions, exactly, finite_array, rows_of
 from robosim.runtime.guards import Sealed
 from robosim.runtime.threads import thread_count
-from robosim.sim.models import dynamics_model
 from robosim.spatial import Array, frozen, skew
+from robosim.tables.build import for_dynamics
 from robosim.tables.settings import settings_for
 
 _AXIS_CROSS = np.array([skew(axis) for axis in np.eye(3)])
@@ -39,7 +40,7 @@ class Dynamics(Sealed):
     def __init__(self, robot: Robot, gravity: ArrayLike | None = None, threads: int | None = None) -> None:
         pull = settings_for(robot, gravity=gravity).gravity
         vars(self).update(robot=robot, gravity=frozen(pull))
-        self._evaluator = Evaluator(dynamics_model(robot, pull), thread_count(threads))
+        self._evaluator = Evaluator(kept_with(robot, pull, lambda: for_dynamics(robot, pull)), thread_count(threads))
         self._zeros = np.zeros(robot.nv)
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from robosim.diagnostics import SimulationError
-from robosim.kernels import dynamics, frames
 from robosim.kernels.features import geometric_stages
 from robosim.kernels.language import Stage
 from robosim.kernels.machine import Copy, Machine, best_width
-from robosim.kernels.single import evaluator
-from robosim.kernels.transfers import evaluate_worlds
-from robosim.kernels.world import World
+from robosim.kernels.queries import dynamics, frames
+from robosim.kernels.queries.single import evaluator
+from robosim.kernels.queries.transfers import evaluate_worlds
+from robosim.kernels.records.world import World
 from robosim.runtime.arguments import check_quaternions, rows_of
 from robosim.runtime.memory import require_memory
 from robosim.runtime.threads import share, split

@@ -3,21 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
-from robosim.kernels import (
-    actuators,
-    coordinates,
-    cycles,
-    equalities,
-    forces,
-    islands,
-    kinematics,
-    momentum,
-    projection,
-    rk4,
-    sleep,
-)
-from robosim.kernels.contacts import convex, memory, planning
+from robosim.kernels.collision import convex, memory
+from robosim.kernels.constraints import coordinates, cycles, equalities
+from robosim.kernels.contact import planning
 from robosim.kernels.language import Stage
+from robosim.kernels.motion import actuators, forces, islands, momentum, projection, sleep
+from robosim.kernels.stepping import rk4
+from robosim.kernels.tree import kinematics
 from robosim.tables.kinds import CoordinateKind
 from robosim.tables.pools import Tables
 

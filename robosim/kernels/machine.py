@@ -9,12 +9,12 @@ import numpy as np
 from llvmlite import binding
 from numpy.typing import NDArray
 
-from robosim.kernels.contacts.records import Contact, Near, Scene
 from robosim.kernels.language import Stage
 from robosim.kernels.language.checks import IS_CHECKED
 from robosim.kernels.language.declarations import WORD, Item, Kind, fields, layout
-from robosim.kernels.records import Dof, Mechanism, Row
-from robosim.kernels.world import Transfer, World
+from robosim.kernels.records.mechanism import Dof, Mechanism, Row
+from robosim.kernels.records.scene import Contact, Near, Scene
+from robosim.kernels.records.world import Transfer, World
 from robosim.spatial import Array
 from robosim.tables.pools import Tables
 

@@ -1,20 +1,16 @@
 """`Body`: the rigid-body calls, for any link of a simulation."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from robosim.description import Link
-from robosim.kernels.records import Mechanism
+from robosim.kernels.records.mechanism import Mechanism
 from robosim.runtime.arguments import exactly
 from robosim.runtime.guards import read_only
+from robosim.sim.core import Core
 from robosim.sim.link_forces import ANGULAR_FACTOR, FORCE, LINEAR_FACTOR, TORQUE
 from robosim.spatial import Array
 from robosim.tables.pools import BLANK
-
-if TYPE_CHECKING:
-    from robosim.sim.simulation import Simulation
 
 _LINEAR, _ANGULAR = slice(0, 3), slice(3, 6)
 
@@ -28,7 +24,7 @@ class Body:
 
     __slots__ = ("_link", "_mechanism", "_sim")
 
-    def __init__(self, sim: "Simulation", link: Link) -> None:
+    def __init__(self, sim: Core, link: Link) -> None:
         self._sim, self._link = sim, link
         tree = sim._stepper.flat.tree
         self._mechanism = tree.mechanism_of_body[tree.body_of_link[link.index]]

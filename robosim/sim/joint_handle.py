@@ -1,16 +1,14 @@
 """`JointHandle`: one joint's entries of the state, by name."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from numpy.typing import ArrayLike
 
 from robosim.description import Joint
 from robosim.runtime.arguments import exactly
 from robosim.runtime.guards import read_only
+from robosim.sim.core import Core
 from robosim.spatial import Array
-
-if TYPE_CHECKING:
-    from robosim.sim.simulation import Simulation
 
 
 class JointHandle:
@@ -18,13 +16,14 @@ class JointHandle:
 
     __slots__ = ("_name", "_q", "_sim", "_tau", "_v")
 
-    def __init__(self, sim: "Simulation", joint: Joint) -> None:
+    def __init__(self, sim: Core, joint: Joint) -> None:
         self._sim, self._name, inputs = sim, joint.name, sim._stepper.inputs
         self._q = inputs["q"][joint.q_index : joint.q_index + joint.nq]
         self._v, self._tau = (inputs[name][joint.v_index : joint.v_index + joint.nv] for name in ("v", "tau"))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self._sim).joint, (self._sim, self._name)  # Copied views would no longer reach the simulation.
+        # Copied views would no longer reach the simulation.
+        return JointHandle, (self._sim, self._sim.robot.joint(self._name))
 
     def __repr__(self) -> str:
         return f"<JointHandle {self._name!r}>"

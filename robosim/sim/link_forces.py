@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from robosim.description import JointType
-from robosim.kernels.forces import apply_loads
-from robosim.kernels.records import Load, Mechanism
+from robosim.kernels.motion.forces import apply_loads
+from robosim.kernels.records.mechanism import Load, Mechanism
 from robosim.sim.stepper import Stepper
 from robosim.spatial import Array
 from robosim.tables.bodies import loaded_links

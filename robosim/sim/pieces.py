@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from robosim.kernels.contacts.records import Geom, Scene
 from robosim.kernels.language import Record
 from robosim.kernels.machine import Machine
-from robosim.kernels.records import Actuator, Cycle, Dof, Law, Mechanism
-from robosim.kernels.world import World
+from robosim.kernels.records.mechanism import Actuator, Cycle, Dof, Law, Mechanism
+from robosim.kernels.records.scene import Geom, Scene
+from robosim.kernels.records.world import World
 from robosim.spatial import Array
 
 

@@ -2,19 +2,17 @@
 
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from robosim.collision.contact import Contact
 from robosim.kernels.machine import Copy
-from robosim.kernels.observations import observe
+from robosim.kernels.queries.observations import observe
+from robosim.sim.core import Core
 from robosim.sim.pieces import OBSERVED
 from robosim.trajectory import recording
 from robosim.trajectory.trajectory import Trajectory, names_of
 
-if TYPE_CHECKING:
-    from robosim.sim.simulation import Simulation
-
-Controller = Callable[["Simulation"], object]
+Controller = Callable[[Any], object]
 
 
 def steps_a_period(control_rate: float | None, dt: float) -> int:
@@ -31,7 +29,7 @@ def steps_a_period(control_rate: float | None, dt: float) -> int:
 class Run:
     """Connects frames to a simulation's machine on entering, and takes them off on leaving."""
 
-    def __init__(self, sim: "Simulation", steps: int, every: int, wanted: frozenset[str]) -> None:
+    def __init__(self, sim: Core, steps: int, every: int, wanted: frozenset[str]) -> None:
         self._sim, self._steps, self._every, self._wanted = sim, steps, every, wanted
         count = recording.frame_count(steps, every)
         recording.require_room(sim.robot, wanted, 1, count)

@@ -6,7 +6,7 @@ import numpy as np
 
 from robosim.description import WORLD, CycleKind, Joint, Link
 from robosim.dynamics.dynamics import Dynamics
-from robosim.kernels.records import Coordinate, Dof, Law, Term
+from robosim.kernels.records.mechanism import Coordinate, Dof, Law, Term
 from robosim.model.rest import cycle_frames
 from robosim.sim.link_forces import FORCE, TORQUE, LinkForces
 from robosim.sim.stepper import Stepper

@@ -9,10 +9,10 @@ from traceback import walk_stack
 import numpy as np
 
 from robosim.collision.proximity import link_name
-from robosim.kernels.contacts.records import Geom
-from robosim.kernels.driver import OPEN_ERROR
 from robosim.kernels.machine import Machine
-from robosim.kernels.records import Body, Dof
+from robosim.kernels.records.mechanism import Body, Dof
+from robosim.kernels.records.scene import Geom
+from robosim.kernels.stepping.driver import OPEN_ERROR
 from robosim.spatial import Array
 from robosim.tables.pools import BLANK
 from robosim.tables.tree import Tree

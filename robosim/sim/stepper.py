@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from robosim.collision.contact import Contact
 from robosim.collision.proximity import link_name, links_of_contacts
 from robosim.diagnostics import SimulationError
-from robosim.kernels.driver import preview_step, run_alone
 from robosim.kernels.features import stepping_stages
 from robosim.kernels.machine import Machine
-from robosim.kernels.observations import observe
-from robosim.kernels.records import Actuator, Dof, Mechanism
-from robosim.kernels.step import HIGHEST_SPEED
+from robosim.kernels.queries.observations import observe
+from robosim.kernels.records.mechanism import Actuator, Dof, Mechanism
+from robosim.kernels.stepping.driver import preview_step, run_alone
+from robosim.kernels.stepping.step import HIGHEST_SPEED
 from robosim.runtime.arguments import check_quaternions, finite_array
 from robosim.sim.pieces import HISTORY, INPUTS
 from robosim.sim.statistics import Tally

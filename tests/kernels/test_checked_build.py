@@ -10,7 +10,7 @@ PROGRAM = """
 import robosim
 from robosim.kernels.language import add_scaled, inner, optional_stage, part, stage
 from robosim.kernels.machine import Machine
-from robosim.kernels.world import World
+from robosim.kernels.records.world import World
 from robosim.tables.build import for_dynamics
 
 @optional_stage

@@ -10,8 +10,8 @@ from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
 import robosim
-from robosim.kernels.algebra import Quaternion, Vec3, perpendicular, rotation_between, rotation_matrix, turned_by
 from robosim.kernels.language import clamp, sin_cos
+from robosim.kernels.math.algebra import Quaternion, Vec3, perpendicular, rotation_between, rotation_matrix, turned_by
 from support.mechanisms import block, rig
 
 TURNS = st.tuples(*[st.floats(-1.8, 1.8)] * 3)

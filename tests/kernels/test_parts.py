@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from robosim.kernels.algebra import Mat3, Vec3
-from robosim.kernels.parts.hinge_rotation import hinge_rotation_rows, right_angle_row
-from robosim.kernels.parts.line import line_row
-from robosim.kernels.parts.point import point_row
-from robosim.kernels.parts.row import Attachment
-from robosim.kernels.parts.twist import twist_row
-from robosim.kernels.spatial import Spatial, power
+from robosim.kernels.constraints.parts.hinge_rotation import hinge_rotation_rows, right_angle_row
+from robosim.kernels.constraints.parts.line import line_row
+from robosim.kernels.constraints.parts.point import point_row
+from robosim.kernels.constraints.parts.row import Attachment
+from robosim.kernels.constraints.parts.twist import twist_row
+from robosim.kernels.math.algebra import Mat3, Vec3
+from robosim.kernels.math.spatial import Spatial, power
 
 
 def vec(values):

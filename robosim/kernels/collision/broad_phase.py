@@ -4,11 +4,11 @@ The boxes are grown by a skin, so that one list lasts for many steps. Its order 
 what it knows only saves work, so no result depends on when it was made.
 """
 
-from robosim.kernels.algebra import Pose, Vec3, X, dot
-from robosim.kernels.contacts.carriers import place_geom
-from robosim.kernels.contacts.narrow_phase import in_order
-from robosim.kernels.contacts.records import Geom, Near, Parting, Scene
+from robosim.kernels.collision.carriers import place_geom
+from robosim.kernels.collision.narrow_phase import in_order
 from robosim.kernels.language import formula, kernel, part, stage
+from robosim.kernels.math.algebra import Pose, Vec3, X, dot
+from robosim.kernels.records.scene import Geom, Near, Parting, Scene
 
 _STEPS_A_LIST = 20.0
 _UNKNOWN = Parting(X, X, 1e100, 1e100)

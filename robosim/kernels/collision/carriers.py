@@ -1,12 +1,12 @@
 """How far each body's geoms have moved, and how far they may move in this step."""
 
-from robosim.kernels.algebra import Pose, dot, norm, place
-from robosim.kernels.contacts.records import Carrier, Geom, Scene
-from robosim.kernels.kinematics import world_pose
 from robosim.kernels.language import Real, formula, kernel, minimum, sqrt, stage
-from robosim.kernels.records import Body
-from robosim.kernels.spatial import STILL, Spatial, point_velocity
-from robosim.kernels.world import World
+from robosim.kernels.math.algebra import Pose, dot, norm, place
+from robosim.kernels.math.spatial import STILL, Spatial, point_velocity
+from robosim.kernels.records.mechanism import Body
+from robosim.kernels.records.scene import Carrier, Geom, Scene
+from robosim.kernels.records.world import World
+from robosim.kernels.tree.kinematics import world_pose
 
 _HASTE, _FALLS, _CUSHION = 1.25, 2.0, 1e-5  # A first reach is so many travels, so many steps' falls, and metres.
 _FARTHEST = 1e6

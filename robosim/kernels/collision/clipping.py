@@ -1,10 +1,10 @@
 """The points at which two convex shapes meet: the corners of what their flattest parts share, seen along the normal."""
 
-from robosim.kernels.algebra import Vec3, cross, dot, unit
-from robosim.kernels.contacts.manifold import add_point
-from robosim.kernels.contacts.records import Geom, Scene
-from robosim.kernels.contacts.shapes import feature, outline, separation
+from robosim.kernels.collision.manifold import add_point
+from robosim.kernels.collision.shapes import feature, outline, separation
 from robosim.kernels.language import Table, kernel, part, stage
+from robosim.kernels.math.algebra import Vec3, cross, dot, unit
+from robosim.kernels.records.scene import Geom, Scene
 from robosim.tables.kinds import GeomKind
 
 _PARALLEL, _FACING = 0.995, 0.5  # Cosines.

@@ -5,14 +5,14 @@ shrunk a little, or from `way_out` if they overlap deeply. Then they are pulled 
 again, which can only improve the direction, until it settles.
 """
 
-from robosim.kernels.algebra import ZERO, Vec3, dot, norm, unit
-from robosim.kernels.contacts.clipping import add_shared_points
-from robosim.kernels.contacts.gjk import find_direction_between, nearest_points
-from robosim.kernels.contacts.manifold import add_point, deepest_point, keep_four
-from robosim.kernels.contacts.overlap import way_out
-from robosim.kernels.contacts.records import Geom, Scene
-from robosim.kernels.contacts.shapes import separation
+from robosim.kernels.collision.clipping import add_shared_points
+from robosim.kernels.collision.gjk import find_direction_between, nearest_points
+from robosim.kernels.collision.manifold import add_point, deepest_point, keep_four
+from robosim.kernels.collision.overlap import way_out
+from robosim.kernels.collision.shapes import separation
 from robosim.kernels.language import optional_stage
+from robosim.kernels.math.algebra import ZERO, Vec3, dot, norm, unit
+from robosim.kernels.records.scene import Geom, Scene
 
 _SHRINK, _CLEARANCE = 3e-4, 1e-3  # Shares of the shapes' sizes.
 _REFINEMENTS = 8

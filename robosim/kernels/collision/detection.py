@@ -1,14 +1,14 @@
 """Turns the near pairs that are due into contacts."""
 
-from robosim.kernels.algebra import ZERO, Vec3, dot, norm, unit, unrotate
-from robosim.kernels.contacts.broad_phase import list_near_pairs
-from robosim.kernels.contacts.carriers import pair_reach, place_geom, relative_motion
-from robosim.kernels.contacts.manifold import deepest_point
-from robosim.kernels.contacts.memory import recall_impulses
-from robosim.kernels.contacts.narrow_phase import has_closed_form, touch, touch_in_motion
-from robosim.kernels.contacts.records import Geom, Near, Parting, Scene, Surface
-from robosim.kernels.contacts.shapes import separation, support
+from robosim.kernels.collision.broad_phase import list_near_pairs
+from robosim.kernels.collision.carriers import pair_reach, place_geom, relative_motion
+from robosim.kernels.collision.manifold import deepest_point
+from robosim.kernels.collision.memory import recall_impulses
+from robosim.kernels.collision.narrow_phase import has_closed_form, touch, touch_in_motion
+from robosim.kernels.collision.shapes import separation, support
 from robosim.kernels.language import kernel, part, stage
+from robosim.kernels.math.algebra import ZERO, Vec3, dot, norm, unit, unrotate
+from robosim.kernels.records.scene import Geom, Near, Parting, Scene, Surface
 from robosim.tables.kinds import GeomKind
 
 # A gap below this share of the slop carries load.

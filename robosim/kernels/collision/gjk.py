@@ -1,9 +1,9 @@
 """The distance between two convex cores, after Gilbert, Johnson and Keerthi."""
 
-from robosim.kernels.algebra import TINY, ZERO, Vec3, cross, dot
-from robosim.kernels.contacts.records import Corner, Geom, Scene
-from robosim.kernels.contacts.shapes import support
+from robosim.kernels.collision.shapes import support
 from robosim.kernels.language import Table, clamp, kernel, sqrt, stage
+from robosim.kernels.math.algebra import TINY, ZERO, Vec3, cross, dot
+from robosim.kernels.records.scene import Corner, Geom, Scene
 
 _ITERATIONS, _ROUGHLY = 100, 0.7
 _TOLERANCE = 1e-11  # As a share of the smaller radius.

@@ -1,8 +1,8 @@
 """The points that one pair of geoms shares, and the choice of four that hold it as well as all would."""
 
-from robosim.kernels.algebra import TINY, Vec3, cross, dot
-from robosim.kernels.contacts.records import Geom, Scene
 from robosim.kernels.language import Real, Table, clamp, formula, kernel, part, stage
+from robosim.kernels.math.algebra import TINY, Vec3, cross, dot
+from robosim.kernels.records.scene import Geom, Scene
 
 # A later point must be better by this factor, so that rounding does not change the choice from step to step.
 _CLEARLY = 1.002

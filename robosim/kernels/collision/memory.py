@@ -1,9 +1,9 @@
 """Impulses kept from step to step. One geom of each contact remembers it, by the other geom and the place."""
 
-from robosim.kernels.algebra import dot, place, unrotate
-from robosim.kernels.contacts.records import Contact, Geom, Memory
 from robosim.kernels.language import Table, kernel, optional_stage, part
-from robosim.kernels.world import World
+from robosim.kernels.math.algebra import dot, place, unrotate
+from robosim.kernels.records.scene import Contact, Geom, Memory
+from robosim.kernels.records.world import World
 
 
 @kernel

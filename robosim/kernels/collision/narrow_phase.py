@@ -1,13 +1,13 @@
 """The points at which a pair of geoms touches, or will within the step."""
 
-from robosim.kernels.algebra import Pose, Vec3, dot
-from robosim.kernels.contacts.convex import touch_convex
-from robosim.kernels.contacts.manifold import deepest_point
-from robosim.kernels.contacts.planes import touch_plane
-from robosim.kernels.contacts.records import Geom, Scene
-from robosim.kernels.contacts.round_pairs import touch_round, touch_sphere_box
+from robosim.kernels.collision.convex import touch_convex
+from robosim.kernels.collision.manifold import deepest_point
+from robosim.kernels.collision.planes import touch_plane
+from robosim.kernels.collision.round_pairs import touch_round, touch_sphere_box
 from robosim.kernels.language import kernel, stage
-from robosim.kernels.spatial import point_velocity
+from robosim.kernels.math.algebra import Pose, Vec3, dot
+from robosim.kernels.math.spatial import point_velocity
+from robosim.kernels.records.scene import Geom, Scene
 from robosim.tables.kinds import GeomKind
 
 _ADVANCES = 8

@@ -4,10 +4,10 @@ The differences between points of two cores form a convex set, whose nearest fac
 inside it grows at its own nearest facet until that facet lies on the set's surface.
 """
 
-from robosim.kernels.algebra import Vec3, cross, dot, norm, perpendicular, unit
-from robosim.kernels.contacts.records import Facet, Geom, Scene
-from robosim.kernels.contacts.shapes import support
+from robosim.kernels.collision.shapes import support
 from robosim.kernels.language import kernel, part, stage
+from robosim.kernels.math.algebra import Vec3, cross, dot, norm, perpendicular, unit
+from robosim.kernels.records.scene import Facet, Geom, Scene
 
 _TOLERANCE = 1e-7  # As a share of the smaller radius.
 _ASKEW = Vec3(0.48, 0.6, 0.64)  # Along no edge or face of an upright shape.

@@ -1,10 +1,10 @@
 """A plane against any other shape."""
 
-from robosim.kernels.algebra import Vec3, dot
-from robosim.kernels.contacts.manifold import add_point, keep_four
-from robosim.kernels.contacts.records import Geom, Scene
-from robosim.kernels.contacts.shapes import feature, outline, support
+from robosim.kernels.collision.manifold import add_point, keep_four
+from robosim.kernels.collision.shapes import feature, outline, support
 from robosim.kernels.language import kernel, part, stage
+from robosim.kernels.math.algebra import Vec3, dot
+from robosim.kernels.records.scene import Geom, Scene
 from robosim.tables.kinds import GeomKind
 
 

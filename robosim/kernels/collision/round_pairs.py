@@ -1,9 +1,9 @@
 """Closed forms for spheres and capsules. Each adds the points of contact, and returns the normal."""
 
-from robosim.kernels.algebra import Vec3, X, Y, Z, cross, dot, norm, perpendicular, unit, unrotate
-from robosim.kernels.contacts.manifold import add_point
-from robosim.kernels.contacts.records import Geom, Scene
+from robosim.kernels.collision.manifold import add_point
 from robosim.kernels.language import clamp, stage
+from robosim.kernels.math.algebra import Vec3, X, Y, Z, cross, dot, norm, perpendicular, unit, unrotate
+from robosim.kernels.records.scene import Geom, Scene
 
 _NEARLY_PARALLEL = 0.01  # The squared sine below which two capsules touch along a line.
 

@@ -2,9 +2,22 @@
 
 import math
 
-from robosim.kernels.algebra import Vec3, X, Y, Z, cross, dot, each_times, norm, perpendicular, place, unit, unrotate
-from robosim.kernels.contacts.records import Candidate, Geom
 from robosim.kernels.language import Table, kernel, maximum, minimum, part, select, stage
+from robosim.kernels.math.algebra import (
+    Vec3,
+    X,
+    Y,
+    Z,
+    cross,
+    dot,
+    each_times,
+    norm,
+    perpendicular,
+    place,
+    unit,
+    unrotate,
+)
+from robosim.kernels.records.scene import Candidate, Geom
 from robosim.tables.kinds import GeomKind
 
 _CAP_CORNERS = 8

@@ -1,11 +1,11 @@
 """The values and rates of coordinates: joints, tendons, and the angles of ball joints and cycles."""
 
-from robosim.kernels.algebra import Vec3, norm, rotation_between, unit
-from robosim.kernels.cycles import measure_cycle
-from robosim.kernels.kinematics import quaternion_at, turning_dofs
+from robosim.kernels.constraints.cycles import measure_cycle
 from robosim.kernels.language import Real, kernel, optional_stage, stage
-from robosim.kernels.records import Coordinate, Mechanism
-from robosim.kernels.world import World
+from robosim.kernels.math.algebra import Vec3, norm, rotation_between, unit
+from robosim.kernels.records.mechanism import Coordinate, Mechanism
+from robosim.kernels.records.world import World
+from robosim.kernels.tree.kinematics import quaternion_at, turning_dofs
 from robosim.tables.kinds import CoordinateKind
 
 

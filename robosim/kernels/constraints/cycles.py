@@ -5,15 +5,15 @@ ball = point; hinge = point + hinge rotation; slider = line + hinge rotation + t
 
 import math
 
-from robosim.kernels.algebra import Mat3, Pose, X, Y, Z
+from robosim.kernels.constraints.parts.hinge_rotation import hinge_rotation_rows
+from robosim.kernels.constraints.parts.line import line_row
+from robosim.kernels.constraints.parts.point import point_row
+from robosim.kernels.constraints.parts.row import Attachment, PartRow
+from robosim.kernels.constraints.parts.twist import twist_row
 from robosim.kernels.language import clamp, clear, floor, kernel, optional_stage, select, stage
-from robosim.kernels.parts.hinge_rotation import hinge_rotation_rows
-from robosim.kernels.parts.line import line_row
-from robosim.kernels.parts.point import point_row
-from robosim.kernels.parts.row import Attachment, PartRow
-from robosim.kernels.parts.twist import twist_row
-from robosim.kernels.records import Body, Coordinate, Cycle, Dof, Equation
-from robosim.kernels.spatial import Spatial, power
+from robosim.kernels.math.algebra import Mat3, Pose, X, Y, Z
+from robosim.kernels.math.spatial import Spatial, power
+from robosim.kernels.records.mechanism import Body, Coordinate, Cycle, Dof, Equation
 from robosim.tables.kinds import ClosureKind
 
 _TURN = math.tau

@@ -6,8 +6,7 @@ cannot change the rank. The second, after whitening, gives an orthogonal `basis`
 velocity in the sense of kinetic energy is then a sum of its rows, and other constraints can be kept clear of it.
 """
 
-from robosim.kernels.aba import prepare_whitening, unwhiten, whiten
-from robosim.kernels.cycles import build_cycle_equations
+from robosim.kernels.constraints.cycles import build_cycle_equations
 from robosim.kernels.language import (
     Mask,
     Real,
@@ -24,7 +23,8 @@ from robosim.kernels.language import (
     select,
     stage,
 )
-from robosim.kernels.records import Coupling, Equation, Mechanism
+from robosim.kernels.records.mechanism import Coupling, Equation, Mechanism
+from robosim.kernels.tree.aba import prepare_whitening, unwhiten, whiten
 
 # A direction weaker than this is left free for a step. Holding it would throw a mechanism off its branch.
 SPEED_CUTOFF = 1e-4

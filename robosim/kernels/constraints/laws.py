@@ -4,12 +4,12 @@ A limit bounds the speed by (limit − position) / h, so a joint lands on it exa
 a row only if it pushed in the last step, or once a solution is found to break it.
 """
 
-from robosim.kernels.aba import whiten_force
-from robosim.kernels.coordinates import rate_of
+from robosim.kernels.constraints.coordinates import rate_of
+from robosim.kernels.constraints.rows import finish_row, has_room, new_entries, new_row
 from robosim.kernels.language import Mask, Table, any_lane, clamp, kernel, maximum, minimum, part, select, stage
-from robosim.kernels.records import Law, Mechanism
-from robosim.kernels.rows import finish_row, has_room, new_entries, new_row
-from robosim.kernels.world import World
+from robosim.kernels.records.mechanism import Law, Mechanism
+from robosim.kernels.records.world import World
+from robosim.kernels.tree.aba import whiten_force
 from robosim.tables.kinds import LawKind
 
 _SPEED_TOLERANCE = 1e-11

@@ -1,9 +1,9 @@
 """Rows: making them, and applying impulses through them."""
 
-from robosim.kernels.equalities import keep_clear_of_equalities
+from robosim.kernels.constraints.equalities import keep_clear_of_equalities
 from robosim.kernels.language import Real, Table, add_scaled, clamp, clear, inner, kernel, padded, part, select, stage
-from robosim.kernels.records import Mechanism, Row
-from robosim.kernels.world import World
+from robosim.kernels.records.mechanism import Mechanism, Row
+from robosim.kernels.records.world import World
 
 
 @kernel

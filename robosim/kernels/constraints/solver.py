@@ -1,11 +1,12 @@
-"""Finds the impulses of laws alone. With contacts, `contacts.newton` does.
+"""Finds the impulses of laws alone. With contacts, `contact.newton` does.
 
 A Gauss–Seidel sweep keeps impulses within their bounds and finds out which are free to change, but converges
 slowly. So each sweep is followed by a direct solve for the free rows, which goes as far as the first bound.
 With last step's impulses as a start, one of each is the rule.
 """
 
-from robosim.kernels.elimination import eliminate, substitute
+from robosim.kernels.constraints.rows import push, residual
+from robosim.kernels.constraints.tally import note_miss
 from robosim.kernels.language import (
     Mask,
     Real,
@@ -23,10 +24,9 @@ from robosim.kernels.language import (
     select,
     stage,
 )
-from robosim.kernels.records import Row
-from robosim.kernels.rows import push, residual
-from robosim.kernels.tally import note_miss
-from robosim.kernels.world import World
+from robosim.kernels.math.elimination import eliminate, substitute
+from robosim.kernels.records.mechanism import Row
+from robosim.kernels.records.world import World
 
 _SWEEPS, _PIVOTS = 60, 24
 _TOLERANCE, _MISS = 1e-11, 1e-6  # In m/s or rad/s: what is aimed at, and what is reported.

@@ -1,8 +1,8 @@
 """Counts what the solvers did, and notes what went wrong. A step that is only planned counts for nothing."""
 
 from robosim.kernels.language import Mask, Real, any_lane, kernel, maximum, select, stage
-from robosim.kernels.records import Body, Mechanism
-from robosim.kernels.world import World
+from robosim.kernels.records.mechanism import Body, Mechanism
+from robosim.kernels.records.world import World
 
 
 @kernel

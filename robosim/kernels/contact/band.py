@@ -4,7 +4,6 @@ Each mechanism's lines hold only the columns that contacts and fill can reach, s
 eliminated from the last to the first: a tree then keeps its zeros, which are skipped. Four are taken at a time.
 """
 
-from robosim.kernels.algebra import dot
 from robosim.kernels.language import (
     Real,
     Table,
@@ -18,8 +17,9 @@ from robosim.kernels.language import (
     select,
     stage,
 )
-from robosim.kernels.records import Mechanism
-from robosim.kernels.world import World
+from robosim.kernels.math.algebra import dot
+from robosim.kernels.records.mechanism import Mechanism
+from robosim.kernels.records.world import World
 
 _FEW = 4
 _MOST_WORK = 400_000_000  # Multiplications in one elimination.

@@ -1,16 +1,16 @@
 """Elastic impacts: those that follow each other within a step, and those that would create energy."""
 
-from robosim.kernels.algebra import ZERO
-from robosim.kernels.contacts.engagement import parting_speed
-from robosim.kernels.contacts.records import Contact
-from robosim.kernels.contacts.response import solve_with_contacts
-from robosim.kernels.free_motion import find_free_speeds
-from robosim.kernels.kinematics import spread_speeds
+from robosim.kernels.constraints.rows import residual
+from robosim.kernels.contact.engagement import parting_speed
+from robosim.kernels.contact.response import solve_with_contacts
 from robosim.kernels.language import Table, kernel, stage
-from robosim.kernels.records import Body
-from robosim.kernels.rows import residual
-from robosim.kernels.spatial import Spatial, power, pushing_at
-from robosim.kernels.world import World
+from robosim.kernels.math.algebra import ZERO
+from robosim.kernels.math.spatial import Spatial, power, pushing_at
+from robosim.kernels.motion.free_motion import find_free_speeds
+from robosim.kernels.records.mechanism import Body
+from robosim.kernels.records.scene import Contact
+from robosim.kernels.records.world import World
+from robosim.kernels.tree.kinematics import spread_speeds
 
 _ATTEMPTS, _WEAKER = 20, 0.9
 

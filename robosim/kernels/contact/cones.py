@@ -4,10 +4,10 @@ A row's `trial` is its impulse less what would stop its speed. The law holds whe
 within its bounds: an interval, or for friction a disc that grows with the normal impulse.
 """
 
-from robosim.kernels.algebra import TINY
-from robosim.kernels.contacts.records import Contact
 from robosim.kernels.language import Real, clamp, kernel, maximum, minimum, no, select, sqrt
-from robosim.kernels.records import Row
+from robosim.kernels.math.algebra import TINY
+from robosim.kernels.records.mechanism import Row
+from robosim.kernels.records.scene import Contact
 
 # A contact's rows: the normal, two of sliding, and then perhaps one of torsion and two of rolling.
 NORMAL, SLIDING, TORSION, ROLLING = 0, 1, 3, 4

@@ -3,10 +3,10 @@
 Where the curve is known, a row aims along its chord, as a cycle does, so that nothing creeps outwards on a bend.
 """
 
-from robosim.kernels.algebra import Vec3, cross, dot, norm
-from robosim.kernels.contacts.records import Contact, Geom
 from robosim.kernels.language import kernel
-from robosim.kernels.spatial import point_acceleration
+from robosim.kernels.math.algebra import Vec3, cross, dot, norm
+from robosim.kernels.math.spatial import point_acceleration
+from robosim.kernels.records.scene import Contact, Geom
 from robosim.tables.kinds import GeomKind
 
 _ROLLING = 1e-4  # Radians a step.

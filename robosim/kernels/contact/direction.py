@@ -4,12 +4,12 @@ With Y the whitened rows, the linearised laws read Δλ = g − D Y Δx, and the
 solves (1 + Yᵀ D Y) Δx = Yᵀ g, whose size is that of the dofs however many contacts there are.
 """
 
-from robosim.kernels.contacts.band import line_of, solve_system, start_system
-from robosim.kernels.contacts.cones import NORMAL, ROLLING, SLIDING, TORSION, linearise_contact, linearise_row
-from robosim.kernels.contacts.records import Contact
+from robosim.kernels.contact.band import line_of, solve_system, start_system
+from robosim.kernels.contact.cones import NORMAL, ROLLING, SLIDING, TORSION, linearise_contact, linearise_row
 from robosim.kernels.language import Real, Table, add_scaled, any_lane, inner, kernel, part, stage
-from robosim.kernels.records import Mechanism, Row
-from robosim.kernels.world import World
+from robosim.kernels.records.mechanism import Mechanism, Row
+from robosim.kernels.records.scene import Contact
+from robosim.kernels.records.world import World
 
 
 @stage

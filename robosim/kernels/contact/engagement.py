@@ -4,13 +4,13 @@ A contact that is still open may close at gap / h and no faster, so nothing sink
 it becomes a row only if it pushed in the last step or once a solution is found to break it.
 """
 
-from robosim.kernels.algebra import dot, norm
-from robosim.kernels.contacts.detection import TOUCHING
-from robosim.kernels.contacts.records import Contact
+from robosim.kernels.collision.detection import TOUCHING
 from robosim.kernels.language import kernel, part, stage
-from robosim.kernels.records import Body
-from robosim.kernels.spatial import point_velocity, power, pushing_at
-from robosim.kernels.world import World
+from robosim.kernels.math.algebra import dot, norm
+from robosim.kernels.math.spatial import point_velocity, power, pushing_at
+from robosim.kernels.records.mechanism import Body
+from robosim.kernels.records.scene import Contact
+from robosim.kernels.records.world import World
 
 _SLOWEST_BOUNCE = 0.02  # m/s; below it, and below a few steps of free fall, a body comes to rest.
 _NOISE = 1e-9  # m/s

@@ -3,11 +3,11 @@
 The mechanism holds the square roots.
 """
 
-from robosim.kernels.algebra import Vec3, cross, each_times, unrotate
-from robosim.kernels.kinematics import turning_dofs
 from robosim.kernels.language import stage
-from robosim.kernels.records import Body, Mechanism
-from robosim.kernels.spatial import Spatial, about
+from robosim.kernels.math.algebra import Vec3, cross, each_times, unrotate
+from robosim.kernels.math.spatial import Spatial, about
+from robosim.kernels.records.mechanism import Body, Mechanism
+from robosim.kernels.tree.kinematics import turning_dofs
 
 
 @stage

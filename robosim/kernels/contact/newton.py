@@ -8,14 +8,14 @@ and none changes the answer:
 - A `damping` then also ties the impulses to their last values, and fades as the error falls.
 """
 
-from robosim.kernels.contacts.band import lay_out
-from robosim.kernels.contacts.cones import NORMAL, contact_error, row_error
-from robosim.kernels.contacts.direction import find_direction
-from robosim.kernels.contacts.sweeps import sweep
+from robosim.kernels.constraints.rows import push, residual
+from robosim.kernels.constraints.tally import note_miss
+from robosim.kernels.contact.band import lay_out
+from robosim.kernels.contact.cones import NORMAL, contact_error, row_error
+from robosim.kernels.contact.direction import find_direction
+from robosim.kernels.contact.sweeps import sweep
 from robosim.kernels.language import Real, Table, add_scaled, any_lane, clamp, clear, kernel, part, stage
-from robosim.kernels.rows import push, residual
-from robosim.kernels.tally import note_miss
-from robosim.kernels.world import World
+from robosim.kernels.records.world import World
 
 _ITERATIONS, _FIRST_SWEEPS, _LAST_SWEEPS, _PATIENCE, _HALVINGS = 150, 2, 20, 3, 4
 # The error is the root of the summed squares of the speeds by which the laws are broken.

@@ -1,20 +1,20 @@
 """A step with contacts: free motion, collision detection, and then one solve for each island."""
 
-from robosim.kernels.algebra import Vec3, dot
-from robosim.kernels.contacts.bounces import limit_bounces, pass_impacts_on
-from robosim.kernels.contacts.carriers import extend_reach, follow_carriers
-from robosim.kernels.contacts.detection import find_contacts
-from robosim.kernels.contacts.engagement import approach_before, engage_contacts
-from robosim.kernels.contacts.factors import scale_changes
-from robosim.kernels.contacts.response import solve_with_contacts
-from robosim.kernels.contacts.separation import is_deep, judge_overlap, separate
-from robosim.kernels.islands import ATTEMPTS, constrain, engage_laws, move_freely, solve_laws
-from robosim.kernels.kinematics import move_bodies, spread_speeds
+from robosim.kernels.collision.carriers import extend_reach, follow_carriers
+from robosim.kernels.collision.detection import find_contacts
+from robosim.kernels.constraints.laws import prepare_laws
+from robosim.kernels.contact.bounces import limit_bounces, pass_impacts_on
+from robosim.kernels.contact.engagement import approach_before, engage_contacts
+from robosim.kernels.contact.factors import scale_changes
+from robosim.kernels.contact.response import solve_with_contacts
+from robosim.kernels.contact.separation import is_deep, judge_overlap, separate
 from robosim.kernels.language import Table, kernel, optional_stage, part, stage
-from robosim.kernels.laws import prepare_laws
-from robosim.kernels.records import Mechanism
-from robosim.kernels.sleep import wake
-from robosim.kernels.world import World
+from robosim.kernels.math.algebra import Vec3, dot
+from robosim.kernels.motion.islands import ATTEMPTS, constrain, engage_laws, move_freely, solve_laws
+from robosim.kernels.motion.sleep import wake
+from robosim.kernels.records.mechanism import Mechanism
+from robosim.kernels.records.world import World
+from robosim.kernels.tree.kinematics import move_bodies, spread_speeds
 
 _PASSES, _IMPACTS_IN_A_ROW = 6, 64
 _NOTICEABLE = 1e-3  # An overlap at the start, in metres.

@@ -2,21 +2,21 @@
 
 from math import inf
 
-from robosim.kernels.aba import whiten_three
-from robosim.kernels.algebra import ZERO, Mat3, Vec3, cross, dot, perpendicular, unrotate
-from robosim.kernels.contacts.cones import NORMAL, SLIDING, TORSION
-from robosim.kernels.contacts.curves import bend_of, can_foresee, charge_for_sinking
-from robosim.kernels.contacts.factors import scale_changes, scale_wrench
-from robosim.kernels.contacts.newton import apply_impulses, blame_worst_contact, solve_contacts
-from robosim.kernels.contacts.records import Contact
-from robosim.kernels.contacts.sharing import FRICTION_SOFTNESS, share_loads, soften, soften_friction
-from robosim.kernels.islands import add_island_laws, take_solution
-from robosim.kernels.kinematics import spread_speeds
+from robosim.kernels.constraints.rows import finish_row, has_room, new_entries
+from robosim.kernels.contact.cones import NORMAL, SLIDING, TORSION
+from robosim.kernels.contact.curves import bend_of, can_foresee, charge_for_sinking
+from robosim.kernels.contact.factors import scale_changes, scale_wrench
+from robosim.kernels.contact.newton import apply_impulses, blame_worst_contact, solve_contacts
+from robosim.kernels.contact.sharing import FRICTION_SOFTNESS, share_loads, soften, soften_friction
 from robosim.kernels.language import Table, kernel, part, stage
-from robosim.kernels.records import Body, Row
-from robosim.kernels.rows import finish_row, has_room, new_entries
-from robosim.kernels.spatial import Spatial, power, pushing_at
-from robosim.kernels.world import World
+from robosim.kernels.math.algebra import ZERO, Mat3, Vec3, cross, dot, perpendicular, unrotate
+from robosim.kernels.math.spatial import Spatial, power, pushing_at
+from robosim.kernels.motion.islands import add_island_laws, take_solution
+from robosim.kernels.records.mechanism import Body, Row
+from robosim.kernels.records.scene import Contact
+from robosim.kernels.records.world import World
+from robosim.kernels.tree.aba import whiten_three
+from robosim.kernels.tree.kinematics import spread_speeds
 
 _RIGID = 1e3  # A stated spring for which (ω h)² is larger cannot be told from none.
 

@@ -2,17 +2,17 @@
 
 from math import inf, pi
 
-from robosim.kernels.aba import unwhiten
-from robosim.kernels.contacts.cones import NORMAL
-from robosim.kernels.contacts.factors import scale_changes
-from robosim.kernels.contacts.newton import apply_impulses, solve_contacts
-from robosim.kernels.contacts.records import Contact
-from robosim.kernels.kinematics import spread_speeds
+from robosim.kernels.constraints.rows import residual
+from robosim.kernels.contact.cones import NORMAL
+from robosim.kernels.contact.factors import scale_changes
+from robosim.kernels.contact.newton import apply_impulses, solve_contacts
 from robosim.kernels.language import Table, clamp, kernel, part, stage
-from robosim.kernels.records import Body, Dof, Mechanism
-from robosim.kernels.rows import residual
-from robosim.kernels.spatial import power, pushing_at
-from robosim.kernels.world import World
+from robosim.kernels.math.spatial import power, pushing_at
+from robosim.kernels.records.mechanism import Body, Dof, Mechanism
+from robosim.kernels.records.scene import Contact
+from robosim.kernels.records.world import World
+from robosim.kernels.tree.aba import unwhiten
+from robosim.kernels.tree.kinematics import spread_speeds
 from robosim.tables.kinds import LawKind
 
 _RECOVERY = 0.02  # The most that one step removes, as a share of the smaller shape's radius.

@@ -5,11 +5,11 @@ over the rounding in the shapes, and it relaxes towards the force that its depth
 changes, the stiffer all of an island's rows are made, so that no speed is off by more than `_GIVE`.
 """
 
-from robosim.kernels.contacts.cones import NORMAL
+from robosim.kernels.constraints.rows import residual
+from robosim.kernels.contact.cones import NORMAL
 from robosim.kernels.language import kernel, stage
-from robosim.kernels.records import Row
-from robosim.kernels.rows import residual
-from robosim.kernels.world import World
+from robosim.kernels.records.mechanism import Row
+from robosim.kernels.records.world import World
 
 _SOFTEST = 0.01  # Times the island's inverse mass.
 _SAG = 0.25  # The most that a load sinks in, in slops.

@@ -1,12 +1,12 @@
 """Gauss–Seidel sweeps over laws and contacts. They converge slowly, but keep every impulse within its bounds."""
 
-from robosim.kernels.algebra import TINY
-from robosim.kernels.contacts.cones import NORMAL, ROLLING, SLIDING, TORSION
+from robosim.kernels.constraints.rows import push, residual
+from robosim.kernels.constraints.solver import sweep_rows
+from robosim.kernels.contact.cones import NORMAL, ROLLING, SLIDING, TORSION
 from robosim.kernels.language import Real, any_lane, clamp, kernel, maximum, minimum, part, sqrt, stage
-from robosim.kernels.records import Row
-from robosim.kernels.rows import push, residual
-from robosim.kernels.solver import sweep_rows
-from robosim.kernels.world import World
+from robosim.kernels.math.algebra import TINY
+from robosim.kernels.records.mechanism import Row
+from robosim.kernels.records.world import World
 
 
 @stage

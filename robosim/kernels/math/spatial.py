@@ -1,6 +1,7 @@
 """Featherstone's spatial algebra, in world axes about one fixed point."""
 
-from robosim.kernels.algebra import (
+from robosim.kernels.language import Real, Value, formula
+from robosim.kernels.math.algebra import (
     ZERO,
     Mat3,
     Pose,
@@ -13,7 +14,6 @@ from robosim.kernels.algebra import (
     place,
     unrotate,
 )
-from robosim.kernels.language import Real, Value, formula
 
 
 @formula

@@ -5,8 +5,7 @@ clamp it is *folded* into the joint's force and inertia, which costs nothing. On
 on a tendon, becomes a row instead. Both ways give the same exact answer.
 """
 
-from robosim.kernels.algebra import Vec3, dot
-from robosim.kernels.coordinates import rate_of
+from robosim.kernels.constraints.coordinates import rate_of
 from robosim.kernels.language import (
     Mask,
     Real,
@@ -17,8 +16,9 @@ from robosim.kernels.language import (
     optional_stage,
     select,
 )
-from robosim.kernels.records import Actuator, Drive, Mechanism
-from robosim.kernels.world import World
+from robosim.kernels.math.algebra import Vec3, dot
+from robosim.kernels.records.mechanism import Actuator, Drive, Mechanism
+from robosim.kernels.records.world import World
 
 NOW, HALF_WAY, STEP_END = 0, 1, 2
 

@@ -1,13 +1,13 @@
 """Forces that are known at the start of a step: applied torques, damping, springs and loads on links."""
 
-from robosim.kernels.actuators import apply_actuators
-from robosim.kernels.algebra import ZERO, place
-from robosim.kernels.coordinates import measure_coordinates, push_coordinate
-from robosim.kernels.kinematics import move_bodies
+from robosim.kernels.constraints.coordinates import measure_coordinates, push_coordinate
 from robosim.kernels.language import Real, clamp, kernel, optional_stage
-from robosim.kernels.records import Dof, Mechanism
-from robosim.kernels.spatial import Spatial, power, pushing_at
-from robosim.kernels.world import World
+from robosim.kernels.math.algebra import ZERO, place
+from robosim.kernels.math.spatial import Spatial, power, pushing_at
+from robosim.kernels.motion.actuators import apply_actuators
+from robosim.kernels.records.mechanism import Dof, Mechanism
+from robosim.kernels.records.world import World
+from robosim.kernels.tree.kinematics import move_bodies
 
 
 @kernel

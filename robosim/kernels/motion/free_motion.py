@@ -1,13 +1,13 @@
 """The velocities that forces, cycles and couplings alone would give."""
 
-from robosim.kernels.aba import articulate, follow_parent
-from robosim.kernels.actuators import NOW
-from robosim.kernels.equalities import hold_equalities
-from robosim.kernels.forces import gather_forces, start_dof
+from robosim.kernels.constraints.equalities import hold_equalities
 from robosim.kernels.language import kernel, stage
-from robosim.kernels.records import Mechanism
-from robosim.kernels.spatial import STILL
-from robosim.kernels.world import World
+from robosim.kernels.math.spatial import STILL
+from robosim.kernels.motion.actuators import NOW
+from robosim.kernels.motion.forces import gather_forces, start_dof
+from robosim.kernels.records.mechanism import Mechanism
+from robosim.kernels.records.world import World
+from robosim.kernels.tree.aba import articulate, follow_parent
 
 
 @stage

@@ -1,14 +1,14 @@
 """The velocities at the end of a step, for mechanisms that act on each other."""
 
-from robosim.kernels.aba import prepare_whitening, unwhiten
-from robosim.kernels.actuators import unfold_saturated_drives
-from robosim.kernels.free_motion import find_free_speeds, plan_freely
+from robosim.kernels.constraints.laws import add_law_rows, engage_broken_laws, keep_impulses, prepare_laws
+from robosim.kernels.constraints.solver import solve_rows
 from robosim.kernels.language import Mask, Table, any_lane, clamp, clear, kernel, maximum, optional_stage, select, stage
-from robosim.kernels.laws import add_law_rows, engage_broken_laws, keep_impulses, prepare_laws
-from robosim.kernels.records import Mechanism
-from robosim.kernels.solver import solve_rows
-from robosim.kernels.spin import settle_mid_speeds
-from robosim.kernels.world import World
+from robosim.kernels.motion.actuators import unfold_saturated_drives
+from robosim.kernels.motion.free_motion import find_free_speeds, plan_freely
+from robosim.kernels.motion.spin import settle_mid_speeds
+from robosim.kernels.records.mechanism import Mechanism
+from robosim.kernels.records.world import World
+from robosim.kernels.tree.aba import prepare_whitening, unwhiten
 
 ATTEMPTS = 12
 

@@ -5,7 +5,8 @@ measured before the step, and put right after it in ways that leave the energy a
 is turned until its angular momentum points the right way, and what is left is taken from the joints' own motion.
 """
 
-from robosim.kernels.algebra import (
+from robosim.kernels.language import Mask, Real, Table, formula, kernel, maximum, optional_stage, select, stage
+from robosim.kernels.math.algebra import (
     TINY,
     ZERO,
     Quaternion,
@@ -13,18 +14,17 @@ from robosim.kernels.algebra import (
     Vec3,
     cross,
     dot,
+    norm,
+    normalized,
     outer,
     rotation_matrix,
     solve,
-    norm,
-    normalized,
     unrotate,
 )
-from robosim.kernels.kinematics import move_bodies, quaternion_at, spread_speeds, turning_dofs
-from robosim.kernels.language import Mask, Real, Table, formula, kernel, maximum, optional_stage, select, stage
-from robosim.kernels.records import Dof, Mechanism
-from robosim.kernels.spatial import BodyMass, Bulk, Spatial, central_inertia, placed_mass, point_velocity
-from robosim.kernels.world import World
+from robosim.kernels.math.spatial import BodyMass, Bulk, Spatial, central_inertia, placed_mass, point_velocity
+from robosim.kernels.records.mechanism import Dof, Mechanism
+from robosim.kernels.records.world import World
+from robosim.kernels.tree.kinematics import move_bodies, quaternion_at, spread_speeds, turning_dofs
 from robosim.tables.kinds import LawKind
 
 _GENTLY = 100.0  # No correction is more than about the inverse of this, in radians or as a share of a speed.

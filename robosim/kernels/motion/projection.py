@@ -1,10 +1,8 @@
 """Corrects positions after a step, by Newton's method in the metric of the mass matrix."""
 
-from robosim.kernels.aba import articulate
-from robosim.kernels.coordinates import measure_coordinates
-from robosim.kernels.equalities import build_equations, meet_equations, pick_strong_directions
-from robosim.kernels.islands import solve_laws
-from robosim.kernels.kinematics import displace, move_bodies
+from robosim.kernels.constraints.coordinates import measure_coordinates
+from robosim.kernels.constraints.equalities import build_equations, meet_equations, pick_strong_directions
+from robosim.kernels.constraints.laws import engage_broken_laws
 from robosim.kernels.language import (
     Mask,
     Real,
@@ -20,9 +18,11 @@ from robosim.kernels.language import (
     select,
     stage,
 )
-from robosim.kernels.laws import engage_broken_laws
-from robosim.kernels.records import Law, Mechanism
-from robosim.kernels.world import World
+from robosim.kernels.motion.islands import solve_laws
+from robosim.kernels.records.mechanism import Law, Mechanism
+from robosim.kernels.records.world import World
+from robosim.kernels.tree.aba import articulate
+from robosim.kernels.tree.kinematics import displace, move_bodies
 
 _ITERATIONS, _LIMIT_ATTEMPTS = 20, 4
 # All in radians, or in lengths of the mechanism.

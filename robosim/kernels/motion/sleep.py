@@ -1,8 +1,8 @@
 """Mechanisms at rest stop being computed. Those that touch fall asleep together and wake together."""
 
 from robosim.kernels.language import kernel, optional_stage
-from robosim.kernels.records import Mechanism
-from robosim.kernels.world import World
+from robosim.kernels.records.mechanism import Mechanism
+from robosim.kernels.records.world import World
 
 _REST_SPEED = 1e-3  # In radians, or lengths of the mechanism, a second.
 _DRIVEN_REST_SPEED = 1e-7  # A slow motion that was asked for is no rest.

@@ -4,13 +4,13 @@ There the implicit midpoint rule is solved, which is symmetric in time and so ga
 contacts are not known yet, so their part is still extrapolated.
 """
 
-from robosim.kernels.algebra import TINY, Mat3, Vec3, X, Y, Z, cross, dot, solve_by_columns
-from robosim.kernels.free_motion import plan_freely
-from robosim.kernels.kinematics import turning_dofs
 from robosim.kernels.language import Mask, Real, any_lane, clamp, formula, kernel, maximum, select, stage
-from robosim.kernels.records import Mechanism
-from robosim.kernels.spatial import BodyMass, central_inertia
-from robosim.kernels.world import World
+from robosim.kernels.math.algebra import TINY, Mat3, Vec3, X, Y, Z, cross, dot, solve_by_columns
+from robosim.kernels.math.spatial import BodyMass, central_inertia
+from robosim.kernels.motion.free_motion import plan_freely
+from robosim.kernels.records.mechanism import Mechanism
+from robosim.kernels.records.world import World
+from robosim.kernels.tree.kinematics import turning_dofs
 
 _ITERATIONS, _NEWTON_ITERATIONS = 40, 8
 _TOLERANCE = 1e-6  # As a share of the fastest turn.

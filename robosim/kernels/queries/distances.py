@@ -1,11 +1,11 @@
 """Distances between geoms at a configuration, apart from any step."""
 
-from robosim.kernels.contacts.carriers import follow_carriers, place_geom
-from robosim.kernels.contacts.detection import add_contacts, find_contacts
-from robosim.kernels.contacts.narrow_phase import in_order, touch
-from robosim.kernels.kinematics import move_bodies
+from robosim.kernels.collision.carriers import follow_carriers, place_geom
+from robosim.kernels.collision.detection import add_contacts, find_contacts
+from robosim.kernels.collision.narrow_phase import in_order, touch
 from robosim.kernels.language import kernel, stage
-from robosim.kernels.world import World
+from robosim.kernels.records.world import World
+from robosim.kernels.tree.kinematics import move_bodies
 
 
 @kernel

@@ -3,15 +3,15 @@
 They run on tables in which the whole robot is one mechanism, so a dof's `place` is its index in `v`.
 """
 
-from robosim.kernels.aba import articulate, hand_up, propagate
-from robosim.kernels.algebra import TINY, Vec3, place
-from robosim.kernels.coordinates import measure_coordinates
-from robosim.kernels.equalities import build_equations
-from robosim.kernels.kinematics import move_bodies
+from robosim.kernels.constraints.coordinates import measure_coordinates
+from robosim.kernels.constraints.equalities import build_equations
 from robosim.kernels.language import Real, Table, backwards, clear, kernel, stage
-from robosim.kernels.records import Mechanism
-from robosim.kernels.spatial import STILL, about, needed_wrench, placed_mass, power, spatial_inertia
-from robosim.kernels.world import World
+from robosim.kernels.math.algebra import TINY, Vec3, place
+from robosim.kernels.math.spatial import STILL, about, needed_wrench, placed_mass, power, spatial_inertia
+from robosim.kernels.records.mechanism import Mechanism
+from robosim.kernels.records.world import World
+from robosim.kernels.tree.aba import articulate, hand_up, propagate
+from robosim.kernels.tree.kinematics import move_bodies
 
 
 @kernel

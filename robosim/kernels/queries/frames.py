@@ -1,11 +1,11 @@
 """Poses, Jacobians and motions of links and sites, as pure functions that fill `world.output`."""
 
-from robosim.kernels.algebra import place
-from robosim.kernels.dynamics import accelerate_joints, moved, put
-from robosim.kernels.kinematics import world_pose
 from robosim.kernels.language import clear, part, stage
-from robosim.kernels.spatial import point_acceleration, point_velocity
-from robosim.kernels.world import World
+from robosim.kernels.math.algebra import place
+from robosim.kernels.math.spatial import point_acceleration, point_velocity
+from robosim.kernels.queries.dynamics import accelerate_joints, moved, put
+from robosim.kernels.records.world import World
+from robosim.kernels.tree.kinematics import world_pose
 
 
 @stage

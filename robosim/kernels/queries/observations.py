@@ -1,12 +1,12 @@
 """Figures about the present state that a simulation reports: energy, and how far its loops are open."""
 
-from robosim.kernels.algebra import dot, norm, place
-from robosim.kernels.coordinates import measure_coordinates
-from robosim.kernels.kinematics import move_bodies
+from robosim.kernels.constraints.coordinates import measure_coordinates
 from robosim.kernels.language import Real, clamp, kernel, maximum, optional_stage
-from robosim.kernels.records import Cycle, Mechanism
-from robosim.kernels.spatial import placed_mass, power, spatial_inertia
-from robosim.kernels.world import World
+from robosim.kernels.math.algebra import dot, norm, place
+from robosim.kernels.math.spatial import placed_mass, power, spatial_inertia
+from robosim.kernels.records.mechanism import Cycle, Mechanism
+from robosim.kernels.records.world import World
+from robosim.kernels.tree.kinematics import move_bodies
 from robosim.tables.kinds import ClosureKind
 
 

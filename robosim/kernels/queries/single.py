@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cache
 
 from robosim.kernels.language import Table, kernel, object_entry, record_at, run_stage, vector_in
-from robosim.kernels.world import World
+from robosim.kernels.records.world import World
 from robosim.spatial import Array
 
 _world_at = record_at(World)

@@ -9,7 +9,7 @@ from robosim.kernels.language import (
     stage,
     write_lanes,
 )
-from robosim.kernels.world import Transfer, World
+from robosim.kernels.records.world import Transfer, World
 
 _CACHE_LINE = 8  # In reals.
 

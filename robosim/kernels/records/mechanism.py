@@ -6,9 +6,9 @@ that no pass has a special case for a root.
 
 from __future__ import annotations
 
-from robosim.kernels.algebra import Pose, Quaternion, Vec3
 from robosim.kernels.language import Mask, Real, Record, Shared, Table
-from robosim.kernels.spatial import BodyMass, Inertia, Spatial
+from robosim.kernels.math.algebra import Pose, Quaternion, Vec3
+from robosim.kernels.math.spatial import BodyMass, Inertia, Spatial
 
 
 class Subtree(Record):

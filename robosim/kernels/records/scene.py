@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from robosim.kernels.algebra import Pose, Vec3
 from robosim.kernels.language import Real, Record, Table, Value, formula
-from robosim.kernels.records import Body, Row
+from robosim.kernels.math.algebra import Pose, Vec3
+from robosim.kernels.records.mechanism import Body, Row
 
 
 @formula

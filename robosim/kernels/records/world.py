@@ -1,9 +1,9 @@
 """The record through which a stage reaches everything else."""
 
-from robosim.kernels.algebra import Pose, Vec3
-from robosim.kernels.contacts.records import Scene
 from robosim.kernels.language import Mask, Real, Record, Shared, Table
-from robosim.kernels.records import Body, Cycle, Dof, Mechanism, Row
+from robosim.kernels.math.algebra import Pose, Vec3
+from robosim.kernels.records.mechanism import Body, Cycle, Dof, Mechanism, Row
+from robosim.kernels.records.scene import Scene
 
 
 class Frame(Record):

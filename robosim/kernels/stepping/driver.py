@@ -1,13 +1,13 @@
 """Many steps of many worlds in one call."""
 
-from robosim.kernels.contacts.memory import forget_disturbed_contacts
+from robosim.kernels.collision.memory import forget_disturbed_contacts
 from robosim.kernels.language import Real, any_lane, clamp, formula, kernel, lane_count, maximum, no, select, stage
-from robosim.kernels.observations import observe
-from robosim.kernels.records import Mechanism
-from robosim.kernels.sleep import wake_disturbed
-from robosim.kernels.step import plan_step, take_step
-from robosim.kernels.transfers import receive, send
-from robosim.kernels.world import World
+from robosim.kernels.motion.sleep import wake_disturbed
+from robosim.kernels.queries.observations import observe
+from robosim.kernels.queries.transfers import receive, send
+from robosim.kernels.records.mechanism import Mechanism
+from robosim.kernels.records.world import World
+from robosim.kernels.stepping.step import plan_step, take_step
 
 # A cycle or coupling that stays further open than this, in radians or lengths of the loop, has failed to close.
 OPEN_ERROR = 1e-7

@@ -5,17 +5,17 @@ in which a limit or a contact pushes, dry friction sticks, or a spring, damper o
 Rotations are integrated as rotation vectors from the start of the step (Munthe-Kaas).
 """
 
-from robosim.kernels.aba import articulate, propagate
-from robosim.kernels.actuators import HALF_WAY, NOW, STEP_END
-from robosim.kernels.algebra import Vec3, cross
-from robosim.kernels.coordinates import measure_coordinates, push_coordinate, rate_of
-from robosim.kernels.equalities import hold_equalities
-from robosim.kernels.forces import gather_forces, start_dof
-from robosim.kernels.kinematics import displace, move_bodies, turning_dofs
+from robosim.kernels.constraints.coordinates import measure_coordinates, push_coordinate, rate_of
+from robosim.kernels.constraints.equalities import hold_equalities
 from robosim.kernels.language import Mask, Real, any_lane, clamp, kernel, maximum, optional_stage, select, stage
-from robosim.kernels.projection import correct_positions
-from robosim.kernels.records import Law, Mechanism
-from robosim.kernels.world import World
+from robosim.kernels.math.algebra import Vec3, cross
+from robosim.kernels.motion.actuators import HALF_WAY, NOW, STEP_END
+from robosim.kernels.motion.forces import gather_forces, start_dof
+from robosim.kernels.motion.projection import correct_positions
+from robosim.kernels.records.mechanism import Law, Mechanism
+from robosim.kernels.records.world import World
+from robosim.kernels.tree.aba import articulate, propagate
+from robosim.kernels.tree.kinematics import displace, move_bodies, turning_dofs
 from robosim.tables.kinds import JointKind, LawKind
 
 # The share of a dof's inertia that the implicit terms may make up before explicit stages are unsafe.

@@ -1,18 +1,18 @@
 """One step: plan it, check it, and only then change the state."""
 
-from robosim.kernels.actuators import advance_actuators, report_efforts
-from robosim.kernels.contacts.memory import remember_contacts
-from robosim.kernels.contacts.planning import plan_with_contacts
-from robosim.kernels.islands import constrain, move_freely
-from robosim.kernels.kinematics import displace_dof, turn_bodies
+from robosim.kernels.collision.memory import remember_contacts
+from robosim.kernels.constraints.tally import count_step, note_haste, start_tally
+from robosim.kernels.contact.planning import plan_with_contacts
 from robosim.kernels.language import Mask, Real, any_lane, clamp, formula, kernel, maximum, minimum, no, select, stage
-from robosim.kernels.momentum import foresee_momentum, keep_momentum
-from robosim.kernels.projection import finish_positions
-from robosim.kernels.records import Mechanism
-from robosim.kernels.rk4 import refine_by_rk4
-from robosim.kernels.sleep import fall_asleep
-from robosim.kernels.tally import count_step, note_haste, start_tally
-from robosim.kernels.world import World
+from robosim.kernels.motion.actuators import advance_actuators, report_efforts
+from robosim.kernels.motion.islands import constrain, move_freely
+from robosim.kernels.motion.momentum import foresee_momentum, keep_momentum
+from robosim.kernels.motion.projection import finish_positions
+from robosim.kernels.motion.sleep import fall_asleep
+from robosim.kernels.records.mechanism import Mechanism
+from robosim.kernels.records.world import World
+from robosim.kernels.stepping.rk4 import refine_by_rk4
+from robosim.kernels.tree.kinematics import displace_dof, turn_bodies
 
 HIGHEST_SPEED = 1e10
 _ROUNDING = 1e-7

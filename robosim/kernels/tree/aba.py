@@ -8,8 +8,7 @@ then the identity: two rows couple by y₁ · y₂, and an impulse changes the w
 """
 
 from robosim.kernels.language import Real, Table, backwards, kernel, sqrt, stage
-from robosim.kernels.records import Body, Dof, Mechanism, Subtree
-from robosim.kernels.spatial import (
+from robosim.kernels.math.spatial import (
     STILL,
     Spatial,
     needed_wrench,
@@ -18,6 +17,7 @@ from robosim.kernels.spatial import (
     spatial_inertia,
     without_outer,
 )
+from robosim.kernels.records.mechanism import Body, Dof, Mechanism, Subtree
 
 
 @stage

@@ -1,6 +1,7 @@
 """Where the bodies are and how they move, and moving `q` along a displacement."""
 
-from robosim.kernels.algebra import (
+from robosim.kernels.language import Mask, Real, Table, kernel, optional_stage, part, select, sines_and_cosines, stage
+from robosim.kernels.math.algebra import (
     ZERO,
     Mat3,
     Pose,
@@ -15,10 +16,9 @@ from robosim.kernels.algebra import (
     turned_about_z,
     turned_by,
 )
-from robosim.kernels.language import Mask, Real, Table, kernel, optional_stage, part, select, sines_and_cosines, stage
-from robosim.kernels.records import Body, Dof, Mechanism
-from robosim.kernels.spatial import STILL, Spatial, add_motion_cross, turning_about
-from robosim.kernels.world import World
+from robosim.kernels.math.spatial import STILL, Spatial, add_motion_cross, turning_about
+from robosim.kernels.records.mechanism import Body, Dof, Mechanism
+from robosim.kernels.records.world import World
 from robosim.tables.kinds import JointKind
 
 

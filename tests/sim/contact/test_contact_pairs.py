@@ -188,4 +188,4 @@ print(*{stage.function.__module__ for stage in stages})
 def test_a_robot_with_no_pairs_never_loads_the_contact_stages():
     loaded = subprocess.run([sys.executable, "-c", NO_PAIRS], capture_output=True, text=True, check=True).stdout
 
-    assert "robosim.kernels.step" in loaded and "contacts" not in loaded
+    assert "robosim.kernels.stepping.step" in loaded and "contacts" not in loaded

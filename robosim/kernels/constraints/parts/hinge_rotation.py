@@ -6,10 +6,10 @@ The axis a turns with the first body. Two directions n turn with the second and 
     Ċ = (n × a) · (ω₂ − ω₁)
 """
 
-from robosim.kernels.algebra import ZERO, Vec3, cross, dot, norm, perpendicular, unit
+from robosim.kernels.constraints.parts.row import Attachment, PartRow
 from robosim.kernels.language import formula, select
-from robosim.kernels.parts.row import Attachment, PartRow
-from robosim.kernels.spatial import Spatial
+from robosim.kernels.math.algebra import ZERO, Vec3, cross, dot, norm, perpendicular, unit
+from robosim.kernels.math.spatial import Spatial
 
 
 @formula

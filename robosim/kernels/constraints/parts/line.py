@@ -8,11 +8,11 @@ second body's point relative to the point of the first body that it is passing:
     C̈ = n · (a₂ − a₁) + 2 (ω₁ × n) · u
 """
 
-from robosim.kernels.algebra import Vec3, cross, dot
+from robosim.kernels.constraints.parts.point import point_row, separation
+from robosim.kernels.constraints.parts.row import Attachment, PartRow
 from robosim.kernels.language import formula
-from robosim.kernels.parts.point import point_row, separation
-from robosim.kernels.parts.row import Attachment, PartRow
-from robosim.kernels.spatial import point_velocity
+from robosim.kernels.math.algebra import Vec3, cross, dot
+from robosim.kernels.math.spatial import point_velocity
 
 
 @formula

@@ -6,10 +6,10 @@ For a direction n fixed in the world:
     Ċ = n · (v₂ + ω₂ × p₂) − n · (v₁ + ω₁ × p₁)
 """
 
-from robosim.kernels.algebra import Vec3, dot
+from robosim.kernels.constraints.parts.row import Attachment, PartRow
 from robosim.kernels.language import formula
-from robosim.kernels.parts.row import Attachment, PartRow
-from robosim.kernels.spatial import point_acceleration, pushing_at
+from robosim.kernels.math.algebra import Vec3, dot
+from robosim.kernels.math.spatial import point_acceleration, pushing_at
 
 
 @formula

@@ -1,8 +1,8 @@
 """What every part takes and gives."""
 
-from robosim.kernels.algebra import Vec3
 from robosim.kernels.language import Real, Value, formula
-from robosim.kernels.spatial import Spatial
+from robosim.kernels.math.algebra import Vec3
+from robosim.kernels.math.spatial import Spatial
 
 
 @formula

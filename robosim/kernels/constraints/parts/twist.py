@@ -1,9 +1,9 @@
 """The twist part: the angle about the common axis of two frames. Held at zero, it makes a hinge rigid."""
 
-from robosim.kernels.algebra import ZERO, Mat3, dot
+from robosim.kernels.constraints.parts.row import Attachment, PartRow
 from robosim.kernels.language import atan2, formula
-from robosim.kernels.parts.row import Attachment, PartRow
-from robosim.kernels.spatial import Spatial
+from robosim.kernels.math.algebra import ZERO, Mat3, dot
+from robosim.kernels.math.spatial import Spatial
 
 
 @formula

@@ -1,0 +1,1 @@
+"""Cycles, couplings, limits and drives as equations and rows, and their solvers."""

@@ -1,0 +1,1 @@
+"""Contacts as rows, and the solver that finds their impulses."""

@@ -1,0 +1,1 @@
+"""How a mechanism moves under forces, drives and its own constraints."""

@@ -1,0 +1,1 @@
+"""Pure functions of a state, and the ways in for arrays of states."""

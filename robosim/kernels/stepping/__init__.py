@@ -1,0 +1,1 @@
+"""One step, and many in one call."""
