@@ -9,6 +9,9 @@ from types import ModuleType
 _NEW_NAMES = {
     "robosim.comparison": "robosim.validation.diff",
     "robosim.comparison.records": "robosim.validation.diff.records",
+    "robosim.kernels.contacts": "robosim.kernels.contact",
+    "robosim.kernels.contacts.records": "robosim.kernels.records.scene",
+    "robosim.kernels.world": "robosim.kernels.records.world",
     "robosim.model.robot": "robosim",
     "robosim.readers": "robosim.formats",
     "robosim.readers.listings": "robosim.formats.listings",

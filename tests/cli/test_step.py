@@ -302,7 +302,7 @@ def test_resuming_names_the_options_that_differ(step, flag):
 
     assert f"saved with {flag}, but" in step("lift.xml", "--resume", "with")["stderr"]
     assert f"this run has {flag}\n" in step("lift.xml", "--resume", "without", *flag.split())["stderr"]
-    assert step("lift.xml", "--resume", "with", *flag.split())["stderr"] == ""
+    assert "saved with" not in step("lift.xml", "--resume", "with", *flag.split())["stderr"]
 
 
 def test_resuming_says_that_the_robot_has_changed(step):

@@ -28,7 +28,6 @@ from robosim.kernels.tree.aba import prepare_whitening, unwhiten, whiten
 
 # A direction weaker than this is left free for a step. Holding it would throw a mechanism off its branch.
 SPEED_CUTOFF = 1e-4
-_SHUT = 1e-9
 
 
 @stage
@@ -64,9 +63,7 @@ def hold_equalities(mechanism: Mechanism, curvature_share: float) -> None:
     clear(mechanism.shift)  # `inner` reads the padding too, where a diverged step leaves NaN.
     for dof in mechanism.dofs:
         mechanism.shift[dof.place] = dof.free_speed
-    mechanism.was_shut = True
     for equation in mechanism.equations:
-        mechanism.was_shut &= abs(equation.error) < _SHUT + 3.0 * mechanism.noise
         equation.wanted = -inner(equation.entries, mechanism.shift) - curvature_share * equation.curvature
     pick_strong_directions(mechanism, SPEED_CUTOFF)
     meet_equations(mechanism)

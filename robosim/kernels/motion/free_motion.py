@@ -9,6 +9,8 @@ from robosim.kernels.records.mechanism import Mechanism
 from robosim.kernels.records.world import World
 from robosim.kernels.tree.aba import articulate, follow_parent
 
+_SHUT = 1e-9
+
 
 @stage
 def plan_freely(world: World, mechanism: Mechanism) -> None:
@@ -33,6 +35,12 @@ def find_free_speeds(mechanism: Mechanism, dt: float, are_planned: bool) -> None
     if len(mechanism.equations):
         # Half a step of curvature aims along the chord, so that the step ends on the constraint.
         hold_equalities(mechanism, 0.5 * dt)
+        mechanism.was_shut = True
+        for equation in mechanism.equations:
+            mechanism.was_shut &= abs(equation.error) < _SHUT + 3.0 * mechanism.noise
+        for law in mechanism.limits:
+            value = law.coordinate.value
+            mechanism.was_shut &= (law.lower - _SHUT < value) & (value < law.upper + _SHUT)
         if are_planned:
             for dof in mechanism.dofs:
                 dof.next_speed = dof.free_speed

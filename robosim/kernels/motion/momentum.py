@@ -25,7 +25,6 @@ from robosim.kernels.math.spatial import BodyMass, Bulk, Spatial, central_inerti
 from robosim.kernels.records.mechanism import Dof, Mechanism
 from robosim.kernels.records.world import World
 from robosim.kernels.tree.kinematics import move_bodies, quaternion_at, spread_speeds, turning_dofs
-from robosim.tables.kinds import LawKind
 
 _GENTLY = 100.0  # No correction is more than about the inverse of this, in radians or as a share of a speed.
 _NOTHING = Bulk(0.0, ZERO, Symmetric(0.0, 0.0, 0.0, 0.0, 0.0, 0.0), ZERO, ZERO, 0.0)
@@ -44,8 +43,9 @@ def foresee_momentum(world: World, mechanism: Mechanism) -> Mask:
     torque = Vec3(_impulse(root.dofs[3], dt), _impulse(root.dofs[4], dt), _impulse(root.dofs[5], dt))
     is_known = True
     for law in mechanism.laws:
-        if law.kind == LawKind.FRICTION and law.coordinate.terms[0].dof.place < len(root.dofs):
-            is_known &= law.strength == 0.0
+        for term in law.coordinate.terms:
+            if term.dof.place < len(root.dofs):
+                is_known &= law.impulse == 0.0
     if world.uses_rk4:
         is_known &= dot(force, force) + dot(torque, torque) == 0.0
     gained = force * (1.0 / before.mass) + world.gravity * dt

@@ -41,8 +41,6 @@ def finish_positions(world: World, mechanism: Mechanism, wanted: Mask) -> None:
     for dof in mechanism.dofs:
         dof.correction = 0.0
         is_own_doing &= dof.nudge == 0.0
-    for law in mechanism.limits:
-        is_own_doing &= _excess(law) < _LIMIT_TOLERANCE
     correct_positions(world, mechanism, wanted, True)
     if any_lane(is_own_doing):
         for dof in mechanism.dofs:

@@ -14,6 +14,7 @@ from robosim.kernels.tree.kinematics import turning_dofs
 
 _ITERATIONS, _NEWTON_ITERATIONS = 40, 8
 _TOLERANCE = 1e-6  # As a share of the fastest turn.
+_SLOW = 0.05  # Radians a step.
 _LONE_FAST = 0.1  # Radians a step, above which a lone body starts from the answer for its gyroscopic torque.
 
 
@@ -46,11 +47,23 @@ def settle_mid_speeds(world: World, mechanism: Mechanism, share: Real) -> Mask:
             dof.mid_speed += select(is_open, length * dof.mid_error * dof.scale, 0.0)
         plan_freely(world, mechanism)
     is_open |= (share > 0.0) & (error != error)
-    if any_lane(is_open):  # Without Coriolis forces the step is wrong, but stays bounded.
-        for dof in mechanism.dofs:
-            dof.mid_speed = select(is_open, 0.0, dof.mid_speed)
-        plan_freely(world, mechanism)
-    return is_open
+    return _fall_back(world, mechanism, is_open) if any_lane(is_open) else is_open
+
+
+@stage
+def _fall_back(world: World, mechanism: Mechanism, wanted: Mask) -> Mask:
+    """Extrapolate after all where the turn is slow, as near a loop's singular pose. Return where it is not.
+
+    There the Coriolis forces are left out: the step is wrong, but stays bounded.
+    """
+    is_fast = False
+    for dof in mechanism.dofs:
+        is_fast |= abs(dof.speed) * (world.dt if dof.per_fast else 0.0) > _SLOW
+    for dof in mechanism.dofs:
+        speed = select(is_fast & (dof.per_fast > 0.0), 0.0, dof.speed + 0.5 * dof.trend)
+        dof.mid_speed = select(wanted, speed, dof.mid_speed)
+    plan_freely(world, mechanism)
+    return wanted & is_fast
 
 
 @kernel
