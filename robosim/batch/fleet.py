@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from threading import Event
 
 from robosim.dynamics.evaluation import as_rows
-from robosim.kernels.features import stepping_stages
+from robosim.kernels.features import runs_in_lanes, stepping_stages
 from robosim.kernels.machine import Copy, Machine, best_width
 from robosim.kernels.queries.observations import observe
 from robosim.kernels.stepping.driver import run_worlds
@@ -46,10 +46,10 @@ class Fleet:
 
     def __init__(self, tables: Tables) -> None:
         self.tables = tables
-        branches_on_state = tables.values("World", "has_contacts").any() or tables.values("World", "allows_sleep").any()
-        self.width = 1 if branches_on_state else best_width()
+        self.width = best_width() if runs_in_lanes(tables) else 1
+        branches_on_state = self.width == 1 or tables.values("World", "has_contacts").any()
         self._step_cost = (tables.counts.get("Dof", 0) + 2) * (_COST_OF_CONTACT if branches_on_state else 1)
-        self._stages = list(stepping_stages(tables))
+        self._stages = list(stepping_stages(tables, self.width))
         first = Machine(tables, self.width)
         self.blank = {piece: piece.of(first)[..., 0].flatten() for piece in HISTORY.values()}
         # Machines and the worlds that they are connected to, by the parameters that have been overwritten in them.

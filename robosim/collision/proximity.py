@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robosim.description import WORLD
-from robosim.kernels.collision.convex import touch_convex
+from robosim.kernels.features import collision_stages
 from robosim.kernels.machine import Machine
 from robosim.kernels.queries.distances import find_overlaps, measure_links
 from robosim.kernels.records.scene import Geom
@@ -35,7 +35,8 @@ class Proximity:
     def __init__(self, robot: Robot) -> None:
         self._robot, self._lock = robot, threading.Lock()
         self._machine = Machine(for_distances(robot, Settings(self_collision=True)).tables)
-        touch_convex.load(1)
+        for stage in collision_stages(self._machine.tables):
+            stage.load(1)
 
     def distance(self, q: Array, first: str, second: str) -> float:
         machine, links = self._machine, [self._link_with_shapes(name) for name in (first, second)]
@@ -75,9 +76,11 @@ class Proximity:
             self._place(q)
             self._machine.run(find_overlaps)
             contacts = self._machine.contacts()
-            contacts = contacts[-contacts["gap"] > slops * contacts["slop"]]
+            contacts = contacts[-contacts["gap"].ravel() > slops * contacts["slop"]]
         depths: dict[tuple[int, int], float] = {}
-        for links, gap in zip(links_of_contacts(self._machine, contacts), contacts["gap"].tolist(), strict=True):
+        for links, gap in zip(
+            links_of_contacts(self._machine, contacts), contacts["gap"].ravel().tolist(), strict=True
+        ):
             pair = min(links), max(links)
             depths[pair] = max(depths.get(pair, -gap), -gap)
         return dict(sorted(depths.items()))

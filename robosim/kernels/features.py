@@ -3,18 +3,51 @@
 from collections.abc import Iterator
 from typing import Any
 
-from robosim.kernels.collision import convex, memory
+from robosim.kernels.collision import broad_phase, memory
+from robosim.kernels.collision.narrow import convex, shapes
 from robosim.kernels.constraints import coordinates, cycles, equalities
-from robosim.kernels.contact import planning
+from robosim.kernels.contact import band, bounces, engagement, factors, planning
+from robosim.kernels.contact.islands import join_touching
 from robosim.kernels.language import Stage
 from robosim.kernels.motion import actuators, forces, islands, momentum, projection, sleep
+from robosim.kernels.records.scene import FEW_GEOMS
 from robosim.kernels.stepping import rk4
 from robosim.kernels.tree import kinematics
 from robosim.tables.kinds import CoordinateKind
 from robosim.tables.pools import Tables
 
+_MOST_DOFS_IN_LANES = 80  # With contact, since all mechanisms are then one island.
 _OF_DRIVES = actuators.apply_actuators, actuators.unfold_saturated_drives, actuators.advance_actuators
 _OF_CONTACTS = planning.plan_with_contacts, memory.remember_contacts, memory.forget_disturbed_contacts
+_OF_BOUNCES = engagement.approach_before, engagement.aim_bounce, bounces.limit_bounces, bounces.pass_impacts_on
+OF_FACTORS = factors.scale_wrench, factors.scale_changes, factors.lock_free_motion
+
+
+def runs_in_lanes(tables: Tables) -> bool:
+    """Say whether worlds can share a machine. Sleep, bounces and crowded scenes branch on the state."""
+    if tables.values("World", "allows_sleep").any() or tables.values("Scene", "is_elastic").any():
+        return False
+    geoms = tables.counts.get("Geom", 0)
+    return not geoms or (geoms <= FEW_GEOMS and tables.counts.get("Dof", 0) <= _MOST_DOFS_IN_LANES)
+
+
+def collision_stages(tables: Tables) -> Iterator[Stage[Any, Any]]:
+    if tables.values("Scene", "has_general_pairs").any():
+        yield from (convex.touch_convex, shapes.extent)
+    if tables.counts.get("Geom", 0) > FEW_GEOMS:
+        yield broad_phase.sweep_geoms
+
+
+def _contact_stages(tables: Tables, width: int) -> Iterator[Stage[Any, Any]]:
+    yield from (*_OF_CONTACTS, *collision_stages(tables))
+    if (mechanisms := tables.counts.get("Mechanism", 0)) > 1 and width == 1:
+        yield join_touching
+    if mechanisms > band.FEW_MECHANISMS and width == 1:
+        yield band.sort_by_place
+    if tables.values("Scene", "is_elastic").any():
+        yield from _OF_BOUNCES
+    if tables.values("World", "allows_sleep").any():
+        yield planning.wake_touched
 
 
 def geometric_stages(tables: Tables) -> Iterator[Stage[Any, Any]]:
@@ -27,7 +60,7 @@ def geometric_stages(tables: Tables) -> Iterator[Stage[Any, Any]]:
         yield coordinates.measure_rotations
 
 
-def stepping_stages(tables: Tables) -> Iterator[Stage[Any, Any]]:
+def stepping_stages(tables: Tables, width: int) -> Iterator[Stage[Any, Any]]:
     has = tables.counts.get
     yield from geometric_stages(tables)
     if tables.values("Dof", "turns_quaternion").any():
@@ -35,7 +68,7 @@ def stepping_stages(tables: Tables) -> Iterator[Stage[Any, Any]]:
     if tables.values("Mechanism", "is_adrift").any():
         yield from (momentum.foresee_momentum, momentum.keep_momentum)
     if has("Law"):
-        yield islands.constrain
+        yield from (islands.solve_laws,) if has("Geom") else (islands.solve_laws, islands.constrain)
     if has("Law") or has("Equation"):
         yield projection.finish_positions
     if has("Equation"):
@@ -43,9 +76,7 @@ def stepping_stages(tables: Tables) -> Iterator[Stage[Any, Any]]:
     if has("Drive"):
         yield from (*_OF_DRIVES, actuators.report_efforts)
     if has("Geom"):
-        yield from _OF_CONTACTS
-    if tables.values("Scene", "has_general_pairs").any():
-        yield convex.touch_convex
+        yield from _contact_stages(tables, width)
     if tables.values("Mechanism", "is_loaded").any():
         yield forces.apply_loads
     if tables.values("World", "uses_rk4").any():

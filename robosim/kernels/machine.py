@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from robosim.kernels.language import Stage
 from robosim.kernels.language.checks import IS_CHECKED
-from robosim.kernels.language.declarations import WORD, Item, Kind, fields, layout
+from robosim.kernels.language.declarations import WORD, Item, Kind, fields, layout, width_of
 from robosim.kernels.records.mechanism import Dof, Mechanism, Row
-from robosim.kernels.records.scene import Contact, Near, Scene
+from robosim.kernels.records.scene import FEW_GEOMS, Contact, Near, Scene
 from robosim.kernels.records.world import Transfer, World
 from robosim.spatial import Array
 from robosim.tables.pools import Tables
@@ -114,6 +114,8 @@ class Machine:
         self._point("engaged_room", np.zeros(contacts, np.int64))
         self._point("found", np.zeros(4 * contacts, np.int64))
         self._point("near_room", self._new_pool(Near, 4 * contacts)[:-1])
+        self._point("allowed_room", np.zeros(1 + geoms * geoms if geoms <= FEW_GEOMS else 0, np.int64))
+        self.scene["allowed"] = 0, 0
         self.scene["near"], self.scene["near_start"], self.scene["is_listed"] = (0, 0), 0, False
         self.world["is_full"] = False
         self._growth += 1
@@ -211,7 +213,7 @@ def _dtype(record: type, width: int) -> np.dtype[np.void]:
     def format_of(item: Item) -> Any:
         words = item.size(1) // WORD
         if item.in_lanes:
-            return np.float64, (words, width)
+            return np.float64, (words, width_of(record, width))
         return (np.float64 if item.kind in (Kind.REAL, Kind.VALUE) else np.int64), (words,) if words > 1 else ()
 
     offsets, size = layout(record, width)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from robosim.description import JointType
+from robosim.kernels.features import OF_FACTORS
 from robosim.kernels.motion.forces import apply_loads
 from robosim.kernels.records.mechanism import Load, Mechanism
 from robosim.sim.stepper import Stepper
@@ -72,7 +73,10 @@ class LinkForces:
         links = [link for link, owner in enumerate(tree.body_of_link) if owner == body]
         linear, angular = np.prod([self.of(link)[[LINEAR_FACTOR, ANGULAR_FACTOR]] for link in links], axis=0)
         mechanism = machine.records(Mechanism)[tree.mechanism_of_body[body]]
-        mechanism["has_factors"] = (linear != 1).any() or (angular != 1).any()
+        if has_factors := (linear != 1).any() or (angular != 1).any():
+            for stage in OF_FACTORS:
+                stage.load(1)
+        mechanism["has_factors"] = has_factors
         mechanism["linear_factor"], mechanism["angular_factor"] = np.sqrt(linear), np.sqrt(angular)
         for link in links:
             load, element = machine.records(Load)[self._rows[link]], tree.robot.links[link]

@@ -89,7 +89,7 @@ class Tally(Notices):
 
     def tell_news(self, start_time: float, now: float) -> None:
         world, scene = self._machine.world, self._machine.scene
-        error, depth = world["widest_error"].item(), float(scene["start_depth"])
+        error, depth = world["widest_error"].item(), scene["start_depth"].item()
         world["widest_error"], world["has_news"] = 0.0, False
         self.of_opening(error, f"at t = {now:.6g} s")
         if depth:

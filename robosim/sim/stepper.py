@@ -39,7 +39,7 @@ class Stepper:
     def __init__(self, flat: Flattened, settings: Settings) -> None:
         self.flat, self.settings, self.robot = flat, settings, flat.tree.robot
         self.lock = threading.RLock()
-        for stage in stepping_stages(flat.tables):
+        for stage in stepping_stages(flat.tables, 1):
             stage.load(1)
         self.machine = Machine(flat.tables)
         self.inputs = {name: piece.of(self.machine)[0, :, 0] for name, piece in INPUTS.items()}
@@ -126,7 +126,7 @@ class Stepper:
         saved = [array.copy() for array in self.history.values()]
         reported, machine.world["reports_efforts"] = machine.world["reports_efforts"], True
         mechanisms["sleep_group"] = 0.0
-        start_depth = machine.scene["start_depth"]
+        start_depth = machine.scene["start_depth"].copy()
         machine.run(preview_step)
         machine.scene["start_depth"] = start_depth
         for array, before in zip(self.history.values(), saved, strict=True):
@@ -146,14 +146,14 @@ class Stepper:
     def previewed_contacts(self) -> list[Contact]:
         found = self.machine.contacts()
         pushes = (found["impulse"] + found["spent"]).any(axis=(1, 2))
-        found = found[pushes | (found["gap"] < 0.5 * found["slop"])]
+        found = found[pushes | (found["gap"].ravel() < 0.5 * found["slop"])]
         position, normal, twist = (found[name][..., 0] for name in ("position", "normal", "twist"))
         impulse = (found["impulse"] + found["spent"])[..., 0]
         contacts, dt = [], self.settings.dt
         for index, (first, second) in enumerate(links_of_contacts(self.machine, found)):
             # The world, or else the earlier link, always comes first.
             names = link_name(self.robot, min(first, second)), link_name(self.robot, max(first, second))
-            sign, depth = 1.0 if first < second else -1.0, max(0.0, -float(found["gap"][index]))
+            sign, depth = 1.0 if first < second else -1.0, max(0.0, -found["gap"][index].item())
             vectors = position[index], sign * normal[index], sign * impulse[index] / dt, sign * twist[index] / dt
             contacts.append(Contact(names, *vectors, depth))
         return contacts

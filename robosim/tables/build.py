@@ -79,6 +79,7 @@ def for_distances(robot: Robot, settings: Settings, excluded_links: Iterable[tup
     """Bodies and every collision shape, also those that can touch nothing."""
     tree, pools, masses = _start(tree_of(robot, ties_of(robot, True)))
     add_scene(pools, tree, collision_pairs(tree, settings, excluded_links))
+    pools.rows["Scene"][0]["has_general_pairs"] = True
     _add_world(pools, tree, masses)
     return Flattened(tree, masses, pools.finish())
 

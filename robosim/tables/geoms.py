@@ -42,13 +42,12 @@ def add_scene(pools: Pools, tree: Tree, pairs: CollisionPairs) -> None:
         pools.add(
             "Geom",
             index=index,
+            solid=pools.add("Solid", index=index, slop=min(_SLOP_SHARE * fields["radius"], _MOST_SLOP), **fields),
             frame=flat_pose(pose),
-            slop=min(_SLOP_SHARE * fields["radius"], _MOST_SLOP),
             surface=_add_surface(pools, shape.surface),
             pairs=pools.since("Pair", first_pair),
             memories=Span(int(starts[index]), slots[index]),
             **filter_._asdict() | {"shunned": shunned[filter_.shunned]},
-            **fields,
         )
     planes = sum(collider.shape.kind is ShapeKind.PLANE for collider in pairs.colliders)
     pools.add(
@@ -59,8 +58,9 @@ def add_scene(pools: Pools, tree: Tree, pairs: CollisionPairs) -> None:
         all_memories=memories,
         sweep_order=pools.integers(range(planes, count)),
         sweep_axis=_widest_axis(tree, pairs),
+        is_elastic=any(surface["restitution"] for surface in pools.rows["Surface"]),
         surface=pools.add("Surface"),
-        **_scratch(pools),
+        bench=pools.add("Bench", **_scratch(pools)),
     )
 
 
@@ -76,7 +76,8 @@ def _add_carriers(pools: Pools) -> Span:
         on_body[geom["body"]].append(geom)
     on_body.pop(BLANK, None)
     for body, geoms in on_body.items():
-        centers, radii = np.array([geom["frame"][9:] for geom in geoms]), np.array([geom["radius"] for geom in geoms])
+        centers = np.array([geom["frame"][9:] for geom in geoms])
+        radii = np.array([pools.rows["Solid"][geom["solid"]]["radius"] for geom in geoms])
         center = ((centers - radii[:, None]).min(axis=0) + (centers + radii[:, None]).max(axis=0)) / 2
         radius = (np.linalg.norm(centers - center, axis=1) + radii).max()
         carrier = pools.add("Carrier", body=body, center=center, radius=radius, least_skin=_SKIN_SHARE * radii.min())
@@ -142,4 +143,5 @@ def _scratch(pools: Pools) -> dict[str, Span]:
         "outline": pools.reals(MOST_FACE_CORNERS, each=3),
         "points": pools.reals(3 * clipped + 1, each=3),
         "gaps": pools.reals(3 * clipped + 1),
+        "touches": pools.reals(5, each=9),
     }

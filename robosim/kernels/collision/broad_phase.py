@@ -1,14 +1,14 @@
-"""Lists the pairs of geoms that are near, by sweeping their boxes along one axis.
+"""Lists the pairs of geoms that are near: of a few geoms by trying them all, and of many by a sweep along an axis.
 
 The boxes are grown by a skin, so that one list lasts for many steps. Its order depends on the geoms alone, and
 what it knows only saves work, so no result depends on when it was made.
 """
 
 from robosim.kernels.collision.carriers import place_geom
-from robosim.kernels.collision.narrow_phase import in_order
-from robosim.kernels.language import formula, kernel, part, stage
+from robosim.kernels.language import Mask, any_lane, formula, kernel, minimum, optional_stage, part, stage
 from robosim.kernels.math.algebra import Pose, Vec3, X, dot
-from robosim.kernels.records.scene import Geom, Near, Parting, Scene
+from robosim.kernels.records.scene import FEW_GEOMS, Geom, Near, Scene
+from robosim.kernels.records.solids import Parting
 
 _STEPS_A_LIST = 20.0
 _UNKNOWN = Parting(X, X, 1e100, 1e100)
@@ -21,13 +21,16 @@ def list_near_pairs(scene: Scene) -> None:
         near.due -= near.one.odometer + near.other.odometer
     for carrier in scene.carriers:
         carrier.odometer = 0.0
-        carrier.skin = carrier.reach + min(carrier.least_skin + _STEPS_A_LIST * carrier.travel, 2.0 * carrier.radius)
+        carrier.skin = carrier.reach + minimum(
+            carrier.least_skin + _STEPS_A_LIST * carrier.travel, 2.0 * carrier.radius
+        )
     for geom in scene.geoms:
         place_geom(scene, geom)
-        growth = geom.rounding + geom.carrier.skin
-        extent = _extent(geom.pose, geom.size) + Vec3(growth, growth, growth)
+        growth = geom.solid.rounding + geom.carrier.skin
+        extent = _extent(geom.pose, geom.solid.size) + Vec3(growth, growth, growth)
         geom.lower, geom.upper, geom.near_count = geom.pose.position - extent, geom.pose.position + extent, 0
-    count = _sweep(scene)
+    count = _try_planes(scene)
+    count = _try_allowed(scene, count) if len(scene.geoms) <= FEW_GEOMS else sweep_geoms(scene, count)
     scene.is_listed = 2 * count <= min(len(scene.found), len(scene.near_room))
     if scene.is_listed:
         _arrange(scene, count)
@@ -42,15 +45,40 @@ def _extent(pose: Pose, size: Vec3) -> Vec3:
     return x * size.x + y * size.y + z * size.z
 
 
-@stage
-def _sweep(scene: Scene) -> int:
-    """Write the indices of the pairs to `scene.found`, as far as they fit, and return how many there are."""
-    geoms, order, count = scene.geoms, scene.sweep_order, 0
+@kernel
+def _try_planes(scene: Scene) -> int:
+    count = 0
     for plane in scene.planes:
-        for geom in part(geoms, len(scene.planes), len(order)):
+        for geom in part(scene.geoms, len(scene.planes), len(scene.sweep_order)):
             height = dot(geom.pose.position - plane.pose.position, plane.pose.rotation.z)
-            if height < geom.radius + geom.carrier.skin + plane.carrier.skin:
+            if any_lane(height < geom.solid.radius + geom.carrier.skin + plane.carrier.skin) and _may_touch(
+                geom, plane
+            ):
                 count = _note(scene, count, geom, plane)
+    return count
+
+
+@kernel
+def _try_allowed(scene: Scene, count: int) -> int:
+    geoms = scene.geoms
+    if not len(scene.allowed):
+        scene.allowed_room[0], size = 0, 1  # The first entry tells an empty list from none.
+        for one in range(len(scene.planes), len(geoms)):
+            for other in range(one + 1, len(geoms)):
+                if _may_touch(geoms[one], geoms[other]):
+                    scene.allowed_room[size], scene.allowed_room[size + 1], size = one, other, size + 2
+        scene.allowed = part(scene.allowed_room, 0, size)
+    for at in range(1, len(scene.allowed), 2):
+        a, b = geoms[scene.allowed[at]], geoms[scene.allowed[at + 1]]
+        if any_lane(_is_ahead(a.lower, b.upper) & _is_ahead(b.lower, a.upper)):
+            count = _note(scene, count, a, b)
+    return count
+
+
+@optional_stage
+def sweep_geoms(scene: Scene, count: int) -> int:
+    """Note the pairs whose boxes meet, in one world."""
+    geoms, order = scene.geoms, scene.sweep_order
     _sort(scene)
     for rank in range(len(order)):
         geom = geoms[order[rank]]
@@ -59,7 +87,7 @@ def _sweep(scene: Scene) -> int:
             other = geoms[order[later]]
             if not other.sweep_start <= end:
                 break
-            if _is_ahead(geom.lower, other.upper) & _is_ahead(other.lower, geom.upper) & (geom.tree != other.tree):
+            if _is_ahead(geom.lower, other.upper) & _is_ahead(other.lower, geom.upper) and _may_touch(geom, other):
                 count = _note(scene, count, geom, other)
     return count
 
@@ -78,15 +106,14 @@ def _sort(scene: Scene) -> None:
 
 
 @formula
-def _is_ahead(lower: Vec3, upper: Vec3) -> bool:
+def _is_ahead(lower: Vec3, upper: Vec3) -> Mask:
     return (lower.x <= upper.x) & (lower.y <= upper.y) & (lower.z <= upper.z)
 
 
 @stage
 def _note(scene: Scene, count: int, a: Geom, b: Geom) -> int:
-    if not _may_touch(a, b):
-        return count
-    if (b.radius, b.index) < (a.radius, a.index):
+    """Write a pair's indices to `scene.found` if they fit, and return how many pairs there are."""
+    if (b.solid.radius, b.index) < (a.solid.radius, a.index):
         a, b = b, a
     if 2 * count + 1 < len(scene.found):
         scene.found[2 * count], scene.found[2 * count + 1] = a.index, b.index
@@ -94,7 +121,7 @@ def _note(scene: Scene, count: int, a: Geom, b: Geom) -> int:
     return count + 1
 
 
-@kernel
+@stage
 def _may_touch(a: Geom, b: Geom) -> bool:
     for pair in a.pairs:
         if pair.other is b:
@@ -129,10 +156,15 @@ def _arrange(scene: Scene, count: int) -> None:
 
 
 @kernel
+def in_order(one: Geom, other: Geom) -> tuple[Geom, Geom]:
+    return (one, other) if (one.solid.kind, one.index) < (other.solid.kind, other.index) else (other, one)
+
+
+@kernel
 def _introduce(scene: Scene, near: Near, geom: Geom, other: Geom) -> None:
     first, second = in_order(geom, other)
     near.first, near.second, near.one, near.other = first, second, geom.carrier, other.carrier
-    near.due, near.touched_at, near.parting, near.surface = 0.0, 0, _UNKNOWN, scene.surface
+    near.due, near.touched_at, near.parting, near.surface = 0.0, 0.0, _UNKNOWN, scene.surface
     for pair in geom.pairs:
         if pair.other is other:
             near.surface = pair.surface

@@ -1,6 +1,6 @@
 """How far each body's geoms have moved, and how far they may move in this step."""
 
-from robosim.kernels.language import Real, formula, kernel, minimum, sqrt, stage
+from robosim.kernels.language import Mask, Real, any_lane, formula, kernel, maximum, minimum, no, select, sqrt, stage
 from robosim.kernels.math.algebra import Pose, dot, norm, place
 from robosim.kernels.math.spatial import STILL, Spatial, point_velocity
 from robosim.kernels.records.mechanism import Body
@@ -8,7 +8,7 @@ from robosim.kernels.records.scene import Carrier, Geom, Scene
 from robosim.kernels.records.world import World
 from robosim.kernels.tree.kinematics import world_pose
 
-_HASTE, _FALLS, _CUSHION = 1.25, 2.0, 1e-5  # A first reach is so many travels, so many steps' falls, and metres.
+HASTE, _FALLS, CUSHION = 1.25, 2.0, 1e-5  # A first reach is so many travels, so many steps' falls, and metres.
 _FARTHEST = 1e6
 
 
@@ -16,16 +16,17 @@ _FARTHEST = 1e6
 def follow_carriers(world: World) -> None:
     """Note where the bodies are now. Poses are compared, so it does not matter what moved them."""
     scene = world.scene
-    scene.moment, scene.cushion = scene.moment + 1, _CUSHION + _FALLS * norm(world.gravity) * world.dt * world.dt
+    scene.moment, scene.cushion = scene.moment + 1, CUSHION + _FALLS * norm(world.gravity) * world.dt * world.dt
     for carrier in scene.carriers:
         body = carrier.body
         if not (body.mechanism.is_asleep and body.mechanism.is_placed):
             pose = Pose(body.pose.rotation, place(body.pose, carrier.center) + body.anchor.origin)
             carrier.odometer += minimum(_moved(pose - carrier.pose, carrier.radius), _FARTHEST)
             carrier.pose = pose
-            carrier.travel = 0.0 if body.mechanism.is_asleep else _travel(carrier, body.velocity, world.dt)
-            carrier.reach = _HASTE * carrier.travel + scene.cushion
-            scene.is_listed &= carrier.odometer + carrier.reach <= carrier.skin
+            is_still = world.has_diverged | body.mechanism.is_asleep
+            carrier.travel = select(is_still, 0.0, _travel(carrier, body.velocity, world.dt))
+            carrier.reach = HASTE * carrier.travel + scene.cushion
+            scene.is_listed &= _is_within_skin(carrier)
 
 
 @formula
@@ -36,14 +37,19 @@ def _moved(change: Pose, radius: Real) -> Real:
 
 
 @kernel
-def _travel(carrier: Carrier, velocity: Spatial, dt: float) -> float:
+def _travel(carrier: Carrier, velocity: Spatial, dt: float) -> Real:
     speed = norm(point_velocity(velocity, place(carrier.body.pose, carrier.center)))
     return minimum(dt * (speed + norm(velocity.angular) * carrier.radius), _FARTHEST)
 
 
+@kernel
+def _is_within_skin(carrier: Carrier) -> bool:
+    return not any_lane(no(carrier.odometer + carrier.reach <= carrier.skin))
+
+
 @stage
-def extend_reach(world: World, is_shared: bool) -> bool:
-    """Extend each reach that the spread speeds exceed, and return whether there was one.
+def extend_reach(world: World, is_shared: bool, wanted: Mask) -> Mask:
+    """Extend each reach that the spread speeds exceed, and return where there was one.
 
     If it `is_shared`, all get the longest, which ends a chain of impacts that would go on from body to body.
     """
@@ -51,30 +57,26 @@ def extend_reach(world: World, is_shared: bool) -> bool:
     for carrier in scene.carriers:
         if not carrier.body.mechanism.is_asleep:
             travel = _travel(carrier, carrier.body.last_dof.response, world.dt)
-            if travel > carrier.reach:
-                carrier.reach, longest = _HASTE * travel, max(longest, _HASTE * travel)
-    if longest > 0.0:
+            needed = select(wanted & (travel > carrier.reach), HASTE * travel, 0.0)
+            carrier.reach, longest = maximum(needed, carrier.reach), maximum(needed, longest)
+    if any_lane(longest > 0.0):
         for carrier in scene.carriers:
-            carrier.reach = max(carrier.reach, longest * (is_shared and not carrier.body.mechanism.is_asleep))
-            scene.is_listed &= carrier.odometer + carrier.reach <= carrier.skin
+            if is_shared and not carrier.body.mechanism.is_asleep:
+                carrier.reach = maximum(longest, carrier.reach)
+            scene.is_listed &= _is_within_skin(carrier)
     return longest > 0.0
 
 
 @kernel
 def relative_motion(first: Geom, second: Geom, is_solved: bool) -> tuple[Spatial, float]:
-    """Return the smaller geom's velocity at its centre as the other sees it, and the radius of its core."""
-    small, large = (first, second) if first.radius < second.radius else (second, first)
-    a, b, center = small.body, large.body, place(small.body.pose, small.frame.position)
-    own, other = _velocity(a, is_solved), _velocity(b, is_solved)
-    linear = point_velocity(own, center) - point_velocity(other, center + a.anchor.origin - b.anchor.origin)
-    return Spatial(own.angular - other.angular, linear), small.radius - small.rounding
-
-
-@kernel
-def pair_reach(scene: Scene, first: Geom, second: Geom, travel: float, is_solved: bool) -> float:
-    if is_solved:
-        return travel + _CUSHION
-    return _HASTE * travel + (_CUSHION if first.body.mechanism is second.body.mechanism else scene.cushion)
+    """Return the second geom's velocity as the first sees it, at the smaller's centre, and that one's core radius."""
+    small, a, b = first if first.solid.radius < second.solid.radius else second, first.body, second.body
+    center, origin = place(small.body.pose, small.frame.position), small.body.anchor.origin
+    of_a, of_b = _velocity(a, is_solved), _velocity(b, is_solved)
+    linear = point_velocity(of_b, origin - b.anchor.origin + center) - point_velocity(
+        of_a, origin - a.anchor.origin + center
+    )
+    return Spatial(of_b.angular - of_a.angular, linear), small.solid.radius - small.solid.rounding
 
 
 @kernel

@@ -1,160 +1,165 @@
-"""Turns the near pairs that are due into contacts."""
+"""Turns the near pairs that are due into contacts. Lanes rule out what they can, and the rest goes world by world."""
 
 from robosim.kernels.collision.broad_phase import list_near_pairs
-from robosim.kernels.collision.carriers import pair_reach, place_geom, relative_motion
-from robosim.kernels.collision.manifold import deepest_point
+from robosim.kernels.collision.carriers import CUSHION, HASTE, place_geom, relative_motion
 from robosim.kernels.collision.memory import recall_impulses
-from robosim.kernels.collision.narrow_phase import has_closed_form, touch, touch_in_motion
-from robosim.kernels.collision.shapes import separation, support
-from robosim.kernels.language import kernel, part, stage
-from robosim.kernels.math.algebra import ZERO, Vec3, dot, norm, unit, unrotate
-from robosim.kernels.records.scene import Geom, Near, Parting, Scene, Surface
+from robosim.kernels.collision.narrow.pairs import find_touches
+from robosim.kernels.collision.narrow.round_pairs import nearest_on_segments
+from robosim.kernels.collision.narrow.shapes import extent
+from robosim.kernels.collision.narrow.touching import has_closed_form
+from robosim.kernels.language import (
+    Mask,
+    Real,
+    any_lane,
+    kernel,
+    lane_count,
+    maximum,
+    minimum,
+    no,
+    only,
+    part,
+    pick,
+    select,
+    stage,
+)
+from robosim.kernels.math.algebra import ZERO, Z, dot, norm, unrotate
+from robosim.kernels.records.scene import Contact, Geom, Near, Scene, Surface
+from robosim.kernels.records.solids import Parting
 from robosim.tables.kinds import GeomKind
 
-# A gap below this share of the slop carries load.
-TOUCHING = 0.5
-# So does a point that a tilt of so many radians and metres would close: real faces give that much.
-# It counts as squeezed by up to half as much as the deepest point of its pair.
-_FLAT_ANGLE, _FLAT_GAP = 1e-3, 2e-5
 _DOUBTS = 8.0  # A gap is measured anew unless it has so many times the room that turning may have taken.
 # What moves fast is lifted out later: by a share of its travel in a step, up to so many slops.
 _UNSEEN, _MOST_UNSEEN = 0.02, 3.0
-_SCISSORS = 0.25
-_HEART = 0.5  # As a share of the inner radius.
 
 
 @stage
-def find_contacts(scene: Scene, dt: float, is_solved: bool) -> None:
+def find_contacts(scene: Scene, dt: float, is_solved: bool, wanted: Mask) -> Mask:
     """Add the contacts of the pairs that may meet within the step and have none yet, or set `is_full`.
 
-    That is judged by the present speeds, or by the spread ones once the step `is_solved`.
+    That is judged by the present speeds, or by the spread ones once the step `is_solved`. Return where some are new.
     """
     if not scene.is_listed:
         list_near_pairs(scene)
-    scene.has_close_pairs = False
+    found, has_close_pairs, moment = False, False, float(scene.moment)
     for near in scene.near:
         one, other = near.one, near.other
         gap = near.due - one.odometer - other.odometer
-        if not gap > one.reach + other.reach and near.touched_at != scene.moment:
-            _examine(scene, near, gap, dt, is_solved)
-            scene.has_close_pairs |= near.touched_at != scene.moment
+        is_due = wanted & no(gap > one.reach + other.reach) & (near.touched_at != moment)
+        if any_lane(is_due):
+            _examine(scene, near, gap, dt, is_solved, is_due)
+            found |= is_due & (near.touched_at == moment)
+            has_close_pairs |= is_due & (near.touched_at != moment)
+    scene.has_close_pairs = has_close_pairs
+    return found
 
 
 @stage
-def _examine(scene: Scene, near: Near, least_gap: float, dt: float, is_solved: bool) -> None:
+def _examine(scene: Scene, near: Near, least_gap: Real, dt: float, is_solved: bool, wanted: Mask) -> None:
     """Try ever dearer ways to show that a pair stays apart. Failing all, add its contacts."""
-    first, second = near.first, near.second
+    first, second, bench = near.first, near.second, scene.bench
+    a, b, haste, cushion = first.solid, second.solid, 1.0 if is_solved else HASTE, scene.cushion
+    if is_solved or first.body.mechanism is second.body.mechanism:
+        cushion = CUSHION
     motion, lever = relative_motion(first, second, is_solved)
     travel = dt * (norm(motion.linear) + norm(motion.angular) * lever)
-    margin = min(pair_reach(scene, first, second, travel, is_solved), near.one.reach + near.other.reach)
-    if least_gap > margin or (first.body.mechanism.is_asleep and second.body.mechanism.is_asleep):
+    margin = minimum(haste * travel + cushion, near.one.reach + near.other.reach)
+    wanted &= no(least_gap > margin)
+    if not any_lane(wanted) or (first.body.mechanism.is_asleep and second.body.mechanism.is_asleep):
         return
     place_geom(scene, first)
     place_geom(scene, second)
     scene.pair_tests += 1
-    odometers = near.one.odometer + near.other.odometer - min(first.slop, second.slop)
-    if not has_closed_form(first, second):
-        gap = _parted_gap(near, margin + first.slop)
-        near.due = odometers + gap
-        if gap > margin + first.slop:
-            return
-        # The blades of scissors pass each other quickly and closely, but never close in along their hinge.
-        hinge = unit(motion.angular)
-        hinge = hinge if dot(hinge, second.pose.position - first.pose.position) > 0.0 else -hinge
-        closing = pair_reach(scene, first, second, dt * abs(dot(motion.linear, hinge)), is_solved)
-        if closing < _SCISSORS * margin and _gap_along(first, second, hinge) > closing:
-            return
-    normal = touch_in_motion(scene, first, second, margin, dt)
-    near.due = odometers + scene.clearance
-    if not has_closed_form(first, second):
-        _part_along(near, normal)
-    if scene.point_count:
-        near.touched_at, start = scene.moment, scene.contact_count
-        if near.surface is scene.surface:
-            _mix(scene.surface, first.surface, second.surface)
-        add_contacts(scene, first, second, near.surface, normal)
+    odometers, enough = near.one.odometer + near.other.odometer - min(a.slop, b.slop), margin + a.slop
+    is_general = not has_closed_form(a, b)
+    if is_general or lane_count(scene) > 1:
+        gap = _parted_gap(near, enough, wanted) if is_general else _simple_gap(first, second)
+        near.due = select(wanted, odometers + gap, near.due)
+        wanted &= no(gap > enough)
+    start, motion, travel = scene.contact_count, motion * dt, near.one.travel + near.other.travel
+    for lane in range(lane_count(scene) if any_lane(wanted) else 0):
+        if pick(wanted, lane):
+            a.pose, b.pose = pick(first.pose, lane), pick(second.pose, lane)
+            bench.motion, bench.travel = pick(motion, lane), pick(travel, lane)
+            if find_touches(bench, a, b, pick(margin, lane), haste, pick(cushion, lane)):
+                near.due = select(only(scene, lane), odometers + bench.clearance, near.due)
+                if is_general:
+                    near.parting = select(only(scene, lane), bench.parting, near.parting)
+                if bench.touch_count:
+                    near.touched_at = select(only(scene, lane), float(scene.moment), near.touched_at)
+                    take_touches(scene, first, second, near.surface, start, only(scene, lane))
+    if scene.contact_count > start:
         recall_impulses(part(scene.contacts, start, scene.contact_count - start), first, second)
-        if scene.point_count < 4 and first.kind != GeomKind.PLANE:
-            _guard_heart(scene, near, margin, dt)
 
 
 @kernel
-def _part_along(near: Near, axis: Vec3) -> None:
-    first, second = near.first, near.second
-    axes = unrotate(first.pose.rotation, axis), unrotate(second.pose.rotation, axis)
-    near.parting = Parting(axes[0], axes[1], dot(support(first, axis), axis), -dot(support(second, -axis), axis))
+def _simple_gap(first: Geom, second: Geom) -> Real:
+    """Return a gap that a pair with a closed form has at least."""
+    a, b, offset = first.solid, second.solid, second.pose.position - first.pose.position
+    axis = first.pose.rotation.z
+    if a.kind == GeomKind.PLANE:
+        n = unrotate(second.pose.rotation, axis)
+        return dot(offset, axis) - (abs(n.x) * b.size.x + abs(n.y) * b.size.y + abs(n.z) * b.size.z) - b.rounding
+    if b.kind == GeomKind.BOX:
+        return norm(offset) - a.radius - b.radius
+    between = nearest_on_segments(offset, axis, second.pose.rotation.z, a.size.z, b.size.z)[1]
+    return norm(between) - a.rounding - b.rounding
 
 
 @kernel
-def _parted_gap(near: Near, enough: float) -> float:
+def _parted_gap(near: Near, enough: Real, wanted: Mask) -> Real:
     """Return a gap that the pair has at least, along the axis that last parted it and has turned with the first."""
     first, second, last = near.first, near.second, near.parting
     axis = first.pose.rotation @ last.first_axis
-    seen = unrotate(second.pose.rotation, axis)
-    room = dot(second.pose.position - first.pose.position, axis) - last.first_extent - first.rounding - second.rounding
-    gap, doubt = room - last.second_extent, second.radius * norm(seen - last.second_axis)
-    if gap - enough > _DOUBTS * doubt:
-        return gap - doubt
-    near.parting = Parting(last.first_axis, seen, last.first_extent, -dot(support(second, -axis), axis))
-    return room - near.parting.second_extent
-
-
-@kernel
-def _gap_along(first: Geom, second: Geom, axis: Vec3) -> float:
-    return separation(first, second, axis) - first.rounding - second.rounding
-
-
-@kernel
-def _mix(mixed: Surface, first: Surface, second: Surface) -> None:
-    """Take the surface of the higher priority, or the larger values of the two."""
-    if first.priority != second.priority:
-        first = second = first if first.priority > second.priority else second
-    mixed.sliding, mixed.condim = max(first.sliding, second.sliding), max(first.condim, second.condim)
-    mixed.torsional, mixed.rolling = max(first.torsional, second.torsional), max(first.rolling, second.rolling)
-    mixed.restitution = max(first.restitution, second.restitution)
+    seen, rounding = unrotate(second.pose.rotation, axis), first.solid.rounding + second.solid.rounding
+    room = dot(second.pose.position - first.pose.position, axis) - last.first_extent - rounding
+    doubt, reach = second.solid.radius * norm(seen - last.second_axis), last.second_extent
+    is_stale = wanted & no(room - reach - enough > _DOUBTS * doubt)
+    if any_lane(is_stale):
+        for lane in range(lane_count(near)):
+            if pick(is_stale, lane):
+                reach = select(only(near, lane), extent(second.solid, -pick(seen, lane)), reach)
+        near.parting = Parting(last.first_axis, select(is_stale, seen, last.second_axis), last.first_extent, reach)
+    return room - reach - select(is_stale, 0.0, doubt)
 
 
 @stage
-def _guard_heart(scene: Scene, near: Near, margin: float, dt: float) -> None:
-    """Keep a ball at the centre of the smaller geom outside the other, if the step is long for its thickness.
+def take_touches(scene: Scene, first: Geom, second: Geom, surface: Surface, start: int, lane: Mask) -> None:
+    """Make the bench's touches one world's part of the contacts from `start` on."""
+    for index in range(scene.bench.touch_count):
+        if start + index == len(scene.contacts):
+            scene.is_full = True
+            return
+        contact, touch = scene.contacts[start + index], scene.bench.touches[index]
+        if start + index == scene.contact_count:
+            scene.contact_count += 1
+            _open(scene, contact, first, second, surface)
+        contact.is_present |= lane
+        contact.position = select(lane, touch.position, contact.position)
+        contact.normal = select(lane, touch.normal, contact.normal)
+        contact.gap, contact.room = select(lane, touch.gap, contact.gap), select(lane, touch.room, contact.room)
+        contact.squeeze = select(lane, touch.squeeze, contact.squeeze)
+        haste = minimum(_UNSEEN * (first.carrier.travel + second.carrier.travel), _MOST_UNSEEN * contact.slop)
+        contact.is_sunk = (contact.gap < -contact.slop - haste) & (contact.compliance == 0.0)
 
-    A thin shape that turns can sink in beside its contacts. With its centre outside, it leaves the way it came.
-    """
-    first, second, heart = near.first, near.second, scene.heart
-    small, large = (first, second) if first.radius < second.radius else (second, first)
-    if small.kind != GeomKind.SPHERE and margin > _HEART * small.inner_radius:
-        heart.kind, heart.body, heart.carrier, heart.pose = GeomKind.SPHERE, small.body, small.carrier, small.pose
-        heart.radius = heart.rounding = max(_HEART * small.inner_radius, small.slop)
-        heart.slop = small.slop
-        touch(scene, heart, large, margin)
-        if scene.point_count and scene.clearance > -0.5 * heart.radius:
-            add_contacts(scene, small, large, near.surface, touch_in_motion(scene, heart, large, margin, dt))
 
-
-@stage
-def add_contacts(scene: Scene, first: Geom, second: Geom, surface: Surface, normal: Vec3) -> None:
-    """Make a contact of each of the scene's points."""
-    if scene.contact_count + scene.point_count > len(scene.contacts):
-        scene.is_full = True
-        return
-    slop, deepest, a, b = min(first.slop, second.slop), deepest_point(scene, 0.0), first.surface, second.surface
-    compliance = a.compliance + b.compliance  # Springs in series.
-    relaxation = (a.compliance * a.relaxation + b.compliance * b.relaxation) / compliance if compliance else 0.0
-    haste = min(_UNSEEN * (first.carrier.travel + second.carrier.travel), _MOST_UNSEEN * slop)
-    for index in range(scene.point_count):
-        contact, gap, level = scene.contacts[scene.contact_count + index], scene.gaps[index], TOUCHING * slop
-        if scene.gaps[deepest] < level:
-            level += min(_FLAT_ANGLE * norm(scene.points[index] - scene.points[deepest]), _FLAT_GAP)
-        contact.first, contact.second, contact.slop = first, second, slop
-        contact.position, contact.normal = scene.points[index], normal
-        contact.gap, contact.room = gap, 0.0 if gap < level else gap
-        contact.squeeze = -gap if gap <= 0.0 else -0.5 * min(scene.gaps[deepest], 0.0) * max(1.0 - gap / level, 0.0)
-        contact.is_sunk = gap < -slop - haste and compliance == 0.0
-        contact.sliding = surface.sliding if surface.condim >= 3 else 0.0
-        contact.torsional = surface.torsional if surface.condim >= 4 else 0.0
-        contact.rolling = surface.rolling if surface.condim >= 6 else 0.0
-        contact.compliance, contact.relaxation = compliance, relaxation
-        contact.restitution = 0.0 if compliance else surface.restitution
-        contact.is_engaged = contact.was_loaded = contact.is_stuck = contact.is_idle = False
-        contact.impulse = contact.twist = contact.spent = ZERO
-    scene.contact_count += scene.point_count
+@kernel
+def _open(scene: Scene, contact: Contact, first: Geom, second: Geom, surface: Surface) -> None:
+    """Start a contact that no world has. Without a pair's own surface, the higher priority or larger value counts."""
+    a, b = first.surface, second.surface
+    contact.compliance = compliance = a.compliance + b.compliance  # Springs in series.
+    contact.relaxation = (a.compliance * a.relaxation + b.compliance * b.relaxation) / compliance if compliance else 0.0
+    if surface is not scene.surface:
+        a = b = surface
+    elif a.priority != b.priority:
+        a = b = a if a.priority > b.priority else b
+    condim = max(a.condim, b.condim)
+    contact.sliding = select(condim >= 3, maximum(a.sliding, b.sliding), 0.0)
+    contact.torsional = max(a.torsional, b.torsional) if condim >= 4 else 0.0
+    contact.rolling = max(a.rolling, b.rolling) if condim >= 6 else 0.0
+    contact.restitution = 0.0 if compliance else max(a.restitution, b.restitution)
+    contact.first, contact.second, contact.slop = first, second, min(first.solid.slop, second.solid.slop)
+    contact.radius = min(first.solid.radius, second.solid.radius)
+    contact.position, contact.normal, contact.gap, contact.room = second.pose.position, Z, 1.0, 1.0
+    contact.squeeze = contact.slowest = contact.outcome = 0.0
+    contact.is_present = contact.is_engaged = contact.was_loaded = contact.is_stuck = contact.is_idle = False
+    contact.impulse = contact.twist = contact.spent = ZERO

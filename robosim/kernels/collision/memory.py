@@ -1,7 +1,7 @@
 """Impulses kept from step to step. One geom of each contact remembers it, by the other geom and the place."""
 
-from robosim.kernels.language import Table, kernel, optional_stage, part
-from robosim.kernels.math.algebra import dot, place, unrotate
+from robosim.kernels.language import Mask, Table, any_lane, kernel, no, optional_stage, part, select
+from robosim.kernels.math.algebra import ZERO, dot, place, unrotate
 from robosim.kernels.records.scene import Contact, Geom, Memory
 from robosim.kernels.records.world import World
 
@@ -9,7 +9,8 @@ from robosim.kernels.records.world import World
 @kernel
 def _keeper(first: Geom, second: Geom) -> tuple[Geom, float]:
     """Return the geom that remembers, and the other's index."""
-    if second.body.last_dof.place < 0 or (first.body.last_dof.place >= 0 and first.radius < second.radius):
+    is_smaller = first.solid.radius < second.solid.radius
+    if second.body.last_dof.place < 0 or (first.body.last_dof.place >= 0 and is_smaller):
         return first, float(second.index)
     return second, float(first.index)
 
@@ -18,34 +19,50 @@ def _keeper(first: Geom, second: Geom) -> tuple[Geom, float]:
 def recall_impulses(contacts: Table[Contact], first: Geom, second: Geom) -> None:
     """Hand each impulse that a pair remembers to the nearest of its contacts."""
     keeper, other = _keeper(first, second)
-    for memory in part(keeper.memories, 0, int(keeper.memory_count)):
-        if memory.other == other and len(contacts):
-            point, heir, nearest = place(keeper.pose, memory.point), contacts[0], 1e300
-            for contact in contacts:
-                distance = dot(contact.position - point, contact.position - point)
-                if distance < nearest:
-                    heir, nearest = contact, distance
-            heir.impulse, heir.twist, heir.was_loaded = heir.impulse + memory.impulse, heir.twist + memory.twist, True
+    for slot in range(len(keeper.memories)):
+        if not any_lane(keeper.memory_count > slot):
+            break
+        is_theirs = (keeper.memory_count > slot) & (keeper.memories[slot].other == other)
+        if any_lane(is_theirs):
+            memory, heir, nearest = keeper.memories[slot], -1.0, 1e300
+            point = place(keeper.pose, memory.point)
+            for index in range(len(contacts)):
+                offset = contacts[index].position - point
+                is_nearer = is_theirs & contacts[index].is_present & (dot(offset, offset) < nearest)
+                heir, nearest = select(is_nearer, index, heir), select(is_nearer, dot(offset, offset), nearest)
+            for index in range(len(contacts)):
+                is_heir = heir == index
+                if any_lane(is_heir):
+                    contact = contacts[index]
+                    contact.impulse += select(is_heir, memory.impulse, ZERO)
+                    contact.twist += select(is_heir, memory.twist, ZERO)
+                    contact.was_loaded |= is_heir
 
 
 @optional_stage
-def remember_contacts(world: World) -> None:
+def remember_contacts(world: World, wanted: Mask) -> None:
     """Keep the planned impulses. One that finds no room only costs the next step its warm start."""
     scene = world.scene
     for geom in scene.geoms:
-        if geom.memory_count and not geom.body.mechanism.is_asleep:
-            geom.memory_count = 0.0
+        if any_lane(geom.memory_count > 0.0) and not geom.body.mechanism.is_asleep:
+            geom.memory_count = select(wanted, 0.0, geom.memory_count)
     for contact in part(scene.contacts, 0, scene.contact_count):
-        if contact.is_engaged and dot(contact.impulse, contact.normal) > 0.0:
+        is_kept = wanted & contact.is_engaged & (dot(contact.impulse, contact.normal) > 0.0)
+        if any_lane(is_kept):
             keeper, other = _keeper(contact.first, contact.second)
-            if keeper.memory_count < len(keeper.memories):
-                point = unrotate(keeper.pose.rotation, contact.position - keeper.pose.position)
-                keeper.memories[int(keeper.memory_count)] = Memory(other, point, contact.impulse, contact.twist)
-                keeper.memory_count += 1.0
+            point = unrotate(keeper.pose.rotation, contact.position - keeper.pose.position)
+            memory = Memory(other, point, contact.impulse, contact.twist)
+            for slot in range(len(keeper.memories)):
+                is_here = is_kept & (keeper.memory_count == slot)
+                if any_lane(is_here):
+                    keeper.memories[slot] = select(is_here, memory, keeper.memories[slot])
+                    keeper.memory_count += select(is_here, 1.0, 0.0)
+                    is_kept &= no(is_here)
+                    if not any_lane(is_kept):
+                        break
 
 
 @optional_stage
 def forget_disturbed_contacts(world: World) -> None:
     for geom in world.scene.geoms:
-        if geom.body.mechanism.is_replaced:
-            geom.memory_count = 0.0
+        geom.memory_count = select(geom.body.mechanism.is_replaced, 0.0, geom.memory_count)

@@ -6,7 +6,7 @@ a row only if it pushed in the last step, or once a solution is found to break i
 
 from robosim.kernels.constraints.coordinates import rate_of
 from robosim.kernels.constraints.rows import finish_row, has_room, new_entries, new_row
-from robosim.kernels.language import Mask, Table, any_lane, clamp, kernel, maximum, minimum, part, select, stage
+from robosim.kernels.language import Mask, Real, Table, any_lane, clamp, kernel, maximum, minimum, part, select, stage
 from robosim.kernels.records.mechanism import Law, Mechanism
 from robosim.kernels.records.world import World
 from robosim.kernels.tree.aba import whiten_force
@@ -16,13 +16,14 @@ _SPEED_TOLERANCE = 1e-11
 
 
 @stage
-def prepare_laws(world: World, mechanism: Mechanism) -> Mask:
+def prepare_laws(world: World, mechanism: Mechanism, wanted: Mask) -> Mask:
     """Set the laws up for a step; drives have been already. Return where some are rows from the start."""
     has_rows, per_step = False, 1.0 / world.dt
     for law in mechanism.laws:
         if law.kind != LawKind.DRIVE:
-            law.impulse = law.warm_impulse
-            law.side = select(law.impulse > 0.0, 1.0, select(law.impulse < 0.0, -1.0, 0.0))
+            warm = law.warm_impulse
+            law.impulse = select(wanted, warm, law.impulse)
+            law.side = select(wanted, select(warm > 0.0, 1.0, select(warm < 0.0, -1.0, 0.0)), law.side)
         if law.kind == LawKind.LIMIT:
             # One that is already past its limit only stops. Its position is corrected later, with no launch.
             law.slowest = minimum((law.lower - law.coordinate.value) * per_step, 0.0)
@@ -37,14 +38,14 @@ def prepare_laws(world: World, mechanism: Mechanism) -> Mask:
 
 
 @stage
-def engage_broken_laws(laws: Table[Law]) -> Mask:
+def engage_broken_laws(laws: Table[Law], wanted: Mask) -> Mask:
     """Make a row of each of these limits or governors that `next_speed` breaks. Return where there was one."""
     found = False
     for law in laws:
         rate = rate_of(law.coordinate)
         is_slow = (rate < law.slowest - _SPEED_TOLERANCE) & (law.side <= 0.0)
         is_fast = (rate > law.fastest + _SPEED_TOLERANCE) & (law.side >= 0.0)
-        is_broken = (is_slow | is_fast) & ((law.side == 0.0) | (law.slowest < law.fastest))
+        is_broken = wanted & (is_slow | is_fast) & ((law.side == 0.0) | (law.slowest < law.fastest))
         if any_lane(is_broken):
             law.side = select(is_broken, select(is_slow, 1.0, -1.0), law.side)
             found |= is_broken
@@ -70,12 +71,18 @@ def _add_row(world: World, mechanism: Mechanism, law: Law) -> None:
         whiten_force(row.entries, term.dof, term.coefficient)
         rate += term.coefficient * term.dof.free_speed
     is_off, is_window = law.side == 0.0, law.slowest < law.fastest
-    row.bias = select(is_off, 0.0, rate - select(law.side > 0.0, law.slowest, law.fastest))
+    row.bias = excess_rate(law, rate)
     row.least = select(is_off | (is_window & (law.side > 0.0)), 0.0, law.least)
     row.most = select(is_off | (is_window & (law.side < 0.0)), 0.0, law.most)
     row.softness, row.impulse = law.softness, law.impulse
     finish_row(row)
     law.inverse_mass = row.diagonal - row.softness
+
+
+@kernel
+def excess_rate(law: Law, rate: Real) -> Real:
+    """Return by how much a rate is above the one that a law's row holds."""
+    return select(law.side == 0.0, 0.0, rate - select(law.side > 0.0, law.slowest, law.fastest))
 
 
 @kernel

@@ -12,6 +12,8 @@ from robosim.kernels.language import (
     clear,
     inner,
     kernel,
+    lane_count,
+    optional_stage,
     padded,
     part,
     select,
@@ -21,7 +23,7 @@ from robosim.kernels.math.algebra import dot
 from robosim.kernels.records.mechanism import Mechanism
 from robosim.kernels.records.world import World
 
-_FEW = 4
+FEW_MECHANISMS = 4  # Their order hardly matters.
 _MOST_WORK = 400_000_000  # Multiplications in one elimination.
 
 
@@ -29,8 +31,8 @@ _MOST_WORK = 400_000_000  # Multiplications in one elimination.
 def lay_out(world: World, island: Table[int]) -> bool:
     """Give each mechanism its lines and its part of `world.step`. Return False if that would cost too much."""
     mechanisms, size = world.mechanisms, 0
-    if len(island) > _FEW:
-        _sort_by_place(world, island)
+    if len(island) > FEW_MECHANISMS and lane_count(world) == 1:
+        sort_by_place(world, island)
     for index in island:
         own = mechanisms[index]
         own.offset = own.first_column = size
@@ -57,8 +59,8 @@ def lay_out(world: World, island: Table[int]) -> bool:
     return work < _MOST_WORK
 
 
-@kernel
-def _sort_by_place(world: World, island: Table[int]) -> None:
+@optional_stage
+def sort_by_place(world: World, island: Table[int]) -> None:
     """Order the mechanisms along the line from the first to the farthest, so that those which touch are close."""
     mechanisms = world.mechanisms
     start = mechanisms[island[0]].bodies[0].origin
@@ -79,10 +81,10 @@ def _sort_by_place(world: World, island: Table[int]) -> None:
 
 
 @kernel
-def start_system(mechanism: Mechanism) -> None:
+def start_system(world: World, mechanism: Mechanism) -> None:
     """Make a mechanism's lines those of the identity, and its right-hand side zero."""
     clear(mechanism.lines)
-    clear(mechanism.step)
+    clear(part(world.step, mechanism.offset, padded(len(mechanism.dofs))))
     for place in range(padded(len(mechanism.dofs))):
         mechanism.lines[place * (mechanism.stride + 1) + mechanism.offset - mechanism.first_column] = 1.0
 

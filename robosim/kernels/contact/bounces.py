@@ -1,9 +1,9 @@
-"""Elastic impacts: those that follow each other within a step, and those that would create energy."""
+"""Elastic impacts: those that follow each other within a step, and those that would create energy. One world only."""
 
 from robosim.kernels.constraints.rows import residual
 from robosim.kernels.contact.engagement import parting_speed
 from robosim.kernels.contact.response import solve_with_contacts
-from robosim.kernels.language import Table, kernel, stage
+from robosim.kernels.language import Table, kernel, optional_stage
 from robosim.kernels.math.algebra import ZERO
 from robosim.kernels.math.spatial import Spatial, power, pushing_at
 from robosim.kernels.motion.free_motion import find_free_speeds
@@ -20,7 +20,7 @@ def _bounces(contact: Contact) -> bool:
     return contact.is_engaged and contact.slowest > 0.0
 
 
-@stage
+@optional_stage
 def pass_impacts_on(world: World, island: Table[int]) -> None:
     """Make the solved bounces part of the free motion, so that the contacts which waited meet what they caused."""
     for index in world.scene.island_contacts:
@@ -44,7 +44,7 @@ def _apply(contact: Contact, body: Body, rate: float) -> None:
         dof = dof.parent
 
 
-@stage
+@optional_stage
 def limit_bounces(world: World, island: Table[int]) -> None:
     """Newton's law of restitution can create energy when friction sticks. Weaken such a bounce until it does not."""
     for attempt in range(_ATTEMPTS):
@@ -53,7 +53,7 @@ def limit_bounces(world: World, island: Table[int]) -> None:
         for index in world.scene.island_contacts:
             if _bounces(world.scene.contacts[index]):
                 world.scene.contacts[index].slowest *= _WEAKER if attempt < _ATTEMPTS - 1 else 0.0
-        solve_with_contacts(world, island)
+        solve_with_contacts(world, island, True)
         for index in island:
             spread_speeds(world.mechanisms[index], False)
 

@@ -45,7 +45,7 @@ def contact_error(contact: Contact, spare: Row, grip: float) -> Real:
     if len(rows) > TORSION:
         twist = _disc_error(rows[TORSION], spare, contact.torsional * load)
         twist += _disc_error(rows[ROLLING], rows[ROLLING + 1], contact.rolling * load)
-        error += twist * min(contact.first.radius, contact.second.radius) ** 2
+        error += twist * (contact.radius * contact.radius)
     return error
 
 

@@ -3,7 +3,7 @@
 Where the curve is known, a row aims along its chord, as a cycle does, so that nothing creeps outwards on a bend.
 """
 
-from robosim.kernels.language import kernel
+from robosim.kernels.language import Mask, Real, any_lane, kernel, maximum, minimum, no, select
 from robosim.kernels.math.algebra import Vec3, cross, dot, norm
 from robosim.kernels.math.spatial import point_acceleration
 from robosim.kernels.records.scene import Contact, Geom
@@ -18,11 +18,12 @@ def _spin(contact: Contact) -> Vec3:
 
 
 @kernel
-def can_foresee(contact: Contact, dt: float) -> bool:
+def can_foresee(contact: Contact, dt: float) -> Mask:
     """Say whether the bodies hardly turn on each other, or one stands on a plane by a corner or a ball."""
-    is_even = contact.second.kind != GeomKind.CYLINDER and contact.second.kind != GeomKind.ELLIPSOID
-    is_standing = contact.first.kind == GeomKind.PLANE and contact.was_loaded and is_even
-    return is_standing or dot(_spin(contact), _spin(contact)) * dt * dt < _ROLLING**2
+    kind = contact.second.solid.kind
+    is_even = kind != GeomKind.CYLINDER and kind != GeomKind.ELLIPSOID
+    is_standing = contact.was_loaded & (contact.first.solid.kind == GeomKind.PLANE and is_even)
+    return is_standing | (dot(_spin(contact), _spin(contact)) * dt * dt < _ROLLING**2)
 
 
 @kernel
@@ -36,15 +37,17 @@ def bend_of(contact: Contact) -> Vec3:
 
 
 @kernel
-def _rolling_radius(geom: Geom, normal: Vec3) -> float:
-    if geom.kind == GeomKind.CYLINDER:
-        return geom.size.x if abs(dot(normal, geom.pose.rotation.z)) < 0.7 else 0.0
-    return geom.inner_radius if geom.kind == GeomKind.ELLIPSOID else geom.rounding
+def _rolling_radius(geom: Geom, normal: Vec3) -> Real:
+    solid = geom.solid
+    if solid.kind == GeomKind.CYLINDER:
+        return select(abs(dot(normal, geom.pose.rotation.z)) < 0.7, solid.size.x, 0.0)
+    return solid.inner_radius if solid.kind == GeomKind.ELLIPSOID else solid.rounding
 
 
 @kernel
-def charge_for_sinking(contact: Contact, dt: float) -> None:
+def charge_for_sinking(contact: Contact, dt: float, wanted: Mask) -> None:
     """Take the work of lifting out a loaded contact from the turning that sank it, as friction for one step."""
-    if contact.was_loaded and contact.is_sunk and not contact.is_stuck:
-        friction = min(-contact.gap / (norm(_spin(contact)) * dt), contact.first.radius, contact.second.radius)
-        contact.torsional, contact.rolling = max(contact.torsional, friction), max(contact.rolling, friction)
+    wanted &= contact.was_loaded & contact.is_sunk & no(contact.is_stuck)
+    if any_lane(wanted):
+        friction = select(wanted, minimum(-contact.gap / (norm(_spin(contact)) * dt), contact.radius), 0.0)
+        contact.torsional, contact.rolling = maximum(contact.torsional, friction), maximum(contact.rolling, friction)

@@ -17,7 +17,7 @@ def find_direction(world: World, island: Table[int], damping: Real) -> Real:
     """Set each mechanism's `step`, and each row's `step` and `speed_step`. Return the sign of the determinant."""
     scene, laws = world.scene, part(world.rows, 0, world.plain_row_count)
     for index in island:
-        start_system(world.mechanisms[index])
+        start_system(world, world.mechanisms[index])
     for row in laws:
         linearise_row(row, damping)
         _add_law(row)

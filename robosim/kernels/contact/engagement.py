@@ -4,12 +4,12 @@ A contact that is still open may close at gap / h and no faster, so nothing sink
 it becomes a row only if it pushed in the last step or once a solution is found to break it.
 """
 
-from robosim.kernels.collision.detection import TOUCHING
-from robosim.kernels.language import kernel, part, stage
+from robosim.kernels.collision.narrow.pairs import TOUCHING
+from robosim.kernels.language import Mask, Real, any_lane, kernel, minimum, no, optional_stage, part, select, stage
 from robosim.kernels.math.algebra import dot, norm
 from robosim.kernels.math.spatial import point_velocity, power, pushing_at
 from robosim.kernels.records.mechanism import Body
-from robosim.kernels.records.scene import Contact
+from robosim.kernels.records.scene import Contact, Scene
 from robosim.kernels.records.world import World
 
 _SLOWEST_BOUNCE = 0.02  # m/s; below it, and below a few steps of free fall, a body comes to rest.
@@ -17,14 +17,14 @@ _NOISE = 1e-9  # m/s
 
 
 @kernel
-def parting_speed(contact: Contact) -> float:
+def parting_speed(contact: Contact) -> Real:
     """Return how fast a contact opens at the spread speeds."""
     a, b = contact.first.body, contact.second.body
     velocity = point_velocity(b.last_dof.response, contact.position - b.anchor.origin)
     return dot(contact.normal, velocity - point_velocity(a.last_dof.response, contact.position - a.anchor.origin))
 
 
-@stage
+@optional_stage
 def approach_before(contact: Contact) -> float:
     """Return how fast a contact closed when the step began."""
     return _speed_before(contact.first.body, contact) - _speed_before(contact.second.body, contact)
@@ -40,25 +40,35 @@ def _speed_before(body: Body, contact: Contact) -> float:
 
 
 @stage
-def engage_contacts(world: World) -> bool:
-    """Engage each contact that the spread speeds would close, and list the engaged. Return whether there was one."""
-    scene, found, count = world.scene, False, 0
-    for index in scene.island_contacts:
-        contact = scene.contacts[index]
-        if not contact.is_engaged:
+def engage_contacts(world: World, wanted: Mask) -> tuple[Mask, Mask]:
+    """Engage each contact that the spread speeds would close. Return where one is new, and where any is engaged."""
+    found, has_any = False, False
+    for index in world.scene.island_contacts:
+        contact = world.scene.contacts[index]
+        is_new = wanted & contact.is_present & no(contact.is_engaged)
+        if any_lane(is_new):
             parting = parting_speed(contact)
-            if contact.was_loaded or contact.room + world.dt * min(parting, 0.0) < TOUCHING * contact.slop:
-                contact.is_engaged, contact.slowest = True, -contact.room / world.dt
+            is_new &= contact.was_loaded | (contact.room + world.dt * minimum(parting, 0.0) < TOUCHING * contact.slop)
+            if any_lane(is_new):
+                contact.is_engaged |= is_new
+                contact.slowest = select(is_new, -contact.room / world.dt, contact.slowest)
                 if contact.restitution > 0.0:
-                    _aim_bounce(world, contact, parting)
-                found |= contact.is_engaged
-        scene.engaged_room[count], count = index, count + contact.is_engaged
+                    aim_bounce(world, contact, parting)
+                found |= is_new & contact.is_engaged
+        has_any |= contact.is_engaged
+    return found, has_any
+
+
+@stage
+def list_engaged(scene: Scene, wanted: Mask) -> None:
+    count = 0
+    for index in scene.island_contacts:
+        scene.engaged_room[count], count = index, count + any_lane(wanted & scene.contacts[index].is_engaged)
     scene.engaged = part(scene.engaged_room, 0, count)
-    return found
 
 
-@kernel
-def _aim_bounce(world: World, contact: Contact, parting: float) -> None:
+@optional_stage
+def aim_bounce(world: World, contact: Contact, parting: Real) -> None:
     """Set an elastic contact's target. One that only another impact would close waits for its turn."""
     approach, threshold = contact.approach, max(_SLOWEST_BOUNCE, 4.0 * world.dt * norm(world.gravity))
     if approach > threshold:

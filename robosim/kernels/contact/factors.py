@@ -3,21 +3,22 @@
 The mechanism holds the square roots.
 """
 
-from robosim.kernels.language import stage
+from robosim.kernels.language import optional_stage
 from robosim.kernels.math.algebra import Vec3, cross, each_times, unrotate
 from robosim.kernels.math.spatial import Spatial, about
 from robosim.kernels.records.mechanism import Body, Mechanism
+from robosim.kernels.records.world import World
 from robosim.kernels.tree.kinematics import turning_dofs
 
 
-@stage
+@optional_stage
 def scale_wrench(body: Body, wrench: Spatial) -> Spatial:
     center, mechanism = body.pose.rotation @ body.mass.center, body.mechanism
     moment = each_times(about(wrench, center).angular, mechanism.angular_factor)
     return about(Spatial(moment, each_times(wrench.linear, mechanism.linear_factor)), -center)
 
 
-@stage
+@optional_stage
 def scale_changes(mechanism: Mechanism, linear_factor: Vec3, angular_factor: Vec3) -> None:
     """Scale the dofs' `change`, taken at the centre of mass in world axes."""
     body = mechanism.bodies[0]
@@ -27,3 +28,13 @@ def scale_changes(mechanism: Mechanism, linear_factor: Vec3, angular_factor: Vec
     spin = each_times(spin, angular_factor)
     linear, spin = linear - cross(spin, center), unrotate(R_WB, spin)
     x.change, y.change, z.change, a.change, b.change, c.change = linear.x, linear.y, linear.z, spin.x, spin.y, spin.z
+
+
+@optional_stage
+def lock_free_motion(world: World, mechanism: Mechanism) -> None:
+    """Keep gyroscopic torque from turning the body about a locked axis."""
+    factor = mechanism.angular_factor
+    is_free = Vec3(1.0 * (factor.x > 0), 1.0 * (factor.y > 0), 1.0 * (factor.z > 0))
+    scale_changes(mechanism, Vec3(1.0, 1.0, 1.0), is_free)
+    for dof in mechanism.dofs:
+        dof.next_speed = dof.free_speed = dof.speed + world.dt * dof.change

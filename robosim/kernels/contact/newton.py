@@ -13,8 +13,23 @@ from robosim.kernels.constraints.tally import note_miss
 from robosim.kernels.contact.band import lay_out
 from robosim.kernels.contact.cones import NORMAL, contact_error, row_error
 from robosim.kernels.contact.direction import find_direction
+from robosim.kernels.contact.engagement import list_engaged
 from robosim.kernels.contact.sweeps import sweep
-from robosim.kernels.language import Real, Table, add_scaled, any_lane, clamp, clear, kernel, part, stage
+from robosim.kernels.language import (
+    Mask,
+    Real,
+    Table,
+    any_lane,
+    clamp,
+    kernel,
+    lane_count,
+    maximum,
+    no,
+    part,
+    select,
+    stage,
+)
+from robosim.kernels.records.mechanism import Row
 from robosim.kernels.records.world import World
 
 _ITERATIONS, _FIRST_SWEEPS, _LAST_SWEEPS, _PATIENCE, _HALVINGS = 150, 2, 20, 3, 4
@@ -27,50 +42,75 @@ _FIRST_DAMPING, _LEAST_DAMPING, _STALLED_DAMPING, _MOST_DAMPING = 1e-8, 1e-5, 1e
 
 
 @stage
-def solve_contacts(world: World, island: Table[int], has_friction: bool) -> bool:
-    """Solve the rows, starting from impulses that are applied. Return whether the tolerance was met."""
-    scene, is_direct, fastest = world.scene, lay_out(world, island), 0.0
+def solve_contacts(world: World, island: Table[int], has_friction: bool, wanted: Mask) -> Mask:
+    """Solve the rows, starting from impulses that are applied. Return where the tolerance was missed."""
+    scene, is_direct = world.scene, lay_out(world, island)
     if world.is_full:
-        return True
+        return False
     scene.grip = 1.0 if has_friction else 0.0
-    for index in scene.engaged:
-        fastest = max(fastest, -scene.contacts[index].rows[NORMAL].bias)
-    tolerance = (_TOLERANCE + _RELATIVE_TOLERANCE * fastest) ** 2
-    error = _relax(world, _FIRST_SWEEPS, False)
-    damping, least, mark, stalls, is_wary = _FIRST_DAMPING, 1e300, error, 0, False
+    exact, tolerance = _tolerances(world)
+    error = _relax(world, _FIRST_SWEEPS, False, wanted)
+    is_open, damping, least, mark, stalls, is_wary = wanted & (error >= exact), _FIRST_DAMPING, 1e300, error, 0.0, False
     for iteration in range(_ITERATIONS):
-        if error < (tolerance if iteration else (_EXACT if len(scene.engaged) > 1 else _EXACT_ALONE) ** 2):
-            return True
-        if error < least:
-            least = error
+        if not any_lane(is_open):
+            break
+        if lane_count(world) > 1:  # Contacts that only solved worlds have are passed over.
+            list_engaged(scene, is_open)
+        is_best = is_open & (error < least)
+        if any_lane(is_best):
+            least = select(is_best, error, least)
             for row in part(world.rows, 0, world.row_count):
-                row.best = row.impulse
-        world.step_iterations += 1.0
-        error = _take_step(world, island, damping, error) if is_direct else _relax(world, 1, False)
-        if error < mark:
-            damping, mark, stalls = max(0.3 * damping, _LEAST_DAMPING if iteration else _FIRST_DAMPING), error, 0
-        elif (stalls := stalls + 1) == _PATIENCE:
-            damping, mark, stalls = clamp(4.0 * damping, _STALLED_DAMPING, _MOST_DAMPING), error, 0
-            is_wary = not is_wary
-            error = _relax(world, 2 * iteration, is_wary)
-    return _settle_for_best(world, island, least < 1e300) < tolerance
+                row.best = select(is_best, row.impulse, row.best)
+        world.step_iterations += select(is_open, 1.0, 0.0)
+        error = _take_step(world, island, damping, error, is_open) if is_direct else _relax(world, 1, False, is_open)
+        is_better = error < mark
+        damping = select(is_better, maximum(0.3 * damping, _LEAST_DAMPING if iteration else _FIRST_DAMPING), damping)
+        mark, stalls = select(is_better, error, mark), select(is_better, 0.0, stalls + 1.0)
+        has_stalled = is_open & (stalls == _PATIENCE)
+        if any_lane(has_stalled):
+            damping = select(has_stalled, clamp(4.0 * damping, _STALLED_DAMPING, _MOST_DAMPING), damping)
+            mark, stalls = select(has_stalled, error, mark), select(has_stalled, 0.0, stalls)
+            is_wary = select(has_stalled, no(is_wary), is_wary)
+            _relax(world, 2 * iteration, True, has_stalled & is_wary)
+            error = _relax(world, 2 * iteration, False, has_stalled & no(is_wary))
+        is_open &= no(error < tolerance)
+    if any_lane(is_open):
+        is_open &= no(_settle_for_best(world, island, least < 1e300, is_open) < tolerance)
+    if lane_count(world) > 1:
+        list_engaged(scene, wanted)
+    return is_open
+
+
+@kernel
+def _tolerances(world: World) -> tuple[Real, Real]:
+    """Return the squares of the errors that will do before an iteration, and after one."""
+    fastest, count = 0.0, 0.0
+    for index in world.scene.engaged:
+        contact = world.scene.contacts[index]
+        fastest = maximum(select(contact.is_live, -contact.rows[NORMAL].bias, 0.0), fastest)
+        count += select(contact.is_live, 1.0, 0.0)
+    tolerance = _TOLERANCE + _RELATIVE_TOLERANCE * fastest
+    return select(count > 1.0, _EXACT**2, _EXACT_ALONE**2), tolerance * tolerance
 
 
 @stage
-def apply_impulses(world: World, island: Table[int]) -> None:
+def apply_impulses(world: World, island: Table[int], wanted: Mask) -> None:
     for index in island:
-        clear(world.mechanisms[index].shift)
+        shift = world.mechanisms[index].shift
+        for place in range(len(shift)):
+            shift[place] = select(wanted, 0.0, shift[place])
     for row in part(world.rows, 0, world.row_count):
-        if any_lane(row.impulse != 0.0):
-            push(row, row.impulse)
+        if any_lane(wanted & (row.impulse != 0.0)):
+            push(row, select(wanted, row.impulse, 0.0))
 
 
 @stage
-def _relax(world: World, sweeps: int, is_wary: bool) -> Real:
+def _relax(world: World, sweeps: int, is_wary: bool, wanted: Mask) -> Real:
     """Sweep, and return the square of the error."""
-    sweep(world, sweeps, is_wary)
-    for row in part(world.rows, 0, world.row_count):
-        row.speed = residual(row)
+    if any_lane(wanted):
+        sweep(world, sweeps, is_wary, wanted)
+        for row in part(world.rows, 0, world.row_count):
+            row.speed = select(wanted, residual(row), row.speed)
     return _measure(world)
 
 
@@ -85,51 +125,63 @@ def _measure(world: World) -> Real:
 
 
 @kernel
-def _take_step(world: World, island: Table[int], damping: Real, before: Real) -> Real:
+def _take_step(world: World, island: Table[int], damping: Real, before: Real, wanted: Mask) -> Real:
     """Go along a Newton direction, and return the square of the error there."""
     share = find_direction(world, island, damping)
-    error = _go(world, share)
-    for _ in range(_HALVINGS if share > 0.0 else 0):
-        if error < _FAR_WORSE * before:
+    error, is_too_far = _go(world, share, wanted), wanted & (share > 0.0)
+    for _ in range(_HALVINGS):
+        is_too_far &= no(error < _FAR_WORSE * before)
+        if not any_lane(is_too_far):
             break
-        share *= 0.5
-        error = _go(world, -share)
+        share = select(is_too_far, 0.5 * share, share)
+        error = _go(world, -share, is_too_far)
     for index in island:
-        add_scaled(world.mechanisms[index].shift, world.mechanisms[index].step, share)
+        shift, step = world.mechanisms[index].shift, world.mechanisms[index].step
+        for place in range(len(step)):
+            shift[place] = select(wanted, shift[place] + share * step[place], shift[place])
     return error
 
 
-@kernel
-def _go(world: World, share: Real) -> Real:
-    for row in part(world.rows, 0, world.row_count):
-        row.impulse, row.speed = row.impulse + share * row.step, row.speed + share * row.speed_step
+@stage
+def _go(world: World, share: Real, wanted: Mask) -> Real:
+    _move_rows(part(world.rows, 0, world.plain_row_count), share, wanted)
+    for index in world.scene.engaged:
+        contact = world.scene.contacts[index]
+        _move_rows(contact.rows, share, wanted & contact.is_live)
     return _measure(world)
 
 
+@kernel
+def _move_rows(rows: Table[Row], share: Real, wanted: Mask) -> None:
+    for row in rows:
+        row.impulse = select(wanted, row.impulse + share * row.step, row.impulse)
+        row.speed = select(wanted, row.speed + share * row.speed_step, row.speed)
+
+
 @stage
-def _settle_for_best(world: World, island: Table[int], has_best: bool) -> Real:
+def _settle_for_best(world: World, island: Table[int], has_best: Mask, wanted: Mask) -> Real:
     """Bring the best impulses within their bounds, and weaken them all if they would add energy."""
     rows = part(world.rows, 0, world.row_count)
     for row in rows:
-        row.impulse = row.best if has_best else 0.0
-    apply_impulses(world, island)
-    _relax(world, _LAST_SWEEPS, True)
+        row.impulse = select(wanted, select(has_best, row.best, 0.0), row.impulse)
+    apply_impulses(world, island, wanted)
+    _relax(world, _LAST_SWEEPS, True, wanted)
     pushed = gained = 0.0
     for row in rows:
         pushed, gained = pushed + row.impulse * row.bias, gained + row.impulse * (row.speed - row.bias)
-    if pushed + 0.5 * gained > 0.0:
-        for row in rows:
-            row.impulse *= clamp(-pushed / gained, 0.0, 1.0)
-        apply_impulses(world, island)
-    return _relax(world, 0, False)
+    adds_energy = wanted & (pushed + 0.5 * gained > 0.0)
+    for row in rows:
+        row.impulse *= select(adds_energy, clamp(-pushed / gained, 0.0, 1.0), 1.0)
+    apply_impulses(world, island, adds_energy)
+    return _relax(world, 0, False, wanted)
 
 
 @stage
-def blame_worst_contact(world: World) -> None:
+def blame_worst_contact(world: World, wanted: Mask) -> None:
     largest = -1.0
     for index in world.scene.engaged:
         contact = world.scene.contacts[index]
         error = contact_error(contact, world.spare_row, 1.0)
-        if not error <= largest:
-            largest = error
-            note_miss(world, True, contact.first.body, contact.second.body)
+        is_worst = wanted & no(error <= largest)
+        largest = select(is_worst, error, largest)
+        note_miss(world, is_worst, contact.first.body, contact.second.body)

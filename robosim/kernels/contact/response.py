@@ -5,10 +5,11 @@ from math import inf
 from robosim.kernels.constraints.rows import finish_row, has_room, new_entries
 from robosim.kernels.contact.cones import NORMAL, SLIDING, TORSION
 from robosim.kernels.contact.curves import bend_of, can_foresee, charge_for_sinking
+from robosim.kernels.contact.engagement import list_engaged
 from robosim.kernels.contact.factors import scale_changes, scale_wrench
 from robosim.kernels.contact.newton import apply_impulses, blame_worst_contact, solve_contacts
 from robosim.kernels.contact.sharing import FRICTION_SOFTNESS, share_loads, soften, soften_friction
-from robosim.kernels.language import Table, kernel, part, stage
+from robosim.kernels.language import Mask, Real, Table, any_lane, kernel, minimum, no, part, select, stage
 from robosim.kernels.math.algebra import ZERO, Mat3, Vec3, cross, dot, perpendicular, unrotate
 from robosim.kernels.math.spatial import Spatial, power, pushing_at
 from robosim.kernels.motion.islands import add_island_laws, take_solution
@@ -22,51 +23,61 @@ _RIGID = 1e3  # A stated spring for which (ω h)² is larger cannot be told from
 
 
 @stage
-def solve_with_contacts(world: World, island: Table[int]) -> None:
+def solve_with_contacts(world: World, island: Table[int], wanted: Mask) -> None:
     """Set `next_speed` to `free_speed` plus what the engaged laws and contacts add."""
+    mass = build_rows(world, island, wanted)
+    if world.is_full:
+        return
+    apply_impulses(world, island, True)
+    share_loads(world, mass)
+    has_missed = solve_contacts(world, island, True, wanted)
+    if any_lane(has_missed):
+        blame_worst_contact(world, has_missed)
+    take_solution(world, island, wanted)
+    _keep_impulses(world, island)
+
+
+@stage
+def build_rows(world: World, island: Table[int], wanted: Mask) -> Real:
+    """Make rows of the engaged laws and contacts, and return the island's mass."""
     scene, mass = world.scene, 1e-30
     add_island_laws(world, island)
     for index in island:
         spread_speeds(world.mechanisms[index], True)
         for body in world.mechanisms[index].bodies:
             mass += body.mass.mass
+    list_engaged(scene, wanted)
+    softness = FRICTION_SOFTNESS / mass
     for index in scene.engaged:
         contact = scene.contacts[index]
-        width = len(contact.first.body.mechanism.dofs) + len(contact.second.body.mechanism.dofs)
-        if has_room(world, 6, width):
-            _add_rows(world, contact, FRICTION_SOFTNESS / mass)
-    if world.is_full:
-        return
-    apply_impulses(world, island)
-    share_loads(world, mass)
-    if not solve_contacts(world, island, True):
-        blame_worst_contact(world)
-    take_solution(world, island, True)
-    _keep_impulses(world, island)
+        contact.is_live = wanted & contact.is_engaged
+        if has_room(world, 6, len(contact.first.body.mechanism.dofs) + len(contact.second.body.mechanism.dofs)):
+            _add_rows(world, contact, softness)
+    return mass
 
 
 @kernel
-def _add_rows(world: World, contact: Contact, softness: float) -> None:
-    is_foreseen = can_foresee(contact, world.dt)
-    if not is_foreseen:
-        charge_for_sinking(contact, world.dt)
-    count = 6 if contact.torsional + contact.rolling > 0.0 else 3
+def _add_rows(world: World, contact: Contact, softness: Real) -> None:
+    """In a world where the contact is not live, the rows can carry nothing and so change no bit."""
+    is_foreseen, is_live = can_foresee(contact, world.dt), contact.is_live
+    charge_for_sinking(contact, world.dt, is_live & no(is_foreseen))
+    twists = is_live & (contact.torsional + contact.rolling > 0.0)
+    count = 6 if any_lane(twists) else 3
     rows = contact.rows = part(world.rows, world.row_count, count)
     world.row_count += count
-    _build_three(world, contact, rows[0], rows[1], rows[2], False)
-    if is_foreseen:
-        bias = unrotate(_axes(contact), bend_of(contact) * (0.5 * world.dt))
+    _build_three(world, contact, 0, select(is_live, contact.impulse, ZERO))
+    if any_lane(is_foreseen):
+        bias = select(is_foreseen, unrotate(_axes(contact), bend_of(contact) * (0.5 * world.dt)), ZERO)
         rows[0].bias, rows[1].bias, rows[2].bias = rows[0].bias + bias.x, rows[1].bias + bias.y, rows[2].bias + bias.z
     normal = rows[NORMAL]
-    normal.most = 0.0 if contact.is_idle else normal.most
-    if contact.compliance * _RIGID > world.dt * world.dt * normal.diagonal:
+    normal.most = select(is_live & no(contact.is_idle), normal.most, 0.0)
+    if any_lane(contact.compliance > 0.0):
         _make_spring(contact, normal, world.dt)
-    else:
-        normal.bias, contact.compliance = normal.bias - contact.slowest, 0.0
+    normal.bias -= select(contact.compliance > 0.0, 0.0, contact.slowest)
     soften_friction(rows[SLIDING], rows[SLIDING + 1], softness)
     if count > TORSION:
-        _build_three(world, contact, rows[3], rows[4], rows[5], True)
-        softness /= min(contact.first.radius, contact.second.radius) ** 2
+        _build_three(world, contact, TORSION, select(twists, contact.twist, ZERO))
+        softness /= contact.radius * contact.radius
         soften_friction(rows[TORSION], rows[TORSION], softness)
         soften_friction(rows[4], rows[5], softness)
 
@@ -74,10 +85,12 @@ def _add_rows(world: World, contact: Contact, softness: float) -> None:
 @kernel
 def _make_spring(contact: Contact, row: Row, dt: float) -> None:
     """Make the force k (depth − τ · speed). A spring that the step resolves is explicit, which keeps its energy."""
-    implicit = min(4.0 * dt * dt * row.diagonal / contact.compliance, 1.0)
-    lag = implicit * dt + (contact.relaxation if contact.room == 0.0 else 0.0) + 1e-9 * dt
-    row.bias += contact.gap / lag
-    soften(row, contact.compliance / (dt * lag), 0.0, row.diagonal)
+    is_rigid = contact.is_live & no(contact.compliance * _RIGID > dt * dt * row.diagonal)
+    contact.compliance = compliance = select(is_rigid, 0.0, contact.compliance)
+    implicit = minimum(4.0 * dt * dt * row.diagonal / compliance, 1.0)
+    lag = implicit * dt + select(contact.room == 0.0, contact.relaxation, 0.0) + 1e-9 * dt
+    row.bias += select(compliance > 0.0, contact.gap / lag, 0.0)
+    soften(row, compliance / (dt * lag), 0.0, row.diagonal)
 
 
 @kernel
@@ -87,10 +100,10 @@ def _axes(contact: Contact) -> Mat3:
 
 
 @stage
-def _build_three(world: World, contact: Contact, a: Row, b: Row, c: Row, are_torques: bool) -> None:
+def _build_three(world: World, contact: Contact, start: int, warm: Vec3) -> None:
     """Build the rows of unit forces or torques on the second body along the contact's axes, and their opposites."""
     first, second, axes = contact.first.body, contact.second.body, _axes(contact)
-    warm = contact.twist if are_torques else contact.impulse
+    a, b, c, are_torques = contact.rows[start], contact.rows[start + 1], contact.rows[start + 2], start == TORSION
     a.impulse, b.impulse, c.impulse = dot(warm, axes.x), dot(warm, axes.y), dot(warm, axes.z)
     if second.last_dof.place < 0:
         first, second, axes = second, first, -axes
@@ -133,8 +146,13 @@ def _keep_impulses(world: World, island: Table[int]) -> None:
     for index in world.scene.engaged:
         contact = world.scene.contacts[index]
         rows, axes = contact.rows, _axes(contact)
-        contact.impulse = contact.twist = ZERO
-        if rows[NORMAL].impulse > 0.0 and rows[NORMAL].trial > 0.0:
-            contact.impulse = axes @ Vec3(rows[0].impulse, rows[1].impulse, rows[2].impulse)
-            if len(rows) > TORSION:
-                contact.twist = axes @ Vec3(rows[3].impulse, rows[4].impulse, rows[5].impulse)
+        is_live, normal = contact.is_live, rows[NORMAL]
+        pushes, twist = (normal.impulse > 0.0) & (normal.trial > 0.0), ZERO
+        impulse = select(pushes, axes @ Vec3(normal.impulse, rows[1].impulse, rows[2].impulse), ZERO)
+        if len(rows) > TORSION:
+            twist = select(pushes, axes @ Vec3(rows[3].impulse, rows[4].impulse, rows[5].impulse), ZERO)
+        contact.impulse, contact.twist = (
+            select(is_live, impulse, contact.impulse),
+            select(is_live, twist, contact.twist),
+        )
+        contact.outcome = select(is_live, normal.speed + contact.slowest, contact.outcome)

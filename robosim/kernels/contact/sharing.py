@@ -7,7 +7,7 @@ changes, the stiffer all of an island's rows are made, so that no speed is off b
 
 from robosim.kernels.constraints.rows import residual
 from robosim.kernels.contact.cones import NORMAL
-from robosim.kernels.language import kernel, stage
+from robosim.kernels.language import Real, kernel, maximum, minimum, select, stage
 from robosim.kernels.records.mechanism import Row
 from robosim.kernels.records.world import World
 
@@ -20,37 +20,36 @@ FRICTION_SOFTNESS, _KEPT_FRICTION = 1e-5, 0.99
 
 
 @stage
-def share_loads(world: World, mass: float) -> None:
+def share_loads(world: World, mass: Real) -> None:
     """Soften the normal rows of the rigid contacts. The shifts must hold the rows' impulses."""
-    scene, spring, change, total = world.scene, _SOFTEST / mass, 1e-300, 0.0
+    scene, spring, change, total, count = world.scene, _SOFTEST / mass, 1e-300, 0.0, 1e-300
     for index in scene.engaged:
         contact = scene.contacts[index]
-        if contact.compliance == 0.0:
-            row = contact.rows[NORMAL]
-            change = max(change, abs(residual(row)) if row.impulse > 0.0 else -residual(row))
-            spring, total = min(spring, _SAG * contact.slop / (world.dt * row.impulse + 1e-300)), total + row.impulse
-    softness = min(spring, _GIVE / (mass * change))
+        row, is_rigid = contact.rows[NORMAL], contact.is_live & (contact.compliance == 0.0)
+        speed, load = residual(row), select(is_rigid, row.impulse, 0.0)
+        change = maximum(select(is_rigid, select(load > 0.0, abs(speed), -speed), 0.0), change)
+        spring, total = minimum(_SAG * contact.slop / (world.dt * load + 1e-300), spring), total + load
+        count += select(contact.is_live, 1.0, 0.0)
+    softness, per_depth, mean = minimum(spring, _GIVE / (mass * change)), 1.0 / (world.dt * spring), total / count
     for index in scene.engaged:
         contact = scene.contacts[index]
-        if contact.compliance == 0.0:
-            row = contact.rows[NORMAL]
-            wanted = min(contact.squeeze, _SAG * contact.slop) / (world.dt * spring)
-            # An overlap is no squeeze: pressing on one that is wedged would build up force without end.
-            wanted = (
-                row.impulse if contact.gap < -contact.slop else min(wanted, row.impulse + total / len(scene.engaged))
-            )
-            soften(row, softness, row.impulse + _RELAXATION * (wanted - row.impulse), row.diagonal)
+        row, is_rigid = contact.rows[NORMAL], contact.compliance == 0.0
+        wanted = minimum(minimum(contact.squeeze, _SAG * contact.slop) * per_depth, row.impulse + mean)
+        # An overlap is no squeeze: pressing on one that is wedged would build up force without end.
+        change = select(contact.gap < -contact.slop, 0.0, _RELAXATION * (wanted - row.impulse))
+        center = select(is_rigid, row.impulse + change, 0.0)
+        soften(row, select(is_rigid, softness, row.softness), center, row.diagonal - row.softness)
 
 
 @kernel
-def soften(row: Row, softness: float, center: float, inverse_mass: float) -> None:
+def soften(row: Row, softness: Real, center: Real, inverse_mass: Real) -> None:
     row.softness, row.bias = softness, row.bias - softness * center
     row.diagonal, row.inverse_diagonal = inverse_mass + softness, 1.0 / (inverse_mass + softness)
 
 
 @kernel
-def soften_friction(a: Row, b: Row, softness: float) -> None:
-    inverse_mass = max(a.diagonal, b.diagonal)
+def soften_friction(a: Row, b: Row, softness: Real) -> None:
+    inverse_mass = maximum(a.diagonal, b.diagonal)
     soften(a, softness, _KEPT_FRICTION * a.impulse, inverse_mass)
     if b is not a:
         soften(b, softness, _KEPT_FRICTION * b.impulse, inverse_mass)

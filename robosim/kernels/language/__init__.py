@@ -19,16 +19,16 @@ from robosim.kernels.language.arithmetic import (
     sin_cos,
     sqrt,
 )
-from robosim.kernels.language.declarations import Mask, Real, Record, Shared, Table, Value
+from robosim.kernels.language.declarations import Mask, Plain, Real, Record, Shared, Table, Value
 from robosim.kernels.language.entries import object_entry, record_at, run_stage, vector_in
 from robosim.kernels.language.formulas import formula
+from robosim.kernels.language.lanes import lane_count, only, pick
 from robosim.kernels.language.memory import backwards, part
 from robosim.kernels.language.stages import Stage, kernel, optional_stage, stage
 from robosim.kernels.language.vectors import (
     add_scaled,
     clear,
     inner,
-    lane_count,
     padded,
     prefetch,
     read_lanes,
@@ -38,6 +38,7 @@ from robosim.kernels.language.vectors import (
 
 __all__ = [
     "Mask",
+    "Plain",
     "Real",
     "Record",
     "Shared",
@@ -59,9 +60,11 @@ __all__ = [
     "minimum",
     "no",
     "object_entry",
+    "only",
     "optional_stage",
     "padded",
     "part",
+    "pick",
     "prefetch",
     "read_lanes",
     "record_at",

@@ -42,6 +42,10 @@ class Record:
     """A structure in memory, which kernels hold by reference. Plain numbers in it are the same in all worlds."""
 
 
+class Plain(Record):
+    """A record of one world, also among lanes. Stages that take one first may branch on its reals."""
+
+
 class Table(Protocol[T]):
     """Items that lie one after another in memory. Only the checked build tests indices."""
 
@@ -115,10 +119,15 @@ def number_count(value_class: type) -> int:
     return sum(item.size(1) for item in fields(value_class).values()) // WORD
 
 
+def width_of(declaration: type, width: int) -> int:
+    """Return how many worlds such a record holds in a machine of this width."""
+    return 1 if issubclass(declaration, Plain) else width
+
+
 @cache
 def layout(record_class: type, width: int) -> Layout:
     """Return where a record's fields lie. Lanes come first, so that each stays aligned."""
-    offsets, size = {}, 0
+    offsets, size, width = {}, 0, width_of(record_class, width)
     for name, item in sorted(fields(record_class).items(), key=lambda field: not field[1].in_lanes):
         offsets[name] = size
         size += item.size(width)

@@ -7,7 +7,7 @@ from numba import types
 from numba.core.typeconv import Conversion
 from numba.extending import lower_cast, models, register_model
 
-from robosim.kernels.language.declarations import Item, Kind, number_count
+from robosim.kernels.language.declarations import Item, Kind, number_count, width_of
 
 DOUBLE, INT64, INT32, BIT = ir.DoubleType(), ir.IntType(64), ir.IntType(32), ir.IntType(1)
 ADDRESS = ir.IntType(8).as_pointer()
@@ -99,7 +99,7 @@ def type_of(item: Item, width: int) -> types.Type:
         case Kind.VALUE:
             return ValueType(item.of, lanes)
         case Kind.RECORD:
-            return RecordType(item.of, width)
+            return RecordType(item.of, width_of(item.of, width))
         case Kind.TABLE:
             return TableType(item.of, width)
 

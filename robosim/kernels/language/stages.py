@@ -55,6 +55,8 @@ class Stage(Generic[_Arguments, _Result]):
     def load(self, width: int) -> int:
         """Make this stage and those that it always needs ready to run, and return its address."""
         if width not in self._compiled:
+            if (own_width := self._signature(width).args[0].width) != width:
+                return self.load(own_width)
             for callee in _stages_named_in(self.function):
                 if not callee.is_optional:
                     callee.load(width)

@@ -16,7 +16,7 @@ from numba.extending import lower_builtin
 
 from robosim.kernels.language.arithmetic import sin_cos
 from robosim.kernels.language.checks import require_within
-from robosim.kernels.language.declarations import WORD, Real, Record, Table
+from robosim.kernels.language.declarations import WORD, Real, Table
 from robosim.kernels.language.formulas import teach
 from robosim.kernels.language.memory import load, store
 from robosim.kernels.language.numba_types import DOUBLE, INT32, INT64, in_lanes, real_type, spread, unpack
@@ -52,11 +52,6 @@ def sines_and_cosines(angles: Table[Real], sines: Table[Real], cosines: Table[Re
     raise NotImplementedError("only kernels hold tables")
 
 
-def lane_count(record: Record) -> int:
-    """Return how many worlds a record holds."""
-    raise NotImplementedError("only kernels hold records")
-
-
 def read_lanes(array: Table[float], index: int, stride: int, worlds: int) -> Real:
     """Return `array[index + lane * stride]`. Lanes past `worlds` repeat the last one."""
     raise NotImplementedError("only kernels hold tables")
@@ -77,7 +72,6 @@ teach(inner, lambda a, b: real_type(a.width))
 teach(add_scaled, lambda target, *terms: types.void(target, *[target, real_type(target.width)] * (len(terms) // 2)))
 teach(clear, lambda target: types.void)
 teach(sines_and_cosines, lambda *tables: types.void)
-teach(lane_count, lambda record: types.int64)
 teach(read_lanes, lambda array, *indices: real_type(array.width))
 teach(write_lanes, lambda array, *rest: types.void(array, *rest[:3], real_type(array.width)))
 
@@ -145,11 +139,6 @@ def _sines_and_cosines(context: Any, builder: ir.IRBuilder, signature: Any, code
         for table, result in zip(codes[1:], sin_cos(angle), strict=True):
             store(builder, builder.extract_value(table, 0), angle.code_of(result), index)
     return context.get_dummy_value()
-
-
-@lower_builtin(lane_count, types.Any)
-def _lane_count(context: Any, builder: ir.IRBuilder, signature: Any, codes: Any) -> ir.Value:
-    return INT64(signature.args[0].width)
 
 
 @lower_builtin(prefetch, types.Any, types.Integer)

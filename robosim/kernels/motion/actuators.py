@@ -122,13 +122,13 @@ def _fold(drive: Drive, share: Real, horizon: float) -> None:
 
 
 @optional_stage
-def unfold_saturated_drives(world: World, mechanism: Mechanism) -> Mask:
+def unfold_saturated_drives(world: World, mechanism: Mechanism, wanted: Mask) -> Mask:
     """Turn each folded drive that `next_speed` takes past its clamp into a row. Return where there was one."""
     found = False
     for drive in mechanism.drives:
         if drive.is_on_joint:
             force = drive.force - drive.slope * rate_of(drive.law.coordinate)
-            is_past = (drive.law.side == 0.0) & ((force < drive.least) | (force > drive.most))
+            is_past = wanted & (drive.law.side == 0.0) & ((force < drive.least) | (force > drive.most))
             if any_lane(is_past):
                 _fold(drive, select(is_past, -1.0, 0.0), world.dt)
                 drive.law.side = select(is_past, 1.0, drive.law.side)

@@ -34,9 +34,9 @@ def move_freely(world: World, mechanism: Mechanism) -> None:
 @optional_stage
 def constrain(world: World, mechanism: Mechanism) -> None:
     """Correct `next_speed` for the laws. Whatever a solution breaks joins the rows of the next."""
-    is_new = prepare_laws(world, mechanism)
+    is_new = prepare_laws(world, mechanism, True)
     for _ in range(ATTEMPTS):
-        is_new |= engage_laws(world, mechanism)
+        is_new |= engage_laws(world, mechanism, True)
         if world.is_full or not any_lane(is_new):
             break
         solve_laws(world, mechanism, is_new)
@@ -44,18 +44,18 @@ def constrain(world: World, mechanism: Mechanism) -> None:
 
 
 @kernel
-def engage_laws(world: World, mechanism: Mechanism) -> Mask:
+def engage_laws(world: World, mechanism: Mechanism, wanted: Mask) -> Mask:
     """Make rows of the bounds and drives that `next_speed` takes too far. Return where there was one."""
-    is_new = engage_broken_laws(mechanism.bounds)
+    is_new = engage_broken_laws(mechanism.bounds, wanted)
     if mechanism.has_stiff_drives:
-        is_saturated = unfold_saturated_drives(world, mechanism)
+        is_saturated = unfold_saturated_drives(world, mechanism, wanted)
         if any_lane(is_saturated):
             find_free_speeds(mechanism, world.dt, False)
             is_new |= is_saturated
     return is_new
 
 
-@stage
+@optional_stage
 def solve_laws(world: World, mechanism: Mechanism, wanted: Mask) -> None:
     """Set `next_speed` to `free_speed` plus what the engaged laws add, in the wanted worlds."""
     add_island_laws(world, mechanism.alone)

@@ -154,7 +154,7 @@ def _keep_within_limits(world: World, mechanism: Mechanism) -> None:
         law.slowest = law.lower - law.allowance - law.coordinate.value
         law.fastest = law.upper + law.allowance - law.coordinate.value
     for _ in range(_LIMIT_ATTEMPTS):
-        is_new = engage_broken_laws(mechanism.limits)
+        is_new = engage_broken_laws(mechanism.limits, True)
         if not any_lane(is_new):
             break
         solve_laws(world, mechanism, is_new)

@@ -1,9 +1,12 @@
 """Distances between geoms at a configuration, apart from any step."""
 
+from robosim.kernels.collision.broad_phase import in_order
 from robosim.kernels.collision.carriers import follow_carriers, place_geom
-from robosim.kernels.collision.detection import add_contacts, find_contacts
-from robosim.kernels.collision.narrow_phase import in_order, touch
+from robosim.kernels.collision.detection import find_contacts, take_touches
+from robosim.kernels.collision.narrow.pairs import add_touches
+from robosim.kernels.collision.narrow.touching import touch
 from robosim.kernels.language import kernel, stage
+from robosim.kernels.records.scene import Geom, Scene
 from robosim.kernels.records.world import World
 from robosim.kernels.tree.kinematics import move_bodies
 
@@ -20,7 +23,7 @@ def _start(world: World) -> None:
 def find_overlaps(world: World) -> None:
     """Fill `scene.contacts` with the points of the pairs that may collide, and touch or overlap."""
     _start(world)
-    find_contacts(world.scene, 0.0, False)
+    find_contacts(world.scene, 0.0, False, True)
     world.is_full = world.scene.is_full
 
 
@@ -32,9 +35,17 @@ def measure_links(world: World) -> None:
     for one in scene.geoms:
         if one.link == scene.first_link:
             for other in scene.geoms:
-                if other.link == scene.second_link and one.kind + other.kind > 0:
+                if other.link == scene.second_link and one.solid.kind + other.solid.kind > 0:
                     first, second = in_order(one, other)
-                    place_geom(scene, first)
-                    place_geom(scene, second)
-                    add_contacts(scene, first, second, scene.surface, touch(scene, first, second, 1e100))
+                    _measure(scene, first, second)
     world.is_full = scene.is_full
+
+
+@kernel
+def _measure(scene: Scene, first: Geom, second: Geom) -> None:
+    place_geom(scene, first)
+    place_geom(scene, second)
+    bench, a, b = scene.bench, first.solid, second.solid
+    a.pose, b.pose, bench.touch_count, bench.travel = first.pose, second.pose, 0, 0.0
+    add_touches(bench, min(a.slop, b.slop), touch(bench, a, b, 1e100))
+    take_touches(scene, first, second, scene.surface, scene.contact_count, True)

@@ -295,7 +295,7 @@ class Mechanism(Record):
     is_moved: bool
     is_placed: bool
     is_restless: bool
-    is_touched: bool
+    is_touched: Mask
     is_commanded: Mask
     open_error: Real
     was_shut: Mask
@@ -304,10 +304,10 @@ class Mechanism(Record):
     member_start: int
     contact_count: int
     contact_start: int
-    is_solved: bool
+    is_solved: Mask
     is_unsettled: Mask
     is_smooth: Mask  # Runge–Kutta takes this step.
-    is_borne: bool  # Something else touches it.
+    is_borne: Mask  # Something else touches it.
 
     # Where an adrift one's step must end: its centre of mass from `start`, that point's velocity, its angular momentum.
     start: Vec3

@@ -7,7 +7,7 @@ Rotations are integrated as rotation vectors from the start of the step (Munthe-
 
 from robosim.kernels.constraints.coordinates import measure_coordinates, push_coordinate, rate_of
 from robosim.kernels.constraints.equalities import hold_equalities
-from robosim.kernels.language import Mask, Real, any_lane, clamp, kernel, maximum, optional_stage, select, stage
+from robosim.kernels.language import Mask, Real, any_lane, clamp, kernel, maximum, no, optional_stage, select, stage
 from robosim.kernels.math.algebra import Vec3, cross
 from robosim.kernels.motion.actuators import HALF_WAY, NOW, STEP_END
 from robosim.kernels.motion.forces import gather_forces, start_dof
@@ -41,7 +41,7 @@ def refine_by_rk4(world: World) -> None:
 @stage
 def _is_smooth(world: World, mechanism: Mechanism) -> Mask:
     """Also turns friction that slides all through the step into a `steady_force`."""
-    is_smooth = not mechanism.is_touched
+    is_smooth = no(mechanism.is_touched)
     for dof in mechanism.dofs:
         is_smooth &= (dof.added_inertia - dof.armature) * dof.inverse_inertia < _STIFF
         dof.steady_force = 0.0

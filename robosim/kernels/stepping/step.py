@@ -57,7 +57,7 @@ def take_step(world: World) -> None:
     count_step(world, is_healthy)
     world.steps_taken += select(is_healthy, 1.0, 0.0)
     if world.has_contacts:
-        remember_contacts(world)
+        remember_contacts(world, is_healthy)
     for mechanism in world.mechanisms:
         if not mechanism.is_asleep:
             _advance(world, mechanism, is_healthy)
@@ -83,8 +83,8 @@ def _advance(world: World, mechanism: Mechanism, wanted: Mask) -> None:
         dof.trend, dof.last_change = _trend(change, dof.last_change), change
         dof.push_trend, dof.last_push = _trend(push, dof.last_push), push
     is_adrift = False
-    if mechanism.is_adrift and not (mechanism.is_borne or mechanism.has_factors):
-        is_adrift = wanted & foresee_momentum(world, mechanism)
+    if mechanism.is_adrift and not mechanism.has_factors and any_lane(no(mechanism.is_borne)):
+        is_adrift = wanted & no(mechanism.is_borne) & foresee_momentum(world, mechanism)
     for dof in mechanism.dofs:
         speed = dof.next_speed
         v[dof.v_index] = select(wanted, speed, dof.speed)

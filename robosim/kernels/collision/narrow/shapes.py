@@ -2,7 +2,7 @@
 
 import math
 
-from robosim.kernels.language import Table, kernel, maximum, minimum, part, select, stage
+from robosim.kernels.language import Table, kernel, maximum, minimum, optional_stage, part, select, stage
 from robosim.kernels.math.algebra import (
     Vec3,
     X,
@@ -17,7 +17,7 @@ from robosim.kernels.math.algebra import (
     unit,
     unrotate,
 )
-from robosim.kernels.records.scene import Candidate, Geom
+from robosim.kernels.records.solids import Candidate, Solid
 from robosim.tables.kinds import GeomKind
 
 _CAP_CORNERS = 8
@@ -26,33 +26,42 @@ _LEVEL = 0.03  # A slope.
 
 
 @stage
-def support(geom: Geom, direction: Vec3) -> Vec3:
-    """Return the core's farthest point in a direction, from the geom's centre in world axes."""
-    d, size = unrotate(geom.pose.rotation, direction), geom.size
-    if geom.kind <= GeomKind.BOX:  # The core of a sphere is a box of no size, and a capsule's has only a length.
-        point = Vec3(_signed(size.x, d.x), _signed(size.y, d.y), _signed(size.z, d.z))
-    elif geom.kind == GeomKind.CYLINDER:
-        point = unit(Vec3(d.x, d.y, 0.0)) * size.x + Z * _signed(size.z, d.z)
-    elif geom.kind == GeomKind.ELLIPSOID:
-        point = each_times(size, unit(each_times(size, d)))
-    else:
-        point = _farthest_vertex(geom, d).position
-    return geom.pose.rotation @ point
+def support(solid: Solid, direction: Vec3) -> Vec3:
+    """Return the core's farthest point in a direction, from the solid's centre in world axes."""
+    return solid.pose.rotation @ _own_support(solid, unrotate(solid.pose.rotation, direction))
+
+
+@optional_stage
+def extent(solid: Solid, axis: Vec3) -> float:
+    """Return how far the core reaches along a unit direction in its own frame."""
+    return dot(_own_support(solid, axis), axis)
 
 
 @kernel
-def separation(first: Geom, second: Geom, normal: Vec3) -> float:
+def _own_support(solid: Solid, d: Vec3) -> Vec3:
+    size = solid.size
+    if solid.kind <= GeomKind.BOX:  # The core of a sphere is a box of no size, and a capsule's has only a length.
+        return Vec3(_signed(size.x, d.x), _signed(size.y, d.y), _signed(size.z, d.z))
+    if solid.kind == GeomKind.CYLINDER:
+        return unit(Vec3(d.x, d.y, 0.0)) * size.x + Z * _signed(size.z, d.z)
+    if solid.kind == GeomKind.ELLIPSOID:
+        return each_times(size, unit(each_times(size, d)))
+    return _farthest_vertex(solid, d).position
+
+
+@kernel
+def separation(first: Solid, second: Solid, normal: Vec3) -> float:
     """Return how far apart two cores are along a unit direction from the first to the second."""
     return dot(second.pose.position - first.pose.position + support(second, -normal) - support(first, normal), normal)
 
 
 @stage
-def outline(geom: Geom, direction: Vec3, points: Table[Vec3]) -> Table[Vec3]:
+def outline(solid: Solid, direction: Vec3, points: Table[Vec3]) -> Table[Vec3]:
     """Return the rim of the part of a rough hull that is nearly level, which may span many faces."""
     along = perpendicular(direction) * _LEVEL
     across = cross(direction, along)
     for index in range(_CAP_CORNERS):
-        points[index] = geom.pose.position + support(geom, direction + along)
+        points[index] = solid.pose.position + support(solid, direction + along)
         along, across = (along + across) * _EIGHTH, (across - along) * _EIGHTH
     return part(points, 0, _CAP_CORNERS)
 
@@ -77,36 +86,36 @@ def _compass_cell(d: Vec3, cells: int) -> int:
 
 
 @kernel
-def _farthest_vertex(geom: Geom, direction: Vec3) -> Candidate:
-    cell, best, height = _compass_cell(direction, geom.compass_cells), 0, -1e300
-    for index in range(geom.compass[cell], geom.compass[cell + 1]):
-        reached = dot(geom.candidates[index].position, direction)
+def _farthest_vertex(solid: Solid, direction: Vec3) -> Candidate:
+    cell, best, height = _compass_cell(direction, solid.compass_cells), 0, -1e300
+    for index in range(solid.compass[cell], solid.compass[cell + 1]):
+        reached = dot(solid.candidates[index].position, direction)
         best, height = index if reached > height else best, maximum(reached, height)
-    return geom.candidates[best]
+    return solid.candidates[best]
 
 
 @stage
-def feature(geom: Geom, direction: Vec3, points: Table[Vec3]) -> tuple[int, Vec3]:
+def feature(solid: Solid, direction: Vec3, points: Table[Vec3]) -> tuple[int, Vec3]:
     """Write the point, segment or face of the core that looks most towards a unit direction.
 
     Return the number of points and, for a face, its normal. Faces go round that normal anticlockwise.
     """
-    d, size, count, normal = unrotate(geom.pose.rotation, direction), geom.size, 2, direction * 0.0
-    if geom.kind == GeomKind.BOX:
+    d, size, count, normal = unrotate(solid.pose.rotation, direction), solid.size, 2, direction * 0.0
+    if solid.kind == GeomKind.BOX:
         count, normal = 4, _box_face(size, d, points)
-    elif geom.kind == GeomKind.HULL:
-        count, normal = _hull_face(geom, d, points)
-    elif geom.kind == GeomKind.CYLINDER and abs(d.z) > 0.7:
+    elif solid.kind == GeomKind.HULL:
+        count, normal = _hull_face(solid, d, points)
+    elif solid.kind == GeomKind.CYLINDER and abs(d.z) > 0.7:
         count, normal = _CAP_CORNERS, _cap(size, d, points)
-    elif geom.kind == GeomKind.CYLINDER or geom.kind == GeomKind.CAPSULE:
+    elif solid.kind == GeomKind.CYLINDER or solid.kind == GeomKind.CAPSULE:
         side = unit(Vec3(d.x, d.y, 0.0)) * size.x
         points[0], points[1] = side + Z * size.z, side - Z * size.z
     else:
-        points[0] = geom.pose.position + support(geom, direction)
+        points[0] = solid.pose.position + support(solid, direction)
         return 1, normal
     for index in range(count):
-        points[index] = place(geom.pose, points[index])
-    return count, geom.pose.rotation @ normal
+        points[index] = place(solid.pose, points[index])
+    return count, solid.pose.rotation @ normal
 
 
 @kernel
@@ -125,14 +134,14 @@ def _box_face(size: Vec3, d: Vec3, points: Table[Vec3]) -> Vec3:
 
 
 @kernel
-def _hull_face(geom: Geom, d: Vec3, points: Table[Vec3]) -> tuple[int, Vec3]:
-    around = geom.vertices[_farthest_vertex(geom, d).vertex].faces
-    face = geom.faces[around[0]]
+def _hull_face(solid: Solid, d: Vec3, points: Table[Vec3]) -> tuple[int, Vec3]:
+    around = solid.vertices[_farthest_vertex(solid, d).vertex].faces
+    face = solid.faces[around[0]]
     for index in around:
-        if dot(geom.faces[index].normal, d) > dot(face.normal, d):
-            face = geom.faces[index]
+        if dot(solid.faces[index].normal, d) > dot(face.normal, d):
+            face = solid.faces[index]
     for index in range(len(face.corners)):
-        points[index] = geom.vertices[face.corners[index]].position
+        points[index] = solid.vertices[face.corners[index]].position
     return len(face.corners), face.normal
 
 

@@ -1,27 +1,33 @@
 """Closed forms for spheres and capsules. Each adds the points of contact, and returns the normal."""
 
-from robosim.kernels.collision.manifold import add_point
-from robosim.kernels.language import clamp, stage
+from robosim.kernels.collision.narrow.manifold import add_point
+from robosim.kernels.language import Real, clamp, formula, maximum, stage
 from robosim.kernels.math.algebra import Vec3, X, Y, Z, cross, dot, norm, perpendicular, unit, unrotate
-from robosim.kernels.records.scene import Geom, Scene
+from robosim.kernels.records.solids import Bench, Solid
 
 _NEARLY_PARALLEL = 0.01  # The squared sine below which two capsules touch along a line.
 
 
+@formula
+def nearest_on_segments(offset: Vec3, a: Vec3, b: Vec3, half_a: Real, half_b: Real) -> tuple[Real, Vec3]:
+    """Return where along the first of two segments they are nearest, and the way from there to the second."""
+    cosine, along_a, along_b = dot(a, b), dot(offset, a), dot(offset, b)
+    s = clamp((along_a - cosine * along_b) / maximum(1.0 - cosine * cosine, 1e-14), -half_a, half_a)
+    t = clamp(s * cosine - along_b, -half_b, half_b)
+    s = clamp(t * cosine + along_a, -half_a, half_a)
+    return s, offset + b * t - a * s
+
+
 @stage
-def touch_round(scene: Scene, first: Geom, second: Geom, margin: float) -> Vec3:
+def touch_round(bench: Bench, first: Solid, second: Solid, margin: float) -> Vec3:
     """Two segments, grown by their radii. A sphere's has no length."""
     a, b, half_a, half_b = first.pose.rotation.z, second.pose.rotation.z, first.size.z, second.size.z
     offset, rounding = second.pose.position - first.pose.position, first.rounding + second.rounding
-    cosine, along_a, along_b = dot(a, b), dot(offset, a), dot(offset, b)
+    (s, between), cosine, along_a = nearest_on_segments(offset, a, b, half_a, half_b), dot(a, b), dot(offset, a)
     sine_squared = 1.0 - cosine * cosine
-    s = clamp((along_a - cosine * along_b) / max(sine_squared, 1e-14), -half_a, half_a)
-    t = clamp(s * cosine - along_b, -half_b, half_b)
-    s = clamp(t * cosine + along_a, -half_a, half_a)
-    between = offset + b * t - a * s
     distance = norm(between)
-    scene.clearance = distance - rounding
-    if scene.clearance > margin:
+    bench.clearance = distance - rounding
+    if bench.clearance > margin:
         return a
     normal = between * (1.0 / distance)
     if distance < 1e-12 * rounding:  # The axes cross.
@@ -31,15 +37,15 @@ def touch_round(scene: Scene, first: Geom, second: Geom, margin: float) -> Vec3:
     if sine_squared < _NEARLY_PARALLEL and high - low > 0.1 * rounding:
         for end in (low, high):
             apart = dot(offset + b * ((end - along_a) / cosine) - a * end, normal)
-            add_point(scene, start + a * end, normal, apart - rounding)
+            add_point(bench, start + a * end, normal, apart - rounding)
             has_nearest |= apart < distance + 0.1 * first.slop
     if not has_nearest:
-        add_point(scene, start + a * s, normal, distance - rounding)
+        add_point(bench, start + a * s, normal, distance - rounding)
     return normal
 
 
 @stage
-def touch_sphere_box(scene: Scene, sphere: Geom, box: Geom, margin: float) -> Vec3:
+def touch_sphere_box(bench: Bench, sphere: Solid, box: Solid, margin: float) -> Vec3:
     center, size = unrotate(box.pose.rotation, sphere.pose.position - box.pose.position), box.size
     nearest = Vec3(clamp(center.x, -size.x, size.x), clamp(center.y, -size.y, size.y), clamp(center.z, -size.z, size.z))
     distance = norm(nearest - center)
@@ -51,7 +57,7 @@ def touch_sphere_box(scene: Scene, sphere: Geom, box: Geom, margin: float) -> Ve
             if abs(dot(center, axis)) - dot(size, axis) > distance:
                 distance, inward = abs(dot(center, axis)) - dot(size, axis), -axis if dot(center, axis) > 0.0 else axis
     normal = box.pose.rotation @ inward
-    scene.clearance = distance - sphere.rounding
-    if scene.clearance <= margin:
-        add_point(scene, sphere.pose.position + normal * sphere.rounding, normal, scene.clearance)
+    bench.clearance = distance - sphere.rounding
+    if bench.clearance <= margin:
+        add_point(bench, sphere.pose.position + normal * sphere.rounding, normal, bench.clearance)
     return normal

@@ -4,29 +4,29 @@ The differences between points of two cores form a convex set, whose nearest fac
 inside it grows at its own nearest facet until that facet lies on the set's surface.
 """
 
-from robosim.kernels.collision.shapes import support
+from robosim.kernels.collision.narrow.shapes import support
 from robosim.kernels.language import kernel, part, stage
 from robosim.kernels.math.algebra import Vec3, cross, dot, norm, perpendicular, unit
-from robosim.kernels.records.scene import Facet, Geom, Scene
+from robosim.kernels.records.solids import Bench, Facet, Solid
 
 _TOLERANCE = 1e-7  # As a share of the smaller radius.
 _ASKEW = Vec3(0.48, 0.6, 0.64)  # Along no edge or face of an upright shape.
 
 
 @stage
-def way_out(scene: Scene, first: Geom, second: Geom) -> Vec3:
+def way_out(bench: Bench, first: Solid, second: Solid) -> Vec3:
     """Return the direction in which the second core leaves the first soonest."""
-    corners, tolerance = scene.polytope, _TOLERANCE * min(first.radius, second.radius)
+    corners, tolerance = bench.polytope, _TOLERANCE * min(first.radius, second.radius)
     corners[0], corners[1] = _farthest(first, second, _ASKEW), _farthest(first, second, -_ASKEW)
     corners[2] = _farthest(first, second, perpendicular(unit(corners[1] - corners[0])))
     if norm(cross(unit(corners[1] - corners[0]), corners[2] - corners[0])) < tolerance:
         corners[2] = _farthest(first, second, -perpendicular(unit(corners[1] - corners[0])))
-    _set_facet(scene, scene.facets[0], 0, 1, 2)
-    _set_facet(scene, scene.facets[1], 0, 2, 1)
+    _set_facet(bench, bench.facets[0], 0, 1, 2)
+    _set_facet(bench, bench.facets[1], 0, 2, 1)
     count, best, least = 2, _ASKEW, dot(corners[0], _ASKEW)
     for newest in range(3, len(corners)):
-        nearest = scene.facets[0]
-        for facet in part(scene.facets, 0, count):
+        nearest = bench.facets[0]
+        for facet in part(bench.facets, 0, count):
             if facet.distance < nearest.distance:
                 nearest = facet
         if nearest.distance == 1e300:
@@ -37,18 +37,18 @@ def way_out(scene: Scene, first: Geom, second: Geom) -> Vec3:
             best, least = nearest.normal, depth
         if least - nearest.distance < tolerance:
             break
-        count = _expand(scene, count, newest, 0.01 * tolerance)
+        count = _expand(bench, count, newest, 0.01 * tolerance)
     return best
 
 
 @kernel
-def _farthest(first: Geom, second: Geom, direction: Vec3) -> Vec3:
+def _farthest(first: Solid, second: Solid, direction: Vec3) -> Vec3:
     return first.pose.position - second.pose.position + support(first, direction) - support(second, -direction)
 
 
 @stage
-def _set_facet(scene: Scene, facet: Facet, a: int, b: int, c: int) -> None:
-    corners = scene.polytope
+def _set_facet(bench: Bench, facet: Facet, a: int, b: int, c: int) -> None:
+    corners = bench.polytope
     one, other = corners[b] - corners[a], corners[c] - corners[a]
     facet.a, facet.b, facet.c, facet.normal = a, b, c, unit(cross(one, other))
     is_sliver = not norm(cross(one, other)) > 1e-12 * norm(one) * norm(other)
@@ -56,29 +56,29 @@ def _set_facet(scene: Scene, facet: Facet, a: int, b: int, c: int) -> None:
 
 
 @stage
-def _expand(scene: Scene, count: int, newest: int, tolerance: float) -> int:
+def _expand(bench: Bench, count: int, newest: int, tolerance: float) -> int:
     """Replace the facets that see the newest corner by a fan from their rim. Return how many there are now."""
-    facets, size, edges, kept = scene.facets, len(scene.polytope), 0, 0
+    facets, size, edges, kept = bench.facets, len(bench.polytope), 0, 0
     for facet in part(facets, 0, count):
-        if dot(facet.normal, scene.polytope[newest]) > facet.distance + tolerance:
+        if dot(facet.normal, bench.polytope[newest]) > facet.distance + tolerance:
             for start, end in ((facet.a, facet.b), (facet.b, facet.c), (facet.c, facet.a)):
-                edges = _toggle(scene, edges, start * size + end, end * size + start)
+                edges = _toggle(bench, edges, start * size + end, end * size + start)
         else:
             place, kept = facets[kept], kept + 1
             place.a, place.b, place.c = facet.a, facet.b, facet.c
             place.normal, place.distance = facet.normal, facet.distance
-    for edge in part(scene.horizon, 0, min(edges, len(facets) - kept)):
-        _set_facet(scene, facets[kept], edge // size, edge % size, newest)
+    for edge in part(bench.horizon, 0, min(edges, len(facets) - kept)):
+        _set_facet(bench, facets[kept], edge // size, edge % size, newest)
         kept += 1
     return kept
 
 
 @kernel
-def _toggle(scene: Scene, count: int, edge: int, reverse: int) -> int:
+def _toggle(bench: Bench, count: int, edge: int, reverse: int) -> int:
     """Add an edge to the rim, unless it is shared with a facet that has gone already."""
     for index in range(count):
-        if scene.horizon[index] == reverse:
-            scene.horizon[index] = scene.horizon[count - 1]
+        if bench.horizon[index] == reverse:
+            bench.horizon[index] = bench.horizon[count - 1]
             return count - 1
-    scene.horizon[count] = edge
+    bench.horizon[count] = edge
     return count + 1

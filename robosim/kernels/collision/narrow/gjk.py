@@ -1,55 +1,57 @@
 """The distance between two convex cores, after Gilbert, Johnson and Keerthi."""
 
-from robosim.kernels.collision.shapes import support
+from robosim.kernels.collision.narrow.shapes import support
 from robosim.kernels.language import Table, clamp, kernel, sqrt, stage
 from robosim.kernels.math.algebra import TINY, ZERO, Vec3, cross, dot
-from robosim.kernels.records.scene import Corner, Geom, Scene
+from robosim.kernels.records.solids import Bench, Corner, Solid
 
 _ITERATIONS, _ROUGHLY = 100, 0.7
 _TOLERANCE = 1e-11  # As a share of the smaller radius.
 
 
 @stage
-def find_direction_between(scene: Scene, first: Geom, second: Geom, scale: float) -> Vec3:
+def find_direction_between(bench: Bench, first: Solid, second: Solid, scale: float) -> Vec3:
     """Return a rough offset from the first core to the second, or zero if they overlap.
 
     Both are scaled about their centres. The corners that were found stay, for `nearest_points`.
     """
-    simplex, between = scene.simplex, second.pose.position - first.pose.position
+    simplex, between = bench.simplex, second.pose.position - first.pose.position
     simplex[0] = _corner(first, second, scale, between, between + Vec3(0.0, 0.0, _TOLERANCE * first.slop))
-    scene.corner_count = 1
-    offset = _search(scene, first, second, scale, between, simplex[0], _ROUGHLY).offset
-    for index in range(scene.corner_count):
+    bench.corner_count = 1
+    offset = _search(bench, first, second, scale, between, simplex[0], _ROUGHLY).offset
+    for index in range(bench.corner_count):
         simplex[index] = (simplex[index] - Corner(ZERO, between)) * (1.0 / scale)
     return offset
 
 
 @stage
-def nearest_points(scene: Scene, first: Geom, second: Geom, shift: Vec3) -> Corner:
+def nearest_points(bench: Bench, first: Solid, second: Solid, shift: Vec3) -> Corner:
     """Return the nearest point of the first core, from its centre, and the offset to the shifted second.
 
     The offset is zero if they overlap. The search starts from the corners of the last.
     """
-    simplex, between = scene.simplex, second.pose.position - first.pose.position + shift
+    simplex, between = bench.simplex, second.pose.position - first.pose.position + shift
     moved, earlier = Corner(ZERO, between), (simplex[1], simplex[2])
     best = simplex[0] = simplex[0] + moved
     count = 1
-    for index in range(scene.corner_count - 1):
+    for index in range(bench.corner_count - 1):
         simplex[count] = earlier[index] + moved
         best, count = _reduce(simplex, count, best)
-    scene.corner_count = count
-    best = _search(scene, first, second, 1.0, between, best, 1.0)
-    for index in range(scene.corner_count):
+    bench.corner_count = count
+    best = _search(bench, first, second, 1.0, between, best, 1.0)
+    for index in range(bench.corner_count):
         simplex[index] -= moved
     return best
 
 
 @stage
-def _search(scene: Scene, first: Geom, second: Geom, scale: float, between: Vec3, best: Corner, share: float) -> Corner:
+def _search(
+    bench: Bench, first: Solid, second: Solid, scale: float, between: Vec3, best: Corner, share: float
+) -> Corner:
     """Improve the simplex until the cores are known to be this share of its distance apart."""
-    simplex, tolerance = scene.simplex, _TOLERANCE * min(first.radius, second.radius)
+    simplex, tolerance = bench.simplex, _TOLERANCE * min(first.radius, second.radius)
     for _ in range(_ITERATIONS):
-        square, count = dot(best.offset, best.offset), scene.corner_count
+        square, count = dot(best.offset, best.offset), bench.corner_count
         distance = sqrt(square)
         if distance < tolerance:
             return Corner(best.on_first, ZERO)
@@ -58,14 +60,14 @@ def _search(scene: Scene, first: Geom, second: Geom, scale: float, between: Vec3
             break
         if count == 3 and _encloses_origin(simplex):
             return Corner(best.on_first, ZERO)
-        best, scene.corner_count = _reduce(simplex, count, best)
+        best, bench.corner_count = _reduce(simplex, count, best)
         if not dot(best.offset, best.offset) < square:
             break
     return best
 
 
 @kernel
-def _corner(first: Geom, second: Geom, scale: float, between: Vec3, direction: Vec3) -> Corner:
+def _corner(first: Solid, second: Solid, scale: float, between: Vec3, direction: Vec3) -> Corner:
     on_first = support(first, direction) * scale
     return Corner(on_first, between + support(second, -direction) * scale - on_first)
 

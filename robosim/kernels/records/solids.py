@@ -1,0 +1,107 @@
+"""The records of the narrow phase, which examines one pair of shapes in one world."""
+
+from robosim.kernels.language import Plain, Real, Table, Value, formula
+from robosim.kernels.math.algebra import Pose, Vec3
+from robosim.kernels.math.spatial import Spatial
+
+
+@formula
+class Corner(Value):
+    """A corner of GJK's simplex: the support point on the first shape, and its offset from that on the second."""
+
+    on_first: Vec3
+    offset: Vec3
+
+
+@formula
+class Parting(Value):
+    """An axis between two geoms, in the frame of each, and how far each reaches along it towards the other."""
+
+    first_axis: Vec3
+    second_axis: Vec3
+    first_extent: Real
+    second_extent: Real
+
+
+@formula
+class Touch(Value):
+    """A point of a pair, with the fields of these names in `Contact`."""
+
+    position: Vec3
+    normal: Vec3
+    gap: Real
+    room: Real
+    squeeze: Real
+
+
+class Face(Plain):
+    normal: Vec3
+    corners: Table[int]
+
+
+class Vertex(Plain):
+    position: Vec3
+    faces: Table[int]
+
+
+class Candidate(Plain):
+    """A copy of a vertex's position, beside the others that one search compares."""
+
+    position: Vec3
+    vertex: int
+
+
+class Facet(Plain):
+    """A triangle of the polytope that measures a deep overlap."""
+
+    a: int
+    b: int
+    c: int
+    normal: Vec3
+    distance: float
+
+
+class Solid(Plain):
+    """A convex shape: a core, grown by `rounding`. It holds a ball of `inner_radius`, and fits one of `radius`."""
+
+    index: int
+    kind: int
+    size: Vec3
+    rounding: float
+    radius: float
+    inner_radius: float
+    slop: float
+    vertices: Table[Vertex]
+    faces: Table[Face]
+    compass_cells: int  # These three are a `tables.compass.Compass`.
+    compass: Table[int]
+    candidates: Table[Candidate]
+    is_rough: bool  # A hull with neighbouring faces that are almost in one plane, as scans and fine meshes have.
+
+    pose: Pose
+
+
+class Bench(Plain):
+    """The room in which a pair of solids is examined."""
+
+    motion: Spatial  # Of the second as the first sees it, in one step, at the centre of the smaller.
+    travel: float  # How far the points of both go in a step.
+
+    simplex: Table[Corner]
+    corner_count: int
+    polytope: Table[Vec3]
+    facets: Table[Facet]
+    horizon: Table[int]
+    first_feature: Table[Vec3]
+    second_feature: Table[Vec3]
+    outline: Table[Vec3]
+    clipped: Table[Vec3]
+    heart: Solid
+
+    points: Table[Vec3]
+    gaps: Table[Real]
+    point_count: int
+    clearance: float  # The pair is at least this far apart.
+    parting: Parting
+    touches: Table[Touch]
+    touch_count: int
