@@ -106,7 +106,8 @@ class Machine:
         band = min(unknowns * (2 * width + 16), _FIRST_ENTRIES) << self._growth if geoms else 0
         self._point("rows", self._new_pool(Row, rows)[:-1])
         self._point("free_rows", np.zeros(rows, np.int64))
-        self.reserve("entries", min(rows * (2 * width + 8), _FIRST_ENTRIES) << self._growth)
+        entries = self.reserve("entries", min(rows * (2 * width + 8), _FIRST_ENTRIES) << self._growth)
+        self._point("places", np.zeros(entries.shape[1] + unknowns, np.int64))
         self.reserve("matrix", max((2 * side + 2) * side, band))
         self.reserve("step", unknowns)
         self._point("contacts", self._new_pool(Contact, contacts)[:-1])

@@ -165,6 +165,7 @@ def _introduce(scene: Scene, near: Near, geom: Geom, other: Geom) -> None:
     first, second = in_order(geom, other)
     near.first, near.second, near.one, near.other = first, second, geom.carrier, other.carrier
     near.due, near.touched_at, near.parting, near.surface = 0.0, 0.0, _UNKNOWN, scene.surface
+    near.measured_at = 0
     for pair in geom.pairs:
         if pair.other is other:
             near.surface = pair.surface

@@ -57,6 +57,8 @@ def extend_reach(world: World, is_shared: bool, wanted: Mask) -> Mask:
     for carrier in scene.carriers:
         if not carrier.body.mechanism.is_asleep:
             travel = _travel(carrier, carrier.body.last_dof.response, world.dt)
+            if any_lane(scene.has_close_pairs):
+                carrier.surprise = _travel(carrier, carrier.body.last_dof.response - carrier.body.velocity, world.dt)
             needed = select(wanted & (travel > carrier.reach), HASTE * travel, 0.0)
             carrier.reach, longest = maximum(needed, carrier.reach), maximum(needed, longest)
     if any_lane(longest > 0.0):

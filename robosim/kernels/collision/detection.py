@@ -28,6 +28,7 @@ from robosim.kernels.records.solids import Parting
 from robosim.tables.kinds import GeomKind
 
 _DOUBTS = 8.0  # A gap is measured anew unless it has so many times the room that turning may have taken.
+_SURPRISES = 4.0  # A pair's travel changes by less than so many times those of its carriers.
 # What moves fast is lifted out later: by a share of its travel in a step, up to so many slops.
 _UNSEEN, _MOST_UNSEEN = 0.02, 3.0
 
@@ -46,7 +47,9 @@ def find_contacts(scene: Scene, dt: float, is_solved: bool, wanted: Mask) -> Mas
         gap = near.due - one.odometer - other.odometer
         is_due = wanted & no(gap > one.reach + other.reach) & (near.touched_at != moment)
         if any_lane(is_due):
-            _examine(scene, near, gap, dt, is_solved, is_due)
+            is_new = near.measured_at != scene.moment
+            if is_new or any_lane(is_due & no(gap > near.margin + _SURPRISES * (one.surprise + other.surprise))):
+                _examine(scene, near, gap, dt, is_solved, is_due)
             found |= is_due & (near.touched_at == moment)
             has_close_pairs |= is_due & (near.touched_at != moment)
     scene.has_close_pairs = has_close_pairs
@@ -63,6 +66,8 @@ def _examine(scene: Scene, near: Near, least_gap: Real, dt: float, is_solved: bo
     motion, lever = relative_motion(first, second, is_solved)
     travel = dt * (norm(motion.linear) + norm(motion.angular) * lever)
     margin = minimum(haste * travel + cushion, near.one.reach + near.other.reach)
+    if not is_solved:
+        near.margin, near.measured_at = haste * travel + cushion, scene.moment
     wanted &= no(least_gap > margin)
     if not any_lane(wanted) or (first.body.mechanism.is_asleep and second.body.mechanism.is_asleep):
         return
@@ -80,13 +85,13 @@ def _examine(scene: Scene, near: Near, least_gap: Real, dt: float, is_solved: bo
         if pick(wanted, lane):
             a.pose, b.pose = pick(first.pose, lane), pick(second.pose, lane)
             bench.motion, bench.travel = pick(motion, lane), pick(travel, lane)
-            if find_touches(bench, a, b, pick(margin, lane), haste, pick(cushion, lane)):
-                near.due = select(only(scene, lane), odometers + bench.clearance, near.due)
-                if is_general:
-                    near.parting = select(only(scene, lane), bench.parting, near.parting)
-                if bench.touch_count:
-                    near.touched_at = select(only(scene, lane), float(scene.moment), near.touched_at)
-                    take_touches(scene, first, second, near.surface, start, only(scene, lane))
+            find_touches(bench, a, b, pick(margin, lane), haste, pick(cushion, lane))
+            near.due = select(only(scene, lane), odometers + bench.clearance, near.due)
+            if is_general:
+                near.parting = select(only(scene, lane), bench.parting, near.parting)
+            if bench.touch_count:
+                near.touched_at = select(only(scene, lane), float(scene.moment), near.touched_at)
+                take_touches(scene, first, second, near.surface, start, only(scene, lane))
     if scene.contact_count > start:
         recall_impulses(part(scene.contacts, start, scene.contact_count - start), first, second)
 

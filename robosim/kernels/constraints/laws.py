@@ -5,7 +5,7 @@ a row only if it pushed in the last step, or once a solution is found to break i
 """
 
 from robosim.kernels.constraints.coordinates import rate_of
-from robosim.kernels.constraints.rows import finish_row, has_room, new_entries, new_row
+from robosim.kernels.constraints.rows import find_places, finish_row, has_room, new_entries, new_row
 from robosim.kernels.language import Mask, Real, Table, any_lane, clamp, kernel, maximum, minimum, part, select, stage
 from robosim.kernels.records.mechanism import Law, Mechanism
 from robosim.kernels.records.world import World
@@ -76,6 +76,7 @@ def _add_row(world: World, mechanism: Mechanism, law: Law) -> None:
     row.most = select(is_off | (is_window & (law.side < 0.0)), 0.0, law.most)
     row.softness, row.impulse = law.softness, law.impulse
     finish_row(row)
+    find_places(world, part(world.rows, world.row_count - 1, 1))
     law.inverse_mass = row.diagonal - row.softness
 
 

@@ -1,7 +1,21 @@
 """Rows: making them, and applying impulses through them."""
 
 from robosim.kernels.constraints.equalities import keep_clear_of_equalities
-from robosim.kernels.language import Real, Table, add_scaled, clamp, clear, inner, kernel, padded, part, select, stage
+from robosim.kernels.language import (
+    Real,
+    Table,
+    add_scaled_at,
+    any_lane,
+    clamp,
+    clear,
+    inner,
+    inner_at,
+    kernel,
+    padded,
+    part,
+    select,
+    stage,
+)
 from robosim.kernels.records.mechanism import Mechanism, Row
 from robosim.kernels.records.world import World
 
@@ -46,16 +60,37 @@ def finish_row(row: Row) -> None:
 
 
 @kernel
+def find_places(world: World, rows: Table[Row]) -> None:
+    """Give finished rows of the same mechanisms the places at which any of them has an entry."""
+    start = count = world.place_count
+    for place in range(len(rows[0].entries)):
+        size = 0.0
+        for row in rows:
+            size += abs(row.entries[place])
+        world.places[count], count = place, count + any_lane(size != 0.0)
+    middle = count
+    for place in range(len(rows[0].other_entries)):
+        size = 0.0
+        for row in rows:
+            size += abs(row.other_entries[place])
+        world.places[count], count = place, count + any_lane(size != 0.0)
+    for row in rows:
+        row.places = part(world.places, start, middle - start)
+        row.other_places = part(world.places, middle, count - middle)
+    world.place_count = count
+
+
+@kernel
 def residual(row: Row) -> Real:
     """Return by how much the row's speed is above its target."""
-    speed = inner(row.entries, row.mechanism.shift)
+    speed = inner_at(row.places, row.entries, row.mechanism.shift)
     if len(row.other_entries):
-        speed += inner(row.other_entries, row.other.shift)
+        speed += inner_at(row.other_places, row.other_entries, row.other.shift)
     return speed + (row.bias + row.softness * row.impulse)
 
 
 @kernel
 def push(row: Row, impulse: Real) -> None:
     """Apply an impulse to the velocities. The caller adds it to `row.impulse`."""
-    add_scaled(row.mechanism.shift, row.entries, impulse)
-    add_scaled(row.other.shift, row.other_entries, impulse)
+    add_scaled_at(row.places, row.mechanism.shift, row.entries, impulse)
+    add_scaled_at(row.other_places, row.other.shift, row.other_entries, impulse)

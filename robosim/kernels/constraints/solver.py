@@ -15,7 +15,7 @@ from robosim.kernels.language import (
     any_lane,
     clamp,
     clear,
-    inner,
+    inner_at,
     kernel,
     maximum,
     minimum,
@@ -96,8 +96,9 @@ def _fill_products(rows: Table[Row], free: Table[int], products: Table[Real]) ->
         row, line = rows[free[i]], part(products, i * padded(len(free) + 1), len(free))
         line[i] = row.diagonal * (1.0 + _REGULARISATION)
         for j in range(i + 1, len(free)):
-            other = rows[free[j]].entries
-            line[j] = inner(part(row.entries, 0, min(len(row.entries), len(other))), other)
+            other = rows[free[j]]
+            shorter, longer = (row, other) if len(row.entries) < len(other.entries) else (other, row)
+            line[j] = inner_at(shorter.places, shorter.entries, longer.entries)
 
 
 @stage

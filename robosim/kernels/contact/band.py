@@ -7,7 +7,7 @@ eliminated from the last to the first: a tree then keeps its zeros, which are sk
 from robosim.kernels.language import (
     Real,
     Table,
-    add_scaled,
+    add_scaled_at,
     any_lane,
     clear,
     inner,
@@ -140,9 +140,14 @@ def _eliminate_four(world: World, members: Table[int], own: Mechanism, block: in
     per_a = 1.0 / (a[k] + ad * da + ac * ca + ab * ba)
     a[k], b[k], b[k + 1], c[k], c[k + 1], c[k + 2], d[k + 3] = per_a, ba, per_b, ca, cb, per_c, per_d
     a, b, c, d = part(a, 0, k), part(b, 0, k), part(c, 0, k), part(d, 0, k)
-    add_scaled(c, d, cd)
-    add_scaled(b, d, bd, c, bc)
-    add_scaled(a, d, ad, c, ac, b, ab)
+    room, count = part(world.places, world.place_count, k), 0
+    for place in range(k if lane_count(world) > 1 else 0):
+        size = abs(a[place]) + abs(b[place]) + abs(c[place]) + abs(d[place])
+        room[count], count = place, count + any_lane(size != 0.0)
+    places = part(room, 0, count)
+    add_scaled_at(places, c, d, cd)
+    add_scaled_at(places, b, d, bd, c, bc)
+    add_scaled_at(places, a, d, ad, c, ac, b, ab)
     xd = x[at + 3]
     xc = x[at + 2] + cd * xd
     xb = x[at + 1] + bd * xd + bc * xc
@@ -160,5 +165,5 @@ def _eliminate_four(world: World, members: Table[int], own: Mechanism, block: in
                 fc = -(fc + fd * dc) * per_c
                 fb = -(fb + fd * db + fc * cb) * per_b
                 fa = -(fa + fd * da + fc * ca + fb * ba) * per_a
-                add_scaled(line, a, fa, b, fb, c, fc, d, fd)
+                add_scaled_at(places, line, a, fa, b, fb, c, fc, d, fd)
                 x[other.offset + place] += fa * xa + fb * xb + fc * xc + fd * xd

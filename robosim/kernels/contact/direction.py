@@ -6,24 +6,24 @@ solves (1 + Yᵀ D Y) Δx = Yᵀ g, whose size is that of the dofs however many 
 
 from robosim.kernels.contact.band import line_of, solve_system, start_system
 from robosim.kernels.contact.cones import NORMAL, ROLLING, SLIDING, TORSION, linearise_contact, linearise_row
-from robosim.kernels.language import Real, Table, add_scaled, any_lane, inner, kernel, part, stage
+from robosim.kernels.language import Mask, Real, Table, add_scaled_at, any_lane, inner_at, kernel, part, stage
 from robosim.kernels.records.mechanism import Mechanism, Row
 from robosim.kernels.records.scene import Contact
 from robosim.kernels.records.world import World
 
 
 @stage
-def find_direction(world: World, island: Table[int], damping: Real) -> Real:
+def find_direction(world: World, island: Table[int], damping: Real, wanted: Mask) -> Real:
     """Set each mechanism's `step`, and each row's `step` and `speed_step`. Return the sign of the determinant."""
     scene, laws = world.scene, part(world.rows, 0, world.plain_row_count)
     for index in island:
         start_system(world, world.mechanisms[index])
     for row in laws:
         linearise_row(row, damping)
-        _add_law(row)
+        _add_law(row, wanted)
     for index in scene.engaged:
         linearise_contact(scene.contacts[index], world.spare_row, scene.grip, damping)
-        _add_contact(scene.contacts[index])
+        _add_contact(scene.contacts[index], wanted)
     sign = solve_system(world, island)
     for row in laws:
         _follow_row(row)
@@ -38,26 +38,26 @@ def find_direction(world: World, island: Table[int], damping: Real) -> Real:
 
 
 @kernel
-def _add_law(row: Row) -> None:
+def _add_law(row: Row, wanted: Mask) -> None:
     own, entries = row.mechanism, row.entries
-    add_scaled(own.step, entries, row.step)
-    if any_lane(row.stiffness != 0.0):
-        for place in range(len(entries)):
-            if any_lane(entries[place] != 0.0):
-                add_scaled(line_of(own, place, own.offset, len(entries)), entries, entries[place] * row.stiffness)
+    add_scaled_at(row.places, own.step, entries, row.step)
+    if any_lane(wanted & (row.stiffness != 0.0)):
+        for place in row.places:
+            line = line_of(own, place, own.offset, len(entries))
+            add_scaled_at(row.places, line, entries, entries[place] * row.stiffness)
 
 
 @kernel
-def _add_contact(contact: Contact) -> None:
+def _add_contact(contact: Contact, wanted: Mask) -> None:
     rows = contact.rows
     normal = rows[NORMAL]
     normal.drag = 0.0
     for row in rows:
         step = row.step + row.drag * normal.step
         if any_lane(step != 0.0):
-            add_scaled(row.mechanism.step, row.entries, step)
-            add_scaled(row.other.step, row.other_entries, step)
-    if any_lane(normal.stiffness != 0.0):
+            add_scaled_at(row.places, row.mechanism.step, row.entries, step)
+            add_scaled_at(row.other_places, row.other.step, row.other_entries, step)
+    if any_lane(wanted & (normal.stiffness != 0.0)):
         _add_lines(rows, normal.mechanism, False)
         if len(normal.other_entries):
             _add_lines(rows, normal.other, True)
@@ -73,7 +73,7 @@ def _add_lines(rows: Table[Row], own: Mechanism, is_other: bool) -> None:
     """Add a contact's part of Yᵀ D Y to the lines of one of its mechanisms."""
     n, a, b = rows[0], rows[1], rows[2]
     of_n, of_a, of_b = _side(n, is_other), _side(a, is_other), _side(b, is_other)
-    for place in range(len(of_n)):
+    for place in n.other_places if is_other else n.places:
         yn, ya, yb = of_n[place], of_a[place], of_b[place]
         lean = yn + a.drag * ya + b.drag * yb
         if len(rows) > TORSION:
@@ -83,23 +83,23 @@ def _add_lines(rows: Table[Row], own: Mechanism, is_other: bool) -> None:
             if any_lane(abs(yt) + abs(yc) + abs(yd) != 0.0):
                 along, across = c.stiffness * yc + c.cross * yd, d.stiffness * yd + d.cross * yc
                 _add_three(own, place, t, t.stiffness * yt, c, along, d, across)
-        if any_lane(abs(lean) + abs(ya) + abs(yb) != 0.0):
-            along, across = a.stiffness * ya + a.cross * yb, b.stiffness * yb + b.cross * ya
-            _add_three(own, place, n, n.stiffness * lean, a, along, b, across)
+        along, across = a.stiffness * ya + a.cross * yb, b.stiffness * yb + b.cross * ya
+        _add_three(own, place, n, n.stiffness * lean, a, along, b, across)
 
 
 @kernel
 def _add_three(own: Mechanism, place: int, a: Row, x: Real, b: Row, y: Real, c: Row, z: Real) -> None:
-    add_scaled(line_of(own, place, a.mechanism.offset, len(a.entries)), a.entries, x, b.entries, y, c.entries, z)
+    line = line_of(own, place, a.mechanism.offset, len(a.entries))
+    add_scaled_at(a.places, line, a.entries, x, b.entries, y, c.entries, z)
     if len(a.other_entries):
         line = line_of(own, place, a.other.offset, len(a.other_entries))
-        add_scaled(line, a.other_entries, x, b.other_entries, y, c.other_entries, z)
+        add_scaled_at(a.other_places, line, a.other_entries, x, b.other_entries, y, c.other_entries, z)
 
 
 @kernel
 def _gained_speed(row: Row) -> Real:
-    speed = inner(row.entries, row.mechanism.step)
-    return speed + inner(row.other_entries, row.other.step) if len(row.other_entries) else speed
+    speed = inner_at(row.places, row.entries, row.mechanism.step)
+    return speed + inner_at(row.other_places, row.other_entries, row.other.step) if len(row.other_entries) else speed
 
 
 @kernel

@@ -49,6 +49,7 @@ def solve_contacts(world: World, island: Table[int], has_friction: bool, wanted:
         return False
     scene.grip = 1.0 if has_friction else 0.0
     exact, tolerance = _tolerances(world)
+    exact = exact if has_friction else tolerance  # Lifting out of an overlap shares no load.
     error = _relax(world, _FIRST_SWEEPS, False, wanted)
     is_open, damping, least, mark, stalls, is_wary = wanted & (error >= exact), _FIRST_DAMPING, 1e300, error, 0.0, False
     for iteration in range(_ITERATIONS):
@@ -127,7 +128,7 @@ def _measure(world: World) -> Real:
 @kernel
 def _take_step(world: World, island: Table[int], damping: Real, before: Real, wanted: Mask) -> Real:
     """Go along a Newton direction, and return the square of the error there."""
-    share = find_direction(world, island, damping)
+    share = find_direction(world, island, damping, wanted)
     error, is_too_far = _go(world, share, wanted), wanted & (share > 0.0)
     for _ in range(_HALVINGS):
         is_too_far &= no(error < _FAR_WORSE * before)

@@ -2,7 +2,7 @@
 
 from math import inf
 
-from robosim.kernels.constraints.rows import finish_row, has_room, new_entries
+from robosim.kernels.constraints.rows import find_places, finish_row, has_room, new_entries
 from robosim.kernels.contact.cones import NORMAL, SLIDING, TORSION
 from robosim.kernels.contact.curves import bend_of, can_foresee, charge_for_sinking
 from robosim.kernels.contact.engagement import list_engaged
@@ -80,6 +80,7 @@ def _add_rows(world: World, contact: Contact, softness: Real) -> None:
         softness /= contact.radius * contact.radius
         soften_friction(rows[TORSION], rows[TORSION], softness)
         soften_friction(rows[4], rows[5], softness)
+    find_places(world, rows)
 
 
 @kernel

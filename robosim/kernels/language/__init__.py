@@ -27,8 +27,10 @@ from robosim.kernels.language.memory import backwards, part
 from robosim.kernels.language.stages import Stage, kernel, optional_stage, stage
 from robosim.kernels.language.vectors import (
     add_scaled,
+    add_scaled_at,
     clear,
     inner,
+    inner_at,
     padded,
     prefetch,
     read_lanes,
@@ -46,6 +48,7 @@ __all__ = [
     "Table",
     "Value",
     "add_scaled",
+    "add_scaled_at",
     "any_lane",
     "atan2",
     "backwards",
@@ -54,6 +57,7 @@ __all__ = [
     "floor",
     "formula",
     "inner",
+    "inner_at",
     "kernel",
     "lane_count",
     "maximum",

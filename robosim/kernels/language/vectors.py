@@ -42,6 +42,16 @@ def add_scaled(target: Table[Real], source: Table[Real], factor: Real, *more: Ta
     raise NotImplementedError("only kernels hold tables")
 
 
+def inner_at(places: Table[int], a: Table[Real], b: Table[Real]) -> Real:
+    """Do `inner` for an `a` that is zero but at these rising places. Lanes visit only those."""
+    raise NotImplementedError("only kernels hold tables")
+
+
+def add_scaled_at(places: Table[int], target: Table[Real], *terms: Table[Real] | Real) -> None:
+    """Do `add_scaled` for sources that are zero but at these places."""
+    raise NotImplementedError("only kernels hold tables")
+
+
 def clear(target: Table[Real]) -> None:
     """Fill a table and its padding with zeros."""
     raise NotImplementedError("only kernels hold tables")
@@ -70,6 +80,8 @@ def prefetch(array: Table[float], index: int) -> None:
 teach(prefetch, lambda array, index: types.void)
 teach(inner, lambda a, b: real_type(a.width))
 teach(add_scaled, lambda target, *terms: types.void(target, *[target, real_type(target.width)] * (len(terms) // 2)))
+teach(inner_at, lambda places, a, b: real_type(a.width))
+teach(add_scaled_at, lambda places, to, *terms: types.void(places, to, *[to, real_type(to.width)] * (len(terms) // 2)))
 teach(clear, lambda target: types.void)
 teach(sines_and_cosines, lambda *tables: types.void)
 teach(read_lanes, lambda array, *indices: real_type(array.width))
@@ -81,21 +93,32 @@ def _chunk_type(width: int) -> ir.VectorType:
 
 
 @contextmanager
-def _each_chunk(builder: ir.IRBuilder, count: ir.Value, width: int) -> Iterator[ir.Value]:
+def _each_chunk(builder: ir.IRBuilder, count: ir.Value, width: int, places: Any = None) -> Iterator[ir.Value]:
     chunks = count if width > 1 else builder.lshr(builder.add(count, INT64(_CHUNK - 1)), INT64(2))
+    first, chunks = unpack(builder, places) if places and width > 1 else (None, chunks)
     with cgutils.for_range(builder, chunks) as loop:
-        yield loop.index
+        yield load(builder, first, INT64, loop.index) if first else loop.index
         # The loops are short. An empty instruction keeps LLVM from unrolling them or calling memset.
         builder.asm(ir.FunctionType(ir.VoidType(), []), "", "", [], side_effect=True)
 
 
+@lower_builtin(inner_at, types.Any, types.Any, types.Any)
+def _inner_at(context: Any, builder: ir.IRBuilder, signature: Any, codes: Any) -> ir.Value:
+    return _inner(context, builder, signature, codes[1:], codes[0])
+
+
+@lower_builtin(add_scaled_at, types.VarArg(types.Any))
+def _add_scaled_at(context: Any, builder: ir.IRBuilder, signature: Any, codes: Any) -> ir.Value:
+    return _add_scaled(context, builder, signature, codes[1:], codes[0])
+
+
 @lower_builtin(inner, types.Any, types.Any)
-def _inner(context: Any, builder: ir.IRBuilder, signature: Any, codes: Any) -> ir.Value:
+def _inner(context: Any, builder: ir.IRBuilder, signature: Any, codes: Any, places: Any = None) -> ir.Value:
     width, (a, count), b = signature.args[0].width, unpack(builder, codes[0]), builder.extract_value(codes[1], 0)
     chunk = _chunk_type(width)
     require_within(builder, codes[1], INT64(0), count)
     total = cgutils.alloca_once_value(builder, chunk(None))
-    with _each_chunk(builder, count, width) as index:
+    with _each_chunk(builder, count, width, places) as index:
         product = builder.fmul(load(builder, a, chunk, index), load(builder, b, chunk, index), flags=FAST_MATH)
         builder.store(builder.fadd(builder.load(total), product, flags=FAST_MATH), total)
     if width > 1:
@@ -105,13 +128,13 @@ def _inner(context: Any, builder: ir.IRBuilder, signature: Any, codes: Any) -> i
 
 
 @lower_builtin(add_scaled, types.VarArg(types.Any))
-def _add_scaled(context: Any, builder: ir.IRBuilder, signature: Any, codes: Any) -> ir.Value:
+def _add_scaled(context: Any, builder: ir.IRBuilder, signature: Any, codes: Any, places: Any = None) -> ir.Value:
     width, count, tables = signature.args[0].width, builder.extract_value(codes[1], 1), (codes[0], *codes[1::2])
     for table in tables:
         require_within(builder, table, INT64(0), count)
     (target, *sources), chunk = (builder.extract_value(table, 0) for table in tables), _chunk_type(width)
     factors = [spread(builder, factor, chunk.count) for factor in codes[2::2]]
-    with _each_chunk(builder, count, width) as index:
+    with _each_chunk(builder, count, width, places) as index:
         total = load(builder, target, chunk, index)
         for source, factor in zip(sources, factors, strict=True):
             product = builder.fmul(load(builder, source, chunk, index), factor, flags=FAST_MATH)

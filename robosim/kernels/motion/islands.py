@@ -66,7 +66,7 @@ def solve_laws(world: World, mechanism: Mechanism, wanted: Mask) -> None:
 
 @kernel
 def add_island_laws(world: World, island: Table[int]) -> None:
-    world.row_count = world.entry_count = 0
+    world.row_count = world.entry_count = world.place_count = 0
     for index in island:
         mechanism = world.mechanisms[index]
         prepare_whitening(mechanism)

@@ -328,8 +328,10 @@ class Row(Record):
 
     mechanism: Mechanism
     entries: Table[Real]
+    places: Table[int]  # Where the entries are not zero.
     other: Mechanism
     other_entries: Table[Real]
+    other_places: Table[int]
     bias: Real
     softness: Real
     least: Real

@@ -43,6 +43,7 @@ class Carrier(Record):
     odometer: Real  # No point of the ball has gone farther since the near pairs were listed.
     travel: Real  # How far one goes in a step at the present speed.
     reach: Real  # How far one may go in this step.
+    surprise: Real  # How far the solve has changed that travel.
     skin: Real  # The list of near pairs holds until odometer and reach exceed this.
 
 
@@ -92,6 +93,8 @@ class Near(Record):
     other: Carrier
     due: Real
     touched_at: Real
+    margin: Real  # How far the pair could close at the speeds before the solve.
+    measured_at: int
     first: Geom
     second: Geom
     surface: Surface

@@ -64,6 +64,8 @@ class World(Record):
     plain_row_count: int
     entries: Table[Real]
     entry_count: int
+    places: Table[int]
+    place_count: int
     free_rows: Table[int]
     spare_row: Row
     step: Table[Real]

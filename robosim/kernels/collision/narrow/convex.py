@@ -2,44 +2,35 @@
 
 GJK needs cores that are apart, but resting ones touch exactly. So a first direction comes from cores that are
 shrunk a little, or from `way_out` if they overlap deeply. Then they are pulled just apart along it and measured
-again, which can only improve the direction, until it settles.
+again, which can only improve the direction, until it settles. What lies over a box's face needs none of that.
 """
 
 from robosim.kernels.collision.narrow.clipping import add_shared_points
 from robosim.kernels.collision.narrow.gjk import find_direction_between, nearest_points
 from robosim.kernels.collision.narrow.manifold import add_point, deepest_point, keep_four
 from robosim.kernels.collision.narrow.overlap import way_out
-from robosim.kernels.collision.narrow.shapes import separation
-from robosim.kernels.language import optional_stage
-from robosim.kernels.math.algebra import ZERO, Vec3, dot, norm, unit
+from robosim.kernels.collision.narrow.shapes import separation, support
+from robosim.kernels.language import kernel, optional_stage, stage
+from robosim.kernels.math.algebra import ZERO, Vec3, X, Y, Z, dot, norm, unit, unrotate
 from robosim.kernels.records.solids import Bench, Solid
+from robosim.tables.kinds import GeomKind
 
-_SHRINK, _CLEARANCE = 3e-4, 1e-3  # Shares of the shapes' sizes.
+_SHRINK, _CLEARANCE, _SHALLOW = 3e-4, 1e-3, 1e-3  # Shares of the shapes' sizes.
 _REFINEMENTS = 8
 
 
 @optional_stage
 def touch_convex(bench: Bench, first: Solid, second: Solid, margin: float) -> Vec3:
     """Add the points of contact, and return the normal."""
-    rounding, normal = (
-        first.rounding + second.rounding,
-        unit(find_direction_between(bench, first, second, 1.0 - _SHRINK)),
-    )
-    apart, clearance = separation(first, second, normal), _CLEARANCE * min(first.radius, second.radius)
-    if norm(normal) == 0.0:
-        normal = way_out(bench, first, second)
-        apart = separation(first, second, normal)
-    on_first = ZERO
-    for _ in range(_REFINEMENTS if apart - rounding <= margin else 0):
-        shift = normal * max(clearance - apart, 0.0)
-        nearest = nearest_points(bench, first, second, shift)
-        better, on_first = unit(nearest.offset), nearest.on_first
-        if norm(better) == 0.0:
-            break
-        is_settled = apart >= clearance or dot(better, normal) > 1.0 - 1e-12
-        normal, apart = better, separation(first, second, better)
-        if is_settled:
-            break
+    rounding, normal, apart, on_first = first.rounding + second.rounding, ZERO, 0.0, ZERO
+    if second.kind == GeomKind.BOX:
+        normal, apart, on_first = _over_face(second, first)
+        normal = -normal
+    if first.kind == GeomKind.BOX and dot(normal, normal) == 0.0:
+        normal, apart, on_second = _over_face(first, second)
+        on_first = second.pose.position - first.pose.position + on_second - normal * apart
+    if dot(normal, normal) == 0.0:
+        normal, apart, on_first = _search_normal(bench, first, second, margin + rounding)
     bench.clearance = gap = apart - rounding
     if gap <= margin:
         add_shared_points(bench, first, second, normal)
@@ -47,3 +38,41 @@ def touch_convex(bench: Bench, first: Solid, second: Solid, margin: float) -> Ve
             add_point(bench, first.pose.position + on_first + normal * first.rounding, normal, gap)
         keep_four(bench, first, second, normal)
     return normal
+
+
+@stage
+def _over_face(box: Solid, other: Solid) -> tuple[Vec3, float, Vec3]:
+    """Return the normal of the face over which the other core's lowest point lies, its height, and that point.
+
+    The normal is zero if the point is beside the face, or too deep for that to be the shortest way out.
+    """
+    center, size = unrotate(box.pose.rotation, other.pose.position - box.pose.position), box.size
+    x, y, z = abs(center.x) - size.x, abs(center.y) - size.y, abs(center.z) - size.z
+    axis = X if x > max(y, z) else Y if y > z else Z
+    side = -1.0 if dot(center, axis) < 0.0 else 1.0
+    normal = box.pose.rotation @ axis * side
+    lowest = support(other, -normal)
+    point = center + unrotate(box.pose.rotation, lowest)
+    height = side * dot(point, axis) - dot(size, axis)
+    inside = Vec3(size.x - abs(point.x), size.y - abs(point.y), size.z - abs(point.z)) + axis * 1e100
+    is_over = min(inside.x, inside.y, inside.z) >= max(-height, 0.0)
+    return normal if is_over and -height < _SHALLOW * min(box.inner_radius, other.radius) else ZERO, height, lowest
+
+
+@kernel
+def _search_normal(bench: Bench, first: Solid, second: Solid, enough: float) -> tuple[Vec3, float, Vec3]:
+    """Return the normal, how far apart the cores are along it and, unless that is enough, the first's nearest point."""
+    normal = unit(find_direction_between(bench, first, second, 1.0 - _SHRINK))
+    if norm(normal) == 0.0:
+        normal = way_out(bench, first, second)
+    apart, clearance, on_first = separation(first, second, normal), _CLEARANCE * min(first.radius, second.radius), ZERO
+    for _ in range(_REFINEMENTS if apart <= enough else 0):
+        nearest = nearest_points(bench, first, second, normal * max(clearance - apart, 0.0))
+        better, on_first = unit(nearest.offset), nearest.on_first
+        if norm(better) == 0.0:
+            break
+        is_settled = apart >= clearance or dot(better, normal) > 1.0 - 1e-12
+        normal, apart = better, separation(first, second, better)
+        if is_settled:
+            break
+    return normal, apart, on_first

@@ -1,7 +1,7 @@
 """The touches of a pair of solids that may meet within the step."""
 
 from robosim.kernels.collision.narrow.manifold import deepest_point
-from robosim.kernels.collision.narrow.shapes import separation, support
+from robosim.kernels.collision.narrow.shapes import extent
 from robosim.kernels.collision.narrow.touching import has_closed_form, touch_in_motion
 from robosim.kernels.language import kernel, stage
 from robosim.kernels.math.algebra import Vec3, dot, norm, unit, unrotate
@@ -18,8 +18,8 @@ _HEART = 0.5  # As a share of the inner radius.
 
 
 @stage
-def find_touches(bench: Bench, first: Solid, second: Solid, margin: float, haste: float, cushion: float) -> bool:
-    """Set the `touches`. Return whether `clearance` and `parting` were measured on the way.
+def find_touches(bench: Bench, first: Solid, second: Solid, margin: float, haste: float, cushion: float) -> None:
+    """Set the `touches`, the `clearance` and, for a pair with no closed form, the `parting`.
 
     A travel reaches `haste` times as far, plus the `cushion`.
     """
@@ -28,21 +28,26 @@ def find_touches(bench: Bench, first: Solid, second: Solid, margin: float, haste
         hinge = unit(bench.motion.angular)
         hinge = hinge if dot(hinge, second.pose.position - first.pose.position) > 0.0 else -hinge
         closing = haste * abs(dot(bench.motion.linear, hinge)) + cushion
-        if (
-            closing < _SCISSORS * margin
-            and separation(first, second, hinge) > closing + first.rounding + second.rounding
-        ):
-            return False
+        if closing < _SCISSORS * margin:
+            bench.clearance = _part_along(bench, first, second, hinge)
+            if bench.clearance > closing:
+                return
     normal = touch_in_motion(bench, first, second, margin, bench.motion)
     if is_general:
-        axes = unrotate(first.pose.rotation, normal), unrotate(second.pose.rotation, normal)
-        extents = dot(support(first, normal), normal), -dot(support(second, -normal), normal)
-        bench.parting = Parting(axes[0], axes[1], extents[0], extents[1])
+        _part_along(bench, first, second, normal)
     if bench.point_count:
         add_touches(bench, min(first.slop, second.slop), normal)
         if bench.point_count < 4 and first.kind != GeomKind.PLANE:
             _guard_heart(bench, first, second, margin)
-    return True
+
+
+@kernel
+def _part_along(bench: Bench, first: Solid, second: Solid, axis: Vec3) -> float:
+    """Set `parting`, and return the gap along it."""
+    a, b = unrotate(first.pose.rotation, axis), unrotate(second.pose.rotation, axis)
+    bench.parting = parting = Parting(a, b, extent(first, a), extent(second, -b))
+    room = dot(second.pose.position - first.pose.position, axis) - first.rounding - second.rounding
+    return room - parting.first_extent - parting.second_extent
 
 
 @kernel
