@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from robosim.validation import validate
     from robosim.validation.diff import diff
     from robosim.validation.motion import check_motion
+    from robosim.view.replay import write_replay
     from robosim.view.viewer import Viewer
 
 __version__ = "0.1.0"
@@ -76,6 +77,7 @@ __all__ = [
     "rollout",
     "save",
     "validate",
+    "write_replay",
 ]
 
 _SUBMODULES = ("constraints", "control", "envs")
@@ -99,6 +101,7 @@ _HOME_OF = {
     "rollout": "batch.rollouts",
     "save": "formats.saving",
     "validate": "validation",
+    "write_replay": "view.replay",
 }
 
 

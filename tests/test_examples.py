@@ -5,6 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+import robosim
+
 EXAMPLES = Path(__file__).parents[1] / "docs" / "examples"
 
 
@@ -58,3 +60,13 @@ def test_sampling_swings_the_cartpole_up():
     run = example("swing_up")["run"]
     assert np.cos(run["hinge"][0]) == -1
     assert np.cos(run["hinge"][-2000:]).min() > np.cos(0.1)
+
+
+def test_a_few_rounds_of_training_raise_the_reward(tmp_path):
+    names = example("train_walk")
+    weights, scores = names["train"](12, pairs=24)
+    run = names["walk"](weights, (0.5, 0, 0), 1)
+    robosim.write_replay(robosim.load("quadruped"), run, tmp_path / "walk.html")
+
+    assert np.mean(scores[-3:]) > np.mean(scores[:3]) + 0.02
+    assert run.q[:, 2].min() > 0.2

@@ -15,9 +15,7 @@ random, plan = np.random.default_rng(0), np.zeros(KNOTS)
 def try_plans(sim):
     spread = np.geomspace(0.02, 10, PLANS)[:, None]  # Bold plans find the swing, and timid ones keep the balance.
     forces = np.clip(plan + spread * random.normal(size=(PLANS, KNOTS)), -20, 20)
-    tried = robosim.rollout(
-        cartpole, sim.q, sim.v, KNOTS * HOLD, ctrl=forces.repeat(HOLD, 1)[..., None], dt=DT, every=HOLD
-    )
+    tried = robosim.rollout(cartpole, sim.q, sim.v, KNOTS * HOLD, ctrl=forces[..., None], hold=HOLD, every=HOLD, dt=DT)
     costs = 5 * (1 - np.cos(tried["hinge"])) + tried["slider"] ** 2 + 0.02 * (tried.v**2).sum(axis=-1)
     best = forces[costs.sum(axis=1).argmin()]
     sim.ctrl[0], plan[:] = best[0], [*best[1:], 0]

@@ -2,17 +2,25 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import compress
 from threading import Event
+from typing import Any
 
+from robosim.batch.pushes import PUSHES
 from robosim.dynamics.evaluation import as_rows
 from robosim.kernels.features import runs_in_lanes, stepping_stages
+from robosim.kernels.language import Stage, load_stages
 from robosim.kernels.machine import Copy, Machine, best_width
+from robosim.kernels.motion.forces import apply_loads
 from robosim.kernels.queries.observations import observe
-from robosim.kernels.stepping.driver import run_worlds
+from robosim.kernels.queries.readings import report_forces
+from robosim.kernels.records.mechanism import Mechanism
+from robosim.kernels.stepping.driver import preview_step, run_worlds
 from robosim.runtime.threads import share, split
 from robosim.sim.pieces import HISTORY, INPUTS, OBSERVED, Piece
 from robosim.spatial import Array
 from robosim.tables.pools import Tables
+from robosim.trajectory.recording import OF_STEPS
 
 # Work is counted in steps of one dof in lanes, about 20 ns. A compiled call is short enough for Ctrl-C.
 _WORK_A_CALL, _WORK_WORTH_A_THREAD = 2_000_000, 20_000
@@ -23,7 +31,8 @@ _COST_OF_CONTACT = 20
 class Worlds:
     """Arrays with a first axis of worlds: `loads` are read before the steps and `stores` written after them.
 
-    `feeds` have a second axis of steps, and `frames` one of frames. Without a history in `loads`, each starts anew.
+    `feeds` have a second axis with a row for each step, or for as many as `holds` says; the last row stays. `frames`
+    have one of frames. Without a history in `loads`, each starts anew. If it `previews`, a step is only planned.
     """
 
     count: int
@@ -31,10 +40,26 @@ class Worlds:
     stores: dict[Piece, Array]
     feeds: dict[Piece, Array] = field(default_factory=dict)
     frames: dict[str, Array] = field(default_factory=dict)
+    holds: dict[Piece, int] = field(default_factory=dict)
+    previews: bool = False
 
     @property
     def observes(self) -> bool:
         return "energy" in self.frames or "cycle_gap" in self.frames
+
+    @property
+    def reports(self) -> bool:
+        return self.previews or not OF_STEPS.isdisjoint(self.frames)
+
+    @property
+    def is_pushed(self) -> bool:
+        return PUSHES[0] in self.loads
+
+    @property
+    def stages(self) -> list[Stage[Any, Any]]:
+        """The optional stages that these worlds need beyond the robot's."""
+        needed = self.observes, self.reports, self.previews, self.is_pushed
+        return list(compress((observe, report_forces, preview_step, apply_loads), needed))
 
     @property
     def parameters(self) -> frozenset[Piece]:
@@ -73,8 +98,7 @@ class Fleet:
         is_last: bool = False,
     ) -> None:
         """Step all worlds. `progress` is called with the number of world steps just done, from any thread."""
-        for stage in self._stages + [observe] * worlds.observes:
-            stage.load(self.width)
+        load_stages([run_worlds, *self._stages, *worlds.stages], self.width)
         cost, idle = self._step_cost * max(steps, 1), self._idle.setdefault(worlds.parameters, [])
         threads = min(threads, 1 + worlds.count * cost // _WORK_WORTH_A_THREAD)
         # A run that takes several calls has jobs of one machine's worth, whose state stays in the lanes.
@@ -111,9 +135,11 @@ class Fleet:
         if served is not worlds:
             machine.connect("loads", _copies(machine, worlds.loads))
             machine.connect("stores", _copies(machine, worlds.stores))
-            machine.connect("feeds", _copies(machine, worlds.feeds))
+            feeds = [Copy(piece.of(machine), rows, worlds.holds.get(piece, 1)) for piece, rows in worlds.feeds.items()]
+            machine.connect("feeds", feeds)
             machine.connect("records", _copies(machine, {OBSERVED[name]: rows for name, rows in worlds.frames.items()}))
-            machine.assign(observes=worlds.observes, reports_efforts="torque" in worlds.frames)
+            machine.assign(observes=worlds.observes, reports_forces=worlds.reports, previews=worlds.previews)
+            machine.records(Mechanism)["is_loaded"] |= worlds.is_pushed
             machine.assign(starts_anew=HISTORY["steps"] not in worlds.loads)
         return machine
 

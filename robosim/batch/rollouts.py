@@ -5,13 +5,17 @@ import warnings
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor, as_completed
 from dataclasses import dataclass, replace
-from typing import Any, Unpack
+from typing import Any, Unpack, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from robosim.batch.delays import delayed, delays_of
 from robosim.batch.fleet import Fleet, Worlds
-from robosim.batch.variation import Variation, parameters_of, world_counts
+from robosim.batch.parameters import parameters_of
+from robosim.batch.starts import States, is_saved, rows_of_states
+from robosim.batch.variation import Variation, world_counts, written_out
+from robosim.dynamics.dynamics import Dynamics
 from robosim.model.keeping import kept_with
 from robosim.robot import Robot
 from robosim.runtime.arguments import check_quaternions, rows_of, whole_number
@@ -25,7 +29,6 @@ from robosim.tables.settings import SimulationOptions, settings_for
 from robosim.trajectory import recording
 from robosim.trajectory.trajectory import Trajectory, names_of
 
-_RECORDABLE = ("torque", "ctrl", "energy", "cycle_gap")
 # Enough tasks for a cluster to share and to repeat cheaply, and none with a result too large to send.
 _TASKS, _FEWEST_WORLDS_A_TASK, _MOST_REALS_A_TASK = 64, 8, 1 << 24
 
@@ -43,6 +46,7 @@ class _Order:
     every: int
     widths: dict[str, int]
     arrays: dict[Piece, Array]
+    holds: dict[Piece, int]
 
     def part(self, start: int, stop: int) -> "_Order":
         arrays = {piece: array if len(array) == 1 else array[start:stop] for piece, array in self.arrays.items()}
@@ -51,7 +55,7 @@ class _Order:
 
 def rollout(
     robot: Robot,
-    q0: ArrayLike,
+    q0: ArrayLike | States,
     v0: ArrayLike | None,
     steps: int,
     tau: ArrayLike | None = None,
@@ -63,25 +67,39 @@ def rollout(
     variation: Variation | None = None,
     record: Iterable[str] = (),
     progress: Callable[[float], object] | None = None,
+    hold: int = 1,
     **options: Unpack[SimulationOptions],
 ) -> Trajectory:
     """Run W worlds for `steps` steps, and return their starts and a frame after `every` so many steps.
 
-    `q0` is W×nq and `v0` W×nv, or None for rest. `tau` is W×nv, or W×steps×nv to change with each step, and `ctrl`
-    likewise. Any of them may have one row for all worlds. `record` takes any of "torque", "ctrl", "energy" and
-    "cycle_gap". With an `executor`, parts of the worlds run on its workers, each on `threads` (by default one).
-    `progress` is called with the share that is done. The other keywords are those of `Simulation`.
+    `q0` is W×nq and `v0` W×nv, or None for rest. `q0` may also be a `State`, or one for each world: the worlds then go
+    on from it, with its inputs unless others are given. `tau` is W×nv, or has a second axis with a row for each
+    `hold` steps, and `ctrl` likewise. Any of them may have one row for all worlds. `record` takes any of "torque",
+    "ctrl", "energy", "cycle_gap", "contact_forces", and "imu:NAME" for a link or site. With an `executor`, parts of
+    the worlds run on its workers, each on `threads` (by default one). `progress` is called with the share that is
+    done. The other keywords are those of `Simulation`.
     """
     settings, variation = settings_for(robot, **options), variation or Variation()
-    steps, every = whole_number("steps", steps, 0), whole_number("every", every, 1)
-    given = {"q": q0, "v": v0, "tau": tau, "ctrl": ctrl}
-    arrays = {INPUTS[name]: _rows(robot, name, values, steps) for name, values in given.items()}
-    count = _world_count([*map(len, arrays.values()), *world_counts(variation)])
+    steps, every, hold = whole_number("steps", steps, 0), whole_number("every", every, 1), whole_number("hold", hold, 1)
     flat = stepping_model(robot, settings, variation.joint_friction is not None)
-    fleet, wanted = kept_with(robot, flat, lambda: Fleet(flat.tables)), recording.chosen(record, _RECORDABLE)
+    fleet = kept_with(robot, flat, lambda: Fleet(flat.tables))
+    saved = rows_of_states(robot, settings, fleet, cast(States, q0)) if is_saved(q0) else {}
+    given = {"q": None if saved else q0, "v": v0, "tau": tau, "ctrl": ctrl}
+    arrays = saved | {
+        INPUTS[name]: _rows(robot, name, values, -(-steps // hold))
+        for name, values in given.items()
+        if values is not None or not saved
+    }
+    count = _world_count([*map(len, arrays.values()), *world_counts(variation)])
+    wanted, fields = recording.chosen(robot, record, recording.OF_ROLLOUTS), written_out(variation, flat, count)
     recording.require_room(robot, wanted, count, recording.frame_count(steps, every))
-    arrays |= parameters_of(variation, flat, count)
-    order = _Order(flat.tables, count, steps, every, recording.frame_widths(robot, wanted), arrays)
+    arrays |= parameters_of(fields, flat)
+    holds = {INPUTS["tau"]: hold, INPUTS["ctrl"]: hold}
+    if (delays := delays_of(fields, settings.dt)) is not None and steps:
+        rows = [_for_each(count, start[INPUTS["ctrl"]]) for start in (saved, arrays) if start]
+        timeline = np.concatenate([array if array.ndim == 3 else array[:, None] for array in rows], axis=1)
+        arrays[INPUTS["ctrl"]] = delayed(timeline, len(rows) - 1, delays, steps, holds.pop(INPUTS["ctrl"]))
+    order = _Order(flat.tables, count, steps, every, recording.frame_widths(robot, wanted), arrays, holds)
     if executor is None:
         frames, outcomes = _run(order, thread_count(threads), fleet, _reporter(progress, count * steps))
     else:
@@ -91,14 +109,14 @@ def rollout(
     if diverged.any():
         message = f"{diverged.sum()} of {count} worlds diverged and stay at their last good state; see .diverged"
         warnings.warn(message, RuntimeWarning, stacklevel=2)
-    time = recording.recorded_steps(steps, every) * settings.dt
-    recorded: dict[str, Any] = recording.finished(frames)
+    time = (recording.recorded_steps(steps, every) + (saved[HISTORY["steps"]][0] if saved else 0.0)) * settings.dt
+    recorded = recording.finished(frames, wanted, lambda: Dynamics(robot, settings.gravity))
     return Trajectory(
         time=time, diverged=diverged, _names=kept_with(robot, "names", lambda: names_of(robot)), **recorded
     )
 
 
-def _rows(robot: Robot, name: str, values: ArrayLike | None, steps: int) -> Array:
+def _rows(robot: Robot, name: str, values: Any, steps: int) -> Array:
     size = {"q": robot.nq, "ctrl": len(robot.actuators)}.get(name, robot.nv)
     label, may_change = (f"{name}0", False) if name in ("q", "v") else (name, True)
     if values is None:
@@ -144,7 +162,7 @@ def _run(
     frames = recording.new_frames(order.widths, order.count, recording.frame_count(order.steps, order.every))
     outcomes = np.zeros((order.count, 1 + len(OUTCOMES)))
     stores = {piece: outcomes[:, k, None] for k, piece in enumerate((HISTORY["diverged"], *OUTCOMES))}
-    worlds = Worlds(order.count, loads, stores, feeds, frames)
+    worlds = Worlds(order.count, loads, stores, feeds, frames, order.holds)
     (fleet or Fleet(order.tables)).run(worlds, order.steps, order.every, threads, progress, is_last=True)
     return frames, outcomes
 

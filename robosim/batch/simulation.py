@@ -1,27 +1,48 @@
 """`BatchSimulation`: many worlds that are stepped together."""
 
 import threading
+from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from robosim.batch.delays import DelayLine, delays_of
 from robosim.batch.fleet import Fleet, Worlds
-from robosim.batch.variation import Variation, fixed_copy, parameters_of
+from robosim.batch.parameters import parameters_of
+from robosim.batch.pushes import PUSHES, Pushes
+from robosim.batch.starts import States, rows_of_states
+from robosim.batch.variation import Variation, fixed_copy, written_out
+from robosim.dynamics.dynamics import Dynamics
+from robosim.dynamics.imu import ImuReading, imu_reading
 from robosim.model.core import keyframe_named
+from robosim.model.keeping import kept_with
 from robosim.robot import Robot
-from robosim.runtime.arguments import check_quaternions, finite_array, whole_number
+from robosim.runtime.arguments import check_quaternions, exactly, finite_array, whole_number
 from robosim.runtime.guards import Sealed, read_only
 from robosim.runtime.memory import require_memory
 from robosim.runtime.threads import thread_count
 from robosim.sim.models import stepping_model
-from robosim.sim.pieces import HISTORY, INPUTS, OUTCOMES
+from robosim.sim.pieces import HISTORY, INPUTS, OUTCOMES, PLANNED, SUMS, Piece
+from robosim.sim.sensors import Links, link_indices, mean_forces
 from robosim.sim.snapshots import are_counts_sound
 from robosim.sim.statistics import Notices
 from robosim.spatial import Array
 from robosim.tables.settings import SimulationOptions, settings_for
 
-_REBUILT = ("_fleet", "_worlds", "_live", "_lock", "_outcomes", "_notices")
+_REBUILT = (
+    "_fleet",
+    "_worlds",
+    "_live",
+    "_lock",
+    "_outcomes",
+    "_notices",
+    "_flat",
+    "_sums",
+    "_planned",
+    "_pushes",
+    "_line",
+)
 
 
 class BatchSimulation(Sealed):
@@ -52,21 +73,26 @@ class BatchSimulation(Sealed):
         require_memory(reals, f"the state of {self._count:,} worlds", "use fewer at a time")
         self._keep({name: np.zeros((self._count, size)) for name, size in zip(INPUTS, sizes, strict=True)})
         self._history = self._fleet.new_history(self._count)
-        self._steps, self._outcomes, self._notices = 0, np.zeros((self._count, len(OUTCOMES))), Notices(robot.name)
+        self._steps: float = 0
+        self._start_afresh()
         self.variation = variation
         self.reset()
 
     def __getstate__(self) -> dict[str, Any]:
         with self._lock:
             state = {key: value for key, value in vars(self).items() if key not in _REBUILT}
-            return state | {
-                key: {k: array.copy() for k, array in state[key].items()} for key in ("_inputs", "_history")
-            }
+            arrays: dict[str, Any] = {"_inputs": self._inputs, "_history": self._history, "_pushed": self._pushes.loads}
+            copies = {key: {k: array.copy() for k, array in held.items()} for key, held in arrays.items()}
+            return state | copies | {"_past": self._line.past.copy()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Kernels write to the arrays, and those of a pickle may be read-only, shared, or laid out for other tables."""
-        vars(self).update(state, _lock=threading.RLock(), _notices=Notices(state["_robot"].name))
-        self._outcomes = np.zeros((self._count, len(OUTCOMES)))
+        vars(self).update(state, _lock=threading.RLock())
+        self._start_afresh()
+        self._line.past = np.array(vars(self).pop("_past", self._line.past))
+        for piece, rows in vars(self).pop("_pushed", {}).items():
+            self._pushes.start()
+            self._pushes.loads[piece][:] = rows
         self._fleet = Fleet(stepping_model(self._robot, self._settings, self._has_friction_everywhere).tables)
         self._keep({name: np.array(array, np.float64, order="C") for name, array in self._inputs.items()})
         stored, self._history = self._history, self._fleet.new_history(self._count)
@@ -76,6 +102,17 @@ class BatchSimulation(Sealed):
         if not are_counts_sound(counts := self._history[HISTORY["contact_count"]], self._fleet.tables):
             counts[:] = 0.0
         self._take(fixed_copy(self._variation))
+
+    def _start_afresh(self) -> None:
+        """Make what no pickle holds."""
+        self._flat = stepping_model(self._robot, self._settings, self._has_friction_everywhere)
+        self._outcomes, self._notices = np.zeros((self._count, len(OUTCOMES))), Notices(self._robot.name)
+        self._sums = np.zeros((self._count, 3 * len(self._robot.links))), np.zeros((self._count, 1))
+        self._pushes, self._line = (
+            Pushes(self._flat.tree, self._count),
+            DelayLine(self._count, len(self._robot.actuators)),
+        )
+        self._planned: tuple[list[Array], dict[str, Array]] | None = None
 
     def __repr__(self) -> str:
         return f"<BatchSimulation of {self._robot.name!r}: {self._count} worlds at t = {self.time:.6g} s>"
@@ -157,7 +194,16 @@ class BatchSimulation(Sealed):
     def variation(self, variation: Variation | None) -> None:
         with self._lock:
             self._take(fixed_copy(variation))
-            self._history[HISTORY["sleep_group"]][:] = self._history[HISTORY["rest_time"]][:] = 0.0
+            self._wake(slice(None))
+
+    @property
+    def dynamics(self) -> Dynamics:
+        """The robot's `Dynamics`, without the variation."""
+        gravity = self._settings.gravity
+        return kept_with(self._robot, ("dynamics", gravity), lambda: Dynamics(self._robot, gravity))
+
+    def _wake(self, worlds: Any) -> None:
+        self._history[HISTORY["sleep_group"]][worlds] = self._history[HISTORY["rest_time"]][worlds] = 0.0
 
     def _keep(self, inputs: dict[str, Array]) -> None:
         """Kernels trust these arrays' layout, so users get views, which cannot free or reshape them."""
@@ -170,28 +216,113 @@ class BatchSimulation(Sealed):
     def _take(self, variation: Variation | None) -> None:
         everywhere = self._has_friction_everywhere or (variation is not None and variation.joint_friction is not None)
         flat = stepping_model(self._robot, self._settings, everywhere)
-        constants = parameters_of(variation or Variation(), flat, self._count)
+        fields = written_out(variation, flat, self._count)
+        constants = parameters_of(fields, flat)
+        self._line.set_delays(delays_of(fields, self.dt))
         if everywhere != self._has_friction_everywhere:
-            self._has_friction_everywhere, self._fleet = everywhere, Fleet(flat.tables)
+            self._has_friction_everywhere, self._fleet, self._flat = everywhere, Fleet(flat.tables), flat
             self._history[HISTORY["impulse"]] = self._fleet.new_history(self._count)[HISTORY["impulse"]]
         state = self._history | {INPUTS[name]: self._inputs[name] for name in ("q", "v")}
         constants |= {INPUTS[name]: self._inputs[name] for name in ("tau", "ctrl")}
-        self._variation, self._worlds = (
-            variation,
-            Worlds(
-                self._count,
-                state | constants,
-                state | {piece: self._outcomes[:, k, None] for k, piece in enumerate(OUTCOMES)},
-            ),
-        )
+        results = {piece: self._outcomes[:, k, None] for k, piece in enumerate(OUTCOMES)}
+        results |= dict(zip(SUMS, self._sums, strict=True)) if flat.tables.counts.get("Geom") else {}
+        self._variation, self._planned = variation, None
+        self._worlds = Worlds(self._count, state | constants, state | results)
+
+    def _redraw(self, chosen: NDArray[np.int64], variation: Variation) -> None:
+        """Vary some worlds anew, at a cost that goes by their number unless a field is new."""
+        whole = written_out(self._variation, self._flat, self._count)
+        rows = written_out(variation, self._flat, len(chosen), whole)
+        added = written_out(None, self._flat, self._count, rows.keys() - whole.keys())
+        for name, values in (whole := whole | added).items():
+            values[chosen] = rows[name]
+        if added:
+            return self._take(fixed_copy(Variation(**whole)))
+        for piece, values in parameters_of(rows, self._flat).items():
+            self._worlds.loads[piece][chosen] = values
+        self._variation = fixed_copy(Variation(**whole))
+        self._line.set_delays(delays_of(whole, self.dt))
+        return None
+
+    def _next(self, steps: int) -> Worlds:
+        """Return the worlds with the pushes and the late controls of so many steps."""
+        worlds = self._worlds
+        if self._pushes.loads:
+            worlds = replace(worlds, loads=worlds.loads | self._pushes.loads)
+        if (ctrl := self._line.arriving(self._inputs["ctrl"], steps)) is not None:
+            worlds = replace(worlds, feeds={INPUTS["ctrl"]: ctrl})
+        return worlds
 
     def step(self, n: int = 1) -> None:
         """Take `n` steps in every world. After Ctrl-C, `times` says how far each has come."""
         n = whole_number("n", n, 0)
         with self._lock:
-            self._fleet.run(self._worlds, n, 1, self._threads)
+            self._planned = None
+            self._fleet.run(self._next(n), n, 1, self._threads)
             self._steps += n
+            if n:
+                self._pushes.loads = {}
+            self._line.advance(self._inputs["ctrl"], n)
             self._notices.of_worlds(self._outcomes, self.dt)
+
+    def apply_force(self, link: str, forces: ArrayLike) -> None:
+        """Add forces (worlds×3, or 3 for all) at a link's centre of mass, in N and world axes, for one `step(n)`."""
+        self._push(link, self._vectors("forces", forces), 0.0)
+
+    def apply_torque(self, link: str, torques: ArrayLike) -> None:
+        """Add torques (worlds×3, or 3 for all) on a link, in N m and world axes, for the next `step(n)`."""
+        self._push(link, 0.0, self._vectors("torques", torques))
+
+    def _vectors(self, name: str, values: ArrayLike) -> Array:
+        return exactly(name, values, *(self._count,) * (np.ndim(values) > 1), 3)
+
+    def _push(self, link: str, force: Array | float, torque: Array | float) -> None:
+        with self._lock:
+            self._pushes.add(self._robot.link(link).index, force, torque)
+            self._wake(np.any([rows.any(axis=1) for rows in self._pushes.loads.values()], axis=0))
+            self._planned = None
+
+    def contact_forces(self, links: Links = None, mean: bool = False) -> Array:
+        """Return the net contact force on each of these links (worlds×n×3), by default all, in N and world axes.
+
+        It is that of the next step or, with `mean`, the mean over the last `step(n)`.
+        """
+        chosen = link_indices(self._robot, links)
+        with self._lock:
+            forces = mean_forces(*self._sums, self.dt) if mean else self._plan()["contact_forces"].copy()
+        return forces.reshape(self._count, -1, 3)[:, chosen]
+
+    def efforts(self) -> Array:
+        """Return `tau` plus what the actuators will give in the next step (worlds×nv), in N m and N."""
+        with self._lock:
+            return self._plan()["efforts"].copy()
+
+    def imu(self, name: str, point: ArrayLike | None = None) -> ImuReading:
+        """Return what `Simulation.imu` would in each world, with a first axis of worlds."""
+        point = None if point is None else exactly("point", point, 3)
+        with self._lock:
+            planned, (q, v, _, _) = self._plan(), self._inputs.values()
+            reading = imu_reading(self.dynamics, name, point, q, v, planned["mid_speeds"], planned["accelerations"])
+            if (gravity := getattr(self._variation, "gravity", None)) is None:
+                return reading
+            R_WS = self.dynamics.link_pose(q, name)[:, :3, :3]
+            offset = ((self.dynamics.gravity - gravity)[:, None] @ R_WS)[:, 0]
+            return reading._replace(acceleration=reading.acceleration + offset)
+
+    def _plan(self) -> dict[str, Array]:
+        """Plan the next step, once for each state. A world that has diverged reads zeros."""
+        inputs = list(self._inputs.values())
+        if self._planned is None or not all(map(np.array_equal, self._planned[0], inputs)):
+            sizes = dict.fromkeys(PLANNED, self._robot.nv) | {"contact_forces": 3 * len(self._robot.links)}
+            planned, worlds = {name: np.zeros((self._count, size)) for name, size in sizes.items()}, self._next(1)
+            loads = worlds.loads | {piece: rows[:, 0] for piece, rows in worlds.feeds.items()}
+            loads[HISTORY["sleep_group"]] = np.zeros_like(loads[HISTORY["sleep_group"]])
+            stores = {PLANNED[name]: rows for name, rows in planned.items()}
+            self._fleet.run(Worlds(self._count, loads, stores, previews=True), 0, 1, self._threads)
+            for rows in planned.values():
+                rows[self.diverged | ~np.isfinite(rows).all(axis=1)] = 0.0
+            self._planned = [array.copy() for array in inputs], planned
+        return self._planned[1]
 
     def reset(
         self,
@@ -199,15 +330,14 @@ class BatchSimulation(Sealed):
         q: ArrayLike | None = None,
         v: ArrayLike | None = None,
         keyframe: str | None = None,
+        variation: Variation | None = None,
     ) -> None:
         """Start some worlds afresh: an index, indices or a mask, and by default all.
 
         `q` and `v` have a row for each of them, or one for all. They default to the keyframe's, or else to rest.
+        A `variation`, with a row for each of them, replaces theirs.
         """
-        chosen, robot = (
-            np.atleast_1d(np.arange(self._count)[slice(None) if worlds is None else _index(worlds)]),
-            self._robot,
-        )
+        chosen, robot = self._chosen(worlds), self._robot
         key = None if keyframe is None else keyframe_named(robot, keyframe)
         start: dict[str, Any] = {"q": robot.rest_pose, "v": 0.0, "tau": 0.0, "ctrl": 0.0}
         start |= {"q": key.q, "v": key.v, "ctrl": key.ctrl} if key else {}
@@ -215,14 +345,34 @@ class BatchSimulation(Sealed):
             name: self._checked(name, rows, len(chosen)) for name, rows in (("q", q), ("v", v)) if rows is not None
         }
         with self._lock:
-            for name, values in start.items():
-                self._inputs[name][chosen] = values
-            for piece, array in self._history.items():
-                array[chosen] = self._fleet.blank[piece]
+            if variation is not None and len(chosen):
+                self._redraw(chosen, variation)
+            rows = self._fleet.blank | {INPUTS[name]: values for name, values in start.items()}
             if key:
-                order = self._fleet.tables.values("Actuator", "control_index")
-                self._history[HISTORY["activation"]][chosen] = key.activation[order]
+                rows[HISTORY["activation"]] = key.activation[self._fleet.tables.values("Actuator", "control_index")]
+            self._put(chosen, rows, np.nan)
             self._steps *= worlds is not None
+
+    def restore_state(self, state: States, worlds: ArrayLike | None = None) -> None:
+        """Let some worlds, by default all, go on from a `Simulation`'s saved state, or from one for each of them."""
+        chosen = self._chosen(worlds)
+        with self._lock:
+            rows = rows_of_states(self._robot, self._settings, self._fleet, state)
+            if (count := len(rows[INPUTS["q"]])) not in (1, len(chosen)):
+                raise ValueError(f"{count} states were given for {len(chosen)} worlds")
+            self._put(chosen, rows, rows[INPUTS["ctrl"]][:, None])
+            self._steps = float(rows[HISTORY["steps"]][0, 0]) if worlds is None else self._steps
+
+    def _chosen(self, worlds: ArrayLike | None) -> NDArray[np.int64]:
+        return np.atleast_1d(np.arange(self._count)[slice(None) if worlds is None else _index(worlds)])
+
+    def _put(self, chosen: NDArray[np.int64], rows: dict[Piece, Any], past_controls: Array | float) -> None:
+        if PUSHES[0] in rows:
+            self._pushes.start()
+        arrays = self._history | self._pushes.loads | {INPUTS[name]: array for name, array in self._inputs.items()}
+        for piece, array in arrays.items():
+            array[chosen] = rows.get(piece, 0.0)
+        self._line.past[chosen], self._sums[1][chosen], self._planned = past_controls, 0.0, None
 
     def _checked(self, name: str, values: ArrayLike, count: int) -> Array:
         array, size = finite_array(name, values), self._inputs[name].shape[1]

@@ -1,24 +1,17 @@
 """`Variation`: how the worlds of a batch differ."""
 
-import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from robosim.kernels.records.mechanism import Body, Dof, Law, Load
-from robosim.kernels.records.scene import Surface
-from robosim.kernels.records.world import World
 from robosim.runtime.arguments import exactly, finite_array
 from robosim.runtime.guards import read_only
 from robosim.runtime.memory import require_memory
-from robosim.sim.pieces import Piece
 from robosim.spatial import Array
-from robosim.tables.bodies import loaded_links
 from robosim.tables.build import Flattened
-from robosim.tables.masses import body_masses
 
 ByName = ArrayLike | Mapping[str, ArrayLike]
 
@@ -28,9 +21,13 @@ class Variation:
     """Parameters with one value for each of W worlds. What is left out is as the robot has it.
 
     `mass_scale` multiplies the mass and inertia of links: W values for all links, W×L, or W values by link name.
-    `damping` (N m s/rad or N s/m) and the dry `joint_friction` (N m or N) replace the joints' own: W values for
-    all joints but free ones, W×nv, or W values by joint name. `friction_scale` (W) multiplies the sliding friction
-    of every contact. `gravity` is W×3, in m/s².
+    Likewise `link_friction_scale` multiplies the sliding friction of a link's contacts, and `center_of_mass_shift`,
+    with a last axis of 3, moves its centre of mass in its own frame, in m.
+    `damping` (N m s/rad or N s/m), `armature` (kg m² or kg) and the dry `joint_friction` (N m or N) replace the
+    joints' own: W values for all joints but free ones, W×nv, or W values by joint name.
+    `kp_scale` and `kv_scale` multiply the gains of servos, and `motor_strength` any actuator's force and its range:
+    W values, W×actuators, or W values by actuator name. `action_delay` (W) is how late controls arrive, in s.
+    `friction_scale` (W) multiplies the sliding friction of every contact. `gravity` is W×3, in m/s².
     """
 
     mass_scale: ByName | None = None
@@ -38,6 +35,13 @@ class Variation:
     joint_friction: ByName | None = None
     friction_scale: ArrayLike | None = None
     gravity: ArrayLike | None = None
+    center_of_mass_shift: ByName | None = None
+    armature: ByName | None = None
+    link_friction_scale: ByName | None = None
+    kp_scale: ByName | None = None
+    kv_scale: ByName | None = None
+    motor_strength: ByName | None = None
+    action_delay: ArrayLike | None = None
 
 
 class _FixedByName(Mapping[str, Array]):
@@ -75,7 +79,7 @@ def fixed_copy(variation: Variation | None) -> Variation | None:
 def _given(variation: Variation) -> dict[str, ByName]:
     if not isinstance(variation, Variation):
         raise TypeError(f"variation must be a robosim.Variation, not {type(variation).__name__}")
-    return {name: given for name in Variation.__slots__ if (given := getattr(variation, name)) is not None}
+    return {name: given for name in Variation.__slots__ if (given := getattr(variation, name, None)) is not None}
 
 
 def world_counts(variation: Variation) -> list[int]:
@@ -85,81 +89,71 @@ def world_counts(variation: Variation) -> list[int]:
     return [np.shape(array)[0] for array in arrays if np.ndim(array)]
 
 
-def parameters_of(variation: Variation, flat: Flattened, worlds: int) -> dict[Piece, Array]:
-    """Return the fields of a machine that differ, with a row for each world."""
-    parameters: dict[Piece, Array] = {}
-    if variation.mass_scale is not None:
-        parameters |= _masses(variation.mass_scale, flat, worlds)
-    if variation.damping is not None:
-        order = flat.tables.values("Dof", "v_index")
-        own = [joint.damping for joint in flat.tree.joints for _ in range(joint.nv)]
-        given = _by_dof("damping", variation.damping, "damping", flat, worlds)[:, order]
-        parameters[Piece(Dof, "damping")] = given + (flat.tables.values("Dof", "damping") - own)
-    if variation.joint_friction is not None:
-        by_dof = _by_dof("joint_friction", variation.joint_friction, "friction", flat, worlds)
-        v_index, strength = (flat.tables.values("Law", field) for field in ("v_index", "strength"))
-        _warn_unless((v_index >= 0).any(), "joint_friction", "no joint takes dry friction, or it is disabled")
-        parameters[Piece(Law, "strength")] = np.where(v_index >= 0, by_dof[:, v_index], strength)
-    if variation.friction_scale is not None:
-        scale = _not_negative("friction_scale", exactly("friction_scale", variation.friction_scale, worlds))
-        _warn_unless(flat.tables.counts.get("Geom"), "friction_scale", "nothing can touch; is ground=True missing?")
-        parameters[Piece(Surface, "sliding")] = scale[:, None] * flat.tables.values("Surface", "sliding")
-    if variation.gravity is not None:
-        parameters[Piece(World, "gravity")] = exactly("gravity", variation.gravity, worlds, 3)
-    return {
-        piece: np.array(values, order="C").reshape(worlds, -1) for piece, values in parameters.items() if values.size
-    }
+def stacked(variations: Sequence[Variation]) -> Variation:
+    """Return the variation of several worlds, given one without an axis of worlds for each."""
+
+    def stack(name: str, values: list[Any]) -> Any:
+        if len({frozenset(value) if isinstance(value, Mapping) else np.shape(value) for value in values}) > 1:
+            raise ValueError(f"the worlds' variations give {name} in different forms")
+        if isinstance(values[0], Mapping):
+            return {key: stack(name, [value[key] for value in values]) for key in values[0]}
+        return finite_array(name, values)
+
+    names = {name for variation in variations for name in _given(variation)}
+    return Variation(**{name: stack(name, [getattr(each, name) for each in variations]) for name in names})
 
 
-def _warn_unless(acts: object, name: str, cause: str) -> None:
-    if not acts:
-        warnings.warn(f"{name} changes nothing: {cause}", stacklevel=2)
+class _Columns(NamedTuple):
+    """A field's values in an unchanged world, those that one value a world sets, and where a name points."""
+
+    own: Array
+    by_default: ArrayLike = True
+    named: Callable[[str], int | slice] | None = None
 
 
-def _masses(given: ByName, flat: Flattened, worlds: int) -> dict[Piece, Array]:
-    robot, everything = flat.tree.robot, np.ones(len(flat.tree.robot.links), dtype=bool)
-    require_memory(60 * worlds * len(robot.links), f"varying the masses of {worlds:,} worlds", "use fewer at a time")
-    scale = _spread("mass_scale", given, everything * 1.0, everything, lambda name: robot.link(name).index, worlds)
-    if not scale.all():
-        raise ValueError("mass_scale must be greater than zero")
-    lifted = scale[:, loaded_links(flat.tree)] * flat.tables.values("Load", "lifted_mass")
-    masses = body_masses(flat.tree, scale)
-    return {
-        Piece(Body, "mass"): masses.flat()[:, :-1],
-        Piece(Load, "lifted_mass"): lifted,
-        Piece(World, "static_moment"): masses.mass[:, -1:] * masses.center[:, -1],
-    }
-
-
-def _by_dof(name: str, given: ByName, attribute: str, flat: Flattened, worlds: int) -> Array:
+def _columns(field: str, flat: Flattened) -> _Columns:
     robot = flat.tree.robot
 
-    def dofs_of(joint_name: str) -> slice:
-        joint = robot.joint(joint_name)
+    def dofs_of(name: str) -> slice:
+        joint = robot.joint(name)
         if not joint.nv:
-            raise ValueError(f"{name}: {joint.type.value} joint {joint_name!r} has no velocity of its own")
+            raise ValueError(f"{field}: {joint.type.value} joint {name!r} has no velocity of its own")
         return slice(joint.v_index, joint.v_index + joint.nv)
 
-    own = np.array([getattr(joint, attribute) for joint in robot.joints for _ in range(joint.nv)])
-    is_jointed = np.array([joint.nv != 6 for joint in robot.joints for _ in range(joint.nv)], dtype=bool)
-    return _spread(name, given, own, is_jointed, dofs_of, worlds)
+    joints, links = [joint for joint in robot.joints for _ in range(joint.nv)], len(robot.links)
+    match field:
+        case "damping" | "armature" | "joint_friction":
+            own = np.array([getattr(joint, field.removeprefix("joint_")) for joint in joints], dtype=float)
+            return _Columns(own, np.array([joint.nv != 6 for joint in joints], dtype=bool), dofs_of)
+        case "kp_scale" | "kv_scale" | "motor_strength":
+            return _Columns(np.ones(len(robot.actuators)), True, lambda name: robot.actuator(name).index)
+        case "mass_scale" | "link_friction_scale" | "center_of_mass_shift":
+            own = np.zeros((links, 3)) if field == "center_of_mass_shift" else np.ones(links)
+            return _Columns(own, True, lambda name: robot.link(name).index)
+        case "gravity":
+            return _Columns(flat.tables.values("World", "gravity")[0].astype(float))
+    return _Columns(np.array(float(field == "friction_scale")))
 
 
-def _spread(
-    name: str, given: ByName, own: Array, by_default: ArrayLike, columns_of: Callable[[str], int | slice], worlds: int
-) -> Array:
-    values = np.tile(own, (worlds, 1))
-    if isinstance(given, Mapping):
-        for key, column in given.items():
-            values.T[columns_of(key)] = exactly(f"{name}[{key!r}]", column, worlds)
-    elif finite_array(name, given).ndim == 1:
-        values.T[np.asarray(by_default)] = exactly(name, given, worlds)
-    else:
-        values[:] = exactly(name, given, worlds, len(own))
-    return _not_negative(name, values)
-
-
-def _not_negative(name: str, values: Array) -> Array:
-    if (values < 0).any():
-        raise ValueError(f"{name} cannot be negative, but {values.min():g} was given")
-    return values
+def written_out(
+    variation: Variation | None, flat: Flattened, worlds: int, also: Iterable[str] = ()
+) -> dict[str, Array]:
+    """Return each field that is given, or `also` asked for, as one whole array with a first axis of worlds."""
+    given, fields = _given(variation or Variation()), {}
+    for field in {*given, *also}:
+        own, by_default, named = _columns(field, flat)
+        require_memory(60 * worlds * own.size, f"varying {field} in {worlds:,} worlds", "use fewer at a time")
+        fields[field] = values = np.repeat(own[None], worlds, axis=0)
+        value: Any = given.get(field, values)
+        if isinstance(value, Mapping) and named:
+            for key, column in value.items():
+                values.swapaxes(0, 1)[named(key)] = exactly(f"{field}[{key!r}]", column, worlds, *own.shape[1:])
+        elif named and finite_array(field, value).ndim == own.ndim:
+            values.swapaxes(0, 1)[np.asarray(by_default)] = exactly(field, value, worlds, *own.shape[1:])
+        else:
+            values[:] = exactly(field, value, *values.shape)
+        if field in ("mass_scale", "motor_strength") and not values.all():
+            raise ValueError(f"{field} must be greater than zero")
+        if field not in ("gravity", "center_of_mass_shift") and (values < 0).any():
+            raise ValueError(f"{field} cannot be negative, but {values.min():g} was given")
+    return fields

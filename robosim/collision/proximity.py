@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from robosim.description import WORLD
 from robosim.kernels.features import collision_stages
+from robosim.kernels.language import load_stages
 from robosim.kernels.machine import Machine
 from robosim.kernels.queries.distances import find_overlaps, measure_links
 from robosim.kernels.records.scene import Geom
@@ -35,8 +36,7 @@ class Proximity:
     def __init__(self, robot: Robot) -> None:
         self._robot, self._lock = robot, threading.Lock()
         self._machine = Machine(for_distances(robot, Settings(self_collision=True)).tables)
-        for stage in collision_stages(self._machine.tables):
-            stage.load(1)
+        load_stages([find_overlaps, *collision_stages(self._machine.tables)], 1)
 
     def distance(self, q: Array, first: str, second: str) -> float:
         machine, links = self._machine, [self._link_with_shapes(name) for name in (first, second)]

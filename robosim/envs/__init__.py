@@ -1,4 +1,4 @@
-"""Gymnasium environments. Importing this registers "robosim/Cartpole-v0" and "robosim/Reacher-v0"."""
+"""Gymnasium environments. Importing this registers "robosim/Cartpole-v0", "Reacher-v0" and "Walk-v0"."""
 
 try:
     import gymnasium
@@ -10,12 +10,12 @@ except ModuleNotFoundError as error:
     ) from None
 
 from robosim.envs.single import RobotEnv
-from robosim.envs.task import EnvState
+from robosim.envs.state import EnvState
 from robosim.envs.vector import RobotVectorEnv
 
 __all__ = ["EnvState", "RobotEnv", "RobotVectorEnv"]
 
-for _name, _steps in (("cartpole", 500), ("reacher", 100)):
+for _name, _steps in (("cartpole", 500), ("reacher", 100), ("walk", 500)):
     gymnasium.register(
         f"robosim/{_name.capitalize()}-v0",
         entry_point=f"robosim.envs.bundled:{_name}",

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from robosim.diagnostics import SimulationError
-from robosim.envs.task import EnvOptions, EnvState, Measure, Reward, Task, Vector
+from robosim.envs.state import EnvState
+from robosim.envs.task import EnvOptions, Measure, Reward, Task, Vector
 from robosim.robot import Robot
 from robosim.sim.simulation import Simulation
 
@@ -18,7 +19,8 @@ class RobotEnv(gymnasium.Env[Vector, ArrayLike]):
     An action has one entry an actuator, and −1 to 1 spans its control range; with no range, it is the control
     itself. A robot without actuators gets torque drives. Keywords: `observe(state)` replaces the observation
     (q, v, goal); `start(rng)` gives an episode's `q` or (q, v); `goal(rng)` draws its goal; `control_rate` is in
-    Hz, by default about 50. The others are those of `Simulation`, which is `sim`.
+    Hz, by default about 50. With an `action_pose` (a `q`, values by joint name, or a keyframe's name), actions are
+    offsets of position servos from it, and ±1 is `action_scale`. The others are those of `Simulation`, which is `sim`.
     """
 
     def __init__(
@@ -26,21 +28,23 @@ class RobotEnv(gymnasium.Env[Vector, ArrayLike]):
     ) -> None:
         self._task = task = Task(robot, reward, terminated, **options)
         self.sim = Simulation(task.robot, **task.options)
-        self.action_space, self.observation_space = task.action_space, task.observation_space
-        self._goal = np.zeros(task.goal_shape)
+        self.action_space, self.observation_space = task.actions.space, task.observation_space
+        self._goal, self._actions = np.zeros(task.goal_shape), np.zeros((2, len(task.robot.actuators)))
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Vector, dict[str, Any]]:
         """Start an episode, and return its first observation and an empty info."""
         super().reset(seed=seed)
         self.sim.reset()
-        self.sim.q, self.sim.v, self._goal = self._task.drawn(self.np_random)
+        self.sim.q, self.sim.v, self._goal = self._task.drawn(self.np_random, 0)
+        self._actions[:] = 0.0
+        self.sim.ctrl = self._task.actions.controls(self._actions[0])
         return self._task.observation(self._state()), {}
 
     def step(self, action: ArrayLike) -> tuple[Vector, float, bool, bool, dict[str, Any]]:
         """Hold an action for one control period. If the simulation diverges, the episode ends and the info says so."""
         task, diverged = self._task, False
-        action = task.checked(action)
-        self.sim.ctrl = task.controls(action)
+        action = task.actions.checked(action)
+        self.sim.ctrl, self._actions[:] = task.actions.controls(action), (action, self._actions[0].copy())
         try:
             self.sim.step(task.steps)
         except SimulationError:
@@ -50,5 +54,4 @@ class RobotEnv(gymnasium.Env[Vector, ArrayLike]):
         return task.observation(state), float(reward), bool(ended) or diverged, False, {"diverged": diverged}
 
     def _state(self) -> EnvState:
-        sim = self.sim
-        return EnvState(sim.q.copy(), sim.v.copy(), np.array(sim.time), self._goal.copy(), self._task.dynamics)
+        return self._task.state(self.sim, self.sim.time, self._goal, self._actions)

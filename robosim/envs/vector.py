@@ -1,6 +1,7 @@
 """`RobotVectorEnv`: many worlds as a Gymnasium vector environment."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import starmap
 from typing import Any, Unpack
 
 import numpy as np
@@ -11,8 +12,9 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
 from robosim.batch.simulation import BatchSimulation
-from robosim.batch.variation import Variation
-from robosim.envs.task import EnvOptions, EnvState, Measure, Reward, Task, Vector
+from robosim.batch.variation import Variation, stacked
+from robosim.envs.state import EnvState
+from robosim.envs.task import EnvOptions, Measure, Reward, Task, Vector, for_each_world
 from robosim.robot import Robot
 from robosim.runtime.arguments import whole_number
 
@@ -24,7 +26,9 @@ class RobotVectorEnv(VectorEnv[Vector, ArrayLike, NDArray[Any]]):
 
     `reward`, `terminated` and `observe` are called once for all worlds, and `start` and `goal` once an episode.
     An episode is truncated after `max_episode_steps`. `autoreset_mode` is one of Gymnasium's three, by default a
-    reset in the next step. `threads` and `variation` are the batch's; the other keywords are `RobotEnv`'s.
+    reset in the next step. `threads` and `variation` are the batch's. `variation(rng)` may also draw one world's
+    anew for each episode. It, `start` and `goal` get the world's index if they have a parameter named `world`.
+    The other keywords are `RobotEnv`'s.
     """
 
     def __init__(
@@ -37,20 +41,24 @@ class RobotVectorEnv(VectorEnv[Vector, ArrayLike, NDArray[Any]]):
         max_episode_steps: int | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         threads: int | None = None,
-        variation: Variation | None = None,
+        variation: Variation | Callable[..., Variation] | None = None,
         **options: Unpack[EnvOptions],
     ) -> None:
         self._task = task = Task(robot, reward, terminated, **options)
         self.num_envs, self._mode = whole_number("num_envs", num_envs, 1), AutoresetMode(autoreset_mode)
-        self.sim = BatchSimulation(task.robot, num_envs, threads, variation=variation, **task.options)
+        self._vary = for_each_world(variation) if callable(variation) else None
+        fixed = None if callable(variation) else variation
+        self.sim = BatchSimulation(task.robot, num_envs, threads, variation=fixed, **task.options)
         self.metadata = {"render_modes": [], "autoreset_mode": self._mode}
-        self.single_action_space, self.single_observation_space = task.action_space, task.observation_space
-        self.action_space = batch_space(task.action_space, num_envs)
+        self.single_action_space, self.single_observation_space = task.actions.space, task.observation_space
+        self.action_space = batch_space(task.actions.space, num_envs)
         self.observation_space = batch_space(task.observation_space, num_envs)
         self._longest = np.inf if max_episode_steps is None else whole_number("max_episode_steps", max_episode_steps, 1)
         self._goals, self._ages = np.zeros((num_envs, *task.goal_shape)), np.zeros(num_envs, dtype=np.int64)
         self._is_over = np.zeros(num_envs, dtype=bool)
+        self._actions, self._is_reset = np.zeros((2, num_envs, len(task.robot.actuators))), False
         self._randoms: dict[int, np.random.Generator] = {}
+        self._source: np.random.Generator | None = None
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
@@ -62,6 +70,10 @@ class RobotVectorEnv(VectorEnv[Vector, ArrayLike, NDArray[Any]]):
         if len(seeds) != count or mask.shape != (count,) or mask.dtype != bool:
             raise ValueError(f"a list of seeds, and a reset_mask of booleans, must have {count} entries")
         super().reset(seed=seeds[0])
+        if self._source is not self.np_random and seeds[0] is None:  # The user has set another generator.
+            self._randoms = {}
+        self._source = self.np_random
+        self._is_reset = True
         for world in np.flatnonzero(mask).tolist():
             if seeds[world] is not None:
                 self._randoms[world] = seeding.np_random(seeds[world])[0]
@@ -70,10 +82,10 @@ class RobotVectorEnv(VectorEnv[Vector, ArrayLike, NDArray[Any]]):
 
     def step(self, actions: ArrayLike) -> tuple[Vector, NDArray[Any], Flags, Flags, dict[str, Any]]:
         """Hold each world's action (num_envs×actuators) for one control period."""
-        if not self._randoms:
+        if not self._is_reset:
             raise ResetNeeded("call reset before the first step")
-        task, actions = self._task, self._task.checked(actions, self.num_envs)
-        self.sim.ctrl = task.controls(actions)
+        task, actions = self._task, self._task.actions.checked(actions, self.num_envs)
+        self.sim.ctrl, self._actions[:] = task.actions.controls(actions), (actions, self._actions[0].copy())
         self.sim.step(task.steps)
         self._ages += 1
         is_running = ~self._is_over if self._mode is AutoresetMode.NEXT_STEP else np.ones(self.num_envs, dtype=bool)
@@ -92,14 +104,16 @@ class RobotVectorEnv(VectorEnv[Vector, ArrayLike, NDArray[Any]]):
     def _restart(self, mask: Flags) -> None:
         if not (worlds := np.flatnonzero(mask).tolist()):
             return
-        self._randoms |= {world: np.random.default_rng() for world in worlds if world not in self._randoms}
-        q, v, self._goals[mask] = zip(*(self._task.drawn(self._randoms[world]) for world in worlds), strict=True)
-        self.sim.reset(mask, q, v)
-        self._ages[mask], self._is_over[mask] = 0, False
+        for world in (world for world in worlds if world not in self._randoms):
+            self._randoms[world] = np.random.default_rng(self.np_random.integers(2**63))
+        task, randoms = self._task, [(self._randoms[world], world) for world in worlds]
+        q, v, self._goals[mask] = zip(*starmap(task.drawn, randoms), strict=True)
+        self.sim.reset(mask, q, v, variation=stacked(list(starmap(self._vary, randoms))) if self._vary else None)
+        self._ages[mask], self._is_over[mask], self._actions[:, mask] = 0, False, 0.0
+        self.sim.ctrl[mask] = task.actions.controls(self._actions[0, mask])
 
     def _state(self) -> EnvState:
-        sim = self.sim
-        return EnvState(sim.q.copy(), sim.v.copy(), np.array(sim.times), self._goals.copy(), self._task.dynamics)
+        return self._task.state(self.sim, self.sim.times, self._goals, self._actions)
 
 
 def _final_infos(observations: Vector, infos: dict[str, Any], is_over: Flags) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from robosim.kernels.contact import band, bounces, engagement, factors, planning
 from robosim.kernels.contact.islands import join_touching
 from robosim.kernels.language import Stage
 from robosim.kernels.motion import actuators, forces, islands, momentum, projection, sleep
+from robosim.kernels.queries import readings
 from robosim.kernels.records.scene import FEW_GEOMS
 from robosim.kernels.stepping import rk4
 from robosim.kernels.tree import kinematics
@@ -21,6 +22,9 @@ _OF_DRIVES = actuators.apply_actuators, actuators.unfold_saturated_drives, actua
 _OF_CONTACTS = planning.plan_with_contacts, memory.remember_contacts, memory.forget_disturbed_contacts
 _OF_BOUNCES = engagement.approach_before, engagement.aim_bounce, bounces.limit_bounces, bounces.pass_impacts_on
 OF_FACTORS = factors.scale_wrench, factors.scale_changes, factors.lock_free_motion
+_OF_SLEEP = sleep.fall_asleep, sleep.wake_disturbed, planning.wake_touched
+# These branch on the state, and cannot be compiled for lanes.
+ONE_WORLD = *_OF_BOUNCES, *_OF_SLEEP, *OF_FACTORS, broad_phase.sweep_geoms, band.sort_by_place, join_touching
 
 
 def runs_in_lanes(tables: Tables) -> bool:
@@ -39,15 +43,15 @@ def collision_stages(tables: Tables) -> Iterator[Stage[Any, Any]]:
 
 
 def _contact_stages(tables: Tables, width: int) -> Iterator[Stage[Any, Any]]:
-    yield from (*_OF_CONTACTS, *collision_stages(tables))
+    yield from _OF_CONTACTS
+    yield readings.sum_contact_impulses
+    yield from collision_stages(tables)
     if (mechanisms := tables.counts.get("Mechanism", 0)) > 1 and width == 1:
         yield join_touching
     if mechanisms > band.FEW_MECHANISMS and width == 1:
         yield band.sort_by_place
     if tables.values("Scene", "is_elastic").any():
         yield from _OF_BOUNCES
-    if tables.values("World", "allows_sleep").any():
-        yield planning.wake_touched
 
 
 def geometric_stages(tables: Tables) -> Iterator[Stage[Any, Any]]:
@@ -74,7 +78,7 @@ def stepping_stages(tables: Tables, width: int) -> Iterator[Stage[Any, Any]]:
     if has("Equation"):
         yield equalities.hold_equalities
     if has("Drive"):
-        yield from (*_OF_DRIVES, actuators.report_efforts)
+        yield from _OF_DRIVES
     if has("Geom"):
         yield from _contact_stages(tables, width)
     if tables.values("Mechanism", "is_loaded").any():
@@ -82,4 +86,4 @@ def stepping_stages(tables: Tables, width: int) -> Iterator[Stage[Any, Any]]:
     if tables.values("World", "uses_rk4").any():
         yield rk4.refine_by_rk4
     if tables.values("World", "allows_sleep").any():
-        yield from (sleep.fall_asleep, sleep.wake_disturbed)
+        yield from _OF_SLEEP if has("Geom") else _OF_SLEEP[:2]

@@ -28,6 +28,7 @@ class Copy(NamedTuple):
 
     lanes: Array
     array: Array
+    hold: int = 1
 
 
 @cache
@@ -139,12 +140,21 @@ class Machine:
     def connect(self, field: str, copies: Sequence[Copy]) -> None:
         """Set one of the world's lists of transfers. An array's last axis must be contiguous."""
         rows, lane_bytes = [], WORD * self.width
-        for lanes, array in copies:
+        for lanes, array, hold in copies:
             if lanes.size:
                 strides = array.strides[0] // WORD, array.strides[1] // WORD if array.ndim == 3 else 0
                 spacing = lanes.strides[0] // lane_bytes
                 held = (len(lanes) - 1) * spacing + lanes.shape[1]
-                words = lanes.ctypes.data, held, *lanes.shape[:2], spacing, array.ctypes.data, _extent(array), *strides
+                words: tuple[int, ...] = (
+                    lanes.ctypes.data,
+                    held,
+                    *lanes.shape[:2],
+                    spacing,
+                    array.ctypes.data,
+                    _extent(array),
+                    *strides,
+                )
+                words += hold, array.shape[1] if array.ndim == 3 else 1
                 rows.append(words + (0,) * (layout(Transfer, self.width).size // WORD - len(words)))
         self._point(field, np.array(rows, np.int64))
         self._held[f"arrays of {field}"] = copies

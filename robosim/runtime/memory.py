@@ -1,6 +1,5 @@
 """Refusing a request that cannot fit, before any of it is allocated."""
 
-import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -23,11 +22,9 @@ def require_memory(reals: int, what: str, advice: str) -> None:
 
 
 def _free_bytes() -> float:
-    bounds = [float(1 << 40)]
-    with suppress(AttributeError, OSError, ValueError):
-        bounds.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
-    with suppress(OSError, IndexError, ValueError):
-        bounds.append(1024 * int(Path("/proc/meminfo").read_text().split("MemAvailable:")[1].split()[0]))
+    import psutil
+
+    bounds = [psutil.virtual_memory().available]
     for limit in ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"):
         with suppress(OSError, ValueError):
             bounds.append(int(Path(limit).read_text()))
@@ -35,4 +32,4 @@ def _free_bytes() -> float:
         import resource
 
         bounds += [b for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA) if (b := resource.getrlimit(kind)[0]) > 0]
-    return min(bounds)
+    return float(min(bounds))

@@ -1,10 +1,10 @@
 """Work shared among threads that live for one call, which leaves nothing behind for a fork to break."""
 
-import os
 import threading
 from collections.abc import Callable, Iterator
 from itertools import takewhile
 
+from robosim.kernels.language.crew import core_count
 from robosim.runtime.arguments import whole_number
 
 _JOBS_A_THREAD = 8
@@ -14,7 +14,7 @@ def thread_count(threads: int | None) -> int:
     """Return the number asked for, or that of the cores which this process may use."""
     if threads is not None:
         return whole_number("threads", threads, 1)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return core_count()
 
 
 def split(count: int, threads: int, multiple: int, longest: int) -> list[range]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from robosim.description import JointType
 from robosim.kernels.features import OF_FACTORS
+from robosim.kernels.language import load_stages
 from robosim.kernels.motion.forces import apply_loads
 from robosim.kernels.records.mechanism import Load, Mechanism
 from robosim.sim.stepper import Stepper
@@ -61,7 +62,7 @@ class LinkForces:
         for link in self.by_link.keys() & self._rows.keys():
             force, torque = self.by_link[link][[FORCE, TORQUE]]
             load, mechanism = loads[self._rows[link]], mechanisms[tree.mechanism_of_body[tree.body_of_link[link]]]
-            mechanism["is_loaded"] = load["is_active"] = True
+            mechanism["is_loaded"] = True
             mechanism["is_pushed"] |= force.any() or torque.any()
             load["force"], load["torque"] = force[:, None], torque[:, None]
         for body in sorted({body for link in self.by_link if (body := self.lone_body(link)) is not None}):
@@ -74,11 +75,10 @@ class LinkForces:
         linear, angular = np.prod([self.of(link)[[LINEAR_FACTOR, ANGULAR_FACTOR]] for link in links], axis=0)
         mechanism = machine.records(Mechanism)[tree.mechanism_of_body[body]]
         if has_factors := (linear != 1).any() or (angular != 1).any():
-            for stage in OF_FACTORS:
-                stage.load(1)
+            load_stages(OF_FACTORS, 1)
         mechanism["has_factors"] = has_factors
         mechanism["linear_factor"], mechanism["angular_factor"] = np.sqrt(linear), np.sqrt(angular)
         for link in links:
             load, element = machine.records(Load)[self._rows[link]], tree.robot.links[link]
             weight = element.mass * (1 - element.gravity_compensation) * np.array(self.stepper.settings.gravity)
-            load["force"], load["is_active"] = (self.of(link)[FORCE] + (linear - 1) * weight)[:, None], True
+            load["force"] = (self.of(link)[FORCE] + (linear - 1) * weight)[:, None]

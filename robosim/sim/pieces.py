@@ -50,8 +50,14 @@ OBSERVED = {
     "ctrl": INPUTS["ctrl"],
     "energy": Piece(World, "energy"),
     "cycle_gap": Piece(World, "cycle_gap"),
+    "contact_forces": Piece(World, "contact_forces"),
+    "acceleration": Piece(World, "accelerations"),
 }
 
+# What a planned step tells, and what the last call summed up.
+PLANNED = {name: Piece(World, name) for name in ("efforts", "accelerations", "mid_speeds", "contact_forces")}
+SUMS = Piece(World, "contact_impulses"), Piece(World, "summed_steps")
+
 # What went wrong during the last call: how far some cycle or coupling stayed open, the steps that did not converge,
-# and by what factor the step was too long.
-OUTCOMES = Piece(World, "widest_error"), Piece(World, "unconverged"), Piece(World, "haste")
+# by what factor the step was too long, and how deep shapes overlapped at the start.
+OUTCOMES = Piece(World, "widest_error"), Piece(World, "unconverged"), Piece(World, "haste"), Piece(Scene, "start_depth")

@@ -7,6 +7,7 @@ from typing import Any
 from robosim.collision.contact import Contact
 from robosim.kernels.machine import Copy
 from robosim.kernels.queries.observations import observe
+from robosim.kernels.queries.readings import report_forces
 from robosim.sim.core import Core
 from robosim.sim.pieces import OBSERVED
 from robosim.trajectory import recording
@@ -45,7 +46,9 @@ class Run:
             world["observes"] = not self._wanted.isdisjoint({"energy", "cycle_gap"})
             if world["observes"]:
                 observe.load(1)
-            world["reports_efforts"] = "torque" in self._wanted
+            world["reports_forces"] = not recording.OF_STEPS.isdisjoint(self._frames)
+            if world["reports_forces"]:
+                report_forces.load(1)
             world["first_step"], world["final_step"], world["record_every"] = 0, self._steps, self._every
             machine.connect("records", [Copy(OBSERVED[name].of(machine), a) for name, a in self._frames.items()])
             self._start_time, self._first_step, sim._is_running = sim.time, sim._stepper.steps_taken, True
@@ -54,7 +57,7 @@ class Run:
     def __exit__(self, *_: object) -> None:
         with self._sim._lock:
             self._machine.disconnect()
-            self._machine.world["reports_efforts"] = self._sim._is_running = False
+            self._machine.world["reports_forces"] = self._sim._is_running = False
 
     def go(self, controller: Controller | None, period: int) -> None:
         sim, steps = self._sim, self._steps
@@ -83,8 +86,8 @@ class Run:
         done = min(done, self._steps)
         count = recording.frame_count(done, self._every) if done == self._steps else done // self._every + 1
         count = count if self._contacts is None else min(count, max(len(self._contacts), 1))
-        frames = recording.finished({name: array[:, :count] for name, array in self._frames.items()})
-        arrays: dict[str, Any] = {name: array[0] for name, array in frames.items()}
+        frames = {name: array[0, :count] for name, array in self._frames.items()}
+        arrays = recording.finished(frames, self._wanted, lambda: sim.dynamics)
         if "poses" in self._wanted:
             arrays["poses"] = sim.dynamics.link_poses(arrays["q"])
         time = self._start_time + recording.recorded_steps(done, self._every)[:count] * sim.dt

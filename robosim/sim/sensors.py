@@ -1,5 +1,6 @@
 """What sensors would read at the present state. Accelerations and forces are those of the step that is planned."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -8,20 +9,13 @@ from robosim.description import WORLD, CycleKind, Joint, Link
 from robosim.dynamics.dynamics import Dynamics
 from robosim.kernels.records.mechanism import Coordinate, Dof, Law, Term
 from robosim.model.rest import cycle_frames
+from robosim.robot import Robot
 from robosim.sim.link_forces import FORCE, TORQUE, LinkForces
 from robosim.sim.stepper import Stepper
-from robosim.spatial import Array, inverse, quaternion_from_rotation, skew
+from robosim.spatial import Array, inverse, skew
 from robosim.tables.equalities import EQUATION_COUNTS
 
-
-class ImuReading(NamedTuple):
-    """In the sensor's own axes: `acceleration` (3) in m/s², which is +9.81 upwards at rest, and
-    `angular_velocity` (3) in rad/s. `orientation` (4) is the quaternion of `world_from_sensor`.
-    """
-
-    acceleration: Array
-    angular_velocity: Array
-    orientation: Array
+Links = str | Iterable[str] | None
 
 
 class Wrench(NamedTuple):
@@ -36,12 +30,16 @@ def _planned_motion(stepper: Stepper) -> tuple[Array, Array, Array]:
     return stepper.inputs["q"], stepper.by_dof("mid_speed"), acceleration
 
 
-def read_imu(stepper: Stepper, dynamics: Dynamics, name: str, point: Array | None) -> ImuReading:
-    q, v, a = _planned_motion(stepper)
-    R_WS = dynamics.link_pose(q, name)[:3, :3]
-    felt = dynamics.link_acceleration(q, v, a, name, point)[:3] - dynamics.gravity
-    spin = dynamics.link_velocity(q, stepper.inputs["v"], name)[3:]
-    return ImuReading(felt @ R_WS, spin @ R_WS, quaternion_from_rotation(R_WS))
+def link_indices(robot: Robot, links: Links) -> int | list[int] | slice:
+    """Return what picks these links from an axis of all."""
+    if links is None:
+        return slice(None)
+    return robot.link(links).index if isinstance(links, str) else [robot.link(name).index for name in links]
+
+
+def mean_forces(impulses: Array, steps: Array, dt: float) -> Array:
+    """Return the forces (…×3L) that `pieces.SUMS` stand for."""
+    return np.where(steps > 0, impulses / (dt * np.maximum(steps, 1.0)), 0.0)
 
 
 def read_joint_wrench(stepper: Stepper, dynamics: Dynamics, forces: LinkForces, joint: Joint) -> Wrench:

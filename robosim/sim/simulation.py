@@ -7,7 +7,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from robosim.collision.placement import above_ground
-from robosim.kernels.records.world import World
+from robosim.dynamics.imu import ImuReading, imu_reading
 from robosim.model.core import keyframe_named
 from robosim.robot import Robot
 from robosim.runtime.arguments import exactly, whole_number
@@ -16,6 +16,7 @@ from robosim.sim import sensors, snapshots
 from robosim.sim.body import Body
 from robosim.sim.core import Core
 from robosim.sim.joint_handle import JointHandle
+from robosim.sim.pieces import PLANNED, SUMS
 from robosim.sim.running import Run, steps_a_period
 from robosim.sim.state import State
 from robosim.sim.statistics import Statistics
@@ -109,10 +110,14 @@ class Simulation(Core):
 
         `controller(sim)` is called before each step, or `control_rate` times a second; it writes `tau` or `ctrl`.
         Other threads may read and write whenever it is called; their steps wait for the end of the run.
-        `record` takes any of "torque", "ctrl", "energy", "cycle_gap", "poses" and "contacts".
+        `record` takes any of "torque", "ctrl", "energy", "cycle_gap", "poses", "contacts", "contact_forces", and
+        "imu:NAME" for a link or site.
         """
         steps, period = recording.steps_in("duration", duration, self.dt), steps_a_period(control_rate, self.dt)
-        with self._run_lock, Run(self, steps, whole_number("every", every, 1), recording.chosen(record)) as run:
+        with (
+            self._run_lock,
+            Run(self, steps, whole_number("every", every, 1), recording.chosen(self.robot, record)) as run,
+        ):
             try:
                 run.go(controller, period)
             finally:
@@ -129,19 +134,33 @@ class Simulation(Core):
         with self._lock:
             return self._stepper.observed("cycle_gap")
 
+    def contact_forces(self, links: sensors.Links = None, mean: bool = False) -> Array:
+        """Return the net contact force on each of these links (n×3), by default all, in N and world axes.
+
+        It is that of the next step or, with `mean`, the mean over the last `step(n)`.
+        """
+        chosen = sensors.link_indices(self.robot, links)
+        with self._lock:
+            if mean:
+                forces = sensors.mean_forces(self._stepper.read(SUMS[0]), self._stepper.read(SUMS[1]), self.dt)
+            else:
+                forces = self._previewed().read(PLANNED["contact_forces"])
+        return forces.reshape(-1, 3)[chosen]
+
     def efforts(self) -> Array:
         """Return `tau` plus what the actuators will give in the next step (nv), in N m and N."""
         with self._lock:
-            return self._previewed().machine.lanes(World, "efforts")[0, :, 0].copy()
+            return self._previewed().read(PLANNED["efforts"])
 
-    def imu(self, name: str, point: ArrayLike | None = None) -> sensors.ImuReading:
+    def imu(self, name: str, point: ArrayLike | None = None) -> ImuReading:
         """Return what an IMU reads on a link or site, at its origin or at a `point` (3) in its frame.
 
         That is `acceleration` (3) in m/s² and `angular_velocity` (3) in rad/s, in its own axes, and `orientation` (4).
         """
         point = None if point is None else exactly("point", point, 3)
         with self._lock:
-            return sensors.read_imu(self._previewed(), self.dynamics, name, point)
+            motion = (self._previewed().read(PLANNED["mid_speeds"]), self._stepper.read(PLANNED["accelerations"]))
+            return imu_reading(self.dynamics, name, point, self._q, self._v, *motion)
 
     def joint_wrench(self, name: str) -> sensors.Wrench:
         """Return what a joint's parent exerts on its child, at the joint and in its axes on the child's side.

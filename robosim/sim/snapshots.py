@@ -89,7 +89,7 @@ def restore(stepper: Stepper, forces: LinkForces, state: State, blank: State) ->
     stepper.start_time = float(solver["start_time"]) if solver is state._solver else time
     if stepper.time != time:  # The state was changed by hand.
         stepper.set_time(time)
-    stepper.machine.world["is_fresh"] = True
+    stepper.machine.world["is_fresh"], stepper.machine.world["summed_steps"] = True, 0.0
     forces.replace(by_link)
 
 

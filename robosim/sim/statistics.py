@@ -54,6 +54,9 @@ class Notices:
         if error > OPEN_ERROR:
             self.say("open", f"a cycle or coupling does not close {where}; robosim validate says which cannot")
 
+    def of_overlap(self, what: str, depth: float) -> None:
+        self.say("overlap", f"{what} overlap by {depth:.3g} m at the start; they are moved apart if they can be")
+
     def of_haste(self, haste: float, dt: float, where: str) -> None:
         advice = f"so energy may grow from nothing; dt={dt / (2 * haste):.1g} would follow it"
         self.say("haste", f"a step of {dt:g} s is too long for the motion {where}, {advice}")
@@ -61,7 +64,9 @@ class Notices:
     def of_worlds(self, outcomes: Array, dt: float) -> None:
         """Tell of a batch's `pieces.OUTCOMES`, which has a row for each world."""
         if outcomes.any():
-            (error, misses, haste), (widest, worst, fastest) = outcomes.max(axis=0), outcomes.argmax(axis=0)
+            (error, misses, haste, depth), (widest, worst, fastest, deepest) = outcomes.max(0), outcomes.argmax(0)
+            if depth:
+                self.of_overlap(f"shapes of world {deepest}", depth)
             if haste:
                 self.of_haste(haste, dt, f"in world {fastest}")
             self.of_opening(error, f"in world {widest}")
@@ -95,7 +100,7 @@ class Tally(Notices):
         if depth:
             geoms = self._machine.index_of(Geom, np.array([scene["start_first"], scene["start_second"]]))
             links = self._named(self._machine.records(Geom)["link"][geoms].tolist())
-            self.say("overlap", f"{links} overlap by {depth:.3g} m at the start; they are moved apart if they can be")
+            self.of_overlap(links, depth)
         if haste := world["haste"].item():
             dof = self._machine.index_of(Dof, world["hasty_dof"])
             joint = self._tree.joints[int(np.searchsorted(self._tree.first_dofs[:-1], dof, side="right")) - 1]

@@ -12,13 +12,15 @@ from robosim.collision.contact import Contact
 from robosim.collision.proximity import link_name, links_of_contacts
 from robosim.diagnostics import SimulationError
 from robosim.kernels.features import stepping_stages
+from robosim.kernels.language import load_stages
 from robosim.kernels.machine import Machine
 from robosim.kernels.queries.observations import observe
+from robosim.kernels.queries.readings import report_forces
 from robosim.kernels.records.mechanism import Actuator, Dof, Mechanism
 from robosim.kernels.stepping.driver import preview_step, run_alone
 from robosim.kernels.stepping.step import HIGHEST_SPEED
 from robosim.runtime.arguments import check_quaternions, finite_array
-from robosim.sim.pieces import HISTORY, INPUTS
+from robosim.sim.pieces import HISTORY, INPUTS, Piece
 from robosim.sim.statistics import Tally
 from robosim.spatial import Array
 from robosim.tables.build import Flattened
@@ -39,8 +41,7 @@ class Stepper:
     def __init__(self, flat: Flattened, settings: Settings) -> None:
         self.flat, self.settings, self.robot = flat, settings, flat.tree.robot
         self.lock = threading.RLock()
-        for stage in stepping_stages(flat.tables, 1):
-            stage.load(1)
+        load_stages([run_alone, *stepping_stages(flat.tables, 1)], 1)
         self.machine = Machine(flat.tables)
         self.inputs = {name: piece.of(self.machine)[0, :, 0] for name, piece in INPUTS.items()}
         self.history = {name: piece.of(self.machine)[..., 0] for name, piece in HISTORY.items()}
@@ -68,12 +69,16 @@ class Stepper:
         self._steps[:], self.start_time = 0.0, time
 
     def advance(self, steps: int) -> None:
-        while steps > self.slice_steps:
-            start, taken = perf_counter(), self.slice_steps
-            self.advance_briefly(taken)
-            steps -= taken
-            self.slice_steps = max(1, min(4 * taken, int(taken * _SLICE / (perf_counter() - start + 1e-9))))
-        self.advance_briefly(steps)
+        try:
+            while steps > self.slice_steps:
+                start, taken = perf_counter(), self.slice_steps
+                self.advance_briefly(taken)
+                self.machine.assign(keeps_sums=True)
+                steps -= taken
+                self.slice_steps = max(1, min(4 * taken, int(taken * _SLICE / (perf_counter() - start + 1e-9))))
+            self.advance_briefly(steps)
+        finally:
+            self.machine.assign(keeps_sums=False)
 
     def advance_briefly(self, steps: int) -> None:
         if self._run(self._address, _COUNTS[steps] if steps < _FEW else steps):
@@ -83,7 +88,9 @@ class Stepper:
         world = self.machine.world
         while world["is_full"]:
             self.machine.grow()
+            self.machine.assign(keeps_sums=True)
             self._run(self.machine.address, int(world["last_step"] - world["first_step"]))
+            self.machine.assign(keeps_sums=False)
         if world["has_diverged"].any():
             world["has_diverged"] = 0.0
             self.check_inputs()
@@ -124,20 +131,24 @@ class Stepper:
         self.check_inputs()
         machine, mechanisms = self.machine, self.machine.records(Mechanism)
         saved = [array.copy() for array in self.history.values()]
-        reported, machine.world["reports_efforts"] = machine.world["reports_efforts"], True
+        reported, machine.world["reports_forces"] = machine.world["reports_forces"], True
         mechanisms["sleep_group"] = 0.0
         start_depth = machine.scene["start_depth"].copy()
+        report_forces.load(1)
         machine.run(preview_step)
         machine.scene["start_depth"] = start_depth
         for array, before in zip(self.history.values(), saved, strict=True):
             array[...] = before
-        machine.world["reports_efforts"], machine.world["is_fresh"] = reported, True
+        machine.world["reports_forces"], machine.world["is_fresh"] = reported, True
 
     def by_dof(self, field: str) -> Array:
         """Return a scalar field of the dofs in the order of `v`."""
         dofs, values = self.machine.records(Dof), np.empty(self.robot.nv)
         values[dofs["v_index"]] = dofs[field].reshape(-1)
         return values
+
+    def read(self, piece: Piece) -> Array:
+        return piece.of(self.machine).flatten()
 
     def observed(self, field: str) -> float:
         self.machine.run(observe)

@@ -141,7 +141,7 @@ def add_loads(pools: Pools, tree: Tree) -> None:
     for index in loaded_links(tree):
         link, body = tree.robot.links[index], tree.body_of_link[index]
         lifted = link.mass * link.gravity_compensation
-        row = pools.add("Load", body=body, point=centers[index], lifted_mass=lifted, is_active=lifted != 0)
+        row = pools.add("Load", body=body, point=centers[index], lifted_mass=lifted)
         mechanism = pools.rows["Mechanism"][tree.mechanism_of_body[body]]
         mechanism["loads"] = pools.since("Load", mechanism.get("loads", Span(row)).start)
         mechanism["is_loaded"] = mechanism.get("is_loaded", False) or lifted != 0

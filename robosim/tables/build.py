@@ -69,7 +69,9 @@ def for_stepping(
         add_scene(pools, tree, pairs)
         pools.rows["Scene"][0]["has_general_pairs"] = needs_general_routine(pairs)
     flags = {"has_contacts": pools.count("Scene") > 0, "uses_rk4": settings.uses_rk4, "allows_sleep": settings.sleeping}
-    scratch = {"efforts": pools.reals(robot.nv), "start_q": pools.reals(robot.nq)}
+    scratch = {name: pools.reals(robot.nv) for name in ("efforts", "accelerations", "mid_speeds")}
+    scratch |= {name: pools.reals(3 * len(robot.links)) for name in ("contact_forces", "contact_impulses")}
+    scratch["start_q"] = pools.reals(robot.nq)
     controls = pools.reals(len(robot.actuators))
     _add_world(pools, tree, masses, dt=settings.dt, gravity=settings.gravity, ctrl=controls, **flags, **scratch)
     return Flattened(tree, masses, pools.finish())

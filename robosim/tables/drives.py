@@ -106,6 +106,7 @@ def _add_actuator(pools: Pools, actuator: Actuator, drive: Drive, row: int, sett
         length_gear=length_gear,
         gain=actuator.gain,
         bias=actuator.bias,
+        strength=1.0,
         is_implicit=drive.may_be_implicit and _is_stiff(actuator) and gear != 0,
         shares_drive=sum(map(_is_stiff, drive.actuators)) > 1,
         has_activation=actuator.activation is not Activation.NONE,

@@ -44,6 +44,7 @@ def add_scene(pools: Pools, tree: Tree, pairs: CollisionPairs) -> None:
             index=index,
             solid=pools.add("Solid", index=index, slop=min(_SLOP_SHARE * fields["radius"], _MOST_SLOP), **fields),
             frame=flat_pose(pose),
+            friction_scale=1.0,
             surface=_add_surface(pools, shape.surface),
             pairs=pools.since("Pair", first_pair),
             memories=Span(int(starts[index]), slots[index]),

@@ -27,18 +27,18 @@ class Masses(NamedTuple):
         return np.concatenate(parts, axis=-1)
 
 
-def link_centers(tree: Tree) -> Array:
-    """Return each link's centre of mass in its body's frame."""
+def link_centers(tree: Tree, shifts: Array | float = 0.0) -> Array:
+    """Return each link's centre of mass in its body's frame, after `shifts` (…×L×3) in its own."""
     X_BL = tree.body_from_link[:-1]
-    centers = np.array([link.center_of_mass for link in tree.robot.links]).reshape(-1, 3, 1)
-    return np.asarray((X_BL[:, :3, :3] @ centers)[..., 0] + X_BL[:, :3, 3])
+    centers = np.array([link.center_of_mass for link in tree.robot.links]).reshape(-1, 3) + shifts
+    return np.asarray((X_BL[:, :3, :3] @ centers[..., None])[..., 0] + X_BL[:, :3, 3])
 
 
-def body_masses(tree: Tree, factors: Array | None = None) -> Masses:
-    """Merge the links. `factors` (…×L) scales the mass and inertia of each."""
+def body_masses(tree: Tree, factors: Array | None = None, shifts: Array | float = 0.0) -> Masses:
+    """Merge the links. `factors` (…×L) scales the mass and inertia of each, and `shifts` moves its centre."""
     links, R_BL = tree.robot.links, tree.body_from_link[:-1, :3, :3]
     factors = np.ones(len(links)) if factors is None else factors
-    owners, centers = np.array(tree.body_of_link[:-1], dtype=np.int64), link_centers(tree)
+    owners, centers = np.array(tree.body_of_link[:-1], dtype=np.int64), link_centers(tree, shifts)
 
     def summed(values: Array) -> Array:
         by_link = np.moveaxis(values, factors.ndim - 1, 0)

@@ -23,20 +23,32 @@ _COLUMNS = ("time", "q", "v", "torque", "ctrl", "energy", "cycle_gap")
 _ROWS_AT_ONCE = 4096
 
 
-def write_csv(path: StrPath, arrays: Mapping[str, Array], joints: Mapping[str, int], actuators: Sequence[str]) -> None:
+def write_csv(
+    path: StrPath,
+    arrays: Mapping[str, Array],
+    joints: Mapping[str, int],
+    actuators: Sequence[str],
+    links: Sequence[str],
+    imu: Mapping[str, Sequence[Array]],
+) -> None:
     if arrays["q"].ndim != 2:
         raise StoredFileError(f"{os.fspath(path)}: a CSV file holds one world; save .npz, or take .world(index) first")
     present = [name for name in _COLUMNS if name in arrays]
     titles = [(name, title) for name in present for title in _titles(name, joints, actuators)]
+    columns = [arrays[name] for name in present]
+    if "contact_forces" in arrays:
+        titles += [("", f"{link}.contact_{axis}") for link in links for axis in "xyz"]
+        columns.append(arrays["contact_forces"].reshape(-1, 3 * len(links)))
+    for place, reading in imu.items():
+        titles += [("", f"{place}.imu{suffix}") for suffix in (".ax", ".ay", ".az", *_SPIN, *_QUATERNION)]
+        columns += reading
     uses = Counter(title for _, title in titles)  # A joint may be named "time".
     header = [_as_text(title + ".position" * (name == "q" and uses[title] > 1)) for name, title in titles]
     with replacing(path) as stream, io.TextIOWrapper(stream, encoding="utf-8", newline="") as text:
         writer = csv.writer(text)
         writer.writerow(header)
         for start in range(0, len(arrays["time"]), _ROWS_AT_ONCE):
-            writer.writerows(
-                np.column_stack([arrays[name][start : start + _ROWS_AT_ONCE] for name in present]).tolist()
-            )
+            writer.writerows(np.column_stack([column[start : start + _ROWS_AT_ONCE] for column in columns]).tolist())
 
 
 def _titles(name: str, joints: Mapping[str, int], actuators: Sequence[str]) -> Iterator[str]:

@@ -1,24 +1,39 @@
 """The arrays into which a run is recorded."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import accumulate, pairwise
+from typing import Any
 
 import numpy as np
 
+from robosim.diagnostics import unknown_name
+from robosim.dynamics.dynamics import Dynamics
+from robosim.dynamics.imu import imu_reading
 from robosim.robot import Robot
 from robosim.runtime.memory import require_memory
 from robosim.spatial import Array
 
-CHOICES = ("torque", "ctrl", "energy", "cycle_gap", "poses", "contacts")
+OF_ROLLOUTS = ("torque", "ctrl", "energy", "cycle_gap", "contact_forces")
+CHOICES = (*OF_ROLLOUTS, "poses", "contacts")
+OF_STEPS = frozenset({"torque", "contact_forces", "acceleration"})  # A frame has those of the step that led to it.
+_IMU = "imu:"
 _HUGE_PAGE = (2 << 20) // 8  # In reals.
 
 
-def chosen(record: Iterable[str], choices: Iterable[str] = CHOICES) -> frozenset[str]:
+def chosen(robot: Robot, record: Iterable[str], choices: Iterable[str] = CHOICES) -> frozenset[str]:
     wanted, known = frozenset([record] if isinstance(record, str) else record) - {"q", "v"}, list(choices)
-    if unknown := sorted(map(repr, wanted - set(known))):
-        raise ValueError(f"cannot record {', '.join(unknown)}; the choices are {', '.join(known)}")
+    if unknown := sorted(repr(name) for name in wanted - set(known) if not str(name).startswith(_IMU)):
+        raise ValueError(f"cannot record {', '.join(unknown)}; the choices are {', '.join(known)} and {_IMU}NAME")
+    places = [*robot.shape.link_names, *(site.name for site in robot.sites)]
+    for name in _imu_names(wanted):
+        if name not in places:
+            raise unknown_name("link or site", name, places)
     return wanted
+
+
+def _imu_names(wanted: frozenset[str]) -> list[str]:
+    return sorted(name.removeprefix(_IMU) for name in wanted if name.startswith(_IMU))
 
 
 def frame_count(steps: int, every: int) -> int:
@@ -33,11 +48,14 @@ def recorded_steps(steps: int, every: int) -> Array:
 def frame_widths(robot: Robot, wanted: frozenset[str]) -> dict[str, int]:
     """Return how many numbers a frame has of each thing that the kernels record."""
     widths = {"torque": robot.nv, "ctrl": len(robot.actuators), "energy": 1, "cycle_gap": 1}
+    widths |= {"contact_forces": 3 * len(robot.links), "acceleration": robot.nv}
+    wanted |= {"acceleration"} if _imu_names(wanted) else set()
     return {"q": robot.nq, "v": robot.nv} | {name: width for name, width in widths.items() if name in wanted}
 
 
 def require_room(robot: Robot, wanted: frozenset[str], worlds: int, frames: int) -> None:
     width = sum(frame_widths(robot, wanted).values()) + 16 * len(robot.links) * ("poses" in wanted)
+    width += 60 * len(_imu_names(wanted))
     what = f"recording {frames:,} frames" + (f" of {worlds:,} worlds" if worlds > 1 else "")
     require_memory(worlds * frames * width + 2 * frames, what, "record less often, with a larger `every`")
 
@@ -58,12 +76,15 @@ def _in_huge_pages(count: int) -> Array:
     return block[-block.ctypes.data // 8 % _HUGE_PAGE :][:count]
 
 
-def finished(frames: dict[str, Array]) -> dict[str, Array]:
-    """Give the arrays the shapes of a trajectory's. No step leads to the first frame, so it takes the next torque."""
-    if "torque" in frames:
-        torque = frames["torque"]
-        torque[:, 0] = torque[:, 1] if torque.shape[1] > 1 else 0.0
-    return {name: array[..., 0] if name in ("energy", "cycle_gap") else array for name, array in frames.items()}
+def finished(frames: dict[str, Array], wanted: frozenset[str], dynamics: Callable[[], Dynamics]) -> dict[str, Any]:
+    """Return a trajectory's fields, from arrays of […×] frames × width. The first frame takes the first step's."""
+    for array in (frames[name] for name in OF_STEPS & frames.keys()):
+        array[..., 0, :] = array[..., 1, :] if array.shape[-2] > 1 else 0.0
+    fields: dict[str, Any] = frames | {name: frames[name][..., 0] for name in {"energy", "cycle_gap"} & frames.keys()}
+    if "contact_forces" in frames:
+        fields["contact_forces"] = frames["contact_forces"].reshape(*frames["q"].shape[:-1], -1, 3)
+    motion = frames["q"], frames["v"], frames["v"], fields.pop("acceleration", None)
+    return fields | {"imu": {name: imu_reading(dynamics(), name, None, *motion) for name in _imu_names(wanted)} or None}
 
 
 def steps_in(name: str, seconds: float, dt: float) -> int:

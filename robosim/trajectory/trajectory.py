@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from robosim.collision.contact import Contact, contacts_from_arrays, contacts_to_arrays
 from robosim.diagnostics import unknown_name
+from robosim.dynamics.imu import ImuReading
 from robosim.files import StrPath
 from robosim.robot import Robot
 from robosim.spatial import Array
@@ -18,8 +19,8 @@ from robosim.trajectory.archives import StoredFileError, read_archive, write_arc
 from robosim.trajectory.csv_writer import write_csv
 
 _VERSION = 1
-_OPTIONAL = ("torque", "ctrl", "energy", "cycle_gap", "poses", "diverged")
-_PARAMETER = "parameter."
+_OPTIONAL = ("torque", "ctrl", "energy", "cycle_gap", "poses", "diverged", "contact_forces")
+_PARAMETER, _IMU = "parameter.", "imu."
 _POSITION_COUNTS = {1: 1, 3: 4, 6: 7}
 
 
@@ -44,7 +45,8 @@ class Trajectory:
     `time` has one entry a frame, `q` is frames×nq and `v` frames×nv. The rest is None unless it was recorded:
     `torque` (frames×nv) is `tau` plus the actuators' efforts in the step that led to the frame, `ctrl` has one
     column an actuator, `energy` and `cycle_gap` one entry a frame, `poses` is frames×L×4×4, and `contacts` holds
-    a list for each frame. From `rollout`, all but `time` gain a first axis of worlds, and `diverged` flags the
+    a list for each frame. `contact_forces` (frames×L×3) and the `imu` readings, by name, are like `torque` those of
+    the step that led to the frame. From `rollout`, all but `time` gain a first axis of worlds, and `diverged` flags the
     worlds that stopped at their last good state. `parameters` holds what `robosim sweep` varied, by world.
     """
 
@@ -60,6 +62,8 @@ class Trajectory:
     diverged: NDArray[np.bool_] | None = None
     parameters: Mapping[str, Array] = field(default_factory=dict)
     _names: Names = field(default=Names("", {}, (), ()), repr=False)
+    contact_forces: Array | None = None
+    imu: Mapping[str, ImuReading] | None = None
 
     def __len__(self) -> int:
         return len(self.time)
@@ -104,13 +108,16 @@ class Trajectory:
         if self.q.ndim != 3:
             raise ValueError("this trajectory is of one world already")
         arrays = {name: array[index] for name, array in self._arrays().items() if name not in ("time", "diverged")}
-        return Trajectory(time=self.time, _names=self._names, **arrays)
+        imu = {name: ImuReading(*(part[index] for part in reading)) for name, reading in (self.imu or {}).items()}
+        return Trajectory(time=self.time, _names=self._names, imu=imu or None, **arrays)
 
     def save(self, path: StrPath) -> None:
         """Write a versioned `.npz` with everything, or a `.csv` with named columns. It appears whole or not at all."""
         suffix = Path(path).suffix.lower()
         if suffix == ".csv":
-            write_csv(path, self._arrays(), self._names.joints, self._names.actuators)
+            write_csv(
+                path, self._arrays(), self._names.joints, self._names.actuators, self._names.links, self.imu or {}
+            )
         elif suffix == ".npz":
             write_archive(path, "trajectory", _VERSION, _archive_of(self))
         else:
@@ -126,12 +133,17 @@ class Trajectory:
             links, actuators = (tuple(map(str, arrays[key])) for key in ("link_names", "actuator_names"))
             kept = {name: arrays[name] for name in ("time", "q", "v", *_OPTIONAL) if name in arrays}
             _check_shapes(kept, joints, len(links), len(actuators))
+            imu = {key.removeprefix(_IMU): _reading(arrays[key], kept) for key in arrays if key.startswith(_IMU)}
             contacts = contacts_from_arrays(arrays, len(kept["time"]))
         except (TypeError, ValueError, KeyError, IndexError):
             raise StoredFileError(f"{os.fspath(path)}: the trajectory is damaged") from None
         swept = {key.removeprefix(_PARAMETER): array for key, array in arrays.items() if key.startswith(_PARAMETER)}
         return cls(
-            contacts=contacts, parameters=swept, _names=Names(str(arrays["robot"]), joints, links, actuators), **kept
+            contacts=contacts,
+            imu=imu or None,
+            parameters=swept,
+            _names=Names(str(arrays["robot"]), joints, links, actuators),
+            **kept,
         )
 
     def _arrays(self) -> dict[str, Any]:
@@ -150,11 +162,22 @@ class Trajectory:
 def _check_shapes(arrays: dict[str, Any], joints: dict[str, int], links: int, actuators: int) -> None:
     worlds, frames = arrays["q"].shape[:-2], len(arrays["time"])
     nq, nv = sum(_POSITION_COUNTS[size] for size in joints.values()), sum(joints.values())
-    of_a_frame = {"q": (nq,), "v": (nv,), "torque": (nv,), "ctrl": (actuators,), "poses": (links, 4, 4)}
+    of_a_frame: dict[str, tuple[int, ...]] = {
+        "q": (nq,),
+        "v": (nv,),
+        "torque": (nv,),
+        "ctrl": (actuators,),
+        "poses": (links, 4, 4),
+    }
+    of_a_frame["contact_forces"] = links, 3
     for name, array in arrays.items():
         shape = {"time": (frames,), "diverged": worlds}.get(name, (*worlds, frames, *of_a_frame.get(name, ())))
         if len(worlds) > 1 or array.shape != shape or array.dtype.kind != ("b" if name == "diverged" else "f"):
             raise ValueError(name)
+
+
+def _reading(columns: Array, arrays: dict[str, Any]) -> ImuReading:
+    return ImuReading(*np.split(columns.reshape(*arrays["q"].shape[:-1], 10).astype(float), [3, 6], axis=-1))
 
 
 def _archive_of(trajectory: Trajectory) -> dict[str, Any]:
@@ -164,6 +187,7 @@ def _archive_of(trajectory: Trajectory) -> dict[str, Any]:
     arrays = trajectory._arrays() | {key: np.array(words, dtype=str) for key, words in texts.items()}
     arrays |= {"robot": names.robot, "joint_sizes": np.array(list(names.joints.values()), dtype=np.int64)}
     arrays |= {_PARAMETER + name: values for name, values in trajectory.parameters.items()}
+    arrays |= {_IMU + name: np.concatenate(reading, axis=-1) for name, reading in (trajectory.imu or {}).items()}
     return arrays | ({} if trajectory.contacts is None else contacts_to_arrays(trajectory.contacts))
 
 

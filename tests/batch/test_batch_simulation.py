@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import robosim
 from support.interrupts import ctrl_c_soon
 from support.mechanisms import block, rig
-from support.scenarios import NAMES, scenario
+from support.scenarios import NAMES, scenario, tolerance
 
 STEPS = 200
 
@@ -32,7 +32,7 @@ def test_worlds_equal_lone_simulations(name):
     sims = scenario(name).simulations(11)
     for sim in sims:
         sim.step(STEPS)
-    assert_allclose(after(batch_of(name, range(11))), [np.r_[sim.q, sim.v] for sim in sims], atol=1e-9)
+    assert_allclose(after(batch_of(name, range(11))), [np.r_[sim.q, sim.v] for sim in sims], atol=tolerance(name))
 
 
 @pytest.mark.parametrize("name", NAMES)

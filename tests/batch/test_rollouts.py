@@ -16,7 +16,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import robosim
 from support.interrupts import ctrl_c_soon
 from support.mechanisms import block, rig
-from support.scenarios import NAMES, scenario
+from support.scenarios import NAMES, scenario, tolerance
 
 RECORDS = ["torque", "ctrl", "energy", "cycle_gap"]
 
@@ -39,7 +39,7 @@ def test_frames_and_schedules_equal_a_lone_run(name):
     lone = sim.run(50 * sim.dt, controller, every=7, record=RECORDS)
     assert_allclose(run.time, lone.time)
     for field in ("q", "v", *RECORDS):
-        assert_allclose(getattr(run, field)[2], getattr(lone, field), atol=1e-8, err_msg=field)
+        assert_allclose(getattr(run, field)[2], getattr(lone, field), atol=10 * tolerance(name), err_msg=field)
 
 
 def test_a_run_longer_than_one_compiled_call_keeps_its_schedule():

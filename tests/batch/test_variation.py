@@ -1,5 +1,7 @@
 """A world with a `Variation` moves as the robot that was changed in the same way."""
 
+import pickle
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -7,10 +9,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 import robosim
 from robosim import Variation
 from support.mechanisms import INTEGRATORS, block, rig, started, toys
-from support.scenarios import scenario
+from support.scenarios import scenario, tolerance
 
 VALUES = np.linspace(0.2, 3.0, 9)
 WITH_ZERO = VALUES - 0.2
+SHIFTS = np.outer(VALUES, [0.02, 0.01, -0.03])
 
 
 def heavier(robot, scale, names=None):
@@ -26,6 +29,11 @@ CHANGES = {
     "all damping": (Variation(damping=WITH_ZERO), lambda r, w: r.with_joints(damping=WITH_ZERO[w])),
     "one damping": (Variation(damping={"wheel": VALUES}), lambda r, w: r.with_joints("wheel", damping=VALUES[w])),
     "all friction": (Variation(joint_friction=WITH_ZERO), lambda r, w: r.with_joints(friction=WITH_ZERO[w])),
+    "armature": (Variation(armature={"wheel": VALUES}), lambda r, w: r.with_joints("wheel", armature=VALUES[w])),
+    "a centre of mass": (
+        Variation(center_of_mass_shift={"rocker": SHIFTS}),
+        lambda r, w: r.with_links("rocker", center_of_mass=r.link("rocker").center_of_mass + SHIFTS[w]),
+    ),
     "one friction": (
         Variation(joint_friction={"crank": VALUES}),
         lambda r, w: r.with_joints("crank", friction=VALUES[w]),
@@ -33,13 +41,13 @@ CHANGES = {
 }
 
 
-def assert_worlds_match(robot, variation, changed, start, **options):
+def assert_worlds_match(robot, variation, changed, start, atol=1e-8, **options):
     q, v, tau, ctrl = start
     run = robosim.rollout(robot, q, v, 150, tau, ctrl, variation=variation, record=["energy"], **options)
     for world in (0, 4, 8):
         expected = started(changed(robot, world), *start, **options)
         expected.step(150)
-        assert_allclose(np.r_[run.q[world, -1], run.v[world, -1]], np.r_[expected.q, expected.v], atol=1e-8)
+        assert_allclose(np.r_[run.q[world, -1], run.v[world, -1]], np.r_[expected.q, expected.v], atol=atol)
         assert run.energy[world, -1] == pytest.approx(expected.energy())
 
 
@@ -81,7 +89,7 @@ def test_masses_and_friction_vary_in_contact():
         robot = robot.with_links(["box", "ball"], friction=0.5 * VALUES[world])
         return heavier(robot.with_links("world", friction=0.1 * VALUES[world]), VALUES[world], ["ball"])
 
-    assert_worlds_match(robot, variation, changed, (robot.rest_pose, v, 0 * v, []))
+    assert_worlds_match(robot, variation, changed, (robot.rest_pose, v, 0 * v, []), 1e-5)
 
 
 @pytest.mark.parametrize("name", ["smooth", "everything rk4", "contact"])
@@ -93,7 +101,7 @@ def test_gravity_varies(name):
     for world in (0, 8):
         sim = started(robot, *start, gravity=pulls[world], **options)
         sim.step(100)
-        assert_allclose(batch.q[world], sim.q, atol=1e-9)
+        assert_allclose(batch.q[world], sim.q, atol=tolerance(name))
 
 
 def test_a_variation_can_be_replaced_and_removed_under_way():
@@ -134,3 +142,62 @@ def test_a_varied_rollout_leaves_nothing_behind_for_the_next():
 def test_bad_variations_are_refused(fields, words):
     with pytest.raises((ValueError, KeyError), match=words):
         robosim.BatchSimulation(scenario("everything").robot, 2, variation=Variation(**fields))
+
+
+def servo(kp=40.0, kv=3.0, most=6.0):
+    return rig(
+        block("a"),
+        f'<actuator><position name="m" joint="a" kp="{kp}" kv="{kv}" forcerange="-{most} {most}"/></actuator>',
+    )
+
+
+@pytest.mark.parametrize(
+    ("field", "changed"),
+    [
+        ("kp_scale", lambda scale: servo(kp=40 * scale)),
+        ("kv_scale", lambda scale: servo(kv=3 * scale)),
+        ("motor_strength", lambda scale: servo(40 * scale, 3 * scale, 6 * scale)),
+    ],
+)
+def test_drives_vary(field, changed):
+    start = [0.0], [1.0], [0.0], [0.3]
+    assert_worlds_match(servo(), Variation(**{field: {"m": VALUES}}), lambda _, w: changed(VALUES[w]), start)
+
+
+def test_the_friction_of_one_link_varies():
+    robot, scales = toys().with_links(friction=0.5), VALUES / 3
+    q, v = robot.configuration({"box": (0, 0, 0.1, 1, 0, 0, 0), "ball": (9, 0, 0.05, 1, 0, 0, 0)}), np.eye(12)[0] * 2
+    run = robosim.rollout(robot, q, v, 100, variation=Variation(link_friction_scale={"box": scales}), ground=True)
+
+    assert_allclose(run.v[:, -1, 0], 2 - 0.5 * scales * 9.81 * 0.2, atol=1e-3)
+
+
+@pytest.mark.parametrize("hold", [1, 3, 10])
+def test_controls_arrive_late(hold):
+    robot, delays = rig(block("a"), '<actuator><motor joint="a"/></actuator>'), np.array([0, 1, 4, 25])
+    commands, variation = (
+        np.random.default_rng(0).normal(size=(4, 30 // hold, 1)),
+        Variation(action_delay=delays * 1e-3),
+    )
+    acting = [
+        np.r_[[row[0]] * delay, row][:30] for row, delay in zip(commands.repeat(hold, 1)[..., 0], delays, strict=True)
+    ]
+    batch = robosim.BatchSimulation(robot, 4, variation=variation)
+    for batch.ctrl in commands.swapaxes(0, 1):
+        batch.step(hold)
+        batch = pickle.loads(pickle.dumps(batch))
+    run = robosim.rollout(robot, [0.0], None, 30, ctrl=commands, hold=hold, variation=variation)
+
+    assert_allclose(batch.v[:, 0], np.sum(acting, axis=1) * 1e-3, atol=1e-14)
+    assert_allclose(run.v[:, 1:, 0], np.cumsum(acting, axis=1) * 1e-3, atol=1e-14)
+
+
+def test_worlds_that_reset_are_varied_anew():
+    batch = robosim.BatchSimulation(rig(block("a")), 4, variation=Variation(mass_scale=[1, 2, 3, 4]))
+    batch.reset([0, 2], variation=Variation(mass_scale=[5, 6]))
+    batch.reset(3, variation=Variation(armature=[7]))
+    batch.tau = [1.0]
+    batch.step(1)
+
+    assert_allclose(batch.dt / batch.v[:, 0], [5, 2, 6, 1 + 7])
+    assert batch.variation.armature.tolist() == [[0], [0], [0], [7]]

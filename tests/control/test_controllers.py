@@ -194,3 +194,14 @@ def test_mistakes_are_explained(robots, arm):
         JointPD(arm)(robosim.Simulation(robots["cartpole"]))
     with pytest.raises(ValueError, match="must be finite"):
         JointPD(arm, lambda t: np.full(8, np.nan))(robosim.Simulation(arm))
+
+
+@pytest.mark.parametrize(("rate", "is_warned"), [(1000, False), (50, True)])
+def test_default_gains_carry_a_standing_robot_or_say_that_they_cannot(rate, is_warned, recwarn):
+    dog = robosim.load("quadruped").with_drives(
+        "torque", [j.name for j in robosim.load("quadruped").joints if j.nv == 1]
+    )
+    run = robosim.Simulation(dog, ground=True).run(1.0, robosim.control.JointPD(dog), control_rate=rate)
+
+    assert (run.q[-1, 2] < 0.3) == is_warned
+    assert sum("too soft to carry" in str(warning.message) for warning in recwarn) == is_warned

@@ -36,3 +36,25 @@ def test_a_full_cache_is_reported_once(tmp_path):
     said = notices(tmp_path, "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))\n")
     assert said.count("cannot keep kernels") == 1 and str(tmp_path) in said
     assert not list(tmp_path.rglob("*.part"))
+
+
+def test_stages_that_another_process_compiles_are_taken_from_the_cache(tmp_path):
+    script = """if True:
+        from robosim.kernels.language import crew
+        from robosim.kernels.tree.aba import propagate, whiten_wrench
+        import time
+        crew.core_count, crew._JOBS_WORTH_A_PROCESS = lambda: 2, 1
+        def wait_for_the_other(job):
+            while not propagate.compile(1, may_miss=False):
+                time.sleep(0.1)
+        crew.compile_side_by_side([("", "", 1), (propagate.function.__module__, "propagate", 1)], wait_for_the_other)
+        assert not whiten_wrench.compile(1, may_miss=False)"""
+    environment = os.environ | {"ROBOSIM_CACHE": str(tmp_path)}
+    subprocess.run([sys.executable, "-c", script], env=environment, check=True, timeout=300)
+
+
+def test_without_a_cache_the_compile_command_says_so(tmp_path):
+    (tmp_path / "file").touch()
+    environment = os.environ | {"ROBOSIM_CACHE": str(tmp_path / "file")}
+    done = subprocess.run([sys.executable, "-m", "robosim_cli", "compile"], env=environment, capture_output=True)
+    assert done.returncode == 2 and b"ROBOSIM_CACHE" in done.stderr

@@ -39,6 +39,22 @@ def _hinges():
     return random_tree(1, ("hinge",), only="hinge").robot
 
 
+def _hand():
+    """Three fingers of other shapes, one of them soft, that close on an egg."""
+    shapes, fingers = ("box", "cylinder", "ellipsoid"), ""
+    for shape, angle in zip(shapes, (0, 120, 240), strict=True):
+        geom = f'<geom type="{shape}" size="0.02 0.03 0.04" pos="0.075 0 0.05" mass="0.5" condim="4"/>'
+        joint = '<joint type="slide" axis="1 0 0" range="-0.05 0.02" stiffness="80" springref="-0.2" damping="5"/>'
+        fingers += f'<body name="{shape}" euler="0 0 {np.radians(angle)}">{joint}{geom}</body>'
+    egg = '<body pos="0 0 0.042"><freejoint/><geom type="ellipsoid" size="0.04 0.035 0.04" mass="0.5"/></body>'
+    return rig(fingers + egg).with_links("box", contact_stiffness=2e4, contact_damping=20)
+
+
+def tolerance(name):
+    """Worlds in lanes solve all their contacts together, and so differ from lone ones within the solver's tolerance."""
+    return {"contact": 1e-4, "contact rk4": 1e-4, "walking": 1e-6, "grasping": 1e-2}.get(name, 1e-9)
+
+
 _ROBOTS = {
     "smooth": lambda: _tree(passive='damping="0.1" stiffness="1"'),
     "limits": lambda: _hinges().with_joints(lower=-0.5, upper=0.5),
@@ -56,6 +72,9 @@ NAMES = (
     "everything rk4",
     "contact",
     "contact rk4",
+    "walking",
+    "grasping",
+    "bouncing",
     "sleeping",
     "sleeping in a pile",
 )
@@ -69,6 +88,12 @@ def scenario(name):
         return Scenario(
             rig(block("a", 'frictionloss="5"') + block("b", 'frictionloss="1"')), {"sleeping": True, "dt": 5e-3}
         )
+    if name == "walking":
+        return Scenario(robosim.load("quadruped"), {"ground": True, "dt": 5e-3})
+    if name == "grasping":
+        return Scenario(_hand(), {"ground": True, "dt": 5e-3}, 0.3)
+    if name == "bouncing":
+        return Scenario(toys().with_links(restitution=0.5), {"ground": True, "dt": 5e-3}, 0.05)
     if feature in ("contact", "sleeping"):
         return Scenario(toys(), options | {"ground": True, "sleeping": feature == "sleeping", "dt": 5e-3}, 0.05)
     return Scenario(_ROBOTS[feature](), options)

@@ -158,7 +158,9 @@ def _open(scene: Scene, contact: Contact, first: Geom, second: Geom, surface: Su
     elif a.priority != b.priority:
         a = b = a if a.priority > b.priority else b
     condim = max(a.condim, b.condim)
-    contact.sliding = select(condim >= 3, maximum(a.sliding, b.sliding), 0.0)
+    contact.sliding = select(condim >= 3, maximum(a.sliding, b.sliding), 0.0) * (
+        first.friction_scale * second.friction_scale
+    )
     contact.torsional = max(a.torsional, b.torsional) if condim >= 4 else 0.0
     contact.rolling = max(a.rolling, b.rolling) if condim >= 6 else 0.0
     contact.restitution = 0.0 if compliance else max(a.restitution, b.restitution)

@@ -24,7 +24,7 @@ from robosim.kernels.language.entries import object_entry, record_at, run_stage,
 from robosim.kernels.language.formulas import formula
 from robosim.kernels.language.lanes import lane_count, only, pick
 from robosim.kernels.language.memory import backwards, part
-from robosim.kernels.language.stages import Stage, kernel, optional_stage, stage
+from robosim.kernels.language.stages import Stage, kernel, load_stages, optional_stage, stage
 from robosim.kernels.language.vectors import (
     add_scaled,
     add_scaled_at,
@@ -60,6 +60,7 @@ __all__ = [
     "inner_at",
     "kernel",
     "lane_count",
+    "load_stages",
     "maximum",
     "minimum",
     "no",

@@ -1,5 +1,6 @@
-"""Where compiled stages are kept between runs, and the word to the user when they are not there yet."""
+"""Where compiled stages are kept between runs."""
 
+import gc
 import hashlib
 import os
 import pickle
@@ -12,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core import config, event
+from numba.core import config
 from numba.core.caching import CompileResultCacheImpl, FunctionCache, IndexDataCacheFile, UserProvidedCacheLocator
 from numba.core.compiler_lock import global_compiler_lock
 
@@ -43,18 +44,21 @@ def cache_folder() -> Path | None:
 
 @contextmanager
 def compiling() -> Iterator[bool]:
-    """Point Numba at our cache for the length of the block, and yield whether there is one.
-
-    LLVM may also pair up the arithmetic of a single world (SLP), which saves a tenth of a step. It may not
-    vectorise loops: ours are short and run over records, which would take slow gathers and scatters.
-    """
-    with global_compiler_lock, event.install_listener("numba:run_pass", _NOTICE):
-        before = config.CACHE_DIR, config.SLP_VECTORIZE, config.LOOP_VECTORIZE
-        config.CACHE_DIR, config.SLP_VECTORIZE, config.LOOP_VECTORIZE = str(cache_folder() or ""), 1, 0
+    """Point Numba at our cache for the length of the block, and yield whether there is one."""
+    with global_compiler_lock:
+        before, collects = config.CACHE_DIR, gc.isenabled()
+        config.CACHE_DIR = str(cache_folder() or "")
+        gc.disable()  # The compiler makes so many objects that searching them takes a tenth of its time.
         try:
             yield cache_folder() is not None
         finally:
-            config.CACHE_DIR, config.SLP_VECTORIZE, config.LOOP_VECTORIZE = before
+            config.CACHE_DIR = before
+            if collects:
+                gc.enable()
+
+
+class NotKeptError(Exception):
+    """A stage that was only to be loaded would have to be compiled."""
 
 
 class _Locator(UserProvidedCacheLocator):
@@ -113,12 +117,16 @@ class QuickCache(FunctionCache):
     _impl_class = _Results
     _has_complained = False
 
-    def __init__(self, function: Any) -> None:
+    def __init__(self, function: Any, may_miss: bool = True) -> None:
         super().__init__(function)
+        self._may_miss = may_miss
         self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, None)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        return self._load_overload(signature, context)
+        found = self._load_overload(signature, context)
+        if found is None and not self._may_miss:
+            raise NotKeptError
+        return found
 
     def save_overload(self, signature: Any, result: Any) -> None:
         try:
@@ -126,10 +134,10 @@ class QuickCache(FunctionCache):
         except OSError as error:
             if not QuickCache._has_complained:
                 QuickCache._has_complained = True
-                _say(f"cannot keep kernels in {cache_folder()}: {error.strerror}; the next run compiles them again")
+                say(f"cannot keep kernels in {cache_folder()}: {error.strerror}; the next run compiles them again")
 
 
-def _say(message: str) -> None:
+def say(message: str) -> None:
     with suppress(OSError):  # The log may lie on the same full disk.
         print(f"robosim: {message}.", file=sys.stderr, flush=True)
 
@@ -137,25 +145,3 @@ def _say(message: str) -> None:
 def _user_cache() -> Path:
     chosen = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA")
     return Path(chosen) if chosen else Path.home() / ("Library/Caches" if sys.platform == "darwin" else ".cache")
-
-
-class _Notice(event.Listener):
-    """Explains the wait, the first time that the compiler really runs."""
-
-    is_given = False
-
-    def on_start(self, _: Any) -> None:
-        if not self.is_given:
-            self.is_given = True
-            kept = (
-                "each is compiled once, and kept"
-                if cache_folder()
-                else "set ROBOSIM_CACHE to a writable folder to keep them"
-            )
-            _say(f"compiling the kernels that this run needs; {kept}")
-
-    def on_end(self, _: Any) -> None:
-        pass
-
-
-_NOTICE = _Notice()

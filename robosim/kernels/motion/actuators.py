@@ -65,18 +65,19 @@ def _add_actuator(actuator: Actuator, signal: Real, horizon: float) -> None:
     terms = actuator.gain * signal + actuator.bias
     force = dot(terms, Vec3(1.0, actuator.length_gear * drive.law.coordinate.value, rate))
     clamped = clamp(force, actuator.force_lower, actuator.force_upper)
+    lever = gear * actuator.strength
     if horizon == 0.0 or not actuator.is_implicit:
-        drive.steady += gear * clamped
+        drive.steady += lever * clamped
         return
     # Actuators on one drive share one clamp, so one that is at its own counts as steady.
     is_steady = (force != clamped) & actuator.shares_drive
     by_length, by_rate = minimum(terms.y, 0.0), minimum(terms.z, 0.0)
     one_end, other_end = gear * actuator.force_lower, gear * actuator.force_upper
-    drive.steady += select(is_steady, gear * clamped, 0.0)
-    drive.force += select(is_steady, 0.0, gear * (force - by_rate * rate))
-    drive.slope -= select(is_steady, 0.0, gear * gear * (by_rate + horizon * by_length))
-    drive.least += select(is_steady, 0.0, min(one_end, other_end))
-    drive.most += select(is_steady, 0.0, max(one_end, other_end))
+    drive.steady += select(is_steady, lever * clamped, 0.0)
+    drive.force += select(is_steady, 0.0, lever * (force - by_rate * rate))
+    drive.slope -= select(is_steady, 0.0, lever * gear * (by_rate + horizon * by_length))
+    drive.least += select(is_steady, 0.0, min(one_end, other_end) * actuator.strength)
+    drive.most += select(is_steady, 0.0, max(one_end, other_end) * actuator.strength)
 
 
 @kernel
@@ -136,7 +137,7 @@ def unfold_saturated_drives(world: World, mechanism: Mechanism, wanted: Mask) ->
     return found
 
 
-@optional_stage
+@kernel
 def report_efforts(world: World, mechanism: Mechanism) -> None:
     """Add what the actuators gave in the planned step to `world.efforts`."""
     for dof in mechanism.dofs:

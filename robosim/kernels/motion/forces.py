@@ -1,8 +1,8 @@
 """Forces that are known at the start of a step: applied torques, damping, springs and loads on links."""
 
 from robosim.kernels.constraints.coordinates import measure_coordinates, push_coordinate
-from robosim.kernels.language import Real, clamp, kernel, optional_stage
-from robosim.kernels.math.algebra import ZERO, place
+from robosim.kernels.language import Real, any_lane, clamp, kernel, optional_stage
+from robosim.kernels.math.algebra import ZERO, dot, place
 from robosim.kernels.math.spatial import Spatial, power, pushing_at
 from robosim.kernels.motion.actuators import apply_actuators
 from robosim.kernels.records.mechanism import Dof, Mechanism
@@ -49,7 +49,7 @@ def _apply_springs(mechanism: Mechanism) -> None:
 @optional_stage
 def apply_loads(world: World, mechanism: Mechanism) -> None:
     for load in mechanism.loads:
-        if load.is_active:
+        if any_lane(dot(load.force, load.force) + dot(load.torque, load.torque) + abs(load.lifted_mass) != 0.0):
             point, dof = place(load.body.pose, load.point), load.body.last_dof
             applied = pushing_at(load.force, point) + Spatial(load.torque, ZERO)
             lift = pushing_at(world.gravity * -load.lifted_mass, point)

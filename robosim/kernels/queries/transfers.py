@@ -20,7 +20,7 @@ def receive(world: World, transfers: Table[Transfer], moment: int) -> None:
     worlds = world.last_world - world.first_world
     for transfer in transfers:
         array, lanes, stride = transfer.array, transfer.lanes, transfer.world_stride
-        start = world.first_world * stride + moment * transfer.time_stride
+        start = world.first_world * stride + min(moment // transfer.hold, transfer.moments - 1) * transfer.time_stride
         for item in range(transfer.count):
             for index in range(transfer.run):
                 lanes[item * transfer.spacing + index] = read_lanes(array, start + index, stride, worlds)

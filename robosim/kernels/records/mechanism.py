@@ -53,7 +53,7 @@ class Dof(Record):
     place: int
     v_index: int
     q_index: int
-    armature: float
+    armature: Real
     stiffness: float
     lifts_by_actuator: bool
     turns_quaternion: bool
@@ -175,8 +175,9 @@ class Actuator(Record):
     control_index: int
     gear: float
     length_gear: float
-    gain: Shared[Vec3]
-    bias: Shared[Vec3]
+    gain: Vec3
+    bias: Vec3
+    strength: Real  # A factor on the force.
     control_lower: float
     control_upper: float
     force_lower: float
@@ -199,8 +200,7 @@ class Load(Record):
     """What pulls at one link's centre of mass: the user's force and torque, and gravity compensation."""
 
     body: Body
-    point: Shared[Vec3]
-    is_active: bool
+    point: Vec3
     lifted_mass: Real
 
     force: Vec3

@@ -57,6 +57,7 @@ class Geom(Record):
     carrier: Carrier
     frame: Shared[Pose]
     surface: Surface
+    friction_scale: Real
 
     # Which geoms it may touch, as `tables.collision_pairs.Filter` says.
     contype: int

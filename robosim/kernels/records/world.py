@@ -26,6 +26,8 @@ class Transfer(Record):
     array: Table[float]
     world_stride: int
     time_stride: int
+    hold: int  # The steps for which each of so many moments is received.
+    moments: int
 
 
 class World(Record):
@@ -57,6 +59,11 @@ class World(Record):
     energy: Real
     cycle_gap: Real
     efforts: Table[Real]
+    accelerations: Table[Real]
+    mid_speeds: Table[Real]
+    contact_forces: Table[Real]  # Three for each link.
+    contact_impulses: Table[Real]  # The same, summed over the `summed_steps` of this call.
+    summed_steps: Real
     output: Table[Real]
     start_q: Table[Real]
     rows: Table[Row]
@@ -97,7 +104,9 @@ class World(Record):
     last_step: int
     final_step: int
     record_every: int
-    reports_efforts: bool
+    reports_forces: bool
+    previews: bool
+    keeps_sums: bool
     observes: bool
     starts_anew: bool
     blanks: Table[Transfer]

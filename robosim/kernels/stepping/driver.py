@@ -1,7 +1,20 @@
 """Many steps of many worlds in one call."""
 
 from robosim.kernels.collision.memory import forget_disturbed_contacts
-from robosim.kernels.language import Real, any_lane, clamp, formula, kernel, lane_count, maximum, no, select, stage
+from robosim.kernels.language import (
+    Real,
+    any_lane,
+    clamp,
+    clear,
+    formula,
+    kernel,
+    lane_count,
+    maximum,
+    no,
+    optional_stage,
+    select,
+    stage,
+)
 from robosim.kernels.motion.sleep import wake_disturbed
 from robosim.kernels.queries.observations import observe
 from robosim.kernels.queries.transfers import receive, send
@@ -57,10 +70,19 @@ def _record(world: World) -> None:
         send(world, world.records, frames + (rest > 0))
 
 
+@kernel
+def _start_sums(world: World) -> None:
+    if world.has_contacts:
+        clear(world.contact_impulses)
+        world.summed_steps = 0.0
+
+
 @stage
 def run_alone(world: World, steps: int) -> int:
     """Take so many more steps of a lone world. Return 1 if the caller must look at how it went, else 0."""
     world.last_step = world.first_step + steps
+    if steps and not world.keeps_sums:
+        _start_sums(world)
     run_steps(world)
     return int(world.is_full or world.has_news or any_lane(world.has_diverged | (world.widest_error > OPEN_ERROR)))
 
@@ -74,14 +96,19 @@ def run_worlds(world: World) -> None:
                 receive(world, world.blanks, 0)
             receive(world, world.loads, 0)
             world.is_fresh, world.widest_error, world.unconverged, world.haste = True, 0.0, 0.0, 0.0
-        run_steps(world)
-        if world.first_step < world.final_step:
+            world.counted_steps, world.scene.start_depth = world.steps_taken, 0.0
+            _start_sums(world)
+        if world.previews:
+            preview_step(world)
+        else:
+            run_steps(world)
+        if world.is_full or world.first_step < world.final_step:
             return
         send(world, world.stores, 0)
         world.first_world, world.first_step = world.first_world + lane_count(world), 0
 
 
-@stage
+@optional_stage
 def preview_step(world: World) -> None:
     """Plan the next step without taking it, for the sake of its forces."""
     _notice_changes(world)

@@ -4,11 +4,12 @@ from robosim.kernels.collision.memory import remember_contacts
 from robosim.kernels.constraints.tally import count_step, note_haste, start_tally
 from robosim.kernels.contact.planning import plan_with_contacts
 from robosim.kernels.language import Mask, Real, any_lane, clamp, formula, kernel, maximum, minimum, no, select, stage
-from robosim.kernels.motion.actuators import advance_actuators, report_efforts
+from robosim.kernels.motion.actuators import advance_actuators
 from robosim.kernels.motion.islands import constrain, move_freely
 from robosim.kernels.motion.momentum import foresee_momentum, keep_momentum
 from robosim.kernels.motion.projection import finish_positions
 from robosim.kernels.motion.sleep import fall_asleep
+from robosim.kernels.queries.readings import report_forces, sum_contact_impulses
 from robosim.kernels.records.mechanism import Mechanism
 from robosim.kernels.records.world import World
 from robosim.kernels.stepping.rk4 import refine_by_rk4
@@ -30,8 +31,8 @@ def plan_step(world: World) -> None:
                 move_freely(world, mechanism)
                 if len(mechanism.laws):
                     constrain(world, mechanism)
-    if world.reports_efforts:
-        _report_efforts(world)
+    if world.reports_forces:
+        report_forces(world)
 
 
 @stage
@@ -58,21 +59,14 @@ def take_step(world: World) -> None:
     world.steps_taken += select(is_healthy, 1.0, 0.0)
     if world.has_contacts:
         remember_contacts(world, is_healthy)
+        sum_contact_impulses(world, world.contact_impulses, select(is_healthy, 1.0, 0.0))
+        world.summed_steps += select(is_healthy, 1.0, 0.0)
     for mechanism in world.mechanisms:
         if not mechanism.is_asleep:
             _advance(world, mechanism, is_healthy)
     if world.allows_sleep:
         fall_asleep(world)
     world.is_full = False  # A correction that lacked room goes on in the next step.
-
-
-@kernel
-def _report_efforts(world: World) -> None:
-    for mechanism in world.mechanisms:
-        for dof in mechanism.dofs:
-            world.efforts[dof.v_index] = world.tau[dof.v_index]
-        if len(mechanism.drives):
-            report_efforts(world, mechanism)
 
 
 @kernel

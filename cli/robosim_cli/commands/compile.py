@@ -1,0 +1,27 @@
+"""`robosim compile`: fill the cache of kernels."""
+
+from typing import Annotated
+
+import typer
+
+from robosim_cli.terminal import UsageProblem
+
+
+def command(
+    batches: Annotated[bool, typer.Option(help="Also compile for batches, rollouts and vector environments.")] = True,
+) -> None:
+    """Compile every kernel now, on all cores, so that no later run waits.
+
+    They are kept in ROBOSIM_CACHE, or else in the user's cache folder, and fit only this kind of processor.
+
+    \b
+    Examples:
+      robosim compile
+      robosim compile --no-batches
+    """
+    from robosim.kernels.everything import compile_everything
+    from robosim.kernels.language.cache import cache_folder
+
+    if cache_folder() is None:
+        raise UsageProblem("there is nowhere to keep the kernels; set ROBOSIM_CACHE to a writable folder")
+    print(f"{compile_everything(batches)} kernels are ready in {cache_folder()}")
