@@ -37,7 +37,7 @@ class Simulation(Core):
     `q`, `v`, `tau` and `ctrl` are live arrays: assign them whole or write into them, and copy one to keep it.
     """
 
-    __slots__ = ("_blank", "_trajectory")
+    __slots__ = ("_blank", "_restored", "_trajectory")
 
     qpos, qvel, control = CalledOtherwise("q"), CalledOtherwise("v"), CalledOtherwise("ctrl")
     qfrc_applied, torque = CalledOtherwise("tau"), CalledOtherwise("tau")
@@ -56,6 +56,7 @@ class Simulation(Core):
         settings = settings_for(robot, dt, integrator, gravity, ground, disable, self_collision, sleeping)
         super().__init__(robot, settings)
         self._blank = self.save_state()
+        self._restored: snapshots.Restorable | None = None  # Planners come back to one state again and again.
         self._trajectory: Trajectory | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -179,7 +180,10 @@ class Simulation(Core):
     def restore_state(self, state: State) -> None:
         """Go on from a saved state of this robot: bit for bit, if the options are those it was saved with."""
         with self._lock:
-            snapshots.restore(self._stepper, self._link_forces, state, self._blank)
+            if (checked := self._restored) is None or checked.state is not state:
+                checked = snapshots.restorable(self._stepper, state, self._blank)
+                self._restored = checked if checked.is_lasting else None
+            snapshots.restore(self._stepper, self._link_forces, checked)
 
     def reset(self, keyframe: str | None = None) -> None:
         """Go back to the start: the rest pose at time zero, or one of the robot's keyframes."""

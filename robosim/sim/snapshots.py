@@ -2,13 +2,14 @@
 
 import zlib
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
 from robosim.model.keeping import kept_with
 from robosim.runtime.arguments import check_quaternions, exactly
 from robosim.sim.link_forces import LinkForces
-from robosim.sim.pieces import HISTORY
+from robosim.sim.pieces import HISTORY, SUMS
 from robosim.sim.state import State, check_owner, joint_signature
 from robosim.sim.stepper import Stepper
 from robosim.sim.stored_options import stored_options
@@ -69,8 +70,35 @@ def is_of_same_model(state: State, other: State) -> bool:
     )
 
 
-def restore(stepper: Stepper, forces: LinkForces, state: State, blank: State) -> None:
-    """Put a state in. What the solver had learnt is taken only from the same robot under the same options."""
+class Restorable(NamedTuple):
+    """A state that has been checked against a simulation, as what goes into each of its arrays."""
+
+    state: State
+    copies: list[tuple[Array, Array]]
+    start_time: float
+    by_link: dict[int, Array]
+
+    @property
+    def is_lasting(self) -> bool:
+        """Whether nothing can change the state, so that it need not be checked again."""
+        arrays = self.state.q, self.state.v, self.state.tau, self.state.ctrl, self.state.activation
+        return all(
+            isinstance(array, np.ndarray) and array.base is None and not array.flags.writeable for array in arrays
+        )
+
+
+def restore(stepper: Stepper, forces: LinkForces, checked: Restorable) -> None:
+    for view, values in checked.copies:
+        view[...] = values
+    stepper.start_time = checked.start_time
+    if stepper.time != checked.state.time:  # The state was changed by hand.
+        stepper.set_time(float(checked.state.time))
+    stepper.machine.assign(is_fresh=True)
+    forces.replace({link: vectors.copy() for link, vectors in checked.by_link.items()})
+
+
+def restorable(stepper: Stepper, state: State, blank: State) -> Restorable:
+    """Check a state. What the solver had learnt is taken only from the same robot under the same options."""
     check_owner(state, stepper.robot, blank.joints)
     inputs = {
         name: exactly(f"the state's {name}", getattr(state, name), len(view)) for name, view in stepper.inputs.items()
@@ -82,15 +110,10 @@ def restore(stepper: Stepper, forces: LinkForces, state: State, blank: State) ->
     solver = state._solver if _fits(stepper, state, blank) else blank._solver
     pushes = {name: _optional(solver, blank, name) for name in ("last_push", "push_trend")}
     kept = {**solver, **pushes, "activation": activation[stepper.control_indices, None], "cycle_angle": angles}
-    for name, view in stepper.inputs.items():
-        view[:] = inputs[name]
-    for name, view in stepper.history.items():
-        view[...] = kept[name]
-    stepper.start_time = float(solver["start_time"]) if solver is state._solver else time
-    if stepper.time != time:  # The state was changed by hand.
-        stepper.set_time(time)
-    stepper.machine.world["is_fresh"], stepper.machine.world["summed_steps"] = True, 0.0
-    forces.replace(by_link)
+    copies = [(view, inputs[name]) for name, view in stepper.inputs.items()]
+    copies += [(view, kept[name]) for name, view in stepper.history.items() if view.size]
+    copies.append((SUMS[1].of(stepper.machine), np.zeros(())))
+    return Restorable(state, copies, float(solver["start_time"]) if solver is state._solver else time, by_link)
 
 
 def _optional(solver: Mapping[str, Array], blank: State, name: str) -> Array:

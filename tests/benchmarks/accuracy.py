@@ -7,7 +7,7 @@ from measuring import package_file, print_table
 
 import robosim
 
-DT, STEPS = 1e-3, 10_000
+DT, STEPS, AT_REST = 1e-3, 10_000, [0, 0, 0, 1, 0, 0, 0]
 ROD = '<geom type="capsule" size="0.01" fromto="0 0 0 0.5 0 0" contype="0" conaffinity="0"/>'
 PENDULUM = '<mujoco><compiler angle="radian"/><option gravity="0 0 0"/><worldbody><body><joint axis="0 1 0" {}/>'
 PENDULUM += ROD + "</body></worldbody></mujoco>"
@@ -15,6 +15,13 @@ PENDULUM += ROD + "</body></worldbody></mujoco>"
 SLOPE = """<mujoco><option gravity="4.146 0 -8.891"/><default><geom friction="0.5"/></default><worldbody>
 <geom type="plane" size="9 9 1"/><body pos="0 0 0.05"><freejoint/><geom type="box" size="0.1 0.1 0.05"/></body>
 </worldbody></mujoco>"""
+WEIGHTLESS = '<mujoco><option gravity="0 0 0"/><worldbody><body><freejoint/>{}</body></worldbody></mujoco>'
+TUMBLING = WEIGHTLESS.format('<geom type="box" size="0.02 0.05 0.1"/>')
+FLAPPING = WEIGHTLESS.format(
+    f'{ROD}<body pos="0.5 0 0"><joint axis="0 1 1" stiffness="0.5" springref="60" range="-90 70"/>{ROD}</body>'
+)
+TAUT = f"""<mujoco><worldbody><body><joint axis="0 1 0"/>{ROD}<body name="end" pos="0.5 0 0"><joint axis="0 1 0"/>{ROD}
+</body></body></worldbody><equality><connect body1="end" anchor="0.5 0 0"/></equality></mujoco>"""
 
 
 def ours(integrator):
@@ -77,6 +84,15 @@ def judged_by_mujoco(text, q, v):
     return max(gaps), abs(energies[-1].sum() - energies[0].sum()) / np.max(energies, axis=0)[1]
 
 
+def drift_of_center(text, q):
+    model = mujoco.MjModel.from_xml_string(text)
+    data, centers = mujoco.MjData(model), []
+    for data.qpos in q[::10]:
+        mujoco.mj_forward(model, data)
+        centers.append(data.subtree_com[0].copy())
+    return np.linalg.norm(np.subtract(centers, centers[0]), axis=1).max()
+
+
 def rows():
     for name, start in (("four_bar", {"crank": 1.0}), ("delta", {})):
         text = undamped(name)
@@ -85,7 +101,14 @@ def rows():
         results = [judged_by_mujoco(text, *run(text, q, rest, rest)) for run in ENGINES.values()]
         yield f"`{name}`: widest gap, m", *(f"{gap:.0e}" for gap, _ in results)
         yield f"`{name}`: energy error", *(f"{drift:.0e}" for _, drift in results)
+    runs = [run(TAUT, [0, 0], [0, 0], [0, 0]) for run in ENGINES.values()]
+    yield "Two bars in line between pins: widest gap, m", *(f"{judged_by_mujoco(TAUT, *run)[0]:.0e}" for run in runs)
+    spins = [run(TUMBLING, AT_REST, [0, 0, 0, 27, 29, 22], [0] * 6)[1][:, 3:] for run in ENGINES.values()]
+    energies = [spin**2 @ mujoco.MjModel.from_xml_string(TUMBLING).body_inertia[1] for spin in spins]
+    yield "A box that tumbles at 45 rad/s: energy error", *(f"{abs(e[-1] / e[0] - 1):.0e}" for e in energies)
+    flapping = FLAPPING, [*AT_REST, 0], [0] * 7, [0] * 7, lambda q: drift_of_center(FLAPPING, q)
     cases = {
+        "Drift of a weightless robot that flaps, m": flapping,
         "Past a limit at 10 rad/s, rad": (PENDULUM.format('range="-1 1"'), [0], [10], [0], lambda q: q.max() - 1),
         "Creep at 95% of dry friction, rad": (PENDULUM.format('frictionloss="2"'), [0], [0], [1.9], np.max),
         "Creep of a box on a slope, m": (SLOPE, [0, 0, 0.05, 1, 0, 0, 0], [0] * 6, [0] * 6, lambda q: abs(q[-1, 0])),

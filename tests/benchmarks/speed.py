@@ -1,10 +1,15 @@
-"""Prints the tables of docs/performance.md. Run it on a quiet machine: python tests/benchmarks/speed.py"""
+"""Prints the tables of docs/performance.md. Run it on a quiet machine: python tests/benchmarks/speed.py
+
+MJCF files that are given as arguments, such as scenes of the MuJoCo Menagerie, join the robots as shipped.
+"""
 
 import os
 import subprocess
 import sys
 import tempfile
 import tracemalloc
+from itertools import starmap
+from pathlib import Path
 
 import mujoco
 import mujoco.rollout
@@ -16,6 +21,11 @@ import robosim
 
 SMOOTH = ("contacts", "limits", "friction", "equalities")
 WORLDS, STEPS = 64, 300
+SHIPPED = {
+    "Gymnasium's ant": ("gymnasium", "envs/mujoco/assets/ant.xml"),
+    "Gymnasium's humanoid": ("gymnasium", "envs/mujoco/assets/humanoid.xml"),
+    "dm_control's quadruped": ("dm_control", "suite/quadruped.xml"),
+}
 
 
 def row(work, robot, peer, count, ours, theirs):
@@ -83,13 +93,53 @@ def one_thread():
         yield stepping("The same, one call each", name, robot, mujoco.MjModel.from_xml_string(text), (), 2000, 1)
         yield row("Smooth rollout", name, "MuJoCo", WORLDS * STEPS, *rollouts(name, SMOOTH))
         yield row("Rollout with limits", name, "MuJoCo", WORLDS * STEPS, *rollouts(name, ()))
-    files = [("Step with loops", "robosim_robots", f"{name}.xml") for name in ("four_bar", "delta")]
-    files += [
-        ("Step with contact", "dm_control", f"suite/{n}.xml") for n in ("cheetah", "humanoid", "quadruped", "dog")
-    ]
-    for work, package, file in files:
-        path = package_file(package, file)
-        yield stepping(work, os.path.basename(file)[:-4], robosim.load(path), mujoco.MjModel.from_xml_path(path))
+    for name in ("four_bar", "delta"):
+        path = package_file("robosim_robots", f"{name}.xml")
+        yield stepping("Step with loops", name, robosim.load(path), mujoco.MjModel.from_xml_path(path))
+
+
+def as_shipped(name, path):
+    """Return one row: a step of one world, and of 32 on one thread and on two."""
+    robot, model = robosim.load(path), mujoco.MjModel.from_xml_path(path)
+    model.opt.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_SENSOR)
+    model.opt.solver = mujoco.mjtSolver.mjSOL_NEWTON
+    if model.opt.integrator == mujoco.mjtIntegrator.mjINT_RK4:
+        model.opt.integrator = mujoco.mjtIntegrator.mjINT_EULER
+    q, middle = (model.key_qpos[0], model.key_ctrl[0]) if model.nkey else (model.qpos0, np.zeros(model.nu))
+    lower, upper = np.where(model.actuator_ctrllimited, model.actuator_ctrlrange.T, (middle - 1, middle + 1))
+    noise = np.random.default_rng(1).uniform(-0.15, 0.15, (32, 100, model.nu))
+    commands, sim = np.clip(middle + noise * (upper - lower), lower, upper), robosim.Simulation(robot)
+    sim.q, data = q, [mujoco.MjData(model) for _ in range(2)]
+    state, start, repeated = (
+        sim.save_state(),
+        np.r_[0, q, np.zeros(model.nv + model.na)],
+        commands[:, :25].repeat(10, 1),
+    )
+
+    def ours():
+        sim.restore_state(state)
+        for sim.ctrl in commands[0]:
+            sim.step(10)
+
+    def theirs():
+        mujoco.mj_resetData(model, data[0])
+        data[0].qpos = q
+        for data[0].ctrl in commands[0]:
+            mujoco.mj_step(model, data[0], 10)
+
+    def batches(threads):
+        return (
+            lambda: robosim.rollout(robot, q, None, 250, ctrl=repeated, threads=threads),
+            lambda: mujoco.rollout.rollout(model, data[:threads], start, repeated),
+        )
+
+    times = [best_times(ours, theirs, rounds=7) * 1e3, *(best_times(*batches(n), rounds=3) * 1e3 / 8 for n in (1, 2))]
+    return name, str(robot.nv), *(cell for a, b in times for cell in (f"{a:.3g}", f"{b / a:.1f}×"))
+
+
+def shipped_robots():
+    given = [(Path(path).parent.name, path) for path in sys.argv[1:]]
+    return starmap(as_shipped, given + [(name, package_file(*place)) for name, place in SHIPPED.items()])
 
 
 def scaling():
@@ -116,14 +166,16 @@ def start_up():
         return f"{best_times(lambda: next(times)(), rounds=1)[0]:.0f}"
 
     with tempfile.TemporaryDirectory() as cache:
-        yield "The first `robosim step arm`", once(command("step", "arm"))
-        yield "Then the first run with drives and contact", once(command("step", "quadruped", "--ground"))
+        yield "The first `robosim step quadruped --ground`", once(command("step", "quadruped", "--ground"))
+        yield "Then `robosim compile`", once(command("compile"))
         for words in (("load",), ("validate",), ("step", "--steps", 10)):
             yield f"`robosim {words[0]}`, UR5", f"{best_times(command(*words, urdf_path('UR5')), rounds=5)[0]:.2f}"
 
 
 if __name__ == "__main__":
     mujoco.set_mju_user_warning(lambda _: None)
+    header = "Robot", "Dofs", "One world, µs", "Ratio", "Batch, µs", "Ratio", "Two threads, µs", "Ratio"
+    print_table(header, shipped_robots())
     print_table(("Work", "Robot", "robosim, µs", "Peer, µs", "Ratio"), one_thread())
     print_table(("Worlds", "Steps", "Threads", "robosim, ms", "robosim, MiB", "MuJoCo, ms"), scaling())
     print_table(("Command", "Seconds"), start_up())

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import signal
 import subprocess
 import sys
@@ -414,3 +415,9 @@ def test_bad_usage_gets_one_line_and_writes_nothing(run, tmp_path, words, messag
     assert status == 2 and message in text
     assert sum("error" in line for line in text.splitlines()) == 1
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_the_summary_tells_how_the_solver_fared(run):
+    status, printed = run("step", "quadruped", "--ground", "--steps", 200)
+
+    assert status == 0 and re.search(r"solver: .*converged.*; [\d.]+ iterations and [\d.]+ pair tests a step", printed)

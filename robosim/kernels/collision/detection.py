@@ -3,7 +3,7 @@
 from robosim.kernels.collision.broad_phase import list_near_pairs
 from robosim.kernels.collision.carriers import CUSHION, HASTE, place_geom, relative_motion
 from robosim.kernels.collision.memory import recall_impulses
-from robosim.kernels.collision.narrow.pairs import find_touches
+from robosim.kernels.collision.narrow.pairs import SCISSORS, find_touches, scissors
 from robosim.kernels.collision.narrow.round_pairs import nearest_on_segments
 from robosim.kernels.collision.narrow.shapes import extent
 from robosim.kernels.collision.narrow.touching import has_closed_form
@@ -23,11 +23,12 @@ from robosim.kernels.language import (
     stage,
 )
 from robosim.kernels.math.algebra import ZERO, Z, dot, norm, unrotate
+from robosim.kernels.math.spatial import Spatial
 from robosim.kernels.records.scene import Contact, Geom, Near, Scene, Surface
 from robosim.kernels.records.solids import Parting
 from robosim.tables.kinds import GeomKind
 
-_DOUBTS = 8.0  # A gap is measured anew unless it has so many times the room that turning may have taken.
+_DOUBTS = 8.0  # A gap is measured anew if it is within so many times the room that turning may have taken.
 _SURPRISES = 4.0  # A pair's travel changes by less than so many times those of its carriers.
 # What moves fast is lifted out later: by a share of its travel in a step, up to so many slops.
 _UNSEEN, _MOST_UNSEEN = 0.02, 3.0
@@ -81,6 +82,8 @@ def _examine(scene: Scene, near: Near, least_gap: Real, dt: float, is_solved: bo
         near.due = select(wanted, odometers + gap, near.due)
         wanted &= no(gap > enough)
     start, motion, travel = scene.contact_count, motion * dt, near.one.travel + near.other.travel
+    if is_general and any_lane(wanted):
+        wanted &= no(_still_passes(near, motion, margin, haste, cushion))
     for lane in range(lane_count(scene) if any_lane(wanted) else 0):
         if pick(wanted, lane):
             a.pose, b.pose = pick(first.pose, lane), pick(second.pose, lane)
@@ -118,13 +121,25 @@ def _parted_gap(near: Near, enough: Real, wanted: Mask) -> Real:
     seen, rounding = unrotate(second.pose.rotation, axis), first.solid.rounding + second.solid.rounding
     room = dot(second.pose.position - first.pose.position, axis) - last.first_extent - rounding
     doubt, reach = second.solid.radius * norm(seen - last.second_axis), last.second_extent
-    is_stale = wanted & no(room - reach - enough > _DOUBTS * doubt)
+    is_stale = wanted & (abs(room - reach - enough) < _DOUBTS * doubt)
     if any_lane(is_stale):
         for lane in range(lane_count(near)):
             if pick(is_stale, lane):
                 reach = select(only(near, lane), extent(second.solid, -pick(seen, lane)), reach)
         near.parting = Parting(last.first_axis, select(is_stale, seen, last.second_axis), last.first_extent, reach)
     return room - reach - select(is_stale, 0.0, doubt)
+
+
+@kernel
+def _still_passes(near: Near, motion: Spatial, margin: Real, haste: float, cushion: Real) -> Mask:
+    """Say where the last parting shows, with room to spare, that `find_touches` would take the pair for scissors."""
+    first, second, last, a, b = near.first, near.second, near.parting, near.first.solid, near.second.solid
+    offset = second.pose.position - first.pose.position
+    hinge, closing = scissors(motion, offset, haste, cushion)
+    doubt = a.radius * norm(unrotate(first.pose.rotation, hinge) - last.first_axis)
+    doubt += b.radius * norm(unrotate(second.pose.rotation, hinge) - last.second_axis)
+    gap = dot(offset, hinge) - last.first_extent - last.second_extent - a.rounding - b.rounding - doubt
+    return (closing < 0.99 * SCISSORS * margin) & (gap > 1.01 * closing)
 
 
 @stage

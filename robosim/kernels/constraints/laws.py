@@ -6,7 +6,20 @@ a row only if it pushed in the last step, or once a solution is found to break i
 
 from robosim.kernels.constraints.coordinates import rate_of
 from robosim.kernels.constraints.rows import find_places, finish_row, has_room, new_entries, new_row
-from robosim.kernels.language import Mask, Real, Table, any_lane, clamp, kernel, maximum, minimum, part, select, stage
+from robosim.kernels.language import (
+    Mask,
+    Real,
+    Table,
+    any_lane,
+    clamp,
+    kernel,
+    lane_count,
+    maximum,
+    minimum,
+    part,
+    select,
+    stage,
+)
 from robosim.kernels.records.mechanism import Law, Mechanism
 from robosim.kernels.records.world import World
 from robosim.kernels.tree.aba import whiten_force
@@ -53,9 +66,9 @@ def engage_broken_laws(laws: Table[Law], wanted: Mask) -> Mask:
 
 
 @stage
-def add_law_rows(world: World, mechanism: Mechanism) -> None:
-    for law in mechanism.laws:
-        law.has_row = any_lane(law.side != 0.0) and has_room(world, 1, len(mechanism.dofs))
+def add_law_rows(world: World, mechanism: Mechanism, laws: Table[Law], wanted: Mask) -> None:
+    for law in laws:
+        law.has_row = any_lane(wanted & (law.side != 0.0)) and has_room(world, 1, len(mechanism.dofs))
         if law.has_row:
             _add_row(world, mechanism, law)
 
@@ -76,7 +89,8 @@ def _add_row(world: World, mechanism: Mechanism, law: Law) -> None:
     row.most = select(is_off | (is_window & (law.side < 0.0)), 0.0, law.most)
     row.softness, row.impulse = law.softness, law.impulse
     finish_row(row)
-    find_places(world, part(world.rows, world.row_count - 1, 1))
+    if lane_count(world) > 1:  # One world needs them only with contact.
+        find_places(world, part(world.rows, world.row_count - 1, 1))
     law.inverse_mass = row.diagonal - row.softness
 
 

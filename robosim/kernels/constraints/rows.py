@@ -62,22 +62,23 @@ def finish_row(row: Row) -> None:
 @kernel
 def find_places(world: World, rows: Table[Row]) -> None:
     """Give finished rows of the same mechanisms the places at which any of them has an entry."""
-    start = count = world.place_count
-    for place in range(len(rows[0].entries)):
-        size = 0.0
-        for row in rows:
-            size += abs(row.entries[place])
-        world.places[count], count = place, count + any_lane(size != 0.0)
-    middle = count
-    for place in range(len(rows[0].other_entries)):
-        size = 0.0
-        for row in rows:
-            size += abs(row.other_entries[place])
-        world.places[count], count = place, count + any_lane(size != 0.0)
+    start = world.place_count
+    middle = _list_places(world.places, start, rows, False)
+    world.place_count = count = _list_places(world.places, middle, rows, True)
     for row in rows:
         row.places = part(world.places, start, middle - start)
         row.other_places = part(world.places, middle, count - middle)
-    world.place_count = count
+
+
+@kernel
+def _list_places(places: Table[int], count: int, rows: Table[Row], is_other: bool) -> int:
+    first = rows[0].other_entries if is_other else rows[0].entries
+    for place in range(len(first)):
+        size = abs(first[place])
+        for row in part(rows, 1, len(rows) - 1):
+            size += abs((row.other_entries if is_other else row.entries)[place])
+        places[count], count = place, count + any_lane(size != 0.0)
+    return count
 
 
 @kernel

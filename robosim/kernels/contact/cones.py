@@ -37,10 +37,12 @@ def _disc_error(a: Row, b: Row, bound: Real) -> Real:
 
 
 @kernel
-def contact_error(contact: Contact, spare: Row, grip: float) -> Real:
+def contact_error(contact: Contact, spare: Row, has_friction: bool) -> Real:
     """Do `row_error` for all of a contact. Torsion is a disc whose second row is the `spare` one of zeros."""
     rows = contact.rows
-    error, load = row_error(rows[NORMAL]), grip * load_of(rows[NORMAL])
+    error, load = row_error(rows[NORMAL]), load_of(rows[NORMAL])
+    if not has_friction:
+        return error
     error += _disc_error(rows[SLIDING], rows[SLIDING + 1], contact.sliding * load)
     if len(rows) > TORSION:
         twist = _disc_error(rows[TORSION], spare, contact.torsional * load)
@@ -77,11 +79,13 @@ def _linearise_disc(a: Row, b: Row, friction: Real, normal: Row, damping: Real) 
 
 
 @kernel
-def linearise_contact(contact: Contact, spare: Row, grip: float, damping: Real) -> None:
+def linearise_contact(contact: Contact, spare: Row, has_friction: bool, damping: Real) -> None:
     rows = contact.rows
     normal = rows[NORMAL]
     linearise_row(normal, damping)
-    _linearise_disc(rows[SLIDING], rows[SLIDING + 1], grip * contact.sliding, normal, damping)
+    if not has_friction:
+        return
+    _linearise_disc(rows[SLIDING], rows[SLIDING + 1], contact.sliding, normal, damping)
     if len(rows) > TORSION:
-        _linearise_disc(rows[TORSION], spare, grip * contact.torsional, normal, damping)
-        _linearise_disc(rows[ROLLING], rows[ROLLING + 1], grip * contact.rolling, normal, damping)
+        _linearise_disc(rows[TORSION], spare, contact.torsional, normal, damping)
+        _linearise_disc(rows[ROLLING], rows[ROLLING + 1], contact.rolling, normal, damping)

@@ -22,7 +22,7 @@ def find_direction(world: World, island: Table[int], damping: Real, wanted: Mask
         linearise_row(row, damping)
         _add_law(row, wanted)
     for index in scene.engaged:
-        linearise_contact(scene.contacts[index], world.spare_row, scene.grip, damping)
+        linearise_contact(scene.contacts[index], world.spare_row, scene.has_friction, damping)
         _add_contact(scene.contacts[index], wanted)
     sign = solve_system(world, island)
     for row in laws:
@@ -30,6 +30,8 @@ def find_direction(world: World, island: Table[int], damping: Real, wanted: Mask
     for index in scene.engaged:
         rows = scene.contacts[index].rows
         _follow_row(rows[NORMAL])
+        if not scene.has_friction:
+            continue
         _follow_disc(rows[SLIDING], rows[SLIDING + 1], rows[NORMAL].step)
         if len(rows) > TORSION:
             _follow_disc(rows[TORSION], world.spare_row, rows[NORMAL].step)

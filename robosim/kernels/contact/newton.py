@@ -47,7 +47,7 @@ def solve_contacts(world: World, island: Table[int], has_friction: bool, wanted:
     scene, is_direct = world.scene, lay_out(world, island)
     if world.is_full:
         return False
-    scene.grip = 1.0 if has_friction else 0.0
+    scene.has_friction = has_friction
     exact, tolerance = _tolerances(world)
     exact = exact if has_friction else tolerance  # Lifting out of an overlap shares no load.
     error = _relax(world, _FIRST_SWEEPS, False, wanted)
@@ -121,7 +121,7 @@ def _measure(world: World) -> Real:
     for row in part(world.rows, 0, world.plain_row_count):
         error += row_error(row)
     for index in scene.engaged:
-        error += contact_error(scene.contacts[index], world.spare_row, scene.grip)
+        error += contact_error(scene.contacts[index], world.spare_row, scene.has_friction)
     return error
 
 
@@ -182,7 +182,7 @@ def blame_worst_contact(world: World, wanted: Mask) -> None:
     largest = -1.0
     for index in world.scene.engaged:
         contact = world.scene.contacts[index]
-        error = contact_error(contact, world.spare_row, 1.0)
+        error = contact_error(contact, world.spare_row, True)
         is_worst = wanted & no(error <= largest)
         largest = select(is_worst, error, largest)
         note_miss(world, is_worst, contact.first.body, contact.second.body)

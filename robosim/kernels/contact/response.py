@@ -9,7 +9,7 @@ from robosim.kernels.contact.engagement import list_engaged
 from robosim.kernels.contact.factors import scale_changes, scale_wrench
 from robosim.kernels.contact.newton import apply_impulses, blame_worst_contact, solve_contacts
 from robosim.kernels.contact.sharing import FRICTION_SOFTNESS, share_loads, soften, soften_friction
-from robosim.kernels.language import Mask, Real, Table, any_lane, kernel, minimum, no, part, select, stage
+from robosim.kernels.language import Mask, Real, Table, any_lane, kernel, lane_count, minimum, no, part, select, stage
 from robosim.kernels.math.algebra import ZERO, Mat3, Vec3, cross, dot, perpendicular, unrotate
 from robosim.kernels.math.spatial import Spatial, power, pushing_at
 from robosim.kernels.motion.islands import add_island_laws, take_solution
@@ -25,7 +25,7 @@ _RIGID = 1e3  # A stated spring for which (ω h)² is larger cannot be told from
 @stage
 def solve_with_contacts(world: World, island: Table[int], wanted: Mask) -> None:
     """Set `next_speed` to `free_speed` plus what the engaged laws and contacts add."""
-    mass = build_rows(world, island, wanted)
+    mass = build_rows(world, island, False, wanted)
     if world.is_full:
         return
     apply_impulses(world, island, True)
@@ -38,10 +38,12 @@ def solve_with_contacts(world: World, island: Table[int], wanted: Mask) -> None:
 
 
 @stage
-def build_rows(world: World, island: Table[int], wanted: Mask) -> Real:
+def build_rows(world: World, island: Table[int], only_limits: bool, wanted: Mask) -> Real:
     """Make rows of the engaged laws and contacts, and return the island's mass."""
     scene, mass = world.scene, 1e-30
-    add_island_laws(world, island)
+    add_island_laws(world, island, only_limits, wanted)
+    for index in range(world.row_count if lane_count(world) == 1 else 0):
+        find_places(world, part(world.rows, index, 1))
     for index in island:
         spread_speeds(world.mechanisms[index], True)
         for body in world.mechanisms[index].bodies:

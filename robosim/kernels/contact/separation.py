@@ -16,7 +16,6 @@ from robosim.kernels.records.scene import Contact
 from robosim.kernels.records.world import World
 from robosim.kernels.tree.aba import unwhiten
 from robosim.kernels.tree.kinematics import spread_speeds
-from robosim.tables.kinds import LawKind
 
 _RECOVERY = 0.02  # The most that one step removes, as a share of the smaller shape's radius.
 _LONGEST_NUDGE = 0.05  # In radians, or lengths of the mechanism.
@@ -69,7 +68,7 @@ def separate(world: World, island: Table[int], wanted: Mask) -> None:
     wanted &= is_overlapping
     if not any_lane(wanted):
         return
-    build_rows(world, island, wanted)
+    build_rows(world, island, True, wanted)
     if world.is_full:
         return
     for index in island:
@@ -79,6 +78,7 @@ def separate(world: World, island: Table[int], wanted: Mask) -> None:
     for row in part(world.rows, 0, world.row_count):
         row.impulse, row.diagonal = 0.0, (row.diagonal - row.softness) * (1.0 + _SOFTNESS) + 1e-100
         row.softness, row.inverse_diagonal = _SOFTNESS * row.diagonal, 1.0 / row.diagonal
+        row.step = row.stiffness = row.cross = row.drag = 0.0
     solve_contacts(world, island, False, wanted)
     is_wedged = _give_up_on_wedges(world, wanted)
     if any_lane(is_wedged):
@@ -111,11 +111,9 @@ def _give_up_on_wedges(world: World, wanted: Mask) -> Mask:
 @kernel
 def _aim_laws(mechanism: Mechanism) -> None:
     """Limits keep the room that they have left. The other laws do not resist."""
-    for law in mechanism.laws:
+    for law in mechanism.limits:
         if law.has_row:
             law.row.bias = excess_rate(law, rate_of(law.coordinate))
-            if law.kind != LawKind.LIMIT:
-                law.row.least = law.row.most = 0.0
 
 
 @kernel

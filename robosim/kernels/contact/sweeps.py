@@ -11,19 +11,22 @@ from robosim.kernels.records.world import World
 
 @stage
 def sweep(world: World, count: int, is_wary: bool, wanted: Mask) -> None:
-    scene, grip = world.scene, world.scene.grip
+    scene = world.scene
     for _ in range(count):
         sweep_rows(part(world.rows, 0, world.plain_row_count), wanted)
         for index in scene.engaged:
             contact = scene.contacts[index]
             rows = contact.rows
+            if not scene.has_friction:
+                sweep_rows(part(rows, NORMAL, 1), wanted)
+                continue
             if is_wary:
-                _relax_cone(rows[NORMAL], rows[SLIDING], rows[SLIDING + 1], grip * contact.sliding, wanted)
+                _relax_cone(rows[NORMAL], rows[SLIDING], rows[SLIDING + 1], contact.sliding, wanted)
             else:
                 sweep_rows(part(rows, NORMAL, 1), wanted)
-                _relax_disc(rows[SLIDING], rows[SLIDING + 1], grip * contact.sliding * rows[NORMAL].impulse, wanted)
+                _relax_disc(rows[SLIDING], rows[SLIDING + 1], contact.sliding * rows[NORMAL].impulse, wanted)
             if len(rows) > TORSION:
-                load = grip * rows[NORMAL].impulse
+                load = rows[NORMAL].impulse
                 _relax_disc(rows[TORSION], world.spare_row, contact.torsional * load, wanted)
                 _relax_disc(rows[ROLLING], rows[ROLLING + 1], contact.rolling * load, wanted)
 

@@ -58,20 +58,20 @@ def engage_laws(world: World, mechanism: Mechanism, wanted: Mask) -> Mask:
 @optional_stage
 def solve_laws(world: World, mechanism: Mechanism, wanted: Mask) -> None:
     """Set `next_speed` to `free_speed` plus what the engaged laws add, in the wanted worlds."""
-    add_island_laws(world, mechanism.alone)
+    add_island_laws(world, mechanism.alone, False, wanted)
     if not world.is_full:
         solve_rows(world, wanted)
         take_solution(world, mechanism.alone, wanted)
 
 
 @kernel
-def add_island_laws(world: World, island: Table[int]) -> None:
+def add_island_laws(world: World, island: Table[int], only_limits: bool, wanted: Mask) -> None:
     world.row_count = world.entry_count = world.place_count = 0
     for index in island:
         mechanism = world.mechanisms[index]
         prepare_whitening(mechanism)
         clear(mechanism.shift)
-        add_law_rows(world, mechanism)
+        add_law_rows(world, mechanism, mechanism.limits if only_limits else mechanism.laws, wanted)
     world.plain_row_count = world.row_count
 
 

@@ -171,7 +171,7 @@ class Scene(Record):
     island_contacts: Table[int]
     engaged: Table[int]  # Those of them that are rows, in a world that is being solved.
     engaged_room: Table[int]
-    grip: float  # 1, or 0 for a solve without friction.
+    has_friction: bool
     may_defer: bool
     has_deferred: bool
 

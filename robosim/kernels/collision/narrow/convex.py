@@ -71,7 +71,7 @@ def _search_normal(bench: Bench, first: Solid, second: Solid, enough: float) -> 
         better, on_first = unit(nearest.offset), nearest.on_first
         if norm(better) == 0.0:
             break
-        is_settled = apart >= clearance or dot(better, normal) > 1.0 - 1e-12
+        is_settled = apart >= clearance or dot(better, normal) > 1.0 - 1e-9
         normal, apart = better, separation(first, second, better)
         if is_settled:
             break

@@ -6,7 +6,7 @@ from robosim.kernels.math.algebra import TINY, ZERO, Vec3, cross, dot
 from robosim.kernels.records.solids import Bench, Corner, Solid
 
 _ITERATIONS, _ROUGHLY = 100, 0.7
-_TOLERANCE = 1e-11  # As a share of the smaller radius.
+_TOLERANCE = 1e-9  # As a share of the smaller radius.
 
 
 @stage

@@ -3,8 +3,9 @@
 from robosim.kernels.collision.narrow.manifold import deepest_point
 from robosim.kernels.collision.narrow.shapes import extent
 from robosim.kernels.collision.narrow.touching import has_closed_form, touch_in_motion
-from robosim.kernels.language import kernel, stage
+from robosim.kernels.language import Real, formula, kernel, select, stage
 from robosim.kernels.math.algebra import Vec3, dot, norm, unit, unrotate
+from robosim.kernels.math.spatial import Spatial
 from robosim.kernels.records.solids import Bench, Parting, Solid, Touch
 from robosim.tables.kinds import GeomKind
 
@@ -13,8 +14,15 @@ TOUCHING = 0.5
 # So does a point that a tilt of so many radians and metres would close: real faces give that much.
 # It counts as squeezed by up to half as much as the deepest point of its pair.
 _FLAT_ANGLE, _FLAT_GAP = 1e-3, 2e-5
-_SCISSORS = 0.25
+SCISSORS = 0.25  # The share of the margin below which the closing along a hinge is looked at.
 _HEART = 0.5  # As a share of the inner radius.
+
+
+@formula
+def scissors(motion: Spatial, offset: Vec3, haste: Real, cushion: Real) -> tuple[Vec3, Real]:
+    """Return a pair's hinge, and how far it may close along that. Blades pass quickly and closely, but never do."""
+    hinge = unit(motion.angular)
+    return select(dot(hinge, offset) > 0.0, hinge, -hinge), haste * abs(dot(motion.linear, hinge)) + cushion
 
 
 @stage
@@ -24,11 +32,9 @@ def find_touches(bench: Bench, first: Solid, second: Solid, margin: float, haste
     A travel reaches `haste` times as far, plus the `cushion`.
     """
     bench.touch_count, is_general = 0, not has_closed_form(first, second)
-    if is_general:  # The blades of scissors pass each other quickly and closely, but never close in along their hinge.
-        hinge = unit(bench.motion.angular)
-        hinge = hinge if dot(hinge, second.pose.position - first.pose.position) > 0.0 else -hinge
-        closing = haste * abs(dot(bench.motion.linear, hinge)) + cushion
-        if closing < _SCISSORS * margin:
+    if is_general:
+        hinge, closing = scissors(bench.motion, second.pose.position - first.pose.position, haste, cushion)
+        if closing < SCISSORS * margin:
             bench.clearance = _part_along(bench, first, second, hinge)
             if bench.clearance > closing:
                 return
