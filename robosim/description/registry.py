@@ -46,7 +46,8 @@ class Doubts:
 class Problem(NamedTuple):
     """What a rule yields. It is dropped if an earlier rule has already faulted `about` on this element.
 
-    `likewise` names the further elements that have the same fault from the same cause.
+    `likewise` names the further elements that have the same fault from the same cause. `is_note` marks a case that
+    is probably meant, whatever the rule's severity.
     """
 
     source: Source
@@ -55,6 +56,7 @@ class Problem(NamedTuple):
     hint: str
     about: Aspect = Aspect.NONE
     likewise: tuple[str, ...] = ()
+    is_note: bool = False
 
 
 def as_one(problems: Sequence[Problem], hint: str) -> Problem:
@@ -80,7 +82,8 @@ class Rule:
 
     def finding(self, problem: Problem) -> Finding:
         """Return a problem as a finding of this kind."""
-        return Finding(self.code, self.severity, problem.message, problem.element, *problem.source, problem.hint)
+        severity = Severity.NOTE if problem.is_note else self.severity
+        return Finding(self.code, severity, problem.message, problem.element, *problem.source, problem.hint)
 
 
 RULES: dict[str, Rule] = {}
