@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from os.path import basename, dirname, isdir, isfile, join
 from urllib.parse import unquote
 
+from robosim.files import StrPath
 from robosim.formats.listings import Listings
 
 _IN_PACKAGE = re.compile(
@@ -25,6 +26,14 @@ def split_package(reference: str) -> tuple[str, str] | None:
     """Return the package that a reference names, and the path inside it."""
     match = _IN_PACKAGE.fullmatch(reference.strip().replace("\\", "/"))
     return (match[1] or match[2], match[3]) if match else None
+
+
+def seen_from(folder: StrPath, file: StrPath) -> str:
+    """Return a file's path from a folder, with forward slashes. One on another drive keeps its whole path."""
+    try:
+        return os.path.relpath(file, folder).replace(os.sep, "/")
+    except ValueError:
+        return os.path.abspath(file).replace(os.sep, "/")
 
 
 class Locator:

@@ -13,7 +13,10 @@ _NOT_SOURCES = ("node_modules", "__pycache__", "site-packages")
 _IGNORE_MARKERS = {"COLCON_IGNORE", "CATKIN_IGNORE", "AMENT_IGNORE", "pyvenv.cfg"}
 _PROLOG = re.compile(rb"<!--.*?-->|<[?!][^>]*>", re.DOTALL)
 _NO_ROBOT = (codes.NO_LINKS.code, codes.NOT_A_ROBOT.code)
-_DEFINITIONS = ("xacro:macro", "xacro:property", "xacro:arg", "xacro:include", "material", "gazebo", "transmission")
+_DEFINITIONS = (
+    *(f"xacro:{tag}" for tag in ("macro", "property", "arg", "include")),
+    *("material", "gazebo", "transmission", "ros2_control"),
+)
 
 
 def robot_files(folder: str, is_excluded: Callable[[str], bool]) -> Iterator[str]:
@@ -46,8 +49,11 @@ def _included(file: str, reading: Reading) -> set[str]:
 
 
 def _only_defines(file: str, reading: Reading) -> bool:
-    if reading.is_sound or file.lower().endswith(".urdf"):
+    if reading.is_sound:
         return False
+    if file.lower().endswith(".urdf"):  # An empty one is more likely a failed export than a fragment.
+        parts = reading.xml_files[0].root.children if reading.xml_files else []
+        return bool(parts) and all(part.tag in _DEFINITIONS for part in parts)
     if any(finding.code in _NO_ROBOT for finding in reading.findings):
         return True
     return bool(reading.xml_files) and _is_library(reading.xml_files[0].root)

@@ -7,6 +7,8 @@ from dataclasses import replace
 from robosim.description.phrases import listed
 from robosim.diagnostics import Finding
 
+LIKEWISE = "; likewise "
+
 
 def merged(findings: Iterable[Finding]) -> list[Finding]:
     """Return the findings in order of place, with those that differ only in their element made one."""
@@ -15,7 +17,7 @@ def merged(findings: Iterable[Finding]) -> list[Finding]:
         wording = finding.message.replace(repr(finding.element), "")
         groups[finding.code, finding.file, finding.line, wording].append(finding)
     single = [
-        replace(first, message=f"{first.message}; likewise {listed((str(f.element) for f in others), most=12)}")
+        replace(first, message=first.message + LIKEWISE + listed((str(f.element) for f in others), len(others)))
         if others and first.element
         else first
         for first, *others in groups.values()

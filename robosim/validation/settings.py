@@ -10,6 +10,7 @@ from typing import Any
 
 from robosim.description.phrases import suggestion
 from robosim.diagnostics import Source
+from robosim.formats.paths import seen_from
 from robosim.formats.text_files import InputError, read_text
 from robosim.validation.examination import checked_payloads
 from robosim.validation.selection import codes_of
@@ -42,7 +43,7 @@ class Settings:
 
     def _matches(self, file: str, pattern: str) -> bool:
         """A pattern matches the file or a folder above it: by name alone, or by its path if it has a slash."""
-        path = PurePosixPath(Path(os.path.relpath(file, self.folder)).as_posix())
+        path = PurePosixPath(seen_from(self.folder, file))
         pattern = pattern.replace("\\", "/").removeprefix("./").rstrip("/")
         places = [str(place) if "/" in pattern else place.name for place in (path, *path.parents[:-1])]
         return any(fnmatchcase(place, form) for place in places for form in (pattern, pattern.replace("**/", "")))

@@ -1,7 +1,10 @@
 """`robosim validate` and `robosim explain`, as a user types them."""
 
 import json
+import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -161,3 +164,34 @@ def test_the_summary_offers_to_explain_the_gravest_finding(run, tmp_path):
     _, text = run("validate", "arm", "--trajectory", "plan.csv")
 
     assert text.index("MOT005") < text.index("MOT001") and "`robosim explain MOT001`" in text
+
+
+def test_text_has_one_entry_for_a_rule_and_names_all_its_elements(run, tmp_path):
+    text = NO_EFFORT.write(tmp_path).read_text()
+    (tmp_path / "crane.urdf").write_text(text.replace('effort="5"', 'effort="0"').replace('effort="40"', 'effort="0"'))
+
+    short, long = (run("validate", "crane.urdf", *words)[1] for words in ([], ["--long"]))
+
+    assert short.count("warning LIM021") == 1
+    assert "  also = 'luff' (line 37), 'twist' (line 56)\n" in short
+    assert "3 warnings" in short
+    assert long.count("warning LIM021") == len(json.loads(run("validate", "crane.urdf", "--format", "json")[1])) == 3
+
+
+def test_a_file_of_materials_is_a_fragment_and_an_empty_one_is_not(run, tmp_path):
+    shutil.copy(FIXTURES / "crane.urdf", tmp_path)
+    (tmp_path / "colours.urdf").write_text('<robot><material name="red"><color rgba="1 0 0 1"/></material></robot>')
+    assert run("validate") == (0, "Checked 1 robot and skipped 1 fragment: no problems.\n")
+
+    (tmp_path / "colours.urdf").write_text('<robot name="empty"/>')
+    assert run("validate")[0] == 1
+
+
+def test_annotations_are_utf8_whatever_the_code_page(tmp_path):
+    path = INVERTED.write(tmp_path)
+    path.write_text(path.read_text().replace("luff", "肘é"), encoding="utf-8")
+    command = [sys.executable, "-m", "robosim_cli", "validate", path, "--format", "github"]
+
+    done = subprocess.run(command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+
+    assert "joint '肘é'" in done.stdout.decode("utf-8")

@@ -269,6 +269,29 @@ FAULTS = {
     "SIM001": [mjcf("<keyframe>", '<sensor><jointpos joint="slew"/></sensor><keyframe>')],
 }
 
+# What is probably meant, and so only a note.
+MEANT = [
+    ("LIM030", mjcf('"-70 110"', '"20 110"')),
+    ("VAL004", urdf('<child link="hook"/>', '<child link="hook"/><mimic joint="left"/>')),
+    ("LIM003", urdf(TWIST, TWIST.replace("revolute", "continuous").replace('3" ', '6.2832" ', 2))),
+    (
+        "LIM017",
+        urdf("<dynamics", '<safety_controller soft_lower_limit="-11" soft_upper_limit="12" k_velocity="9"/><dynamics'),
+    ),
+    ("INE014", _hook_with(0.1, 'ixx="1e-6" iyy="1e-6" izz="1e-6"', f"<collision>{BULK}</collision>")),
+]
+
+HINTS = [
+    (urdf('effort="30"', 'effort="-1"'), "give the drive's rating"),
+    (
+        urdf(
+            HOOK,
+            _hook_with(1, 'ixx="1" iyy="1" izz="1"').new.replace('ixy="0" ixz="0" iyz="0"', 'ixy="1" ixz="1" iyz="1"'),
+        ),
+        "write 0 for ixy, ixz and iyz",
+    ),
+]
+
 LOOK_ALIKES = [
     urdf('lower="-3" upper="3"', 'lower="-6.981" upper="6.981"'),
     urdf('lower="-3" upper="3"', 'lower="-12.566" upper="12.566"'),

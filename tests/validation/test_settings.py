@@ -1,11 +1,13 @@
 """The configuration file."""
 
+import ntpath
 import re
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
-from robosim.validation.settings import nearest_settings, read_settings
+from robosim.validation.settings import Settings, nearest_settings, read_settings
 
 SAMPLE = Path(__file__).parent / "samples" / "robosim.toml"
 
@@ -64,3 +66,11 @@ def test_a_wrong_setting_is_refused_by_name(tmp_path, text, cause):
 
     with pytest.raises(ValueError, match=f"robosim.toml: .*{re.escape(cause)}"):
         nearest_settings(tmp_path)
+
+
+def test_a_file_on_another_drive_is_matched_by_name(monkeypatch):
+    monkeypatch.setattr("robosim.formats.paths.os", SimpleNamespace(path=ntpath, sep="\\"))
+    settings = Settings(folder=Path("C:/work"), exclude=("vendor", "drafts/*"))
+
+    assert settings.excludes(r"D:\robots\vendor\a.urdf")
+    assert not settings.excludes(r"D:\drafts\a.urdf")

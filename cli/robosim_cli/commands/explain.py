@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from robosim_cli.reports import write_as_utf8
 from robosim_cli.terminal import print_table
 
 
@@ -26,6 +27,7 @@ def command(
     codes = codes_of(rule or "ALL")
     rules = [known for known in all_rules() if known.code in codes]
     if markdown:
+        write_as_utf8()
         print(manual_page(), end="")
     elif len(rules) == 1:
         print(f"{rules[0].code} {rules[0].name} ({rules[0].severity})\n\n{rules[0].text}")

@@ -1,6 +1,7 @@
 """`robosim validate`."""
 
 import os
+from collections.abc import Callable
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from robosim_cli.options import FillInertia, Floating, Packages, XacroArgs, base_of, pairs
+from robosim_cli.reports import write_as_utf8
 from robosim_cli.terminal import FOUND_PROBLEMS, UNUSABLE, UsageProblem
 
 if TYPE_CHECKING:
@@ -36,6 +38,7 @@ def command(
         list[str] | None, typer.Option(metavar="RULES", help="Report only these: codes, their beginnings, or names.")
     ] = None,
     ignore: Annotated[list[str] | None, typer.Option(metavar="RULES", help="Do not report these.")] = None,
+    is_long: Annotated[bool, typer.Option("--long", help="Give each finding its own entry in the text.")] = False,
     statistics: Annotated[bool, typer.Option("--statistics", help="Count the findings of each rule.")] = False,
     payload: Annotated[
         list[str] | None, typer.Option(metavar="LINK=KG", help="A mass at a link's origin. May be repeated.")
@@ -87,7 +90,9 @@ def command(
         fill_inertia=fill_inertia,
     )
     outcome = survey(paths, request, _further_checks(trajectory, limits, overlaps))
-    typer.echo(_report(outcome, form, statistics))
+    if form is not Format.TEXT:
+        write_as_utf8()
+    typer.echo(_report(outcome, form, statistics, is_long))
     raise typer.Exit(UNUSABLE if outcome.has_unusable_input else FOUND_PROBLEMS if outcome.has_failed else 0)
 
 
@@ -115,11 +120,11 @@ def _further_checks(trajectory: str | None, limits: str | None, overlaps: bool) 
     return [*checks, overlap_findings] if overlaps else checks
 
 
-def _report(outcome: "Survey", form: Format, statistics: bool) -> str:
+def _report(outcome: "Survey", form: Format, statistics: bool, is_long: bool) -> str:
     from robosim_cli.reports import machine, text
 
-    writers = {
-        Format.TEXT: text.statistics_report if statistics else text.text_report,
+    writers: dict[Format, Callable[[Survey], str]] = {
+        Format.TEXT: text.statistics_report if statistics else partial(text.text_report, is_long=is_long),
         Format.JSON: machine.json_report,
         Format.SARIF: machine.sarif_report,
         Format.GITHUB: machine.github_report,

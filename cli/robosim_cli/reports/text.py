@@ -1,12 +1,13 @@
-"""Findings for people: each with its line of source and its hint, then a summary."""
+"""Findings for people: an entry for each rule and file, with a line of source and a hint, then a summary."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 
 import typer
 
 from robosim.description.phrases import counted
 from robosim.diagnostics import Finding, Severity, Source, printable
+from robosim.validation.merging import LIKEWISE
 from robosim.validation.rules import RULES
 from robosim.validation.survey import Survey
 
@@ -15,11 +16,18 @@ _WIDEST_SOURCE = 160
 _MOST_SOURCE_LINES = 4
 
 
-def text_report(survey: Survey) -> str:
-    """Return the report, coloured; `typer.echo` strips the colours unless it writes to a terminal."""
+def text_report(survey: Survey, is_long: bool = False) -> str:
+    """Return the report, coloured; `typer.echo` strips the colours unless it writes to a terminal.
+
+    The long form gives each finding an entry of its own.
+    """
+    entries: dict[object, list[Finding]] = defaultdict(list)
+    for finding in survey.findings:
+        entries[finding if is_long else (finding.file, finding.code, finding.severity)].append(finding)
     lines_of = {file: text.split("\n") for file, text in survey.texts.items()}
-    blocks = ["\n".join(_block(finding, lines_of.get(finding.file, []))) for finding in survey.findings]
-    return "\n\n".join([*blocks, summary(survey)])
+    blocks = ["\n".join(_block(first, others, lines_of.get(first.file, []))) for first, *others in entries.values()]
+    more = " `--long` shows each finding." if len(entries) < len(survey.findings) else ""
+    return "\n\n".join([*blocks, summary(survey) + more])
 
 
 def statistics_report(survey: Survey) -> str:
@@ -39,7 +47,7 @@ def summary(survey: Survey) -> str:
     return f"Checked {counted(survey.robots, 'robot')}{skipped}: {found or 'no problems'}.{further}"
 
 
-def _block(finding: Finding, lines: list[str]) -> Iterator[str]:
+def _block(finding: Finding, others: Sequence[Finding], lines: list[str]) -> Iterator[str]:
     place = printable(str(Source(finding.file, finding.line)))
     kind = typer.style(f"{finding.severity} {finding.code}", fg=_COLOURS[finding.severity], bold=True)
     yield f"{typer.style(place + ':', bold=True) + ' ' if place else ''}{kind}: {printable(finding.message)}"
@@ -47,6 +55,17 @@ def _block(finding: Finding, lines: list[str]) -> Iterator[str]:
         yield from _quoted(lines, finding.line)
     if finding.hint:
         yield typer.style("  hint = ", dim=True) + printable(finding.hint)
+    if others:
+        yield typer.style("  also = ", dim=True) + printable(", ".join(dict.fromkeys(map(_mention, others))))
+
+
+def _mention(finding: Finding) -> str:
+    """Return all the elements of a finding and its line, or its message if it has neither."""
+    names = [repr(finding.element)] if finding.element else []
+    names += finding.message.split(LIKEWISE)[1:]
+    if not finding.line:
+        return ", ".join(names) or finding.message
+    return f"{', '.join(names)} (line {finding.line})" if names else f"line {finding.line}"
 
 
 def _quoted(lines: list[str], first: int) -> Iterator[str]:

@@ -8,7 +8,7 @@ from robosim.description import codes
 from robosim.description.codes import Code
 from robosim.description.markup import Node
 from robosim.description.soundness import undefined_name
-from robosim.diagnostics import Finding, Source, nearest
+from robosim.diagnostics import Finding, Severity, Source, nearest
 from robosim.formats import input_limits
 from robosim.spatial import Array, frozen
 
@@ -42,8 +42,9 @@ class Fields:
         """What messages call this thing."""
         return f"{self.kind} {self.name!r}" if self.name else self.kind
 
-    def report(self, code: Code, source: Source, message: str, hint: str) -> None:
-        """Add a finding about this thing."""
+    def report(self, code: Code, source: Source, message: str, hint: str, is_note: bool = False) -> None:
+        """Add a finding about this thing. `is_note` marks a case that does no harm."""
+        code = code._replace(severity=Severity.NOTE) if is_note else code
         self.findings.append(code.at(source, f"{self.subject}: {message}" if self.kind else message, hint, self.name))
 
     def refuse(self, node: Node, attribute: str, problem: str, hint: str) -> None:
@@ -180,7 +181,7 @@ class Fields:
             if values is not None and len(values) in counts:
                 if not self._has_tolerated:  # Whoever wrote one such number wrote them all so.
                     message = f'{_quoted(node, attribute)} was read as "{_short(" ".join(spelling.split()))}"'
-                    hint = "write numbers with a decimal point and only spaces between; other tools refuse or cut these"
+                    hint = "write numbers with a decimal point and only spaces between; ROS refuses these"
                     self.report(codes.TOLERATED_VALUE, node.source_of(attribute), message, hint)
                 self._has_tolerated = True
                 return values

@@ -47,9 +47,9 @@ def negative_mass(subject: Subject) -> Iterator[Problem]:
 def missing_inertia(subject: Subject) -> Iterator[Problem]:
     """A moving body has no mass.
 
-    Kinematics work, but the dynamics are wrong or undefined, and Gazebo drops the link. A body is a link with
-    all that is fixed to it. One with no shapes may be massless if it only joins two joints, and so may a small
-    part on a fixed joint. A file with no mass at all gets one finding.
+    Kinematics work, but the dynamics are wrong or undefined: Gazebo drops the link, and PyBullet gives it 1 kg.
+    A body is a link with all that is fixed to it. One with no shapes may be massless if it only joins two joints,
+    and so may a small part on a fixed joint. A file with no mass at all gets one finding.
 
         Bad:  <link name="finger"><collision>...</collision></link>
         Good: <link name="finger"><inertial>...</inertial><collision>...</collision></link>
@@ -102,6 +102,10 @@ def impossible_inertia(subject: Subject) -> Iterator[Problem]:
         if high > 1.01 * (low + mid):
             message = f"the principal moment {high:.4g} exceeds {low:.4g} + {mid:.4g} kg m², the sum of the others"
             hint = f"it can be at most {low + mid:.4g}; recompute the inertia from the link's geometry"
+            if np.ptp(link.inertia) <= 1e-9 * high:
+                hint = "all six entries are equal; write 0 for ixy, ixz and iyz"
+            elif low + mid < 1e-3 * high:
+                hint = "the other two are all but 0; recompute the inertia from the link's geometry"
             yield _problem(link, "inertia", message, hint, Aspect.INERTIA)
 
 
@@ -109,7 +113,8 @@ def impossible_inertia(subject: Subject) -> Iterator[Problem]:
 def placeholder_inertia(subject: Subject) -> Iterator[Problem]:
     """The inertia is a round number times the identity, and does not suit the link.
 
-    Such values are typed in to get a file to load. With 1 kg m², a hand turns as slowly as a flywheel.
+    Such values are typed in to get a file to load. With 1 kg m², a hand turns as slowly as a flywheel. It is
+    only a note on a link that is fixed to a body with twenty times its inertia, where it changes little.
 
         Bad:  <inertia ixx="1" iyy="1" izz="1" ixy="0" ixz="0" iyz="0"/>
         Good: <inertia ixx="1.3e-4" iyy="1.5e-4" izz="1.5e-4" ixy="0" ixz="0" iyz="0"/>
@@ -125,7 +130,9 @@ def placeholder_inertia(subject: Subject) -> Iterator[Problem]:
             suits = low < 1e-3 or spread < max(subject.size / 2, 0.3 if subject.size else 1.0)
         if not suits:
             message = f"the inertia of {low:g} kg m² about every axis looks like a placeholder"
-            yield _problem(link, "inertia", message, _inertia_hint(link, extent), Aspect.INERTIA)
+            problem = _problem(link, "inertia", message, _inertia_hint(link, extent), Aspect.INERTIA)
+            body = subject.bodies[subject.body_of[link.index]]
+            yield problem._replace(is_note=any(_moments(other)[0] >= 20 * low for other in body))
 
 
 @rules.rule("INE015", Severity.WARNING)
@@ -194,7 +201,9 @@ def _density_problem(subject: Subject, link: Link, extent: Extent) -> Problem | 
     density = link.mass / extent.volume
     is_solid = all(shape.mesh is None for shape in shapes_of(link))
     if density > _DENSEST and link.mass > _TOKEN_MASS:
-        hint = f"if the mass is in grams, write {link.mass / 1000:g}; else check the shapes' sizes"
+        hint = "check the mass; if the shapes only mark a place, silence this rule on the link"
+        if link.mass > 5:
+            hint = f"if the mass is in grams, write {link.mass / 1000:g}; else check the shapes' sizes"
     elif density < (_LIGHTEST if is_solid else _LIGHTEST / 4) and _is_main_mass(subject, link):
         hint = "check the unit of the mass, and the shapes' sizes"
     else:
@@ -222,7 +231,8 @@ def _vector(values: Array) -> str:
 def _inertia_hint(link: Link, extent: Extent | None) -> str:
     if extent is None:
         return "compute it from the link's geometry, in kg m²"
-    return f"a solid box of that size has the moments {_vector(_box_moments(link, extent))} kg m²"
+    moments = " ".join(f"{moment:.3g}" for moment in _box_moments(link, extent))
+    return f"a solid box of that size has the moments {moments} kg m²"
 
 
 def _box_moments(link: Link, extent: Extent) -> Array:

@@ -30,7 +30,8 @@ def _limited(subject: Subject, name: str | None) -> Joint | None:
 def soft_limits_outside(subject: Subject) -> Iterator[Problem]:
     """A safety controller's soft limits are inverted, or lie outside the hard limits.
 
-    The safety controller brakes the joint at its soft limits. Beyond the hard ones, it meets the stop first.
+    The safety controller brakes the joint at its soft limits. Beyond the hard ones, it meets the stop first. Soft
+    limits that lie a whole range beyond both ends were switched off on purpose, and get a note.
 
         Bad:  <limit lower="-1.6" upper="1.6" .../> <safety_controller soft_upper_limit="1.9" .../>
         Good: <limit lower="-1.6" upper="1.6" .../> <safety_controller soft_upper_limit="1.5" .../>
@@ -48,7 +49,9 @@ def soft_limits_outside(subject: Subject) -> Iterator[Problem]:
         soft = span(joint.soft_lower, joint.soft_upper, position_unit(joint))
         message = f"joint {joint.name!r}: the soft limits {soft} {fault}"
         hint = f"keep them in order and within {range_of(joint)}"
-        yield Problem(place(joint, "safety_controller"), joint.name, message, hint)
+        margin = min(joint.lower - joint.soft_lower, joint.soft_upper - joint.upper)
+        is_meant = len(ends) == 2 and joint.upper - joint.lower <= margin and joint.soft_upper - joint.soft_lower < 30
+        yield Problem(place(joint, "safety_controller"), joint.name, message, hint, is_note=is_meant)
 
 
 @rules.rule("PHY002", Severity.WARNING)
@@ -134,7 +137,9 @@ def rest_pose_outside_limits(subject: Subject) -> Iterator[Problem]:
     """The pose in which the file draws the robot is outside a joint's range.
 
     Tools start there (zero in URDF, `ref` in MJCF), so planners refuse the start state and simulators move the
-    joint in their first steps. Some real arms are built this way: silence the rule on those joints.
+    joint in their first steps. Some real arms are built this way: silence the rule on those joints. It is only a
+    note where the range is plainly meant: a keyframe, an SRDF state or ros2_control's `initial_value` puts the
+    joint within it, or its mirror image has the same range.
 
         Bad:  <limit lower="-2.4" upper="-0.3" effort="20" velocity="2"/>
         Good: <limit lower="-2.4" upper="0.3" effort="20" velocity="2"/>
@@ -149,7 +154,16 @@ def rest_pose_outside_limits(subject: Subject) -> Iterator[Problem]:
             message = f"joint {joint.name!r} rests at {rest}, outside its range {range_of(joint)}"
             inside = min(max(joint.reference, joint.lower), joint.upper)
             hint = f"check the signs of the limits; if they are right, start the joint at {inside:.5g} or beyond"
-            yield Problem(place(joint, "limit"), joint.name, message, hint, Aspect.RANGE)
+            if reason := _why_range_is_meant(subject, joint):
+                hint = f"{reason}; start the joint at {inside:.5g} or beyond"
+            yield Problem(place(joint, "limit"), joint.name, message, hint, Aspect.RANGE, is_note=bool(reason))
+
+
+def _why_range_is_meant(subject: Subject, joint: Joint) -> str | None:
+    for key in subject.description.keyframes:
+        if not _is_outside(key.positions.get(joint.name, (joint.reference,))[0], joint.lower, joint.upper, share=1e-4):
+            return f"keyframe {key.name!r} is within the range"
+    return None
 
 
 def _driven_range(subject: Subject, coupling: Coupling, leading: dict[str, Coupling]) -> tuple[float, float] | None:

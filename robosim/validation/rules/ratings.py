@@ -41,6 +41,8 @@ def negative_effort_or_velocity(subject: Subject) -> Iterator[Problem]:
             written = " and ".join(f'{name}="{value:g}"' for name, value in negative.items())
             message = f"{written} {'is' if len(negative) == 1 else 'are'} negative"
             hint = f"give the magnitude: {' and '.join(f'{-value:g}' for value in negative.values())}"
+            if -1 in negative.values():
+                hint = "-1 means no limit only to some tools; give the drive's rating, or leave it out in URDF 1.2"
             yield _problem(joint, message, hint, _aspect_of(list(negative)))
 
 
@@ -86,7 +88,9 @@ def implausible_velocity(subject: Subject) -> Iterator[Problem]:
             too_slow = speed < 1e-3 or (speed < 0.1 and speed < usual / 25)
             converted = f"if it is in degrees per second, write {math.radians(speed):.4g}"
         if too_fast:
-            hint = "replace the placeholder with the drive's rating" if speed >= 999 else converted
+            hint = "replace the placeholder with the drive's rating"
+            if speed < 999:
+                hint = f"{hint}; {converted}" if speed == 100 else converted
             yield _problem(joint, f"{stated} is implausibly high", hint, Aspect.VELOCITY)
         elif too_slow:
             hint = "check that its unit was not converted twice"

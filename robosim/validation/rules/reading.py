@@ -56,7 +56,8 @@ _TEXTS = {
         """,
     codes.IGNORED_ELEMENT: """An element has no effect.
 
-        It repeats one that came before, or means nothing there, as a mimic on a fixed joint does.
+        It repeats one that came before, or means nothing there. A mimic on a fixed joint, which reduced models
+        leave behind, is only a note.
 
             Bad:  <origin xyz="0 0 1"/> <origin rpy="0 0 1.57"/>
             Good: <origin xyz="0 0 1" rpy="0 0 1.57"/>
@@ -128,7 +129,8 @@ _TEXTS = {
         """,
     codes.IGNORED_LIMIT: """A joint has position limits that its type ignores.
 
-        A continuous joint turns without end, whatever `lower` and `upper` say.
+        A continuous joint turns without end, whatever `lower` and `upper` say. A whole turn or more each way is
+        only a note.
 
             Bad:  <joint type="continuous"> ... <limit lower="-3" upper="3" effort="6" velocity="4"/>
             Good: <joint type="revolute"> ... <limit lower="-3" upper="3" effort="6" velocity="4"/>

@@ -8,7 +8,7 @@ import pytest
 import robosim
 from robosim.description.codes import CODES
 from robosim.validation.catalogue import all_rules, manual_page
-from support.faults import FAULTS, FIXTURES, LOOK_ALIKES, write_cube
+from support.faults import FAULTS, FIXTURES, HINTS, LOOK_ALIKES, MEANT, write_cube
 
 TESTS = Path(__file__).parents[2]
 # These need more than a robot file. The named test must then expect the code.
@@ -53,6 +53,16 @@ def test_one_fault_gives_one_finding_on_its_line(folder, code, fault):
 @pytest.mark.parametrize("change", LOOK_ALIKES, ids=lambda change: change.new[-50:])
 def test_a_look_alike_raises_no_alarm(folder, change):
     assert [str(finding) for finding in robosim.validate(change.write(folder))] == []
+
+
+@pytest.mark.parametrize(("code", "change"), MEANT)
+def test_what_is_probably_meant_is_only_a_note(folder, code, change):
+    assert [(f.code, f.severity) for f in robosim.validate(change.write(folder))] == [(code, "note")]
+
+
+@pytest.mark.parametrize(("change", "advice"), HINTS)
+def test_a_placeholder_gets_advice_that_can_be_followed(folder, change, advice):
+    assert advice in robosim.validate(change.write(folder))[0].hint
 
 
 @pytest.mark.parametrize("rule", all_rules(), ids=lambda rule: rule.code)

@@ -95,7 +95,8 @@ def read_mimic(node: Node, joint: Joint, joints: Mapping[str, Joint], findings: 
         return None
     if joint.nv != 1:
         message = f"<mimic> is ignored on a {joint.type.value} joint"
-        fields.report(codes.IGNORED_ELEMENT, mimic.source, message, "remove it, or change the joint's type")
+        hint = "remove it, or change the joint's type"
+        fields.report(codes.IGNORED_ELEMENT, mimic.source, message, hint, is_note=joint.type is JointType.FIXED)
         return None
     leader, offset = fields.text(mimic, "joint"), fields.number(mimic, "offset")
     if leader and leader not in joints and (meant := _with_own_prefix(leader, joint.name, joints)):
@@ -143,7 +144,9 @@ def _report_ignored_range(limit: Node, word: str, fields: Fields) -> None:
     if any(0 < abs(bound) < 1e6 for bound in bounds):
         message = f"the limits {bounds[0]:g} to {bounds[1]:g} are ignored on a {word} joint"
         hint = 'make it type="revolute", or remove them' if word == "continuous" else "remove them"
-        fields.report(codes.IGNORED_LIMIT, limit.source, message, hint)
+        # Whole turns each way are how people say that it goes all the way round.
+        is_endless = word == "continuous" and bounds[0] == -bounds[1] and bounds[1] > 6.28
+        fields.report(codes.IGNORED_LIMIT, limit.source, message, hint, is_note=is_endless)
 
 
 def _ratings(limit: Node | None, word: str, fields: Fields, version: Version) -> tuple[float, float]:
