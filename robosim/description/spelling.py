@@ -1,7 +1,7 @@
 """Rules about tags and attributes that the format does not have. Readers pass over them, so their content is lost."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from robosim.diagnostics import Finding, Severity, nearest
 
 _NAMED = ("link", "joint", "body", "key", "fixed", "connect", "weld", *vocabulary.MJCF["actuator"].children)
 _REPEATABLE = ("link", "joint", "visual", "collision")
+_ANYWHERE = ("name", "type", "version", "a", "b", "c")  # Other tools use these for all kinds of things.
 _LOST_WITH = {
     Aspect.LIMITS: "limit",
     Aspect.RANGE: "lower upper range limited ctrlrange ref type class multiplier offset",
@@ -23,7 +24,10 @@ _LOST_WITH = {
 
 
 class Stray(NamedTuple):
-    """A tag or attribute `word`, on or in `holder`, that does not belong there. `owner` is the link or joint."""
+    """A tag or attribute `word`, on or in `holder`, that does not belong there. `owner` is the link or joint.
+
+    With no `word`, it is the holder's text.
+    """
 
     word: str
     is_tag: bool
@@ -34,6 +38,8 @@ class Stray(NamedTuple):
 
     def __str__(self) -> str:
         where = f"in {self.owner!r}, " if self.owner else ""
+        if not self.word:
+            return f"{where}<{self.holder.tag}> takes no text such as {self.holder.text[:40]!r}"
         if self.is_tag:
             return f"{where}<{self.holder.tag}> has no element <{self.word}>"
         return f"{where}<{self.holder.tag}> has no attribute {self.word!r}"
@@ -52,7 +58,7 @@ def misspelt_name(stray: Stray) -> Iterator[Problem]:
     """A URDF tag or attribute is very like a real one.
 
     Parsers skip what they do not know, so the value is lost without a word. Names unlike any of URDF's are taken
-    for another tool's extension, and pass.
+    for another tool's extension, and get the note SPL005.
 
         Bad:  <orgin xyz="0 0 0.35"/>
         Good: <origin xyz="0 0 0.35"/>
@@ -76,6 +82,33 @@ def misplaced_element(stray: Stray) -> Iterator[Problem]:
         yield stray.problem("so it is ignored", f"move it into {' or '.join(homes)}")
 
 
+@_urdf_rules.rule("SPL004", Severity.WARNING)
+def misplaced_value(stray: Stray) -> Iterator[Problem]:
+    """A URDF value is written as a child, as text or on the wrong element.
+
+    URDF keeps every value in an attribute of one element. Written in another way, as SDFormat would, it is lost.
+
+        Bad:  <origin><xyz>0 0 0.3</xyz></origin>
+        Good: <origin xyz="0 0 0.3"/>
+    """
+    tag, known = stray.holder.tag, vocabulary.URDF[stray.holder.tag]
+    if not stray.word:
+        if not known.children:
+            yield stray.problem("so it is ignored", f"put it in an attribute: {' or '.join(sorted(known.attributes))}")
+        return
+    if stray.guess or (stray.is_tag and stray.word in vocabulary.URDF):
+        return
+    value = (stray.node.text or "...") if stray.is_tag else stray.node.attributes[stray.word]
+    word = _guess(stray.word, known.attributes) or stray.word
+    homes = [f"<{home}>" for home, element in vocabulary.URDF.items() if word in element.attributes]
+    if stray.is_tag and word in known.attributes:
+        yield stray.problem("so it is ignored", f'write it as an attribute: <{tag} {word}="{value[:40]}">')
+    elif word in known.children:
+        yield stray.problem("so it is ignored", f"write it as an element of its own, <{word}>, inside <{tag}>")
+    elif homes and word not in _ANYWHERE and value.strip("0. "):
+        yield stray.problem("so it is ignored", f"it is an attribute of {' or '.join(homes)}")
+
+
 @_mjcf_rules.rule("SPL003", Severity.ERROR)
 def unknown_mjcf_name(stray: Stray) -> Iterator[Problem]:
     """An MJCF tag or attribute does not exist.
@@ -86,14 +119,16 @@ def unknown_mjcf_name(stray: Stray) -> Iterator[Problem]:
         Bad:  <joint name="elbow" dampng="0.5"/>
         Good: <joint name="elbow" damping="0.5"/>
     """
-    yield stray.problem("and MuJoCo refuses it", f"did you mean {stray.guess!r}?" if stray.guess else "remove it")
+    if stray.word:
+        hint = f"did you mean {stray.guess!r}?" if stray.guess else "remove it"
+        yield stray.problem("and MuJoCo refuses it", hint)
 
 
 def check_spelling(root: Node, findings: Iterable[Finding], doubts: Doubts) -> list[Finding]:
     """Return the readers' `findings` and those about spelling, with each typo and its effect made one."""
     is_urdf = root.tag == "robot"
     found = list(findings)
-    for stray in _strays(root, vocabulary.URDF if is_urdf else vocabulary.MJCF):
+    for stray in strays(root):
         for typo in (_urdf_rules if is_urdf else _mjcf_rules).run(stray, doubts):
             _add_typo(found, typo, stray)
             for aspect, words in _LOST_WITH.items():
@@ -107,19 +142,23 @@ def check_spelling(root: Node, findings: Iterable[Finding], doubts: Doubts) -> l
 
 def _add_typo(found: list[Finding], typo: Finding, stray: Stray) -> None:
     """A reader misses what was misspelt. Its finding stays if it is the graver one, and points to the typo."""
-    names_guess = re.compile(rf"\b{re.escape(stray.guess or stray.word)}\b")
+    names_guess = re.compile(rf"\b{re.escape(stray.guess or stray.word or stray.holder.tag)}\b")
     for index, effect in enumerate(found):
         is_near = effect.line in (typo.line, stray.holder.source.line) and effect.file == typo.file
         if is_near and not effect.code.startswith("SPL") and names_guess.search(effect.message):
             if effect.severity is Severity.ERROR:
-                found[index] = replace(effect, hint=f"line {typo.line} has {stray.word!r}; {typo.hint}")
+                found[index] = replace(
+                    effect, hint=f"line {typo.line} has {stray.word or stray.holder.text[:40]!r}; {typo.hint}"
+                )
             else:
                 found[index] = typo
             return
     found.append(typo)
 
 
-def _strays(root: Node, elements: Mapping[str, vocabulary.Element]) -> Iterator[Stray]:
+def strays(root: Node) -> Iterator[Stray]:
+    """Yield all that the standard elements of a URDF or MJCF tree hold and the format does not have."""
+    elements = vocabulary.URDF if root.tag == "robot" else vocabulary.MJCF
     pending: list[tuple[Node, str, str | None]] = [(root, "", None)]
     while pending:
         node, parent_tag, owner = pending.pop()
@@ -128,6 +167,8 @@ def _strays(root: Node, elements: Mapping[str, vocabulary.Element]) -> Iterator[
             continue
         if node.tag in _NAMED:
             owner = node.attributes.get("name", owner)
+        if node.text:
+            yield Stray("", False, node, node, owner, None)
         for word in node.attributes:
             if word not in known.attributes and ":" not in word and word != "xmlns":
                 yield Stray(word, False, node, node, owner, _guess(word, known.attributes - node.attributes.keys()))

@@ -130,7 +130,7 @@ def _has_unknown_names(root: Node) -> bool:
     pending = [("", root)]
     for parent_tag, node in pending:
         if known := elements.get(f"{parent_tag}/{node.tag}") or elements.get(node.tag):
-            if not known.attributes.issuperset(node.attributes):
+            if node.text or not known.attributes.issuperset(node.attributes):
                 return True
             for child in node.children:
                 if child.tag not in known.children:
