@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from math import inf
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from robosim.diagnostics import NOWHERE, Source
 from robosim.geometry import Shape
@@ -93,6 +93,7 @@ class Joint:
     A spring of `stiffness` rests at `spring_rest` (at the rest pose, for a spherical or free joint).
     `friction` is dry friction. `actuator_range` bounds the sum of the actuators' efforts, which includes
     gravity compensation if `compensates_by_actuator`. `sources` locates the parts of the element, by tag.
+    The limits on acceleration, deceleration and jerk are URDF 1.2's; the simulation does not keep to them.
     """
 
     name: str
@@ -122,6 +123,13 @@ class Joint:
     index: int = -1
     q_index: int = -1
     v_index: int = -1
+    acceleration_limit: float = inf
+    deceleration_limit: float = inf
+    jerk_limit: float = inf
+
+    def __setstate__(self, state: list[Any]) -> None:
+        """Let the fields that an older pickle lacks keep their defaults."""
+        Joint.__init__(self, *state)
 
     @property
     def nq(self) -> int:

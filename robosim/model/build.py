@@ -14,9 +14,9 @@ from robosim.spatial import Array, frozen, quaternion_from_rotation
 
 _Record = TypeVar("_Record", Link, Joint)
 
-# All fields but the indices, which come last. Copying through these takes half the time of `replace`.
-_JOINT_FIELDS = attrgetter(*(field.name for field in fields(Joint) if not field.name.endswith("index")))
-_LINK_FIELDS = attrgetter(*(field.name for field in fields(Link) if field.name != "index"))
+# Copying through these takes half the time of `replace`.
+_JOINT_FIELDS, _LINK_FIELDS = (attrgetter(*(field.name for field in fields(kind))) for kind in (Joint, Link))
+_FIRST_INDEX = {kind: [field.name for field in fields(kind)].index("index") for kind in (Joint, Link)}
 
 
 def indexed(description: Description) -> Description:
@@ -53,6 +53,7 @@ def rest_pose(joints: tuple[Joint, ...], shape: ArticulatedShapeInfo) -> Array:
     return frozen(np.array(q))
 
 
-def _copy(record: _Record, other_fields: Callable[[_Record], Any], *indices: int) -> _Record:
-    values: tuple[Any, ...] = (*other_fields(record), *indices)
+def _copy(record: _Record, all_fields: Callable[[_Record], Any], *indices: int) -> _Record:
+    values, start = list(all_fields(record)), _FIRST_INDEX[type(record)]
+    values[start : start + len(indices)] = indices
     return type(record)(*values)
