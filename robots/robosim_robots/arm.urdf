@@ -296,5 +296,11 @@
     <child link="tool"/>
     <origin xyz="0 0 0.1"/>
   </joint>
-  <link name="tool"/>
+  <link name="tool">
+    <!-- PyBullet would give 1 kg to a link with no inertial element. -->
+    <inertial>
+      <mass value="0"/>
+      <inertia ixx="0" iyy="0" izz="0" ixy="0" ixz="0" iyz="0"/>
+    </inertial>
+  </link>
 </robot>
