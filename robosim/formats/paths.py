@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from os.path import basename, dirname, isdir, isfile, join
+from pathlib import Path
 from urllib.parse import unquote
 
 from robosim.files import StrPath
@@ -12,6 +13,8 @@ from robosim.formats.listings import Listings
 _IN_PACKAGE = re.compile(
     r"(?:file://)?(?:(?:package|model)://+([^/]+)|\$\(\s*find\S*\s+([^)\s]+)\s*\))/*(.*)", re.DOTALL
 )
+_STRICT_URI = re.compile(r"(?:package|model)://([^/]+)/+(.*)", re.DOTALL)
+_HAS_ROOT = re.compile(r"\s*(\w+:|[/\\$])")
 _FILE_SCHEME = re.compile(r"^file:(//localhost(?=/)|//)?(/(?=\w:))?")
 _PACKAGE_NAME = re.compile(rb"<name>\s*([^<\s]+)\s*</name>")
 _SEARCH_PATHS = ("ROS_PACKAGE_PATH", "GZ_SIM_RESOURCE_PATH", "IGN_GAZEBO_RESOURCE_PATH", "GAZEBO_MODEL_PATH")
@@ -73,6 +76,43 @@ class Locator:
                 yield join(self.folder, path)
                 yield from self._nearby(path)
 
+    def needs_guess(self, reference: str, file: str) -> bool:
+        """Return whether a tool that takes the reference at its word would miss the file that `find` gave."""
+        if match := _STRICT_URI.fullmatch(reference):
+            places = [join(f, match[2]) for f in self.package_folders(match[1]) if self._is_package(f, match[1])]
+        else:
+            places = [join(self.folder, _FILE_SCHEME.sub("", reference))]
+        return os.path.normpath(file) not in map(os.path.normpath, places) or not self._has_its_case(file)
+
+    def reference_to(self, file: str, like: str, may_name_package: bool) -> str | None:
+        """Return the reference that needs no guess, in the manner of `like`; None if it takes an unknown package."""
+        file = self._as_listed(file)
+        split, owner = split_package(like), enclosing_package(dirname(file))
+        for folder in self.package_folders(split[0]) if split else ():
+            if split and Path(file).is_relative_to(folder) and self._is_package(folder, split[0]):
+                return f"package://{split[0]}/{seen_from(folder, file)}"
+        if owner and _HAS_ROOT.match(like) and may_name_package:
+            return f"package://{owner[0]}/{seen_from(owner[1], file)}"
+        return None if split else seen_from(self.folder, file)
+
+    def _is_package(self, folder: str, name: str) -> bool:
+        """A folder's name counts unless its manifest gives another; once it is installed, only its name does."""
+        return name in self.packages or basename(dirname(folder)) == "share" or _package_name(folder) in (None, name)
+
+    def _has_its_case(self, file: str) -> bool:
+        """Windows and macOS open a file under any letter case, and Linux then does not."""
+        return self._as_listed(file) == os.path.normpath(file)
+
+    def _as_listed(self, file: str) -> str:
+        path = Path(os.path.normpath(file))
+        shared = next((folder for folder in self._ancestors if path.is_relative_to(folder)), path.anchor)
+        listed = shared
+        for part in path.relative_to(shared).parts:
+            names = os.listdir(listed) if os.access(listed, os.R_OK) else [part]
+            alike = (name for name in names if name.casefold() == part.casefold())
+            listed = join(listed, part if part in names else next(alike, part))
+        return listed
+
     def package_folders(self, name: str) -> list[str]:
         """Return the folders that may be a ROS package, the likeliest first."""
         if name in self.packages:
@@ -119,6 +159,12 @@ class Locator:
         # A bare file name is weak evidence, so it only counts close by.
         for folder in self._ancestors[:2] if parts else ():
             yield from (join(folder, subfolder, parts[-1]) for subfolder in ("", "meshes", "assets"))
+
+
+def enclosing_package(folder: str) -> tuple[str, str] | None:
+    """Return the name and the folder of the ROS package that a folder lies in."""
+    places = map(str, (Path(folder), *Path(folder).parents))
+    return next(((name, place) for place in places if (name := _package_name(place))), None)
 
 
 def _folders_in(variables: tuple[str, ...]) -> list[str]:

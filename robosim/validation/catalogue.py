@@ -24,6 +24,7 @@ for _code, _text in _WRITERS_TEXTS.items():
 FAMILIES = {
     "LIM": "Limits",
     "PHY": "Limits against physics",
+    "SYM": "Left against right",
     "INE": "Mass and inertia",
     "GEO": "Sizes",
     "MSH": "Mesh files",
@@ -32,6 +33,8 @@ FAMILIES = {
     "VAL": "Values",
     "XML": "Files",
     "XAC": "xacro",
+    "POR": "Other tools",
+    "CTL": "Controllers and Gazebo",
     "SIM": "Simulation",
     "MOT": "Motions",
     "OVR": "MoveIt's overrides",

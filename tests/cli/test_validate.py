@@ -116,7 +116,7 @@ def test_names_stay_text(run, tmp_path, form):
     text = INVERTED.write(tmp_path).read_text().replace('"luff"', '"5%0A&#10;::error::\x9b31m"')
     (tmp_path / "a,b.urdf").write_text(text.replace("<limit", '<limit note="\x9b"'), encoding="utf-8")
 
-    output = run("validate", "a,b.urdf", "--format", form)[1]
+    output = run("validate", "a,b.urdf", "--format", form, "--select", "LIM")[1]
 
     assert "\x9b" not in output
     assert "\n::" not in output

@@ -54,7 +54,8 @@ GRAB_BOX = '<box size="0.1 0.04 0.04"/>'
 JAW_INERTIAL = (
     '<inertial><mass value="0.05"/><inertia ixx="8e-6" iyy="8e-6" izz="8e-6" ixy="0" ixz="0" iyz="0"/></inertial>'
 )
-HOOK = '<link name="hook"/>'
+NO_MASS = '<inertial><mass value="0"/><inertia ixx="0" iyy="0" izz="0" ixy="0" ixz="0" iyz="0"/></inertial>'
+HOOK = f'<link name="hook">{NO_MASS}</link>'
 BULK = '<geometry><box size="0.1 0.1 0.1"/></geometry>'
 ANCHOR = 'xyz="0.4 0 0.3"'
 RAM = '<geom size="0.04" mass="0.5"/>'
@@ -63,6 +64,19 @@ RAM = '<geom size="0.04" mass="0.5"/>'
 def _hook_with(mass, moments, rest=""):
     inertial = f'<inertial><mass value="{mass}"/><inertia {moments} ixy="0" ixz="0" iyz="0"/></inertial>'
     return urdf(HOOK, f'<link name="hook">{inertial}{rest}</link>')
+
+
+def _after(block):
+    return urdf(HOOK, HOOK + block)
+
+
+def param(name, value):
+    return f'<param name="{name}">{value}</param>'
+
+
+def control(params, interface="position", joint="luff"):
+    command = f'<command_interface name="{interface}">{params}</command_interface>'
+    return _after(f'<ros2_control name="drives" type="system"><joint name="{joint}">{command}</joint></ros2_control>')
 
 
 FAULTS = {
@@ -224,7 +238,45 @@ FAULTS = {
         urdf("<dynamics damping", "<dynamics dampening"),
         urdf(JAW_INERTIAL, JAW_INERTIAL.replace("inertial", "inertail")),
     ],
-    "SPL002": [urdf(HOOK, '<link name="hook"><origin xyz="0 0 0.1"/></link>')],
+    "SPL002": [urdf(NO_MASS, NO_MASS + '<origin xyz="0 0 0.1"/>')],
+    "SPL004": [
+        urdf('<origin xyz="0 0 0.4"/>', "<origin><xyz>0 0 0.4</xyz></origin>"),
+        urdf('<origin xyz="0 0 0.4"/>', "<origin>0 0 0.4</origin>"),
+        urdf('<axis xyz="0 1 0"/>', "<axis><xyz>0 1 0</xyz></axis>"),
+        urdf('name="luff"', 'name="luff" axis="0 1 0"'),
+        urdf('damping="0.4"/>', 'damping="0.4"><friction>2</friction></dynamics>'),
+        urdf('velocity="1.5"', 'velocity="1.5" damping="2"'),
+        urdf(JIB_BOX, JIB_BOX.replace("/>", ' scale="2 2 2"/>')),
+    ],
+    "SPL005": [
+        urdf('velocity="1.5"', 'velocity="1.5" current="8"'),
+        urdf("<dynamics", '<controller_gains Kp="1"/><dynamics'),
+        urdf("<dynamics", '<calibration rising="0.1"/><dynamics'),
+        urdf('damping="0.4"/>', 'damping="0.4"/> 0.2', '<joint name="luff"'),
+        urdf('<child link="hook"/>', '<child link="hook"/><dynamics damping="3"/>'),
+        mjcf("<keyframe>", "<keyframe>home"),
+    ],
+    "POR001": [urdf('<dynamics damping="0.4"/>', "<dynamics/>")],
+    "POR002": [urdf('mass value="2"', 'mass value="2 "')],
+    "POR003": [urdf(HOOK, '<link name="hook"/>')],
+    "POR005": [urdf(NO_MASS, NO_MASS + f'<visual>{BULK}<material name="steel"/></visual>')],
+    "MSH003": [urdf(GRAB_BOX, '<mesh filename="Metres.OBJ"/>'), urdf(GRAB_BOX, '<mesh filename="old/metres.obj"/>')],
+    "CTL001": [
+        control("", joint="lift"),
+        _after('<ros2_control><joint name="right"><param name="mimic">lft</param></joint></ros2_control>'),
+    ],
+    "CTL002": [_after('<transmission name="t"><joint name="lift"/><actuator name="m"/></transmission>')],
+    "CTL003": [
+        _after('<gazebo reference="gib"><mu1>1</mu1></gazebo>'),
+        _after("<gazebo><plugin><left_joint>wheel</left_joint></plugin></gazebo>"),
+    ],
+    "CTL004": [control(param("min", "{-pi/4}")), control(param("min", 1) + param("max", -1))],
+    "CTL005": [
+        control(param("max", 2)),
+        control(param("min", -2), "velocity"),
+        control(param("max", 31), "effort"),
+        control(param("initial_value", -1.3)),
+    ],
     "SPL003": [
         mjcf('damping="0.2"', 'dampng="0.2"'),
         mjcf('range="-160 160"', 'rnage="-160 160"'),
@@ -246,7 +298,10 @@ FAULTS = {
     ],
     "VAL003": [urdf('upper="1.9"', 'upper="1,9"')],
     "VAL004": [urdf("<dynamics", '<origin xyz="0 0 1"/><dynamics')],
-    "VAL005": [urdf('<cylinder radius="0.04"', '<capsule radius="0.04"')],
+    "VAL005": [
+        urdf('velocity="1.5"', 'velocity="1.5" jerk="90"'),
+        urdf('<cylinder radius="0.04"', '<capsule radius="0.04"'),
+    ],
     "TRE001": [
         urdf('joint name="twist"', 'joint name="luff"'),
         mjcf('joint name="reach"', 'joint name="reach"/><joint name="reach"'),
@@ -271,6 +326,8 @@ FAULTS = {
 
 # What is probably meant, and so only a note.
 MEANT = [
+    ("CTL003", _after('<gazebo reference="gone"><material>Gazebo/Red</material></gazebo>')),
+    ("MSH003", urdf(GRAB_BOX, '<mesh filename="package://not_installed/metres.obj"/>')),
     ("LIM030", mjcf('"-70 110"', '"20 110"')),
     ("VAL004", urdf('<child link="hook"/>', '<child link="hook"/><mimic joint="left"/>')),
     ("LIM003", urdf(TWIST, TWIST.replace("revolute", "continuous").replace('3" ', '6.2832" ', 2))),
@@ -309,14 +366,15 @@ LOOK_ALIKES = [
     ),
     urdf('lower="-0.03" upper="0" effort="20"', 'lower="-0.03" upper="0" effort="0"'),
     urdf("<dynamics", '<safety_controller soft_lower_limit="-1.2" soft_upper_limit="1.9" k_velocity="9"/><dynamics'),
-    urdf(
-        "<dynamics", '<safety_controller k_velocity="9"/><calibration rising="0"/><controller_gains Kp="1"/><dynamics'
-    ),
-    urdf('velocity="1.5"', 'velocity="1.5" gear_velocity="90" current="8"'),
+    urdf("<dynamics", '<safety_controller k_velocity="9"/><calibration rising="0"/><dynamics'),
+    control(param("min", -1.2) + param("max", 1.9001) + param("initial_value", 0.5)),
+    control(param("max", 900), "temperature"),
+    _after('<gazebo reference="luff"><provideFeedback>1</provideFeedback></gazebo>'),
+    _after('<transmission name="t"><joint name="luff"/><actuator name="m"/></transmission>'),
     urdf(GRAB_BOX, '<mesh filename="millimetres.obj" scale="0.001 -0.001 0.001"/>'),
     urdf(GRAB_BOX, '<mesh filename="metres.obj"/>'),
     urdf('<box size="0.2 0.2 0.1"/>', '<box size="4 4 0.1"/>'),
-    urdf(HOOK, '<link name="hook"><visual><geometry><sphere radius="0.01"/></geometry></visual></link>'),
+    urdf(NO_MASS, NO_MASS + '<visual><geometry><sphere radius="0.01"/></geometry></visual>'),
     urdf(HOOK, HOOK + '<gazebo reference="jib"><orgin/><mu1>1</mu1></gazebo>'),
     _hook_with(0.1, 'ixx="0" iyy="0" izz="0"'),
     _hook_with(

@@ -90,7 +90,7 @@ def test_a_fault_in_a_macro_is_reported_once_and_names_every_use(tmp_path):
 def test_xacro_arguments_reach_the_rules():
     (finding,) = robosim.validate(FIXTURES / XACRO, xacro_args={"swing": "-10"})
 
-    assert finding.code == "LIM030"
+    assert (finding.code, finding.severity) == ("LIM030", "note")  # Both legs agree.
 
 
 @pytest.mark.parametrize(

@@ -180,8 +180,8 @@ def _too_deep(source: Source) -> DescriptionError:
 def _nodes(root: etree._Element, lines: list[int], file: str | None) -> Node:
     own_namespace = root.tag.partition("}")[0] + "}"
     top = Node("", {}, Source(file), [])
-    # Each open element's children, and how many of them are still to come.
-    siblings, awaited = [top.children], [1]
+    # Each open element, and how many of its children are still to come.
+    parents, awaited = [top], [1]
     for element, line in zip(root.iter(), lines, strict=True):
         tag, attributes = element.tag, cast("dict[str, str]", dict(element.items()))
         if tag[0] == "{":
@@ -191,11 +191,14 @@ def _nodes(root: etree._Element, lines: list[int], file: str | None) -> Node:
             attributes = {_prefixed(name, element): value for name, value in attributes.items()}
         node = Node(tag, attributes, tuple.__new__(Source, (file, line)), [], (element.text or "").strip())
         while not awaited[-1]:
-            del siblings[-1], awaited[-1]
-        siblings[-1].append(node)
+            del parents[-1], awaited[-1]
+        parents[-1].children.append(node)
+        # Text between children is the parent's too. xacro would evaluate it before them, so not an expression.
+        if (tail := element.tail) and not tail.isspace() and "$" not in tail:
+            parents[-1].text = f"{parents[-1].text} {tail.strip()}".lstrip()
         awaited[-1] -= 1
         if count := len(element):
-            siblings.append(node.children)
+            parents.append(node)
             awaited.append(count)
             if len(awaited) > input_limits.NESTING:
                 raise _too_deep(node.source)

@@ -6,20 +6,25 @@ from robosim.description import codes, spelling
 from robosim.description.registry import RULES, Rule
 from robosim.diagnostics import Finding, Severity
 from robosim.validation.rules import (
+    control,
     gravity,
     inertia,
     loops,
     lost_limits,
     motion,
     overrides,
+    portability,
     poses,
     ranges,
     ratings,
     reading,
     sizes,
+    symmetry,
     unit_slips,
+    unused,
+    urdfdom,
 )
-from robosim.validation.rules.subject import Subject
+from robosim.validation.rules.subject import Examined, Subject
 
 __all__ = ["RULES", "Rule", "Subject", "check_description", "motion", "overrides"]
 
@@ -35,8 +40,14 @@ def check_description(subject: Subject) -> list[Finding]:
         findings = spelling.check_spelling(subject.reading.root, findings, subject.doubts)
     findings += sizes.mesh_findings(subject)
     # Each family relies on what those before it have not faulted.
-    for family in (sizes, inertia, ranges, lost_limits, unit_slips, ratings, gravity):
+    for family in (sizes, inertia, ranges, lost_limits, unit_slips, ratings):
         findings += family.rules.run(subject, subject.doubts)
+    findings += symmetry.check_symmetry(subject)
+    findings += gravity.rules.run(subject, subject.doubts)
     findings += loops.check_loops(subject)
-    findings += poses.rules.run(subject, subject.doubts)
+    for family in (control, poses, portability):
+        findings += family.rules.run(subject, subject.doubts)
+    # These two speak only of what nothing else has.
+    for remainder in (urdfdom, unused):
+        findings += remainder.rules.run(Examined(subject, tuple(findings)), subject.doubts)
     return findings

@@ -111,10 +111,9 @@ def _unapplied_ranges(subject: Subject) -> Iterator[tuple[Range, str, Node]]:
 
 def _urdf_limits(subject: Subject) -> Iterator[tuple[str | None, str | None, Node]]:
     """Yield the name, the type and the <limit> of each joint of a URDF that has one."""
-    if subject.reading.format == "urdf" and subject.reading.root is not None:
-        for joint in subject.reading.root.find_all("joint"):
-            if limit := joint.find("limit"):
-                yield joint.attributes.get("name"), joint.attributes.get("type"), limit
+    for joint in subject.urdf.find_all("joint") if subject.urdf else ():
+        if limit := joint.find("limit"):
+            yield joint.attributes.get("name"), joint.attributes.get("type"), limit
 
 
 def _is_not_zero(numbers: str) -> bool:

@@ -14,6 +14,8 @@ from robosim.validation.rules.subject import ONE_AXIS, Subject, place
 
 rules = Family[Subject]()
 
+_LIKE_DEGREES = 15.0  # Soft limits this far beyond the hard ones are in the wrong unit.
+
 
 def _is_outside(value: float, lower: float, upper: float, share: float = 0.002) -> bool:
     """Rounding, such as 1.571 for a right angle, may overshoot by a small `share` of the range."""
@@ -50,7 +52,7 @@ def soft_limits_outside(subject: Subject) -> Iterator[Problem]:
         message = f"joint {joint.name!r}: the soft limits {soft} {fault}"
         hint = f"keep them in order and within {range_of(joint)}"
         margin = min(joint.lower - joint.soft_lower, joint.soft_upper - joint.upper)
-        is_meant = len(ends) == 2 and joint.upper - joint.lower <= margin and joint.soft_upper - joint.soft_lower < 30
+        is_meant = len(ends) == 2 and joint.upper - joint.lower <= margin < _LIKE_DEGREES
         yield Problem(place(joint, "safety_controller"), joint.name, message, hint, is_note=is_meant)
 
 
@@ -163,7 +165,9 @@ def _why_range_is_meant(subject: Subject, joint: Joint) -> str | None:
     for key in subject.description.keyframes:
         if not _is_outside(key.positions.get(joint.name, (joint.reference,))[0], joint.lower, joint.upper, share=1e-4):
             return f"keyframe {key.name!r} is within the range"
-    return None
+    if any(joint.lower <= start <= joint.upper for start in subject.starts[joint.name]):
+        return "it is given a start within the range"
+    return f"its mirror image {subject.mirrors[joint.name]!r} agrees" if joint.name in subject.mirrors else None
 
 
 def _driven_range(subject: Subject, coupling: Coupling, leading: dict[str, Coupling]) -> tuple[float, float] | None:

@@ -64,7 +64,8 @@ _TEXTS = {
         """,
     codes.EXTENSION: """The file uses something that its version of URDF does not have.
 
-        robosim reads it; other tools may skip or refuse it. Capsules and `quat_xyzw` need `<robot version="1.1">`.
+        robosim reads it; other tools may skip or refuse it. Capsules and `quat_xyzw` need `<robot version="1.1">`,
+        and limits on acceleration and jerk need 1.2.
         """,
     codes.DUPLICATE_NAME: """Two elements of one kind have the same name.
 

@@ -4,10 +4,12 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from robosim.description import Description, Joint, JointType, Link
+from robosim.description.markup import Node
 from robosim.description.reading import Reading
 from robosim.description.registry import Aspect, Doubts
 from robosim.description.topology import between
@@ -28,6 +30,8 @@ class Subject:
     """A description under examination. `robot` is None if it is not sound; `links` and `tree` are then empty.
 
     `payloads` maps a link's name to a mass in kg at its origin. `bad_meshes` is filled with `extents`, by reference.
+    Rules fill in `starts`, the positions that other files and blocks give a joint, and `mirrors`, the twin of each
+    joint whose range is the mirror image of its own.
     """
 
     def __init__(self, reading: Reading, description: Description, payloads: Mapping[str, float]) -> None:
@@ -37,6 +41,8 @@ class Subject:
         self.payloads = payloads
         self.doubts = Doubts()
         self.bad_meshes: dict[str, Finding] = {}
+        self.starts: dict[str, list[float]] = defaultdict(list)
+        self.mirrors: dict[str, str] = {}
         self.links: tuple[Link, ...] = self.robot.links if self.robot else ()
         self.tree: tuple[Joint, ...] = self.robot.joints[: len(self.links)] if self.robot else ()
         self.parents: list[int] = self.robot.shape.parents.tolist() if self.robot else []
@@ -45,6 +51,11 @@ class Subject:
     def joint_named(self) -> dict[str, Joint]:
         """Every joint, by name."""
         return {joint.name: joint for joint in (self.robot or self.description).joints}
+
+    @property
+    def urdf(self) -> Node | None:
+        """The <robot> element, with its macros expanded; None for another format."""
+        return self.reading.root if self.reading.format == "urdf" else None
 
     @cached_property
     def angles_are_degrees(self) -> bool:
@@ -163,3 +174,10 @@ class Subject:
 def shapes_of(link: Link) -> list[Shape]:
     """Return a link's shapes; one that is both drawn and collided with comes once."""
     return list(dict.fromkeys((*link.visuals, *link.collisions)))
+
+
+class Examined(NamedTuple):
+    """A subject, and what has been found about it so far."""
+
+    subject: Subject
+    findings: tuple[Finding, ...]

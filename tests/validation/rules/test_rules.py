@@ -15,6 +15,8 @@ TESTS = Path(__file__).parents[2]
 TESTED_IN = {
     "MOT": "validation/motion/test_motions.py",
     "GEO004": "validation/motion/test_overlaps.py",
+    "SYM": "validation/rules/test_symmetry.py",
+    "POR004": "validation/rules/test_other_tools.py",
     "OVR": "validation/test_moveit.py",
     "CFG003": "validation/rules/test_gravity.py",
     "XML001": "validation/test_validate.py",

@@ -26,6 +26,7 @@ _TYPES = {
 }
 _BOUNDED = ("revolute", "prismatic")
 _RATINGS = ("effort", "velocity")
+_RATES = ("acceleration", "deceleration", "jerk")
 
 
 def read_joint(node: Node, findings: list[Finding], version: Version) -> Joint:
@@ -40,6 +41,7 @@ def read_joint(node: Node, findings: list[Finding], version: Version) -> Joint:
     limit, dynamics = fields.child(node, "limit"), fields.child(node, "dynamics")
     lower, upper = _range(node, limit, word, fields, version)
     effort, velocity = _ratings(limit, word, fields, version)
+    acceleration, deceleration, jerk = _rates(limit if word != "fixed" else None, fields, version)
     soft = fields.child(node, "safety_controller") if word in _BOUNDED else None
     return Joint(
         name,
@@ -58,6 +60,9 @@ def read_joint(node: Node, findings: list[Finding], version: Version) -> Joint:
         friction=fields.number(dynamics, "friction") if dynamics and word != "fixed" else 0.0,
         source=node.source,
         sources={child.tag: child.source for child in reversed(node.children)},
+        acceleration_limit=acceleration,
+        deceleration_limit=deceleration,
+        jerk_limit=jerk,
     )
 
 
@@ -159,3 +164,21 @@ def _ratings(limit: Node | None, word: str, fields: Fields, version: Version) ->
         hint = "add " + " ".join(f'{name}="..."' for name in absent) + ', or declare <robot version="1.2">'
         fields.report(codes.MISSING_EFFORT_OR_VELOCITY, limit.source, message, hint)
     return fields.number(limit, "effort", inf, finite=False), fields.number(limit, "velocity", inf, finite=False)
+
+
+def _rates(limit: Node | None, fields: Fields, version: Version) -> tuple[float, float, float]:
+    """Return the limits on acceleration, deceleration and jerk. They change no motion, so no fault stops a load."""
+    if limit is None or limit.attributes.keys().isdisjoint(_RATES):
+        return inf, inf, inf
+    if version < (1, 2):
+        message = "limits on acceleration and jerk belong to URDF 1.2; they were read, but ROS ignores them here"
+        fields.report(codes.EXTENSION, limit.source, message, 'add version="1.2" to <robot>')
+    values: dict[str, float] = {}
+    for name in filter(limit.attributes.__contains__, _RATES):
+        if numbers := Fields([]).sequence(limit, name, range(1, 2), finite=False):
+            values[name] = numbers[0]
+        else:
+            message = f"the {name} limit is no number, and is ignored" + "; ROS refuses the file" * (version >= (1, 2))
+            fields.report(codes.TOLERATED_VALUE, limit.source, message, "write a plain number, as in 2.5")
+    acceleration = values.get("acceleration", inf)
+    return acceleration, values.get("deceleration", acceleration), values.get("jerk", inf)

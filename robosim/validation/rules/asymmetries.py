@@ -1,0 +1,214 @@
+"""Where mirrored limbs disagree, and which of that is a slip rather than the design."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from robosim.description import Joint, Link
+from robosim.description.phrases import position_unit, range_of, span
+from robosim.description.registry import Aspect
+from robosim.diagnostics import Source
+from robosim.spatial import Array, inverse, transform_points
+from robosim.validation.rules.bounds import bound_of
+from robosim.validation.rules.subject import ONE_AXIS, Subject, place, shapes_of
+from robosim.validation.rules.twins import Limbs, Skeleton, Twin
+
+_RANGE_SHARE = 0.03  # Each side may have been calibrated.
+_RATING_SHARE = 0.02
+_MASS_SHARE = 0.1  # CAD gives the two sides a few per cent of cables and screws.
+_INERTIA_SHARE = 0.25
+_SLIGHT_MASS = 0.005  # kg
+_MAY_REPEAT = (
+    "mass",
+    "inertia",
+)  # As inner and outer shanks do. A wrong sign also repeats, through a macro.
+
+
+class Asymmetry(NamedTuple):
+    """The `quantity` of `element` is `found`, where its `twin` leads one to expect otherwise, as the hint says.
+
+    `is_copy` says that the two have the very same numbers, where they should have mirrored ones.
+    """
+
+    quantity: str
+    element: Joint | Link
+    twin: Joint | Link
+    part: str
+    found: str
+    hint: str
+    about: Aspect
+    is_copy: bool = False
+
+    @property
+    def source(self) -> Source:
+        """Where the element has this quantity."""
+        return self.element.sources.get(self.part, place(self.element, "inertial"))
+
+
+def asymmetries(subject: Subject) -> list[Asymmetry]:
+    """Return the likely slips. Joints whose twins have the mirrored range go into `subject.mirrors`."""
+    if subject.robot is None or not subject.links:
+        return []
+    skeleton = Skeleton(subject, subject.robot.shape.root_from_links_at_rest)
+    choices = []
+    for readings in skeleton.candidates():
+        compared = [(limbs, list(_differences(subject, skeleton, limbs))) for limbs in readings]
+        choices.append(
+            min(compared, key=lambda choice: len(choice[1]) - sum(map(_has_mirrored_range, choice[0].twins)))
+        )
+    slips: list[Asymmetry] = []
+    taken: set[Joint] = set()
+    # A front leg may mirror a hind leg in shape. Its twin is the limb that it agrees with best.
+    for limbs, found in sorted(choices, key=lambda choice: len(choice[1])):
+        roots = {limbs.twins[0].first, limbs.twins[0].second}
+        if not roots & taken and _are_mirrored(limbs, found):
+            taken |= roots
+            slips += _unintended(skeleton, limbs, found)
+            for twin in limbs.twins:
+                if twin.sign and _has_mirrored_range(twin):
+                    subject.mirrors |= {twin.first.name: twin.second.name, twin.second.name: twin.first.name}
+    repeats = Counter((slip.found, slip.hint) for slip in slips)
+    return [slip for slip in slips if repeats[slip.found, slip.hint] < 3 or slip.quantity not in _MAY_REPEAT]
+
+
+def _are_mirrored(limbs: Limbs, found: list[Asymmetry]) -> bool:
+    count, misplaced = len(limbs.twins), sum(not twin.is_in_place for twin in limbs.twins)
+    if limbs.is_named:
+        return 3 * misplaced <= count
+    return count >= 2 and 4 * misplaced <= count and 2 * len({slip.element for slip in found}) <= count + 1
+
+
+def _unintended(skeleton: Skeleton, limbs: Limbs, found: list[Asymmetry]) -> Iterator[Asymmetry]:
+    """A difference that runs through the limb is its design, and so is one part that is used on both sides."""
+    counts = Counter(slip.quantity for slip in found)
+    links = [(twin, a, b) for twin in limbs.twins for a, b in skeleton.links_of(twin) if a.mass > _SLIGHT_MASS]
+    mirrored = sum(_is_handed(skeleton, twin, a, b) for twin, a, b in links)
+    is_one_design = sum(slip.is_copy for slip in found if isinstance(slip.element, Link)) > max(1, mirrored)
+    for slip in found:
+        is_throughout = counts[slip.quantity] > max(1, len(limbs.twins) / 2)
+        is_throughout |= slip.quantity == "axis" and counts["axis"] > 1
+        if not is_throughout and not (slip.is_copy and is_one_design):
+            yield slip
+
+
+def _differences(subject: Subject, skeleton: Skeleton, limbs: Limbs) -> Iterator[Asymmetry]:
+    astray: set[int] = set()  # The links that are not where the mirror has them, so that only sizes can be compared.
+    for twin in limbs.twins:
+        a, b = twin.first, twin.second
+        if not twin.is_in_place:
+            found = f"lies {twin.offset:.3g} m from" if twin.sign else "points another way than"
+            hint = "check its origin and its axis"
+            yield Asymmetry("axis", b, a, "origin" if twin.sign else "axis", found, hint, Aspect.NONE)
+            astray.add(subject.body_of[subject.parents[b.index]] if subject.parents[b.index] >= 0 else -1)
+    for twin in limbs.twins:
+        a, b = twin.first, twin.second
+        is_in_place = twin.is_in_place and b.index not in astray
+        if a.type in ONE_AXIS and (a.name in subject.followers) == (b.name in subject.followers):
+            yield from _joint_differences(subject, twin, is_in_place)
+        # One side may keep in a link of its own what the other has merged, or carry a tool.
+        if twin.is_whole and len(subject.bodies[a.index]) == len(subject.bodies[b.index]):
+            for one, other in skeleton.links_of(twin):
+                yield from _link_differences(skeleton, twin, one, other, is_in_place and not _may_be_turned(twin))
+
+
+def _joint_differences(subject: Subject, twin: Twin, is_in_place: bool) -> Iterator[Asymmetry]:
+    a, b = twin.first, twin.second
+    if is_in_place and not _has_mirrored_range(twin) and not (_may_be_turned(twin) and _width(a) == _width(b)):
+        expected = span(*(end + b.reference for end in _mirrored_range(twin)), position_unit(a))
+        hint = f"the mirror image is {expected}"
+        if np.allclose(_travel(b), sorted(-end for end in _mirrored_range(twin)), atol=1e-3):
+            hint += "; either the range or the axis has the wrong sign"
+        is_copy = (a.lower, a.upper) == (b.lower, b.upper)
+        yield Asymmetry("range", b, a, "limit", f"is {range_of(b)}", hint, Aspect.RANGE, is_copy)
+    for quantity, about in (("effort", Aspect.EFFORT), ("velocity", Aspect.VELOCITY)):
+        bounds = [bound_of(subject, joint, quantity) for joint in (a, b)]
+        ours, theirs = (max(-bound.lower, bound.upper) for bound in bounds)
+        if not math.isclose(ours, theirs, rel_tol=_RATING_SHARE):
+            found, hint = f"is {theirs:g} {bounds[0].unit}", f"the other has {ours:g}"
+            yield Asymmetry(f"{quantity} limit", b, a, "limit", found, hint, about)
+
+
+def _link_differences(skeleton: Skeleton, twin: Twin, a: Link, b: Link, is_in_place: bool) -> Iterator[Asymmetry]:
+    if max(a.mass, b.mass) <= _SLIGHT_MASS:
+        return
+    if not math.isclose(a.mass, b.mass, rel_tol=_MASS_SHARE, abs_tol=_SLIGHT_MASS):
+        yield Asymmetry("mass", b, a, "mass", f"is {b.mass:g} kg", f"the other has {a.mass:g}", Aspect.INERTIAL)
+        return
+    if min(a.mass, b.mass) <= 0:
+        return
+    center, inertia = _mirror_image(skeleton, twin, a, b)
+    is_same_part = _is_same_part(a, b)
+    if is_in_place and not is_same_part and math.dist(center, b.center_of_mass) > _leeway(a):
+        is_copy = math.dist(np.abs(a.center_of_mass), np.abs(b.center_of_mass)) < 1e-6
+        found, hint = f"is at {_numbers(b.center_of_mass)}", f"the mirror image is at {_numbers(center)}"
+        yield Asymmetry("centre of mass", b, a, "origin", found, hint, Aspect.INERTIAL, is_copy)
+        return
+    ours, theirs = np.linalg.eigvalsh(a.inertia), np.linalg.eigvalsh(b.inertia)
+    allowed = _INERTIA_SHARE * max(ours[-1], theirs[-1]) + 1e-7
+    if np.abs(ours - theirs).max() > allowed:
+        found, hint = f"has the moments {_numbers(theirs)} kg m²", f"the other has {_numbers(ours)}"
+        yield Asymmetry("inertia", b, a, "inertia", found, hint, Aspect.INERTIA)
+    elif is_in_place and not is_same_part and np.abs(inertia - b.inertia).max() > allowed:
+        entries = _numbers(inertia[(0, 1, 2, 0, 0, 1), (0, 1, 2, 1, 2, 2)])
+        hint = f"in the link's axes, the mirror image has ixx iyy izz ixy ixz iyz = {entries}"
+        is_copy = np.allclose(a.inertia, b.inertia)
+        yield Asymmetry("inertia", b, a, "inertia", "is turned another way", hint, Aspect.INERTIA, is_copy)
+
+
+def _mirror_image(skeleton: Skeleton, twin: Twin, a: Link, b: Link) -> tuple[Array, Array]:
+    """Return the centre of mass and the inertia that mirror those of `a`, in the frame of `b`."""
+    X_BA = inverse(skeleton.poses[b.index]) @ twin.mirror @ skeleton.poses[a.index]
+    return transform_points(X_BA, a.center_of_mass), X_BA[:3, :3] @ a.inertia @ X_BA[:3, :3].T
+
+
+def _leeway(link: Link) -> float:
+    """Return how far a centre of mass may lie from its place: a share of the link's radius of gyration."""
+    return 0.005 + 0.25 * min(math.sqrt(max(float(np.trace(link.inertia)), 0.0) / (2 * link.mass)), 0.12)
+
+
+def _is_handed(skeleton: Skeleton, twin: Twin, a: Link, b: Link) -> bool:
+    """Return whether the author has taken the trouble to mirror this link's numbers."""
+    is_mirrored = math.dist(_mirror_image(skeleton, twin, a, b)[0], b.center_of_mass) <= _leeway(a)
+    return is_mirrored and math.dist(a.center_of_mass, b.center_of_mass) > 1e-3
+
+
+def _is_same_part(a: Link, b: Link) -> bool:
+    """One mesh, placed alike with the same numbers, is one part that is fitted on both sides."""
+    ours, theirs = (
+        [(s.mesh.reference, s.mesh.scale, s.link_from_shape.round(6).tolist()) for s in shapes_of(link) if s.mesh]
+        for link in (a, b)
+    )
+    return bool(ours) and ours == theirs and np.allclose(a.center_of_mass, b.center_of_mass)
+
+
+def _may_be_turned(twin: Twin) -> bool:
+    """The zero of a wheel, or of a joint whose range is only shifted, need not be the mirror image of the other's."""
+    ours, theirs = _width(twin.first), _width(twin.second)
+    shift = abs(_travel(twin.second)[0] - _mirrored_range(twin)[0])
+    is_shifted = ours == theirs and shift > 1 and abs(math.remainder(shift, math.pi / 2)) < 0.005
+    is_reversed = np.allclose(_travel(twin.second), sorted(-end for end in _mirrored_range(twin)), atol=1e-3)
+    return ours == theirs == math.inf or (is_shifted and not is_reversed)
+
+
+def _has_mirrored_range(twin: Twin) -> bool:
+    slack = _RANGE_SHARE * min(_width(twin.first), _width(twin.second), math.tau) + 1e-6
+    return bool(np.allclose(_travel(twin.second), _mirrored_range(twin), rtol=0, atol=slack))
+
+
+def _mirrored_range(twin: Twin) -> list[float]:
+    return sorted((twin.sign or 1) * end for end in _travel(twin.first))
+
+
+def _travel(joint: Joint) -> tuple[float, float]:
+    return joint.lower - joint.reference, joint.upper - joint.reference
+
+
+def _width(joint: Joint) -> float:
+    return round(joint.upper - joint.lower, 3)
+
+
+def _numbers(values: Array) -> str:
+    return " ".join(f"{round(value, 9) + 0.0:.4g}" for value in values)

@@ -1,0 +1,112 @@
+"""Rules about what robosim forgives and other tools do not: mesh paths, and links with no inertial element."""
+
+import os
+from collections.abc import Iterator
+
+from robosim.description import WORLD
+from robosim.description.registry import Aspect, Family, Problem
+from robosim.diagnostics import Severity
+from robosim.formats.meshes.reader import MeshFile
+from robosim.formats.paths import enclosing_package, seen_from, split_package
+from robosim.validation.rules.likeness import name_hint
+from robosim.validation.rules.subject import Subject
+
+rules = Family[Subject]()
+
+
+@rules.rule("MSH003", Severity.WARNING)
+def guessed_mesh_path(subject: Subject) -> Iterator[Problem]:
+    """A mesh was found only by guessing, so other tools will not find it.
+
+    robosim forgives a wrong package, folder, scheme, slash or letter case. RViz, MoveIt, Gazebo and MuJoCo do not.
+    It is only a note where the path names a package that is not there at all, as when a folder was downloaded
+    under another name: the path may be right once the package is installed.
+
+        Bad:  <mesh filename="package://arm/meshes/Base.STL"/>
+        Good: <mesh filename="package://arm/meshes/base.stl"/>
+    """
+    tools = "RViz, MoveIt and Gazebo" if subject.urdf else "MuJoCo on Linux"
+    for mesh, file in guessed_meshes(subject):
+        right = mesh.locator.reference_to(file, mesh.reference, may_name_package=subject.urdf is not None)
+        message = f"mesh {mesh.reference!r} of {mesh.owner!r} was found only by guessing; {tools} will miss it"
+        if right is None:
+            package = (split_package(mesh.reference) or ("",))[0]
+            hint = f"{seen_from(mesh.locator.folder, file)} was taken; give --package {package}=DIR to check the path"
+        else:
+            hint = f"it is at {right}"
+        yield Problem(mesh.source, mesh.owner, message, hint, is_note=right is None)
+
+
+@rules.rule("POR003", Severity.NOTE)
+def one_kilogram_in_pybullet(subject: Subject) -> Iterator[Problem]:
+    """A link has no inertial element, and PyBullet gives such a link 1 kg.
+
+    URDF and robosim give it none, which is right for a frame. In PyBullet, a tool frame then loads the wrist and a
+    few sensor frames outweigh a small robot. An inertial element of zeros means the same to both.
+
+        Bad:  <link name="tool"/>
+        Good: <link name="tool"><inertial><mass value="0"/><inertia ixx="0" ... izz="0"/></inertial></link>
+    """
+    if subject.urdf is None or not any(link.mass for link in subject.links):
+        return
+    has_weighty_base = subject.links[0].name != WORLD and any(link.mass for link in subject.bodies.get(-1, ()))
+    for link, body in zip(subject.links, subject.body_of, strict=True):
+        is_bare = "inertial" not in link.sources and not link.is_filler and link.name != WORLD
+        if is_bare and (body >= 0 or has_weighty_base) and not subject.doubts.cover(link.name, Aspect.MASS):
+            message = f"link {link.name!r} has no inertial element, so PyBullet gives it 1 kg"
+            yield Problem(link.source, link.name, message, "give it one with a mass and inertia of 0")
+
+
+@rules.rule("POR004", Severity.NOTE)
+def relative_mesh_path(subject: Subject) -> Iterator[Problem]:
+    """A URDF in a ROS package names a mesh by a bare path.
+
+    PyBullet, MuJoCo and Drake look beside the file. ROS passes a robot around as text, so RViz and MoveIt cannot.
+
+        Bad:  <mesh filename="../meshes/base.stl"/>
+        Good: <mesh filename="package://arm/meshes/base.stl"/>
+    """
+    for mesh, file in _found_meshes(subject) if subject.urdf else ():
+        is_bare = ":" not in mesh.reference[2:] and not mesh.locator.needs_guess(mesh.reference, file)
+        if is_bare and (package := enclosing_package(os.path.dirname(os.path.normpath(file)))):
+            message = f"mesh {mesh.reference!r} of {mesh.owner!r} has a bare path, which RViz and MoveIt cannot follow"
+            hint = f"write package://{package[0]}/{seen_from(package[1], file)}"
+            yield Problem(mesh.source, mesh.owner, message, hint)
+
+
+@rules.rule("POR005", Severity.NOTE)
+def undefined_material(subject: Subject) -> Iterator[Problem]:
+    """A visual names a material that nothing defines.
+
+    robosim draws it in its default colour. urdfdom warns, and RViz draws it red.
+
+        Bad:  <material name="grey"><color .../></material> ... <material name="gray"/>
+        Good: <material name="grey"><color .../></material> ... <material name="grey"/>
+    """
+    if (root := subject.urdf) is None:
+        return
+    visuals = [(link, visual) for link in root.find_all("link") for visual in link.find_all("visual")]
+    uses = [(link.attributes.get("name"), node) for link, visual in visuals if (node := visual.find("material"))]
+    definitions = [*root.find_all("material"), *(node for _, node in uses if node.children)]
+    known = {node.attributes.get("name", "") for node in definitions}
+    for link, node in uses:
+        if (name := node.attributes.get("name")) and name not in known:
+            message = f"link {link!r}: the material {name!r} is not defined"
+            yield Problem(node.source, link, message, name_hint(name, known, "give it a <color>"))
+
+
+def guessed_meshes(subject: Subject) -> Iterator[tuple[MeshFile, str]]:
+    """Yield each mesh whose reference does not lead to it, with the file that was taken."""
+    has_meshdir = subject.urdf is not None and any("meshdir" in node.attributes for node in subject.urdf.walk())
+    for mesh, file in _found_meshes(subject):
+        is_for_mujoco = has_meshdir and not split_package(mesh.reference)
+        in_meshdir = (os.path.join(mesh.locator.mesh_folder, p) for p in (mesh.reference, os.path.basename(file)))
+        if all(mesh.locator.needs_guess(way, file) for way in (mesh.reference, *(in_meshdir if is_for_mujoco else ()))):
+            yield mesh, file
+
+
+def _found_meshes(subject: Subject) -> Iterator[tuple[MeshFile, str]]:
+    meshes = {(m.source, m.reference): m for shape in subject.extents if isinstance(m := shape.mesh, MeshFile)}
+    for mesh in meshes.values():
+        if file := mesh.locator.find(mesh.reference):
+            yield mesh, file
