@@ -10,6 +10,7 @@ from robosim.description import codes
 from robosim.description.markup import Node
 from robosim.diagnostics import Source
 from robosim.formats import input_limits
+from robosim.formats.xacro.yaml_numbers import with_origins
 
 # Until ROS Melodic these needed no prefix. Gazebo has an <include> of its own, which has no filename.
 _ONCE_UNPREFIXED = {
@@ -44,7 +45,7 @@ def to_dom(root: Node, macros: set[str]) -> minidom.Document:
 
 def source_of(element: Any) -> Source:
     """Return where a DOM element was written."""
-    return Source(*element.namespaceURI)
+    return Source(*element.namespaceURI[:2])
 
 
 def from_dom(document: minidom.Document) -> Node:
@@ -59,9 +60,8 @@ def from_dom(document: minidom.Document) -> Node:
             limits = f"the limits are {input_limits.ELEMENTS:,} elements, nested {input_limits.NESTING:,} deep"
             raise codes.TOO_LARGE.error(source_of(element), "the xacro expands to too much", limits)
         text = "".join(child.data for child in element.childNodes if child.nodeType == child.TEXT_NODE).strip()
-        parent.children.append(
-            node := Node(element.tagName, dict(element.attributes.items()), source_of(element), [], text)
-        )
+        node = Node(element.tagName, dict(element.attributes.items()), source_of(element), [], text)
+        parent.children.append(node := with_origins(node, *element.namespaceURI[2:]))
         pending += [
             (child, node, depth + 1) for child in element.childNodes[::-1] if child.nodeType == child.ELEMENT_NODE
         ]

@@ -20,6 +20,7 @@ from robosim.formats.listings import existing
 from robosim.formats.paths import Locator, split_package
 from robosim.formats.xacro.choices import argument_hint
 from robosim.formats.xacro.dom import from_dom, source_of, to_dom
+from robosim.formats.xacro.yaml_numbers import trace_numbers
 from robosim.formats.xml import decoding
 from robosim.formats.xml import parsing as xml
 
@@ -62,6 +63,7 @@ class Expander:
     def _take_over(self) -> None:
         xacro.parse, xacro.open = self._parse, self._open_yaml
         xacro.warning = xacro.error = self._warn
+        trace_numbers(xacro)
         xacro.eval_all = self._tracked(xacro.eval_all)
         xacro.handle_macro_call = self._tracked(self._with_old_calls(xacro.handle_macro_call))
         xacro.process_include = self._tracked(xacro.process_include)

@@ -5,9 +5,10 @@ from typing import Any, TypedDict
 
 from robosim.description.markup import Node
 from robosim.diagnostics import Source
+from robosim.formats.xacro.yaml_numbers import origins_of, with_origins
 
-# Depth, tag, attributes, file, line and text. A flat list, as a deep tree would overflow the JSON reader.
-Row = tuple[int, str, dict[str, str], str | None, int | None, str]
+# Depth, tag, attributes, file, line, text and origins. A flat list, as a deep tree would overflow the JSON reader.
+Row = tuple[int, str, dict[str, str], str | None, int | None, str, list[tuple[str, Source]]]
 
 
 class Request(TypedDict):
@@ -18,6 +19,7 @@ class Request(TypedDict):
     packages: dict[str, str]
     arguments: dict[str, str]
     seconds: float
+    drafts: dict[str, str]
 
 
 class Reply(TypedDict):
@@ -35,7 +37,7 @@ def rows_of(root: Node) -> list[Row]:
     pending = [(0, root)]
     while pending:
         depth, node = pending.pop()
-        rows.append((depth, node.tag, node.attributes, *node.source, node.text))
+        rows.append((depth, node.tag, node.attributes, *node.source, node.text, [*origins_of(node).items()]))
         pending += [(depth + 1, child) for child in node.children[::-1]]
     return rows
 
@@ -43,8 +45,8 @@ def rows_of(root: Node) -> list[Row]:
 def tree_of(rows: Iterable[Row]) -> Node:
     """Return the tree that `rows_of` took apart."""
     path: list[Node] = []
-    for depth, tag, attributes, file, line, text in rows:
-        path[depth:] = [Node(tag, attributes, Source(file, line), [], text)]
+    for depth, tag, attributes, file, line, text, origins in rows:
+        path[depth:] = [with_origins(Node(tag, attributes, Source(file, line), [], text), origins)]
         if depth:
             path[depth - 1].children.append(path[depth])
     return path[0]

@@ -14,6 +14,7 @@ from robosim.formats import input_limits
 from robosim.formats.paths import Locator
 from robosim.formats.xacro.messages import Reply, Request, rows_of, tree_of
 from robosim.formats.xml import parsing as xml
+from robosim.formats.xml.decoding import DRAFTS
 
 _SECONDS_VARIABLE = "ROBOSIM_XACRO_SECONDS"
 _START_UP_SECONDS = 5.0  # On top of the limit, which the process first tries to keep by itself.
@@ -37,6 +38,7 @@ def expand(main: XmlFile, locator: Locator, arguments: Mapping[str, object], fin
             name: str(value).lower() if isinstance(value, bool) else str(value) for name, value in arguments.items()
         },
         seconds=_seconds(main.root.source),
+        drafts={file: data.decode("latin-1") for file, data in DRAFTS.get({}).items()},
     )
     reply = _run(request, main.root.source)
     reported = [Finding(code, Severity(severity), *rest) for code, severity, *rest in reply["findings"]]

@@ -15,6 +15,7 @@ from robosim.formats.paths import Locator
 from robosim.formats.xacro.expander import Expander
 from robosim.formats.xacro.messages import Reply, Request, Row, rows_of, tree_of
 from robosim.formats.xacro.process import too_slow
+from robosim.formats.xml.decoding import DRAFTS
 
 _BARRED_EVENTS = ("subprocess.", "socket.", "ctypes.", "shutil.", "os.")
 _READING_EVENTS = ("os.listdir", "os.scandir")
@@ -25,6 +26,7 @@ _RECURSION = 5_000  # A macro that calls itself to count takes several frames a 
 def main() -> None:
     """Answer the request, within its limits."""
     request: Request = json.load(sys.stdin.buffer)
+    DRAFTS.set({file: text.encode("latin-1") for file, text in request["drafts"].items()})
     expander = Expander(tree_of(request["rows"]), Locator(request["folder"], request["packages"]))
 
     def reply(rows: list[Row], findings: list[Finding]) -> NoReturn:
