@@ -1,9 +1,9 @@
-# A changed fragment or YAML file can break the robot that includes it, so the hook looks at the
-# whole repository (or at the folders in `args`) and not at the changed files alone.
+# A changed fragment, YAML file or mesh can break a robot that did not change, so the hook looks at the whole
+# repository (or at the folders in `args`). It always runs, since pre-commit tells no hook of a deleted file.
 - id: robosim-validate
   name: robosim validate
   description: Find wrong limits, inertia and structure in URDF, xacro and MJCF files.
   entry: robosim validate
   language: python
-  files: (?i)\.(urdf|xacro|mjcf|xml|ya?ml|toml|stl|obj|dae|glb)$
+  always_run: true
   pass_filenames: false

@@ -60,7 +60,11 @@ class Locator:
 
     def find(self, reference: str) -> str | None:
         """Return the file that a reference means. Letter case only counts where it tells two files apart."""
-        return next(filter(None, map(self._listings.file, self.candidates(reference))), None)
+        return next(self.matches(reference), None)
+
+    def matches(self, reference: str) -> Iterator[str]:
+        """Yield every file that a reference may mean, the likeliest first."""
+        return filter(None, map(self._listings.file, self.candidates(reference)))
 
     def candidates(self, reference: str) -> Iterator[str]:
         """Yield the places that a reference may mean, the likeliest first."""

@@ -6,7 +6,8 @@ from robosim.diagnostics import Finding
 from robosim.files import StrPath
 from robosim.formats.reading import read
 from robosim.robot import Robot
-from robosim.validation.examination import comparison_with, examine
+from robosim.validation.companions import read_companions
+from robosim.validation.examination import examine
 from robosim.validation.selection import codes_of
 
 __all__ = ["validate"]
@@ -23,20 +24,19 @@ def validate(
     ignore: Iterable[str] = (),
     payloads: Mapping[str, float] | None = None,
     limits: StrPath | None = None,
+    srdf: StrPath | None = None,
 ) -> list[Finding]:
     """Return what is wrong with a URDF, xacro or MJCF file, in order of file and line.
 
     A bad or missing robot file gives findings, never an exception. The first five arguments are `load`'s.
     `select` and `ignore` hold codes, their beginnings ("LIM") or rule names. `payloads` maps a link's name to a
-    mass in kg at its origin. `limits` is a MoveIt `joint_limits.yaml` to compare with; `ValueError` or `OSError`
-    says that it cannot be used. Comments in the file silence rules; configuration files are not read.
+    mass in kg at its origin. `limits` is a MoveIt `joint_limits.yaml` to compare with, and `srdf` an SRDF;
+    `ValueError` or `OSError` says that one cannot be used. Comments in the file silence rules; configuration files
+    are not read.
     """
     if isinstance(path, Robot):
         raise TypeError("validate takes a file's path, not a Robot; write a changed robot with robosim.save first")
     reported = codes_of(select) - codes_of(ignore)
-    further = []
-    if limits is not None:
-        from robosim.validation.moveit import read_overrides
-
-        further.append(comparison_with(read_overrides(limits)))
-    return examine(read(path, base, packages, xacro_args, fill_inertia), reported, payloads or {}, further)
+    companions = read_companions(limits, srdf, packages, xacro_args)
+    reading = read(path, base, packages, xacro_args, fill_inertia)
+    return examine(reading, reported, payloads or {}, companions).findings

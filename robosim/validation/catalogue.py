@@ -38,6 +38,7 @@ FAMILIES = {
     "SIM": "Simulation",
     "MOT": "Motions",
     "OVR": "MoveIt's overrides",
+    "SRD": "SRDF",
     "CFG": "Configuration",
     "OUT": "Writing",
 }

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from robosim.description import codes
 from robosim.description.markup import Node
@@ -29,17 +29,26 @@ def robot_files(folder: str, is_excluded: Callable[[str], bool]) -> Iterator[str
         for name in sorted(names):
             file = os.path.normpath(os.path.join(place, name))
             is_candidate = name.lower().endswith(_SUFFIXES) and not name.startswith(".") and os.path.isfile(file)
+            is_candidate &= ".srdf" not in name.lower()
             if is_candidate and not is_excluded(file) and (not name.lower().endswith(".xml") or _opens_as_robot(file)):
                 yield file
 
 
-def fragments(readings: Mapping[str, Reading]) -> set[str]:
-    """Return the files that are not robots of their own: another includes them, or they only define things."""
-    includes = {os.path.realpath(file): _included(file, reading) for file, reading in readings.items()}
+def fragments(readings: Mapping[str, Sequence[Reading]]) -> set[str]:
+    """Return the files that are not robots of their own: another includes them, or they only define things.
+
+    A file has a reading for each set of arguments.
+    """
+    includes = {
+        os.path.realpath(file): {part for reading in several for part in _included(file, reading)}
+        for file, several in readings.items()
+    }
     # Files that include each other are a fault to report, not fragments.
     included = {part for whole, parts in includes.items() for part in parts if whole not in includes.get(part, ())}
     return {
-        file for file, reading in readings.items() if os.path.realpath(file) in included or _only_defines(file, reading)
+        file
+        for file, several in readings.items()
+        if os.path.realpath(file) in included or all(_only_defines(file, reading) for reading in several)
     }
 
 

@@ -1,10 +1,13 @@
 """The validator's configuration: `robosim.toml`, or `[tool.robosim]` in `pyproject.toml`."""
 
+import math
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from itertools import product
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -16,12 +19,20 @@ from robosim.validation.examination import checked_payloads
 from robosim.validation.selection import codes_of
 
 VERSION = 1
-_KEYS = ("version", "select", "ignore", "strict", "exclude", "per-file-ignores", "packages", "args", "payloads")
+_KEYS = (
+    *("version", "select", "ignore", "strict", "exclude", "per-file-ignores", "packages", "args", "payloads"),
+    *("matrix", "limits", "srdf", "baseline"),
+)
+_MOST_VARIANTS = 256
+_ARGUMENT = re.compile(r"\$\(arg\s+([^)\s]+)\s*\)")
 
 
 @dataclass(frozen=True, slots=True)
 class Settings:
-    """One configuration. Patterns and the folders of packages count from `folder`, where its file lies."""
+    """One configuration. Patterns and the folders of packages count from `folder`, where its file lies.
+
+    `matrix` holds the values to try for some xacro arguments. `limits` and `srdf` map patterns of robots to files.
+    """
 
     folder: Path = Path()
     select: frozenset[str] = field(default_factory=lambda: codes_of("ALL"))
@@ -32,6 +43,19 @@ class Settings:
     packages: Mapping[str, str] = field(default_factory=dict)
     args: Mapping[str, str] = field(default_factory=dict)
     payloads: Mapping[str, float] = field(default_factory=dict)
+    matrix: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    limits: Mapping[str, str] = field(default_factory=dict)
+    srdf: Mapping[str, str] = field(default_factory=dict)
+    baseline: str | None = None
+
+    def variants(self) -> list[dict[str, str]]:
+        """Return every combination of the matrix's values."""
+        return [dict(zip(self.matrix, values, strict=True)) for values in product(*self.matrix.values())]
+
+    def companion(self, files: Mapping[str, str], robot: str, args: Mapping[str, str]) -> str | None:
+        """Return the first of `limits` or `srdf` that is for this robot, with each `$(arg NAME)` filled in."""
+        path = next((path for pattern, path in files.items() if self._matches(robot, pattern)), None)
+        return path and _ARGUMENT.sub(lambda match: args.get(match[1], match[0]), path)
 
     def excludes(self, file: str) -> bool:
         """Return whether a search of folders leaves this file out."""
@@ -94,12 +118,38 @@ def _settings(path: Path, table: Any) -> Settings:
                 for name, folder in _section(table, "packages")
             },
             args={name: _xacro_text(name, value) for name, value in _section(table, "args")},
+            matrix=_matrix(_section(table, "matrix")),
+            limits=_companions(path, table, "limits"),
+            srdf=_companions(path, table, "srdf"),
+            baseline=_file(path, "baseline", table["baseline"]) if "baseline" in table else None,
             payloads=checked_payloads(
                 {link: _expect(link, mass, (int, float), "a mass in kg") for link, mass in _section(table, "payloads")}
             ),
         )
     except InputError as error:
         raise InputError(str(error), Source(str(path))) from None
+
+
+def _file(configuration: Path, key: str, value: Any) -> str:
+    written = _expect(key, value, str, "a file in quotes").replace("\\", "/")
+    return str(configuration.parent / os.path.expanduser(written))
+
+
+def _companions(configuration: Path, table: dict[str, Any], key: str) -> dict[str, str]:
+    """One file is for every robot; a table gives each its own."""
+    entries = [("*", table[key])] if isinstance(table.get(key), str) else _section(table, key)
+    return {pattern: _file(configuration, pattern, file) for pattern, file in entries}
+
+
+def _matrix(entries: list[tuple[str, Any]]) -> dict[str, tuple[str, ...]]:
+    matrix = {}
+    for name, values in entries:
+        if not _expect(name, values, list, 'a list such as ["ur3e", "ur5e"]'):
+            raise InputError(f"{name} takes at least one value")
+        matrix[name] = tuple(dict.fromkeys(_xacro_text(name, value) for value in values))
+    if (count := math.prod(map(len, matrix.values()))) > _MOST_VARIANTS:
+        raise InputError(f"the matrix has {count} combinations, and the most is {_MOST_VARIANTS}")
+    return matrix
 
 
 def _check_keys(table: dict[str, Any]) -> None:
@@ -128,4 +178,4 @@ def _section(table: dict[str, Any], key: str) -> list[tuple[str, Any]]:
 def _xacro_text(name: str, value: Any) -> str:
     if isinstance(value, bool):
         return str(value).lower()
-    return str(_expect(name, value, (str, int, float), "a text, a number, true or false"))
+    return str(_expect(name, value, (str, int, float), "a text, a number, true or false (lists go under [matrix])"))

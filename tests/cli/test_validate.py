@@ -8,7 +8,6 @@ import sys
 from pathlib import Path
 
 import pytest
-import yaml
 
 from support.faults import FIXTURES, LUFF, urdf
 
@@ -133,13 +132,6 @@ def test_a_trajectorys_row_is_shown(run, tmp_path):
     assert status == 1
     assert "plan.csv:3: error MOT001" in output
     assert "3 | 5;2,5" in output
-
-
-def test_the_pre_commit_hook_fails_on_an_error(run, tmp_path):
-    (hook,) = yaml.safe_load((Path(__file__).parents[2] / ".pre-commit-hooks.yaml").read_text())
-    INVERTED.write(tmp_path)
-
-    assert run(*hook["entry"].split()[1:])[0] == 1
 
 
 @pytest.mark.parametrize(

@@ -77,3 +77,41 @@ def test_the_file_is_read_as_people_write_it(tmp_path, text, encoding):
 def test_a_file_with_no_single_reading_is_refused_by_line(tmp_path, text, cause):
     with pytest.raises(ValueError, match=cause):
         compared(tmp_path, text)
+
+
+def against(folder, entry, old="", new="", version="1.0"):
+    text = (FIXTURES / "crane.urdf").read_text().replace(old, new, 1)
+    (folder / "r.urdf").write_text(text.replace('name="crane"', f'name="crane" version="{version}"'))
+    (folder / "limits.yaml").write_text(f"joint_limits:\n  {entry}\n")
+    findings = robosim.validate(folder / "r.urdf", limits=folder / "limits.yaml", select=["OVR"])
+    return [finding.code + "?" * (finding.severity == "note") for finding in findings]
+
+
+@pytest.mark.parametrize(
+    ("kind", "entry", "codes"),
+    [
+        ("revolute", "slew: {min_position: -1.0, max_position: 1.0}", []),
+        ("revolute", "slew: {has_position_limits: false, max_position: 3.0}", ["OVR003"]),
+        ("revolute", "slew: {has_jerk_limits: true}", ["OVR004"]),
+        ("continuous", "slew: {has_position_limits: true, min_position: -1.0, max_position: 1.0}", ["OVR004"]),
+        ("planar", "slew/x: {min_position: -1.0, has_velocity_limits: true, max_velocity: 9.0}", []),
+        ("planar", "slew/theta: {max_position: 1.0}", ["OVR004"]),
+        ("planar", "slew: {has_velocity_limits: true, max_velocity: 1.0}", ["OVR001"]),
+        ("planar", "slew_x: {has_velocity_limits: true, max_velocity: 1.0}", ["OVR001"]),
+        ("floating", "slew/trans_z: {min_position: 2.0, max_position: 1.0}", ["OVR002"]),
+        ("revolute", "odometry/x: {min_position: -1.0}", ["OVR001?"]),
+    ],
+)
+def test_entries_count_as_moveits_loader_reads_them(tmp_path, kind, entry, codes):
+    assert against(tmp_path, entry, '"slew" type="revolute"', f'"slew" type="{kind}"') == codes
+
+
+@pytest.mark.parametrize(
+    ("key", "inside", "beyond"), [("acceleration", 2, 3), ("deceleration", -2, -3), ("jerk", 9, 11)]
+)
+def test_the_rates_of_urdf_1_2_bound_the_overrides(tmp_path, key, inside, beyond):
+    def codes(value):
+        entry = f"slew: {{has_{key}_limits: true, max_{key}: {value}}}"
+        return against(tmp_path, entry, 'effort="40"', 'effort="40" acceleration="2" jerk="10"', "1.2")
+
+    assert (codes(inside), codes(beyond)) == ([], ["OVR003"])

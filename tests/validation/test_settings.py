@@ -58,6 +58,9 @@ def test_the_nearest_file_with_a_robosim_table_counts(tmp_path):
         ('strict = "no"', "strict takes true or false"),
         ("payloads = {hook = -1}", "0 kg or more"),
         ("select = [1]", "select takes texts"),
+        ("matrix = {size = []}", "at least one value"),
+        ("args = {size = [1, 2]}", "lists go under [matrix]"),
+        ("limits = 3", "limits takes a table"),
         ("strict", "not TOML"),
     ],
 )

@@ -17,13 +17,17 @@ def command(
     first: Annotated[str, typer.Argument(metavar="A", help="A URDF, xacro or MJCF file, or a bundled robot's name.")],
     second: Annotated[str, typer.Argument(metavar="B", help="Another, in any format.")],
     tolerance: Annotated[float, typer.Option(help="Relative for numbers; in m and rad for poses.")] = 1e-6,
+    select: Annotated[
+        list[str] | None, typer.Option(metavar="QUANTITIES", help="Compare only these, such as limits,mass,shapes.")
+    ] = None,
+    ignore: Annotated[list[str] | None, typer.Option(metavar="QUANTITIES", help="Do not compare these.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
     package: Packages = None,
     arg: XacroArgs = None,
     floating: Floating = None,
     fill_inertia: FillInertia = False,
 ) -> None:
-    """Compare two robots: joints, limits, masses, mimics, cycles, actuators and link poses.
+    """Compare two robots: joints, limits, masses, shapes, mimics, cycles, actuators and link poses.
 
     Exit status 0 if they are the same, 1 if they differ.
 
@@ -31,13 +35,14 @@ def command(
     Examples:
       robosim diff old.urdf new.urdf
       robosim diff arm.urdf arm.xml --tolerance 1e-4
+      robosim diff arm.urdf arm.xml --select limits,mass
     """
     from robosim.validation.diff.records import shown
 
     if not tolerance >= 0:
         raise UsageProblem(f"--tolerance must not be negative, and is {tolerance:g}")
     a, b = (open_robot(file, package, arg, floating, fill_inertia) for file in (first, second))
-    result = robosim.diff(a, b, tolerance)
+    result = robosim.diff(a, b, tolerance, select=select or ["all"], ignore=ignore or [])
     if as_json:
         print(json.dumps({"version": 1, "is_same": result.is_same, **_strict(asdict(result))}, indent=2))
     else:
@@ -49,7 +54,8 @@ def command(
         if result.farthest_link is not None:
             where = f" (at {printable(result.farthest_link)})" if result.distance > tolerance else ""
             print(f"largest difference in link poses: {result.distance:.3g} m{where}, {result.angle:.3g} rad")
-        print(f"{len(rows)} difference{'s' * (len(rows) > 1)}" if rows else "the same robot")
+        sameness = "the same in what was compared" if select or ignore else "the same robot"
+        print(f"{len(rows)} difference{'s' * (len(rows) > 1)}" if rows else sameness)
     if not result.is_same:
         raise typer.Exit(FOUND_PROBLEMS)
 

@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from robosim.description.phrases import counted
 from robosim_cli.options import FillInertia, Floating, Packages, XacroArgs, base_of, pairs
 from robosim_cli.reports import write_as_utf8
-from robosim_cli.terminal import FOUND_PROBLEMS, UNUSABLE, UsageProblem
+from robosim_cli.terminal import FOUND_PROBLEMS, UNUSABLE, UsageProblem, complain
 
 if TYPE_CHECKING:
     from robosim.validation.examination import FurtherCheck
+    from robosim.validation.jobs import Request
     from robosim.validation.survey import Survey
 
 
@@ -49,6 +51,16 @@ def command(
     limits: Annotated[
         str | None, typer.Option(metavar="FILE", help="Compare MoveIt's joint_limits.yaml with the robot.")
     ] = None,
+    srdf: Annotated[str | None, typer.Option(metavar="FILE", help="Compare an SRDF with the robot.")] = None,
+    fix: Annotated[bool, typer.Option("--fix", help="Mend in place what has one right repair.")] = False,
+    diff: Annotated[bool, typer.Option("--diff", help="Show what --fix would change, and write nothing.")] = False,
+    guess: Annotated[
+        bool, typer.Option("--guess", help="With --fix or --diff: also convert units and estimate inertia.")
+    ] = False,
+    baseline: Annotated[str | None, typer.Option(metavar="FILE", help="Hide the findings that this lists.")] = None,
+    write_baseline: Annotated[
+        str | None, typer.Option(metavar="FILE", help="List the present findings, for --baseline.")
+    ] = None,
     overlaps: Annotated[bool, typer.Option("--overlaps", help="Note the links that overlap at rest.")] = False,
     config: Annotated[Path | None, typer.Option(metavar="FILE", help="Use this configuration file.")] = None,
     isolated: Annotated[bool, typer.Option("--isolated", help="Use no configuration file.")] = False,
@@ -64,19 +76,25 @@ def command(
     \b
     Examples:
       robosim validate my_robot.urdf
+      robosim validate my_robot.urdf --diff
       robosim validate src/ --strict --format github
       robosim validate arm --payload tool=2.5 --trajectory plan.csv
     """
+    from robosim.validation.jobs import Request
     from robosim.validation.selection import codes_of
     from robosim.validation.settings import Settings, read_settings
-    from robosim.validation.survey import Request, survey
+    from robosim.validation.survey import survey
 
     paths = paths or ["."]
-    if (trajectory or limits) and (len(paths) > 1 or os.path.isdir(paths[0])):
-        raise UsageProblem("--trajectory and --limits are about one robot; name one file")
+    if (trajectory or limits or srdf) and (len(paths) > 1 or os.path.isdir(paths[0])):
+        raise UsageProblem("--trajectory, --limits and --srdf are about one robot; name one file")
     if statistics and form is not Format.TEXT:
         raise UsageProblem(f"--statistics is a text report; it does not go with --format {form}")
-    asked_for = {"MOT": trajectory, "OVR": limits, "GEO004": overlaps, "PHY003,CFG003": payload}
+    if guess and not (fix or diff):
+        raise UsageProblem("--guess goes with --fix or --diff")
+    if diff and (write_baseline or statistics or form is not Format.TEXT):
+        raise UsageProblem("--diff prints only the changes; it does not go with a report or --write-baseline")
+    asked_for = {"MOT": trajectory, "OVR": limits, "SRD": srdf, "GEO004": overlaps, "PHY003,CFG003": payload}
     request = Request(
         settings=read_settings(config) if config else Settings() if isolated else None,
         select=codes_of(select) if select else None,
@@ -88,8 +106,20 @@ def command(
         payloads=_masses(pairs("--payload", payload)),
         base=base_of(floating),
         fill_inertia=fill_inertia,
+        limits=limits,
+        srdf=srdf,
+        baseline=baseline,
+        shows_known=write_baseline is not None,
     )
-    outcome = survey(paths, request, _further_checks(trajectory, limits, overlaps))
+    if fix or diff:
+        _mend(paths, request, guess, is_dry_run=diff)
+    outcome = survey(paths, request, _further_checks(trajectory, overlaps))
+    if write_baseline is not None and not outcome.has_unusable_input:
+        from robosim.validation.baseline import write_baseline as write
+
+        write(write_baseline, [finding for finding in outcome.findings if finding not in outcome.fatal])
+        complain(f"{write_baseline} lists {counted(len(outcome.findings) - len(outcome.fatal), 'finding')}", "note")
+        outcome.keep_only_fatal()
     if form is not Format.TEXT:
         write_as_utf8()
     typer.echo(_report(outcome, form, statistics, is_long))
@@ -106,18 +136,28 @@ def _masses(payloads: dict[str, str]) -> dict[str, float]:
     return masses
 
 
-def _further_checks(trajectory: str | None, limits: str | None, overlaps: bool) -> "list[FurtherCheck]":
-    if trajectory is None and limits is None and not overlaps:
-        return []
-    from robosim.validation.examination import comparison_with
-    from robosim.validation.motion import motion_findings, overlap_findings
-    from robosim.validation.moveit import read_overrides
+def _mend(paths: list[str], request: "Request", may_guess: bool, is_dry_run: bool) -> None:
+    from robosim.validation.mending import mended
+    from robosim_cli.reports import changes
 
-    overrides = () if limits is None else read_overrides(limits)
-    checks = [comparison_with(overrides)]
-    if trajectory is not None:
-        checks.append(partial(motion_findings, trajectory=trajectory, overrides=overrides))
-    return [*checks, overlap_findings] if overlaps else checks
+    mending = mended(paths, request, may_guess)
+    if is_dry_run:
+        write_as_utf8()
+        typer.echo(changes.patch(mending), nl=False)
+    else:
+        mending.write()
+    typer.echo(changes.account(mending, is_dry_run), err=True)
+    if is_dry_run:
+        raise typer.Exit(UNUSABLE if mending.has_unusable_input else FOUND_PROBLEMS if mending.findings else 0)
+
+
+def _further_checks(trajectory: str | None, overlaps: bool) -> "list[FurtherCheck]":
+    if trajectory is None and not overlaps:
+        return []
+    from robosim.validation.motion import motion_findings, overlap_findings
+
+    checks: list[FurtherCheck] = [] if trajectory is None else [partial(motion_findings, trajectory=trajectory)]
+    return [*checks, lambda subject, _: overlap_findings(subject)] if overlaps else checks
 
 
 def _report(outcome: "Survey", form: Format, statistics: bool, is_long: bool) -> str:

@@ -44,7 +44,12 @@ def summary(survey: Survey) -> str:
     skipped = f" and skipped {counted(survey.fragments, 'fragment')}" if survey.fragments else ""
     gravest = min(survey.findings, key=lambda finding: list(Severity).index(finding.severity), default=None)
     further = f" `robosim explain {gravest.code}` explains a rule." if gravest else ""
-    return f"Checked {counted(survey.robots, 'robot')}{skipped}: {found or 'no problems'}.{further}"
+    variants = f" in {survey.variants} variants" if survey.variants > survey.robots else ""
+    known = f" The baseline hides {survey.known}." if survey.known else ""
+    known += f" {survey.mended_since} of the baseline's can be dropped from it." if survey.mended_since else ""
+    repairable = f" `--fix` can mend {survey.repairable}." if survey.repairable else ""
+    checked = f"Checked {counted(survey.robots, 'robot')}{variants}{skipped}: {found or 'no problems'}."
+    return f"{checked}{known}{repairable}{further}"
 
 
 def _block(finding: Finding, others: Sequence[Finding], lines: list[str]) -> Iterator[str]:

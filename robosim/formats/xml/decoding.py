@@ -1,11 +1,17 @@
 """From a file to its text, whatever editor saved it."""
 
+import os
 import re
+from collections.abc import Mapping
+from contextvars import ContextVar
 
 from robosim.description import codes
 from robosim.diagnostics import Finding, Source
 from robosim.files import decoded
 from robosim.formats import input_limits
+
+# What is read in place of some files, by their real paths, so that a repair can be tried before it is written.
+DRAFTS: ContextVar[Mapping[str, bytes]] = ContextVar("drafts")
 
 _USUAL_BYTES = 1 << 16
 _DECLARED = re.compile(rb"""<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
@@ -13,6 +19,8 @@ _DECLARED = re.compile(rb"""<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
 
 def read_text(file: str, findings: list[Finding], wanted_at: Source | None = None) -> str:
     """Return a file's text. A failure is laid at `wanted_at`, the element that asked for the file."""
+    if (drafts := DRAFTS.get(None)) and (draft := drafts.get(os.path.realpath(file))) is not None:
+        return decode(draft, file, findings)
     try:
         with open(file, "rb") as stream:
             data = stream.read(_USUAL_BYTES)  # Asking for the whole limit at once would allocate it.
@@ -32,11 +40,16 @@ def check_size(size: int, file: str | None) -> None:
         raise codes.TOO_LARGE.error(Source(file, 1), message, "keep meshes in files of their own")
 
 
+def declared_encoding(data: bytes) -> str | None:
+    """Return the encoding that the XML declaration names."""
+    declaration = _DECLARED.search(data, 0, 4096)
+    return declaration[1].decode() if declaration else None
+
+
 def decode(data: bytes, file: str | None, findings: list[Finding]) -> str:
     """Return the text in the encoding that it declares or, with a warning, in one that fits."""
-    declaration = _DECLARED.search(data, 0, 4096)
-    stated = declaration[1].decode() if declaration else "utf-8"
-    text = decoded(data, stated if declaration else None)
+    declared = declared_encoding(data)
+    stated, text = declared or "utf-8", decoded(data, declared)
     if not text.bom and stated.lower().replace("-", "_") not in (text.encoding, *text.encoding_aliases):
         message = f"the file is not in {stated}, as it should be; it was read as {text.encoding.replace('_', '-')}"
         findings.append(codes.TOLERATED_XML.at(Source(file, 1), message, "save it as UTF-8, and declare that"))

@@ -175,17 +175,27 @@ class Fields:
 
     def _tolerated(self, node: Node, attribute: str, counts: range) -> list[float] | None:
         """Read decimal commas, commas between numbers and typeset minus signs, where they have one reading."""
-        text = node.attributes[attribute].replace("\N{MINUS SIGN}", "-")
-        for spelling in (_DECIMAL_COMMA.sub(".", text), text.replace(",", " ")):
+        for spelling in respellings(node.attributes[attribute]):
             values = _floats(spelling)
             if values is not None and len(values) in counts:
                 if not self._has_tolerated:  # Whoever wrote one such number wrote them all so.
-                    message = f'{_quoted(node, attribute)} was read as "{_short(" ".join(spelling.split()))}"'
+                    message = read_as(node, attribute, spelling)
                     hint = "write numbers with a decimal point and only spaces between; ROS refuses these"
                     self.report(codes.TOLERATED_VALUE, node.source_of(attribute), message, hint)
                 self._has_tolerated = True
                 return values
         return None
+
+
+def respellings(text: str) -> tuple[str, str]:
+    """Return the text with its commas taken for decimal points, and with them taken for spaces."""
+    text = text.replace("\N{MINUS SIGN}", "-")
+    return _DECIMAL_COMMA.sub(".", text), re.sub(", ?", " ", text)
+
+
+def read_as(node: Node, attribute: str, spelling: str) -> str:
+    """Return the words that say how an attribute was read."""
+    return f'{_quoted(node, attribute)} was read as "{_short(" ".join(spelling.split()))}"'
 
 
 def _floats(text: str) -> list[float] | None:

@@ -15,7 +15,7 @@ from robosim.formats import input_limits
 from robosim.formats.xml.decoding import check_size, decode, read_text
 
 # Everything that starts with "<" and is no tag. One that is never closed runs to the end, to keep the scan linear.
-_NOT_A_TAG = re.compile(
+NOT_A_TAG = re.compile(
     r"""<(?: !--(?P<comment>.*?)(?:-->|(?P<unclosed>\Z))
            | !\[CDATA\[(?P<data>.*?)(?:]]>|\Z)
            | \?.*?(?:\?>|\Z)
@@ -82,7 +82,7 @@ def _refuse_what_is_no_xml(text: str, file: str | None) -> None:
 def _split_off_comments(text: str, file: str | None, tolerate: _Tolerate) -> tuple[str, tuple[Comment, ...]]:
     """Return the tags and their text alone, each still on its line, and the comments."""
     pieces, comments, position, line = [], [], 0, 1
-    for match in _NOT_A_TAG.finditer(text):
+    for match in NOT_A_TAG.finditer(text):
         pieces.append(text[position : match.start()])
         line += pieces[-1].count("\n")
         if match["unclosed"] is not None:

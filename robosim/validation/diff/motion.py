@@ -8,7 +8,7 @@ from robosim.description import WORLD, CycleKind, Joint, JointType
 from robosim.model.rest import link_poses
 from robosim.robot import Robot
 from robosim.spatial import IDENTITY, Array, inverse, quaternion_from_rotation
-from robosim.validation.diff.elements import JointPairs
+from robosim.validation.diff.matching import JointPairs
 from robosim.validation.diff.records import Differences
 
 _SAMPLES = 32

@@ -7,6 +7,8 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
+from robosim.validation.diff.quantities import group_of
+
 _Element = TypeVar("_Element")
 Value = str | float | tuple[float, ...] | None
 
@@ -47,15 +49,28 @@ class Comparison:
 
 @dataclass(slots=True)
 class Differences:
-    """Collects the differences that exceed a tolerance."""
+    """Collects the differences that exceed a tolerance, in the `wanted` groups of quantities."""
 
     tolerance: float
+    wanted: frozenset[str]
     items: list[Difference] = field(default_factory=list)
+    not_compared: list[str] = field(default_factory=list)
+
+    def add(self, difference: Difference) -> None:
+        """Note a difference, if it is of a kind that was asked for."""
+        if group_of(difference.kind, difference.quantity) in self.wanted:
+            self.items.append(difference)
+
+    def both_have(self, what: str, group: str, in_first: bool, in_second: bool) -> bool:
+        """Return whether a kind of thing can be compared, and note it if only one robot has any."""
+        if in_first != in_second and group in self.wanted:
+            self.not_compared.append(f"{what}, of which the {'second' if in_first else 'first'} has none")
+        return in_first == in_second
 
     def words(self, kind: str, element: str, quantity: str, first: str | None, second: str | None) -> bool:
         """Note two words that differ, and return whether they do."""
         if first != second:
-            self.items.append(Difference(kind, element, quantity, first, second))
+            self.add(Difference(kind, element, quantity, first, second))
         return first != second
 
     def numbers(
@@ -69,7 +84,7 @@ class Differences:
             if np.allclose(a, b, rtol=0.0, atol=self.tolerance * scale, equal_nan=True):
                 return
         values = (float(x) if x.ndim == 0 else tuple(x.ravel().tolist()) for x in (a, b))
-        self.items.append(Difference(kind, element, quantity, *values))
+        self.add(Difference(kind, element, quantity, *values))
 
     def shared(
         self, kind: str, first: Mapping[str, _Element], second: Mapping[str, _Element]

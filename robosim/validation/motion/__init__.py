@@ -26,7 +26,7 @@ def check_motion(
     payloads: Mapping[str, float] | None = None,
     limits: StrPath | None = None,
 ) -> list[Finding]:
-    """Return each joint's first and worst violation of its position, velocity and effort limits.
+    """Return each joint's first and worst violation of its limits, from position to jerk and effort.
 
     `trajectory` is a `Trajectory`, or the path of a CSV or `.npz` file. `payloads` maps a link's name to a mass
     in kg at its origin. `limits` is a MoveIt `joint_limits.yaml`, whose narrower limits then count. Raises
@@ -45,11 +45,11 @@ def check_motion(
         robot.link(link)
     description = description_of(robot)
     subject = Subject(Reading((), description), description, checked_payloads(payloads or {}))
-    return merged(motion_findings(subject, trajectory, () if limits is None else read_overrides(limits)))
+    return merged(motion_findings(subject, () if limits is None else read_overrides(limits), trajectory))
 
 
 def motion_findings(
-    subject: Subject, trajectory: Trajectory | StrPath, overrides: Sequence[Override]
+    subject: Subject, overrides: Sequence[Override], trajectory: Trajectory | StrPath
 ) -> Iterator[Finding]:
     """Yield the findings about a motion of the subject's robot."""
     if (robot := subject.robot) is None:

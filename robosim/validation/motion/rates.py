@@ -71,3 +71,24 @@ def _parabola(time: Array, values: Array, reach: int) -> tuple[Array, Array]:
     late = (values[after] - values[middle]) / (time[after] - time[middle])
     curvature = 2 * (late - early) / (time[after] - time[before])
     return early + curvature * (time - (time[before] + time[middle]) / 2), curvature
+
+
+def proven_derivative(time: Array, values: Array, order: int) -> Array:
+    """Return, for each sample, a value that the derivative of this order certainly reaches near it.
+
+    A divided difference equals the derivative somewhere among its samples. What rounding could have added is taken
+    off, and samples further apart are tried too, since they suffer less from it.
+    """
+    steps, error = np.diff(time), max(resolution(values), 1e-9) / 2
+    if len(steps) and np.ptp(steps) > 1e-6 * steps.mean():  # The times may be rounded too.
+        error += resolution(time) / 2 * float(np.abs(np.diff(values) / steps).max())
+    proven, stride = np.zeros(len(time)), 1
+    while order * stride < len(time):
+        rates, noise = values, np.full(len(time), error)
+        for level in range(1, order + 1):
+            spans = (time[level * stride :] - time[: -level * stride]) / level
+            rates, noise = (rates[stride:] - rates[:-stride]) / spans, (noise[stride:] + noise[:-stride]) / spans
+        certain, middle = np.maximum(np.abs(rates) - noise, 0), proven[order * stride // 2 :][: len(rates)]
+        np.copyto(middle, np.copysign(certain, rates), where=certain > np.abs(middle))
+        stride *= 2
+    return proven

@@ -12,14 +12,16 @@ from robosim.description.phrases import listed
 from robosim.robot import Robot
 from robosim.spatial import Array
 from robosim.trajectory.logs.recording import Recording
+from robosim.validation.motion import loops
 from robosim.validation.motion.efforts import needed_efforts
-from robosim.validation.motion.rates import both_derivatives, first_derivative, segment_velocities
+from robosim.validation.motion.rates import both_derivatives, first_derivative, proven_derivative, segment_velocities
+from robosim.validation.rules.bounds import bound_of
 from robosim.validation.rules.mimics import curve_of, mimics_in_order
 from robosim.validation.rules.motion import Motion, Trace
-from robosim.validation.rules.overrides import Override
+from robosim.validation.rules.overrides import Comparison, Override
 from robosim.validation.rules.subject import Subject
 
-_OVERRIDDEN_BY = {"velocity": "max_velocity", "acceleration": "max_acceleration", "effort": "max_effort"}
+_CHANGES = ("acceleration", "deceleration")
 _LONGEST_BLOW = 0.011  # s. Between samples that lie further apart, a joint may have braked in time.
 _NEAR_A_STOP = 3  # Samples on either side in which a blow against a stop shows in the differences.
 
@@ -27,26 +29,38 @@ _NEAR_A_STOP = 3  # Samples on either side in which a blow against a stop shows 
 def motion_of(subject: Subject, robot: Robot, recording: Recording, overrides: Sequence[Override]) -> Motion:
     """Return a recording's traces. Where an override narrows a limit, the narrower one counts."""
     joints = [joint for joint in robot.joints if joint.nv == 1]
-    override_of = {override.joint: override for override in overrides}
+    override_of = {joint.name: override for override, joint in Comparison(subject, tuple(overrides)).pairs()}
     omissions = list(recording.remarks)
-    positions = _positions(robot, recording, omissions)
+    q, solved = loops.closed(subject, robot, recording, _configurations(robot, recording))
+    positions = {joint.name: q[:, joint.q_index] for joint in joints}
+    if held := [name for name in _held(robot, recording) if name not in solved]:
+        omissions.append((f"these joints have no position column: {listed(held)}", "they were taken to be at rest"))
     rates = {joint: _rates(recording, joint, positions[joint.name]) for joint in joints}
-    needed = _efforts(subject, robot, recording, positions, rates, omissions)
-    held = set(_held(robot, recording))
+    torn = loops.first_torn(subject, robot, recording, q)
+    needed = _efforts(subject, robot, recording, q, rates, omissions) if torn is None else {}
     traces: dict[str, list[Trace]] = defaultdict(list)
     for joint in joints:
         given = {quantity: series.get(joint.name) for quantity, series in recording.series.items()}
         segments = segment_velocities(recording.time, _unwrapped(joint, positions[joint.name]))
+        override = override_of.get(joint.name)
+        has_jerk_limit = joint.jerk_limit < math.inf or (override is not None and override.limit("max_jerk"))
         for quantity, values in (
             ("position", None if joint.name in held else positions[joint.name]),
             ("velocity", _larger(segments, given["velocity"])),
-            ("acceleration", rates[joint][1]),
+            ("jerk", _jerk(recording, joint, positions[joint.name]) if has_jerk_limit else None),
             ("effort", _larger(needed.get(joint.name), given["effort"])),
         ):
             if values is not None:
-                traces[quantity].append(_trace(subject, joint, quantity, values, override_of.get(joint.name)))
+                traces[quantity].append(_trace(subject, joint, quantity, values, override))
+        velocity, acceleration = rates[joint]
+        rising, falling = (_trace(subject, joint, word, acceleration, override) for word in _CHANGES)
+        if rising.upper != falling.upper:
+            is_slowing = velocity * acceleration < 0
+            rising = rising._replace(values=np.where(is_slowing, np.nan, acceleration))
+            traces["deceleration"].append(falling._replace(values=np.where(is_slowing, acceleration, np.nan)))
+        traces["acceleration"].append(rising)
     traces["position"] += _swings(robot, recording)
-    return Motion(recording.file, recording.time, recording.rows, traces, omissions)
+    return Motion(recording.file, recording.time, recording.rows, traces, omissions, torn)
 
 
 def _held(robot: Robot, recording: Recording) -> list[str]:
@@ -55,7 +69,7 @@ def _held(robot: Robot, recording: Recording) -> list[str]:
     return [joint.name for joint in robot.joints if joint.nv == 1 and joint.name not in known]
 
 
-def _positions(robot: Robot, recording: Recording, omissions: list[tuple[str, str]]) -> dict[str, Array]:
+def _configurations(robot: Robot, recording: Recording) -> Array:
     given = recording.series["position"]
     rests = {
         j.name: min(max(j.reference, j.lower), j.upper) if j.lower < j.upper else j.reference for j in robot.joints
@@ -64,9 +78,11 @@ def _positions(robot: Robot, recording: Recording, omissions: list[tuple[str, st
     for mimic in mimics_in_order(robot):
         if mimic.follower not in given:
             positions[mimic.follower] = curve_of(mimic)(positions[str(mimic.leader)])
-    if held := _held(robot, recording):
-        omissions.append((f"these joints have no position column: {listed(held)}", "they were taken to be at rest"))
-    return positions
+    q = np.tile(robot.rest_pose, (len(recording.time), 1))
+    for joint in robot.joints:
+        if joint.nv == 1 or (joint.type is JointType.SPHERICAL and joint.name in given):
+            q[:, joint.q_index : joint.q_index + joint.nq] = positions[joint.name].reshape(len(q), -1)
+    return q
 
 
 def _unwrapped(joint: Joint, positions: Array) -> Array:
@@ -84,34 +100,44 @@ def _rates(recording: Recording, joint: Joint, positions: Array) -> tuple[Array,
     return velocity, recording.series["acceleration"].get(joint.name, acceleration)
 
 
+def _jerk(recording: Recording, joint: Joint, positions: Array) -> Array:
+    for order, quantity in ((1, "acceleration"), (2, "velocity")):
+        if joint.name in recording.series[quantity]:
+            return proven_derivative(recording.time, recording.series[quantity][joint.name], order)
+    return proven_derivative(recording.time, _unwrapped(joint, positions), 3)
+
+
 def _efforts(
     subject: Subject,
     robot: Robot,
     recording: Recording,
-    positions: dict[str, Array],
+    q: Array,
     rates: dict[Joint, tuple[Array, Array]],
     omissions: list[tuple[str, str]],
 ) -> dict[str, Array]:
     rated = [j for j in rates if subject.effort_range(j) != (-math.inf, math.inf) and j.name not in subject.followers]
-    if obstacle := _obstacle(robot, rated):
+    passive = loops.passive_joints(subject, robot, recording)
+    if obstacle := _obstacle(robot, rated, passive):
         if not all(joint.name in recording.series["effort"] for joint in rated) or not rated:
             omissions.append((f"efforts were not worked out, as {obstacle}", "only columns of torques were checked"))
         return {}
-    if shared := [j.name for j in rated if j.name in subject.on_loops and j.name not in recording.series["effort"]]:
-        omissions.append((f"efforts were not worked out on loops: {listed(shared)}", "give columns of their torques"))
-    rated = [joint for joint in rated if joint.name not in subject.on_loops]
-    if not rated:
-        return {}
-    q = np.column_stack([positions[joint.name] for joint in rates])
-    v, a = (np.column_stack(columns) for columns in zip(*rates.values(), strict=True))
-    efforts = needed_efforts(robot, subject.payloads, q, v, a)
+    v, a = np.zeros((2, len(q), robot.nv))
+    for joint, (velocity, acceleration) in rates.items():
+        v[:, joint.v_index], a[:, joint.v_index] = velocity, acceleration
+    if remark := loops.doubt(subject, robot, recording, q, passive):
+        omissions.append((remark.message, "give a position column for each motor, or columns of their torques"))
+        if remark.is_fatal:
+            rated, passive = [joint for joint in rated if joint.name not in subject.on_loops], set()
+    efforts = needed_efforts(robot, subject.payloads, q, v, a, passive)
     if recording.series["velocity"] or recording.series["effort"]:  # It may be the record of a run that hit a stop.
-        efforts[_borne_by_stops(list(rates), recording.time, q, efforts)] = np.nan
-    return {joint.name: efforts[:, joint.v_index] for joint in rated}
+        columns, places = [joint.v_index for joint in rates], [joint.q_index for joint in rates]
+        is_borne = _borne_by_stops(list(rates), recording.time, q[:, places], efforts[:, columns])
+        efforts[:, columns] = np.where(is_borne, np.nan, efforts[:, columns])
+    return {joint.name: efforts[:, joint.v_index] for joint in rated if joint.name not in passive}
 
 
-def _obstacle(robot: Robot, rated: list[Joint]) -> str | None:
-    if any(joint.nv > 1 for joint in robot.joints):
+def _obstacle(robot: Robot, rated: list[Joint], passive: set[str]) -> str | None:
+    if any(joint.nv > 1 and joint.name not in passive for joint in robot.joints):
         return "the robot has a free or spherical joint"
     if not rated:
         return "no joint has an effort limit"
@@ -135,20 +161,13 @@ def _larger(first: Array | None, second: Array | None) -> Array | None:
 
 
 def _trace(subject: Subject, joint: Joint, quantity: str, values: Array, override: Override | None) -> Trace:
-    """A limit that cannot be right has its own finding, and counts as none here."""
-    speed = joint.velocity_limit if joint.velocity_limit > 0 else math.inf
-    own = {
-        "position": (joint.lower, joint.upper) if joint.lower < joint.upper else (-math.inf, math.inf),
-        "velocity": (-speed, speed),
-        "acceleration": (-math.inf, math.inf),
-        "effort": subject.effort_range(joint),
-    }[quantity]
+    own = bound_of(subject, joint, quantity)[:2]
     if override is None:
         return Trace(joint, values, *own)
-    if quantity == "position":
-        lower, upper = override.limit("min_position"), override.limit("max_position")
-    else:
-        upper = override.limit(_OVERRIDDEN_BY[quantity])
+    lower, upper = override.limit("min_position"), override.limit(f"max_{quantity}")
+    if quantity == "deceleration":  # Pilz's planner wants it negative, and the others know only the acceleration's.
+        upper = override.limit("max_acceleration") if upper is None else abs(upper)
+    if quantity != "position":
         lower = None if upper is None else -upper
     narrowed = own[0] if lower is None else max(own[0], lower), own[1] if upper is None else min(own[1], upper)
     if not narrowed[0] < narrowed[1]:

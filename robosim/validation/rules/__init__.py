@@ -18,6 +18,7 @@ from robosim.validation.rules import (
     ranges,
     ratings,
     reading,
+    semantics,
     sizes,
     symmetry,
     unit_slips,
@@ -26,7 +27,7 @@ from robosim.validation.rules import (
 )
 from robosim.validation.rules.subject import Examined, Subject
 
-__all__ = ["RULES", "Rule", "Subject", "check_description", "motion", "overrides"]
+__all__ = ["RULES", "Rule", "Subject", "check_description", "motion", "overrides", "semantics"]
 
 
 def check_description(subject: Subject) -> list[Finding]:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -87,10 +87,12 @@ def _unintended(skeleton: Skeleton, limbs: Limbs, found: list[Asymmetry]) -> Ite
     links = [(twin, a, b) for twin in limbs.twins for a, b in skeleton.links_of(twin) if a.mass > _SLIGHT_MASS]
     mirrored = sum(_is_handed(skeleton, twin, a, b) for twin, a, b in links)
     is_one_design = sum(slip.is_copy for slip in found if isinstance(slip.element, Link)) > max(1, mirrored)
+    has_handed_ranges = any(_has_mirrored_range(twin) and not _is_copy(twin) for twin in limbs.twins if twin.sign)
     for slip in found:
+        is_shared = slip.is_copy and is_one_design and not (slip.quantity == "range" and has_handed_ranges)
         is_throughout = counts[slip.quantity] > max(1, len(limbs.twins) / 2)
         is_throughout |= slip.quantity == "axis" and counts["axis"] > 1
-        if not is_throughout and not (slip.is_copy and is_one_design):
+        if not is_throughout and not is_shared:
             yield slip
 
 
@@ -117,12 +119,11 @@ def _differences(subject: Subject, skeleton: Skeleton, limbs: Limbs) -> Iterator
 def _joint_differences(subject: Subject, twin: Twin, is_in_place: bool) -> Iterator[Asymmetry]:
     a, b = twin.first, twin.second
     if is_in_place and not _has_mirrored_range(twin) and not (_may_be_turned(twin) and _width(a) == _width(b)):
-        expected = span(*(end + b.reference for end in _mirrored_range(twin)), position_unit(a))
-        hint = f"the mirror image is {expected}"
+        lower, upper = (end + b.reference for end in _mirrored_range(twin))
+        hint = f"the mirror image is {span(lower, upper, position_unit(a))}"
         if np.allclose(_travel(b), sorted(-end for end in _mirrored_range(twin)), atol=1e-3):
             hint += "; either the range or the axis has the wrong sign"
-        is_copy = (a.lower, a.upper) == (b.lower, b.upper)
-        yield Asymmetry("range", b, a, "limit", f"is {range_of(b)}", hint, Aspect.RANGE, is_copy)
+        yield Asymmetry("range", b, a, "limit", f"is {range_of(b)}", hint, Aspect.RANGE, _is_copy(twin))
     for quantity, about in (("effort", Aspect.EFFORT), ("velocity", Aspect.VELOCITY)):
         bounds = [bound_of(subject, joint, quantity) for joint in (a, b)]
         ours, theirs = (max(-bound.lower, bound.upper) for bound in bounds)
@@ -193,6 +194,11 @@ def _may_be_turned(twin: Twin) -> bool:
     return ours == theirs == math.inf or (is_shifted and not is_reversed)
 
 
+def _is_copy(twin: Twin) -> bool:
+    a, b = twin.first, twin.second
+    return (a.lower, a.upper) == (b.lower, b.upper) and np.array_equal(a.axis, b.axis)
+
+
 def _has_mirrored_range(twin: Twin) -> bool:
     slack = _RANGE_SHARE * min(_width(twin.first), _width(twin.second), math.tau) + 1e-6
     return bool(np.allclose(_travel(twin.second), _mirrored_range(twin), rtol=0, atol=slack))
@@ -210,5 +216,5 @@ def _width(joint: Joint) -> float:
     return round(joint.upper - joint.lower, 3)
 
 
-def _numbers(values: Array) -> str:
+def _numbers(values: Iterable[float]) -> str:
     return " ".join(f"{round(value, 9) + 0.0:.4g}" for value in values)

@@ -33,6 +33,31 @@ def namesakes(name: str, known: Iterable[str]) -> list[str]:
     return [other for other in sorted(known) if re.findall(r"\d+", other) == numbers and not are_opposite(name, other)]
 
 
+def is_slip_of(word: str, meant: str) -> bool:
+    """Return whether a word differs only in letter case, or by one letter lost, added, changed or moved."""
+    ours, theirs = word.lower(), meant.lower()
+    while ours and ours[0] == theirs[:1]:
+        ours, theirs = ours[1:], theirs[1:]
+    while ours and ours[-1] == theirs[-1:]:
+        ours, theirs = ours[:-1], theirs[:-1]
+    return max(len(ours), len(theirs)) <= 1 or (len(ours) == 2 and ours == theirs[::-1])
+
+
+def surely_meant(name: str, known: Iterable[str]) -> str | None:
+    """Return the one known name that differs only in case or punctuation, or by a slip in a word of four letters."""
+    words = [word.lower() for word in _WORDS.findall(name)]
+
+    def is_near(other: str) -> bool:
+        theirs = [word.lower() for word in _WORDS.findall(other)]
+        if len(words) != len(theirs) or words == theirs:
+            return "".join(words) == "".join(theirs) and name.isascii()
+        (ours, meant), *more = [pair for pair in zip(words, theirs, strict=True) if pair[0] != pair[1]]
+        return not more and len(meant) >= 4 and is_slip_of(ours, meant)
+
+    near = list(filter(is_near, namesakes(name, known)))
+    return near[0] if len(near) == 1 else None
+
+
 def name_hint(name: str, known: Iterable[str], otherwise: str) -> str:
     """Return "did you mean ...?" if a known name is near this one."""
     return suggestion(name, namesakes(name, known), otherwise)

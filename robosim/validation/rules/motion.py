@@ -1,6 +1,6 @@
 """Rules that hold a motion against the limits, and the one about links that overlap.
 
-What they look at takes the compiled dynamics to work out, so `robosim.motion_checks` brings it to them.
+What they look at takes the compiled dynamics to work out, so `robosim.validation.motion` brings it to them.
 """
 
 import math
@@ -34,7 +34,7 @@ class Trace(NamedTuple):
 class Motion:
     """A motion's traces, by quantity. `rows` holds each sample's row in the file; it is None for arrays.
 
-    `omissions` says what could not be checked, each with a hint.
+    `omissions` says what could not be checked, each with a hint. `torn` is the first sample with a loop open.
     """
 
     file: str | None
@@ -42,6 +42,7 @@ class Motion:
     rows: Sequence[int] | None
     traces: Mapping[str, Sequence[Trace]]
     omissions: Sequence[tuple[str, str]]
+    torn: int | None = None
 
 
 class Overlap(NamedTuple):
@@ -85,7 +86,7 @@ def motion_too_hard(motion: Motion) -> Iterator[Problem]:
     """A motion needs more effort than a joint's limit.
 
     The effort comes from inverse dynamics, with gravity, payloads, damping, friction, springs and the load on
-    mimic joints; or from the recorded torque where that is greater.
+    mimic joints and on the passive joints of loops; or from the recorded torque where that is greater.
     """
     for trace in motion.traces["effort"]:
         hint = f"it is {_overshoot(trace):.3g} times the limit; move more gently, or lighten the load"
@@ -94,13 +95,41 @@ def motion_too_hard(motion: Motion) -> Iterator[Problem]:
 
 @rules.rule("MOT004", Severity.ERROR)
 def motion_too_abrupt(motion: Motion) -> Iterator[Problem]:
-    """A motion accelerates a joint beyond the `max_acceleration` of the file given with `--limits`.
+    """A motion accelerates a joint beyond its limit: URDF 1.2's, or that of the file given with `--limits`.
 
-    The acceleration comes from differences of the velocities, or else of the positions.
+    The acceleration comes from differences of the velocities, or else of the positions. While the joint slows down,
+    the deceleration limit counts, if there is one.
     """
-    for trace in motion.traces["acceleration"]:
-        hint = f"slow the motion down by a factor of {math.sqrt(_overshoot(trace)):.3g}"
-        yield from _violation(motion, trace, "acceleration", f"{position_unit(trace.joint)}/s²", hint)
+    for quantity in ("acceleration", "deceleration"):
+        for trace in motion.traces[quantity]:
+            hint = f"slow the motion down by a factor of {math.sqrt(_overshoot(trace)):.3g}"
+            yield from _violation(motion, trace, quantity, f"{position_unit(trace.joint)}/s²", hint)
+
+
+@rules.rule("MOT006", Severity.ERROR)
+def motion_too_jerky(motion: Motion) -> Iterator[Problem]:
+    """A motion changes a joint's acceleration faster than its jerk limit: URDF 1.2's, or that of `--limits`.
+
+    The jerk is the least that the samples prove, allowing for their rounded digits. A step in acceleration, as a
+    trapezoidal profile has, breaks any limit once it is sampled finely enough.
+    """
+    for trace in motion.traces["jerk"]:
+        hint = f"smooth the motion, or slow it down by a factor of {_overshoot(trace) ** (1 / 3):.3g}"
+        yield from _violation(motion, trace, "jerk", f"{position_unit(trace.joint)}/s³", hint)
+
+
+@rules.rule("MOT007", Severity.ERROR)
+def motion_opens_a_loop(motion: Motion) -> Iterator[Problem]:
+    """A motion asks for positions in which a loop cannot close.
+
+    The columns contradict each other, or the joints with no column would have to leave their ranges or reach further
+    than their links allow. The bound is 0.01 rad, or 1% of the loop's size. Efforts are then not worked out.
+    """
+    if (sample := motion.torn) is not None:
+        where = f"row {motion.rows[sample]}" if motion.rows else f"frame {sample}"
+        message = f"the loops cannot close in {where}, at {motion.time[sample]:.6g} s"
+        source = Source(motion.file, motion.rows[sample] if motion.rows else None)
+        yield Problem(source, None, message, "keep within the linkage's reach, or give only the motors' columns")
 
 
 @rules.rule("MOT005", Severity.NOTE)
@@ -108,7 +137,7 @@ def motion_partly_checked(motion: Motion) -> Iterator[Problem]:
     """Part of a motion was not checked, or was assumed.
 
     Columns may name no joint, and joints may have no column. Efforts cannot be worked out from the motion alone
-    for a floating base or on a loop.
+    for a floating base, or for a loop that the columns do not determine.
     """
     for message, hint in motion.omissions:
         yield Problem(Source(motion.file), None, message, hint)

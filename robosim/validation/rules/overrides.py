@@ -2,16 +2,18 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
-from robosim.description import Joint
-from robosim.description.phrases import effort_unit, position_unit, range_of, suggestion
+from robosim.description import Joint, JointType
+from robosim.description.phrases import listed, position_unit, range_of, suggestion
 from robosim.description.registry import Family, Problem
 from robosim.diagnostics import Severity, Source, nearest
+from robosim.validation.rules.bounds import bound_of
 from robosim.validation.rules.subject import ONE_AXIS, Subject
 
-# Each limit, and the switch without which MoveIt does not read it.
+# Each limit, and its switch. MoveIt 2 reads none without it, but for the positions.
 SWITCH_OF = {
     "min_position": "has_position_limits",
     "max_position": "has_position_limits",
@@ -21,6 +23,9 @@ SWITCH_OF = {
     "max_jerk": "has_jerk_limits",
     "max_effort": "has_effort_limits",
 }
+_POSITIONS = ("min_position", "max_position")
+# MoveIt keys the coordinates of these joints one by one. Only those before the bar take position limits.
+_VARIABLES = {"planar": "x y | theta", "floating": "trans_x trans_y trans_z | rot_x rot_y rot_z rot_w"}
 _MAGNITUDES = ("max_velocity", "max_acceleration", "max_jerk", "max_effort")
 
 
@@ -44,26 +49,60 @@ class Override:
         return switch in self.settings and self.settings[switch].value is True
 
     def limit(self, key: str) -> float | None:
-        """Return a limit if it is given and switched on."""
-        return self.settings[key].value if key in self.settings and self.is_on(SWITCH_OF[key]) else None
+        """Return a limit if it is given and, where it needs that, switched on."""
+        is_read = key in self.settings and (key in _POSITIONS or self.is_on(SWITCH_OF[key]))
+        return self.settings[key].value if is_read else None
 
     def problem(self, key: str, message: str, hint: str) -> Problem:
         """Return a problem on the line of a key."""
         return Problem(self.settings[key].source, self.joint, f"joint {self.joint!r}: {message}", hint)
 
 
-class Comparison(NamedTuple):
-    """The overrides of one file, and the robot that they are for."""
+class Variable(NamedTuple):
+    """One coordinate as MoveIt has it. A part of a floating or virtual joint has a stand-in with no limits."""
+
+    joint: Joint
+    takes_positions: bool
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The overrides of one file, and the robot that they are for.
+
+    `virtual_joints` maps the names of an SRDF's to their types, and is None if there is no SRDF to say.
+    """
 
     subject: Subject
     overrides: tuple[Override, ...]
+    virtual_joints: Mapping[str, str] | None = None
+
+    @cached_property
+    def variables(self) -> dict[str, Variable]:
+        """What MoveIt looks up in the file, by key."""
+        subject, joints = self.subject, self.subject.joint_named
+        nodes = subject.urdf.find_all("joint") if subject.urdf else []
+        types = {node.attributes.get("name", "").strip(): node.attributes.get("type", "") for node in nodes}
+        found = {}
+        for name, joint in joints.items():
+            is_slide_of_a_plane = subject.urdf is not None and name not in types
+            if joint.type in ONE_AXIS and types.get(name) not in _VARIABLES and not is_slide_of_a_plane:
+                is_endless = joint.type is JointType.REVOLUTE and joint.upper - joint.lower == math.inf
+                found[name] = Variable(joint, types[name] != "continuous" if name in types else not is_endless)
+        for name, kind in (types | dict(self.virtual_joints or {})).items():
+            bounded, _, turning = (part.split() for part in _VARIABLES.get(kind, "").partition("|"))
+            for word in (*bounded, *turning):
+                stand_in = Joint(name, JointType.PRISMATIC if word in bounded else JointType.REVOLUTE, None, None)
+                own = joints.get(name if word == "theta" else f"{name}_{word}") if kind == "planar" else None
+                found[f"{name}/{word}"] = Variable(own or stand_in, word in bounded)
+        return found
 
     def pairs(self) -> Iterator[tuple[Override, Joint]]:
-        """Yield each override of a one-axis joint, with the joint."""
+        """Yield each override that MoveIt reads, with its joint. Position limits that it refuses are left out."""
         for override in self.overrides:
-            joint = self.subject.joint_named.get(override.joint)
-            if joint is not None and joint.type in ONE_AXIS:
-                yield override, joint
+            if (variable := self.variables.get(override.joint)) is not None:
+                refused = () if variable.takes_positions else _POSITIONS
+                settings = {key: value for key, value in override.settings.items() if key not in refused}
+                yield replace(override, settings=settings), variable.joint
 
 
 rules = Family[Comparison]()
@@ -74,17 +113,26 @@ def override_of_unknown_joint(comparison: Comparison) -> Iterator[Problem]:
     """The limits file names a joint that the robot does not have, or a fixed one.
 
     MoveIt skips the entry, and the joint that was meant keeps its wider limits. The cause is often a prefix.
+    A planar joint `j` is keyed `j/x`, `j/y` and `j/theta`, and a floating one `j/trans_x` and so on. Such a key
+    gets only a note if no SRDF is given, since it may belong to a virtual joint.
     """
-    moving = [name for name, joint in comparison.subject.joint_named.items() if joint.nv]
+    known, all_words = comparison.variables, " ".join(_VARIABLES.values()).split()
     for override in comparison.overrides:
-        if override.joint not in moving:
-            hint = suggestion(override.joint, moving, "remove the entry")
-            yield Problem(override.source, override.joint, f"the robot has no moving joint {override.joint!r}", hint)
+        if (name := override.joint) in known:
+            continue
+        message, hint = f"the robot has no moving joint {name!r}", suggestion(name, known, "remove the entry")
+        if parts := [key for key in known if key.startswith(f"{name}/") and key[len(name) + 1 :] in all_words]:
+            message, hint = f"MoveIt does not read limits under {name!r}", f"give them under {listed(parts, 7)}"
+        owner, _, word = name.rpartition("/")
+        is_new = word in all_words and owner and owner not in comparison.subject.joint_named
+        may_be_virtual = bool(is_new) and comparison.virtual_joints is None
+        hint = "if it is a virtual joint, give the SRDF with --srdf" if may_be_virtual else hint
+        yield Problem(override.source, name, message, hint, is_note=may_be_virtual)
 
 
 @rules.rule("OVR002", Severity.ERROR)
 def impossible_override(comparison: Comparison) -> Iterator[Problem]:
-    """A limit that is switched on is inverted, not above zero, or not a number.
+    """A limit that MoveIt reads is inverted, not above zero, or not a number.
 
     No motion can be planned within it.
 
@@ -107,22 +155,19 @@ def impossible_override(comparison: Comparison) -> Iterator[Problem]:
 def override_beyond_description(comparison: Comparison) -> Iterator[Problem]:
     """The limits file allows more than the description does.
 
-    MoveIt then plans motions that the controller clips or refuses. An override may only narrow a limit.
+    MoveIt then plans motions that the controller clips or refuses. An override may only narrow a limit. The
+    description's limits include URDF 1.2's on acceleration, deceleration and jerk.
 
         Bad:  {has_velocity_limits: true, max_velocity: 180}
         Good: {has_velocity_limits: true, max_velocity: 3.14}
     """
     for override, joint in comparison.pairs():
-        unit = position_unit(joint)
-        has_range = joint.lower < joint.upper
-        for key, own, sign, label in (
-            ("min_position", joint.lower if has_range else -math.inf, -1, unit),
-            ("max_position", joint.upper if has_range else math.inf, 1, unit),
-            ("max_velocity", joint.velocity_limit if joint.velocity_limit > 0 else math.inf, 1, f"{unit}/s"),
-            ("max_effort", comparison.subject.effort_range(joint)[1], 1, effort_unit(joint)),
-        ):
-            value = override.limit(key)
-            if value is not None and sign * (value - own) > 1e-3 * abs(own) + 1e-9:
+        for key in SWITCH_OF:
+            bound, value = bound_of(comparison.subject, joint, key[4:]), override.limit(key)
+            sign, label = -1 if key == "min_position" else 1, bound.unit
+            own = bound.upper if sign > 0 else bound.lower
+            value = abs(value) if value and key == "max_deceleration" else value  # Pilz's planner wants it negative.
+            if value is not None and bound.passed_by(value) == own:
                 hint = f"write {own:.6g} or {'less' if sign > 0 else 'more'}"
                 if label.startswith("rad") and abs(value) > 10 * abs(own) > 0:
                     hint += f"; if it is in degrees, write {math.radians(value):.5g}"
@@ -131,14 +176,20 @@ def override_beyond_description(comparison: Comparison) -> Iterator[Problem]:
 
 @rules.rule("OVR004", Severity.WARNING)
 def override_without_effect(comparison: Comparison) -> Iterator[Problem]:
-    """A limit in the limits file does nothing: its key is misspelt, or its switch is not on.
+    """A limit in the limits file does nothing: its key is misspelt, its switch is not on, or MoveIt refuses it.
 
-    An acceleration limit that is switched on and not given has no effect either.
+    Position limits need no switch, but a continuous joint and the angle of a planar one refuse them. The other
+    limits need theirs in MoveIt 2. An acceleration or jerk limit that is switched on and not given has no effect.
 
         Bad:  {max_velocity: 1.5}
         Good: {has_velocity_limits: true, max_velocity: 1.5}
     """
     known = [*SWITCH_OF, *SWITCH_OF.values()]
+    for override in comparison.overrides:
+        if override.joint in comparison.variables and not comparison.variables[override.joint].takes_positions:
+            for key in [key for key in _POSITIONS if key in override.settings][:1]:
+                hint = "remove the position limits, or give the joint a range in the description"
+                yield override.problem(key, f"MoveIt refuses {key} on a joint that turns without end", hint)
     for override, _ in comparison.pairs():
         typos = {key: nearest(key, known, cutoff=0.85) for key in override.settings if key not in known}
         for key, guess in typos.items():
@@ -147,14 +198,14 @@ def override_without_effect(comparison: Comparison) -> Iterator[Problem]:
         idle = {
             switch: key
             for key, switch in SWITCH_OF.items()
-            if key in override.settings and override.settings[key].value and not override.is_on(switch)
+            if key in override.settings and override.settings[key].value and override.limit(key) is None
         }
         for switch, key in idle.items():
             if switch not in typos.values():
                 yield override.problem(key, f"{key} is ignored, as {switch} is not true", f"write {switch}: true")
-        switch, key = "has_acceleration_limits", "max_acceleration"
-        if override.is_on(switch) and key not in override.settings and key not in typos.values():
-            yield override.problem(switch, f"{switch} is true, but there is no {key}", f"add {key}")
+        for key in ("max_acceleration", "max_jerk"):
+            if override.is_on(switch := SWITCH_OF[key]) and key not in override.settings and key not in typos.values():
+                yield override.problem(switch, f"{switch} is true, but there is no {key}", f"add {key}")
 
 
 @rules.rule("OVR005", Severity.WARNING)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from robosim.description import WORLD
 from robosim.description.registry import Aspect, Family, Problem
-from robosim.diagnostics import Severity
+from robosim.diagnostics import Severity, Source
 from robosim.formats.meshes.reader import MeshFile
 from robosim.formats.paths import enclosing_package, seen_from, split_package
 from robosim.validation.rules.likeness import name_hint
@@ -95,18 +95,19 @@ def undefined_material(subject: Subject) -> Iterator[Problem]:
             yield Problem(node.source, link, message, name_hint(name, known, "give it a <color>"))
 
 
-def guessed_meshes(subject: Subject) -> Iterator[tuple[MeshFile, str]]:
-    """Yield each mesh whose reference does not lead to it, with the file that was taken."""
-    has_meshdir = subject.urdf is not None and any("meshdir" in node.attributes for node in subject.urdf.walk())
-    for mesh, file in _found_meshes(subject):
+def guessed_meshes(subject: Subject, source: Source | None = None) -> Iterator[tuple[MeshFile, str]]:
+    """Yield each mesh whose reference does not lead to it, with the file that was taken; all, or those at `source`."""
+    blocks = subject.urdf.find_all("mujoco") if subject.urdf else []
+    has_meshdir = any("meshdir" in node.attributes for block in blocks for node in block.children)
+    for mesh, file in _found_meshes(subject, source):
         is_for_mujoco = has_meshdir and not split_package(mesh.reference)
         in_meshdir = (os.path.join(mesh.locator.mesh_folder, p) for p in (mesh.reference, os.path.basename(file)))
         if all(mesh.locator.needs_guess(way, file) for way in (mesh.reference, *(in_meshdir if is_for_mujoco else ()))):
             yield mesh, file
 
 
-def _found_meshes(subject: Subject) -> Iterator[tuple[MeshFile, str]]:
+def _found_meshes(subject: Subject, source: Source | None = None) -> Iterator[tuple[MeshFile, str]]:
     meshes = {(m.source, m.reference): m for shape in subject.extents if isinstance(m := shape.mesh, MeshFile)}
     for mesh in meshes.values():
-        if file := mesh.locator.find(mesh.reference):
+        if source in (None, mesh.source) and (file := mesh.locator.find(mesh.reference)):
             yield mesh, file

@@ -1,6 +1,5 @@
 """What the rules look at: one file as it was read, and the facts that several rules need."""
 
-import math
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import cached_property
@@ -16,6 +15,7 @@ from robosim.description.topology import between
 from robosim.diagnostics import DescriptionError, Finding, Source
 from robosim.geometry import Shape
 from robosim.robot import Robot
+from robosim.validation.rules.efforts import actuator_efforts, effort_range
 from robosim.validation.rules.extents import Extent, extent_of
 
 ONE_AXIS = (JointType.REVOLUTE, JointType.PRISMATIC)
@@ -139,9 +139,7 @@ class Subject:
 
     def effort_range(self, joint: Joint) -> tuple[float, float]:
         """Return the least and greatest effort that a one-axis joint's limit and actuators allow, in N m or N."""
-        low, high = self._actuator_efforts.get(joint.name, (-math.inf, math.inf))
-        limit = joint.effort_limit if joint.effort_limit > 0 else math.inf
-        return max(low, joint.actuator_range[0], -limit), min(high, joint.actuator_range[1], limit)
+        return effort_range(joint, self._actuator_efforts)
 
     def _extent_of(self, shape: Shape) -> Extent | None:
         if shape.mesh is None:
@@ -154,21 +152,8 @@ class Subject:
 
     @cached_property
     def _actuator_efforts(self) -> dict[str, tuple[float, float]]:
-        totals: dict[str, tuple[float, float]] = {}
-        for actuator in self.description.actuators:
-            if actuator.joint is None or not actuator.gear[0]:
-                continue
-            low, high = actuator.force_range
-            if self.doubts.cover(actuator.name, Aspect.ALL):
-                low, high = -math.inf, math.inf
-            elif actuator.gain[0] and not any((*actuator.gain[1:], *actuator.bias)):
-                least, most = sorted(actuator.gain[0] * control for control in actuator.control_range)
-                low, high = max(low, least), min(high, most)
-            least, most = sorted((actuator.gear[0] * low, actuator.gear[0] * high))
-            before = totals.get(actuator.joint, (0.0, 0.0))
-            totals[actuator.joint] = (before[0] + least, before[1] + most)
-        pulled = {name for tendon in self.description.tendons for name in tendon.joints}
-        return {name: total for name, total in totals.items() if name not in pulled}
+        doubted = {drive.name for drive in self.description.actuators if self.doubts.cover(drive.name, Aspect.ALL)}
+        return actuator_efforts(self.description, doubted)
 
 
 def shapes_of(link: Link) -> list[Shape]:

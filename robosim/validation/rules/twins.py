@@ -128,7 +128,10 @@ class Skeleton:
             return []
         options = sorted(
             ((a, b) for a in ours for b in theirs if a.type is b.type),
-            key=lambda pair: (round(self._gap(*pair, mirror), 3), not are_opposite(pair[0].name, pair[1].name)),
+            key=lambda pair: (
+                round(self._gap(pair[0], pair[1], mirror), 3),
+                not are_opposite(pair[0].name, pair[1].name),
+            ),
         )
         pairs: dict[Joint, Joint] = {}
         for one, other in options:

@@ -31,7 +31,7 @@ def summary(result):
             'joint="gripper" offset="0.01"/>',
             [("mimic", "gripper_mirror", "offset and multiplier")],
         ),
-        ('"tool"', '"tcp"', [("link", "tool", "exists"), ("link", "tcp", "exists")]),
+        ('"tool"', '"tcp"', [("link", "tool", "name")]),
         (
             '<axis xyz="1 0 0"/>',
             '<axis xyz="-1 0 0"/>',
@@ -95,3 +95,72 @@ def test_unrelated_robots_compare_without_shared_links():
 
     assert ("joint", "slider", "exists") in summary(result)
     assert result.farthest_link is None
+
+
+WEIGHT = '<inertial><mass value="1"/><inertia ixx="1" iyy="1" izz="1" ixy="0" ixz="0" iyz="0"/></inertial>'
+TWIN = robosim.loads(f"""<robot name="p"><link name="base"/>
+  <link name="rod">{WEIGHT}<collision><origin rpy="0 {math.pi / 2} 0"/>
+    <geometry><cylinder radius="0.1" length="0.6"/></geometry></collision></link>
+  <link name="bob">{WEIGHT}<collision><geometry><box size="0.2 0.4 0.6"/></geometry></collision></link>
+  <joint name="j" type="revolute"><parent link="base"/><child link="rod"/><origin xyz="0 0 1"/>
+    <limit lower="-1" upper="1" effort="20" velocity="9"/></joint>
+  <joint name="f" type="fixed"><parent link="rod"/><child link="bob"/><origin xyz="2 0 0"/></joint></robot>""")
+# Its links have other names, the bob is part of the rod, the shapes are written in other ways, and a gear gives 20 N m.
+MERGED = """<mujoco><compiler angle="radian"/><worldbody><body name="stand"><body name="arm" pos="0 0 1">
+  <joint name="j" axis="1 0 0" range="-1 1"/><inertial pos="1 0 0" mass="2" diaginertia="2 4 4"/>
+  <geom type="box" pos="2 0 0" size="0.2 0.1 0.3" quat="1 0 0 1"/>
+  <geom type="cylinder" fromto="0.3 0 0 -0.3 0 0" size="0.1"/></body></body></worldbody>
+  <actuator><position joint="j" gear="4" forcerange="-5 5"/></actuator></mujoco>"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("", "", []),
+        ('pos="0 0 1"', 'pos="0 0 1.1"', [("link", "rod", "position in 'base'")]),
+        ('"-5 5"', '"-3 3"', [("joint", "j", "effort limit")]),
+        ('quat="1 0 0 1"', "", [("link", "rod", "collision shapes")]),
+        ('size="0.1"', 'size="0.09"', [("link", "rod", "collision shapes")]),
+        ('pos="1 0 0"', 'pos="1.1 0 0"', [("link", "rod", "centre of mass")]),
+    ],
+)
+def test_an_mjcf_twin_differs_only_in_what_was_changed(old, new, expected):
+    result = robosim.diff(TWIN, robosim.loads(MERGED.replace(old, new)), ignore=["name", "structure"])
+
+    assert summary(result) == expected
+    assert "actuators, of which the first has none" in result.not_compared
+
+
+def test_links_are_matched_through_their_joints():
+    differences = robosim.diff(TWIN, robosim.loads(MERGED)).differences
+
+    assert {(d.first, d.second) for d in differences} == {("base", "stand"), ("rod", "arm"), ("yes", "no")}
+
+
+def test_a_capsule_is_the_same_as_its_cylinder_and_balls(tmp_path):
+    robot = robosim.loads(MERGED.replace("cylinder", "capsule"))
+    robosim.save(robot, tmp_path / "twin.urdf")
+
+    assert robosim.diff(robot, tmp_path / "twin.urdf", select=["shapes"]).is_same
+
+
+def test_meshes_that_are_missing_are_compared_by_name_or_not_at_all():
+    def with_mesh(name):
+        return robosim.loads(
+            f'<robot name="r"><link name="a"><visual><geometry>{name}</geometry></visual></link></robot>'
+        )
+
+    one, other = with_mesh('<mesh filename="one.stl"/>'), with_mesh('<mesh filename="one.stl" scale="2 2 2"/>')
+
+    assert summary(robosim.diff(one, other)) == [("link", "a", "visual shapes")]
+    assert robosim.diff(one, one).not_compared == ()
+    assert "cannot be read" in robosim.diff(one, with_mesh('<box size="1 1 1"/>')).not_compared[0]
+
+
+def test_quantities_are_chosen_by_group():
+    old, new = 'upper="1.1" effort="50"', 'upper="1.2" effort="55"'
+
+    assert len(against_arm(old, new, select="limits").differences) == 2
+    assert summary(against_arm(old, new, select="limits", ignore="range")) == [("joint", "elbow", "effort limit")]
+    with pytest.raises(ValueError, match="did you mean 'mass'"):
+        against_arm(old, new, select=["mas"])

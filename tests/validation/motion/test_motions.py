@@ -150,3 +150,60 @@ def test_bare_arrays_are_taken_in_the_robots_order():
 def test_what_is_no_trajectory_is_refused_by_its_type(motion):
     with pytest.raises(TypeError, match=f"Trajectory or the path of one, not {type(motion).__name__}"):
         robosim.check_motion(robosim.load("cartpole"), motion)
+
+
+def crane_with(rates):
+    text = (FIXTURES / "crane.urdf").read_text().replace('name="crane"', 'name="crane" version="1.2"')
+    return robosim.loads(text.replace('effort="40"', f'effort="40" {rates}'))
+
+
+@pytest.mark.parametrize("decimals", [5, 12])
+@pytest.mark.parametrize(
+    ("rates", "expected"),
+    [
+        ('acceleration="4.1" jerk="16.5"', []),
+        ('acceleration="3"', [("MOT004", "acceleration", 4)]),
+        ('acceleration="5" deceleration="3"', [("MOT004", "deceleration", 4)]),
+        ('jerk="12"', [("MOT006", "jerk", 16)]),
+    ],
+)
+def test_the_rates_of_urdf_1_2_bound_a_sine(tmp_path, rates, expected, decimals):
+    time = np.arange(0, 2, 0.002)
+
+    findings = checked(tmp_path, time, {"slew": 0.25 * np.sin(4 * time)}, decimals, crane_with(rates))
+
+    assert [(f.code, f.message.split()[3], abs(worst(f)[1])) for f in findings] == [
+        (code, word, pytest.approx(peak, rel=0.04)) for code, word, peak in expected
+    ]
+
+
+def parallelogram(effort):
+    """Two cranks of 0.3 m carry a level bar of 2 kg, which acts on the driven one as a point mass at its tip."""
+    light = '<inertial pos="0 0 0" mass="1e-9" diaginertia="1e-12 1e-12 1e-12"/>'
+    return robosim.loads(f"""<mujoco><default><joint axis="0 1 0"/></default><worldbody>
+      <body name="crank"><joint name="drive"/>{light}<body name="bar" pos="0 0 -0.3"><joint name="knee" damping="0.5"/>
+        <geom size="0.05" pos="0.2 0 0" mass="2"/></body></body>
+      <body name="idler" pos="0.4 0 0"><joint name="idle"/>{light}</body></worldbody>
+      <equality><connect body1="idler" body2="bar" anchor="0 0 -0.3"/></equality>
+      <actuator><motor joint="drive" ctrlrange="-{effort} {effort}"/></actuator></mujoco>""")
+
+
+@pytest.mark.parametrize("has_all_columns", [False, True])
+def test_the_effort_passes_through_a_loop(tmp_path, has_all_columns):
+    time = np.linspace(0, 0.5, 26)
+    angle = 2 * time**2
+    columns = {"time": time, "drive": angle} | ({"knee": -angle, "idle": angle} if has_all_columns else {})
+    table = np.column_stack(list(columns.values()))
+    np.savetxt(tmp_path / "plan.csv", table, delimiter=",", header=",".join(columns), comments="")
+
+    (finding,) = check_motion(parallelogram(3), tmp_path / "plan.csv")
+
+    assert (finding.code, finding.element) == ("MOT003", "drive")
+    assert worst(finding)[1] == pytest.approx(2 * 0.3**2 * 4 + 2 * 9.81 * 0.3 * np.sin(0.5) + 0.5 * 2, rel=1e-4)
+    assert check_motion(parallelogram(5), tmp_path / "plan.csv") == []
+
+
+def test_columns_that_tear_a_loop_open_are_an_error(tmp_path):
+    (finding,) = checked(tmp_path, [0, 1, 2], {"drive": [0, 0.5, 1]}, robot=parallelogram(0.1))
+
+    assert (finding.code, finding.line) == ("MOT007", 3)

@@ -17,6 +17,7 @@ TESTED_IN = {
     "GEO004": "validation/motion/test_overlaps.py",
     "SYM": "validation/rules/test_symmetry.py",
     "POR004": "validation/rules/test_other_tools.py",
+    "SRD": "validation/test_srdf.py",
     "OVR": "validation/test_moveit.py",
     "CFG003": "validation/rules/test_gravity.py",
     "XML001": "validation/test_validate.py",

@@ -1,0 +1,149 @@
+"""From the paths that were named to the robots to examine, each under the configuration that is nearest to it."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+
+from robosim.description import codes
+from robosim.description.reading import Reading
+from robosim.formats.reading import read
+from robosim.formats.text_files import InputError
+from robosim.validation.companions import read_companions
+from robosim.validation.discovery import fragments, robot_files
+from robosim.validation.examination import Examination, FurtherCheck, examine
+from robosim.validation.selection import is_fatal
+from robosim.validation.settings import Settings, nearest_settings
+
+_UNUSABLE = {kind.code for kind in (codes.UNREADABLE_FILE, codes.MALFORMED_XML, codes.NOT_A_ROBOT, codes.TOO_LARGE)}
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """What the caller asks for over and above the configuration. `settings` replaces the search for one.
+
+    `implied` holds the rules of the checks that were asked for, which the configuration's `select` cannot drop.
+    `shows_known` sets every baseline aside.
+    """
+
+    settings: Settings | None = None
+    select: frozenset[str] | None = None
+    implied: frozenset[str] = frozenset()
+    ignore: frozenset[str] = frozenset()
+    strict: bool | None = None
+    packages: Mapping[str, str] = field(default_factory=dict)
+    args: Mapping[str, str] = field(default_factory=dict)
+    payloads: Mapping[str, float] = field(default_factory=dict)
+    base: str | None = None
+    fill_inertia: bool = False
+    limits: str | None = None
+    srdf: str | None = None
+    baseline: str | None = None
+    shows_known: bool = False
+
+    def over(self, settings: Settings) -> Settings:
+        """Return the settings with this request laid over them. A selection starts afresh."""
+        return replace(
+            settings,
+            select=settings.select | self.implied if self.select is None else self.select,
+            ignore=self.ignore | (settings.ignore if self.select is None else frozenset()),
+            strict=settings.strict if self.strict is None else self.strict,
+            packages={**settings.packages, **self.packages},
+            args={**settings.args, **self.args},
+            payloads={**settings.payloads, **self.payloads},
+            matrix={name: values for name, values in settings.matrix.items() if name not in self.args},
+            limits={"*": self.limits} if self.limits else settings.limits,
+            srdf={"*": self.srdf} if self.srdf else settings.srdf,
+            baseline=None if self.shows_known else self.baseline or settings.baseline,
+        )
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Job:
+    """One robot file with one `variant`, a choice from the matrix. No search led to one that `is_named`."""
+
+    file: str
+    variant: Mapping[str, str]
+    settings: Settings
+    request: Request
+    is_named: bool
+
+    @property
+    def args(self) -> dict[str, str]:
+        """All its xacro arguments."""
+        return {**self.settings.args, **self.variant}
+
+    def read(self) -> Reading:
+        """Read the file as it is now."""
+        return read(self.file, self.request.base, self.settings.packages, self.args, self.request.fill_inertia)
+
+    def examine(self, reading: Reading, further: Sequence[FurtherCheck] = ()) -> Examination:
+        """Find what the settings ask to be told."""
+        settings = self.settings
+        limits, srdf = (settings.companion(files, self.file, self.args) for files in (settings.limits, settings.srdf))
+        companions = read_companions(limits, srdf, settings.packages, self.args)
+        found = examine(reading, settings.select - settings.ignore, settings.payloads, companions, further)
+        kept = [f for f in found.findings if is_fatal(f, reading) or not (f.file and settings.ignores(f.file, f.code))]
+        return found._replace(findings=kept)
+
+    def is_unusable(self, reading: Reading) -> bool:
+        """Return whether a file that was named outright is not a robot description at all."""
+        return self.is_named and any(finding.code in _UNUSABLE for finding in reading.findings)
+
+
+def jobs_in(paths: Sequence[str], request: Request) -> tuple[list[dict[Job, Reading]], int]:
+    """Return the variants of each robot among the named files and folders, and how many fragments there are."""
+    settings_near = cache(nearest_settings)
+
+    def settings_of(file: str) -> Settings:
+        own = request.settings or settings_near(Path(os.path.abspath(file)).parent)
+        return request.over(own or settings_near(Path.cwd()) or Settings())
+
+    named = [path for path in paths if not os.path.isdir(path)]
+    found = [
+        file
+        for folder in filter(os.path.isdir, paths)
+        for file in robot_files(folder, lambda file: settings_of(file).excludes(file))
+    ]
+    robots = {
+        file: _variants(Job(file, {}, settings_of(file), request, file in named)) for file in _distinct(named + found)
+    }
+    skipped = fragments({file: list(variants.values()) for file, variants in robots.items()}).difference(named)
+    if len(skipped) == len(robots):
+        raise InputError(f"there is no URDF, xacro or MJCF robot in {', '.join(paths)}")
+    all_links = {name for variants in robots.values() for reading in variants.values() for name in _links(reading)}
+    return [
+        {_without_payloads(job, all_links - _links(reading)): reading for job, reading in variants.items()}
+        for file, variants in robots.items()
+        if file not in skipped
+    ], len(skipped)
+
+
+def _variants(job: Job) -> dict[Job, Reading]:
+    """Read a file with each choice of those arguments that it, or what it includes, mentions."""
+    readings: dict[Job, Reading] = {}
+    used: list[dict[str, str]] = []  # What each reading so far depended on. A choice that agrees would give the same.
+    for variant in job.settings.variants():
+        if not any(earlier.items() <= variant.items() for earlier in used):
+            reading = replace(job, variant=variant).read()
+            texts = [file.text for file in reading.xml_files]
+            used.append({k: v for k, v in variant.items() if not texts or any(k in text for text in texts)})
+            readings[replace(job, variant=used[-1])] = reading
+    return readings
+
+
+def _without_payloads(job: Job, of_others: set[str]) -> Job:
+    payloads = {link: mass for link, mass in job.settings.payloads.items() if link not in of_others}
+    return replace(job, settings=replace(job.settings, payloads=payloads))
+
+
+def _links(reading: Reading) -> set[str]:
+    return {link.name for link in reading.description.links} if reading.description else set()
+
+
+def _distinct(files: Iterable[str]) -> list[str]:
+    first_names: dict[str, str] = {}
+    for file in files:
+        first_names.setdefault(os.path.realpath(file), file)
+    return list(first_names.values())
