@@ -1,10 +1,8 @@
 """Repairing files: in memory, round after round, and only then on disk."""
 
-import errno
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from robosim.description.reading import Reading
 from robosim.diagnostics import Finding
@@ -28,8 +26,6 @@ class Mending:
         """Replace the files, each whole, and none before all the new ones are written."""
         with ExitStack() as files:
             for file, data in self.drafts.items():
-                if not Path(file).stat().st_mode & 0o222:
-                    raise PermissionError(errno.EACCES, "The file is read-only, so nothing was mended", file)
                 stream = files.enter_context(replacing(file))
                 stream.write(data)
                 stream.flush()

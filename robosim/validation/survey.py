@@ -18,6 +18,7 @@ from robosim.validation.repairs import Workshop
 from robosim.validation.selection import is_fatal
 
 _LARGEST_QUOTED = 50_000_000  # bytes
+_MOST_TRIED = 500  # With more findings than this, counting the repairs is not worth the wait.
 
 
 @dataclass(slots=True)
@@ -83,7 +84,8 @@ def _findings_of(
     for job, reading in variants.items():
         examination = job.examine(reading, further)
         outcome.has_unusable_input |= job.is_unusable(reading)
-        repairable |= {repair.finding for repair in Workshop(job, paths).repairs(examination)}
+        if len(examination.findings) <= _MOST_TRIED:
+            repairable |= {repair.finding for repair in Workshop(job, paths).repairs(examination)}
         fatal |= {finding for finding in examination.findings if is_fatal(finding, reading)}
         for finding in examination.findings:
             jobs_with[finding].append(job)

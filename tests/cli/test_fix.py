@@ -1,6 +1,6 @@
 """`robosim validate --fix`: a slip that is planted in a sound file is taken out again, byte for byte."""
 
-import os
+import errno
 import shutil
 
 import numpy as np
@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import robosim
+from robosim.files import replacing
 from robosim.formats.xml.editing import Document
 from support.faults import FIXTURES, GRAB_BOX, HOOK, JIB_INERTIA, LUFF, XACRO, Change, mjcf, urdf, write_cube
 
@@ -149,14 +150,20 @@ def test_an_included_file_is_mended_only_inside_what_was_named(run, tmp_path):
     assert part.read_text() == CRANE
 
 
-def test_no_file_is_changed_unless_all_can_be(run, tmp_path):
+def test_no_file_is_changed_unless_all_can_be(run, tmp_path, monkeypatch):
+    def replacing_on_a_full_disk(file):
+        if file.endswith("second.urdf"):
+            raise OSError(errno.ENOSPC, "No space left on device", file)
+        return replacing(file)
+
+    monkeypatch.setattr("robosim.validation.mending.replacing", replacing_on_a_full_disk)
     first = urdf(LUFF, SWAPPED).write(tmp_path)
-    os.chmod(shutil.copy(first, tmp_path / "locked.urdf"), 0o444)
+    shutil.copy(first, tmp_path / "second.urdf")
 
     status, output = run("validate", "--fix")
 
-    assert (status, "read-only" in output, SWAPPED in first.read_text()) == (2, True, True)
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["crane.urdf", "locked.urdf"]
+    assert (status, "No space left" in output, SWAPPED in first.read_text()) == (2, True, True)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["crane.urdf", "second.urdf"]
 
 
 @settings(max_examples=60)

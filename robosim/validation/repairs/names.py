@@ -1,9 +1,13 @@
 """Repairs of misspelt tags, attributes and references."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 
 from robosim.description import vocabulary
+from robosim.description.markup import Node
 from robosim.description.spelling import Stray, strays
+from robosim.diagnostics import Source
 from robosim.formats.xml.editing import Edit
 from robosim.validation.repairs.spots import Spot, mends
 from robosim.validation.rules.likeness import is_slip_of, surely_meant
@@ -20,8 +24,8 @@ _REFERS_TO = {
 def respell_a_tag_or_attribute(spot: Spot) -> Iterator[Edit]:
     """The finding may be about what the slip has cost; its hint then names the slip."""
     said = f"{spot.finding.message} {spot.finding.hint}"
-    for stray in strays(spot.reading.root) if spot.reading.root else ():
-        is_here = spot.source in (stray.node.source, stray.holder.source) and stray.node.source.file == spot.source.file
+    for stray in _slips_by_place(spot.reading.root).get(spot.source, ()) if spot.reading.root else ():
+        is_here = stray.node.source.file == spot.source.file
         is_meant = repr(stray.word) in said or f"<{stray.word}>" in said
         if not (is_here and is_meant and stray.guess and (spot.may_guess or _is_certain(spot, stray))):
             continue
@@ -31,6 +35,15 @@ def respell_a_tag_or_attribute(spot: Spot) -> Iterator[Edit]:
             elif tag.name == stray.node.tag and stray.word in tag.attributes and stray.guess not in tag.attributes:
                 yield Edit(*tag.attributes[stray.word].span(1), stray.guess)
         return
+
+
+@lru_cache(maxsize=1)
+def _slips_by_place(root: Node) -> dict[Source, list[Stray]]:
+    slips = defaultdict(list)
+    for stray in strays(root):
+        for source in {stray.node.source, stray.holder.source} if stray.guess else ():
+            slips[source].append(stray)
+    return slips
 
 
 def _is_certain(spot: Spot, stray: Stray) -> bool:
@@ -44,9 +57,11 @@ def _is_certain(spot: Spot, stray: Stray) -> bool:
 
 @mends("TRE002", "CTL001", "CTL002", "CTL003", "SRD001")
 def respell_a_reference(spot: Spot) -> Iterator[Edit]:
+    if "did you mean" not in spot.finding.hint:
+        return
     description = spot.subject.description
     named = {"link": [link.name for link in description.links], "joint": [joint.name for joint in description.joints]}
-    # A name that is defined anywhere may be right under other xacro arguments.
+    # A name that a macro or a condition defines may be right under other xacro arguments.
     written = (node for file in spot.subject.reading.xml_files for node in file.root.walk())
     conditions = [node for node in written if node.tag in ("xacro:if", "xacro:unless", "xacro:macro")]
     parts = (part for node in conditions for part in node.children if part.tag in ("link", "joint", "body"))

@@ -107,19 +107,14 @@ def make_a_child_an_attribute(spot: Spot) -> Iterator[Edit]:
 
 
 @mends("SPL002")
-def move_to_its_one_home(spot: Spot) -> Iterator[Edit]:
-    """One that slipped past a closing tag belongs in the element around its own, or in the one just before."""
+def move_out_of_the_geometry(spot: Spot) -> Iterator[Edit]:
     for tag in spot.tags():
-        if tag.parent is None or f"has no element <{tag.name}>" not in spot.finding.message or _takes(tag.parent, tag):
+        if tag.parent is None or f"has no element <{tag.name}>" not in spot.finding.message:
             continue
-        place = tag.parent.children.index(tag)
-        around = (tag.parent.parent, tag.parent.children[place - 1] if place else None)
-        homes = [home for home in around if home and home.children and _takes(home, tag) and not home.find(tag.name)]
-        # A link's own origin could be meant for its joint, its shapes or its mass.
-        if len(homes) == 1 and tag.parent.name != "link" and (homes[0] is around[0] or tag.name == "inertial"):
-            yield spot.document.ahead_of(homes[0].children[0], _markup(spot, tag))
+        outer = tag.parent.parent
+        if tag.parent.name == "geometry" and outer and _takes(outer, tag) and not outer.find(tag.name):
+            yield spot.document.ahead_of(tag.parent, _markup(spot, tag))
             yield spot.document.without(tag)
-            return
 
 
 def _takes(holder: Tag, tag: Tag) -> bool:

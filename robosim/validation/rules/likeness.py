@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from robosim.description.phrases import suggestion
 
@@ -9,6 +10,7 @@ _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _LEG_CODE = re.compile(r"[fhrmb][lr]|[lr][fhrmb]")
 
 
+@lru_cache(maxsize=4096)
 def sideless(name: str) -> set[tuple[tuple[str, ...], str]]:
     """Return each way to read a name as one with a side in it: its other words, and "l" or "r"."""
     words = [word.lower() for word in _WORDS.findall(name)]

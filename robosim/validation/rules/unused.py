@@ -12,6 +12,7 @@ from robosim.validation.rules.subject import Examined
 
 rules = Family[Examined]()
 
+_QUOTED = re.compile(r"""<[^<>\s]+>|'[^']*'|"[^"]*\"""")
 _READ_ALL_THE_SAME = ("collision_filter_group",)
 # The attributes of a joint's parts that do nothing, and on which types of joint. None stands for all.
 _IDLE = {
@@ -36,14 +37,14 @@ def unused_content(examined: Examined) -> Iterator[Problem]:
     subject, findings = examined
     if (root := subject.reading.root) is None:
         return
-    said: dict[Source, str] = defaultdict(str)
+    said: dict[Source, set[str]] = defaultdict(set)  # The tags and names that findings on each line quote.
     for finding in findings:
-        said[Source(finding.file, finding.line)] += f" {finding.message} {finding.hint}"
+        said[Source(finding.file, finding.line)].update(_QUOTED.findall(f"{finding.message} {finding.hint}"))
     kinds: dict[tuple[str, str], list[Problem]] = defaultdict(list)
     for stray in sorted(strays(root), key=lambda stray: stray.node.source.line or 0):
         word = stray.word or stray.holder.text[:40]
-        told = said[stray.node.source] + said[stray.holder.source]
-        if not stray.guess and f"<{word}>" not in told and repr(word) not in told and word not in _READ_ALL_THE_SAME:
+        is_told = any(q in said[node.source] for q in (f"<{word}>", repr(word)) for node in (stray.node, stray.holder))
+        if not stray.guess and not is_told and word not in _READ_ALL_THE_SAME:
             kinds[stray.holder.tag, stray.word].append(stray.problem("so it is not used", ""))
     for owner, node, what in _idle_parts(root) if subject.urdf else ():
         kinds[node.tag, what].append(Problem(node.source, owner, f"in {owner!r}, {what} is not used", ""))
