@@ -74,7 +74,7 @@ def _entries(path: str) -> list[tuple[_Key, str]]:
         document = json.loads(read_text(path))
     except (json.JSONDecodeError, RecursionError) as error:
         raise InputError(f"this is not JSON: {error}", Source(path, getattr(error, "lineno", None))) from None
-    if isinstance(document, dict) and document.get("version", VERSION) != VERSION:
+    if isinstance(document, dict) and str(document.get("version", VERSION)) != str(VERSION):
         raise InputError(f"this robosim reads baseline version {VERSION}, not {document['version']!r}", Source(path))
     try:
         entries = [(_Key(*(entry[name] for name in _Key._fields)), entry["message"]) for entry in document["findings"]]

@@ -16,11 +16,14 @@ _MOST_ROUNDS = 64  # A repair can bring the next fault to light, and only an ele
 
 @dataclass(slots=True)
 class Mending:
-    """The new bytes of each file, by its real path, and the findings that they mend."""
+    """The new bytes of each file, by its real path, and the findings that they mend.
+
+    `unusable` says why a file that was named outright is no robot at all.
+    """
 
     drafts: dict[str, bytes] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
-    has_unusable_input: bool = False
+    unusable: list[Finding] = field(default_factory=list)
 
     def write(self) -> None:
         """Replace the files, each whole, and none before all the new ones are written."""
@@ -36,7 +39,7 @@ def mended(paths: Sequence[str], request: Request, may_guess: bool = False) -> M
     mending = Mending()
     for variants in jobs_in(paths, request)[0]:
         for job, reading in variants.items():
-            mending.has_unusable_input |= job.is_unusable(reading)
+            mending.unusable += reading.refusals if job.is_unusable(reading) else ()
             _mend(job, _reread(job, mending.drafts) if mending.drafts else reading, paths, may_guess, mending)
     return mending
 

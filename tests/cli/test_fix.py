@@ -133,6 +133,8 @@ def test_diff_shows_every_round_and_writes_nothing(run, tmp_path):
     ]
     assert (status, path.read_bytes()) == (1, before)
     assert run("validate", FIXTURES / "crane.urdf", "--diff")[0] == 0
+    status, output = run("validate", "absent.urdf", "--diff")
+    assert (status, "no such file" in output) == (2, True)
 
 
 def test_an_included_file_is_mended_only_inside_what_was_named(run, tmp_path):

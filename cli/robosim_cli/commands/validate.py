@@ -148,7 +148,9 @@ def _mend(paths: list[str], request: "Request", may_guess: bool, is_dry_run: boo
         mending.write()
     typer.echo(changes.account(mending, is_dry_run), err=True)
     if is_dry_run:
-        raise typer.Exit(UNUSABLE if mending.has_unusable_input else FOUND_PROBLEMS if mending.findings else 0)
+        for finding in mending.unusable:
+            typer.echo(str(finding), err=True)
+        raise typer.Exit(UNUSABLE if mending.unusable else FOUND_PROBLEMS if mending.findings else 0)
 
 
 def _further_checks(trajectory: str | None, overlaps: bool) -> "list[FurtherCheck]":

@@ -25,7 +25,7 @@ def guessed_mesh_path(subject: Subject) -> Iterator[Problem]:
         Bad:  <mesh filename="package://arm/meshes/Base.STL"/>
         Good: <mesh filename="package://arm/meshes/base.stl"/>
     """
-    tools = "RViz, MoveIt and Gazebo" if subject.urdf else "MuJoCo on Linux"
+    tools = "MuJoCo on Linux" if subject.reading.format == "mjcf" else "RViz, MoveIt and Gazebo"
     for mesh, file in guessed_meshes(subject):
         right = mesh.locator.reference_to(file, mesh.reference, may_name_package=subject.urdf is not None)
         message = f"mesh {mesh.reference!r} of {mesh.owner!r} was found only by guessing; {tools} will miss it"
