@@ -326,6 +326,7 @@ FAULTS = {
 
 # What is probably meant, and so only a note.
 MEANT = [
+    ("CTL002", _after('<transmission name="t"><joint name="winch"/><actuator name="winch"/></transmission>')),
     ("CTL003", _after('<gazebo reference="gone"><material>Gazebo/Red</material></gazebo>')),
     ("MSH003", urdf(GRAB_BOX, '<mesh filename="package://not_installed/metres.obj"/>')),
     ("LIM030", mjcf('"-70 110"', '"20 110"')),

@@ -145,7 +145,7 @@ def _link_differences(skeleton: Skeleton, twin: Twin, a: Link, b: Link, is_in_pl
     if is_in_place and not is_same_part and math.dist(center, b.center_of_mass) > _leeway(a):
         is_copy = math.dist(np.abs(a.center_of_mass), np.abs(b.center_of_mass)) < 1e-6
         found, hint = f"is at {_numbers(b.center_of_mass)}", f"the mirror image is at {_numbers(center)}"
-        yield Asymmetry("centre of mass", b, a, "origin", found, hint, Aspect.INERTIAL, is_copy)
+        yield Asymmetry("centre of mass", b, a, "origin", found, hint, Aspect.INERTIA, is_copy)
         return
     ours, theirs = np.linalg.eigvalsh(a.inertia), np.linalg.eigvalsh(b.inertia)
     allowed = _INERTIA_SHARE * max(ours[-1], theirs[-1]) + 1e-7

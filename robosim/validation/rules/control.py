@@ -10,7 +10,7 @@ from robosim.description.markup import Node
 from robosim.description.registry import Aspect, Family, Problem
 from robosim.diagnostics import Severity
 from robosim.validation.rules.bounds import Bound, bound_of
-from robosim.validation.rules.likeness import name_hint
+from robosim.validation.rules.likeness import name_hint, surely_meant
 from robosim.validation.rules.subject import ONE_AXIS, Subject
 
 rules = Family[Subject]()
@@ -62,14 +62,21 @@ def control_of_unknown_joint(subject: Subject) -> Iterator[Problem]:
 def transmission_of_unknown_joint(subject: Subject) -> Iterator[Problem]:
     """A `<transmission>` names a joint that the robot does not have.
 
-    ros_control and Drake fail to set up the actuator, or the joint that was meant is left without one.
+    ros_control and Drake fail to set up the actuator, or the joint that was meant is left without one. It is only a
+    note if the name is an actuator's too, and is no slip or lost prefix: tendon motors are offered to controllers so.
 
         Bad:  <transmission name="elbow_drive"><joint name="elbo"/> ...
         Good: <transmission name="elbow_drive"><joint name="elbow"/> ...
     """
     holders = [subject.urdf, *_blocks(subject, "ros2_control")] if subject.urdf else []
-    joints = [j for holder in holders for block in holder.find_all("transmission") for j in block.find_all("joint")]
-    yield from _dangling(subject, "<transmission>", [(j, j.attributes.get("name", j.text)) for j in joints], "joint")
+    blocks = [block for holder in holders for block in holder.find_all("transmission")]
+    mentions = [(node, node.attributes.get("name", node.text)) for block in blocks for node in block.find_all("joint")]
+    motors = {node.attributes.get("name") for block in blocks for node in block.find_all("actuator")}
+    known = _names_of(subject, "joint")
+    for problem in _dangling(subject, "<transmission>", mentions, "joint"):
+        name = str(problem.element)
+        is_motor = name in motors and not any(name.endswith(other) or other.endswith(name) for other in known)
+        yield problem._replace(is_note=is_motor and not surely_meant(name, known))
 
 
 @rules.rule("CTL003", Severity.WARNING)
@@ -145,7 +152,7 @@ def _blocks(subject: Subject, tag: str) -> list[Node]:
     return subject.urdf.find_all(tag) if subject.urdf else []
 
 
-def names_of(subject: Subject, kind: str) -> set[str]:
+def _names_of(subject: Subject, kind: str) -> set[str]:
     """Return the names of the links, the joints or both, with those that only Gazebo's blocks define."""
     holders = [subject.urdf, *_blocks(subject, "gazebo")] if subject.urdf else []
     nodes = (node for holder in holders for node in holder.children if node.tag.removeprefix("drake:") in kind.split())
@@ -153,7 +160,7 @@ def names_of(subject: Subject, kind: str) -> set[str]:
 
 
 def _dangling(subject: Subject, block: str, mentions: Iterable[tuple[Node, str]], kind: str) -> Iterator[Problem]:
-    known, guesses = names_of(subject, kind), count()
+    known, guesses = _names_of(subject, kind), count()
     for node, written in mentions if subject.robot else ():
         if (name := written.strip()) and name not in known:
             hint = name_hint(name, known if next(guesses) < _MOST_GUESSES else (), "correct the name, or remove this")
