@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from robosim import Robot, Shape, Surface
+from robosim import Joint, Robot, Shape, Surface
 from robosim.model.core import description_of
 from robosim_cli.robot_overview import quick_mobility
 
+_RATES = ("acceleration_limit", "deceleration_limit", "jerk_limit")  # Written only where they are set.
 VERSION = 1
 _LEFT_OUT = ("sources", "collision_group")
 
@@ -59,6 +60,8 @@ def _plain(value: Any) -> Any:
             fields["mesh"] = {"reference": value.mesh.reference, "scale": value.mesh.scale}
         if isinstance(value, Surface) and value.stiffness == math.inf:
             del fields["stiffness"], fields["damping"]
+        if isinstance(value, Joint):
+            fields = {name: part for name, part in fields.items() if name not in _RATES or part != math.inf}
         return {name: _plain(part) for name, part in fields.items() if name not in _LEFT_OUT}
     if isinstance(value, Mapping):
         return {name: _plain(part) for name, part in value.items()}
