@@ -187,3 +187,7 @@ def test_annotations_are_utf8_whatever_the_code_page(tmp_path):
     done = subprocess.run(command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
 
     assert "joint '肘é'" in done.stdout.decode("utf-8")
+
+
+def test_overlaps_are_noted_on_request(run):
+    assert "note GEO004" in run("validate", FIXTURES / "crane.urdf", "--overlaps")[1]

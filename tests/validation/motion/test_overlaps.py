@@ -1,13 +1,13 @@
 """The note about links that overlap at rest."""
 
 from robosim.formats.reading import read
-from robosim.validation.examination import examine
 from robosim.validation.motion import overlap_findings
+from robosim.validation.rules import Subject
 from support.faults import FIXTURES
 
 
 def notes(path):
-    return examine(read(path), frozenset({"GEO004"}), {}, [overlap_findings])
+    return list(overlap_findings(Subject(reading := read(path), reading.description, {})))
 
 
 def test_two_jaws_in_one_place_overlap_by_their_diameter():
