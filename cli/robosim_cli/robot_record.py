@@ -14,7 +14,7 @@ from robosim_cli.robot_overview import quick_mobility
 
 _RATES = ("acceleration_limit", "deceleration_limit", "jerk_limit")  # Written only where they are set.
 VERSION = 1
-_LEFT_OUT = ("sources", "collision_group")
+_LEFT_OUT = ("sources", "collision_group", "rest_sign")
 
 
 def record_of(robot: Robot) -> Any:
@@ -62,6 +62,8 @@ def _plain(value: Any) -> Any:
             del fields["stiffness"], fields["damping"]
         if isinstance(value, Joint):
             fields = {name: part for name, part in fields.items() if name not in _RATES or part != math.inf}
+        if isinstance(value, Joint) and not value.is_passive:
+            del fields["is_passive"]
         return {name: _plain(part) for name, part in fields.items() if name not in _LEFT_OUT}
     if isinstance(value, Mapping):
         return {name: _plain(part) for name, part in value.items()}

@@ -79,7 +79,7 @@ def _motorised(robot: Robot, transmission: Array) -> NDArray[np.bool_]:
         joints += [joint for joint in robot.joints if joint.type is JointType.SPHERICAL]
     if transmission.any():
         joints = [joint for joint in joints if _is_from_urdf(robot, joint)]
-    return np.asarray(transmission.any(axis=0) | _named(robot, [joint.name for joint in joints]))
+    return np.asarray(transmission.any(axis=0) | _named(robot, [j.name for j in joints if not j.is_passive]))
 
 
 def _is_from_urdf(robot: Robot, joint: Joint) -> bool:

@@ -94,6 +94,8 @@ class Joint:
     `friction` is dry friction. `actuator_range` bounds the sum of the actuators' efforts, which includes
     gravity compensation if `compensates_by_actuator`. `sources` locates the parts of the element, by tag.
     The limits on acceleration, deceleration and jerk are URDF 1.2's; the simulation does not keep to them.
+    Default drives and controllers leave a joint alone if it `is_passive`. `rest_sign` is the sign of w in a free
+    joint's quaternion at rest.
     """
 
     name: str
@@ -126,6 +128,8 @@ class Joint:
     acceleration_limit: float = inf
     deceleration_limit: float = inf
     jerk_limit: float = inf
+    is_passive: bool = False
+    rest_sign: float = 1.0
 
     def __setstate__(self, state: list[Any]) -> None:
         """Let the fields that an older pickle lacks keep their defaults."""

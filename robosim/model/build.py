@@ -45,7 +45,7 @@ def rest_pose(joints: tuple[Joint, ...], shape: ArticulatedShapeInfo) -> Array:
     for joint in joints:
         if joint.type is JointType.FREE:
             pose = shape.root_from_links_at_rest[joint.index]
-            q += [*pose[:3, 3], *quaternion_from_rotation(pose[:3, :3])]
+            q += [*pose[:3, 3], *(joint.rest_sign * quaternion_from_rotation(pose[:3, :3]))]
         elif joint.type is JointType.SPHERICAL:
             q += [1.0, 0.0, 0.0, 0.0]
         elif joint.nq:

@@ -37,7 +37,7 @@ def with_drives(robot: Model, mode: str, names: Names | None, kp: Gains, kv: Gai
         raise ValueError(f"a {mode} drive has no {'kp' if kp is not None else 'kv'}")
     if names is None:
         actuated = _actuated(robot)
-        names = [joint.name for joint in input_joints(robot) if joint.name not in actuated]
+        names = [joint.name for joint in input_joints(robot) if joint.name not in actuated and not joint.is_passive]
     joints = [_drivable(robot, name) for name in listed(names)]
     stiffness, damping = _by_joint("kp", kp, joints, robot), _by_joint("kv", kv, joints, robot)
     inertia = _largest_inertia(robot) if joints else []
@@ -79,7 +79,8 @@ def input_joints(robot: Model) -> list[Joint]:
     for index, parent in enumerate(robot.shape.parents.tolist()):
         depth[index] = depth[parent] + bool(robot.joints[index].nv)
     motions, inputs = free_motions(robot), []
-    for joint in sorted(joints, key=lambda j: (j.name not in actuated, j.name in following, depth[j.index])):
+    joints.sort(key=lambda j: (j.name not in actuated, j.name in following, j.is_passive, depth[j.index]))
+    for joint in joints:
         row = motions[joint.v_index]
         if row @ row > 1e-12:
             inputs.append(joint)
