@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from robosim.files import StrPath
-from robosim.formats.reading import Packages, read, read_text, usable
+from robosim.formats.reading import Packages, read, read_text, usable, with_srdf_file
 from robosim.robot import Robot
 
 
@@ -15,15 +15,18 @@ def load(
     xacro_args: Mapping[str, object] | None = None,
     fill_inertia: bool = False,
     soft_contacts: bool = False,
+    srdf: StrPath | None = None,
 ) -> Robot:
     """Return the robot in a URDF, xacro or MJCF file, or the bundled robot of that name.
 
     `base` is "fixed", "floating", or None for what the file says. `packages` maps a ROS package's name to its
     folder. `fill_inertia` estimates missing or impossible inertia from the shapes. `soft_contacts` takes the contact
-    stiffness and damping that a URDF states for Gazebo or PyBullet. What was assumed is in the robot's `warnings`.
+    stiffness and damping that a URDF states for Gazebo or PyBullet. `srdf` is a file whose disabled pairs, named poses
+    and passive joints the robot takes. What was assumed is in the robot's `warnings`.
     Raises `DescriptionError`, with every cause, if the file cannot be a robot.
     """
-    return Robot(usable(read(path, base, packages, xacro_args, fill_inertia), soft_contacts))
+    reading = read(path, base, packages, xacro_args, fill_inertia)
+    return Robot(usable(with_srdf_file(reading, srdf, packages, xacro_args), soft_contacts))
 
 
 def loads(
@@ -33,9 +36,11 @@ def loads(
     xacro_args: Mapping[str, object] | None = None,
     fill_inertia: bool = False,
     soft_contacts: bool = False,
+    srdf: StrPath | None = None,
 ) -> Robot:
     """Return the robot that a text describes; see `load`. Relative paths start in the working folder."""
-    return Robot(usable(read_text(text, base, packages, xacro_args, fill_inertia), soft_contacts))
+    reading = read_text(text, base, packages, xacro_args, fill_inertia)
+    return Robot(usable(with_srdf_file(reading, srdf, packages, xacro_args), soft_contacts))
 
 
 def from_urdfpy(urdf: Any, base: str | None = None) -> Robot:

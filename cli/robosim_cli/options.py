@@ -20,6 +20,10 @@ Floating = Annotated[
 ]
 FillInertia = Annotated[bool, typer.Option("--fill-inertia", help="Estimate missing inertia from the shapes.")]
 SoftContacts = Annotated[bool, typer.Option("--soft-contacts", help="Use the contact stiffness that a URDF states.")]
+SrdfFile = Annotated[
+    str | None,
+    typer.Option("--srdf", metavar="FILE", help="Take disabled pairs, named poses and passive joints from it."),
+]
 
 
 def pairs(option: str, words: list[str] | None, sign: str = "=") -> dict[str, str]:
@@ -45,6 +49,7 @@ def open_robot(
     floating: bool | None = None,
     fill_inertia: bool = False,
     soft_contacts: bool = False,
+    srdf: str | None = None,
 ) -> robosim.Robot:
     """Load a robot as the options say, and show its warnings on standard error."""
     robot = robosim.load(
@@ -54,6 +59,7 @@ def open_robot(
         xacro_args=pairs("--arg", xacro_args, ":="),
         fill_inertia=fill_inertia,
         soft_contacts=soft_contacts,
+        srdf=srdf,
     )
     for finding in robot.warnings:
         print(finding, file=sys.stderr)

@@ -53,6 +53,25 @@ def usable(reading: Reading, soft_contacts: bool = False) -> Description:
     return with_stated_springs(description, reading.root) if soft_contacts else description
 
 
+def with_srdf_file(
+    reading: Reading, path: StrPath | None, packages: Packages | None, xacro_args: Mapping[str, object] | None
+) -> Reading:
+    """Return the reading with what an SRDF file adds to it, and with that file's faults."""
+    if path is None or reading.description is None or reading.refusals:
+        return reading
+    from robosim.formats.semantics import with_srdf
+    from robosim.formats.srdf import read_srdf
+
+    findings = list(reading.findings)
+    try:
+        srdf = read_srdf(path, findings, packages, xacro_args)
+    except DescriptionError as error:
+        return replace(reading, findings=_in_order([*findings, *error.findings]))
+    description = with_srdf(replace(reading.description, findings=tuple(findings)), srdf)
+    ordered = _in_order(description.findings)
+    return replace(reading, description=replace(description, findings=ordered), findings=ordered)
+
+
 def _read(
     parse: Callable[[list[Finding]], XmlFile],
     base: str | None,

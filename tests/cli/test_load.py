@@ -82,3 +82,14 @@ def test_an_unusable_file_gets_its_line_and_status_2(run):
     status, output = run("load", "robot.urdf")
 
     assert (status, output.startswith("robot.urdf:4: error VAL002"), output.count("\n")) == (2, True, 1)
+
+
+def test_an_srdf_adds_its_poses_and_passive_joints(run):
+    Path("robot.urdf").write_text(pendulum())
+    pose = '<group_state name="up" group="g"><joint name="pivot" value="1"/></group_state>'
+    Path("robot.srdf").write_text(f'<robot name="sample">{pose}<passive_joint name="pivot"/></robot>')
+
+    record = json.loads(run("load", "robot.urdf", "--srdf", "robot.srdf", "--json")[1])
+
+    assert [(key["name"], key["q"]) for key in record["keyframes"]] == [("up", [1.0])]
+    assert [joint.get("is_passive") for joint in record["joints"]] == [None, True]

@@ -8,7 +8,7 @@ import typer
 import robosim
 from robosim.diagnostics import printable
 from robosim_cli.inputs import Overwrite, protect_inputs
-from robosim_cli.options import FillInertia, Floating, Packages, XacroArgs, open_robot
+from robosim_cli.options import FillInertia, Floating, Packages, SrdfFile, XacroArgs, open_robot
 
 
 def command(
@@ -18,6 +18,7 @@ def command(
     arg: XacroArgs = None,
     floating: Floating = None,
     fill_inertia: FillInertia = False,
+    srdf: SrdfFile = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Write a robot as URDF or MJCF, with its meshes, and list what the format cannot hold.
@@ -27,7 +28,7 @@ def command(
       robosim convert arm arm.xml
       robosim convert ur.urdf.xacro ur5e.urdf --arg name:=ur --arg ur_type:=ur5e
     """
-    robot = open_robot(source, package, arg, floating, fill_inertia)
+    robot = open_robot(source, package, arg, floating, fill_inertia, srdf=srdf)
     if not overwrite:
         protect_inputs([target], robot)
     for finding in robosim.save(robot, target):

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from robosim_cli.options import File, FillInertia, Floating, Packages, XacroArgs, open_robot
+from robosim_cli.options import File, FillInertia, Floating, Packages, SrdfFile, XacroArgs, open_robot
 
 
 def command(
@@ -15,6 +15,7 @@ def command(
     fill_inertia: FillInertia = False,
     packages: Packages = None,
     xacro_args: XacroArgs = None,
+    srdf: SrdfFile = None,
 ) -> None:
     """Show a robot's tree, joints, limits and cycles.
 
@@ -23,7 +24,7 @@ def command(
       robosim load arm
       robosim load ur.urdf.xacro --arg ur_type:=ur5e --json
     """
-    robot = open_robot(file, packages, xacro_args, floating, fill_inertia)
+    robot = open_robot(file, packages, xacro_args, floating, fill_inertia, srdf=srdf)
     if as_json:
         from robosim_cli.robot_record import record_of
 
