@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from robosim_cli.inputs import Overwrite, protect_inputs
-from robosim_cli.options import File, FillInertia, Floating, Packages, SoftContacts, XacroArgs, open_robot
+from robosim_cli.options import File, FillInertia, Floating, Packages, SoftContacts, SrdfFile, XacroArgs, open_robot
 from robosim_cli.stepping import options
 from robosim_cli.stepping.controllers import load_controller
 from robosim_cli.stepping.outputs import Outputs
@@ -52,6 +52,7 @@ def command(
     floating: Floating = None,
     fill_inertia: FillInertia = False,
     soft_contacts: SoftContacts = False,
+    srdf: SrdfFile = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Simulate a robot, and sum up what happened. Ctrl-C stops early and keeps the run so far.
@@ -68,7 +69,7 @@ def command(
     targets, controls = options.named_number("--target", target), options.named_number("--ctrl", ctrl)
     start = Start(keyframe, positions, ground and bool(floating), hold, targets, controls, resume)
     settings = options.simulation_options(dt, integrator, gravity, ground, disable, self_collision)
-    robot = open_robot(file, package, arg, floating, fill_inertia, soft_contacts)
+    robot = open_robot(file, package, arg, floating, fill_inertia, soft_contacts, srdf)
     if not overwrite:
         protect_inputs(outputs.paths, robot, controller and controller.rpartition(":")[0])
         protect_inputs([*outputs.runs, *outputs.plots], robot, resume)  # --save-state may carry its state forward.
