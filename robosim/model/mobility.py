@@ -89,15 +89,21 @@ def _size(robot: Model) -> float:
     return float(np.median(reaches)) if reaches else 1.0
 
 
-def _closed_rows(robot: Model) -> list[Array]:
-    (lengths, units), space = loop_scales(robot), ConfigurationSpace(robot)
+def closer_of(robot: Model) -> Closer:
+    """Return what shuts a robot's cycles and couplings, whatever their limits."""
+    lengths, units = loop_scales(robot)
 
     def terms(q: Array) -> Terms:
         poses, closures = link_poses(robot, q), zip(robot.joints[len(robot.links) :], lengths, strict=True)
         parts = [cycle_terms(robot, poses, joint, length) for joint, length in closures]
         return stacked(parts + [coupling_terms(robot, q, coupling, units) for coupling in robot.couplings])
 
-    closer, every_dof = Closer(space, terms, units, _RANK_TOLERANCE), np.ones(robot.nv, dtype=bool)
+    return Closer(ConfigurationSpace(robot), terms, units, _RANK_TOLERANCE)
+
+
+def _closed_rows(robot: Model) -> list[Array]:
+    closer, every_dof = closer_of(robot), np.ones(robot.nv, dtype=bool)
+    space, terms, units = closer.space, closer.terms, closer.scales
     nudges = np.random.default_rng(0).uniform(-_NUDGE, _NUDGE, (_TRIALS, robot.nv))
     starts, unlimited = space.integrate(robot.rest_pose, units * nudges), limits_on(space, ~every_dof)
 

@@ -11,9 +11,14 @@ _Value = TypeVar("_Value")
 _KINDS = ("link", "joint", "site", "tendon", "coupling", "actuator", "keyframe")
 
 
+def with_prefix(description: Description, prefix: str) -> Description:
+    """Return the description with `prefix` before every name."""
+    return _renamed(description, lambda name: prefix + name)
+
+
 def set_apart(guest: Description, host: Description, prefix: str) -> Description:
     """Return the guest with `prefix` before every name, and a number after each made-up one that the host has too."""
-    guest = _renamed(guest, lambda name: prefix + name)
+    guest = with_prefix(guest, prefix)
     names = Names(_all_names(host) | _all_names(guest))
     clashing = {name for _, name in shared_names(host, guest)} & guest.made_up_names
     fresh = {name: names.fresh(name) for name in sorted(clashing)}
