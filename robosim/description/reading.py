@@ -8,17 +8,19 @@ from robosim.description.document import Description
 from robosim.description.markup import Node, XmlFile
 from robosim.diagnostics import Finding
 
+Format = Literal["urdf", "mjcf", "sdf", "usd"]
+
 
 @dataclass(frozen=True, slots=True)
 class Reading:
     """`description` may be unsound, and is None if reading stopped early.
 
-    `root` has its macros and includes expanded; `xml_files` are the files as written.
+    `root` has its macros and includes expanded; `xml_files` are the files as written. USD has neither.
     """
 
     findings: tuple[Finding, ...]
     description: Description | None = None
-    format: Literal["urdf", "mjcf"] | None = None
+    format: Format | None = None
     root: Node | None = None
     xml_files: tuple[XmlFile, ...] = ()
 

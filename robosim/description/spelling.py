@@ -1,7 +1,7 @@
 """Rules about tags and attributes that the format does not have. Readers pass over them, so their content is lost."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,8 +11,8 @@ from robosim.description.registry import Aspect, Doubts, Family, Problem
 from robosim.diagnostics import Finding, Severity, nearest
 
 _NAMED = ("link", "joint", "body", "key", "fixed", "connect", "weld", *vocabulary.MJCF["actuator"].children)
-_REPEATABLE = ("link", "joint", "visual", "collision")
 _ANYWHERE = ("name", "type", "version", "a", "b", "c")  # Other tools use these for all kinds of things.
+_REPEATABLE = ("link", "joint", "visual", "collision", "model", "include", "frame")
 _LOST_WITH = {
     Aspect.LIMITS: "limit",
     Aspect.RANGE: "lower upper range limited ctrlrange ref type class multiplier offset",
@@ -35,6 +35,7 @@ class Stray(NamedTuple):
     holder: Node
     owner: str | None
     guess: str | None
+    elements: Mapping[str, vocabulary.Element]
 
     def __str__(self) -> str:
         where = f"in {self.owner!r}, " if self.owner else ""
@@ -49,13 +50,14 @@ class Stray(NamedTuple):
         return Problem(self.node.source, self.owner, f"{self}, {outcome}", hint)
 
 
+_lenient_rules = Family[Stray]()
 _urdf_rules = Family[Stray]()
 _mjcf_rules = Family[Stray]()
 
 
-@_urdf_rules.rule("SPL001", Severity.WARNING)
+@_lenient_rules.rule("SPL001", Severity.WARNING)
 def misspelt_name(stray: Stray) -> Iterator[Problem]:
-    """A URDF tag or attribute is very like a real one.
+    """A tag or attribute of URDF or SDFormat is very like a real one.
 
     Parsers skip what they do not know, so the value is lost without a word. Names unlike any of URDF's are taken
     for another tool's extension, and get the note SPL005.
@@ -67,19 +69,22 @@ def misspelt_name(stray: Stray) -> Iterator[Problem]:
         yield stray.problem("so it is ignored", f"did you mean {stray.guess!r}?")
 
 
-@_urdf_rules.rule("SPL002", Severity.WARNING)
+@_lenient_rules.rule("SPL002", Severity.WARNING)
 def misplaced_element(stray: Stray) -> Iterator[Problem]:
-    """A URDF element stands where it has no effect.
+    """An element of URDF or SDFormat stands where it has no effect.
 
-    A link has no origin of its own, for one: its joint places it.
+    A URDF link has no origin of its own, for one: its joint places it. SDFormat wants values as elements.
 
         Bad:  <visual><geometry><origin xyz="0 0 0.1"/><sphere radius="0.1"/></geometry></visual>
         Good: <visual><origin xyz="0 0 0.1"/><geometry><sphere radius="0.1"/></geometry></visual>
     """
-    homes = [f"<{tag}>" for tag, element in vocabulary.URDF.items() if stray.word in element.children]
+    homes = [f"<{tag.rpartition('/')[2]}>" for tag, known in stray.elements.items() if stray.word in known.children]
     is_identity = stray.word == "origin" and not re.search("[1-9]", "".join(stray.node.attributes.values()))
-    if stray.is_tag and not stray.guess and stray.word in vocabulary.URDF and homes and not is_identity:
-        yield stray.problem("so it is ignored", f"move it into {' or '.join(homes)}")
+    is_sdf = stray.elements is vocabulary.SDF
+    if stray.is_tag and not stray.guess and (is_sdf or stray.word in stray.elements) and homes and not is_identity:
+        yield stray.problem("so it is ignored", f"move it into {' or '.join(dict.fromkeys(homes))}")
+    elif is_sdf and not stray.is_tag and f"<{stray.holder.tag}>" in homes:
+        yield stray.problem("so it is ignored", f"write it as an element, <{stray.word}>")
 
 
 @_urdf_rules.rule("SPL004", Severity.WARNING)
@@ -126,10 +131,10 @@ def unknown_mjcf_name(stray: Stray) -> Iterator[Problem]:
 
 def check_spelling(root: Node, findings: Iterable[Finding], doubts: Doubts) -> list[Finding]:
     """Return the readers' `findings` and those about spelling, with each typo and its effect made one."""
-    is_urdf = root.tag == "robot"
     found = list(findings)
+    families = {"mujoco": [_mjcf_rules], "robot": [_lenient_rules, _urdf_rules]}.get(root.tag, [_lenient_rules])
     for stray in strays(root):
-        for typo in (_urdf_rules if is_urdf else _mjcf_rules).run(stray, doubts):
+        for typo in (typo for family in families for typo in family.run(stray, doubts)):
             _add_typo(found, typo, stray)
             for aspect, words in _LOST_WITH.items():
                 if (stray.guess or stray.word) in words.split():
@@ -157,8 +162,8 @@ def _add_typo(found: list[Finding], typo: Finding, stray: Stray) -> None:
 
 
 def strays(root: Node) -> Iterator[Stray]:
-    """Yield all that the standard elements of a URDF or MJCF tree hold and the format does not have."""
-    elements = vocabulary.URDF if root.tag == "robot" else vocabulary.MJCF
+    """Yield all that the standard elements of a URDF, SDFormat or MJCF tree hold and the format does not have."""
+    elements = vocabulary.BY_ROOT[root.tag]
     pending: list[tuple[Node, str, str | None]] = [(root, "", None)]
     while pending:
         node, parent_tag, owner = pending.pop()
@@ -167,18 +172,19 @@ def strays(root: Node) -> Iterator[Stray]:
             continue
         if node.tag in _NAMED:
             owner = node.attributes.get("name", owner)
-        if node.text:
-            yield Stray("", False, node, node, owner, None)
+        if node.text and elements is not vocabulary.SDF:
+            yield Stray("", False, node, node, owner, None, elements)
         for word in node.attributes:
             if word not in known.attributes and ":" not in word and word != "xmlns":
-                yield Stray(word, False, node, node, owner, _guess(word, known.attributes - node.attributes.keys()))
+                guess = _guess(word, known.attributes - node.attributes.keys())
+                yield Stray(word, False, node, node, owner, guess, elements)
         for child in node.children:
             if child.tag in known.children:
                 pending.append((child, node.tag, owner))
             elif ":" not in child.tag:
-                present = {sibling.tag for sibling in node.children} if root.tag == "robot" else set()
+                present = {sibling.tag for sibling in node.children} if root.tag != "mujoco" else set()
                 guess = _guess(child.tag, known.children - present.difference(_REPEATABLE))
-                yield Stray(child.tag, True, child, node, owner or child.attributes.get("name"), guess)
+                yield Stray(child.tag, True, child, node, owner or child.attributes.get("name"), guess, elements)
 
 
 def _guess(word: str, candidates: frozenset[str] | set[str]) -> str | None:

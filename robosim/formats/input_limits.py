@@ -1,7 +1,7 @@
 """How much input is read. Each limit is far above any real robot; docs/formats.md lists them."""
 
 XML_BYTES = 64 << 20
-MESH_BYTES = 512 << 20
+MESH_BYTES = 512 << 20  # For each layer of USD too, since it may hold meshes.
 ELEMENTS = 500_000  # After includes, macros and copies.
 NESTING = 2_000
 INCLUDED_FILES = 1_000

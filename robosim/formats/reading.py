@@ -7,15 +7,14 @@ from pathlib import Path
 
 from robosim.description import Description, codes, vocabulary
 from robosim.description.base import with_base
-from robosim.description.markup import Node, XmlFile
+from robosim.description.markup import Node
 from robosim.description.reading import Reading
 from robosim.description.soundness import structure_errors
 from robosim.diagnostics import DescriptionError, Finding, Source, nearest
 from robosim.files import StrPath
-from robosim.formats.detection import read_any
-from robosim.formats.paths import Locator
+from robosim.formats.detection import read_file, read_string
+from robosim.formats.springs import with_springs_as_asked
 from robosim.formats.urdf.reader.surfaces import with_stated_springs
-from robosim.formats.xml import parsing
 
 Packages = Mapping[str, StrPath]
 _BASES = ("fixed", "floating", None)
@@ -30,7 +29,9 @@ def read(
 ) -> Reading:
     """Read a file as `load` does, but return its faults instead of raising them."""
     return _read(
-        lambda findings: parsing.parse_file(_located(path), findings), base, packages, xacro_args, fill_inertia
+        lambda findings: read_file(_located(path, findings), _expanded(packages), xacro_args or {}, findings),
+        base,
+        fill_inertia,
     )
 
 
@@ -42,15 +43,21 @@ def read_text(
     fill_inertia: bool = False,
 ) -> Reading:
     """Read a text as `loads` does, but return its faults instead of raising them."""
-    return _read(lambda findings: parsing.parse_string(text, findings), base, packages, xacro_args, fill_inertia)
+    return _read(
+        lambda findings: read_string(text, _expanded(packages), xacro_args or {}, findings), base, fill_inertia
+    )
 
 
 def usable(reading: Reading, soft_contacts: bool = False) -> Description:
     """Return the description from which a robot is built, or raise `DescriptionError` with every cause."""
-    if reading.description is None or reading.root is None or reading.refusals:
+    description, root = reading.description, reading.root
+    if description is None or reading.refusals:
         raise DescriptionError(reading.refusals)
-    description = _with_misspellings(reading.description, reading.root)
-    return with_stated_springs(description, reading.root) if soft_contacts else description
+    if root is not None:
+        description = _with_misspellings(description, root)
+    if reading.format in ("sdf", "usd"):
+        return with_springs_as_asked(description, soft_contacts)
+    return with_stated_springs(description, root) if root and soft_contacts else description
 
 
 def with_srdf_file(
@@ -72,20 +79,16 @@ def with_srdf_file(
     return replace(reading, description=replace(description, findings=ordered), findings=ordered)
 
 
-def _read(
-    parse: Callable[[list[Finding]], XmlFile],
-    base: str | None,
-    packages: Packages | None,
-    xacro_args: Mapping[str, object] | None,
-    fill_inertia: bool,
-) -> Reading:
+def _expanded(packages: Packages | None) -> dict[str, str]:
+    return {name: os.path.expanduser(path) for name, path in (packages or {}).items()}
+
+
+def _read(read_whole: Callable[[list[Finding]], Reading], base: str | None, fill_inertia: bool) -> Reading:
     if base not in _BASES:
         raise ValueError(f'base must be "fixed", "floating" or None, not {base!r}')
     findings: list[Finding] = []
     try:
-        main = parse(findings)
-        named = {name: os.path.expanduser(path) for name, path in (packages or {}).items()}
-        reading = read_any(main, Locator(os.path.dirname(main.file or ""), named), xacro_args or {}, findings)
+        reading = read_whole(findings)
     except DescriptionError as error:
         return Reading(_in_order([*findings, *error.findings]))
     description = reading.description
@@ -112,7 +115,7 @@ def _in_order(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     return tuple(sorted(dict.fromkeys(findings), key=lambda finding: (finding.file or "", finding.line or 0)))
 
 
-def _located(path: StrPath) -> str:
+def _located(path: StrPath, findings: list[Finding]) -> str:
     """Return the file that `path` names or, if there is none, the bundled robot that it names."""
     file = os.path.expanduser(os.fsdecode(path))
     if os.path.exists(file) and not os.path.isdir(file):
@@ -126,7 +129,11 @@ def _located(path: StrPath) -> str:
     if file.lstrip().startswith("<"):
         raise codes.UNREADABLE_FILE.error(Source(), "this is XML, not the path of a file", "use robosim.loads")
     if os.path.isdir(file):
-        raise codes.UNREADABLE_FILE.error(Source(file), "this is a folder", "name a URDF, xacro or MJCF file in it")
+        from robosim.formats.sdf.reader.includes import model_file
+
+        if model := model_file(file, findings):
+            return model
+        raise codes.UNREADABLE_FILE.error(Source(file), "this is a folder", "name a robot's file in it")
     folder, name = os.path.split(file)
     neighbours = os.listdir(folder or ".") if os.path.isdir(folder or ".") and os.access(folder or ".", os.R_OK) else []
     guess = nearest(name, neighbours + [robot.stem for robot in bundled if not folder], cutoff=0.75)
@@ -145,7 +152,7 @@ def _with_misspellings(description: Description, root: Node) -> Description:
 
 
 def _has_unknown_names(root: Node) -> bool:
-    elements = vocabulary.URDF if root.tag == "robot" else vocabulary.MJCF
+    elements = vocabulary.BY_ROOT[root.tag]
     pending = [("", root)]
     for parent_tag, node in pending:
         if known := elements.get(f"{parent_tag}/{node.tag}") or elements.get(node.tag):

@@ -1,4 +1,4 @@
-"""Robots written as URDF or MJCF."""
+"""Robots written as URDF, MJCF or SDFormat."""
 
 from pathlib import Path
 
@@ -7,16 +7,23 @@ from robosim.files import StrPath, replacing
 from robosim.formats.losses import Losses
 from robosim.formats.meshes.assets import Assets
 from robosim.formats.mjcf.writer import mjcf_element
+from robosim.formats.sdf.writer import sdf_element, world_element
 from robosim.formats.unread import list_unread
 from robosim.formats.urdf.writer import urdf_element
 from robosim.formats.xml.markup import serialized
 from robosim.model.core import Model
 
-_WRITERS = {".urdf": urdf_element, ".xml": mjcf_element, ".mjcf": mjcf_element}
+_WRITERS = {
+    ".urdf": urdf_element,
+    ".xml": mjcf_element,
+    ".mjcf": mjcf_element,
+    ".sdf": sdf_element,
+    ".world": world_element,
+}
 
 
 def save(robot: Model, path: StrPath) -> tuple[Finding, ...]:
-    """Write a robot as URDF (.urdf) or MJCF (.xml, .mjcf), and return what the format could not hold.
+    """Write a robot as URDF (.urdf), MJCF (.xml, .mjcf) or SDFormat (.sdf, .world), and return what was lost.
 
     Meshes and textures go to the folder `<stem>_meshes` beside the file. An existing file is replaced only by a
     complete one.
@@ -25,7 +32,8 @@ def save(robot: Model, path: StrPath) -> tuple[Finding, ...]:
         raise TypeError(f"save takes a Robot and then a path, not {type(robot).__name__} first")
     target = Path(path)
     if target.suffix.lower() not in _WRITERS:
-        raise RobosimError(f"cannot tell a format from the name {str(path)!r}; end it in .urdf, or .xml for MJCF")
+        endings = "end it in .urdf, or .xml for MJCF, or .sdf or .world for SDFormat"
+        raise RobosimError(f"cannot tell a format from the name {str(path)!r}; {endings}")
     losses = Losses()
     assets = Assets(target.with_name(f"{target.stem}_meshes"))
     text = serialized(_WRITERS[target.suffix.lower()](robot, assets, losses))

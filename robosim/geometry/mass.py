@@ -124,6 +124,25 @@ def hull_triangles(points: Array) -> Array:
     return triangles
 
 
+def principal(inertia: Array) -> tuple[Array, Array]:
+    """Return the principal moments (3) and axes (3×3). Those of a diagonal inertia keep their order."""
+    diagonal = np.diag(inertia)
+    if (inertia == np.diag(diagonal)).all():
+        return diagonal, np.eye(3)
+    moments, axes = np.linalg.eigh(inertia)
+    return moments, axes * np.sign(np.linalg.det(axes))
+
+
+def possible_moments(moments: Array) -> Array:
+    """Return moments that are not negative and keep to the triangle inequality, also after rounding."""
+    possible = np.maximum(moments, 0.0)
+    low, middle, high = np.argsort(possible)
+    if (excess := possible[high] - (possible[low] + possible[middle])) > 0:
+        possible[[low, middle]] += excess / 3
+        possible[high] = possible[low] + possible[middle]
+    return possible
+
+
 def _symmetric(mass: float, xx: float, yy: float, zz: float) -> MassProperties:
     """Return the properties of a body about whose centre the mean squares of x, y and z are these."""
     return MassProperties(mass, ZERO_VECTOR, mass * np.diag([yy + zz, xx + zz, xx + yy]))

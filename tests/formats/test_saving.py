@@ -115,7 +115,7 @@ def test_a_failed_save_leaves_the_old_file(tmp_path):
     with pytest.raises(robosim.RobosimError, match="XML cannot hold"):
         robosim.save(arm.attach(arm, None, prefix="\x00"), path)
     with pytest.raises(robosim.RobosimError, match=r"\.urdf, or \.xml"):
-        robosim.save(arm, tmp_path / "robot.sdf")
+        robosim.save(arm, tmp_path / "robot.usd")
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
 
 

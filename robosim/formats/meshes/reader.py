@@ -13,12 +13,13 @@ from robosim.diagnostics import Source
 from robosim.formats.meshes.decoding import read_mesh
 from robosim.formats.paths import Locator, split_package
 from robosim.geometry.tessellation import placed
-from robosim.spatial import IDENTITY, Array, transform, transform_points
+from robosim.spatial import IDENTITY, Array, frozen, transform, transform_points
 
 if TYPE_CHECKING:
     import trimesh
 
 _PLACES_SHOWN = 4
+_CONE_SIDES = 64
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -91,6 +92,13 @@ class InlineMesh:
         else:
             mesh = trimesh.Trimesh(np.array(self.points), self.faces.copy(), process=False)
         return placed(mesh, _placement(self.scale, self.unscaled_from_file))
+
+
+def cone(radius: float, height: float) -> InlineMesh:
+    """Return a cone whose tip points along z, with the origin halfway up."""
+    angles = np.linspace(0, 2 * np.pi, _CONE_SIDES, endpoint=False)
+    rim = np.column_stack([np.cos(angles), np.sin(angles), np.full(_CONE_SIDES, -0.5)])
+    return InlineMesh("cone", (radius, radius, height), frozen([*rim, (0.0, 0.0, 0.5)]))
 
 
 def _placement(scale: tuple[float, float, float], unscaled_from_file: Array | None) -> Array:

@@ -89,7 +89,7 @@ def test_an_element_is_placed_where_its_tag_opens_however_long_the_file():
         ("\0\1\2<", 1, "not XML"),
         ("<!DOCTYPE html>\n<html><p></html>", 1, "web page"),
         ("version https://git-lfs.github.com/spec/v1\n", 1, "git lfs pull"),
-        ("\n<sdf/>", 2, "SDFormat"),
+        ("\n<launch/>", 2, "launch file"),
         (TEXT[:-40], 4, "cut short"),
         (TEXT.replace("</joint>", "</link>"), 4, "mismatch"),
         (TEXT.replace("<joint", "<!-- <joint"), 4, "never closed"),

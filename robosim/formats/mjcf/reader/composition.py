@@ -9,8 +9,9 @@ import numpy as np
 from robosim.description import WORLD, codes
 from robosim.description.markup import Node
 from robosim.description.soundness import undefined_name
+from robosim.formats.inputs import Inputs
 from robosim.formats.mjcf.reader.elements import Element
-from robosim.formats.mjcf.reader.includes import Inputs, folder_of, with_includes
+from robosim.formats.mjcf.reader.includes import folder_of, included, with_includes
 from robosim.formats.mjcf.reader.keyframes import split_by_name
 from robosim.formats.mjcf.reader.model import SECTIONS, Model, kind_of, read_model
 from robosim.formats.mjcf.reader.orientations import euler_rotation
@@ -63,7 +64,7 @@ def _submodels(model: Model, inputs: Inputs, open_files: tuple[str, ...]) -> dic
     models = {}
     for node in model.world.assets.all_of("model"):
         if Fields(inputs.findings).require(node, "file"):
-            root = inputs.parse(node, [folder_of(model.world), folder_of(node)], open_files)
+            root = included(node, [folder_of(model.world), folder_of(node)], inputs, open_files)
             if root.tag != "mujoco":
                 message = f"only an MJCF model can be attached, and this one starts with <{root.tag}>"
                 raise codes.NOT_A_ROBOT.error(node.source, message, "convert it with `robosim convert`")

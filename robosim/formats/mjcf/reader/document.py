@@ -7,6 +7,7 @@ from robosim.description import Description, JointType, Link
 from robosim.description.markup import Node
 from robosim.description.soundness import structure_errors
 from robosim.diagnostics import Finding
+from robosim.formats.inputs import Inputs
 from robosim.formats.mjcf.reader.actuators import ActuatorReader
 from robosim.formats.mjcf.reader.bodies import BodyTree
 from robosim.formats.mjcf.reader.composition import composed
@@ -14,7 +15,6 @@ from robosim.formats.mjcf.reader.contacts import read_exclusions, read_pairs
 from robosim.formats.mjcf.reader.couplings import read_coupling
 from robosim.formats.mjcf.reader.cycles import read_cycles
 from robosim.formats.mjcf.reader.elements import Element
-from robosim.formats.mjcf.reader.includes import Inputs
 from robosim.formats.mjcf.reader.keyframes import read_keyframe
 from robosim.formats.mjcf.reader.model import Model
 from robosim.formats.mjcf.reader.options import disabled_actuator_groups, with_options

@@ -2,22 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
-from pathlib import Path
 
 from robosim.description import Link
 from robosim.description.names import Names
-from robosim.diagnostics import DescriptionError
 from robosim.formats.losses import CHANGED, LEFT_OUT, REWRITTEN, Losses
 from robosim.formats.meshes.assets import Assets
-from robosim.formats.meshes.writer import add_obj, bare_piece, copy, list_lost_colors, stem_of
+from robosim.formats.meshes.shape_files import ShapeFiles
 from robosim.formats.urdf.writer.origins import add_origin
 from robosim.formats.xml.markup import Element, add, unless
 from robosim.geometry import Shape, ShapeKind, Surface
-from robosim.geometry.pieces import copyable_file, pieces_of
 from robosim.spatial import transform
 
-_READ_BY_ALL = (".stl", ".obj", ".dae")
 INERTIA_ENTRIES = {"ixx": (0, 0), "ixy": (0, 1), "ixz": (0, 2), "iyy": (1, 1), "iyz": (1, 2), "izz": (2, 2)}
 
 
@@ -25,10 +20,9 @@ class LinkWriter:
     """Adds links to a `<robot>`, and declares each material once."""
 
     def __init__(self, root: Element, assets: Assets, losses: Losses) -> None:
-        self._root, self._assets, self._losses = root, assets, losses
+        self._root, self._files, self._losses = root, ShapeFiles(assets, losses), losses
         self._materials: dict[object, str] = {}
         self._material_names = Names(())
-        self._copies: dict[Path, str] = {}
 
     def add_link(self, link: Link) -> None:
         """Add a link, and its friction in Gazebo's terms."""
@@ -79,37 +73,10 @@ class LinkWriter:
             return [(add(None, "sphere", radius=shape.size[0]), shape)]
         if shape.kind is ShapeKind.CYLINDER:
             return [(add(None, "cylinder", radius=shape.size[0], length=2 * shape.size[2]), shape)]
-        try:
-            path = copyable_file(shape)
-            if path is None or path.suffix.lower() not in _READ_BY_ALL:
-                return self._converted(shape, link, is_visual)
-            if path not in self._copies:
-                lost = partial(
-                    self._losses.add_name, LEFT_OUT, "files that a mesh names were not found", source=shape.source
-                )
-                self._copies[path] = self._assets.reference(copy(path, self._assets, lost))
-            filename = self._copies[path]
-        except DescriptionError:
-            assert shape.mesh is not None
-            filename = shape.mesh.reference
-            what = "meshes that are missing or unreadable were not copied, and keep their old paths"
-            self._losses.add_name(LEFT_OUT, what, filename, shape.source, "robosim validate says more")
-        assert shape.mesh is not None
-        return [(add(None, "mesh", filename=filename, scale=unless(shape.mesh.scale, 1.0)), shape)]
-
-    def _converted(self, shape: Shape, link: Link, is_visual: bool) -> list[tuple[Element, Shape]]:
         if shape.mesh is None:
             self._losses.add(CHANGED, "URDF has no ellipsoids, so they became meshes", [link])
-        forms = []
-        for piece in pieces_of(shape, link.collision_group is not None) if is_visual else [bare_piece(shape)]:
-            list_lost_colors(shape, piece, self._losses)
-            mesh = add(None, "mesh", filename=self._assets.reference(add_obj(piece, stem_of(shape), self._assets)))
-            texture = piece.png and self._assets.reference(self._assets.add(f"{stem_of(shape)}.png", piece.png))
-            look = replace(shape, rgba=piece.rgba or shape.rgba, texture=texture or None)
-            if texture:
-                self._copies[Path(texture)] = texture
-            forms.append((mesh, look))
-        return forms
+        meshes = self._files.meshes(shape, is_visual, link.collision_group is not None)
+        return [(add(None, "mesh", filename=mesh.file, scale=unless(mesh.scale, 1.0)), mesh.look) for mesh in meshes]
 
     def _material(self, shape: Shape, link: Link) -> str:
         key = shape.rgba, shape.texture
@@ -121,14 +88,5 @@ class LinkWriter:
             if shape.rgba:
                 add(material, "color", rgba=shape.rgba)
             if shape.texture:
-                add(material, "texture", filename=self._texture(shape.texture, link))
+                add(material, "texture", filename=self._files.texture(shape.texture, link))
         return self._materials[key]
-
-    def _texture(self, texture: str, link: Link) -> str:
-        path = Path(texture)
-        if path not in self._copies:
-            if not path.is_file():
-                self._losses.add(LEFT_OUT, "textures that were not found keep their old paths", [link])
-                return texture
-            self._copies[path] = self._assets.reference(self._assets.add(path.name, path.read_bytes()))
-        return self._copies[path]

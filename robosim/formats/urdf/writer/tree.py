@@ -7,11 +7,13 @@ from math import inf
 import numpy as np
 
 from robosim.description import WORLD, Coupling, Joint, JointType, Link
+from robosim.description.linkage import motion_of
 from robosim.description.names import Names
-from robosim.formats.losses import CHANGED, LEFT_OUT, REWRITTEN, Losses
+from robosim.formats.losses import CHANGED, REWRITTEN, Losses
+from robosim.formats.mimics import mimics_of
 from robosim.formats.xml.markup import is_identity
 from robosim.model.core import Model, description_of
-from robosim.spatial import IDENTITY, Array, rotation_about, transform
+from robosim.spatial import IDENTITY
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +51,7 @@ def urdf_tree(robot: Model, losses: Losses) -> Tree:
         for cycle in robot.joints[len(robot.links) :]
     ]
     losses.add(REWRITTEN, "cycles became URDF+ <loop> elements, which most other tools pass over", cycles)
-    return Tree(links, joints, cycles, _mimics(robot, losses))
+    return Tree(links, joints, cycles, mimics_of(robot, "URDF", losses))
 
 
 def _root(robot: Model, names: Names) -> Link:
@@ -79,7 +81,7 @@ def _pieces(joint: Joint, names: Names, losses: Losses) -> Iterator[Joint]:
             frame = before if letter == "x" else IDENTITY
             yield replace(turn, name=names.fresh(f"{joint.name}_{letter}"), parent_link_from_joint=frame)
     else:
-        yield replace(joint, parent_link_from_joint=before @ _motion(joint, -joint.reference))
+        yield replace(joint, parent_link_from_joint=before @ motion_of(joint, -joint.reference))
     if joint.reference:
         losses.add(CHANGED, "a URDF rests at zero, so the rest pose has moved at", [joint], "positions mean the same")
     if not is_identity(after):
@@ -93,19 +95,3 @@ def _commutes(joint: Joint) -> bool:
     if joint.type is JointType.REVOLUTE:
         return not np.cross(joint.axis, offset).any()
     return joint.type is not JointType.SPHERICAL
-
-
-def _motion(joint: Joint, travel: float) -> Array:
-    if joint.type is JointType.REVOLUTE:
-        return transform(rotation_about(joint.axis, travel))
-    return transform(position=joint.axis * travel)
-
-
-def _mimics(robot: Model, losses: Losses) -> dict[str, Coupling]:
-    mimics: dict[str, Coupling] = {}
-    for c in robot.couplings:
-        if c.on_tendons or c.leader is None or any(c.coefficients[2:]) or c.follower in mimics:
-            losses.add(LEFT_OUT, "URDF's only coupling is a joint that follows one other joint linearly", [c])
-        else:
-            mimics[c.follower] = c
-    return mimics

@@ -1,0 +1,129 @@
+"""A whole <sdf> file."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import PurePath
+
+from robosim.description import WORLD, Description, Joint, JointType, Link, Options, Site, codes
+from robosim.description.linkage import Connection, linked
+from robosim.description.markup import Node
+from robosim.diagnostics import Finding
+from robosim.formats.inputs import Inputs
+from robosim.formats.paths import Locator
+from robosim.formats.sdf.reader.frames import Frames, Scope
+from robosim.formats.sdf.reader.gearboxes import with_gearboxes
+from robosim.formats.sdf.reader.joints import JointReader
+from robosim.formats.sdf.reader.links import LinkReader
+from robosim.formats.sdf.reader.models import Contents, Part, read_version
+from robosim.formats.sdf.reader.surfaces import in_our_terms
+from robosim.formats.sdf.reader.values import values
+from robosim.formats.unsupported import LEFT_OUT, Unsupported
+from robosim.formats.xml.fields import Fields
+from robosim.model.variants.renaming import with_prefix
+from robosim.spatial import IDENTITY, Array, frozen, inverse
+
+_GRAVITY = (0.0, 0.0, -9.8)
+_NOT_SIMULATED = {
+    "sensor": ("sensors", "read what you need from the simulation's state"),
+    "plugin": ("plugins", LEFT_OUT),
+    "actor": ("actors", LEFT_OUT),
+    "population": ("populations", LEFT_OUT),
+    "gripper": ("grippers that attach what they hold", LEFT_OUT),
+    "state": ("saved states", "models start where they are defined"),
+    "model_state": ("saved states", "models start where they are defined"),
+    "experimental:params": ("changes to an included model", "make them in its own file"),
+    **dict.fromkeys(
+        ("drake:joint", "drake:linear_bushing_rpy", "drake:ball_constraint", "drake:collision_filter_group"),
+        ("Drake's joints, bushings, constraints and filter groups", LEFT_OUT),
+    ),
+}
+
+
+def read_sdf(root: Node, locator: Locator, inputs: Inputs) -> Description:
+    """Return the description in an <sdf> element. Faults go to `inputs.findings`."""
+    findings, unsupported, fields = inputs.findings, Unsupported(), Fields(inputs.findings)
+    world = fields.child(root, "world")
+    if world and (model := root.find("model")):
+        fields.report(codes.IGNORED_ELEMENT, model.source, "a <model> beside the <world> is ignored", "move it inside")
+    contents = Contents(world or root, read_version(root, fields), locator, inputs)
+    frames, link_parts = contents.frames, contents.parts["link"]
+    links = list(map(LinkReader(frames, findings, unsupported).link, link_parts))
+    poses = {part.frame.name: frames.pose(part.frame) for part in link_parts}
+    static = {part.frame.name for part in link_parts if part.is_static}
+    reader, connections, guests = JointReader(frames, poses, findings, unsupported), list[Connection](), []
+    for urdf, scope in contents.urdfs:
+        guests.append(guest := with_prefix(urdf, scope.prefix))
+        links += [replace(link, collision_group=scope.group) for link in guest.links]
+        poses |= {link.name: frames.pose_of(link.name) for link in guest.links}
+        static |= {link.name for link in guest.links if scope.is_static}
+        connections += _connections_of(guest, scope, frames.pose(scope.frame))
+    connections += [connection for part in contents.parts["joint"] for connection in reader.connections(part)]
+    joints = {joint.name: joint for connection in connections for joint in connection.joints}
+    parts = Description(
+        contents.name or PurePath(root.source.file or "robot").name.partition(".")[0],
+        tuple(in_our_terms(links)),
+        (),
+        sites=(
+            *(_site(part, frames, poses) for part in contents.parts["frame"]),
+            *(s for g in guests for s in g.sites),
+        ),
+        couplings=(*reader.checked_couplings(joints), *(coupling for guest in guests for coupling in guest.couplings)),
+        excluded_contacts=(*_neighbours(links, connections), *(p for guest in guests for p in guest.excluded_contacts)),
+        options=_options(world, findings, unsupported) if world else Options(),
+        source=root.source,
+    )
+    for holder in (*contents.holders, *(part.node for kind in ("link", "joint") for part in contents.parts[kind])):
+        for node in (node for node in holder.children if node.tag in _NOT_SIMULATED):
+            unsupported.add(_NOT_SIMULATED[node.tag][0], node.source, _NOT_SIMULATED[node.tag][1])
+    description = with_gearboxes(linked(parts, connections, poses, static, findings), reader)
+    findings += unsupported.findings()
+    return description
+
+
+def _site(part: Part, frames: Frames, poses: dict[str, Array]) -> Site:
+    link = frames.link(part.frame)
+    X_WL = IDENTITY if link is None else poses[link]
+    return Site(part.frame.name, link, frozen(inverse(X_WL) @ frames.pose(part.frame)), part.node.source)
+
+
+def _neighbours(links: list[Link], connections: list[Connection]) -> Iterator[tuple[str, str]]:
+    """Links with a joint between them never collide, even in a model that collides with itself."""
+    groups: dict[str | None, str | None] = {link.name: link.collision_group for link in links if link.collisions}
+    for parent, child in (connection.ends for connection in connections):
+        if parent in groups and child in groups and (groups[parent] is None or groups[parent] != groups[child]):
+            yield str(parent), str(child)
+
+
+def _connections_of(urdf: Description, scope: Scope, world_from_model: Array) -> Iterator[Connection]:
+    """An included URDF is free, unless it has a link `world` to hold it."""
+    world, links = (None, scope.prefix + WORLD), {link.name for link in urdf.links}
+    types = {"ball": JointType.SPHERICAL, "hinge": JointType.REVOLUTE, "slider": JointType.PRISMATIC}
+    for joint in urdf.joints:
+        is_mount = joint.parent is None and joint.name in urdf.made_up_names
+        if (
+            not is_mount
+            and joint.type is not JointType.FREE
+            and links.issuperset({joint.parent, joint.child} - {*world})
+        ):
+            opened: Joint = joint
+            if joint.parent in world:
+                frame = frozen(world_from_model @ joint.parent_link_from_joint)
+                opened = replace(opened, parent=None, parent_link_from_joint=frame)
+            if joint.child in world:
+                frame = frozen(joint.joint_from_child_link @ inverse(world_from_model))
+                opened = replace(opened, child=None, joint_from_child_link=frame)
+            if joint.cycle_kind:
+                opened = replace(opened, type=types.get(joint.cycle_kind.value, JointType.FIXED), cycle_kind=None)
+            yield Connection((opened,), closes_loop=joint.cycle_kind is not None)
+
+
+def _options(world: Node, findings: list[Finding], unsupported: Unsupported) -> Options:
+    fields, profiles = Fields(findings), world.find_all("physics")
+    chosen = [node for node in profiles if node.attributes.get("default", "").lower() in ("true", "1")] + profiles
+    physics = values(chosen[0]) if chosen else values(world, "physics")
+    timestep = fields.number(physics, "max_step_size", 1.0) if "max_step_size" in physics.attributes else None
+    if timestep is not None and timestep <= 0:
+        fields.refuse(physics, "max_step_size", "is not positive", "give the step in seconds, such as 0.001")
+    if any(fields.triple(wind := values(world, "wind"), "linear_velocity")):
+        unsupported.add("winds", wind.source)
+    return Options(timestep, fields.triple(values(world), "gravity", fields.triple(physics, "gravity", _GRAVITY)))

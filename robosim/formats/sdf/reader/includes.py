@@ -1,0 +1,101 @@
+"""<include>: finding the file that a URI means, with no network."""
+
+import os
+import re
+from urllib.parse import unquote
+
+from robosim.description import codes
+from robosim.description.markup import Node
+from robosim.diagnostics import Finding, Source
+from robosim.formats.inputs import Inputs, check_include, is_remote, not_fetched
+from robosim.formats.listings import existing
+from robosim.formats.paths import Locator, split_package
+from robosim.formats.xml.parsing import parse_file, parse_string
+
+NEWEST = (1, 12)
+_ON_FUEL = re.compile(r"https?://.*?/models/([^/]+)(?:/(?:\d+|tip))?(?:/files)?(/.*)?", re.IGNORECASE)
+_PLANE = "<geometry><plane><size>100 100</size></plane></geometry>"
+# Nearly every world includes these two, which come with Gazebo.
+_STAND_INS = {
+    "sun": "<light/>",
+    "ground_plane": f'<model name="ground_plane"><static>1</static><link name="link"><visual name="visual">{_PLANE}'
+    f'</visual><collision name="collision">{_PLANE}</collision></link></model>',
+}
+
+
+def version_of(text: str) -> tuple[int, int] | None:
+    """Return the numbers of a version such as "1.10"."""
+    match = re.fullmatch(r"(\d{1,4})\.(\d{1,4})(?:\.\d+)?", text.strip())
+    return (int(match[1]), int(match[2])) if match else None
+
+
+def local_uri(uri: str) -> str:
+    """Return a URI, with a model on a Fuel server turned into a `model://` of the same name."""
+    match = _ON_FUEL.fullmatch(uri)
+    return f"model://{unquote(match[1])}{match[2] or ''}" if match else uri
+
+
+def model_file(folder: str, findings: list[Finding]) -> str | None:
+    """Return the file of a Gazebo model's folder: the newest that its model.config lists, or else model.sdf."""
+    manifest = existing(os.path.join(folder, "model.config"))
+    listed = parse_file(manifest, findings).root.find_all("sdf") if manifest else []
+    listed.sort(key=lambda node: version_of(node.attributes.get("version", "")) or (0, 0), reverse=True)
+    names = [*(node.text for node in listed), "model.sdf"]
+    return next(filter(None, (existing(os.path.join(folder, name)) for name in names)), None)
+
+
+class Includes:
+    """Reads each included file once, and counts its elements each time."""
+
+    def __init__(self, inputs: Inputs) -> None:
+        self._inputs = inputs
+        self._files: dict[tuple[str, str], str | None] = {}
+        self._roots: dict[str, tuple[Node, int]] = {}
+        self._locators: dict[str, Locator] = {}
+
+    def read(
+        self, uri: str, source: Source, locator: Locator, open_files: tuple[str, ...]
+    ) -> tuple[Node, Locator] | None:
+        """Return the root of an included file and its locator, or None after reporting that it is out of reach."""
+        if (uri, locator.folder) not in self._files:
+            self._files[uri, locator.folder] = self._find(local_uri(uri), locator)
+        file = self._files[uri, locator.folder]
+        if file is None:
+            root = self._missing(uri, source)
+            return None if root is None else (root, locator)
+        if file in self._roots:
+            check_include(file, source, open_files, 0)
+            self._inputs.spend(self._roots[file][1], source)
+        else:
+            root = self._inputs.parse(file, source, open_files)
+            self._roots[file] = root, sum(1 for _ in root.walk())
+            self._locators[file] = Locator(os.path.dirname(file), locator.packages)
+        return self._roots[file][0], self._locators[file]
+
+    def _find(self, uri: str, locator: Locator) -> str | None:
+        """A URI may name a folder, and then a mere file of that name nearby is no evidence."""
+        if is_remote(uri):
+            return None
+        split = split_package(uri)
+        if split and not split[1]:
+            places = locator.package_folders(split[0])
+        elif os.path.splitext(uri)[1] and (file := locator.find(uri)):
+            return os.path.normpath(file)
+        else:
+            places = list(filter(os.path.isdir, locator.candidates(uri)))
+        file = next(filter(None, (model_file(place, self._inputs.findings) for place in places)), None)
+        return file and os.path.normpath(file)
+
+    def _missing(self, uri: str, source: Source) -> Node | None:
+        split, findings = split_package(local_uri(uri)), self._inputs.findings
+        hint = f"say where its folder is with --package {split[0]}=DIR" if split else "check the path"
+        if split and (text := _STAND_INS.get(split[0].lower().replace(" ", "_"))):
+            root = parse_string(f'<sdf version="1.9">{text}</sdf>', []).root
+            for node in root.walk():
+                node.source = source
+            return root
+        if is_remote(uri):
+            findings.append(not_fetched(uri, source, hint if split else "refer to the copy"))
+        else:
+            findings.append(codes.UNREADABLE_FILE.at(source, f"the included model {uri!r} was not found", hint))
+        return None

@@ -1,0 +1,108 @@
+"""<link>: its inertia, and the shapes on it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from robosim.description import Link, codes
+from robosim.description.markup import Node
+from robosim.diagnostics import DescriptionError, Finding
+from robosim.formats.sdf.reader.frames import Frames
+from robosim.formats.sdf.reader.models import Part
+from robosim.formats.sdf.reader.shapes import read_shape
+from robosim.formats.sdf.reader.values import truth, values
+from robosim.formats.unsupported import Unsupported
+from robosim.formats.xml.fields import Fields
+from robosim.geometry import Shape
+from robosim.geometry.mass import MassProperties, combined, shape_mass
+from robosim.spatial import ZERO_VECTOR, frozen
+
+_DENSITY = 1000.0
+
+
+@dataclass(frozen=True, slots=True)
+class LinkReader:
+    """Reads links whose frames are known."""
+
+    frames: Frames
+    findings: list[Finding]
+    unsupported: Unsupported
+
+    def link(self, part: Part) -> Link:
+        """Return a link."""
+        node, scope, frame = part
+        fields, own = Fields(self.findings, "link", frame.name), values(node)
+        visuals, collisions = (self._shapes(part, tag, fields) for tag in ("visual", "collision"))
+        inertial = fields.child(node, "inertial")
+        if inertial and truth(inertial, "auto", fields):
+            body = self._weighed(inertial, collisions, fields)
+        else:
+            body = self._written(part, fields)
+        self._note_unsupported(node, fields)
+        collides_with_kin = scope.collides_with_itself or truth(own, "self_collide", fields)
+        tags = {"inertial": inertial, "mass": inertial and inertial.find("mass")}
+        tags["inertia"] = inertial and inertial.find("inertia")
+        return Link(
+            frame.name,
+            body.mass,
+            frozen(body.center),
+            frozen((body.inertia + body.inertia.T) / 2),
+            tuple(visuals.values()),
+            tuple(collisions.values()),
+            gravity_compensation=0.0 if truth(own, "gravity", fields, True) else 1.0,
+            collision_group=None if collides_with_kin else scope.group,
+            source=node.source,
+            sources={tag: element.source for tag, element in tags.items() if element},
+        )
+
+    def _shapes(self, part: Part, tag: str, fields: Fields) -> dict[Node, Shape]:
+        shapes = {}
+        for node in part.node.find_all(tag):
+            pose = self.frames.pose_in(part.frame, node, part.scope, fields)
+            if shape := read_shape(node, part.node, pose, part.scope.locator, fields, self.unsupported):
+                shapes[node] = shape
+        return shapes
+
+    def _written(self, part: Part, fields: Fields) -> MassProperties:
+        """What is left out is 1 kg, and 1 kg m² about each axis."""
+        inertial, moments = values(part.node, "inertial"), values(part.node, "inertial", "inertia")
+        xx, yy, zz = (fields.number(moments, name, 1.0) for name in ("ixx", "iyy", "izz"))
+        xy, xz, yz = (fields.number(moments, name) for name in ("ixy", "ixz", "iyz"))
+        mass, inertia = fields.number(inertial, "mass", 1.0), np.array([[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]])
+        assumed = ["mass of 1 kg"] * ("mass" not in inertial.attributes)
+        assumed += ["moments of 1 kg m²"] * (not moments.attributes.keys() >= {"ixx", "iyy", "izz"})
+        if assumed and not part.is_static:
+            message = f"it has SDFormat's default {' and '.join(assumed)}"
+            hint = 'give measured values, or write <inertial auto="true"/>'
+            fields.report(codes.ESTIMATED_INERTIA, inertial.source, message, hint)
+        pose = self.frames.pose_in(part.frame, inertial, part.scope, fields)
+        return MassProperties(mass, ZERO_VECTOR, inertia).moved(pose)
+
+    def _weighed(self, inertial: Node, collisions: dict[Node, Shape], fields: Fields) -> MassProperties:
+        own = values(inertial)
+        density = fields.number(own, "density", _DENSITY)
+        try:
+            body = combined(
+                shape_mass(shape).scaled(fields.number(values(node), "density", density))
+                for node, shape in collisions.items()
+            )
+        except DescriptionError as error:
+            self.findings.extend(error.findings)
+            return MassProperties()
+        if not body.mass:
+            message = "its inertia is to come from its collision shapes, and it has none with a volume"
+            fields.report(codes.MISSING_VALUE, inertial.source, message, "add a <collision>, or give the inertia")
+            return body
+        return body.scaled(fields.number(own, "mass", body.mass) / body.mass)
+
+    def _note_unsupported(self, node: Node, fields: Fields) -> None:
+        own = values(node)
+        if truth(own, "kinematic", fields):
+            self.unsupported.add("kinematic links", own.source_of("kinematic"), "they move under forces")
+        for feature, path in (
+            ("velocity decays", ("velocity_decay",)),
+            ("added fluid masses", ("inertial", "fluid_added_mass")),
+        ):
+            settings = values(node, *path)
+            if any(fields.number(settings, name) for name in settings.attributes):
+                self.unsupported.add(feature, settings.source)

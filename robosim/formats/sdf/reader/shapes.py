@@ -1,0 +1,148 @@
+"""<visual> and <collision>: their geometry and colour."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from robosim.description import codes
+from robosim.description.markup import Node
+from robosim.formats.meshes.reader import InlineMesh, MeshFile, cone
+from robosim.formats.paths import Locator
+from robosim.formats.sdf.reader.includes import local_uri
+from robosim.formats.sdf.reader.surfaces import read_surface
+from robosim.formats.sdf.reader.values import values
+from robosim.formats.unsupported import Unsupported
+from robosim.formats.xml.fields import Fields
+from robosim.geometry import Shape, ShapeKind
+from robosim.spatial import Array, frozen, rotation_with_z, transform
+
+_ONES = (1.0, 1.0, 1.0)
+_NOT_SIMULATED = {"heightmap": "height maps", "image": "shapes extruded from images"}
+# The plain colours among Gazebo Classic's material scripts.
+_SCRIPTS = {
+    "black": (0.0, 0.0, 0.0),
+    "flatblack": (0.1, 0.1, 0.1),
+    "darkgrey": (0.175, 0.175, 0.175),
+    "grey": (0.7, 0.7, 0.7),
+    "white": (1.0, 1.0, 1.0),
+    "red": (1.0, 0.0, 0.0),
+    "green": (0.0, 1.0, 0.0),
+    "blue": (0.0, 0.0, 1.0),
+    "yellow": (1.0, 1.0, 0.0),
+    "orange": (1.0, 0.5, 0.05),
+    "purple": (1.0, 0.0, 1.0),
+}
+
+
+def read_shape(
+    node: Node, link: Node, pose: Array, locator: Locator, fields: Fields, unsupported: Unsupported
+) -> Shape | None:
+    """Return the shape of a <visual> or <collision> at `pose` in its link, or None if it has none that we know."""
+    geometry = fields.child(node, "geometry", required=True)
+    forms = [form for form in geometry.children if form.tag != "empty" and ":" not in form.tag] if geometry else []
+    forms += [form for form in geometry.children if form.tag.startswith("drake:")] if geometry else []
+    if not forms:
+        return None
+    form, tag = values(forms[0]), forms[0].tag.removeprefix("drake:")
+    if tag == "mesh":
+        shape = _mesh(form, locator, fields, unsupported)
+    elif tag == "polyline":
+        shape = _polyline(forms, fields, unsupported)
+    elif tag in _PRIMITIVES:
+        shape = _PRIMITIVES[tag](form, fields)
+    else:
+        unsupported.add(_NOT_SIMULATED.get(tag, f"<{form.tag}> shapes"), form.source)
+        return None
+    if shape is None:
+        return None
+    name = node.attributes.get("name", "").strip() or None
+    shape = replace(shape, link_from_shape=frozen(pose @ shape.link_from_shape), name=name, source=form.source)
+    if node.tag == "collision":
+        if node.attributes.get("concave") == "yes" or form.find("convex_decomposition"):
+            unsupported.add("concave meshes", node.source, "a mesh collides as its convex hull")
+        return replace(shape, surface=read_surface(node, link, fields, unsupported))
+    return _coloured(shape, node, locator, fields)
+
+
+def _halved(sizes: tuple[float, float, float]) -> tuple[float, float, float]:
+    return sizes[0] / 2, sizes[1] / 2, sizes[2] / 2
+
+
+def _rod(kind: ShapeKind, usual_radius: float) -> Callable[[Node, Fields], Shape]:
+    def read(form: Node, fields: Fields) -> Shape:
+        radius = fields.number(form, "radius", usual_radius)
+        return Shape(kind, (radius, radius, fields.number(form, "length", 1.0) / 2))
+
+    return read
+
+
+def _sphere(form: Node, fields: Fields) -> Shape:
+    radius = fields.number(form, "radius", 1.0)
+    return Shape(ShapeKind.SPHERE, (radius, radius, radius))
+
+
+def _ellipsoid(form: Node, fields: Fields) -> Shape:
+    a, b, c = (fields.number(form, name, 1.0) for name in "abc")  # Drake's spelling.
+    return Shape(ShapeKind.ELLIPSOID, fields.triple(form, "radii", (a, b, c)))
+
+
+def _plane(form: Node, fields: Fields) -> Shape:
+    width, depth = fields.numbers(form, "size", (1.0, 1.0))
+    normal = fields.axis(form, "normal", (0.0, 0.0, 1.0), should_be_unit=False)
+    return Shape(ShapeKind.PLANE, (width / 2, depth / 2, 0.0), transform(rotation_with_z(normal)))
+
+
+def _cone(form: Node, fields: Fields) -> Shape:
+    return Shape(ShapeKind.MESH, mesh=cone(fields.number(form, "radius", 1.0), fields.number(form, "length", 1.0)))
+
+
+_PRIMITIVES: dict[str, Callable[[Node, Fields], Shape]] = {
+    "box": lambda form, fields: Shape(ShapeKind.BOX, _halved(fields.triple(form, "size", _ONES))),
+    "sphere": _sphere,
+    "cylinder": _rod(ShapeKind.CYLINDER, 1.0),
+    "capsule": _rod(ShapeKind.CAPSULE, 0.5),
+    "ellipsoid": _ellipsoid,
+    "plane": _plane,
+    "cone": _cone,
+}
+
+
+def _mesh(form: Node, locator: Locator, fields: Fields, unsupported: Unsupported) -> Shape | None:
+    if submesh := form.find("submesh"):
+        unsupported.add("submeshes", submesh.source, "the whole mesh is used")
+    uri, scale = fields.text(form, "uri"), fields.triple(form, "scale", _ONES)
+    mesh = MeshFile(local_uri(uri), scale, locator, form.source_of("uri"), fields.name)
+    return Shape(ShapeKind.MESH, mesh=mesh) if uri else None
+
+
+def _polyline(forms: list[Node], fields: Fields, unsupported: Unsupported) -> Shape | None:
+    corners = [Node("polyline", {"point": p.text}, p.source, []) for form in forms for p in form.find_all("point")]
+    outline = np.reshape([fields.numbers(corner, "point", (0.0, 0.0)) for corner in corners], (-1, 2))
+    height = fields.number(values(forms[0]), "height", 1.0)
+    if len(outline) < 3 or np.linalg.matrix_rank(outline - outline[0]) < 2 or not height:
+        fields.report(
+            codes.IGNORED_ELEMENT, forms[0].source, "a <polyline> has no volume", "give it an area and height"
+        )
+        return None
+    unsupported.add("the hollows of polylines", forms[0].source, "each is its convex hull")
+    points = [(x, y, z) for x, y in outline.tolist() for z in (0.0, height)]
+    return Shape(ShapeKind.MESH, mesh=InlineMesh("polyline", _ONES, frozen(points)))
+
+
+def _coloured(shape: Shape, visual: Node, locator: Locator, fields: Fields) -> Shape:
+    """A bad colour is no reason to refuse a robot."""
+    material, faults = values(visual, "material"), Fields([], fields.kind, fields.name)
+    script = values(material, "script").attributes.get("name", "").lower().removeprefix("gazebo/")
+    colour = _SCRIPTS.get(script.replace("gray", "grey"))
+    rgba = colour and (*colour, 1.0)
+    if written := next((name for name in ("diffuse", "ambient") if name in material.attributes), None):
+        red, green, blue, alpha = faults.numbers(material, written, (0.5, 0.5, 0.5, 1.0), fewest=3)
+        rgba = red, green, blue, alpha
+    if rgba:
+        rgba = (*rgba[:3], rgba[3] * (1 - faults.number(values(visual), "transparency")))
+    ignored = codes.IGNORED_ELEMENT
+    fields.findings += [replace(fault, code=ignored.code, severity=ignored.severity) for fault in faults.findings]
+    maps = (values(material, "pbr", workflow).attributes.get("albedo_map") for workflow in ("metal", "specular"))
+    texture = next(filter(None, maps), None)
+    return replace(shape, rgba=rgba, texture=texture and (locator.find(local_uri(texture)) or texture))

@@ -1,0 +1,115 @@
+"""SDFormat's `<link>`: inertia, shapes and surfaces."""
+
+from collections import Counter
+from itertools import pairwise
+from math import inf
+
+import numpy as np
+
+from robosim.description import Link
+from robosim.description.names import Names
+from robosim.formats.losses import CHANGED, LEFT_OUT, Losses
+from robosim.formats.meshes.assets import Assets
+from robosim.formats.meshes.shape_files import ShapeFiles
+from robosim.formats.sdf.reader.surfaces import ALL_BITS
+from robosim.formats.sdf.writer.layout import Layout
+from robosim.formats.sdf.writer.values import add_pose, add_values
+from robosim.formats.urdf.writer.links import INERTIA_ENTRIES
+from robosim.formats.xml.markup import Element, add, unless
+from robosim.geometry import Shape, ShapeKind, Surface
+from robosim.geometry.mass import possible_moments, principal
+from robosim.spatial import transform
+
+_ENDLESS_PLANE = 100.0  # The width at which a plane with no size is drawn, in m.
+
+
+class LinkWriter:
+    """Adds links to a `<model>`."""
+
+    def __init__(self, layout: Layout, assets: Assets, losses: Losses) -> None:
+        self._layout, self._files, self._losses = layout, ShapeFiles(assets, losses), losses
+        solid = [link for link in layout.links if link.collisions]
+        surfaces = {shape.surface for link in solid for shape in link.collisions}
+        self._has_masks = any((surface.contype, surface.conaffinity) != (1, 1) for surface in surfaces)
+        # One model has one set of links that pass through each other.
+        groups = Counter(link.collision_group for link in solid if link.collision_group)
+        self._main_group = next((group for group, _ in groups.most_common(1)), None)
+        mixed = [k for k in solid if k.collision_group != self._main_group and groups[k.collision_group or ""] > 1]
+        losses.add(CHANGED, "in one SDFormat model, the links of a second robot collide with each other", mixed)
+        if len({link.collision_group or link.name for link in solid}) > 1 and not _lower_friction_wins(surfaces):
+            losses.add_name(CHANGED, "of two frictions that meet, Gazebo takes the lower", layout.robot.name)
+
+    def add_link(self, model: Element, link: Link) -> None:
+        """Add a link. Its inertia is always written, since the default is 1 kg."""
+        element = add(model, "link", name=self._layout.name("link", link))
+        add_pose(element, self._layout.pose(link))
+        collides = bool(link.collisions) and (link.collision_group is None or link.collision_group != self._main_group)
+        add_values(element, gravity=False if link.gravity_compensation == 1 else None, self_collide=collides or None)
+        self._add_inertial(add(element, "inertial"), link)
+        for tag, shapes in (("visual", link.visuals), ("collision", link.collisions)):
+            names = Names(())
+            for shape in shapes:
+                self._add_shape(element, tag, shape, link, names)
+
+    def _add_inertial(self, inertial: Element, link: Link) -> None:
+        (moments, axes), inertia = principal(link.inertia), link.inertia
+        possible = possible_moments(moments)
+        if link.mass < 0 or np.abs(possible - moments).max() > 1e-14 * np.abs(moments).max():
+            what = "Gazebo refuses impossible mass and inertia, so the nearest possible was written for"
+            self._losses.add(CHANGED, what, [link], "robosim validate says what is wrong")
+            inertia = axes * (possible + 1e-12 * possible.max()) @ axes.T
+        add_pose(inertial, transform(position=link.center_of_mass))
+        add_values(inertial, mass=max(link.mass, 0.0))
+        add_values(inertial, "inertia", **{name: inertia[place] for name, place in INERTIA_ENTRIES.items()})
+
+    def _add_shape(self, parent: Element, tag: str, shape: Shape, link: Link, names: Names) -> None:
+        is_visual = tag == "visual"
+        meshes = self._files.meshes(shape, is_visual, link.collision_group is not None) if shape.mesh else []
+        for mesh in meshes or (None,):
+            element = add(parent, tag, name=names.fresh((shape.name or tag).replace("::", "/")))
+            add_pose(element, shape.link_from_shape)
+            if mesh is None:
+                _add_primitive(element, shape)
+            else:
+                add_values(element, "geometry", "mesh", uri=mesh.file, scale=unless(mesh.scale, 1.0))
+            look = shape if mesh is None else mesh.look
+            if is_visual:
+                add_values(element, "material", ambient=look.rgba, diffuse=look.rgba)
+                texture = look.texture and self._files.texture(look.texture, link)
+                add_values(element, "material", "pbr", "metal", albedo_map=texture or None)
+            else:
+                self._add_surface(element, shape.surface, link)
+
+    def _add_surface(self, collision: Element, surface: Surface, link: Link) -> None:
+        sliding = unless(surface.friction[0] if surface.condim > 1 else 0.0, 1.0)
+        add_values(collision, "surface", "friction", "ode", mu=sliding, mu2=sliding)
+        if surface.condim > 3:
+            add_values(collision, "surface", "friction", "torsional", coefficient=1, patch_radius=surface.friction[1])
+        if surface.condim > 4:
+            self._losses.add(LEFT_OUT, "SDFormat has no rolling friction that all engines share", [link])
+        if surface.restitution:
+            add_values(collision, "surface", "bounce", restitution_coefficient=surface.restitution, threshold=0)
+        if self._has_masks:
+            masks = {"category_bitmask": surface.contype, "collide_bitmask": surface.conaffinity}
+            add_values(collision, "surface", "contact", **{name: mask & ALL_BITS for name, mask in masks.items()})
+            if max(masks.values()) > ALL_BITS:
+                self._losses.add(CHANGED, "SDFormat's contact masks have 16 bits, so the higher ones went from", [link])
+        if surface.stiffness < inf:
+            add_values(collision, "surface", "contact", "ode", kp=surface.stiffness, kd=surface.damping)
+
+
+def _lower_friction_wins(surfaces: set[Surface]) -> bool:
+    ranked = sorted({(surface.friction[0], surface.priority) for surface in surfaces})
+    return all(a[0] == b[0] or a[1] > b[1] for a, b in pairwise(ranked))
+
+
+def _add_primitive(element: Element, shape: Shape) -> None:
+    (x, y, z), path = shape.size, ("geometry", shape.kind.value)
+    if shape.kind is ShapeKind.BOX:
+        add_values(element, *path, size=(2 * x, 2 * y, 2 * z))
+    elif shape.kind is ShapeKind.ELLIPSOID:
+        add_values(element, *path, radii=shape.size)
+    elif shape.kind is ShapeKind.PLANE:
+        add_values(element, *path, normal=(0, 0, 1), size=(2 * x or _ENDLESS_PLANE, 2 * y or _ENDLESS_PLANE))
+    else:
+        add_values(element, *path, radius=x, length=None if shape.kind is ShapeKind.SPHERE else 2 * z)

@@ -1,0 +1,184 @@
+"""The layers of a stage, opened one by one within the limits on input.
+
+Each is a private copy whose references point at the other copies. So usd-core resolves no path itself, fetches
+nothing whatever resolver is installed, and never serves a layer that it read before the file was changed.
+"""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import IO, Any
+from zipfile import BadZipFile, ZipFile
+
+from pxr import Ar, Sdf, Tf
+
+from robosim.description import codes
+from robosim.diagnostics import DescriptionError, Finding, Source
+from robosim.files import decoded
+from robosim.formats import input_limits
+from robosim.formats.inputs import check_elements, check_include, is_remote, not_fetched
+from robosim.formats.listings import existing
+from robosim.formats.paths import Locator, split_package
+from robosim.formats.usd.text import check_nesting, prim_lines
+
+_BINARY = b"PXR-USDC"
+
+
+@dataclass(eq=False)
+class Layer:
+    """An `Sdf.Layer`, the `file` that it came from, and its `text` if it has one."""
+
+    copy: Any
+    file: str | None
+    text: bytes = b""
+    specs: list[Any] = field(default_factory=list)
+
+    def source_of(self, path: Any) -> Source:
+        """Return where the prim at a path of this layer was written."""
+        return Source(self.file, self._lines.get(str(path.GetPrimPath().StripAllVariantSelections())))
+
+    @cached_property
+    def _lines(self) -> dict[str, int]:
+        return prim_lines(self.text)
+
+
+class Layers:
+    """A root layer and all that it refers to. `by_identifier` has them by their names in usd-core."""
+
+    def __init__(
+        self, file: str | None, text: str | None, packages: Mapping[str, str], findings: list[Finding]
+    ) -> None:
+        self.by_identifier: dict[str, Layer] = {}
+        self._by_file: dict[str | None, Layer] = {}
+        self._packages, self._findings, self._spec_count = packages, findings, 0
+        self.root = self._add(_from_file(_layer_in(file), Source(file)) if file else _from_text(text or "", None), ())
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        """The files that were read. A package counts once."""
+        return tuple(dict.fromkeys(Ar.SplitPackageRelativePathOuter(file)[0] for file in self._by_file if file))
+
+    def _add(self, layer: Layer, open_files: tuple[str, ...]) -> Layer:
+        self.by_identifier[layer.copy.identifier] = self._by_file[layer.file] = layer
+        for spec in prim_specs(layer.copy.pseudoRoot):
+            layer.specs.append(spec)
+            self._spec_count += 1
+            check_elements(self._spec_count, Source(layer.file))
+            if spec.HasInfo("clips"):  # They name layers too, and hold only animation.
+                spec.ClearInfo("clips")
+        for reference in filter(None, layer.copy.GetCompositionAssetDependencies()):
+            part = self._referred(reference, layer, (*open_files, layer.file or ""))
+            layer.copy.UpdateCompositionAssetDependency(reference, part.copy.identifier if part else "")
+        return layer
+
+    def _referred(self, reference: str, layer: Layer, open_files: tuple[str, ...]) -> Layer | None:
+        file = None if is_remote(reference) else self._located(reference, layer)
+        if file in self._by_file and file and (file not in open_files or reference not in layer.copy.subLayerPaths):
+            return self._by_file[file]
+        user = next((spec.path for spec in layer.specs if reference in (arc.assetPath for arc in arcs_of(spec))), None)
+        source, subject = (layer.source_of(user), str(user)) if user else (Source(layer.file), "subLayers")
+        if file:
+            check_include(file, source, open_files, len(self._by_file))
+            return self._add(_from_file(file, source), open_files)
+        if is_remote(reference):
+            self._findings.append(not_fetched(reference, source, "refer to the copy", subject))
+        else:
+            message = f"{subject}: the layer {reference!r} was not found"
+            self._findings.append(codes.UNREADABLE_FILE.at(source, message, "copy the asset's whole folder"))
+        return None
+
+    def _located(self, reference: str, layer: Layer) -> str | None:
+        file, member = Ar.SplitPackageRelativePathOuter(layer.file or "")
+        if member:
+            wanted = posixpath.normpath(posixpath.join(posixpath.dirname(member), reference))
+            found = Ar.JoinPackageRelativePath(file, wanted)
+            return str(found) if Ar.GetResolver().Resolve(found) else None
+        outer, inner = Ar.SplitPackageRelativePathOuter(reference.replace("\\", "/"))
+        if split_package(outer) or outer.startswith("file:"):
+            found = Locator(os.path.dirname(file), self._packages).find(outer)
+        else:
+            found = existing(os.path.join(os.path.dirname(file), outer))
+        return found and _layer_in(os.path.normpath(found), inner)
+
+
+def prim_specs(top: Any) -> Iterator[Any]:
+    """Yield a prim of one layer and all below it, in every variant."""
+    pending = [top]
+    while pending:
+        spec = pending.pop()
+        yield spec
+        pending += spec.nameChildren
+        pending += (variant.primSpec for choice in spec.variantSets.values() for variant in choice.variantList)
+
+
+def arcs_of(spec: Any) -> list[Any]:
+    """Return the references and payloads that a prim of one layer adds."""
+    lists = [spec.referenceList] * spec.hasReferences + [spec.payloadList] * spec.hasPayloads
+    return [arc for edits in lists for arc in edits.GetAddedOrExplicitItems()]
+
+
+def _layer_in(file: str, member: str = "") -> str:
+    """Return the name of the layer that a file is. Of a package it is a member, by default the first."""
+    if not member and file.lower().endswith(".usdz"):
+        with suppress(OSError, BadZipFile, IndexError), ZipFile(file) as package:  # Reading it says what is wrong.
+            member = package.namelist()[0]
+    return str(Ar.JoinPackageRelativePath(file, member))
+
+
+def _from_file(file: str, wanted_at: Source) -> Layer:
+    outer, member = Ar.SplitPackageRelativePathOuter(file) if not os.path.isfile(file) else (file, "")
+    try:
+        if member:
+            with ZipFile(outer) as package, package.open(member) as stream:
+                return _from_stream(stream, package.getinfo(member).file_size, file)
+        with open(file, "rb") as stream:
+            return _from_stream(stream, os.path.getsize(file), file)
+    except (OSError, KeyError, BadZipFile) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise codes.UNREADABLE_FILE.error(wanted_at, f"cannot read {file!r}: {reason}", "check the path") from None
+
+
+def _from_stream(stream: IO[bytes], size: int, file: str) -> Layer:
+    if size > input_limits.MESH_BYTES:
+        message = f"the layer is larger than {input_limits.MESH_BYTES >> 20} MiB"
+        raise codes.TOO_LARGE.error(Source(file), message, "keep large meshes in layers of their own")
+    start = stream.read(len(_BINARY))
+    return _from_binary(file) if start == _BINARY else _from_text(str(decoded(start + stream.read())), file)
+
+
+def _from_binary(file: str) -> Layer:
+    try:
+        original = Sdf.Layer.OpenAsAnonymous(file)
+    except Tf.ErrorException as error:
+        raise _malformed(error, file) from None
+    if not original:
+        raise codes.MALFORMED_XML.error(Source(file), "the USD is damaged, or wrongly named", "export it again")
+    return Layer(original, file)
+
+
+def _from_text(text: str, file: str | None) -> Layer:
+    text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    if not text.startswith("#usda"):
+        is_pointer = text.startswith("version https://git-lfs")
+        problem = "the file is only a Git LFS pointer" if is_pointer else "the file is not USD, or is damaged"
+        hint = "run `git lfs pull`" if is_pointer else "as text, its very first line is #usda 1.0"
+        raise codes.NOT_A_ROBOT.error(Source(file, 1), problem, hint)
+    layer = Layer(Sdf.Layer.CreateAnonymous(".usda"), file, text.encode(errors="replace"))
+    check_nesting(layer.text, file)
+    try:
+        layer.copy.ImportFromString(layer.text.decode())
+    except Tf.ErrorException as error:
+        raise _malformed(error, file) from None
+    return layer
+
+
+def _malformed(error: Any, file: str | None) -> DescriptionError:
+    reason = " ".join(str(error.args[0].commentary).split())
+    place = re.search(r"(?:^|\S*?):(\d+):\d+: ?", reason)
+    source = Source(file, int(place[1]) if place else None)
+    reason = reason[place.end() :] if place else reason
+    return codes.MALFORMED_XML.error(source, f"the USD is malformed: {reason[:300]}", "correct it, or export it again")
