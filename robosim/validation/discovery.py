@@ -8,7 +8,7 @@ from robosim.description import codes
 from robosim.description.markup import Node
 from robosim.description.reading import Reading
 
-_SUFFIXES = (".urdf", ".xacro", ".mjcf", ".xml")
+_SUFFIXES = (".urdf", ".xacro", ".mjcf", ".xml", ".sdf", ".world")
 _NOT_SOURCES = ("node_modules", "__pycache__", "site-packages")
 _IGNORE_MARKERS = {"COLCON_IGNORE", "CATKIN_IGNORE", "AMENT_IGNORE", "pyvenv.cfg"}
 _PROLOG = re.compile(rb"<!--.*?-->|<[?!][^>]*>", re.DOTALL)

@@ -11,16 +11,16 @@ _TEXTS = {
 
         It may be the one that you named, or one that it includes.
         """,
-    codes.MALFORMED_XML: """The file is not XML, or its XML is broken.
+    codes.MALFORMED_XML: """The file is not XML, or its XML or USD is broken.
 
         Look for an unclosed tag or quote at or before the line given, and for the marks of a merge conflict.
 
             Bad:  <link name="base">
             Good: <link name="base"/>
         """,
-    codes.NOT_A_ROBOT: """The root element is neither `<robot>` nor `<mujoco>`.
+    codes.NOT_A_ROBOT: """The file is not USD, and its root element is none of `<robot>`, `<mujoco>` and `<sdf>`.
 
-        SDF worlds, launch files and MJCF fragments are not robots. For a fragment, name the file that includes it.
+        Launch files and MJCF fragments are not robots. For a fragment, name the file that includes it.
         """,
     codes.TOO_LARGE: """The input goes beyond a limit on size, nesting, includes or expansion.
 
@@ -136,7 +136,7 @@ _TEXTS = {
             Bad:  <joint type="continuous"> ... <limit lower="-3" upper="3" effort="6" velocity="4"/>
             Good: <joint type="revolute"> ... <limit lower="-3" upper="3" effort="6" velocity="4"/>
         """,
-    codes.ESTIMATED_INERTIA: """A link's inertia was estimated, as `--fill-inertia` asked.
+    codes.ESTIMATED_INERTIA: """A link's inertia was estimated, as `--fill-inertia` asked, or is its format's default.
 
         The estimate is enough to simulate with, but not to predict the real robot's torques.
         """,
