@@ -62,6 +62,8 @@ def _plain(value: Any) -> Any:
             del fields["stiffness"], fields["damping"]
         if isinstance(value, Joint):
             fields = {name: part for name, part in fields.items() if name not in _RATES or part != math.inf}
+        if isinstance(value, Surface) and not value.margin:
+            del fields["margin"]
         if isinstance(value, Joint) and not value.is_passive:
             del fields["is_passive"]
         return {name: _plain(part) for name, part in fields.items() if name not in _LEFT_OUT}

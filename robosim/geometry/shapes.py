@@ -55,6 +55,7 @@ class Surface:
     sliding, 4 to add torsional and 6 to add rolling. Two shapes collide if the `contype` of either shares a bit
     with the `conaffinity` of the other. The higher `priority` decides; a tie takes the larger values.
     `stiffness` in N/m and `damping` in N s/m act at each point of contact; an infinite stiffness is rigid.
+    In a simulation, the shape touches others from `margin` metres outside its surface.
     """
 
     friction: tuple[float, float, float] = (1.0, 0.005, 0.0001)
@@ -65,6 +66,7 @@ class Surface:
     restitution: float = 0.0
     stiffness: float = math.inf
     damping: float = 0.0
+    margin: float = 0.0
 
     def __setstate__(self, state: list[Any]) -> None:
         """Let the fields that an older pickle lacks keep their defaults."""
