@@ -66,7 +66,7 @@ def for_stepping(
         _add_cut_cycles(pools, tree)
     pairs = None if "contacts" in settings.disabled else without_idle(collision_pairs(tree, settings, excluded_links))
     if pairs and pairs.colliders:
-        add_scene(pools, tree, pairs)
+        add_scene(pools, tree, pairs, with_margins=True)
         pools.rows["Scene"][0]["has_general_pairs"] = needs_general_routine(pairs)
     flags = {"has_contacts": pools.count("Scene") > 0, "uses_rk4": settings.uses_rk4, "allows_sleep": settings.sleeping}
     scratch = {name: pools.reals(robot.nv) for name in ("efforts", "accelerations", "mid_speeds")}

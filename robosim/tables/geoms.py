@@ -23,7 +23,7 @@ _SKIN_SHARE = 0.25
 _POLYTOPE_CORNERS = 64
 
 
-def add_scene(pools: Pools, tree: Tree, pairs: CollisionPairs) -> None:
+def add_scene(pools: Pools, tree: Tree, pairs: CollisionPairs, with_margins: bool = False) -> None:
     count, hulls = len(pairs.colliders), {}
     slots = [_memory_slots(shape) * (tree.body_of_link[link] != BLANK) for link, shape, _ in pairs.colliders]
     memories = pools.reals(sum(slots) * MEMORY_SIZE)
@@ -35,6 +35,8 @@ def add_scene(pools: Pools, tree: Tree, pairs: CollisionPairs) -> None:
         if shape.mesh is not None and id(shape.mesh) not in hulls:
             hulls[id(shape.mesh)] = add_hull(pools, shape.mesh.vertices())
         fields = _shape_fields(shape, hulls.get(id(shape.mesh)))
+        if with_margins and shape.surface.margin:
+            fields |= _grown(shape, fields)
         pose = tree.body_from_link[link] @ shape.link_from_shape @ transform(position=fields.pop("center", None))
         first_pair = pools.count("Pair")
         for other, surface in pairs.forced.get(index, {}).items():
@@ -113,6 +115,17 @@ def _shape_fields(shape: Shape, hull: dict[str, Any] | None) -> dict[str, Any]:
         shape.kind, max(x, y, z)
     )
     return fields | {"size": shape.size, "radius": float(radius), "inner_radius": min(shape.size)}
+
+
+def _grown(shape: Shape, fields: dict[str, Any]) -> dict[str, Any]:
+    """Return the fields that a margin changes. The routines for boxes and cylinders know no rounded edges."""
+    margin = shape.surface.margin
+    if shape.kind is ShapeKind.PLANE:
+        return {"center": (0.0, 0.0, margin)}
+    if shape.kind in (ShapeKind.SPHERE, ShapeKind.CAPSULE, ShapeKind.MESH):
+        return {name: fields.get(name, 0.0) + margin for name in ("rounding", "radius", "inner_radius")}
+    x, y, z = (half + margin for half in shape.size)
+    return _shape_fields(Shape(shape.kind, (x, y, z)), None)
 
 
 def _add_surface(pools: Pools, surface: Surface) -> int:
