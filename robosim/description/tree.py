@@ -94,8 +94,8 @@ class Joint:
     `friction` is dry friction. `actuator_range` bounds the sum of the actuators' efforts, which includes
     gravity compensation if `compensates_by_actuator`. `sources` locates the parts of the element, by tag.
     The limits on acceleration, deceleration and jerk are URDF 1.2's; the simulation does not keep to them.
-    Default drives and controllers leave a joint alone if it `is_passive`. `rest_sign` is the sign of w in a free
-    joint's quaternion at rest.
+    Default drives and controllers leave a joint alone if it `is_passive`. With a `rest_sign` of −1, a free
+    joint's quaternion at rest is the one with w ≤ 0.
     """
 
     name: str

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from robosim.description import mjcf_schema
+
 
 class Element(NamedTuple):
     """The attributes that an element may have, and the tags that it may hold."""
@@ -132,101 +134,6 @@ SYNONYMS = {
     "friction": "frictionloss",
 }
 
-_PLACED = "pos quat axisangle euler xyaxes zaxis"
-_SOFT = "solref solimp"
-_LIMITED = (
-    "name class group limited range margin stiffness damping armature frictionloss springyield user "
-    "solreflimit solimplimit solreffriction solimpfriction actuatorfrclimited actuatorfrcrange"
-)
-_TENDON = f"{_LIMITED} springlength tensionref material rgba width"
-_EQUALITY = f"name class active {_SOFT}"
-_ACTUATOR = (
-    "name class group user ctrllimited ctrlrange forcelimited forcerange lengthrange gear armature damping delay "
-    "interp nsample joint jointinparent tendon site refsite cranksite slidersite cranklength"
-)
-_ACTUATORS = "general motor position velocity intvelocity damper cylinder muscle adhesion orientation pid dcmotor"
-_IN_BODY = (
-    "body inertial joint freejoint geom site camera light frame replicate attach plugin composite flexcomp include"
-)
-
-# A key with a slash is a tag that means something else under that parent.
-MJCF = {
-    "mujoco": _element(
-        "model",
-        "compiler option size statistic visual default extension asset worldbody deformable contact tendon equality "
-        "actuator sensor custom keyframe include",
-    ),
-    "compiler": _element(
-        "alignfree angle assetdir autolimits balanceinertia boundinertia boundmass conflict convexhull coordinate "
-        "discardvisual eulerseq exactmeshinertia fitaabb fusestatic inertiafromgeom inertiagrouprange meshdir "
-        "passthrough savecanonical savecompiled saveinertial settotalmass strippath texturedir usethread",
-        "lengthrange",
-    ),
-    "option": _element(
-        "actuatorgroupdisable apirate ccd_iterations ccd_tolerance collision cone density fricmix gravity impratio "
-        "integrator iterations jacobian ls_iterations ls_tolerance magnetic mpr_iterations mpr_tolerance "
-        "noslip_iterations noslip_tolerance o_friction o_margin o_solimp o_solref sdf_initpoints sdf_iterations "
-        "sleep_tolerance solmix solver timestep tolerance viscosity wind",
-        "flag",
-    ),
-    "flag": _element(
-        "actuation autoreset clampctrl constraint contact damper diagexact energy equality eulerdamp filterparent "
-        "frictionloss fwdinv gravity invdiscrete ipc island limit midphase multiccd nativeccd override passive "
-        "primalnoslip refsafe sensor sensornoise sleep speculative spring warmstart"
-    ),
-    "default": _element(
-        "class", f"default mesh texture material joint geom site camera light flex pair equality tendon {_ACTUATORS}"
-    ),
-    "default/equality": _element(_EQUALITY),
-    "default/tendon": _element(_TENDON),
-    "asset": _element("", "mesh hfield skin texture material model"),
-    "mesh": _element(
-        "builtin class content_type face facetexcoord file inertia material maxhullvert name normal params refpos "
-        "refquat scale smoothnormal texcoord vertex",
-        "plugin",
-    ),
-    "material": _element(
-        "class emission metallic name reflectance rgba roughness shininess specular texrepeat texture texuniform",
-        "layer",
-    ),
-    "worldbody": _element("", _IN_BODY),
-    "body": _element(f"name childclass fuse gravcomp mocap simple sleep user {_PLACED}", _IN_BODY),
-    "frame": _element(f"name childclass class {_PLACED}", _IN_BODY),
-    "replicate": _element("count offset euler sep childclass prefix", _IN_BODY),
-    "attach": _element("body frame model prefix"),
-    "inertial": _element(f"mass diaginertia fullinertia {_PLACED}"),
-    "joint": _element(f"type pos axis ref springref springdamper actuatorgravcomp {_LIMITED}"),
-    "freejoint": _element("name group align"),
-    "geom": _element(
-        "adhesion castshadow class conaffinity condim contype density fitscale fluidcoef fluidshape friction fromto "
-        "gap group hfield margin mass material mesh name priority rgba shellinertia size solmix surfacevel type user "
-        f"{_PLACED} {_SOFT}",
-        "plugin",
-    ),
-    "site": _element(f"class fromto group material mesh name rgba size type user {_PLACED}"),
-    "contact": _element("", "pair exclude"),
-    "pair": _element(f"adhesion class condim friction gap geom1 geom2 margin name solreffriction {_SOFT}"),
-    "exclude": _element("name body1 body2"),
-    "tendon": _element("", "fixed spatial"),
-    "fixed": _element(_TENDON, "joint"),
-    "fixed/joint": _element("joint coef"),
-    "equality": _element("", "connect weld joint tendon flex flexvert flexstrain distance"),
-    "connect": _element(f"anchor body1 body2 site1 site2 {_EQUALITY}"),
-    "weld": _element(f"anchor body1 body2 site1 site2 relpose torquescale {_EQUALITY}"),
-    "equality/joint": _element(f"joint1 joint2 polycoef {_EQUALITY}"),
-    "equality/tendon": _element(f"tendon1 tendon2 polycoef {_EQUALITY}"),
-    "actuator": _element("", f"{_ACTUATORS} plugin"),
-    "general": _element(
-        "actdim actearly actlimited actrange biasprm biastype body dynprm dyntype ffrange gainprm gaintype "
-        f"inheritrange input velrange {_ACTUATOR}"
-    ),
-    "motor": _element(_ACTUATOR),
-    "position": _element(f"kp kv dampratio inheritrange timeconst {_ACTUATOR}"),
-    "velocity": _element(f"kv {_ACTUATOR}"),
-    "intvelocity": _element(f"kp kv dampratio inheritrange actlimited actrange {_ACTUATOR}"),
-    "damper": _element(f"kv {_ACTUATOR}"),
-    "keyframe": _element("", "key"),
-    "key": _element("name time qpos qvel act ctrl mpos mquat plastic"),
-}
+MJCF = {tag: Element(known.attributes, known.children) for tag, known in mjcf_schema.ELEMENTS.items()}
 
 BY_ROOT = {"robot": URDF, "sdf": SDF, "mujoco": MJCF}

@@ -76,9 +76,10 @@ def surface_of(prim: Prim, collider: Prim, is_static: bool) -> Surface:
     approximation = collider.value("physics:approximation", default="none")
     if prim.type == "Mesh" and (approximation in _CONCAVE or (approximation == "none" and is_static)):
         collider.note_unsupported("concave meshes", "a mesh collides as its convex hull", "physics:approximation")
-    if collider.number("newton:contactMargin", "physxCollision:restOffset", "mjc:margin"):
-        collider.note_unsupported("contact margins and rest offsets", "shapes touch at their surfaces")
-    material, usual, stage = physics_material(prim), Surface(), prim.stage
+    margin = collider.number("newton:contactMargin", "physxCollision:restOffset", "mjc:margin") * prim.stage.metres
+    if margin < 0:
+        collider.note_unsupported("negative margins and rest offsets", "they count as 0")
+    material, usual, stage = physics_material(prim), Surface(margin=max(margin, 0.0)), prim.stage
     if material is None:
         return usual
     sliding = material.number("physics:dynamicFriction", "physics:staticFriction")
@@ -98,6 +99,7 @@ def surface_of(prim: Prim, collider: Prim, is_static: bool) -> Surface:
         restitution=material.number("physics:restitution"),
         stiffness=stiffness * stage.kilograms if stiffness > 0 else math.inf,
         damping=damping * stage.kilograms if stiffness > 0 else 0.0,
+        margin=usual.margin,
     )
 
 

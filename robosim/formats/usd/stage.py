@@ -1,11 +1,11 @@
 """A composed stage in SI units with z up, and its prims as things with values and a place in a file."""
 
 import math
-import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -188,7 +188,7 @@ def unique_names(prims: Iterable[Prim]) -> dict[Prim, str]:
     names = {}
     for name, group in namesakes.items():
         paths = [prim.path.split("/")[:-1] for prim in group]
-        start = len(os.path.commonprefix(paths))
+        start = sum(1 for _ in takewhile(lambda level: len(set(level)) == 1, zip(*paths, strict=False)))
         is_enough = len({tuple(path[start : start + 1]) for path in paths}) == len(paths)
         for prim, path in zip(group, paths, strict=True):
             names[prim] = "::".join([*path[start : start + 1 if is_enough else None], name])

@@ -12,7 +12,7 @@ from robosim.formats.mjcf.reader.actuator_settings import ActuatorSettings, sett
 from robosim.formats.mjcf.reader.defaults import AFFINE_ACTUATORS
 from robosim.formats.mjcf.reader.elements import Element
 from robosim.formats.mjcf.reader.ranges import read_linear, read_range
-from robosim.formats.mjcf.reader.unsupported import Unsupported
+from robosim.formats.unsupported import Unsupported
 from robosim.formats.xml.fields import ZEROS, Fields
 
 _ACTIVATIONS = {activation.value: activation for activation in Activation}
@@ -45,7 +45,7 @@ class ActuatorReader:
             source=element.source,
         )
         if feature := self._unsupported_feature(element, settings):
-            self.unsupported.add(feature, element, "they keep their places in ctrl, and do nothing")
+            self.unsupported.add(feature, element.source, "they keep their places in ctrl, and do nothing")
             return idle
         joint, tendon = _joint_of(element), element.attributes.get("tendon") or None
         if (joint is None) == (tendon is None):
@@ -53,9 +53,7 @@ class ActuatorReader:
                 codes.MISSING_VALUE, element.source, "it must act on one thing", 'give joint="..." or tendon="..."'
             )
         if fields.number(node, "delay"):
-            self.unsupported.add("actuator delays", element, "controls act at once")
-        if fields.number(node, "group") in self.disabled_groups:
-            return idle
+            self.unsupported.add("actuator delays", element.source, "controls act at once")
         actuator = replace(
             idle,
             joint=joint,
@@ -70,7 +68,9 @@ class ActuatorReader:
             activation_range=read_range(node, "act", fields, auto_limits) if settings.dynamics != "none" else UNBOUNDED,
         )
         self._add_rotor(actuator, element, fields.number(node, "armature"), read_linear(node, "damping", fields))
-        return self._with_inherited_range(actuator, settings, fields)
+        actuator = self._with_inherited_range(actuator, settings, fields)
+        is_off = fields.number(node, "group") in self.disabled_groups  # Its rotor still turns with the joint.
+        return replace(actuator, joint=None, tendon=None) if is_off else actuator
 
     def with_rotors(self, description: Description) -> Description:
         """Return the description with the actuators' own armature and damping on what they drive."""
@@ -99,7 +99,7 @@ class ActuatorReader:
 
     def _add_rotor(self, actuator: Actuator, element: Element, armature: float, damping: float) -> None:
         if armature and actuator.tendon is not None:
-            self.unsupported.add("tendon armatures", element, "put the armature on the joints")
+            self.unsupported.add("tendon armatures", element.source, "put the armature on the joints")
         if armature or damping:
             self._armature[actuator.joint] += armature * actuator.gear[0] ** 2
             self._damping[actuator.joint, actuator.tendon] += damping * actuator.gear[0] ** 2

@@ -11,9 +11,9 @@ from robosim.formats.mjcf.reader.geoms import Geom, read_geom
 from robosim.formats.mjcf.reader.inertia import body_mass
 from robosim.formats.mjcf.reader.joints import read_joint
 from robosim.formats.mjcf.reader.model import Model, kind_of
-from robosim.formats.mjcf.reader.poses import Placed, contents, read_pose, read_span
-from robosim.formats.mjcf.reader.unsupported import Unsupported
-from robosim.spatial import IDENTITY, Array, frozen
+from robosim.formats.mjcf.reader.poses import Placed, contents, read_pose, read_span, top_quaternions
+from robosim.formats.unsupported import Unsupported
+from robosim.spatial import IDENTITY, Array, frozen, quaternion_from_rotation
 
 _LAST_VISIBLE_GROUP = 2  # MuJoCo's viewer hides the others, so collision geoms are put in them.
 
@@ -28,6 +28,7 @@ class BodyTree:
         self.sites: list[Site] = []
         self.geoms: dict[str, Geom | None] = {}
         self._findings, self._unsupported = findings, unsupported
+        self._quaternions = top_quaternions(model.world)
         elements = list(model.world.walk())
         self._link_names = Names(e.attributes.get("name", "") for e in elements if e.tag == "body")
         self.joint_names = Names(e.attributes.get("name", "") for e in elements if kind_of(e) == "joint")
@@ -41,7 +42,6 @@ class BodyTree:
     def _sorted_contents(self, body: Element) -> dict[str, list[Placed]]:
         by_kind: dict[str, list[Placed]] = defaultdict(list)
         for element, placement in contents(body, self._findings):
-            self._unsupported.add_if_used(element)
             by_kind[kind_of(element)].append((element, placement))
         return by_kind
 
@@ -95,6 +95,11 @@ class BodyTree:
                 child = self._link_names.fresh(f"{joint.name}_link")
                 self.links.append(Link(child, is_filler=True, source=joint.source))
             frame = frozen(X_PB @ joint.parent_link_from_joint)
+            if (
+                joint.type is JointType.FREE
+                and self._quaternions[body.name] @ quaternion_from_rotation(frame[:3, :3]) < 0
+            ):
+                joint = replace(joint, rest_sign=-1.0)
             self.joints.append(replace(joint, parent=parent, child=child, parent_link_from_joint=frame))
             parent, X_PB = child, IDENTITY
 

@@ -25,6 +25,7 @@ class Compiler:
     total_mass: float
     fits_to_bounds: bool
     strips_paths: bool
+    merges_options: bool
     mesh_folder: str
     texture_folder: str
 
@@ -53,6 +54,7 @@ def read_compiler(root: Node, findings: list[Finding]) -> Compiler:
         total_mass=fields.number(node, "settotalmass", -1.0),
         fits_to_bounds=fields.flag(node, "fitaabb"),
         strips_paths=fields.flag(node, "strippath"),
+        merges_options=fields.choice(node, "conflict", ("warning", "merge", "error"), "warning") == "merge",
         mesh_folder=node.attributes.get("meshdir", assets).replace("\\", "/"),
         texture_folder=node.attributes.get("texturedir", assets).replace("\\", "/"),
     )

@@ -14,9 +14,10 @@ from robosim.formats.mjcf.reader.elements import Element
 from robosim.formats.mjcf.reader.includes import folder_of, included, with_includes
 from robosim.formats.mjcf.reader.keyframes import split_by_name
 from robosim.formats.mjcf.reader.model import SECTIONS, Model, kind_of, read_model
-from robosim.formats.mjcf.reader.orientations import euler_rotation
+from robosim.formats.mjcf.reader.options import with_attached
+from robosim.formats.mjcf.reader.orientations import euler_quaternion
 from robosim.formats.xml.fields import Fields
-from robosim.spatial import quaternion_from_rotation
+from robosim.spatial import rotation_from_quaternion
 
 # The kind of thing that each attribute names.
 _REFERENCES = {
@@ -88,12 +89,12 @@ def _replicate(element: Element, model: Model, inputs: Inputs) -> None:
     position, offset = np.zeros(3), fields.triple(element, "offset")
     angles = np.multiply(fields.triple(element, "euler"), element.compiler.angle)
     for index in range(count):
-        rotation = euler_rotation((index * angles).tolist(), element.compiler.euler_sequence)
-        pose = {"pos": _text(position), "quat": _text(quaternion_from_rotation(rotation))}
+        turn = euler_quaternion((index * angles).tolist(), element.compiler.euler_sequence)
+        pose = {"pos": _text(position), "quat": _text(turn)}
         element.children.append(frame := element.made("frame", pose))
         suffix = element.attributes.get("sep", "") + str(index).zfill(len(str(count)))
         _add_copies(originals, frame, users, model, named, ("", suffix))
-        position = position + rotation @ offset
+        position = position + rotation_from_quaternion(turn) @ offset
 
 
 def _attach(element: Element, model: Model, models: dict[str, Model], inputs: Inputs) -> None:
@@ -116,6 +117,11 @@ def _attach(element: Element, model: Model, models: dict[str, Model], inputs: In
     users = _users(source, named, all)
     inputs.spend(_size(originals) + sum(map(_size, users.values())), element.source)
     element.children = []
+    if source.roots[0] not in model.roots:
+        model.roots.extend(source.roots)
+        model.options[:] = with_attached(
+            model.options, source.options, element.compiler.merges_options, inputs.findings
+        )
     _add_copies(originals, element, users, model, named, (element.attributes.get("prefix", ""), ""))
 
 

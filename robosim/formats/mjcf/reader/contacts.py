@@ -5,7 +5,7 @@ from robosim.diagnostics import Finding
 from robosim.formats.mjcf.reader.bodies import BodyTree
 from robosim.formats.mjcf.reader.elements import Element
 from robosim.formats.mjcf.reader.geoms import read_condim
-from robosim.formats.mjcf.reader.unsupported import Unsupported
+from robosim.formats.unsupported import Unsupported
 from robosim.geometry import Surface
 
 
@@ -22,8 +22,9 @@ def read_pairs(
                 element, "friction", (1, 1, 0.005, 1e-4, 1e-4), fewest=1
             )
             if (sliding, roll) != (across, roll_across):
-                unsupported.add("frictions that depend on direction", element, "the first direction's holds for both")
-            unsupported.add_if_used(element)
+                unsupported.add(
+                    "frictions that depend on direction", element.source, "the first direction's holds for both"
+                )
             surface = Surface((sliding, spin, roll), read_condim(element, fields))
             pairs.append(ContactPair(names[0], names[1], surface, element.source))
     return tuple(pairs)

@@ -18,9 +18,10 @@ from robosim.formats.mjcf.reader.elements import Element
 from robosim.formats.mjcf.reader.keyframes import read_keyframe
 from robosim.formats.mjcf.reader.model import Model
 from robosim.formats.mjcf.reader.options import disabled_actuator_groups, with_options
-from robosim.formats.mjcf.reader.tendons import read_tendon
+from robosim.formats.mjcf.reader.tendons import read_tendon, with_geared_force_ranges
 from robosim.formats.mjcf.reader.tuning import SpringDampers, has_damping_ratio, tuned
-from robosim.formats.mjcf.reader.unsupported import Unsupported
+from robosim.formats.mjcf.reader.unsupported import note_unsupported
+from robosim.formats.unsupported import Unsupported
 from robosim.spatial import frozen, quaternion_from_rotation
 
 _CYCLES, _COUPLINGS = ("connect", "weld"), ("joint", "tendon")
@@ -33,8 +34,9 @@ def read_mjcf(root: Node, inputs: Inputs) -> Description:
     spring_dampers = _spring_dampers(model, findings)
     if (spring_dampers or any(map(has_damping_ratio, description.actuators))) and not structure_errors(description):
         description = tuned(description, spring_dampers)
-    description = with_options(description, root, findings, unsupported)
-    unsupported.add_sections(root)
+    description = with_options(description, model.options, findings, unsupported)
+    for part in model.roots:
+        note_unsupported(part, unsupported)
     findings += unsupported.findings()
     return description
 
@@ -45,13 +47,13 @@ def _description(root: Node, model: Model, findings: list[Finding], unsupported:
     spatial = set()
     for element in sections["tendon"]:
         if element.tag == "spatial":
-            unsupported.add("spatial tendons", element)
+            unsupported.add("spatial tendons", element.source)
             spatial.add(element.name)
     tendons = tuple(read_tendon(e, joints, findings, unsupported) for e in sections["tendon"] if e.tag == "fixed")
     tendon_named = {tendon.name: tendon for tendon in tendons}
     equalities = [e for e in sections["equality"] if _is_simulated(e, spatial, findings, unsupported)]
     cycles = read_cycles([e for e in equalities if e.tag in _CYCLES], tree, findings)
-    disabled_groups = disabled_actuator_groups(root, findings)
+    disabled_groups = disabled_actuator_groups(model.options, findings)
     reader = ActuatorReader(joints, tendon_named, spatial, disabled_groups, findings, unsupported)
     rest = _rest_positions(tree) if sections["keyframe"] else {}
     description = Description(
@@ -69,16 +71,16 @@ def _description(root: Node, model: Model, findings: list[Finding], unsupported:
         source=root.source,
         made_up_names=frozenset(model.made_up_names),
     )
-    return reader.with_rotors(description)
+    return with_geared_force_ranges(reader.with_rotors(description), unsupported)
 
 
 def _is_simulated(equality: Element, spatial: set[str], findings: list[Finding], unsupported: Unsupported) -> bool:
     if equality.tag not in _CYCLES + _COUPLINGS:
-        unsupported.add(f"<{equality.tag}> equalities", equality)
+        unsupported.add(f"<{equality.tag}> equalities", equality.source)
     elif not equality.fields(findings, "equality").flag(equality, "active", True):
-        unsupported.add("inactive equalities", equality, "they cannot be switched on later")
+        unsupported.add("inactive equalities", equality.source, "they cannot be switched on later")
     elif spatial.intersection(equality.attributes.get(side) for side in ("tendon1", "tendon2")):
-        unsupported.add("equalities of spatial tendons", equality)
+        unsupported.add("equalities of spatial tendons", equality.source)
     else:
         return True
     return False
@@ -97,7 +99,10 @@ def _rest_positions(tree: BodyTree) -> dict[str, tuple[float, ...]]:
     for joint in tree.joints:
         pose = joint.parent_link_from_joint
         if joint.type is JointType.FREE:
-            rest[joint.name] = (*pose[:3, 3].tolist(), *quaternion_from_rotation(pose[:3, :3]).tolist())
+            rest[joint.name] = (
+                *pose[:3, 3].tolist(),
+                *(joint.rest_sign * quaternion_from_rotation(pose[:3, :3])).tolist(),
+            )
         else:
             rest[joint.name] = (1.0, 0.0, 0.0, 0.0) if joint.type is JointType.SPHERICAL else (joint.reference,)
     return rest

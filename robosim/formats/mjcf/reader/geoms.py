@@ -8,7 +8,7 @@ from robosim.description import codes
 from robosim.formats.mjcf.reader.assets import MeshAsset
 from robosim.formats.mjcf.reader.elements import Element
 from robosim.formats.mjcf.reader.poses import read_pose, read_span
-from robosim.formats.mjcf.reader.unsupported import Unsupported
+from robosim.formats.unsupported import Unsupported
 from robosim.formats.xml.fields import Fields, Triple
 from robosim.geometry import Shape, ShapeKind, Surface
 from robosim.geometry.mass import MassProperties, shell_mass, solid_mass
@@ -50,7 +50,7 @@ def read_geom(element: Element, placement: Array, fields: Fields, unsupported: U
     """Return a geom, or None for one that cannot be simulated. Fitting a primitive to a mesh reads its file."""
     word = fields.choice(element, "type", (*_KINDS, *_NOT_SIMULATED), "sphere")
     if word in _NOT_SIMULATED:
-        unsupported.add(_NOT_SIMULATED[word], element)
+        unsupported.add(_NOT_SIMULATED[word], element.source)
         return None
     kind, asset = _KINDS[word], None
     if kind is ShapeKind.MESH or element.attributes.get("mesh"):
@@ -66,7 +66,7 @@ def read_geom(element: Element, placement: Array, fields: Fields, unsupported: U
         pose = read_pose(element, fields) @ frame
     mesh = asset.mesh if asset and kind is ShapeKind.MESH else None
     shape = Shape(kind, size, frozen(placement @ pose), mesh, element.name or None, source=element.source)
-    shape = replace(_coloured(shape, element, fields), surface=_surface(element, fields))
+    shape = replace(_coloured(shape, element, fields), surface=_surface(element, fields, unsupported))
     return Geom(shape, fields.integer(element, "group", 0), element, asset)
 
 
@@ -123,11 +123,14 @@ def _coloured(shape: Shape, element: Element, fields: Fields) -> Shape:
     return replace(shape, rgba=(red, green, blue, alpha) if has_colour else None, texture=texture)
 
 
-def _surface(element: Element, fields: Fields) -> Surface:
+def _surface(element: Element, fields: Fields, unsupported: Unsupported) -> Surface:
+    if (margin := fields.number(element, "margin")) < 0:
+        unsupported.add("negative margins", element.source_of("margin"), "they count as 0")
     return Surface(
         fields.triple(element, "friction", Surface().friction, fewest=1),
         read_condim(element, fields),
         fields.integer(element, "contype", 1),
         fields.integer(element, "conaffinity", 1),
         fields.integer(element, "priority", 0),
+        margin=max(margin, 0.0),
     )

@@ -21,10 +21,15 @@ JOINTS = ("joint", "freejoint")
 
 @dataclass(frozen=True, slots=True)
 class Model:
-    """`world` holds the contents of every <worldbody>, and `sections` those of every other section, by tag."""
+    """`world` holds the contents of every <worldbody>, and `sections` those of every other section, by tag.
+
+    `roots` are the <mujoco> elements of the model and of those that it attaches, and `options` the <option>s in force.
+    """
 
     world: Element
     sections: dict[str, list[Element]]
+    roots: list[Node]
+    options: list[Node]
     made_up_names: set[str] = field(default_factory=set)
 
     def tree_elements(self) -> Iterator[Element]:
@@ -70,7 +75,7 @@ def read_model(root: Node, findings: list[Finding]) -> Model:
             element.inherited = tuple(own_class.actuators) if section.tag == "actuator" else ()
             element.children = [_element(child, DefaultClass(), "", world) for child in node.children]
             sections[section.tag].append(element)
-    return Model(world, sections)
+    return Model(world, sections, [root], root.find_all("option"))
 
 
 def _add_contents(world: Element, worldbody: Node, defaults: Defaults) -> None:

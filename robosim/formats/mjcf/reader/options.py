@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from robosim.description import Description, Options
+from robosim.description import Description, Options, codes
 from robosim.description.drives import UNBOUNDED
 from robosim.description.markup import Node
 from robosim.diagnostics import Finding
 from robosim.formats.mjcf.reader.merging import last_wins
-from robosim.formats.mjcf.reader.unsupported import Unsupported
+from robosim.formats.unsupported import Unsupported
 from robosim.formats.xml.fields import ZEROS, Fields
 
 _CONSTRAINTS = {"contact": "contacts", "limit": "limits", "frictionloss": "friction", "equality": "equalities"}
@@ -24,20 +24,39 @@ _FLAGS = (
 )
 
 
-def disabled_actuator_groups(root: Node, findings: list[Finding]) -> set[float]:
-    """Return the groups whose actuators are switched off."""
-    return set(Fields(findings).sequence(last_wins("option", root.find_all("option")), "actuatorgroupdisable"))
+def with_attached(own: list[Node], attached: list[Node], merges: bool, findings: list[Finding]) -> list[Node]:
+    """Return a model's <option>s, joined by those of a model that it attaches if its compiler `merges` them."""
+    ours, theirs, fields = last_wins("option", own), last_wins("option", attached), Fields([])
+    for name in ("gravity", "density", "viscosity", *["timestep"] * (not merges)):
+        values = [fields.sequence(option, name) for option in (ours, theirs)]
+        if all(values) and values[0] != values[1]:
+            message = f"the {name} of an attached model gives way to that of the model which attaches it"
+            findings.append(codes.IGNORED_ELEMENT.at(theirs.source_of(name), message, "make the two the same"))
+    if not merges or not attached:
+        return own
+    both = last_wins("option", (*attached, *own))
+    if steps := [option for option in (ours, theirs) if "timestep" in option.attributes]:
+        both.attributes["timestep"] = min(steps, key=lambda o: fields.number(o, "timestep")).attributes["timestep"]
+    groups = (option.attributes.get("actuatorgroupdisable", "") for option in (ours, theirs))
+    both.attributes["actuatorgroupdisable"] = " ".join(groups)
+    switched_off = {name: "disable" for options in (own, attached) for name in _flags_off(options, Fields(findings))}
+    both.children = [Node("flag", switched_off, both.source, [])]
+    return [both]
+
+
+def disabled_actuator_groups(nodes: list[Node], findings: list[Finding]) -> set[float]:
+    """Return the groups whose actuators the <option>s switch off."""
+    return set(Fields(findings).sequence(last_wins("option", nodes), "actuatorgroupdisable"))
 
 
 def with_options(
-    description: Description, root: Node, findings: list[Finding], unsupported: Unsupported
+    description: Description, nodes: list[Node], findings: list[Finding], unsupported: Unsupported
 ) -> Description:
     """Return the description with its options set, and without what its flags switch off."""
-    nodes, fields = root.find_all("option"), Fields(findings)
-    option, flags = last_wins("option", nodes), last_wins("flag", (flag for n in nodes for flag in n.find_all("flag")))
-    off = {flag for flag in _FLAGS if fields.choice(flags, flag, ("enable", "disable"), "enable") == "disable"}
+    fields = Fields(findings)
+    option, off = last_wins("option", nodes), _flags_off(nodes, fields)
     if fields.number(option, "density") > 0 or fields.number(option, "viscosity") > 0:
-        unsupported.add("fluid forces (density, viscosity, wind)", option)
+        unsupported.add("fluid forces (density, viscosity, wind)", option.source)
     timestep = fields.number(option, "timestep", 1.0) if "timestep" in option.attributes else None
     if timestep is not None and timestep <= 0:
         fields.refuse(option, "timestep", "is not positive", "give the step in seconds, such as 0.001")
@@ -51,6 +70,11 @@ def with_options(
     return _without(replace(description, options=options), off)
 
 
+def _flags_off(options: list[Node], fields: Fields) -> set[str]:
+    flags = last_wins("flag", (flag for option in options for flag in option.find_all("flag")))
+    return {flag for flag in _FLAGS if fields.choice(flags, flag, ("enable", "disable"), "enable") == "disable"}
+
+
 def _without(description: Description, off: set[str]) -> Description:
     joints, tendons, actuators = description.joints, description.tendons, description.actuators
     if off & {"passive", "spring"}:
@@ -59,7 +83,10 @@ def _without(description: Description, off: set[str]) -> Description:
     if off & {"passive", "damper"}:
         joints = tuple(replace(joint, damping=0.0) for joint in joints)
         tendons = tuple(replace(tendon, damping=0.0) for tendon in tendons)
+    if "passive" in off or off >= {"spring", "damper"}:
+        description = replace(description, links=tuple(replace(k, gravity_compensation=0.0) for k in description.links))
     if "actuation" in off:
+        joints = tuple(replace(j, actuator_range=(0.0, 0.0)) if j.compensates_by_actuator else j for j in joints)
         actuators = tuple(replace(actuator, joint=None, tendon=None) for actuator in actuators)
     if "clampctrl" in off:
         actuators = tuple(replace(actuator, control_range=UNBOUNDED) for actuator in actuators)

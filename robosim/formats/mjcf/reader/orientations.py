@@ -4,12 +4,21 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from robosim.description.markup import Node
 from robosim.formats.mjcf.reader.compiler import Compiler
 from robosim.formats.mjcf.reader.merging import ORIENTATIONS
 from robosim.formats.xml.fields import Fields
-from robosim.spatial import IDENTITY, Array, rotation_about, rotation_from_quaternion, rotation_with_z
+from robosim.spatial import (
+    IDENTITY,
+    Array,
+    quaternion_from_rotation,
+    rotation_about,
+    rotation_from_quaternion,
+    rotation_with_z,
+    skew,
+)
 
 Z_AXIS = (0.0, 0.0, 1.0)
 _NO_TURN = IDENTITY[:3, :3]
@@ -27,7 +36,8 @@ def read_rotation(node: Node, compiler: Compiler, fields: Fields) -> Array:
     if form == "quat":
         return quaternion_rotation(node, form, fields)
     if form == "euler":
-        return euler_rotation([angle * unit for angle in fields.triple(node, form)], compiler.euler_sequence)
+        angles = [angle * unit for angle in fields.triple(node, form)]
+        return rotation_from_quaternion(euler_quaternion(angles, compiler.euler_sequence))
     if form == "zaxis":
         return rotation_with_z(fields.axis(node, form, Z_AXIS, should_be_unit=False))
     if form == "axisangle":
@@ -40,13 +50,38 @@ def read_rotation(node: Node, compiler: Compiler, fields: Fields) -> Array:
     return np.column_stack([x, y, np.cross(x, y)]) if x.any() and y.any() else _NO_TURN
 
 
-def euler_rotation(angles: Sequence[float], sequence: str) -> Array:
-    """Return the rotation of Euler angles in radians. A small letter is a moving axis, a capital a fixed one."""
-    rotation = _NO_TURN
+def read_quaternion(node: Node, compiler: Compiler) -> Array:
+    """Return an element's rotation as a quaternion, of any length, with the sign that MuJoCo gives it."""
+    fields, unit = Fields([]), compiler.angle
+    if "quat" in node.attributes:
+        return np.array(fields.numbers(node, "quat", (1.0, 0.0, 0.0, 0.0)))
+    if "euler" in node.attributes:
+        return euler_quaternion([angle * unit for angle in fields.triple(node, "euler")], compiler.euler_sequence)
+    if "axisangle" in node.attributes:
+        *axis, angle = fields.numbers(node, "axisangle", (*Z_AXIS, 0.0))
+        return _turn(_direction(axis, node, "axisangle", fields), angle * unit)
+    quaternion = quaternion_from_rotation(read_rotation(node, compiler, fields))
+    if "xyaxes" in node.attributes and quaternion[0] <= 0.5:  # The largest of x, y and z is then positive.
+        return quaternion * math.copysign(1.0, max(quaternion[1:], key=abs))
+    return quaternion
+
+
+def euler_quaternion(angles: Sequence[float], sequence: str) -> Array:
+    """Return the quaternion of Euler angles in radians. A small letter is a moving axis, a capital a fixed one."""
+    quaternion = _turn(Z_AXIS, 0.0)
     for letter, angle in zip(sequence, angles, strict=True):
-        turn = rotation_about(_NO_TURN["xyz".index(letter.lower())], angle)
-        rotation = rotation @ turn if letter.islower() else turn @ rotation
-    return rotation
+        turn = _turn(_NO_TURN["xyz".index(letter.lower())], angle)
+        quaternion = product(quaternion, turn) if letter.islower() else product(turn, quaternion)
+    return quaternion
+
+
+def product(a: Array, b: Array) -> Array:
+    """Return the product of two quaternions."""
+    return np.array([a[0] * b[0] - a[1:] @ b[1:], *(a[0] * b[1:] + b[0] * a[1:] + skew(a[1:]) @ b[1:])])
+
+
+def _turn(axis: ArrayLike, angle: float) -> Array:
+    return np.array([math.cos(angle / 2), *np.multiply(axis, math.sin(angle / 2))])
 
 
 def quaternion_rotation(node: Node, attribute: str, fields: Fields) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 
 from robosim.diagnostics import Finding
 from robosim.formats.mjcf.reader.elements import Element
-from robosim.formats.mjcf.reader.orientations import read_rotation
+from robosim.formats.mjcf.reader.orientations import product, read_quaternion, read_rotation
 from robosim.formats.xml.fields import Fields
 from robosim.spatial import IDENTITY, Array, rotation_with_z, transform
 
@@ -40,3 +40,16 @@ def contents(body: Element, findings: list[Finding]) -> Iterator[Placed]:
             pending += [(part, inner) for part in element.parts[::-1]]
         else:
             yield element, placement
+
+
+def top_quaternions(world: Element) -> dict[str, Array]:
+    """Return the quaternion of each body that lies directly in the world, with MuJoCo's sign, by name."""
+    quaternions, pending = {}, [(part, np.array([1.0, 0.0, 0.0, 0.0])) for part in world.parts]
+    while pending:
+        element, outer = pending.pop()
+        if element.tag == "body":
+            quaternions[element.name] = product(outer, read_quaternion(element, element.compiler))
+        elif element.tag == "frame":
+            inner = product(outer, read_quaternion(element, element.compiler))
+            pending += [(part, inner) for part in element.parts]
+    return quaternions

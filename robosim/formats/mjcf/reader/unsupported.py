@@ -1,56 +1,82 @@
-"""One warning for each feature that a model uses and robosim does not simulate."""
+"""The warnings that an element or attribute earns wherever it stands.
 
-from robosim.description import codes
+To honour one, take it out of here and move it in `mjcf_schema`. Those that depend on their context, such as an
+actuator's transmission, are given where they are read.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
 from robosim.description.markup import Node
-from robosim.diagnostics import Finding, Source
+from robosim.description.mjcf_schema import ELEMENTS, WARNED_ELEMENTS
+from robosim.formats.unsupported import LEFT_OUT, Unsupported
 from robosim.formats.xml.fields import Fields
 
-_LEFT_OUT = "the robot moves as if they were not there"
 _SECTIONS = {
     "sensor": ("sensors", "read what you need from the simulation's state"),
-    "deformable": ("flexes and skins", _LEFT_OUT),
-    "extension": ("plugins", _LEFT_OUT),
+    "deformable": ("flexes and skins", LEFT_OUT),
+    "extension": ("plugins", LEFT_OUT),
 }
-_TAGS = {"flexcomp": "flexes and skins", "composite": "composite objects", "plugin": "plugins"}
-_ATTRIBUTES = {
-    "adhesion": "adhesive contacts",
-    "surfacevel": "moving surfaces (surfacevel)",
-    "springyield": "yielding springs (springyield)",
+_IN_BODIES = {"flexcomp": "flexes and skins", "composite": "composite objects", "plugin": "plugins"}
+# MuJoCo's constraints all give a little. Beyond these, the author meant one to be springy.
+_LONGEST_TIME_CONSTANT, _LEAST_DAMPING_RATIO, _LEAST_IMPEDANCE = 0.05, 0.5, 0.8
+
+
+class _Setting(NamedTuple):
+    feature: str
+    matters: Callable[[Node, str], bool]
+    hint: str = LEFT_OUT
+
+
+def _numbers(node: Node, attribute: str, *defaults: float) -> list[float]:
+    given = Fields([]).sequence(node, attribute)
+    return [*given, *defaults[len(given) :]]
+
+
+def _is_not_zero(node: Node, attribute: str) -> bool:
+    return any(_numbers(node, attribute))
+
+
+def _is_not(*usual: str) -> Callable[[Node, str], bool]:
+    return lambda node, attribute: node.attributes[attribute].strip() not in usual
+
+
+def _is_soft(node: Node, attribute: str) -> bool:
+    if attribute.startswith("solimp"):
+        return _numbers(node, attribute, 0.9, 0.95)[1] < _LEAST_IMPEDANCE
+    time_constant, ratio, *_ = _numbers(node, attribute, 0.02, 1.0)
+    return time_constant != 0 and not (0 < time_constant <= _LONGEST_TIME_CONSTANT and ratio >= _LEAST_DAMPING_RATIO)
+
+
+_SOFT = _Setting("soft or bouncy constraints (solref, solimp)", _is_soft, "they are rigid, and do not bounce")
+_SETTINGS = {
+    "adhesion": _Setting("adhesive contacts", _is_not_zero),
+    "surfacevel": _Setting("moving surfaces (surfacevel)", _is_not_zero),
+    "springyield": _Setting("yielding springs (springyield)", _is_not_zero),
+    "margin": _Setting("margins of limits and contact pairs", _is_not_zero, "they act as if it were 0"),
+    "maxhullvert": _Setting("simplified hulls (maxhullvert)", _is_not("-1"), "the whole hull is used"),
+    "fricmix": _Setting("other ways to mix frictions (fricmix)", _is_not("max"), "the larger holds; set priorities"),
+    "override": _Setting("contact overrides (o_margin, o_friction)", _is_not("disable"), "each geom's own values hold"),
+    "sleep": _Setting("sleep settings", _is_not("disable", "auto", "never"), "use Simulation(sleeping=True)"),
+    "collision": _Setting("choices of what collides (collision)", _is_not("all"), "use contype and conaffinity"),
+    "exactmeshinertia": _Setting("exactmeshinertia settings", _is_not("false"), 'write <mesh inertia="exact">'),
+    **{f"{kind}{use}": _SOFT for kind in ("solref", "solimp") for use in ("", "limit", "friction")},
 }
 
 
-class Unsupported:
-    """Collects the uses of such features."""
-
-    def __init__(self) -> None:
-        self._uses: dict[str, tuple[Source, str, int]] = {}
-
-    def add(self, feature: str, node: Node, hint: str = _LEFT_OUT) -> None:
-        """Note one use of a feature, which is named in the plural."""
-        source, hint, count = self._uses.get(feature, (node.source, hint, 0))
-        self._uses[feature] = source, hint, count + 1
-
-    def add_sections(self, root: Node) -> None:
-        """Note the contents of the sections of which nothing is simulated."""
-        for section in root.children:
-            for node in section.children if section.tag in _SECTIONS else ():
-                self.add(_SECTIONS[section.tag][0], node, _SECTIONS[section.tag][1])
-
-    def add_if_used(self, node: Node) -> None:
-        """Note an element whose tag or attributes ask for such a feature."""
-        if node.tag in _TAGS:
-            self.add(_TAGS[node.tag], node)
-        for attribute, feature in _ATTRIBUTES.items():
-            if (
-                attribute in node.attributes
-                and node.tag in ("geom", "pair", "joint", "fixed")
-                and any(Fields([]).sequence(node, attribute))
-            ):
-                self.add(feature, node)
-
-    def findings(self) -> list[Finding]:
-        """Return the warnings, each at the first use."""
-        return [
-            codes.NOT_SIMULATED.at(source, f"{feature} are not simulated" + f" ({count} of them)" * (count > 1), hint)
-            for feature, (source, hint, count) in self._uses.items()
-        ]
+def note_unsupported(root: Node, unsupported: Unsupported) -> None:
+    """Note what a model, whose includes are in place, uses of them."""
+    pending = [(root, child) for child in reversed(root.children)]
+    while pending:
+        parent, node = pending.pop()
+        for inner in node.children if parent is root and node.tag in _SECTIONS else ():
+            unsupported.add(_SECTIONS[node.tag][0], inner.source, _SECTIONS[node.tag][1])
+        if node.tag in _IN_BODIES and parent.tag in ("worldbody", "body", "frame", "replicate"):
+            unsupported.add(_IN_BODIES[node.tag], node.source)
+        known = ELEMENTS.get(f"{parent.tag}/{node.tag}") or ELEMENTS.get(node.tag)
+        if known is None or node.tag in WARNED_ELEMENTS:
+            continue
+        for attribute in sorted(known.warned.intersection(node.attributes, _SETTINGS)):
+            if (setting := _SETTINGS[attribute]).matters(node, attribute):
+                unsupported.add(setting.feature, node.source, setting.hint)
+        pending += [(node, child) for child in reversed(node.children)]

@@ -17,16 +17,18 @@ _Attributes = dict[str, str | ArrayLike | None]
 def add_tendons(section: Element, robot: Model) -> None:
     """Add the fixed tendons."""
     for tendon in robot.tendons:
+        gear = max((a.gear[0] for a in robot.actuators if a.tendon == tendon.name), key=abs, default=1.0) or 1.0
+        least, most = sorted(end / gear for end in tendon.actuator_range)  # MJCF bounds the force before the gear.
         element = add(
             section,
             "fixed",
             name=tendon.name,
-            range=_bounds((tendon.lower, tendon.upper)),
+            range=written_range((tendon.lower, tendon.upper)),
             stiffness=tendon.stiffness or None,
             damping=tendon.damping or None,
             frictionloss=tendon.friction or None,
             springlength=tendon.spring_range,
-            actuatorfrcrange=_bounds(tendon.actuator_range),
+            actuatorfrcrange=written_range((least, most)),
         )
         for joint, coefficient in zip(tendon.joints, tendon.coefficients, strict=True):
             add(element, "joint", joint=joint, coef=coefficient)
@@ -48,8 +50,8 @@ def add_actuators(section: Element, robot: Model, losses: Losses) -> None:
             if actuator.gear == Actuator("").gear
             else np.trim_zeros(np.array(actuator.gear), "b").tolist() or 0,
             **law,
-            ctrlrange=_bounds(actuator.control_range),
-            forcerange=_bounds(actuator.force_range),
+            ctrlrange=written_range(actuator.control_range),
+            forcerange=written_range(actuator.force_range),
         )
 
 
@@ -57,7 +59,8 @@ def _acts(actuator: Actuator) -> bool:
     return actuator.joint is not None or actuator.tendon is not None
 
 
-def _bounds(bounds: tuple[float, float]) -> tuple[float, float] | None:
+def written_range(bounds: tuple[float, float]) -> tuple[float, float] | None:
+    """Return a range that MuJoCo accepts, or None for no range."""
     lower, upper = bounds
     if bounds == UNBOUNDED or not lower <= upper:
         return None
@@ -78,7 +81,7 @@ def _force_law(actuator: Actuator) -> tuple[str, _Attributes]:
         law |= {"biastype": "affine", "biasprm": bias}
     if actuator.activation is not Activation.NONE:
         law |= {"dyntype": actuator.activation.value, "dynprm": actuator.time_constant}
-        law |= {"actrange": _bounds(actuator.activation_range), "actearly": actuator.acts_early or None}
+        law |= {"actrange": written_range(actuator.activation_range), "actearly": actuator.acts_early or None}
     return "general", law
 
 

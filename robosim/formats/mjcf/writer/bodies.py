@@ -4,9 +4,9 @@ import math
 from collections import Counter, defaultdict
 
 from robosim.description import WORLD, Joint, JointType, Link, Site
-from robosim.description.drives import UNBOUNDED
 from robosim.description.names import Names
 from robosim.formats.losses import CHANGED, LEFT_OUT, REWRITTEN, Losses
+from robosim.formats.mjcf.writer.actuation import written_range
 from robosim.formats.mjcf.writer.geoms import GeomWriter
 from robosim.formats.mjcf.writer.inertials import add_inertial, weightless_movers
 from robosim.formats.mjcf.writer.poses import placed
@@ -95,7 +95,12 @@ def _add_body(
         parent, pose = bodies[None], robot.shape.root_from_links_at_rest[link.index]
     is_mocap = link.is_mocap and parent is bodies[None]
     body = add(
-        parent, "body", name=name, **placed(pose), gravcomp=link.gravity_compensation or None, mocap=is_mocap or None
+        parent,
+        "body",
+        name=name,
+        **placed(pose, chain[-1].rest_sign),
+        gravcomp=link.gravity_compensation or None,
+        mocap=is_mocap or None,
     )
     for joint, body_from_joint in zip(chain, reversed(frames), strict=True):
         if joint.nv:
@@ -120,7 +125,7 @@ def _add_joint(body: Element, joint: Joint, body_from_joint: Array, losses: Loss
         armature=joint.armature or None,
         stiffness=joint.stiffness or None,
         springref=joint.spring_rest or None,
-        actuatorfrcrange=unless(efforts, UNBOUNDED),
+        actuatorfrcrange=written_range(efforts),
         actuatorgravcomp=joint.compensates_by_actuator or None,
     )
 

@@ -103,6 +103,7 @@ class GeomWriter:
             "conaffinity": unless(conaffinity, usual.conaffinity),
             "condim": unless(surface.condim, usual.condim),
             "priority": unless(surface.priority, usual.priority),
+            "margin": surface.margin or None,
             "friction": unless(surface.friction, usual.friction),
         }
 

@@ -67,6 +67,7 @@ def _list_what_sdf_lacks(robot: Model, losses: Losses) -> None:
             j for j in d.joints if j.type is JointType.FREE and (j.damping or j.friction or j.stiffness)
         ],
         "partial gravity compensation": [link for link in d.links if link.gravity_compensation not in (0, 1)],
+        "contact margins": [k for k in (d.world, *d.links) if any(s.surface.margin for s in k.collisions)],
         "mocap bodies": [link for link in d.links if link.is_mocap],
         "passive joints": [joint for joint in d.joints if joint.is_passive],
         "tendons": d.tendons,
