@@ -24,3 +24,13 @@ def test_a_massless_floating_base_gets_a_stand_in(offset):
 
 def test_a_frame_with_mass_fixed_to_it_gets_none():
     assert chain(second=HEAVY, kind="fixed", offset=0.5, base="floating").mass == 2
+
+
+@pytest.mark.parametrize(("offset", "mass"), [(0.02, 1), (0.5, 9)])
+def test_an_envelope_has_no_mass_but_a_part_beside_the_link_has(offset, mass):
+    box = '<collision><geometry><box size="{0} {0} {0}"/></geometry></collision>'.format
+    text = f"""<robot name="r"><link name="a"/><link name="b">{box(0.1)}</link><link name="c">{box(0.2)}</link>
+    <joint name="j" type="continuous"><parent link="a"/><child link="b"/></joint>
+    <joint name="k" type="fixed"><parent link="b"/><child link="c"/><origin xyz="{offset} 0 0"/></joint></robot>"""
+
+    assert robosim.loads(text, fill_inertia=True).mass == pytest.approx(mass)

@@ -12,8 +12,9 @@ import numpy as np
 
 from robosim.files import decoded
 from robosim.formats import input_limits
+from robosim.geometry.mass import hull_triangles
 from robosim.geometry.tessellation import joined, placed
-from robosim.spatial import transform
+from robosim.spatial import Array, transform
 
 if TYPE_CHECKING:
     import trimesh
@@ -102,7 +103,17 @@ def _from_scene(data: bytes, path: Path, **options: Any) -> "trimesh.Trimesh":
             # Only COLLADA says what its unit is. Its up axis is ignored, as in ROS.
             metres = trimesh.units.unit_conversion(part.units, "meters") if kind == "dae" and part.units else 1.0
             parts.append(placed(part, transform(np.eye(3) * metres) @ placement))
-    return joined(parts)
+    clouds = [part.vertices for part in scene.geometry.values() if isinstance(part, trimesh.PointCloud)]
+    return _hull(np.vstack(clouds)) if kind == "obj" and clouds and not parts else joined(parts)
+
+
+def _hull(points: Array) -> "trimesh.Trimesh":
+    """A file with vertices and no faces stands for their convex hull, as in MuJoCo."""
+    import trimesh
+
+    triangles = hull_triangles(points) if len(points) > 3 and np.isfinite(points).all() else np.zeros((0, 3, 3))
+    corners, faces = np.unique(triangles.reshape(-1, 3), axis=0, return_inverse=True)
+    return trimesh.Trimesh(corners, faces.reshape(-1, 3), process=False)
 
 
 def _from_msh(data: bytes) -> "trimesh.Trimesh":
@@ -112,8 +123,7 @@ def _from_msh(data: bytes) -> "trimesh.Trimesh":
     vertices, normals, coordinates, faces = np.frombuffer(data, "<i4", 4).tolist()
     points = np.frombuffer(data, "<f4", 3 * vertices, 16).reshape(-1, 3)
     if not faces:
-        hull: trimesh.Trimesh = trimesh.convex.convex_hull(points)
-        return hull
+        return _hull(points.astype(np.float64))
     corners = np.frombuffer(data, "<i4", 3 * faces, 16 + 12 * (vertices + normals) + 8 * coordinates)
     if corners.min() < 0 or corners.max() >= vertices:
         raise ValueError("a face names a vertex that does not exist")

@@ -3,6 +3,7 @@
 This changes the package's functions for good, so it only runs in the worker process.
 """
 
+import ast
 import io
 import os
 from collections.abc import Callable
@@ -32,6 +33,11 @@ _HINTS = {
     "there is no file": "if the path has an argument in it, check that it is given with --arg NAME:=VALUE",
 }
 _CHATTER = ("deprecated", "redefining global symbol", "inconsistent namespace")
+# The ways from a generator or a coroutine to the interpreter's frames, and on from those.
+_FRAME_ATTRIBUTES = {
+    *(f"{kind}_{part}" for kind in ("gi", "cr", "ag") for part in ("frame", "code", "yieldfrom")),
+    *("tb_frame", "f_back", "f_globals", "f_builtins", "f_locals", "f_code"),
+}
 
 
 class Expander:
@@ -72,6 +78,8 @@ class Expander:
         functions = substitution_args._eval_dict["__builtins__"]  # $(eval) would otherwise get all of Python's.
         substitution_args.eval = lambda expression, _, names: xacro.safe_eval(expression, dict(functions), names)
         substitution_args._eval_find = substitution_args._eval_dict["find"] = self._find
+        dirname = substitution_args._eval_dirname
+        substitution_args._eval_dirname = lambda filename: dirname(filename).replace("\\", "/")
         for name in ("warning", "error"):
             xacro._global_symbols["xacro"][name] = self._warn
 
@@ -140,8 +148,11 @@ class Expander:
         return stream
 
     def _find(self, package: str) -> str:
-        """A package that only holds meshes, or a plugin's settings, need not be there for the robot to load."""
-        return next(iter(self._locator.package_folders(package)), f"package://{package}")
+        """A package that only holds meshes, or a plugin's settings, need not be there for the robot to load.
+
+        The path may land inside a Python string, where a backslash would start an escape.
+        """
+        return next(iter(self._locator.package_folders(package)), f"package://{package}").replace("\\", "/")
 
     def _warn(self, *words: object, **_options: object) -> str:
         message = " ".join(" ".join(map(str, words)).split())
@@ -188,11 +199,10 @@ def _without_internals(evaluate: Callable[..., Any]) -> Callable[..., Any]:
     """xacro bars Python's internals only at the top of an expression, and not inside a lambda or a comprehension."""
 
     def checked(expression: str, *symbols: Any) -> Any:
-        pending = [compile(expression.strip(), "<expression>", "eval")]
-        for code in pending:
-            pending += [constant for constant in code.co_consts if isinstance(constant, type(code))]
-            if barred := [name for name in code.co_names if name.startswith(("__", "gi_", "f_globals", "f_back"))]:
-                raise xacro.XacroException(f"the name {barred[0]} is not allowed")
+        for node in ast.walk(ast.parse(expression.strip(), "<expression>", "eval")):
+            name = node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
+            if name.startswith("__") or (isinstance(node, ast.Attribute) and name in _FRAME_ATTRIBUTES):
+                raise xacro.XacroException(f"the name {name} is not allowed")
         return evaluate(expression, *symbols)
 
     return checked

@@ -150,3 +150,11 @@ def test_a_mesh_is_found_after_pickling_and_a_change_of_folder(tmp_path, monkeyp
     monkeypatch.chdir(tmp_path.parent)
 
     assert_allclose(pickle.loads(pickle.dumps(robot)).link("bob").collision_mesh.bounds, BOUNDS)
+
+
+def test_an_obj_with_only_vertices_is_their_hull(tmp_path):
+    corners = [*trimesh.bounds.corners(BOUNDS), BOUNDS.mean(axis=0)]
+    (tmp_path / "cloud.obj").write_text("".join(f"v {x} {y} {z}\n" for x, y, z in corners))
+    (tmp_path / "robot.urdf").write_text(pendulum(bob=shape('<mesh filename="cloud.obj"/>')))
+
+    assert robosim.load(tmp_path / "robot.urdf").link("bob").collision_mesh.volume == pytest.approx(6)

@@ -145,3 +145,25 @@ def test_an_expansion_that_does_not_end_is_stopped(tmp_path, monkeypatch):
 def test_a_file_that_only_defines_a_macro_says_so(main):
     with pytest.raises(robosim.DescriptionError, match="defines the macro 'segment', but never calls it"):
         robosim.load(main.with_name("parts.xacro"))
+
+
+@pytest.mark.parametrize("name", ["f_back", "f_back_wheel", "gi_length"])
+def test_a_property_may_be_named_like_pythons_internals(name):
+    inside = f'<xacro:property name="{name}" value="3"/><link name="l${{{name}}}"/>'
+
+    assert robosim.loads(f'<robot name="r" {NAMESPACE}>{inside}</robot>').shape.link_names == ("l3",)
+
+
+@pytest.mark.parametrize("expression", ["(x for x in [1]).gi_frame", "[(lambda: y.__class__)() for y in [1]]"])
+def test_pythons_internals_are_barred(expression):
+    with pytest.raises(robosim.DescriptionError, match="is not allowed"):
+        robosim.loads(f'<robot name="r" {NAMESPACE}><link name="${{{expression}}}"/></robot>')
+
+
+def test_a_windows_path_from_find_survives_in_a_string(tmp_path):
+    for folder in (tmp_path / "c" / "Users", tmp_path / "c\\Users"):  # On Windows they are one.
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "names.yaml").write_text("first: base")
+    text = f"""<robot name="r" {NAMESPACE}><link name="${{xacro.load_yaml('$(find p)/names.yaml').first}}"/></robot>"""
+
+    assert robosim.loads(text, packages={"p": tmp_path / "c\\Users"}).shape.link_names == ("base",)
