@@ -22,7 +22,7 @@ _EARTH = 9.81
 # Prims of these types are other engines' physics, or make copies that we do not.
 _OTHER_TYPES = re.compile(r"(?:Physx|Mjc(?!Actuator)|Newton|Isaac\w+Sensor|PointInstancer)\w*")
 _OTHER_SETTINGS = re.compile(
-    r"mjc:(?:compiler:(?:setTotalMass|bound\w+|inertiaFromGeom)|option:(?:density|viscosity)"
+    r"mjc:(?:compiler:(?:setTotalMass|bound\w+)|option:(?:density|viscosity)"
     r"|flag:(?:contact|constraint|equality|limit|frictionloss|spring|damper|actuation))"
 )
 _OTHER_SCHEMAS = re.compile(r"\w*(?:Tendon|Deformable|Particle|Vehicle|Force|SurfaceVelocity|Sensor|Actuator)\w*")
@@ -82,7 +82,7 @@ def _note_unsupported(prim: Prim) -> None:
 
 def _options(scene: Prim) -> Options:
     stage, rate = scene.stage, scene.number("newton:timeStepsPerSecond", "physxScene:timeStepsPerSecond")
-    for name in (name for name in scene.usd.GetAuthoredPropertyNames() if _OTHER_SETTINGS.fullmatch(name)):
+    for name in sorted(filter(_OTHER_SETTINGS.fullmatch, scene.written)):
         scene.note_unsupported(f"the effects of {name}", attribute=name)
     timestep = scene.number("mjc:option:timestep") or (1 / rate if rate > 0 else 0.0)
     direction = scene.numbers("physics:gravityDirection", 3)

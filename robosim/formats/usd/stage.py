@@ -98,6 +98,11 @@ class Prim:
         """`world_from_prim` (4×4), without its scale."""
         return transform(rotation_in(self.placement[:3, :3]), self.placement[:3, 3])
 
+    @cached_property
+    def written(self) -> frozenset[str]:
+        """The properties that some layer has. Most that we ask for are absent, and asking usd-core is slow."""
+        return frozenset(self.usd.GetAuthoredPropertyNames())
+
     def lineage(self) -> Iterator["Prim"]:
         """Yield this prim and those above it."""
         prim: Prim | None = self
@@ -107,8 +112,7 @@ class Prim:
 
     def source_of(self, attribute: str) -> Source:
         """Return the layer, and the prim's line in it, that gives an attribute its value."""
-        is_there = attribute and self.usd.HasProperty(attribute)
-        specs = self.usd.GetProperty(attribute).GetPropertyStack() if is_there else []
+        specs = self.usd.GetProperty(attribute).GetPropertyStack() if attribute in self.written else []
         return self._source_of(specs[0]) if specs else self.source
 
     def report(self, code: Code, message: str, hint: str, attribute: str = "") -> None:
@@ -122,17 +126,18 @@ class Prim:
     def value(self, *attributes: str, default: Any = None) -> Any:
         """Return the first of these attributes that the stage gives a value."""
         for name in attributes:
-            if (attribute := self.usd.GetAttribute(name)) and attribute.HasAuthoredValue():
+            if name in self.written and (attribute := self.usd.GetAttribute(name)) and attribute.HasAuthoredValue():
                 return attribute.Get(Usd.TimeCode.EarliestTime())
         return default
 
     def numbers(self, attribute: str, count: int, finite: bool = True) -> Array | None:
         """Return so many numbers, or None if they are absent or bad. A quaternion's w comes first."""
-        value = self.value(attribute)
+        if (value := self.value(attribute)) is None:
+            return None
         if isinstance(value, Gf.Quatf | Gf.Quatd | Gf.Quath):
             value = (value.GetReal(), *value.GetImaginary())
         try:
-            numbers = np.array([] if value is None else value, dtype=np.float64).ravel()
+            numbers = np.array(value, dtype=np.float64).ravel()
         except (TypeError, ValueError):
             numbers = np.array([math.nan])
         if not len(numbers) or (finite and (numbers == -math.inf).all()):  # The schemas' way to say "not given".
@@ -158,7 +163,7 @@ class Prim:
 
     def targets(self, relationship: str) -> list["Prim"]:
         """Return the prims that a relationship names, after reporting those that are not there."""
-        found = self.usd.GetRelationship(relationship)
+        found = relationship in self.written and self.usd.GetRelationship(relationship)
         paths = [path.GetPrimPath() for path in found.GetTargets()] if found else []
         for path in (path for path in paths if path not in self.stage.prims):
             message = f"{relationship} refers to {path}, which is not on the stage"

@@ -2,12 +2,13 @@
 
 import os
 import re
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from robosim.description import codes
 from robosim.description.markup import Node
 from robosim.diagnostics import Finding, Source
-from robosim.formats.inputs import Inputs, check_include, is_remote, not_fetched
+from robosim.formats.inputs import Inputs, is_remote, not_fetched
 from robosim.formats.listings import existing
 from robosim.formats.paths import Locator, split_package
 from robosim.formats.xml.parsing import parse_file, parse_string
@@ -44,33 +45,48 @@ def model_file(folder: str, findings: list[Finding]) -> str | None:
     return next(filter(None, (existing(os.path.join(folder, name)) for name in names)), None)
 
 
+class _Included(NamedTuple):
+    """`size` counts the elements of a file and of all that it includes."""
+
+    root: Node
+    locator: Locator
+    size: int
+
+
 class Includes:
-    """Reads each included file once, and counts its elements each time."""
+    """Reads each included file once. Its whole size is known before any copy of it is made."""
 
     def __init__(self, inputs: Inputs) -> None:
         self._inputs = inputs
         self._files: dict[tuple[str, str], str | None] = {}
-        self._roots: dict[str, tuple[Node, int]] = {}
-        self._locators: dict[str, Locator] = {}
+        self._read: dict[str, _Included] = {}
 
     def read(
         self, uri: str, source: Source, locator: Locator, open_files: tuple[str, ...]
     ) -> tuple[Node, Locator] | None:
         """Return the root of an included file and its locator, or None after reporting that it is out of reach."""
+        included = self._included(uri, source, locator, open_files)
+        if included is None:
+            root = self._missing(uri, source)
+            return None if root is None else (root, locator)
+        if len(open_files) == 1:
+            self._inputs.spend(included.size, source)
+        return included.root, included.locator
+
+    def _included(self, uri: str, source: Source, locator: Locator, open_files: tuple[str, ...]) -> _Included | None:
         if (uri, locator.folder) not in self._files:
             self._files[uri, locator.folder] = self._find(local_uri(uri), locator)
         file = self._files[uri, locator.folder]
-        if file is None:
-            root = self._missing(uri, source)
-            return None if root is None else (root, locator)
-        if file in self._roots:
-            check_include(file, source, open_files, 0)
-            self._inputs.spend(self._roots[file][1], source)
-        else:
-            root = self._inputs.parse(file, source, open_files)
-            self._roots[file] = root, sum(1 for _ in root.walk())
-            self._locators[file] = Locator(os.path.dirname(file), locator.packages)
-        return self._roots[file][0], self._locators[file]
+        if file is not None and file not in self._read:
+            root, locator = (
+                self._inputs.parse(file, source, open_files),
+                Locator(os.path.dirname(file), locator.packages),
+            )
+            nodes = list(root.walk())
+            uris = (uri for node in nodes if node.tag == "include" for uri in node.find_all("uri") if uri.text)
+            parts = (self._included(uri.text, uri.source, locator, (*open_files, file)) for uri in uris)
+            self._read[file] = _Included(root, locator, len(nodes) + sum(part.size for part in parts if part))
+        return None if file is None else self._read[file]
 
     def _find(self, uri: str, locator: Locator) -> str | None:
         """A URI may name a folder, and then a mere file of that name nearby is no evidence."""
