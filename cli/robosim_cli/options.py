@@ -8,7 +8,9 @@ import typer
 import robosim
 from robosim_cli.terminal import UsageProblem
 
-File = Annotated[str, typer.Argument(metavar="FILE", help="A URDF, xacro or MJCF file, or a bundled robot's name.")]
+File = Annotated[
+    str, typer.Argument(metavar="FILE", help="A URDF, xacro, MJCF, SDFormat or USD file, or a bundled robot's name.")
+]
 Packages = Annotated[
     list[str] | None, typer.Option("--package", metavar="NAME=DIR", help="Where a ROS package lies. May be repeated.")
 ]
@@ -19,7 +21,7 @@ Floating = Annotated[
     bool | None, typer.Option("--floating/--fixed", help="Free or fix the base. Default: as the file says.")
 ]
 FillInertia = Annotated[bool, typer.Option("--fill-inertia", help="Estimate missing inertia from the shapes.")]
-SoftContacts = Annotated[bool, typer.Option("--soft-contacts", help="Use the contact stiffness that a URDF states.")]
+SoftContacts = Annotated[bool, typer.Option("--soft-contacts", help="Use the contact stiffness that the file states.")]
 SrdfFile = Annotated[
     str | None,
     typer.Option("--srdf", metavar="FILE", help="Take disabled pairs, named poses and passive joints from it."),

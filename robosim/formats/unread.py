@@ -11,15 +11,16 @@ from robosim.model.core import Model, description_of
 # A comment is matched too, so that what it holds is passed over.
 _UNREAD = re.compile(
     rb"<!--.*?(?:-->|\Z)"
-    rb"|<(transmission|ros2_control|plugin|sensor|calibration|camera|light|custom)[\s>/]"
-    rb"|\s(solref|solimp|margin|acceleration|jerk)\s*=",
+    rb"|<(transmission|ros2_control|plugin|sensor|calibration|camera|light|custom|statistic|headlight|gui|scene|script"
+    rb"|selfCollide|turnGravityOff|dampingFactor|fdir1|minDepth|min_depth|maxVel|max_vel|group|end_effector)[\s>/]"
+    rb"|\s(solref\w*|solimp\w*|gap|integrator|solver|cone|impratio|acceleration|jerk|k_position)\s*=",
     re.DOTALL,
 )
 
 
 def list_unread(robot: Model, losses: Losses) -> None:
     """List the tags and attributes that the readers pass over, and whatever they warned is not simulated."""
-    for file in description_of(robot).files:
+    for file in (file for file in description_of(robot).files if ".usd" not in Path(file).suffix.lower()):
         try:
             content = Path(file).read_bytes()
         except OSError:

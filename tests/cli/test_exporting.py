@@ -37,7 +37,7 @@ def test_differences_give_status_1_as_a_table_or_as_json(run):
 def test_unusable_input_gives_status_2_and_its_cause(run):
     Path("folder.urdf").mkdir()
     for words, cause in (
-        (("convert", "arm", "arm.sdf"), "end it in .urdf"),
+        (("convert", "arm", "arm.usd"), "end it in .urdf"),
         (("convert", "arm", "absent/arm.urdf"), "absent/arm.urdf: No such file"),
         (("convert", "arm", "folder.urdf"), "folder.urdf: Is a directory"),
         (("diff", "arm", "absent.urdf"), "absent.urdf"),

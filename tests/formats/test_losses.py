@@ -5,10 +5,13 @@ import math
 import mujoco
 import numpy as np
 import pytest
+from lxml import etree
 from numpy.testing import assert_allclose
 
 import robosim
 from robosim.model.rest import link_poses
+from support import sdf_samples
+from support.urdf_samples import joint, link, pendulum
 
 
 def urdf(joint='<limit lower="-1" upper="1" effort="5" velocity="0"/>', inertia="1 1 1", shape="", root="base"):
@@ -136,3 +139,39 @@ def test_what_the_readers_pass_over_is_listed_on_its_line(tmp_path):
     (finding,) = robosim.save(robosim.load(tmp_path / "in.urdf"), tmp_path / "out.urdf")
 
     assert (finding.message.split(": ")[1], finding.line) == ("'transmission'", 4)
+
+
+def through(robot, folder, *names):
+    """Return the root of the last file, and all losses, after writing and reading each in turn."""
+    losses = []
+    for name in names:
+        losses += robosim.save(robot, folder / name)
+        robot = robosim.load(folder / name)
+    return etree.parse(folder / names[-1]).getroot(), " ".join(loss.message for loss in losses)
+
+
+@pytest.mark.parametrize("by_way_of", [(), ("a.xml",), ("a.sdf",)])
+def test_a_zero_inertial_and_the_world_anchor_come_back(by_way_of, tmp_path):
+    zero = '<inertial><mass value="0"/><inertia ixx="0" iyy="0" izz="0" ixy="0" ixz="0" iyz="0"/></inertial>'
+    tool = link("tool", zero) + joint("t", "bob", "tool", "fixed")
+    robot = robosim.loads(pendulum(extra=tool + link("world", "") + joint("bolt", "world", "stand", "fixed")))
+
+    root, _ = through(robot, tmp_path, *by_way_of, "b.urdf")
+
+    assert root.xpath("link[@name='tool']/inertial/mass/@value") == ["0"]
+    assert root.xpath("joint[@type='fixed'][parent/@link='world']/child/@link") == ["stand"]
+
+
+def test_a_urdf_gains_neither_an_inertial_nor_an_anchor(tmp_path):
+    robot = robosim.loads(pendulum(extra=link("tool", "") + joint("t", "bob", "tool", "fixed")))
+
+    root, _ = through(robot, tmp_path, "b.urdf")
+
+    assert root.xpath("link[not(inertial)]/@name") == ["tool"]
+
+
+@pytest.mark.parametrize("name", ["a.urdf", "a.xml"])
+def test_the_damping_of_a_cycle_is_listed(name, tmp_path):
+    damped = sdf_samples.parallelogram().replace("</axis>", "<dynamics><damping>1</damping></dynamics></axis>")
+
+    assert "on a joint that closes a loop: 'shut'" in through(robosim.loads(damped), tmp_path, name)[1]

@@ -1,4 +1,4 @@
-"""`robosim convert`: write a robot as URDF or MJCF."""
+"""`robosim convert`: write a robot as URDF, MJCF or SDFormat."""
 
 import sys
 from typing import Annotated
@@ -12,8 +12,10 @@ from robosim_cli.options import FillInertia, Floating, Packages, SrdfFile, Xacro
 
 
 def command(
-    source: Annotated[str, typer.Argument(metavar="IN", help="A URDF, xacro or MJCF file, or a bundled robot's name.")],
-    target: Annotated[str, typer.Argument(metavar="OUT", help="The file to write: .urdf, or .xml for MJCF.")],
+    source: Annotated[str, typer.Argument(metavar="IN", help="A file in any format, or a bundled robot's name.")],
+    target: Annotated[
+        str, typer.Argument(metavar="OUT", help="The file to write: .urdf, .xml for MJCF, .sdf or .world.")
+    ],
     package: Packages = None,
     arg: XacroArgs = None,
     floating: Floating = None,
@@ -21,11 +23,12 @@ def command(
     srdf: SrdfFile = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Write a robot as URDF or MJCF, with its meshes, and list what the format cannot hold.
+    """Write a robot as URDF, MJCF or SDFormat, with its meshes, and list what the format cannot hold.
 
     \b
     Examples:
       robosim convert arm arm.xml
+      robosim convert four_bar four_bar.sdf
       robosim convert ur.urdf.xacro ur5e.urdf --arg name:=ur --arg ur_type:=ur5e
     """
     robot = open_robot(source, package, arg, floating, fill_inertia, srdf=srdf)

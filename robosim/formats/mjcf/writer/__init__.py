@@ -58,6 +58,11 @@ def _list_what_mjcf_lacks(robot: Model, losses: Losses) -> None:
     lacking: dict[str, Sequence[Named]] = {
         "velocity limits": [joint for joint in joints if 0 < joint.velocity_limit < inf],
         "soft limits": [joint for joint in joints if (joint.soft_lower, joint.soft_upper) != (-inf, inf)],
+        "passive joints": [joint for joint in joints if joint.is_passive],
+        "damping, friction or springs on a joint that closes a loop": [
+            joint for joint in joints if joint.cycle_kind and (joint.damping or joint.friction or joint.stiffness)
+        ],
+        "speed limits on actuators": [a for a in robot.actuators if a.speed_limit < inf],
         "restitution": [link for link in robot.links if any(shape.surface.restitution for shape in link.collisions)],
         "contact stiffness in N/m": [k for k in robot.links if any(s.surface.stiffness < inf for s in k.collisions)],
     }

@@ -34,6 +34,6 @@ def add_inertial(body: Element, link: Link, is_weightless_mover: bool, losses: L
         what = f"a moving body needs inertia, so at least {_TOKEN_MASS:g} kg and {_TOKEN_MOMENT:g} kg m² went to"
         losses.add(CHANGED, what, [link], "--fill-inertia estimates it from the shapes")
         mass, possible = max(mass, _TOKEN_MASS), possible_moments(np.maximum(possible, _TOKEN_MOMENT))
-    if mass or possible.any():
+    if mass or possible.any() or "inertial" in link.sources:
         quaternion = placed(transform(axes))["quat"]
         body.insert(0, add(None, "inertial", pos=link.center_of_mass, quat=quaternion, mass=mass, diaginertia=possible))

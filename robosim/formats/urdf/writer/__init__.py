@@ -1,6 +1,7 @@
 """A robot as URDF 1.0, which every ROS release reads, with its cycles as URDF+ loops."""
 
 from collections.abc import Sequence
+from math import inf
 
 from robosim.description import JointType, Options
 from robosim.formats.losses import CHANGED, LEFT_OUT, Losses, Named
@@ -21,7 +22,7 @@ def urdf_element(robot: Model, assets: Assets, losses: Losses) -> Element:
     for link in tree.links:
         if link.name in joint_of:
             add_joint(root, joint_of[link.name], tree.mimics.get(joint_of[link.name].name))
-        writer.add_link(link)
+        writer.add_link(link, is_root=link.name not in joint_of)
     for cycle in tree.cycles:
         add_loop(root, cycle)
     _list_what_urdf_lacks(robot, losses)
@@ -38,6 +39,14 @@ def _list_what_urdf_lacks(robot: Model, losses: Losses) -> None:
         ],
         "gravity compensation": [link for link in d.links if link.gravity_compensation],
         "mocap bodies": [link for link in d.links if link.is_mocap],
+        "damping or friction on a joint that closes a loop": [
+            j for j in d.joints if j.cycle_kind and (j.damping or j.friction)
+        ],
+        "effort or velocity limits on a joint that closes a loop": [
+            j for j in d.joints if j.cycle_kind and min(j.effort_limit, j.velocity_limit) < inf
+        ],
+        "effort limits that differ by direction": [j for j in d.joints if j.actuator_range[0] != -j.actuator_range[1]],
+        "passive joints": [joint for joint in d.joints if joint.is_passive],
         "tendons": d.tendons,
         "actuators": d.actuators,
         "keyframes": d.keyframes,

@@ -24,10 +24,14 @@ class LinkWriter:
         self._materials: dict[object, str] = {}
         self._material_names = Names(())
 
-    def add_link(self, link: Link) -> None:
-        """Add a link, and its friction in Gazebo's terms."""
+    def add_link(self, link: Link, is_root: bool) -> None:
+        """Add a link, and its friction in Gazebo's terms.
+
+        PyBullet gives 1 kg to a link with no <inertial>, so it is left out only of the root, or where the source did.
+        """
         element = add(self._root, "link", name=link.name)
-        if link.mass or link.inertia.any():
+        had_none = is_root or (link.collision_group is not None and not link.is_filler)
+        if link.mass or link.inertia.any() or "inertial" in link.sources or not had_none:
             inertial = add(element, "inertial")
             add_origin(inertial, transform(position=link.center_of_mass))
             add(inertial, "mass", value=link.mass)

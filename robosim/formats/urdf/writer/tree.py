@@ -55,14 +55,19 @@ def urdf_tree(robot: Model, losses: Losses) -> Tree:
 
 
 def _root(robot: Model, names: Names) -> Link:
-    """Return the link that stands for the world: one of the robot's, if that changes nothing."""
+    """Return the link that stands for the world: one of the robot's, if that changes nothing.
+
+    A root named `world` tells Gazebo, Drake and PyBullet that the robot is bolted down. Only a URDF leaves that open.
+    """
     world, tops = description_of(robot).world, [j for j in robot.joints[: len(robot.links)] if j.parent is None]
     rest = robot.shape.root_from_links_at_rest
     still = [robot.links[j.index] for j in tops if j.type is JointType.FIXED and is_identity(rest[j.index])]
     is_bare = not (world.visuals or world.collisions or any(site.link is None for site in robot.sites))
     is_alone = len(tops) == 1 and is_bare and all(-1 not in cycle[:2] for cycle in robot.shape.cycles)
+    made_up = description_of(robot).made_up_names
     for link in still:
-        if is_alone or link.name == WORLD:
+        is_left_open = link.collision_group is not None and robot.joints[link.index].name in made_up
+        if (is_alone and is_left_open) or link.name == WORLD:
             return replace(link, visuals=link.visuals + world.visuals, collisions=link.collisions + world.collisions)
     return replace(world, name=names.fresh(WORLD))
 
