@@ -8,13 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from robosim import Joint, Robot, Shape, Surface
+from robosim import Robot, Shape, Surface
 from robosim.model.core import description_of
 from robosim_cli.robot_overview import quick_mobility
 
-_RATES = ("acceleration_limit", "deceleration_limit", "jerk_limit")  # Written only where they are set.
 VERSION = 1
 _LEFT_OUT = ("sources", "collision_group", "rest_sign")
+_UNSET = {  # These fields are written only where they have another value.
+    **dict.fromkeys(("is_passive", "limit_margin", "margin"), 0),
+    **dict.fromkeys(("acceleration_limit", "deceleration_limit", "jerk_limit"), math.inf),
+}
 
 
 def record_of(robot: Robot) -> Any:
@@ -60,12 +63,7 @@ def _plain(value: Any) -> Any:
             fields["mesh"] = {"reference": value.mesh.reference, "scale": value.mesh.scale}
         if isinstance(value, Surface) and value.stiffness == math.inf:
             del fields["stiffness"], fields["damping"]
-        if isinstance(value, Joint):
-            fields = {name: part for name, part in fields.items() if name not in _RATES or part != math.inf}
-        if isinstance(value, Surface) and not value.margin:
-            del fields["margin"]
-        if isinstance(value, Joint) and not value.is_passive:
-            del fields["is_passive"]
+        fields = {name: part for name, part in fields.items() if name not in _UNSET or part != _UNSET[name]}
         return {name: _plain(part) for name, part in fields.items() if name not in _LEFT_OUT}
     if isinstance(value, Mapping):
         return {name: _plain(part) for name, part in value.items()}

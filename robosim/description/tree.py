@@ -95,7 +95,7 @@ class Joint:
     gravity compensation if `compensates_by_actuator`. `sources` locates the parts of the element, by tag.
     The limits on acceleration, deceleration and jerk are URDF 1.2's; the simulation does not keep to them.
     Default drives and controllers leave a joint alone if it `is_passive`. With a `rest_sign` of −1, a free
-    joint's quaternion at rest is the one with w ≤ 0.
+    joint's quaternion at rest is the one with w ≤ 0. In a simulation, the limits act from `limit_margin` inside them.
     """
 
     name: str
@@ -130,6 +130,7 @@ class Joint:
     jerk_limit: float = inf
     is_passive: bool = False
     rest_sign: float = 1.0
+    limit_margin: float = 0.0
 
     def __setstate__(self, state: list[Any]) -> None:
         """Let the fields that an older pickle lacks keep their defaults."""

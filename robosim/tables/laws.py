@@ -31,7 +31,9 @@ def range_of(tree: Tree, element: Joint | Tendon) -> tuple[float, float]:
         return written
     # Dividing by an oblique axis may cost the last bit, and a joint must land exactly on the limit as written.
     recorded = limits_of(tree.robot.shape, element.index)
-    return written if all(map(partial(math.isclose, rel_tol=1e-15), written, recorded)) else recorded
+    lower, upper = written if all(map(partial(math.isclose, rel_tol=1e-15), written, recorded)) else recorded
+    margin = element.limit_margin if upper - lower > 2 * element.limit_margin else 0.0
+    return lower + margin, upper - margin
 
 
 def beyond_the_tree(coordinates: Coordinates, members: Members, cycles: list[int]) -> Measured:
