@@ -42,9 +42,9 @@ _SOFT = _element(warned="solref solimp")
 _LIMITED = _element(
     honoured="name class limited range stiffness damping frictionloss actuatorfrclimited actuatorfrcrange",
     inert="group user",
-    warned="margin springyield solreflimit solimplimit solreffriction solimpfriction",
+    warned="springyield solreflimit solimplimit solreffriction solimpfriction",
 )
-_TENDON = _element(_LIMITED, honoured="springlength", inert="tensionref material rgba width", warned="armature")
+_TENDON = _element(_LIMITED, honoured="springlength", inert="tensionref material rgba width", warned="armature margin")
 _EQUALITY = _element(_SOFT, honoured="name class", warned="active")
 _ACTUATOR = _element(
     honoured="name class group ctrllimited ctrlrange forcelimited forcerange gear armature damping joint "
@@ -114,7 +114,7 @@ ELEMENTS = {
     "replicate": _element(_IN_BODY, honoured="count offset euler sep childclass", inert="prefix"),
     "attach": _element(honoured="body frame model prefix"),
     "inertial": _element(_PLACED, honoured="mass diaginertia fullinertia"),
-    "joint": _element(_LIMITED, honoured="type pos axis ref springref springdamper armature actuatorgravcomp"),
+    "joint": _element(_LIMITED, honoured="type pos axis ref springref springdamper armature actuatorgravcomp margin"),
     "freejoint": _element(honoured="name", inert="group", warned="align"),
     "geom": _element(
         _PLACED,

@@ -115,6 +115,8 @@ def read_mimics(dofs: list[Dof]) -> Iterator[Coupling]:
         for kind, _, word in (schema.partition(":") for schema in prim.schemas if not rules):
             stem = f"physxMimicJoint:{word}:"
             for target in prim.targets(stem + "referenceJoint") if kind == "PhysxMimicJointAPI" else ():
+                if prim.number(stem + "naturalFrequency") > 0:
+                    prim.note_unsupported("springy mimics", "they are rigid", stem + "naturalFrequency")
                 line = 0.0 - prim.number(stem + "offset"), -prim.number(stem + "gearing", default=1.0)
                 rules.append((word, target, prim.value(stem + "referenceJointAxis", default="rotX"), line))
         for word, leading_prim, leading_word, (offset, factor) in rules:

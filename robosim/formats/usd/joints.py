@@ -203,6 +203,7 @@ def _with_laws(dof: Dof) -> Dof:
         soft_lower=prim.number("urdf:safety_controller:soft_lower_limit", default=-math.inf),
         soft_upper=prim.number("urdf:safety_controller:soft_upper_limit", default=math.inf),
         reference=joint.reference + prim.number("mjc:ref") * as_in_mjcf,
+        limit_margin=prim.number("mjc:margin"),
         spring_rest=prim.number("mjc:springref") * as_in_mjcf,
     )
     return dof._replace(joint=joint)

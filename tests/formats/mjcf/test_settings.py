@@ -85,6 +85,17 @@ def test_margins_add_up_and_hold_shapes_apart(geom, floor):
     assert sim.q[2] == pytest.approx(data.qpos[2], abs=1e-3)  # MuJoCo's contacts sink in a little.
 
 
+def test_a_joint_stops_at_the_margin_of_its_limit():
+    text = arm("", 'range="-30 30" margin=".1"').replace('gravcomp="1"', "")
+    model, sim = mujoco.MjModel.from_xml_string(text), robosim.Simulation(robosim.loads(text))
+    data = mujoco.MjData(model)
+    mujoco.mj_step(model, data, 1000)
+    sim.step(1000)
+
+    assert sim.q[0] == pytest.approx(np.radians(30) - 0.1)
+    assert sim.q[0] == pytest.approx(data.qpos[0], abs=3e-3)  # MuJoCo's limits give a little.
+
+
 def test_the_rest_pose_has_the_signs_of_qpos0(tmp_path):
     random = np.random.default_rng(0)
     forms = {"quat": (4, 1), "euler": (3, 300), "axisangle": (4, 300), "xyaxes": (6, 1), "zaxis": (3, 1)}

@@ -35,6 +35,7 @@ def read_joint(element: Element, placement: Array, findings: list[Finding]) -> J
         friction=fields.number(element, "frictionloss"),
         armature=fields.number(element, "armature"),
         stiffness=read_linear(element, "stiffness", fields),
+        limit_margin=fields.number(element, "margin"),
         compensates_by_actuator=fields.flag(element, "actuatorgravcomp"),
         source=element.source,
         sources={"limit": element.source_of("range")} if "range" in element.attributes else {},

@@ -53,7 +53,7 @@ _SETTINGS = {
     "adhesion": _Setting("adhesive contacts", _is_not_zero),
     "surfacevel": _Setting("moving surfaces (surfacevel)", _is_not_zero),
     "springyield": _Setting("yielding springs (springyield)", _is_not_zero),
-    "margin": _Setting("margins of limits and contact pairs", _is_not_zero, "they act as if it were 0"),
+    "margin": _Setting("margins of tendons and contact pairs", _is_not_zero, "they act as if it were 0"),
     "maxhullvert": _Setting("simplified hulls (maxhullvert)", _is_not("-1"), "the whole hull is used"),
     "fricmix": _Setting("other ways to mix frictions (fricmix)", _is_not("max"), "the larger holds; set priorities"),
     "override": _Setting("contact overrides (o_margin, o_friction)", _is_not("disable"), "each geom's own values hold"),

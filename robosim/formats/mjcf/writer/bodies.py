@@ -119,6 +119,7 @@ def _add_joint(body: Element, joint: Joint, body_from_joint: Array, losses: Loss
         pos=None if joint.type is JointType.FREE else unless(tidy(body_from_joint[:3, 3]), 0.0),
         axis=tidy(body_from_joint[:3, :3] @ joint.axis) if joint.nv == 1 else None,
         range=_range(joint, losses),
+        margin=joint.limit_margin or None,
         ref=joint.reference or None,
         damping=joint.damping or None,
         frictionloss=joint.friction or None,

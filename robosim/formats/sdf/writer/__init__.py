@@ -69,6 +69,7 @@ def _list_what_sdf_lacks(robot: Model, losses: Losses) -> None:
         "partial gravity compensation": [link for link in d.links if link.gravity_compensation not in (0, 1)],
         "contact margins": [k for k in (d.world, *d.links) if any(s.surface.margin for s in k.collisions)],
         "mocap bodies": [link for link in d.links if link.is_mocap],
+        "margins on limits": [joint for joint in d.joints if joint.limit_margin],
         "passive joints": [joint for joint in d.joints if joint.is_passive],
         "tendons": d.tendons,
         "actuators": d.actuators,

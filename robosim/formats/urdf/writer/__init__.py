@@ -46,6 +46,7 @@ def _list_what_urdf_lacks(robot: Model, losses: Losses) -> None:
             j for j in d.joints if j.cycle_kind and min(j.effort_limit, j.velocity_limit) < inf
         ],
         "effort limits that differ by direction": [j for j in d.joints if j.actuator_range[0] != -j.actuator_range[1]],
+        "margins on limits": [joint for joint in d.joints if joint.limit_margin],
         "passive joints": [joint for joint in d.joints if joint.is_passive],
         "tendons": d.tendons,
         "actuators": d.actuators,
