@@ -59,7 +59,7 @@ def _is_usd(file: str) -> bool:
 def _read_usd(file: str | None, text: str | None, packages: Mapping[str, str], findings: list[Finding]) -> Reading:
     if find_spec("pxr") is None:
         message = "USD is read through usd-core, which is not installed"
-        raise codes.UNREADABLE_FILE.error(Source(file), message, "pip install 'robosim[usd]'")
+        raise codes.UNREADABLE_FILE.error(Source(file), message, 'install it with: pip install "usd-core>=25.5"')
     from robosim.formats.usd.document import read_usd
 
     return Reading((), read_usd(file, text, packages, findings), "usd")

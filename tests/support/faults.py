@@ -287,7 +287,7 @@ FAULTS = {
     "CFG001": [urdf(HOOK, HOOK + "<!-- robosim: ignore LIM999 -->"), urdf(HOOK, HOOK + "<!-- robosim: skip -->")],
     "CFG002": [urdf(HOOK, HOOK + "<!-- robosim: ignore LIM011 -->")],
     "XML002": [urdf(HOOK, "<link name=hook/>")],
-    "XML003": [Change(LINKAGE, (FIXTURES / LINKAGE).read_text(), "<sdf/>")],
+    "XML003": [Change(LINKAGE, (FIXTURES / LINKAGE).read_text(), "<launch/>")],
     "XML004": [mjcf(RAM, '<replicate count="100000000">' + RAM + "</replicate>")],
     "XML005": [urdf(HOOK, HOOK + "<drake:frame/>")],
     "VAL001": [urdf('radius="0.04" length="0.4"', 'radius="0.04"'), urdf('mass value="2"', 'mass vaule="2"')],
