@@ -79,7 +79,7 @@ def linked(
 
     def mount(link: Link, joint_type: JointType) -> Connection:
         scope, separator, _ = link.name.rpartition("::")
-        name = names.fresh(f"{scope}{separator}root_joint")
+        name = names.fresh(f"{link.name}_fixed" if joint_type is JointType.FIXED else f"{scope}{separator}root_joint")
         return Connection((Joint(name, joint_type, None, link.name, frozen(poses[link.name]), source=link.source),))
 
     kept = {index: c for index, c in still.items() if groups.join(*c.ends)}
@@ -97,7 +97,7 @@ def linked(
         builder.add(connection, is_cut=False)
     for index in sorted(moving.keys() - kept.keys()):
         builder.add(moving[index], is_cut=True)
-    made_up = {*(m.joints[0].name for m in mounts), *(link.name for link in builder.fillers)}
+    made_up = {*(m.joints[0].name for m in mounts if m.joints[0].nv), *(link.name for link in builder.fillers)}
     return replace(builder.description(), made_up_names=parts.made_up_names | made_up)
 
 

@@ -162,6 +162,12 @@ def test_a_zero_inertial_and_the_world_anchor_come_back(by_way_of, tmp_path):
     assert root.xpath("joint[@type='fixed'][parent/@link='world']/child/@link") == ["stand"]
 
 
+def test_a_static_model_is_anchored(tmp_path):
+    root, _ = through(robosim.loads(sdf_samples.sdf("<static>1</static>", sdf_samples.link("a"))), tmp_path, "b.urdf")
+
+    assert root.xpath("joint[@type='fixed'][parent/@link='world']/child/@link") == ["a"]
+
+
 def test_a_urdf_gains_neither_an_inertial_nor_an_anchor(tmp_path):
     robot = robosim.loads(pendulum(extra=link("tool", "") + joint("t", "bob", "tool", "fixed")))
 

@@ -95,7 +95,7 @@ def with_drives_finished(description: Description, dofs: list[Dof]) -> Descripti
     if positions or velocities or controls:
         first = next(dof.prim for dof in dofs if dof.joint.name in {*positions, *velocities, *controls})
         message = f"joint states and drive targets apply only from the keyframe {INITIAL!r}"
-        first.report(codes.NOT_SIMULATED, message, f"start there, as with --keyframe {INITIAL}")
+        first.report(codes.IGNORED_ELEMENT, message, f"start there, as with --keyframe {INITIAL}")
         key = KeyframeValues(INITIAL, positions, velocities, controls, source=first.source)
         description = replace(description, keyframes=(key,))
     weighed = {d.joint.name: d.prim for d in dofs if d.prim.value(f"drive:{d.word}:physics:type") == "acceleration"}
