@@ -12,7 +12,7 @@ from robosim.model.shape_info import ArticulatedShapeInfo, Cycle, DofInfo
 from robosim.robot import Robot
 
 if TYPE_CHECKING:
-    from robosim import constraints, control
+    from robosim import constraints, control, identification
     from robosim.batch.rollouts import rollout
     from robosim.batch.simulation import BatchSimulation
     from robosim.batch.variation import Variation
@@ -20,8 +20,10 @@ if TYPE_CHECKING:
     from robosim.dynamics.assembly import assemble
     from robosim.dynamics.dynamics import Dynamics
     from robosim.formats.saving import save
+    from robosim.identification import identify
     from robosim.loading import from_urdfpy, load, loads
     from robosim.sim.body import Body
+    from robosim.sim.derivatives import StepDerivatives
     from robosim.sim.simulation import Simulation
     from robosim.sim.state import State
     from robosim.sim.statistics import Statistics
@@ -61,6 +63,7 @@ __all__ = [
     "Site",
     "State",
     "Statistics",
+    "StepDerivatives",
     "Surface",
     "Tendon",
     "Trajectory",
@@ -72,6 +75,8 @@ __all__ = [
     "control",
     "diff",
     "from_urdfpy",
+    "identification",
+    "identify",
     "load",
     "loads",
     "rollout",
@@ -80,7 +85,7 @@ __all__ = [
     "write_replay",
 ]
 
-_SUBMODULES = ("constraints", "control", "envs")
+_SUBMODULES = ("constraints", "control", "envs", "identification")
 _HOME_OF = {
     "BatchSimulation": "batch.simulation",
     "Body": "sim.body",
@@ -89,6 +94,7 @@ _HOME_OF = {
     "Simulation": "sim.simulation",
     "State": "sim.state",
     "Statistics": "sim.statistics",
+    "StepDerivatives": "sim.derivatives",
     "Trajectory": "trajectory.trajectory",
     "Variation": "batch.variation",
     "Viewer": "view.viewer",
@@ -96,6 +102,7 @@ _HOME_OF = {
     "check_motion": "validation.motion",
     "diff": "validation.diff",
     "from_urdfpy": "loading",
+    "identify": "identification",
     "load": "loading",
     "loads": "loading",
     "rollout": "batch.rollouts",

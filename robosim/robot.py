@@ -5,11 +5,13 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any, Literal
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from robosim.description import CycleKind, Link
 from robosim.model.core import Model
 from robosim.model.shape_info import ArticulatedShapeInfo
+from robosim.spatial import Array, frozen, point_inertia
 
 
 class Robot(Model):
@@ -39,6 +41,15 @@ class Robot(Model):
         from robosim.model.mobility import mobility
 
         return mobility(self)
+
+    @cached_property
+    def inertial_parameters(self) -> Array:
+        """For each link (L×10): m, m c, then Ixx Ixy Iyy Ixz Iyz Izz about its origin and in its axes."""
+        rows = []
+        for link in self.links:
+            inertia = link.inertia + point_inertia(link.mass, link.center_of_mass)
+            rows.append([link.mass, *link.mass * link.center_of_mass, *inertia[np.tril_indices(3)]])
+        return frozen(np.reshape(rows, (-1, 10)))
 
     def attach(self, other: "Robot", link: str | None, pose: ArrayLike | None = None, prefix: str = "") -> "Robot":
         """Return one robot made of both, with the world of `other` fixed to a link or site; None is the world.

@@ -70,3 +70,14 @@ def test_a_few_rounds_of_training_raise_the_reward(tmp_path):
 
     assert np.mean(scores[-3:]) > np.mean(scores[:3]) + 0.02
     assert run.q[:, 2].min() > 0.2
+
+
+def test_ilqr_swings_the_cartpole_up_and_moves_the_arm():
+    names = example("ilqr")
+    assert names["swing"][0, 1] == np.pi
+    assert np.abs(names["swing"][-1]).max() < 0.05
+    assert names["miss"] < 1e-3
+
+
+def test_the_payload_is_weighed_to_a_few_grams():
+    assert abs(example("weigh_payload")["mass"].value - 0.75) < 0.005

@@ -1,23 +1,23 @@
 """The dynamics near one state as matrices, and the controller that is optimal for them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import linalg
 
 from robosim.control.controller import Controller
-from robosim.control.passive import PassiveForces
 from robosim.control.plant import Plant
 from robosim.control.targets import Configuration, configuration_from, rates_from
+from robosim.dynamics.constrained import constrained_derivatives
 from robosim.dynamics.dynamics import Dynamics
+from robosim.dynamics.passive import AXIS_CROSS
 from robosim.robot import Robot
-from robosim.runtime.arguments import finite_array
+from robosim.runtime.arguments import finite_array, rows_of
 from robosim.sim.simulation import Simulation
-from robosim.spatial import Array, skew
+from robosim.spatial import Array
 
-# Central differences of this width are good to about its square. It is too narrow to seem to open a loop.
-_PROBE = 1e-5
+_OPEN = 1e-5  # In radians, or lengths of a loop.
 _BALANCED = 1e-3  # In rad/s² or m/s².
 _LONGEST_PERIOD = 0.2  # In s. A longer wait between two calls was a pause, not a rate.
 
@@ -34,25 +34,25 @@ def linearize(
 
     `q` has nq entries, `v` and `tau` nv (by default zeros); each may be given by joint name. δq is as in
     `Dynamics.difference`, so a quaternion counts three. Damping, springs, cycles and couplings are in the model;
-    dry friction, limits, contact and actuators are not. `gravity` (3) is in m/s².
+    dry friction, limits, contact and actuators are not. `gravity` (3) is in m/s². Arrays may have batch axes.
     """
     dynamics, nv = Dynamics(robot, gravity), robot.nv
-    passive, at = PassiveForces(dynamics), configuration_from(robot, "q", q)
-    speeds, efforts = (rates_from(robot, name, {} if x is None else x) for name, x in (("v", v), ("tau", tau)))
+    at = configuration_from(robot, "q", q) if isinstance(q, Mapping) else rows_of("q", q, robot.nq)
+    speeds, efforts = _rates(robot, "v", v), _rates(robot, "tau", tau)
+    passive = dynamics._passive
+    by_q, by_v, by_tau = constrained_derivatives(dynamics, at, speeds, efforts + passive.smooth(at, speeds))
+    A, B = (np.zeros((*by_q.shape[:-2], 2 * nv, width)) for width in (2 * nv, nv))
+    A[..., :nv, nv:], B[..., nv:, :] = np.eye(nv), by_tau
+    A[..., nv:, :nv], A[..., nv:, nv:] = by_q + by_tau @ passive.smooth_by_q(at), by_v - by_tau @ passive.damping
+    for spin in dynamics._space.turning_v:  # A change of attitude is measured in axes that turn.
+        A[..., spin[:, None], spin] = -np.tensordot(speeds[..., spin], AXIS_CROSS, 1)
+    return A, B
 
-    def acceleration(change: Array) -> Array:
-        moved, faster = dynamics.integrate(at, change[:nv]), speeds + change[nv : 2 * nv]
-        return dynamics.constrained_forward(moved, faster, efforts + change[2 * nv :] + passive.smooth(moved, faster))
 
-    # The acceleration is quadratic in v and linear in tau, so there a wide difference is exact.
-    widths = np.repeat([_PROBE, 1.0, 1.0], nv)
-    changes = np.reshape([acceleration(probe) - acceleration(-probe) for probe in np.diag(widths)], (3 * nv, nv))
-    rates = np.vstack([np.eye(nv, 3 * nv, nv), changes.T / (2 * widths)])
-    for joint in robot.joints:
-        if joint.nv > 1:  # A change of attitude is measured in axes that turn.
-            spin = slice(joint.v_index + joint.nv - 3, joint.v_index + joint.nv)
-            rates[spin, spin] = -skew(speeds[spin])
-    return rates[:, : 2 * nv].copy(), rates[:, 2 * nv :].copy()
+def _rates(robot: Robot, name: str, given: Configuration | None) -> Array:
+    if given is None or isinstance(given, Mapping):
+        return rates_from(robot, name, given or {})
+    return rows_of(name, given, robot.nv)
 
 
 class LQR(Controller):
@@ -136,7 +136,7 @@ class _Design:
 
 def _check_equilibrium(plant: Plant, q: Array, holding: Array) -> None:
     robot, motors = plant.dynamics.robot, plant.motors
-    if np.abs(plant.dynamics.constraint_error(q)).max(initial=0.0) > _PROBE:
+    if np.abs(plant.dynamics.constraint_error(q)).max(initial=0.0) > _OPEN:
         raise ValueError("the target leaves a cycle or a mimic open; robosim.assemble gives one that does not")
     response = plant.response(q, np.zeros(robot.nv), 0.0)
     falling = np.abs(response.drift + response.inverse_mass[:, motors.dofs] @ holding.clip(motors.least, motors.most))

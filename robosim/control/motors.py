@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from robosim.description import Actuator, Joint, JointType
 from robosim.description.drives import Activation
+from robosim.dynamics.passive import tendon_rows
 from robosim.model.mobility import free_motions
 from robosim.model.variants.drives import input_joints
 from robosim.robot import Robot
@@ -41,23 +42,6 @@ class Motors:
             motions = motions - np.outer(motions @ row, row) / (row @ row)  # What still moves with this dof held.
             held += [] if is_chosen[dof] else [dof]
         self.held: Indices = np.array(held, dtype=np.int64)
-
-
-def tendon_rows(robot: Robot) -> Array:
-    """Return the matrix (tendons×nv) that takes `v` to the rates of the tendons' lengths."""
-    rows = np.zeros((len(robot.tendons), robot.nv))
-    for row, tendon in zip(rows, robot.tendons, strict=True):
-        np.add.at(row, [robot.joint(name).v_index for name in tendon.joints], tendon.coefficients)
-    return rows
-
-
-def one_axis_positions(robot: Robot) -> Array:
-    """Return the matrix (nv×nq) that picks from `q` the position of each one-axis joint."""
-    picks = np.zeros((robot.nv, robot.nq))
-    for joint in robot.joints:
-        if joint.nv == 1:
-            picks[joint.v_index, joint.q_index] = 1.0
-    return picks
 
 
 def transmission_of(robot: Robot) -> Array:

@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 
 from robosim.control.motors import Motors
-from robosim.control.passive import PassiveForces
 from robosim.dynamics.dynamics import Dynamics
 from robosim.kernels.constraints.equalities import SPEED_CUTOFF
 from robosim.spatial import Array
@@ -30,7 +29,7 @@ class Response(NamedTuple):
 class Plant:
     def __init__(self, dynamics: Dynamics, motors: Motors, disabled: frozenset[str] = frozenset()) -> None:
         robot = dynamics.robot
-        self.dynamics, self.motors, self.passive = dynamics, motors, PassiveForces(dynamics)
+        self.dynamics, self.motors, self.passive = dynamics, motors, dynamics._passive
         self.friction_limits = self.passive.friction_limits * ("friction" not in disabled)
         self._has_friction = bool(self.friction_limits.any())
         self._moving = np.delete(np.eye(robot.nv), motors.held, axis=1)

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from robosim.control.motors import Indices, one_axis_positions, transmission_of
+from robosim.control.motors import Indices, transmission_of
 from robosim.description.drives import Activation
+from robosim.dynamics.passive import one_axis_positions
 from robosim.robot import Robot
 from robosim.sim.simulation import Simulation
 from robosim.spatial import Array

@@ -1,6 +1,6 @@
 """`Dynamics`: kinematics and the terms of the equations of motion."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -12,6 +12,7 @@ from robosim.diagnostics import unknown_name
 from robosim.dynamics import closure
 from robosim.dynamics.closure import Closure, times
 from robosim.dynamics.evaluation import Evaluator
+from robosim.dynamics.passive import AXIS_CROSS, PassiveForces
 from robosim.kernels.constraints.equalities import SPEED_CUTOFF
 from robosim.model.configurations import ConfigurationSpace
 from robosim.model.keeping import kept_with
@@ -19,11 +20,9 @@ from robosim.robot import Robot
 from robosim.runtime.arguments import check_quaternions, exactly, finite_array, rows_of
 from robosim.runtime.guards import Sealed
 from robosim.runtime.threads import thread_count
-from robosim.spatial import Array, frozen, skew
+from robosim.spatial import Array, frozen
 from robosim.tables.build import for_dynamics
 from robosim.tables.settings import settings_for
-
-_AXIS_CROSS = np.array([skew(axis) for axis in np.eye(3)])
 
 
 class Dynamics(Sealed):
@@ -118,16 +117,56 @@ class Dynamics(Sealed):
         if self._space.turning_v.size:  # Rotations do not commute.
             M = self.mass_matrix(q)
             for spin in self._space.turning_v:
-                C[..., spin] += M[..., spin] @ np.tensordot(v[..., spin], _AXIS_CROSS, 1) / 2
+                C[..., spin] += M[..., spin] @ np.tensordot(v[..., spin], AXIS_CROSS, 1) / 2
         return np.asarray(C)
 
-    def inverse(self, q: ArrayLike, v: ArrayLike, a: ArrayLike) -> Array:
-        """Return the `tau` (nv), in N m and N, that gives the acceleration `a`, by recursive Newton–Euler."""
-        return self._evaluator.inverse(q, v, a, -1)
+    def inverse(
+        self,
+        q: ArrayLike,
+        v: ArrayLike,
+        a: ArrayLike,
+        damping: bool = False,
+        springs: bool = False,
+        friction: bool = False,
+        wrenches: Mapping[str, ArrayLike] | None = None,
+    ) -> Array:
+        """Return the `tau` (nv), in N m and N, that gives the acceleration `a`, by recursive Newton–Euler.
+
+        On request it also overcomes the `damping`, `springs` and dry `friction` of joints and tendons. Gravity
+        compensation counts as a spring, unless actuators give it. `wrenches` maps links or sites to the force and
+        torque (6) that act on them from outside, at their origins and in world axes.
+        """
+        tau = self._evaluator.inverse(q, v, a, -1)
+        if damping:
+            tau += np.asarray(v) @ self._passive.damping
+        if springs:
+            at = np.asarray(q, dtype=np.float64)
+            is_passive = [not joint.compensates_by_actuator for joint in self.robot.joints for _ in range(joint.nv)]
+            tau -= self._passive.springs(at) + np.multiply(self._passive.lift(at), is_passive)
+        if friction:
+            tau -= self._passive.friction(np.asarray(v))
+        if wrenches:
+            for name, wrench in wrenches.items():
+                tau = tau - times(
+                    self.jacobian(q, name).swapaxes(-1, -2), rows_of(f"the wrench on {name!r}", wrench, 6)
+                )
+        return tau
 
     def forward(self, q: ArrayLike, v: ArrayLike, tau: ArrayLike) -> Array:
         """Return the acceleration (nv), in rad/s² and m/s², that `tau` gives, by the articulated-body algorithm."""
         return self._evaluator.forward(q, v, tau, -1)
+
+    def inverse_derivatives(self, q: ArrayLike, v: ArrayLike, a: ArrayLike) -> tuple[Array, Array, Array]:
+        """Return the exact derivatives of `inverse` by `q`, `v` and `a` (nv×nv each). δq is as in `difference`."""
+        return _three(self._evaluator.inverse_derivatives(q, v, a, -1))
+
+    def forward_derivatives(self, q: ArrayLike, v: ArrayLike, tau: ArrayLike) -> tuple[Array, Array, Array]:
+        """Return the exact derivatives of `forward` by `q`, `v` and `tau` (nv×nv each). δq is as in `difference`."""
+        return _three(self._evaluator.forward_derivatives(q, v, tau, -1))
+
+    def regressor(self, q: ArrayLike, v: ArrayLike, a: ArrayLike) -> Array:
+        """Return the nv×10L matrix that takes `robot.inertial_parameters.ravel()` to `inverse`, less the armature."""
+        return self._evaluator.regressor(q, v, a, -1)
 
     def constraint_error(self, q: ArrayLike) -> Array:
         """Return the errors of all cycles and couplings (m of them), in radians or in lengths of their loop."""
@@ -233,5 +272,15 @@ class Dynamics(Sealed):
         return ConfigurationSpace(self.robot)
 
     @cached_property
+    def _passive(self) -> PassiveForces:
+        return PassiveForces(self.robot, self.gravity)
+
+    @cached_property
     def _proximity(self) -> Proximity:
         return Proximity(self.robot)
+
+
+def _three(matrices: Array) -> tuple[Array, Array, Array]:
+    if matrices.ndim > 3:
+        matrices = np.moveaxis(matrices, -3, 0)
+    return matrices[0], matrices[1], matrices[2]

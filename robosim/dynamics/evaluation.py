@@ -12,7 +12,7 @@ from robosim.diagnostics import SimulationError
 from robosim.kernels.features import geometric_stages
 from robosim.kernels.language import Stage
 from robosim.kernels.machine import Copy, Machine, best_width
-from robosim.kernels.queries import dynamics, frames
+from robosim.kernels.queries import derivatives, dynamics, frames
 from robosim.kernels.queries.single import evaluator
 from robosim.kernels.queries.transfers import evaluate_worlds
 from robosim.kernels.records.world import World
@@ -25,6 +25,7 @@ from robosim.tables.refusals import refuse_missing_inertia
 
 _DOFS_WORTH_A_THREAD, _DOFS_A_JOB = 20_000, 1_000_000
 _INPUTS = ("q", "v", "tau")
+_OF_TORQUES = dynamics.forward_dynamics, derivatives.forward_derivatives
 
 # It takes q, v, then a or tau, and the index of a frame; −1 stands for all links.
 Operation = Callable[[ArrayLike, ArrayLike, ArrayLike, int], Array]
@@ -44,6 +45,18 @@ class Evaluator:
     @cached_property
     def inverse(self) -> Operation:
         return self._operation(dynamics.inverse_dynamics, self._robot.nv)
+
+    @cached_property
+    def forward_derivatives(self) -> Operation:
+        return self._operation(derivatives.forward_derivatives, 3, self._robot.nv, self._robot.nv)
+
+    @cached_property
+    def inverse_derivatives(self) -> Operation:
+        return self._operation(derivatives.inverse_derivatives, 3, self._robot.nv, self._robot.nv)
+
+    @cached_property
+    def regressor(self) -> Operation:
+        return self._operation(derivatives.regressor, self._robot.nv, 10 * len(self._robot.links))
 
     @cached_property
     def mass_matrix(self) -> Operation:
@@ -91,9 +104,8 @@ class Evaluator:
     def _operation(self, stage: Stage[Any, Any], *shape: int) -> Operation:
         size, is_vector = math.prod(shape), len(shape) == 1
         require_memory(2 * size, f"a result of the shape {shape}", "this robot is too large for it")
-        machine, evaluate, empty = Machine(self.flat.tables), evaluator(), np.empty
+        machine, evaluate, empty = self._machine(stage, 1), evaluator(), np.empty
         machine.reserve("output", size)
-        machine.assign(operation=self._load(stage, 1))
 
         def call(q: ArrayLike, v: ArrayLike, tau: ArrayLike, frame: int) -> Array:
             result = empty(size)
@@ -109,14 +121,19 @@ class Evaluator:
 
         return call
 
-    def _load(self, stage: Stage[Any, Any], width: int) -> int:
+    def _machine(self, stage: Stage[Any, Any], width: int) -> Machine:
+        machine, nv = Machine(self.flat.tables, width), self._robot.nv
         if stage is dynamics.equality_terms:
             for needed in geometric_stages(self.flat.tables):
                 needed.load(width)
-        return stage.load(width)
+        if stage in (derivatives.forward_derivatives, derivatives.inverse_derivatives):
+            machine.reserve_records("slopes", nv)
+            machine.reserve("workspace", nv * (3 * nv + 8))
+        machine.assign(operation=stage.load(width))
+        return machine
 
     def _checked(self, stage: Stage[Any, Any], q: ArrayLike, v: ArrayLike, tau: ArrayLike) -> list[Array]:
-        robot, last_name = self._robot, "tau" if stage is dynamics.forward_dynamics else "a"
+        robot, last_name = self._robot, "tau" if stage in _OF_TORQUES else "a"
         return [rows_of("q", q, robot.nq), rows_of("v", v, robot.nv), rows_of(last_name, tau, robot.nv)]
 
     def _for_batch(self, stage: Stage[Any, Any], shape: tuple[int, ...], inputs: list[Array], frame: int) -> Array:
@@ -150,10 +167,9 @@ class Evaluator:
         return result.reshape(*batch, *shape)
 
     def _batch_machine(self, stage: Stage[Any, Any], size: int) -> Machine:
-        machine, unset = Machine(self.flat.tables, best_width()), np.empty((0, 0))
+        machine, unset = self._machine(stage, best_width()), np.empty((0, 0))
         machine.connect("loads", [Copy(machine.lanes(World, name), unset) for name in _INPUTS])
         machine.connect("stores", [Copy(machine.reserve("output", size), unset)])
-        machine.assign(operation=self._load(stage, best_width()))
         return machine
 
     def _explain_failure(self, q: Array) -> NoReturn:

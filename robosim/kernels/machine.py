@@ -128,6 +128,10 @@ class Machine:
         self._point(field, reals)
         return reals[None]
 
+    def reserve_records(self, field: str, count: int) -> None:
+        """Give a table of the world `count` new records."""
+        self._point(field, self._new_pool(fields(World)[field].of.of, count)[:-1])
+
     @property
     def steps_begun(self) -> int:
         return int(self._words[self._word_of["first_step"]])

@@ -1,6 +1,7 @@
 """`Simulation`: one world, stepped in time."""
 
 from collections.abc import Callable, Iterable, Mapping
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
@@ -15,6 +16,7 @@ from robosim.runtime.guards import CalledOtherwise
 from robosim.sim import sensors, snapshots
 from robosim.sim.body import Body
 from robosim.sim.core import Core
+from robosim.sim.derivatives import Differentiator, StepDerivatives, by_differences
 from robosim.sim.joint_handle import JointHandle
 from robosim.sim.pieces import PLANNED, SUMS
 from robosim.sim.running import Run, steps_a_period
@@ -37,7 +39,7 @@ class Simulation(Core):
     `q`, `v`, `tau` and `ctrl` are live arrays: assign them whole or write into them, and copy one to keep it.
     """
 
-    __slots__ = ("_blank", "_restored", "_trajectory")
+    __slots__ = ("_blank", "_differentiator", "_restored", "_trajectory")
 
     qpos, qvel, control = CalledOtherwise("q"), CalledOtherwise("v"), CalledOtherwise("ctrl")
     qfrc_applied, torque = CalledOtherwise("tau"), CalledOtherwise("tau")
@@ -58,6 +60,7 @@ class Simulation(Core):
         self._blank = self.save_state()
         self._restored: snapshots.Restorable | None = None  # Planners come back to one state again and again.
         self._trajectory: Trajectory | None = None
+        self._differentiator: Differentiator | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Simulation, (self.robot, *options_of(self._stepper.settings).values()), self.save_state()
@@ -152,6 +155,17 @@ class Simulation(Core):
         """Return `tau` plus what the actuators will give in the next step (nv), in N m and N."""
         with self._lock:
             return self._previewed().read(PLANNED["efforts"])
+
+    def step_derivatives(self) -> StepDerivatives:
+        """Return the derivatives of the next step: `A` by `q` and `v`, `B` by `ctrl`, and `B_tau`. Nothing changes."""
+        with self._lock:
+            if self._link_forces.is_pending:
+                self._link_forces.send()
+            self._differentiator = self._differentiator or Differentiator(self._stepper)
+            if found := self._differentiator.derivatives():
+                return found
+            self._stepper.check_inputs()
+            return by_differences(copy(self))
 
     def imu(self, name: str, point: ArrayLike | None = None) -> ImuReading:
         """Return what an IMU reads on a link or site, at its origin or at a `point` (3) in its frame.

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -52,13 +52,18 @@ _UNITS = {
 
 
 def write_plot(robot: Robot, trajectory: "Trajectory", path: StrPath) -> None:
-    """Draw a row for each moving joint, then energy and loop gap. The suffix picks PNG, SVG, PDF or the like."""
+    """Draw a row for each moving joint, then energy and loop gap."""
+    write_figure(lambda: plot_figure(robot, trajectory), path)
+
+
+def write_figure(draw: Callable[[], Figure], path: StrPath) -> None:
+    """Draw and save a figure in the common style. The suffix picks PNG, SVG, PDF or the like."""
     suffix = Path(path).suffix.lower().removeprefix(".")
     if suffix not in FigureCanvasBase.get_supported_filetypes() or suffix == "pgf":
         raise RobosimError(f"cannot tell a picture format from the name {str(path)!r}; end it in .png, .svg or .pdf")
     with rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = plot_figure(robot, trajectory)
+        figure = draw()
         with replacing(path) as stream:
             figure.savefig(stream, format=suffix, dpi=110)
 

@@ -60,3 +60,17 @@ def test_what_cannot_be_balanced_is_refused(robots):
         LQR(robots["four_bar"], {"crank": 1.0}).gain()
     with pytest.raises(ValueError, match="Q must be one number, 4 or 4×4"):
         LQR(cartpole, Q=[1, 1])
+
+
+def test_a_batch_of_moving_loops_is_linearized_as_differences_say(robots):
+    robot, random = robots["four_bar"].with_joints(damping=0.1, stiffness=2.0), np.random.default_rng(0)
+    dynamics, q = robosim.Dynamics(robot), np.array([robosim.assemble(robot, {"crank": x}) for x in (0.3, 1.0)])
+    v, tau = random.uniform(-1, 1, (2, 2, 3))
+
+    def acceleration(change):
+        at, speeds = q[1] + change[:, :3], v[1] + change[:, 3:6]
+        return dynamics.constrained_forward(at, speeds, tau[1] + change[:, 6:] - 0.1 * speeds - 2.0 * at)
+
+    A, B = linearize(robot, q, v, tau)
+    wanted = (acceleration(1e-6 * np.eye(9)) - acceleration(-1e-6 * np.eye(9))).T / 2e-6
+    np.testing.assert_allclose(np.c_[A[1], B[1]][3:], wanted, atol=1e-6 * np.abs(wanted).max())

@@ -46,7 +46,7 @@ def command(
         list[str] | None, typer.Option(metavar="LINK=KG", help="A mass at a link's origin. May be repeated.")
     ] = None,
     trajectory: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Check a motion (CSV or .npz) against the limits.")
+        str | None, typer.Option(metavar="FILE", help="Check a motion (CSV, .npz or bag) against the limits.")
     ] = None,
     limits: Annotated[
         str | None, typer.Option(metavar="FILE", help="Compare MoveIt's joint_limits.yaml with the robot.")

@@ -2,6 +2,7 @@
 
 from robosim.kernels.language import Mask, Real, Record, Shared, Table
 from robosim.kernels.math.algebra import Pose, Vec3
+from robosim.kernels.records.derivatives import Condition, Hold, Slopes, Solution
 from robosim.kernels.records.mechanism import Body, Cycle, Dof, Mechanism, Row
 from robosim.kernels.records.scene import Scene
 
@@ -80,6 +81,12 @@ class World(Record):
     is_full: bool
     is_fresh: bool  # The state was put in from outside, so nothing computed from it still holds.
 
+    # For derivatives.
+    slopes: Table[Slopes]
+    holds: Table[Hold]
+    conditions: Table[Condition]
+    workspace: Table[Real]
+
     # How the solvers fared: in the planned step, and in all steps that were taken.
     step_iterations: Real
     has_missed: Mask
@@ -114,3 +121,4 @@ class World(Record):
     feeds: Table[Transfer]
     records: Table[Transfer]
     stores: Table[Transfer]
+    solution: Solution

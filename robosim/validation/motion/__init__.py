@@ -8,8 +8,7 @@ from robosim.diagnostics import DescriptionError, Finding
 from robosim.files import StrPath
 from robosim.model.core import description_of
 from robosim.robot import Robot
-from robosim.trajectory.logs.from_arrays import read_npz, recording_of
-from robosim.trajectory.logs.from_csv import read_csv
+from robosim.trajectory.logs.reading import read_log
 from robosim.trajectory.trajectory import Trajectory
 from robosim.validation.examination import checked_payloads
 from robosim.validation.merging import merged
@@ -28,9 +27,9 @@ def check_motion(
 ) -> list[Finding]:
     """Return each joint's first and worst violation of its limits, from position to jerk and effort.
 
-    `trajectory` is a `Trajectory`, or the path of a CSV or `.npz` file. `payloads` maps a link's name to a mass
-    in kg at its origin. `limits` is a MoveIt `joint_limits.yaml`, whose narrower limits then count. Raises
-    `ValueError`, with the row and the cause, if a file has no single reading.
+    `trajectory` is a `Trajectory`, or the path of a CSV or `.npz` file or a bag. `payloads` maps a link's name to a
+    mass in kg at its origin. `limits` is a MoveIt `joint_limits.yaml`, whose narrower limits then count.
+    Raises `ValueError`, with the row and the cause, if a file has no single reading.
     """
     if not isinstance(robot, Robot):
         raise TypeError(f"expected a Robot from robosim.load, not {type(robot).__name__}")
@@ -54,11 +53,7 @@ def motion_findings(
     """Yield the findings about a motion of the subject's robot."""
     if (robot := subject.robot) is None:
         return
-    if isinstance(trajectory, str | os.PathLike):
-        file = os.fspath(trajectory)
-        recording = read_npz(file, robot) if file.lower().endswith(".npz") else read_csv(file, robot)
-    else:
-        recording = recording_of(trajectory, robot)
+    recording = read_log(trajectory, robot)
     yield from motion.rules.run(motion_of(subject, robot, recording, overrides), subject.doubts)
 
 

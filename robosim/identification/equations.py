@@ -1,0 +1,72 @@
+"""A log as linear equations in the changes of the unknowns."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from robosim.description import Joint
+from robosim.dynamics.closure import times
+from robosim.dynamics.dynamics import Dynamics
+from robosim.identification.linkage import Linkage
+from robosim.identification.signals import Stretch, block_means
+from robosim.identification.unknowns import Unknowns
+from robosim.spatial import Array
+
+_BLOCK = 0.03  # s
+_NUMBERS_AT_ONCE = 2_000_000
+
+
+class Equations(NamedTuple):
+    """At n times and for k joints, `measured` (n×k) is `predicted` plus `columns` (n×k×unknowns) times the changes.
+
+    `ranges` is how large each joint's speed and acceleration get (n×k×2).
+    """
+
+    time: Array
+    measured: Array
+    predicted: Array
+    columns: Array
+    ranges: Array
+
+
+def columns_of(dynamics: Dynamics, unknowns: Unknowns, q: Array, v: Array, a: Array) -> Array:
+    """Return the efforts (n×nv×unknowns) for a unit of each unknown."""
+    robot, count = dynamics.robot, 10 * len(unknowns.links)
+    columns = np.zeros((len(q), robot.nv, len(unknowns.before)))
+    if count:
+        chosen = np.ravel([range(10 * link.index, 10 * link.index + 10) for link in unknowns.links])
+        columns[..., :count] = dynamics.regressor(q, v, a)[..., chosen]
+        if (lifted := np.repeat([link.gravity_compensation for link in unknowns.links], 10)).any():
+            is_passive = [[not joint.compensates_by_actuator] for joint in robot.joints for _ in range(joint.nv)]
+            columns[..., :count] -= dynamics.regressor(q, 0 * v, 0 * a)[..., chosen] * lifted * is_passive
+    factors = {"damping": v, "friction": np.sign(v), "armature": a}
+    for index, (joint, kind) in enumerate(unknowns.losses):
+        columns[:, joint.v_index, count + index] = factors[kind][:, joint.v_index]
+    return columns
+
+
+def equations_of(
+    stretch: Stretch, dynamics: Dynamics, linkage: Linkage, unknowns: Unknowns, joints: Sequence[Joint]
+) -> Equations:
+    """Return the equations of these leaders. Both sides are averaged alike, so they stay equal."""
+    rows, count = [linkage.leaders.index(joint) for joint in joints], max(1, round(_BLOCK / np.diff(stretch.time)[0]))
+    positions = linkage.positions(stretch.positions)
+    length = count * (1 + _NUMBERS_AT_ONCE // (count * dynamics.robot.nv * 10 * len(dynamics.robot.links)))
+
+    def pieces() -> Iterator[list[Array]]:
+        for start in range(0, len(positions), length):
+            q, (time, _, *rates, efforts) = (
+                positions[start : start + length],
+                (x[start : start + length] for x in stretch),
+            )
+            v, a, carrying = linkage.rates(q, *rates)
+            carrying = carrying[..., rows, :]
+            predicted = times(carrying, dynamics.inverse(q, v, a, damping=True, springs=True, friction=True))
+            columns, ranges = carrying @ columns_of(dynamics, unknowns, q, v, a), np.abs(np.stack(rates, -1))[:, rows]
+            yield [
+                block_means(values, count) for values in (time, times(carrying, efforts), predicted, columns, ranges)
+            ]
+
+    means = (np.concatenate(parts) for parts in zip(*pieces(), strict=True))
+    return Equations(*((values[:-2] + 2 * values[1:-1] + values[2:]) / 4 for values in means))

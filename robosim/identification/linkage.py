@@ -1,0 +1,90 @@
+"""The motion of a whole robot from that of some joints, through its mimics and loops."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from robosim.description import Joint, JointType
+from robosim.dynamics.assembly import AssemblyError, assemble
+from robosim.dynamics.closure import Closure, times
+from robosim.dynamics.dynamics import Dynamics
+from robosim.formats.text_files import InputError
+from robosim.spatial import Array
+
+# In radians, or lengths of a loop.
+_STRIDE, _SHUT, _INDEPENDENT = 0.1, 1e-7, 1e-3
+_ITERATIONS = 12
+
+
+class Linkage:
+    """`leaders` are the first of the given joints that can move independently. Those that nothing moves keep still.
+
+    `q` is the configuration near `start` (nq) at which the loops are shut.
+    """
+
+    def __init__(self, dynamics: Dynamics, joints: Sequence[Joint], start: Array) -> None:
+        self._dynamics, robot = dynamics, dynamics.robot
+        if free := [joint.name for joint in robot.joints if joint.type is JointType.FREE]:
+            raise InputError(
+                f"joint {free[0]!r} is free, and a fit needs a fixed base; load with base='fixed' or --fixed"
+            )
+        self.is_tree = not (robot.shape.cycles or robot.couplings)
+        self.leaders = list(joints) if self.is_tree else self._independent(joints, assemble(robot))
+        self._dofs, self._places = [j.v_index for j in self.leaders], [j.q_index for j in self.leaders]
+        self._movable = dynamics._evaluator.scales.copy()
+        self._movable[self._dofs] = 0.0
+        # A loop is walked there from rest, unless it is shut as given.
+        values = {joint.name: start[joint.q_index] for joint in self.leaders}
+        is_shut = np.abs(dynamics.constraint_error(start)).max(initial=0.0) < _STRIDE / 10
+        self.q = assemble(robot, values, start if is_shut else None)
+
+    def _independent(self, joints: Sequence[Joint], q: Array) -> list[Joint]:
+        terms = self._dynamics._closure(q, self._dynamics._zeros)
+        rows = terms.independent()[0] * terms.scales
+        free, chosen = np.eye(len(terms.scales)) - rows.T @ rows, []
+        for joint in joints:
+            if (size := np.linalg.norm(motion := free[joint.v_index])) > _INDEPENDENT:
+                chosen.append(joint)
+                free = free - np.outer(motion, motion) / size**2
+        return chosen
+
+    def positions(self, leading: Array) -> Array:
+        """Return `q` (n×nq) along a path of the leaders (n×k), on which the loops keep to their branch."""
+        q = np.tile(self.q, (len(leading), 1))
+        q[:, self._places] = leading
+        if not self.is_tree:
+            steps = np.abs(np.diff(leading, axis=0) / self._dynamics._evaluator.scales[self._dofs]).max(axis=1)
+            strides = np.cumsum(steps * bool(self._dynamics.robot.shape.cycles)) // _STRIDE
+            first = dict(zip((joint.name for joint in self.leaders), leading[0], strict=True))
+            last = assemble(self._dynamics.robot, first, self.q)
+            for start, end in pairwise([0, *np.flatnonzero(np.diff(strides, prepend=0)) + 1, len(q)]):
+                q[start:end] = last
+                q[start:end, self._places] = leading[start:end]
+                q[start:end] = self._shut(q[start:end])
+                last = q[end - 1]
+        return q
+
+    def _shut(self, q: Array) -> Array:
+        for _ in range(_ITERATIONS):
+            terms = self._dynamics._closure(q, self._dynamics._zeros)
+            if np.abs(terms.error).max() < max(_SHUT, 3 * self._dynamics._evaluator.noise):
+                return q
+            q = self._dynamics.integrate(q, times(self._closing(terms), terms.error))
+        raise AssemblyError("the robot's loops cannot close at some of these positions; check their units and zeros")
+
+    def _closing(self, terms: Closure) -> Array:
+        """Return the matrix that takes errors of the equations to the least move of the others which undoes them."""
+        return np.asarray(-self._movable[:, None] * np.linalg.pinv(terms.jacobian * self._movable, terms.cutoff))
+
+    def rates(self, q: Array, speeds: Array, accelerations: Array) -> tuple[Array, Array, Array]:
+        """Return `v`, `a`, and the matrices (k×nv, perhaps for each state) that take efforts to the leaders."""
+        carrying = np.eye(self._dynamics.robot.nv)[self._dofs]
+        if self.is_tree:
+            return speeds @ carrying, accelerations @ carrying, carrying
+        terms = self._dynamics._closure(q, self._dynamics._zeros)
+        closing = self._closing(terms)
+        moving = carrying.T + closing @ terms.jacobian[..., self._dofs]
+        v = times(moving, speeds)
+        a = times(moving, accelerations) + times(closing, self._dynamics._closure(q, v).curvature)
+        return v, a, moving.swapaxes(-1, -2)

@@ -1,0 +1,1 @@
+"""The derivatives of a step of one world, from the conditions that its solution meets."""

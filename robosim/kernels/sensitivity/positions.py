@@ -1,0 +1,67 @@
+"""The changes of the positions at the end of a step, from those of its speeds."""
+
+from robosim.kernels.constraints.coordinates import measure_coordinates
+from robosim.kernels.constraints.equalities import hold_equalities
+from robosim.kernels.language import Real, Table, formula, kernel, maximum, part, sin_cos, stage
+from robosim.kernels.math.algebra import Vec3, cross, norm
+from robosim.kernels.queries.dynamics import put
+from robosim.kernels.records.mechanism import Mechanism
+from robosim.kernels.records.world import World
+from robosim.kernels.tree.aba import articulate
+from robosim.kernels.tree.kinematics import displace, move_bodies, turning_dofs
+
+
+@stage
+def advance_changes(world: World, mechanism: Mechanism, width: int) -> None:
+    """Fill the output's lines for δq, each `width` long, from those for δv below them. It may move `q`."""
+    output, nv, dt = world.output, len(world.v), world.dt
+    for dof in mechanism.dofs:
+        dof.displacement = dt * dof.next_speed + (dof.nudge if world.has_contacts else 0.0)
+        line, speeds = part(output, dof.v_index * width, width), part(output, (nv + dof.v_index) * width, width)
+        for column in range(width):
+            line[column] = dt * speeds[column] + (1.0 if column == dof.v_index and not dof.turns_quaternion else 0.0)
+    for index in mechanism.turning_bodies:
+        x, y, z = turning_dofs(mechanism.bodies[index])
+        turn = Vec3(x.displacement, y.displacement, z.displacement)
+        for column in range(width):
+            at = x.v_index * width + column
+            before = Vec3(1.0 * (column == x.v_index), 1.0 * (column == y.v_index), 1.0 * (column == z.v_index))
+            put(
+                output,
+                at,
+                width,
+                _after_turn(turn, before, Vec3(output[at], output[at + width], output[at + 2 * width])),
+            )
+    if len(mechanism.equations):
+        _shut_loops(world, mechanism, output, width)
+
+
+@formula
+def _after_turn(turn: Vec3, before: Vec3, more: Vec3) -> Vec3:
+    """Return the change of R exp(turn), in its own axes, when R changes by `before` and the turn by `more`."""
+    angle = maximum(norm(turn), 1e-4)  # Below this the three factors are constant, but for rounding.
+    sine, cosine = sin_cos(angle)
+    first, second = sine / angle, (1.0 - cosine) / (angle * angle)
+    bent = cross(turn, before * second + more * ((1.0 - first) / (angle * angle)))
+    return before + more + cross(turn, bent - before * first - more * second)
+
+
+@kernel
+def _shut_loops(world: World, mechanism: Mechanism, output: Table[Real], width: int) -> None:
+    """Take from each change what would open a loop, as the step does: in the metric of the mass, at its end.
+
+    A step that began with its loops shut takes that from the speeds too. A change of `q` may open them, so not there.
+    """
+    nv, per_step = len(world.v), 1.0 / world.dt if mechanism.was_shut and len(mechanism.cycles) else 0.0
+    displace(world, mechanism, True)
+    move_bodies(world, mechanism)
+    measure_coordinates(world, mechanism)
+    articulate(mechanism)
+    for column in range(width):
+        for dof in mechanism.dofs:
+            dof.free_speed = output[dof.v_index * width + column]
+        hold_equalities(mechanism, 0.0)
+        for dof in mechanism.dofs:
+            at = dof.v_index * width + column
+            output[at + nv * width] += (dof.free_speed - output[at]) * (per_step if column >= nv else 0.0)
+            output[at] = dof.free_speed

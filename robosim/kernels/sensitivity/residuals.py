@@ -1,0 +1,114 @@
+"""How far a solved step is from its conditions once `q`, `v` or `ctrl` has changed, with all impulses as they were.
+
+The inertial forces of the tree and the gaps are left out, since their derivatives have closed forms.
+"""
+
+from robosim.kernels.constraints.coordinates import rate_of
+from robosim.kernels.constraints.equalities import build_equations
+from robosim.kernels.constraints.laws import excess_rate, prepare_laws
+from robosim.kernels.language import Real, Table, clamp, kernel, padded, stage
+from robosim.kernels.math.spatial import power
+from robosim.kernels.motion.actuators import NOW
+from robosim.kernels.motion.forces import gather_forces, start_dof
+from robosim.kernels.records.derivatives import Condition, Solution
+from robosim.kernels.records.mechanism import Mechanism
+from robosim.kernels.records.world import World
+from robosim.kernels.sensitivity.conditions import BOUND, CONTACT, EQUALITY
+from robosim.kernels.sensitivity.holds import move_hold, weigh_hold
+from robosim.kernels.tree.kinematics import displace, spread_speeds
+from robosim.tables.kinds import LawKind
+
+_POSITION_PROBE, _LINEAR_PROBE = 1e-7, 1e-6  # The conditions are almost linear in all but the positions.
+
+
+@stage
+def add_differences(world: World, solution: Solution) -> None:
+    """Add the residuals' derivatives to the sides. A control on its upper bound is probed from within."""
+    q, start, v, ctrl, nv = world.q, world.start_q, world.v, world.ctrl, len(world.v)
+    find_residuals(world, solution, True, solution.here)
+    for mechanism in world.mechanisms:
+        for dof in mechanism.dofs:
+            speed, added = v[dof.v_index], dof.mid_error
+            v[dof.v_index] = speed + _LINEAR_PROBE
+            _add_side(world, solution, nv + dof.v_index, _LINEAR_PROBE, False)
+            v[dof.v_index] = speed
+            if solution.by_mid_speeds:
+                dof.mid_error = added + _LINEAR_PROBE
+                _add_side(world, solution, 3 * nv + len(ctrl) + dof.v_index, _LINEAR_PROBE, False)
+                dof.mid_error = added
+        for actuator in mechanism.actuators:
+            control = ctrl[actuator.control_index]
+            probe = _LINEAR_PROBE * max(abs(control), 1.0)
+            probe = -probe if control + probe > actuator.control_upper else probe
+            ctrl[actuator.control_index] = control + probe
+            _add_side(world, solution, 3 * nv + actuator.control_index, probe, False)
+            ctrl[actuator.control_index] = control
+    for index in range(len(q)):
+        start[index] = q[index]
+    for mechanism in world.mechanisms:
+        for dof in mechanism.dofs:
+            for other in mechanism.dofs:
+                other.displacement = _POSITION_PROBE * dof.scale if other is dof else 0.0
+            displace(world, mechanism, True)
+            _add_side(world, solution, dof.v_index, _POSITION_PROBE * dof.scale, True)
+            for index in range(len(q)):
+                q[index] = start[index]
+
+
+@stage
+def _add_side(world: World, solution: Solution, column: int, probe: float, has_moved: bool) -> None:
+    here, ahead, size = solution.here, solution.ahead, len(world.v) + len(solution.conditions)
+    find_residuals(world, solution, has_moved, ahead)
+    for line in range(size):
+        solution.system[line * solution.stride + padded(size) + column] += (ahead[line] - here[line]) * (1.0 / probe)
+
+
+@stage
+def find_residuals(world: World, solution: Solution, has_moved: bool, out: Table[Real]) -> None:
+    """Write the impulse that each dof has to spare at the solved speeds, then each condition's lacking speed."""
+    solved, holds, conditions = solution.speeds, solution.holds, solution.conditions
+    for mechanism in world.mechanisms:
+        _weigh_forces(world, mechanism, solved, out)
+        if len(holds):
+            spread_speeds(mechanism, False)
+    for hold in holds:
+        if has_moved:
+            move_hold(world, hold)
+        weigh_hold(world, hold, out)
+    for index in range(len(conditions)):
+        out[len(solved) + index] = -_excess(conditions[index], world.dt, out)
+
+
+@kernel
+def _weigh_forces(world: World, mechanism: Mechanism, solved: Table[Real], out: Table[Real]) -> None:
+    for dof in mechanism.dofs:
+        start_dof(dof, world.tau[dof.v_index], world.v[dof.v_index], world.dt)
+        dof.mid_speed = dof.speed + 0.5 * dof.trend + dof.mid_error
+    gather_forces(world, mechanism, world.dt, NOW)
+    for dof in mechanism.dofs:
+        dof.next_speed = solved[dof.v_index]
+        out[dof.v_index] = world.dt * dof.force - dof.added_inertia * (dof.next_speed - dof.speed)
+    if len(mechanism.laws):
+        prepare_laws(world, mechanism, True)
+    if len(mechanism.equations):
+        build_equations(mechanism)
+
+
+@kernel
+def _excess(condition: Condition, dt: float, impulses: Table[Real]) -> Real:
+    """Return by how much a condition's speed is too high, and add its impulse unless its hold has."""
+    if condition.kind == CONTACT:
+        return power(condition.measure, condition.hold.speed)
+    if condition.kind == EQUALITY:
+        entries, rate = condition.equation.entries, 0.5 * dt * condition.equation.curvature
+        for dof in condition.mechanism.dofs:
+            rate += entries[dof.place] * dof.next_speed
+            impulses[dof.v_index] += entries[dof.place] * condition.impulse
+        return rate
+    law = condition.law
+    impulse, rate = clamp(condition.impulse, law.least, law.most), rate_of(law.coordinate)
+    for term in law.coordinate.terms:
+        impulses[term.dof.v_index] += term.coefficient * impulse
+    if condition.kind == BOUND:
+        return 0.0
+    return rate if law.kind == LawKind.LIMIT else excess_rate(law, rate) + law.softness * impulse

@@ -1,0 +1,97 @@
+"""How the next step changes with the state and the inputs."""
+
+import ctypes
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from robosim.kernels.machine import Copy
+from robosim.kernels.sensitivity import holds
+from robosim.kernels.sensitivity.step import DONE, NEEDS_ROWS, TURNS_FAST, differentiate_step
+from robosim.runtime.memory import require_memory
+from robosim.sim.pieces import HISTORY, INPUTS
+from robosim.sim.stepper import Stepper
+from robosim.spatial import Array
+
+_PROBE = 1e-5
+
+
+@dataclass(slots=True, eq=False)
+class StepDerivatives:
+    """A change x = (δq, δv) of the state is `A` x + `B` δctrl + `B_tau` δtau after the step.
+
+    `A` is 2nv×2nv, `B` has a column for each actuator and `B_tau` nv. δq is as in `Dynamics.difference`.
+    `is_differenced` says that they come from differences of whole steps, which is slower and less exact.
+    """
+
+    A: Array
+    B: Array
+    B_tau: Array
+    is_differenced: bool = False
+
+
+class Differentiator:
+    """The room in a stepper's machine for derivatives. Whoever uses it holds the stepper's lock."""
+
+    def __init__(self, stepper: Stepper) -> None:
+        self._machine = machine = stepper.machine
+        self._nv = nv = stepper.robot.nv
+        self._width = 4 * nv + len(stepper.robot.actuators)
+        if machine.world["has_contacts"]:
+            for stage in (holds.find_holds, holds.move_hold, holds.weigh_hold, holds.add_contact_wrench):
+                stage.load(1)
+        self._run = machine.entry(differentiate_step, ctypes.c_int64)
+        self._make_room(0)
+        self._output = machine.reserve("output", 2 * nv * self._width).reshape(2 * nv, self._width)
+        machine.reserve_records("slopes", nv)
+        state = [piece.of(machine) for piece in (INPUTS["q"], *HISTORY.values())]
+        machine.connect("blanks", [Copy(lanes, np.empty((1, lanes.size))) for lanes in state])
+
+    def derivatives(self) -> StepDerivatives | None:
+        """Return None if the step is not one whose conditions the kernels differentiate."""
+        while (outcome := self._run(self._machine.address, 0)) not in (DONE, TURNS_FAST):
+            if outcome == NEEDS_ROWS:
+                self._machine.grow()
+            elif outcome > 0:
+                self._make_room(outcome)
+            else:
+                return None
+        nv, inputs = self._nv, self._width - self._nv
+        if outcome == DONE:
+            return _split(self._output[:, :inputs], nv)
+        step, rule = self._output.copy(), self._output[nv:]
+        self._run(self._machine.address, 1)
+        mid_speeds = np.linalg.solve(np.eye(nv) - rule[:, inputs:], rule[:, :inputs])
+        return _split(step[:, :inputs] + step[:, inputs:] @ mid_speeds, nv)
+
+    def _make_room(self, conditions: int) -> None:
+        size = self._nv + conditions + 4
+        reals = self._nv * (3 * self._nv + 8) + size * (size + self._width + 8)
+        require_memory(reals, "a step's derivatives", "simulate fewer bodies at a time")
+        self._machine.reserve("workspace", reals)
+        self._machine.reserve_records("conditions", conditions)
+        self._machine.reserve_records("holds", conditions)
+
+
+def by_differences(twin: Any) -> StepDerivatives:
+    """Return central differences of the step of a `Simulation` that may be spoilt."""
+    state, dynamics, nv = twin.save_state(), twin.dynamics, twin.robot.nv
+
+    def after(change: Array) -> tuple[Array, Array]:
+        twin.restore_state(state)
+        twin.q, twin.v = dynamics.integrate(twin.q, change[:nv]), twin.v + change[nv : 2 * nv]
+        twin.tau, twin.ctrl = twin.tau + change[2 * nv : 3 * nv], twin.ctrl + change[3 * nv :]
+        twin.step()
+        return twin.q.copy(), twin.v.copy()
+
+    probes = _PROBE * np.eye(3 * nv + len(twin.ctrl))
+    middle = after(0 * probes[0])[0]
+    q, v = (np.array(ends) for ends in zip(*map(after, [*probes, *-probes]), strict=True))
+    ahead, behind = np.split(np.hstack([dynamics.difference(middle, q), v]), 2)
+    return _split((ahead - behind).T / (2 * _PROBE), nv, True)
+
+
+def _split(matrix: Array, nv: int, is_differenced: bool = False) -> StepDerivatives:
+    A, B_tau, B = matrix[:, : 2 * nv], matrix[:, 2 * nv : 3 * nv], matrix[:, 3 * nv :]
+    return StepDerivatives(A.copy(), B.copy(), B_tau.copy(), is_differenced)

@@ -1,0 +1,29 @@
+"""A picture of a fit: each joint's measured effort against the predicted ones."""
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from robosim.description.phrases import effort_unit
+from robosim.diagnostics import printable
+from robosim.identification.results import Fit
+
+_ROW_INCHES = 1.6
+
+
+def fit_figure(fit: Fit) -> Figure:
+    """Return a row for each joint. The times that were left out of the fit are shaded."""
+    figure = Figure(figsize=(11, _ROW_INCHES * len(fit.predictions) + 0.8), layout="constrained")
+    rows = figure.subplots(len(fit.predictions), sharex=True, squeeze=False)[:, 0]
+    is_after_gap = np.r_[False, np.diff(fit.time) > 3 * np.median(np.diff(fit.time))]
+    time = np.where(is_after_gap, np.nan, fit.time)
+    for axes, (name, one) in zip(rows, fit.predictions.items(), strict=True):
+        unit, across = effort_unit(fit.robot.joint(name)), axes.get_xaxis_transform()
+        axes.fill_between(fit.time, 0, 1, where=fit.is_left_out, transform=across, color="#eef0f4", label="left out")
+        axes.plot(time, one.measured, color="#9aa1ab", linewidth=2.5, label="measured")
+        axes.plot(time, one.before, color="#d98324", linestyle="--", label="file")
+        axes.plot(time, one.after, color="#1f5fbf", label="fitted")
+        axes.set_title(f"{printable(name)}: error {one.error_before:.3g} → {one.error_after:.3g} {unit}", loc="left")
+        axes.set_ylabel(unit)
+    rows[-1].set_xlabel("time (s)")
+    figure.legend(*rows[0].get_legend_handles_labels(), loc="outside upper right", ncols=4, frameon=False)
+    return figure
