@@ -6,7 +6,8 @@ import numpy as np
 from gymnasium.spaces import Box
 from numpy.typing import ArrayLike
 
-from robosim.control.motors import one_axis_positions, transmission_of
+from robosim.control.motors import transmission_of
+from robosim.dynamics.passive import one_axis_positions
 from robosim.robot import Robot
 from robosim.runtime.arguments import exactly, finite_array
 from robosim.spatial import Array

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import linalg, signal
 
 from robosim.description import Joint
@@ -74,7 +75,9 @@ def _noise_of(errors: Array) -> Array:
     return np.asarray(np.sqrt(np.maximum(2 * (products * is_related).sum(axis=0) - products[0], 0.0)))
 
 
-def _solved(A: Array, b: Array, unknowns: Unknowns, start: Array, scales: Array, is_seen: Array) -> tuple[Array, bool]:
+def _solved(
+    A: Array, b: Array, unknowns: Unknowns, start: Array, scales: Array, is_seen: NDArray[np.bool_]
+) -> tuple[Array, bool]:
     values, place_of, cones = start.copy(), np.cumsum(is_seen) - 1, []
     if not is_seen.any():
         return values, True

@@ -46,7 +46,7 @@ def check_effort_units(joints: Sequence[Joint], measured: Array, predicted: Arra
     sizes = np.abs(measured).max(axis=0)
     if not sizes.any():
         raise InputError("all efforts are zero; the driver may not measure them", here)
-    ratio, largest = np.linalg.norm(measured) / (np.linalg.norm(predicted) + 1e-300), joints[np.argmax(sizes)]
+    ratio, largest = np.linalg.norm(measured) / (np.linalg.norm(predicted) + 1e-300), joints[int(sizes.argmax())]
     is_allowed = sizes.max() <= 2 * largest.effort_limit < math.inf
     if ratio < 1 / _TOO_FAR_APART or (_TOO_FAR_APART < ratio < 1e100 and not is_allowed):
         found = f"the efforts are {ratio:.3g} times those that the file predicts"

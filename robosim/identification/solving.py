@@ -31,7 +31,7 @@ def least_squares_within(A: Array, b: Array, cones: Sequence[Cone], start: Array
     """Return the x within the cones with the least |A x − b|² + |x|², and whether the search converged."""
     # One triangle stands for both sums of squares, and keeps the digits that AᵀA would lose.
     count = len(start)
-    triangle = np.linalg.qr(np.block([[A, b[:, None]], [np.eye(count), np.zeros((count, 1))]]), mode="r")
+    triangle = np.asarray(np.linalg.qr(np.block([[A, b[:, None]], [np.eye(count), np.zeros((count, 1))]]), mode="r"))
     R, aim, x, has_converged = triangle[:count, :count], triangle[:count, count], start, False
     highest = round(np.log10(np.sum((R @ x - aim) ** 2) + 1))
     for weight in 10.0 ** np.arange(highest, _LOWEST_BARRIER - 1, -1):

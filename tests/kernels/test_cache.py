@@ -58,3 +58,14 @@ def test_without_a_cache_the_compile_command_says_so(tmp_path):
     environment = os.environ | {"ROBOSIM_CACHE": str(tmp_path / "file")}
     done = subprocess.run([sys.executable, "-m", "robosim_cli", "compile"], env=environment, capture_output=True)
     assert done.returncode == 2 and b"ROBOSIM_CACHE" in done.stderr
+
+
+def test_the_compile_command_leaves_nothing_for_a_batch_with_contact_to_compile():
+    done = subprocess.run([sys.executable, "-m", "robosim_cli", "compile"], capture_output=True, text=True)
+    assert done.returncode == 0 and "kernels are ready" in done.stdout
+    script = """if True:
+        import robosim
+        from robosim.kernels.language import stages
+        stages.compile_side_by_side = None
+        robosim.BatchSimulation(robosim.load("quadruped"), 8, ground=True).step(2)"""
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -62,6 +62,10 @@ class Stage(Generic[_Arguments, _Result]):
             load_stages([self], width)
         return int(self._compiled[self._ready[width]].address)
 
+    def needs(self) -> list["Stage[Any, Any]"]:
+        """Return the stages that this one calls for every robot."""
+        return [callee for callee in _stages_named_in(self.function) if not callee.is_optional]
+
     def compile(self, width: int, may_miss: bool = True) -> bool:
         """Take this stage alone from the cache, or else compile it if that may be. Return whether it is there."""
         with compiling() as has_cache, suppress(NotKeptError):
@@ -117,9 +121,8 @@ def load_stages(stages: Iterable[Stage[Any, Any]], width: int) -> None:
     def visit(stage: Stage[Any, Any], width: int) -> None:
         if width not in stage._ready and (stage, width) not in needed:
             needed[stage, width] = own_width = stage._signature(width).args[0].width
-            for callee in _stages_named_in(stage.function):
-                if not callee.is_optional:
-                    visit(callee, own_width)
+            for callee in stage.needs():
+                visit(callee, own_width)
 
     for wanted in stages:
         visit(wanted, width)

@@ -55,11 +55,9 @@ def _divide_by_mass(tree: Table[Dof], lines: Table[Real], stride: int) -> None:
             line[index] *= dof.inverse_inertia
         while above.place >= 0:  # Two at a time, which halves the passes over the line. The blank dof has no axis.
             higher = above.parent if above.parent.place >= 0 else above
-            one, other = (
-                part(lines, above.place * stride + start, count),
-                part(lines, higher.place * stride + start, count),
-            )
-            add_scaled(line, one, -power(above.axis, dof.gain), other, -power(above.parent.axis, dof.gain))
+            near = part(lines, above.place * stride + start, count)
+            far = part(lines, higher.place * stride + start, count)
+            add_scaled(line, near, -power(above.axis, dof.gain), far, -power(above.parent.axis, dof.gain))
             above = above.parent.parent
 
 

@@ -40,7 +40,8 @@ def read_bag(file: str, robot: Robot) -> Recording:
         recording.remarks.append(
             (f"{counted(repeats[topic], 'message')} replaced an earlier one of the same stamp", "")
         )
-    stamps = np.array(sorted(max(samples.values(), key=len)))
+    fullest = max(samples.values(), key=len)
+    stamps = np.array(sorted(fullest))
     recording.time = (stamps - stamps[0]) / 1e9
     filled = [name for name in samples if _add_joint(recording, robot, name, samples[name], stamps[0])]
     if filled:
