@@ -22,7 +22,7 @@ def walkers(count):
 def test_a_world_reads_what_a_lone_simulation_does():
     batch, sim = walkers(10)
     for each in (batch, sim):
-        each.step(100)
+        each.step(400)
 
     assert np.abs(sim.contact_forces(FEET)).max() > 10
     assert_allclose(batch.contact_forces(FEET)[9], sim.contact_forces(FEET), atol=1e-2)

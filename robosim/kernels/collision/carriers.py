@@ -90,4 +90,10 @@ def _velocity(body: Body, is_solved: bool) -> Spatial:
 def place_geom(scene: Scene, geom: Geom) -> None:
     """Find a geom's pose, which most geoms do without in most steps."""
     if geom.placed_at != scene.moment:
-        geom.pose, geom.placed_at = world_pose(geom.body, geom.frame), scene.moment
+        _place(geom, scene.moment)
+
+
+@stage
+def _place(geom: Geom, moment: int) -> None:
+    """Inlined copies could round differently, and which one runs depends on what is known of the near pairs."""
+    geom.pose, geom.placed_at = world_pose(geom.body, geom.frame), moment

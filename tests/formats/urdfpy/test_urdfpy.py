@@ -45,7 +45,9 @@ def test_changes_in_memory_are_carried_over():
 
 def test_the_kilogram_that_urdfpy_makes_up_is_not_kept():
     arm = robosim.load("arm")
-    again = robosim.from_urdfpy(arm.to_urdfpy())
+    theirs = arm.to_urdfpy()
+    theirs.link_map["tool"].inertial = None
+    again = robosim.from_urdfpy(theirs)
 
     assert again.mass == arm.mass
     assert [finding.element for finding in again.warnings] == ["tool"]

@@ -13,7 +13,7 @@ def notes(path):
 def test_two_jaws_in_one_place_overlap_by_their_diameter():
     (finding,) = (f for f in notes(FIXTURES / "crane.urdf") if "'left_jaw' and 'right_jaw'" in f.message)
 
-    assert finding.severity == "note"
+    assert (finding.code, finding.severity) == ("GEO004", "note")
     assert "40 mm" in finding.message
 
 
