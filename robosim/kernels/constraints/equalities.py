@@ -150,6 +150,7 @@ def keep_clear_of_equalities(mechanism: Mechanism, entries: Table[Real]) -> None
     basis = part(mechanism.basis, 0, mechanism.rank)
     for direction in basis:  # It is orthogonal, so no share need wait for the last.
         direction.size = inner(entries, direction.entries) * direction.inverse_size
-    for direction in basis:
-        if any_lane(direction.size != 0.0):
-            add_scaled(entries, direction.entries, -direction.size)
+    for index in range(0, len(basis), 2):  # Two share a pass.
+        one, other = basis[index], basis[min(index + 1, len(basis) - 1)]
+        if any_lane(abs(one.size) + abs(other.size) != 0.0):
+            add_scaled(entries, one.entries, -one.size, other.entries, other.size * (0.0 if other is one else -1.0))

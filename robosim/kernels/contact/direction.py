@@ -6,7 +6,18 @@ solves (1 + Yᵀ D Y) Δx = Yᵀ g, whose size is that of the dofs however many 
 
 from robosim.kernels.contact.band import line_of, solve_system, start_system
 from robosim.kernels.contact.cones import NORMAL, ROLLING, SLIDING, TORSION, linearise_contact, linearise_row
-from robosim.kernels.language import Mask, Real, Table, add_scaled_at, any_lane, inner_at, kernel, part, stage
+from robosim.kernels.language import (
+    Mask,
+    Real,
+    Table,
+    add_scaled,
+    add_scaled_at,
+    any_lane,
+    inner_at,
+    kernel,
+    part,
+    stage,
+)
 from robosim.kernels.records.mechanism import Mechanism, Row
 from robosim.kernels.records.scene import Contact
 from robosim.kernels.records.world import World
@@ -18,9 +29,7 @@ def find_direction(world: World, island: Table[int], damping: Real, wanted: Mask
     scene, laws = world.scene, part(world.rows, 0, world.plain_row_count)
     for index in island:
         start_system(world, world.mechanisms[index])
-    for row in laws:
-        linearise_row(row, damping)
-        _add_law(row, wanted)
+    _add_laws(laws, damping, wanted)
     for index in scene.engaged:
         linearise_contact(scene.contacts[index], world.spare_row, scene.has_friction, damping)
         _add_contact(scene.contacts[index], wanted)
@@ -40,13 +49,49 @@ def find_direction(world: World, island: Table[int], damping: Real, wanted: Mask
 
 
 @kernel
-def _add_law(row: Row, wanted: Mask) -> None:
+def _add_laws(laws: Table[Row], damping: Real, wanted: Mask) -> None:
+    """Equalities spread rows over all dofs. Such rows wait for each other, so that three share a pass over the lines."""
+    if not len(laws):
+        return
+    a, b, waiting = laws[0], laws[0], 0
+    for row in laws:
+        linearise_row(row, damping)
+        add_scaled_at(row.places, row.mechanism.step, row.entries, row.step)
+        if any_lane(wanted & (row.stiffness != 0.0)):
+            if not len(row.mechanism.equations):
+                _add_law(row)
+            elif waiting and row.mechanism is not a.mechanism:
+                _add_full_laws(a, b, b, waiting)
+                a, b, waiting = row, row, 1
+            elif waiting == 2:
+                _add_full_laws(a, b, row, 3)
+                waiting = 0
+            else:
+                a, b, waiting = a if waiting else row, row, waiting + 1
+    if waiting:
+        _add_full_laws(a, b, b, waiting)
+
+
+@kernel
+def _add_law(row: Row) -> None:
     own, entries = row.mechanism, row.entries
-    add_scaled_at(row.places, own.step, entries, row.step)
-    if any_lane(wanted & (row.stiffness != 0.0)):
-        for place in row.places:
-            line = line_of(own, place, own.offset, len(entries))
-            add_scaled_at(row.places, line, entries, entries[place] * row.stiffness)
+    for place in row.places:
+        line = line_of(own, place, own.offset, len(entries))
+        add_scaled_at(row.places, line, entries, entries[place] * row.stiffness)
+
+
+@stage
+def _add_full_laws(a: Row, b: Row, c: Row, count: int) -> None:
+    """Add the first so many of three rows of one mechanism."""
+    own, x, y, z = (
+        a.mechanism,
+        a.stiffness,
+        b.stiffness * (1.0 if count > 1 else 0.0),
+        c.stiffness * (1.0 if count > 2 else 0.0),
+    )
+    for place in range(len(own.dofs)):
+        of_a, of_b, of_c = a.entries[place] * x, b.entries[place] * y, c.entries[place] * z
+        add_scaled(line_of(own, place, own.offset, len(own.dofs)), a.entries, of_a, b.entries, of_b, c.entries, of_c)
 
 
 @kernel

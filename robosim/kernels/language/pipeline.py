@@ -3,10 +3,12 @@
 from types import SimpleNamespace
 from typing import Any
 
-from llvmlite import binding
+from llvmlite import binding, ir
 from numba.core import typed_passes, untyped_passes
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import CompilerBase, DefaultPassBuilder
+
+_ENTRY = "cfunc."  # Numba names a function's C entry so.
 
 # They serve closures, arrays and `with`, and kernels have none.
 _UNUSED = (
@@ -27,7 +29,18 @@ class _StageCode(JITCodeLibrary):
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
 
+    def add_ir_module(self, module: ir.Module) -> None:
+        for function in module.functions:
+            if function.name.startswith(_ENTRY):
+                for call in (i for block in function.blocks for i in block.instructions if isinstance(i, ir.CallInstr)):
+                    call.attributes.discard("noinline")
+        super().add_ir_module(module)  # type: ignore[no-untyped-call]
+
     def _optimize_final_module(self) -> None:
+        # A stage's body melts into its entry, which saves a call and the code that would report an exception.
+        for function in list(self._final_module.functions):
+            if function.name.startswith(_ENTRY):
+                self._final_module.get_function(function.name.removeprefix(_ENTRY)).linkage = "internal"
         tuning = binding.create_pipeline_tuning_options(speed_level=3)
         tuning.slp_vectorization, tuning.loop_vectorization, tuning.loop_unrolling = True, False, False
         builder = binding.create_pass_builder(self._codegen._tm, tuning)
