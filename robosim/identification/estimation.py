@@ -18,6 +18,7 @@ from robosim.spatial import Array
 _UNSEEN = 2.0  # An unknown is kept if a change by its whole scale would show as less than so many deviations.
 _IDENTIFIED = 0.1  # The share of its first uncertainty that an identified value has at most.
 _LEAST_SHARE = 1e-4  # A body keeps so much of the file's, so that rounding cannot make it impossible.
+_FAR_WORSE = 2.0  # For the sum of the squared errors.
 _BEST_FIT = 1e-5  # No model is trusted to more than this share of the efforts.
 
 
@@ -40,7 +41,7 @@ def estimate(equations: Equations, unknowns: Unknowns, joints: Sequence[Joint]) 
         noise = np.maximum(_noise_of(errors - columns @ plain), floors)
     A, b = (columns / noise[:, None]).reshape(-1, len(start)), (errors / noise).ravel()
     is_seen = np.linalg.norm(A, axis=0) > _UNSEEN
-    values, has_converged = _solved(A, b, unknowns, start, scales, is_seen)
+    values, has_converged = _best(A, b, unknowns, start, scales, is_seen)
     for link, body in zip(unknowns.links, unknowns.bodies, strict=True):
         if not is_seen[body].any() and link not in impossible:
             values[body] = unknowns.before[body]
@@ -73,6 +74,23 @@ def _noise_of(errors: Array) -> Array:
     products = signal.fftconvolve(errors, errors[::-1], axes=0)[count - 1 : count + count // 10] / count
     is_related = np.minimum.accumulate(products > 0)
     return np.asarray(np.sqrt(np.maximum(2 * (products * is_related).sum(axis=0) - products[0], 0.0)))
+
+
+def _best(
+    A: Array, b: Array, unknowns: Unknowns, start: Array, scales: Array, is_seen: NDArray[np.bool_]
+) -> tuple[Array, bool]:
+    """Keep what the log does not show, unless the bodies that it does show could then not exist."""
+
+    def misfit(values: Array) -> float:
+        return float(np.sum((A @ ((values - start) / scales) - b) ** 2))
+
+    held, is_free = _solved(A, b, unknowns, start, scales, is_seen), is_seen.copy()
+    for body in unknowns.bodies:
+        is_free[body] = is_seen[body].any()
+    if misfit(held[0]) < _FAR_WORSE * len(b):
+        return held
+    freed = _solved(A, b, unknowns, start, scales, is_free)
+    return freed if _FAR_WORSE * misfit(freed[0]) < misfit(held[0]) else held
 
 
 def _solved(

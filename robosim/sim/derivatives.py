@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from robosim.kernels.language import load_stages
 from robosim.kernels.machine import Copy
 from robosim.kernels.sensitivity import holds
 from robosim.kernels.sensitivity.step import DONE, NEEDS_ROWS, TURNS_FAST, differentiate_step
+from robosim.kernels.stepping.driver import preview_step
 from robosim.runtime.memory import require_memory
 from robosim.sim.pieces import HISTORY, INPUTS
 from robosim.sim.stepper import Stepper
@@ -38,9 +40,8 @@ class Differentiator:
         self._machine = machine = stepper.machine
         self._nv = nv = stepper.robot.nv
         self._width = 4 * nv + len(stepper.robot.actuators)
-        if machine.world["has_contacts"]:
-            for stage in (holds.find_holds, holds.move_hold, holds.weigh_hold, holds.add_contact_wrench):
-                stage.load(1)
+        of_contacts = holds.find_holds, holds.move_hold, holds.weigh_hold, holds.add_contact_wrench
+        load_stages([differentiate_step, preview_step, *(of_contacts if machine.world["has_contacts"] else ())], 1)
         self._run = machine.entry(differentiate_step, ctypes.c_int64)
         self._make_room(0)
         self._output = machine.reserve("output", 2 * nv * self._width).reshape(2 * nv, self._width)

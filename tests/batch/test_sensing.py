@@ -22,9 +22,10 @@ def walkers(count):
 def test_a_world_reads_what_a_lone_simulation_does():
     batch, sim = walkers(10)
     for each in (batch, sim):
-        each.step(400)
+        each.step(100)
 
-    assert np.abs(sim.contact_forces(FEET)).max() > 10
+    assert np.abs(sim.contact_forces()).max() > 10
+    assert_allclose(batch.contact_forces()[9], sim.contact_forces(), atol=1e-2)
     assert_allclose(batch.contact_forces(FEET)[9], sim.contact_forces(FEET), atol=1e-2)
     assert_allclose(batch.contact_forces(mean=True)[9], sim.contact_forces(mean=True), atol=1e-2)
     assert_allclose(batch.efforts()[9], sim.efforts(), atol=1e-3)

@@ -1,4 +1,6 @@
 import copy
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -46,7 +48,13 @@ def test_a_loop_with_a_curved_mimic_friction_a_limit_and_clamped_drives(steps):
 def test_a_swinging_loop_also_by_its_positions():
     sim = started(four_bar().with_drives("torque"), ctrl=[3.0])
     sim.step(400)
-    assert_matches_differences(sim, 1e-4)
+    assert_matches_differences(sim, 1e-6, slice(sim.robot.nv))
+    assert_matches_differences(sim, 3e-4)  # Speeds that would open the loop are right only to the order of the step.
+
+
+def test_a_fresh_process_loads_all_that_the_derivatives_call():
+    script = "import robosim; robosim.Simulation(robosim.load('quadruped'), ground=True).step_derivatives()"
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 @pytest.mark.parametrize("speed", [3, 5, 7, 10, 15])

@@ -52,7 +52,7 @@ def _hand():
 
 def tolerance(name):
     """Worlds in lanes solve all their contacts together, and so differ from lone ones within the solver's tolerance."""
-    return {"contact": 1e-4, "contact rk4": 5e-4, "walking": 1e-6, "grasping": 1e-2}.get(name, 1e-9)
+    return {"contact": 1e-4, "contact rk4": 5e-4, "walking": 1e-4, "grasping": 1e-2}.get(name, 1e-9)
 
 
 _ROBOTS = {

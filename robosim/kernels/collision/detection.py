@@ -31,7 +31,7 @@ from robosim.tables.kinds import GeomKind
 _DOUBTS = 8.0  # A gap is measured anew if it is within so many times the room that turning may have taken.
 _SURPRISES = 4.0  # A pair's travel changes by less than so many times those of its carriers.
 # What moves fast is lifted out later: by a share of its travel in a step, up to so many slops.
-_UNSEEN, _MOST_UNSEEN = 0.05, 20.0
+_UNSEEN, _MOST_UNSEEN = 0.05, 8.0
 
 
 @stage

@@ -34,7 +34,7 @@ class _StageCode(JITCodeLibrary):
             if function.name.startswith(_ENTRY):
                 for call in (i for block in function.blocks for i in block.instructions if isinstance(i, ir.CallInstr)):
                     call.attributes.discard("noinline")
-        super().add_ir_module(module)  # type: ignore[no-untyped-call]
+        super().add_ir_module(module)
 
     def _optimize_final_module(self) -> None:
         # A stage's body melts into its entry, which saves a call and the code that would report an exception.
