@@ -9,7 +9,15 @@ import numpy as np
 from robosim.kernels.language import load_stages
 from robosim.kernels.machine import Copy
 from robosim.kernels.sensitivity import holds
-from robosim.kernels.sensitivity.step import DONE, NEEDS_ROWS, TURNS_FAST, differentiate_step
+from robosim.kernels.sensitivity.step import (
+    DONE,
+    NEEDS_ROWS,
+    OF_POSITIONS,
+    OF_THE_RULE,
+    OF_THE_STEP,
+    TURNS_FAST,
+    differentiate_step,
+)
 from robosim.kernels.stepping.driver import preview_step
 from robosim.runtime.memory import require_memory
 from robosim.sim.pieces import HISTORY, INPUTS
@@ -51,7 +59,7 @@ class Differentiator:
 
     def derivatives(self) -> StepDerivatives | None:
         """Return None if the step is not one whose conditions the kernels differentiate."""
-        while (outcome := self._run(self._machine.address, 0)) not in (DONE, TURNS_FAST):
+        while (outcome := self._run(self._machine.address, OF_THE_STEP)) not in (DONE, TURNS_FAST):
             if outcome == NEEDS_ROWS:
                 self._machine.grow()
             elif outcome > 0:
@@ -59,12 +67,14 @@ class Differentiator:
             else:
                 return None
         nv, inputs = self._nv, self._width - self._nv
-        if outcome == DONE:
-            return _split(self._output[:, :inputs], nv)
-        step, rule = self._output.copy(), self._output[nv:]
-        self._run(self._machine.address, 1)
-        mid_speeds = np.linalg.solve(np.eye(nv) - rule[:, inputs:], rule[:, :inputs])
-        return _split(step[:, :inputs] + step[:, inputs:] @ mid_speeds, nv)
+        if outcome == TURNS_FAST:
+            lines = self._output[nv:]
+            speeds = lines.copy()
+            self._run(self._machine.address, OF_THE_RULE)
+            mid_speeds = np.linalg.solve(np.eye(nv) - lines[:, inputs:], lines[:, :inputs])
+            lines[:, :inputs] = speeds[:, :inputs] + speeds[:, inputs:] @ mid_speeds
+            self._run(self._machine.address, OF_POSITIONS)
+        return _split(self._output[:, :inputs], nv)
 
     def _make_room(self, conditions: int) -> None:
         size = self._nv + conditions + 4

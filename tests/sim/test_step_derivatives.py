@@ -45,11 +45,11 @@ def test_a_loop_with_a_curved_mimic_friction_a_limit_and_clamped_drives(steps):
     assert_matches_differences(sim, 2e-3, slice(sim.robot.nv, None))
 
 
-def test_a_swinging_loop_also_by_its_positions():
-    sim = started(four_bar().with_drives("torque"), ctrl=[3.0])
+@pytest.mark.parametrize("torque", [3.0, 9.0])  # The second turns it fast enough for the midpoint rule.
+def test_a_swinging_loop_also_by_its_positions(torque):
+    sim = started(four_bar().with_drives("torque"), ctrl=[torque])
     sim.step(400)
-    assert_matches_differences(sim, 1e-6, slice(sim.robot.nv))
-    assert_matches_differences(sim, 3e-4)  # Speeds that would open the loop are right only to the order of the step.
+    assert_matches_differences(sim, 1e-5)
 
 
 def test_a_fresh_process_loads_all_that_the_derivatives_call():

@@ -106,14 +106,22 @@ def _limit_excess(mechanism: Mechanism, is_first: bool) -> tuple[Real, Real]:
 @stage
 def _move_slightly(world: World, mechanism: Mechanism, wanted: Mask) -> Mask:
     """Take a Newton step by geometry alone where it is too short for the masses to matter. Return where it was."""
+    wanted &= aim_by_geometry(mechanism)
+    _correct(world, mechanism, wanted)
+    return wanted
+
+
+@kernel
+def aim_by_geometry(mechanism: Mechanism) -> Mask:
+    """Set the shortest `displacement` that meets the picked directions. Return where it is slight."""
     clear(mechanism.shift)
     for direction in part(mechanism.basis, 0, mechanism.rank):
         add_scaled(mechanism.shift, direction.entries, direction.wanted * direction.inverse_size)
+    is_slight = True
     for dof in mechanism.dofs:
         dof.displacement = mechanism.shift[dof.place] * dof.scale
-        wanted &= abs(mechanism.shift[dof.place]) < _SLIGHT
-    _correct(world, mechanism, wanted)
-    return wanted
+        is_slight &= abs(mechanism.shift[dof.place]) < _SLIGHT
+    return is_slight
 
 
 @stage

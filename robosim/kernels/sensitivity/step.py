@@ -4,7 +4,8 @@ The step is solved once. Its conditions are then differentiated with the speeds 
 closed form, and the rest by differences, which involve no solver and so are good to about seven digits.
 
 The output has 2 nv lines, with columns for q, v, tau, ctrl and `mid_speed`. The last are filled only if something turns
-so fast that the midpoint rule sets that speed; a second pass then differentiates the rule.
+so fast that the midpoint rule sets that speed. A second pass then differentiates the rule, and once the caller has put
+the two together, a third finds the positions.
 """
 
 from robosim.kernels.language import clamp, kernel, padded, part, stage
@@ -24,10 +25,11 @@ from robosim.kernels.stepping.step import HIGHEST_SPEED
 
 # What `differentiate_step` returns. A positive number is that of the conditions which it needs room for.
 DONE, TURNS_FAST, NEEDS_ROWS, HAS_OTHER_CONDITIONS = 0, -1, -2, -3
+OF_THE_STEP, OF_THE_RULE, OF_POSITIONS = 0, 1, 2  # Its tasks.
 
 
 @stage
-def differentiate_step(world: World, of_midpoint_rule: int) -> int:
+def differentiate_step(world: World, task: int) -> int:
     """Fill `output`. The world's `blanks` must pair its state with a place to keep it."""
     send(world, world.blanks, 0)
     start_depth, has_news = world.scene.start_depth, world.has_news
@@ -36,18 +38,24 @@ def differentiate_step(world: World, of_midpoint_rule: int) -> int:
     preview_step(world)
     outcome = _outlook(world)
     if outcome in (DONE, TURNS_FAST):
-        for mechanism in world.mechanisms:
-            if of_midpoint_rule:
-                move_freely(world, mechanism)
-        _differentiate_speeds(world, of_midpoint_rule > 0, outcome == TURNS_FAST)
-        for mechanism in world.mechanisms:
-            if of_midpoint_rule:
-                _differentiate_rule(world, mechanism)
-            else:
-                advance_changes(world, mechanism, 4 * len(world.v) + len(world.ctrl))
+        _do(world, task, outcome == TURNS_FAST)
     receive(world, world.blanks, 0)
     world.scene.start_depth, world.has_news, world.is_fresh = start_depth, has_news, True
     return outcome
+
+
+@kernel
+def _do(world: World, task: int, turns_fast: bool) -> None:
+    if task == OF_THE_RULE:
+        for mechanism in world.mechanisms:
+            move_freely(world, mechanism)
+    if task != OF_POSITIONS:
+        _differentiate_speeds(world, task == OF_THE_RULE, turns_fast)
+    for mechanism in world.mechanisms:
+        if task == OF_THE_RULE:
+            _differentiate_rule(world, mechanism)
+        elif task == OF_POSITIONS or not turns_fast:
+            advance_changes(world, mechanism, 4 * len(world.v) + len(world.ctrl))
 
 
 @kernel
