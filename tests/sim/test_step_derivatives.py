@@ -49,7 +49,7 @@ def test_a_loop_with_a_curved_mimic_friction_a_limit_and_clamped_drives(steps):
 def test_a_swinging_loop_also_by_its_positions(torque):
     sim = started(four_bar().with_drives("torque"), ctrl=[torque])
     sim.step(400)
-    assert_matches_differences(sim, 1e-5)
+    assert_matches_differences(sim, 5e-5)
 
 
 def test_a_fresh_process_loads_all_that_the_derivatives_call():

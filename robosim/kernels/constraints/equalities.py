@@ -59,13 +59,6 @@ def _build_coupling_equation(coupling: Coupling) -> None:
 @optional_stage
 def hold_equalities(mechanism: Mechanism, curvature_share: float) -> None:
     """Change `free_speed` as little as can be so that J `free_speed` + share · curvature = 0."""
-    aim_at_equalities(mechanism, curvature_share)
-    meet_equations(mechanism)
-
-
-@kernel
-def aim_at_equalities(mechanism: Mechanism, curvature_share: float) -> None:
-    """Pick the directions, each with the rate that `free_speed` lacks along it."""
     build_equations(mechanism)
     clear(mechanism.shift)  # `inner` reads the padding too, where a diverged step leaves NaN.
     for dof in mechanism.dofs:
@@ -73,6 +66,7 @@ def aim_at_equalities(mechanism: Mechanism, curvature_share: float) -> None:
     for equation in mechanism.equations:
         equation.wanted = -inner(equation.entries, mechanism.shift) - curvature_share * equation.curvature
     pick_strong_directions(mechanism, SPEED_CUTOFF)
+    meet_equations(mechanism)
 
 
 @stage

@@ -50,7 +50,7 @@ def find_direction(world: World, island: Table[int], damping: Real, wanted: Mask
 
 @kernel
 def _add_laws(laws: Table[Row], damping: Real, wanted: Mask) -> None:
-    """Equalities spread rows over all dofs. Such rows wait for each other, so that three share a pass over the lines."""
+    """Equalities spread rows over all dofs. Such rows wait, so that three share a pass over the lines."""
     if not len(laws):
         return
     a, b, waiting = laws[0], laws[0], 0

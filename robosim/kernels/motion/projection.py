@@ -6,15 +6,12 @@ from robosim.kernels.constraints.laws import engage_broken_laws
 from robosim.kernels.language import (
     Mask,
     Real,
-    add_scaled,
     any_lane,
     clamp,
-    clear,
     kernel,
     maximum,
     no,
     optional_stage,
-    part,
     select,
     stage,
 )
@@ -26,7 +23,7 @@ from robosim.kernels.tree.kinematics import displace, move_bodies
 
 _ITERATIONS, _LIMIT_ATTEMPTS = 20, 4
 # All in radians, or in lengths of the mechanism.
-_LONGEST_MOVE, _SLIGHT = 0.3, 1e-6
+_LONGEST_MOVE = 0.3
 _RECOVERY = 0.02  # How far one step brings a joint back towards a limit that it started beyond.
 _LIMIT_TOLERANCE = 1e-10
 
@@ -69,11 +66,7 @@ def correct_positions(world: World, mechanism: Mechanism, is_open: Mask, obeys_l
         last_error = error
         # While a loop is open its redundant equations look independent, to about the size of the error.
         pick_strong_directions(mechanism, clamp(10.0 * error, 1e-8, 0.03))
-        is_done = False
-        if obeys_limits and not mechanism.is_floating:
-            is_done = _move_slightly(world, mechanism, is_open & no(is_beyond))
-        if any_lane(is_open & no(is_done)):
-            _move_closer(world, mechanism, is_open & no(is_done), obeys_limits)
+        _move_closer(world, mechanism, is_open, obeys_limits)
 
 
 @kernel
@@ -104,27 +97,6 @@ def _limit_excess(mechanism: Mechanism, is_first: bool) -> tuple[Real, Real]:
 
 
 @stage
-def _move_slightly(world: World, mechanism: Mechanism, wanted: Mask) -> Mask:
-    """Take a Newton step by geometry alone where it is too short for the masses to matter. Return where it was."""
-    wanted &= aim_by_geometry(mechanism)
-    _correct(world, mechanism, wanted)
-    return wanted
-
-
-@kernel
-def aim_by_geometry(mechanism: Mechanism) -> Mask:
-    """Set the shortest `displacement` that meets the picked directions. Return where it is slight."""
-    clear(mechanism.shift)
-    for direction in part(mechanism.basis, 0, mechanism.rank):
-        add_scaled(mechanism.shift, direction.entries, direction.wanted * direction.inverse_size)
-    is_slight = True
-    for dof in mechanism.dofs:
-        dof.displacement = mechanism.shift[dof.place] * dof.scale
-        is_slight &= abs(mechanism.shift[dof.place]) < _SLIGHT
-    return is_slight
-
-
-@stage
 def _move_closer(world: World, mechanism: Mechanism, is_open: Mask, obeys_limits: bool) -> None:
     """Take one Newton step. The speeds of the dofs stand for displacements here."""
     if not len(mechanism.cycles):
@@ -144,14 +116,9 @@ def _move_closer(world: World, mechanism: Mechanism, is_open: Mask, obeys_limits
     for dof in mechanism.dofs:
         dof.displacement = dof.next_speed * (_LONGEST_MOVE / longest)
         is_open &= dof.displacement == dof.displacement
-    _correct(world, mechanism, is_open)
-
-
-@kernel
-def _correct(world: World, mechanism: Mechanism, wanted: Mask) -> None:
     for dof in mechanism.dofs:
-        dof.correction += select(wanted, dof.displacement, 0.0)
-    displace(world, mechanism, wanted)
+        dof.correction += select(is_open, dof.displacement, 0.0)
+    displace(world, mechanism, is_open)
 
 
 @kernel

@@ -1,16 +1,9 @@
 """The changes of the positions at the end of a step, from those of its speeds."""
 
 from robosim.kernels.constraints.coordinates import measure_coordinates
-from robosim.kernels.constraints.equalities import (
-    SPEED_CUTOFF,
-    aim_at_equalities,
-    build_equations,
-    hold_equalities,
-    pick_strong_directions,
-)
+from robosim.kernels.constraints.equalities import hold_equalities
 from robosim.kernels.language import Real, Table, formula, kernel, maximum, part, sin_cos, stage
 from robosim.kernels.math.algebra import Vec3, cross, norm
-from robosim.kernels.motion.projection import aim_by_geometry
 from robosim.kernels.queries.dynamics import put
 from robosim.kernels.records.mechanism import Mechanism
 from robosim.kernels.records.world import World
@@ -55,7 +48,7 @@ def _after_turn(turn: Vec3, before: Vec3, more: Vec3) -> Vec3:
 
 @kernel
 def _shut_loops(world: World, mechanism: Mechanism, output: Table[Real], width: int) -> None:
-    """Take from each change what would open a loop, as the step does at its end.
+    """Take from each change what would open a loop, as the step does: in the metric of the mass, at its end.
 
     A step that began with its loops shut takes that from the speeds too. A change of `q` may open them, so not there.
     """
@@ -64,21 +57,10 @@ def _shut_loops(world: World, mechanism: Mechanism, output: Table[Real], width: 
     move_bodies(world, mechanism)
     measure_coordinates(world, mechanism)
     articulate(mechanism)
-    build_equations(mechanism)
-    for equation in mechanism.equations:
-        equation.wanted = -equation.error
-    pick_strong_directions(mechanism, SPEED_CUTOFF)
-    is_slight = aim_by_geometry(mechanism) and not mechanism.is_floating
     for column in range(width):
         for dof in mechanism.dofs:
             dof.free_speed = output[dof.v_index * width + column]
-        if is_slight and column >= nv:
-            aim_at_equalities(mechanism, 0.0)
-            aim_by_geometry(mechanism)
-            for dof in mechanism.dofs:
-                dof.free_speed += dof.displacement
-        else:
-            hold_equalities(mechanism, 0.0)
+        hold_equalities(mechanism, 0.0)
         for dof in mechanism.dofs:
             at = dof.v_index * width + column
             output[at + nv * width] += (dof.free_speed - output[at]) * (per_step if column >= nv else 0.0)
