@@ -73,9 +73,12 @@ def take_step(world: World) -> None:
 def _advance(world: World, mechanism: Mechanism, wanted: Mask) -> None:
     dt, q, v, is_nudged = world.dt, world.q, world.v, world.has_contacts or world.uses_rk4
     for dof in mechanism.dofs:
-        change, push = dof.next_speed - dof.speed, dof.next_speed - dof.free_speed
+        change = dof.next_speed - dof.speed
         dof.trend, dof.last_change = _trend(change, dof.last_change), change
-        dof.push_trend, dof.last_push = _trend(push, dof.last_push), push
+    if is_nudged or len(mechanism.laws):
+        for dof in mechanism.dofs:
+            push = dof.next_speed - dof.free_speed
+            dof.push_trend, dof.last_push = _trend(push, dof.last_push), push
     is_adrift = False
     if mechanism.is_adrift and not mechanism.has_factors and any_lane(no(mechanism.is_borne)):
         is_adrift = wanted & no(mechanism.is_borne) & foresee_momentum(world, mechanism)
