@@ -30,8 +30,8 @@ from robosim.tables.kinds import GeomKind
 
 _DOUBTS = 8.0  # A gap is measured anew if it is within so many times the room that turning may have taken.
 _SURPRISES = 4.0  # A pair's travel changes by less than so many times those of its carriers.
-# What moves fast is lifted out later: by a share of its travel in a step, up to so many slops.
-_UNSEEN, _MOST_UNSEEN = 0.05, 8.0
+# What moves fast is lifted out later: by a share of its travel in a step, up to so many slops and the cushion.
+_UNSEEN, _MOST_UNSEEN = 0.05, 20.0
 
 
 @stage
@@ -159,7 +159,7 @@ def take_touches(scene: Scene, first: Geom, second: Geom, surface: Surface, star
         contact.gap, contact.room = select(lane, touch.gap, contact.gap), select(lane, touch.room, contact.room)
         contact.squeeze = select(lane, touch.squeeze, contact.squeeze)
         haste = minimum(_UNSEEN * (first.carrier.travel + second.carrier.travel), _MOST_UNSEEN * contact.slop)
-        contact.is_sunk = (contact.gap < -contact.slop - haste) & (contact.compliance == 0.0)
+        contact.is_sunk = (contact.gap < -contact.slop - minimum(haste, scene.cushion)) & (contact.compliance == 0.0)
 
 
 @kernel
