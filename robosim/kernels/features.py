@@ -5,7 +5,7 @@ from typing import Any
 
 from robosim.kernels.collision import broad_phase, memory
 from robosim.kernels.collision.narrow import convex, shapes
-from robosim.kernels.constraints import coordinates, cycles, equalities
+from robosim.kernels.constraints import coordinates, cycles, equalities, tension
 from robosim.kernels.contact import band, bounces, engagement, factors, planning
 from robosim.kernels.contact.islands import join_touching
 from robosim.kernels.language import Stage
@@ -76,7 +76,7 @@ def stepping_stages(tables: Tables, width: int) -> Iterator[Stage[Any, Any]]:
     if has("Law") or has("Equation"):
         yield projection.finish_positions
     if has("Equation"):
-        yield equalities.hold_equalities
+        yield from (equalities.hold_equalities, tension.stiffen_loops)
     if has("Drive"):
         yield from _OF_DRIVES
     if has("Geom"):

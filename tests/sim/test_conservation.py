@@ -165,7 +165,7 @@ def test_a_linkage_keeps_its_energy_at_a_long_step(linkage):
 
 @pytest.mark.filterwarnings("error::UserWarning", "error:.*does not close")
 @pytest.mark.parametrize("sag", [0.0, 1e-5, 1e-3, 4e-3])
-@pytest.mark.parametrize("count", [2, 6])
+@pytest.mark.parametrize("count", [2, 6, 12])
 def test_bars_in_line_between_two_pins_stay_shut(count, sag):
     heights, text = -sag * np.sin(np.linspace(0, np.pi, count + 1)), ""
     steps = [(1 / count, rise) for rise in np.diff(heights)]

@@ -28,6 +28,7 @@ from robosim.kernels.tree.aba import prepare_whitening, unwhiten, whiten
 
 # A direction weaker than this is left free for a step. Holding it would throw a mechanism off its branch.
 SPEED_CUTOFF = 1e-4
+_WEAK = 0.03  # A direction below this multiplies the loads that it bears.
 
 
 @stage
@@ -74,7 +75,7 @@ def meet_equations(mechanism: Mechanism) -> None:
     """Add to `free_speed` the change of least energy that gives each picked direction its `wanted` rate."""
     prepare_whitening(mechanism)
     clear(mechanism.shift)
-    basis = part(mechanism.basis, 0, mechanism.rank)
+    basis, tension = part(mechanism.basis, 0, mechanism.rank), 0.0
     for direction in basis:
         if mechanism.has_translations:
             for dof in mechanism.dofs:
@@ -82,11 +83,13 @@ def meet_equations(mechanism: Mechanism) -> None:
         whiten(mechanism, direction.entries)
     for index in range(len(basis)):
         direction = basis[index]
-        size = inner(direction.entries, direction.entries)
+        size, is_weak = inner(direction.entries, direction.entries), direction.inverse_size * _WEAK * _WEAK > 1.0
         direction.inverse_size = select(size > 0.0, 1.0 / size, 0.0)
+        tension = maximum(select(is_weak, abs(direction.wanted) * direction.inverse_size, 0.0), tension)
         for later in part(basis, index + 1, len(basis) - index - 1):
             _remove(later, direction)
         add_scaled(mechanism.shift, direction.entries, direction.wanted * direction.inverse_size)
+    mechanism.tension = tension
     unwhiten(mechanism)
     for dof in mechanism.dofs:
         dof.free_speed += dof.change

@@ -32,7 +32,7 @@ def pass_impacts_on(world: World, island: Table[int]) -> None:
             contact.spent, contact.impulse, contact.twist = contact.spent + contact.impulse, ZERO, ZERO
             contact.is_engaged = contact.was_loaded = False
     for index in island:
-        find_free_speeds(world.mechanisms[index], world.dt, True)
+        find_free_speeds(world, world.mechanisms[index], True)
 
 
 @kernel

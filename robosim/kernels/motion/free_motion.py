@@ -1,7 +1,8 @@
 """The velocities that forces, cycles and couplings alone would give."""
 
 from robosim.kernels.constraints.equalities import hold_equalities
-from robosim.kernels.language import kernel, stage
+from robosim.kernels.constraints.tension import stiffen_if_taut
+from robosim.kernels.language import any_lane, kernel, stage
 from robosim.kernels.math.spatial import STILL
 from robosim.kernels.motion.actuators import NOW
 from robosim.kernels.motion.forces import gather_forces, start_dof
@@ -19,28 +20,36 @@ def plan_freely(world: World, mechanism: Mechanism) -> None:
     for dof in mechanism.dofs:
         start_dof(dof, tau[dof.v_index], dof.speed, dt)
     gather_forces(world, mechanism, dt, NOW)
-    find_free_speeds(mechanism, dt, True)
+    find_free_speeds(world, mechanism, True)
 
 
 @kernel
-def find_free_speeds(mechanism: Mechanism, dt: float, are_planned: bool) -> None:
+def find_free_speeds(world: World, mechanism: Mechanism, are_planned: bool) -> None:
     """Set `free_speed`, and `next_speed` too if there is no better plan yet."""
-    articulate(mechanism)
-    response = STILL
-    for dof in mechanism.dofs:
-        response = follow_parent(dof, response)
-        dof.free_speed = speed = dof.speed + dt * dof.change
-        if are_planned:
-            dof.next_speed = speed
-    if len(mechanism.equations):
+    dt = world.dt
+    for attempt in range(2):
+        articulate(mechanism)
+        response = STILL
+        for dof in mechanism.dofs:
+            response = follow_parent(dof, response)
+            dof.free_speed = speed = dof.speed + dt * dof.change
+            if are_planned:
+                dof.next_speed = speed
+        if not len(mechanism.equations):
+            return
         # Half a step of curvature aims along the chord, so that the step ends on the constraint.
         hold_equalities(mechanism, 0.5 * dt)
-        mechanism.was_shut = True
-        for equation in mechanism.equations:
-            mechanism.was_shut &= abs(equation.error) < _SHUT + 3.0 * mechanism.noise
-        for law in mechanism.limits:
-            value = law.coordinate.value
-            mechanism.was_shut &= (law.lower - _SHUT < value) & (value < law.upper + _SHUT)
-        if are_planned:
-            for dof in mechanism.dofs:
-                dof.next_speed = dof.free_speed
+        if attempt or not are_planned:
+            break
+        mechanism.is_taut = stiffen_if_taut(world, mechanism, dt, True)
+        if not any_lane(mechanism.is_taut):
+            break
+    mechanism.was_shut = True
+    for equation in mechanism.equations:
+        mechanism.was_shut &= abs(equation.error) < _SHUT + 3.0 * mechanism.noise
+    for law in mechanism.limits:
+        value = law.coordinate.value
+        mechanism.was_shut &= (law.lower - _SHUT < value) & (value < law.upper + _SHUT)
+    if are_planned:
+        for dof in mechanism.dofs:
+            dof.next_speed = dof.free_speed

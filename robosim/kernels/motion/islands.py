@@ -50,7 +50,7 @@ def engage_laws(world: World, mechanism: Mechanism, wanted: Mask) -> Mask:
     if mechanism.has_stiff_drives:
         is_saturated = unfold_saturated_drives(world, mechanism, wanted)
         if any_lane(is_saturated):
-            find_free_speeds(mechanism, world.dt, False)
+            find_free_speeds(world, mechanism, False)
             is_new |= is_saturated
     return is_new
 

@@ -3,6 +3,7 @@
 from robosim.kernels.constraints.coordinates import measure_coordinates
 from robosim.kernels.constraints.equalities import build_equations, meet_equations, pick_strong_directions
 from robosim.kernels.constraints.laws import engage_broken_laws
+from robosim.kernels.constraints.tension import stiffen_if_taut
 from robosim.kernels.language import (
     Mask,
     Real,
@@ -65,8 +66,7 @@ def correct_positions(world: World, mechanism: Mechanism, is_open: Mask, obeys_l
             break
         last_error = error
         # While a loop is open its redundant equations look independent, to about the size of the error.
-        pick_strong_directions(mechanism, clamp(10.0 * error, 1e-8, 0.03))
-        _move_closer(world, mechanism, is_open, obeys_limits)
+        _move_closer(world, mechanism, clamp(10.0 * error, 1e-8, 0.03), is_open, obeys_limits)
 
 
 @kernel
@@ -97,15 +97,21 @@ def _limit_excess(mechanism: Mechanism, is_first: bool) -> tuple[Real, Real]:
 
 
 @stage
-def _move_closer(world: World, mechanism: Mechanism, is_open: Mask, obeys_limits: bool) -> None:
+def _move_closer(world: World, mechanism: Mechanism, cutoff: Real, is_open: Mask, obeys_limits: bool) -> None:
     """Take one Newton step. The speeds of the dofs stand for displacements here."""
     if not len(mechanism.cycles):
         move_bodies(world, mechanism)
-    articulate(mechanism)
-    for dof in mechanism.dofs:
-        dof.free_speed = 0.0
-    if len(mechanism.equations):
+    for attempt in range(2):
+        articulate(mechanism)
+        for dof in mechanism.dofs:
+            dof.free_speed = 0.0
+        if not len(mechanism.equations):
+            break
+        pick_strong_directions(mechanism, cutoff)
         meet_equations(mechanism)
+        if attempt or not any_lane(stiffen_if_taut(world, mechanism, 1.0, is_open)):
+            break
+        _equality_error(mechanism)
     for dof in mechanism.dofs:
         dof.next_speed = dof.free_speed
     if obeys_limits and len(mechanism.limits):

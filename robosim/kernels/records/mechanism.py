@@ -299,6 +299,8 @@ class Mechanism(Record):
     is_commanded: Mask
     open_error: Real
     was_shut: Mask
+    tension: Real  # The largest multiplier of a weak direction, when the equations were last met.
+    is_taut: Mask  # In this step, `stiffen_if_taut` has added inertia.
     island: int
     member_count: int
     member_start: int

@@ -64,7 +64,7 @@ def _outlook(world: World) -> int:
         return NEEDS_ROWS
     is_plain, turns_fast = not (world.has_diverged or world.uses_rk4), False
     for mechanism in world.mechanisms:
-        is_plain &= not (mechanism.has_factors or mechanism.is_unsettled)
+        is_plain &= not (mechanism.has_factors or mechanism.is_unsettled or mechanism.is_taut)
         for dof in mechanism.dofs:
             is_plain &= abs(dof.next_speed) < HIGHEST_SPEED
             turns_fast |= dof.mid_speed != dof.speed + 0.5 * dof.trend
