@@ -10,6 +10,7 @@ import robosim
 
 @pytest.fixture(scope="module")
 def stored():
+    pytest.importorskip("numpy._core", reason="NumPy 1.26.0 cannot open what NumPy 2 pickled")
     return pickle.loads((Path(__file__).parent / "samples" / "release_0.1.0.pickle").read_bytes())
 
 
