@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[np.float64]
 
+_NEXT, _LAST = np.array([2, 3, 1]), np.array([3, 1, 2])
+
 
 def frozen(values: ArrayLike) -> Array:
     """Return a read-only float64 copy."""
@@ -46,6 +48,14 @@ def skew(vector: ArrayLike) -> Array:
     """Return the matrix that takes the cross product with `vector`."""
     x, y, z = np.asarray(vector, dtype=np.float64)
     return np.array([[0.0, -z, y], [z, 0.0, -x], [-y, x, 0.0]])
+
+
+def quaternion_product(a: Array, b: Array) -> Array:
+    """Return the product of two quaternions. It takes batch axes."""
+    scalar = a[..., :1] * b[..., :1] - (a[..., 1:] * b[..., 1:]).sum(axis=-1, keepdims=True)
+    cross = a.take(_NEXT, -1) * b.take(_LAST, -1) - a.take(_LAST, -1) * b.take(_NEXT, -1)  # np.cross is slow to start.
+    vector = a[..., :1] * b[..., 1:] + b[..., :1] * a[..., 1:] + cross
+    return np.concatenate([scalar, vector], axis=-1)
 
 
 def rotation_from_quaternion(quaternion: ArrayLike) -> Array:

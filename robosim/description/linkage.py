@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -23,6 +23,7 @@ _CYCLE_KINDS = {
     JointType.SPHERICAL: CycleKind.BALL,
     JointType.FIXED: CycleKind.WELD,
 }
+OPENED = {kind: joint_type for joint_type, kind in _CYCLE_KINDS.items()}
 _TOKEN_SHARE = 1e-6  # Of the links' inertia: too little to show in the motion, and enough to invert the mass matrix.
 
 
@@ -60,6 +61,14 @@ def motion_of(joint: Joint, distance: float) -> Array:
     if joint.type is JointType.REVOLUTE:
         return transform(rotation_about(joint.axis, distance))
     return transform(position=joint.axis * distance)
+
+
+def neighbours(links: Iterable[Link], connections: Iterable[Connection]) -> Iterator[tuple[str, str]]:
+    """Yield the pairs of links that only the joint between them keeps from colliding."""
+    groups: dict[str | None, str | None] = {link.name: link.collision_group for link in links if link.collisions}
+    for parent, child in (connection.ends for connection in connections):
+        if parent in groups and child in groups and (groups[parent] is None or groups[parent] != groups[child]):
+            yield str(parent), str(child)
 
 
 def linked(

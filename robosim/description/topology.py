@@ -1,13 +1,14 @@
 """Walks over the tree of a description, which need not be sound."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from robosim.description.tree import Joint, JointType
-from robosim.spatial import IDENTITY, Array
+from robosim.spatial import IDENTITY, Array, frozen, inverse
 
 
 def depth_first(joints: Iterable[Joint]) -> list[Joint]:
@@ -41,6 +42,16 @@ def poses_at_rest(joints: Iterable[Joint]) -> dict[str | None, Array]:
     for joint in depth_first(joints):
         poses[joint.child] = poses[joint.parent] @ joint.parent_link_from_joint @ joint.joint_from_child_link
     return poses
+
+
+def rehung(joint: Joint, old: Container[str | None], new: str | None, new_from_old: Array) -> Joint:
+    """Return a joint with each end that was on one of the `old` links on the `new` one, and in the same place."""
+    if joint.parent in old:
+        joint = replace(joint, parent=new, parent_link_from_joint=frozen(new_from_old @ joint.parent_link_from_joint))
+    if joint.child in old:
+        frame = frozen(joint.joint_from_child_link @ inverse(new_from_old))
+        joint = replace(joint, child=new, joint_from_child_link=frame)
+    return joint
 
 
 def moving_links(joints: Iterable[Joint]) -> set[str | None]:

@@ -141,8 +141,7 @@ class Dynamics(Sealed):
             tau += np.asarray(v) @ self._passive.damping
         if springs:
             at = np.asarray(q, dtype=np.float64)
-            is_passive = [not joint.compensates_by_actuator for joint in self.robot.joints for _ in range(joint.nv)]
-            tau -= self._passive.springs(at) + np.multiply(self._passive.lift(at), is_passive)
+            tau -= self._passive.springs(at) + self._passive.lift(at) * self._passive.is_lifted_freely
         if friction:
             tau -= self._passive.friction(np.asarray(v))
         if wrenches:

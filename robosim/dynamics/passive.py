@@ -36,6 +36,7 @@ class PassiveForces:
         self._turns_on_spring = np.array([joint.nv > 1 and joint.stiffness != 0 for joint in owners], dtype=bool)
         self.damping = self._rows.T * damping @ self._rows
         self.friction_limits = self._friction @ np.abs(self._rows)
+        self.is_lifted_freely = np.array([not joint.compensates_by_actuator for joint in owners], dtype=bool)
         self._has_springs = bool(self._stiffness.any())
         self._carried = _carried_masses(robot, gravity)
 

@@ -55,9 +55,9 @@ def usable(reading: Reading, soft_contacts: bool = False) -> Description:
         raise DescriptionError(reading.refusals)
     if root is not None:
         description = _with_misspellings(description, root)
-    if reading.format in ("sdf", "usd"):
-        return with_springs_as_asked(description, soft_contacts)
-    return with_stated_springs(description, root) if root and soft_contacts else description
+    if root is not None and reading.format == "urdf" and soft_contacts:
+        description = with_stated_springs(description, root)
+    return with_springs_as_asked(description, soft_contacts)
 
 
 def with_srdf_file(

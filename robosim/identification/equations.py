@@ -38,8 +38,8 @@ def columns_of(dynamics: Dynamics, unknowns: Unknowns, q: Array, v: Array, a: Ar
         chosen = np.ravel([range(10 * link.index, 10 * link.index + 10) for link in unknowns.links])
         columns[..., :count] = dynamics.regressor(q, v, a)[..., chosen]
         if (lifted := np.repeat([link.gravity_compensation for link in unknowns.links], 10)).any():
-            is_passive = [[not joint.compensates_by_actuator] for joint in robot.joints for _ in range(joint.nv)]
-            columns[..., :count] -= dynamics.regressor(q, 0 * v, 0 * a)[..., chosen] * lifted * is_passive
+            weights = dynamics.regressor(q, 0 * v, 0 * a)[..., chosen]
+            columns[..., :count] -= weights * lifted * dynamics._passive.is_lifted_freely[:, None]
     factors = {"damping": v, "friction": np.sign(v), "armature": a}
     for index, (joint, kind) in enumerate(unknowns.losses):
         columns[:, joint.v_index, count + index] = factors[kind][:, joint.v_index]

@@ -5,10 +5,9 @@ from functools import cached_property
 import numpy as np
 
 from robosim.model.core import Model
-from robosim.spatial import Array
+from robosim.spatial import Array, quaternion_product
 
 _CONJUGATE = np.array([1.0, -1.0, -1.0, -1.0])
-_NEXT, _LAST = np.array([2, 3, 1]), np.array([3, 1, 2])
 
 
 class ConfigurationSpace:
@@ -35,7 +34,7 @@ class ConfigurationSpace:
         if self.turning_q.size:
             turn = step[..., self.turning_v]
             half = np.linalg.norm(turn, axis=-1, keepdims=True) / 2
-            turned = _product(
+            turned = quaternion_product(
                 q[..., self.turning_q], np.concatenate([np.cos(half), turn * np.sinc(half / np.pi) / 2], -1)
             )
             moved[..., self.turning_q] = turned / np.linalg.norm(turned, axis=-1, keepdims=True)
@@ -45,16 +44,9 @@ class ConfigurationSpace:
         step = np.empty((*np.broadcast_shapes(start.shape[:-1], end.shape[:-1]), self._robot.nv))
         step[..., self.plain_v] = end[..., self.plain_q] - start[..., self.plain_q]
         if self.turning_q.size:
-            turn = _product(start[..., self.turning_q] * _CONJUGATE, end[..., self.turning_q])
+            turn = quaternion_product(start[..., self.turning_q] * _CONJUGATE, end[..., self.turning_q])
             cosine, sine = turn[..., :1], np.maximum(np.linalg.norm(turn[..., 1:], axis=-1, keepdims=True), 1e-150)
             step[..., self.turning_v] = (
                 turn[..., 1:] * np.where(cosine < 0, -2, 2) * np.arctan2(sine, abs(cosine)) / sine
             )
         return step
-
-
-def _product(a: Array, b: Array) -> Array:
-    scalar = a[..., :1] * b[..., :1] - (a[..., 1:] * b[..., 1:]).sum(axis=-1, keepdims=True)
-    cross = a.take(_NEXT, -1) * b.take(_LAST, -1) - a.take(_LAST, -1) * b.take(_NEXT, -1)  # np.cross is slow to start.
-    vector = a[..., :1] * b[..., 1:] + b[..., :1] * a[..., 1:] + cross
-    return np.concatenate([scalar, vector], axis=-1)

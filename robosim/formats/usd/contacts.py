@@ -7,7 +7,7 @@ from itertools import product
 from pxr import UsdPhysics
 
 from robosim.description import WORLD, Description, JointType
-from robosim.description.linkage import Connection
+from robosim.description.linkage import Connection, neighbours
 from robosim.description.topology import depth_first
 from robosim.formats.usd.bodies import Bodies
 from robosim.formats.usd.stage import Prim, Stage
@@ -25,10 +25,7 @@ def with_filters(description: Description, stage: Stage, bodies: Bodies, connect
     links = tuple(
         replace(k, collision_group=None if top[k.name] in colliding else top[k.name]) for k in description.links
     )
-    groups: dict[str | None, str | None] = {link.name: link.collision_group for link in links if link.collisions}
-    joined = (c.ends for c in connections if groups.keys() >= set(c.ends))
-    apart = [(str(a), str(b)) for a, b in joined if groups[a] is None or groups[a] != groups[b]]
-    solid = {*groups, WORLD}
+    apart, solid = list(neighbours(links, connections)), {WORLD, *(link.name for link in links if link.collisions)}
     apart += [(a, b) for a, b in _filtered(stage, bodies) if a != b and solid.issuperset((a, b))]
     return replace(description, links=links, excluded_contacts=tuple(dict.fromkeys(apart)))
 

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from robosim.description import WORLD, Description, Joint, JointType, KeyframeValues, Link, Options
+from robosim.description import WORLD, Description, JointType, KeyframeValues, Link, Options
 from robosim.description.codes import IGNORED_ELEMENT
+from robosim.description.topology import rehung
 from robosim.diagnostics import Finding, unknown_name
 from robosim.geometry import Shape, ShapeKind
 from robosim.model.core import Model, description_of
@@ -16,7 +17,6 @@ from robosim.spatial import (
     IDENTITY,
     Array,
     frozen,
-    inverse,
     quaternion_from_rotation,
     rotation_from_quaternion,
     transform_points,
@@ -116,15 +116,6 @@ def _solid_links(description: Description, clusters: _Clusters, wanted: set[str 
 def _moved(guest: Description, mount: str | None, mount_from_guest: Array, world_from_guest: Array) -> Description:
     """Return the description with all that it ties to the world tied to the mount."""
 
-    def moved_joint(joint: Joint) -> Joint:
-        if joint.parent is None:
-            frame = frozen(mount_from_guest @ joint.parent_link_from_joint)
-            joint = replace(joint, parent=mount, parent_link_from_joint=frame)
-        if joint.child is None:
-            frame = frozen(joint.joint_from_child_link @ inverse(mount_from_guest))
-            joint = replace(joint, child=mount, joint_from_child_link=frame)
-        return joint
-
     def moved_shapes(shapes: tuple[Shape, ...]) -> tuple[Shape, ...]:
         return tuple(replace(s, link_from_shape=frozen(mount_from_guest @ s.link_from_shape)) for s in shapes)
 
@@ -133,7 +124,7 @@ def _moved(guest: Description, mount: str | None, mount_from_guest: Array, world
     return replace(
         guest,
         links=tuple(replace(link, is_mocap=link.is_mocap and mount is None) for link in guest.links),
-        joints=tuple(map(moved_joint, guest.joints)),
+        joints=tuple(rehung(joint, [None], mount, mount_from_guest) for joint in guest.joints),
         world=replace(
             guest.world, visuals=moved_shapes(guest.world.visuals), collisions=moved_shapes(guest.world.collisions)
         ),

@@ -1,6 +1,5 @@
 """Each element and attribute of MuJoCo's schema is in one class, and that class is true of it."""
 
-import re
 from itertools import pairwise
 
 import mujoco
@@ -11,6 +10,7 @@ from lxml import etree
 import robosim
 from robosim.description.mjcf_schema import ELEMENTS, INERT_ELEMENTS, WARNED_ELEMENTS
 from robosim_cli.robot_record import record_of
+from support.mujoco_schema import mujoco_elements
 
 CUBE = " ".join(f"{x} {y} {z}" for x in (0, 0.1) for y in (0, 0.2) for z in (0, 0.3))
 RATED = 'joint="j" ctrlrange="-.5 .5" forcerange="-9 9"'
@@ -58,15 +58,6 @@ NEEDS = {
 NEEDS_A_SITE = ("refsite", "slidersite", "cranklength")
 VALUES = {"fricmix": "min", "sleep": "init", "collision": "predefined", "override": "enable", "active": "false"}
 VALUES |= {"align": "true", "alignfree": "true", "exactmeshinertia": "true", "builtin": "sphere"}
-
-
-def mujoco_elements():
-    """Yield each element of MuJoCo's own schema as its path of tags, and its attributes."""
-    path = []
-    schema = mujoco.mj_printSchema(False, False).replace("(world)body", "body")
-    for indent, tag, attributes in re.findall(r"(?m)^( *)(\w+) \(.\)((?:.|\n(?! *\w+ \())*)", schema):
-        path[len(indent) // 3 :] = [tag]
-        yield tuple(path), attributes.split()
 
 
 def test_every_element_and_attribute_is_in_exactly_one_class():

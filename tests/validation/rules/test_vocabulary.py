@@ -1,19 +1,7 @@
 """The spelling rules know every name that MuJoCo does."""
 
-import re
-
-import mujoco
-
 from robosim.description.vocabulary import MJCF
-
-
-def mujoco_elements():
-    """Yield each element of MuJoCo's own schema as its path of tags, and its attributes."""
-    path = []
-    schema = mujoco.mj_printSchema(False, False).replace("(world)body", "body")
-    for indent, tag, attributes in re.findall(r"(?m)^( *)(\w+) \(.\)((?:.|\n(?! *\w+ \())*)", schema):
-        path[len(indent) // 3 :] = [tag]
-        yield tuple(path), attributes.split()
+from support.mujoco_schema import mujoco_elements
 
 
 def test_no_name_of_mujocos_is_taken_for_a_misspelling():

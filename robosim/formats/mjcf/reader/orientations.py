@@ -14,10 +14,10 @@ from robosim.spatial import (
     IDENTITY,
     Array,
     quaternion_from_rotation,
+    quaternion_product,
     rotation_about,
     rotation_from_quaternion,
     rotation_with_z,
-    skew,
 )
 
 Z_AXIS = (0.0, 0.0, 1.0)
@@ -71,13 +71,8 @@ def euler_quaternion(angles: Sequence[float], sequence: str) -> Array:
     quaternion = _turn(Z_AXIS, 0.0)
     for letter, angle in zip(sequence, angles, strict=True):
         turn = _turn(_NO_TURN["xyz".index(letter.lower())], angle)
-        quaternion = product(quaternion, turn) if letter.islower() else product(turn, quaternion)
+        quaternion = quaternion_product(quaternion, turn) if letter.islower() else quaternion_product(turn, quaternion)
     return quaternion
-
-
-def product(a: Array, b: Array) -> Array:
-    """Return the product of two quaternions."""
-    return np.array([a[0] * b[0] - a[1:] @ b[1:], *(a[0] * b[1:] + b[0] * a[1:] + skew(a[1:]) @ b[1:])])
 
 
 def _turn(axis: ArrayLike, angle: float) -> Array:

@@ -6,9 +6,9 @@ import numpy as np
 
 from robosim.diagnostics import Finding
 from robosim.formats.mjcf.reader.elements import Element
-from robosim.formats.mjcf.reader.orientations import product, read_quaternion, read_rotation
+from robosim.formats.mjcf.reader.orientations import read_quaternion, read_rotation
 from robosim.formats.xml.fields import Fields
-from robosim.spatial import IDENTITY, Array, rotation_with_z, transform
+from robosim.spatial import IDENTITY, Array, quaternion_product, rotation_with_z, transform
 
 Placed = tuple[Element, Array]  # An element, and the transform to its body from the frame that it is written in.
 
@@ -48,8 +48,8 @@ def top_quaternions(world: Element) -> dict[str, Array]:
     while pending:
         element, outer = pending.pop()
         if element.tag == "body":
-            quaternions[element.name] = product(outer, read_quaternion(element, element.compiler))
+            quaternions[element.name] = quaternion_product(outer, read_quaternion(element, element.compiler))
         elif element.tag == "frame":
-            inner = product(outer, read_quaternion(element, element.compiler))
+            inner = quaternion_product(outer, read_quaternion(element, element.compiler))
             pending += [(part, inner) for part in element.parts]
     return quaternions

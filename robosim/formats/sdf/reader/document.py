@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import PurePath
 
-from robosim.description import WORLD, Description, Joint, JointType, Link, Options, Site, codes
-from robosim.description.linkage import Connection, linked
+from robosim.description import WORLD, Description, JointType, Options, Site, codes
+from robosim.description.linkage import OPENED, Connection, linked, neighbours
 from robosim.description.markup import Node
+from robosim.description.topology import rehung
 from robosim.diagnostics import Finding
 from robosim.formats.inputs import Inputs
 from robosim.formats.paths import Locator
@@ -68,7 +69,7 @@ def read_sdf(root: Node, locator: Locator, inputs: Inputs) -> Description:
             *(s for g in guests for s in g.sites),
         ),
         couplings=(*reader.checked_couplings(joints), *(coupling for guest in guests for coupling in guest.couplings)),
-        excluded_contacts=(*_neighbours(links, connections), *(p for guest in guests for p in guest.excluded_contacts)),
+        excluded_contacts=(*neighbours(links, connections), *(p for guest in guests for p in guest.excluded_contacts)),
         options=_options(world, findings, unsupported) if world else Options(),
         source=root.source,
     )
@@ -86,18 +87,9 @@ def _site(part: Part, frames: Frames, poses: dict[str, Array]) -> Site:
     return Site(part.frame.name, link, frozen(inverse(X_WL) @ frames.pose(part.frame)), part.node.source)
 
 
-def _neighbours(links: list[Link], connections: list[Connection]) -> Iterator[tuple[str, str]]:
-    """Links with a joint between them never collide, even in a model that collides with itself."""
-    groups: dict[str | None, str | None] = {link.name: link.collision_group for link in links if link.collisions}
-    for parent, child in (connection.ends for connection in connections):
-        if parent in groups and child in groups and (groups[parent] is None or groups[parent] != groups[child]):
-            yield str(parent), str(child)
-
-
 def _connections_of(urdf: Description, scope: Scope, world_from_model: Array) -> Iterator[Connection]:
     """An included URDF is free, unless it has a link `world` to hold it."""
     world, links = (None, scope.prefix + WORLD), {link.name for link in urdf.links}
-    types = {"ball": JointType.SPHERICAL, "hinge": JointType.REVOLUTE, "slider": JointType.PRISMATIC}
     for joint in urdf.joints:
         is_mount = joint.parent is None and joint.name in urdf.made_up_names
         if (
@@ -105,15 +97,9 @@ def _connections_of(urdf: Description, scope: Scope, world_from_model: Array) ->
             and joint.type is not JointType.FREE
             and links.issuperset({joint.parent, joint.child} - {*world})
         ):
-            opened: Joint = joint
-            if joint.parent in world:
-                frame = frozen(world_from_model @ joint.parent_link_from_joint)
-                opened = replace(opened, parent=None, parent_link_from_joint=frame)
-            if joint.child in world:
-                frame = frozen(joint.joint_from_child_link @ inverse(world_from_model))
-                opened = replace(opened, child=None, joint_from_child_link=frame)
+            opened = rehung(joint, world, None, world_from_model)
             if joint.cycle_kind:
-                opened = replace(opened, type=types.get(joint.cycle_kind.value, JointType.FIXED), cycle_kind=None)
+                opened = replace(opened, type=OPENED[joint.cycle_kind], cycle_kind=None)
             yield Connection((opened,), closes_loop=joint.cycle_kind is not None)
 
 

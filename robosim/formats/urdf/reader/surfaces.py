@@ -56,9 +56,6 @@ def with_stated_springs(description: Description, root: Node) -> Description:
         shapes = (replace(shape, surface=replace(shape.surface, **spring)) for shape in link.collisions)
         return replace(link, collisions=tuple(shapes))
 
-    if not any("stiffness" in springs[link.name] for link in description.links if link.collisions):
-        message = "soft contacts were asked for, but no link with a collision shape states a stiffness"
-        findings.append(codes.IGNORED_ELEMENT.at(root.source, message, "set one with with_links(contact_stiffness=)"))
     return replace(description, links=tuple(map(sprung, description.links)), findings=tuple(findings))
 
 
