@@ -29,7 +29,7 @@ def _robosim(
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    """Open, check and simulate URDF, xacro and MJCF robots.
+    """Open, check and simulate URDF, xacro, MJCF, SDFormat and USD robots.
 
     \b
     Examples:

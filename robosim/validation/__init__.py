@@ -26,7 +26,7 @@ def validate(
     limits: StrPath | None = None,
     srdf: StrPath | None = None,
 ) -> list[Finding]:
-    """Return what is wrong with a URDF, xacro or MJCF file, in order of file and line.
+    """Return what is wrong with a robot's file, in order of file and line.
 
     A bad or missing robot file gives findings, never an exception. The first five arguments are `load`'s.
     `select` and `ignore` hold codes, their beginnings ("LIM") or rule names. `payloads` maps a link's name to a

@@ -14,7 +14,7 @@ from robosim_cli.terminal import FOUND_PROBLEMS, UsageProblem, print_table
 
 
 def command(
-    first: Annotated[str, typer.Argument(metavar="A", help="A URDF, xacro or MJCF file, or a bundled robot's name.")],
+    first: Annotated[str, typer.Argument(metavar="A", help="A file in any format, or a bundled robot's name.")],
     second: Annotated[str, typer.Argument(metavar="B", help="Another, in any format.")],
     tolerance: Annotated[float, typer.Option(help="Relative for numbers; in m and rad for poses.")] = 1e-6,
     select: Annotated[
