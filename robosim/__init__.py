@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from robosim import _moved  # noqa: F401
-from robosim.description import Actuator, Coupling, CycleKind, Joint, JointType, Link, Site, Tendon
+from robosim.description import Actuator, Camera, Coupling, CycleKind, Joint, JointType, Link, Sensor, Site, Tendon
 from robosim.diagnostics import DescriptionError, Finding, RobosimError, Severity, SimulationError
 from robosim.geometry import Shape, ShapeKind, Surface
 from robosim.model.core import Keyframe
@@ -12,7 +12,7 @@ from robosim.model.shape_info import ArticulatedShapeInfo, Cycle, DofInfo
 from robosim.robot import Robot
 
 if TYPE_CHECKING:
-    from robosim import constraints, control, identification
+    from robosim import constraints, control, identification, objects
     from robosim.batch.rollouts import rollout
     from robosim.batch.simulation import BatchSimulation
     from robosim.batch.variation import Variation
@@ -41,6 +41,7 @@ __all__ = [
     "ArticulatedShapeInfo",
     "BatchSimulation",
     "Body",
+    "Camera",
     "Contact",
     "Coupling",
     "Cycle",
@@ -55,6 +56,7 @@ __all__ = [
     "Link",
     "RobosimError",
     "Robot",
+    "Sensor",
     "Severity",
     "Shape",
     "ShapeKind",
@@ -79,13 +81,14 @@ __all__ = [
     "identify",
     "load",
     "loads",
+    "objects",
     "rollout",
     "save",
     "validate",
     "write_replay",
 ]
 
-_SUBMODULES = ("constraints", "control", "envs", "identification")
+_SUBMODULES = ("constraints", "control", "envs", "identification", "objects")
 _HOME_OF = {
     "BatchSimulation": "batch.simulation",
     "Body": "sim.body",

@@ -1,9 +1,10 @@
-"""Modules that a release had under another name. Its pickles name the module of each class that they hold."""
+"""What older pickles need: the modules that a release had under another name, and defaults for newer fields."""
 
 import sys
 from importlib import import_module
 from importlib.machinery import ModuleSpec
 from types import ModuleType
+from typing import Any
 
 # A package on the way to an old name needs a line too.
 _NEW_NAMES = {
@@ -24,6 +25,11 @@ _NEW_NAMES = {
     "robosim.urdfpy_bridge": "robosim.formats.urdfpy.reader",
     "robosim.writers": "robosim.formats.saving",
 }
+
+
+def with_defaults(record: Any, state: list[Any]) -> None:
+    """The `__setstate__` of a slotted dataclass that has gained fields since a release."""
+    type(record).__init__(record, *state)
 
 
 class _OldNames:

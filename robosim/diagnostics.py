@@ -1,9 +1,11 @@
 """How robosim says that something is wrong: places, findings and exceptions."""
 
 import difflib
+import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from importlib.util import find_spec
 from typing import NamedTuple
 
 
@@ -18,6 +20,18 @@ class Source(NamedTuple):
 
 
 NOWHERE = Source()
+
+# The packages of each extra, by the module that they bring. A test holds them against pyproject.toml.
+EXTRAS = {
+    "concave": {"coacd": "coacd>=1.0.5"},
+    "dask": {"distributed": "distributed>=2024.1"},
+    "gym": {"gymnasium": "gymnasium>=1.1"},
+    "ros": {"rosbags": "rosbags>=0.11"},
+    "urdfpy": {"urchin": "urchin>=0.0.29"},
+    "usd": {"pxr": "usd-core>=25.5"},
+    "video": {"imageio": "imageio>=2.34", "imageio_ffmpeg": "imageio-ffmpeg>=0.5"},
+    "view": {"viser": "viser>=1.1"},
+}
 
 
 class Severity(StrEnum):
@@ -75,6 +89,25 @@ class UnknownNameError(RobosimError, KeyError):
 
     def __str__(self) -> str:
         return str(self.args[0])  # KeyError would wrap the sentence in quotes.
+
+
+def missing_extra(extra: str, purpose: str) -> str | None:
+    """Return the one line that says what to install, or None if this extra is there."""
+    lacking = [
+        package
+        for module, package in EXTRAS[extra].items()
+        if sys.modules.get(module, True) is None or not find_spec(module)
+    ]
+    if not lacking:
+        return None
+    return f"{purpose} needs robosim's {extra!r} extra; install it with: pip install " + " ".join(
+        f'"{p}"' for p in lacking
+    )
+
+
+def require_extra(extra: str, purpose: str) -> None:
+    if message := missing_extra(extra, purpose):
+        raise RobosimError(message)
 
 
 def nearest(name: str, candidates: Iterable[str], cutoff: float = 0.6) -> str | None:

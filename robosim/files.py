@@ -1,9 +1,10 @@
-"""Bytes read as text, and output files that appear whole or not at all."""
+"""Bytes read as text, output files that appear whole or not at all, and the place of the cache."""
 
 import errno
 import math
 import os
 import signal
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -18,6 +19,14 @@ StrPath = str | os.PathLike[str]
 # By default these end the process at once, with no `finally`.
 _ENDINGS = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
 _DRAFTS: dict[Path, int] = {}  # With the process that writes each, since a fork inherits them.
+
+
+def user_cache() -> Path:
+    """Return the folder for what need not be worked out twice. Raises `RuntimeError` if there is no home folder."""
+    if own := os.environ.get("ROBOSIM_CACHE"):
+        return Path(own)
+    shared = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA")
+    return Path(shared or Path.home() / ("Library/Caches" if sys.platform == "darwin" else ".cache"), "robosim")
 
 
 @contextmanager

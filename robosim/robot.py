@@ -51,16 +51,66 @@ class Robot(Model):
             rows.append([link.mass, *link.mass * link.center_of_mass, *inertia[np.tril_indices(3)]])
         return frozen(np.reshape(rows, (-1, 10)))
 
-    def attach(self, other: "Robot", link: str | None, pose: ArrayLike | None = None, prefix: str = "") -> "Robot":
+    def attach(
+        self,
+        other: "Robot",
+        link: str | None,
+        pose: ArrayLike | None = None,
+        prefix: str = "",
+        *,
+        passive: bool = False,
+    ) -> "Robot":
         """Return one robot made of both, with the world of `other` fixed to a link or site; None is the world.
 
         `pose` places it there: a 4×4 transform, or a position (3) in m. `prefix` goes before each of its names;
         a name that both robots have is a `ValueError`. A free base stays free, so it needs a mount that stands
-        still. The time step, gravity and disable flags are this robot's.
+        still. The time step, gravity and disable flags are this robot's. If `passive`, default drives and
+        controllers leave the joints of `other` alone, as a drawer's should be.
         """
         from robosim.model.variants.scenes import attached
 
-        return Robot(attached(self, other, link, pose, prefix))
+        return Robot(attached(self, other, link, pose, prefix, passive))
+
+    def subtree(self, link: str) -> "Robot":
+        """Return this link and all below it as a robot. A free link stays free; any other is fixed at the origin.
+
+        It keeps what acts on those links alone. A loop, tendon or coupling that is cut is named in `warnings`.
+        """
+        from robosim.model.variants.subtrees import subtree
+
+        return Robot(subtree(self, link))
+
+    def with_site(self, name: str, link: str | None, pose: ArrayLike | None = None) -> "Robot":
+        """Return a copy with a named frame on a link, or on the world for None. `pose` is as for `attach`."""
+        from robosim.model.variants.additions import with_site
+
+        return Robot(with_site(self, name, link, pose))
+
+    def with_camera(
+        self, name: str, link: str | None, pose: ArrayLike | None = None, field_of_view: float = math.pi / 4
+    ) -> "Robot":
+        """Return a copy with a camera, placed as a site is. It looks along its −z, with y up.
+
+        `field_of_view` is the angle from the picture's bottom to its top, in radians.
+        """
+        from robosim.model.variants.additions import with_camera
+
+        return Robot(with_camera(self, name, link, pose, field_of_view))
+
+    def with_concave_shapes(self, links: str | Iterable[str] | None = None) -> "Robot":
+        """Return a copy whose collision meshes keep their hollows: on these links, or else on all and the world.
+
+        A fixed mesh then collides by its triangles. A moving one is split into convex parts, which needs CoACD.
+        """
+        from robosim.model.variants.additions import with_concave_shapes
+
+        return Robot(with_concave_shapes(self, links))
+
+    def with_excluded_contacts(self, pairs: Iterable[Iterable[str]]) -> "Robot":
+        """Return a copy in which these pairs of links pass through each other. "world" names the world's shapes."""
+        from robosim.model.variants.additions import with_excluded_contacts
+
+        return Robot(with_excluded_contacts(self, pairs))
 
     def with_cycle(
         self,
@@ -75,22 +125,25 @@ class Robot(Model):
         lower: float = -math.inf,
         upper: float = math.inf,
         name: str | None = None,
+        active: bool = True,
     ) -> "Robot":
         """Return a copy in which a "ball", "hinge", "slider" or "weld" joins two links; None is the world.
 
         `anchor` (3, in m) and the `axis` (3) of a hinge or slider are in the parent's frame. The child's are
         where these lie at rest; give `child_anchor` and `child_axis`, in its frame, for a loop that is drawn
-        open. `lower` and `upper` limit a hinge (rad) or a slider (m), counted from the rest pose.
+        open. `lower` and `upper` limit a hinge (rad) or a slider (m), counted from the rest pose. One that is not
+        `active` holds only once `Simulation.set_active` switches it on.
         """
         from robosim.model.variants.cycles import with_cycle
 
         ends, anchors, axes = (parent, child), (anchor, child_anchor), (axis, child_axis)
-        return Robot(with_cycle(self, ends, kind, anchors, axes, (lower, upper), name))
+        return Robot(with_cycle(self, ends, kind, anchors, axes, (lower, upper), name, active))
 
     def with_locked_joints(self, joints: str | Iterable[str] | Mapping[str, ArrayLike]) -> "Robot":
         """Return a copy with these joints fixed: at rest, or at the positions (rad or m) that a mapping gives.
 
-        Their mimics are locked too. Their coordinates leave `q` and `v`, and their actuators leave `ctrl`.
+        Their mimics are locked too. Their coordinates, actuators and sensors leave `q`, `v`, `ctrl` and
+        `sensordata`.
         """
         from robosim.model.variants.locking import with_locked_joints
 
@@ -137,17 +190,18 @@ class Robot(Model):
         armature: float | None = None,
         stiffness: float | None = None,
         spring_rest: float | None = None,
+        passive: bool | None = None,
     ) -> "Robot":
         """Return a copy with other values on these joints: by default all revolute and prismatic ones.
 
         The values are those of `Joint`, in SI units and radians; ±inf lifts a limit. Actuators keep their own
-        ranges, so change limits before adding drives.
+        ranges, so change limits before adding drives. Default drives and controllers leave a `passive` joint alone.
         """
         from robosim.model.variants.properties import with_joints
 
         limits = {"lower": lower, "upper": upper, "velocity_limit": velocity_limit, "effort_limit": effort_limit}
-        passive = {"damping": damping, "friction": friction, "armature": armature, "stiffness": stiffness}
-        return Robot(with_joints(self, joints, {**limits, **passive, "spring_rest": spring_rest}))
+        losses = {"damping": damping, "friction": friction, "armature": armature, "stiffness": stiffness}
+        return Robot(with_joints(self, joints, {**limits, **losses, "spring_rest": spring_rest, "passive": passive}))
 
     def with_drives(
         self,

@@ -50,6 +50,9 @@ def skew(vector: ArrayLike) -> Array:
     return np.array([[0.0, -z, y], [z, 0.0, -x], [-y, x, 0.0]])
 
 
+_CROSS = np.array([skew(axis) for axis in np.eye(3)]).reshape(3, 9)
+
+
 def quaternion_product(a: Array, b: Array) -> Array:
     """Return the product of two quaternions. It takes batch axes."""
     scalar = a[..., :1] * b[..., :1] - (a[..., 1:] * b[..., 1:]).sum(axis=-1, keepdims=True)
@@ -83,6 +86,27 @@ def quaternion_from_rotation(rotation: Array) -> Array:
     ]
     best = rows[max(range(4), key=lambda i: rows[i][i])]
     return np.asarray(np.divide(best, math.copysign(math.hypot(*best), best[0])))
+
+
+def poses_from_vectors(vectors: ArrayLike) -> Array:
+    """Return the transforms (…×4×4) of positions and quaternions of any non-zero length (…×7)."""
+    vectors = np.asarray(vectors, dtype=np.float64)
+    poses = np.tile(IDENTITY, (*vectors.shape[:-1], 1, 1))
+    poses[..., :3, :3], poses[..., :3, 3] = rotations(vectors[..., 3:4], vectors[..., 4:]), vectors[..., :3]
+    return poses
+
+
+def vectors_from_poses(poses: Array) -> Array:
+    """Undo `poses_from_vectors`."""
+    turns = [quaternion_from_rotation(pose[:3, :3]) for pose in poses.reshape(-1, 4, 4)]
+    return np.concatenate([poses[..., :3, 3], np.reshape(turns, (*poses.shape[:-2], 4))], axis=-1)
+
+
+def rotations(scalar: Array, vector: Array) -> Array:
+    """Return the rotations (…×3×3) of quaternions of any non-zero length, given as (…×1) and (…×3)."""
+    cross = (vector @ _CROSS).reshape(*vector.shape, 3)
+    factor = 2 / (scalar * scalar + (vector * vector).sum(axis=-1, keepdims=True))
+    return np.asarray(np.eye(3) + factor[..., None] * (scalar[..., None] * cross + cross @ cross))
 
 
 def rotation_about(axis: ArrayLike, angle: float) -> Array:

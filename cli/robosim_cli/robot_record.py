@@ -8,14 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from robosim import Robot, Shape, Surface
+from robosim import Robot, Shape, Site, Surface
+from robosim.description import Options
 from robosim.model.core import description_of
 from robosim_cli.robot_overview import quick_mobility
 
 VERSION = 1
-_LEFT_OUT = ("sources", "collision_group", "rest_sign")
+_LEFT_OUT = ("sources", "collision_group", "rest_sign", "axes")
+_NEWER = ("sensors", "cameras", "inactive_cycles", "inactive_couplings")  # Written only if there are any.
 _UNSET = {  # These fields are written only where they have another value.
-    **dict.fromkeys(("is_passive", "limit_margin", "margin"), 0),
+    **dict.fromkeys(("is_passive", "limit_margin", "margin", "is_concave", "density", "viscosity"), 0),
+    **dict.fromkeys(("site", "reference_site"), None),
+    **{name: getattr(Options(), name) for name in ("wind", "magnetic_field")},
+    **dict.fromkeys(("path", "mocap"), ()),
     **dict.fromkeys(("acceleration_limit", "deceleration_limit", "jerk_limit"), math.inf),
 }
 
@@ -46,6 +51,7 @@ def record_of(robot: Robot) -> Any:
             "excluded_contacts": description.excluded_contacts,
             "options": description.options,
             "warnings": robot.warnings,
+            **{name: getattr(description, name) for name in _NEWER if getattr(description, name)},
         }
     )
 
@@ -63,7 +69,11 @@ def _plain(value: Any) -> Any:
             fields["mesh"] = {"reference": value.mesh.reference, "scale": value.mesh.scale}
         if isinstance(value, Surface) and value.stiffness == math.inf:
             del fields["stiffness"], fields["damping"]
-        fields = {name: part for name, part in fields.items() if name not in _UNSET or part != _UNSET[name]}
+        if isinstance(value, Site) and not value.has_zone:
+            del fields["kind"], fields["size"]
+        fields = {
+            name: part for name, part in fields.items() if name not in _UNSET or _plain(part) != _plain(_UNSET[name])
+        }
         return {name: _plain(part) for name, part in fields.items() if name not in _LEFT_OUT}
     if isinstance(value, Mapping):
         return {name: _plain(part) for name, part in value.items()}

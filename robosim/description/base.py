@@ -78,6 +78,10 @@ def _fixed(description: Description, chosen: list[Joint]) -> Description:
         _retyped(description, chosen, JointType.FIXED),
         keyframes=keyframes,
         actuators=tuple(replace(a, joint=None) if a.joint in names else a for a in description.actuators),
+        sensors=tuple(
+            replace(s, subject=None, is_simulated=False) if s.subject in {("joint", name) for name in names} else s
+            for s in description.sensors
+        ),
         findings=(*description.findings, *idle),
     )
 

@@ -1,9 +1,11 @@
 """A whole robot description, as read: it may still be invalid."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from robosim._moved import with_defaults
 from robosim.description.drives import Actuator, Coupling, Tendon
+from robosim.description.sensing import Camera, Sensor
 from robosim.description.tree import WORLD, Joint, Link, Site
 from robosim.diagnostics import NOWHERE, Finding, Source
 from robosim.geometry import Surface
@@ -11,12 +13,21 @@ from robosim.geometry import Surface
 
 @dataclass(frozen=True, slots=True)
 class Options:
-    """The file's settings for simulation. `disabled` holds the words that `Simulation(disable=...)` takes."""
+    """The file's settings for simulation. `disabled` holds the words that `Simulation(disable=...)` takes.
+
+    The air or water has a `density` in kg/m³ and a `viscosity` in Pa s, and moves with the `wind`, in m/s.
+    """
 
     timestep: float | None = None
     gravity: tuple[float, float, float] | None = None
     disabled: frozenset[str] = frozenset()
     filters_parent_contacts: bool = True
+    density: float = 0.0
+    viscosity: float = 0.0
+    wind: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    magnetic_field: tuple[float, float, float] = (0.0, -0.5, 0.0)
+
+    __setstate__ = with_defaults
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +51,9 @@ class KeyframeValues:
     activations: Mapping[str, float] = field(default_factory=dict)
     time: float = 0.0
     source: Source = NOWHERE
+    mocap_poses: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+
+    __setstate__ = with_defaults
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +63,8 @@ class Description:
     `joints` holds tree joints and cycle joints. `world` carries the shapes that belong to no link.
     `excluded_contacts` are pairs of link names. `findings` are what the reader assumed, skipped or refused.
     `files` are the description's own files, includes among them; meshes are not.
-    `made_up_names` were given to things that their author left unnamed.
+    `made_up_names` were given to things that their author left unnamed. The inactive cycles and couplings hold
+    only in a simulation that switches them on.
     """
 
     name: str
@@ -68,7 +83,18 @@ class Description:
     files: tuple[str, ...] = ()
     source: Source = NOWHERE
     made_up_names: frozenset[str] = frozenset()
+    sensors: tuple[Sensor, ...] = ()
+    cameras: tuple[Camera, ...] = ()
+    inactive_cycles: tuple[Joint, ...] = ()
+    inactive_couplings: tuple[Coupling, ...] = ()
 
     def __setstate__(self, state: list[object] | dict[str, object]) -> None:
         """Older pickles hold a list of the first fields; the others keep their defaults."""
         vars(self).update(state if isinstance(state, dict) else zip(self.__dataclass_fields__, state, strict=False))
+
+
+def all_active(description: Description) -> Description:
+    """Return the description with its inactive cycles and couplings after the others, and active."""
+    joints, couplings = description.joints, description.couplings
+    joints, couplings = joints + description.inactive_cycles, couplings + description.inactive_couplings
+    return replace(description, joints=joints, couplings=couplings, inactive_cycles=(), inactive_couplings=())

@@ -1,17 +1,29 @@
 """What acts on joint coordinates: tendons, couplings and actuators."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from math import inf
+from typing import NamedTuple
 
+from robosim._moved import with_defaults
 from robosim.diagnostics import NOWHERE, Source
 
 UNBOUNDED = (-inf, inf)
 
 
+class Waypoint(NamedTuple):
+    """A `site` that a cable passes; or a ball or cylinder `shape` that it wraps, on the side of any `site`; or a
+    pulley, after which a new branch starts whose length counts over the `divisor`.
+    """
+
+    site: str | None = None
+    shape: str | None = None
+    divisor: float | None = None
+
+
 @dataclass(frozen=True, slots=True)
 class Tendon:
-    """A fixed tendon. Its length is the sum of `coefficients` times the positions of `joints`.
+    """A tendon's length is the sum of `coefficients` times the positions of `joints`, or that of a cable's `path`.
 
     Its spring is slack while the length is within `spring_range`. Lengths and limits are in the joints' rad
     or m, and `stiffness`, `damping` and the dry `friction` in SI units of that length.
@@ -28,6 +40,9 @@ class Tendon:
     spring_range: tuple[float, float] = (0.0, 0.0)
     actuator_range: tuple[float, float] = UNBOUNDED
     source: Source = NOWHERE
+    path: tuple[Waypoint, ...] = ()
+
+    __setstate__ = with_defaults
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,10 +77,11 @@ class Activation(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Actuator:
-    """An affine actuator on a joint or a tendon. With neither, it keeps its place in `ctrl` and does nothing.
+    """An affine actuator on a joint, tendon or site. With none, it keeps its place in `ctrl` and does nothing.
 
     With x = (1, length, velocity) and input u, force = (gain · x) u + bias · x. Length is `gear[0]` times the
     position; on a spherical or free joint, `gear` has one entry for each entry of the joint's velocity.
+    On a site it is a force and a torque in that site's axes or, against a `reference_site`, in the latter's.
     `kind` is the MJCF tag that it was written with, such as "position". The joint's speed is kept within
     `speed_limit`, in rad/s or m/s. Forces are in N m or N, `time_constant` is in s, and each range is (lower, upper).
     """
@@ -86,3 +102,16 @@ class Actuator:
     speed_limit: float = inf
     source: Source = NOWHERE
     index: int = -1
+    site: str | None = None
+    reference_site: str | None = None
+
+    __setstate__ = with_defaults
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether it acts on nothing."""
+        return not (self.joint or self.tendon or self.site)
+
+    def switched_off(self) -> "Actuator":
+        """Return one that keeps its place in `ctrl`, and acts on nothing."""
+        return replace(self, joint=None, tendon=None, site=None, reference_site=None)

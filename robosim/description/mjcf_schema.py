@@ -6,6 +6,8 @@ solver. What is `warned` gets a warning where it would change the motion. A few 
 
 from typing import NamedTuple
 
+from robosim.description.sensing import SENSOR_KINDS
+
 
 class Classes(NamedTuple):
     """An element's attributes by class, and the tags that it may hold."""
@@ -26,14 +28,16 @@ def _element(*parts: Classes, honoured: str = "", inert: str = "", warned: str =
     return Classes(*(names.union(*shared) for names, *shared in zip(own, *parts, strict=True)))
 
 
+_OTHER_SENSORS = "camprojection distance normal fromto contact tactile user plugin"
 # These are of one class, with all that they hold. A key with a slash is a tag under that parent.
 INERT_ELEMENTS = frozenset(
-    ("size", "statistic", "visual", "custom", "camera", "light", "texture", "layer", "skin", "lengthrange")
+    ("size", "statistic", "visual", "custom", "light", "texture", "layer", "skin", "lengthrange")
 )
 WARNED_ELEMENTS = frozenset(
     (
-        *("sensor", "extension", "plugin", "deformable", "flex", "flexcomp", "flexvert", "flexstrain", "composite"),
-        *("hfield", "spatial", "equality/distance", "muscle", "adhesion", "orientation", "pid", "dcmotor"),
+        *("extension", "plugin", "deformable", "flex", "flexcomp", "flexvert", "flexstrain", "composite"),
+        *("equality/distance", "muscle", "adhesion", "orientation", "pid", "dcmotor"),
+        *(f"sensor/{kind}" for kind in _OTHER_SENSORS.split()),
     )
 )
 
@@ -45,12 +49,14 @@ _LIMITED = _element(
     warned="springyield solreflimit solimplimit solreffriction solimpfriction",
 )
 _TENDON = _element(_LIMITED, honoured="springlength", inert="tensionref material rgba width", warned="armature margin")
-_EQUALITY = _element(_SOFT, honoured="name class", warned="active")
+_EQUALITY = _element(_SOFT, honoured="name class active")
+_SENSOR = _element(honoured="name cutoff", inert="interp noise nsample user", warned="delay interval")
+_MEASURED = {"frame": "objtype objname reftype refname", "link": "body"}
 _ACTUATOR = _element(
     honoured="name class group ctrllimited ctrlrange forcelimited forcerange gear armature damping joint "
-    "jointinparent tendon",
+    "jointinparent tendon site refsite",
     inert="user lengthrange interp nsample",
-    warned="delay site refsite cranksite slidersite cranklength",
+    warned="delay cranksite slidersite cranklength",
 )
 _SERVO = _element(_ACTUATOR, honoured="kp kv dampratio inheritrange")
 _ACTUATORS = "general motor position velocity intvelocity damper cylinder muscle adhesion orientation pid dcmotor"
@@ -73,11 +79,11 @@ ELEMENTS = {
         children="lengthrange",
     ),
     "option": _element(
-        honoured="actuatorgroupdisable gravity timestep",
+        honoured="actuatorgroupdisable gravity timestep density viscosity wind magnetic",
         inert="apirate ccd_iterations ccd_tolerance cone impratio integrator iterations jacobian ls_iterations "
-        "ls_tolerance magnetic mpr_iterations mpr_tolerance noslip_iterations noslip_tolerance sdf_initpoints "
+        "ls_tolerance mpr_iterations mpr_tolerance noslip_iterations noslip_tolerance sdf_initpoints "
         "sdf_iterations sleep_tolerance solmix solver tolerance",
-        warned="collision density viscosity wind fricmix o_friction o_margin o_solimp o_solref",
+        warned="collision fricmix o_friction o_margin o_solimp o_solref",
         children="flag",
     ),
     "flag": _element(
@@ -120,12 +126,18 @@ ELEMENTS = {
         _PLACED,
         _SOFT,
         honoured="name class type size fromto mesh fitscale mass density shellinertia group contype conaffinity condim "
-        "priority friction margin",
+        "priority friction margin hfield",
         inert="castshadow gap material rgba solmix user",
-        warned="adhesion surfacevel hfield fluidcoef fluidshape",
+        warned="adhesion surfacevel fluidcoef fluidshape",
         children="plugin",
     ),
-    "site": _element(_PLACED, honoured="name class fromto", inert="group material mesh rgba size type user"),
+    "site": _element(_PLACED, honoured="name class fromto size type", inert="group material mesh rgba user"),
+    "camera": _element(
+        _PLACED,
+        honoured="name class mode target fovy projection orthographic focal focalpixel sensorsize resolution",
+        inert="distortion ipd output principal principalpixel user",
+    ),
+    "hfield": _element(honoured="name file content_type nrow ncol size elevation"),
     "contact": _element(children="pair exclude"),
     "pair": _element(
         _SOFT, honoured="name class geom1 geom2 condim friction", inert="gap", warned="adhesion margin solreffriction"
@@ -133,6 +145,10 @@ ELEMENTS = {
     "exclude": _element(honoured="body1 body2", inert="name"),
     "tendon": _element(children="fixed spatial"),
     "fixed": _element(_TENDON, children="joint"),
+    "spatial": _element(_TENDON, children="site geom pulley"),
+    "spatial/site": _element(honoured="site", warned="capstan"),
+    "spatial/geom": _element(honoured="geom sidesite", warned="capstan turns"),
+    "pulley": _element(honoured="divisor"),
     "fixed/joint": _element(honoured="joint coef"),
     "equality": _element(children="connect weld joint tendon flex flexvert flexstrain distance"),
     "connect": _element(_EQUALITY, honoured="anchor body1 body2 site1 site2"),
@@ -152,6 +168,10 @@ ELEMENTS = {
     "intvelocity": _element(_SERVO, honoured="actlimited actrange"),
     "damper": _element(_ACTUATOR, honoured="kv"),
     "cylinder": _element(_ACTUATOR, honoured="area bias diameter timeconst"),
+    "sensor": _element(children=" ".join((*SENSOR_KINDS, _OTHER_SENSORS))),
+    **{kind: _element(_SENSOR, honoured=_MEASURED.get(of, of)) for kind, (_, of) in SENSOR_KINDS.items()},
+    "sensor/rangefinder": _element(_SENSOR, honoured="site", warned="camera data"),
+    "sensor/insidesite": _element(_SENSOR, honoured="site objtype objname", warned="enclosed"),
     "keyframe": _element(children="key"),
-    "key": _element(honoured="name time qpos qvel act ctrl", warned="mpos mquat plastic"),
+    "key": _element(honoured="name time qpos qvel act ctrl mpos mquat", warned="plastic"),
 }

@@ -6,7 +6,9 @@ from itertools import count
 from typing import Protocol
 
 from robosim.description import codes
-from robosim.description.document import Description
+from robosim.description.document import ContactPair, Description, all_active
+from robosim.description.drives import Coupling
+from robosim.description.references import DEPENDENT, names_in, references_of
 from robosim.description.topology import moving_links, rings
 from robosim.description.tree import Joint, JointType
 from robosim.diagnostics import Finding, Source, nearest
@@ -23,6 +25,7 @@ class _Named(Protocol):
 
 def structure_errors(description: Description) -> list[Finding]:
     """Return every reason why the description is no tree of uniquely named parts that refer only to each other."""
+    description = all_active(description)
     tree = [joint for joint in description.joints if joint.type is not JointType.CYCLE]
     return [
         *_duplicates(description),
@@ -50,6 +53,8 @@ def _duplicates(description: Description) -> Iterator[Finding]:
         "tendon": description.tendons,
         "actuator": description.actuators,
         "keyframe": description.keyframes,
+        "sensor": description.sensors,
+        "camera": description.cameras,
     }
     for kind, elements in groups.items():
         first_named: dict[str, _Named] = {}
@@ -63,35 +68,17 @@ def _duplicates(description: Description) -> Iterator[Finding]:
                 )
 
 
-def _references(description: Description) -> Iterator[tuple[str, str, str, str | None, Source]]:
-    """Yield the kind and name of an element, the kind and name of what it refers to, and where."""
-    for joint in description.joints:
-        yield "joint", joint.name, "link", joint.parent, joint.sources.get("parent", joint.source)
-        yield "joint", joint.name, "link", joint.child, joint.sources.get("child", joint.source)
-    for site in description.sites:
-        yield "site", site.name, "link", site.link, site.source
-    for tendon in description.tendons:
-        for name in tendon.joints:
-            yield "tendon", tendon.name, "joint", name, tendon.source
-    for coupling in description.couplings:
-        kind = "tendon" if coupling.on_tendons else "joint"
-        yield "coupling", coupling.name, kind, coupling.follower, coupling.source
-        yield f"the coupling of {kind}", coupling.follower, kind, coupling.leader, coupling.source
-    for actuator in description.actuators:
-        yield "actuator", actuator.name, "joint", actuator.joint, actuator.source
-        yield "actuator", actuator.name, "tendon", actuator.tendon, actuator.source
-
-
 def _undefined_names(description: Description) -> Iterator[Finding]:
-    known = {
-        "link": {link.name for link in description.links},
-        "joint": {joint.name for joint in description.joints},
-        "tendon": {tendon.name for tendon in description.tendons},
-    }
-    earlier = count()
-    for owner, element, kind, name, source in _references(description):
-        if name and name not in known[kind]:  # A blank name was reported when it was read.
-            yield undefined_name(f"{owner} {element!r}", element, kind, name, known[kind], source, next(earlier))
+    known, earlier = names_in(description), count()
+    for element in (element for field in DEPENDENT for element in getattr(description, field)):
+        for kind, name in () if isinstance(element, ContactPair) else references_of(element):
+            if name not in known[kind]:
+                owner, subject, source = type(element).__name__.lower(), element.name, element.source
+                if isinstance(element, Joint):
+                    source = element.sources.get("parent" if name == element.parent else "child", source)
+                elif isinstance(element, Coupling) and name != element.follower:
+                    owner, subject = f"the coupling of {kind}", element.follower
+                yield undefined_name(f"{owner} {subject!r}", subject, kind, name, known[kind], source, next(earlier))
 
 
 def _parents(description: Description, tree: list[Joint]) -> Iterator[Finding]:

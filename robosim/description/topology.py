@@ -31,6 +31,12 @@ def lineage(parents: Sequence[int] | NDArray[np.int64], index: int) -> Iterator[
         index = int(parents[index])
 
 
+def subtree_of(parents: Sequence[int] | NDArray[np.int64], index: int) -> slice:
+    """Return the indices of a link and all below it, which follow it in depth-first order. For −1, that is all."""
+    end = next((later for later in range(index + 1, len(parents)) if parents[later] < index), len(parents))
+    return slice(max(index, 0), end)
+
+
 def between(parents: Sequence[int] | NDArray[np.int64], first: int, second: int) -> list[int]:
     """Return, in order, the indices whose joints lie on the way from one to the other."""
     return sorted(set(lineage(parents, first)) ^ set(lineage(parents, second)))

@@ -4,16 +4,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from math import inf
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from robosim._moved import with_defaults
 from robosim.diagnostics import NOWHERE, Source
-from robosim.geometry import Shape
+from robosim.geometry import Shape, ShapeKind
 from robosim.geometry.tessellation import in_link_frame
 from robosim.spatial import IDENTITY, ZERO_MATRIX, ZERO_VECTOR, Array
 
 if TYPE_CHECKING:
     import trimesh
 
+SITE_SIZE = (0.005, 0.005, 0.005)
 WORLD = "world"
 
 
@@ -54,6 +56,7 @@ class Link:
     `gravity_compensation` is the share of its weight that a passive force carries. Links with the same
     `collision_group` pass through each other unless a simulation asks for self-collision. `is_filler` marks a
     massless link put between the joints of one body. `sources` locates the parts of the element, by tag.
+    `axes` (3×3) are the principal axes of the inertia, if the file gives them.
     """
 
     name: str
@@ -69,6 +72,9 @@ class Link:
     source: Source = NOWHERE
     sources: Mapping[str, Source] = field(default_factory=dict)
     index: int = -1
+    axes: Array | None = None
+
+    __setstate__ = with_defaults
 
     @property
     def collision_mesh(self) -> "trimesh.Trimesh | None":
@@ -132,9 +138,7 @@ class Joint:
     rest_sign: float = 1.0
     limit_margin: float = 0.0
 
-    def __setstate__(self, state: list[Any]) -> None:
-        """Let the fields that an older pickle lacks keep their defaults."""
-        Joint.__init__(self, *state)
+    __setstate__ = with_defaults
 
     @property
     def nq(self) -> int:
@@ -149,9 +153,21 @@ class Joint:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Site:
-    """A named frame on a link, or on the world if `link` is None. `link_from_site` is 4×4, in m."""
+    """A named frame on a link, or on the world if `link` is None. `link_from_site` is 4×4, in m.
+
+    `kind` and `size`, as in `Shape`, are the zone in which a touch sensor feels.
+    """
 
     name: str
     link: str | None
     link_from_site: Array
     source: Source = NOWHERE
+    kind: ShapeKind = ShapeKind.SPHERE
+    size: tuple[float, float, float] = SITE_SIZE
+
+    __setstate__ = with_defaults
+
+    @property
+    def has_zone(self) -> bool:
+        """Whether it was given a kind or a size."""
+        return (self.kind, self.size) != (ShapeKind.SPHERE, SITE_SIZE)

@@ -21,13 +21,13 @@ URDF = {
         "name version",
         "link joint material transmission gazebo ros2_control sensor mujoco frame loop loop_joint coupling constraint",
     ),
-    "link": _element("name type", "inertial visual collision contact"),
+    "link": _element("name type concave", "inertial visual collision contact"),
     "inertial": _element("", "origin mass inertia"),
     "origin": _element("xyz rpy quat_xyzw"),
     "mass": _element("value"),
     "inertia": _element("ixx ixy ixz iyy iyz izz"),
     "visual": _element("name", "origin geometry material"),
-    "collision": _element("name", "origin geometry material"),
+    "collision": _element("name concave", "origin geometry material"),
     "geometry": _element("name", "box cylinder sphere capsule ellipsoid plane mesh"),
     "ellipsoid": _element("a b c"),
     "plane": _element("normal"),
@@ -77,7 +77,9 @@ SDF = {
     "visual": _element(
         "name", "pose frame geometry material transparency cast_shadows laser_retro visibility_flags meta plugin"
     ),
-    "collision": _element("name", "pose frame geometry surface density auto_inertia_params laser_retro max_contacts"),
+    "collision": _element(
+        "name concave", "pose frame geometry surface density auto_inertia_params laser_retro max_contacts"
+    ),
     "box": _element("", "size"),
     "sphere": _element("", "radius"),
     "cylinder": _ROD,

@@ -1,8 +1,9 @@
 """The list of what a format could not hold."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Protocol
 
+from robosim.description import Description
 from robosim.description.codes import Code
 from robosim.diagnostics import NOWHERE, Finding, Severity, Source
 
@@ -47,3 +48,19 @@ class Losses:
             message = f"{what}: {', '.join(map(repr, names[:_NAMES_SHOWN]))}{more}"
             findings.append(code.at(sources[names[0]], message, hint, names[0]))
         return tuple(sorted(findings, key=lambda finding: finding.code))
+
+
+def only_in_mjcf(description: Description) -> dict[str, Sequence[Named]]:
+    """Return, by what they are called, the elements that no other format which we write can hold."""
+    d = description
+    return {
+        "mocap bodies": [link for link in d.links if link.is_mocap],
+        "margins on limits": [joint for joint in d.joints if joint.limit_margin],
+        "tendons": d.tendons,
+        "actuators": d.actuators,
+        "keyframes": d.keyframes,
+        "sensors of MJCF's kinds": d.sensors,
+        "cameras of MJCF's kind": d.cameras,
+        "inactive cycles or couplings": d.inactive_cycles + d.inactive_couplings,
+        "fluid forces": [d] if d.options.density or d.options.viscosity else [],
+    }

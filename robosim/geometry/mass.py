@@ -7,7 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from robosim.geometry.shapes import Shape, ShapeKind
-from robosim.spatial import ZERO_MATRIX, ZERO_VECTOR, Array, point_inertia, transform_points
+from robosim.spatial import ZERO_MATRIX, ZERO_VECTOR, Array, point_inertia, rotation_about, transform_points
+
+_JACOBI_TURNS = 50
 
 
 class MassProperties(NamedTuple):
@@ -47,7 +49,7 @@ def shape_mass(shape: Shape) -> MassProperties:
         return solid_mass(shape.kind, shape.size).moved(shape.link_from_shape)
     mesh = shape.mesh.load()
     triangles = np.asarray(mesh.triangles)
-    if not _is_closed(triangles):
+    if not is_closed(triangles):
         triangles = hull_triangles(np.asarray(mesh.vertices))
     return enclosed_mass(triangles).moved(shape.link_from_shape)
 
@@ -133,6 +135,28 @@ def principal(inertia: Array) -> tuple[Array, Array]:
     return moments, axes * np.sign(np.linalg.det(axes))
 
 
+def principal_axes(inertia: Array, written: Array | None = None) -> Array:
+    """Return MuJoCo's axes of an inertia: those `written`, if they are principal ones, else by falling moment."""
+    if written is not None:
+        seen = written.T @ inertia @ written
+        if np.abs(seen - np.diag(seen.diagonal())).max() <= 1e-9 * np.abs(seen).max():
+            return written
+    axes = np.eye(3)
+    for _ in range(_JACOBI_TURNS):
+        seen = axes.T @ inertia @ axes
+        i, j = max(((0, 1), (0, 2), (1, 2)), key=lambda pair: abs(seen[pair]))
+        if not abs(seen[i, j]) > 1e-13 * np.abs(seen).max():
+            break
+        gap = seen[i, i] - seen[j, j]
+        angle = math.atan(2 * seen[i, j] / gap) / 2 if gap else -math.copysign(math.pi / 4, seen[i, j])
+        axes = axes @ rotation_about(np.cross(np.eye(3)[i], np.eye(3)[j]), angle)
+    for i in (0, 1, 0):
+        moments = (axes.T @ inertia @ axes).diagonal()
+        if moments[i] < moments[i + 1] - 1e-12 * moments.max():
+            axes = axes @ rotation_about(np.eye(3)[(i + 2) % 3], math.pi / 2)
+    return axes
+
+
 def possible_moments(moments: Array) -> Array:
     """Return moments that are not negative and keep to the triangle inequality, also after rounding."""
     possible = np.maximum(moments, 0.0)
@@ -164,7 +188,7 @@ def _of_simplices(corners: Array, masses: Array, divisor: int, center: Array) ->
     return MassProperties(float(masses.sum()), center, np.trace(moment) * np.eye(3) - moment)
 
 
-def _is_closed(triangles: Array) -> bool:
+def is_closed(triangles: Array) -> bool:
     """Whether every edge is run through as often in one direction as in the other."""
     corners = np.unique(triangles.reshape(-1, 3), axis=0, return_inverse=True)[1].reshape(-1, 3)
     following = np.roll(corners, 1, axis=1)

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robosim.geometry.shapes import Shape
+from robosim.geometry.terrain import Terrain
 from robosim.geometry.tessellation import to_trimesh
 from robosim.spatial import Array
 
@@ -87,6 +88,8 @@ def mesh_key(shape: Shape) -> object:
 def copyable_file(shape: Shape) -> Path | None:
     """Return the file that, times the mesh's scale, is the shape. Raises `DescriptionError` if it is missing."""
     if shape.mesh is None or getattr(shape.mesh, "unscaled_from_file", None) is not None:
+        return None
+    if isinstance(shape.mesh, Terrain):
         return None
     return shape.mesh.locate()
 

@@ -3,8 +3,9 @@
 import math
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Protocol
 
+from robosim._moved import with_defaults
 from robosim.diagnostics import NOWHERE, Source
 from robosim.spatial import IDENTITY, Array
 
@@ -43,6 +44,9 @@ class Mesh(Protocol):
     def vertices(self) -> Array:
         """Return the scaled vertices, n×3, in metres in the shape's frame."""
 
+    def parts(self) -> list[Array]:
+        """Return the `vertices` of each part that collides as a hull of its own."""
+
     def load(self) -> "trimesh.Trimesh":
         """Return the scaled mesh, with its colours, in the shape's frame."""
 
@@ -68,9 +72,7 @@ class Surface:
     damping: float = 0.0
     margin: float = 0.0
 
-    def __setstate__(self, state: list[Any]) -> None:
-        """Let the fields that an older pickle lacks keep their defaults."""
-        Surface.__init__(self, *state)
+    __setstate__ = with_defaults
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -80,6 +82,7 @@ class Shape:
     `size` is always three half-extents in metres: (r, r, r) for a sphere, and (r, r, half the length of the
     straight part) for a capsule or cylinder. A plane's only says how large to draw it; a mesh ignores it.
     `link_from_shape` (4×4, in m) places it. `rgba` runs from 0 to 1, and `texture` is a path.
+    A mesh collides as its convex hull, unless it `is_concave`.
     """
 
     kind: ShapeKind
@@ -91,3 +94,6 @@ class Shape:
     texture: str | None = None
     surface: Surface = Surface()
     source: Source = NOWHERE
+    is_concave: bool = False
+
+    __setstate__ = with_defaults

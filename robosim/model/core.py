@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from types import MappingProxyType
 from typing import Any, NoReturn, TypeVar
@@ -10,9 +10,22 @@ from typing import Any, NoReturn, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from robosim.description import Actuator, Coupling, Description, Joint, KeyframeValues, Link, Site, Tendon
+from robosim._moved import with_defaults
+from robosim.description import (
+    Actuator,
+    Camera,
+    Coupling,
+    Description,
+    Joint,
+    KeyframeValues,
+    Link,
+    Sensor,
+    Site,
+    Tendon,
+)
 from robosim.diagnostics import Finding, UnknownNameError, unknown_name
 from robosim.model.build import indexed, rest_pose
+from robosim.model.mocap import Mocaps, mocaps_in
 from robosim.model.shape_info import ArticulatedShapeInfo, shape_info
 from robosim.spatial import Array, frozen
 
@@ -21,7 +34,10 @@ _Element = TypeVar("_Element")
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Keyframe:
-    """A named state: `q` (nq), `v` (nv), `ctrl` and `activation` (one entry an actuator), `time` in s."""
+    """A named state: `q` (nq), `v` (nv), `ctrl` and `activation` (one entry an actuator), `time` in s.
+
+    `mocap` has a position and a quaternion for each mocap link (M×7).
+    """
 
     name: str
     q: Array
@@ -29,6 +45,9 @@ class Keyframe:
     ctrl: Array
     activation: Array
     time: float
+    mocap: Array = field(default_factory=lambda: frozen(np.zeros((0, 7))))
+
+    __setstate__ = with_defaults
 
 
 class Model:
@@ -41,6 +60,8 @@ class Model:
     sites: tuple[Site, ...]
     tendons: tuple[Tendon, ...]
     couplings: tuple[Coupling, ...]
+    sensors: tuple[Sensor, ...]
+    cameras: tuple[Camera, ...]
     shape: ArticulatedShapeInfo
     rest_pose: Array
     nq: int
@@ -59,6 +80,8 @@ class Model:
             sites=description.sites,
             tendons=description.tendons,
             couplings=description.couplings,
+            sensors=description.sensors,
+            cameras=description.cameras,
             shape=shape,
             rest_pose=rest_pose(description.joints, shape),
             nq=sum(joint.nq for joint in description.joints),
@@ -126,6 +149,10 @@ class Model:
     def _joint_named(self) -> dict[str, Joint]:
         return {joint.name: joint for joint in self.joints}
 
+    @cached_property
+    def _mocaps(self) -> Mocaps:
+        return mocaps_in(self._description, self.shape)
+
     def _keyframe(self, values: KeyframeValues) -> Keyframe:
         q, v = self.rest_pose.copy(), np.zeros(self.nv)
         for joint in self.joints:
@@ -135,12 +162,18 @@ class Model:
                 v[joint.v_index : joint.v_index + joint.nv] = values.velocities[joint.name]
         ctrl = [values.controls.get(actuator.name, 0.0) for actuator in self.actuators]
         activation = [values.activations.get(actuator.name, 0.0) for actuator in self.actuators]
-        return Keyframe(values.name, frozen(q), frozen(v), frozen(ctrl), frozen(activation), values.time)
+        poses = zip(self._mocaps.links, self._mocaps.rest, strict=True)
+        mocap = frozen(np.reshape([values.mocap_poses.get(self.links[k].name, rest) for k, rest in poses], (-1, 7)))
+        return Keyframe(values.name, frozen(q), frozen(v), frozen(ctrl), frozen(activation), values.time, mocap)
 
 
 def description_of(robot: Model) -> Description:
     """Return all that a robot was built from, in index order. For use inside robosim."""
     return robot._description
+
+
+def mocaps_of(robot: Model) -> Mocaps:
+    return robot._mocaps
 
 
 def keyframe_named(robot: Model, name: str) -> Keyframe:

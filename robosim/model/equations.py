@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from robosim.description import Coupling, CycleKind, Joint
+from robosim.description import Coupling, CycleKind, Joint, Tendon
+from robosim.model.cables import tendon_terms
 from robosim.model.core import Model, tendon_named
 from robosim.model.rest import cycle_frames, jacobian, link_poses
 from robosim.model.shape_info import cycle_of, limits_of
@@ -88,11 +89,6 @@ def stacked(parts: Sequence[Terms]) -> Terms:
 
 def _coordinate(robot: Model, q: Array, name: str | None, is_tendon: bool) -> tuple[float, Array]:
     """Return a joint's position or a tendon's length, and its gradient (nv)."""
-    terms = [] if name is None else [(name, 1.0)]
-    if name is not None and is_tendon:
-        tendon = tendon_named(robot, name)
-        terms = list(zip(tendon.joints, tendon.coefficients, strict=True))
-    row = np.zeros(robot.nv)
-    for joint, coefficient in terms:
-        row[robot.joint(joint).v_index] += coefficient
-    return sum(coefficient * q[robot.joint(joint).q_index] for joint, coefficient in terms), row
+    if name is None:
+        return 0.0, np.zeros(robot.nv)
+    return tendon_terms(robot, q, tendon_named(robot, name) if is_tendon else Tendon(name, (name,), (1.0,)))

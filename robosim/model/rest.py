@@ -7,9 +7,7 @@ from robosim.description import Joint, JointType
 from robosim.description.topology import lineage
 from robosim.model.core import Model
 from robosim.model.shape_info import composed, cycle_of
-from robosim.spatial import IDENTITY, Array, inverse, skew
-
-_CROSS = np.array([skew(axis) for axis in np.eye(3)]).reshape(3, 9)
+from robosim.spatial import IDENTITY, Array, inverse, rotations, skew
 
 
 def link_poses(robot: Model, q: ArrayLike) -> Array:
@@ -25,9 +23,9 @@ def link_poses(robot: Model, q: ArrayLike) -> Array:
             motions[..., :3, 3][..., links, :] = (q[..., places] - robot.rest_pose[places]) * shape.joint_axes[links]
         elif kind is JointType.REVOLUTE:
             half = (q[..., places] - robot.rest_pose[places]) / 2
-            motions[..., links, :3, :3] = _rotations(np.cos(half), np.sin(half) * shape.joint_axes[links])
+            motions[..., links, :3, :3] = rotations(np.cos(half), np.sin(half) * shape.joint_axes[links])
         elif kind is not JointType.FIXED:
-            motions[..., links, :3, :3] = _rotations(q[..., places[:, -4:-3]], q[..., places[:, -3:]])
+            motions[..., links, :3, :3] = rotations(q[..., places[:, -4:-3]], q[..., places[:, -3:]])
         if kind is JointType.FREE:
             motions[..., :3, 3][..., links, :] = q[..., places[:, :3]]
     poses = shape.parent_link_from_joint[:count] @ motions @ shape.joint_from_child_link[:count]
@@ -48,16 +46,16 @@ def jacobian(robot: Model, poses: Array, link: int, point: Array) -> Array:
     """Return the 6×nv Jacobian, linear rows first, of a link's point now at `point` (3). All is in world axes."""
     shape, columns = robot.shape, np.zeros((6, robot.nv))
     for mover in lineage(shape.parents, link):
-        first, translations, rotations = shape.dof_info[mover]
-        if translations or rotations:
-            X_WJ, last = joint_frame(robot, poses, mover), first + translations + rotations
-            is_one_axis = translations + rotations == 1
+        first, translations, turns = shape.dof_info[mover]
+        if translations or turns:
+            X_WJ, last = joint_frame(robot, poses, mover), first + translations + turns
+            is_one_axis = translations + turns == 1
             axes = X_WJ[:3, :3] @ shape.joint_axes[mover, :, None] if is_one_axis else poses[mover, :3, :3]
             if translations:
                 columns[:3, first : first + translations] = axes if is_one_axis else np.eye(3)
-            if rotations:
-                columns[:3, last - rotations : last] = skew(X_WJ[:3, 3] - point) @ axes
-                columns[3:, last - rotations : last] = axes
+            if turns:
+                columns[:3, last - turns : last] = skew(X_WJ[:3, 3] - point) @ axes
+                columns[3:, last - turns : last] = axes
     return columns
 
 
@@ -80,10 +78,3 @@ def cycle_frames(robot: Model, poses: Array, joint: Joint) -> tuple[Array, Array
     shape, index = robot.shape, joint.index
     X_WP, X_WC = (poses[link] if link >= 0 else IDENTITY for link in cycle_of(shape, index)[:2])
     return X_WP @ shape.parent_link_from_joint[index], X_WC @ inverse(shape.joint_from_child_link[index])
-
-
-def _rotations(scalar: Array, vector: Array) -> Array:
-    """Return the rotations (…×3×3) of quaternions of any non-zero length, given as (…×1) and (…×3)."""
-    cross = (vector @ _CROSS).reshape(*vector.shape, 3)
-    factor = 2 / (scalar * scalar + (vector * vector).sum(axis=-1, keepdims=True))
-    return np.asarray(np.eye(3) + factor[..., None] * (scalar[..., None] * cross + cross @ cross))

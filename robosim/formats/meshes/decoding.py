@@ -19,6 +19,8 @@ from robosim.spatial import Array, transform
 if TYPE_CHECKING:
     import trimesh
 
+_OBJ_VERTEX = re.compile(rb"(?m)^[ \t]*v[ \t]+(\S+)[ \t]+(\S+)[ \t]+([^\s#]+)")
+_OBJ_FACE = re.compile(rb"(?m)^[ \t]*f[ \t]+([^#\n]+)")
 _COLLADA_LOOKS = re.compile(
     rb"<(bind_material|library_effects|library_materials|library_images)\b[^>]*+(?<!/)>.*?(?:</\1\s*>|\Z)", re.DOTALL
 )
@@ -30,6 +32,25 @@ def read_mesh(path: Path, with_colours: bool) -> "trimesh.Trimesh":
     if status.st_size > input_limits.MESH_BYTES:
         raise ValueError(f"it is larger than {input_limits.MESH_BYTES >> 20} MiB")
     return _read(path, with_colours or path.suffix.lower() == ".stl", (status.st_size, status.st_mtime_ns))
+
+
+def read_parts(path: Path) -> list[Array]:
+    """Return the vertices of each object or group of an OBJ that `read_mesh` accepts; none if it is in one piece."""
+    return _parts(path, path.stat().st_mtime_ns) if path.suffix.lower() == ".obj" else []
+
+
+@lru_cache(maxsize=128)
+def _parts(path: Path, _version: int) -> list[Array]:
+    pieces = re.split(rb"(?m)^[ \t]*[og]\b.*$", _as_utf8(path.read_bytes()).replace(b"\\\n", b" "))
+    if sum(_OBJ_FACE.search(piece) is not None for piece in pieces) < 2:
+        return []
+    points, parts = [], []
+    for piece in pieces:
+        points += _OBJ_VERTEX.findall(piece)
+        corners = {int(corner.partition(b"/")[0]) for face in _OBJ_FACE.findall(piece) for corner in face.split()}
+        parts.append(sorted(corner - 1 if corner > 0 else len(points) + corner for corner in corners))
+    vertices = np.array(points).astype(np.float64)
+    return [vertices[part] for part in parts if part]
 
 
 @lru_cache(maxsize=128)

@@ -9,6 +9,7 @@ from robosim.description import Link
 from robosim.diagnostics import DescriptionError
 from robosim.formats.losses import LEFT_OUT, Losses
 from robosim.formats.meshes.assets import Assets
+from robosim.formats.meshes.reader import MeshFile
 from robosim.formats.meshes.writer import add_obj, bare_piece, copy, list_lost_colors, stem_of
 from robosim.geometry import Shape
 from robosim.geometry.pieces import copyable_file, pieces_of
@@ -35,7 +36,7 @@ class ShapeFiles:
         """Return the meshes that make up a shape. One that cannot be had keeps its path, and is listed."""
         try:
             path = copyable_file(shape)
-            if path is None or path.suffix.lower() not in _READ_BY_ALL:
+            if path is None or path.suffix.lower() not in _READ_BY_ALL or (not is_visual and _would_part(shape)):
                 return self._converted(shape, is_visual, uses_file_colors)
             if path not in self._copies:
                 lost = partial(
@@ -72,3 +73,9 @@ class ShapeFiles:
             look = replace(shape, rgba=piece.rgba or shape.rgba, texture=texture or None)
             meshes.append(WrittenMesh(file, (1.0, 1.0, 1.0), look))
         return meshes
+
+
+def _would_part(shape: Shape) -> bool:
+    """Whether a mesh that collides as one hull would do so in parts, if its file were copied."""
+    mesh = shape.mesh
+    return isinstance(mesh, MeshFile) and not mesh.keeps_parts and len(replace(mesh, keeps_parts=True).parts()) > 1

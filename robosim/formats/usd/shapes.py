@@ -71,11 +71,14 @@ def physics_material(prim: Prim) -> Prim | None:
     return material if material and "PhysicsMaterialAPI" in material.schemas else None
 
 
-def surface_of(prim: Prim, collider: Prim, is_static: bool) -> Surface:
-    """Return the surface of a gprim, which `collider` makes solid: the gprim itself, or a prim above it."""
+def keeps_hollows(prim: Prim, collider: Prim, is_static: bool) -> bool:
+    """Return whether a gprim collides as it is drawn, and not as its convex hull."""
     approximation = collider.value("physics:approximation", default="none")
-    if prim.type == "Mesh" and (approximation in _CONCAVE or (approximation == "none" and is_static)):
-        collider.note_unsupported("concave meshes", "a mesh collides as its convex hull", "physics:approximation")
+    return prim.type == "Mesh" and (approximation in _CONCAVE or (approximation == "none" and is_static))
+
+
+def surface_of(prim: Prim, collider: Prim) -> Surface:
+    """Return the surface of a gprim, which `collider` makes solid: the gprim itself, or a prim above it."""
     margin = collider.number("newton:contactMargin", "physxCollision:restOffset", "mjc:margin") * prim.stage.metres
     if margin < 0:
         collider.note_unsupported("negative margins and rest offsets", "they count as 0")

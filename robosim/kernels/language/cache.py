@@ -2,7 +2,6 @@
 
 import gc
 import hashlib
-import os
 import pickle
 import sys
 import tempfile
@@ -17,7 +16,7 @@ from numba.core import config
 from numba.core.caching import CompileResultCacheImpl, FunctionCache, IndexDataCacheFile, UserProvidedCacheLocator
 from numba.core.compiler_lock import global_compiler_lock
 
-from robosim.files import replacing
+from robosim.files import replacing, user_cache
 from robosim.kernels.language.checks import IS_CHECKED
 
 _DIGEST_SIZE = hashlib.sha256().digest_size
@@ -31,10 +30,11 @@ def cache_folder() -> Path | None:
     """
     package = Path(__file__).parents[2]
     digest = hashlib.sha256(f"{numba.__version__} {IS_CHECKED}".encode())
-    for source in [*sorted((package / "kernels").rglob("*.py")), package / "tables" / "kinds.py"]:
+    outside = package / "tables" / "kinds.py", package / "geometry" / "wrapping.py"
+    for source in [*sorted((package / "kernels").rglob("*.py")), *outside]:
         digest.update(source.read_bytes())
     try:
-        folder = Path(os.environ.get("ROBOSIM_CACHE") or _user_cache() / "robosim", digest.hexdigest()[:16])
+        folder = user_cache() / digest.hexdigest()[:16]
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
     except (OSError, RuntimeError):  # RuntimeError: there is no home folder.
@@ -140,8 +140,3 @@ class QuickCache(FunctionCache):
 def say(message: str) -> None:
     with suppress(OSError):  # The log may lie on the same full disk.
         print(f"robosim: {message}.", file=sys.stderr, flush=True)
-
-
-def _user_cache() -> Path:
-    chosen = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA")
-    return Path(chosen) if chosen else Path.home() / ("Library/Caches" if sys.platform == "darwin" else ".cache")

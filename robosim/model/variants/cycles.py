@@ -19,6 +19,7 @@ def with_cycle(
     axes: tuple[ArrayLike | None, ArrayLike | None],
     limits: tuple[float, float],
     name: str | None,
+    is_active: bool,
 ) -> Description:
     """Return the robot with one more cycle. Each pair holds the parent's value, then the child's."""
     kind, (parent, child) = _kind(kind), ends
@@ -53,6 +54,8 @@ def with_cycle(
     )
     description = description_of(robot)
     made_up = description.made_up_names | ({cycle.name} if name is None else set())
+    if not is_active:
+        return replace(description, inactive_cycles=(*description.inactive_cycles, cycle), made_up_names=made_up)
     return replace(description, joints=(*robot.joints, cycle), made_up_names=made_up)
 
 
@@ -64,7 +67,7 @@ def _kind(kind: CycleKind | str) -> CycleKind:
 
 
 def _free_name(robot: Model, name: str | None) -> str:
-    taken = set(robot.shape.joint_names)
+    taken = {*robot.shape.joint_names, *(cycle.name for cycle in description_of(robot).inactive_cycles)}
     if name is None:
         return next(f"cycle{i}" for i in range(len(taken) + 1) if f"cycle{i}" not in taken)
     if name in taken:

@@ -1,6 +1,7 @@
 """Position, velocity and torque drives, with gains that need no tuning."""
 
 import math
+import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -8,6 +9,8 @@ import numpy as np
 
 from robosim.description import Actuator, Description, Joint, JointType
 from robosim.description.drives import UNBOUNDED
+from robosim.description.topology import between
+from robosim.model.cables import crossed_joints
 from robosim.model.core import Model, description_of
 from robosim.model.mobility import free_motions
 from robosim.model.rest import mass_matrix
@@ -38,6 +41,7 @@ def with_drives(robot: Model, mode: str, names: Names | None, kp: Gains, kv: Gai
     if names is None:
         actuated = _actuated(robot)
         names = [joint.name for joint in input_joints(robot) if joint.name not in actuated and not joint.is_passive]
+        _warn_of_springs_in_loops(robot, names)
     joints = [_drivable(robot, name) for name in listed(names)]
     stiffness, damping = _by_joint("kp", kp, joints, robot), _by_joint("kv", kv, joints, robot)
     inertia = _largest_inertia(robot) if joints else []
@@ -57,6 +61,14 @@ def with_drives(robot: Model, mode: str, names: Names | None, kp: Gains, kv: Gai
     return replace(description, actuators=tuple(actuators.values()), keyframes=tuple(keyframes))
 
 
+def _warn_of_springs_in_loops(robot: Model, names: list[str]) -> None:
+    """Such a spring lets a gripper's finger give way. Held by a drive, it jams the loop."""
+    looped = {link for cycle in robot.shape.cycles for link in between(robot.shape.parents, cycle.parent, cycle.child)}
+    if sprung := [name for name in names if robot.joint(name).stiffness and robot.joint(name).index in looped]:
+        message = f"a default drive now holds the sprung joints {', '.join(map(repr, sprung))}, which are in a loop"
+        warnings.warn(f"{message}; if they must give way, first call with_joints(..., passive=True)", stacklevel=4)
+
+
 def _drivable(robot: Model, name: str) -> Joint:
     joint = robot.joint(name)
     if joint.nv != 1:
@@ -65,8 +77,11 @@ def _drivable(robot: Model, name: str) -> Joint:
 
 
 def _actuated(robot: Model) -> set[str | None]:
-    pulled = {actuator.tendon for actuator in robot.actuators}
-    return {a.joint for a in robot.actuators} | {j for t in robot.tendons if t.name in pulled for j in t.joints}
+    """Return the joints that an actuator moves, itself or by a tendon."""
+    pulled, names = {actuator.tendon for actuator in robot.actuators}, {a.joint for a in robot.actuators}
+    for tendon in (tendon for tendon in robot.tendons if tendon.name in pulled):
+        names |= {*tendon.joints, *(robot.joints[link].name for link in crossed_joints(robot, tendon))}
+    return names
 
 
 def input_joints(robot: Model) -> list[Joint]:

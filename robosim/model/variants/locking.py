@@ -6,7 +6,8 @@ from dataclasses import replace
 from numpy.polynomial import Polynomial
 from numpy.typing import ArrayLike
 
-from robosim.description import Actuator, Coupling, Description, Joint, JointType, KeyframeValues, Tendon
+from robosim.description import Actuator, Coupling, Description, Joint, JointType, Tendon
+from robosim.description.references import without_dangling
 from robosim.model.core import Model, description_of
 from robosim.model.rest import link_poses
 from robosim.model.variants.arguments import Names, listed
@@ -25,25 +26,46 @@ def with_locked_joints(robot: Model, joints: Names | Mapping[str, ArrayLike]) ->
         )
         for t in robot.tendons
     }
-    tendons = {t.name: _shortened(t, locked, frozen_length[t.name]) for t in robot.tendons if set(t.joints) - locked}
+    tendons = {
+        t.name: _shortened(t, locked, frozen_length[t.name]) for t in robot.tendons if t.path or set(t.joints) - locked
+    }
     actuators = tuple(
         _offset(actuator, frozen_length[actuator.tendon]) if actuator.tendon else actuator
         for actuator in robot.actuators
         if actuator.joint not in locked and (actuator.tendon is None or actuator.tendon in tendons)
     )
-    couplings = [
-        _between_shortened(c, frozen_length, tendons) if c.on_tendons else None if c.follower in locked else c
-        for c in robot.couplings
-    ]
     description = description_of(robot)
-    return replace(
+
+    def adapted(couplings: tuple[Coupling, ...]) -> tuple[Coupling, ...]:
+        found = (_between_shortened(c, frozen_length, tendons) if c.on_tendons else c for c in couplings)
+        return tuple(c for c in found if c is not None and (c.on_tendons or locked.isdisjoint((c.follower, c.leader))))
+
+    changed = replace(
         description,
         joints=tuple(_welded(robot, joint, poses) if joint.name in locked else joint for joint in robot.joints),
         tendons=tuple(tendons.values()),
-        couplings=tuple(coupling for coupling in couplings if coupling is not None),
+        couplings=adapted(description.couplings),
+        inactive_couplings=adapted(description.inactive_couplings),
         actuators=actuators,
-        keyframes=tuple(_without(keyframe, locked, actuators) for keyframe in description.keyframes),
+        sensors=tuple(sensor for sensor in robot.sensors if sensor.subject not in {("joint", name) for name in locked}),
     )
+    return within_reach(without_dangling(changed)[0])
+
+
+def within_reach(description: Description) -> Description:
+    """Return the description with keyframes that name only the joints that move, and actuators that exist."""
+    moving, kept = {j.name for j in description.joints if j.nv}, {actuator.name for actuator in description.actuators}
+    keyframes = tuple(
+        replace(
+            keyframe,
+            positions={name: value for name, value in keyframe.positions.items() if name in moving},
+            velocities={name: value for name, value in keyframe.velocities.items() if name in moving},
+            controls={name: value for name, value in keyframe.controls.items() if name in kept},
+            activations={name: value for name, value in keyframe.activations.items() if name in kept},
+        )
+        for keyframe in description.keyframes
+    )
+    return replace(description, keyframes=keyframes)
 
 
 def _with_followers(robot: Model, locked: set[str]) -> set[str]:
@@ -65,6 +87,8 @@ def _welded(robot: Model, joint: Joint, poses: Array) -> Joint:
 
 
 def _shortened(tendon: Tendon, locked: set[str], length: float) -> Tendon:
+    if tendon.path:
+        return tendon
     terms = [(j, c) for j, c in zip(tendon.joints, tendon.coefficients, strict=True) if j not in locked]
     joints, coefficients = zip(*terms, strict=True)
     return replace(
@@ -95,14 +119,3 @@ def _between_shortened(
     if leader is None or leader in kept:
         return replace(coupling, coefficients=tuple(map(float, curve.coef)), leader_reference=reference)
     return replace(coupling, leader=None, coefficients=(float(curve(-reference)),), leader_reference=0.0)
-
-
-def _without(keyframe: KeyframeValues, locked: set[str], actuators: tuple[Actuator, ...]) -> KeyframeValues:
-    kept = {actuator.name for actuator in actuators}
-    return replace(
-        keyframe,
-        positions={name: value for name, value in keyframe.positions.items() if name not in locked},
-        velocities={name: value for name, value in keyframe.velocities.items() if name not in locked},
-        controls={name: value for name, value in keyframe.controls.items() if name in kept},
-        activations={name: value for name, value in keyframe.activations.items() if name in kept},
-    )

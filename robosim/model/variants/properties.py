@@ -119,6 +119,8 @@ def _resurfaced(shape: Shape, given: Mapping[str, Any]) -> Shape:
 
 
 def _joint_value(key: str, value: float) -> float:
+    if key == "passive":
+        return bool(value)
     if key in _LIMITS or (key.endswith("_limit") and value == math.inf):
         return float(value)
     return within(key, value, -math.inf if key == "spring_rest" else 0.0)
@@ -126,9 +128,9 @@ def _joint_value(key: str, value: float) -> float:
 
 def _changed_joint(joint: Joint, given: Mapping[str, Any]) -> Joint:
     allowed = set() if joint.cycle_kind and not joint.axis.any() else _PROPERTIES_OF.get(joint.type, set(given))
-    if foreign := [key for key in given if key not in allowed]:
+    if foreign := [key for key in given if key not in allowed and not (key == "passive" and joint.nv)]:
         raise ValueError(f"{joint.type.value} joint {joint.name!r} has no {foreign[0]}")
-    changed = replace(joint, **given)
+    changed = replace(joint, **{"is_passive" if key == "passive" else key: value for key, value in given.items()})
     if any(key in given for key in _LIMITS):
         lower = 0.0 if joint.type is JointType.SPHERICAL else changed.lower
         ordered(f"joint {joint.name!r}", lower, changed.upper)

@@ -4,11 +4,13 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import TypeVar
 
-from robosim.description import Description, Link
+from robosim.description import Coupling, Description, Joint, Link, Reference, Tendon
+from robosim.description.document import all_active
 from robosim.description.names import Names
+from robosim.description.references import names_in, references_of
 
 _Value = TypeVar("_Value")
-_KINDS = ("link", "joint", "site", "tendon", "coupling", "actuator", "keyframe")
+_KINDS = ("link", "joint", "site", "tendon", "coupling", "actuator", "keyframe", "sensor", "camera")
 
 
 def with_prefix(description: Description, prefix: str) -> Description:
@@ -26,7 +28,7 @@ def set_apart(guest: Description, host: Description, prefix: str) -> Description
 
 
 def _all_names(description: Description) -> set[str]:
-    return {element.name for kind in _KINDS for element in getattr(description, kind + "s")}
+    return {element.name for kind in _KINDS for element in getattr(all_active(description), kind + "s")}
 
 
 def _renamed(description: Description, new: Callable[[str], str]) -> Description:
@@ -44,19 +46,47 @@ def _renamed(description: Description, new: Callable[[str], str]) -> Description
         )
         return replace(link, name=name, visuals=visuals, collisions=collisions)
 
+    def joint(j: Joint) -> Joint:
+        return replace(j, name=new(j.name), parent=ref(j.parent), child=ref(j.child))
+
+    def coupling(c: Coupling) -> Coupling:
+        return replace(c, name=new(c.name), follower=new(c.follower), leader=ref(c.leader))
+
+    def tendon(t: Tendon) -> Tendon:
+        path = tuple(point._replace(site=ref(point.site), shape=ref(point.shape)) for point in t.path)
+        return replace(t, name=new(t.name), joints=tuple(map(new, t.joints)), path=path)
+
+    def place(end: Reference | None) -> Reference | None:
+        is_link = end is not None and end.kind in ("link", "inertial")
+        return end and end._replace(name=renamed.get(end.name, end.name) if is_link else new(end.name))
+
     d = description
-    renamed = {link.name: new(link.name) for link in d.links}  # A contact filter may also name the world.
+    renamed = {link.name: new(link.name) for link in d.links}  # A contact filter or a sensor may also name the world.
     return replace(
         d,
         links=tuple(with_shapes(link, new(link.name)) for link in d.links),
         world=with_shapes(d.world, d.world.name),
-        joints=tuple(replace(j, name=new(j.name), parent=ref(j.parent), child=ref(j.child)) for j in d.joints),
+        joints=tuple(map(joint, d.joints)),
+        inactive_cycles=tuple(map(joint, d.inactive_cycles)),
         sites=tuple(replace(s, name=new(s.name), link=ref(s.link)) for s in d.sites),
-        tendons=tuple(replace(t, name=new(t.name), joints=tuple(map(new, t.joints))) for t in d.tendons),
-        couplings=tuple(
-            replace(c, name=new(c.name), follower=new(c.follower), leader=ref(c.leader)) for c in d.couplings
+        cameras=tuple(replace(c, name=new(c.name), link=ref(c.link), target=ref(c.target)) for c in d.cameras),
+        sensors=tuple(
+            replace(s, name=new(s.name), subject=place(s.subject), reference=place(s.reference)) for s in d.sensors
         ),
-        actuators=tuple(replace(a, name=new(a.name), joint=ref(a.joint), tendon=ref(a.tendon)) for a in d.actuators),
+        tendons=tuple(map(tendon, d.tendons)),
+        couplings=tuple(map(coupling, d.couplings)),
+        inactive_couplings=tuple(map(coupling, d.inactive_couplings)),
+        actuators=tuple(
+            replace(
+                a,
+                name=new(a.name),
+                joint=ref(a.joint),
+                tendon=ref(a.tendon),
+                site=ref(a.site),
+                reference_site=ref(a.reference_site),
+            )
+            for a in d.actuators
+        ),
         keyframes=tuple(
             replace(
                 k,
@@ -65,6 +95,7 @@ def _renamed(description: Description, new: Callable[[str], str]) -> Description
                 velocities=keyed(k.velocities),
                 controls=keyed(k.controls),
                 activations=keyed(k.activations),
+                mocap_poses=keyed(k.mocap_poses),
             )
             for k in d.keyframes
         ),
@@ -77,10 +108,12 @@ def _renamed(description: Description, new: Callable[[str], str]) -> Description
 
 def shared_names(first: Description, second: Description) -> Iterator[tuple[str, str]]:
     """Yield the kind and name of everything that would be ambiguous in one description made of both."""
+    first, second = all_active(first), all_active(second)
     for kind in _KINDS:
         taken = {element.name for element in getattr(first, kind + "s")}
         yield from ((kind, element.name) for element in getattr(second, kind + "s") if element.name in taken)
-    # Only contact pairs refer to shapes by name, and URDF does not ask for unique ones.
-    paired = {name for pair in first.contact_pairs + second.contact_pairs for name in (pair.first, pair.second)}
-    ours, theirs = ({s.name for link in (d.world, *d.links) for s in link.collisions} for d in (first, second))
-    yield from (("shape", name) for name in sorted(paired) if name in ours and name in theirs)
+    # URDF does not ask for unique names of shapes, so only those that something refers to count.
+    users = [user for d in (first, second) for user in (*d.contact_pairs, *d.tendons, *d.sensors)]
+    used = {name for user in users for kind, name in references_of(user) if kind == "shape"}
+    ours, theirs = (names_in(description)["shape"] for description in (first, second))
+    yield from (("shape", name) for name in sorted(used & ours & theirs))

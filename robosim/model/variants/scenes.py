@@ -13,23 +13,20 @@ from robosim.geometry import Shape, ShapeKind
 from robosim.model.core import Model, description_of
 from robosim.model.variants.arguments import rigid
 from robosim.model.variants.renaming import set_apart, shared_names
-from robosim.spatial import (
-    IDENTITY,
-    Array,
-    frozen,
-    quaternion_from_rotation,
-    rotation_from_quaternion,
-    transform_points,
-)
+from robosim.spatial import IDENTITY, Array, frozen, poses_from_vectors, vectors_from_poses
 
 _Clusters = dict[str | None, str | None]
 
 
-def attached(robot: Model, other: Model, place: str | None, pose: ArrayLike | None, prefix: str) -> Description:
+def attached(
+    robot: Model, other: Model, place: str | None, pose: ArrayLike | None, prefix: str, is_passive: bool
+) -> Description:
     """Return `robot` with the world of `other` fixed at `pose` on a link, a site or the world."""
     if not isinstance(other, Model):
         raise TypeError(f"attach takes a Robot, not {type(other).__name__}; robosim.load makes one")
     host, guest = description_of(robot), set_apart(description_of(other), description_of(robot), prefix)
+    if is_passive:
+        guest = replace(guest, joints=tuple(replace(joint, is_passive=joint.nv > 0) for joint in guest.joints))
     mount, mount_from_place = _mount(robot, place)
     mount_from_guest = mount_from_place @ (IDENTITY if pose is None else rigid("pose", pose))
     world_from_mount = IDENTITY if mount is None else robot.shape.root_from_links_at_rest[robot.link(mount).index]
@@ -47,12 +44,17 @@ def attached(robot: Model, other: Model, place: str | None, pose: ArrayLike | No
         sites=host.sites + guest.sites,
         tendons=host.tendons + guest.tendons,
         couplings=host.couplings + guest.couplings,
+        inactive_cycles=host.inactive_cycles + guest.inactive_cycles,
+        inactive_couplings=host.inactive_couplings + guest.inactive_couplings,
         actuators=host.actuators + guest.actuators,
+        sensors=host.sensors + guest.sensors,
+        cameras=host.cameras + guest.cameras,
         keyframes=host.keyframes + guest.keyframes,
         contact_pairs=host.contact_pairs + guest.contact_pairs,
         excluded_contacts=host.excluded_contacts + guest.excluded_contacts + excluded,
         findings=host.findings + guest.findings + _overruled_options(host, guest),
         files=tuple(dict.fromkeys(host.files + guest.files)),
+        options=_options(host, guest),
         made_up_names=host.made_up_names | guest.made_up_names,
     )
 
@@ -125,6 +127,13 @@ def _moved(guest: Description, mount: str | None, mount_from_guest: Array, world
         guest,
         links=tuple(replace(link, is_mocap=link.is_mocap and mount is None) for link in guest.links),
         joints=tuple(rehung(joint, [None], mount, mount_from_guest) for joint in guest.joints),
+        inactive_cycles=tuple(rehung(joint, [None], mount, mount_from_guest) for joint in guest.inactive_cycles),
+        cameras=tuple(
+            replace(c, link=mount, link_from_camera=frozen(mount_from_guest @ c.link_from_camera))
+            if c.link is None
+            else c
+            for c in guest.cameras
+        ),
         world=replace(
             guest.world, visuals=moved_shapes(guest.world.visuals), collisions=moved_shapes(guest.world.collisions)
         ),
@@ -142,11 +151,12 @@ def _moved_keyframe(keyframe: KeyframeValues, free_joints: list[str], world_from
     positions, velocities, turn = dict(keyframe.positions), dict(keyframe.velocities), world_from_guest[:3, :3]
     for name in free_joints:
         if q := positions.get(name):
-            quaternion = quaternion_from_rotation(turn @ rotation_from_quaternion(q[3:]))
-            positions[name] = (*transform_points(world_from_guest, q[:3]).tolist(), *quaternion.tolist())
+            positions[name] = tuple(vectors_from_poses(world_from_guest @ poses_from_vectors(q)).tolist())
         if v := velocities.get(name):
             velocities[name] = (*(turn @ np.array(v[:3])).tolist(), *v[3:])
-    return replace(keyframe, positions=positions, velocities=velocities)
+    poses = {name: world_from_guest @ poses_from_vectors(pose) for name, pose in keyframe.mocap_poses.items()}
+    mocap_poses = {name: tuple(vectors_from_poses(pose).tolist()) for name, pose in poses.items()}
+    return replace(keyframe, positions=positions, velocities=velocities, mocap_poses=mocap_poses)
 
 
 def _with_shapes_of(link: Link, giver: Link) -> Link:
@@ -164,10 +174,18 @@ def _in_groups_of_their_own(links: tuple[Link, ...], beside: tuple[Link, ...]) -
     return tuple(replace(link, collision_group=renamed.get(link.collision_group)) for link in links)
 
 
+def _options(host: Description, guest: Description) -> Options:
+    """A drone or a swimmer brings its air or water into a scene that has none."""
+    ours, theirs = host.options, guest.options
+    if ours.density or ours.viscosity or not (theirs.density or theirs.viscosity):
+        return ours
+    return replace(ours, density=theirs.density, viscosity=theirs.viscosity, wind=theirs.wind)
+
+
 def _overruled_options(host: Description, guest: Description) -> tuple[Finding, ...]:
     unset = Options()
     in_force = replace(
-        host.options, timestep=host.options.timestep or 1e-3, gravity=host.options.gravity or (0.0, 0.0, -9.81)
+        _options(host, guest), timestep=host.options.timestep or 1e-3, gravity=host.options.gravity or (0.0, 0.0, -9.81)
     )
     lost = [
         words
@@ -176,6 +194,10 @@ def _overruled_options(host: Description, guest: Description) -> tuple[Finding, 
             ("gravity", "gravity"),
             ("disabled", "disable flags"),
             ("filters_parent_contacts", "parent contact filter"),
+            ("density", "fluid's density"),
+            ("viscosity", "fluid's viscosity"),
+            ("wind", "wind"),
+            ("magnetic_field", "magnetic field"),
         )
         if getattr(guest.options, option) not in (getattr(unset, option), getattr(in_force, option))
     ]

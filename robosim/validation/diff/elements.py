@@ -99,12 +99,14 @@ def compare_actuation(a: Robot, b: Robot, found: Differences) -> None:
             )
             found.numbers("mimic", name, "offset and multiplier", first, second, floor=1.0)
     for name, one, other in found.shared("tendon", *({t.name: t for t in r.tendons} for r in (a, b))):
+        ways = (", ".join(str(shape or site or divisor) for site, shape, divisor in t.path) for t in (one, other))
+        found.words("tendon", name, "path", *ways)
         if not found.words("tendon", name, "joints", ", ".join(one.joints), ", ".join(other.joints)):
             _compare_fields("tendon", name, (one, other), ("coefficients", *_TENDON_NUMBERS), found)
     if not found.both_have("actuators", "actuator", bool(a.actuators), bool(b.actuators)):
         return
     for name, x, y in found.shared("actuator", *({act.name: act for act in r.actuators} for r in (a, b))):
-        found.words("actuator", name, "target", x.joint or x.tendon, y.joint or y.tendon)
+        found.words("actuator", name, "target", x.joint or x.tendon or x.site, y.joint or y.tendon or y.site)
         found.words("actuator", name, "activation", x.activation.value, y.activation.value)
         _compare_fields("actuator", name, (x, y), _ACTUATOR_NUMBERS, found)
 

@@ -16,7 +16,7 @@ from robosim.formats.unsupported import Unsupported
 from robosim.formats.xml.fields import ZEROS, Fields
 
 _ACTIVATIONS = {activation.value: activation for activation in Activation}
-_OTHER_TRANSMISSIONS = {"site": "site", "cranksite": "slider-crank", "body": "body"}
+_OTHER_TRANSMISSIONS = {"cranksite": "slider-crank", "body": "body"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +25,6 @@ class ActuatorReader:
 
     joints: dict[str, Joint]
     tendons: dict[str, Tendon]
-    spatial_tendons: set[str]
     disabled_groups: set[float]
     findings: list[Finding]
     unsupported: Unsupported
@@ -48,16 +47,18 @@ class ActuatorReader:
             self.unsupported.add(feature, element.source, "they keep their places in ctrl, and do nothing")
             return idle
         joint, tendon = _joint_of(element), element.attributes.get("tendon") or None
-        if (joint is None) == (tendon is None):
-            fields.report(
-                codes.MISSING_VALUE, element.source, "it must act on one thing", 'give joint="..." or tendon="..."'
-            )
+        site, reference_site = (element.attributes.get(name) or None for name in ("site", "refsite"))
+        if [joint, tendon, site].count(None) != 2:
+            hint = 'give joint="...", tendon="..." or site="..."'
+            fields.report(codes.MISSING_VALUE, element.source, "it must act on one thing", hint)
         if fields.number(node, "delay"):
             self.unsupported.add("actuator delays", element.source, "controls act at once")
         actuator = replace(
             idle,
             joint=joint,
             tendon=tendon,
+            site=site,
+            reference_site=site and reference_site,
             gear=settings.gear,
             gain=settings.gain if settings.gain_type == "affine" else (settings.gain[0], 0.0, 0.0),
             bias=settings.bias if settings.bias_type == "affine" else ZEROS,
@@ -70,7 +71,7 @@ class ActuatorReader:
         self._add_rotor(actuator, element, fields.number(node, "armature"), read_linear(node, "damping", fields))
         actuator = self._with_inherited_range(actuator, settings, fields)
         is_off = fields.number(node, "group") in self.disabled_groups  # Its rotor still turns with the joint.
-        return replace(actuator, joint=None, tendon=None) if is_off else actuator
+        return actuator.switched_off() if is_off else actuator
 
     def with_rotors(self, description: Description) -> Description:
         """Return the description with the actuators' own armature and damping on what they drive."""
@@ -92,15 +93,15 @@ class ActuatorReader:
         for attribute, word in _OTHER_TRANSMISSIONS.items():
             if attribute in element.attributes:
                 return f"actuators with a {word} transmission"
-        if element.attributes.get("tendon") in self.spatial_tendons:
-            return "actuators on spatial tendons"
         in_parent = self.joints.get(element.attributes.get("jointinparent", ""))
         return "actuators with a jointinparent transmission" if in_parent and in_parent.nv > 1 else None
 
     def _add_rotor(self, actuator: Actuator, element: Element, armature: float, damping: float) -> None:
         if armature and actuator.tendon is not None:
             self.unsupported.add("tendon armatures", element.source, "put the armature on the joints")
-        if armature or damping:
+        if actuator.site is not None and (armature or damping):
+            self.unsupported.add("armature and damping of actuators on sites", element.source)
+        elif armature or damping:
             self._armature[actuator.joint] += armature * actuator.gear[0] ** 2
             self._damping[actuator.joint, actuator.tendon] += damping * actuator.gear[0] ** 2
 

@@ -1,4 +1,4 @@
-"""A model's meshes, materials and textures."""
+"""A model's meshes, height fields, materials and textures."""
 
 import os
 from dataclasses import dataclass, replace
@@ -11,6 +11,7 @@ from robosim.description import codes
 from robosim.description.markup import Node
 from robosim.diagnostics import Finding
 from robosim.formats.listings import existing
+from robosim.formats.meshes.height_maps import MOST_HEIGHTS, PICTURES, TerrainFile, stretched
 from robosim.formats.meshes.reader import InlineMesh, MeshFile
 from robosim.formats.mjcf.reader.compiler import Compiler
 from robosim.formats.mjcf.reader.defaults import Defaults
@@ -21,6 +22,7 @@ from robosim.formats.paths import Locator
 from robosim.formats.xml.fields import Fields
 from robosim.geometry import Mesh
 from robosim.geometry.mass import MassProperties, enclosed_mass, hull_triangles, surface_mass
+from robosim.geometry.terrain import InlineTerrain, Terrain
 from robosim.spatial import Array, frozen, inverse, transform
 
 
@@ -47,8 +49,11 @@ class Assets:
 
     def __init__(self, root: Node, compiler: Compiler, defaults: Defaults, findings: list[Finding]) -> None:
         self._folder, self._compiler, self._findings = folder_of(root), compiler, findings
-        self._nodes: dict[str, dict[str, Node]] = {"mesh": {}, "material": {}, "texture": {}, "model": {}}
+        self._nodes: dict[str, dict[str, Node]] = {
+            tag: {} for tag in ("mesh", "hfield", "material", "texture", "model")
+        }
         self._meshes: dict[str, MeshAsset | None] = {}
+        self._terrains: dict[str, Terrain | None] = {}
         for node in (node for section in root.find_all("asset") for node in section.children):
             if node.tag in self._nodes:
                 merged = overlaid(defaults.class_of(node, "class").by_tag.get(node.tag), node)
@@ -68,6 +73,14 @@ class Assets:
             if name not in self._meshes:
                 self._meshes[name] = self._mesh(self._nodes["mesh"][name], name)
             return self._meshes[name]
+        return None
+
+    def terrain(self, user: Node, fields: Fields) -> Terrain | None:
+        """Return the height field that a geom names. If there is none to be had, the reason has been reported."""
+        for name in fields.references(user, ["hfield"], "height field", self._nodes["hfield"]):
+            if name not in self._terrains:
+                self._terrains[name] = self._terrain(self._nodes["hfield"][name], name)
+            return self._terrains[name]
         return None
 
     def material(self, user: Node, fields: Fields) -> tuple[Node | None, str | None]:
@@ -95,6 +108,19 @@ class Assets:
             folders.sort(key=lambda folder: existing(os.path.join(folder, reference)) is None)
         return reference, Locator(folders[0])
 
+    def _terrain(self, node: Node, name: str) -> Terrain | None:
+        fields = Fields(self._findings, "height field", name)
+        x, y, height, depth = fields.numbers(node, "size", (1.0,) * 4) if fields.require(node, "size") else (1.0,) * 4
+        if min(x, y, height, depth) <= 0:
+            fields.refuse(node, "size", "is not positive", "give half the extent in x and y, the height and the depth")
+        elif node.attributes.get("file"):
+            reference, locator = self._reference(node, self._compiler.mesh_folder)
+            is_picture = reference.lower().endswith(PICTURES) or node.attributes.get("content_type") == "image/png"
+            return TerrainFile(reference, (2 * x, 2 * y), -depth, height, True, is_picture, locator, node.source, name)
+        elif fields.require(node, "nrow", "ncol") and (grid := _elevation(node, fields)) is not None:
+            return InlineTerrain(name, (2 * x, 2 * y), -depth, stretched(grid - grid.min(), height))
+        return None
+
     def _mesh(self, node: Node, name: str) -> MeshAsset | None:
         fields = Fields(self._findings, "mesh", name)
         scale = fields.triple(node, "scale", (1.0, 1.0, 1.0))
@@ -116,6 +142,22 @@ class Assets:
 
 def _file_name(node: Node) -> PurePosixPath:
     return PurePosixPath(node.attributes.get("file", "").replace("\\", "/"))
+
+
+def _elevation(node: Node, fields: Fields) -> Array | None:
+    """MJCF writes the row with the largest y first."""
+    rows, columns = fields.integer(node, "nrow", 2), fields.integer(node, "ncol", 2)
+    values = fields.sequence(node, "elevation")
+    if min(rows, columns) < 2 or rows * columns > MOST_HEIGHTS:
+        message = f"it has {rows} rows and {columns} columns"
+        fields.report(
+            codes.BAD_VALUE, node.source, message, f"give at least 2 of each, for at most {MOST_HEIGHTS:,} heights"
+        )
+    elif len(values) not in (0, rows * columns):
+        fields.refuse(node, "elevation", f"has {len(values)} numbers, not {rows} rows of {columns}", "fill every row")
+    else:
+        return np.reshape(values, (rows, columns))[::-1] if values else np.zeros((rows, columns))
+    return None
 
 
 def _inline_mesh(node: Node, name: str, fields: Fields) -> InlineMesh | None:

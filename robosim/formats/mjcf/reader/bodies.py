@@ -3,15 +3,16 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from robosim.description import WORLD, Joint, JointType, Link, Site, codes
+from robosim.description import WORLD, Camera, Joint, JointType, Link, Site, codes
 from robosim.description.names import Names
 from robosim.diagnostics import DescriptionError, Finding
 from robosim.formats.mjcf.reader.elements import Element
-from robosim.formats.mjcf.reader.geoms import Geom, read_geom
-from robosim.formats.mjcf.reader.inertia import body_mass
+from robosim.formats.mjcf.reader.geoms import Geom, read_geom, read_site
+from robosim.formats.mjcf.reader.inertia import body_mass, written_axes
 from robosim.formats.mjcf.reader.joints import read_joint
 from robosim.formats.mjcf.reader.model import Model, kind_of
-from robosim.formats.mjcf.reader.poses import Placed, contents, read_pose, read_span, top_quaternions
+from robosim.formats.mjcf.reader.poses import Placed, contents, read_pose, top_quaternions
+from robosim.formats.mjcf.reader.sensing import read_camera
 from robosim.formats.unsupported import Unsupported
 from robosim.spatial import IDENTITY, Array, frozen, quaternion_from_rotation
 
@@ -19,13 +20,14 @@ _LAST_VISIBLE_GROUP = 2  # MuJoCo's viewer hides the others, so collision geoms 
 
 
 class BodyTree:
-    """The links, joints and sites of a model, in MuJoCo's order. `geoms` holds the named geoms."""
+    """The links, joints, sites and cameras of a model, in MuJoCo's order. `geoms` holds the named geoms."""
 
     def __init__(self, model: Model, findings: list[Finding], unsupported: Unsupported) -> None:
         self.world = Link(WORLD)
         self.links: list[Link] = []
         self.joints: list[Joint] = []
         self.sites: list[Site] = []
+        self.cameras: list[Camera] = []
         self.geoms: dict[str, Geom | None] = {}
         self._findings, self._unsupported = findings, unsupported
         self._quaternions = top_quaternions(model.world)
@@ -52,7 +54,7 @@ class BodyTree:
             fields = joint.fields(self._findings, "joint")
             fields.report(codes.IMPOSSIBLE_JOINT, joint.source, "the world cannot have a joint", "put it in a <body>")
         self.world = self._with_shapes(Link(WORLD, source=world.source), self._geoms(inside["geom"]))
-        self._add_sites(inside["site"], None)
+        self._add_frames(inside, None)
         return inside["body"]
 
     def _add_body(self, body: Element, placement: Array, parent: str | None) -> list[Placed]:
@@ -72,9 +74,10 @@ class BodyTree:
             is_mocap=fields.flag(body, "mocap"),
             source=body.source,
             sources={"inertial": inside["inertial"][0][0].source} if inside["inertial"] else {},
+            axes=written_axes(body, inside["inertial"], geoms),
         )
         self.links.append(self._with_shapes(link, geoms))
-        self._add_sites(inside["site"], body.name)
+        self._add_frames(inside, body.name)
         return inside["body"]
 
     def _add_joints(self, body: Element, elements: list[Placed], X_PB: Array, parent: str | None) -> None:
@@ -129,8 +132,6 @@ class BodyTree:
                 visuals.append(geom.shape)
         return replace(link, visuals=tuple(visuals), collisions=tuple(collisions))
 
-    def _add_sites(self, elements: list[Placed], link: str | None) -> None:
-        for element, placement in elements:
-            fields = element.fields(self._findings)
-            pose = read_span(element, fields)[0] if "fromto" in element.attributes else read_pose(element, fields)
-            self.sites.append(Site(element.name, link, frozen(placement @ pose), element.source))
+    def _add_frames(self, inside: dict[str, list[Placed]], link: str | None) -> None:
+        self.sites += [read_site(*site, link, site[0].fields(self._findings)) for site in inside["site"]]
+        self.cameras += [read_camera(*camera, link, camera[0].fields(self._findings)) for camera in inside["camera"]]

@@ -23,7 +23,8 @@ from robosim.spatial import rotation_from_quaternion
 _REFERENCES = {
     attribute: kind
     for kind, attributes in {
-        "body": ("body", "body1", "body2"),
+        "body": ("body", "body1", "body2", "target", "subtree1", "subtree2"),
+        "camera": ("camera",),
         "joint": ("joint", "joint1", "joint2", "jointinparent"),
         "site": ("site", "site1", "site2", "refsite", "cranksite", "slidersite", "sidesite"),
         "geom": ("geom", "geom1", "geom2"),
@@ -133,8 +134,14 @@ def _names_in(elements: list[Element]) -> _Named:
 def _references(element: Node) -> Iterator[tuple[str, str]]:
     for node in element.walk():
         for attribute, name in node.attributes.items():
-            if attribute in _REFERENCES and (_REFERENCES[attribute], name) != ("body", WORLD):
-                yield _REFERENCES[attribute], name
+            if (kind := _kind_named(node, attribute)) and (kind, name) != ("body", WORLD):
+                yield kind, name
+
+
+def _kind_named(node: Node, attribute: str) -> str | None:
+    if attribute in ("objname", "refname"):
+        return node.attributes.get(attribute.replace("name", "type"), "").replace("xbody", "body")
+    return _REFERENCES.get(attribute)
 
 
 def _users(model: Model, named: _Named, enough: Callable[[Iterable[bool]], bool]) -> _Sections:
@@ -168,7 +175,7 @@ def _copy(original: Element, named: _Named, affixes: tuple[str, str]) -> Element
     def renamed(element: Element) -> Element:
         attributes = dict(element.attributes)
         for attribute, name in attributes.items():
-            if name and (attribute == "name" or (_REFERENCES.get(attribute), name) in named):
+            if name and (attribute == "name" or (_kind_named(element, attribute), name) in named):
                 attributes[attribute] = name.join(affixes)
         return replace(element, attributes=attributes)
 

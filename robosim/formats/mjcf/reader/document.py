@@ -10,19 +10,21 @@ from robosim.diagnostics import Finding
 from robosim.formats.inputs import Inputs
 from robosim.formats.mjcf.reader.actuators import ActuatorReader
 from robosim.formats.mjcf.reader.bodies import BodyTree
+from robosim.formats.mjcf.reader.cables import with_cable_lengths
 from robosim.formats.mjcf.reader.composition import composed
 from robosim.formats.mjcf.reader.contacts import read_exclusions, read_pairs
 from robosim.formats.mjcf.reader.couplings import read_coupling
 from robosim.formats.mjcf.reader.cycles import read_cycles
 from robosim.formats.mjcf.reader.elements import Element
-from robosim.formats.mjcf.reader.keyframes import read_keyframe
+from robosim.formats.mjcf.reader.keyframes import Vectors, read_keyframe
 from robosim.formats.mjcf.reader.model import Model
 from robosim.formats.mjcf.reader.options import disabled_actuator_groups, with_options
+from robosim.formats.mjcf.reader.sensing import read_sensor
 from robosim.formats.mjcf.reader.tendons import read_tendon, with_geared_force_ranges
 from robosim.formats.mjcf.reader.tuning import SpringDampers, has_damping_ratio, tuned
 from robosim.formats.mjcf.reader.unsupported import note_unsupported
 from robosim.formats.unsupported import Unsupported
-from robosim.spatial import frozen, quaternion_from_rotation
+from robosim.spatial import frozen, quaternion_from_rotation, vectors_from_poses
 
 _CYCLES, _COUPLINGS = ("connect", "weld"), ("joint", "tendon")
 
@@ -34,7 +36,9 @@ def read_mjcf(root: Node, inputs: Inputs) -> Description:
     spring_dampers = _spring_dampers(model, findings)
     if (spring_dampers or any(map(has_damping_ratio, description.actuators))) and not structure_errors(description):
         description = tuned(description, spring_dampers)
-    description = with_options(description, model.options, findings, unsupported)
+    if any(tendon.path for tendon in description.tendons) and not structure_errors(description):
+        description = with_cable_lengths(description, unsupported)
+    description = with_options(description, model.options, findings)
     for part in model.roots:
         note_unsupported(part, unsupported)
     findings += unsupported.findings()
@@ -44,18 +48,19 @@ def read_mjcf(root: Node, inputs: Inputs) -> Description:
 def _description(root: Node, model: Model, findings: list[Finding], unsupported: Unsupported) -> Description:
     tree, sections = BodyTree(model, findings, unsupported), model.sections
     joints = {joint.name: joint for joint in tree.joints}
-    spatial = set()
-    for element in sections["tendon"]:
-        if element.tag == "spatial":
-            unsupported.add("spatial tendons", element.source)
-            spatial.add(element.name)
-    tendons = tuple(read_tendon(e, joints, findings, unsupported) for e in sections["tendon"] if e.tag == "fixed")
+    tendons = tuple(read_tendon(element, joints, tree.geoms, findings, unsupported) for element in sections["tendon"])
     tendon_named = {tendon.name: tendon for tendon in tendons}
-    equalities = [e for e in sections["equality"] if _is_simulated(e, spatial, findings, unsupported)]
-    cycles = read_cycles([e for e in equalities if e.tag in _CYCLES], tree, findings)
+    active, inactive = _equalities(sections["equality"], findings, unsupported)
+    cycles, inactive_cycles = (
+        read_cycles([e for e in each if e.tag in _CYCLES], tree, findings) for each in (active, inactive)
+    )
+    couplings, inactive_couplings = (
+        tuple(read_coupling(e, joints, tendon_named, findings) for e in each if e.tag in _COUPLINGS)
+        for each in (active, inactive)
+    )
     disabled_groups = disabled_actuator_groups(model.options, findings)
-    reader = ActuatorReader(joints, tendon_named, spatial, disabled_groups, findings, unsupported)
-    rest = _rest_positions(tree) if sections["keyframe"] else {}
+    reader = ActuatorReader(joints, tendon_named, disabled_groups, findings, unsupported)
+    rest = (_rest_positions(tree), _mocap_poses(tree)) if sections["keyframe"] else ({}, {})
     description = Description(
         name=root.attributes.get("model") or PurePath(root.source.file or "robot").name.partition(".")[0],
         links=_with_total_mass(tree.links, model.world.compiler.total_mass),
@@ -63,27 +68,32 @@ def _description(root: Node, model: Model, findings: list[Finding], unsupported:
         world=tree.world,
         sites=tuple(tree.sites),
         tendons=tendons,
-        couplings=tuple(read_coupling(e, joints, tendon_named, findings) for e in equalities if e.tag in _COUPLINGS),
+        couplings=couplings,
         actuators=tuple(map(reader.actuator, sections["actuator"])),
-        keyframes=tuple(read_keyframe(key, rest, findings) for key in sections["keyframe"]),
+        keyframes=tuple(read_keyframe(key, *rest, findings) for key in sections["keyframe"]),
         contact_pairs=read_pairs(sections["contact"], tree, findings, unsupported),
         excluded_contacts=read_exclusions(sections["contact"], tree, findings),
         source=root.source,
         made_up_names=frozenset(model.made_up_names),
+        sensors=tuple(read_sensor(element, findings, unsupported) for element in sections["sensor"]),
+        cameras=tuple(tree.cameras),
+        inactive_cycles=tuple(inactive_cycles),
+        inactive_couplings=inactive_couplings,
     )
     return with_geared_force_ranges(reader.with_rotors(description), unsupported)
 
 
-def _is_simulated(equality: Element, spatial: set[str], findings: list[Finding], unsupported: Unsupported) -> bool:
-    if equality.tag not in _CYCLES + _COUPLINGS:
-        unsupported.add(f"<{equality.tag}> equalities", equality.source)
-    elif not equality.fields(findings, "equality").flag(equality, "active", True):
-        unsupported.add("inactive equalities", equality.source, "they cannot be switched on later")
-    elif spatial.intersection(equality.attributes.get(side) for side in ("tendon1", "tendon2")):
-        unsupported.add("equalities of spatial tendons", equality.source)
-    else:
-        return True
-    return False
+def _equalities(
+    elements: list[Element], findings: list[Finding], unsupported: Unsupported
+) -> tuple[list[Element], list[Element]]:
+    """Return those that are active, and the others."""
+    active: list[Element] = []
+    inactive: list[Element] = []
+    for element in elements:
+        if element.tag not in _CYCLES + _COUPLINGS:
+            unsupported.add(f"<{element.tag}> equalities", element.source)
+        (active if element.fields(findings, "equality").flag(element, "active", True) else inactive).append(element)
+    return active, inactive
 
 
 def _with_total_mass(links: list[Link], total: float) -> tuple[Link, ...]:
@@ -94,8 +104,8 @@ def _with_total_mass(links: list[Link], total: float) -> tuple[Link, ...]:
     return tuple(replace(link, mass=link.mass * factor, inertia=frozen(link.inertia * factor)) for link in links)
 
 
-def _rest_positions(tree: BodyTree) -> dict[str, tuple[float, ...]]:
-    rest: dict[str, tuple[float, ...]] = {}
+def _rest_positions(tree: BodyTree) -> Vectors:
+    rest: Vectors = {}
     for joint in tree.joints:
         pose = joint.parent_link_from_joint
         if joint.type is JointType.FREE:
@@ -106,6 +116,12 @@ def _rest_positions(tree: BodyTree) -> dict[str, tuple[float, ...]]:
         else:
             rest[joint.name] = (1.0, 0.0, 0.0, 0.0) if joint.type is JointType.SPHERICAL else (joint.reference,)
     return rest
+
+
+def _mocap_poses(tree: BodyTree) -> Vectors:
+    mocaps = {link.name for link in tree.links if link.is_mocap}
+    poses = {joint.child: joint.parent_link_from_joint for joint in tree.joints}
+    return {name: tuple(vectors_from_poses(poses[name]).tolist()) for name in mocaps}
 
 
 def _spring_dampers(model: Model, findings: list[Finding]) -> SpringDampers:

@@ -1,10 +1,11 @@
-"""Geoms: their shapes, surfaces and mass."""
+"""Geoms, with their shapes, surfaces and mass, and the shapes of sites."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from robosim.description import codes
+from robosim.description import Site, codes
+from robosim.description.tree import SITE_SIZE
 from robosim.formats.mjcf.reader.assets import MeshAsset
 from robosim.formats.mjcf.reader.elements import Element
 from robosim.formats.mjcf.reader.poses import read_pose, read_span
@@ -12,10 +13,10 @@ from robosim.formats.unsupported import Unsupported
 from robosim.formats.xml.fields import Fields, Triple
 from robosim.geometry import Shape, ShapeKind, Surface
 from robosim.geometry.mass import MassProperties, shell_mass, solid_mass
+from robosim.geometry.terrain import Terrain
 from robosim.spatial import Array, frozen, transform, transform_points
 
 _KINDS = {kind.value: kind for kind in ShapeKind}
-_NOT_SIMULATED = {"hfield": "height fields", "sdf": "signed distance fields (sdf plugins)"}
 _ROUND = (ShapeKind.CAPSULE, ShapeKind.CYLINDER)
 _GREY = (0.5, 0.5, 0.5, 1.0)
 _DENSITY = 1000.0
@@ -30,11 +31,16 @@ class Geom:
     element: Element
     asset: MeshAsset | None
 
+    def has_mass(self) -> bool:
+        """Return whether it adds to the mass of its body."""
+        amount = Fields([]).number(self.element, "mass" if "mass" in self.element.attributes else "density", _DENSITY)
+        return amount != 0 and self.shape.kind is not ShapeKind.PLANE and not isinstance(self.shape.mesh, Terrain)
+
     def mass(self, fields: Fields) -> MassProperties:
         """Return the mass properties in the body's frame."""
         mass, density = fields.number(self.element, "mass", -1.0), fields.number(self.element, "density", _DENSITY)
         is_given = "mass" in self.element.attributes
-        if not (mass if is_given else density):
+        if not self.has_mass():
             return MassProperties()
         if self.shape.mesh is not None and self.asset is not None:
             unit = self.asset.unit_mass
@@ -48,10 +54,14 @@ class Geom:
 
 def read_geom(element: Element, placement: Array, fields: Fields, unsupported: Unsupported) -> Geom | None:
     """Return a geom, or None for one that cannot be simulated. Fitting a primitive to a mesh reads its file."""
-    word = fields.choice(element, "type", (*_KINDS, *_NOT_SIMULATED), "sphere")
-    if word in _NOT_SIMULATED:
-        unsupported.add(_NOT_SIMULATED[word], element.source)
+    word = fields.choice(element, "type", (*_KINDS, "hfield", "sdf"), "sphere")
+    if word == "sdf":
+        unsupported.add("signed distance fields (sdf plugins)", element.source)
         return None
+    if word == "hfield":
+        ground, pose = element.assets.terrain(element, fields), frozen(placement @ read_pose(element, fields))
+        shape = Shape(ShapeKind.MESH, link_from_shape=pose, mesh=ground, is_concave=True)
+        return _geom(shape, element, None, fields, unsupported) if ground else None
     kind, asset = _KINDS[word], None
     if kind is ShapeKind.MESH or element.attributes.get("mesh"):
         asset = element.assets.mesh(element, fields)
@@ -65,8 +75,27 @@ def read_geom(element: Element, placement: Array, fields: Fields, unsupported: U
         frame, size = _fitted(kind, asset, element, fields)
         pose = read_pose(element, fields) @ frame
     mesh = asset.mesh if asset and kind is ShapeKind.MESH else None
-    shape = Shape(kind, size, frozen(placement @ pose), mesh, element.name or None, source=element.source)
-    shape = replace(_coloured(shape, element, fields), surface=_surface(element, fields, unsupported))
+    return _geom(Shape(kind, size, frozen(placement @ pose), mesh), element, asset, fields, unsupported)
+
+
+def read_site(element: Element, placement: Array, link: str | None, fields: Fields) -> Site:
+    """Return a site, with the zone that it marks."""
+    kind = _KINDS[fields.choice(element, "type", [word for word in _KINDS if word != "plane"], "sphere")]
+    a, b, c = fields.triple(element, "size", SITE_SIZE, fewest=1)
+    if "fromto" in element.attributes:
+        pose, half_length = read_span(element, fields)
+        size = a, a, half_length
+    else:
+        pose, size = read_pose(element, fields), _half_extents(kind, (a, b, c))
+    zone = ShapeKind.BOX if kind is ShapeKind.MESH else kind
+    return Site(element.name, link, frozen(placement @ pose), element.source, zone, size)
+
+
+def _geom(shape: Shape, element: Element, asset: MeshAsset | None, fields: Fields, unsupported: Unsupported) -> Geom:
+    surface = _surface(element, fields, unsupported)
+    shape = replace(
+        _coloured(shape, element, fields), name=element.name or None, source=element.source, surface=surface
+    )
     return Geom(shape, fields.integer(element, "group", 0), element, asset)
 
 
@@ -87,8 +116,13 @@ def _primitive(kind: ShapeKind, element: Element, fields: Fields) -> tuple[Array
             fields.refuse(element, "fromto", f"makes no sense on a {kind.value}", 'add type="capsule"')
         pose, half_length = read_span(element, fields)
         return pose, (a, a, half_length)
+    return read_pose(element, fields), _half_extents(kind, (a, b, c))
+
+
+def _half_extents(kind: ShapeKind, written: Triple) -> Triple:
+    a, b, _ = written
     sizes = {ShapeKind.SPHERE: (a, a, a), ShapeKind.PLANE: (a, b, 0.0)}
-    return read_pose(element, fields), sizes.get(kind, (a, a, b) if kind in _ROUND else (a, b, c))
+    return sizes.get(kind, (a, a, b) if kind in _ROUND else written)
 
 
 def _fitted(kind: ShapeKind, asset: MeshAsset, element: Element, fields: Fields) -> tuple[Array, Triple]:

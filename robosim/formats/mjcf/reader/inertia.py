@@ -11,7 +11,7 @@ from robosim.formats.mjcf.reader.merging import ORIENTATIONS
 from robosim.formats.mjcf.reader.poses import Placed, read_pose
 from robosim.formats.xml.fields import Fields
 from robosim.geometry.mass import MassProperties, combined
-from robosim.spatial import ZERO_VECTOR
+from robosim.spatial import ZERO_VECTOR, Array, frozen
 
 
 def body_mass(body: Element, inertials: list[Placed], geoms: list[Geom], findings: list[Finding]) -> MassProperties:
@@ -33,6 +33,17 @@ def body_mass(body: Element, inertials: list[Placed], geoms: list[Geom], finding
         else:
             result = weighed if weighed.mass else result
     return _bounded(result, compiler)
+
+
+def written_axes(body: Element, inertials: list[Placed], geoms: list[Geom]) -> Array | None:
+    """Return the axes of a body's diagonal <inertial>, or of its only geom."""
+    if inertials and body.compiler.inertia_from_geom != "true":
+        element, placement = inertials[0]
+        is_diagonal = "fullinertia" not in element.attributes
+        return frozen((placement @ read_pose(element, element.fields([])))[:3, :3]) if is_diagonal else None
+    lowest, highest = body.compiler.inertia_groups
+    weighed = [geom.shape for geom in geoms if lowest <= geom.group <= highest and geom.has_mass()]
+    return weighed[0].link_from_shape[:3, :3] if len(weighed) == 1 and weighed[0].mesh is None else None
 
 
 def _written(element: Element, fields: Fields) -> MassProperties:

@@ -9,8 +9,9 @@ from robosim.formats.mjcf.reader.elements import Element
 from robosim.formats.mjcf.reader.model import JOINTS, Model
 from robosim.formats.xml.fields import Fields
 
+Vectors = dict[str, tuple[float, ...]]
 _SIZES = {"free": (7, 6), "ball": (4, 3)}
-_VECTORS = {"qpos": "joint", "qvel": "joint", "ctrl": "actuator", "act": "actuator"}
+_VECTORS = {"qpos": "joint", "qvel": "joint", "ctrl": "actuator", "act": "actuator", "mpos": "body", "mquat": "body"}
 
 
 def split_by_name(model: Model, findings: list[Finding]) -> None:
@@ -23,7 +24,10 @@ def split_by_name(model: Model, findings: list[Finding]) -> None:
         if joint.tag in JOINTS
     ]
     actuators = {actuator.name: settings_of(actuator, actuator.fields([])) for actuator in model.sections["actuator"]}
+    mocaps = [e.name for e in model.tree_elements() if e.tag == "body" and e.fields([]).flag(e, "mocap")]
     layouts = {
+        "mpos": [(name, 3) for name in mocaps],
+        "mquat": [(name, 4) for name in mocaps],
         "qpos": [(name, nq) for name, (nq, _) in joints],
         "qvel": [(name, nv) for name, (_, nv) in joints],
         "ctrl": [(name, 1) for name in actuators],
@@ -57,10 +61,10 @@ def _split(key: Element, vector: str, layout: list[tuple[str, int]], is_partial:
             key.children.append(key.made(vector, {_VECTORS[vector]: name, "values": " ".join(map(repr, own))}))
 
 
-def read_keyframe(key: Element, rest: dict[str, tuple[float, ...]], findings: list[Finding]) -> KeyframeValues:
-    """Return a key that has been split. `rest` gives each joint's position, to complete a vector that stops short."""
+def read_keyframe(key: Element, rest: Vectors, mocap_rest: Vectors, findings: list[Finding]) -> KeyframeValues:
+    """Return a key that has been split. The rest of each joint and mocap body completes a vector that stops short."""
     fields = key.fields(findings, "keyframe")
-    vectors: dict[str, dict[str, tuple[float, ...]]] = {vector: {} for vector in _VECTORS}
+    vectors: dict[str, Vectors] = {vector: {} for vector in _VECTORS}
     for part in key.parts:
         if part.tag in _VECTORS and (name := part.attributes.get(_VECTORS[part.tag])):
             vectors[part.tag][name] = tuple(fields.sequence(part, "values"))
@@ -70,17 +74,21 @@ def read_keyframe(key: Element, rest: dict[str, tuple[float, ...]], findings: li
             positions[name] = _with_a_rotation((*given, *at_rest[len(given) :]), key, fields)
         if given := vectors["qvel"].get(name):
             velocities[name] = (*given, *[0.0] * (max(1, len(at_rest) - 1) - len(given)))
-    if "mpos" in key.attributes or "mquat" in key.attributes:
-        fields.report(codes.NOT_SIMULATED, key.source, "mocap poses in a key are not used", "mocap bodies stay put")
+    poses = {}
+    for name, at_rest in mocap_rest.items():
+        position, quaternion = (vectors[vector].get(name, ()) for vector in ("mpos", "mquat"))
+        if position or quaternion:
+            pose = (*position, *at_rest[len(position) : 3], *quaternion, *at_rest[3 + len(quaternion) :])
+            poses[name] = _with_a_rotation(pose, key, fields)
     controls, activations = ({name: sum(values) for name, values in vectors[v].items()} for v in ("ctrl", "act"))
     return KeyframeValues(
-        key.name, positions, velocities, controls, activations, fields.number(key, "time"), key.source
+        key.name, positions, velocities, controls, activations, fields.number(key, "time"), key.source, poses
     )
 
 
 def _with_a_rotation(position: tuple[float, ...], key: Element, fields: Fields) -> tuple[float, ...]:
     if len(position) == 1 or math.hypot(*position[-4:]) > 1e-14:
         return position
-    message = "a quaternion in qpos is zero, and was taken for no rotation"
+    message = "a quaternion is zero, and was taken for no rotation"
     fields.report(codes.TOLERATED_VALUE, key.source, message, 'write "1 0 0 0"')
     return (*position[:-4], 1.0, 0.0, 0.0, 0.0)

@@ -15,7 +15,7 @@ from robosim.formats.mjcf.reader.merging import overlaid
 from robosim.formats.mjcf.reader.poses import contents
 
 # Each section refers only to the world and to sections before it.
-SECTIONS = ("contact", "tendon", "equality", "actuator", "keyframe")
+SECTIONS = ("contact", "tendon", "equality", "actuator", "sensor", "keyframe")
 JOINTS = ("joint", "freejoint")
 
 
@@ -45,7 +45,7 @@ class Model:
         """Name each nameless element after its kind and its number in MuJoCo, as in `body3`."""
         groups = {"key" if section == "keyframe" else section: self.sections[section] for section in SECTIONS}
         for element in self.tree_elements():
-            if element.tag in ("body", "site", *JOINTS):
+            if element.tag in ("body", "site", "camera", *JOINTS):
                 groups.setdefault(kind_of(element), []).append(element)
         for kind, elements in groups.items():
             names = Names(element.name for element in elements)

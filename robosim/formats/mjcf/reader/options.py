@@ -7,7 +7,6 @@ from robosim.description.drives import UNBOUNDED
 from robosim.description.markup import Node
 from robosim.diagnostics import Finding
 from robosim.formats.mjcf.reader.merging import last_wins
-from robosim.formats.unsupported import Unsupported
 from robosim.formats.xml.fields import ZEROS, Fields
 
 _CONSTRAINTS = {"contact": "contacts", "limit": "limits", "frictionloss": "friction", "equality": "equalities"}
@@ -49,14 +48,10 @@ def disabled_actuator_groups(nodes: list[Node], findings: list[Finding]) -> set[
     return set(Fields(findings).sequence(last_wins("option", nodes), "actuatorgroupdisable"))
 
 
-def with_options(
-    description: Description, nodes: list[Node], findings: list[Finding], unsupported: Unsupported
-) -> Description:
+def with_options(description: Description, nodes: list[Node], findings: list[Finding]) -> Description:
     """Return the description with its options set, and without what its flags switch off."""
     fields = Fields(findings)
     option, off = last_wins("option", nodes), _flags_off(nodes, fields)
-    if fields.number(option, "density") > 0 or fields.number(option, "viscosity") > 0:
-        unsupported.add("fluid forces (density, viscosity, wind)", option.source)
     timestep = fields.number(option, "timestep", 1.0) if "timestep" in option.attributes else None
     if timestep is not None and timestep <= 0:
         fields.refuse(option, "timestep", "is not positive", "give the step in seconds, such as 0.001")
@@ -66,7 +61,11 @@ def with_options(
         ZEROS if "gravity" in off else gravity,
         frozenset(word for flag, word in _CONSTRAINTS.items() if off & {flag, "constraint"}),
         filters_parent_contacts="filterparent" not in off,
+        magnetic_field=fields.triple(option, "magnetic", Options().magnetic_field),
     )
+    if "passive" not in off and not off >= {"spring", "damper"}:
+        density, viscosity = (max(fields.number(option, name), 0.0) for name in ("density", "viscosity"))
+        options = replace(options, density=density, viscosity=viscosity, wind=fields.triple(option, "wind"))
     return _without(replace(description, options=options), off)
 
 
@@ -87,7 +86,7 @@ def _without(description: Description, off: set[str]) -> Description:
         description = replace(description, links=tuple(replace(k, gravity_compensation=0.0) for k in description.links))
     if "actuation" in off:
         joints = tuple(replace(j, actuator_range=(0.0, 0.0)) if j.compensates_by_actuator else j for j in joints)
-        actuators = tuple(replace(actuator, joint=None, tendon=None) for actuator in actuators)
+        actuators = tuple(actuator.switched_off() for actuator in actuators)
     if "clampctrl" in off:
         actuators = tuple(replace(actuator, control_range=UNBOUNDED) for actuator in actuators)
     return replace(description, joints=joints, tendons=tendons, actuators=actuators)

@@ -1,26 +1,35 @@
-"""Fixed tendons."""
+"""Fixed and spatial tendons."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
-from robosim.description import Description, Joint, Tendon, codes
+from robosim.description import Description, Joint, Tendon, Waypoint, codes
 from robosim.description.drives import UNBOUNDED
 from robosim.diagnostics import Finding
 from robosim.formats.mjcf.reader.elements import Element
+from robosim.formats.mjcf.reader.geoms import Geom
 from robosim.formats.mjcf.reader.ranges import read_linear, read_range
 from robosim.formats.unsupported import Unsupported
+from robosim.formats.xml.fields import Fields
+from robosim.geometry import ShapeKind
 
-_AUTOMATIC = -1.0
+AUTOMATIC = -1.0  # As a spring's length: that of the tendon with the joints' springs at rest.
 
 
 def read_tendon(
-    element: Element, joints: Mapping[str, Joint], findings: list[Finding], unsupported: Unsupported
+    element: Element,
+    joints: Mapping[str, Joint],
+    geoms: Mapping[str, Geom | None],
+    findings: list[Finding],
+    unsupported: Unsupported,
 ) -> Tendon:
-    """Return the tendon of a <fixed> element."""
+    """Return the tendon of a <fixed> or <spatial> element. A cable's automatic spring length is left for later."""
     fields, auto_limits = element.fields(findings, "tendon"), element.compiler.auto_limits
     terms = [term for term in element.find_all("joint") if fields.require(term, "joint", "coef")]
-    if not element.find("joint"):
+    path = _path(element, geoms, fields, unsupported) if element.tag == "spatial" else ()
+    if element.tag != "spatial" and not element.find("joint"):
         fields.report(codes.MISSING_VALUE, element.source, "it has no joints", 'add <joint joint="..." coef="..."/>')
     if fields.number(element, "armature"):
         unsupported.add("tendon armatures", element.source, "put the armature on the joints")
@@ -36,11 +45,37 @@ def read_tendon(
         fields.number(element, "frictionloss"),
         actuator_range=read_range(element, "actuatorfrc", fields, auto_limits),
         source=element.source,
+        path=path,
     )
     slack = fields.sequence(element, "springlength", range(1, 3)) if "springlength" in element.attributes else []
-    if set(slack) <= {_AUTOMATIC}:
-        slack = [tendon_length(tendon, joints, lambda joint: joint.spring_rest)]
+    if set(slack) <= {AUTOMATIC}:
+        slack = [AUTOMATIC if path else tendon_length(tendon, joints, lambda joint: joint.spring_rest)]
     return replace(tendon, spring_range=(slack[0], slack[-1]))
+
+
+def _path(
+    element: Element, geoms: Mapping[str, Geom | None], fields: Fields, unsupported: Unsupported
+) -> tuple[Waypoint, ...]:
+    path = []
+    for point in element.parts:
+        if fields.number(point, "capstan") or fields.number(point, "turns"):
+            unsupported.add("friction and turns of cables (capstan, turns)", point.source, "they slide freely")
+        if point.tag == "site":
+            path.append(Waypoint(fields.text(point, "site")))
+        elif point.tag == "pulley":
+            if fields.require(point, "divisor") and fields.number(point, "divisor", 1.0) <= 0:
+                fields.refuse(point, "divisor", "is not positive", "give the number of branches")
+            path.append(Waypoint(divisor=fields.number(point, "divisor", 1.0)))
+        elif point.tag == "geom":
+            drum = geoms.get(name := fields.text(point, "geom"))
+            if drum and drum.shape.kind not in (ShapeKind.SPHERE, ShapeKind.CYLINDER):
+                fields.refuse(point, "geom", f"is a {drum.shape.kind.value}", "a cable wraps a sphere or a cylinder")
+            path.append(Waypoint(point.attributes.get("sidesite") or None, name))
+    order = "".join(point.tag[0] for point in element.parts if point.tag in ("site", "geom", "pulley"))
+    if not re.fullmatch("p?s(g?s)+(ps(g?s)+)*", order):
+        hint = "each branch runs through two or more sites, with at most one geom between two of them"
+        fields.report(codes.BAD_VALUE, element.source, "its path is broken", hint)
+    return tuple(path)
 
 
 def with_geared_force_ranges(description: Description, unsupported: Unsupported) -> Description:

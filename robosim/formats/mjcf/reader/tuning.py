@@ -9,6 +9,7 @@ import numpy as np
 from robosim.description import Actuator, Description, Joint, codes
 from robosim.formats import input_limits
 from robosim.formats.mjcf.reader.actuators import is_servo
+from robosim.model.cables import actuator_arms
 from robosim.model.core import Model
 from robosim.model.rest import mass_matrix
 from robosim.spatial import Array, frozen
@@ -58,13 +59,7 @@ def _sprung(joint: Joint, response: Array, time_constant: float, ratio: float) -
 
 def _damped(actuator: Actuator, robot: Model, response: Array) -> Actuator:
     """The mass is the one that the actuator feels with all other joints free, as in MuJoCo 4."""
-    arms = np.zeros(robot.nv)
-    if actuator.joint is not None:
-        joint = robot.joint(actuator.joint)
-        arms[_dofs(joint)] = actuator.gear[: joint.nv]
-    for tendon in (tendon for tendon in robot.tendons if tendon.name == actuator.tendon):
-        for name, coefficient in zip(tendon.joints, tendon.coefficients, strict=True):
-            arms[robot.joint(name).v_index] += actuator.gear[0] * coefficient
+    arms = actuator_arms(robot, robot.rest_pose, actuator)
     mass = 1 / max(float(arms @ response @ arms), 1e-15)
     kv = 2 * actuator.bias[2] * math.sqrt(max(actuator.gain[0] * mass, 0.0))
     return replace(actuator, bias=(*actuator.bias[:2], -kv))

@@ -13,7 +13,6 @@ from robosim.formats.unsupported import LEFT_OUT, Unsupported
 from robosim.formats.xml.fields import Fields
 
 _SECTIONS = {
-    "sensor": ("sensors", "read what you need from the simulation's state"),
     "deformable": ("flexes and skins", LEFT_OUT),
     "extension": ("plugins", LEFT_OUT),
 }
@@ -54,6 +53,7 @@ _SETTINGS = {
     "surfacevel": _Setting("moving surfaces (surfacevel)", _is_not_zero),
     "springyield": _Setting("yielding springs (springyield)", _is_not_zero),
     "margin": _Setting("margins of tendons and contact pairs", _is_not_zero, "they act as if it were 0"),
+    "fluidshape": _Setting("ellipsoid fluid models", _is_not("none"), "the drag is that of the default model"),
     "maxhullvert": _Setting("simplified hulls (maxhullvert)", _is_not("-1"), "the whole hull is used"),
     "fricmix": _Setting("other ways to mix frictions (fricmix)", _is_not("max"), "the larger holds; set priorities"),
     "override": _Setting("contact overrides (o_margin, o_friction)", _is_not("disable"), "each geom's own values hold"),

@@ -3,18 +3,19 @@
 from collections.abc import Sequence
 from math import inf
 
-from robosim.description import JointType
+from robosim.description import JointType, Options
 from robosim.formats.losses import LEFT_OUT, REWRITTEN, Losses, Named
 from robosim.formats.meshes.assets import Assets
 from robosim.formats.mjcf.writer.actuation import add_actuators, add_keyframes, add_tendons
 from robosim.formats.mjcf.writer.bodies import add_bodies, body_names
 from robosim.formats.mjcf.writer.equalities import add_couplings, add_cycles
 from robosim.formats.mjcf.writer.geoms import GeomWriter
-from robosim.formats.xml.markup import Element, add
+from robosim.formats.mjcf.writer.sensing import add_cameras, add_sensors
+from robosim.formats.xml.markup import Element, add, unless
 from robosim.model.core import Model, description_of
 
 _FLAGS = {"contacts": "contact", "limits": "limit", "friction": "frictionloss", "equalities": "equality"}
-_SECTIONS = ("option", "asset", "worldbody", "contact", "tendon", "equality", "actuator", "keyframe")
+_SECTIONS = ("option", "asset", "worldbody", "contact", "tendon", "equality", "actuator", "sensor", "keyframe")
 
 
 def mjcf_element(robot: Model, assets: Assets, losses: Losses) -> Element:
@@ -32,6 +33,8 @@ def mjcf_element(robot: Model, assets: Assets, losses: Losses) -> Element:
     add_cycles(section["equality"], robot, bodies, losses)
     add_couplings(section["equality"], robot)
     add_actuators(section["actuator"], robot, losses)
+    add_cameras(robot, bodies, names)
+    add_sensors(section["sensor"], robot, names, losses)
     add_keyframes(section["keyframe"], robot, [joint.get("name", "") for joint in section["worldbody"].iter("joint")])
     for element in section.values():
         if not len(element) and not element.attrib:
@@ -44,7 +47,17 @@ def _set_options(element: Element, robot: Model) -> None:
     options = description_of(robot).options
     # MuJoCo's default integrator is explicit in a servo's damping, which stiff servos do not survive.
     integrator = "implicitfast" if any(actuator.bias[2] or actuator.gain[2] for actuator in robot.actuators) else None
-    settings = add(None, "option", timestep=options.timestep, gravity=options.gravity, integrator=integrator)
+    settings = add(
+        None,
+        "option",
+        timestep=options.timestep,
+        gravity=options.gravity,
+        integrator=integrator,
+        density=options.density or None,
+        viscosity=options.viscosity or None,
+        wind=unless(options.wind, 0.0),
+        magnetic=unless(options.magnetic_field, Options().magnetic_field),
+    )
     element.attrib.update(dict(settings.items()))
     flags = [_FLAGS[word] for word in sorted(options.disabled)] + ["filterparent"] * (
         not options.filters_parent_contacts

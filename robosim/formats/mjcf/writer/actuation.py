@@ -9,19 +9,19 @@ from robosim.description import Activation, Actuator
 from robosim.description.drives import UNBOUNDED
 from robosim.formats.losses import LEFT_OUT, Losses
 from robosim.formats.xml.markup import Element, add, unless
-from robosim.model.core import Model
+from robosim.model.core import Model, mocaps_of
 
 _Attributes = dict[str, str | ArrayLike | None]
 
 
 def add_tendons(section: Element, robot: Model) -> None:
-    """Add the fixed tendons."""
+    """Add the tendons."""
     for tendon in robot.tendons:
         gear = max((a.gear[0] for a in robot.actuators if a.tendon == tendon.name), key=abs, default=1.0) or 1.0
         least, most = sorted(end / gear for end in tendon.actuator_range)  # MJCF bounds the force before the gear.
         element = add(
             section,
-            "fixed",
+            "spatial" if tendon.path else "fixed",
             name=tendon.name,
             range=written_range((tendon.lower, tendon.upper)),
             stiffness=tendon.stiffness or None,
@@ -32,13 +32,18 @@ def add_tendons(section: Element, robot: Model) -> None:
         )
         for joint, coefficient in zip(tendon.joints, tendon.coefficients, strict=True):
             add(element, "joint", joint=joint, coef=coefficient)
+        for site, shape, divisor in tendon.path:
+            if shape:
+                add(element, "geom", geom=shape, sidesite=site)
+            else:
+                add(element, "site" if site else "pulley", site=site, divisor=divisor)
 
 
 def add_actuators(section: Element, robot: Model, losses: Losses) -> None:
     """Add the actuators, each by the shortest tag that says all of it."""
-    idle = [actuator for actuator in robot.actuators if not _acts(actuator)]
+    idle = [actuator for actuator in robot.actuators if actuator.is_idle]
     losses.add(LEFT_OUT, "actuators that robosim does not simulate were not kept, which shortens ctrl", idle)
-    for actuator in filter(_acts, robot.actuators):
+    for actuator in (actuator for actuator in robot.actuators if not actuator.is_idle):
         tag, law = _force_law(actuator)
         add(
             section,
@@ -46,6 +51,8 @@ def add_actuators(section: Element, robot: Model, losses: Losses) -> None:
             name=actuator.name,
             joint=actuator.joint,
             tendon=actuator.tendon,
+            site=actuator.site,
+            refsite=actuator.reference_site,
             gear=None
             if actuator.gear == Actuator("").gear
             else np.trim_zeros(np.array(actuator.gear), "b").tolist() or 0,
@@ -53,10 +60,6 @@ def add_actuators(section: Element, robot: Model, losses: Losses) -> None:
             ctrlrange=written_range(actuator.control_range),
             forcerange=written_range(actuator.force_range),
         )
-
-
-def _acts(actuator: Actuator) -> bool:
-    return actuator.joint is not None or actuator.tendon is not None
 
 
 def written_range(bounds: tuple[float, float]) -> tuple[float, float] | None:
@@ -90,8 +93,10 @@ def add_keyframes(section: Element, robot: Model, joint_order: list[str]) -> Non
     joints = [robot.joint(name) for name in joint_order]
     positions = [joint.q_index + i for joint in joints for i in range(joint.nq)]
     velocities = [joint.v_index + i for joint in joints for i in range(joint.nv)]
-    controls = [actuator.index for actuator in robot.actuators if _acts(actuator)]
+    controls = [actuator.index for actuator in robot.actuators if not actuator.is_idle]
     activations = [index for index in controls if robot.actuators[index].activation is not Activation.NONE]
+    mocaps = mocaps_of(robot)
+    on_top = [robot.shape.parents[link] < 0 for link in mocaps.links]
     for key in robot.keyframes.values():
         add(
             section,
@@ -102,4 +107,6 @@ def add_keyframes(section: Element, robot: Model, joint_order: list[str]) -> Non
             qvel=unless(key.v[velocities], 0.0),
             act=unless(key.activation[activations], 0.0),
             ctrl=unless(key.ctrl[controls], 0.0),
+            mpos=unless(key.mocap[on_top, :3].ravel(), mocaps.rest[on_top, :3].ravel()),
+            mquat=unless(key.mocap[on_top, 3:].ravel(), mocaps.rest[on_top, 3:].ravel()),
         )

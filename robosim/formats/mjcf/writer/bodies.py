@@ -7,7 +7,7 @@ from robosim.description import WORLD, Joint, JointType, Link, Site
 from robosim.description.names import Names
 from robosim.formats.losses import CHANGED, LEFT_OUT, REWRITTEN, Losses
 from robosim.formats.mjcf.writer.actuation import written_range
-from robosim.formats.mjcf.writer.geoms import GeomWriter
+from robosim.formats.mjcf.writer.geoms import GeomWriter, written_size
 from robosim.formats.mjcf.writer.inertials import add_inertial, weightless_movers
 from robosim.formats.mjcf.writer.poses import placed
 from robosim.formats.xml.markup import Element, add, is_identity, tidy, unless
@@ -64,15 +64,19 @@ def add_bodies(
 
 def _add_sites(body: Element, sites: list[Site]) -> None:
     for site in sites:
-        add(body, "site", name=site.name, **placed(site.link_from_site))
+        zone = {"type": site.kind.value, "size": written_size(site.kind, site.size)} if site.has_zone else {}
+        add(body, "site", name=site.name, **placed(site.link_from_site), **zone)
 
 
 def _mergeable_fillers(robot: Model) -> set[str]:
     uses, excluded = Counter[str | None](), description_of(robot).excluded_contacts
-    for joint in robot.joints:
+    for joint in (*robot.joints, *description_of(robot).inactive_cycles):
         uses[joint.parent] += 1
         uses[joint.child] += 1
-    for name in (*(site.link for site in robot.sites), *(name for pair in excluded for name in pair)):
+    for name in (
+        *(frame.link for frame in (*robot.sites, *robot.cameras)),
+        *(name for pair in excluded for name in pair),
+    ):
         uses[name] += 1
     return {link.name for link in robot.links if link.is_filler and uses[link.name] == 2 and _is_empty(link)}
 
@@ -94,6 +98,8 @@ def _add_body(
         losses.add(REWRITTEN, what, [link])
         parent, pose = bodies[None], robot.shape.root_from_links_at_rest[link.index]
     is_mocap = link.is_mocap and parent is bodies[None]
+    if link.is_mocap and not is_mocap:
+        losses.add(CHANGED, "a mocap body must lie in the world, so these are fixed", [link])
     body = add(
         parent,
         "body",

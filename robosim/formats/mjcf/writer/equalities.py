@@ -7,11 +7,13 @@ import numpy as np
 from numpy.polynomial import Polynomial
 
 from robosim.description import WORLD, CycleKind, Joint
+from robosim.description.document import all_active
 from robosim.description.names import Names
 from robosim.formats.losses import LEFT_OUT, Losses
 from robosim.formats.mjcf.writer.poses import placed
 from robosim.formats.xml.markup import Element, add, is_identity, tidy
-from robosim.model.core import Model
+from robosim.model.cables import tendon_terms
+from robosim.model.core import Model, description_of
 from robosim.spatial import IDENTITY, Array, inverse, transform
 
 _SHUT = 1e-13
@@ -19,8 +21,11 @@ _SHUT = 1e-13
 
 def add_cycles(equality: Element, robot: Model, bodies: Mapping[str | None, Element], losses: Losses) -> None:
     """Add a connect for each ball, two for each hinge and a weld for each weld."""
-    names, site_names = Names(c.name for c in robot.couplings), Names(site.name for site in robot.sites)
-    for cycle in robot.joints[len(robot.links) :]:
+    couplings = all_active(description_of(robot)).couplings
+    names, site_names = Names(c.name for c in couplings), Names(site.name for site in robot.sites)
+    inactive = description_of(robot).inactive_cycles
+    for cycle in (*robot.joints[len(robot.links) :], *inactive):
+        active = False if cycle in inactive else None
         if cycle.cycle_kind is CycleKind.SLIDER:
             hint = "make the slider a joint of the tree, and close the loop at another joint"
             losses.add(LEFT_OUT, "MJCF cannot close a loop with a slider", [cycle], hint)
@@ -41,12 +46,13 @@ def add_cycles(equality: Element, robot: Model, bodies: Mapping[str | None, Elem
                     body1=first.get("name", WORLD),
                     body2=second.get("name", WORLD),
                     anchor=anchor,
+                    active=active,
                 )
             else:  # Anchors on bodies are taken to meet at rest, and these do not.
                 site1, site2 = site_names.fresh(f"{name}_1"), site_names.fresh(f"{name}_2")
                 add(first, "site", name=site1, **placed(X_PE))
                 add(second, "site", name=site2, **placed(X_CE))
-                add(equality, tag, name=name, site1=site1, site2=site2)
+                add(equality, tag, name=name, site1=site1, site2=site2, active=active)
 
 
 def _rest(robot: Model, link: str | None) -> Array:
@@ -67,10 +73,11 @@ def _ends(robot: Model, cycle: Joint) -> list[tuple[Array, Array]]:
 def add_couplings(equality: Element, robot: Model) -> None:
     """Add the joint and tendon equalities. MJCF counts both sides from the rest pose."""
     joint_rest = {joint.name: joint.reference for joint in robot.joints}
-    tendon_rest = {t.name: float(np.dot(t.coefficients, [joint_rest[j] for j in t.joints])) for t in robot.tendons}
-    for c in robot.couplings:
+    tendon_rest = {tendon.name: tendon_terms(robot, robot.rest_pose, tendon)[0] for tendon in robot.tendons}
+    for index, c in enumerate(all_active(description_of(robot)).couplings):
         tag, rest = ("tendon", tendon_rest) if c.on_tendons else ("joint", joint_rest)
         shift = Polynomial([rest[c.leader] - c.leader_reference if c.leader else 0.0, 1.0])
         curve = Polynomial(c.coefficients)(shift) - rest[c.follower]
         ends = {f"{tag}1": c.follower, f"{tag}2": c.leader}
-        add(equality, tag, name=c.name, **ends, polycoef=np.pad(curve.coef, (0, 5 - len(curve.coef))))
+        active = None if index < len(robot.couplings) else False
+        add(equality, tag, name=c.name, **ends, polycoef=np.pad(curve.coef, (0, 5 - len(curve.coef))), active=active)

@@ -1,5 +1,8 @@
 """MJCF's `<geom>`, and which of them collide."""
 
+from contextlib import suppress
+from dataclasses import replace
+
 import numpy as np
 
 from robosim.description import Link
@@ -7,12 +10,16 @@ from robosim.description.names import Names
 from robosim.diagnostics import DescriptionError
 from robosim.formats.losses import CHANGED, LEFT_OUT, Losses
 from robosim.formats.meshes.assets import Assets
+from robosim.formats.meshes.reader import InlineMesh
+from robosim.formats.meshes.writer import stem_of
 from robosim.formats.mjcf.writer.mesh_assets import MeshAssets, MeshLook
 from robosim.formats.mjcf.writer.poses import placed
 from robosim.formats.xml.markup import Element, add, unless
 from robosim.geometry import Shape, ShapeKind, Surface
 from robosim.geometry.pieces import as_png
+from robosim.geometry.terrain import Terrain
 from robosim.model.core import Model, description_of
+from robosim.spatial import transform
 
 _SIZES = {
     ShapeKind.SPHERE: [0],
@@ -23,6 +30,11 @@ _SIZES = {
 }
 _SEEN_ONLY, _HIDDEN = 2, 3  # The groups of the MuJoCo Menagerie.
 _MASK_BITS = 31
+
+
+def written_size(kind: ShapeKind, size: tuple[float, float, float]) -> list[float]:
+    """Return the `size` of a primitive geom or a site."""
+    return [size[i] for i in _SIZES.get(kind, ())]
 
 
 class GeomWriter:
@@ -36,6 +48,7 @@ class GeomWriter:
 
     def add_geoms(self, body: Element, link: Link) -> None:
         """Add a link's shapes to its body."""
+        link = replace(link, collisions=tuple(part for shape in link.collisions for part in _hulls(shape)))
         unseen = {_form(shape): shape for shape in reversed(link.collisions)}
         visual_of = {unseen.pop(_form(shape), shape): shape for shape in link.visuals if not _is_split(shape, link)}
         for solid in link.collisions:
@@ -57,12 +70,15 @@ class GeomWriter:
     def _add(self, body: Element, link: Link, solid: Shape | None, visual: Shape | None) -> None:
         shape = solid or visual
         assert shape is not None
-        size = [shape.size[i] for i in _SIZES.get(shape.kind, ())]
+        size = written_size(shape.kind, shape.size)
         if not all(part > 0 for part in size):
             self._losses.add(LEFT_OUT, "MuJoCo refuses shapes whose size is not positive", [link])
             return
         if shape.kind is ShapeKind.PLANE:
             size = [*shape.size[:2], shape.size[2] or 1.0]
+        is_terrain = isinstance(shape.mesh, Terrain)
+        if solid and solid.is_concave and not is_terrain:
+            self._losses.add(CHANGED, "MuJoCo fills the hollows of the concave meshes of", [link])
         for look in self._looks(visual or shape, link, is_visual=visual is not None):
             name = shape.name or (visual and visual.name)
             rgba = None if visual is None else look.rgba or visual.rgba
@@ -70,10 +86,10 @@ class GeomWriter:
                 body,
                 "geom",
                 name=self._names.fresh(name) if name else None,
-                type=shape.kind.value,
+                type="hfield" if is_terrain else shape.kind.value,
                 size=size or None,
-                mesh=look.mesh,
-                **placed(shape.link_from_shape),
+                **{"hfield" if is_terrain else "mesh": look.mesh},
+                **placed(shape.link_from_shape @ transform(position=(0, 0, look.rise))),
                 rgba=rgba,
                 material=look.material,
                 group=_HIDDEN if visual is None else _SEEN_ONLY if solid is None else None,
@@ -119,6 +135,15 @@ class GeomWriter:
         return {group: free[index % len(free)] for index, group in enumerate(groups)}
 
 
+def _hulls(shape: Shape) -> list[Shape]:
+    """Return a shape for each part that collides as a hull."""
+    with suppress(DescriptionError):  # It is listed when the geom is written.
+        if shape.mesh and not shape.is_concave and len(parts := shape.mesh.parts()) > 1:
+            meshes = (InlineMesh(f"{stem_of(shape)}_{k}", (1.0, 1.0, 1.0), part) for k, part in enumerate(parts))
+            return [replace(shape, mesh=mesh) for mesh in meshes]
+    return [shape]
+
+
 def _form(shape: Shape) -> object:
     mesh = shape.mesh and (shape.mesh.reference, shape.mesh.scale)
     return shape.kind, shape.size, shape.link_from_shape.tobytes(), mesh
@@ -126,4 +151,4 @@ def _form(shape: Shape) -> object:
 
 def _is_split(shape: Shape, link: Link) -> bool:
     """Return whether a visual may become several geoms, whose hulls are not the hull of the whole."""
-    return shape.mesh is not None and link.collision_group is not None
+    return shape.mesh is not None and link.collision_group is not None and not isinstance(shape.mesh, Terrain)

@@ -6,7 +6,7 @@ from robosim.description import Link
 from robosim.formats.losses import CHANGED, Losses
 from robosim.formats.mjcf.writer.poses import placed
 from robosim.formats.xml.markup import Element, add
-from robosim.geometry.mass import possible_moments, principal
+from robosim.geometry.mass import possible_moments, principal, principal_axes
 from robosim.model.core import Model
 from robosim.spatial import transform
 
@@ -25,7 +25,8 @@ def weightless_movers(robot: Model) -> set[str]:
 
 def add_inertial(body: Element, link: Link, is_weightless_mover: bool, losses: Losses) -> None:
     """Add the link's mass and inertia, if it has or needs any."""
-    moments, axes = principal(link.inertia)  # MuJoCo would find the axes of a full inertia to six digits only.
+    axes = principal_axes(link.inertia, link.axes)  # MuJoCo would find those of a full inertia to six digits only.
+    moments = (axes.T @ link.inertia @ axes).diagonal()
     mass, possible = max(link.mass, 0.0), possible_moments(moments)
     if mass != link.mass or np.abs(possible - moments).max() > 1e-9 * np.abs(moments).max():
         what = "MuJoCo refuses impossible mass and inertia, so the nearest possible was written for"

@@ -7,21 +7,24 @@ from typing import NamedTuple
 from robosim.description.names import Names
 from robosim.formats.losses import Losses
 from robosim.formats.meshes.assets import Assets
+from robosim.formats.meshes.height_maps import as_binary
 from robosim.formats.meshes.writer import add_obj, bare_piece, list_lost_colors, stem_of
 from robosim.formats.xml.markup import Element, add, unless
 from robosim.geometry import Shape
 from robosim.geometry.pieces import Color, Piece, copyable_file, mesh_key, pieces_of
+from robosim.geometry.terrain import Terrain
 
 _MOST_STL_FACES = 200_000
 _UNSCALED = (1.0, 1.0, 1.0)
 
 
 class MeshLook(NamedTuple):
-    """The names of a mesh asset and of its material, and the colour that its file gave it."""
+    """The names of a mesh asset and of its material, the colour that its file gave it, and how far to raise it."""
 
     mesh: str | None
     material: str | None = None
     rgba: Color | None = None
+    rise: float = 0.0
 
 
 class MeshAssets:
@@ -35,6 +38,8 @@ class MeshAssets:
 
     def looks(self, shape: Shape, is_visual: bool, uses_file_colors: bool) -> list[MeshLook]:
         """Return what to draw a mesh shape with: a geom has one colour, so a mesh with several is split."""
+        if isinstance(shape.mesh, Terrain):
+            return [self._height_field(shape.mesh, stem_of(shape))]
         key = mesh_key(shape), is_visual and (uses_file_colors, shape.texture)
         if key not in self._looks:
             pieces = pieces_of(shape, uses_file_colors) if is_visual else [bare_piece(shape)]
@@ -50,6 +55,16 @@ class MeshAssets:
             add(self._section, "texture", name=name, type="2d", file=file)
             add(self._section, "material", name=name, texture=name)
         return self._named[png]
+
+    def _height_field(self, ground: Terrain, stem: str) -> MeshLook:
+        """MuJoCo puts the lowest height at zero."""
+        lowest, highest = float(ground.heights().min()), float(ground.heights().max())
+        if ground not in self._named:
+            name = self._named[ground] = self._names.fresh(stem)
+            file = self._assets.reference(self._assets.add(f"{stem}.bin", as_binary(ground.heights() - lowest)))
+            size = ground.size[0] / 2, ground.size[1] / 2, highest - lowest or 1.0, lowest - ground.bottom
+            add(self._section, "hfield", name=name, file=file, size=size)
+        return MeshLook(self._named[ground], rise=lowest)
 
     def _look(self, shape: Shape, piece: Piece, path: Path | None) -> MeshLook:
         assert shape.mesh is not None

@@ -7,7 +7,8 @@ import numpy as np
 
 from robosim.description import codes
 from robosim.description.markup import Node
-from robosim.formats.meshes.reader import InlineMesh, MeshFile, cone
+from robosim.formats.meshes.height_maps import PICTURES, TerrainFile
+from robosim.formats.meshes.reader import InlineMesh, MeshFile, cone, says_concave
 from robosim.formats.paths import Locator
 from robosim.formats.sdf.reader.includes import local_uri
 from robosim.formats.sdf.reader.surfaces import read_surface
@@ -18,7 +19,8 @@ from robosim.geometry import Shape, ShapeKind
 from robosim.spatial import Array, frozen, rotation_with_z, transform
 
 _ONES = (1.0, 1.0, 1.0)
-_NOT_SIMULATED = {"heightmap": "height maps", "image": "shapes extruded from images"}
+_LEAST_DEPTH = 0.1  # Of the ground under a height map, in m.
+_NOT_SIMULATED = {"image": "shapes extruded from images"}
 # The plain colours among Gazebo Classic's material scripts.
 _SCRIPTS = {
     "black": (0.0, 0.0, 0.0),
@@ -47,6 +49,8 @@ def read_shape(
     form, tag = values(forms[0]), forms[0].tag.removeprefix("drake:")
     if tag == "mesh":
         shape = _mesh(form, locator, fields, unsupported)
+    elif tag == "heightmap":
+        shape = _height_map(form, locator, fields, unsupported)
     elif tag == "polyline":
         shape = _polyline(forms, fields, unsupported)
     elif tag in _PRIMITIVES:
@@ -59,9 +63,10 @@ def read_shape(
     name = node.attributes.get("name", "").strip() or None
     shape = replace(shape, link_from_shape=frozen(pose @ shape.link_from_shape), name=name, source=form.source)
     if node.tag == "collision":
-        if node.attributes.get("concave") == "yes" or form.find("convex_decomposition"):
-            unsupported.add("concave meshes", node.source, "a mesh collides as its convex hull")
-        return replace(shape, surface=read_surface(node, link, fields, unsupported))
+        is_marked = says_concave(node, link) or form.find("convex_decomposition") is not None
+        is_marked |= forms[0].attributes.get("optimization") == "convex_decomposition"
+        is_concave = shape.is_concave or (shape.mesh is not None and is_marked)
+        return replace(shape, surface=read_surface(node, link, fields, unsupported), is_concave=is_concave)
     return _coloured(shape, node, locator, fields)
 
 
@@ -112,8 +117,22 @@ def _mesh(form: Node, locator: Locator, fields: Fields, unsupported: Unsupported
     if submesh := form.find("submesh"):
         unsupported.add("submeshes", submesh.source, "the whole mesh is used")
     uri, scale = fields.text(form, "uri"), fields.triple(form, "scale", _ONES)
-    mesh = MeshFile(local_uri(uri), scale, locator, form.source_of("uri"), fields.name)
+    mesh = MeshFile(local_uri(uri), scale, locator, form.source_of("uri"), fields.name, keeps_parts=True)
     return Shape(ShapeKind.MESH, mesh=mesh) if uri else None
+
+
+def _height_map(form: Node, locator: Locator, fields: Fields, unsupported: Unsupported) -> Shape | None:
+    uri, (x, y, height) = local_uri(fields.text(form, "uri")), fields.triple(form, "size", _ONES)
+    if min(x, y) <= 0 or height < 0:
+        fields.refuse(form, "size", "is not positive", "give the extent in x and y, and the greatest height")
+    elif uri and not uri.lower().endswith(PICTURES):
+        unsupported.add("height maps from geographic files", form.source, "export the heights as a grey PNG")
+    elif uri:
+        depth = max(height, _LEAST_DEPTH)
+        ground = TerrainFile(uri, (x, y), -depth, height, False, True, locator, form.source_of("uri"), fields.name)
+        pose = transform(position=fields.triple(form, "pos"))
+        return Shape(ShapeKind.MESH, link_from_shape=pose, mesh=ground, is_concave=True)
+    return None
 
 
 def _polyline(forms: list[Node], fields: Fields, unsupported: Unsupported) -> Shape | None:

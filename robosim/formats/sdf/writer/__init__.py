@@ -5,7 +5,7 @@ from math import inf
 
 from robosim.description import WORLD, JointType, Options
 from robosim.description.drives import UNBOUNDED
-from robosim.formats.losses import CHANGED, LEFT_OUT, Losses, Named
+from robosim.formats.losses import CHANGED, LEFT_OUT, Losses, Named, only_in_mjcf
 from robosim.formats.meshes.assets import Assets
 from robosim.formats.sdf.writer.joints import add_joints
 from robosim.formats.sdf.writer.layout import Layout
@@ -68,12 +68,8 @@ def _list_what_sdf_lacks(robot: Model, losses: Losses) -> None:
         ],
         "partial gravity compensation": [link for link in d.links if link.gravity_compensation not in (0, 1)],
         "contact margins": [k for k in (d.world, *d.links) if any(s.surface.margin for s in k.collisions)],
-        "mocap bodies": [link for link in d.links if link.is_mocap],
-        "margins on limits": [joint for joint in d.joints if joint.limit_margin],
         "passive joints": [joint for joint in d.joints if joint.is_passive],
-        "tendons": d.tendons,
-        "actuators": d.actuators,
-        "keyframes": d.keyframes,
+        **only_in_mjcf(d),
     }
     for what, elements in lacking.items():
         losses.add(LEFT_OUT, f"SDFormat has no {what}", elements)
@@ -81,7 +77,7 @@ def _list_what_sdf_lacks(robot: Model, losses: Losses) -> None:
     excluded = (pair for pair in d.excluded_contacts if frozenset(pair) not in joined)
     for first, second in (*excluded, *((pair.first, pair.second) for pair in d.contact_pairs)):
         losses.add_name(LEFT_OUT, "SDFormat has no contact filters for pairs", f"{first} with {second}")
-    if d.options != Options(d.options.timestep, d.options.gravity):
+    if d.options.disabled or not d.options.filters_parent_contacts:
         losses.add(LEFT_OUT, "SDFormat has no flags that switch contacts, limits or other forces off", [d])
     hollow = [link for link in d.links if not link.mass and robot.joints[link.index].nv]
     hint = "--fill-inertia estimates inertia from the shapes"

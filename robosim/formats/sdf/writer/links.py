@@ -67,6 +67,8 @@ class LinkWriter:
         meshes = self._files.meshes(shape, is_visual, link.collision_group is not None) if shape.mesh else []
         for mesh in meshes or (None,):
             element = add(parent, tag, name=names.fresh((shape.name or tag).replace("::", "/")))
+            if shape.is_concave and not is_visual:
+                element.set("concave", "yes")
             add_pose(element, shape.link_from_shape)
             if mesh is None:
                 _add_primitive(element, shape)

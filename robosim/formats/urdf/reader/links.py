@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from robosim.description import Link, codes
 from robosim.description.markup import Node
 from robosim.diagnostics import Finding, Source
-from robosim.formats.meshes.reader import MeshFile
+from robosim.formats.meshes.reader import MeshFile, says_concave
 from robosim.formats.paths import Locator
 from robosim.formats.urdf.reader.materials import Materials
 from robosim.formats.urdf.reader.origins import Version, note_if_too_new, read_origin
@@ -43,7 +43,8 @@ class LinkReader:
         shapes: dict[str, list[Shape]] = {"visual": [], "collision": []}
         for child in node.children:
             if child.tag in shapes and (shape := self._shape(child, fields, name)):
-                shapes[child.tag].append(shape)
+                is_concave = child.tag == "collision" and shape.mesh is not None and says_concave(node, child)
+                shapes[child.tag].append(replace(shape, is_concave=True) if is_concave else shape)
         return Link(
             name,
             mass,
@@ -109,7 +110,7 @@ class LinkReader:
             scale = (factor, factor, factor)
         else:
             scale = fields.triple(node, "scale", (1.0, 1.0, 1.0))
-        return MeshFile(fields.text(node, "filename"), scale, self.locator, node.source, link)
+        return MeshFile(fields.text(node, "filename"), scale, self.locator, node.source, link, keeps_parts=True)
 
 
 def _tensor(node: Node, fields: Fields) -> Array:

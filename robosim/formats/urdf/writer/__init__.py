@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from math import inf
 
 from robosim.description import JointType, Options
-from robosim.formats.losses import CHANGED, LEFT_OUT, Losses, Named
+from robosim.formats.losses import CHANGED, LEFT_OUT, Losses, Named, only_in_mjcf
 from robosim.formats.meshes.assets import Assets
 from robosim.formats.urdf.writer.joints import add_joint, add_loop
 from robosim.formats.urdf.writer.links import LinkWriter
@@ -38,7 +38,6 @@ def _list_what_urdf_lacks(robot: Model, losses: Losses) -> None:
             joint for joint in d.joints if joint.type is JointType.FREE and (joint.damping or joint.friction)
         ],
         "gravity compensation": [link for link in d.links if link.gravity_compensation],
-        "mocap bodies": [link for link in d.links if link.is_mocap],
         "damping or friction on a joint that closes a loop": [
             j for j in d.joints if j.cycle_kind and (j.damping or j.friction)
         ],
@@ -46,11 +45,8 @@ def _list_what_urdf_lacks(robot: Model, losses: Losses) -> None:
             j for j in d.joints if j.cycle_kind and min(j.effort_limit, j.velocity_limit) < inf
         ],
         "effort limits that differ by direction": [j for j in d.joints if j.actuator_range[0] != -j.actuator_range[1]],
-        "margins on limits": [joint for joint in d.joints if joint.limit_margin],
         "passive joints": [joint for joint in d.joints if joint.is_passive],
-        "tendons": d.tendons,
-        "actuators": d.actuators,
-        "keyframes": d.keyframes,
+        **only_in_mjcf(d),
         "contact settings beyond sliding friction": [
             link for link in d.links if any(_is_special(shape.surface) for shape in link.collisions)
         ],

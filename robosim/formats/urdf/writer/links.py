@@ -63,7 +63,9 @@ class LinkWriter:
 
     def _add_shape(self, parent: Element, tag: str, shape: Shape, link: Link) -> None:
         for form, look in self._forms(shape, link, is_visual=tag == "visual"):
-            element = add(parent, tag, name=shape.name)
+            element = add(
+                parent, tag, name=shape.name, concave="yes" if shape.is_concave and tag == "collision" else None
+            )
             add_origin(element, shape.link_from_shape)
             add(element, "geometry").append(form)
             if tag == "visual" and (look.rgba or look.texture):
