@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robosim.description import WORLD
+from robosim.kernels.collision.narrow.meshes import approach_mesh
 from robosim.kernels.features import collision_stages
 from robosim.kernels.language import load_stages
 from robosim.kernels.machine import Machine
@@ -43,6 +44,7 @@ class Proximity:
         with self._lock:
             self._place(q)
             machine.scene["first_link"], machine.scene["second_link"] = links
+            load_stages([approach_mesh] if machine.tables.counts.get("Triangle") else [], 1)
             machine.run(measure_links)
             return float(machine.contacts()["gap"].min(initial=np.inf))
 

@@ -10,7 +10,7 @@ import numpy as np
 from robosim.diagnostics import require_extra
 from robosim.files import replacing, user_cache
 from robosim.geometry.mass import enclosed_mass, hull_triangles, is_closed
-from robosim.geometry.shapes import Mesh
+from robosim.geometry.shapes import Mesh, Shape
 from robosim.spatial import Array
 
 if TYPE_CHECKING:
@@ -18,6 +18,13 @@ if TYPE_CHECKING:
 
 _CONCAVITY = 0.04  # What a part may fill in, as a share of half the mesh's length.
 _CONVEX = 0.999  # A mesh that fills this share of its hull is not split.
+
+
+def colliding_parts(shape: Shape) -> list[Array]:
+    """Return the vertices of the hulls as which a moving mesh collides. Parts that the file has are kept."""
+    assert shape.mesh is not None
+    parts = shape.mesh.parts()
+    return convex_parts(shape.mesh) if shape.is_concave and len(parts) == 1 else parts
 
 
 def convex_parts(mesh: Mesh) -> list[Array]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from robosim.kernels.collision import broad_phase, memory
-from robosim.kernels.collision.narrow import convex, shapes
+from robosim.kernels.collision.narrow import convex, meshes, shapes
 from robosim.kernels.constraints import coordinates, cycles, equalities, tension
 from robosim.kernels.contact import band, bounces, engagement, factors, planning
 from robosim.kernels.contact.islands import join_touching
@@ -38,6 +38,8 @@ def runs_in_lanes(tables: Tables) -> bool:
 def collision_stages(tables: Tables) -> Iterator[Stage[Any, Any]]:
     if tables.values("Scene", "has_general_pairs").any():
         yield from (convex.touch_convex, shapes.extent)
+    if tables.counts.get("Triangle"):
+        yield meshes.touch_mesh
     if tables.counts.get("Geom", 0) > FEW_GEOMS:
         yield broad_phase.sweep_geoms
 

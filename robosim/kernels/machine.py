@@ -4,6 +4,7 @@ import ctypes
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, NamedTuple, NoReturn
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from llvmlite import binding
@@ -14,6 +15,7 @@ from robosim.kernels.language.checks import IS_CHECKED
 from robosim.kernels.language.declarations import WORD, Item, Kind, fields, layout, width_of
 from robosim.kernels.records.mechanism import Dof, Mechanism, Row
 from robosim.kernels.records.scene import FEW_GEOMS, Contact, Near, Scene
+from robosim.kernels.records.solids import Node, Triangle
 from robosim.kernels.records.world import Transfer, World
 from robosim.spatial import Array
 from robosim.tables.pools import Tables
@@ -21,6 +23,8 @@ from robosim.tables.pools import Tables
 _CACHE_LINE = 64
 _DIRECT_ROWS = 1024  # More free laws than this are left to the sweeps.
 _FIRST_ENTRIES = 1 << 20
+# Meshes are large and never written, so all machines of the same tables use one copy.
+_SHARED_POOLS: WeakKeyDictionary[Tables, dict[type, NDArray[np.void]]] = WeakKeyDictionary()
 
 
 class Copy(NamedTuple):
@@ -51,9 +55,12 @@ class Machine:
         self._reals = _zeros(tables.real_count * width, np.dtype(np.float64)).reshape(-1, width)
         for start, values in tables.initial_reals:
             self._reals[start : start + len(values)] = values[:, None]
-        self._pools = {record: self._new_pool(record, tables.counts.get(record.__name__, 0)) for record in _records()}
-        for record in self._pools:
+        shared = _SHARED_POOLS.get(tables, {})
+        own = [record for record in _records() if record not in shared]
+        self._pools = shared | {record: self._new_pool(record, tables.counts.get(record.__name__, 0)) for record in own}
+        for record in own:
             self._fill(record)
+        _SHARED_POOLS[tables] = {record: self._pools[record] for record in (Triangle, Node)}
         self.address: int = self._pools[World].ctypes.data
         self.world = self._pools[World][0]
         self.scene = self._pools[Scene][0]

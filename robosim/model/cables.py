@@ -81,7 +81,7 @@ def cable_lines(robot: Model, poses: Array) -> Array:
         points = [point for _, point in ends]
         if stretch.drum and len(points) > 2:
             center, climb = world_pose(robot, poses, stretch.drum)[1][:3, 3], (points[2] - points[1]) @ axis
-            angle = np.sqrt(max(arc * arc - climb * climb, 0.0)) / stretch.drum.size[0]
+            angle = np.sqrt(np.maximum(arc * arc - climb * climb, 0.0)) / stretch.drum.size[0]
             shares = np.linspace(0, 1, 2 + int(angle / _ARC_STEP))
             points[1:3] = [
                 center + rotation_about(axis, s * angle) @ (points[1] - center) + s * climb * axis for s in shares

@@ -6,6 +6,9 @@ from typing import Any
 import numpy as np
 
 from robosim.geometry import Shape, ShapeKind, Surface
+from robosim.geometry.decomposition import colliding_parts
+from robosim.geometry.shapes import Mesh
+from robosim.geometry.terrain import Terrain
 from robosim.spatial import Array, transform
 from robosim.tables.collision_pairs import CollisionPairs, with_partners
 from robosim.tables.hulls import MOST_FACE_CORNERS, add_hull
@@ -13,6 +16,7 @@ from robosim.tables.kinds import GeomKind
 from robosim.tables.pools import BLANK, Pools, Span, flat_pose
 from robosim.tables.refusals import UnusableError
 from robosim.tables.tree import Tree
+from robosim.tables.triangles import add_triangles, have_area, tree_for_contact
 
 MEMORY_SIZE = 10  # The reals in one remembered contact.
 _MEMORIES = {ShapeKind.SPHERE: 4, ShapeKind.CAPSULE: 6}
@@ -21,20 +25,20 @@ _MOST_MEMORIES = 12
 _SLOP_SHARE, _MOST_SLOP = 1e-4, 1e-5
 _SKIN_SHARE = 0.25
 _POLYTOPE_CORNERS = 64
+_MOST_TOUCHES = 24  # Of one solid on one mesh.
 
 
 def add_scene(pools: Pools, tree: Tree, pairs: CollisionPairs, with_margins: bool = False) -> None:
-    count, hulls = len(pairs.colliders), {}
-    slots = [_memory_slots(shape) * (tree.body_of_link[link] != BLANK) for link, shape, _ in pairs.colliders]
+    pairs, forms = _in_parts(pools, pairs)
+    count = len(pairs.colliders)
+    slots = [_memory_slots(shape) * (filter_.body != BLANK) for _, shape, filter_ in pairs.colliders]
     memories = pools.reals(sum(slots) * MEMORY_SIZE)
     starts = memories.start + MEMORY_SIZE * np.cumsum([0, *slots])
     shunned = {
         links: pools.integers(sorted(links)) for links in dict.fromkeys(c.filter.shunned for c in pairs.colliders)
     }
     for index, (link, shape, filter_) in enumerate(pairs.colliders):
-        if shape.mesh is not None and id(shape.mesh) not in hulls:
-            hulls[id(shape.mesh)] = add_hull(pools, shape.mesh.vertices())
-        fields = _shape_fields(shape, hulls.get(id(shape.mesh)))
+        fields = dict(forms[index])
         if with_margins and shape.surface.margin:
             fields |= _grown(shape, fields)
         pose = tree.body_from_link[link] @ shape.link_from_shape @ transform(position=fields.pop("center", None))
@@ -50,8 +54,9 @@ def add_scene(pools: Pools, tree: Tree, pairs: CollisionPairs, with_margins: boo
             surface=_add_surface(pools, shape.surface),
             pairs=pools.since("Pair", first_pair),
             memories=Span(int(starts[index]), slots[index]),
-            **filter_._asdict() | {"shunned": shunned[filter_.shunned]},
+            **filter_._asdict() | {"shunned": shunned[filter_.shunned], "body": tree.body_of_link[link]},
         )
+    has_triangles = any("triangles" in fields for fields in forms)
     planes = sum(collider.shape.kind is ShapeKind.PLANE for collider in pairs.colliders)
     pools.add(
         "Scene",
@@ -63,14 +68,46 @@ def add_scene(pools: Pools, tree: Tree, pairs: CollisionPairs, with_margins: boo
         sweep_axis=_widest_axis(tree, pairs),
         is_elastic=any(surface["restitution"] for surface in pools.rows["Surface"]),
         surface=pools.add("Surface"),
-        bench=pools.add("Bench", **_scratch(pools)),
+        bench=pools.add("Bench", **_scratch(pools, has_triangles)),
     )
+    if has_triangles:
+        pools.rows["Bench"][0]["triangle"] = pools.add("Solid", index=count)
 
 
 def needs_general_routine(pairs: CollisionPairs) -> bool:
     """Say whether some shape that is not round may touch anything but a plane."""
     solids = [index for index, collider in enumerate(pairs.colliders) if collider.shape.kind is not ShapeKind.PLANE]
     return any(_kind(pairs.colliders[index].shape) > GeomKind.CAPSULE for index in with_partners(pairs, solids))
+
+
+def _in_parts(pools: Pools, pairs: CollisionPairs) -> tuple[CollisionPairs, list[dict[str, Any]]]:
+    """Return a collider for each part of each shape, and the fields of its solid."""
+    meshes: dict[tuple[int, bool, bool], list[dict[str, Any]]] = {}
+    colliders, forms, places = [], [], []
+    for collider in pairs.colliders:
+        shape, is_fixed = collider.shape, collider.filter.body == BLANK
+        key = id(shape.mesh), shape.is_concave, is_fixed and shape.is_concave
+        if shape.mesh is not None and key not in meshes:
+            meshes[key] = _mesh_fields(pools, shape, shape.mesh, is_fixed)
+        parts = meshes.get(key) or [shape_fields(shape)]
+        places.append(range(len(forms), len(forms) + len(parts)))
+        colliders += [collider] * len(parts)
+        forms += parts
+    forced = {
+        part: {other_part: surface for other, surface in partners.items() for other_part in places[other]}
+        for one, partners in pairs.forced.items()
+        for part in places[one]
+    }
+    return CollisionPairs(colliders, forced), forms
+
+
+def _mesh_fields(pools: Pools, shape: Shape, mesh: Mesh, is_fixed: bool) -> list[dict[str, Any]]:
+    if not (shape.is_concave and is_fixed):
+        return [{"kind": int(GeomKind.HULL)} | add_hull(pools, part) for part in colliding_parts(shape)]
+    triangles = np.asarray(mesh.load().triangles)
+    if not len(triangles := triangles[have_area(triangles)]):
+        raise UnusableError(f"{shape.source}: the mesh {mesh.reference!r} has no area to collide with".lstrip(": "))
+    return [add_triangles(pools, tree_for_contact(triangles)) | {"is_terrain": isinstance(mesh, Terrain)}]
 
 
 def _add_carriers(pools: Pools) -> Span:
@@ -97,10 +134,9 @@ def _memory_slots(shape: Shape) -> int:
     return _MEMORIES.get(shape.kind, _MOST_MEMORIES)
 
 
-def _shape_fields(shape: Shape, hull: dict[str, Any] | None) -> dict[str, Any]:
+def shape_fields(shape: Shape) -> dict[str, Any]:
+    """Return the fields of the solid of any shape but a mesh."""
     fields: dict[str, Any] = {"kind": int(_kind(shape))}
-    if hull is not None:
-        return fields | hull
     if shape.kind is ShapeKind.PLANE:
         return fields | {"radius": 1e100}
     x, y, z = shape.size
@@ -125,7 +161,7 @@ def _grown(shape: Shape, fields: dict[str, Any]) -> dict[str, Any]:
     if shape.kind in (ShapeKind.SPHERE, ShapeKind.CAPSULE, ShapeKind.MESH):
         return {name: fields.get(name, 0.0) + margin for name in ("rounding", "radius", "inner_radius")}
     x, y, z = (half + margin for half in shape.size)
-    return _shape_fields(Shape(shape.kind, (x, y, z)), None)
+    return shape_fields(Shape(shape.kind, (x, y, z)))
 
 
 def _add_surface(pools: Pools, surface: Surface) -> int:
@@ -142,7 +178,7 @@ def _widest_axis(tree: Tree, pairs: CollisionPairs) -> Array:
     return np.asarray(np.eye(3)[np.argmax(np.std(places, axis=0)[:2]) if places else 0])
 
 
-def _scratch(pools: Pools) -> dict[str, Span]:
+def _scratch(pools: Pools, has_triangles: bool) -> dict[str, Span]:
     clipped = 2 * MOST_FACE_CORNERS
     for _ in range(2 * _POLYTOPE_CORNERS):
         pools.add("Facet")
@@ -157,5 +193,6 @@ def _scratch(pools: Pools) -> dict[str, Span]:
         "outline": pools.reals(MOST_FACE_CORNERS, each=3),
         "points": pools.reals(3 * clipped + 1, each=3),
         "gaps": pools.reals(3 * clipped + 1),
-        "touches": pools.reals(5, each=9),
+        "touches": pools.reals(_MOST_TOUCHES if has_triangles else 5, each=9),
+        **({"gathered": pools.reals(3 * clipped, each=9)} if has_triangles else {}),
     }

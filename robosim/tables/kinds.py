@@ -34,6 +34,7 @@ class LawKind(IntEnum):
 class GeomKind(IntEnum):
     """In the order in which a pair lists its two shapes."""
 
+    TRIANGLES = -1
     PLANE = 0
     SPHERE = 1
     CAPSULE = 2
@@ -41,3 +42,4 @@ class GeomKind(IntEnum):
     CYLINDER = 4
     ELLIPSOID = 5
     HULL = 6
+    TRIANGLE = 7  # One of the TRIANGLES, while it is examined.

@@ -44,6 +44,9 @@ class _LoadedMesh:
     def vertices(self) -> Array:
         return np.asarray(self.unscaled.vertices * self.scale)
 
+    def parts(self) -> list[Array]:
+        return [self.vertices()]
+
     def load(self) -> "trimesh.Trimesh":
         return self.unscaled.copy().apply_transform(np.diag([*self.scale, 1.0]))
 

@@ -3,6 +3,7 @@
 from robosim.kernels.collision.broad_phase import list_near_pairs
 from robosim.kernels.collision.carriers import CUSHION, HASTE, place_geom, relative_motion
 from robosim.kernels.collision.memory import recall_impulses
+from robosim.kernels.collision.narrow.meshes import touch_mesh
 from robosim.kernels.collision.narrow.pairs import SCISSORS, find_touches, scissors
 from robosim.kernels.collision.narrow.round_pairs import nearest_on_segments
 from robosim.kernels.collision.narrow.shapes import extent
@@ -77,7 +78,7 @@ def _examine(scene: Scene, near: Near, least_gap: Real, dt: float, is_solved: bo
     scene.pair_tests += 1
     odometers, enough = near.one.odometer + near.other.odometer - min(a.slop, b.slop), margin + a.slop
     is_general = not has_closed_form(a, b)
-    if is_general or lane_count(scene) > 1:
+    if is_general or (lane_count(scene) > 1 and a.kind != GeomKind.TRIANGLES):
         gap = _parted_gap(near, enough, wanted) if is_general else _simple_gap(first, second)
         near.due = select(wanted, odometers + gap, near.due)
         wanted &= no(gap > enough)
@@ -88,7 +89,10 @@ def _examine(scene: Scene, near: Near, least_gap: Real, dt: float, is_solved: bo
         if pick(wanted, lane):
             a.pose, b.pose = pick(first.pose, lane), pick(second.pose, lane)
             bench.motion, bench.travel = pick(motion, lane), pick(travel, lane)
-            find_touches(bench, a, b, pick(margin, lane), haste, pick(cushion, lane))
+            if a.kind == GeomKind.TRIANGLES:
+                touch_mesh(bench, a, b, pick(margin, lane), haste, pick(cushion, lane))
+            else:
+                find_touches(bench, a, b, pick(margin, lane), haste, pick(cushion, lane))
             near.due = select(only(scene, lane), odometers + bench.clearance, near.due)
             if is_general:
                 near.parting = select(only(scene, lane), bench.parting, near.parting)

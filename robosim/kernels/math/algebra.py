@@ -108,6 +108,11 @@ def outer(a: Vec3, b: Vec3) -> Symmetric:
 
 
 @formula
+def columns(A: Mat3) -> tuple[Vec3, Vec3, Vec3]:
+    return A.x, A.y, A.z
+
+
+@formula
 def compose(R_AB: Mat3, R_BC: Mat3) -> Mat3:
     return Mat3(R_AB @ R_BC.x, R_AB @ R_BC.y, R_AB @ R_BC.z)
 
@@ -133,6 +138,13 @@ def solve(A: Symmetric, b: Vec3) -> Vec3:
 def place(X_AB: Pose, p_B: Vec3) -> Vec3:
     R = X_AB.rotation
     return X_AB.position + R.x * p_B.x + R.y * p_B.y + R.z * p_B.z
+
+
+@formula
+def relative(X_WA: Pose, X_WB: Pose) -> Pose:
+    """Return X_AB."""
+    R = X_WA.rotation
+    return Pose(Mat3(*(unrotate(R, axis) for axis in X_WB.rotation)), unrotate(R, X_WB.position - X_WA.position))
 
 
 @formula

@@ -3,12 +3,14 @@
 from robosim.kernels.collision.broad_phase import in_order
 from robosim.kernels.collision.carriers import follow_carriers, place_geom
 from robosim.kernels.collision.detection import find_contacts, take_touches
+from robosim.kernels.collision.narrow.meshes import approach_mesh
 from robosim.kernels.collision.narrow.pairs import add_touches
 from robosim.kernels.collision.narrow.touching import touch
 from robosim.kernels.language import kernel, stage
 from robosim.kernels.records.scene import Geom, Scene
 from robosim.kernels.records.world import World
 from robosim.kernels.tree.kinematics import move_bodies
+from robosim.tables.kinds import GeomKind
 
 
 @kernel
@@ -35,7 +37,7 @@ def measure_links(world: World) -> None:
     for one in scene.geoms:
         if one.link == scene.first_link:
             for other in scene.geoms:
-                if other.link == scene.second_link and one.solid.kind + other.solid.kind > 0:
+                if other.link == scene.second_link and max(one.solid.kind, other.solid.kind) > GeomKind.PLANE:
                     first, second = in_order(one, other)
                     _measure(scene, first, second)
     world.is_full = scene.is_full
@@ -47,5 +49,8 @@ def _measure(scene: Scene, first: Geom, second: Geom) -> None:
     place_geom(scene, second)
     bench, a, b = scene.bench, first.solid, second.solid
     a.pose, b.pose, bench.touch_count, bench.travel = first.pose, second.pose, 0, 0.0
-    add_touches(bench, min(a.slop, b.slop), touch(bench, a, b, 1e100))
+    if a.kind == GeomKind.TRIANGLES:
+        approach_mesh(bench, a, b, 1e100)
+    else:
+        add_touches(bench, min(a.slop, b.slop), touch(bench, a, b, 1e100))
     take_touches(scene, first, second, scene.surface, scene.contact_count, True)

@@ -1,7 +1,7 @@
 """The records of the narrow phase, which examines one pair of shapes in one world."""
 
 from robosim.kernels.language import Plain, Real, Table, Value, formula
-from robosim.kernels.math.algebra import Pose, Vec3
+from robosim.kernels.math.algebra import Mat3, Pose, Vec3
 from robosim.kernels.math.spatial import Spatial
 
 
@@ -61,8 +61,22 @@ class Facet(Plain):
     distance: float
 
 
+class Triangle(Plain):
+    corners: Mat3
+
+
+class Node(Plain):
+    """A box around some triangles, with z along their mean normal. `tables.triangles` has the order."""
+
+    pose: Pose
+    size: Vec3
+
+
 class Solid(Plain):
-    """A convex shape: a core, grown by `rounding`. It holds a ball of `inner_radius`, and fits one of `radius`."""
+    """A core, grown by `rounding`. It holds a ball of `inner_radius`, and fits one of `radius`.
+
+    It is convex, unless it consists of `triangles`.
+    """
 
     index: int
     kind: int
@@ -77,6 +91,10 @@ class Solid(Plain):
     compass: Table[int]
     candidates: Table[Candidate]
     is_rough: bool  # A hull with neighbouring faces that are almost in one plane, as scans and fine meshes have.
+    triangles: Table[Triangle]
+    nodes: Table[Node]
+    is_terrain: bool  # What lies under its top belongs above it.
+    corners: Mat3  # Of a single triangle.
 
     pose: Pose
 
@@ -97,6 +115,7 @@ class Bench(Plain):
     outline: Table[Vec3]
     clipped: Table[Vec3]
     heart: Solid
+    triangle: Solid
 
     points: Table[Vec3]
     gaps: Table[Real]
@@ -105,3 +124,5 @@ class Bench(Plain):
     parting: Parting
     touches: Table[Touch]
     touch_count: int
+    gathered: Table[Touch]  # From many triangles.
+    gathered_count: int

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from robosim.description import Coupling, Description, Joint, Link, Reference, Tendon
 from robosim.description.document import all_active
@@ -113,7 +113,8 @@ def shared_names(first: Description, second: Description) -> Iterator[tuple[str,
         taken = {element.name for element in getattr(first, kind + "s")}
         yield from ((kind, element.name) for element in getattr(second, kind + "s") if element.name in taken)
     # URDF does not ask for unique names of shapes, so only those that something refers to count.
-    users = [user for d in (first, second) for user in (*d.contact_pairs, *d.tendons, *d.sensors)]
+    groups = [group for d in (first, second) for group in (d.contact_pairs, d.tendons, d.sensors)]
+    users: list[Any] = [user for group in groups for user in group]
     used = {name for user in users for kind, name in references_of(user) if kind == "shape"}
     ours, theirs = (names_in(description)["shape"] for description in (first, second))
     yield from (("shape", name) for name in sorted(used & ours & theirs))

@@ -1,6 +1,7 @@
 """One link and all below it, as a robot of its own."""
 
 from dataclasses import replace
+from typing import Any
 
 from robosim.description import WORLD, Camera, Description, Joint, JointType, Link, Site
 from robosim.description.codes import IGNORED_ELEMENT
@@ -43,7 +44,7 @@ def subtree(robot: Model, name: str) -> Description:
         others, _ = without_dangling(replace(part, joints=tuple(j for j in part.joints if j is not root)))
         part = replace(others, joints=part.joints)
     known, cycles = names_in(part), (*whole.joints[len(whole.links) :], *whole.inactive_cycles)
-    cut = [
+    cut: list[Any] = [
         element
         for element in (*cycles, *whole.tendons, *whole.couplings, *whole.inactive_couplings)
         if (element in dropped or (isinstance(element, Joint) and is_tied_to_the_world(element)))

@@ -55,7 +55,7 @@ def read_sensor(element: Element, findings: list[Finding], unsupported: Unsuppor
         unsupported.add("delays and intervals of sensors", element.source, "they read the present state")
     size, measured = SENSOR_KINDS[kind]
     if measured == "frame":
-        subject = _frame(element, "obj", fields)
+        subject: Reference | None = _frame(element, "obj", fields)
         is_relative = "refname" in element.attributes or "reftype" in element.attributes
         reference = _frame(element, "ref", fields) if is_relative else None
     else:

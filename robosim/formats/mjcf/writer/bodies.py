@@ -74,7 +74,8 @@ def _mergeable_fillers(robot: Model) -> set[str]:
         uses[joint.parent] += 1
         uses[joint.child] += 1
     for name in (
-        *(frame.link for frame in (*robot.sites, *robot.cameras)),
+        *(site.link for site in robot.sites),
+        *(camera.link for camera in robot.cameras),
         *(name for pair in excluded for name in pair),
     ):
         uses[name] += 1

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from math import inf
 
-from robosim.description import WORLD, JointType, Options
+from robosim.description import WORLD, JointType
 from robosim.description.drives import UNBOUNDED
 from robosim.formats.losses import CHANGED, LEFT_OUT, Losses, Named, only_in_mjcf
 from robosim.formats.meshes.assets import Assets

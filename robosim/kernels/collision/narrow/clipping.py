@@ -22,13 +22,13 @@ def add_shared_points(bench: Bench, first: Solid, second: Solid, normal: Vec3) -
     elif count == 2 and other_count == 2:
         _add_along_segments(bench, first, second, normal)
     elif -dot(second_normal, normal) > dot(first_normal, normal) + 1e-6:
-        _add_over_face(bench, first, second, normal, of_second, second_normal, of_first)
+        add_over_face(bench, first, second, normal, of_second, second_normal, of_first)
     else:
-        _add_over_face(bench, first, second, normal, of_first, first_normal, of_second)
+        add_over_face(bench, first, second, normal, of_first, first_normal, of_second)
     if first.is_rough:
-        _add_over_face(bench, first, second, normal, of_second, second_normal, outline(first, normal, bench.outline))
+        add_over_face(bench, first, second, normal, of_second, second_normal, outline(first, normal, bench.outline))
     if second.is_rough:
-        _add_over_face(bench, first, second, normal, of_first, first_normal, outline(second, -normal, bench.outline))
+        add_over_face(bench, first, second, normal, of_first, first_normal, outline(second, -normal, bench.outline))
 
 
 @kernel
@@ -49,7 +49,7 @@ def _add_along_segments(bench: Bench, first: Solid, second: Solid, normal: Vec3)
 
 
 @stage
-def _add_over_face(
+def add_over_face(
     bench: Bench, first: Solid, second: Solid, normal: Vec3, face: Table[Vec3], face_normal: Vec3, points: Table[Vec3]
 ) -> None:
     """Add the part of one solid's polygon or segment that lies over a face of the other."""

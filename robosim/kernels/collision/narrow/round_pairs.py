@@ -1,5 +1,6 @@
 """Closed forms for spheres and capsules. Each adds the points of contact, and returns the normal."""
 
+from robosim.kernels.collision.narrow.boxes import within
 from robosim.kernels.collision.narrow.manifold import add_point
 from robosim.kernels.language import Real, clamp, formula, maximum, stage
 from robosim.kernels.math.algebra import Vec3, X, Y, Z, cross, dot, norm, perpendicular, unit, unrotate
@@ -47,7 +48,7 @@ def touch_round(bench: Bench, first: Solid, second: Solid, margin: float) -> Vec
 @stage
 def touch_sphere_box(bench: Bench, sphere: Solid, box: Solid, margin: float) -> Vec3:
     center, size = unrotate(box.pose.rotation, sphere.pose.position - box.pose.position), box.size
-    nearest = Vec3(clamp(center.x, -size.x, size.x), clamp(center.y, -size.y, size.y), clamp(center.z, -size.z, size.z))
+    nearest = within(center, size)
     distance = norm(nearest - center)
     if distance > 1e-12 * sphere.rounding:
         inward = (nearest - center) * (1.0 / distance)

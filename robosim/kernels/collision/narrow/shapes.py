@@ -8,6 +8,7 @@ from robosim.kernels.math.algebra import (
     X,
     Y,
     Z,
+    columns,
     cross,
     dot,
     each_times,
@@ -46,6 +47,9 @@ def _own_support(solid: Solid, d: Vec3) -> Vec3:
         return unit(Vec3(d.x, d.y, 0.0)) * size.x + Z * _signed(size.z, d.z)
     if solid.kind == GeomKind.ELLIPSOID:
         return each_times(size, unit(each_times(size, d)))
+    if solid.kind == GeomKind.TRIANGLE:
+        a, b, c = columns(solid.corners)
+        return c if dot(c, d) > max(dot(a, d), dot(b, d)) else b if dot(b, d) > dot(a, d) else a
     return _farthest_vertex(solid, d).position
 
 
@@ -105,6 +109,8 @@ def feature(solid: Solid, direction: Vec3, points: Table[Vec3]) -> tuple[int, Ve
         count, normal = 4, _box_face(size, d, points)
     elif solid.kind == GeomKind.HULL:
         count, normal = _hull_face(solid, d, points)
+    elif solid.kind == GeomKind.TRIANGLE:
+        count, normal = 3, _triangle_face(solid, d, points)
     elif solid.kind == GeomKind.CYLINDER and abs(d.z) > 0.7:
         count, normal = _CAP_CORNERS, _cap(size, d, points)
     elif solid.kind == GeomKind.CYLINDER or solid.kind == GeomKind.CAPSULE:
@@ -131,6 +137,15 @@ def _box_face(size: Vec3, d: Vec3, points: Table[Vec3]) -> Vec3:
         points[index] = each_times(size, normal + along + across)
         along, across = across, -along
     return normal
+
+
+@kernel
+def _triangle_face(solid: Solid, d: Vec3, points: Table[Vec3]) -> Vec3:
+    a, b, c = columns(solid.corners)
+    if dot(cross(b - a, c - a), d) < 0.0:
+        b, c = c, b
+    points[0], points[1], points[2] = a, b, c
+    return unit(cross(b - a, c - a))
 
 
 @kernel

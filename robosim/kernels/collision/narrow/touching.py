@@ -11,13 +11,13 @@ from robosim.kernels.records.solids import Bench, Solid
 from robosim.tables.kinds import GeomKind
 
 _ADVANCES = 8
-_GRAZE = 2.0  # In slops: a hit that goes no deeper is none.
+GRAZE = 2.0  # In slops: a hit that goes no deeper is none.
 
 
 @kernel
 def has_closed_form(first: Solid, second: Solid) -> bool:
     is_sphere_box = first.kind == GeomKind.SPHERE and second.kind == GeomKind.BOX
-    return first.kind == GeomKind.PLANE or second.kind <= GeomKind.CAPSULE or is_sphere_box
+    return first.kind <= GeomKind.PLANE or second.kind <= GeomKind.CAPSULE or is_sphere_box
 
 
 @stage
@@ -38,7 +38,7 @@ def touch_in_motion(bench: Bench, first: Solid, second: Solid, margin: float, mo
     """Do `touch`, but take a pair that is about to hit at the moment when it does. `motion` is as the bench's."""
     normal = touch(bench, first, second, margin)
     if bench.point_count and first.kind != GeomKind.PLANE:
-        deepest, graze = deepest_point(bench, 0.0), _GRAZE * min(first.slop, second.slop)
+        deepest, graze = deepest_point(bench, 0.0), GRAZE * min(first.slop, second.slop)
         gap, center = bench.gaps[deepest], (first if first.radius < second.radius else second).pose.position
         if gap > -graze > gap + dot(point_velocity(motion, bench.points[deepest] - center), normal):
             normal = _advance(bench, first, second, normal, motion.linear)
@@ -51,7 +51,7 @@ def _advance(bench: Bench, first: Solid, second: Solid, normal: Vec3, travel: Ve
 
     The plane between the present nearest points is a wall that is not there when a body glides past an edge.
     """
-    pose, graze, start_gap, share = second.pose, _GRAZE * min(first.slop, second.slop), bench.clearance, 0.0
+    pose, graze, start_gap, share = second.pose, GRAZE * min(first.slop, second.slop), bench.clearance, 0.0
     for _ in range(_ADVANCES):
         closing = -dot(travel, normal)
         if bench.clearance < -graze or not bench.clearance - (1.0 - share) * closing < -graze:

@@ -1,0 +1,96 @@
+"""Fewer triangles for the flat parts of a mesh, so that what rests on a floor does not meet thousands."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from robosim.spatial import Array, rotation_with_z
+
+_COPLANAR = 1 - 1e-7
+_FLAT = 3e-7  # How far single precision leaves a vertex from its plane, as a share of the largest coordinate.
+_MANY = 64  # Smaller regions are not worth the time.
+_ROUNDS = 12
+
+
+def with_flats_merged(triangles: Array) -> Array:
+    """Return the same surface (n×3×3), with each large flat region spanned between the corners of its outline."""
+    from scipy.sparse import coo_array, csgraph
+
+    if len(triangles) < _MANY:
+        return triangles
+    points, faces = _welded(triangles)
+    areas = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
+    normals = areas / np.linalg.norm(areas, axis=1, keepdims=True)
+    edges = np.stack([faces, np.roll(faces, -1, axis=1)], axis=2).reshape(-1, 2)
+    keys = edges.min(axis=1) * len(points) + edges.max(axis=1)
+    order = np.argsort(keys)
+    twins = np.flatnonzero(np.diff(keys[order]) == 0)
+    one, other = order[twins], order[twins + 1]
+    is_level = (normals[one // 3] * normals[other // 3]).sum(axis=1) > _COPLANAR
+    graph = coo_array((np.ones(is_level.sum()), (one[is_level] // 3, other[is_level] // 3)), shape=(len(faces),) * 2)
+    regions = csgraph.connected_components(graph, directed=False)[1]
+    is_rim, is_inner = np.ones(len(edges), bool), regions[one // 3] == regions[other // 3]
+    is_rim[one[is_inner]] = is_rim[other[is_inner]] = False
+
+    by_region, sizes, tolerance = np.argsort(regions), np.bincount(regions), _FLAT * np.abs(points).max()
+    ends, is_kept, merged = sizes.cumsum(), np.ones(len(faces), bool), []
+    for region in np.flatnonzero(sizes >= _MANY):
+        members = by_region[ends[region] - sizes[region] : ends[region]]
+        area = areas[members].sum(axis=0)
+        if area.any() and np.ptp(triangles[members] @ area) < 2 * tolerance * np.linalg.norm(area):
+            rim = edges.reshape(-1, 3, 2)[members][is_rim.reshape(-1, 3)[members]]
+            spanned = _spanned(_straightened(points, rim, tolerance), area)
+            if spanned is not None and 2 * len(spanned) < len(members):
+                is_kept[members] = False
+                merged.append(spanned)
+    return np.concatenate([triangles[is_kept], *merged])
+
+
+def _welded(triangles: Array) -> tuple[Array, NDArray[np.int64]]:
+    corners = triangles.reshape(-1, 3)
+    # Sorting one number is many times faster than sorting rows. Points that share it by chance only stay apart.
+    order = np.argsort(corners @ (1.0, np.pi * 10, np.e * 100))
+    is_new = np.r_[True, np.diff(corners[order], axis=0).any(axis=1)]
+    indices = np.empty(len(order), np.int64)
+    indices[order] = is_new.cumsum() - 1
+    return corners[order[is_new]], indices.reshape(-1, 3)
+
+
+def _straightened(points: Array, rim: NDArray[np.int64], tolerance: float) -> Array:
+    """Return an outline's edges (n×2×3), with those that continue each other joined."""
+    rim = rim[np.argsort(rim[:, 0])]
+    following = np.searchsorted(rim[:, 0], rim[:, 1]) % len(rim)
+    start, middle, end = points[rim[:, 0]], points[rim[:, 1]], points[rim[following, 1]]
+    bend = np.linalg.norm(np.cross(middle - start, end - start), axis=1)
+    is_alone = np.searchsorted(rim[:, 0], rim[:, 1], side="right") == following + 1
+    goes_on = is_alone & (bend < tolerance * np.linalg.norm(end - start, axis=1))
+    last = np.where(goes_on, following, np.arange(len(rim)))
+    for _ in range(len(rim).bit_length()):
+        last = last[last]
+    firsts = np.setdiff1d(np.arange(len(rim)), following[goes_on])
+    return np.stack([start[firsts], middle[last[firsts]]], axis=1)
+
+
+def _spanned(outline: Array, area: Array) -> Array | None:
+    """Return Delaunay triangles that fill an outline of twice this area. Edges are halved until they are among theirs."""
+    from scipy.spatial import Delaunay, QhullError
+
+    axes = rotation_with_z(area / np.linalg.norm(area))[:, :2]
+    for _ in range(_ROUNDS):
+        if not 3 <= len(outline) <= 2000:
+            break
+        corners, ends = np.unique(outline.reshape(-1, 3), axis=0, return_inverse=True)
+        flat, ends = (corners - corners[0]) @ axes, ends.reshape(-1, 2)
+        try:
+            faces = Delaunay(flat).simplices.astype(np.int64)
+        except QhullError:
+            break
+        is_there = np.isin(ends @ (len(flat), 1), faces * len(flat) + np.roll(faces, -1, axis=1))
+        if is_there.all():
+            seen = (flat @ (1, 1j))[ends][None] - (flat @ (1, 1j))[faces].mean(axis=1)[:, None, None]
+            filled = corners[faces[np.angle(seen[..., 1] * seen[..., 0].conj()).sum(axis=1) > np.pi]]
+            found = np.cross(filled[:, 1] - filled[:, 0], filled[:, 2] - filled[:, 0]).sum(axis=0)
+            return filled if np.linalg.norm(found - area) < 1e-5 * np.linalg.norm(area) else None
+        start, end = outline[~is_there].swapaxes(0, 1)
+        halves = np.stack([start, (start + end) / 2], axis=1), np.stack([(start + end) / 2, end], axis=1)
+        outline = np.concatenate([outline[is_there], *halves])
+    return None

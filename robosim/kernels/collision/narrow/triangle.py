@@ -1,0 +1,114 @@
+"""A convex solid against one triangle of a mesh, in the mesh's frame.
+
+An edge or corner counts only where the mesh falls away around it. Elsewhere a neighbouring triangle is nearer,
+and the edge would only trip what passes over it.
+"""
+
+from robosim.kernels.collision.narrow.boxes import (
+    along_segment,
+    enter,
+    is_leaf,
+    leave,
+    offset_from_triangle,
+    triangles_in,
+    within,
+)
+from robosim.kernels.collision.narrow.clipping import add_over_face
+from robosim.kernels.collision.narrow.manifold import deepest_point
+from robosim.kernels.collision.narrow.shapes import feature, outline, separation
+from robosim.kernels.collision.narrow.touching import GRAZE, touch_in_motion
+from robosim.kernels.language import kernel, part, stage
+from robosim.kernels.math.algebra import ZERO, Mat3, Pose, Vec3, X, Y, Z, columns, cross, dot, norm, unit, unrotate
+from robosim.kernels.records.solids import Bench, Solid
+from robosim.tables.kinds import GeomKind
+
+_LEVEL = 1e-3  # A slope below which an edge is taken for part of its face.
+_DEEPER = 4.0  # A face may push out so many times farther than the shortest way, where that leads into the mesh.
+
+
+@kernel
+def take_triangle(bench: Bench, mesh: Solid, solid: Solid, corners: Mat3) -> Vec3:
+    """Make it the bench's `triangle`, and return its normal on the side of the solid's centre."""
+    triangle, (a, b, c) = bench.triangle, columns(corners)
+    center, normal = (a + b + c) * (1.0 / 3.0), unit(cross(b - a, c - a))
+    triangle.kind, triangle.rounding, triangle.slop = GeomKind.TRIANGLE, mesh.rounding, mesh.slop
+    triangle.pose, triangle.corners = Pose(Mat3(X, Y, Z), center), Mat3(a - center, b - center, c - center)
+    triangle.radius = 2.0 * solid.radius  # Tolerances and levers go by the smaller of a pair.
+    return normal if dot(solid.pose.position - center, normal) >= 0.0 else -normal
+
+
+@stage
+def touch_triangle(bench: Bench, mesh: Solid, solid: Solid, facing: Vec3, margin: float) -> Vec3:
+    """Set the points at which the solid meets the bench's triangle within the step, and return their normal."""
+    triangle, graze = bench.triangle, GRAZE * min(mesh.slop, solid.slop)
+    height = separation(triangle, solid, facing) - triangle.rounding - solid.rounding
+    bench.point_count, travel = 0, bench.motion.linear
+    if height > -graze:
+        closing = -dot(travel, facing)
+        drift = (travel + facing * closing) * (height / closing) if closing > height > graze else ZERO
+        _add_face(bench, solid, facing, drift)
+        if bench.point_count and bench.gaps[deepest_point(bench, 0.0)] < height + 0.05 * graze:
+            return facing
+    normal = -touch_in_motion(bench, solid, triangle, margin, bench.motion * -1.0)
+    if not bench.point_count:
+        return normal
+    if norm(normal - facing) < _LEVEL and height > -graze:
+        return facing
+    if _is_exposed(mesh, _edge_point(triangle, normal, bench.points[deepest_point(bench, 0.0)]), normal):
+        return normal
+    bench.point_count = 0
+    if height > -graze or bench.clearance < -graze:
+        _add_face(bench, solid, facing, ZERO)
+        if bench.point_count and bench.gaps[deepest_point(bench, 0.0)] < _DEEPER * min(bench.clearance, -graze):
+            bench.point_count = 0
+    return facing
+
+
+@stage
+def _add_face(bench: Bench, solid: Solid, facing: Vec3, drift: Vec3) -> None:
+    """Add the part of the solid's underside that will lie over the triangle, once it has drifted so far."""
+    triangle, face = bench.triangle, part(bench.first_feature, 0, 3)
+    feature(triangle, facing, face)
+    for index in range(3):
+        face[index] -= drift
+    underside = part(bench.second_feature, 0, feature(solid, -facing, bench.second_feature)[0])
+    add_over_face(bench, triangle, solid, facing, face, facing, underside)
+    if solid.is_rough:
+        add_over_face(bench, triangle, solid, facing, face, facing, outline(solid, -facing, bench.outline))
+
+
+@kernel
+def _edge_point(triangle: Solid, normal: Vec3, near: Vec3) -> Vec3:
+    """Return the triangle's highest corner along the normal; or, if an edge or all of it is as high, a point of that."""
+    a, b, c = columns(triangle.corners)
+    if dot(b - a, normal) > 0.0:
+        a, b = b, a
+    if dot(c - a, normal) > 0.0:
+        a, c = c, a
+    is_b_level, is_c_level = dot(unit(a - b), normal) < _LEVEL, dot(unit(a - c), normal) < _LEVEL
+    if is_b_level and is_c_level:
+        return triangle.pose.position
+    if is_b_level or is_c_level:
+        a = along_segment(near - triangle.pose.position, a, b if is_b_level else c, _LEVEL)
+    return triangle.pose.position + a
+
+
+@stage
+def _is_exposed(mesh: Solid, point: Vec3, normal: Vec3) -> bool:
+    """Say whether no triangle through this point of the mesh rises along the normal."""
+    node, trail, tolerance = 1, 1, 0.1 * mesh.slop
+    while node:
+        box = mesh.nodes[node]
+        seen = unrotate(box.pose.rotation, point - box.pose.position)
+        outside = seen - within(seen, box.size)
+        if dot(outside, outside) < tolerance * tolerance:
+            if not is_leaf(mesh, node):
+                node, trail = enter(mesh, node, trail, normal)
+                continue
+            for triangle in triangles_in(mesh, node):
+                if norm(offset_from_triangle(triangle.corners, point)) < tolerance:
+                    for corner in columns(triangle.corners):
+                        if dot(corner - point, normal) > 2.0 * _LEVEL * norm(corner - point) + tolerance:
+                            return False
+        node, trail = leave(node, trail)
+    return True
