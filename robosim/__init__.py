@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from robosim.formats.saving import save
     from robosim.identification import identify
     from robosim.loading import from_urdfpy, load, loads
+    from robosim.pictures.replay import write_replay
     from robosim.sim.body import Body
     from robosim.sim.derivatives import StepDerivatives
     from robosim.sim.simulation import Simulation
@@ -31,7 +32,6 @@ if TYPE_CHECKING:
     from robosim.validation import validate
     from robosim.validation.diff import diff
     from robosim.validation.motion import check_motion
-    from robosim.view.replay import write_replay
     from robosim.view.viewer import Viewer
 
 __version__ = "0.1.0"

@@ -8,7 +8,7 @@ from typing import Any
 
 from robosim.batch.pushes import PUSHES
 from robosim.dynamics.evaluation import as_rows
-from robosim.kernels.features import runs_in_lanes, stepping_stages
+from robosim.kernels.features import runs_in_lanes, sensing_stages, stepping_stages
 from robosim.kernels.language import Stage, load_stages
 from robosim.kernels.machine import Copy, Machine, best_width
 from robosim.kernels.motion.forces import apply_loads
@@ -42,6 +42,10 @@ class Worlds:
     frames: dict[str, Array] = field(default_factory=dict)
     holds: dict[Piece, int] = field(default_factory=dict)
     previews: bool = False
+
+    @property
+    def senses(self) -> bool:
+        return "sensordata" in self.frames or OBSERVED["sensordata"] in self.stores
 
     @property
     def observes(self) -> bool:
@@ -99,6 +103,8 @@ class Fleet:
     ) -> None:
         """Step all worlds. `progress` is called with the number of world steps just done, from any thread."""
         load_stages([run_worlds, *self._stages, *worlds.stages], self.width)
+        if worlds.senses:
+            load_stages(list(sensing_stages(self.tables)), self.width)
         cost, idle = self._step_cost * max(steps, 1), self._idle.setdefault(worlds.parameters, [])
         threads = min(threads, 1 + worlds.count * cost // _WORK_WORTH_A_THREAD)
         # A run that takes several calls has jobs of one machine's worth, whose state stays in the lanes.
@@ -140,7 +146,7 @@ class Fleet:
             machine.connect("records", _copies(machine, {OBSERVED[name]: rows for name, rows in worlds.frames.items()}))
             machine.assign(observes=worlds.observes, reports_forces=worlds.reports, previews=worlds.previews)
             machine.records(Mechanism)["is_loaded"] |= worlds.is_pushed
-            machine.assign(starts_anew=HISTORY["steps"] not in worlds.loads)
+            machine.assign(senses=worlds.senses, starts_anew=HISTORY["steps"] not in worlds.loads)
         return machine
 
 

@@ -41,7 +41,8 @@ def _of_masses(fields: Fields, flat: Flattened) -> Parameters:
         shifts, loaded = fields.get("center_of_mass_shift", 0.0), loaded_links(flat.tree)
         scale = fields["mass_scale"] if "mass_scale" in fields else np.ones(np.shape(shifts)[:2])
         masses = body_masses(flat.tree, scale, shifts)
-        yield Piece(Body, "mass"), masses.flat()[:, :-1]
+        of_mocaps = flat.tables.counts.get("Mocap", 0)
+        yield Piece(Body, "mass"), np.pad(masses.flat()[:, :-1], ((0, 0), (0, of_mocaps), (0, 0)))
         yield Piece(Load, "lifted_mass"), scale[:, loaded] * flat.tables.values("Load", "lifted_mass")
         yield Piece(World, "static_moment"), masses.mass[:, -1:] * masses.center[:, -1]
         if "center_of_mass_shift" in fields:

@@ -17,6 +17,7 @@ class Pushes:
     def __init__(self, tree: Tree, worlds: int) -> None:
         self._names, self._links, self._worlds = tree.robot.shape.link_names, loaded_links(tree), worlds
         self.loads: dict[Piece, Array] = {}
+        self.acted: dict[Piece, Array] = {}  # Those of the last step.
 
     def start(self) -> None:
         self.loads = self.loads or {piece: np.zeros((self._worlds, 3 * len(self._links))) for piece in PUSHES}
@@ -28,3 +29,12 @@ class Pushes:
         start = 3 * self._links.index(link)
         for piece, vector in zip(PUSHES, (force, torque), strict=True):
             self.loads[piece][worlds, start : start + 3] += vector
+
+    def felt(self) -> dict[Piece, Array]:
+        """Return `loads`, in which each link that has no new push yet has its last."""
+        if not (self.loads and self.acted):
+            return self.loads or self.acted
+        is_new = sum(np.abs(rows).reshape(self._worlds, -1, 3).sum(axis=2) for rows in self.loads.values())
+        return {
+            piece: np.where(np.repeat(is_new, 3, axis=1), rows, self.acted[piece]) for piece, rows in self.loads.items()
+        }

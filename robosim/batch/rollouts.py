@@ -15,7 +15,6 @@ from robosim.batch.fleet import Fleet, Worlds
 from robosim.batch.parameters import parameters_of
 from robosim.batch.starts import States, is_saved, rows_of_states
 from robosim.batch.variation import Variation, world_counts, written_out
-from robosim.dynamics.dynamics import Dynamics
 from robosim.model.keeping import kept_with
 from robosim.robot import Robot
 from robosim.runtime.arguments import check_quaternions, rows_of, whole_number
@@ -75,9 +74,9 @@ def rollout(
     `q0` is W×nq and `v0` W×nv, or None for rest. `q0` may also be a `State`, or one for each world: the worlds then go
     on from it, with its inputs unless others are given. `tau` is W×nv, or has a second axis with a row for each
     `hold` steps, and `ctrl` likewise. Any of them may have one row for all worlds. `record` takes any of "torque",
-    "ctrl", "energy", "cycle_gap", "contact_forces", and "imu:NAME" for a link or site. With an `executor`, parts of
-    the worlds run on its workers, each on `threads` (by default one). `progress` is called with the share that is
-    done. The other keywords are those of `Simulation`.
+    "ctrl", "energy", "cycle_gap", "contact_forces", "sensordata", and "imu:NAME" for a link or site. With an
+    `executor`, parts of the worlds run on its workers, each on `threads` (by default one). `progress` is called with
+    the share that is done. The other keywords are those of `Simulation`.
     """
     settings, variation = settings_for(robot, **options), variation or Variation()
     steps, every, hold = whole_number("steps", steps, 0), whole_number("every", every, 1), whole_number("hold", hold, 1)
@@ -110,10 +109,9 @@ def rollout(
         message = f"{diverged.sum()} of {count} worlds diverged and stay at their last good state; see .diverged"
         warnings.warn(message, RuntimeWarning, stacklevel=2)
     time = (recording.recorded_steps(steps, every) + (saved[HISTORY["steps"]][0] if saved else 0.0)) * settings.dt
-    recorded = recording.finished(frames, wanted, lambda: Dynamics(robot, settings.gravity))
-    return Trajectory(
-        time=time, diverged=diverged, _names=kept_with(robot, "names", lambda: names_of(robot)), **recorded
-    )
+    recorded = recording.finished(frames, time, wanted, robot, settings)
+    names = kept_with(robot, "names", lambda: names_of(robot))
+    return Trajectory(diverged=diverged, _names=names, _robot=robot, **recorded)
 
 
 def _rows(robot: Robot, name: str, values: Any, steps: int) -> Array:

@@ -39,6 +39,10 @@ class Proximity:
         self._machine = Machine(for_distances(robot, Settings(self_collision=True)).tables)
         load_stages([find_overlaps, *collision_stages(self._machine.tables)], 1)
 
+    def shift_mocaps(self, shifts: Array) -> None:
+        with self._lock:
+            self._machine.shift_mocaps(shifts)
+
     def distance(self, q: Array, first: str, second: str) -> float:
         machine, links = self._machine, [self._link_with_shapes(name) for name in (first, second)]
         with self._lock:

@@ -8,13 +8,16 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from robosim.collision.proximity import Proximity
+from robosim.description.topology import subtree_of
 from robosim.diagnostics import unknown_name
 from robosim.dynamics import closure
 from robosim.dynamics.closure import Closure, times
 from robosim.dynamics.evaluation import Evaluator
 from robosim.dynamics.passive import AXIS_CROSS, PassiveForces
 from robosim.kernels.constraints.equalities import SPEED_CUTOFF
+from robosim.model.cables import actuator_joints
 from robosim.model.configurations import ConfigurationSpace
+from robosim.model.core import mocaps_of
 from robosim.model.keeping import kept_with
 from robosim.robot import Robot
 from robosim.runtime.arguments import check_quaternions, exactly, finite_array, rows_of
@@ -40,7 +43,7 @@ class Dynamics(Sealed):
         pull = settings_for(robot, gravity=gravity).gravity
         vars(self).update(robot=robot, gravity=frozen(pull))
         self._evaluator = Evaluator(kept_with(robot, pull, lambda: for_dynamics(robot, pull)), thread_count(threads))
-        self._zeros = np.zeros(robot.nv)
+        self._zeros, self._mocap = np.zeros(robot.nv), np.array(mocaps_of(robot).rest)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Dynamics, (self.robot, self.gravity, self._evaluator.threads)
@@ -74,13 +77,27 @@ class Dynamics(Sealed):
         """Return J̇ v (6): the `link_acceleration` when no joint accelerates."""
         return self.link_acceleration(q, v, self._zeros, name, point)
 
-    def center_of_mass(self, q: ArrayLike) -> Array:
-        """Return the centre of mass of all links (3), in m."""
-        return self._evaluator.center_of_mass(q, self._zeros, self._zeros, -1)
+    def center_of_mass(self, q: ArrayLike, link: str | None = None) -> Array:
+        """Return the centre of mass (3), in m: of all links, scenery included, or of a `link` and those under it."""
+        if link is None and not len(self._mocap):
+            return self._evaluator.center_of_mass(q, self._zeros, self._zeros, -1)
+        shares = self._shares(link)
+        centers = np.array([[*each.center_of_mass, 1.0] for each in self.robot.links]) * shares[:, None]
+        return np.asarray(np.einsum("...lij,lj->...i", self.link_poses(q), centers)[..., :3])
 
-    def center_of_mass_jacobian(self, q: ArrayLike) -> Array:
+    def center_of_mass_jacobian(self, q: ArrayLike, link: str | None = None) -> Array:
         """Return the 3×nv matrix that takes `v` to the velocity of `center_of_mass`."""
-        return self.centroidal_matrix(q)[..., :3, :] / (self.robot.mass or 1.0)
+        if link is None:
+            return self.centroidal_matrix(q)[..., :3, :] / (self.robot.mass or 1.0)
+        parts = zip(self.robot.links, self._shares(link), strict=True)
+        return np.asarray(sum(s * self.jacobian(q, p.name, p.center_of_mass)[..., :3, :] for p, s in parts if s))
+
+    def _shares(self, link: str | None) -> Array:
+        """Return each link's share of a subtree's mass. One with no mass is at its top link."""
+        masses, top = np.array([each.mass for each in self.robot.links]), self.robot.link(link).index if link else 0
+        if link is not None:
+            masses[:top] = masses[subtree_of(self.robot.shape.parents, top).stop :] = 0.0
+        return np.asarray(masses / masses.sum() if masses.any() else np.eye(len(masses))[top])
 
     def centroidal_matrix(self, q: ArrayLike) -> Array:
         """Return the 6×nv matrix that takes `v` to `centroidal_momentum`."""
@@ -223,6 +240,15 @@ class Dynamics(Sealed):
         """Say whether there are `overlaps`, other than of links of one URDF that overlap at rest too."""
         return self._proximity.collides(exactly("q", q, self.robot.nq))
 
+    def _follow(self, mocap: Array) -> "Dynamics":
+        """Put the mocap links where a simulation has them."""
+        if not np.array_equal(mocap, self._mocap):
+            self._mocap[:], shifts = mocap, mocaps_of(self.robot).shifts(mocap)[:-1]
+            self._evaluator.shift_mocaps(shifts)
+            if "_proximity" in vars(self):
+                self._proximity.shift_mocaps(shifts)
+        return self
+
     def _configuration(self, name: str, q: ArrayLike) -> Array:
         q = rows_of(name, q, self.robot.nq)
         if self._space.turning_q.size:
@@ -254,8 +280,7 @@ class Dynamics(Sealed):
         robot, is_driven = self.robot, np.zeros(self.robot.nv, dtype=bool)
         if joints is None:
             followers = {coupling.follower for coupling in robot.couplings if not coupling.on_tendons}
-            pulled = [name for t in robot.tendons if t.name in {a.tendon for a in robot.actuators} for name in t.joints]
-            joints = [actuator.joint for actuator in robot.actuators if actuator.joint] + pulled
+            joints = [robot.joints[index].name for a in robot.actuators for index in actuator_joints(robot, a)]
             joints = joints or [joint.name for joint in robot.joints if joint.name not in followers]
         for joint in map(robot.joint, [joints] if isinstance(joints, str) else joints):
             is_driven[joint.v_index : joint.v_index + joint.nv] = True
@@ -276,7 +301,10 @@ class Dynamics(Sealed):
 
     @cached_property
     def _proximity(self) -> Proximity:
-        return Proximity(self.robot)
+        proximity = Proximity(self.robot)
+        if len(self._mocap):
+            proximity.shift_mocaps(mocaps_of(self.robot).shifts(self._mocap)[:-1])
+        return proximity
 
 
 def _three(matrices: Array) -> tuple[Array, Array, Array]:

@@ -37,6 +37,13 @@ class Evaluator:
     def __init__(self, flat: Flattened, threads: int) -> None:
         self.flat, self.threads, self._robot = flat, threads, flat.tree.robot
         self._idle: dict[object, list[Machine]] = {}
+        self._machines: list[Machine] = []
+        self._shifts: Array | None = None
+
+    def shift_mocaps(self, shifts: Array) -> None:
+        self._shifts = shifts
+        for machine in self._machines:
+            machine.shift_mocaps(shifts)
 
     @cached_property
     def forward(self) -> Operation:
@@ -130,6 +137,9 @@ class Evaluator:
             machine.reserve_records("slopes", nv)
             machine.reserve("workspace", nv * (3 * nv + 8))
         machine.assign(operation=stage.load(width))
+        self._machines.append(machine)
+        if self._shifts is not None:
+            machine.shift_mocaps(self._shifts)
         return machine
 
     def _checked(self, stage: Stage[Any, Any], q: ArrayLike, v: ArrayLike, tau: ArrayLike) -> list[Array]:

@@ -71,7 +71,7 @@ def _straightened(points: Array, rim: NDArray[np.int64], tolerance: float) -> Ar
 
 
 def _spanned(outline: Array, area: Array) -> Array | None:
-    """Return Delaunay triangles that fill an outline of twice this area. Edges are halved until they are among theirs."""
+    """Fill an outline of half this area with Delaunay triangles. Its edges are halved until they are among theirs."""
     from scipy.spatial import Delaunay, QhullError
 
     axes = rotation_with_z(area / np.linalg.norm(area))[:, :2]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from robosim.geometry.mass import hull_triangles
 from robosim.geometry.shapes import Shape
 from robosim.geometry.terrain import Terrain
 from robosim.geometry.tessellation import to_trimesh
@@ -94,18 +95,9 @@ def copyable_file(shape: Shape) -> Path | None:
     return shape.mesh.locate()
 
 
-def hull_of(shape: Shape) -> Piece:
-    """Return the convex hull of a shape, or the shape itself if it is flat."""
-    from scipy.spatial import ConvexHull, QhullError
-
-    vertices = np.asarray(to_trimesh(shape).vertices)
-    try:
-        hull = ConvexHull(vertices)
-    except QhullError:
-        return pieces_of(shape, uses_file_colors=False)[0]
-    a, b, c = vertices[hull.simplices.T]
-    is_outward = np.sum(np.cross(b - a, c - a) * hull.equations[:, :3], axis=1, keepdims=True) > 0
-    return _creased(Piece(vertices, np.where(is_outward, hull.simplices, hull.simplices[:, ::-1])))
+def hull_of(points: Array) -> Piece:
+    corners, faces = np.unique(hull_triangles(points).reshape(-1, 3), axis=0, return_inverse=True)
+    return _creased(Piece(corners, faces.reshape(-1, 3))) if len(faces) else Piece(corners, faces.reshape(-1, 3))
 
 
 def as_png(picture: Any) -> bytes | None:

@@ -7,7 +7,7 @@ from typing import Any
 from robosim.kernels import features, sensitivity
 from robosim.kernels.language import Stage, load_stages
 from robosim.kernels.machine import best_width
-from robosim.kernels.queries import distances, single
+from robosim.kernels.queries import distances, rays, single
 from robosim.kernels.stepping import driver
 
 
@@ -19,7 +19,13 @@ def compile_everything(with_lanes: bool) -> int:
     load_stages(stages, 1)
     single.assigner(), single.evaluator()
     if with_lanes:
-        alone = {*features.ONE_WORLD, driver.run_alone, distances.find_overlaps, distances.measure_links}
+        alone = {
+            *features.ONE_WORLD,
+            driver.run_alone,
+            distances.find_overlaps,
+            distances.measure_links,
+            rays.cast_rays,
+        }
         alone |= {stage for stage in stages if stage.function.__module__.startswith(sensitivity.__name__)}
         called = {callee for stage in stages for callee in stage.needs()}  # Their callers set their widths.
         load_stages([stage for stage in stages if stage not in alone | called], best_width())

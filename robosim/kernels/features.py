@@ -5,16 +5,16 @@ from typing import Any
 
 from robosim.kernels.collision import broad_phase, memory
 from robosim.kernels.collision.narrow import convex, meshes, shapes
-from robosim.kernels.constraints import coordinates, cycles, equalities, tension
+from robosim.kernels.constraints import cables, coordinates, cycles, equalities, tension
 from robosim.kernels.contact import band, bounces, engagement, factors, planning
 from robosim.kernels.contact.islands import join_touching
 from robosim.kernels.language import Stage
-from robosim.kernels.motion import actuators, forces, islands, momentum, projection, sleep
-from robosim.kernels.queries import readings
+from robosim.kernels.motion import actuators, forces, islands, mocap, momentum, projection, sleep
+from robosim.kernels.queries import readings, sensors
 from robosim.kernels.records.scene import FEW_GEOMS
 from robosim.kernels.stepping import rk4
 from robosim.kernels.tree import kinematics
-from robosim.tables.kinds import CoordinateKind
+from robosim.tables.kinds import CoordinateKind, SensorKind
 from robosim.tables.pools import Tables
 
 _MOST_DOFS_IN_LANES = 80  # With contact, since all mechanisms are then one island.
@@ -23,6 +23,12 @@ _OF_CONTACTS = planning.plan_with_contacts, memory.remember_contacts, memory.for
 _OF_BOUNCES = engagement.approach_before, engagement.aim_bounce, bounces.limit_bounces, bounces.pass_impacts_on
 OF_FACTORS = factors.scale_wrench, factors.scale_changes, factors.lock_free_motion
 _OF_SLEEP = sleep.fall_asleep, sleep.wake_disturbed, planning.wake_touched
+_MEASURES = {
+    CoordinateKind.CYCLE: cycles.measure_cycle,
+    CoordinateKind.CABLE: cables.measure_cable,
+    CoordinateKind.THRUST: cables.measure_thrust,
+    CoordinateKind.TETHER: cables.measure_tether,
+}
 # These branch on the state, and cannot be compiled for lanes.
 ONE_WORLD = *_OF_BOUNCES, *_OF_SLEEP, *OF_FACTORS, broad_phase.sweep_geoms, band.sort_by_place, join_touching
 
@@ -60,8 +66,10 @@ def geometric_stages(tables: Tables) -> Iterator[Stage[Any, Any]]:
     """Yield what measuring coordinates and building equations needs."""
     if tables.counts.get("Cycle"):
         yield cycles.build_cycle_equations
-    if CoordinateKind.CYCLE in tables.values("Coordinate", "kind"):
-        yield cycles.measure_cycle
+    kinds = set(tables.values("Coordinate", "kind").tolist())
+    yield from (stage for kind, stage in _MEASURES.items() if kind in kinds)
+    if tables.values("Stretch", "radius").any():
+        yield cables.wrap_cable
     if tables.values("Mechanism", "measures_rotations").any():
         yield coordinates.measure_rotations
 
@@ -85,7 +93,17 @@ def stepping_stages(tables: Tables, width: int) -> Iterator[Stage[Any, Any]]:
         yield from _contact_stages(tables, width)
     if tables.values("Mechanism", "is_loaded").any():
         yield forces.apply_loads
+    if has("Drag"):
+        yield forces.apply_drag
+    if has("Mocap"):
+        yield from (mocap.notice_mocaps, mocap.aim_mocaps, mocap.advance_mocaps)
     if tables.values("World", "uses_rk4").any():
         yield rk4.refine_by_rk4
     if tables.values("World", "allows_sleep").any():
         yield from _OF_SLEEP if has("Geom") else _OF_SLEEP[:2]
+
+
+def sensing_stages(tables: Tables) -> Iterator[Stage[Any, Any]]:
+    yield from (readings.report_forces, sensors.read_sensors)
+    if {SensorKind.TOUCH, SensorKind.INSIDE} & set(tables.values("Sensor", "kind").tolist()):
+        yield sensors.read_zone

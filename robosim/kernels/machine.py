@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from robosim.kernels.language import Stage
 from robosim.kernels.language.checks import IS_CHECKED
 from robosim.kernels.language.declarations import WORD, Item, Kind, fields, layout, width_of
-from robosim.kernels.records.mechanism import Dof, Mechanism, Row
+from robosim.kernels.records.mechanism import Body, Dof, Mechanism, Row
 from robosim.kernels.records.scene import FEW_GEOMS, Contact, Near, Scene
 from robosim.kernels.records.solids import Node, Triangle
 from robosim.kernels.records.world import Transfer, World
@@ -89,6 +89,10 @@ class Machine:
     def index_of(self, record: type, addresses: NDArray[np.int64]) -> NDArray[np.int64]:
         """Return the indices of the records to which these references point."""
         return (addresses - self._pools[record].ctypes.data) // self._pools[record].itemsize
+
+    def shift_mocaps(self, shifts: Array) -> None:
+        """Move the mocap links away from rest (M×4×4), for queries. A step places them itself."""
+        self.lanes(Body, "pose")[-len(shifts) :] = shifts[:, :3].swapaxes(1, 2).reshape(-1, 12, 1)
 
     def contacts(self) -> NDArray[np.void]:
         return np.asarray(self._held["contacts"][: self.scene["contact_count"]])

@@ -56,6 +56,24 @@ def crossed_joints(robot: Model, tendon: Tendon) -> set[int]:
     return {index for index in crossed if robot.joints[index].nv}
 
 
+def thrust_joints(robot: Model, actuator: Actuator) -> set[int]:
+    """Return the indices of the joints that an actuator on a site moves."""
+    sites = (places_of(robot)("site", name) if name else None for name in (actuator.site, actuator.reference_site))
+    one, other = (robot.link(site.link).index if site and site.link else -1 for site in sites)
+    return {index for index in between(robot.shape.parents, one, other) if robot.joints[index].nv}
+
+
+def actuator_joints(robot: Model, actuator: Actuator) -> set[int]:
+    """Return the indices of the joints that any actuator moves."""
+    if actuator.tendon:
+        return tendon_joints(robot, tendon_named(robot, actuator.tendon))
+    return {robot.joint(actuator.joint).index} if actuator.joint else thrust_joints(robot, actuator)
+
+
+def tendon_joints(robot: Model, tendon: Tendon) -> set[int]:
+    return {robot.joint(name).index for name in tendon.joints} | crossed_joints(robot, tendon)
+
+
 def tendon_terms(robot: Model, q: Array, tendon: Tendon) -> tuple[float, Array]:
     """Return a tendon's length and its gradient (nv)."""
     length, row = 0.0, np.zeros(robot.nv)

@@ -51,3 +51,9 @@ def check_quaternions(robot: Robot, q: Array) -> None:
     for joint in robot.joints:
         if joint.nq > 1 and not q[..., joint.q_index + joint.nq - 4 : joint.q_index + joint.nq].any(axis=-1).all():
             raise ValueError(f"the quaternion of joint {joint.name!r} is zero; no rotation is (1, 0, 0, 0)")
+
+
+def check_mocap(mocap: Array) -> None:
+    """Raise unless each row of seven is a position and a quaternion."""
+    if not (np.isfinite(mocap).all() and mocap[..., 3:].any(axis=-1).all()):
+        raise ValueError("mocap takes a finite position, and a quaternion that is not zero, for each mocap link")

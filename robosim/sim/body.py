@@ -5,11 +5,13 @@ from numpy.typing import ArrayLike
 
 from robosim.description import Link
 from robosim.kernels.records.mechanism import Mechanism
+from robosim.model.core import mocaps_of
+from robosim.model.variants.arguments import rigid
 from robosim.runtime.arguments import exactly
 from robosim.runtime.guards import read_only
 from robosim.sim.core import Core
 from robosim.sim.link_forces import ANGULAR_FACTOR, FORCE, LINEAR_FACTOR, TORQUE
-from robosim.spatial import Array
+from robosim.spatial import Array, vectors_from_poses
 from robosim.tables.pools import BLANK
 
 _LINEAR, _ANGULAR = slice(0, 3), slice(3, 6)
@@ -39,9 +41,18 @@ class Body:
 
     @property
     def pose(self) -> Array:
-        """`world_from_link` (4×4)."""
+        """`world_from_link` (4×4). That of a mocap link can be set."""
         with self._sim._lock:
             return read_only(self._sim.dynamics.link_pose(self._sim.q, self.name))
+
+    @pose.setter
+    def pose(self, pose: ArrayLike) -> None:
+        links = mocaps_of(self._sim.robot).links
+        if self._link.index not in links:
+            raise AttributeError(f"{self.name!r} is no mocap link, so its pose follows from q")
+        stance = vectors_from_poses(rigid("pose", pose))
+        with self._sim._lock:
+            self._sim.mocap[links.index(self._link.index)] = stance
 
     @property
     def center_of_mass(self) -> Array:

@@ -9,12 +9,13 @@ from robosim.collision.contact import Contact
 from robosim.dynamics.dynamics import Dynamics
 from robosim.kernels.queries.single import assigner
 from robosim.robot import Robot
-from robosim.runtime.arguments import check_quaternions, exactly, whole_number
+from robosim.runtime.arguments import check_mocap, check_quaternions, exactly, whole_number
 from robosim.runtime.guards import read_only
 from robosim.sim import snapshots
 from robosim.sim.link_forces import LinkForces
 from robosim.sim.models import stepping_model
 from robosim.sim.stepper import Stepper
+from robosim.sim.switches import SWITCHES, Switches
 from robosim.spatial import Array
 from robosim.tables.settings import Settings
 
@@ -30,6 +31,7 @@ class Core:
         "_is_running",
         "_link_forces",
         "_lock",
+        "_present",
         "_q",
         "_quaternions",
         "_run_lock",
@@ -45,6 +47,7 @@ class Core:
         self._assign = assigner()
         self._quaternions = [j.q_index + j.nq - 4 for j in robot.joints if j.nq > 1]
         self._dynamics: dict[tuple[float, float, float], Dynamics] = {}
+        self._present: tuple[bytes, dict[tuple[float, float, float], Dynamics], Robot] | None = None
         # A run lets go of `_lock` while its controller works. `_run_lock`, always taken first, keeps other steps out.
         self._lock, self._run_lock, self._is_running = self._stepper.lock, threading.RLock(), False
 
@@ -65,8 +68,8 @@ class Core:
 
     @property
     def dynamics(self) -> Dynamics:
-        """The robot's `Dynamics` under this simulation's gravity."""
-        return self._dynamics_under(self._stepper.settings.gravity)
+        """The robot's `Dynamics` under this simulation's gravity, with the mocap links where they now are."""
+        return _dynamics_in(self._dynamics, self.robot, self._stepper, self._stepper.settings.gravity)
 
     @property
     def time(self) -> float:
@@ -127,6 +130,29 @@ class Core:
                 self._ctrl[...] = exactly("ctrl", ctrl, len(self._ctrl))
 
     @property
+    def mocap(self) -> Array:
+        """The position in m and the quaternion that is wanted of each mocap link (M×7), in the order of the links."""
+        return self._stepper.mocap
+
+    @mocap.setter
+    def mocap(self, mocap: ArrayLike) -> None:
+        check_mocap(mocap := exactly("mocap", mocap, *self._stepper.mocap.shape))
+        with self._lock:
+            self._stepper.mocap[...] = mocap
+
+    def is_active(self, name: str) -> bool:
+        """Say whether a cycle or coupling holds."""
+        with self._lock:
+            return bool(self._switches().are_active(name)[0])
+
+    def set_active(self, name: str, flag: bool, here: bool = False) -> None:
+        """Switch a cycle or coupling on or off. With `here`, a cycle holds its links as they now are to each other."""
+        with self._lock:
+            poses = (lambda: self.dynamics.link_poses(self._q)[None]) if here else None
+            self._switches().switch(name, bool(flag), slice(None), poses)
+            self._stepper.history["sleep_group"][:] = self._stepper.history["rest_time"][:] = 0.0
+
+    @property
     def activation(self) -> Array:
         """A read-only copy of the actuators' filtered or integrated controls; zero for those that have none."""
         with self._lock:
@@ -168,23 +194,44 @@ class Core:
     def _notice_changes(self) -> None:
         self._step(0, keeps_forces=True)
 
-    def _previewed(self) -> Stepper:
+    def _previewed(self, senses: bool = False) -> Stepper:
         if self._link_forces.is_pending:
             self._link_forces.send()
-        self._stepper.preview()
+        self._stepper.preview(senses)
         return self._stepper
 
-    def _dynamics_under(self, gravity: tuple[float, float, float]) -> Dynamics:
-        return self._dynamics.get(gravity) or self._dynamics.setdefault(gravity, Dynamics(self.robot, gravity))
+    def _switches(self) -> Switches:
+        return Switches(self._stepper.flat, {name: self._stepper.history[name].reshape(1, -1) for name in SWITCHES})
+
+    def _present_dynamics(self, gravity: tuple[float, float, float]) -> Dynamics:
+        """Return that of the robot with the cycles and couplings that now hold."""
+        stepper = self._stepper
+        if stepper.flat.tree.robot is self.robot and stepper.has_own_switches:
+            return _dynamics_in(self._dynamics, self.robot, stepper, gravity)
+        key = b"".join(stepper.history[name].tobytes() for name in SWITCHES)
+        if self._present is None or self._present[0] != key:
+            self._present = key, {}, self._switches().present_robot()
+        return _dynamics_in(*self._present[1:], stepper, gravity)
 
     def _response(self, impulses: Array) -> tuple[Array, float]:
         """Return the change of `v` for each row of generalized impulses, with cycles and couplings holding.
 
         The number is the inverse mass below which a response to these rows is mere rounding.
         """
-        still, weightless = np.zeros(len(self._v)), self._dynamics_under((0.0, 0.0, 0.0))
+        still, weightless = np.zeros(len(self._v)), self._present_dynamics((0.0, 0.0, 0.0))
         response = np.array([weightless.forward(self._q, still, impulse) for impulse in impulses])
         noise = 1e-11 * float(np.sum(impulses * response)) + 1e-25
-        if (self.robot.shape.cycles or self.robot.couplings) and "equalities" not in self._stepper.settings.disabled:
+        has_equalities = weightless.robot.shape.cycles or weightless.robot.couplings
+        if has_equalities and "equalities" not in self._stepper.settings.disabled:
             response = np.array([weightless.constrained_forward(self._q, still, impulse) for impulse in impulses])
         return response, noise
+
+
+def _dynamics_in(
+    made: dict[tuple[float, float, float], Dynamics],
+    robot: Robot,
+    stepper: Stepper,
+    gravity: tuple[float, float, float],
+) -> Dynamics:
+    dynamics = made.get(gravity) or made.setdefault(gravity, Dynamics(robot, gravity))
+    return dynamics._follow(stepper.mocap) if stepper.mocap.size else dynamics

@@ -23,6 +23,7 @@ from robosim.runtime.memory import require_memory
 from robosim.sim.pieces import HISTORY, INPUTS
 from robosim.sim.stepper import Stepper
 from robosim.spatial import Array
+from robosim.tables.kinds import CoordinateKind
 
 _PROBE = 1e-5
 
@@ -46,6 +47,9 @@ class Differentiator:
 
     def __init__(self, stepper: Stepper) -> None:
         self._machine = machine = stepper.machine
+        tables, self._stepper = stepper.flat.tables, stepper
+        follows_bodies = (tables.values("Coordinate", "kind") > CoordinateKind.CYCLE).any()
+        self._is_beyond_kernels = follows_bodies or tables.counts.get("Drag") or stepper.mocap.size > 0
         self._nv = nv = stepper.robot.nv
         self._width = 4 * nv + len(stepper.robot.actuators)
         of_contacts = holds.find_holds, holds.move_hold, holds.weigh_hold, holds.add_contact_wrench
@@ -59,6 +63,8 @@ class Differentiator:
 
     def derivatives(self) -> StepDerivatives | None:
         """Return None if the step is not one whose conditions the kernels differentiate."""
+        if self._is_beyond_kernels or not self._stepper.has_own_switches:
+            return None
         while (outcome := self._run(self._machine.address, OF_THE_STEP)) not in (DONE, TURNS_FAST):
             if outcome == NEEDS_ROWS:
                 self._machine.grow()

@@ -1,5 +1,7 @@
 """The forces, torques and per-axis factors that users put on links."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -25,23 +27,44 @@ class LinkForces:
     stepper: Stepper
     by_link: dict[int, Array] = field(default_factory=dict)
     is_pending: bool = False
+    _acted: tuple[int, dict[int, Array]] = (-1, {})  # The forces of the step with this number.
     _rows: dict[int, int] = field(default_factory=dict)
 
     def of(self, link: int) -> Array:
         return self.by_link.get(link, _UNTOUCHED)
 
-    def set(self, link: int, which: int, vector: Array) -> None:
+    def set(self, link: int, which: int | slice, vector: Array) -> None:
         self.by_link.setdefault(link, _UNTOUCHED.copy())[which] = vector
         self.is_pending = True
 
+    @property
+    def acted(self) -> dict[int, Array]:
+        """The force and torque (2×3) on each link that had any in the last step."""
+        return self._acted[1] if self._acted[0] == self.stepper.steps_taken else {}
+
+    @contextmanager
+    def as_they_acted(self) -> Iterator[None]:
+        """Let each link that has no new force yet have its last, which a sensor still feels."""
+        links = [link for link in self.acted if not self.of(link)[[FORCE, TORQUE]].any()]
+        for link in links:
+            self.set(link, slice(FORCE, TORQUE + 1), self.acted[link])
+        try:
+            yield
+        finally:
+            for link in links:
+                self.set(link, slice(FORCE, TORQUE + 1), np.zeros(3))
+
     def clear_forces(self) -> None:
+        acted = {link: vectors[[FORCE, TORQUE]] for link, vectors in self.by_link.items()}
+        self._acted = self.stepper.steps_taken, {link: pair for link, pair in acted.items() if pair.any()}
         for vectors in self.by_link.values():
             vectors[[FORCE, TORQUE]] = 0.0
         self.send()
         self.by_link = {link: vectors for link, vectors in self.by_link.items() if (vectors != _UNTOUCHED).any()}
         self.is_pending = False
 
-    def replace(self, by_link: dict[int, Array]) -> None:
+    def replace(self, by_link: dict[int, Array], acted: dict[int, Array]) -> None:
+        self._acted = self.stepper.steps_taken, acted
         if by_link or self.by_link:
             self.by_link = {link: _UNTOUCHED.copy() for link in self.by_link} | by_link
             self.is_pending = True

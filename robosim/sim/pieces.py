@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from robosim.kernels.language import Record
 from robosim.kernels.machine import Machine
-from robosim.kernels.records.mechanism import Actuator, Cycle, Dof, Law, Mechanism
+from robosim.kernels.records.mechanism import Actuator, Coupling, Cycle, Dof, Law, Mechanism, Mocap
 from robosim.kernels.records.scene import Geom, Scene
 from robosim.kernels.records.world import World
 from robosim.spatial import Array
@@ -40,6 +40,11 @@ HISTORY = {
     "sleep_group": Piece(Mechanism, "sleep_group"),
     "contact_count": Piece(Geom, "memory_count"),
     "contacts": Piece(Scene, "all_memories"),
+    "mocap": Piece(World, "mocap"),
+    "glide": Piece(Mocap, "glide"),
+    "cycle_off": Piece(Cycle, "off"),
+    "cycle_frame": Piece(Cycle, "second_frame"),
+    "coupling_off": Piece(Coupling, "off"),
 }
 
 # What a run can record.
@@ -52,10 +57,14 @@ OBSERVED = {
     "cycle_gap": Piece(World, "cycle_gap"),
     "contact_forces": Piece(World, "contact_forces"),
     "acceleration": Piece(World, "accelerations"),
+    "mocap": HISTORY["mocap"],
+    "sensordata": Piece(World, "sensordata"),
 }
 
 # What a planned step tells, and what the last call summed up.
-PLANNED = {name: Piece(World, name) for name in ("efforts", "accelerations", "mid_speeds", "contact_forces")}
+PLANNED = {
+    name: Piece(World, name) for name in ("efforts", "accelerations", "mid_speeds", "contact_forces", "sensordata")
+}
 SUMS = Piece(World, "contact_impulses"), Piece(World, "summed_steps")
 
 # What went wrong during the last call: how far some cycle or coupling stayed open, the steps that did not converge,

@@ -49,6 +49,7 @@ class Run:
             world["reports_forces"] = not recording.OF_STEPS.isdisjoint(self._frames)
             if world["reports_forces"]:
                 report_forces.load(1)
+            world["senses"] = "sensordata" in self._wanted and sim._stepper.can_sense
             world["first_step"], world["final_step"], world["record_every"] = 0, self._steps, self._every
             machine.connect("records", [Copy(OBSERVED[name].of(machine), a) for name, a in self._frames.items()])
             self._start_time, self._first_step, sim._is_running = sim.time, sim._stepper.steps_taken, True
@@ -57,7 +58,7 @@ class Run:
     def __exit__(self, *_: object) -> None:
         with self._sim._lock:
             self._machine.disconnect()
-            self._machine.world["reports_forces"] = self._sim._is_running = False
+            self._machine.world["reports_forces"] = self._machine.world["senses"] = self._sim._is_running = False
 
     def go(self, controller: Controller | None, period: int) -> None:
         sim, steps = self._sim, self._steps
@@ -87,9 +88,7 @@ class Run:
         count = recording.frame_count(done, self._every) if done == self._steps else done // self._every + 1
         count = count if self._contacts is None else min(count, max(len(self._contacts), 1))
         frames = {name: array[0, :count] for name, array in self._frames.items()}
-        arrays = recording.finished(frames, self._wanted, lambda: sim.dynamics)
-        if "poses" in self._wanted:
-            arrays["poses"] = sim.dynamics.link_poses(arrays["q"])
         time = self._start_time + recording.recorded_steps(done, self._every)[:count] * sim.dt
         contacts = None if self._contacts is None else (self._contacts or [[]])[:count]
-        return Trajectory(time=time, contacts=contacts, _names=names_of(sim.robot), **arrays)
+        arrays = recording.finished(frames, time, self._wanted, sim.robot, sim._stepper.settings)
+        return Trajectory(contacts=contacts, _names=names_of(sim.robot), _robot=sim.robot, **arrays)

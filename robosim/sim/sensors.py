@@ -14,6 +14,7 @@ from robosim.sim.link_forces import FORCE, TORQUE, LinkForces
 from robosim.sim.stepper import Stepper
 from robosim.spatial import Array, inverse, skew
 from robosim.tables.equalities import EQUATION_COUNTS
+from robosim.tables.kinds import LawKind
 
 Links = str | Iterable[str] | None
 
@@ -42,9 +43,12 @@ def mean_forces(impulses: Array, steps: Array, dt: float) -> Array:
     return np.where(steps > 0, impulses / (dt * np.maximum(steps, 1.0)), 0.0)
 
 
-def read_joint_wrench(stepper: Stepper, dynamics: Dynamics, forces: LinkForces, joint: Joint) -> Wrench:
+def read_joint_wrench(stepper: Stepper, dynamics: Dynamics, forces: LinkForces, name: str) -> Wrench:
     """Sum what the links beyond the joint need, less what reaches them by other ways."""
-    robot, poses = stepper.robot, dynamics.link_poses(stepper.inputs["q"])
+    robot, poses = dynamics.robot, dynamics.link_poses(stepper.inputs["q"])
+    if name not in robot.shape.joint_names:  # A cycle that is switched off.
+        return Wrench(np.zeros(3), np.zeros(3))
+    joint = robot.joint(name)
     from_contacts = _contact_wrenches(stepper)
     in_cycles = _cycle_wrenches(stepper, dynamics, poses, from_contacts)
     if joint.cycle_kind:
@@ -94,7 +98,7 @@ def _contact_wrenches(stepper: Stepper) -> Array:
 
 def _cycle_wrenches(stepper: Stepper, dynamics: Dynamics, poses: Array, from_contacts: Array) -> Array:
     """Return the wrench of each cycle on its child. Where a loop is overconstrained, the smallest that will do."""
-    robot, (q, v, a) = stepper.robot, _planned_motion(stepper)
+    robot, (q, v, a) = dynamics.robot, _planned_motion(stepper)
     cycles = robot.joints[len(robot.links) :]
     if not cycles or "equalities" in stepper.settings.disabled:
         return np.zeros((len(cycles), 6))
@@ -133,7 +137,7 @@ def _law_forces(stepper: Stepper) -> Array:
     """Return the generalized force of the limits, friction, dampers and drives that are rows."""
     machine, forces = stepper.machine, np.zeros(stepper.robot.nv)
     terms, v_indices = machine.records(Term), machine.records(Dof)["v_index"]
-    for law in machine.records(Law):
+    for law in (law for law in machine.records(Law) if law["kind"] != LawKind.TETHER):
         start, count = machine.records(Coordinate)[machine.index_of(Coordinate, law["coordinate"])]["terms"]
         own = terms[machine.index_of(Term, start) :][:count]
         forces[v_indices[machine.index_of(Dof, own["dof"])]] += own["coefficient"].ravel() * law["impulse"].item()

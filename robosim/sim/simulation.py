@@ -3,11 +3,13 @@
 from collections.abc import Callable, Iterable, Mapping
 from copy import copy
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
 from robosim.collision.placement import above_ground
+from robosim.collision.rays import RayHits, raycast
+from robosim.collision.sensing import completed, sensor_columns
 from robosim.dynamics.imu import ImuReading, imu_reading
 from robosim.model.core import keyframe_named
 from robosim.robot import Robot
@@ -26,6 +28,9 @@ from robosim.spatial import Array
 from robosim.tables.settings import options_of, settings_for
 from robosim.trajectory import recording
 from robosim.trajectory.trajectory import Trajectory
+
+if TYPE_CHECKING:
+    from robosim.pictures.rendering import Image
 
 
 class Simulation(Core):
@@ -114,8 +119,8 @@ class Simulation(Core):
 
         `controller(sim)` is called before each step, or `control_rate` times a second; it writes `tau` or `ctrl`.
         Other threads may read and write whenever it is called; their steps wait for the end of the run.
-        `record` takes any of "torque", "ctrl", "energy", "cycle_gap", "poses", "contacts", "contact_forces", and
-        "imu:NAME" for a link or site.
+        `record` takes any of "torque", "ctrl", "energy", "cycle_gap", "poses", "contacts", "contact_forces",
+        "sensordata", and "imu:NAME" for a link or site.
         """
         steps, period = recording.steps_in("duration", duration, self.dt), steps_a_period(control_rate, self.dt)
         with (
@@ -171,20 +176,51 @@ class Simulation(Core):
         """Return what an IMU reads on a link or site, at its origin or at a `point` (3) in its frame.
 
         That is `acceleration` (3) in m/s² and `angular_velocity` (3) in rad/s, in its own axes, and `orientation` (4).
+        A link that has been given no new force yet feels that of the last step.
         """
         point = None if point is None else exactly("point", point, 3)
-        with self._lock:
+        with self._lock, self._link_forces.as_they_acted():
             motion = (self._previewed().read(PLANNED["mid_speeds"]), self._stepper.read(PLANNED["accelerations"]))
             return imu_reading(self.dynamics, name, point, self._q, self._v, *motion)
+
+    @property
+    def sensordata(self) -> Array:
+        """What all of the robot's `sensors` read, one after the other, with MuJoCo's meaning."""
+        with self._lock, self._link_forces.as_they_acted():
+            data = self._previewed(senses=True).read(PLANNED["sensordata"])
+            return completed(self.robot, self._stepper.settings.ground, data, self.time, self._link_poses)
+
+    def sensor(self, name: str) -> Array:
+        """Return one sensor's part of `sensordata`."""
+        return self.sensordata[sensor_columns(self.robot, name)]
+
+    def raycast(self, origins: ArrayLike, directions: ArrayLike, exclude: str | Iterable[str] = ()) -> RayHits:
+        """Return the `distance` in m, `normal` and `link` at which rays (…×3) meet a shape, passing these links by."""
+        return raycast(self.robot, self._stepper.settings.ground, self._link_poses(), origins, directions, exclude)
+
+    def render(self, camera: str | ArrayLike | None = None, size: tuple[int, int] = (640, 480)) -> "Image":
+        """Return an image's `rgb`, `depth` in m and `link`. `size` is its width and height.
+
+        `camera` is the name of one of the robot's, a pose (4×4) that looks along −z with y up, a place (3) from which
+        to look at the robot, or None for a view of all.
+        """
+        from robosim.pictures.rendering import renderer_of
+
+        return renderer_of(self.robot, self._stepper.settings.ground).render(self._link_poses(), camera, size)
+
+    def _link_poses(self) -> Array:
+        with self._lock:
+            return self.dynamics.link_poses(self._q)
 
     def joint_wrench(self, name: str) -> sensors.Wrench:
         """Return what a joint's parent exerts on its child, at the joint and in its axes on the child's side.
 
         That is a `force` (3) in N and a `torque` (3) in N m.
         """
-        joint = self.robot.joint(name)
+        self._stepper.flat.tree.robot.joint(name)
         with self._lock:
-            return sensors.read_joint_wrench(self._previewed(), self.dynamics, self._link_forces, joint)
+            dynamics = self._present_dynamics(self._stepper.settings.gravity)
+            return sensors.read_joint_wrench(self._previewed(), dynamics, self._link_forces, name)
 
     def save_state(self) -> State:
         """Return all that the next steps depend on."""
@@ -205,6 +241,8 @@ class Simulation(Core):
         if keyframe is not None:
             key = keyframe_named(self.robot, keyframe)
             state = replace(state, time=key.time, q=key.q, v=key.v, ctrl=key.ctrl, activation=key.activation)
+            if key.mocap.size:
+                state = replace(state, _solver={**state._solver, "mocap": key.mocap.reshape(1, -1)})
         with self._lock:
             self.restore_state(state)
             self._stepper.tally.reset()

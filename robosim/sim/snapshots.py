@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from robosim.model.keeping import kept_with
-from robosim.runtime.arguments import check_quaternions, exactly
+from robosim.runtime.arguments import check_mocap, check_quaternions, exactly
 from robosim.sim.link_forces import LinkForces
 from robosim.sim.pieces import HISTORY, SUMS
 from robosim.sim.state import State, check_owner, joint_signature
@@ -17,7 +17,9 @@ from robosim.spatial import Array, frozen
 from robosim.tables.pools import Tables
 from robosim.trajectory.archives import StoredFileError
 
-_LEARNT = (*HISTORY.keys() - {"activation", "cycle_angle", "last_push", "push_trend"}, "start_time")
+_LASTING = "cycle_angle", "mocap", "glide", "cycle_off", "coupling_off"  # These outlast a change of options.
+_NEWER = "last_push", "push_trend"
+_LEARNT = (*HISTORY.keys() - {"activation", "cycle_frame", *_LASTING, *_NEWER}, "start_time")
 
 
 def activation_of(stepper: Stepper) -> Array:
@@ -28,11 +30,16 @@ def activation_of(stepper: Stepper) -> Array:
 
 def snapshot(stepper: Stepper, forces: LinkForces) -> State:
     solver = {name: frozen(array) for name, array in stepper.history.items() if name != "activation"}
+    solver["cycle_frame"] = frozen(
+        solver["cycle_frame"] * (solver["cycle_frame"] != stepper.own_frames).any(1, keepdims=True)
+    )
     solver |= {
         **kept_with(stepper.robot, ("origin", stepper.flat), lambda: _origin(stepper)),
         "start_time": frozen(stepper.start_time),
         "forced_links": frozen(list(forces.by_link)),
         "link_forces": frozen(list(forces.by_link.values())),
+        "acted_links": frozen(list(forces.acted)),
+        "acted_forces": frozen(list(forces.acted.values())),
     }
     q, v, tau, ctrl = map(frozen, stepper.inputs.values())
     robot = stepper.robot
@@ -77,6 +84,7 @@ class Restorable(NamedTuple):
     copies: list[tuple[Array, Array]]
     start_time: float
     by_link: dict[int, Array]
+    acted: dict[int, Array]
 
     @property
     def is_lasting(self) -> bool:
@@ -94,7 +102,7 @@ def restore(stepper: Stepper, forces: LinkForces, checked: Restorable) -> None:
     if stepper.time != checked.state.time:  # The state was changed by hand.
         stepper.set_time(float(checked.state.time))
     stepper.machine.assign(is_fresh=True)
-    forces.replace({link: vectors.copy() for link, vectors in checked.by_link.items()})
+    forces.replace({link: vectors.copy() for link, vectors in checked.by_link.items()}, checked.acted)
 
 
 def restorable(stepper: Stepper, state: State, blank: State) -> Restorable:
@@ -105,15 +113,29 @@ def restorable(stepper: Stepper, state: State, blank: State) -> Restorable:
     }
     activation = exactly("the state's activation", state.activation, len(stepper.robot.actuators))
     check_quaternions(stepper.robot, inputs["q"])
-    time, by_link = float(exactly("the state's time", state.time)), _link_forces(stepper, state)
-    angles = _optional(state._solver, blank, "cycle_angle")  # Counted turns outlast a change of options.
+    time, by_link = (
+        float(exactly("the state's time", state.time)),
+        _by_link(stepper, state, "forced_links", "link_forces", 4),
+    )
+    acted = _by_link(stepper, state, "acted_links", "acted_forces", 2)
     solver = state._solver if _fits(stepper, state, blank) else blank._solver
-    pushes = {name: _optional(solver, blank, name) for name in ("last_push", "push_trend")}
-    kept = {**solver, **pushes, "activation": activation[stepper.control_indices, None], "cycle_angle": angles}
+    kept = {**solver, **{name: _optional(solver, blank, name) for name in _NEWER}, **_lasting(stepper, state, blank)}
+    kept["activation"] = activation[stepper.control_indices, None]
+    check_mocap(kept["mocap"].reshape(-1, 7))
     copies = [(view, inputs[name]) for name, view in stepper.inputs.items()]
     copies += [(view, kept[name]) for name, view in stepper.history.items() if view.size]
     copies.append((SUMS[1].of(stepper.machine), np.zeros(())))
-    return Restorable(state, copies, float(solver["start_time"]) if solver is state._solver else time, by_link)
+    return Restorable(state, copies, float(solver["start_time"]) if solver is state._solver else time, by_link, acted)
+
+
+def _lasting(stepper: Stepper, state: State, blank: State) -> dict[str, Array]:
+    """A cycle's frame is the robot's own, unless `set_active` has moved it."""
+    solver = dict(state._solver)
+    if "cycle_off" not in solver and blank._solver["cycle_off"].any():  # It is from when inactive ones had no rows.
+        solver.pop("cycle_angle", None)
+    kept = {name: _optional(solver, blank, name) for name in (*_LASTING, "cycle_frame")}
+    kept["cycle_frame"] = np.where(kept["cycle_frame"].any(1, keepdims=True), kept["cycle_frame"], stepper.own_frames)
+    return kept
 
 
 def _optional(solver: Mapping[str, Array], blank: State, name: str) -> Array:
@@ -139,11 +161,11 @@ def are_counts_sound(counts: Array, tables: Tables) -> bool:
     return bool(((counts >= 0) & (counts <= slots)).all())
 
 
-def _link_forces(stepper: Stepper, state: State) -> dict[int, Array]:
-    links = state._solver.get("forced_links", np.zeros(0))
+def _by_link(stepper: Stepper, state: State, keys: str, values: str, count: int) -> dict[int, Array]:
+    links = state._solver.get(keys, np.zeros(0))
     if not links.size:
         return {}
-    vectors = exactly("the state's forces", state._solver.get("link_forces", ()), links.size, 4, 3)
+    vectors = exactly("the state's forces", state._solver.get(values, ()), links.size, count, 3)
     if not np.isin(links, np.arange(len(stepper.robot.links))).all():
         raise ValueError("the state has forces on links that this robot lacks")
     return dict(zip(links.ravel().astype(int).tolist(), vectors.copy(), strict=True))

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from robosim.collision.contact import Contact
 from robosim.collision.proximity import link_name, links_of_contacts
 from robosim.diagnostics import SimulationError
-from robosim.kernels.features import stepping_stages
+from robosim.kernels.features import sensing_stages, stepping_stages
 from robosim.kernels.language import load_stages
 from robosim.kernels.machine import Machine
 from robosim.kernels.queries.observations import observe
@@ -19,7 +19,7 @@ from robosim.kernels.queries.readings import report_forces
 from robosim.kernels.records.mechanism import Actuator, Dof, Mechanism
 from robosim.kernels.stepping.driver import preview_step, run_alone
 from robosim.kernels.stepping.step import HIGHEST_SPEED
-from robosim.runtime.arguments import check_quaternions, finite_array
+from robosim.runtime.arguments import check_mocap, check_quaternions, finite_array
 from robosim.sim.pieces import HISTORY, INPUTS, Piece
 from robosim.sim.statistics import Tally
 from robosim.spatial import Array
@@ -39,12 +39,13 @@ class Stepper:
     """Whoever runs the machine or reads its records holds `lock`: a step moves and frees that memory."""
 
     def __init__(self, flat: Flattened, settings: Settings) -> None:
-        self.flat, self.settings, self.robot = flat, settings, flat.tree.robot
+        self.flat, self.settings, self.robot = flat, settings, flat.robot
         self.lock = threading.RLock()
         load_stages([run_alone, *stepping_stages(flat.tables, 1)], 1)
         self.machine = Machine(flat.tables)
         self.inputs = {name: piece.of(self.machine)[0, :, 0] for name, piece in INPUTS.items()}
         self.history = {name: piece.of(self.machine)[..., 0] for name, piece in HISTORY.items()}
+        self.mocap, self.own_frames = self.history["mocap"].reshape(-1, 7), self.history["cycle_frame"].copy()
         self.start_time = 0.0
         self.slice_steps = _FIRST_SLICE_STEPS
         self._steps = self.history["steps"][0]
@@ -59,6 +60,18 @@ class Stepper:
     @property
     def steps_taken(self) -> int:
         return int(self._steps.item())
+
+    @property
+    def has_own_switches(self) -> bool:
+        """Whether every cycle and coupling is on, and as the robot has it."""
+        is_any_off = self.history["cycle_off"].any() or self.history["coupling_off"].any()
+        return not is_any_off and np.array_equal(self.history["cycle_frame"], self.own_frames)
+
+    @cached_property
+    def can_sense(self) -> bool:
+        """Whether there are sensors. Their stages are loaded when this is first asked."""
+        load_stages(list(sensing_stages(self.flat.tables)) if self.robot.sensors else [], 1)
+        return bool(self.robot.sensors)
 
     @cached_property
     def control_indices(self) -> NDArray[np.int64]:
@@ -104,6 +117,7 @@ class Stepper:
                 if not np.isfinite(values).all():
                     finite_array(f"{self._owner(name, int(np.argmin(np.isfinite(values))))}: {name}", values)
             check_quaternions(self.robot, self.inputs["q"])
+            check_mocap(self.mocap)
         except ValueError as error:
             raise UnusableError(f"at t = {self.time:.6g} s, {error}") from None
 
@@ -126,7 +140,7 @@ class Stepper:
         joint = self._owner("v", int(dofs["v_index"][culprit]))
         return f"the simulation diverged at t = {self.time:.6g} s, at {joint}; the last good state is kept; {advice}"
 
-    def preview(self) -> None:
+    def preview(self, senses: bool = False) -> None:
         """Plan the next step, with everything awake, and leave the state as it is."""
         self.check_inputs()
         machine, mechanisms = self.machine, self.machine.records(Mechanism)
@@ -135,7 +149,9 @@ class Stepper:
         mechanisms["sleep_group"] = 0.0
         start_depth = machine.scene["start_depth"].copy()
         report_forces.load(1)
+        sensed, machine.world["senses"] = machine.world["senses"], senses and self.can_sense
         machine.run(preview_step)
+        machine.world["senses"] = sensed
         machine.scene["start_depth"] = start_depth
         for array, before in zip(self.history.values(), saved, strict=True):
             array[...] = before

@@ -4,13 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from robosim.description import Joint, JointType
-from robosim.spatial import IDENTITY, Array
+from robosim.description import Joint, JointType, Site
+from robosim.model.core import mocaps_of
+from robosim.spatial import IDENTITY, Array, inverse, poses_from_vectors
 from robosim.tables.kinds import JointKind
 from robosim.tables.masses import Masses, link_centers
 from robosim.tables.pools import BLANK, Pools, Span, flat_pose
 from robosim.tables.tree import CYCLED_AXES, Tree
 
+_AGES = 1e9  # In steps.
 _NO_TURN = np.array([1.0, 0.0, 0.0, 0.0])
 
 
@@ -51,7 +53,7 @@ def _add_body(pools: Pools, tree: Tree, body: int, mechanism: int, anchor: int, 
     is_free = tree.type_of(joint) is JointType.FREE
     pools.add(
         "Body",
-        parent=tree.parents[body],
+        parent=BLANK if is_free else tree.row_of_link(int(tree.robot.shape.parents[joint.index])),
         anchor=anchor,
         mechanism=mechanism,
         joint=int(JointKind[tree.type_of(joint).name]),
@@ -120,14 +122,26 @@ def _share_subtrees(pools: Pools, tree: Tree) -> None:
         pools.add("Subtree")
 
 
+def add_mocaps(pools: Pools, tree: Tree, gravity: tuple[float, float, float]) -> dict[str, Span]:
+    """Add a body for each mocap link, and return the world's fields for them."""
+    rest = mocaps_of(tree.robot).rest
+    for stance, pose in zip(rest, poses_from_vectors(rest), strict=True):
+        body = pools.add("Body", pose=flat_pose(IDENTITY), acceleration=np.r_[0, 0, 0, np.negative(gravity)])
+        pools.add("Mocap", body=body, link_from_rest=flat_pose(inverse(pose)), glide=np.r_[stance, stance, _AGES, 0])
+    return {"mocaps": pools.since("Mocap", 0), "mocap": pools.reals_holding(rest.ravel())} if len(rest) else {}
+
+
+def add_frame(pools: Pools, tree: Tree, site: Site) -> int:
+    link = tree.link_index(site.link)
+    return pools.add(
+        "Frame", body=tree.row_of_link(link), pose=flat_pose(tree.body_from_link[link] @ site.link_from_site)
+    )
+
+
 def add_frames(pools: Pools, tree: Tree) -> None:
     """Add a frame for each link, and then for each site."""
-    for link in tree.robot.links:
-        pools.add("Frame", body=tree.body_of_link[link.index], pose=flat_pose(tree.body_from_link[link.index]))
-    for site in tree.robot.sites:
-        index = tree.link_index(site.link)
-        pose = tree.body_from_link[index] @ site.link_from_site
-        pools.add("Frame", body=tree.body_of_link[index], pose=flat_pose(pose))
+    for site in (*(Site(link.name, link.name, IDENTITY) for link in tree.robot.links), *tree.robot.sites):
+        add_frame(pools, tree, site)
 
 
 def loaded_links(tree: Tree) -> list[int]:

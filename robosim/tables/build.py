@@ -8,19 +8,24 @@ from typing import Any
 import numpy as np
 
 from robosim.description import Activation
+from robosim.description.document import all_active
+from robosim.model.core import description_of
+from robosim.model.keeping import kept_with
 from robosim.robot import Robot
 from robosim.spatial import Array
 from robosim.tables import laws
-from robosim.tables.bodies import add_bodies, add_frames, add_loads
+from robosim.tables.bodies import add_bodies, add_frames, add_loads, add_mocaps
 from robosim.tables.collision_pairs import collision_pairs, without_idle
 from robosim.tables.coordinates import Coordinates
 from robosim.tables.drives import add_drives, add_governors, drives_of
-from robosim.tables.equalities import add_equalities, cycle_fields
+from robosim.tables.equalities import add_equalities, add_tethers, cycle_fields
+from robosim.tables.fluid import add_drag
 from robosim.tables.geoms import add_scene, needs_general_routine
 from robosim.tables.masses import Masses, body_masses, rest_inertias
 from robosim.tables.members import Members, members_of, ties_of
 from robosim.tables.pools import Pools, Span, Tables
 from robosim.tables.refusals import refuse_impossible
+from robosim.tables.sensors import add_sensors, sensed_tendons
 from robosim.tables.settings import Settings
 from robosim.tables.spins import add_spins
 from robosim.tables.tree import Tree, tree_of
@@ -30,9 +35,13 @@ _NOTICEABLE = 1e-7
 
 @dataclass(frozen=True, eq=False)
 class Flattened:
+    """For stepping, the tree's robot has the inactive cycles and couplings too. `named` has the rows of all."""
+
     tree: Tree
     masses: Masses
     tables: Tables
+    robot: Robot
+    named: dict[tuple[str, str], int]
 
 
 def for_dynamics(robot: Robot, gravity: tuple[float, float, float]) -> Flattened:
@@ -43,20 +52,20 @@ def for_dynamics(robot: Robot, gravity: tuple[float, float, float]) -> Flattened
     add_equalities(coordinates, members_of(tree, True)[0])
     _finish_coordinates(coordinates, 0)
     frames = {"frames": pools.since("Frame", 0), "links": Span(0, len(robot.links))}
-    _add_world(pools, tree, masses, gravity=gravity, **frames)
-    return Flattened(tree, masses, pools.finish())
+    return _finish(robot, pools, tree, masses, gravity, **frames)
 
 
 def for_stepping(
     robot: Robot, settings: Settings, excluded_links: Iterable[tuple[int, int]] = (), friction_everywhere: bool = False
 ) -> Flattened:
     has_equalities = "equalities" not in settings.disabled
-    tree, pools, masses = _start(tree_of(robot, ties_of(robot, has_equalities)))
+    whole = with_all_active(robot)
+    tree, pools, masses = _start(tree_of(whole, ties_of(whole, has_equalities)))
     inertias = rest_inertias(tree, masses)
     refuse_impossible(tree, masses, inertias, settings)
     laws.calm_stiff_joints(pools, inertias, settings.dt)
     add_loads(pools, tree)
-    for index, members in enumerate(members_of(tree, has_equalities)):
+    for index, members in enumerate(members_of(tree, has_equalities, has_tethers=True)):
         _add_constraints(Coordinates(pools, tree, index), members, settings, inertias, friction_everywhere)
     if (noise := max((row.get("noise", 0.0) for row in pools.rows["Mechanism"]), default=0.0)) > _NOTICEABLE:
         message = f"{robot.name!r}: a loop's axes are slightly out of true, which strictly makes it rigid"
@@ -64,6 +73,7 @@ def for_stepping(
     add_spins(pools, tree, masses, settings.dt)
     if not has_equalities:
         _add_cut_cycles(pools, tree)
+    _switch_off_inactive(pools, robot)
     pairs = None if "contacts" in settings.disabled else without_idle(collision_pairs(tree, settings, excluded_links))
     if pairs and pairs.colliders:
         add_scene(pools, tree, pairs, with_margins=True)
@@ -73,8 +83,8 @@ def for_stepping(
     scratch |= {name: pools.reals(3 * len(robot.links)) for name in ("contact_forces", "contact_impulses")}
     scratch["start_q"] = pools.reals(robot.nq)
     controls = pools.reals(len(robot.actuators))
-    _add_world(pools, tree, masses, dt=settings.dt, gravity=settings.gravity, ctrl=controls, **flags, **scratch)
-    return Flattened(tree, masses, pools.finish())
+    fields = flags | scratch | add_drag(pools, tree) | add_sensors(pools, tree)
+    return _finish(robot, pools, tree, masses, settings.gravity, dt=settings.dt, ctrl=controls, **fields)
 
 
 def for_distances(robot: Robot, settings: Settings, excluded_links: Iterable[tuple[int, int]] = ()) -> Flattened:
@@ -82,8 +92,21 @@ def for_distances(robot: Robot, settings: Settings, excluded_links: Iterable[tup
     tree, pools, masses = _start(tree_of(robot, ties_of(robot, True)))
     add_scene(pools, tree, collision_pairs(tree, settings, excluded_links))
     pools.rows["Scene"][0]["has_general_pairs"] = True
-    _add_world(pools, tree, masses)
-    return Flattened(tree, masses, pools.finish())
+    return _finish(robot, pools, tree, masses, settings.gravity)
+
+
+def with_all_active(robot: Robot) -> Robot:
+    description = description_of(robot)
+    if not (description.inactive_cycles or description.inactive_couplings):
+        return robot
+    return kept_with(robot, "all active", lambda: Robot(all_active(description)))
+
+
+def _switch_off_inactive(pools: Pools, robot: Robot) -> None:
+    description = description_of(robot)
+    for record, inactive in (("Cycle", description.inactive_cycles), ("Coupling", description.inactive_couplings)):
+        for key in pools.named.keys() & {(record, element.name) for element in inactive}:
+            pools.rows[record][pools.named[key]]["off"] = 1.0
 
 
 def _start(tree: Tree) -> tuple[Tree, Pools, Masses]:
@@ -108,6 +131,7 @@ def _add_constraints(
     if "friction" not in settings.disabled:
         laws.add_friction(coordinates, others, friction_everywhere)
     laws.add_dampers(coordinates, others, inertias, settings.dt)
+    add_tethers(coordinates, members, inertias)
     without_drives = pools.since("Law", start["Law"])
     add_drives(pools, drives, settings)
     has_stiff_drives = any(drive.may_be_row for drive in drives)
@@ -119,13 +143,15 @@ def _add_constraints(
         actuators=pools.since("Actuator", start["Actuator"]),
         can_sleep=all(actuator.activation is Activation.NONE for actuator in members.actuators),
     )
+    for tendon in (tendon for tendon in members.tendons if tendon.name in sensed_tendons(coordinates.tree.robot)):
+        pools.named["Coordinate", tendon.name] = coordinates.of_tendon(tendon).row
     _finish_coordinates(coordinates, start["Coordinate"])
 
 
 def _add_cut_cycles(pools: Pools, tree: Tree) -> None:
-    """Cycles that are switched off belong to no mechanism, but their gaps are still reported."""
+    """Cycles that are disabled belong to no mechanism, but their gaps are still reported."""
     for joint in tree.robot.joints[len(tree.robot.links) :]:
-        pools.add("Cycle", **cycle_fields(tree, joint))
+        pools.add_named("Cycle", joint.name, **cycle_fields(tree, joint))
 
 
 def _finish_coordinates(coordinates: Coordinates, start: int) -> None:
@@ -135,8 +161,10 @@ def _finish_coordinates(coordinates: Coordinates, start: int) -> None:
     )
 
 
-def _add_world(pools: Pools, tree: Tree, masses: Masses, **fields: Any) -> None:
-    robot, count = tree.robot, len(tree.mechanisms)
+def _finish(
+    robot: Robot, pools: Pools, tree: Tree, masses: Masses, gravity: tuple[float, float, float], **fields: Any
+) -> Flattened:
+    count, fields = len(tree.mechanisms), fields | add_mocaps(pools, tree, gravity)
     state = {
         "q": pools.reals_holding(np.array(robot.rest_pose)),
         "v": pools.reals(robot.nv),
@@ -145,4 +173,5 @@ def _add_world(pools: Pools, tree: Tree, masses: Masses, **fields: Any) -> None:
     static = {"static_mass": masses.mass[-1], "static_moment": masses.mass[-1] * masses.center[-1]}
     lists = {"mechanisms": Span(0, count), "order": pools.integers(range(count)), "cycles": pools.since("Cycle", 0)}
     scratch = {"sines": pools.reals(robot.nq + 3), "cosines": pools.reals(robot.nq + 3)}
-    pools.add("World", scene=0, last_world=1, **scratch, **lists, **state, **static, **fields)
+    pools.add("World", scene=0, last_world=1, gravity=gravity, **scratch, **lists, **state, **static, **fields)
+    return Flattened(tree, masses, pools.finish(), robot, pools.named)

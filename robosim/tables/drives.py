@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from robosim.description import Activation, Actuator, JointType, Tendon
 from robosim.description.drives import UNBOUNDED
+from robosim.model.cables import crossed_joints, thrust_joints
 from robosim.model.core import tendon_named
 from robosim.robot import Robot
 from robosim.tables.coordinates import Coordinate, Coordinates
@@ -44,6 +45,9 @@ def drives_of(coordinates: Coordinates, members: Members) -> list[Drive]:
             tendon = tendon_named(robot, actuator.tendon)
             bounds = _one_clamp(robot, tendon)
             drive = Drive(coordinates.of_tendon(tendon), bounds or tendon.actuator_range, may_be_implicit=bool(bounds))
+        elif actuator.site:
+            is_free = _are_unclamped(robot, thrust_joints(robot, actuator))
+            drive = Drive(coordinates.of_thruster(actuator), may_be_implicit=is_free, gears=(1.0, 1.0))
         elif (joint := robot.joint(str(actuator.joint))).nv == 1:
             drive = Drive(coordinates.of_joint(joint), is_on_joint=True)
         else:
@@ -53,8 +57,14 @@ def drives_of(coordinates: Coordinates, members: Members) -> list[Drive]:
     return sorted(drives.values(), key=lambda drive: drive.is_on_joint)
 
 
+def _are_unclamped(robot: Robot, joints: set[int]) -> bool:
+    return all(robot.joints[index].actuator_range == UNBOUNDED for index in joints)
+
+
 def _one_clamp(robot: Robot, tendon: Tendon) -> tuple[float, float] | None:
     """Return a clamp on a tendon's force that does what those of its joints do too. A row can have only one."""
+    if not _are_unclamped(robot, crossed_joints(robot, tendon)):
+        return None
     terms = [(robot.joint(name), c) for name, c in zip(tendon.joints, tendon.coefficients, strict=True) if c]
     clamps = {tuple(sorted(end / coefficient for end in joint.actuator_range)) for joint, coefficient in terms}
     if clamps <= {UNBOUNDED}:
@@ -98,8 +108,9 @@ def _is_stiff(actuator: Actuator) -> bool:
 def _add_actuator(pools: Pools, actuator: Actuator, drive: Drive, row: int, settings: Settings) -> None:
     gear, length_gear = drive.gears or (actuator.gear[0], actuator.gear[0])
     ranges = {"control": actuator.control_range, "force": actuator.force_range, "activation": actuator.activation_range}
-    pools.add(
+    pools.add_named(
         "Actuator",
+        actuator.name,
         drive=row,
         control_index=actuator.index,
         gear=gear,

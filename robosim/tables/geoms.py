@@ -54,7 +54,7 @@ def add_scene(pools: Pools, tree: Tree, pairs: CollisionPairs, with_margins: boo
             surface=_add_surface(pools, shape.surface),
             pairs=pools.since("Pair", first_pair),
             memories=Span(int(starts[index]), slots[index]),
-            **filter_._asdict() | {"shunned": shunned[filter_.shunned], "body": tree.body_of_link[link]},
+            **filter_._asdict() | {"shunned": shunned[filter_.shunned], "body": tree.row_of_link(link)},
         )
     has_triangles = any("triangles" in fields for fields in forms)
     planes = sum(collider.shape.kind is ShapeKind.PLANE for collider in pairs.colliders)
@@ -62,7 +62,7 @@ def add_scene(pools: Pools, tree: Tree, pairs: CollisionPairs, with_margins: boo
         "Scene",
         geoms=Span(0, count),
         planes=Span(0, planes),
-        carriers=_add_carriers(pools),
+        carriers=_add_carriers(pools, tree),
         all_memories=memories,
         sweep_order=pools.integers(range(planes, count)),
         sweep_axis=_widest_axis(tree, pairs),
@@ -83,7 +83,8 @@ def needs_general_routine(pairs: CollisionPairs) -> bool:
 def _in_parts(pools: Pools, pairs: CollisionPairs) -> tuple[CollisionPairs, list[dict[str, Any]]]:
     """Return a collider for each part of each shape, and the fields of its solid."""
     meshes: dict[tuple[int, bool, bool], list[dict[str, Any]]] = {}
-    colliders, forms, places = [], [], []
+    forms: list[dict[str, Any]] = []
+    colliders, places = [], []
     for collider in pairs.colliders:
         shape, is_fixed = collider.shape, collider.filter.body == BLANK
         key = id(shape.mesh), shape.is_concave, is_fixed and shape.is_concave
@@ -110,7 +111,7 @@ def _mesh_fields(pools: Pools, shape: Shape, mesh: Mesh, is_fixed: bool) -> list
     return [add_triangles(pools, tree_for_contact(triangles)) | {"is_terrain": isinstance(mesh, Terrain)}]
 
 
-def _add_carriers(pools: Pools) -> Span:
+def _add_carriers(pools: Pools, tree: Tree) -> Span:
     on_body = defaultdict(list)
     for geom in pools.rows["Geom"]:
         on_body[geom["body"]].append(geom)
@@ -121,6 +122,8 @@ def _add_carriers(pools: Pools) -> Span:
         center = ((centers - radii[:, None]).min(axis=0) + (centers + radii[:, None]).max(axis=0)) / 2
         radius = (np.linalg.norm(centers - center, axis=1) + radii).max()
         carrier = pools.add("Carrier", body=body, center=center, radius=radius, least_skin=_SKIN_SHARE * radii.min())
+        if (mocap := tree.mocap_of_row(body)) != BLANK:
+            pools.rows["Carrier"][carrier].update(mocap=mocap, is_guided=True)
         for geom in geoms:
             geom["carrier"] = carrier
     return pools.since("Carrier", 0)

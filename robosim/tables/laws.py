@@ -70,6 +70,8 @@ def add_limits(coordinates: Coordinates, others: Measured) -> None:
     pools, tree = coordinates.pools, coordinates.tree
     for joint in _joints(coordinates):
         lower, upper = limits = range_of(tree, joint)
+        if limits != _UNLIMITED and joint.nv in (1, 3):
+            pools.named["Law", f"joint {joint.name}"] = pools.count("Law")
         if limits != _UNLIMITED and joint.nv == 1:
             add_law(pools, LawKind.LIMIT, coordinates.of_joint(joint), lower=lower, upper=upper, q_index=joint.q_index)
         elif limits != _UNLIMITED and tree.type_of(joint) is JointType.SPHERICAL:
@@ -77,7 +79,8 @@ def add_limits(coordinates: Coordinates, others: Measured) -> None:
     for element, coordinate in others:
         lower, upper = limits = range_of(tree, element)
         if limits != _UNLIMITED:
-            add_law(pools, LawKind.LIMIT, coordinate, lower=lower, upper=upper)
+            law = add_law(pools, LawKind.LIMIT, coordinate, lower=lower, upper=upper)
+            pools.named["Law", f"{type(element).__name__.lower()} {element.name}"] = law
 
 
 def add_friction(coordinates: Coordinates, others: Measured, everywhere: bool) -> None:

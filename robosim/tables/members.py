@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from robosim.description import Actuator, Coupling, Joint, Tendon
+from robosim.description import Actuator, Coupling, CycleKind, Joint, Tendon
+from robosim.model.cables import actuator_joints, tendon_joints
 from robosim.model.core import tendon_named
 from robosim.model.shape_info import cycle_of
 from robosim.robot import Robot
@@ -11,11 +12,13 @@ from robosim.tables.pools import BLANK
 from robosim.tables.tree import Tree
 
 Element = Joint | Coupling | Tendon | Actuator
+_TETHERED = CycleKind.WELD, CycleKind.BALL
 
 
 @dataclass(slots=True)
 class Members:
     cycles: list[Joint] = field(default_factory=list)
+    tethers: list[Joint] = field(default_factory=list)
     couplings: list[Coupling] = field(default_factory=list)
     tendons: list[Tendon] = field(default_factory=list)
     actuators: list[Actuator] = field(default_factory=list)
@@ -25,14 +28,13 @@ def _links_of(robot: Robot, element: Element) -> list[int]:
     if isinstance(element, Joint):
         return list(cycle_of(robot.shape, element.index)[:2])
     if isinstance(element, Tendon):
-        return [robot.joint(name).index for name in element.joints]
+        return sorted(tendon_joints(robot, element))
     if isinstance(element, Actuator):
-        names, on_tendons = [element.joint or element.tendon], element.joint is None
-    else:
-        names, on_tendons = [element.follower, element.leader], element.on_tendons
-    if on_tendons:
-        return [link for name in names if name for link in _links_of(robot, tendon_named(robot, name))]
-    return [robot.joint(name).index for name in names if name]
+        return sorted(actuator_joints(robot, element))
+    names = [name for name in (element.follower, element.leader) if name]
+    if element.on_tendons:
+        return [link for name in names for link in tendon_joints(robot, tendon_named(robot, name))]
+    return [robot.joint(name).index for name in names]
 
 
 def _elements(robot: Robot, has_equalities: bool) -> Iterator[tuple[str, Element]]:
@@ -48,11 +50,14 @@ def ties_of(robot: Robot, has_equalities: bool) -> list[list[int]]:
     return [_links_of(robot, element) for _, element in _elements(robot, has_equalities)]
 
 
-def members_of(tree: Tree, has_equalities: bool) -> list[Members]:
+def members_of(tree: Tree, has_equalities: bool, has_tethers: bool = False) -> list[Members]:
     """Sort the elements by mechanism. One that nothing can move belongs to none."""
     members = [Members() for _ in tree.mechanisms]
     for kind, element in _elements(tree.robot, has_equalities):
-        bodies = {tree.body_of_link[link] for link in _links_of(tree.robot, element)}
+        links = _links_of(tree.robot, element)
+        bodies = {tree.body_of_link[link] for link in links}
         if bodies - {BLANK} and (kind != "cycles" or len(bodies) == 2):
-            getattr(members[tree.mechanism_of_body[max(bodies)]], kind).append(element)
+            is_guided = any(tree.mocap_of_row(tree.row_of_link(link)) != BLANK for link in links)
+            is_tether = has_tethers and is_guided and getattr(element, "cycle_kind", None) in _TETHERED
+            getattr(members[tree.mechanism_of_body[max(bodies)]], "tethers" if is_tether else kind).append(element)
     return members

@@ -59,6 +59,7 @@ class Pools:
     def __init__(self) -> None:
         self.rows: dict[str, list[dict[str, Any]]] = defaultdict(list)
         self.blanks: dict[str, dict[str, Any]] = {}
+        self.named: dict[tuple[str, str], int] = {}
         self._blocks: dict[str, list[dict[str, NDArray[Any]]]] = defaultdict(list)
         self._block_rows: Counter[str] = Counter()
         self._integers: list[int] = []
@@ -68,6 +69,10 @@ class Pools:
     def add(self, record: str, **fields: Any) -> int:
         self.rows[record].append(fields)
         return len(self.rows[record]) - 1
+
+    def add_named(self, record: str, name: str, **fields: Any) -> int:
+        self.named[record, name] = self.add(record, **fields)
+        return self.named[record, name]
 
     def add_many(self, record: str, **columns: NDArray[Any]) -> Span:
         """Add rows by whole columns. A kind of record takes either these or single rows."""

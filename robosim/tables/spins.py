@@ -35,7 +35,8 @@ def add_spins(pools: Pools, tree: Tree, masses: Masses, dt: float) -> None:
                 pools.rows["Dof"][dof].update(per_fast=dt / fast, per_too_fast=dt / too_fast)
         roots = [tree.type_of(tree.joints[body]) for body in bodies if tree.parents[body] == BLANK]
         is_ball = mechanism["is_lone_body"] and _is_balanced(masses, bodies[0], True)
-        mechanism["is_adrift"] = roots == [JointType.FREE] and not is_ball and all(BLANK not in pair for pair in ends)
+        is_tied = mechanism.get("has_cables") or any(end not in bodies for pair in ends for end in pair)
+        mechanism["is_adrift"] = roots == [JointType.FREE] and not is_ball and not is_tied
 
 
 def _is_balanced(masses: Masses, body: int, about_every_axis: bool) -> bool:

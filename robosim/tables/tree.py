@@ -8,7 +8,8 @@ from itertools import compress
 import numpy as np
 
 from robosim.description import Joint, JointType
-from robosim.description.topology import between
+from robosim.description.topology import between, lineage
+from robosim.model.core import mocaps_of
 from robosim.robot import Robot
 from robosim.spatial import IDENTITY, Array, inverse, rotation_about, rotation_with_z, transform
 from robosim.tables.pools import BLANK
@@ -49,6 +50,18 @@ class Tree:
 
     def link_index(self, name: str | None) -> int:
         return BLANK if name is None else self.robot.link(name).index
+
+    def row_of_link(self, link: int) -> int:
+        """Return the `Body` row that a link moves with. Those of mocap links come after all that have joints."""
+        body, mocap = self.body_of_link[link], int(mocaps_of(self.robot).carriers[link])
+        return len(self.joints) + mocap if body == BLANK and mocap >= 0 else body
+
+    def mocap_of_row(self, row: int) -> int:
+        return row - len(self.joints) if row >= len(self.joints) else BLANK
+
+    def dofs_above(self, body: int) -> set[int]:
+        ancestors = lineage(self.parents, body) if body < len(self.joints) else ()
+        return {dof for ancestor in ancestors for dof in self.dofs_of(ancestor)}
 
     def dofs_of(self, body: int) -> range:
         return range(self.first_dofs[body], self.first_dofs[body + 1])

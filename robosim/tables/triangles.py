@@ -76,7 +76,7 @@ def box_tree(triangles: Array) -> BoxTree:
 
 
 def _boxes(corners: Array, areas: Array, bounds: NDArray[np.int64]) -> Array:
-    """Return the axes, centre and half-size of each node of a level. Triangles that face many ways get an upright box."""
+    """Return the axes, centre and half-size of each node of a level. What faces many ways gets an upright box."""
     sums = np.add.reduceat(areas, bounds[:-1])
     lengths = np.linalg.norm(sums[:, :3], axis=1, keepdims=True)
     z = np.where(lengths > 0.7 * sums[:, 3:], sums[:, :3] / np.maximum(lengths, 1e-300), (0.0, 0.0, 1.0))

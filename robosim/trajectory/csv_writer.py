@@ -30,6 +30,7 @@ def write_csv(
     actuators: Sequence[str],
     links: Sequence[str],
     imu: Mapping[str, Sequence[Array]],
+    sensors: Sequence[tuple[str, int]],
 ) -> None:
     if arrays["q"].ndim != 2:
         raise StoredFileError(f"{os.fspath(path)}: a CSV file holds one world; save .npz, or take .world(index) first")
@@ -42,6 +43,12 @@ def write_csv(
     for place, reading in imu.items():
         titles += [("", f"{place}.imu{suffix}") for suffix in (".ax", ".ay", ".az", *_SPIN, *_QUATERNION)]
         columns += reading
+    if "sensordata" in arrays:
+        titles += [("", f"{name}.sensor" + f"{k}" * (size > 1)) for name, size in sensors for k in range(size)]
+        columns.append(arrays["sensordata"])
+    if "mocap" in arrays:
+        titles += [("", f"mocap{k}{suffix}") for k in range(arrays["mocap"].shape[1]) for suffix in _SUFFIXES["q"][6]]
+        columns.append(arrays["mocap"].reshape(len(arrays["time"]), -1))
     uses = Counter(title for _, title in titles)  # A joint may be named "time".
     header = [_as_text(title + ".position" * (name == "q" and uses[title] > 1)) for name, title in titles]
     with replacing(path) as stream, io.TextIOWrapper(stream, encoding="utf-8", newline="") as text:

@@ -1,22 +1,27 @@
 """The arrays into which a run is recorded."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 
+from robosim.collision.sensing import completed
 from robosim.diagnostics import unknown_name
 from robosim.dynamics.dynamics import Dynamics
 from robosim.dynamics.imu import imu_reading
+from robosim.model.core import mocaps_of
+from robosim.model.keeping import kept_with
 from robosim.robot import Robot
 from robosim.runtime.memory import require_memory
 from robosim.spatial import Array
+from robosim.tables.settings import Settings
 
-OF_ROLLOUTS = ("torque", "ctrl", "energy", "cycle_gap", "contact_forces")
+OF_ROLLOUTS = ("torque", "ctrl", "energy", "cycle_gap", "contact_forces", "sensordata")
 CHOICES = (*OF_ROLLOUTS, "poses", "contacts")
-OF_STEPS = frozenset({"torque", "contact_forces", "acceleration"})  # A frame has those of the step that led to it.
+# A frame has these of the step that led to it.
+OF_STEPS = frozenset({"torque", "contact_forces", "acceleration", "sensordata"})
 _IMU = "imu:"
 _HUGE_PAGE = (2 << 20) // 8  # In reals.
 
@@ -49,7 +54,9 @@ def frame_widths(robot: Robot, wanted: frozenset[str]) -> dict[str, int]:
     """Return how many numbers a frame has of each thing that the kernels record."""
     widths = {"torque": robot.nv, "ctrl": len(robot.actuators), "energy": 1, "cycle_gap": 1}
     widths |= {"contact_forces": 3 * len(robot.links), "acceleration": robot.nv}
+    widths |= {"mocap": mocaps_of(robot).rest.size, "sensordata": sum(sensor.size for sensor in robot.sensors)}
     wanted |= {"acceleration"} if _imu_names(wanted) else set()
+    wanted |= {"mocap"} if widths["mocap"] else set()
     return {"q": robot.nq, "v": robot.nv} | {name: width for name, width in widths.items() if name in wanted}
 
 
@@ -76,14 +83,28 @@ def _in_huge_pages(count: int) -> Array:
     return block[-block.ctypes.data // 8 % _HUGE_PAGE :][:count]
 
 
-def finished(frames: dict[str, Array], wanted: frozenset[str], dynamics: Callable[[], Dynamics]) -> dict[str, Any]:
+def finished(
+    frames: dict[str, Array], time: Array, wanted: frozenset[str], robot: Robot, settings: Settings
+) -> dict[str, Any]:
     """Return a trajectory's fields, from arrays of […×] frames × width. The first frame takes the first step's."""
+
+    def dynamics() -> Dynamics:
+        return kept_with(robot, ("dynamics", settings.gravity), lambda: Dynamics(robot, settings.gravity))
+
+    def poses() -> Array:
+        return mocaps_of(robot).moved(dynamics().link_poses(frames["q"]), fields.get("mocap"))
+
     for array in (frames[name] for name in OF_STEPS & frames.keys()):
         array[..., 0, :] = array[..., 1, :] if array.shape[-2] > 1 else 0.0
     fields: dict[str, Any] = frames | {name: frames[name][..., 0] for name in {"energy", "cycle_gap"} & frames.keys()}
     if "contact_forces" in frames:
         fields["contact_forces"] = frames["contact_forces"].reshape(*frames["q"].shape[:-1], -1, 3)
-    motion = frames["q"], frames["v"], frames["v"], fields.pop("acceleration", None)
+    if "mocap" in frames:
+        fields["mocap"] = frames["mocap"].reshape(*frames["q"].shape[:-1], -1, 7)
+    if "sensordata" in frames:
+        completed(robot, settings.ground, frames["sensordata"], time, poses)
+    fields |= {"time": time, "poses": poses() if "poses" in wanted else None}
+    motion = frames["q"], frames["v"], frames["v"], fields.pop("acceleration", None), fields.get("mocap")
     return fields | {"imu": {name: imu_reading(dynamics(), name, None, *motion) for name in _imu_names(wanted)} or None}
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from robosim.collision.contact import Contact, contacts_from_arrays, contacts_to_arrays
 from robosim.diagnostics import unknown_name
@@ -19,7 +19,7 @@ from robosim.trajectory.archives import StoredFileError, read_archive, write_arc
 from robosim.trajectory.csv_writer import write_csv
 
 _VERSION = 1
-_OPTIONAL = ("torque", "ctrl", "energy", "cycle_gap", "poses", "diverged", "contact_forces")
+_OPTIONAL = ("torque", "ctrl", "energy", "cycle_gap", "poses", "diverged", "contact_forces", "mocap", "sensordata")
 _PARAMETER, _IMU = "parameter.", "imu."
 _POSITION_COUNTS = {1: 1, 3: 4, 6: 7}
 
@@ -31,11 +31,13 @@ class Names(NamedTuple):
     joints: dict[str, int]
     links: tuple[str, ...]
     actuators: tuple[str, ...]
+    sensors: tuple[tuple[str, int], ...] = ()
 
 
 def names_of(robot: Robot) -> Names:
     joints = {joint.name: joint.nv for joint in robot.joints if joint.nv}
-    return Names(robot.name, joints, robot.shape.link_names, tuple(actuator.name for actuator in robot.actuators))
+    actuators, sensors = tuple(a.name for a in robot.actuators), tuple((s.name, s.size) for s in robot.sensors)
+    return Names(robot.name, joints, robot.shape.link_names, actuators, sensors)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,8 +47,10 @@ class Trajectory:
     `time` has one entry a frame, `q` is frames×nq and `v` frames×nv. The rest is None unless it was recorded:
     `torque` (frames×nv) is `tau` plus the actuators' efforts in the step that led to the frame, `ctrl` has one
     column an actuator, `energy` and `cycle_gap` one entry a frame, `poses` is frames×L×4×4, and `contacts` holds
-    a list for each frame. `contact_forces` (frames×L×3) and the `imu` readings, by name, are like `torque` those of
-    the step that led to the frame. From `rollout`, all but `time` gain a first axis of worlds, and `diverged` flags the
+    a list for each frame. `contact_forces` (frames×L×3), `sensordata` and the `imu` readings, by name, are like
+    `torque` those of the step that led to the frame. `mocap` (frames×M×7) is there if the robot has mocap links.
+
+    From `rollout`, all but `time` gain a first axis of worlds, and `diverged` flags the
     worlds that stopped at their last good state. `parameters` holds what `robosim sweep` varied, by world.
     """
 
@@ -64,6 +68,9 @@ class Trajectory:
     _names: Names = field(default=Names("", {}, (), ()), repr=False)
     contact_forces: Array | None = None
     imu: Mapping[str, ImuReading] | None = None
+    mocap: Array | None = None
+    sensordata: Array | None = None
+    _robot: Robot | None = field(default=None, repr=False)
 
     def __len__(self) -> int:
         return len(self.time)
@@ -103,25 +110,53 @@ class Trajectory:
             raise unknown_name("link", link, self._names.links)
         return _recorded("poses", self.poses)[..., self._names.links.index(link), :, :]
 
+    def sensor(self, name: str) -> Array:
+        """Return one sensor's part of `sensordata` (frames×its size)."""
+        start = 0
+        for own, size in self._names.sensors:
+            if own == name:
+                return _recorded("sensordata", self.sensordata)[..., start : start + size]
+            start += size
+        raise unknown_name("sensor", name, dict(self._names.sensors))
+
     def world(self, index: int) -> "Trajectory":
         """Return one world of a rollout."""
         if self.q.ndim != 3:
             raise ValueError("this trajectory is of one world already")
         arrays = {name: array[index] for name, array in self._arrays().items() if name not in ("time", "diverged")}
         imu = {name: ImuReading(*(part[index] for part in reading)) for name, reading in (self.imu or {}).items()}
-        return Trajectory(time=self.time, _names=self._names, imu=imu or None, **arrays)
+        return Trajectory(time=self.time, _names=self._names, _robot=self._robot, imu=imu or None, **arrays)
 
-    def save(self, path: StrPath) -> None:
-        """Write a versioned `.npz` with everything, or a `.csv` with named columns. It appears whole or not at all."""
-        suffix = Path(path).suffix.lower()
+    def save(
+        self,
+        path: StrPath,
+        *,
+        robot: Robot | None = None,
+        camera: str | ArrayLike | None = None,
+        size: tuple[int, int] = (640, 480),
+    ) -> None:
+        """Write a versioned `.npz` with everything, or a `.csv` with named columns. It appears whole or not at all.
+
+        An `.html` is a page that replays the run, and an `.mp4` or `.gif` a film, with the `camera` and `size` of
+        `Simulation.render`. For these, a trajectory that was loaded from a file needs its `robot`.
+        """
+        suffix, names, robot = Path(path).suffix.lower(), self._names, robot or self._robot
         if suffix == ".csv":
-            write_csv(
-                path, self._arrays(), self._names.joints, self._names.actuators, self._names.links, self.imu or {}
-            )
+            write_csv(path, self._arrays(), names.joints, names.actuators, names.links, self.imu or {}, names.sensors)
         elif suffix == ".npz":
             write_archive(path, "trajectory", _VERSION, _archive_of(self))
+        elif suffix not in (".html", ".mp4", ".gif"):
+            raise StoredFileError(f"{os.fspath(path)}: a trajectory is saved as .npz, .csv, .html, .mp4 or .gif")
+        elif robot is None:
+            raise ValueError(f"a stored trajectory has no shapes to draw; give save the robot {self.robot!r}")
+        elif suffix == ".html":
+            from robosim.pictures.replay import write_replay
+
+            write_replay(robot, self, path)
         else:
-            raise StoredFileError(f"{os.fspath(path)}: a trajectory is saved as .npz or .csv")
+            from robosim.pictures.films import write_film
+
+            write_film(robot, self, path, camera, size)
 
     @classmethod
     def load(cls, path: StrPath) -> "Trajectory":
@@ -131,8 +166,11 @@ class Trajectory:
         try:
             joints = dict(zip(map(str, arrays["joint_names"]), arrays["joint_sizes"].tolist(), strict=True))
             links, actuators = (tuple(map(str, arrays[key])) for key in ("link_names", "actuator_names"))
-            kept = {name: arrays[name] for name in ("time", "q", "v", *_OPTIONAL) if name in arrays}
-            _check_shapes(kept, joints, len(links), len(actuators))
+            kept: dict[str, Any] = {name: arrays[name] for name in ("time", "q", "v", *_OPTIONAL) if name in arrays}
+            sensors = tuple(
+                zip(map(str, arrays.get("sensor_names", ())), map(int, arrays.get("sensor_sizes", ())), strict=True)
+            )
+            _check_shapes(kept, joints, len(links), len(actuators), sum(size for _, size in sensors))
             imu = {key.removeprefix(_IMU): _reading(arrays[key], kept) for key in arrays if key.startswith(_IMU)}
             contacts = contacts_from_arrays(arrays, len(kept["time"]))
         except (TypeError, ValueError, KeyError, IndexError):
@@ -142,7 +180,7 @@ class Trajectory:
             contacts=contacts,
             imu=imu or None,
             parameters=swept,
-            _names=Names(str(arrays["robot"]), joints, links, actuators),
+            _names=Names(str(arrays["robot"]), joints, links, actuators, sensors),
             **kept,
         )
 
@@ -159,7 +197,7 @@ class Trajectory:
         raise unknown_name("moving joint", joint, self._names.joints)
 
 
-def _check_shapes(arrays: dict[str, Any], joints: dict[str, int], links: int, actuators: int) -> None:
+def _check_shapes(arrays: dict[str, Any], joints: dict[str, int], links: int, actuators: int, readings: int) -> None:
     worlds, frames = arrays["q"].shape[:-2], len(arrays["time"])
     nq, nv = sum(_POSITION_COUNTS[size] for size in joints.values()), sum(joints.values())
     of_a_frame: dict[str, tuple[int, ...]] = {
@@ -167,9 +205,11 @@ def _check_shapes(arrays: dict[str, Any], joints: dict[str, int], links: int, ac
         "v": (nv,),
         "torque": (nv,),
         "ctrl": (actuators,),
+        "sensordata": (readings,),
         "poses": (links, 4, 4),
     }
     of_a_frame["contact_forces"] = links, 3
+    of_a_frame["mocap"] = *np.shape(arrays.get("mocap", ()))[-2:-1], 7
     for name, array in arrays.items():
         shape = {"time": (frames,), "diverged": worlds}.get(name, (*worlds, frames, *of_a_frame.get(name, ())))
         if len(worlds) > 1 or array.shape != shape or array.dtype.kind != ("b" if name == "diverged" else "f"):
@@ -186,6 +226,8 @@ def _archive_of(trajectory: Trajectory) -> dict[str, Any]:
     texts = {"joint_names": list(names.joints), "link_names": names.links, "actuator_names": names.actuators}
     arrays = trajectory._arrays() | {key: np.array(words, dtype=str) for key, words in texts.items()}
     arrays |= {"robot": names.robot, "joint_sizes": np.array(list(names.joints.values()), dtype=np.int64)}
+    if names.sensors:
+        arrays["sensor_names"], arrays["sensor_sizes"] = map(np.array, zip(*names.sensors, strict=True))
     arrays |= {_PARAMETER + name: values for name, values in trajectory.parameters.items()}
     arrays |= {_IMU + name: np.concatenate(reading, axis=-1) for name, reading in (trajectory.imu or {}).items()}
     return arrays | ({} if trajectory.contacts is None else contacts_to_arrays(trajectory.contacts))

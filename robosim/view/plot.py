@@ -15,9 +15,9 @@ from matplotlib.figure import Figure
 from robosim.description import Joint, JointType
 from robosim.diagnostics import RobosimError, printable
 from robosim.files import StrPath, replacing
+from robosim.pictures.recording import check_fit
 from robosim.robot import Robot
 from robosim.spatial import Array
-from robosim.view.recording import check_fit
 
 if TYPE_CHECKING:
     from robosim.trajectory.trajectory import Trajectory

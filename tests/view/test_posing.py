@@ -6,8 +6,8 @@ from numpy.testing import assert_allclose
 
 import robosim
 from robosim.model.rest import cycle_frames, link_poses
+from robosim.pictures.drawing import Drawing
 from robosim.spatial import transform_points
-from robosim.view.drawing import Drawing
 from robosim.view.markers import inertia_box, joint_lines
 from robosim.view.posing import Poser, knobs_of
 

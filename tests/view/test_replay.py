@@ -8,9 +8,9 @@ from numpy.testing import assert_allclose
 
 import robosim
 from robosim.model.rest import link_poses
+from robosim.pictures.recording import check_fit
+from robosim.pictures.replay import write_replay
 from robosim.view import replay
-from robosim.view.recording import check_fit
-from robosim.view.replay import write_replay
 from support.drawn_robots import random_mjcf
 from support.signal_robot import JOINT, LINK, signal_urdf
 
@@ -70,7 +70,7 @@ def test_without_viser_the_pictures_import_and_the_viewer_says_what_to_install()
     code = """import sys
 from importlib.resources import files
 sys.modules["viser"] = None
-import robosim.view.replay, robosim.view.plot
+import robosim.pictures.replay, robosim.view.plot
 from robosim_cli.app import main
 sys.argv = ["robosim", "view", "arm"]
 main()"""

@@ -40,9 +40,9 @@ def command(
     """
     import webbrowser
 
+    from robosim.pictures.recording import check_fit
     from robosim.view.live.inspector import Inspector
     from robosim.view.live.server import start_server, stop_server, url_of
-    from robosim.view.recording import check_fit
 
     recording = None if replay is None else robosim.Trajectory.load(replay)
     try:

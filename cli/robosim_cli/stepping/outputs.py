@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import robosim
+from robosim.diagnostics import require_extra
 from robosim_cli.terminal import UsageProblem
 
 
@@ -19,7 +20,9 @@ class Outputs:
 
     def __post_init__(self) -> None:
         for path in self.runs:
-            check_output("--out", path, (".csv", ".npz", ".html"))
+            check_output("--out", path, (".csv", ".npz", ".html", ".mp4", ".gif"))
+            if path.suffix.lower() in (".mp4", ".gif"):
+                require_extra("video", f"writing {path.suffix}")
         for path in self.plots:
             check_output("--plot", path, (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".webp"))
         check_output("--save-state", self.state)
@@ -34,12 +37,7 @@ class Outputs:
         if self.state:
             sim.save_state().save(self.state)
         for path in self.runs:
-            if path.suffix.lower() == ".html":
-                from robosim.view.replay import write_replay
-
-                write_replay(sim.robot, trajectory, path)
-            else:
-                trajectory.save(path)
+            trajectory.save(path, robot=sim.robot)
         for path in self.plots:
             from robosim.view.plot import write_plot
 

@@ -2,8 +2,7 @@
 
 from robosim.kernels.language import Mask, Real, any_lane, formula, kernel, maximum, minimum, no, select, sqrt, stage
 from robosim.kernels.math.algebra import Pose, dot, norm, place
-from robosim.kernels.math.spatial import STILL, Spatial, point_velocity
-from robosim.kernels.records.mechanism import Body
+from robosim.kernels.math.spatial import Spatial, point_velocity
 from robosim.kernels.records.scene import Carrier, Geom, Scene
 from robosim.kernels.records.world import World
 from robosim.kernels.tree.kinematics import world_pose
@@ -25,6 +24,8 @@ def follow_carriers(world: World) -> None:
             carrier.pose = pose
             is_still = world.has_diverged | body.mechanism.is_asleep
             carrier.travel = select(is_still, 0.0, _travel(carrier, body.velocity, world.dt))
+            if carrier.is_guided:
+                carrier.travel = select(world.has_diverged, 0.0, _travel(carrier, carrier.mocap.drift, world.dt))
             carrier.reach = HASTE * carrier.travel + scene.cushion
             scene.is_listed &= _is_within_skin(carrier)
 
@@ -74,7 +75,7 @@ def relative_motion(first: Geom, second: Geom, is_solved: bool) -> tuple[Spatial
     """Return the second geom's velocity as the first sees it, at the smaller's centre, and that one's core radius."""
     small, a, b = first if first.solid.radius < second.solid.radius else second, first.body, second.body
     center, origin = place(small.body.pose, small.frame.position), small.body.anchor.origin
-    of_a, of_b = _velocity(a, is_solved), _velocity(b, is_solved)
+    of_a, of_b = _velocity(first, is_solved), _velocity(second, is_solved)
     linear = point_velocity(of_b, origin - b.anchor.origin + center) - point_velocity(
         of_a, origin - a.anchor.origin + center
     )
@@ -82,8 +83,11 @@ def relative_motion(first: Geom, second: Geom, is_solved: bool) -> tuple[Spatial
 
 
 @kernel
-def _velocity(body: Body, is_solved: bool) -> Spatial:
-    return STILL if body.mechanism.is_asleep else body.last_dof.response if is_solved else body.velocity
+def _velocity(geom: Geom, is_solved: bool) -> Spatial:
+    body = geom.body
+    if body.mechanism.is_asleep:
+        return geom.carrier.mocap.drift  # The blank one has none.
+    return body.last_dof.response if is_solved else body.velocity
 
 
 @kernel

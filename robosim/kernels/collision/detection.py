@@ -184,6 +184,7 @@ def _open(scene: Scene, contact: Contact, first: Geom, second: Geom, surface: Su
     contact.rolling = max(a.rolling, b.rolling) if condim >= 6 else 0.0
     contact.restitution = 0.0 if compliance else max(a.restitution, b.restitution)
     contact.first, contact.second, contact.slop = first, second, min(first.solid.slop, second.solid.slop)
+    contact.is_guided = first.carrier.is_guided or second.carrier.is_guided
     contact.radius = min(first.solid.radius, second.solid.radius)
     contact.position, contact.normal, contact.gap, contact.room = second.pose.position, Z, 1.0, 1.0
     contact.squeeze = contact.slowest = contact.outcome = 0.0

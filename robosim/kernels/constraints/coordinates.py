@@ -1,5 +1,6 @@
 """The values and rates of coordinates: joints, tendons, and the angles of ball joints and cycles."""
 
+from robosim.kernels.constraints.cables import measure_cable, measure_tether, measure_thrust
 from robosim.kernels.constraints.cycles import measure_cycle
 from robosim.kernels.language import Real, kernel, optional_stage, stage
 from robosim.kernels.math.algebra import Vec3, norm, rotation_between, unit
@@ -11,7 +12,7 @@ from robosim.tables.kinds import CoordinateKind
 
 @stage
 def measure_coordinates(world: World, mechanism: Mechanism) -> None:
-    """Set every coordinate's value. A cycle's needs the bodies moved first."""
+    """Set every coordinate's value. All but those of joints need the bodies moved first."""
     for dof in mechanism.dofs:
         dof.position = world.q[dof.q_index]
     if mechanism.measures_rotations:
@@ -24,6 +25,12 @@ def measure_coordinates(world: World, mechanism: Mechanism) -> None:
             coordinate.value = value
         elif coordinate.kind == CoordinateKind.CYCLE:
             measure_cycle(coordinate)
+        elif coordinate.kind == CoordinateKind.CABLE:
+            measure_cable(coordinate)
+        elif coordinate.kind == CoordinateKind.THRUST:
+            measure_thrust(coordinate)
+        elif coordinate.kind == CoordinateKind.TETHER:
+            measure_tether(coordinate)
 
 
 @optional_stage

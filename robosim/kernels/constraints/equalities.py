@@ -36,8 +36,20 @@ def build_equations(mechanism: Mechanism) -> None:
     """Write every equation, from moved bodies and measured coordinates."""
     for cycle in mechanism.cycles:
         build_cycle_equations(cycle)
+        if any_lane(cycle.off > 0.0):
+            for equation in cycle.equations:
+                _switch_off(equation, cycle.off)
     for coupling in mechanism.couplings:
         _build_coupling_equation(coupling)
+        if any_lane(coupling.off > 0.0):
+            _switch_off(coupling.equation, coupling.off)
+
+
+@kernel
+def _switch_off(equation: Equation, off: Real) -> None:
+    equation.error, equation.curvature = equation.error * (1.0 - off), equation.curvature * (1.0 - off)
+    for index in range(len(equation.entries)):
+        equation.entries[index] *= 1.0 - off
 
 
 @kernel

@@ -26,6 +26,8 @@ from robosim.kernels.tree.aba import whiten_force
 from robosim.tables.kinds import LawKind
 
 _SPEED_TOLERANCE = 1e-11
+_TETHER_LAG, _TETHER_STIFFNESS = 0.02, 47_500.0  # In s and 1/s², as MuJoCo's default weld has them.
+_TETHER_SOFTNESS = 1e-4  # It shares the load among rows that say the same.
 
 
 @stage
@@ -46,8 +48,21 @@ def prepare_laws(world: World, mechanism: Mechanism, wanted: Mask) -> Mask:
             law.side = select(law.strength > 0.0, 1.0, 0.0)
         elif law.kind == LawKind.DAMPER:
             law.side, law.softness = 1.0, per_step / law.strength
+        elif law.kind == LawKind.TETHER:
+            _prepare_tether(law, world.dt)
         has_rows |= law.side != 0.0
     return has_rows
+
+
+@kernel
+def _prepare_tether(law: Law, dt: float) -> None:
+    """Follow exactly if that can be done, but with a bounded force: a mocap link may well be moved into a table."""
+    error, mass = law.coordinate.value, law.strength
+    law.slowest = law.fastest = law.coordinate.drift - error / max(_TETHER_LAG, 2.0 * dt)
+    law.most = dt * mass * (law.upper + _TETHER_STIFFNESS * abs(error))
+    law.least, law.softness = -law.most, _TETHER_SOFTNESS / mass
+    law.side = select(law.coordinate.cycle.off > 0.0, 0.0, 1.0)
+    law.impulse *= law.side
 
 
 @stage

@@ -7,7 +7,7 @@ it becomes a row only if it pushed in the last step or once a solution is found 
 from robosim.kernels.collision.narrow.pairs import TOUCHING
 from robosim.kernels.language import Mask, Real, any_lane, kernel, minimum, no, optional_stage, part, select, stage
 from robosim.kernels.math.algebra import dot, norm
-from robosim.kernels.math.spatial import point_velocity, power, pushing_at
+from robosim.kernels.math.spatial import Spatial, point_velocity, power, pushing_at
 from robosim.kernels.records.mechanism import Body
 from robosim.kernels.records.scene import Contact, Scene
 from robosim.kernels.records.world import World
@@ -17,17 +17,27 @@ _NOISE = 1e-9  # m/s
 
 
 @kernel
+def drift_of(contact: Contact) -> Spatial:
+    """Return the motion that mocap links give the second geom on the first, at the contact."""
+    drift = contact.second.carrier.mocap.drift - contact.first.carrier.mocap.drift
+    return Spatial(drift.angular, point_velocity(drift, contact.position))
+
+
+@kernel
 def parting_speed(contact: Contact) -> Real:
     """Return how fast a contact opens at the spread speeds."""
     a, b = contact.first.body, contact.second.body
     velocity = point_velocity(b.last_dof.response, contact.position - b.anchor.origin)
+    if contact.is_guided:
+        velocity += drift_of(contact).linear
     return dot(contact.normal, velocity - point_velocity(a.last_dof.response, contact.position - a.anchor.origin))
 
 
 @optional_stage
 def approach_before(contact: Contact) -> float:
     """Return how fast a contact closed when the step began."""
-    return _speed_before(contact.first.body, contact) - _speed_before(contact.second.body, contact)
+    closing = _speed_before(contact.first.body, contact) - _speed_before(contact.second.body, contact)
+    return closing - dot(drift_of(contact).linear, contact.normal)
 
 
 @kernel

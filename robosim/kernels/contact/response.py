@@ -5,7 +5,7 @@ from math import inf
 from robosim.kernels.constraints.rows import find_places, finish_row, has_room, new_entries
 from robosim.kernels.contact.cones import NORMAL, SLIDING, TORSION
 from robosim.kernels.contact.curves import bend_of, can_foresee, charge_for_sinking
-from robosim.kernels.contact.engagement import list_engaged
+from robosim.kernels.contact.engagement import drift_of, list_engaged
 from robosim.kernels.contact.factors import scale_changes, scale_wrench
 from robosim.kernels.contact.newton import apply_impulses, blame_worst_contact, solve_contacts
 from robosim.kernels.contact.sharing import FRICTION_SOFTNESS, share_loads, soften, soften_friction
@@ -120,6 +120,9 @@ def _build_three(world: World, contact: Contact, start: int, warm: Vec3) -> None
     _add_side(contact, second, axes, a, b, c, are_torques)
     if first.last_dof.place >= 0:
         _add_side(contact, first, -axes, a, b, c, are_torques)
+    elif contact.is_guided:
+        drift = unrotate(_axes(contact), drift_of(contact).angular if are_torques else drift_of(contact).linear)
+        a.bias, b.bias, c.bias = a.bias + drift.x, b.bias + drift.y, c.bias + drift.z
     for row in (a, b, c):
         finish_row(row)
 

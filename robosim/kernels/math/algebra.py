@@ -171,6 +171,16 @@ def rotation_matrix(q: Quaternion) -> Mat3:
 
 
 @formula
+def quaternion_of(R: Mat3) -> Quaternion:
+    """Return the one whose w is not negative. Each candidate is a multiple of it, and the longest is the most exact."""
+    w, x, y, z = 1.0 + R.x.x + R.y.y + R.z.z, R.x.x, R.y.y, R.z.z
+    skew, xy, xz, yz = Vec3(R.y.z - R.z.y, R.z.x - R.x.z, R.x.y - R.y.x), R.x.y + R.y.x, R.x.z + R.z.x, R.y.z + R.z.y
+    by_x, by_y = Quaternion(skew.x, Vec3(1.0 + x - y - z, xy, xz)), Quaternion(skew.y, Vec3(xy, 1.0 - x + y - z, yz))
+    by_axis = select(z > maximum(x, y), Quaternion(skew.z, Vec3(xz, yz, 1.0 - x - y + z)), select(x > y, by_x, by_y))
+    return normalized(select(w > 0.5, Quaternion(w, skew), select(by_axis.w < 0.0, -by_axis, by_axis)))
+
+
+@formula
 def turned_by(q: Quaternion, rotation: Vec3) -> Quaternion:
     """Return the unit quaternion after a turn by a rotation vector in its own axes."""
     angle = maximum(norm(rotation), 1e-150)

@@ -151,6 +151,19 @@ def report_efforts(world: World, mechanism: Mechanism) -> None:
             world.efforts[term.dof.v_index] += term.coefficient * force
 
 
+@kernel
+def planned_force(world: World, actuator: Actuator) -> Real:
+    """Return the force that an actuator gives in the planned step, before its gear."""
+    coordinate, terms = actuator.drive.law.coordinate, actuator.gain * _input(world, actuator, NOW) + actuator.bias
+    rate, next_rate = 0.0, actuator.gear * rate_of(coordinate)
+    for term in coordinate.terms:
+        rate += actuator.gear * term.coefficient * world.v[term.dof.v_index]
+    force = dot(terms, Vec3(1.0, actuator.length_gear * coordinate.value, rate))
+    if actuator.is_implicit:
+        force += minimum(terms.z, 0.0) * (next_rate - rate) + world.dt * minimum(terms.y, 0.0) * next_rate
+    return actuator.strength * clamp(force, actuator.force_lower, actuator.force_upper)
+
+
 @optional_stage
 def advance_actuators(world: World, mechanism: Mechanism, wanted: Mask) -> None:
     """Step the activations, and let each drive that has left its clamp be folded again."""

@@ -1,9 +1,9 @@
-"""Forces that are known at the start of a step: applied torques, damping, springs and loads on links."""
+"""Forces that are known at the start of a step: applied torques, damping, springs, loads on links and drag."""
 
 from robosim.kernels.constraints.coordinates import measure_coordinates, push_coordinate
-from robosim.kernels.language import Real, any_lane, clamp, kernel, optional_stage
-from robosim.kernels.math.algebra import ZERO, dot, place
-from robosim.kernels.math.spatial import Spatial, power, pushing_at
+from robosim.kernels.language import Real, any_lane, clamp, formula, kernel, optional_stage
+from robosim.kernels.math.algebra import ZERO, Vec3, dot, each_times, place, unrotate
+from robosim.kernels.math.spatial import Spatial, point_velocity, power, pushing_at
 from robosim.kernels.motion.actuators import apply_actuators
 from robosim.kernels.records.mechanism import Dof, Mechanism
 from robosim.kernels.records.world import World
@@ -35,6 +35,8 @@ def gather_forces(world: World, mechanism: Mechanism, horizon: float, moment: in
             dof.actuation, dof.next_speed = 0.0, dof.speed
     if mechanism.is_loaded:
         apply_loads(world, mechanism)
+    if len(mechanism.drags):
+        apply_drag(world, mechanism)
     if len(mechanism.drives):
         apply_actuators(world, mechanism, horizon, moment)
 
@@ -60,3 +62,22 @@ def apply_loads(world: World, mechanism: Mechanism) -> None:
                 else:
                     dof.force += power(dof.axis, lift)
                 dof = dof.parent
+
+
+@optional_stage
+def apply_drag(world: World, mechanism: Mechanism) -> None:
+    for drag in mechanism.drags:
+        body = drag.frame.body
+        pose, dof = body.pose @ drag.frame.pose, body.last_dof
+        R, flow = pose.rotation, point_velocity(body.velocity, pose.position) - world.wind
+        force = R @ _resistance(unrotate(R, flow), drag.viscous.linear, drag.turbulent.linear)
+        torque = R @ _resistance(unrotate(R, body.velocity.angular), drag.viscous.angular, drag.turbulent.angular)
+        wrench = pushing_at(force, pose.position) + Spatial(torque, ZERO)
+        while dof.place >= 0:
+            dof.force += power(dof.axis, wrench)
+            dof = dof.parent
+
+
+@formula
+def _resistance(speed: Vec3, viscous: Vec3, turbulent: Vec3) -> Vec3:
+    return -each_times(speed, viscous + each_times(turbulent, Vec3(*map(abs, speed))))

@@ -36,6 +36,8 @@ def find_free_speeds(world: World, mechanism: Mechanism, are_planned: bool) -> N
             if are_planned:
                 dof.next_speed = speed
         if not len(mechanism.equations):
+            if mechanism.has_cables:
+                break
             return
         # Half a step of curvature aims along the chord, so that the step ends on the constraint.
         hold_equalities(mechanism, 0.5 * dt)

@@ -35,7 +35,7 @@ def finish_positions(world: World, mechanism: Mechanism, wanted: Mask) -> None:
 
     Else a direction that was left free would gather speed while its position is pulled back.
     """
-    is_own_doing = wanted & mechanism.was_shut & no(mechanism.is_smooth) & (len(mechanism.cycles) > 0)
+    is_own_doing = wanted & mechanism.was_shut & no(mechanism.is_smooth) & _follows_bodies(mechanism)
     for dof in mechanism.dofs:
         dof.correction = 0.0
         is_own_doing &= dof.nudge == 0.0
@@ -45,12 +45,17 @@ def finish_positions(world: World, mechanism: Mechanism, wanted: Mask) -> None:
             world.v[dof.v_index] += select(is_own_doing, dof.correction * (1.0 / world.dt), 0.0)
 
 
+@kernel
+def _follows_bodies(mechanism: Mechanism) -> bool:
+    return len(mechanism.cycles) > 0 or mechanism.has_cables
+
+
 @stage
 def correct_positions(world: World, mechanism: Mechanism, is_open: Mask, obeys_limits: bool) -> None:
     """Shut the cycles and couplings, and bring coordinates back within their limits."""
     last_error = 1e300
     for iteration in range(_ITERATIONS + 1):
-        if len(mechanism.cycles):
+        if _follows_bodies(mechanism):
             move_bodies(world, mechanism)
         measure_coordinates(world, mechanism)
         error = _equality_error(mechanism)
@@ -99,7 +104,7 @@ def _limit_excess(mechanism: Mechanism, is_first: bool) -> tuple[Real, Real]:
 @stage
 def _move_closer(world: World, mechanism: Mechanism, cutoff: Real, is_open: Mask, obeys_limits: bool) -> None:
     """Take one Newton step. The speeds of the dofs stand for displacements here."""
-    if not len(mechanism.cycles):
+    if not _follows_bodies(mechanism):
         move_bodies(world, mechanism)
     for attempt in range(2):
         articulate(mechanism)

@@ -1,9 +1,10 @@
 """Figures about the present state that a simulation reports: energy, and how far its loops are open."""
 
 from robosim.kernels.constraints.coordinates import measure_coordinates
-from robosim.kernels.language import Real, clamp, kernel, maximum, optional_stage
+from robosim.kernels.language import Real, clamp, kernel, maximum, optional_stage, select
 from robosim.kernels.math.algebra import dot, norm, place
 from robosim.kernels.math.spatial import placed_mass, power, spatial_inertia
+from robosim.kernels.motion.mocap import aim_mocaps
 from robosim.kernels.records.mechanism import Cycle, Mechanism
 from robosim.kernels.records.world import World
 from robosim.kernels.tree.kinematics import move_bodies
@@ -14,6 +15,8 @@ from robosim.tables.kinds import ClosureKind
 def observe(world: World) -> None:
     """Set `energy` and `cycle_gap`."""
     energy, gap = -dot(world.gravity, world.static_moment), 0.0
+    if len(world.mocaps):
+        aim_mocaps(world)
     for mechanism in world.mechanisms:
         for dof in mechanism.dofs:
             dof.mid_speed = world.v[dof.v_index]
@@ -25,7 +28,8 @@ def observe(world: World) -> None:
             stretch = coordinate.value - clamp(coordinate.value, coordinate.slack_lower, coordinate.slack_upper)
             energy += 0.5 * coordinate.stiffness * stretch * stretch
     for cycle in world.cycles:
-        gap = maximum(gap, _gap(cycle))
+        if not cycle.is_tether:
+            gap = maximum(gap, select(cycle.off > 0.0, 0.0, _gap(cycle)))
     world.energy, world.cycle_gap = energy, gap
 
 

@@ -6,7 +6,7 @@ that no pass has a special case for a root.
 
 from __future__ import annotations
 
-from robosim.kernels.language import Mask, Real, Record, Shared, Table
+from robosim.kernels.language import Mask, Real, Record, Shared, Table, Value, formula
 from robosim.kernels.math.algebra import Pose, Quaternion, Vec3
 from robosim.kernels.math.spatial import BodyMass, Inertia, Spatial
 
@@ -104,6 +104,59 @@ class Dof(Record):
     stage_acceleration: Real
 
 
+class Frame(Record):
+    """A link, a site or a shape, on the body that it moves with."""
+
+    body: Body
+    pose: Shared[Pose]
+
+
+@formula
+class Stance(Value):
+    position: Vec3
+    orientation: Quaternion
+
+
+@formula
+class Glide(Value):
+    """Where a mocap link is and is headed, for how many steps that aim has stood, and how many it still needs."""
+
+    stance: Stance
+    aim: Stance
+    age: Real
+    remaining: Real
+
+
+class Mocap(Record):
+    """A link that the user moves. Its `body` has no dofs and no velocity; its pose takes the link away from rest."""
+
+    body: Body
+    link_from_rest: Shared[Pose]
+    glide: Glide
+    next_glide: Glide
+    drift: Spatial  # Its velocity in this step, about the world's origin.
+
+
+class Stretch(Record):
+    """A part of a cable, as `model.cables.Stretch` has it; or a thruster's site, and the one that it pushes against."""
+
+    start: Frame
+    end: Frame
+    drum: Frame
+    side: Frame
+    share: float
+    radius: float
+    is_cylinder: bool
+
+
+class Drag(Record):
+    """A link's principal axes, and the wrench of the fluid along them for a unit of speed and of its square."""
+
+    frame: Frame
+    viscous: Shared[Spatial]
+    turbulent: Shared[Spatial]
+
+
 class Term(Record):
     dof: Dof
     moves_second: bool  # Which side of a cycle it is on.
@@ -111,7 +164,10 @@ class Term(Record):
 
 
 class Coordinate(Record):
-    """A scalar whose rate is a weighted sum of speeds: a joint, a tendon, a ball joint's angle or a cycle's."""
+    """A scalar whose rate is a weighted sum of speeds: a joint, a tendon, a ball joint's angle or a cycle's.
+
+    A thruster's and a tether's are the motion of one frame along a `gear` in the axes of another.
+    """
 
     kind: int
     terms: Table[Term]
@@ -119,6 +175,9 @@ class Coordinate(Record):
     stiffness: float
     slack_lower: float
     slack_upper: float
+    stretches: Table[Stretch]
+    gear: Shared[Spatial]
+    drift: Real  # The rate at which a tether's mocap link moves along the gear.
 
     value: Real
 
@@ -217,13 +276,16 @@ class Cycle(Record):
     first: Body
     second: Body
     first_frame: Shared[Pose]
-    second_frame: Shared[Pose]
+    second_frame: Pose
     length: float
     least_anchor: float
     most_anchor: float
     equations: Table[Equation]
+    mocap: Mocap  # A cycle that ties a link to one is a tether: it has laws in place of equations.
+    is_tether: bool
 
     angle: Real
+    off: Real
 
 
 class Coupling(Record):
@@ -233,6 +295,7 @@ class Coupling(Record):
     coefficients: Table[Real]  # Highest power first.
     scale: float
     equation: Equation
+    off: Real
 
 
 class Equation(Record):
@@ -264,6 +327,7 @@ class Mechanism(Record):
     drives: Table[Drive]
     actuators: Table[Actuator]
     loads: Table[Load]
+    drags: Table[Drag]
     cycles: Table[Cycle]
     couplings: Table[Coupling]
     equations: Table[Equation]
@@ -277,6 +341,7 @@ class Mechanism(Record):
     has_translations: bool
     has_stiff_drives: bool  # Without any, no drive can become a row, and `laws` leaves theirs out.
     has_springs: bool
+    has_cables: bool
     is_loaded: bool
     is_pushed: bool
     can_sleep: bool

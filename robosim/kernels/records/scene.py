@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from robosim.kernels.language import Mask, Real, Record, Shared, Table, Value, formula
 from robosim.kernels.math.algebra import Pose, Vec3
-from robosim.kernels.records.mechanism import Body, Row
+from robosim.kernels.records.mechanism import Body, Mocap, Row
 from robosim.kernels.records.solids import Bench, Parting, Solid
 
 FEW_GEOMS = 160  # Up to here, the pairs that may touch are listed once, and then tried one by one.
@@ -38,6 +38,8 @@ class Carrier(Record):
     center: Shared[Vec3]
     radius: float
     least_skin: float
+    mocap: Mocap
+    is_guided: bool  # It has a mocap link.
 
     pose: Pose
     odometer: Real  # No point of the ball has gone farther since the near pairs were listed.
@@ -114,6 +116,7 @@ class Contact(Record):
     radius: float  # The smaller geom's.
     restitution: float
     relaxation: float
+    is_guided: bool  # A mocap link carries one of the two.
     is_present: Mask
     position: Vec3
     normal: Vec3

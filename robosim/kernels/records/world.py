@@ -1,17 +1,11 @@
 """The record through which a stage reaches everything else."""
 
 from robosim.kernels.language import Mask, Real, Record, Shared, Table
-from robosim.kernels.math.algebra import Pose, Vec3
+from robosim.kernels.math.algebra import Vec3
 from robosim.kernels.records.derivatives import Condition, Hold, Slopes, Solution
-from robosim.kernels.records.mechanism import Body, Cycle, Dof, Mechanism, Row
+from robosim.kernels.records.mechanism import Body, Cycle, Dof, Frame, Mechanism, Mocap, Row
 from robosim.kernels.records.scene import Scene
-
-
-class Frame(Record):
-    """A link or a site, on the body that it moves with."""
-
-    body: Body
-    pose: Shared[Pose]
+from robosim.kernels.records.senses import Sensor, Sight
 
 
 class Transfer(Record):
@@ -122,3 +116,11 @@ class World(Record):
     records: Table[Transfer]
     stores: Table[Transfer]
     solution: Solution
+
+    mocaps: Table[Mocap]
+    mocap: Table[Real]  # Where the user wants them: seven numbers each.
+    wind: Shared[Vec3]
+    sensors: Table[Sensor]
+    sensordata: Table[Real]
+    senses: bool
+    sight: Sight

@@ -15,6 +15,7 @@ from robosim.kernels.language import (
     select,
     stage,
 )
+from robosim.kernels.motion.mocap import notice_mocaps
 from robosim.kernels.motion.sleep import wake_disturbed
 from robosim.kernels.queries.observations import observe
 from robosim.kernels.queries.transfers import receive, send
@@ -119,9 +120,11 @@ def preview_step(world: World) -> None:
 @stage
 def _notice_changes(world: World) -> None:
     """Drop what was learnt in earlier steps as far as the user has written a new state, and flag unusable input."""
-    poison, is_changed = 0.0, False
+    poison, is_changed, is_guided = 0.0, False, False
+    if len(world.mocaps):
+        is_guided, poison = notice_mocaps(world)
     for mechanism in world.mechanisms:
-        is_disturbed, is_commanded = False, mechanism.is_pushed
+        is_disturbed, is_commanded = False, mechanism.is_pushed | is_guided
         for dof in mechanism.dofs:
             position, speed, torque = world.q[dof.q_index], world.v[dof.v_index], world.tau[dof.v_index]
             is_disturbed |= (position != dof.left_position) | (speed != dof.left_speed)

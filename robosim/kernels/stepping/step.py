@@ -6,10 +6,12 @@ from robosim.kernels.contact.planning import plan_with_contacts
 from robosim.kernels.language import Mask, Real, any_lane, clamp, formula, kernel, maximum, minimum, no, select, stage
 from robosim.kernels.motion.actuators import advance_actuators
 from robosim.kernels.motion.islands import constrain, move_freely
+from robosim.kernels.motion.mocap import advance_mocaps, aim_mocaps
 from robosim.kernels.motion.momentum import foresee_momentum, keep_momentum
 from robosim.kernels.motion.projection import finish_positions
 from robosim.kernels.motion.sleep import fall_asleep
 from robosim.kernels.queries.readings import report_forces, sum_contact_impulses
+from robosim.kernels.queries.sensors import read_sensors
 from robosim.kernels.records.mechanism import Mechanism
 from robosim.kernels.records.world import World
 from robosim.kernels.stepping.rk4 import refine_by_rk4
@@ -23,6 +25,8 @@ _ROUNDING = 1e-7
 def plan_step(world: World) -> None:
     """Find every `next_speed` and `nudge`, leaving the state as it is."""
     start_tally(world)
+    if len(world.mocaps):
+        aim_mocaps(world)
     if world.has_contacts:
         plan_with_contacts(world)
     else:
@@ -33,6 +37,8 @@ def plan_step(world: World) -> None:
                     constrain(world, mechanism)
     if world.reports_forces:
         report_forces(world)
+        if world.senses:
+            read_sensors(world)
 
 
 @stage
@@ -61,6 +67,8 @@ def take_step(world: World) -> None:
         remember_contacts(world, is_healthy)
         sum_contact_impulses(world, world.contact_impulses, select(is_healthy, 1.0, 0.0))
         world.summed_steps += select(is_healthy, 1.0, 0.0)
+    if len(world.mocaps):
+        advance_mocaps(world, is_healthy)
     for mechanism in world.mechanisms:
         if not mechanism.is_asleep:
             _advance(world, mechanism, is_healthy)

@@ -12,13 +12,13 @@ import viser
 from robosim.diagnostics import DescriptionError, RobosimError, Severity
 from robosim.loading import load
 from robosim.model.core import description_of
+from robosim.pictures.drawing import Drawing
+from robosim.pictures.recording import check_fit
 from robosim.robot import Robot
 from robosim.validation import validate
-from robosim.view.drawing import Drawing
 from robosim.view.live.modes import Mode, Posing, Replaying
 from robosim.view.live.panels import Panel, finding_labels, findings_count, findings_html, paragraph
 from robosim.view.live.scene import RobotScene
-from robosim.view.recording import check_fit
 
 if TYPE_CHECKING:
     from robosim.trajectory.trajectory import Trajectory

@@ -9,8 +9,8 @@ import numpy as np
 
 from robosim.description import JointType
 from robosim.diagnostics import RobosimError, Severity
+from robosim.pictures.drawing import Drawing
 from robosim.spatial import Array
-from robosim.view.drawing import Drawing
 from robosim.view.live.panels import Panel, Sliders, paragraph, set_value
 from robosim.view.live.scene import RobotScene
 from robosim.view.posing import Knob, Poser, knobs_of

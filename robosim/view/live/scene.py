@@ -7,11 +7,11 @@ import numpy as np
 import viser
 
 from robosim.model.rest import link_poses
+from robosim.pictures.drawing import Drawing
+from robosim.pictures.parts import Part
 from robosim.robot import Robot
 from robosim.spatial import Array, quaternion_from_rotation, rotation_with_z
-from robosim.view.drawing import Drawing
 from robosim.view.markers import inertia_box, joint_lines
-from robosim.view.parts import Part
 
 if TYPE_CHECKING:
     from robosim.collision.contact import Contact

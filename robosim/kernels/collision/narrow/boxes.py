@@ -1,6 +1,6 @@
 """Walks through the tree of boxes around a solid's triangles, in the solid's frame.
 
-A walk needs no stack. Its `trail` has a bit for each level, which is set where it is in the second child that it visits.
+A walk needs no stack. Its `trail` has a bit for each level, which is set where it has come to the later child.
 """
 
 from robosim.kernels.language import Real, Table, clamp, formula, kernel, maximum, minimum, part, stage

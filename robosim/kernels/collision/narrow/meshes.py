@@ -18,6 +18,7 @@ from robosim.kernels.language import Real, Value, formula, kernel, optional_stag
 from robosim.kernels.math.algebra import Mat3, Pose, Vec3, Z, dot, norm, place, relative, unit, unrotate
 from robosim.kernels.math.spatial import Spatial, point_velocity
 from robosim.kernels.records.solids import Bench, Node, Solid, Touch
+from robosim.tables.kinds import GeomKind
 
 _ALIKE = 0.996  # The cosine within which normals belong to one patch.
 _SLOW = 0.25  # What travels less than this share of its thickness cannot pass a wall, even if it is turned aside.
@@ -41,7 +42,9 @@ def touch_mesh(bench: Bench, mesh: Solid, solid: Solid, margin: float, haste: fl
     bench.motion = Spatial(unrotate(R, motion.angular), unrotate(R, point_velocity(motion, lever)))
     reach = Reach(margin, Z * 0.0)
     if margin < _SLOW * solid.inner_radius + cushion:
-        swing = norm(motion.angular) * (solid.radius - solid.rounding)
+        spin = unrotate(pose.rotation, motion.angular)
+        is_turned = solid.kind == GeomKind.CAPSULE or solid.kind == GeomKind.CYLINDER  # As on a lathe.
+        swing = norm(Vec3(spin.x, spin.y, 0.0 if is_turned else spin.z)) * (solid.radius - solid.rounding)
         reach = Reach(min(haste * swing + cushion, margin), bench.motion.linear * haste)
     bench.gathered_count = 0
     clearance = _unearth(bench, mesh, solid)

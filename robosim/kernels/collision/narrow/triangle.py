@@ -79,7 +79,7 @@ def _add_face(bench: Bench, solid: Solid, facing: Vec3, drift: Vec3) -> None:
 
 @kernel
 def _edge_point(triangle: Solid, normal: Vec3, near: Vec3) -> Vec3:
-    """Return the triangle's highest corner along the normal; or, if an edge or all of it is as high, a point of that."""
+    """Return the triangle's highest corner along the normal or, if an edge or the face is level, a point of that."""
     a, b, c = columns(triangle.corners)
     if dot(b - a, normal) > 0.0:
         a, b = b, a

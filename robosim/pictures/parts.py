@@ -7,8 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from robosim.description import JointType, Link
-from robosim.diagnostics import DescriptionError
+from robosim.description.topology import moving_links
+from robosim.diagnostics import RobosimError
 from robosim.geometry import Shape, ShapeKind
+from robosim.geometry.decomposition import colliding_parts
 from robosim.geometry.pieces import Color, Piece, hull_of, mesh_key, pieces_of
 from robosim.model.core import description_of
 from robosim.robot import Robot
@@ -28,6 +30,7 @@ class Part:
     link_from_part: Array
     piece: Piece
     rgba: Color
+    shape: Shape | None = None
 
 
 class Parts:
@@ -41,7 +44,7 @@ class Parts:
         self.missing: dict[str, None] = {}
         self._robot, self._links = robot, (*robot.links, description_of(robot).world)
         self._pieces: dict[object, list[Piece]] = {}
-        heights = (self._level(link, shape) for link in self._links for shape in link.collisions)
+        heights = (self.level(link, shape) for link in self._links for shape in link.collisions)
         self.floor = next((height for height in heights if height is not None), None)
 
     @cached_property
@@ -59,11 +62,12 @@ class Parts:
 
     @cached_property
     def collisions(self) -> list[Part]:
-        """The collision shapes. A mesh is drawn as the convex hull that contact uses."""
+        """The collision shapes. A mesh is drawn as contact has it: as a hull, as several, or whole."""
         shapes = [(link, shape) for link in self._links for shape in link.collisions]
         return [part for link, shape in shapes for part in self._parts(link, shape, is_solid=True)]
 
-    def _level(self, link: Link, shape: Shape) -> float | None:
+    def level(self, link: Link, shape: Shape) -> float | None:
+        """Return the height of a plane that is level."""
         if shape.kind is not ShapeKind.PLANE:
             return None
         rest = IDENTITY if link.index < 0 else self._robot.shape.root_from_links_at_rest[link.index]
@@ -71,15 +75,15 @@ class Parts:
         return float(pose[2, 3]) if pose[2, 2] > 0.9999 else None
 
     def _parts(self, link: Link, shape: Shape, is_solid: bool = False) -> list[Part]:
-        if self._level(link, shape) is not None:
+        if self.level(link, shape) is not None:
             return []
         try:
             pieces = self._pieces_of(link, shape, is_solid)
-        except DescriptionError:
+        except RobosimError:
             self.missing[shape.mesh.reference if shape.mesh else shape.kind.value] = None
             return []
         colors = [_SOLID if is_solid else (p.rgba or shape.rgba or _PLAIN) if p.is_plain else _WHITE for p in pieces]
-        return [Part(link.index, shape.link_from_shape, *pair) for pair in zip(pieces, colors, strict=True)]
+        return [Part(link.index, shape.link_from_shape, *pair, shape) for pair in zip(pieces, colors, strict=True)]
 
     def _pieces_of(self, link: Link, shape: Shape, is_solid: bool) -> list[Piece]:
         uses_file_colors = link.collision_group is not None  # MuJoCo passes over them.
@@ -87,10 +91,25 @@ class Parts:
         if shape.mesh is not None:
             if path := shape.mesh.locate():
                 self.files.append(str(path))
-            key = mesh_key(shape), is_solid or (uses_file_colors, shape.texture)
+            key = (
+                mesh_key(shape),
+                (shape.is_concave, link.name in self._moving) if is_solid else (uses_file_colors, shape.texture, None),
+            )
         if key not in self._pieces:
-            self._pieces[key] = [hull_of(shape)] if is_solid and shape.mesh else pieces_of(shape, uses_file_colors)
+            self._pieces[key] = (
+                self._solid(link, shape) if is_solid and shape.mesh else pieces_of(shape, uses_file_colors)
+            )
         return [piece for piece in self._pieces[key] if len(piece.faces)]
+
+    @cached_property
+    def _moving(self) -> set[str | None]:
+        return moving_links(self._robot.joints)
+
+    def _solid(self, link: Link, shape: Shape) -> list[Piece]:
+        if shape.is_concave and link.name not in self._moving:
+            return pieces_of(shape, uses_file_colors=False)
+        hulls = [hull for points in colliding_parts(shape) if len((hull := hull_of(points)).faces)]
+        return hulls or pieces_of(shape, uses_file_colors=False)  # It is flat.
 
     def _sticks(self, links: set[int]) -> Iterator[Part]:
         """Yield a ball at each of these links, and a stick to each joint that it carries."""

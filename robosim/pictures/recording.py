@@ -1,17 +1,31 @@
 """What every picture of a recorded run first asks of it."""
 
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from robosim.diagnostics import RobosimError
 from robosim.robot import Robot
-
-if TYPE_CHECKING:
-    from robosim.trajectory.trajectory import Trajectory
+from robosim.spatial import Array
 
 _BASE_HINTS = {7: "; if its base was free, give --floating", -7: "; if its base was fixed, give --fixed"}
 
 
-def check_fit(robot: Robot, trajectory: "Trajectory") -> None:
+class Recording(Protocol):
+    """What a picture needs of a `Trajectory`."""
+
+    @property
+    def time(self) -> Array: ...
+
+    @property
+    def q(self) -> Array: ...
+
+    @property
+    def mocap(self) -> Array | None: ...
+
+    @property
+    def joints(self) -> tuple[str, ...]: ...
+
+
+def check_fit(robot: Robot, trajectory: Recording) -> None:
     """Refuse a recording that is empty, holds many worlds, or is another robot's."""
     shape = trajectory.q.shape
     if len(shape) != 2:

@@ -3,18 +3,16 @@
 import math
 from collections.abc import Mapping
 from itertools import product
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from robosim.description import JointType
+from robosim.geometry.terrain import Terrain
 from robosim.model.rest import link_poses
+from robosim.pictures.parts import Part, Parts
+from robosim.pictures.recording import Recording
 from robosim.robot import Robot
 from robosim.spatial import IDENTITY, Array, transform_points
-from robosim.view.parts import Part, Parts
-
-if TYPE_CHECKING:
-    from robosim.trajectory.trajectory import Trajectory
 
 _POSES_FRAMED = 24
 
@@ -24,7 +22,7 @@ class Drawing:
     and `cell` its spacing. All are in m. `afloat` is the free link that carries all that moves, if there is one.
     """
 
-    def __init__(self, robot: Robot, recording: "Trajectory | None" = None, start: Array | None = None) -> None:
+    def __init__(self, robot: Robot, recording: Recording | None = None, start: Array | None = None) -> None:
         self.robot, self.parts, self.afloat = robot, Parts(robot), _afloat(robot)
         self.start = start if start is not None else self.posed({}) if recording is None else recording.q[0]
         points = self._corners([self.start] if recording is None else self._framed(recording))
@@ -50,11 +48,24 @@ class Drawing:
         return ", ".join([*words, f"{robot.mass:.4g} kg"])
 
     @property
+    def has_terrain(self) -> bool:
+        return any(map(_is_ground, self.parts.visuals))
+
+    @property
     def notes(self) -> list[str]:
         """What could not be drawn."""
         names = list(self.parts.missing)
         more = f" and {len(names) - 1} more" if len(names) > 1 else ""
         return [f"Missing or unreadable meshes are not drawn: {name}{more}." for name in names[:1]]
+
+    def center_at(self, poses: Array) -> Array:
+        """Return `center`, moved along with a floating robot whose links have these poses. Its bobbing is left out."""
+        if self.afloat is None:
+            return self.center
+        x = self.robot.joints[self.afloat].q_index
+        moved = poses[self.afloat, :3, 3] - self.start[x : x + 3]
+        moved[2] -= np.clip(moved[2], -self.radius / 2, self.radius / 2)
+        return np.asarray(self.center + moved)
 
     def posed(self, values: Mapping[str, float]) -> Array:
         """Return the rest pose with these joints set, within the limits, and a floating robot lifted onto z = 0."""
@@ -71,7 +82,7 @@ class Drawing:
             q[self.robot.joints[self.afloat].q_index + 2] -= self._lowest(riding, q)
         return q
 
-    def _framed(self, recording: "Trajectory") -> list[Array]:
+    def _framed(self, recording: Recording) -> list[Array]:
         """Return the poses that the camera must take in. It follows a floating robot, so travel does not count."""
         samples = recording.q[np.unique(np.linspace(0, len(recording.q) - 1, _POSES_FRAMED).astype(int))]
         if self.afloat is not None:
@@ -91,10 +102,14 @@ class Drawing:
 
     def _corners(self, samples: list[Array]) -> Array:
         """Return the corners of a box around each part, in the world. Scenery counts only if there is nothing else."""
-        parts = [part for part in self.parts.visuals if part.link >= 0] or self.parts.visuals
+        parts = [part for part in self.parts.visuals if part.link >= 0 and not _is_ground(part)] or self.parts.visuals
         boxes = [(part.link, transform_points(part.link_from_part, _box(part.piece.vertices))) for part in parts]
         points = [transform_points(poses[link], box) for poses in map(self._poses, samples) for link, box in boxes]
         return np.concatenate(points) if points else np.zeros((1, 3))
+
+
+def _is_ground(part: Part) -> bool:
+    return part.shape is not None and isinstance(part.shape.mesh, Terrain)
 
 
 def _box(points: Array) -> Array:

@@ -7,7 +7,7 @@ import math
 import struct
 from importlib.resources import files
 from string import Template
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,21 +15,18 @@ from numpy.typing import ArrayLike
 from robosim.description import Joint
 from robosim.files import StrPath, replacing
 from robosim.geometry.pieces import Piece
+from robosim.pictures.drawing import Drawing
+from robosim.pictures.recording import Recording, check_fit
 from robosim.robot import Robot
-from robosim.view.drawing import Drawing
-from robosim.view.recording import check_fit
-
-if TYPE_CHECKING:
-    from robosim.trajectory.trajectory import Trajectory
 
 MOST_FRAMES, _MOST_NUMBERS = 20_000, 1_000_000
 _SCRIPTS = ("transforms.js", "camera.js", "renderer.js", "player.js")
 
 
-def write_replay(robot: Robot, trajectory: "Trajectory", path: StrPath) -> None:
+def write_replay(robot: Robot, trajectory: Recording, path: StrPath) -> None:
     """Write a page that plays the run, with the robot's meshes in it. A long run is thinned evenly, and says so."""
     check_fit(robot, trajectory)
-    assets = files("robosim.view") / "assets"
+    assets = files("robosim.pictures") / "assets"
     page = Template((assets / "replay.html").read_text(encoding="utf-8")).substitute(
         style=(assets / "replay.css").read_text(encoding="utf-8"),
         script="\n".join((assets / name).read_text(encoding="utf-8") for name in _SCRIPTS),
@@ -53,7 +50,7 @@ class _Arrays:
         return {"dtype": dtype, "from": start, "to": len(self.data)}
 
 
-def _packed(robot: Robot, trajectory: "Trajectory") -> str:
+def _packed(robot: Robot, trajectory: Recording) -> str:
     """Return everything that the page shows, as Base64: no name in it can be taken for markup."""
     drawing, arrays, count = Drawing(robot, trajectory), _Arrays(), len(trajectory.time)
     most = min(count, MOST_FRAMES, max(_MOST_NUMBERS // max(robot.nq, 1), 2))

@@ -1,0 +1,137 @@
+"""Rays against a robot's shapes, in one world or in many."""
+
+import threading
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from robosim.description import WORLD
+from robosim.diagnostics import DescriptionError
+from robosim.geometry import Shape, ShapeKind
+from robosim.kernels.machine import Machine
+from robosim.kernels.queries.rays import FAR, cast_rays
+from robosim.kernels.records.senses import Sight
+from robosim.model.core import description_of
+from robosim.model.keeping import kept_with
+from robosim.model.variants.arguments import listed
+from robosim.robot import Robot
+from robosim.runtime.arguments import rows_of
+from robosim.runtime.memory import require_memory
+from robosim.spatial import IDENTITY, Array, transform
+from robosim.tables.geoms import shape_fields
+from robosim.tables.pools import BLANK, Pools
+from robosim.tables.triangles import BoxTree, add_triangles, have_area, tree_for_contact
+
+MISSED = -2
+
+
+class RayHits(NamedTuple):
+    """For each ray: the `distance` in m, the unit `normal` (3) that faces it, and the index of the `link`.
+
+    The world's own shapes have the link −1. A miss has the distance inf, no normal and the link −2.
+    """
+
+    distance: Array
+    normal: Array
+    link: NDArray[np.int64]
+
+
+class Target(NamedTuple):
+    link: int
+    link_from_target: Array
+    form: Shape | BoxTree
+
+
+class RayCaster:
+    def __init__(self, targets: Sequence[Target]) -> None:
+        pools, frames, trees = Pools(), [], {}
+        for _, link_from_target, form in targets:
+            if isinstance(form, BoxTree) and id(form) not in trees:
+                trees[id(form)] = add_triangles(pools, form)
+            fields = shape_fields(form) if isinstance(form, Shape) else dict(trees[id(form)])
+            if isinstance(form, Shape) and form.kind is ShapeKind.PLANE:
+                fields["size"] = form.size
+            frames.append(link_from_target @ transform(position=fields.pop("center", None)))
+            pools.add("Solid", **fields)
+        sight = pools.add("Sight", solids=pools.since("Solid", 0), candidates=pools.integers([0] * len(targets)))
+        pools.add("World", sight=sight)
+        self._machine, self._lock = Machine(pools.finish()), threading.Lock()
+        self._frames = np.reshape(frames, (-1, 4, 4))
+        self._links = np.array([*(target.link for target in targets), MISSED])
+
+    def cast(self, link_poses: Array, rays: Array) -> tuple[RayHits, NDArray[np.int64]]:
+        """Take poses (worlds×L×4×4) and rays (worlds or 1×n×6). Also return each one's target and triangle (…×2)."""
+        worlds, count = len(link_poses), rays.shape[1]
+        require_memory(worlds * (14 * count + 48 * len(self._frames)), "casting these rays", "cast fewer at a time")
+        poses = np.insert(link_poses, link_poses.shape[1], IDENTITY, axis=1)[:, self._links[:-1], :3] @ self._frames
+        arrays = {"poses": poses.swapaxes(2, 3).ravel(), "rays": rays.ravel(), "hits": np.empty(worlds * count * 6)}
+        with self._lock:
+            sight = self._machine.records(Sight)[0]
+            for name, array in arrays.items():
+                sight[name] = array.ctypes.data, array.size
+            sight["ray_count"] = max(count, 1)
+            self._machine.run(cast_rays)
+        hits = arrays["hits"].reshape(worlds, count, 6)
+        met = hits[..., 4:].astype(np.int64)
+        return RayHits(
+            np.where(hits[..., 0] < FAR, hits[..., 0], np.inf), hits[..., 1:4], self._links[met[..., 0]]
+        ), met
+
+
+def raycast(
+    robot: Robot,
+    has_ground: bool,
+    link_poses: Array,
+    origins: ArrayLike,
+    directions: ArrayLike,
+    exclude: str | Iterable[str],
+) -> RayHits:
+    """`link_poses` is L×4×4, or has a first axis of worlds; rays with three axes then have one too."""
+    origins, directions = rows_of("origins", origins, 3), rows_of("directions", directions, 3)
+    if not (lengths := np.linalg.norm(directions, axis=-1, keepdims=True)).all():
+        raise ValueError("a ray's direction must not be zero")
+    try:
+        rays = np.concatenate(np.broadcast_arrays(origins, directions / lengths), axis=-1)
+    except ValueError:
+        raise ValueError(f"there are {origins.shape[:-1]} origins, but {directions.shape[:-1]} directions") from None
+    worlds, is_by_world = link_poses.shape[:-3], link_poses.ndim == 4 and rays.ndim > 2
+    if is_by_world and len(rays) not in (1, *worlds):
+        raise ValueError(f"rays for {len(rays)} worlds were given for {worlds[0]}")
+    names = robot.shape.link_names
+    excluded = frozenset(BLANK if n == WORLD and n not in names else robot.link(n).index for n in listed(exclude))
+    caster = kept_with(
+        robot, ("rays", has_ground, excluded), lambda: RayCaster([*_targets(robot, has_ground, excluded)])
+    )
+    shape = rays.shape[is_by_world:-1]
+    rows = rays.reshape(len(rays) if is_by_world else 1, int(np.prod(shape)), 6)
+    distance, normal, link = caster.cast(link_poses.reshape(-1, len(names), 4, 4), rows)[0]
+    return RayHits(distance.reshape(worlds + shape), normal.reshape(*worlds, *shape, 3), link.reshape(worlds + shape))
+
+
+def _targets(robot: Robot, has_ground: bool, excluded: frozenset[int]) -> Iterator[Target]:
+    """Yield every shape that is not wholly transparent. An MJCF geom that is both seen and touched counts once."""
+    if has_ground and BLANK not in excluded:
+        yield Target(BLANK, IDENTITY, Shape(ShapeKind.PLANE))
+    for link in (link for link in (*robot.links, description_of(robot).world) if link.index not in excluded):
+        shapes = {(s.kind, s.size, id(s.mesh), s.link_from_shape.tobytes()): s for s in link.collisions + link.visuals}
+        for shape in (shape for shape in shapes.values() if shape.rgba is None or shape.rgba[3] > 0):
+            if form := _form_of(robot, shape):
+                yield Target(link.index, shape.link_from_shape, form)
+
+
+def _form_of(robot: Robot, shape: Shape) -> Shape | BoxTree | None:
+    if (mesh := shape.mesh) is None:
+        return shape if shape.kind is ShapeKind.PLANE or min(shape.size) > 0 else None
+
+    def tree() -> BoxTree | None:
+        try:
+            triangles = np.asarray(mesh.load().triangles)
+        except DescriptionError:
+            warnings.warn(f"rays pass through {mesh.reference!r}, which is missing or unreadable", stacklevel=2)
+            return None
+        return tree_for_contact(triangles[kept]) if (kept := have_area(triangles)).any() else None
+
+    return kept_with(robot, ("triangles", id(mesh)), tree)

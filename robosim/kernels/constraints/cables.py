@@ -1,0 +1,120 @@
+"""The coordinates that depend on where bodies are: cables, thrusters, and tethers to mocap links."""
+
+from robosim.geometry.wrapping import Words, wrapped
+from robosim.kernels.language import Mask, Real, any_lane, atan2, formula, kernel, optional_stage, select, sqrt, stage
+from robosim.kernels.math.algebra import (
+    ZERO,
+    Pose,
+    Quaternion,
+    Vec3,
+    cross,
+    dot,
+    norm,
+    quaternion_of,
+    relative,
+    rotation_between,
+    unit,
+)
+from robosim.kernels.math.spatial import Spatial, power, pushing_at
+from robosim.kernels.records.mechanism import Body, Coordinate, Frame, Stretch
+from robosim.kernels.tree.kinematics import world_pose
+
+_WORDS = Words(dot, cross, sqrt, atan2, select)
+_UNTURNED = Quaternion(1.0, ZERO)
+
+
+@stage
+def _add_wrench(coordinate: Coordinate, body: Body, point: Vec3, force: Vec3, torque: Vec3) -> None:
+    """Add to the coefficients what a force at a point of the world, and a torque, do to the joints above a body."""
+    wrench, dof = pushing_at(force, point - body.anchor.origin) + Spatial(torque, ZERO), body.last_dof
+    for index in range(len(coordinate.terms) - 1, -1, -1):
+        term = coordinate.terms[index]
+        while dof.place > term.dof.place:
+            dof = dof.parent
+        if dof is term.dof:
+            term.coefficient += power(dof.axis, wrench)
+
+
+@kernel
+def _start(coordinate: Coordinate) -> None:
+    coordinate.value = 0.0
+    for term in coordinate.terms:
+        term.coefficient = 0.0
+
+
+@kernel
+def _pose(frame: Frame) -> Pose:
+    return world_pose(frame.body, frame.pose)
+
+
+@optional_stage
+def measure_cable(coordinate: Coordinate) -> None:
+    _start(coordinate)
+    for stretch in coordinate.stretches:
+        start, end = _pose(stretch.start).position, _pose(stretch.end).position
+        touches = wrap_cable(coordinate, stretch, start, end) if stretch.radius > 0.0 else False
+        _add_span(coordinate, stretch.start.body, start, stretch.end.body, end, select(touches, 0.0, stretch.share))
+
+
+@formula
+def _wrap(
+    start: Vec3, end: Vec3, side: Vec3, axis: Vec3, radius: Real, is_cylinder: Mask
+) -> tuple[Mask, Vec3, Vec3, Real]:
+    touches, landing, leaving, arc, _ = wrapped(_WORDS, start, end, side, axis, radius, is_cylinder)
+    return touches, select(touches, landing, start), select(touches, leaving, end), select(touches, arc, 0.0)
+
+
+@optional_stage
+def wrap_cable(coordinate: Coordinate, stretch: Stretch, start: Vec3, end: Vec3) -> Mask:
+    """Add the way round the drum, and return where the cable takes it."""
+    drum = _pose(stretch.drum)
+    center, side = drum.position, ZERO if stretch.side is stretch.drum else _pose(stretch.side).position - drum.position
+    touches, landing, leaving, arc = _wrap(
+        start - center, end - center, side, drum.rotation.z, stretch.radius, stretch.is_cylinder
+    )
+    if any_lane(touches):
+        share = select(touches, stretch.share, 0.0)
+        coordinate.value += share * arc
+        _add_span(coordinate, stretch.start.body, start, stretch.drum.body, center + landing, share)
+        _add_span(coordinate, stretch.drum.body, center + leaving, stretch.end.body, end, share)
+    return touches
+
+
+@stage
+def _add_span(coordinate: Coordinate, one: Body, start: Vec3, other: Body, end: Vec3, share: Real) -> None:
+    coordinate.value += share * norm(end - start)
+    if one is not other:
+        _add_wrench(coordinate, other, end, unit(end - start) * share, ZERO)
+        _add_wrench(coordinate, one, start, unit(start - end) * share, ZERO)
+
+
+@optional_stage
+def measure_thrust(coordinate: Coordinate) -> None:
+    """Without a second site, the gear is in the thruster's own axes, and there is no length."""
+    site, reference = coordinate.stretches[0].start, coordinate.stretches[0].end
+    force, torque = _measure_offset(coordinate, site.body, _pose(site), _pose(reference))
+    if reference is not site:
+        _add_wrench(coordinate, reference.body, _pose(reference).position, -force, -torque)
+
+
+@optional_stage
+def measure_tether(coordinate: Coordinate) -> None:
+    cycle, body = coordinate.cycle, coordinate.cycle.second
+    lead, pose = world_pose(cycle.first, cycle.first_frame), world_pose(body, cycle.second_frame)
+    if body is cycle.mocap.body:
+        body, lead, pose = cycle.first, pose, lead
+    force, torque = _measure_offset(coordinate, body, pose, lead)
+    coordinate.drift = power(cycle.mocap.drift, pushing_at(force, lead.position) + Spatial(torque, ZERO))
+
+
+@kernel
+def _measure_offset(coordinate: Coordinate, body: Body, pose: Pose, reference: Pose) -> tuple[Vec3, Vec3]:
+    """Measure a frame of a body from a reference that stands still. Return the gear's force and torque."""
+    _start(coordinate)
+    offset, gear = relative(reference, pose), coordinate.gear
+    coordinate.value = power(
+        gear, Spatial(rotation_between(_UNTURNED, quaternion_of(offset.rotation)), offset.position)
+    )
+    force, torque = reference.rotation @ gear.linear, reference.rotation @ gear.angular
+    _add_wrench(coordinate, body, pose.position, force, torque)
+    return force, torque
