@@ -81,3 +81,20 @@ def test_ilqr_swings_the_cartpole_up_and_moves_the_arm():
 
 def test_the_payload_is_weighed_to_a_few_grams():
     assert abs(example("weigh_payload")["mass"].value - 0.75) < 0.005
+
+
+def test_the_drone_levels_itself_and_hovers():
+    run = example("hover")["run"]
+    assert np.abs(run.q[-500:, 2] - 1).max() < 0.02 and np.abs(run.q[-1, 4:6]).max() < 0.01
+
+
+def test_each_quadruped_scans_the_stairs_ahead():
+    names = example("scan_stairs")
+    assert np.allclose(names["scan"][:, 1], [0, 0, 0.08, 0.16, 0.24]) and np.isclose(names["scan"][1, -1], 0.08)
+    assert np.abs(names["batch"].v).max() < 0.05
+
+
+def test_the_arm_empties_the_bin():
+    sim = example("empty_bin")["sim"]
+    places = [sim.body(f"cube{k}").pose[:3, 3] for k in range(2)]
+    assert np.allclose(places, [(0.35, 0.2, 0.02), (0.45, 0.2, 0.02)], atol=6e-3)

@@ -21,6 +21,7 @@ Floating = Annotated[
     bool | None, typer.Option("--floating/--fixed", help="Free or fix the base. Default: as the file says.")
 ]
 FillInertia = Annotated[bool, typer.Option("--fill-inertia", help="Estimate missing inertia from the shapes.")]
+Concave = Annotated[bool, typer.Option("--concave", help="Let collision meshes keep their hollows.")]
 SoftContacts = Annotated[bool, typer.Option("--soft-contacts", help="Use the contact stiffness that the file states.")]
 SrdfFile = Annotated[
     str | None,
@@ -52,6 +53,7 @@ def open_robot(
     fill_inertia: bool = False,
     soft_contacts: bool = False,
     srdf: str | None = None,
+    concave: bool = False,
 ) -> robosim.Robot:
     """Load a robot as the options say, and show its warnings on standard error."""
     robot = robosim.load(
@@ -65,4 +67,4 @@ def open_robot(
     )
     for finding in robot.warnings:
         print(finding, file=sys.stderr)
-    return robot
+    return robot.with_concave_shapes() if concave else robot

@@ -11,6 +11,7 @@ from robosim.description import Joint, JointType
 from robosim.description.topology import between
 from robosim.dynamics.assembly import AssemblyError, assemble, closer_of
 from robosim.dynamics.dynamics import Dynamics
+from robosim.model.cables import tendon_joints, tendon_terms
 from robosim.model.closing import Bounds
 from robosim.model.configurations import ConfigurationSpace
 from robosim.model.equations import cycles_beyond_limits
@@ -111,8 +112,11 @@ class SearchSpace:
         """Say whether what the search does not enforce holds too: the limits of tendons and of cycle joints."""
         robot = self.robot
         for tendon in robot.tendons:
-            length = q[[robot.joint(name).q_index for name in tendon.joints]] @ tendon.coefficients
-            if not tendon.lower - _ROUNDING <= length <= tendon.upper + _ROUNDING:
+            is_limited = math.isfinite(tendon.lower) or math.isfinite(tendon.upper)
+            if (
+                is_limited
+                and not tendon.lower - _ROUNDING <= tendon_terms(robot, q, tendon)[0] <= tendon.upper + _ROUNDING
+            ):
                 return False
         return self._is_shut(q) and not cycles_beyond_limits(robot, q, _SHUT)
 
@@ -126,7 +130,7 @@ class SearchSpace:
 
 def _tied_groups(robot: Robot) -> list[set[str]]:
     """Return the names of the joints in each cycle and in each coupling."""
-    tendons, groups = {tendon.name: tendon.joints for tendon in robot.tendons}, []
+    tendons, groups = {t.name: [robot.joints[k].name for k in tendon_joints(robot, t)] for t in robot.tendons}, []
     for cycle in robot.shape.cycles:
         loop = (robot.joints[link] for link in between(robot.shape.parents, cycle.parent, cycle.child))
         groups.append({joint.name for joint in loop if joint.nv})

@@ -161,6 +161,8 @@ class Dynamics(Sealed):
             tau -= self._passive.springs(at) + self._passive.lift(at) * self._passive.is_lifted_freely
         if friction:
             tau -= self._passive.friction(np.asarray(v))
+        if damping or friction:
+            tau -= self._passive.cables(np.asarray(q), np.asarray(v), damping, friction)
         if wrenches:
             for name, wrench in wrenches.items():
                 tau = tau - times(

@@ -6,6 +6,7 @@ import numpy as np
 
 from robosim.description import Joint, Tendon
 from robosim.dynamics.evaluation import Evaluator
+from robosim.model.cables import tendon_terms
 from robosim.model.configurations import ConfigurationSpace
 from robosim.model.core import description_of
 from robosim.robot import Robot
@@ -14,6 +15,7 @@ from robosim.tables.build import for_dynamics
 
 # In rad/s or m/s. Friction fades below this speed, so that a torque which makes up for it does not flicker at rest.
 _CREEP = 1e-6
+_PROBE = 1e-6
 AXIS_CROSS = np.array([skew(axis) for axis in np.eye(3)])
 
 
@@ -38,6 +40,8 @@ class PassiveForces:
         self.friction_limits = self._friction @ np.abs(self._rows)
         self.is_lifted_freely = np.array([not joint.compensates_by_actuator for joint in owners], dtype=bool)
         self._has_springs = bool(self._stiffness.any())
+        self._robot = robot
+        self._cables = [t for t in robot.tendons if t.path and any((t.stiffness, t.damping, t.friction))]
         self._carried = _carried_masses(robot, gravity)
 
     def lift(self, q: Array) -> Array | float:
@@ -48,14 +52,32 @@ class PassiveForces:
         if not self._has_springs:
             return 0.0
         lengths = self._lengths(q)
-        return np.asarray(self._stiffness * (np.clip(lengths, *self._slack) - lengths) @ self._rows)
+        return np.asarray(self._stiffness * (np.clip(lengths, *self._slack) - lengths) @ self._rows) + self.cables(q)
+
+    def cables(self, q: Array, v: Array | None = None, damping: bool = True, friction: bool = False) -> Array | float:
+        """The springs of spatial tendons or, with `v`, their losses. Their rows change with `q`, so they stand apart."""
+        if not self._cables:
+            return 0.0
+
+        def at(q: Array, v: Array) -> Array:
+            total = np.zeros(len(v))
+            for cable in self._cables:
+                length, row = tendon_terms(self._robot, q, cable)
+                loss = damping * cable.damping * (row @ v) + friction * cable.friction * np.clip(
+                    row @ v / _CREEP, -1, 1
+                )
+                total -= row * (cable.stiffness * (length - np.clip(length, *cable.spring_range)) if is_still else loss)
+            return total
+
+        is_still = v is None
+        return np.asarray(np.vectorize(at, signature="(m),(n)->(n)")(q, self._still if v is None else v))
 
     def friction(self, v: Array) -> Array:
         return np.asarray(-self._friction * np.clip(v @ self._rows.T / _CREEP, -1.0, 1.0) @ self._rows)
 
     def smooth(self, q: Array, v: Array) -> Array:
         """All but dry friction."""
-        return np.asarray(self.lift(q) + self.springs(q) - v @ self.damping)
+        return np.asarray(self.lift(q) + self.springs(q) + self.cables(q, v) - v @ self.damping)
 
     def smooth_by_q(self, q: Array) -> Array:
         """The derivative of `smooth` (nv×nv)."""
@@ -64,6 +86,10 @@ class PassiveForces:
         by_q: Array = -(self._rows.T * stiffness[..., None, :]) @ self._rows
         for spin in self._space.turning_v:
             by_q[..., spin] = by_q[..., spin] @ _rotation_vector_rates(lengths[..., spin])
+        if self._cables:
+            probes = _PROBE * np.eye(len(self._still))
+            ahead, behind = (self.cables(self._space.integrate(q[..., None, :], step)) for step in (probes, -probes))
+            by_q += np.swapaxes(ahead - behind, -1, -2) / (2 * _PROBE)
         if self._carried is not None:
             by_q += self._carried.inverse_derivatives(q, self._still, self._still, -1)[..., 0, :, :]
         return by_q
@@ -76,10 +102,11 @@ class PassiveForces:
 
 
 def tendon_rows(robot: Robot) -> Array:
-    """Return the matrix (tendons×nv) that takes `v` to the rates of the tendons' lengths."""
+    """Return the matrix (tendons×nv) that takes `v` to the rates of fixed tendons' lengths; zero for spatial ones."""
     rows = np.zeros((len(robot.tendons), robot.nv))
     for row, tendon in zip(rows, robot.tendons, strict=True):
-        np.add.at(row, [robot.joint(name).v_index for name in tendon.joints], tendon.coefficients)
+        if tendon.joints:
+            np.add.at(row, [robot.joint(name).v_index for name in tendon.joints], tendon.coefficients)
     return rows
 
 

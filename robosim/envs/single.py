@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from robosim.diagnostics import SimulationError
 from robosim.envs.state import EnvState
-from robosim.envs.task import EnvOptions, Measure, Reward, Task, Vector
+from robosim.envs.task import RENDER_MODES, EnvOptions, Measure, Reward, Task, Vector
 from robosim.robot import Robot
 from robosim.sim.simulation import Simulation
 
@@ -20,14 +20,19 @@ class RobotEnv(gymnasium.Env[Vector, ArrayLike]):
     itself. A robot without actuators gets torque drives. Keywords: `observe(state)` replaces the observation
     (q, v, goal); `start(rng)` gives an episode's `q` or (q, v); `goal(rng)` draws its goal; `control_rate` is in
     Hz, by default about 50. With an `action_pose` (a `q`, values by joint name, or a keyframe's name), actions are
-    offsets of position servos from it, and ±1 is `action_scale`. The others are those of `Simulation`, which is `sim`.
+    offsets of position servos from it, and ±1 is `action_scale`. With `render_mode="rgb_array"`, `render` shows the
+    `camera` at `render_size`. The others are those of `Simulation`, which is `sim`.
     """
+
+    metadata = {"render_modes": RENDER_MODES}  # noqa: RUF012 - Gymnasium reads it from the class
 
     def __init__(
         self, robot: Robot, reward: Reward, terminated: Measure | None = None, **options: Unpack[EnvOptions]
     ) -> None:
         self._task = task = Task(robot, reward, terminated, **options)
         self.sim = Simulation(task.robot, **task.options)
+        self.render_mode = task.render_mode
+        self.metadata = {**self.metadata, "render_fps": 1 / (task.steps * self.sim.dt)}
         self.action_space, self.observation_space = task.actions.space, task.observation_space
         self._goal, self._actions = np.zeros(task.goal_shape), np.zeros((2, len(task.robot.actuators)))
 
@@ -52,6 +57,10 @@ class RobotEnv(gymnasium.Env[Vector, ArrayLike]):
         state = self._state()
         reward, ended = task.outcome(state, action)
         return task.observation(state), float(reward), bool(ended) or diverged, False, {"diverged": diverged}
+
+    def render(self) -> Any:
+        """Return the present picture (height×width×3 bytes), or None without a `render_mode`."""
+        return self.render_mode and self.sim.render(self._task.camera, self._task.render_size).rgb
 
     def _state(self) -> EnvState:
         return self._task.state(self.sim, self.sim.time, self._goal, self._actions)

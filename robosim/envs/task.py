@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import Any, TypeVar, Unpack
+from typing import Any, Literal, TypeVar, Unpack
 
 import numpy as np
 from gymnasium.spaces import Box
@@ -27,6 +27,7 @@ from robosim.tables.settings import SimulationOptions, settings_for
 Vector = NDArray[np.float32]
 _Drawn = TypeVar("_Drawn")
 
+RENDER_MODES = ["rgb_array"]
 _USUAL_PERIOD = 0.02  # In s.
 _LARGEST = float(np.finfo(np.float32).max)
 
@@ -42,7 +43,9 @@ class EnvOptions(SimulationOptions, total=False):
     action_pose: Configuration | str | None
     action_scale: ArrayLike | None
     control_rate: float | None
-    render_mode: None
+    render_mode: Literal["rgb_array"] | None
+    camera: str | ArrayLike | None
+    render_size: tuple[int, int]
 
 
 def for_each_world(draw: Callable[..., _Drawn]) -> Callable[[np.random.Generator, int], _Drawn]:
@@ -60,8 +63,10 @@ class Task:
         self._reward, self._terminated, self._observe = reward, terminated, options.pop("observe", None)
         self._start = for_each_world(options.pop("start", None) or (lambda random: {}))
         self._goal = for_each_world(options.pop("goal", None) or (lambda random: ()))
-        if (mode := options.pop("render_mode", None)) is not None:
-            raise ValueError(f"there is no render_mode {mode!r}; show a simulation with robosim.Viewer")
+        self.render_mode, self.camera = options.pop("render_mode", None), options.pop("camera", None)
+        self.render_size = options.pop("render_size", (480, 360))
+        if self.render_mode not in (None, *RENDER_MODES):
+            raise ValueError(f"there is no render_mode {self.render_mode!r}; use 'rgb_array', or robosim.Viewer")
         rate, pose, scale = (
             options.pop("control_rate", None),
             options.pop("action_pose", None),

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from robosim.batch.simulation import BatchSimulation
 from robosim.batch.variation import Variation, stacked
 from robosim.envs.state import EnvState
-from robosim.envs.task import EnvOptions, Measure, Reward, Task, Vector, for_each_world
+from robosim.envs.task import RENDER_MODES, EnvOptions, Measure, Reward, Task, Vector, for_each_world
 from robosim.robot import Robot
 from robosim.runtime.arguments import whole_number
 
@@ -49,7 +49,8 @@ class RobotVectorEnv(VectorEnv[Vector, ArrayLike, NDArray[Any]]):
         self._vary = for_each_world(variation) if callable(variation) else None
         fixed = None if callable(variation) else variation
         self.sim = BatchSimulation(task.robot, num_envs, threads, variation=fixed, **task.options)
-        self.metadata = {"render_modes": [], "autoreset_mode": self._mode}
+        self.render_mode, rate = task.render_mode, 1 / (task.steps * self.sim.dt)
+        self.metadata = {"render_modes": RENDER_MODES, "render_fps": rate, "autoreset_mode": self._mode}
         self.single_action_space, self.single_observation_space = task.actions.space, task.observation_space
         self.action_space = batch_space(task.actions.space, num_envs)
         self.observation_space = batch_space(task.observation_space, num_envs)
@@ -100,6 +101,10 @@ class RobotVectorEnv(VectorEnv[Vector, ArrayLike, NDArray[Any]]):
             self._restart(self._is_over.copy())
             observations = task.observation(self._state())
         return observations, np.where(is_running, rewards, 0.0), terminated, truncated, infos
+
+    def render(self) -> Any:
+        """Return each world's picture (height×width×3 bytes), or None without a `render_mode`."""
+        return self.render_mode and tuple(self.sim.render(self._task.camera, self._task.render_size).rgb)
 
     def _restart(self, mask: Flags) -> None:
         if not (worlds := np.flatnonzero(mask).tolist()):

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     import trimesh
 
 _CONCAVITY = 0.04  # What a part may fill in, as a share of half the mesh's length.
+_FACES_TRIED, _OPENING = 16, 0.08  # An opening takes at least this share of the hull's surface.
 _CONVEX = 0.999  # A mesh that fills this share of its hull is not split.
 
 
@@ -44,6 +45,27 @@ def convex_parts(mesh: Mesh) -> list[Array]:
         with replacing(user_cache() / name) as stream:
             np.savez(stream, *parts)
     return parts
+
+
+def hollow_depth(mesh: Mesh) -> float:
+    """Return how far one can reach in through a large face of the hull, if that is a third of the way or more."""
+    hull, (a, b, c) = hull_triangles(mesh.vertices()), np.asarray(mesh.load().triangles).swapaxes(0, 1)
+    outward, normals, deepest = np.cross(hull[:, 1] - hull[:, 0], hull[:, 2] - hull[:, 0]), np.cross(b - a, c - a), 0.0
+    areas = np.linalg.norm(outward, axis=1)
+    for face in np.argsort(-areas)[:_FACES_TRIED]:
+        level = np.where(outward @ outward[face] > 0.999 * areas * areas[face], areas, 0.0)
+        if level.sum() > _OPENING * areas.sum():
+            origin, inward = level @ hull.mean(axis=1) / level.sum(), -outward[face] / areas[face]
+            with np.errstate(divide="ignore", invalid="ignore"):
+                swept, products = np.cross(origin - a, inward), -(normals @ inward)
+                s, t, depths = (
+                    np.sum(x * y, axis=1) / products for x, y in ((c - a, swept), (a - b, swept), (origin - a, normals))
+                )
+                is_hit = (np.minimum(s, t) > -1e-9) & (s + t < 1 + 1e-9)
+            whole = np.ptp(hull @ inward)
+            depth = depths[is_hit].min(initial=whole)
+            deepest = max(deepest, depth * (3 * depth > whole))
+    return float(deepest)
 
 
 def _split(surface: "trimesh.Trimesh", reference: str) -> list[Array]:

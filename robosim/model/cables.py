@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from robosim.description import Actuator, Site, Tendon
+from robosim.description import Activation, Actuator, Site, Tendon
 from robosim.description.references import Places
 from robosim.description.topology import between, lineage
 from robosim.geometry import ShapeKind
@@ -146,3 +146,23 @@ def actuator_arms(robot: Model, q: Array, actuator: Actuator) -> Array:
             shared = set.intersection(*(set(lineage(robot.shape.parents, link)) for link, _ in ends))
             arms = (arms - back[0]) * [joint.index not in shared for joint in robot.joints for _ in range(joint.nv)]
     return arms
+
+
+def _is_position_servo(actuator: Actuator) -> bool:
+    return actuator.bias[1] < 0 < actuator.gain[0] and actuator.activation is not Activation.INTEGRATOR
+
+
+def resting_control(robot: Model, q: Array, servo: Actuator) -> Array:
+    """Return the control at which a position servo on a one-axis joint or a tendon is at rest in `q` (…×nq)."""
+    if servo.tendon:
+        tendon = tendon_named(robot, servo.tendon)
+        length = np.apply_along_axis(lambda one: tendon_terms(robot, one, tendon)[0], -1, q)
+    else:
+        length = q[..., robot.joint(str(servo.joint)).q_index]
+    return np.asarray(-(servo.bias[0] + servo.bias[1] * servo.gear[0] * length) / servo.gain[0])
+
+
+def position_servos(robot: Model) -> dict[Actuator, set[str]]:
+    """Return the servos that have a `resting_control`, with the names of the joints that each moves."""
+    servos = (a for a in robot.actuators if a.tendon or (a.joint and robot.joint(a.joint).nv == 1))
+    return {a: {robot.joints[k].name for k in actuator_joints(robot, a)} for a in servos if _is_position_servo(a)}

@@ -134,7 +134,7 @@ def add_mocaps(pools: Pools, tree: Tree, gravity: tuple[float, float, float]) ->
 def add_frame(pools: Pools, tree: Tree, site: Site) -> int:
     link = tree.link_index(site.link)
     return pools.add(
-        "Frame", body=tree.row_of_link(link), pose=flat_pose(tree.body_from_link[link] @ site.link_from_site)
+        "Frame", link=link, body=tree.row_of_link(link), pose=flat_pose(tree.body_from_link[link] @ site.link_from_site)
     )
 
 

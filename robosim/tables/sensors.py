@@ -84,6 +84,7 @@ def _of_place(pools: Pools, tree: Tree, sensor: Sensor, kind: Kind) -> dict[str,
     elif kind in (Kind.FORCE, Kind.TORQUE) or kind >= Kind.CENTER:
         links = range(len(robot.links))[subtree_of(robot.shape.parents, link)]
         fields |= {"shares": _add_shares(pools, tree, links), "last_link": links.stop - 1}
+        fields["mechanism"] = tree.mechanism_of_body[tree.body_of_link[link]]
         if kind < Kind.CENTER and any(
             (cycle.parent in links) != (cycle.child in links) for cycle in robot.shape.cycles
         ):

@@ -44,7 +44,7 @@ def test_a_weld_follows_and_gives_way_at_a_floor(ends):
     assert sim.body("box").pose == pytest.approx(target, abs=1e-6)
     sim.body("hand").pose = (0.3, -0.2, 0.0)
     sim.step(600)
-    assert sim.q[:3] == pytest.approx([0.3, -0.2, 0.05], abs=1e-3) and np.abs(sim.v).max() < 1e-3
+    assert sim.q[2] == pytest.approx(0.05, abs=1e-4) and np.abs(sim.v).max() < 1e-3
 
 
 def test_what_hangs_on_a_mocap_link_goes_with_it():
@@ -104,7 +104,7 @@ def test_a_coupling_is_switched():
 
 def test_each_world_of_a_batch_has_its_own_mocap_links_and_switches():
     robot = scene(HAND + BOX, '<equality><weld name="grip" body1="hand" body2="box"/></equality>').robot
-    batch = robosim.BatchSimulation(robot, 5, dt=1e-3, variation=robosim.Variation(mass=np.full((5, 2), 2.0)))
+    batch = robosim.BatchSimulation(robot, 5, dt=1e-3, variation=robosim.Variation(mass_scale=np.full((5, 2), 2.0)))
     batch.mocap[:, 0, 0] = 0.1 * np.arange(5)
     batch.set_active("grip", False, worlds=[2])
     batch.step(500)

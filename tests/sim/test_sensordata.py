@@ -16,7 +16,8 @@ BODIES = """<geom type="plane" size="9 9 1" pos="0 0 -2"/><site name="mast" pos=
    <body name="foot" pos=".1 0 0"><joint name="ankle" type="ball"/><geom type="box" size=".04 .02 .01" pos=".03 0 0"/>
     <site name="toe" pos=".07 0 0"/></body></body></body></body>"""
 REST = """<tendon><spatial name="string"><site site="mast"/><site site="toe"/></spatial></tendon>
-<actuator><position name="servo" joint="hip" kp="4" kv=".2" gear="2"/><motor name="winch" tendon="string"/></actuator>"""
+<actuator><position name="servo" joint="hip" kp="4" kv=".2" gear="2"/>
+<motor name="winch" tendon="string"/></actuator>"""
 SEEN = 'objtype="site" objname="toe"', 'objtype="body" objname="foot" reftype="site" refname="imu"'
 SEEN += ('objtype="geom" objname="shell" reftype="xbody" refname="leg"',)
 SENSORS = [

@@ -13,11 +13,14 @@ BODIES = "".join(
     for k, shape in enumerate(SHAPES)
 )
 MODES = "fixed", "track", "trackcom", "targetbody", "targetbodycom"
-CAMERAS = "".join(f'<camera name="{m}" mode="{m}" target="b2" pos=".2 -2 1" euler="70 0 0" fovy="50"/>' for m in MODES)
+CAMERA = '<camera name="{0}" mode="{0}" target="{1}" pos=".2 -2 1" euler="70 0 0" fovy="50"/>'
+CAMERAS = "".join(CAMERA.format(mode, "b2" if "target" in mode else "rig") for mode in MODES)
 TEXT = f"""<mujoco><asset><mesh name="tent" vertex="-.2 -.1 0 .2 -.1 0 0 .2 0 0 0 .3"/>
 <hfield name="hill" nrow="3" ncol="4" size="1 .5 .2 .1" elevation="0 1 2 1 3 0 1 2 1 1 0 3"/></asset><worldbody>
-<geom type="plane" size="2 1 1" pos="0 0 -.2"/><geom type="hfield" hfield="hill"/><geom size="9" rgba="0 0 0 0" contype="0" conaffinity="0"/>
-{BODIES}<body name="rig"><joint axis="0 0 1"/><joint type="slide"/><geom size=".01" pos=".3 0 2"/>{CAMERAS}</body></worldbody></mujoco>"""
+<geom type="plane" size="2 1 1" pos="0 0 -.2"/><geom type="hfield" hfield="hill"/>
+<geom size="9" rgba="0 0 0 0" contype="0" conaffinity="0"/>
+{BODIES}<body name="rig"><joint axis="0 0 1"/><joint type="slide"/><geom size=".01" pos=".3 0 2"/>{CAMERAS}
+</body></worldbody></mujoco>"""
 
 
 @pytest.fixture(scope="module")
@@ -77,8 +80,8 @@ def test_links_are_left_out_and_worlds_have_their_own_rays(both):
 @pytest.mark.parametrize("suffix", [".gif", ".mp4"])
 def test_a_film_shows_the_run_in_real_time(tmp_path, suffix):
     imageio = pytest.importorskip("imageio.v2")
-    sim = robosim.Simulation(robosim.load("pendulum"))
-    sim.q = [1.0]
+    sim = robosim.Simulation(robosim.load("cartpole"))
+    sim.q = [0.0, 1.0]
     sim.run(0.4).save(tmp_path / f"run{suffix}", size=(64, 48))
     frames = imageio.mimread(tmp_path / f"run{suffix}")
     assert len(frames) == 11 and frames[0].shape[:2] == (48, 64) and (frames[1] != frames[-1]).any()

@@ -6,7 +6,17 @@ from typing import Annotated
 import typer
 
 from robosim_cli.inputs import Overwrite, protect_inputs
-from robosim_cli.options import File, FillInertia, Floating, Packages, SoftContacts, SrdfFile, XacroArgs, open_robot
+from robosim_cli.options import (
+    Concave,
+    File,
+    FillInertia,
+    Floating,
+    Packages,
+    SoftContacts,
+    SrdfFile,
+    XacroArgs,
+    open_robot,
+)
 from robosim_cli.stepping import options
 from robosim_cli.stepping.controllers import load_controller
 from robosim_cli.stepping.outputs import Outputs
@@ -31,7 +41,7 @@ def command(
     control_rate: Annotated[float | None, typer.Option(metavar="HZ", help="Call the controller this often.")] = None,
     out: Annotated[
         list[Path] | None,
-        typer.Option(metavar="FILE", help="Write the run: .csv, .npz or an .html replay. May be repeated."),
+        typer.Option(metavar="FILE", help="Write the run: .csv, .npz, .html, .mp4 or .gif. May be repeated."),
     ] = None,
     plot: Annotated[
         list[Path] | None, typer.Option(metavar="FILE", help="Draw the run: .png, .svg or .pdf. May be repeated.")
@@ -52,6 +62,7 @@ def command(
     floating: Floating = None,
     fill_inertia: FillInertia = False,
     soft_contacts: SoftContacts = False,
+    concave: Concave = False,
     srdf: SrdfFile = None,
     overwrite: Overwrite = False,
 ) -> None:
@@ -69,7 +80,7 @@ def command(
     targets, controls = options.named_number("--target", target), options.named_number("--ctrl", ctrl)
     start = Start(keyframe, positions, ground and bool(floating), hold, targets, controls, resume)
     settings = options.simulation_options(dt, integrator, gravity, ground, disable, self_collision)
-    robot = open_robot(file, package, arg, floating, fill_inertia, soft_contacts, srdf)
+    robot = open_robot(file, package, arg, floating, fill_inertia, soft_contacts, srdf, concave)
     if not overwrite:
         protect_inputs(outputs.paths, robot, controller and controller.rpartition(":")[0])
         protect_inputs([*outputs.runs, *outputs.plots], robot, resume)  # --save-state may carry its state forward.

@@ -11,7 +11,17 @@ import typer
 import robosim
 from robosim.diagnostics import printable
 from robosim_cli.inputs import Overwrite, protect_inputs
-from robosim_cli.options import File, FillInertia, Floating, Packages, SoftContacts, SrdfFile, XacroArgs, open_robot
+from robosim_cli.options import (
+    Concave,
+    File,
+    FillInertia,
+    Floating,
+    Packages,
+    SoftContacts,
+    SrdfFile,
+    XacroArgs,
+    open_robot,
+)
 from robosim_cli.stepping import options
 from robosim_cli.stepping.outputs import check_output
 from robosim_cli.stepping.progress import progress_bar
@@ -47,6 +57,7 @@ def command(
     floating: Floating = None,
     fill_inertia: FillInertia = False,
     soft_contacts: SoftContacts = False,
+    concave: Concave = False,
     srdf: SrdfFile = None,
     overwrite: Overwrite = False,
 ) -> None:
@@ -67,7 +78,7 @@ def command(
     start = Start(keyframe, options.named_numbers("--set", set_), ground and bool(floating), hold)
     settings = options.simulation_options(dt, integrator, gravity, ground, disable, self_collision)
     with options.plain_messages():
-        robot = start.equipped(open_robot(file, package, arg, floating, fill_inertia, soft_contacts, srdf))
+        robot = start.equipped(open_robot(file, package, arg, floating, fill_inertia, soft_contacts, srdf, concave))
         if not overwrite:
             protect_inputs([out], robot)
         count = options.step_count(steps, duration, settings_for(robot, **settings).dt)

@@ -7,15 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 import robosim
+from robosim.model.cables import actuator_joints
 from robosim.spatial import Array
 from robosim_cli.terminal import complain
 
 
 def split_motors(robot: robosim.Robot, moved: Collection[str]) -> tuple[list[str], list[str]]:
     """Return the other actuated joints that can stay still, and those that a loop or a mimic makes follow."""
-    pulled = {actuator.tendon for actuator in robot.actuators}
-    actuated = [actuator.joint for actuator in robot.actuators if actuator.joint]
-    actuated += [name for tendon in robot.tendons if tendon.name in pulled for name in tendon.joints]
+    actuated = [robot.joints[k].name for actuator in robot.actuators for k in sorted(actuator_joints(robot, actuator))]
     motors = [name for name in dict.fromkeys(actuated) if name not in moved and robot.joint(name).nv == 1]
     if not (motors and (robot.shape.cycles or robot.couplings)):
         return motors, []

@@ -1,10 +1,11 @@
 """The position drives behind --hold and --target."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
 import robosim
+from robosim.model.cables import position_servos, resting_control
 from robosim.spatial import Array
 from robosim_cli.stepping.posing import posed, split_motors
 from robosim_cli.terminal import UsageProblem, complain
@@ -18,7 +19,7 @@ def with_servos(robot: robosim.Robot, targets: Collection[str] = ()) -> robosim.
         )
     if not robot.shape.cycles and (balls := [joint.name for joint in robot.joints if joint.nv == 3]):
         complain(f"spherical joints get no drive and are not held: {', '.join(balls)}", "warning")
-    served = {servo.joint for servo, _ in _servos(robot)}
+    served = {servo.joint for servo in position_servos(robot)}
     motored = [actuator.joint for actuator in robot.actuators if actuator.joint and robot.joint(actuator.joint).nv == 1]
     if wanted := [name for name in dict.fromkeys([*targets, *motored]) if name not in served]:
         robot = robot.with_drives(joints=wanted)
@@ -28,10 +29,9 @@ def with_servos(robot: robosim.Robot, targets: Collection[str] = ()) -> robosim.
 def aimed_at(robot: robosim.Robot, q: Array, ctrl: Array, joints: Collection[str] | None = None) -> Array:
     """Return `ctrl` with the servos of these joints, or of all, aimed at `q`. Both may have a first axis of worlds."""
     ctrl = np.array(ctrl)
-    for servo, terms in _servos(robot):
-        if joints is None or any(name in joints for name in terms):
-            length = servo.gear[0] * sum(q[..., robot.joint(name).q_index] * share for name, share in terms.items())
-            ctrl[..., servo.index] = -(servo.bias[0] + servo.bias[1] * length) / servo.gain[0]
+    for servo, moved in position_servos(robot).items():
+        if joints is None or not moved.isdisjoint(joints):
+            ctrl[..., servo.index] = resting_control(robot, q, servo)
     return ctrl
 
 
@@ -40,7 +40,7 @@ def aimed_at_targets(robot: robosim.Robot, q: Array, ctrl: Array, targets: Mappi
     goal = np.array(q)
     for name, value in targets.items():
         goal[robot.joint(name).q_index] = value
-    own = [servo.index for servo, _ in _servos(robot) if servo.joint in targets]
+    own = [servo.index for servo in position_servos(robot) if servo.joint in targets]
     direct = aimed_at(robot, goal, ctrl, targets)
     if np.array_equal(direct[own], ctrl[own]):
         return ctrl  # A resumed run with the same targets keeps its controls to the last bit.
@@ -51,14 +51,3 @@ def aimed_at_targets(robot: robosim.Robot, q: Array, ctrl: Array, targets: Mappi
     following = aimed_at(robot, posed(robot, reachable, q, still), ctrl, [*targets, *tied])
     following[own] = direct[own]
     return following
-
-
-def _servos(robot: robosim.Robot) -> Iterator[tuple[robosim.Actuator, dict[str, float]]]:
-    """Yield each position servo, with each joint's share in its length."""
-    tendons = {tendon.name: dict(zip(tendon.joints, tendon.coefficients, strict=True)) for tendon in robot.tendons}
-    for actuator in robot.actuators:
-        if actuator.bias[1] < 0 < actuator.gain[0] and actuator.activation.value != "integrator":
-            if actuator.tendon in tendons:
-                yield actuator, tendons[actuator.tendon]
-            elif actuator.joint and robot.joint(actuator.joint).nv == 1:
-                yield actuator, {actuator.joint: 1.0}

@@ -29,7 +29,7 @@ class Plan:
 def run_and_report(sim: "robosim.Simulation", plan: Plan, outputs: Outputs, as_json: bool) -> None:
     """Run, and hold back whatever cuts the run short until its frames have been written."""
     every = plan.every or (1 if outputs.runs or outputs.plots else _thinning(sim, plan.steps))
-    summary, failure = _run(sim, plan, every)
+    summary, failure = _run(sim, plan, every, bool(outputs.runs))
     if isinstance(failure, Exception) and not summary.steps:
         raise failure
     outputs.write(sim, summary.trajectory)
@@ -49,8 +49,9 @@ def _thinning(sim: "robosim.Simulation", steps: int) -> int:
     return 1 + steps * (sim.robot.nq + 2 * sim.robot.nv + 2) // _REALS_FOR_A_SUMMARY
 
 
-def _run(sim: "robosim.Simulation", plan: Plan, every: int) -> tuple[Summary, BaseException | None]:
+def _run(sim: "robosim.Simulation", plan: Plan, every: int, is_kept: bool) -> tuple[Summary, BaseException | None]:
     record = ["torque", "energy"] + ["cycle_gap"] * bool(sim.robot.shape.cycles)
+    record += ["sensordata"] * bool(sim.robot.sensors and is_kept)
     start_energy = sim.energy()  # This also compiles it before the clock starts.
     failure: BaseException | None = None
     first, duration = sim.time, plan.steps * sim.dt

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 import robosim
-from robosim.model.core import keyframe_named
+from robosim.description.topology import moving_links
+from robosim.model.core import description_of, keyframe_named
 from robosim.spatial import Array
 from robosim_cli.stepping import servos
 from robosim_cli.stepping.posing import posed, split_motors, within_limits
@@ -79,6 +80,8 @@ class Start:
             sim.place_on_ground()
         elif options.get("ground"):
             _warn_if_buried(sim)
+        else:
+            _warn_if_falling(sim)
         if self.is_held or self.targets:
             sim.ctrl = servos.aimed_at(robot, sim.q, sim.ctrl)
         return sim
@@ -92,6 +95,17 @@ def warn_beyond_limits(robot: robosim.Robot, prefix: str, positions: Mapping[str
 def _warn_beyond(what: str, values: float | Array, lower: float, upper: float) -> None:
     if beyond := [value for value in (np.min(values), np.max(values)) if not lower <= value <= upper]:
         complain(f"{what}={beyond[0]:g} is outside its limits, {lower:g} to {upper:g}", "warning")
+
+
+def _warn_if_falling(sim: "robosim.Simulation") -> None:
+    """A free base with thrusters, or one that is tied to something, may be meant to hang in the air."""
+    robot, moving = sim.robot, moving_links(sim.robot.joints)
+    bases = [joint for joint in robot.joints if joint.nv == 6]
+    fixed = [description_of(robot).world, *(link for link in robot.links if link.name not in moving)]
+    is_held = any(a.site for a in robot.actuators) or any(t.path for t in robot.tendons)
+    is_held |= any(-1 in cycle[:2] or robot.links[cycle.parent].is_mocap for cycle in robot.shape.cycles)
+    if bases and sim.gravity.any() and not is_held and not any(link.collisions for link in fixed):
+        complain(f"nothing is under the free base {bases[0].child!r}, so it falls; --ground adds a floor", "note")
 
 
 def _warn_if_buried(sim: "robosim.Simulation") -> None:

@@ -15,11 +15,12 @@ from robosim.kernels.math.algebra import (
     rotation_between,
     unit,
 )
-from robosim.kernels.math.spatial import Spatial, power, pushing_at
+from robosim.kernels.math.spatial import Spatial, point_acceleration, point_velocity, power, pushing_at
 from robosim.kernels.records.mechanism import Body, Coordinate, Frame, Stretch
 from robosim.kernels.tree.kinematics import world_pose
 
 _WORDS = Words(dot, cross, sqrt, atan2, select)
+_SHORT = 1e-6  # In m.
 _UNTURNED = Quaternion(1.0, ZERO)
 
 
@@ -37,7 +38,7 @@ def _add_wrench(coordinate: Coordinate, body: Body, point: Vec3, force: Vec3, to
 
 @kernel
 def _start(coordinate: Coordinate) -> None:
-    coordinate.value = 0.0
+    coordinate.value = coordinate.curvature = 0.0
     for term in coordinate.terms:
         term.coefficient = 0.0
 
@@ -53,7 +54,17 @@ def measure_cable(coordinate: Coordinate) -> None:
     for stretch in coordinate.stretches:
         start, end = _pose(stretch.start).position, _pose(stretch.end).position
         touches = wrap_cable(coordinate, stretch, start, end) if stretch.radius > 0.0 else False
-        _add_span(coordinate, stretch.start.body, start, stretch.end.body, end, select(touches, 0.0, stretch.share))
+        along = _add_span(
+            coordinate, stretch.start.body, start, stretch.end.body, end, select(touches, 0.0, stretch.share)
+        )
+        stretch.outward, stretch.inward = (
+            select(touches, stretch.outward, along),
+            select(touches, stretch.inward, along),
+        )
+        stretch.landing, stretch.leaving = (
+            select(touches, stretch.landing, start),
+            select(touches, stretch.leaving, start),
+        )
 
 
 @formula
@@ -75,17 +86,25 @@ def wrap_cable(coordinate: Coordinate, stretch: Stretch, start: Vec3, end: Vec3)
     if any_lane(touches):
         share = select(touches, stretch.share, 0.0)
         coordinate.value += share * arc
-        _add_span(coordinate, stretch.start.body, start, stretch.drum.body, center + landing, share)
-        _add_span(coordinate, stretch.drum.body, center + leaving, stretch.end.body, end, share)
+        stretch.landing, stretch.leaving = center + landing, center + leaving
+        stretch.outward = _add_span(coordinate, stretch.start.body, start, stretch.drum.body, stretch.landing, share)
+        stretch.inward = _add_span(coordinate, stretch.drum.body, stretch.leaving, stretch.end.body, end, share)
     return touches
 
 
 @stage
-def _add_span(coordinate: Coordinate, one: Body, start: Vec3, other: Body, end: Vec3, share: Real) -> None:
-    coordinate.value += share * norm(end - start)
+def _add_span(coordinate: Coordinate, one: Body, start: Vec3, other: Body, end: Vec3, share: Real) -> Vec3:
+    length, along = norm(end - start), unit(end - start)
+    coordinate.value += share * length
     if one is not other:
-        _add_wrench(coordinate, other, end, unit(end - start) * share, ZERO)
-        _add_wrench(coordinate, one, start, unit(start - end) * share, ZERO)
+        _add_wrench(coordinate, other, end, along * share, ZERO)
+        _add_wrench(coordinate, one, start, along * -share, ZERO)
+        start, end = start - one.anchor.origin, end - other.anchor.origin
+        passing = cross(point_velocity(other.velocity, end) - point_velocity(one.velocity, start), along)
+        parting = point_acceleration(other.velocity, other.acceleration, end)
+        parting -= point_acceleration(one.velocity, one.acceleration, start)
+        coordinate.curvature += share * (dot(parting, along) + dot(passing, passing) / (length + _SHORT))
+    return along * share
 
 
 @optional_stage

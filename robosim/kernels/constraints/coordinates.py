@@ -2,7 +2,7 @@
 
 from robosim.kernels.constraints.cables import measure_cable, measure_tether, measure_thrust
 from robosim.kernels.constraints.cycles import measure_cycle
-from robosim.kernels.language import Real, kernel, optional_stage, stage
+from robosim.kernels.language import Real, clamp, kernel, optional_stage, stage
 from robosim.kernels.math.algebra import Vec3, norm, rotation_between, unit
 from robosim.kernels.records.mechanism import Coordinate, Mechanism
 from robosim.kernels.records.world import World
@@ -56,6 +56,12 @@ def rate_of(coordinate: Coordinate) -> Real:
     for term in coordinate.terms:
         rate += term.coefficient * term.dof.next_speed
     return rate
+
+
+@kernel
+def stretch_of(coordinate: Coordinate) -> Real:
+    """Return how far its spring is from slack."""
+    return coordinate.value - clamp(coordinate.value, coordinate.slack_lower, coordinate.slack_upper)
 
 
 @kernel

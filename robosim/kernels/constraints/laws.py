@@ -43,6 +43,9 @@ def prepare_laws(world: World, mechanism: Mechanism, wanted: Mask) -> Mask:
             # One that is already past its limit only stops. Its position is corrected later, with no launch.
             law.slowest = minimum((law.lower - law.coordinate.value) * per_step, 0.0)
             law.fastest = maximum((law.upper - law.coordinate.value) * per_step, 0.0)
+            if mechanism.has_cables:  # Aim along the chord, as cycles do.
+                bend = 0.5 * world.dt * law.coordinate.curvature
+                law.slowest, law.fastest = law.slowest - bend, law.fastest - bend
         elif law.kind == LawKind.FRICTION:
             law.least, law.most = -world.dt * law.strength, world.dt * law.strength
             law.side = select(law.strength > 0.0, 1.0, 0.0)

@@ -1,7 +1,7 @@
 """Forces that are known at the start of a step: applied torques, damping, springs, loads on links and drag."""
 
-from robosim.kernels.constraints.coordinates import measure_coordinates, push_coordinate
-from robosim.kernels.language import Real, any_lane, clamp, formula, kernel, optional_stage
+from robosim.kernels.constraints.coordinates import measure_coordinates, push_coordinate, stretch_of
+from robosim.kernels.language import Real, any_lane, formula, kernel, optional_stage
 from robosim.kernels.math.algebra import ZERO, Vec3, dot, each_times, place, unrotate
 from robosim.kernels.math.spatial import Spatial, point_velocity, power, pushing_at
 from robosim.kernels.motion.actuators import apply_actuators
@@ -44,7 +44,7 @@ def gather_forces(world: World, mechanism: Mechanism, horizon: float, moment: in
 @kernel
 def _apply_springs(mechanism: Mechanism) -> None:
     for coordinate in mechanism.coordinates:
-        stretch = coordinate.value - clamp(coordinate.value, coordinate.slack_lower, coordinate.slack_upper)
+        stretch = stretch_of(coordinate)
         push_coordinate(coordinate, -coordinate.stiffness * stretch)
 
 

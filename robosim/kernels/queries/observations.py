@@ -1,7 +1,7 @@
 """Figures about the present state that a simulation reports: energy, and how far its loops are open."""
 
-from robosim.kernels.constraints.coordinates import measure_coordinates
-from robosim.kernels.language import Real, clamp, kernel, maximum, optional_stage, select
+from robosim.kernels.constraints.coordinates import measure_coordinates, stretch_of
+from robosim.kernels.language import Real, kernel, maximum, optional_stage, select
 from robosim.kernels.math.algebra import dot, norm, place
 from robosim.kernels.math.spatial import placed_mass, power, spatial_inertia
 from robosim.kernels.motion.mocap import aim_mocaps
@@ -25,7 +25,7 @@ def observe(world: World) -> None:
         measure_coordinates(world, mechanism)
         energy += _energy_of_bodies(world, mechanism)
         for coordinate in mechanism.coordinates:
-            stretch = coordinate.value - clamp(coordinate.value, coordinate.slack_lower, coordinate.slack_upper)
+            stretch = stretch_of(coordinate)
             energy += 0.5 * coordinate.stiffness * stretch * stretch
     for cycle in world.cycles:
         if not cycle.is_tether:

@@ -1,9 +1,9 @@
 """Sensors, read once a step is planned: positions and speeds are those at its start, and forces those within it."""
 
+from robosim.kernels.constraints.coordinates import stretch_of
 from robosim.kernels.language import (
     Real,
     any_lane,
-    clamp,
     kernel,
     lane_count,
     maximum,
@@ -31,11 +31,11 @@ from robosim.kernels.math.spatial import (
 )
 from robosim.kernels.motion.actuators import planned_force
 from robosim.kernels.queries.rays import through_solid
-from robosim.kernels.records.mechanism import Body, Coordinate, Frame
+from robosim.kernels.records.mechanism import Body, Coordinate, Frame, Mechanism
 from robosim.kernels.records.senses import Sensor, Share
 from robosim.kernels.records.world import World
 from robosim.kernels.tree.kinematics import world_pose
-from robosim.tables.kinds import SensorKind
+from robosim.tables.kinds import CoordinateKind, LawKind, SensorKind
 
 
 @optional_stage
@@ -111,7 +111,7 @@ def _has(sensor: Sensor, link: int) -> bool:
 
 @stage
 def _wrench_from_parent(world: World, sensor: Sensor, point: Vec3) -> Spatial:
-    """Return what a subtree's motion needs beyond gravity, contact and the user's forces, about a point."""
+    """Return what a subtree's motion needs beyond gravity, contact, cables and the user's forces, about a point."""
     total = STILL
     for share in sensor.shares:
         body, load = share.body, share.load
@@ -125,7 +125,40 @@ def _wrench_from_parent(world: World, sensor: Sensor, point: Vec3) -> Spatial:
                 contact.twist, ZERO
             )
             total += impulse * (sign / world.dt)
+    for coordinate in sensor.mechanism.coordinates:
+        if coordinate.kind == CoordinateKind.CABLE:
+            total += _cable_wrench(sensor, coordinate, point) * _tension(world, sensor.mechanism, coordinate)
     return total
+
+
+@kernel
+def _cable_wrench(sensor: Sensor, coordinate: Coordinate, point: Vec3) -> Spatial:
+    """Return what it takes to hold the subtree against a unit of tension."""
+    total = STILL
+    for stretch in coordinate.stretches:
+        landing, leaving = (
+            pushing_at(stretch.outward, stretch.landing - point),
+            pushing_at(stretch.inward, stretch.leaving - point),
+        )
+        if _has(sensor, stretch.start.link):
+            total -= landing
+        if _has(sensor, stretch.end.link):
+            total += leaving
+        if stretch.radius > 0.0 and _has(sensor, stretch.drum.link):
+            total += landing - leaving
+    return total
+
+
+@kernel
+def _tension(world: World, mechanism: Mechanism, coordinate: Coordinate) -> Real:
+    tension = coordinate.stiffness * stretch_of(coordinate)
+    for law in mechanism.laws:
+        if law.coordinate is coordinate and law.kind != LawKind.DRIVE:
+            tension -= law.impulse / world.dt
+    for drive in mechanism.drives:
+        if drive.law.coordinate is coordinate:
+            tension -= select(drive.law.side == 0.0, drive.force, drive.law.impulse / world.dt)
+    return tension
 
 
 @stage
@@ -148,7 +181,7 @@ def _of_subtree(world: World, sensor: Sensor) -> Vec3:
         for dof in mechanism.dofs:
             energy += 0.5 * dof.armature * world.v[dof.v_index] * world.v[dof.v_index]
         for coordinate in mechanism.coordinates:
-            stretch = coordinate.value - clamp(coordinate.value, coordinate.slack_lower, coordinate.slack_upper)
+            stretch = stretch_of(coordinate)
             stored += 0.5 * coordinate.stiffness * stretch * stretch
     return Vec3(energy if sensor.kind == SensorKind.KINETIC_ENERGY else stored, stored, stored)
 

@@ -109,6 +109,7 @@ class Frame(Record):
 
     body: Body
     pose: Shared[Pose]
+    link: int
 
 
 @formula
@@ -148,6 +149,12 @@ class Stretch(Record):
     radius: float
     is_cylinder: bool
 
+    # Where it meets and leaves the drum, and its directions from the start and to the end, times its share.
+    landing: Vec3
+    leaving: Vec3
+    outward: Vec3
+    inward: Vec3
+
 
 class Drag(Record):
     """A link's principal axes, and the wrench of the fluid along them for a unit of speed and of its square."""
@@ -177,6 +184,7 @@ class Coordinate(Record):
     slack_upper: float
     stretches: Table[Stretch]
     gear: Shared[Spatial]
+    curvature: Real  # How a cable's length accelerates when no joint does.
     drift: Real  # The rate at which a tether's mocap link moves along the gear.
 
     value: Real

@@ -8,6 +8,7 @@ import numpy as np
 from robosim.description import JointType
 from robosim.description.phrases import listed
 from robosim.diagnostics import SimulationError
+from robosim.model.cables import actuator_joints
 from robosim.model.core import description_of
 from robosim.robot import Robot
 from robosim.spatial import Array
@@ -64,9 +65,7 @@ def passive_joints(subject: Subject, robot: Robot, recording: Recording) -> set[
 
     The motors are the actuators or, with none, the joints that have an effort limit and a column.
     """
-    tendons = {actuator.tendon for actuator in robot.actuators}
-    motors = {actuator.joint for actuator in robot.actuators if actuator.joint}
-    motors |= {name for tendon in robot.tendons if tendon.name in tendons for name in tendon.joints}
+    motors = {robot.joints[index].name for actuator in robot.actuators for index in actuator_joints(robot, actuator)}
     if not motors:
         rated = (joint.name for joint in robot.joints if 0 < joint.effort_limit < np.inf)
         motors = set(recording.series["position"]).intersection(rated) - subject.followers

@@ -21,6 +21,8 @@ def actuator_efforts(description: Description, unbounded: Collection[str] = ()) 
         least, most = sorted((actuator.gear[0] * low, actuator.gear[0] * high))
         before = totals.get(actuator.joint, (0.0, 0.0))
         totals[actuator.joint] = (before[0] + least, before[1] + most)
+    if any(actuator.site for actuator in description.actuators) or any(tendon.path for tendon in description.tendons):
+        return {}  # What these add to a joint depends on the pose.
     pulled = {name for tendon in description.tendons for name in tendon.joints}
     return {name: total for name, total in totals.items() if name not in pulled}
 

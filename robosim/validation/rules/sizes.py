@@ -13,8 +13,10 @@ import numpy as np
 from robosim.description import Link, codes
 from robosim.description.phrases import label_of, listed
 from robosim.description.registry import Aspect, Family, Problem
+from robosim.description.topology import lineage
 from robosim.diagnostics import Finding, Severity
 from robosim.geometry import Shape, ShapeKind
+from robosim.geometry.decomposition import hollow_depth
 from robosim.validation.rules.subject import Subject, place, shapes_of
 
 rules = Family[Subject]()
@@ -95,6 +97,28 @@ def wrong_scale(subject: Subject) -> Iterator[Problem]:
             what = f"mesh {shape.mesh.reference!r}" if shape.mesh else f"the {shape.kind.value}"
             yield _problem(link, shape, f"{what} is {across:.4g} m across, on a robot of about {yardstick:.2g} m", hint)
             break  # The link's other shapes are as a rule the same, drawn and collided with.
+
+
+@rules.rule("GEO006", Severity.NOTE)
+def hollow_is_filled(subject: Subject) -> Iterator[Problem]:
+    """A bin, a tray or a cup collides as its convex hull, so what is put into it rests in mid-air.
+
+    Only scenery and loose objects are examined. `with_concave_shapes` and `--concave` keep the hollow too.
+
+        Bad:  <collision><geometry><mesh filename="bin.stl"/></geometry></collision>
+        Good: <collision concave="yes"><geometry><mesh filename="bin.stl"/></geometry></collision>
+    """
+    jointed = {k for joint in subject.tree if 0 < joint.nv < 6 for k in lineage(subject.parents, joint.index)}
+    jointed |= {
+        k for k in range(len(subject.links)) if any(subject.tree[j].nv in (1, 3) for j in lineage(subject.parents, k))
+    }
+    for link in (link for link in (subject.description.world, *subject.links) if link.index not in jointed):
+        for shape in link.collisions:
+            is_hull = shape.mesh and subject.extents.get(shape) and not shape.is_concave and len(link.collisions) < 4
+            if is_hull and shape.mesh and len(shape.mesh.parts()) == 1 and (depth := hollow_depth(shape.mesh)) > 0.02:
+                message = f"the convex hull of mesh {shape.mesh.reference!r} fills a hollow {depth:.2g} m deep"
+                hint = "to put things into it, use with_concave_shapes or --concave"
+                yield Problem(shape.source, link.name, f"{label_of(link, shape)}: {message}", hint)
 
 
 def mesh_findings(subject: Subject) -> Iterator[Finding]:
