@@ -111,7 +111,7 @@ _HOME_OF = {
     "rollout": "batch.rollouts",
     "save": "formats.saving",
     "validate": "validation",
-    "write_replay": "view.replay",
+    "write_replay": "pictures.replay",
 }
 
 

@@ -1,31 +1,24 @@
 """The arm finds cubes in a bin with a ray from above, and lifts each out with a weld that stands for a suction cup."""
 
-import tempfile
 from pathlib import Path
 
 import numpy as np
-import trimesh
 
 import robosim
+from robosim import objects
 from robosim.control import ComputedTorque, PointToPoint, inverse_kinematics
 
 BIN, SIDE = np.array([0.4, -0.15, 0.0]), 0.04
 
-with tempfile.TemporaryDirectory() as folder:
-    walls = trimesh.creation.box((0.3, 0.3, 0.08)).apply_translation((0, 0, 0.045))
-    walls.update_faces(walls.face_normals[:, 2] < 0.5)  # Take the lid off.
-    walls.export(Path(folder, "bin.stl"))
-    cell = robosim.load("arm").attach(
-        robosim.objects.mesh(Path(folder, "bin.stl"), concave=True, name="bin"), None, BIN
-    )
-    for k, offset in enumerate([(-0.06, 0.05, 0.03), (0.05, -0.04, 0.03)]):
-        cube = robosim.objects.box((SIDE,) * 3, mass=0.1, name=f"cube{k}")
-        cell = cell.attach(cube, None, BIN + offset).with_cycle(
-            "tool", f"cube{k}", "weld", name=f"cube{k}_cup", active=False
-        )
-    sim = robosim.Simulation(cell, ground=True)
-    grid = BIN + np.stack(np.meshgrid(*[np.linspace(-0.14, 0.14, 57)] * 2, 0.2), axis=-1).reshape(-1, 3)
-    seen = sim.raycast(grid, (0, 0, -1))
+cell = robosim.load("arm").attach(
+    objects.mesh(Path(__file__).with_name("bin.obj"), concave=True, name="bin"), None, BIN
+)
+for name, offset in {"cube0": (-0.06, 0.05, 0.025), "cube1": (0.05, -0.04, 0.025)}.items():
+    cell = cell.attach(objects.box((SIDE,) * 3, mass=0.1, name=name), None, BIN + offset)
+    cell = cell.with_cycle("tool", name, "weld", name=f"{name}_cup", active=False)
+sim = robosim.Simulation(cell, ground=True)
+grid = BIN + np.stack(np.meshgrid(*[np.linspace(-0.14, 0.14, 57)] * 2, 0.2), axis=-1).reshape(-1, 3)
+seen = sim.raycast(grid, (0, 0, -1))
 
 
 def visit(*places):

@@ -17,14 +17,16 @@ DRONE = f"""<mujoco><option density="1.2"/><worldbody><body name="drone" pos="0 
 sim = robosim.Simulation(robosim.loads(DRONE), ground=True)
 sim.v[3:] = 3, -2, 1  # It is thrown up tumbling.
 mixer = np.linalg.inv([(1, y, -x, 0.02 * way) for x, y, way in ROTORS]).T
-up, climb, period = np.array([0.0, 0.0, 1.0]), np.zeros(1), 0.004
+up, state, period = np.array([0.0, 0.0, 1.0]), np.array([0.3, 0.0]), 0.004  # The state is its height and climb.
 
 
 def fly(sim):
     spin = sim.sensor("gyro")
     up[:] -= period * np.cross(spin, up)
-    climb[:] += period * (sim.sensor("felt") @ up / np.linalg.norm(up) - 9.81)
-    thrust = 9.81 + 9 * (1 - sim.sensor("range")[0] * up[2]) - 6 * climb[0]
+    up[:] /= np.linalg.norm(up)
+    miss = sim.sensor("range")[0] * up[2] - state[0]  # The rangefinder keeps the IMU's sums from drifting.
+    state[:] += period * np.array([state[1] + 8 * miss, sim.sensor("felt") @ up - 9.81 + 16 * miss])
+    thrust = 9.81 + 9 * (1 - state[0]) - 6 * state[1]
     sim.ctrl = mixer @ np.r_[thrust, 1.2 * np.cross((0, 0, 1), up) - 0.15 * spin]
 
 

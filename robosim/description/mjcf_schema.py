@@ -127,8 +127,8 @@ ELEMENTS = {
         _SOFT,
         honoured="name class type size fromto mesh fitscale mass density shellinertia group contype conaffinity condim "
         "priority friction margin hfield",
-        inert="castshadow gap material rgba solmix user",
-        warned="adhesion surfacevel fluidcoef fluidshape",
+        inert="castshadow fluidcoef gap material rgba solmix user",
+        warned="adhesion surfacevel fluidshape",
         children="plugin",
     ),
     "site": _element(_PLACED, honoured="name class fromto size type", inert="group material mesh rgba user"),
@@ -170,6 +170,7 @@ ELEMENTS = {
     "cylinder": _element(_ACTUATOR, honoured="area bias diameter timeconst"),
     "sensor": _element(children=" ".join((*SENSOR_KINDS, _OTHER_SENSORS))),
     **{kind: _element(_SENSOR, honoured=_MEASURED.get(of, of)) for kind, (_, of) in SENSOR_KINDS.items()},
+    "sensor/contact": _element(_SENSOR, warned="body1 body2 data geom1 geom2 num reduce site subtree1 subtree2"),
     "sensor/rangefinder": _element(_SENSOR, honoured="site", warned="camera data"),
     "sensor/insidesite": _element(_SENSOR, honoured="site objtype objname", warned="enclosed"),
     "keyframe": _element(children="key"),

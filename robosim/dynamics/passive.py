@@ -52,10 +52,10 @@ class PassiveForces:
         if not self._has_springs:
             return 0.0
         lengths = self._lengths(q)
-        return np.asarray(self._stiffness * (np.clip(lengths, *self._slack) - lengths) @ self._rows) + self.cables(q)
+        return np.asarray(self._stiffness * (np.clip(lengths, *self._slack) - lengths) @ self._rows + self.cables(q))
 
     def cables(self, q: Array, v: Array | None = None, damping: bool = True, friction: bool = False) -> Array | float:
-        """The springs of spatial tendons or, with `v`, their losses. Their rows change with `q`, so they stand apart."""
+        """The springs of spatial tendons or, with `v`, their losses. Their rows change with `q`."""
         if not self._cables:
             return 0.0
 

@@ -201,7 +201,7 @@ class Core:
         return self._stepper
 
     def _switches(self) -> Switches:
-        return Switches(self._stepper.flat, {name: self._stepper.history[name].reshape(1, -1) for name in SWITCHES})
+        return Switches(self._stepper.flat, {name: self._stepper.history[name][None] for name in SWITCHES})
 
     def _present_dynamics(self, gravity: tuple[float, float, float]) -> Dynamics:
         """Return that of the robot with the cycles and couplings that now hold."""

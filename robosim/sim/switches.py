@@ -18,11 +18,11 @@ SWITCHES = "cycle_off", "coupling_off", "cycle_frame"
 
 
 class Switches:
-    """`arrays` holds the `SWITCHES` of `sim.pieces.HISTORY`, with a row for each world."""
+    """`arrays` holds the `SWITCHES` of `sim.pieces.HISTORY`, with a first axis of worlds. They are written in place."""
 
     def __init__(self, flat: Flattened, arrays: Mapping[str, Array]) -> None:
         self._flat, self._tree, self._robot = flat, flat.tree, flat.tree.robot
-        self._off = {"Cycle": arrays["cycle_off"], "Coupling": arrays["coupling_off"]}
+        self._off = {r: (a := arrays[f"{r.lower()}_off"]).reshape(a.shape[:2]) for r in ("Cycle", "Coupling")}
         self._frames = arrays["cycle_frame"].reshape(len(arrays["cycle_frame"]), arrays["cycle_off"].shape[1], 4, 3)
 
     def are_active(self, name: str) -> NDArray[np.bool_]:

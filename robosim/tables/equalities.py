@@ -100,7 +100,8 @@ def add_tethers(coordinates: Coordinates, members: Members, inertias: Array) -> 
         mocap = tree.mocap_of_row(tree.row_of_link(ends[1 - side]))
         cycle = pools.add_named("Cycle", joint.name, mocap=mocap, is_tether=True, **fields)
         dofs = sorted(tree.dofs_above(tree.body_of_link[ends[side]]))
-        arms = jacobian(tree.robot, poses, ends[side], cycle_frames(tree.robot, poses, joint)[side][:3, 3])
+        frame = poses[ends[side]] if kind is CycleKind.WELD else cycle_frames(tree.robot, poses, joint)[side]
+        arms = jacobian(tree.robot, poses, ends[side], frame[:3, 3])
         yielding = arms[:, [pools.rows["Dof"][dof]["v_index"] for dof in dofs]] ** 2 @ (1 / inertias[dofs])
         for axis in range(EQUATION_COUNTS[kind]):
             measure = {"kind": int(CoordinateKind.TETHER), "cycle": cycle, "gear": np.roll(np.eye(6)[axis], 3)}

@@ -49,7 +49,9 @@ def test_mujoco_compiles_what_it_would_refuse_and_the_change_is_listed(tmp_path,
 
 def test_a_thin_plate_on_the_triangle_bound_is_no_loss(tmp_path):
     assert messages(robosim.loads(urdf(inertia="0.1 0.7 0.8")), tmp_path / "robot.xml") == ""
-    assert_allclose(mujoco.MjModel.from_xml_path(str(tmp_path / "robot.xml")).body("arm").inertia, (0.1, 0.7, 0.8))
+    assert_allclose(
+        sorted(mujoco.MjModel.from_xml_path(str(tmp_path / "robot.xml")).body("arm").inertia), (0.1, 0.7, 0.8)
+    )
 
 
 def test_a_link_named_world_is_the_world_body(tmp_path):

@@ -128,3 +128,27 @@ def test_a_moving_ring_is_split_once(tmp_path, monkeypatch):
     assert sim.q[2] < 0.015
     monkeypatch.delattr(coacd, "run_coacd")
     assert robosim.Simulation(scene).q[2] == 0.15
+
+
+@pytest.mark.parametrize(
+    ("concave", "solid", "codes"), [("no", False, ["GEO006"]), ("yes", False, []), ("no", True, [])]
+)
+def test_a_hull_that_fills_a_hollow_is_a_finding(tmp_path, concave, solid, codes):
+    (trimesh.creation.box((0.4, 0.4, 0.3)) if solid else bin_mesh()).export(tmp_path / "bin.stl")
+    shape = f'<collision concave="{concave}"><geometry><mesh filename="bin.stl"/></geometry></collision>'
+    (tmp_path / "bin.urdf").write_text(f'<robot name="bin"><link name="bin">{shape}</link></robot>')
+    assert [f.code for f in robosim.validate(tmp_path / "bin.urdf") if f.code.startswith("GEO")] == codes
+
+
+def test_a_ball_rests_on_the_height_map_of_an_sdformat_world(tmp_path):
+    from PIL import Image
+
+    Image.fromarray(np.array([[255, 255, 255], [255, 102, 255], [255, 255, 0]], np.uint8)).save(tmp_path / "dip.png")
+    shape = "<heightmap><uri>dip.png</uri><size>4 4 1</size><pos>0 0 0.5</pos></heightmap>"
+    link = f'<link name="land"><collision name="c"><geometry>{shape}</geometry></collision></link>'
+    (tmp_path / "dip.sdf").write_text(f'<sdf version="1.9"><model name="m"><static>true</static>{link}</model></sdf>')
+    sim = robosim.Simulation(robosim.load(tmp_path / "dip.sdf").attach(THINGS["sphere"](), None, (0, 0, 1)))
+    heights = 5 - sim.raycast([(0, 0, 5), (-1.999, 1.999, 5), (1.999, -1.999, 5)], (0, 0, -1), "sphere").distance
+    assert heights == pytest.approx([0.9, 1.5, 0.5], abs=2e-3)
+    sim.step(200)
+    assert sim.q[2] > 0.94

@@ -321,7 +321,7 @@ FAULTS = {
             XACRO, '<link name="trunk"/>', """<link name="trunk"/><xacro:if value="${xacro.warning('old') or 0}"/>"""
         )
     ],
-    "SIM001": [mjcf("<keyframe>", '<sensor><jointpos joint="slew"/></sensor><keyframe>')],
+    "SIM001": [mjcf("<keyframe>", '<sensor><user dim="1"/></sensor><keyframe>')],
 }
 
 # What is probably meant, and so only a note.

@@ -108,6 +108,9 @@ def _same_tendons(robot, model):
     for tendon in robot.tendons:
         index = model.tendon(tendon.name).id
         wraps = slice(model.tendon_adr[index], model.tendon_adr[index] + model.tendon_num[index])
+        if tendon.path:
+            assert len(tendon.path) == len(model.wrap_objid[wraps])
+            continue
         assert tendon.joints == tuple(model.joint(joint).name for joint in model.wrap_objid[wraps])
         _close(tendon.coefficients, model.wrap_prm[wraps])
         _close([tendon.lower, tendon.upper], _range(model.tendon_limited[index], model.tendon_range[index]))

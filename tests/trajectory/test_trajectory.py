@@ -120,7 +120,7 @@ def test_csv_titles_are_unique_whatever_the_joints_are_called(tmp_path):
 
 
 def test_a_failed_save_leaves_nothing_behind(run, tmp_path):
-    with pytest.raises(ValueError, match=r"\.npz or \.csv"):
+    with pytest.raises(ValueError, match=r"\.npz, \.csv"):
         run.save(tmp_path / "run.txt")
     with pytest.raises(FileNotFoundError, match=r"run\.csv"):
         run.save(tmp_path / "nowhere" / "run.csv")

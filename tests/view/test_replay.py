@@ -8,9 +8,9 @@ from numpy.testing import assert_allclose
 
 import robosim
 from robosim.model.rest import link_poses
+from robosim.pictures import replay
 from robosim.pictures.recording import check_fit
 from robosim.pictures.replay import write_replay
-from robosim.view import replay
 from support.drawn_robots import random_mjcf
 from support.signal_robot import JOINT, LINK, signal_urdf
 

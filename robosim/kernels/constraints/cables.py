@@ -10,6 +10,7 @@ from robosim.kernels.math.algebra import (
     cross,
     dot,
     norm,
+    place,
     quaternion_of,
     relative,
     rotation_between,
@@ -18,6 +19,7 @@ from robosim.kernels.math.algebra import (
 from robosim.kernels.math.spatial import Spatial, point_acceleration, point_velocity, power, pushing_at
 from robosim.kernels.records.mechanism import Body, Coordinate, Frame, Stretch
 from robosim.kernels.tree.kinematics import world_pose
+from robosim.tables.kinds import ClosureKind
 
 _WORDS = Words(dot, cross, sqrt, atan2, select)
 _SHORT = 1e-6  # In m.
@@ -122,6 +124,9 @@ def measure_tether(coordinate: Coordinate) -> None:
     lead, pose = world_pose(cycle.first, cycle.first_frame), world_pose(body, cycle.second_frame)
     if body is cycle.mocap.body:
         body, lead, pose = cycle.first, pose, lead
+    if cycle.kind == ClosureKind.WELD:  # Any point will do, and at this one a pull turns the body least.
+        center = Pose(pose.rotation, place(body.pose, body.mass.center) + body.anchor.origin)
+        lead, pose = lead @ relative(pose, center), center
     force, torque = _measure_offset(coordinate, body, pose, lead)
     coordinate.drift = power(cycle.mocap.drift, pushing_at(force, lead.position) + Spatial(torque, ZERO))
 

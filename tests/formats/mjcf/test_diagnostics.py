@@ -77,15 +77,11 @@ def test_a_mesh_that_gives_no_mass_may_be_missing():
 @pytest.mark.parametrize(
     ("inside", "sections", "word"),
     [
-        ("", '<tendon><spatial><site site="post"/><site site="tip"/></spatial></tendon>' * 2, "spatial tendons"),
-        ("", '<option viscosity="0.1"/>', "fluid"),
+        ('<geom size="1" fluidshape="ellipsoid"/>', '<option viscosity="0.1"/>', "fluid"),
         ('<flexcomp name="cloth"/>', "", "flex"),
         ("", '<actuator><muscle joint="j"/></actuator>', "muscle"),
-        ("", '<actuator><motor site="tip"/></actuator>', "site transmission"),
-        ('<geom type="hfield" hfield="hills"/>', "", "height fields"),
         ("", '<extension><plugin plugin="mujoco.pid"/></extension>', "plugins"),
-        ("", '<sensor><gyro site="tip"/><jointpos joint="j"/></sensor>', "sensors"),
-        ("", '<equality><weld body1="arm" active="false"/></equality>', "inactive"),
+        ("", '<sensor><user dim="2"/><user dim="1"/></sensor>', "sensors"),
         ('<joint stiffness="1 2"/>', "", "nonlinear stiffness"),
     ],
 )

@@ -47,9 +47,7 @@ WORDS = (
 )
 # These do nothing alone. With what they need, that is warned of.
 NEEDS = {
-    "wind": ("option", "density", "1"),
     "fluidshape": ("option", "density", "1"),
-    "fluidcoef": ("option", "density", "1"),
     **dict.fromkeys(("o_friction", "o_margin", "o_solimp", "o_solref"), ("option/flag", "override", "enable")),
     "plastic": ("joint", "springyield", "1"),
     "params": ("mesh", "builtin", "sphere"),
@@ -134,10 +132,9 @@ def test_what_is_warned_of_gets_a_warning(key, attribute):
 @pytest.mark.parametrize(
     ("section", "element"),
     [
-        ("sensor", '<jointpos joint="j"/>'),
+        ("sensor", '<user dim="1"/>'),
         ("extension", '<plugin plugin="p"/>'),
         ("deformable", '<flex name="f"/>'),
-        ("tendon", '<spatial name="rope"/>'),
         *(("worldbody", f"<{tag}/>") for tag in ("flexcomp", "composite", "plugin")),
         *(("equality", f"<{tag}/>") for tag in ("flex", "flexvert", "flexstrain", "distance")),
         *(

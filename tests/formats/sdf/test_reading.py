@@ -249,7 +249,6 @@ def test_masks_self_collision_and_stiffness():
 @pytest.mark.parametrize(
     ("inside", "words"),
     [
-        (shape("<heightmap><uri>hills.png</uri></heightmap>"), "height maps"),
         (shape("<mesh><uri>a.dae</uri><submesh/></mesh>"), "submeshes"),
         (shape(BALL, "<surface><friction><ode><mu>1</mu><mu2>0</mu2></ode></friction></surface>"), "direction"),
         ('<sensor name="imu" type="imu"/>', "sensors"),

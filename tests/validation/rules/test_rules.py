@@ -15,6 +15,7 @@ TESTS = Path(__file__).parents[2]
 TESTED_IN = {
     "MOT": "validation/motion/test_motions.py",
     "GEO004": "validation/motion/test_overlaps.py",
+    "GEO006": "sim/test_concave.py",
     "SYM": "validation/rules/test_symmetry.py",
     "POR004": "validation/rules/test_other_tools.py",
     "SRD": "validation/test_srdf.py",
