@@ -25,7 +25,7 @@ def visit(*places):
     poses = np.tile(np.diag([-1.0, 1.0, -1.0, 1.0]), (len(places), 1, 1))  # The hand points down.
     poses[:, :3, 3] = places
     goals = [inverse_kinematics(cell, "tool", pose, start={"gripper": 0.04}).q for pose in poses]
-    motion = PointToPoint(cell, sim.q, *goals, duration=1.0 * len(places))
+    motion = PointToPoint(cell, sim.q, *goals, duration=1.0 * len(places), start_time=sim.time)
     sim.run(motion.duration, ComputedTorque(cell, motion), control_rate=250)
 
 

@@ -71,7 +71,10 @@ def add_scene(pools: Pools, tree: Tree, pairs: CollisionPairs, with_margins: boo
         bench=pools.add("Bench", **_scratch(pools, has_triangles)),
     )
     if has_triangles:
-        pools.rows["Bench"][0]["triangle"] = pools.add("Solid", index=count)
+        pools.rows["Bench"][0].update(
+            triangle=pools.add("Solid", index=count),
+            gathered=pools.reals(4 * _MOST_TOUCHES, each=9),
+        )
 
 
 def needs_general_routine(pairs: CollisionPairs) -> bool:
@@ -197,5 +200,4 @@ def _scratch(pools: Pools, has_triangles: bool) -> dict[str, Span]:
         "points": pools.reals(3 * clipped + 1, each=3),
         "gaps": pools.reals(3 * clipped + 1),
         "touches": pools.reals(_MOST_TOUCHES if has_triangles else 5, each=9),
-        **({"gathered": pools.reals(3 * clipped, each=9)} if has_triangles else {}),
     }

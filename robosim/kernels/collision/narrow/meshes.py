@@ -15,7 +15,23 @@ from robosim.kernels.collision.narrow.shapes import separation, support
 from robosim.kernels.collision.narrow.touching import touch
 from robosim.kernels.collision.narrow.triangle import take_triangle, touch_triangle
 from robosim.kernels.language import Real, Value, formula, kernel, optional_stage, part, stage
-from robosim.kernels.math.algebra import Mat3, Pose, Vec3, Z, dot, norm, place, relative, unit, unrotate
+from robosim.kernels.math.algebra import (
+    ZERO,
+    Mat3,
+    Pose,
+    Vec3,
+    X,
+    Y,
+    Z,
+    columns,
+    cross,
+    dot,
+    norm,
+    place,
+    relative,
+    unit,
+    unrotate,
+)
 from robosim.kernels.math.spatial import Spatial, point_velocity
 from robosim.kernels.records.solids import Bench, Node, Solid, Touch
 from robosim.tables.kinds import GeomKind
@@ -40,12 +56,13 @@ def touch_mesh(bench: Bench, mesh: Solid, solid: Solid, margin: float, haste: fl
     lever = pose.position - (mesh if mesh.radius < solid.radius else solid).pose.position
     solid.pose = relative(mesh.pose, pose)
     bench.motion = Spatial(unrotate(R, motion.angular), unrotate(R, point_velocity(motion, lever)))
-    reach = Reach(margin, Z * 0.0)
+    reach = Reach(margin, ZERO)
     if margin < _SLOW * solid.inner_radius + cushion:
         spin = unrotate(pose.rotation, motion.angular)
         is_turned = solid.kind == GeomKind.CAPSULE or solid.kind == GeomKind.CYLINDER  # As on a lathe.
-        swing = norm(Vec3(spin.x, spin.y, 0.0 if is_turned else spin.z)) * (solid.radius - solid.rounding)
-        reach = Reach(min(haste * swing + cushion, margin), bench.motion.linear * haste)
+        turn = haste * norm(Vec3(spin.x, spin.y, 0.0 if is_turned else spin.z))
+        swing = turn * (solid.radius - solid.rounding)
+        reach = Reach(min(swing + cushion, margin), bench.motion.linear * haste)
     bench.gathered_count = 0
     clearance = _unearth(bench, mesh, solid)
     if not bench.gathered_count:
@@ -64,7 +81,7 @@ def approach_mesh(bench: Bench, mesh: Solid, solid: Solid, margin: float) -> Non
     _keep_patches(bench, mesh, solid)
     while node:
         box = mesh.nodes[node]
-        if _gap_to_box(mesh, box, solid, Reach(max(least, 0.0), Z * 0.0)) == _TAKEN:
+        if _gap_to_box(mesh, box, solid, Reach(max(least, 0.0), ZERO)) == _TAKEN:
             if not is_leaf(mesh, node):
                 node, trail = enter(mesh, node, trail, box.pose.position - solid.pose.position)
                 continue
@@ -119,7 +136,11 @@ def _gather(bench: Bench, mesh: Solid, solid: Solid, reach: Reach, margin: float
             continue
         if gap == _TAKEN:
             for triangle in triangles_in(mesh, node):
-                gap = min(gap, _try_triangle(bench, mesh, solid, triangle.corners, reach, margin))
+                least, is_near = _gap_to_triangle(mesh, triangle.corners, solid, reach)
+                gap = min(gap, least)
+                if is_near:
+                    facing = take_triangle(bench, mesh, solid, triangle.corners)
+                    _note_points(bench, mesh, solid, touch_triangle(bench, mesh, solid, facing, margin))
         clearance = min(clearance, gap)
         node, trail = leave(node, trail)
     return clearance
@@ -141,8 +162,7 @@ def _gap_to_box(mesh: Solid, box: Node, solid: Solid, reach: Reach) -> float:
         elif attempt == 1:
             axis = R.z if seen.z > 0.0 else -R.z
         else:
-            from_solid = unrotate(solid.pose.rotation, -offset)
-            axis = solid.pose.rotation @ unit(within(from_solid, solid.size) - from_solid)
+            axis = _towards(solid, box.pose.position)
         extent = abs(dot(axis, R.x)) * box.size.x + abs(dot(axis, R.y)) * box.size.y + abs(dot(axis, R.z)) * box.size.z
         gap = dot(offset, axis) - extent - mesh.rounding - solid.rounding
         if gap > 0.0 and solid.radius > solid.rounding:
@@ -153,18 +173,40 @@ def _gap_to_box(mesh: Solid, box: Node, solid: Solid, reach: Reach) -> float:
 
 
 @stage
-def _try_triangle(bench: Bench, mesh: Solid, solid: Solid, corners: Mat3, reach: Reach, margin: float) -> float:
-    """Gather a triangle's points, and return a gap that it has at least."""
-    facing, gap = take_triangle(bench, mesh, solid, corners), -_TAKEN
-    from_solid = unrotate(solid.pose.rotation, bench.triangle.pose.position - solid.pose.position)
-    to_solid = solid.pose.rotation @ unit(within(from_solid, solid.size) - from_solid)
-    for axis in (unit(offset_from_triangle(corners, solid.pose.position)), facing, to_solid):
-        apart = separation(bench.triangle, solid, axis) - mesh.rounding - solid.rounding
+def _gap_to_triangle(mesh: Solid, corners: Mat3, solid: Solid, reach: Reach) -> tuple[float, bool]:
+    """Return a gap that it has at least, and whether it may be within reach."""
+    (a, b, c), center, gap = columns(corners), solid.pose.position, -_TAKEN
+    for attempt in range(1 if solid.radius == solid.rounding else 3):
+        if attempt == 0:
+            axis = unit(offset_from_triangle(corners, center))
+        elif attempt == 1:
+            axis = unit(cross(b - a, c - a))
+            axis = axis if dot(center - a, axis) > 0.0 else -axis
+        else:
+            axis = _towards(solid, (a + b + c) * (1.0 / 3.0))
+        lowest = center + support(solid, -axis)
+        apart = (
+            min(dot(lowest - a, axis), dot(lowest - b, axis), dot(lowest - c, axis)) - mesh.rounding - solid.rounding
+        )
         if _is_beyond(apart, axis, reach):
-            return apart
+            return apart, False
         gap = max(gap, apart if dot(axis, axis) > 0.5 else gap)
-    _note_points(bench, mesh, solid, touch_triangle(bench, mesh, solid, facing, margin))
-    return gap
+    return gap, True
+
+
+@stage
+def _towards(solid: Solid, point: Vec3) -> Vec3:
+    """Return roughly the direction from a point near the solid into it."""
+    seen, size = unrotate(solid.pose.rotation, point - solid.pose.position), solid.size
+    outward, beyond = Vec3(seen.x, seen.y, 0.0), seen - within(seen, size)
+    if solid.kind == GeomKind.CYLINDER:
+        beyond = unit(outward) * max(norm(outward) - size.x, 0.0) + Z * beyond.z
+        if dot(beyond, beyond) == 0.0:
+            beyond = Z * seen.z if size.z - abs(seen.z) < size.x - norm(outward) else outward
+    elif dot(beyond, beyond) == 0.0:
+        x, y, z = size.x - abs(seen.x), size.y - abs(seen.y), size.z - abs(seen.z)
+        beyond = X * seen.x if x < min(y, z) else Y * seen.y if y < z else Z * seen.z
+    return solid.pose.rotation @ -unit(beyond)
 
 
 @stage

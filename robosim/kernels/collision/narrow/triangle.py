@@ -47,7 +47,11 @@ def touch_triangle(bench: Bench, mesh: Solid, solid: Solid, facing: Vec3, margin
         closing = -dot(travel, facing)
         drift = (travel + facing * closing) * (height / closing) if closing > height > graze else ZERO
         _add_face(bench, solid, facing, drift)
-        if bench.point_count and bench.gaps[deepest_point(bench, 0.0)] < height + 0.05 * graze:
+        is_lowest = bench.point_count > 0 and bench.gaps[deepest_point(bench, 0.0)] < height + 0.05 * graze
+        if (
+            is_lowest
+            or height > max(closing, 0.0) + norm(bench.motion.angular) * (solid.radius - solid.rounding) + graze
+        ):
             return facing
     normal = -touch_in_motion(bench, solid, triangle, margin, bench.motion * -1.0)
     if not bench.point_count:
