@@ -202,8 +202,8 @@ class BatchCore(Sealed):
     @property
     def dynamics(self) -> Dynamics:
         """The robot's `Dynamics`, without the variation."""
-        gravity = self._settings.gravity
-        return kept_with(self._robot, ("dynamics", gravity), lambda: Dynamics(self._robot, gravity))
+        robot, gravity, ground = self._robot, self._settings.gravity, self._settings.ground
+        return kept_with(robot, ("dynamics", gravity, ground), lambda: Dynamics(robot, gravity, ground=ground))
 
     def _wake(self, worlds: Any) -> None:
         self._history[HISTORY["sleep_group"]][worlds] = self._history[HISTORY["rest_time"]][worlds] = 0.0

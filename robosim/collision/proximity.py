@@ -1,92 +1,132 @@
-"""Distances and overlaps between links at a configuration."""
+"""Distances and overlaps between links, at one configuration or many."""
 
-import threading
+from collections.abc import Iterator
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
 
+from robosim.collision.overlapping import always_overlapping
+from robosim.collision.probe import Nearest, Pairs, Probe, link_name
 from robosim.description import WORLD
-from robosim.kernels.collision.narrow.meshes import approach_mesh
-from robosim.kernels.features import collision_stages
-from robosim.kernels.language import load_stages
-from robosim.kernels.machine import Machine
-from robosim.kernels.queries.distances import find_overlaps, measure_links
-from robosim.kernels.records.scene import Geom
+from robosim.kernels.machine import Copy, best_width
+from robosim.kernels.queries.distances import find_collision
+from robosim.kernels.queries.transfers import evaluate_worlds
 from robosim.kernels.records.world import World
+from robosim.model.core import description_of
+from robosim.model.keeping import kept_with
 from robosim.robot import Robot
-from robosim.runtime.arguments import check_quaternions
+from robosim.runtime.threads import share, split
 from robosim.spatial import Array
 from robosim.tables.build import for_distances
+from robosim.tables.collision_pairs import shunned_links
+from robosim.tables.kinds import GeomKind
 from robosim.tables.pools import BLANK
-from robosim.tables.settings import Settings
+
+_POSES_WORTH_A_THREAD, _POSES_A_JOB = 500, 20_000
 
 
-def links_of_contacts(machine: Machine, contacts: NDArray[np.void]) -> list[tuple[int, int]]:
-    """Return the indices of the first and second link of each contact."""
-    links = machine.records(Geom)["link"]
-    first, second = (links[machine.index_of(Geom, contacts[side])].tolist() for side in ("first", "second"))
-    return list(zip(first, second, strict=True))
-
-
-def link_name(robot: Robot, index: int) -> str:
-    return WORLD if index == BLANK else robot.links[index].name
+def proximity_of(robot: Robot, has_ground: bool) -> "Proximity":
+    """Return one that is shared, and whose mocap links therefore stay at rest."""
+    return kept_with(robot, ("proximity", has_ground), lambda: Proximity(robot, has_ground))
 
 
 class Proximity:
-    def __init__(self, robot: Robot) -> None:
-        self._robot, self._lock = robot, threading.Lock()
-        self._machine = Machine(for_distances(robot, Settings(self_collision=True)).tables)
-        load_stages([find_overlaps, *collision_stages(self._machine.tables)], 1)
+    """`pairs` are the geoms that count: all but those that a filter rules out, and those of links that `overlap`."""
 
-    def shift_mocaps(self, shifts: Array) -> None:
-        with self._lock:
-            self._machine.shift_mocaps(shifts)
-
-    def distance(self, q: Array, first: str, second: str) -> float:
-        machine, links = self._machine, [self._link_with_shapes(name) for name in (first, second)]
-        with self._lock:
-            self._place(q)
-            machine.scene["first_link"], machine.scene["second_link"] = links
-            load_stages([approach_mesh] if machine.tables.counts.get("Triangle") else [], 1)
-            machine.run(measure_links)
-            return float(machine.contacts()["gap"].min(initial=np.inf))
-
-    def overlaps(self, q: Array) -> list[tuple[str, str, float]]:
-        depths = self._depths(q, 1.0).items()
-        return [(link_name(self._robot, a), link_name(self._robot, b), depth) for (a, b), depth in depths]
-
-    def collides(self, q: Array) -> bool:
-        return not self._depths(q, 1.0).keys() <= self.overlapping_at_rest
+    def __init__(self, robot: Robot, has_ground: bool) -> None:
+        flat = kept_with(robot, ("distances", has_ground), lambda: for_distances(robot, has_ground))
+        self._robot, self.probe = robot, Probe(flat)
+        self._allowed = self.probe.allowed_pairs()
+        self._idle: list[Probe] = []
+        self._shifts: Array | None = None
 
     @cached_property
-    def overlapping_at_rest(self) -> set[tuple[int, int]]:
-        """The pairs of links of one URDF that touch as it is drawn."""
-        groups = [link.collision_group for link in self._robot.links] + [None]
-        return {(a, b) for a, b in self._depths(self._robot.rest_pose, -1.0) if groups[a] and groups[a] == groups[b]}
+    def overlap(self) -> set[tuple[int, int]]:
+        with self.probe.lock:
+            return kept_with(self._robot, "overlap", lambda: always_overlapping(self.probe, self._allowed))
 
-    def _link_with_shapes(self, name: str) -> int:
+    @cached_property
+    def pairs(self) -> Pairs:
+        links = np.sort(self.probe.links[self._allowed], axis=1).tolist()
+        return self._allowed[np.array([tuple(pair) not in self.overlap for pair in links], dtype=bool)]
+
+    def shift_mocaps(self, shifts: Array) -> None:
+        with self.probe.lock:
+            self._shifts = shifts
+            self.probe.machine.shift_mocaps(shifts)
+
+    def between(self, q: Array, first: str, second: str) -> Nearest:
+        """Measure between any two links."""
+        ones, others = (self._geoms_of(name) for name in (first, second))
+        pairs = np.stack(np.meshgrid(ones, others), axis=-1).reshape(-1, 2)
+        kinds, radii = (self.probe.flat.tables.values("Solid", field)[pairs] for field in ("kind", "radius"))
+        pairs = np.take_along_axis(pairs, radii.argsort(axis=1), axis=1)[kinds.max(axis=1) > GeomKind.PLANE]
+        if not len(pairs):
+            raise ValueError(
+                f"{first!r} and {second!r} have only planes and fixed concave meshes, which are not compared"
+            )
+        return self._nearest(q, pairs, 1e100)[0]
+
+    def within(self, q: Array, distance: float) -> list[Nearest]:
+        return self._nearest(q, self.pairs, distance)
+
+    def overlaps(self, q: Array) -> list[tuple[str, str, float]]:
+        found = sorted(
+            (near.links, -near.distance) for near in self._nearest(q, self._allowed, 0.0) if near.distance < -near.slop
+        )
+        return [(link_name(self._robot, a), link_name(self._robot, b), depth) for (a, b), depth in found]
+
+    def collides(self, q: Array, margin: float) -> bool:
+        with self.probe.lock:
+            self.probe.choose(self.pairs, margin)
+            return self.probe.collides(q)
+
+    def collide(self, rows: Array, margin: float, threads: int) -> NDArray[np.bool_]:
+        """Do `collides` for each row, in lanes."""
+        found, pairs = np.empty((len(rows), 1)), self.pairs
+
+        def work(jobs: Iterator[range], _: object) -> None:
+            try:
+                probe = self._idle.pop()
+            except IndexError:
+                probe = Probe(self.probe.flat, best_width())
+                probe.machine.assign(operation=find_collision.load(best_width()))
+            machine = probe.machine
+            if self._shifts is not None:
+                machine.shift_mocaps(self._shifts)
+            probe.choose(pairs, margin)
+            machine.connect("loads", [Copy(machine.lanes(World, "q"), rows)])
+            machine.connect("stores", [Copy(probe.output, found)])
+            for job in jobs:
+                machine.assign(first_world=job.start, last_world=job.stop)
+                machine.run(evaluate_worlds)
+            machine.disconnect()
+            self._idle.append(probe)
+
+        threads = min(threads, 1 + len(rows) // _POSES_WORTH_A_THREAD)
+        share(split(len(rows), threads, best_width(), _POSES_A_JOB), threads, work)
+        return found[:, 0] > 0
+
+    def ignored(self) -> dict[tuple[str, str], str]:
+        robot, tree, links = self._robot, self.probe.flat.tree, self.probe.links
+        counted, shunned = {tuple(sorted(pair)) for pair in links[self.pairs].tolist()}, shunned_links(tree, ())
+        excluded, reasons = {frozenset(pair) for pair in description_of(robot).excluded_contacts}, {}
+        for a, b in (pair for pair in combinations(np.unique(links).tolist(), 2) if pair not in counted):
+            names = link_name(robot, a), link_name(robot, b)
+            are_neighbours = b in shunned[a] or tree.body_of_link[a] == tree.body_of_link[b]
+            reason = "always overlapping" if (a, b) in self.overlap else "neighbours" if are_neighbours else "masked"
+            reasons[names] = "excluded" if frozenset(names) in excluded else reason
+        return reasons
+
+    def _nearest(self, q: Array, pairs: Pairs, margin: float) -> list[Nearest]:
+        with self.probe.lock:
+            self.probe.choose(pairs, margin)
+            return self.probe.nearest(q)
+
+    def _geoms_of(self, name: str) -> NDArray[np.int64]:
         is_world = name == WORLD and WORLD not in self._robot.shape.link_names
-        index = BLANK if is_world else self._robot.link(name).index
-        if index not in self._machine.records(Geom)["link"]:
+        if not len(geoms := np.flatnonzero(self.probe.links == (BLANK if is_world else self._robot.link(name).index))):
             raise ValueError(f"link {name!r} has no collision shapes")
-        return index
-
-    def _place(self, q: Array) -> None:
-        check_quaternions(self._robot, q)
-        self._machine.lanes(World, "q")[0, :, 0] = q
-
-    def _depths(self, q: Array, slops: float) -> dict[tuple[int, int], float]:
-        """Return the depth of each pair of links that is deeper than so many times the tolerance of contact."""
-        with self._lock:
-            self._place(q)
-            self._machine.run(find_overlaps)
-            contacts = self._machine.contacts()
-            contacts = contacts[-contacts["gap"].ravel() > slops * contacts["slop"]]
-        depths: dict[tuple[int, int], float] = {}
-        for links, gap in zip(
-            links_of_contacts(self._machine, contacts), contacts["gap"].ravel().tolist(), strict=True
-        ):
-            pair = min(links), max(links)
-            depths[pair] = max(depths.get(pair, -gap), -gap)
-        return dict(sorted(depths.items()))
+        return geoms

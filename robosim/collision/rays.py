@@ -69,10 +69,8 @@ class RayCaster:
         poses = np.insert(link_poses, link_poses.shape[1], IDENTITY, axis=1)[:, self._links[:-1], :3] @ self._frames
         arrays = {"poses": poses.swapaxes(2, 3).ravel(), "rays": rays.ravel(), "hits": np.empty(worlds * count * 6)}
         with self._lock:
-            sight = self._machine.records(Sight)[0]
-            for name, array in arrays.items():
-                sight[name] = array.ctypes.data, array.size
-            sight["ray_count"] = max(count, 1)
+            self._machine.lend(Sight, 0, **arrays)
+            self._machine.records(Sight)["ray_count"] = max(count, 1)
             self._machine.run(cast_rays)
         hits = arrays["hits"].reshape(worlds, count, 6)
         met = hits[..., 4:].astype(np.int64)

@@ -1,19 +1,31 @@
-"""Inverse kinematics, motions, and controllers to hand to `Simulation.run`."""
+"""Inverse kinematics, planning, motions, and controllers to hand to `Simulation.run`."""
 
-from robosim.control.ik import IKResult, inverse_kinematics
+from robosim.control.ik import IKResult, inverse_kinematics, inverse_kinematics_step
+from robosim.control.impedance import Grip, Impedance
 from robosim.control.joint_space import ComputedTorque, GravityCompensation, JointPD
 from robosim.control.linear import LQR, linearize
 from robosim.control.motions import PointToPoint
 from robosim.control.operational_space import OperationalSpace
+from robosim.control.planning import Plan, plan
+from robosim.control.tasks import Axis, CenterOfMass
+from robosim.control.timing import TimeOptimal
 
 __all__ = [
     "LQR",
+    "Axis",
+    "CenterOfMass",
     "ComputedTorque",
     "GravityCompensation",
+    "Grip",
     "IKResult",
+    "Impedance",
     "JointPD",
     "OperationalSpace",
+    "Plan",
     "PointToPoint",
+    "TimeOptimal",
     "inverse_kinematics",
+    "inverse_kinematics_step",
     "linearize",
+    "plan",
 ]

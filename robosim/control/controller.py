@@ -8,7 +8,7 @@ import numpy as np
 from robosim.control.motors import Motors
 from robosim.control.plant import Plant
 from robosim.control.servos import Servos
-from robosim.control.targets import JointTarget, Setpoint, configuration_from, rates_from, sampled
+from robosim.control.targets import JointTarget, Setpoint, checked_robot, configuration_from, rates_from, sampled
 from robosim.dynamics.dynamics import Dynamics
 from robosim.model.configurations import ConfigurationSpace
 from robosim.robot import Robot
@@ -25,8 +25,7 @@ class Controller(ABC):
     """Sets the torques of its joints each time that it is called with a simulation."""
 
     def __init__(self, robot: Robot, joints: Iterable[str] | None) -> None:
-        if not isinstance(robot, Robot):
-            raise TypeError(f"expected a Robot from robosim.load, not {type(robot).__name__}")
+        checked_robot(robot)
         self._robot, self._motors, self._space = robot, Motors(robot, joints), ConfigurationSpace(robot)
         if not self._motors.dofs.size:
             raise ValueError(f"robot {robot.name!r} has no joint to control")

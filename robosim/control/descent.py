@@ -1,8 +1,9 @@
 """Levenberg–Marquardt steps that stay within the joints' limits and keep cycles and couplings shut."""
 
 import math
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
+import daqp
 import numpy as np
 from scipy.linalg.lapack import dgesv  # At this size, numpy.linalg.solve spends most of its time on checks.
 
@@ -13,13 +14,23 @@ from robosim.spatial import Array
 _MOST_STEPS, _PATIENCE = 200, 4
 # The damping is a multiple of the squared error, so that it fades as a solution comes near.
 _FIRST_CAUTION, _LEAST_CAUTION, _LEAST_DAMPING = 0.1, 0.03, 1e-12
+_REGULAR = 1e-13
 _CLOSURE_WEIGHT = 100.0
+
+
+class Fence(NamedTuple):
+    """A step d has entries up to `longest`, and `rows` d is `least` or more."""
+
+    longest: Array
+    rows: Array
+    least: Array
 
 
 class Problem(Protocol):
     """A `residual` that a step d of the search space lowers by `jacobian` d, until its square is `good_enough`."""
 
     good_enough: float
+    inertia: Array
 
     def residual(self, q: Array) -> Array: ...
 
@@ -37,7 +48,7 @@ class Descent:
         for count in range(_MOST_STEPS if self.space.dofs.size else 0):
             if not problem.good_enough < cost < math.inf or (count > _PATIENCE and cost > stalled * costs[-_PATIENCE]):
                 break
-            trial = self._advanced(q, problem.jacobian(q), residual, caution * cost + _LEAST_DAMPING)
+            trial = self.step(q, problem.jacobian(q), residual, (caution * cost + _LEAST_DAMPING) * problem.inertia)
             if trial is not None and (lower := float((left := problem.residual(trial)) @ left)) < cost:
                 q, residual, cost, caution = trial, left, lower, max(caution / 2, _LEAST_CAUTION)
             else:
@@ -49,33 +60,51 @@ class Descent:
         """Return `wanted`, or as near to it as a mechanism gets from `q` without being taken apart."""
         return self.run(_Posture(self.space, wanted), q, 0.98)[0] if self.space.closure_rows.size else wanted
 
-    def _advanced(self, q: Array, jacobian: Array, residual: Array, damping: float) -> Array | None:
-        space, normal, slope = self.space, jacobian.T @ jacobian, residual @ jacobian
-        if not space.closure_rows.size:
-            return self._stepped(q, normal, slope, damping)
-        rows = _CLOSURE_WEIGHT * space.closure_jacobian(q)
-        return space.shut(self._stepped(q, normal + rows.T @ rows, slope, damping + 1e-9))
-
-    def _stepped(self, q: Array, normal: Array, slope: Array, damping: float) -> Array:
-        """Solve the normal equations, with each joint that they would take past a limit stopped at it."""
-        space = self.space
+    def step(
+        self,
+        q: Array,
+        jacobian: Array,
+        residual: Array,
+        damping: Array | float,
+        pull: Array | float = 0.0,
+        fence: Fence | None = None,
+    ) -> Array | None:
+        """Return where the best step leads. It is damped towards `pull`, and stays within the limits and the fence."""
+        space, normal, slope = self.space, jacobian.T @ jacobian, residual @ jacobian + damping * pull
+        if is_tied := space.closure_rows.size:
+            rows = _CLOSURE_WEIGHT * space.closure_jacobian(q)
+            normal, damping = normal + rows.T @ rows, damping + 1e-9
         normal.flat[:: len(normal) + 1] += damping
-        step = dgesv(normal, slope)[2]
-        least, most = space.room(q)
-        while (excess := np.maximum(least - step, step - most))[index := excess.argmax()] > 0:
-            normal[index], slope[index] = 0.0, min(max(step[index], least[index]), most[index])
-            normal[index, index], least[index], most[index] = 1.0, -math.inf, math.inf
-            step = dgesv(normal, slope)[2]
-        if space.closure_rows.size:
-            step /= max(1.0, np.abs(step).max() / LONGEST_MOVE)
-        return space.moved(q, step)
+        step = _within(normal, slope, space.room(q), fence)
+        return (
+            space.shut(space.moved(q, step / max(1.0, np.abs(step).max() / LONGEST_MOVE)))
+            if is_tied
+            else space.moved(q, step)
+        )
+
+
+def _within(normal: Array, slope: Array, room: Array, fence: Fence | None) -> Array:
+    """Solve the normal equations within bounds. Most steps meet none, and need no quadratic program."""
+    step: Array = dgesv(normal, slope)[2]
+    if fence is None and (room[0] <= step).all() and (step <= room[1]).all():
+        return step
+    longest, rows, least = fence or (math.inf, np.zeros((0, len(step))), np.zeros(0))
+    lower, upper, scale = *room.clip(-longest, longest).clip(-1e30, 1e30), 1 / normal.diagonal().max()
+    for floor in (least, np.minimum(least, 0.0)):  # What is too near already may not be able to back away.
+        bounds = np.concatenate([upper, np.full(len(floor), 1e30)]), np.concatenate([lower, floor])
+        step, _, outcome, _ = daqp.solve(
+            normal * scale + _REGULAR * np.eye(len(step)), -slope * scale, rows, *bounds, primal_tol=1e-10
+        )
+        if outcome > 0:
+            return np.asarray(step)
+    return np.zeros(len(slope))
 
 
 class _Posture:
     good_enough = 1e-2
 
     def __init__(self, space: SearchSpace, wanted: Array) -> None:
-        self._space, self._wanted = space, wanted
+        self._space, self._wanted, self.inertia = space, wanted, np.ones(len(space.dofs))
 
     def residual(self, q: Array) -> Array:
         space = self._space

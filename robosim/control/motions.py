@@ -8,21 +8,18 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import ArrayLike
 
-from robosim.control.motors import Motors
+from robosim.control.motors import Motors, top_speeds
 from robosim.control.plant import Plant
-from robosim.control.targets import Configuration, Setpoint, configuration_from
-from robosim.dynamics.assembly import assemble
+from robosim.control.targets import Configuration, Setpoint, checked_goal, configuration_from, rates_from, shut
 from robosim.dynamics.dynamics import Dynamics
 from robosim.model.configurations import ConfigurationSpace
 from robosim.model.keeping import kept_with
-from robosim.model.variants.drives import input_joints
 from robosim.robot import Robot
 from robosim.runtime.arguments import exactly
 from robosim.spatial import Array
 
 _PEAK_SPEED, _PEAK_ACCELERATION = 15 / 8, 10 / math.sqrt(3)  # Of the quintic, over a unit of way and of time.
-_USUAL_SPEEDS = (1.0, 3.0)  # In m/s and rad/s, for joints with no velocity limit.
-_QUICKEST_START = 0.1  # In s: no joint accelerates harder than would take it to its top speed in this time.
+QUICKEST_START = 0.1  # In s: no joint accelerates harder than would take it to its top speed in this time.
 # The share of a motor's spare effort that a motion may use, and the share of all its effort that counts as spare
 # even if gravity takes more.
 _EFFORT_SHARE, _LEAST_SPARE = 0.8, 0.05
@@ -35,7 +32,8 @@ class PointToPoint:
     Each is `q` (nq) or values by joint name, the other joints being as in the one before. Speed and acceleration
     are continuous. Each leg is as quick as the velocity and effort limits allow, times `speed` (up to 1), unless
     `duration` gives a longer total in s. Calling it with a time in s returns (q, v, a), so it is a controller's
-    target; before `start_time` and after `end_time` it stands still.
+    target; before `start_time` and after `end_time` it stands still. `acceleration` limits that of the joints, in
+    rad/s² or m/s²: one number, one for each entry of `v`, or some by joint name.
     """
 
     def __init__(
@@ -46,6 +44,7 @@ class PointToPoint:
         duration: float | None = None,
         speed: float = 1.0,
         start_time: float = 0.0,
+        acceleration: Configuration | None = None,
     ) -> None:
         if not goals:
             raise TypeError("a motion needs a start and at least one goal")
@@ -53,10 +52,13 @@ class PointToPoint:
             raise ValueError(f"speed is a share of the fastest motion, above 0 and up to 1, not {speed!r}")
         self._space, self._points = ConfigurationSpace(robot), [configuration_from(robot, "start", start)]
         for goal in goals:
-            self._points.append(_checked_goal(robot, goal, self._points[-1]))
+            self._points.append(checked_goal(robot, goal, self._points[-1]))
         self._ways = [self._space.difference(*leg) for leg in itertools.pairwise(self._points)]
-        plant = kept_with(robot, "plant", lambda: Plant(Dynamics(robot), Motors(robot)))
-        times = np.array([_least_time(plant, q, way) for q, way in zip(self._points, self._ways, strict=False)]) / speed
+        plant, limits = plant_of(robot), acceleration_limits(robot, acceleration)
+        times = (
+            np.array([_least_time(plant, q, way, limits) for q, way in zip(self._points, self._ways, strict=False)])
+            / speed
+        )
         if duration is not None:
             if not times.sum() <= exactly("duration", duration):
                 raise ValueError(f"the robot's limits need {times.sum():.4g} s for this motion, not {duration!r}")
@@ -98,31 +100,29 @@ def _quintic(s: float) -> tuple[float, float, float]:
     return s**3 * (10 - 15 * s + 6 * s * s), 30 * (s * (1 - s)) ** 2, 60 * s * (1 - s) * (1 - 2 * s)
 
 
-def _checked_goal(robot: Robot, goal: Configuration, before: Array) -> Array:
-    q = configuration_from(robot, "a goal", goal, before)
-    for joint in robot.joints:
-        is_moved = joint.nv == 1 and q[joint.q_index] != before[joint.q_index]
-        if is_moved and not joint.lower - 1e-6 <= (position := q[joint.q_index]) <= joint.upper + 1e-6:
-            raise ValueError(f"a goal has {joint.name!r} at {position:g}, outside [{joint.lower}, {joint.upper}]")
-    return _shut(robot, q, before) if isinstance(goal, Mapping) else q
+def acceleration_limits(robot: Robot, given: Configuration | None) -> Array:
+    """Return the narrower of the file's and the given limits (nv): one number, one for each dof, or some by name."""
+    limits = np.array([joint.acceleration_limit or math.inf for joint in robot.joints for _ in range(joint.nv)])
+    if given is not None:
+        values = list(given.values()) if isinstance(given, Mapping) else [given]
+        if not all(np.all(np.asarray(value, dtype=np.float64) > 0) for value in values):
+            raise ValueError(f"acceleration must be above zero, not {given!r}")
+        rates = rates_from(robot, "acceleration", np.full(robot.nv, given) if np.isscalar(given) else given)
+        limits = np.minimum(limits, np.where(rates > 0, rates, math.inf))
+    return limits
 
 
-def _shut(robot: Robot, q: Array, near: Array) -> Array:
-    """Return `q` with the passive joints of its cycles moved to fit its motors."""
-    if not robot.shape.cycles:
-        return q
-    inputs = kept_with(robot, "inputs", lambda: input_joints(robot))
-    return assemble(robot, {joint.name: q[joint.q_index] for joint in inputs}, start=near)
+def plant_of(robot: Robot) -> Plant:
+    return kept_with(robot, "plant", lambda: Plant(Dynamics(robot), Motors(robot)))
 
 
-def _least_time(plant: Plant, start: Array, way: Array) -> float:
-    robot, slowest = plant.dynamics.robot, 0.0
-    for joint, info in zip(robot.joints, robot.shape.dof_info, strict=True):
-        parts = np.split(way[joint.v_index : joint.v_index + joint.nv], [info.translations])
-        for part, usual in zip(parts, _USUAL_SPEEDS, strict=True):
-            top_speed = joint.velocity_limit if 0 < joint.velocity_limit < math.inf else usual
-            slowest = max(slowest, math.hypot(*part) / top_speed)
-    time = max(_PEAK_SPEED * slowest, math.sqrt(_PEAK_ACCELERATION * _QUICKEST_START * slowest))
+def _least_time(plant: Plant, start: Array, way: Array, accelerations: Array) -> float:
+    robot, slowest, shares = plant.dynamics.robot, 0.0, way / top_speeds(plant.dynamics.robot)
+    for first, translations, rotations in robot.shape.dof_info:
+        parts = np.split(shares[first : first + translations + rotations], [translations])
+        slowest = max(slowest, *(math.hypot(*part) for part in parts))
+    steepest = max(QUICKEST_START * slowest, np.abs(way / accelerations).max(initial=0.0))
+    time = max(_PEAK_SPEED * slowest, math.sqrt(_PEAK_ACCELERATION * steepest))
     return (
         max(time, _time_for_efforts(plant, start, way)) if time and np.isfinite(plant.motors.strength).any() else time
     )
@@ -133,7 +133,7 @@ def _time_for_efforts(plant: Plant, start: Array, way: Array) -> float:
     dynamics, motors, time, q = plant.dynamics, plant.motors, 0.0, start
     names = [joint.name for joint in motors.joints]
     for share, rate, curve in map(_quintic, np.linspace(0, 1, _SAMPLES + 1)[1:-1].tolist()):
-        q = _shut(dynamics.robot, dynamics.integrate(start, share * way), q)
+        q = shut(dynamics.robot, dynamics.integrate(start, share * way), q)
         still, moving = (dynamics.constrained_inverse(q, k * rate * way, k * curve * way, names) for k in (0, 1))
         inertial, viscous = (moving - still)[motors.dofs], plant.carrying(q, plant.passive.damping @ way * rate)
         steady = plant.holding(q) + plant.carrying(q, -plant.passive.friction(way))

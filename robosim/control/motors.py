@@ -15,6 +15,7 @@ from robosim.robot import Robot
 from robosim.spatial import Array
 
 Indices = NDArray[np.int64]
+_USUAL_SPEEDS = (1.0, 3.0)  # In m/s and rad/s.
 
 
 class Motors:
@@ -93,3 +94,12 @@ def _force_range(actuator: Actuator) -> Array:
         return np.array(actuator.force_range)
     signals = actuator.activation_range if actuator.activation is Activation.INTEGRATOR else actuator.control_range
     return np.array(np.multiply(actuator.gain[0], signals).clip(*actuator.force_range))
+
+
+def top_speeds(robot: Robot) -> Array:
+    """Return the velocity limit of each dof (nv), or a usual one."""
+    speeds: list[float] = []
+    for joint, (_, slides, turns) in zip(robot.joints, robot.shape.dof_info, strict=True):
+        usual = [_USUAL_SPEEDS[0]] * slides + [_USUAL_SPEEDS[1]] * turns
+        speeds += [joint.velocity_limit] * joint.nv if 0 < joint.velocity_limit < math.inf else usual
+    return np.array(speeds)

@@ -34,7 +34,7 @@ class SearchSpace:
         for joint in robot.joints:
             if not joint.lower <= joint.upper:
                 raise ValueError(f"joint {joint.name!r} has no position within [{joint.lower}, {joint.upper}]")
-        groups = _tied_groups(robot)
+        groups = tied_groups(robot)
         joints = _movable(robot, frames, chosen, groups)
         self.dofs = np.array([j.v_index + k for j in joints for k in range(j.nv)], dtype=np.int64)
         dof_info = [robot.shape.dof_info[joint.index] for joint in joints]
@@ -128,7 +128,7 @@ class SearchSpace:
         return np.flatnonzero(self.dynamics.constraint_jacobian(generic)[:, self.dofs].any(axis=1))
 
 
-def _tied_groups(robot: Robot) -> list[set[str]]:
+def tied_groups(robot: Robot) -> list[set[str]]:
     """Return the names of the joints in each cycle and in each coupling."""
     tendons, groups = {t.name: [robot.joints[k].name for k in tendon_joints(robot, t)] for t in robot.tendons}, []
     for cycle in robot.shape.cycles:
@@ -149,15 +149,15 @@ def _movable(
         held = bases - {chain[0].name for chain in chains if chain}
     else:
         named = {robot.joint(name).name for name in chosen}
-        tied = _spread(named, groups, set())
+        tied = spread(named, groups, set())
         inputs = {joint.name for joint in input_joints(robot)}
         rivals = inputs if named & inputs else set()  # A passive joint that is named moves its motor.
         held = {joint.name for joint in robot.joints if joint.name not in tied or joint.name in rivals} - named
-    names = _spread({joint.name for chain in chains for joint in chain} - held, groups, held)
+    names = spread({joint.name for chain in chains for joint in chain} - held, groups, held)
     return [joint for joint in robot.joints if joint.name in names]
 
 
-def _spread(names: set[str], groups: list[set[str]], held: set[str]) -> set[str]:
+def spread(names: set[str], groups: list[set[str]], held: set[str]) -> set[str]:
     """Return these joints and all that are tied to them, but for those that are held."""
     while (more := names.union(*(group - held for group in groups if group & names))) != names:
         names = more

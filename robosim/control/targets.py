@@ -6,6 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from robosim.dynamics.assembly import assemble
+from robosim.model.keeping import kept_with
+from robosim.model.variants.drives import input_joints
 from robosim.robot import Robot
 from robosim.runtime.arguments import check_quaternions, exactly
 from robosim.spatial import Array
@@ -75,3 +78,25 @@ def sampled(
 def _has_rates(given: object) -> bool:
     is_short = isinstance(given, tuple | list) and len(given) in (2, 3)
     return is_short and (isinstance(given[0], Mapping) or np.ndim(given[0]) > 0)  # type: ignore[index]
+
+
+def checked_robot(robot: Robot) -> None:
+    if not isinstance(robot, Robot):
+        raise TypeError(f"expected a Robot from robosim.load, not {type(robot).__name__}")
+
+
+def checked_goal(robot: Robot, goal: Configuration, before: Array) -> Array:
+    q = configuration_from(robot, "a goal", goal, before)
+    for joint in robot.joints:
+        is_moved = joint.nv == 1 and q[joint.q_index] != before[joint.q_index]
+        if is_moved and not joint.lower - 1e-6 <= (position := q[joint.q_index]) <= joint.upper + 1e-6:
+            raise ValueError(f"a goal has {joint.name!r} at {position:g}, outside [{joint.lower}, {joint.upper}]")
+    return shut(robot, q, before) if isinstance(goal, Mapping) else q
+
+
+def shut(robot: Robot, q: Array, near: Array) -> Array:
+    """Return `q` with the passive joints of its cycles moved to fit its motors."""
+    if not robot.shape.cycles:
+        return q
+    inputs = kept_with(robot, "inputs", lambda: input_joints(robot))
+    return assemble(robot, {joint.name: q[joint.q_index] for joint in inputs}, start=near)

@@ -2,23 +2,25 @@
 
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from robosim.collision.proximity import Proximity
+from robosim.collision.probe import Nearest, link_name
+from robosim.collision.proximity import Proximity, proximity_of
 from robosim.description.topology import subtree_of
 from robosim.diagnostics import unknown_name
 from robosim.dynamics import closure
 from robosim.dynamics.closure import Closure, times
-from robosim.dynamics.evaluation import Evaluator
+from robosim.dynamics.evaluation import Evaluator, as_rows
 from robosim.dynamics.passive import AXIS_CROSS, PassiveForces
 from robosim.kernels.constraints.equalities import SPEED_CUTOFF
 from robosim.model.cables import actuator_joints
 from robosim.model.configurations import ConfigurationSpace
 from robosim.model.core import mocaps_of
 from robosim.model.keeping import kept_with
+from robosim.model.variants.arguments import within
 from robosim.robot import Robot
 from robosim.runtime.arguments import check_quaternions, exactly, finite_array, rows_of
 from robosim.runtime.guards import Sealed
@@ -28,25 +30,42 @@ from robosim.tables.build import for_dynamics
 from robosim.tables.settings import settings_for
 
 
+class ClosestPoints(NamedTuple):
+    """The `distance` in m between two `links`, and the `points` (2×3) on each. An overlap has a negative distance.
+
+    The unit `normal` (3) points from the first to the second, and `gradient` (nv) takes `v` to the distance's rate.
+    """
+
+    links: tuple[str, str]
+    distance: float
+    points: Array
+    normal: Array
+    gradient: Array
+
+
 class Dynamics(Sealed):
     """Pure functions of a robot's tree: cycles cut, armature counted, and no damping, springs or limits.
 
-    `q` has nq entries; `v`, `a` and `tau` have nv. SI units. Every method but the last three also takes leading
-    batch axes, and then runs on vector lanes and `threads`. A `name` is a link's or else a site's. A `point` (3)
-    is fixed in that frame and defaults to its origin. Six-vectors are linear then angular, in world axes.
+    `q` has nq entries; `v`, `a` and `tau` have nv. SI units. Every method but `distance`, `overlaps` and `closest` also
+    takes leading batch axes, and then runs on vector lanes and `threads`. A `name` is a link's or else a site's. A
+    `point` (3) is fixed in that frame and defaults to its origin. Six-vectors are linear then angular, in world axes.
+    With `ground`, the plane z = 0 is one of the world's shapes.
     """
 
     robot: Robot
     gravity: Array
+    ground: bool
 
-    def __init__(self, robot: Robot, gravity: ArrayLike | None = None, threads: int | None = None) -> None:
+    def __init__(
+        self, robot: Robot, gravity: ArrayLike | None = None, threads: int | None = None, ground: bool = False
+    ) -> None:
         pull = settings_for(robot, gravity=gravity).gravity
-        vars(self).update(robot=robot, gravity=frozen(pull))
+        vars(self).update(robot=robot, gravity=frozen(pull), ground=bool(ground))
         self._evaluator = Evaluator(kept_with(robot, pull, lambda: for_dynamics(robot, pull)), thread_count(threads))
         self._zeros, self._mocap = np.zeros(robot.nv), np.array(mocaps_of(robot).rest)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Dynamics, (self.robot, self.gravity, self._evaluator.threads)
+        return Dynamics, (self.robot, self.gravity, self._evaluator.threads, self.ground)
 
     def link_pose(self, q: ArrayLike, name: str) -> Array:
         """Return `world_from_link` (4×4)."""
@@ -229,18 +248,48 @@ class Dynamics(Sealed):
     def distance(self, q: ArrayLike, first: str, second: str) -> float:
         """Return the smallest distance between two links' collision shapes, in m; negative if they overlap.
 
-        A mesh counts as its convex hull. "world" names the shapes that belong to no link. The depth of an overlap
+        Meshes count as they do in contact. "world" names the shapes that belong to no link. The depth of an overlap
         is a way out that cannot be shortened by turning it a little: never too small, and usually the shortest.
         """
-        return self._proximity.distance(exactly("q", q, self.robot.nq), first, second)
+        return self._proximity.between(self._one(q), first, second).distance
 
     def overlaps(self, q: ArrayLike) -> list[tuple[str, str, float]]:
         """Return (link, link, depth in m) for each pair that overlaps, neighbours and excluded pairs aside."""
-        return self._proximity.overlaps(exactly("q", q, self.robot.nq))
+        return self._proximity.overlaps(self._one(q))
 
-    def collides(self, q: ArrayLike) -> bool:
-        """Say whether there are `overlaps`, other than of links of one URDF that overlap at rest too."""
-        return self._proximity.collides(exactly("q", q, self.robot.nq))
+    def collides(self, q: ArrayLike, margin: float = 0.0) -> Any:
+        """Say whether two links overlap, or are nearer than `margin` in m, but for the `ignored_pairs`."""
+        q, margin = self._configuration("q", q), within("margin", margin)
+        if q.ndim == 1:
+            return self._proximity.collides(q, margin)
+        return self._proximity.collide(as_rows(q, q.shape[:-1]), margin, self._evaluator.threads).reshape(q.shape[:-1])
+
+    def closest(self, q: ArrayLike, within: float) -> list[ClosestPoints]:
+        """Return where each pair of links is nearest that is `within` so many m, the nearest first."""
+        q = self._one(q)
+        return [
+            self._described(q, near) for near in self._proximity.within(q, float(exactly("within", min(within, 1e100))))
+        ]
+
+    def ignored_pairs(self) -> dict[tuple[str, str], str]:
+        """Return the pairs of links that `collides` and `closest` leave out, and why.
+
+        They are "excluded" by name, "masked" by the file, "neighbours", or "always overlapping" within the limits.
+        """
+        return self._proximity.ignored()
+
+    def _described(self, q: Array, near: Nearest) -> ClosestPoints:
+        first, second = (link_name(self.robot, link) for link in near.links)
+        gradient, points = np.zeros(self.robot.nv), near.point + np.outer((-0.5, 0.5), near.normal * near.distance)
+        for link, sign in zip(near.links, (-1, 1), strict=True):
+            if link >= 0:
+                J, (x, y, z) = self._evaluator.jacobian(q, self._zeros, self._zeros, link), near.normal
+                lever = near.point - self._evaluator.pose(q, self._zeros, self._zeros, link)[:3, 3]
+                gradient += sign * (near.normal @ J[:3] + lever @ [[0, -z, y], [z, 0, -x], [-y, x, 0]] @ J[3:])
+        return ClosestPoints((first, second), near.distance, points, near.normal, gradient)
+
+    def _one(self, q: ArrayLike) -> Array:
+        return self._configuration("q", exactly("q", q, self.robot.nq))
 
     def _follow(self, mocap: Array) -> "Dynamics":
         """Put the mocap links where a simulation has them."""
@@ -303,9 +352,10 @@ class Dynamics(Sealed):
 
     @cached_property
     def _proximity(self) -> Proximity:
-        proximity = Proximity(self.robot)
-        if len(self._mocap):
-            proximity.shift_mocaps(mocaps_of(self.robot).shifts(self._mocap)[:-1])
+        if not len(self._mocap):
+            return proximity_of(self.robot, self.ground)
+        proximity = Proximity(self.robot, self.ground)
+        proximity.shift_mocaps(mocaps_of(self.robot).shifts(self._mocap)[:-1])
         return proximity
 
 

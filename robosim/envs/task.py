@@ -78,7 +78,7 @@ class Task:
         if not self.robot.actuators:
             raise ValueError(f"robot {robot.name!r} has no actuator, and no joint that could take one")
         self.steps = max(round(_USUAL_PERIOD / settings.dt), 1) if rate is None else steps_a_period(rate, settings.dt)
-        self.dynamics = Dynamics(self.robot, settings.gravity)
+        self.dynamics = Dynamics(self.robot, settings.gravity, ground=settings.ground)
         pose = keyframe_named(self.robot, pose).q if isinstance(pose, str) else pose
         self._pose = None if pose is None else configuration_from(self.robot, "action_pose", pose)
         self.actions = Actions(self.robot, self._pose, scale)

@@ -4,7 +4,7 @@ import pkgutil
 from importlib import import_module
 from typing import Any
 
-from robosim.kernels import features, sensitivity
+from robosim.kernels import features, planning, sensitivity
 from robosim.kernels.language import Stage, load_stages
 from robosim.kernels.machine import best_width
 from robosim.kernels.queries import distances, rays, single
@@ -26,7 +26,9 @@ def compile_everything(with_lanes: bool) -> int:
             distances.measure_links,
             rays.cast_rays,
         }
-        alone |= {stage for stage in stages if stage.function.__module__.startswith(sensitivity.__name__)}
+        alone |= {
+            stage for stage in stages if stage.function.__module__.startswith((sensitivity.__name__, planning.__name__))
+        }
         called = {callee for stage in stages for callee in stage.needs()}  # Their callers set their widths.
         load_stages([stage for stage in stages if stage not in alone | called], best_width())
     return len(stages)

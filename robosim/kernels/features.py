@@ -50,6 +50,12 @@ def collision_stages(tables: Tables) -> Iterator[Stage[Any, Any]]:
         yield broad_phase.sweep_geoms
 
 
+def query_stages(tables: Tables) -> Iterator[Stage[Any, Any]]:
+    yield convex.touch_convex
+    if tables.counts.get("Triangle"):
+        yield meshes.approach_mesh
+
+
 def _contact_stages(tables: Tables, width: int) -> Iterator[Stage[Any, Any]]:
     yield from _OF_CONTACTS
     yield readings.sum_contact_impulses

@@ -139,6 +139,12 @@ class Machine:
         self._point(field, reals)
         return reals[None]
 
+    def lend(self, record: type, index: int, **arrays: NDArray[Any]) -> None:
+        """Make contiguous arrays the tables of a plain record, until others take their place."""
+        for field, array in arrays.items():
+            self._held[f"{field} of {record.__name__} {index}"] = array
+            self._pools[record][field][index] = array.ctypes.data, array.size
+
     def reserve_records(self, field: str, count: int) -> None:
         """Give a table of the world `count` new records."""
         self._point(field, self._new_pool(fields(World)[field].of.of, count)[:-1])

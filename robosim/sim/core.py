@@ -233,5 +233,5 @@ def _dynamics_in(
     stepper: Stepper,
     gravity: tuple[float, float, float],
 ) -> Dynamics:
-    dynamics = made.get(gravity) or made.setdefault(gravity, Dynamics(robot, gravity))
+    dynamics = made.get(gravity) or made.setdefault(gravity, Dynamics(robot, gravity, ground=stepper.settings.ground))
     return dynamics._follow(stepper.mocap) if stepper.mocap.size else dynamics

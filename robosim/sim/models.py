@@ -1,6 +1,6 @@
 """A robot's tables for given options, built once and kept for as long as the robot is."""
 
-from robosim.collision.proximity import Proximity
+from robosim.collision.proximity import proximity_of
 from robosim.model.keeping import kept_with
 from robosim.robot import Robot
 from robosim.tables.build import Flattened, for_stepping
@@ -10,7 +10,7 @@ from robosim.tables.settings import Settings
 def stepping_model(robot: Robot, settings: Settings, friction_everywhere: bool = False) -> Flattened:
     def make() -> Flattened:
         wants_self_contact = settings.self_collision and "contacts" not in settings.disabled
-        excluded = Proximity(robot).overlapping_at_rest if wants_self_contact else ()
+        excluded = proximity_of(robot, False).overlap if wants_self_contact else ()
         return for_stepping(robot, settings, excluded, friction_everywhere)
 
     return kept_with(robot, (settings, friction_everywhere), make)

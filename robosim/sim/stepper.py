@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robosim.collision.contact import Contact
-from robosim.collision.proximity import link_name, links_of_contacts
+from robosim.collision.probe import link_name, links_of_contacts
 from robosim.diagnostics import SimulationError
 from robosim.kernels.features import sensing_stages, stepping_stages
 from robosim.kernels.language import load_stages

@@ -13,6 +13,7 @@ from robosim.robot import Robot
 from robosim.spatial import IDENTITY, Array, inverse
 from robosim.tables.build import Flattened
 from robosim.tables.kinds import CoordinateKind
+from robosim.tables.pools import whole_pose
 
 SWITCHES = "cycle_off", "coupling_off", "cycle_frame"
 
@@ -52,7 +53,7 @@ class Switches:
         for joint in description.joints[len(joints) :]:
             if (row := self._flat.named.get(("Cycle", joint.name))) is not None and not self._off["Cycle"][0, row]:
                 X_BL = self._tree.body_from_link[self._tree.link_index(joint.child)]
-                change = inverse(X_BL) @ _whole(own[row]) @ inverse(_whole(self._frames[0, row])) @ X_BL
+                change = inverse(X_BL) @ whole_pose(own[row]) @ inverse(whole_pose(self._frames[0, row])) @ X_BL
                 joints.append(
                     replace(joint, joint_from_child_link=joint.joint_from_child_link @ change, index=len(joints))
                 )
@@ -70,9 +71,5 @@ class Switches:
         joint, poses = self._robot.joint(name), np.insert(poses, poses.shape[1], IDENTITY, axis=1)
         links = map(self._tree.link_index, (joint.parent, joint.child))
         first, second = (poses[:, link] @ inverse(self._tree.body_from_link[link]) for link in links)
-        frames = np.linalg.inv(second) @ first @ _whole(self._flat.tables.values("Cycle", "first_frame")[row])
+        frames = np.linalg.inv(second) @ first @ whole_pose(self._flat.tables.values("Cycle", "first_frame")[row])
         return np.asarray(frames[:, :3].swapaxes(1, 2))
-
-
-def _whole(flat_pose: Array) -> Array:
-    return np.vstack([flat_pose.reshape(4, 3).T, IDENTITY[3]])

@@ -87,12 +87,16 @@ def for_stepping(
     return _finish(robot, pools, tree, masses, settings.gravity, dt=settings.dt, ctrl=controls, **fields)
 
 
-def for_distances(robot: Robot, settings: Settings, excluded_links: Iterable[tuple[int, int]] = ()) -> Flattened:
-    """Bodies and every collision shape, also those that can touch nothing."""
-    tree, pools, masses = _start(tree_of(robot, ties_of(robot, True)))
-    add_scene(pools, tree, collision_pairs(tree, settings, excluded_links))
-    pools.rows["Scene"][0]["has_general_pairs"] = True
-    return _finish(robot, pools, tree, masses, settings.gravity)
+def for_distances(robot: Robot, has_ground: bool) -> Flattened:
+    """One mechanism with its equalities and limits, and every collision shape, also those that can touch nothing."""
+    tree, pools, masses = _start(tree_of(robot, None))
+    coordinates, members = Coordinates(pools, tree, 0), members_of(tree, True)[0]
+    laws.add_limits(coordinates, laws.beyond_the_tree(coordinates, members, add_equalities(coordinates, members)))
+    pools.rows["Mechanism"][0]["limits"] = pools.since("Law", 0)
+    _finish_coordinates(coordinates, 0)
+    add_scene(pools, tree, collision_pairs(tree, Settings(self_collision=True, ground=has_ground)))
+    saplings = {name: pools.add("Sapling") for name in ("from_start", "from_goal", "path", "detour")}
+    return _finish(robot, pools, tree, masses, (0.0, 0.0, 0.0), search=pools.add("Search", **saplings))
 
 
 def with_all_active(robot: Robot) -> Robot:

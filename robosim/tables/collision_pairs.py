@@ -44,7 +44,7 @@ def collision_pairs(tree: Tree, settings: Settings, excluded_links: Iterable[tup
     shapes = [(link.index, shape) for link in links for shape in link.collisions]
     shapes += [(BLANK, shape) for shape in description.world.collisions + (_GROUND,) * settings.ground]
     shapes.sort(key=lambda entry: entry[1].kind is not ShapeKind.PLANE)
-    shunned, colliders = _shunned_links(tree, excluded_links), []
+    shunned, colliders = shunned_links(tree, excluded_links), []
     numbers: dict[str, int] = {}
     for link, shape in shapes:
         body, name = tree.body_of_link[link], None if link == BLANK else links[link].collision_group
@@ -99,7 +99,7 @@ def with_partners(pairs: CollisionPairs, indices: Sequence[int]) -> Iterator[int
             yield index
 
 
-def _shunned_links(tree: Tree, excluded_links: Iterable[tuple[int, int]]) -> dict[int, frozenset[int]]:
+def shunned_links(tree: Tree, excluded_links: Iterable[tuple[int, int]]) -> dict[int, frozenset[int]]:
     """Return for each link those that it is kept from: by name, as parent and child, or as the ends of a cycle."""
     robot, description = tree.robot, description_of(tree.robot)
     on_body = defaultdict(list)

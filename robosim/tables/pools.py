@@ -123,3 +123,8 @@ class Pools:
 def flat_pose(a_from_b: Array) -> Array:
     """Return a transform as kernels hold it: three axes, then the position."""
     return a_from_b[:3].T.ravel()
+
+
+def whole_pose(flat: Array) -> Array:
+    """Undo `flat_pose`."""
+    return np.vstack([flat.reshape(4, 3).T, (0.0, 0.0, 0.0, 1.0)])

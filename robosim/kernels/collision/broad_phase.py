@@ -51,9 +51,7 @@ def _try_planes(scene: Scene) -> int:
     for plane in scene.planes:
         for geom in part(scene.geoms, len(scene.planes), len(scene.sweep_order)):
             height = dot(geom.pose.position - plane.pose.position, plane.pose.rotation.z)
-            if any_lane(height < geom.solid.radius + geom.carrier.skin + plane.carrier.skin) and _may_touch(
-                geom, plane
-            ):
+            if any_lane(height < geom.solid.radius + geom.carrier.skin + plane.carrier.skin) and may_touch(geom, plane):
                 count = _note(scene, count, geom, plane)
     return count
 
@@ -65,7 +63,7 @@ def _try_allowed(scene: Scene, count: int) -> int:
         scene.allowed_room[0], size = 0, 1  # The first entry tells an empty list from none.
         for one in range(len(scene.planes), len(geoms)):
             for other in range(one + 1, len(geoms)):
-                if _may_touch(geoms[one], geoms[other]):
+                if may_touch(geoms[one], geoms[other]):
                     scene.allowed_room[size], scene.allowed_room[size + 1], size = one, other, size + 2
         scene.allowed = part(scene.allowed_room, 0, size)
     for at in range(1, len(scene.allowed), 2):
@@ -87,7 +85,7 @@ def sweep_geoms(scene: Scene, count: int) -> int:
             other = geoms[order[later]]
             if not other.sweep_start <= end:
                 break
-            if _is_ahead(geom.lower, other.upper) & _is_ahead(other.lower, geom.upper) and _may_touch(geom, other):
+            if _is_ahead(geom.lower, other.upper) & _is_ahead(other.lower, geom.upper) and may_touch(geom, other):
                 count = _note(scene, count, geom, other)
     return count
 
@@ -122,7 +120,7 @@ def _note(scene: Scene, count: int, a: Geom, b: Geom) -> int:
 
 
 @stage
-def _may_touch(a: Geom, b: Geom) -> bool:
+def may_touch(a: Geom, b: Geom) -> bool:
     for pair in a.pairs:
         if pair.other is b:
             return True

@@ -1,56 +1,85 @@
-"""Distances between geoms at a configuration, apart from any step."""
+"""Collisions and distances between geoms at a configuration, apart from any step."""
 
-from robosim.kernels.collision.broad_phase import in_order
-from robosim.kernels.collision.carriers import follow_carriers, place_geom
-from robosim.kernels.collision.detection import find_contacts, take_touches
+from robosim.kernels.collision.broad_phase import in_order, may_touch
+from robosim.kernels.collision.detection import take_touches
+from robosim.kernels.collision.gaps import gap_between_boxes, gap_between_solids, offset_from_box
 from robosim.kernels.collision.narrow.meshes import approach_mesh
 from robosim.kernels.collision.narrow.pairs import add_touches
 from robosim.kernels.collision.narrow.touching import touch
-from robosim.kernels.language import kernel, stage
-from robosim.kernels.records.scene import Geom, Scene
+from robosim.kernels.language import any_lane, kernel, lane_count, no, only, pick, select, stage
+from robosim.kernels.math.algebra import dot
+from robosim.kernels.records.scene import Geom
 from robosim.kernels.records.world import World
-from robosim.kernels.tree.kinematics import move_bodies
+from robosim.kernels.tree.kinematics import move_bodies, world_pose
 from robosim.tables.kinds import GeomKind
 
 
+@stage
+def list_pairs(world: World) -> None:
+    """Count the pairs that may collide, and write those that fit."""
+    geoms, search, count = world.scene.geoms, world.search, 0
+    for a in geoms:
+        for b in geoms:
+            is_smaller = (a.solid.radius, a.index) < (b.solid.radius, b.index)
+            if is_smaller and max(a.solid.kind, b.solid.kind) > GeomKind.PLANE and may_touch(a, b):
+                if 2 * count < len(search.pairs):
+                    search.pairs[2 * count], search.pairs[2 * count + 1] = a.index, b.index
+                count += 1
+    search.pair_count = count
+
+
+@stage
+def place_geoms(world: World) -> None:
+    move_bodies(world, world.mechanisms[0])
+    for geom in world.scene.geoms:
+        geom.pose = world_pose(geom.body, geom.frame)
+
+
 @kernel
-def _start(world: World) -> None:
-    for mechanism in world.mechanisms:
-        move_bodies(world, mechanism)
-    follow_carriers(world)
-    world.scene.contact_count, world.scene.is_full = 0, False
+def least_gap(world: World, small: Geom, large: Geom) -> float:
+    """What merely rests on something does not collide with it."""
+    return world.search.margin - min(small.solid.slop, large.solid.slop)
 
 
 @stage
-def find_overlaps(world: World) -> None:
-    """Fill `scene.contacts` with the points of the pairs that may collide, and touch or overlap."""
-    _start(world)
-    find_contacts(world.scene, 0.0, False, True)
-    world.is_full = world.scene.is_full
+def find_collision(world: World) -> None:
+    """Set `output[0]` to 1 where some pair collides, and `search.culprit` to one that does."""
+    place_geoms(world)
+    scene, search, is_free = world.scene, world.search, True
+    for index in range(search.pair_count):
+        small, large = scene.geoms[search.pairs[2 * index]], scene.geoms[search.pairs[2 * index + 1]]
+        offset, reach = offset_from_box(small, large), small.solid.radius + large.solid.rounding + search.margin
+        is_near = is_free & no(dot(offset, offset) > reach * reach)
+        if any_lane(is_near):
+            is_near &= no(gap_between_boxes(small, large, offset)[0] > search.margin)
+            for lane in range(lane_count(world) if any_lane(is_near) else 0):
+                if pick(is_near, lane):
+                    small.solid.pose, large.solid.pose = pick(small.pose, lane), pick(large.pose, lane)
+                    least = least_gap(world, small, large)
+                    if gap_between_solids(scene.bench, small.solid, large.solid, least, search.margin)[0] < least:
+                        is_free, search.culprit = is_free & no(only(world, lane)), index
+            if not any_lane(is_free):
+                break
+    world.output[0] = select(is_free, 0.0, 1.0)
 
 
 @stage
-def measure_links(world: World) -> None:
-    """Fill `scene.contacts` with the nearest points of each pair of geoms of the two links asked for."""
-    scene = world.scene
-    _start(world)
-    for one in scene.geoms:
-        if one.link == scene.first_link:
-            for other in scene.geoms:
-                if other.link == scene.second_link and max(one.solid.kind, other.solid.kind) > GeomKind.PLANE:
-                    first, second = in_order(one, other)
-                    _measure(scene, first, second)
+def measure_pairs(world: World) -> None:
+    """Fill `scene.contacts` with the nearest points of each pair that is within the margin."""
+    place_geoms(world)
+    scene, search, bench = world.scene, world.search, world.scene.bench
+    scene.contact_count, scene.is_full = 0, False
+    for index in range(search.pair_count):
+        small, large = scene.geoms[search.pairs[2 * index]], scene.geoms[search.pairs[2 * index + 1]]
+        if not gap_between_boxes(small, large, offset_from_box(small, large))[0] > search.margin:
+            first, second = in_order(small, large)
+            a, b = first.solid, second.solid
+            a.pose, b.pose, bench.touch_count, bench.travel = first.pose, second.pose, 0, 0.0
+            if a.kind == GeomKind.TRIANGLES:
+                approach_mesh(bench, a, b, search.margin)
+            else:
+                normal = touch(bench, a, b, search.margin)
+                if bench.point_count:
+                    add_touches(bench, min(a.slop, b.slop), normal)
+            take_touches(scene, first, second, scene.surface, scene.contact_count, True)
     world.is_full = scene.is_full
-
-
-@kernel
-def _measure(scene: Scene, first: Geom, second: Geom) -> None:
-    place_geom(scene, first)
-    place_geom(scene, second)
-    bench, a, b = scene.bench, first.solid, second.solid
-    a.pose, b.pose, bench.touch_count, bench.travel = first.pose, second.pose, 0, 0.0
-    if a.kind == GeomKind.TRIANGLES:
-        approach_mesh(bench, a, b, 1e100)
-    else:
-        add_touches(bench, min(a.slop, b.slop), touch(bench, a, b, 1e100))
-    take_touches(scene, first, second, scene.surface, scene.contact_count, True)

@@ -5,6 +5,7 @@ from robosim.kernels.math.algebra import Vec3
 from robosim.kernels.records.derivatives import Condition, Hold, Slopes, Solution
 from robosim.kernels.records.mechanism import Body, Cycle, Dof, Frame, Mechanism, Mocap, Row
 from robosim.kernels.records.scene import Scene
+from robosim.kernels.records.search import Search
 from robosim.kernels.records.senses import Sensor, Sight
 
 
@@ -124,3 +125,4 @@ class World(Record):
     sensordata: Table[Real]
     senses: bool
     sight: Sight
+    search: Search

@@ -1,0 +1,53 @@
+"""The pairs of links that overlap in every pose within the limits, as one housing does that is drawn into another."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from robosim.collision.probe import Pairs, Probe
+from robosim.kernels.features import geometric_stages
+from robosim.kernels.language import load_stages
+from robosim.kernels.planning.walking import settle
+from robosim.kernels.records.search import Search
+from robosim.model.configurations import ConfigurationSpace
+from robosim.spatial import Array
+
+_POSES = 400
+_STRIDE_OF_A_LOOP = 0.3  # In radians.
+
+
+def always_overlapping(probe: Probe, pairs: Pairs) -> set[tuple[int, int]]:
+    """Only links of one URDF count, since the other formats have filters of their own."""
+    groups = np.array([link.collision_group or "" for link in probe.flat.robot.links] + [""])[probe.links[pairs]]
+    pairs = pairs[(groups[:, 0] == groups[:, 1]) & (groups[:, 0] != "")]
+    left = {(first, second) for first, second in np.sort(probe.links[pairs], axis=1).tolist()}
+    for q in _poses(probe) if left else ():
+        probe.choose(pairs, 1e-5)
+        if (now := {near.links for near in probe.nearest(q) if near.distance < near.slop}) != left:
+            left, pairs = now, pairs[[tuple(sorted(links)) in now for links in probe.links[pairs].tolist()]]
+        if not left:
+            break
+    return left
+
+
+def _poses(probe: Probe) -> Iterator[Array]:
+    """Yield seeded poses. In half of them, each joint is at a limit. A linkage wanders in short steps."""
+    robot, random = probe.flat.robot, np.random.default_rng(0)
+    space, following = ConfigurationSpace(robot), {c.follower for c in robot.couplings if not c.on_tendons}
+    lower, upper = np.sort(space.bounds, axis=0)
+    is_limited, q = np.isfinite(lower) & np.isfinite(upper), np.clip(robot.rest_pose, lower, upper)
+    low, high = np.where(is_limited, [lower, upper], 0.0)
+    if robot.shape.cycles:
+        load_stages(list(geometric_stages(probe.flat.tables)), 1)
+        probe.machine.lend(Search, 0, weights=np.ones(robot.nq))
+    for count in range(_POSES):
+        step, shares = random.uniform(-1, 1, robot.nv), random.random(robot.nq)
+        if robot.shape.cycles:
+            yield q
+            probe.q[:] = space.integrate(q, _STRIDE_OF_A_LOOP * step)
+            q = probe.q.copy() if probe.machine.entry(settle)(probe.machine.address) else q
+        else:
+            inside = low + (high - low) * (shares.round() if count % 2 else shares)
+            q = np.where(is_limited, inside, np.clip(space.integrate(q, np.pi * step), lower, upper))
+            leaders = (joint for joint in robot.joints if joint.nq and joint.name not in following)
+            yield robot.configuration({j.name: q[j.q_index : j.q_index + j.nq] for j in leaders}) if following else q

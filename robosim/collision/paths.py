@@ -1,0 +1,99 @@
+"""Free paths between configurations, and whether a given one is free."""
+
+import ctypes
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import numpy as np
+
+from robosim.collision.probe import Probe
+from robosim.collision.proximity import proximity_of
+from robosim.kernels.features import geometric_stages
+from robosim.kernels.language import load_stages
+from robosim.kernels.planning.paths import first_blocked, grow_trees, shorten_path
+from robosim.kernels.records.search import Sapling, Search
+from robosim.kernels.tree.kinematics import turn_bodies
+from robosim.model.keeping import kept_with
+from robosim.robot import Robot
+from robosim.spatial import Array
+
+_FROM_START, _FROM_GOAL, _PATH, _DETOUR = range(4)
+_NODES, _QUEUE = 10_000, 1 << 18
+_ROUNDS_A_CALL = 64  # Between calls, the clock is read and Ctrl-C is seen.
+_STRIDE, _SHORTCUTS = 1.0, 30
+
+
+class Ranges(NamedTuple):
+    """As the fields of these names in `Search`."""
+
+    lower: Array
+    upper: Array
+    weights: Array
+    is_curved: bool
+
+
+class Blockage(NamedTuple):
+    """Two `links` that collide on an `edge`, at this `share` of it. There are none if it could not be decided."""
+
+    edge: int
+    share: float
+    links: tuple[str, str] | None
+
+
+@contextmanager
+def pathfinder(
+    robot: Robot, has_ground: bool, margin: float, held: Mapping[int, int], q: Array
+) -> Iterator["Pathfinder"]:
+    """Lend the robot's own, with free links `held` by others as they are in `q`."""
+    proximity = proximity_of(robot, has_ground)
+    finder = kept_with(robot, ("paths", has_ground), lambda: Pathfinder(Probe(proximity.probe.flat)))
+    probe = finder.probe
+    with probe.lock, probe.holding(held, q, proximity.pairs) as pairs:
+        probe.choose(pairs, margin)
+        finder.make_room(len(pairs))
+        yield finder
+
+
+class Pathfinder:
+    def __init__(self, probe: Probe) -> None:
+        self.probe, self._machine, self._queue = probe, probe.machine, 0
+        self._trees, size = probe.machine.records(Sapling), probe.flat.robot.nq
+        self._nodes = [np.empty((_NODES * (1 if tree < _PATH else 4), size)) for tree in range(4)]
+        for tree, nodes in enumerate(self._nodes):
+            self._machine.lend(Sapling, tree, nodes=nodes, parents=np.full(len(nodes), -1))
+        self._machine.lend(Search, 0, aim=np.empty(size))
+        turning = [turn_bodies] * any(joint.nv > 1 for joint in probe.flat.robot.joints)
+        load_stages([*geometric_stages(probe.flat.tables), *turning], 1)
+
+    def make_room(self, pairs: int) -> None:
+        if self._queue < _QUEUE + 32 * pairs:
+            self._queue = _QUEUE + 32 * pairs
+            self._machine.lend(Search, 0, queue=np.empty(self._queue, np.int64))
+
+    def blockage(self, waypoints: Array) -> Blockage | None:
+        """Return the first on the straight lines between these configurations."""
+        if self.probe.collides(waypoints[0]):
+            return Blockage(0, 0.0, self.probe.culprit)
+        room = self._nodes[_PATH]
+        for start in range(0, len(waypoints) - 1, _NODES):
+            part = waypoints[start : start + _NODES + 1]
+            room[: len(part)], self._trees["count"][_PATH] = part, len(part)
+            if (edge := self._machine.entry(first_blocked)(self._machine.address)) >= 0:
+                share = float(self.probe.search["share"])
+                return Blockage(start + edge, max(share, 0.0), self.probe.culprit if share >= 0 else None)
+        return None
+
+    def find(self, start: Array, goal: Array, ranges: Ranges, seed: int, deadline: float) -> Array | None:
+        """Return the waypoints of a short path between two free configurations, or None at the deadline."""
+        machine, search = self._machine, self.probe.search
+        grow, shorten = (machine.entry(stage, ctypes.c_int64) for stage in (grow_trees, shorten_path))
+        machine.lend(Search, 0, lower=ranges.lower, upper=ranges.upper, weights=ranges.weights)
+        search["is_curved"], search["stride"], search["random"] = ranges.is_curved, _STRIDE, seed % (1 << 62)
+        self._nodes[_FROM_START][0], self._nodes[_FROM_GOAL][0], self._trees["count"] = start, goal, 1
+        self.probe.q[:] = start
+        while not grow(machine.address, _ROUNDS_A_CALL):
+            if time.perf_counter() > deadline:
+                return None
+        return self._nodes[_PATH][: shorten(machine.address, _SHORTCUTS)].copy()

@@ -1,0 +1,1 @@
+"""Free paths between configurations. It branches freely, and is never compiled for lanes."""
