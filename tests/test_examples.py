@@ -50,10 +50,10 @@ def test_the_quadruped_trots_a_metre():
 
 def test_the_arm_picks_and_places_the_cube():
     names = example("pick_and_place")
-    cube = names["run"]["cube"][:, :3]
-    assert cube[:, 2].max() > 0.15
-    assert np.linalg.norm(cube[-1] - (0.4, 0.2, 0.02)) < 2e-3
-    assert not any("left_finger" in contact.links for contact in names["sim"].contacts())
+    cube = np.concatenate([run["cube"][:, :3] for run in names["runs"]])
+    assert np.linalg.norm(cube[-1] - (0.4, 0.3, 0.025)) < 5e-3
+    assert not any(0.27 < x < 0.63 and abs(y) < 0.03 and z < 0.3 for x, y, z in cube)
+    assert {contact.links for contact in names["sim"].contacts()} == {("cube", "bin")}
 
 
 def test_sampling_swings_the_cartpole_up():

@@ -1,29 +1,41 @@
-"""The arm picks a cube off the floor, holds it by friction alone, and sets it down 40 cm away."""
+"""The arm picks a cube off the floor, holds it by friction alone, and takes it round a wall and into a bin."""
+
+from pathlib import Path
 
 import numpy as np
 
 import robosim
-from robosim.control import ComputedTorque, PointToPoint, inverse_kinematics
+from robosim import objects
+from robosim.control import ComputedTorque, Grip, TimeOptimal, plan
 
-CUBE = """<mujoco><worldbody><body name="cube">
-  <freejoint name="cube"/><geom type="box" size="0.02 0.02 0.02" mass="0.1"/>
-</body></worldbody></mujoco>"""
-PICK, PLACE = (0.4, -0.2, 0.02), (0.4, 0.2, 0.02)
-OPEN, SQUEEZE = 0.04, 0.01  # Each finger aims 1 cm into the cube.
+PICK, BIN, FINGERS = (0.4, -0.3, 0.02), (0.4, 0.3, 0.0), ("left_finger", "right_finger")
 
-cell = robosim.load("arm").attach(robosim.loads(CUBE), None, pose=PICK)
+cell = robosim.load("arm").attach(objects.box((0.04,) * 3, mass=0.1, name="cube", rgba=(0.2, 0.5, 0.8, 1)), None, PICK)
+cell = cell.attach(objects.box((0.35, 0.02, 0.3), name="wall"), None, (0.45, 0, 0.15))
+cell = cell.attach(objects.mesh(Path(__file__).with_name("bin.obj"), concave=True, name="bin"), None, BIN)
 sim = robosim.Simulation(cell, ground=True)
+sim.q = cell.configuration({"gripper": 0.04})
+arm, grip = ComputedTorque(cell, sim.q.copy()), Grip(cell, FINGERS, force=-10)
 
 
-def at(position, height, opening):
-    pose = np.diag([-1.0, 1.0, -1.0, 1.0])  # The hand points down.
+def pointing_down(position, height):
+    pose = np.diag([-1.0, 1.0, -1.0, 1.0])
     pose[:3, 3] = np.add(position, (0, 0, height))
-    return inverse_kinematics(cell, "tool", pose, start={"gripper": opening}).q
+    return pose
 
 
-picking = at(PICK, 0.15, OPEN), at(PICK, 0, OPEN), at(PICK, 0, SQUEEZE), at(PICK, 0.15, SQUEEZE)
-placing = at(PLACE, 0.15, SQUEEZE), at(PLACE, 0, SQUEEZE), at(PLACE, 0, OPEN), at(PLACE, 0.15, OPEN)
-motion = PointToPoint(cell, sim.q, *picking, *placing, duration=5.0)
-run = sim.run(motion.duration, ComputedTorque(cell, motion))
+path, runs = None, []
+for place, height, margin, force in [
+    (PICK, 0.08, 0.01, -10),
+    (PICK, 0, 0, 10),
+    (PICK, 0.05, 0, 10),
+    (BIN, 0.04, 0.01, -10),
+]:
+    holding = {"cube": "tool"} if grip.force > 0 else None
+    path = plan(cell, sim.q, pointing_down(place, height), margin, link="tool", holding=holding, ground=True)
+    arm.target = TimeOptimal(cell, path, acceleration=8.0, start_time=sim.time)
+    runs.append(sim.run(arm.target.duration, lambda sim: (arm(sim), grip(sim)), every=10))
+    grip.force = force
+    runs.append(sim.run(0.3, lambda sim: (arm(sim), grip(sim)), every=10))
 
-print(f"the cube is {1000 * np.linalg.norm(run['cube'][-1, :3] - PLACE):.2f} mm from its place")
+print("the cube is at", sim.body("cube").pose[:3, 3].round(3))

@@ -50,7 +50,7 @@ class Proximity:
     @cached_property
     def pairs(self) -> Pairs:
         links = np.sort(self.probe.links[self._allowed], axis=1).tolist()
-        return self._allowed[np.array([tuple(pair) not in self.overlap for pair in links], dtype=bool)]
+        return np.compress([tuple(pair) not in self.overlap for pair in links], self._allowed, axis=0)
 
     def shift_mocaps(self, shifts: Array) -> None:
         with self.probe.lock:

@@ -25,10 +25,10 @@ _SLOWEST = 5.0  # In rad/s: an axis with no stiffness is damped as one that swin
 class Impedance(OperationalSpace):
     """Makes a link or site act as a spring and damper that is tied to `target`, and push with a `wrench` besides.
 
-    `target`, `posture` and `joints` are as for `OperationalSpace`. `stiffness` is in N/m and N m/rad: one number for all,
-    one for each of the two kinds, or one for each axis (3, or 6 with rotations). `damping` is the same in N s/m and
-    N m s/rad, and by default critical. `wrench` is a force (3) in N, or that and a torque (6) in N m. All three are in
-    the world's `axes`, or in the "target" pose's, and may be replaced at any time.
+    `target`, `posture` and `joints` are as for `OperationalSpace`. `stiffness` is in N/m and N m/rad: one number for
+    all, one for each of the two kinds, or one for each axis (3, or 6 with rotations). `damping` is the same in N s/m
+    and N m s/rad, and by default critical. `wrench` is a force (3) in N, or that and a torque (6) in N m. All three are
+    in the world's `axes`, or in the "target" pose's, and may be replaced at any time.
     """
 
     def __init__(
@@ -124,6 +124,6 @@ class Grip(Controller):
         plant, dynamics = self._plant, self._plant.dynamics
         opening = dynamics._described(sim.q, dynamics._proximity.between(sim.q, *self._fingers)).gradient
         response, damping = plant.response(sim.q, sim.v, self._period), abs(self.force) / self._speed
-        damping /= 1 + self._period * damping * (opening @ response.inverse_mass @ opening)
+        damping /= 1 + self._period * damping * float(opening @ response.inverse_mass @ opening)
         torques = plant.holding(sim.q) - plant.carrying(sim.q, opening * (self.force + damping * (opening @ sim.v)))
         return torques, sim.v

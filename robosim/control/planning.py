@@ -11,11 +11,11 @@ from robosim.collision.paths import Pathfinder, Ranges, pathfinder
 from robosim.control.frames import joints_above, reach_of
 from robosim.control.holding import Holding, carried, held_links
 from robosim.control.ik import Search
+from robosim.control.motions import plant_of
 from robosim.control.search_space import spread, tied_groups
 from robosim.control.targets import Configuration, checked_goal, checked_robot, configuration_from, shut
 from robosim.control.tasks import Target, tasks_of
 from robosim.description import Joint, JointType
-from robosim.dynamics.dynamics import Dynamics
 from robosim.model.configurations import ConfigurationSpace
 from robosim.model.keeping import kept_with
 from robosim.model.variants.arguments import listed, within
@@ -108,10 +108,8 @@ def _fault(robot: Robot, finder: Pathfinder, end: str, q: Array) -> str:
         margin = finder.probe.search["margin"]
         return f"{first!r} and {second!r} {f'are within {margin:g} m' if margin else 'collide'} at the {end}"
     if robot.shape.cycles or robot.couplings:
-        if (
-            np.abs(kept_with(robot, "plain dynamics", lambda: Dynamics(robot)).constraint_error(q)).max(initial=0)
-            > _SHUT
-        ):
+        errors = plant_of(robot).dynamics.constraint_error(q)
+        if np.abs(errors).max(initial=0) > _SHUT:
             return f"a loop or a mimic does not hold at the {end}; assemble shuts them"
     return ""
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -40,14 +41,11 @@ class RoundedPath:
         self.lengths, self._corners, self._offsets, self.stops = map(np.array, zip(*pieces, strict=True))
         self.starts = self.lengths.cumsum() - self.lengths
 
-    def __call__(self, piece: Array, along: Array) -> tuple[Array, Array, Array]:
+    def __call__(self, piece: Any, along: Array) -> tuple[Array, Array, Array]:
         """Return `q` and its first and second derivatives, so far along these pieces."""
         (place, heading, bend), s = np.moveaxis(self._offsets[piece], -2, 0), np.asarray(along)[..., None]
-        return (
-            self._space.integrate(self._corners[piece], place + s * (heading + s * bend)),
-            heading + 2 * s * bend,
-            2 * bend,
-        )
+        q = self._space.integrate(self._corners[piece], place + s * (heading + s * bend))
+        return q, heading + 2 * s * bend, 2 * bend * np.ones_like(s)
 
     def _chords(self, corner: Array, before: Array, after: Array, cut: float) -> Array:
         count = math.ceil(math.sqrt(cut * np.linalg.norm(after - before) / (4 * CHORD_ERROR)))

@@ -89,7 +89,9 @@ def tasks_of(link: Links, target: Any) -> list[Task]:
     if isinstance(link, Mapping) != (target is None):
         raise TypeError("give a link and its target, or one mapping from links to targets")
     names = [link] if isinstance(link, str) else list(link)
-    targets = [target] if isinstance(link, str) else list(link.values() if isinstance(link, Mapping) else target)
+    targets: list[Any] = (
+        [target] if isinstance(link, str) else list(link.values() if isinstance(link, Mapping) else target)
+    )
     kinds = [_AxisTask if isinstance(t, Axis) else MassTask if isinstance(t, CenterOfMass) else Task for t in targets]
     if (
         not len(names)
@@ -99,7 +101,7 @@ def tasks_of(link: Links, target: Any) -> list[Task]:
     ):
         raise ValueError(f"each link needs one target, but there are {len(targets)} for {names}")
     labels = ["target"] if isinstance(link, str) else [f"the target of {name!r}" for name in names]
-    return [kind(*given) for kind, *given in zip(kinds, names, labels, targets, strict=True)]
+    return [kind(name, label, own) for kind, name, label, own in zip(kinds, names, labels, targets, strict=True)]
 
 
 class Goal:

@@ -119,7 +119,7 @@ class TimeOptimal:
             guess = np.minimum(np.sqrt(squares)[..., None].clip(1e-3), c / drag.clip(1e-300)).clip(1e-12)
             slope, spare = b + drag / (2 * guess), c - drag * guess / 2
             by_u = a + slope * 2 * steps[:, None, None] * np.array([[0], [1]])
-            x = _quickest(*(rows.reshape(len(steps), -1) for rows in (by_u, slope, spare)), steps, ceilings)
+            x = _quickest(steps, ceilings, *(rows.reshape(len(steps), -1) for rows in (by_u, slope, spare)))
             squares = np.c_[x[:-1], x[1:]]
         self._speeds, self._accelerations = speed * np.sqrt(x), speed**2 * np.diff(x) / (2 * steps)
         self._times = self._times[0] + np.r_[0.0, np.cumsum(2 * steps / (self._speeds[:-1] + self._speeds[1:]))]
@@ -158,7 +158,7 @@ def _rows(plant: Plant, q: Array, heading: Array, bend: Array, limits: Array) ->
     return rows[0][..., is_kept], rows[1][..., is_kept], c[..., is_kept], rows[2][..., is_kept].clip(0)
 
 
-def _quickest(a: Array, b: Array, c: Array, steps: Array, ceilings: Array) -> Array:
+def _quickest(steps: Array, ceilings: Array, a: Array, b: Array, c: Array) -> Array:
     """Return x at each end of the intervals: backwards the most from which one can still stop, then forwards."""
     x = ceilings.copy()
     for k in reversed(range(len(steps))):

@@ -8,7 +8,7 @@ from traceback import walk_stack
 
 import numpy as np
 
-from robosim.collision.proximity import link_name
+from robosim.collision.probe import link_name
 from robosim.kernels.machine import Machine
 from robosim.kernels.records.mechanism import Body, Dof
 from robosim.kernels.records.scene import Geom

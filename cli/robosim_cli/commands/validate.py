@@ -61,6 +61,9 @@ def command(
     write_baseline: Annotated[
         str | None, typer.Option(metavar="FILE", help="List the present findings, for --baseline.")
     ] = None,
+    collisions: Annotated[
+        bool, typer.Option("--collisions", help="Look for collisions along the --trajectory.")
+    ] = False,
     overlaps: Annotated[bool, typer.Option("--overlaps", help="Note the links that overlap at rest.")] = False,
     config: Annotated[Path | None, typer.Option(metavar="FILE", help="Use this configuration file.")] = None,
     isolated: Annotated[bool, typer.Option("--isolated", help="Use no configuration file.")] = False,
@@ -113,7 +116,7 @@ def command(
     )
     if fix or diff:
         _mend(paths, request, guess, is_dry_run=diff)
-    outcome = survey(paths, request, _further_checks(trajectory, overlaps))
+    outcome = survey(paths, request, _further_checks(trajectory, overlaps, collisions))
     if write_baseline is not None and not outcome.has_unusable_input:
         from robosim.validation.baseline import write_baseline as write
 
@@ -153,12 +156,16 @@ def _mend(paths: list[str], request: "Request", may_guess: bool, is_dry_run: boo
         raise typer.Exit(UNUSABLE if mending.unusable else FOUND_PROBLEMS if mending.findings else 0)
 
 
-def _further_checks(trajectory: str | None, overlaps: bool) -> "list[FurtherCheck]":
+def _further_checks(trajectory: str | None, overlaps: bool, collisions: bool) -> "list[FurtherCheck]":
+    if collisions and trajectory is None:
+        raise UsageProblem("--collisions needs a --trajectory")
     if trajectory is None and not overlaps:
         return []
     from robosim.validation.motion import motion_findings, overlap_findings
 
-    checks: list[FurtherCheck] = [] if trajectory is None else [partial(motion_findings, trajectory=trajectory)]
+    checks: list[FurtherCheck] = (
+        [] if trajectory is None else [partial(motion_findings, trajectory=trajectory, collisions=collisions)]
+    )
     return [*checks, lambda subject, _: overlap_findings(subject)] if overlaps else checks
 
 

@@ -12,6 +12,7 @@ from robosim.trajectory.logs.reading import read_log
 from robosim.trajectory.trajectory import Trajectory
 from robosim.validation.examination import checked_payloads
 from robosim.validation.merging import merged
+from robosim.validation.motion.sweeps import TimedMotion, sampled, with_collision
 from robosim.validation.motion.traces import motion_of
 from robosim.validation.moveit import read_overrides
 from robosim.validation.rules import Subject, motion
@@ -20,19 +21,24 @@ from robosim.validation.rules.overrides import Override
 
 def check_motion(
     robot: Robot,
-    trajectory: Trajectory | StrPath,
+    trajectory: Trajectory | StrPath | TimedMotion,
     *,
     payloads: Mapping[str, float] | None = None,
     limits: StrPath | None = None,
+    collisions: bool = False,
+    ground: bool = False,
 ) -> list[Finding]:
     """Return each joint's first and worst violation of its limits, from position to jerk and effort.
 
-    `trajectory` is a `Trajectory`, or the path of a CSV or `.npz` file or a bag. `payloads` maps a link's name to a
-    mass in kg at its origin. `limits` is a MoveIt `joint_limits.yaml`, whose narrower limits then count.
+    `trajectory` is a `Trajectory`, a motion such as `TimeOptimal`, or the path of a CSV or `.npz` file or a bag.
+    `payloads` maps a link's name to a mass in kg at its origin. `limits` is a MoveIt `joint_limits.yaml`, whose
+    narrower limits then count. With `collisions`, the first is found too: also between samples, and with the `ground`.
     Raises `ValueError`, with the row and the cause, if a file has no single reading.
     """
     if not isinstance(robot, Robot):
         raise TypeError(f"expected a Robot from robosim.load, not {type(robot).__name__}")
+    if isinstance(trajectory, TimedMotion):
+        trajectory = sampled(robot, trajectory)
     if not isinstance(trajectory, Trajectory | str | os.PathLike):
         raise TypeError(
             f"check_motion takes a Trajectory or the path of one, not {type(trajectory).__name__}; "
@@ -44,17 +50,25 @@ def check_motion(
         robot.link(link)
     description = description_of(robot)
     subject = Subject(Reading((), description), description, checked_payloads(payloads or {}))
-    return merged(motion_findings(subject, () if limits is None else read_overrides(limits), trajectory))
+    overrides = () if limits is None else read_overrides(limits)
+    return merged(motion_findings(subject, overrides, trajectory, collisions, ground))
 
 
 def motion_findings(
-    subject: Subject, overrides: Sequence[Override], trajectory: Trajectory | StrPath
+    subject: Subject,
+    overrides: Sequence[Override],
+    trajectory: Trajectory | StrPath,
+    collisions: bool = False,
+    ground: bool = False,
 ) -> Iterator[Finding]:
     """Yield the findings about a motion of the subject's robot."""
     if (robot := subject.robot) is None:
         return
     recording = read_log(trajectory, robot)
-    yield from motion.rules.run(motion_of(subject, robot, recording, overrides), subject.doubts)
+    traced, q = motion_of(subject, robot, recording, overrides)
+    if collisions:
+        traced = with_collision(traced, robot, trajectory.q if isinstance(trajectory, Trajectory) else q, ground)
+    yield from motion.rules.run(traced, subject.doubts)
 
 
 def overlap_findings(subject: Subject) -> Iterator[Finding]:

@@ -26,8 +26,10 @@ _LONGEST_BLOW = 0.011  # s. Between samples that lie further apart, a joint may 
 _NEAR_A_STOP = 3  # Samples on either side in which a blow against a stop shows in the differences.
 
 
-def motion_of(subject: Subject, robot: Robot, recording: Recording, overrides: Sequence[Override]) -> Motion:
-    """Return a recording's traces. Where an override narrows a limit, the narrower one counts."""
+def motion_of(
+    subject: Subject, robot: Robot, recording: Recording, overrides: Sequence[Override]
+) -> tuple[Motion, Array]:
+    """Return a recording's traces, and its `q`. Where an override narrows a limit, the narrower one counts."""
     joints = [joint for joint in robot.joints if joint.nv == 1]
     override_of = {joint.name: override for override, joint in Comparison(subject, tuple(overrides)).pairs()}
     omissions = list(recording.remarks)
@@ -60,7 +62,7 @@ def motion_of(subject: Subject, robot: Robot, recording: Recording, overrides: S
             traces["deceleration"].append(falling._replace(values=np.where(is_slowing, acceleration, np.nan)))
         traces["acceleration"].append(rising)
     traces["position"] += _swings(robot, recording)
-    return Motion(recording.file, recording.time, recording.rows, traces, omissions, torn)
+    return Motion(recording.file, recording.time, recording.rows, traces, omissions, torn), q
 
 
 def _held(robot: Robot, recording: Recording) -> list[str]:

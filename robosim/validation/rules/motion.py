@@ -30,6 +30,14 @@ class Trace(NamedTuple):
     overridden: tuple[float, ...] = ()
 
 
+class Collision(NamedTuple):
+    """Two links that collide at a `time` in s, on the way from a `sample` to the next."""
+
+    links: tuple[str, str]
+    sample: int
+    time: float
+
+
 @dataclass(frozen=True, slots=True)
 class Motion:
     """A motion's traces, by quantity. `rows` holds each sample's row in the file; it is None for arrays.
@@ -43,6 +51,7 @@ class Motion:
     traces: Mapping[str, Sequence[Trace]]
     omissions: Sequence[tuple[str, str]]
     torn: int | None = None
+    collision: Collision | None = None
 
 
 class Overlap(NamedTuple):
@@ -141,6 +150,21 @@ def motion_partly_checked(motion: Motion) -> Iterator[Problem]:
     """
     for message, hint in motion.omissions:
         yield Problem(Source(motion.file), None, message, hint)
+
+
+@rules.rule("MOT008", Severity.ERROR)
+def motion_collides(motion: Motion) -> Iterator[Problem]:
+    """Two links collide during a motion.
+
+    The straight lines between samples are checked whole, so a thin wall is not jumped. The pairs are those of
+    `Dynamics.collides`. The rule runs only with `--collisions`, and names the first collision that it finds.
+    """
+    if motion.collision is not None:
+        (first, second), sample, time = motion.collision
+        where = f"row {motion.rows[sample]}" if motion.rows else f"frame {sample}"
+        message = f"{first!r} and {second!r} collide at {time:.6g} s, on the way from {where}"
+        source = Source(motion.file, motion.rows[sample] if motion.rows else None)
+        yield Problem(source, second, message, "plan the motion round it, or exclude a pair that may touch")
 
 
 @overlap_rules.rule("GEO004", Severity.NOTE)

@@ -13,6 +13,7 @@ from support.faults import FAULTS, FIXTURES, HINTS, LOOK_ALIKES, MEANT, write_cu
 TESTS = Path(__file__).parents[2]
 # These need more than a robot file. The named test must then expect the code.
 TESTED_IN = {
+    "MOT008": "control/test_planning.py",
     "MOT": "validation/motion/test_motions.py",
     "GEO004": "validation/motion/test_overlaps.py",
     "GEO006": "sim/test_concave.py",
