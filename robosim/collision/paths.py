@@ -7,17 +7,21 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from robosim.collision.probe import Probe
 from robosim.collision.proximity import proximity_of
 from robosim.kernels.features import geometric_stages
 from robosim.kernels.language import load_stages
 from robosim.kernels.planning.paths import first_blocked, grow_trees, shorten_path
+from robosim.kernels.records.mechanism import Body
+from robosim.kernels.records.scene import Geom
 from robosim.kernels.records.search import Sapling, Search
 from robosim.kernels.tree.kinematics import turn_bodies
 from robosim.model.keeping import kept_with
 from robosim.robot import Robot
 from robosim.spatial import Array
+from robosim.tables.pools import BLANK
 
 _FROM_START, _FROM_GOAL, _PATH, _DETOUR = range(4)
 _NODES, _QUEUE = 10_000, 1 << 18
@@ -43,15 +47,13 @@ class Blockage(NamedTuple):
 
 
 @contextmanager
-def pathfinder(
-    robot: Robot, has_ground: bool, margin: float, held: Mapping[int, int], q: Array
-) -> Iterator["Pathfinder"]:
+def pathfinder(robot: Robot, has_ground: bool, held: Mapping[int, int], q: Array) -> Iterator["Pathfinder"]:
     """Lend the robot's own, with free links `held` by others as they are in `q`."""
     proximity = proximity_of(robot, has_ground)
     finder = kept_with(robot, ("paths", has_ground), lambda: Pathfinder(Probe(proximity.probe.flat)))
     probe = finder.probe
     with probe.lock, probe.holding(held, q, proximity.pairs) as pairs:
-        probe.choose(pairs, margin)
+        probe.choose(pairs, 0.0)
         finder.make_room(len(pairs))
         yield finder
 
@@ -63,6 +65,7 @@ class Pathfinder:
         self._nodes = [np.empty((_NODES * (1 if tree < _PATH else 4), size)) for tree in range(4)]
         for tree, nodes in enumerate(self._nodes):
             self._machine.lend(Sapling, tree, nodes=nodes, parents=np.full(len(nodes), -1))
+        self._movers: dict[frozenset[int], NDArray[np.int64]] = {}
         self._machine.lend(Search, 0, aim=np.empty(size))
         turning = [turn_bodies] * any(joint.nv > 1 for joint in probe.flat.robot.joints)
         load_stages([*geometric_stages(probe.flat.tables), *turning], 1)
@@ -71,6 +74,17 @@ class Pathfinder:
         if self._queue < _QUEUE + 32 * pairs:
             self._queue = _QUEUE + 32 * pairs
             self._machine.lend(Search, 0, queue=np.empty(self._queue, np.int64))
+
+    def narrow(self, moving: frozenset[int], margin: float) -> None:
+        """Look only at the pairs that these joints move. The others may well be near, as shut fingers are."""
+        probe, tree = self.probe, self.probe.flat.tree
+        if moving not in self._movers:
+            movers = [BLANK] * (probe.flat.tables.counts.get("Body", 0) + 1)
+            for body, (joint, parent) in enumerate(zip(tree.joints, tree.parents, strict=True)):
+                movers[body] = body if joint.index in moving else movers[parent]
+            self._movers[moving] = np.array(movers)
+        of_pairs = self._movers[moving][self._machine.index_of(Body, self._machine.records(Geom)["body"])][probe.pairs]
+        probe.choose(probe.pairs[of_pairs[:, 0] != of_pairs[:, 1]], margin)
 
     def blockage(self, waypoints: Array) -> Blockage | None:
         """Return the first on the straight lines between these configurations."""

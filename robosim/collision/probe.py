@@ -55,7 +55,7 @@ class Probe:
         self.flat, self.machine, self.lock = flat, Machine(flat.tables, width), threading.RLock()
         self.search, self.q = self.machine.records(Search)[0], self.machine.lanes(World, "q")[0, :, 0]
         self.output, self.links = self.machine.reserve("output", 1), np.array(self.machine.records(Geom)["link"])
-        self._pairs = np.zeros((0, 2), np.int64)
+        self.pairs = np.zeros((0, 2), np.int64)
 
     def allowed_pairs(self) -> Pairs:
         """Return those that no filter rules out."""
@@ -67,9 +67,9 @@ class Probe:
         return pairs[np.lexsort((bodies[pairs[:, 1]], pairs[:, 0]))]
 
     def choose(self, pairs: Pairs, margin: float) -> None:
-        if pairs is not self._pairs:
+        if pairs is not self.pairs:
             self.machine.lend(Search, 0, pairs=pairs)
-            self._pairs, self.search["pair_count"] = pairs, len(pairs)
+            self.pairs, self.search["pair_count"] = pairs, len(pairs)
         self.search["margin"] = margin
 
     def collides(self, q: Array) -> bool:
@@ -80,7 +80,7 @@ class Probe:
     @property
     def culprit(self) -> tuple[str, str]:
         """The links of the last pair that was found to collide."""
-        first, second = sorted(self.links[self._pairs[self.search["culprit"]]].tolist())
+        first, second = sorted(self.links[self.pairs[self.search["culprit"]]].tolist())
         return link_name(self.flat.robot, first), link_name(self.flat.robot, second)
 
     def nearest(self, q: Array) -> list[Nearest]:

@@ -19,13 +19,17 @@ class Clearance:
         self._space, self._margin, self._ground, self._held, self._start = space, margin, ground, held, start
 
     def is_kept(self, q: Array) -> bool:
-        with pathfinder(self._space.robot, self._ground, self._margin, self._held, self._start) as finder:
-            return not finder.probe.collides(q)
+        with pathfinder(self._space.robot, self._ground, self._held, self._start) as finder:
+            if finder.probe.collides(q):
+                return False
+            finder.narrow(self._space.joints, self._margin)
+            return not (self._margin and finder.probe.collides(q))
 
     def rooms(self, q: Array, within: float) -> tuple[Array, Array]:
         """Return the room of each pair that has less than this many m, and how a step changes it; both in reaches."""
         space, wanted = self._space, self._margin + _SPARE
-        with pathfinder(space.robot, self._ground, wanted + within, self._held, self._start) as finder:
+        with pathfinder(space.robot, self._ground, self._held, self._start) as finder:
+            finder.narrow(space.joints, wanted + within)
             found = finder.probe.nearest(q)
         body_of = finder.probe.flat.tree.body_of_link
         hands = {body_of[thing]: hand for thing, hand in self._held.items()}

@@ -23,7 +23,7 @@ from robosim.robot import Robot
 from robosim.runtime.arguments import whole_number
 from robosim.spatial import Array
 
-_SAME, _SHUT = 1e-9, 1e-4
+_SAME, _SHUT = 1e-8, 1e-4
 _RESTARTS = 200
 _GOALS = 4  # So many solutions for a link's target share the time, since some may be out of reach of any path.
 
@@ -65,6 +65,7 @@ def plan(
     `start` and `goal` are `q` (nq) or values by joint name. With a `link`, the goal is a target for it, as in
     `inverse_kinematics`. `holding` maps free links to those that hold them at the start. `ground` adds the plane z = 0.
     Only `joints` move, and those that must follow. By default these are the limbs in which start and goal differ.
+    The margin does not apply between links that stay as they are to each other.
     """
     checked_robot(robot)
     margin, seed, held = within("margin", margin), whole_number("seed", seed, 0), held_links(robot, holding)
@@ -88,13 +89,13 @@ def plan(
     for last in goals():
         for at in (robot.joints[thing].q_index for thing in held):
             last[at : at + 7] = first[at : at + 7]
-        with pathfinder(robot, ground, margin, held, first) as finder:
-            if reason := _fault(robot, finder, "start", first) or _fault(robot, finder, "goal", last):
+        with pathfinder(robot, ground, held, first) as finder:
+            ranges, moving = _ranges(robot, first, last, chosen)
+            if not (reason := _fault(robot, finder, first, last)):
+                finder.narrow(moving, margin)
+            if reason := reason or (_fault(robot, finder, first, last) if margin else ""):
                 break
-            ranges, reason = (
-                _ranges(robot, first, last, chosen),
-                f"time ran out after {timeout:g} s; there may be no path",
-            )
+            reason = f"time ran out after {timeout:g} s; there may be no path"
             deadline = time.perf_counter() + timeout / (1 if link is None else _GOALS)
             if (found_path := finder.find(first, last, ranges, seed, deadline)) is not None:
                 waypoints = np.array([carried(robot, held, first, q) for q in found_path]) if held else found_path
@@ -102,20 +103,19 @@ def plan(
     return Plan(False, np.zeros((0, robot.nq)), reason, margin, ground, holding)
 
 
-def _fault(robot: Robot, finder: Pathfinder, end: str, q: Array) -> str:
-    if finder.probe.collides(q):
-        first, second = finder.probe.culprit
-        margin = finder.probe.search["margin"]
-        return f"{first!r} and {second!r} {f'are within {margin:g} m' if margin else 'collide'} at the {end}"
-    if robot.shape.cycles or robot.couplings:
-        errors = plant_of(robot).dynamics.constraint_error(q)
-        if np.abs(errors).max(initial=0) > _SHUT:
+def _fault(robot: Robot, finder: Pathfinder, start: Array, goal: Array) -> str:
+    for end, q in (("start", start), ("goal", goal)):
+        if finder.probe.collides(q):
+            (first, second), margin = finder.probe.culprit, finder.probe.search["margin"]
+            return f"{first!r} and {second!r} {f'are within {margin:g} m' if margin else 'collide'} at the {end}"
+        is_tied = robot.shape.cycles or robot.couplings
+        if is_tied and np.abs(plant_of(robot).dynamics.constraint_error(q)).max(initial=0) > _SHUT:
             return f"a loop or a mimic does not hold at the {end}; assemble shuts them"
     return ""
 
 
-def _ranges(robot: Robot, start: Array, goal: Array, chosen: tuple[str, ...] | None) -> Ranges:
-    """Joints that are held may still differ by rounding, so the goal takes the start's values for them."""
+def _ranges(robot: Robot, start: Array, goal: Array, chosen: tuple[str, ...] | None) -> tuple[Ranges, frozenset[int]]:
+    """Also return the joints that move. For the others, which may differ by rounding, the goal takes the start."""
     owners = kept_with(
         robot, "owners", lambda: np.array([j.index for j in robot.joints for _ in range(j.nq)], dtype=int)
     )
@@ -127,7 +127,8 @@ def _ranges(robot: Robot, start: Array, goal: Array, chosen: tuple[str, ...] | N
     beyond = np.divide(math.pi, weights, out=np.zeros(len(weights)), where=weights > 0)
     lower = np.maximum(lower, np.minimum(start, goal) - np.where(upper - lower < 100, 100, beyond))
     upper = np.minimum(upper, np.maximum(start, goal) + np.where(upper - lower < 100, 100, beyond))
-    return Ranges(np.where(weights > 0, lower, start), np.where(weights > 0, upper, start), weights, is_curved)
+    ranges = Ranges(np.where(weights > 0, lower, start), np.where(weights > 0, upper, start), weights, is_curved)
+    return ranges, frozenset(owners[weights > 0].tolist())
 
 
 def _moving(

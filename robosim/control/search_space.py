@@ -36,6 +36,7 @@ class SearchSpace:
                 raise ValueError(f"joint {joint.name!r} has no position within [{joint.lower}, {joint.upper}]")
         groups = tied_groups(robot)
         joints = _movable(robot, frames, chosen, groups)
+        self.joints = frozenset(joint.index for joint in joints)
         self.dofs = np.array([j.v_index + k for j in joints for k in range(j.nv)], dtype=np.int64)
         dof_info = [robot.shape.dof_info[joint.index] for joint in joints]
         self.scales = np.array([s for d in dof_info for s in [self.reach] * d.translations + [1.0] * d.rotations])

@@ -69,9 +69,13 @@ class TimeOptimal:
             room = within("margin", planned.margin) + CHORD_ERROR * max(
                 reach_of(robot, link.name) for link in robot.links
             )
+            moving = frozenset(
+                j.index for j in robot.joints if np.ptp(points[:, j.q_index : j.q_index + j.nq], axis=0).any()
+            )
 
             def is_free(chords: Array) -> bool:
-                with pathfinder(robot, planned.ground, room, self._held, self._first) as finder:
+                with pathfinder(robot, planned.ground, self._held, self._first) as finder:
+                    finder.narrow(moving, room)
                     return finder.blockage(chords) is None
 
             self._path = RoundedPath(space, points, within("deviation", deviation), is_free)

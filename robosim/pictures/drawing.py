@@ -7,6 +7,7 @@ from itertools import product
 import numpy as np
 
 from robosim.description import JointType
+from robosim.description.topology import between
 from robosim.geometry.terrain import Terrain
 from robosim.model.rest import link_poses
 from robosim.pictures.parts import Part, Parts
@@ -15,18 +16,26 @@ from robosim.robot import Robot
 from robosim.spatial import IDENTITY, Array, transform_points
 
 _POSES_FRAMED = 24
+_LONGEST_SLIDE = 20.0  # In m.
 
 
 class Drawing:
-    """`center` and `radius` bound the robot at `start`, or during `recording`. `floor` is the height of the grid
-    and `cell` its spacing. All are in m. `afloat` is the free link that carries all that moves, if there is one.
+    """`center` and `radius` bound the robot at `start`, or wherever it can reach from there, or during `recording`.
+
+    `floor` is the height of the grid and `cell` its spacing. All are in m. `afloat` is the free link that carries all
+    that moves, if there is one.
     """
 
-    def __init__(self, robot: Robot, recording: Recording | None = None, start: Array | None = None) -> None:
+    def __init__(
+        self, robot: Robot, recording: Recording | None = None, start: Array | None = None, to_reach: bool = False
+    ) -> None:
         self.robot, self.parts, self.afloat = robot, Parts(robot), _afloat(robot)
         self.start = start if start is not None else self.posed({}) if recording is None else recording.q[0]
-        points = self._corners([self.start] if recording is None else self._framed(recording))
+        samples = [self.start, *(self._reached() if to_reach else ())] if recording is None else self._framed(recording)
+        points = self._corners(samples)
         low, high = points.min(axis=0), points.max(axis=0)
+        if to_reach:  # What reaches under the floor need not be seen there.
+            low[2] = max(low[2], min(self._corners([self.start])[:, 2].min(), 0.0))
         if low[2] < 1.5 * np.linalg.norm(high - low):  # Show what it stands over, unless that is far below.
             low[2] = min(low[2], 0.0)
         self.center: Array = (low + high) / 2
@@ -81,6 +90,19 @@ class Drawing:
             riding = [part for part in self.parts.collisions or self.parts.visuals if part.link >= self.afloat]
             q[self.robot.joints[self.afloat].q_index + 2] -= self._lowest(riding, q)
         return q
+
+    def _reached(self) -> list[Array]:
+        """Return seeded poses within the limits. Joints on loops, and slides without an end, stay as they are."""
+        robot, samples = self.robot, np.tile(self.start, (2 * _POSES_FRAMED, 1))
+        on_loops = {k for cycle in robot.shape.cycles for k in between(robot.shape.parents, cycle.parent, cycle.child)}
+        random = np.random.default_rng(0)
+        for joint in (joint for joint in robot.joints if joint.nv == 1 and joint.index not in on_loops):
+            ends = np.array([joint.lower, joint.upper]) - self.start[joint.q_index]
+            if joint.type is JointType.REVOLUTE:
+                samples[:, joint.q_index] += random.uniform(*np.sort(ends.clip(-math.pi, math.pi)), len(samples))
+            elif np.abs(ends).max() < _LONGEST_SLIDE:
+                samples[:, joint.q_index] += random.uniform(*np.sort(ends), len(samples))
+        return list(samples)
 
     def _framed(self, recording: Recording) -> list[Array]:
         """Return the poses that the camera must take in. It follows a floating robot, so travel does not count."""

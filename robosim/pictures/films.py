@@ -8,10 +8,8 @@ from numpy.typing import ArrayLike
 
 from robosim.diagnostics import require_extra
 from robosim.files import StrPath, replacing
-from robosim.model.core import mocaps_of
-from robosim.model.rest import link_poses
 from robosim.pictures.drawing import Drawing
-from robosim.pictures.recording import Recording, check_fit
+from robosim.pictures.recording import Recording, check_fit, poses_at
 from robosim.pictures.rendering import Renderer
 from robosim.robot import Robot
 
@@ -35,8 +33,5 @@ def write_film(
     with replacing(path) as stream, tempfile.TemporaryDirectory() as folder:
         with imageio.get_writer(film := Path(folder, f"film{suffix}"), **options) as writer:  # type: ignore[arg-type]
             for frame in np.searchsorted(run.time, times - 1e-9):
-                poses = mocaps_of(robot).moved(
-                    link_poses(robot, run.q[frame]), None if run.mocap is None else run.mocap[frame]
-                )
-                writer.append_data(renderer.render(poses, camera, size).rgb)
+                writer.append_data(renderer.render(poses_at(robot, run, frame), camera, size).rgb)
         stream.write(film.read_bytes())

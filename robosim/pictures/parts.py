@@ -1,6 +1,7 @@
 """A robot's shapes as coloured pieces of surface."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -41,7 +42,7 @@ class Parts:
 
     def __init__(self, robot: Robot) -> None:
         self.files: list[str] = []
-        self.missing: dict[str, None] = {}
+        self.missing: dict[str, Shape] = {}
         self._robot, self._links = robot, (*robot.links, description_of(robot).world)
         self._pieces: dict[object, list[Piece]] = {}
         heights = (self.level(link, shape) for link in self._links for shape in link.collisions)
@@ -66,6 +67,14 @@ class Parts:
         shapes = [(link, shape) for link in self._links for shape in link.collisions]
         return [part for link, shape in shapes for part in self._parts(link, shape, is_solid=True)]
 
+    def is_supplied(self) -> bool:
+        """Say whether a mesh that was missing is there now."""
+        for shape in self.missing.values():
+            with suppress(RobosimError):
+                if shape.mesh and (path := shape.mesh.locate()) and str(path) not in self.files:
+                    return True
+        return False
+
     def level(self, link: Link, shape: Shape) -> float | None:
         """Return the height of a plane that is level."""
         if shape.kind is not ShapeKind.PLANE:
@@ -80,7 +89,7 @@ class Parts:
         try:
             pieces = self._pieces_of(link, shape, is_solid)
         except RobosimError:
-            self.missing[shape.mesh.reference if shape.mesh else shape.kind.value] = None
+            self.missing[shape.mesh.reference if shape.mesh else shape.kind.value] = shape
             return []
         colors = [_SOLID if is_solid else (p.rgba or shape.rgba or _PLAIN) if p.is_plain else _WHITE for p in pieces]
         return [Part(link.index, shape.link_from_shape, *pair, shape) for pair in zip(pieces, colors, strict=True)]

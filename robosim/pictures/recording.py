@@ -2,7 +2,10 @@
 
 from typing import Protocol
 
+from robosim.collision.contact import Contact
 from robosim.diagnostics import RobosimError
+from robosim.model.core import mocaps_of
+from robosim.model.rest import link_poses
 from robosim.robot import Robot
 from robosim.spatial import Array
 
@@ -22,7 +25,15 @@ class Recording(Protocol):
     def mocap(self) -> Array | None: ...
 
     @property
+    def contacts(self) -> list[list[Contact]] | None: ...
+
+    @property
     def joints(self) -> tuple[str, ...]: ...
+
+
+def poses_at(robot: Robot, run: Recording, frame: int) -> Array:
+    """Return the links' poses (L×4×4) in one frame."""
+    return mocaps_of(robot).moved(link_poses(robot, run.q[frame]), None if run.mocap is None else run.mocap[frame])
 
 
 def check_fit(robot: Robot, trajectory: Recording) -> None:
@@ -35,6 +46,8 @@ def check_fit(robot: Robot, trajectory: Recording) -> None:
     if shape[1] != robot.nq:
         hint = _BASE_HINTS.get(shape[1] - robot.nq, "")
         raise RobosimError(f"the recording has {shape[1]} coordinates and {robot.name!r} has {robot.nq}{hint}")
+    if trajectory.mocap is not None and (count := trajectory.mocap.shape[1]) != len(mocaps_of(robot).links):
+        raise RobosimError(f"the recording has {count} mocap links, and {robot.name!r} has another number")
     moving = [joint.name for joint in robot.joints if joint.nv]
     for recorded, own in zip(trajectory.joints, moving, strict=False):
         if recorded != own:

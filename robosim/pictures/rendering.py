@@ -14,6 +14,7 @@ from robosim.model.core import description_of
 from robosim.model.keeping import kept_with
 from robosim.pictures.cameras import View, view_from
 from robosim.pictures.drawing import Drawing
+from robosim.pictures.lines import CABLE_COLOR
 from robosim.pictures.parts import Part
 from robosim.robot import Robot
 from robosim.runtime.arguments import whole_number
@@ -21,7 +22,6 @@ from robosim.runtime.memory import require_memory
 from robosim.spatial import IDENTITY, Array, inverse, transform, transform_points
 from robosim.tables.triangles import BoxTree, box_tree, have_area
 
-CABLE_COLOR = (0.85, 0.25, 0.2, 1.0)
 _SUN = np.array([0.3, -0.45, 0.84]) / np.linalg.norm([0.3, -0.45, 0.84])
 _SKY, _FLOOR = np.array([0.93, 0.95, 0.97]), np.array([0.9, 0.91, 0.92])
 _AMBIENT, _HEADLAMP, _SUNLIGHT = 0.38, 0.27, 0.42
@@ -139,4 +139,4 @@ def _draw_lines(image: Image, view: View, lines: Array) -> None:
     is_inside = (columns >= 0) & (columns < width) & (rows >= 0) & (rows < height)
     columns, rows, depths = columns[is_inside], rows[is_inside], -z[is_inside]
     is_seen = 0.995 * depths < image.depth[rows, columns]
-    image.rgb[rows[is_seen], columns[is_seen]] = np.multiply(CABLE_COLOR[:3], 255)
+    image.rgb[rows[is_seen], columns[is_seen]] = CABLE_COLOR

@@ -14,12 +14,17 @@ from numpy.typing import ArrayLike
 
 from robosim.description import Joint
 from robosim.files import StrPath, replacing
-from robosim.geometry.pieces import Piece
+from robosim.geometry import Shape, ShapeKind
+from robosim.geometry.pieces import Piece, pieces_of
+from robosim.model.cables import cable_lines
+from robosim.model.core import mocaps_of
 from robosim.pictures.drawing import Drawing
-from robosim.pictures.recording import Recording, check_fit
+from robosim.pictures.lines import CABLE_COLOR, force_arrows
+from robosim.pictures.recording import Recording, check_fit, poses_at
 from robosim.robot import Robot
 
 MOST_FRAMES, _MOST_NUMBERS = 20_000, 1_000_000
+_MOST_FRAMES_WITH_LINES = 1000
 _SCRIPTS = ("transforms.js", "camera.js", "renderer.js", "player.js")
 
 
@@ -65,6 +70,9 @@ def _packed(robot: Robot, trajectory: Recording) -> str:
         "time": arrays.add(trajectory.time[frames], "f8"),
         "q": arrays.add(trajectory.q[frames], "f4"),
         "joints": [_joint(robot, joint) for joint in robot.joints[: len(robot.links)]],
+        "mocap": arrays.add(None if trajectory.mocap is None else trajectory.mocap[frames], "f4"),
+        "mocapLinks": () if trajectory.mocap is None else mocaps_of(robot).links,
+        **_lines(drawing, trajectory, frames, arrays),
         "followed": drawing.afloat,
         "meshes": [_mesh(piece, arrays) for piece in pieces],
         "parts": [
@@ -84,6 +92,23 @@ def _packed(robot: Robot, trajectory: Recording) -> str:
     text = json.dumps(header).encode()
     packed = gzip.compress(struct.pack("<I", len(text)) + text + arrays.data, compresslevel=4, mtime=0)
     return base64.b64encode(packed).decode()
+
+
+def _lines(drawing: Drawing, run: Recording, frames: Any, arrays: _Arrays) -> dict[str, object]:
+    """Return the cables and the contact forces of some of these frames, and a stick to draw them with."""
+    robot, has_cables = drawing.robot, any(tendon.path for tendon in drawing.robot.tendons)
+    every, lines = -(-len(frames) // _MOST_FRAMES_WITH_LINES), []
+    for frame in frames[::every] if has_cables or run.contacts else ():
+        cables = cable_lines(robot, poses_at(robot, run, frame))
+        lines.append(np.concatenate([cables, force_arrows(drawing, run.contacts[frame] if run.contacts else ())]))
+    (stick,) = pieces_of(Shape(ShapeKind.CYLINDER, (drawing.radius / 250,) * 2 + (0.5,)))
+    return {
+        "lines": arrays.add(np.concatenate([np.zeros((0, 2, 3)), *lines]), "f4"),
+        "lineStarts": arrays.add(np.cumsum([0, *map(len, lines)]), "u4"),
+        "linesEvery": every,
+        "lineColor": [part / 255 for part in (*CABLE_COLOR, 255)],
+        "stick": _mesh(stick, arrays),
+    }
 
 
 def _joint(robot: Robot, joint: Joint) -> dict[str, object]:

@@ -9,9 +9,11 @@ from scipy.spatial.transform import Rotation
 from robosim.description import Joint, JointType
 from robosim.diagnostics import SimulationError
 from robosim.model.variants.drives import input_joints
+from robosim.pictures.drawing import Drawing
 from robosim.robot import Robot
 from robosim.spatial import Array
 
+_FAR = 10.0  # In usual ranges.
 _STEPS_ACROSS_RANGE = 60  # Small steps keep a linkage on its branch.
 
 
@@ -50,7 +52,8 @@ def knobs_of(robot: Robot, reach: float) -> list[Knob]:
 
 
 def _bounds(joint: Joint, width: float, usual_lower: float) -> tuple[float, float]:
-    lower, upper = (limit if abs(limit) < 1e6 else None for limit in (joint.lower, joint.upper))
+    """A limit as far off as 999999 stands for none."""
+    lower, upper = (limit if abs(limit) < max(_FAR * width, 20) else None for limit in (joint.lower, joint.upper))
     if lower is None:
         lower = usual_lower if upper is None else upper - width
     low, high = sorted((lower, lower + width if upper is None else upper))
@@ -64,6 +67,20 @@ def _numbers(joint: Joint, q: Array) -> Array:
     return np.concatenate([values[:-4], Rotation.from_quat(values[-4:], scalar_first=True).as_rotvec()])
 
 
+def carried_over(q: Array, old: Drawing, new: Drawing) -> Array:
+    """Return a pose for an edited robot, in which each joint that the user had moved is as it was."""
+    moved = {
+        (j.name, j.type): values
+        for j in old.robot.joints
+        if not np.allclose(values := q[j.q_index : j.q_index + j.nq], old.start[j.q_index : j.q_index + j.nq])
+    }
+    kept = {joint: moved[joint.name, joint.type] for joint in new.robot.joints if (joint.name, joint.type) in moved}
+    q = new.posed({joint.name: float(values[0]) for joint, values in kept.items() if joint.nq == 1})
+    for joint in (joint for joint in kept if joint.nq > 1):
+        q[joint.q_index : joint.q_index + joint.nq] = kept[joint]
+    return q
+
+
 class Poser:
     """Holds `q`, and turns knobs on it."""
 
@@ -73,8 +90,8 @@ class Poser:
         self._is_tied = bool(robot.shape.cycles) or any(coupling.on_tendons for coupling in robot.couplings)
 
     def close_loops(self) -> bool:
-        """Shut any loop that is open, and return whether that could be done."""
-        return not self._is_tied or self._assemble({})
+        """Shut any loop that is open, with the motors still if that will do, and return whether that could be done."""
+        return not self._is_tied or self._assemble(self._positions(self.inputs)) or self._assemble({})
 
     def turn(self, knob: Knob, value: float) -> bool:
         """Move a knob as far towards `value` as the loops allow, and return whether it got there."""

@@ -31,23 +31,25 @@ class Viewer:
         port: int = 8080,
         open_browser: bool = True,
     ) -> None:
-        from robosim.view.live.panels import Panel, Sliders, paragraph
+        from robosim.view.live.panels import Panel, paragraph
         from robosim.view.live.scene import RobotScene
         from robosim.view.live.server import start_server, url_of
+        from robosim.view.live.sliders import Sliders
         from robosim.view.posing import knobs_of
 
         if not speed > 0:
             raise ValueError(f"speed must be positive, not {speed!r}")
-        drawing = Drawing(sim.robot, start=sim.q.copy())
+        drawing = Drawing(sim.robot, start=sim.q.copy(), to_reach=True)
         self._sim, self._speed, self._is_closed = sim, speed, False
         self._server = start_server(host, port)
         self.url = url_of(self._server)
         self._panel, self._paragraph = Panel(self._server.gui), paragraph
         self._panel.gui.set_panel_label(sim.robot.name)
         self._scene = RobotScene(self._server, drawing, {})
-        self._scene.aim_camera()
+        self._scene.frame_robot()
         with self._panel.top:
             self._panel.gui.add_html("".join(map(paragraph, (drawing.summary, *drawing.notes))))
+            self._panel.gui.add_button("Frame the robot", color="gray").on_click(lambda _: self._scene.frame_robot())
         with self._panel.show:
             self._scene.add_switches(lambda change: change())
         self._sliders = Sliders(self._panel, knobs_of(sim.robot, 2 * drawing.radius), None)
@@ -67,10 +69,13 @@ class Viewer:
         """Wait until the clock has caught up with the simulation, and draw it. Cheap enough to call every step."""
         now, due = time.monotonic(), self._sim.time / self._speed
         ahead = self._origin + due - now
-        if ahead < -_MOST_LAG:  # After a stall or a reset, do not rush to make up for it.
-            self._origin = now - due
+        # After a stall or a reset, do not rush to make up for it; nor wait for time that was set and not stepped.
+        if ahead < -_MOST_LAG or (ahead > _MOST_LAG and abs(self._unstepped_time() - self._unstepped) > self._sim.dt):
+            self._origin, self._drawn_at = now - due, -math.inf
         elif ahead > _FRAME / 2:
             time.sleep(ahead)
+        if pull := self._scene.pull:
+            pull.apply(self._sim)
         if time.monotonic() - self._drawn_at >= _FRAME:
             self._draw()
 
@@ -102,9 +107,12 @@ class Viewer:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    def _unstepped_time(self) -> float:
+        return self._sim.time - self._sim.statistics.steps * self._sim.dt
+
     def _draw(self) -> None:
         if not self._is_closed:
-            self._scene.show(self._sim.q, self._sim.contacts())
+            self._scene.show(self._sim.q, self._sim.contacts(), self._sim.mocap)
             self._sliders.show(self._sim.q)
             self._panel.notice.content = self._paragraph(f"{self._sim.time:.2f} s")
-        self._drawn_at = time.monotonic()
+        self._drawn_at, self._unstepped = time.monotonic(), self._unstepped_time()

@@ -22,7 +22,7 @@ def poses(robot, count):
     return np.random.default_rng(0).uniform([j.lower for j in joints], [j.upper for j in joints], (count, len(joints)))
 
 
-@pytest.mark.parametrize("margin", [0.0, 0.03])
+@pytest.mark.parametrize("margin", [0.0, 0.005])
 def test_a_batch_collides_where_the_distances_say(margin):
     dynamics, q = robosim.Dynamics(CELL, ground=True), poses(CELL, 301)
     nearest = np.array([min([1.0] + [pair.distance for pair in dynamics.closest(one, 0.1)]) for one in q])
@@ -95,7 +95,7 @@ def test_what_is_held_goes_round_too():
 
 def test_loops_hold_along_a_path():
     delta = robosim.load("delta")
-    x, y, z = robosim.Dynamics(delta).link_pose(delta.rest_pose, "platform")[:3, 3]
+    _, y, z = robosim.Dynamics(delta).link_pose(delta.rest_pose, "platform")[:3, 3]
     start, goal = (
         robosim.control.inverse_kinematics(delta, "platform", (side, y, z - 0.05)).q for side in (-0.13, 0.13)
     )

@@ -33,8 +33,9 @@ def test_a_quadruped_shifts_its_weight_with_its_feet_planted():
 
 
 def test_weights_share_a_miss_and_choose_the_joints():
-    rail = robosim.loads("""<mujoco><worldbody><body name="a"><joint name="x" type="slide" axis="1 0 0"/><geom size=".1"/>
-    <site name="s"/><body name="b"><joint name="y" type="slide" axis="1 0 0"/><geom size=".1"/></body></body></worldbody></mujoco>""")
+    rail = robosim.loads("""<mujoco><worldbody><body name="a"><joint name="x" type="slide" axis="1 0 0"/>
+    <geom size=".1"/><site name="s"/><body name="b"><joint name="y" type="slide" axis="1 0 0"/><geom size=".1"/>
+    </body></body></worldbody></mujoco>""")
     assert inverse_kinematics(rail, {"a": (1, 0, 0), "s": (0, 0, 0)}, weights={"a": 2}).q[0] == pytest.approx(
         0.8, abs=1e-3
     )
@@ -46,9 +47,9 @@ def test_weights_share_a_miss_and_choose_the_joints():
 def test_a_solution_keeps_its_distance():
     plain = inverse_kinematics(ARM, "tool", (0.5, 0, 0.2)).q
     cell = ARM.attach(objects.sphere(0.05), None, DYNAMICS.link_pose(plain, "forearm")[:3, 3])
-    found = inverse_kinematics(cell, "tool", (0.5, 0, 0.2), margin=0.02, ground=True)
+    found = inverse_kinematics(cell, "tool", (0.5, 0, 0.2), {"gripper": 0.04}, margin=0.005, ground=True)
     dynamics = robosim.Dynamics(cell, ground=True)
-    assert dynamics.collides(plain) and found and not dynamics.collides(found.q, 0.02)
+    assert dynamics.collides(plain) and found and not dynamics.collides(found.q, 0.005)
     assert not inverse_kinematics(ARM, "tool", (0.4, 0, -0.1), margin=0, ground=True, restarts=5)
 
 

@@ -18,6 +18,7 @@ async function unpack(base64) {
     value?.dtype ? new ARRAYS[value.dtype](bytes.slice(start + value.from, start + value.to)) : value);
 }
 
+// Returns the lowest and the highest value, to which the curve is stretched.
 function drawChart(canvas, joint, { time, q, nq }) {
   const values = Array.from(time, (_, frame) => q[frame * nq + joint.at]);
   const low = values.reduce((a, b) => Math.min(a, b)), high = values.reduce((a, b) => Math.max(a, b));
@@ -30,6 +31,7 @@ function drawChart(canvas, joint, { time, q, nq }) {
   };
   for (const limit of joint.limits) if (limit !== null) stroke("#e5a09b", [limit, limit]);
   stroke("#2878c2", values);
+  return [low, high];
 }
 
 // Returns a function that shows one frame's positions.
@@ -39,11 +41,14 @@ function buildPanel(recording) {
   byId("name").textContent = name;
   byId("summary").textContent = summary;
   for (const note of notes) append(byId("notes"), "li", { textContent: note });
+  byId("span").textContent = `Plots run from ${recording.time[0].toFixed(2)} to ${recording.time.at(-1).toFixed(2)} s.`;
   const rows = joints.filter((joint) => joint.type in UNITS).map((joint) => {
     const row = append(byId("joints"), "div", { className: "joint", title: `${joint.name} moves ${joint.link}` });
     append(row, "span", { textContent: joint.name });
     const output = append(row, "output");
-    drawChart(append(append(row, "div", { className: "chart" }), "canvas", { width: 536, height: 52 }), joint, recording);
+    const canvas = append(append(row, "div", { className: "chart" }), "canvas", { width: 440, height: 60 });
+    const scale = append(row, "div", { className: "scale" });
+    for (const end of drawChart(canvas, joint, recording).reverse()) append(scale, "small", { textContent: Number(end.toPrecision(3)) });
     return { joint, output };
   });
   return (q) => {
@@ -56,20 +61,26 @@ function buildPanel(recording) {
 
 // Returns a function that draws the robot at one frame's positions.
 async function buildScene(recording, onChange) {
-  const { joints, parts, center, radius, floor, followed } = recording;
+  const { joints, parts, center, radius, floor, followed, mocap, mocapLinks, lines, lineStarts } = recording;
   const renderer = new Renderer(byId("scene"), floor);
   const camera = new OrbitCamera(byId("scene"), center, radius, onChange);
   const meshes = await Promise.all(recording.meshes.map(async (mesh) =>
     renderer.upload({ ...mesh, image: mesh.png && (await createImageBitmap(new Blob([mesh.png]))) })));
   byId("follow").checked = followed !== null;
   byId("follow").parentElement.style.display = followed === null ? "none" : "";
-  return (q) => {
-    const poses = linkPoses(joints, q), at = joints[followed]?.at;
+  const stick = renderer.upload(recording.stick);
+  return (q, frame) => {
+    const poses = linkPoses(joints, q, mocapLinks, mocap?.subarray(7 * mocapLinks.length * frame)), at = joints[followed]?.at;
     if (byId("follow").checked) camera.offset = [0, 1, 2].map((i) => q[at + i] - recording.q[at + i]);
     if (q[at + 2] >= floor.height) camera.offset[2] = 0; // Bobbing with the gait would shake the picture.
     const shown = parts.filter((part) => part.collision === byId("collisions").checked);
-    renderer.draw(camera, shown.map(({ link, mesh, pose, color }) =>
-      ({ mesh: meshes[mesh], pose: multiply(poses[link] ?? IDENTITY, pose), color })));
+    const drawn = shown.map(({ link, mesh, pose, color }) =>
+      ({ mesh: meshes[mesh], pose: multiply(poses[link] ?? IDENTITY, pose), color }));
+    const moment = Math.floor(frame / recording.linesEvery);
+    for (let line = lineStarts[moment]; line < lineStarts[moment + 1]; line++) {
+      drawn.push({ mesh: stick, pose: spanning(lines.subarray(6 * line)), color: recording.lineColor });
+    }
+    renderer.draw(camera, drawn);
   };
 }
 
@@ -100,7 +111,7 @@ async function play() {
     }
     if (stale) {
       const q = recording.q.subarray(frame * nq, (frame + 1) * nq);
-      showScene(q);
+      showScene(q, frame);
       showPanel(q);
       byId("frame").value = frame;
       byId("time").textContent = `${time[frame].toFixed(3)} / ${time[last].toFixed(3)} s`;
@@ -112,12 +123,16 @@ async function play() {
 
   byId("frame").max = last;
   byId("frame").oninput = (event) => { setPlaying(false); seek(Number(event.target.value)); };
+  byId("speed").onchange = (event) => event.target.blur();
   byId("play").onclick = () => setPlaying(!playing);
   byId("collisions").onchange = byId("follow").onchange = onresize = redraw;
   onkeydown = (event) => {
     const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-    if (event.key === " " && !event.target.matches("button, select, [type=checkbox]")) setPlaying(!playing);
-    else if (step && !event.target.matches("input, select")) { setPlaying(false); seek(frame + step); }
+    if (event.target.matches("select") || !(step || event.key === " ")) return;
+    event.preventDefault(); // The keys are the player's, whichever control has the focus.
+    event.target.blur();
+    setPlaying(!step && !playing);
+    if (step) seek(frame + step);
   };
   setPlaying(!matchMedia("(prefers-reduced-motion: reduce)").matches);
   requestAnimationFrame(tick);

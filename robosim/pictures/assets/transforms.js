@@ -26,15 +26,22 @@ function jointMotion({ type, axis, reference, at }, q) {
   return type === "spherical" ? rigid([0, 0, 0], q.subarray(at, at + 4)) : IDENTITY;
 }
 
-// Parents come before their children; the parent -1 is the world.
-function linkPoses(joints, q) {
-  const poses = [];
+// The pose that lays a stick of unit length along z from one point to another.
+function spanning(ends) {
+  const z = [0, 1, 2].map((i) => ends[i + 3] - ends[i]), flat = Math.hypot(z[0], z[1]), length = Math.hypot(...z) || 1;
+  const x = flat ? [-z[1] / flat, z[0] / flat, 0] : [1, 0, 0];
+  const y = [-z[2] * x[1], z[2] * x[0], z[0] * x[1] - z[1] * x[0]].map((part) => part / length);
+  return [...x, 0, ...y, 0, ...z, 0, ...z.map((part, i) => ends[i] + part / 2), 1];
+}
+
+// Parents come before their children; the parent -1 is the world. `mocap` has seven numbers for each of `mocapLinks`.
+function linkPoses(joints, q, mocapLinks = [], mocap = null) {
+  const poses = [], stance = (numbers, at) => rigid(numbers.subarray(at, at + 3), numbers.subarray(at + 3, at + 7));
   for (const joint of joints) {
-    poses.push(
-      joint.type === "free"
-        ? rigid(q.subarray(joint.at, joint.at + 3), q.subarray(joint.at + 3, joint.at + 7))
-        : [joint.before, jointMotion(joint, q), joint.after].reduce(multiply, poses[joint.parent] ?? IDENTITY),
-    );
+    const guided = mocapLinks.indexOf(poses.length);
+    if (guided >= 0) poses.push(stance(mocap, 7 * guided));
+    else if (joint.type === "free") poses.push(stance(q, joint.at));
+    else poses.push([joint.before, jointMotion(joint, q), joint.after].reduce(multiply, poses[joint.parent] ?? IDENTITY));
   }
   return poses;
 }

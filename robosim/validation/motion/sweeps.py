@@ -40,7 +40,7 @@ def with_collision(motion: Motion, robot: Robot, q: Array, has_ground: bool) -> 
         [joint.q_index for joint in robot.joints if joint.nv == 1 and joint.upper - joint.lower == np.inf],
     )
     q[:, endless] = np.unwrap(q[:, endless], discont=1.5 * np.pi, axis=0)
-    with pathfinder(robot, has_ground, 0.0, {}, q[0]) as finder:
+    with pathfinder(robot, has_ground, {}, q[0]) as finder:
         blockage = finder.blockage(q)
     if blockage is None:
         return motion

@@ -16,9 +16,11 @@ from robosim.pictures.drawing import Drawing
 from robosim.pictures.recording import check_fit
 from robosim.robot import Robot
 from robosim.validation import validate
-from robosim.view.live.modes import Mode, Posing, Replaying
+from robosim.view.live.modes import Mode, Replaying
 from robosim.view.live.panels import Panel, finding_labels, findings_count, findings_html, paragraph
+from robosim.view.live.playing import Posing
 from robosim.view.live.scene import RobotScene
+from robosim.view.live.stage import needs_new_aim
 
 if TYPE_CHECKING:
     from robosim.trajectory.trajectory import Trajectory
@@ -41,7 +43,7 @@ class Inspector:
         self._recording, self._ground = recording, ground
         self._events: queue.SimpleQueue[tuple[int, Callable[[], None]]] = queue.SimpleQueue()
         self._switches: dict[str, bool] = {}
-        self._robot: Robot | None = None
+        self._drawing: Drawing | None = None
         self._mode: Mode | None = None
         self._loads = 0
         self._panel = Panel(server.gui)
@@ -62,12 +64,13 @@ class Inspector:
                     self._mode.tick()
                 if next_frame > next_look:
                     next_look = next_frame + _WATCH_INTERVAL
-                    if _stamps(self._stamps) != self._stamps:
+                    is_supplied = self._is_loaded and self._drawing is not None and self._drawing.parts.is_supplied()
+                    if is_supplied or _stamps(self._stamps) != self._stamps:
                         self._reload()
 
     def _reload(self) -> None:
         """Show the file as it is now. If it is broken, say why, and keep the last good robot on show."""
-        self._stamps = _stamps(self._stamps)
+        self._stamps, self._is_loaded = _stamps(self._stamps), False
         try:
             robot = load(self._file, **self._options)
             if self._recording is not None:
@@ -77,6 +80,7 @@ class Inspector:
             self._panel.notice.content = paragraph("The file does not load.", Severity.ERROR) + findings_html(
                 error.findings
             )
+            self._panel.list_findings(error.findings)
         except RobosimError as error:
             self._panel.notice.content = paragraph(str(error), Severity.ERROR)
         else:
@@ -88,12 +92,11 @@ class Inspector:
     def _show(self, robot: Robot) -> None:
         panel, drawing, findings = (
             self._panel,
-            Drawing(robot, self._recording),
+            Drawing(robot, self._recording, to_reach=True),
             validate(self._file, **self._options),
         )
         self._watch((*description_of(robot).files, *drawing.parts.files))
-        before, self._robot, self._loads = self._robot, robot, self._loads + 1
-        posed = self._mode.q if isinstance(self._mode, Posing) else None
+        before, self._drawing, self._loads, self._is_loaded = self._drawing, drawing, self._loads + 1, True
         loads = self._loads
 
         def post(event: Callable[[], None]) -> None:
@@ -107,17 +110,16 @@ class Inspector:
             panel.gui.add_html(paragraph(drawing.summary) + findings_count(findings) + notes)
         self._server.scene.reset()
         scene = RobotScene(self._server, drawing, self._switches)
-        if before is None:
-            scene.aim_camera()
+        if before is None or needs_new_aim(before, drawing):
+            scene.frame_robot()
         with panel.show:
             scene.add_switches(post, finding_labels(robot, findings))
         if self._recording is not None:
             self._mode = Replaying(panel, scene, drawing, post, self._recording)
             return
-        self._mode = Posing(panel, scene, drawing, post, self._ground)
-        if before is not None and posed is not None:  # Whoever edits a file wants to see the same pose again.
-            kept = {j.name: posed[j.q_index] for j in before.joints if j.nq == 1 and posed[j.q_index] != j.reference}
-            self._mode.pose(drawing.posed(kept))
+        self._mode = Posing(
+            panel, scene, drawing, post, self._ground, self._mode if isinstance(self._mode, Posing) else None
+        )
 
 
 def _stamps(files: Iterable[str]) -> dict[str, tuple[int, int] | None]:

@@ -1,7 +1,7 @@
 """The parts of the side panel. Users' text goes in as labels or as escaped HTML, never as Markdown, which runs code."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from html import escape
 from typing import Any
 
@@ -9,9 +9,7 @@ import viser
 
 from robosim.diagnostics import Finding, Severity, Source
 from robosim.robot import Robot
-from robosim.spatial import Array
 from robosim.validation.rules import RULES
-from robosim.view.posing import Knob
 
 _COLORS = {Severity.ERROR: "#c8372d", Severity.WARNING: "#9a5b00", Severity.NOTE: "#6b7280"}
 _MOST_FINDINGS = 200
@@ -92,39 +90,3 @@ class Panel:
             with holder:
                 sections.append(self.gui.add_folder(None))
         self.top, self.joints, self.show = sections
-
-
-class Sliders:
-    """A slider for each knob. `on_turn` hears the user's moves, not those that `show` makes; None disables them."""
-
-    def __init__(self, panel: Panel, knobs: Sequence[Knob], on_turn: Callable[[Knob, float], None] | None) -> None:
-        with panel.joints:
-            self._sliders = {knob: self._add(panel.gui, knob, on_turn) for knob in knobs}
-
-    def show(self, q: Array) -> None:
-        """Move the sliders to a configuration."""
-        for knob, slider in self._sliders.items():
-            set_value(slider, min(max(round(knob.read(q), 4), knob.lower), knob.upper))
-
-    @staticmethod
-    def _add(
-        gui: viser.GuiApi, knob: Knob, on_turn: Callable[[Knob, float], None] | None
-    ) -> viser.GuiSliderHandle[float]:
-        width = knob.upper - knob.lower
-        slider = gui.add_slider(
-            knob.label,
-            knob.lower,
-            knob.upper if width else knob.upper + 1e-4,
-            step=1e-3 if width > 0.5 else 1e-4,
-            initial_value=knob.lower,
-            marks=((knob.lower, f"{knob.lower:.3g}"), (knob.upper, f"{knob.upper:.3g}")) if width else (),
-            disabled=on_turn is None or knob.follows or not width,
-            hint=f"moves {knob.joint.child}" + (", following another joint" if knob.follows else ""),
-        )
-
-        @slider.on_update
-        async def _(event: viser.GuiEvent[viser.GuiSliderHandle[float]]) -> None:
-            if event.client is not None and on_turn is not None:
-                on_turn(knob, slider.value)
-
-        return slider

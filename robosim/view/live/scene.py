@@ -1,49 +1,56 @@
 """The robot in the 3D view, with a switch for each layer. Nodes are named by index, never by the user's names."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import viser
 
+from robosim.model.cables import cable_lines
+from robosim.model.core import mocaps_of
 from robosim.model.rest import link_poses
 from robosim.pictures.drawing import Drawing
+from robosim.pictures.lines import CABLE_COLOR, FORCE_COLOR, force_arrows
 from robosim.pictures.parts import Part
 from robosim.robot import Robot
-from robosim.spatial import Array, quaternion_from_rotation, rotation_with_z
+from robosim.spatial import Array, inverse, quaternion_from_rotation, transform_points
+from robosim.view.dragging import Pull
+from robosim.view.live.stage import CAMERA_DIRECTION, ROOT, aim_cameras, set_stage
 from robosim.view.markers import inertia_box, joint_lines
 
 if TYPE_CHECKING:
     from robosim.collision.contact import Contact
 
 _Nodes = list[viser.SceneNodeHandle]
-_AT_FIRST = {"Visual shapes": True, "Contact forces": True, "Findings": True}
-_RANGE, _POINTER, _MASS, _FORCE = (214, 51, 132), (30, 36, 46), (126, 87, 194), (224, 49, 49)
+_AT_FIRST = {"Visual shapes": True, "Contact forces": True, "Findings": True, "Follow the base": True}
+_RANGE, _POINTER, _MASS = (214, 51, 132), (30, 36, 46), (126, 87, 194)
 _INSIDE = ("Collision shapes", "Frames", "Centres of mass", "Inertia")
-_CAMERA_DIRECTION = np.array([0.54, -0.755, 0.37])
-_FILL = (0.0, -0.8, 0.6)
-_FIELD_OF_VIEW = 0.6
+_FOLLOW = "Follow the base"
+_MOST_LABELS = 12
 
 
 class RobotScene:
-    """Draws a robot and moves it. `switches` holds the state of the layers, and outlives a reload."""
+    """Draws a robot and moves it. `switches` holds the state of the layers, and outlives a reload.
+
+    `pull` is there for as long as the user drags a link.
+    """
 
     def __init__(self, server: viser.ViserServer, drawing: Drawing, switches: dict[str, bool]) -> None:
         self._server, self._drawing, self._switches = server, drawing, switches
         self._robot: Robot = drawing.robot
         self._size = drawing.radius / 8
+        self._stage = set_stage(server, drawing)
         self._links = [server.scene.add_frame(self._node(link.index), show_axes=False) for link in self._robot.links]
         self._layers: dict[str, _Nodes] = {}
-        self._arrows: viser.ArrowsHandle | None = None
-        self._add_floor()
-        self._add_lights()
+        self._lines: dict[str, viser.SceneNodeHandle] = {}
+        self._labelled: list[tuple[int, Array]] = []
+        self._poses, self.pull = link_poses(self._robot, drawing.start), cast(Pull | None, None)
 
-    def aim_camera(self) -> None:
-        """Make the whole robot the first view of every new page."""
-        camera, radius = self._server.initial_camera, self._drawing.radius
-        camera.look_at = self._drawing.center
-        camera.position = self._drawing.center + _CAMERA_DIRECTION * 1.1 * radius / np.sin(_FIELD_OF_VIEW / 2)
-        camera.fov, camera.near, camera.far = _FIELD_OF_VIEW, radius / 50, radius * 500
+    def frame_robot(self) -> None:
+        """Bring the robot back into view, wherever it has gone."""
+        self._stage.position = self._drawing.center - self._drawing.center_at(self._poses)
+        aim_cameras(self._server, self._drawing)
 
     def add_switches(self, post: Callable[[Callable[[], None]], None], labels: Sequence[tuple[int, str]] = ()) -> None:
         """Add the checkboxes. `labels` are texts to put beside links; `post` runs a change on the owner's thread."""
@@ -54,19 +61,46 @@ class RobotScene:
             "Joint axes": self._add_joint_axes,
             "Centres of mass": self._add_centers,
             "Inertia": self._add_inertia,
-            "Contact forces": lambda: [self._server.scene.add_frame("/contacts", show_axes=False)],
+            "Contact forces": lambda: [self._server.scene.add_frame(f"{ROOT}/contacts", show_axes=False)],
         }
+        if self._drawing.afloat is not None:
+            builders[_FOLLOW] = list
         if labels:
             builders["Findings"] = lambda: self._add_labels(labels)
         for name, build in builders.items():
             self._add_switch(name, build, post)
 
-    def show(self, q: Array, contacts: Sequence["Contact"] = ()) -> None:
-        """Move the links to `q`, and draw an arrow for each contact force."""
+    def show(self, q: Array, contacts: Sequence["Contact"] = (), mocap: Array | None = None) -> None:
+        """Move the links to `q`, and draw the cables and an arrow for each contact force."""
+        self._poses = poses = mocaps_of(self._robot).moved(link_poses(self._robot, q), mocap)
+        leaders = [(end, transform_points(poses[k], self._robot.links[k].center_of_mass)) for k, end in self._labelled]
+        pulled = [(transform_points(poses[pull.link], pull.point), pull.place)] if (pull := self.pull) else []
         with self._server.atomic():
-            for frame, pose in zip(self._links, link_poses(self._robot, q), strict=True):
+            for frame, pose in zip(self._links, poses, strict=True):
                 frame.position, frame.wxyz = pose[:3, 3], quaternion_from_rotation(pose[:3, :3])
-            self._show_forces(contacts)
+            if self._switches.get(_FOLLOW) and not pull:
+                self._stage.position = self._drawing.center - self._drawing.center_at(poses)
+            self._draw_lines("cables", cable_lines(self._robot, poses), CABLE_COLOR)
+            self._draw_lines("findings/leaders", leaders, _POINTER)
+            self._draw_lines("pull", pulled, _RANGE)
+            self._draw_lines("contacts/forces", force_arrows(self._drawing, contacts), FORCE_COLOR)
+
+    def _draw_lines(self, name: str, lines: Any, color: tuple[int, int, int]) -> None:
+        scene, size, node = self._server.scene, self._size, f"{ROOT}/{name}"
+        if len(lines) and name.startswith("contacts"):
+            look: dict[str, Any] = {"shaft_radius": size / 18, "head_radius": size / 7, "head_length": size / 3}
+            self._lines[name] = scene.add_arrows(node, lines, color, **look)
+        elif len(lines):
+            self._lines[name] = scene.add_line_segments(
+                node, np.array(lines), color, thickness=1.5, thickness_units="screen"
+            )
+        elif name in self._lines:
+            self._lines.pop(name).remove()
+
+    async def _drag(self, link: int, event: Any) -> None:
+        start, end = (np.subtract(place, self._stage.position) for place in (event.start_position, event.end_position))
+        point = transform_points(inverse(self._poses[link]), start) if self.pull is None else self.pull.point
+        self.pull = None if event.phase == "end" else Pull(link, point, end)
 
     def _add_switch(self, name: str, build: Callable[[], _Nodes], post: Callable[[Callable[[], None]], None]) -> None:
         checkbox = self._server.gui.add_checkbox(name, self._switches.get(name, _AT_FIRST.get(name, False)))
@@ -92,28 +126,7 @@ class RobotScene:
 
     @staticmethod
     def _node(link: int, *below: object) -> str:
-        return "/".join(map(str, ("", f"link{link}" if link >= 0 else "world", *below)))
-
-    def _add_floor(self) -> None:
-        drawing, reach = self._drawing, self._drawing.radius
-        self._server.scene.add_grid(
-            "/floor",
-            cell_size=drawing.cell,
-            section_size=5 * drawing.cell,
-            cell_color=(214, 219, 226),
-            section_color=(176, 184, 196),
-            infinite_grid=True,
-            fade_distance=12 * reach,
-            shadow_opacity=0.18,
-            position=(0.0, 0.0, drawing.floor - reach * 1e-3),
-        )
-
-    def _add_lights(self) -> None:
-        """An environment map would look much the same, and takes many seconds to prepare without a GPU."""
-        scene = self._server.scene
-        scene.configure_environment_map(None)
-        scene.add_light_hemisphere("/sky", ground_color=(150, 155, 165), intensity=2.2, position=(0.0, 0.0, 1.0))
-        scene.add_light_directional("/fill", intensity=1.2, wxyz=quaternion_from_rotation(rotation_with_z(_FILL)))
+        return "/".join(map(str, (ROOT, f"link{link}" if link >= 0 else "world", *below)))
 
     def _add_parts(self, layer: str, parts: Sequence[Part]) -> _Nodes:
         scene, nodes = self._server.scene, _Nodes()
@@ -126,6 +139,8 @@ class RobotScene:
                 nodes.append(scene.add_mesh_simple(name, *mesh, color=color, opacity=opacity, side="double", **pose))
             else:
                 nodes.append(scene.add_mesh_trimesh(name, piece.as_trimesh(), **pose))
+            if part.link >= 0:
+                cast(viser.MeshHandle, nodes[-1]).on_drag("left", modifier="cmd/ctrl")(partial(self._drag, part.link))
         return nodes
 
     def _add_frames(self) -> _Nodes:
@@ -177,40 +192,20 @@ class RobotScene:
         ]
 
     def _add_labels(self, labels: Sequence[tuple[int, str]]) -> _Nodes:
-        return [
-            self._server.scene.add_label(
-                self._node(link, "finding"),
-                text,
-                position=self._robot.links[link].center_of_mass,
-                anchor="bottom-center",
-            )
-            for link, text in labels
-        ]
-
-    def _show_forces(self, contacts: Sequence["Contact"]) -> None:
-        """An arrow as long as the robot's radius stands for its weight."""
-        metres_per_newton = self._drawing.radius / (9.81 * self._robot.mass or 1.0)
-        arrows = np.array([(c.position, c.position + _upward(c.force) * metres_per_newton) for c in contacts])
-        if len(arrows):
-            arrows = arrows[np.linalg.norm(arrows[:, 1] - arrows[:, 0], axis=1) > self._size / 100]
-        if len(arrows):
-            look: dict[str, Any] = {
-                "shaft_radius": self._size / 18,
-                "head_radius": self._size / 7,
-                "head_length": self._size / 3,
-            }
-            self._arrows = self._server.scene.add_arrows("/contacts/forces", arrows, _FORCE, **look)
-        elif self._arrows is not None:
-            self._arrows.remove()
-            self._arrows = None
+        """Labels stand in a column beside the robot, each with a line to its link, so that none covers another."""
+        scene, radius = self._server.scene, self._drawing.radius
+        shown = sorted(labels[:_MOST_LABELS], key=lambda label: -self._poses[label[0], 2, 3])
+        top = self._drawing.center + radius * (np.cross(CAMERA_DIRECTION, (0, 0, 0.3)) + np.array([0, 0, 0.9]))
+        places = [top - (0, 0, 0.13 * radius * row) for row in range(len(shown) + 1)]
+        self._labelled = [(link, place) for (link, _), place in zip(shown, places, strict=False)]
+        texts = [text for _, text in shown] + [f"and {len(labels) - len(shown)} more"] * (len(labels) > len(shown))
+        group = scene.add_frame(f"{ROOT}/findings", show_axes=False)
+        for row, (text, place) in enumerate(zip(texts, places, strict=False)):
+            scene.add_label(f"{ROOT}/findings/{row}", text, position=place, anchor="center-right")
+        return [group]
 
     def _index(self, link: str | None) -> int:
         return -1 if link is None else self._robot.link(link).index
-
-
-def _upward(force: Array) -> Array:
-    """A contact pushes both ways; the arrow that points down would be under the floor."""
-    return force if force[2] >= 0 else -force
 
 
 def _placed(pose: Array) -> dict[str, Any]:

@@ -1,0 +1,45 @@
+"""Pulling on a link with the mouse."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from robosim.model.core import mocaps_of
+from robosim.robot import Robot
+from robosim.spatial import Array, transform_points
+
+if TYPE_CHECKING:
+    from robosim.sim.simulation import Simulation
+
+_FREQUENCY = 12.0  # Of the spring between the pointer and the link, in rad/s.
+PULL_PERIOD = 0.01  # In s: how long one force may be kept.
+
+
+class Pull(NamedTuple):
+    """A `point` in a link's frame, and the `place` in the world to which it is dragged."""
+
+    link: int
+    point: Array
+    place: Array
+
+    def move_mocap(self, robot: Robot, poses: Array, mocap: Array) -> bool:
+        """If a mocap link carries this one, move that in `mocap` (M×7). Say whether it does."""
+        if (carrier := mocaps_of(robot).carriers[self.link]) < 0:
+            return False
+        mocap[carrier, :3] += self.place - transform_points(poses[self.link], self.point)
+        return True
+
+    def apply(self, sim: "Simulation") -> None:
+        """Pull through the next call of `step`, as hard as the mass that is felt at the point calls for."""
+        link, dynamics = sim.robot.links[self.link], sim.dynamics
+        poses = dynamics.link_poses(sim.q)
+        if not self.move_mocap(sim.robot, poses, sim.mocap):
+            J, point = (
+                dynamics.jacobian(sim.q, link.name, self.point)[:3],
+                transform_points(poses[self.link], self.point),
+            )
+            yielding = np.linalg.eigvalsh(J @ np.linalg.solve(dynamics.mass_matrix(sim.q), J.T))[-1]
+            mass, body = max(min(link.mass, 4 / (yielding + 1e-9)), 1 / (yielding + 1e-9)), sim.body(link.name)
+            if yielding > 0:
+                force = mass * _FREQUENCY * (_FREQUENCY * (self.place - point) - 2 * J @ sim.v)
+                body.apply_force(force, point - body.center_of_mass)
