@@ -99,9 +99,11 @@ class Drawing:
         for joint in (joint for joint in robot.joints if joint.nv == 1 and joint.index not in on_loops):
             ends = np.array([joint.lower, joint.upper]) - self.start[joint.q_index]
             if joint.type is JointType.REVOLUTE:
-                samples[:, joint.q_index] += random.uniform(*np.sort(ends.clip(-math.pi, math.pi)), len(samples))
+                samples[:, joint.q_index] += np.interp(
+                    random.random(len(samples)), (0, 1), ends.clip(-math.pi, math.pi)
+                )
             elif np.abs(ends).max() < _LONGEST_SLIDE:
-                samples[:, joint.q_index] += random.uniform(*np.sort(ends), len(samples))
+                samples[:, joint.q_index] += np.interp(random.random(len(samples)), (0, 1), ends)
         return list(samples)
 
     def _framed(self, recording: Recording) -> list[Array]:

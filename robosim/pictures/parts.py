@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -69,7 +70,7 @@ class Parts:
 
     def is_supplied(self) -> bool:
         """Say whether a mesh that was missing is there now."""
-        for shape in self.missing.values():
+        for shape in deepcopy(list(self.missing.values())):  # A copy forgets which folders were not there.
             with suppress(RobosimError):
                 if shape.mesh and (path := shape.mesh.locate()) and str(path) not in self.files:
                     return True

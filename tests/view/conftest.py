@@ -1,12 +1,11 @@
 """A real browser, and pages that fail their test on any error or outside request."""
 
-import io
 import shutil
 import time
 
-import numpy as np
 import pytest
-from PIL import Image
+
+from support.pictures import spot_in
 
 PATIENCE = 90  # Seconds; only a failure waits this long. WebGL runs in software here.
 
@@ -34,10 +33,7 @@ class Watched:
         page.on("request", lambda request: request.url.startswith(local) or self.problems.append(request.url))
 
     def spot(self, channel):
-        """Return the middle (x, y) of the pure red (0), green (1) or blue (2) pixels in the picture, if any."""
-        pixels = np.asarray(Image.open(io.BytesIO(self.page.screenshot())).convert("RGB"), dtype=int)[:, :330]
-        rows, columns = np.nonzero(pixels[..., channel] > 2 * np.delete(pixels, channel, axis=2).max(axis=2) + 30)
-        return np.array([columns.mean(), rows.mean()]) if len(rows) > 20 else None
+        return spot_in(self.page.screenshot(), channel)
 
     def until(self, condition):
         deadline = time.monotonic() + PATIENCE

@@ -114,13 +114,13 @@ def press(page, name):
 
 
 def mjcf(bodies, rest=""):
-    post = '<body name="post"><geom type="box" size=".06 .06 .06" pos="0 0 .06" rgba="0 0 1 1" contype="0" conaffinity="0"/></body>'
+    post = '<body><geom size=".07" pos="0 0 .07" rgba="0 0 1 1" contype="0" conaffinity="0"/></body>'
     return f"<mujoco><worldbody>{post}{bodies}</worldbody>{rest}</mujoco>"
 
 
 RED = '<geom size=".1" rgba="1 0 0 1" mass="1"/>'
 SLIDES = f"""<body name="a" pos="0 0 .4"><joint name="lead" type="slide" range="-.1 .1"/>{RED}
-<body name="b"><joint name="mirror" axis="1 0 0" range="-1 1"/><geom size=".01"/></body></body>"""
+<body name="b"><joint name="mirror" axis="1 0 0" range="-60 60"/><geom size=".01"/></body></body>"""
 SERVO = """<tendon><fixed name="t"><joint joint="lead" coef="1"/></fixed></tendon>
 <equality><joint joint1="mirror" joint2="lead" polycoef="0 -2 0 0 0"/></equality>
 <actuator><position name="winch" tendon="t" kp="1e5" kv="1e3" ctrlrange="-.1 .1"/></actuator>
@@ -205,6 +205,7 @@ def test_a_link_is_dragged(watched, body):
         page.keyboard.down("Control"), page.mouse.move(x, y), page.mouse.down(), page.mouse.move(x, y + 90, steps=6)
         watched.until(lambda: len(viewer.run(0.1)) and sim.body("a").pose[2, 3] < 0.42)
         page.mouse.up(), page.goto("about:blank")
+    watched.problems[:] = [text for text in watched.problems if "passive event listener" not in text]  # viser's own.
 
 
 def test_a_jump_in_time_is_not_waited_for(monkeypatch):

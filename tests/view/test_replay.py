@@ -37,11 +37,41 @@ def test_the_replay_draws_plays_and_keeps_names_as_text(watched, tmp_path):
     page.locator(".at-limit").get_by_text("1.5000 rad").wait_for()
 
 
+def test_the_keys_outlast_a_click_and_the_plots_have_a_scale(watched, tmp_path):
+    write_replay(robosim.loads(signal_urdf()), recording(np.linspace(-0.5, 1.25, 11)[:, None]), tmp_path / "run.html")
+    page = watched.page
+    page.goto((tmp_path / "run.html").as_uri())
+    page.get_by_text("0.000 / 0.200 s").wait_for()
+    page.locator("#collisions").click()
+    page.keyboard.press("ArrowRight")
+    page.get_by_text("0.020 / 0.200 s").wait_for()
+    page.locator("#collisions").click()
+    page.keyboard.press(" ")
+    page.get_by_text("0.200 / 0.200 s").wait_for()
+    assert not page.locator("#collisions").is_checked()
+    assert page.locator(".scale small").all_inner_texts() == ["1.25", "-0.5"]
+
+
+def test_a_mocap_link_and_its_cable_are_replayed(watched, tmp_path):
+    sim = robosim.Simulation(
+        robosim.loads("""<mujoco><worldbody><site name="a" pos="-.4 0 .5"/>
+    <body name="hand" mocap="true" pos="0 0 .5"><geom size=".1" rgba="0 1 0 1"/><site name="b"/></body></worldbody>
+    <tendon><spatial><site site="a"/><site site="b"/></spatial></tendon></mujoco>""")
+    )
+    sim.run(0.2, lambda sim: np.copyto(sim.mocap[0, 2:3], 0.5 - sim.time), every=20).save(tmp_path / "run.html")
+    watched.page.goto((tmp_path / "run.html").as_uri())
+    watched.page.get_by_text("0.000 / 0.200 s").wait_for()
+    ball, cable = watched.spot(1), watched.spot(0)
+    watched.page.locator("#frame").fill("10")
+    watched.page.get_by_text("0.200 / 0.200 s").wait_for()
+    assert watched.spot(1)[1] > ball[1] + 20 and watched.spot(0)[1] > cable[1] + 10
+
+
 def test_the_page_computes_the_poses_that_robosim_does(watched):
     robot = robosim.loads(random_mjcf(3, count=20)).attach(robosim.load("quadruped"), None)
     q = np.random.default_rng(0).normal(size=robot.nq)
     joints = [replay._joint(robot, joint) for joint in robot.joints[: len(robot.links)]]
-    source = (files("robosim.view") / "assets" / "transforms.js").read_text(encoding="utf-8")
+    source = (files("robosim.pictures") / "assets" / "transforms.js").read_text(encoding="utf-8")
     script = f"([joints, q]) => {{ {source}; return linkPoses(joints, Float64Array.from(q)); }}"
     poses = np.reshape(watched.page.evaluate(script, [joints, q.tolist()]), (-1, 4, 4)).transpose(0, 2, 1)
 

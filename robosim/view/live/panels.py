@@ -20,8 +20,8 @@ def paragraph(text: str, severity: Severity = Severity.NOTE) -> str:
     return _block(escape(text), _COLORS[severity]) if text else ""
 
 
-def set_value(control: Any, value: float) -> None:
-    """Set a slider or a number. viser declares the property in a way that mypy takes as read-only."""
+def set_value(control: Any, value: object) -> None:
+    """Set a control. viser declares the property in a way that mypy takes as read-only."""
     control.value = value
 
 

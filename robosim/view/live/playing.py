@@ -1,7 +1,7 @@
 """The mode in which the user poses the robot, and simulates it from there."""
 
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from robosim.robot import Robot
 from robosim.spatial import Array
 from robosim.view.dragging import PULL_PERIOD
 from robosim.view.live.modes import Mode, Post
-from robosim.view.live.panels import Panel
+from robosim.view.live.panels import Panel, set_value
 from robosim.view.live.scene import RobotScene
 from robosim.view.live.sliders import Controls, Sliders, joint_targets
 from robosim.view.posing import Knob, Poser, carried_over, knobs_of
@@ -47,7 +47,7 @@ class Posing(Mode):
             )
         with panel.top:
             super().__init__(panel, scene, post)
-            self._hold = gui.add_checkbox(
+            self._hold: Any = gui.add_checkbox(
                 "Hold joints", bool(before and before._hold.value), hint="Drive the joints to their sliders."
             )
             self._ground = gui.add_checkbox("Ground", ground)
@@ -88,8 +88,8 @@ class Posing(Mode):
     def _take_over(self, before: "Posing") -> None:
         """Whoever edits a file wants to see the same pose again."""
         if before._ground.value != before._usual_ground:
-            self._ground.value = before._ground.value
-        self._speed.value = before._speed.value
+            set_value(self._ground, before._ground.value)
+        set_value(self._speed, before._speed.value)
         old, new = (mocaps_of(mode._robot) for mode in (before, self))
         moved = {
             before._robot.links[k].name: row

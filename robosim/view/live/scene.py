@@ -16,7 +16,7 @@ from robosim.pictures.parts import Part
 from robosim.robot import Robot
 from robosim.spatial import Array, inverse, quaternion_from_rotation, transform_points
 from robosim.view.dragging import Pull
-from robosim.view.live.stage import CAMERA_DIRECTION, ROOT, aim_cameras, set_stage
+from robosim.view.live.stage import CAMERA_DIRECTION, aim_cameras, set_stage
 from robosim.view.markers import inertia_box, joint_lines
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ class RobotScene:
             "Joint axes": self._add_joint_axes,
             "Centres of mass": self._add_centers,
             "Inertia": self._add_inertia,
-            "Contact forces": lambda: [self._server.scene.add_frame(f"{ROOT}/contacts", show_axes=False)],
+            "Contact forces": lambda: [self._server.scene.add_frame(f"{self._stage.name}/contacts", show_axes=False)],
         }
         if self._drawing.afloat is not None:
             builders[_FOLLOW] = list
@@ -86,7 +86,7 @@ class RobotScene:
             self._draw_lines("contacts/forces", force_arrows(self._drawing, contacts), FORCE_COLOR)
 
     def _draw_lines(self, name: str, lines: Any, color: tuple[int, int, int]) -> None:
-        scene, size, node = self._server.scene, self._size, f"{ROOT}/{name}"
+        scene, size, node = self._server.scene, self._size, f"{self._stage.name}/{name}"
         if len(lines) and name.startswith("contacts"):
             look: dict[str, Any] = {"shaft_radius": size / 18, "head_radius": size / 7, "head_length": size / 3}
             self._lines[name] = scene.add_arrows(node, lines, color, **look)
@@ -124,9 +124,8 @@ class RobotScene:
                 opacity = part.rgba[3] * (0.3 if is_faded else 1.0)
                 node.opacity = opacity if opacity < 1 else None
 
-    @staticmethod
-    def _node(link: int, *below: object) -> str:
-        return "/".join(map(str, (ROOT, f"link{link}" if link >= 0 else "world", *below)))
+    def _node(self, link: int, *below: object) -> str:
+        return "/".join(map(str, (self._stage.name, f"link{link}" if link >= 0 else "world", *below)))
 
     def _add_parts(self, layer: str, parts: Sequence[Part]) -> _Nodes:
         scene, nodes = self._server.scene, _Nodes()
@@ -199,9 +198,9 @@ class RobotScene:
         places = [top - (0, 0, 0.13 * radius * row) for row in range(len(shown) + 1)]
         self._labelled = [(link, place) for (link, _), place in zip(shown, places, strict=False)]
         texts = [text for _, text in shown] + [f"and {len(labels) - len(shown)} more"] * (len(labels) > len(shown))
-        group = scene.add_frame(f"{ROOT}/findings", show_axes=False)
+        group = scene.add_frame(f"{self._stage.name}/findings", show_axes=False)
         for row, (text, place) in enumerate(zip(texts, places, strict=False)):
-            scene.add_label(f"{ROOT}/findings/{row}", text, position=place, anchor="center-right")
+            scene.add_label(f"{self._stage.name}/findings/{row}", text, position=place, anchor="center-right")
         return [group]
 
     def _index(self, link: str | None) -> int:

@@ -39,7 +39,7 @@ class _Slider:
         )
         self._remark = gui.add_html("")
 
-        @self._slider.on_update  # type: ignore[untyped-decorator]
+        @self._slider.on_update
         async def _(event: Any) -> None:
             if event.client is not None and on_move is not None:
                 on_move(self._slider.value)
