@@ -2,7 +2,7 @@
 # repository (or at the folders in `args`). It always runs, since pre-commit tells no hook of a deleted file.
 - id: robosim-validate
   name: robosim validate
-  description: Find wrong limits, inertia and structure in URDF, xacro and MJCF files.
+  description: Find wrong limits, inertia and structure in URDF, xacro, MJCF and SDFormat files.
   entry: robosim validate
   language: python
   always_run: true

@@ -23,6 +23,7 @@ _NEW_NAMES = {
     "robosim.sim.dynamics": "robosim.dynamics.dynamics",
     "robosim.sim.trajectory": "robosim.trajectory.trajectory",
     "robosim.urdfpy_bridge": "robosim.formats.urdfpy.reader",
+    "robosim.view.replay": "robosim.pictures.replay",
     "robosim.writers": "robosim.formats.saving",
 }
 

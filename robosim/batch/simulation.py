@@ -1,6 +1,6 @@
 """`BatchSimulation`: many worlds that are stepped together."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -30,6 +30,16 @@ class BatchSimulation(BatchCore):
     its last good state and is flagged in `diverged`, until it is reset or given a new `q` or `v`.
     Calls from several threads take turns.
     """
+
+    def set_ctrl(self, controls: Mapping[str, ArrayLike]) -> None:
+        """Set columns of `ctrl` by actuator name, each to one number or to one for each world."""
+        given = {self._robot.actuator(name).index: values for name, values in controls.items()}
+        columns = {
+            k: exactly("controls", values, *(self._count,) * (np.ndim(values) > 0)) for k, values in given.items()
+        }
+        with self._lock:
+            for index, column in columns.items():
+                self._inputs["ctrl"][:, index] = column
 
     def is_active(self, name: str) -> NDArray[np.bool_]:
         """Say in which worlds a cycle or coupling holds (worlds)."""

@@ -111,7 +111,7 @@ def jobs_in(paths: Sequence[str], request: Request) -> tuple[list[dict[Job, Read
     }
     skipped = fragments({file: list(variants.values()) for file, variants in robots.items()}).difference(named)
     if len(skipped) == len(robots):
-        raise InputError(f"there is no URDF, xacro or MJCF robot in {', '.join(paths)}")
+        raise InputError(f"there is no URDF, xacro, MJCF or SDFormat robot in {', '.join(paths)}")
     all_links = {name for variants in robots.values() for reading in variants.values() for name in _links(reading)}
     return [
         {_without_payloads(job, all_links - _links(reading)): reading for job, reading in variants.items()}

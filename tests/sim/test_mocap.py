@@ -133,3 +133,9 @@ def test_a_state_holds_a_glide_and_a_keyframe_its_poses():
     sim.mocap[0, 3:] = 0
     with pytest.raises(ValueError, match="mocap"):
         sim.step()
+
+
+def test_a_batch_takes_controls_by_name():
+    batch = robosim.BatchSimulation(robosim.load("arm").with_drives(), 2)
+    batch.set_ctrl({"elbow": (0.1, 0.2), "gripper": 0.03})
+    assert batch.ctrl[:, [2, 6]].tolist() == [[0.1, 0.03], [0.2, 0.03]]

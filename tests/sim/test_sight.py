@@ -88,3 +88,14 @@ def test_a_film_shows_the_run_in_real_time(tmp_path, suffix):
     sim.trajectory.save(tmp_path / "run.npz")
     with pytest.raises(ValueError, match="robot"):
         robosim.Trajectory.load(tmp_path / "run.npz").save(tmp_path / f"again{suffix}")
+
+
+def test_environments_render():
+    gymnasium = pytest.importorskip("gymnasium")
+    options = {"render_mode": "rgb_array", "render_size": (32, 24)}
+    single, many = (
+        gymnasium.make("robosim.envs:robosim/Cartpole-v0", **options),
+        gymnasium.make_vec("robosim/Cartpole-v0", 2, **options),
+    )
+    single.reset(seed=0), many.reset(seed=0)
+    assert single.render().std() > 5 and (many.render()[0] == single.render()).all()

@@ -144,7 +144,8 @@ def test_a_mesh_that_is_supplied_and_scaled_comes_into_view(watched, tmp_path):
         watched.until(lambda: press(page, "Frame the robot") or watched.spot(0) is not None)
         path.write_text(text[:-3])
         page.get_by_role("tab", name="Findings").click()
-        page.get_by_role("tabpanel").get_by_text(re.compile("^error XML")).wait_for()
+        watched.until(lambda: page.get_by_text(re.compile(r"^error \w+")).count() == 2)  # Above the tabs, and in this.
+        assert page.get_by_text(re.compile("^error INE")).count() == 0
 
 
 def test_sliders_steer_a_tendon_and_show_real_values(watched, tmp_path):

@@ -73,7 +73,7 @@ def _refuse_what_is_no_xml(text: str, file: str | None) -> None:
         problem, hint = "the file is a web page", "download the raw file, not the page that shows it"
     elif "<" not in text or "\0" in text[:200].rstrip("\0"):
         problem = "the file is not XML, or is UTF-16 with no byte-order mark"
-        hint = "give a URDF, xacro or MJCF file, saved as UTF-8"
+        hint = "give a URDF, xacro, MJCF or SDFormat file, saved as UTF-8"
     else:
         return
     raise codes.NOT_A_ROBOT.error(Source(file, 1), problem, hint)

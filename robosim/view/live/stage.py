@@ -16,7 +16,7 @@ _FIELD_OF_VIEW = 0.6
 
 
 def set_stage(server: viser.ViserServer, drawing: Drawing) -> viser.FrameHandle:
-    """Return the root of the scene. To follow a robot, that is moved against it, which leaves the camera to the user."""
+    """Return the scene's root. To follow a robot, that is moved against it, which leaves the camera to the user."""
     scene, reach = server.scene, drawing.radius
     root = scene.add_frame(f"/stage{next(_STAGES)}", show_axes=False)
     scene.add_grid(
