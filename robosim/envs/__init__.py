@@ -1,13 +1,11 @@
 """Gymnasium environments. Importing this registers "robosim/Cartpole-v0", "Reacher-v0" and "Walk-v0"."""
 
-try:
-    import gymnasium
-except ModuleNotFoundError as error:
-    if error.name != "gymnasium":
-        raise
-    raise ModuleNotFoundError(
-        'robosim.envs needs Gymnasium; install it with: pip install "gymnasium>=1.1"', name=error.name
-    ) from None
+from robosim.diagnostics import missing_extra
+
+if _message := missing_extra("gym", "robosim.envs"):
+    raise ModuleNotFoundError(_message, name="gymnasium")
+
+import gymnasium
 
 from robosim.envs.single import RobotEnv
 from robosim.envs.state import EnvState

@@ -3,12 +3,11 @@
 import os
 from collections.abc import Mapping
 from dataclasses import replace
-from importlib.util import find_spec
 
 from robosim.description import codes
 from robosim.description.markup import Node, XmlFile
 from robosim.description.reading import Format, Reading
-from robosim.diagnostics import DescriptionError, Finding, Source
+from robosim.diagnostics import DescriptionError, Finding, Source, missing_extra
 from robosim.files import decoded
 from robosim.formats.inputs import Inputs
 from robosim.formats.paths import Locator
@@ -57,9 +56,8 @@ def _is_usd(file: str) -> bool:
 
 
 def _read_usd(file: str | None, text: str | None, packages: Mapping[str, str], findings: list[Finding]) -> Reading:
-    if find_spec("pxr") is None:
-        message = "USD is read through usd-core, which is not installed"
-        raise codes.UNREADABLE_FILE.error(Source(file), message, 'install it with: pip install "usd-core>=25.5"')
+    if message := missing_extra("usd", "reading USD"):
+        raise codes.UNREADABLE_FILE.error(Source(file), *message.split("; "))
     from robosim.formats.usd.document import read_usd
 
     return Reading((), read_usd(file, text, packages, findings), "usd")

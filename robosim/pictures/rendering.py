@@ -24,7 +24,8 @@ from robosim.tables.triangles import BoxTree, box_tree, have_area
 
 _SUN = np.array([0.3, -0.45, 0.84]) / np.linalg.norm([0.3, -0.45, 0.84])
 _SKY, _FLOOR = np.array([0.93, 0.95, 0.97]), np.array([0.9, 0.91, 0.92])
-_AMBIENT, _HEADLAMP, _SUNLIGHT = 0.38, 0.27, 0.42
+_AMBIENT, _HEADLAMP, _SUNLIGHT, _SHADOW = 0.38, 0.27, 0.42, 0.3
+_SKY_HIGH = 1e9  # In m.
 _HAZE = 12.0  # The floor fades into the sky over so many of the scene's radii.
 
 
@@ -72,22 +73,22 @@ class Renderer:
         view = view_from(camera, self._drawing, poses, width / height)
         rays, depths = view.rays(width, height)
         hits, met = self._caster.cast(poses[None], rays[None])
-        seen = np.flatnonzero(met[0, :, 0] >= 0)
-        colors = self._shaded(poses, rays[seen], hits.distance[0, seen], hits.normal[0, seen], met[0, seen])
-        rgb = np.tile((255 * _SKY).astype(np.uint8), (len(rays), 1))
-        rgb[seen] = np.minimum(255 * colors, 255)
-        image = Image(*(a.reshape(height, width, *a.shape[1:]) for a in (rgb, hits.distance[0] * depths, hits.link[0])))
+        colors = self._shaded(poses, rays, np.minimum(hits.distance[0], _SKY_HIGH), hits.normal[0], met[0])
+        rgb = (255 * np.minimum(colors, 1.0)).astype(np.uint8)
+        depth, links = (hits.distance[0] * depths).reshape(height, width), hits.link.reshape(height, width)
+        image = Image(rgb.reshape(height, width, 3), depth, links)
         _draw_lines(image, view, cable_lines(self._drawing.robot, poses))
         return image
 
     def _shaded(self, poses: Array, rays: Array, distances: Array, normals: Array, met: NDArray[np.int64]) -> Array:
         radius, points = self._drawing.radius, rays[:, :3] + rays[:, 3:] * distances[:, None]
-        towards_sun = np.empty((1, len(points), 6))
-        towards_sun[0, :, :3], towards_sun[0, :, 3:] = points + 1e-3 * radius * normals, _SUN
-        is_lit = self._caster.cast(poses[None], towards_sun)[1][0, :, 0] < 0
-        light = _AMBIENT - _HEADLAMP * np.einsum("ni,ni->n", normals, rays[:, 3:])
-        light += _SUNLIGHT * np.maximum(normals @ _SUN, 0.0) * np.where(is_lit, 1.0, 0.3)
-        colors = self._colors[met[:, 0]]
+        sunlight = _SUNLIGHT * np.maximum(normals @ _SUN, 0.0)
+        facing = np.flatnonzero((sunlight > 0) & (distances < 2 * _HAZE * radius))
+        towards_sun = np.empty((1, len(facing), 6))
+        towards_sun[0, :, :3], towards_sun[0, :, 3:] = (points + 1e-3 * radius * normals).take(facing, axis=0), _SUN
+        sunlight[facing[self._caster.cast(poses[None], towards_sun)[1][0, :, 0] >= 0]] *= _SHADOW
+        light = _AMBIENT + sunlight - _HEADLAMP * np.einsum("ni,ni->n", normals, rays[:, 3:])
+        colors = self._colors.take(met[:, 0], axis=0)
         for index, (part, form) in enumerate(zip(self._parts, self._forms, strict=True)):
             if isinstance(form, BoxTree) and not part.piece.is_plain and len(own := np.flatnonzero(met[:, 0] == index)):
                 pose = (poses[part.link] if part.link >= 0 else IDENTITY) @ part.link_from_part
@@ -95,8 +96,11 @@ class Renderer:
                 colors[own] *= _paint(self._drawing.robot, part, faces, transform_points(inverse(pose), points[own]))
         is_floor, tiles = met[:, 0] >= len(self._parts), np.floor(points[:, :2] / (2 * self._drawing.cell))
         light += is_floor * (0.16 - 0.05 * ((tiles[:, 0] + tiles[:, 1]).astype(np.int64) & 1))
-        clear = np.where(is_floor, np.exp(-np.square(distances / (_HAZE * radius))), 1.0)
-        return np.asarray(colors * (light * clear)[:, None] + np.outer(1 - clear, _SKY))
+        clear = np.where(is_floor | (met[:, 0] < 0), np.exp(-np.square(distances / (_HAZE * radius))), 1.0)
+        colors *= light[:, None]
+        colors -= _SKY
+        colors *= clear[:, None]
+        return np.asarray(colors + _SKY)
 
 
 def _triangles(part: Part) -> Array:

@@ -43,9 +43,8 @@ if __name__ == "__main__":
     things |= {"cylinder": objects.cylinder(0.05, 0.1, mass=1), "quadruped": robosim.load("quadruped")}
     coarse, fine = terrains(51), terrains(501)
     step_on(coarse["bumps"], things["box"])
-    print(
-        f"Building on 500,000 triangles: {best(lambda: robosim.Simulation(fine['bumps'].attach(things['box'], None)), 1):.1f} s"
-    )
+    building = best(lambda: robosim.Simulation(fine["bumps"].attach(things["box"], None)), 1)
+    print(f"Building on 500,000 triangles: {building:.1f} s")
     for name, thing in things.items():
         print(
             name,

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
 
+from robosim.diagnostics import require_extra
 from robosim_cli.terminal import UsageProblem, complain
 
 _PATIENCE = 10.0  # In s.
@@ -14,10 +15,9 @@ def executor_at(address: str | None) -> Iterator[Executor | None]:
     if address is None:
         yield None
         return
-    try:
-        from distributed import Client
-    except ImportError:
-        raise UsageProblem('--scheduler needs Dask; install it with: pip install "distributed>=2024.1"') from None
+    require_extra("dask", "--scheduler")
+    from distributed import Client
+
     try:
         client = Client(address, timeout=_PATIENCE, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:

@@ -5,17 +5,16 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from robosim.diagnostics import RobosimError, Severity
+from robosim.diagnostics import Severity, require_extra
 from robosim.formats.saving import save
 from robosim.model.core import Model
 
 
 def to_urdfpy(robot: Model) -> Any:
     """Return the robot as a `urchin.URDF`, with a Python warning for each thing that URDF cannot hold."""
-    try:
-        from urchin import URDF
-    except ImportError:
-        raise RobosimError('to_urdfpy needs urchin; install it with: pip install "urchin>=0.0.29"') from None
+    require_extra("urdfpy", "to_urdfpy")
+    from urchin import URDF
+
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "robot.urdf")
         for finding in save(robot, path):

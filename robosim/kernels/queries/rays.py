@@ -37,10 +37,11 @@ def cast_rays(world: World) -> None:
             at = 12 * (place * solids + index) % len(sight.poses)
             axes = Mat3(_vector(sight.poses, at), _vector(sight.poses, at + 3), _vector(sight.poses, at + 6))
             sight.solids[index].pose = Pose(axes, _vector(sight.poses, at + 9))
+        center, radius = _ball_around(sight)
         for first in range(place * count, (place + 1) * count, _BUNDLE):
             size = min(_BUNDLE, (place + 1) * count - first)
             rays = part(sight.rays, 6 * first % len(sight.rays), 6 * size)
-            candidates = _in_the_way(sight, rays)
+            candidates = _in_the_way(sight, rays, center, radius)
             for ray in range(size):
                 hit = part(sight.hits, 6 * (first + ray), 6)
                 _cast(sight, candidates, _vector(rays, 6 * ray), _vector(rays, 6 * ray + 3), hit)
@@ -52,20 +53,49 @@ def _vector(numbers: Table[float], at: int) -> Vec3:
 
 
 @kernel
-def _in_the_way(sight: Sight, rays: Table[float]) -> Table[int]:
+def _ball_around(sight: Sight) -> tuple[Vec3, float]:
+    """Return one that holds all solids but the planes."""
+    center, count, radius = ZERO, 0, 0.0
+    for solid in sight.solids:
+        if solid.kind != GeomKind.PLANE:
+            center, count = center + solid.pose.position, count + 1
+    center *= 1.0 / max(count, 1)
+    for solid in sight.solids:
+        if solid.kind != GeomKind.PLANE:
+            radius = max(radius, norm(solid.pose.position - center) + solid.radius)
+    return center, radius
+
+
+@kernel
+def _in_the_way(sight: Sight, rays: Table[float], center: Vec3, radius: float) -> Table[int]:
     middle = len(rays) // 12 * 6
     origin, direction, width, spread, count = _vector(rays, middle), _vector(rays, middle + 3), 0.0, 0.0, 0
     for at in range(0, len(rays), 6):
-        width, spread = (
-            max(width, norm(_vector(rays, at) - origin)),
-            max(spread, norm(_vector(rays, at + 3) - direction)),
-        )
+        shift, turn = _vector(rays, at) - origin, _vector(rays, at + 3) - direction
+        width, spread = max(width, dot(shift, shift)), max(spread, dot(turn, turn))
+    width, spread = sqrt(width), sqrt(spread)
+    is_near = _meets_ball(center - origin, radius + width, direction, spread)
+    spread *= norm(center - origin) + radius + width  # Within that ball, the rays are no farther apart than this.
     for index in range(len(sight.solids)):
-        offset, radius = sight.solids[index].pose.position - origin, sight.solids[index].radius + width
-        aside = offset - direction * max(dot(offset, direction), 0.0)
-        sight.candidates[count] = index
-        count += norm(aside) <= radius + spread * (norm(offset) + radius)
+        solid, sight.candidates[count] = sight.solids[index], index
+        if solid.kind == GeomKind.PLANE:
+            count += 1
+        elif is_near:
+            offset, reach = solid.pose.position - origin, solid.radius + width + spread
+            aside = offset - direction * max(dot(offset, direction), 0.0)
+            count += dot(aside, aside) <= reach * reach
+    for rank in range(1, count):  # The nearest first, since what it hides is then soon ruled out.
+        index, place = sight.candidates[rank], rank
+        center = sight.solids[index].pose.position
+        while place and dot(sight.solids[sight.candidates[place - 1]].pose.position - center, direction) > 0.0:
+            sight.candidates[place], place = sight.candidates[place - 1], place - 1
+        sight.candidates[place] = index
     return part(sight.candidates, 0, count)
+
+
+@kernel
+def _meets_ball(offset: Vec3, radius: float, direction: Vec3, spread: float) -> bool:
+    return norm(offset - direction * max(dot(offset, direction), 0.0)) <= radius + spread * (norm(offset) + radius)
 
 
 @kernel

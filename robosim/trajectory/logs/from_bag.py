@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from robosim.description.phrases import counted, listed
-from robosim.diagnostics import Source
+from robosim.diagnostics import Source, missing_extra
 from robosim.formats.text_files import InputError
 from robosim.robot import Robot
 from robosim.spatial import Array
@@ -77,11 +77,11 @@ def _chosen_topic(topics: dict[str, _Samples], known: set[str], recording: Recor
 
 def _messages(file: str) -> Iterator[tuple[str, int, Any]]:
     """Yield each message with its topic and its own stamp or, if it has none, the time at which it was recorded."""
-    try:
-        from rosbags.highlevel import AnyReader
-        from rosbags.typesys import Stores, get_typestore
-    except ImportError:
-        raise InputError("reading a bag needs rosbags: pip install 'rosbags>=0.11'", Source(file)) from None
+    if lack := missing_extra("ros", "reading a bag"):
+        raise InputError(lack, Source(file))
+    from rosbags.highlevel import AnyReader
+    from rosbags.typesys import Stores, get_typestore
+
     Path(file).stat()
     try:
         with AnyReader([Path(file)], default_typestore=get_typestore(Stores.ROS2_HUMBLE)) as reader:
