@@ -40,6 +40,8 @@ class Drawing:
             low[2] = min(low[2], 0.0)
         self.center: Array = (low + high) / 2
         self.radius = float(np.linalg.norm(high - low)) / 2 or 0.5
+        if to_reach:  # That is a ball, and its box has far corners.
+            self.radius = min(self.radius, float(np.linalg.norm(points.clip(low) - self.center, axis=1).max()) or 0.5)
         self.cell = 10.0 ** round(math.log10(self.radius / 5))
         hangs_below = self._lowest(self.parts.visuals, self.start) < -0.03 * self.radius
         self.floor = self.parts.floor if self.parts.floor is not None else float(low[2]) if hangs_below else 0.0
