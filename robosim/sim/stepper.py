@@ -64,6 +64,8 @@ class Stepper:
     @property
     def has_own_switches(self) -> bool:
         """Whether every cycle and coupling is on, and as the robot has it."""
+        if not (self.own_frames.size or self.history["coupling_off"].size):
+            return True
         is_any_off = self.history["cycle_off"].any() or self.history["coupling_off"].any()
         return not is_any_off and np.array_equal(self.history["cycle_frame"], self.own_frames)
 
