@@ -99,14 +99,14 @@ class Pathfinder:
                 return Blockage(start + edge, max(share, 0.0), self.probe.culprit if share >= 0 else None)
         return None
 
-    def find(self, start: Array, goal: Array, ranges: Ranges, seed: int, deadline: float) -> Array | None:
-        """Return the waypoints of a short path between two free configurations, or None at the deadline."""
+    def find(self, start: Array, goal: Array, ranges: Ranges, seed: int, timeout: float) -> Array | None:
+        """Return the waypoints of a short path between two free configurations, or None after `timeout` s."""
         machine, search = self._machine, self.probe.search
         grow, shorten = (machine.entry(stage, ctypes.c_int64) for stage in (grow_trees, shorten_path))
         machine.lend(Search, 0, lower=ranges.lower, upper=ranges.upper, weights=ranges.weights)
         search["is_curved"], search["stride"], search["random"] = ranges.is_curved, _STRIDE, seed % (1 << 62)
         self._nodes[_FROM_START][0], self._nodes[_FROM_GOAL][0], self._trees["count"] = start, goal, 1
-        self.probe.q[:] = start
+        self.probe.q[:], deadline = start, time.perf_counter() + timeout  # Compiling does not count.
         while not grow(machine.address, _ROUNDS_A_CALL):
             if time.perf_counter() > deadline:
                 return None

@@ -1,7 +1,6 @@
 """`plan`: a short path on which nothing collides."""
 
 import math
-import time
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
@@ -96,8 +95,7 @@ def plan(
             if reason := reason or (_fault(robot, finder, first, last) if margin else ""):
                 break
             reason = f"time ran out after {timeout:g} s; there may be no path"
-            deadline = time.perf_counter() + timeout / (1 if link is None else _GOALS)
-            if (found_path := finder.find(first, last, ranges, seed, deadline)) is not None:
+            if (found_path := finder.find(first, last, ranges, seed, timeout / (_GOALS if link else 1))) is not None:
                 waypoints = np.array([carried(robot, held, first, q) for q in found_path]) if held else found_path
                 return Plan(True, waypoints, "", margin, ground, holding)
     return Plan(False, np.zeros((0, robot.nq)), reason, margin, ground, holding)

@@ -2,7 +2,7 @@
 
 from robosim.kernels.language import Mask, Real, any_lane, formula, kernel, maximum, minimum, no, select, sqrt, stage
 from robosim.kernels.math.algebra import Pose, dot, norm, place
-from robosim.kernels.math.spatial import Spatial, point_velocity
+from robosim.kernels.math.spatial import STILL, Spatial, point_velocity
 from robosim.kernels.records.scene import Carrier, Geom, Scene
 from robosim.kernels.records.world import World
 from robosim.kernels.tree.kinematics import world_pose
@@ -86,7 +86,7 @@ def relative_motion(first: Geom, second: Geom, is_solved: bool) -> tuple[Spatial
 def _velocity(geom: Geom, is_solved: bool) -> Spatial:
     body = geom.body
     if body.mechanism.is_asleep:
-        return geom.carrier.mocap.drift  # The blank one has none.
+        return geom.carrier.mocap.drift if geom.carrier.is_guided else STILL
     return body.last_dof.response if is_solved else body.velocity
 
 
