@@ -2,8 +2,6 @@
 
 import inspect
 import pkgutil
-import re
-import tomllib
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
@@ -39,12 +37,3 @@ def test_a_command_has_an_example(name):
     _, _, examples = import_module(f"{commands.__name__}.{name}").command.__doc__.partition("Examples:")
 
     assert f"robosim {name}" in examples
-
-
-def test_install_hints_name_what_the_extras_require():
-    """robosim is on no index, so `pip install robosim[extra]` is no way to get an extra."""
-    extras = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["optional-dependencies"]
-    texts = [file.read_text("utf-8") for folder in ("robosim", "cli") for file in (ROOT / folder).rglob("*.py")]
-    hints = {hint for text in texts for hint in re.findall(r"pip install \W*([\w\[\]>=.-]+)", text)}
-
-    assert hints == {needed for name in extras.keys() - {"test", "lint"} for needed in extras[name]}

@@ -87,7 +87,7 @@ def test_a_payload_is_checked_on_the_robots_that_have_its_link(run, tmp_path):
 
 
 def test_a_folder_with_no_robot_is_no_success(run):
-    assert run("validate", ".") == (2, "error: there is no URDF, xacro or MJCF robot in .\n")
+    assert run("validate", ".") == (2, "error: there is no URDF, xacro, MJCF or SDFormat robot in .\n")
 
 
 def test_json_keeps_the_form_of_its_sample(run, tmp_path):

@@ -166,7 +166,7 @@ def test_sliders_steer_a_tendon_and_show_real_values(watched, tmp_path):
 def test_saving_keeps_the_pose_and_the_switches(watched, tmp_path):
     hinge = '<body name="b"><joint name="crank" range="-999999 999999"/><geom size=".01"/></body>'
     (path := tmp_path / "ball.xml").write_text(
-        mjcf(f'<body name="a" pos="0 0 .1"><freejoint name="f"/>{RED}{hinge}</body>')
+        mjcf(f'<body name="a" pos="0 0 .3"><freejoint name="f"/>{RED}{hinge}</body>')
     )
     with viewing(watched, path) as page:
         write(page, "f x", 0.2), write(page, "crank", 1.0)

@@ -351,7 +351,7 @@ def test_a_bad_file_is_refused_with_its_cause(text, words, tmp_path):
 
 
 def test_without_usd_core_one_line_says_what_to_install(monkeypatch):
-    monkeypatch.setattr("robosim.formats.detection.find_spec", lambda name: None)
+    monkeypatch.setattr("robosim.diagnostics.find_spec", lambda name: None)
 
     with pytest.raises(robosim.DescriptionError, match=r"^[^\n]*pip install .usd-core[^\n]*$"):
         robosim.loads(pendulum())
