@@ -125,11 +125,9 @@ def shunned_links(tree: Tree, excluded_links: Iterable[tuple[int, int]]) -> dict
 
 
 def _solid_parents(tree: Tree) -> list[int]:
-    """Return each body's parent, passing over fillers and, in a URDF, over links that have no shape."""
-    has_shapes = {tree.body_of_link[link.index] for link in tree.robot.links if link.collisions}
+    """Return each body's parent, passing over the fillers between the joints of one MJCF body."""
     parents: list[int] = []
     for parent in tree.parents:
-        link = tree.robot.links[tree.joints[parent].index]
-        is_hollow = link.is_filler or (link.collision_group is not None and parent not in has_shapes)
-        parents.append(parents[parent] if parent != BLANK and is_hollow else parent)
+        is_filler = parent != BLANK and tree.robot.links[tree.joints[parent].index].is_filler
+        parents.append(parents[parent] if is_filler else parent)
     return parents

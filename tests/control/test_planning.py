@@ -57,6 +57,14 @@ def test_a_pair_is_left_out_only_if_it_always_overlaps(upper, is_ignored):
     assert dynamics.ignored_pairs() == {("a", "b"): "neighbours", ("b", "c"): "neighbours", **always}
 
 
+def test_links_on_either_side_of_a_bare_one_are_no_neighbours():
+    ball = '<collision><geometry><sphere radius=".1"/></geometry></collision>'
+    joint = '<joint name="{1}" type="prismatic"><parent link="{0}"/><child link="{1}"/><limit upper=".3"/></joint>'
+    links = f'<link name="a">{ball}</link><link name="b"/><link name="c">{ball}</link>'
+    robot = robosim.loads(f'<robot name="r">{links}{joint.format("a", "b")}{joint.format("b", "c")}</robot>')
+    assert robosim.Dynamics(robot).collides([[0, 0], [0.2, 0.2]]).tolist() == [True, False]
+
+
 @pytest.mark.parametrize("seed", range(6))
 @pytest.mark.parametrize("margin", [0.0, 0.02])
 def test_a_path_goes_round_a_thin_wall(seed, margin):
