@@ -226,3 +226,8 @@ class Robot(Model):
         from robosim.formats.urdfpy.writer import to_urdfpy
 
         return to_urdfpy(self)
+
+
+def checked_robot(robot: Robot) -> None:
+    if not isinstance(robot, Robot):
+        raise TypeError(f"expected a Robot from robosim.load, not {type(robot).__name__}")

@@ -8,10 +8,10 @@ import numpy as np
 from robosim.control.motors import Motors
 from robosim.control.plant import Plant
 from robosim.control.servos import Servos
-from robosim.control.targets import JointTarget, Setpoint, checked_robot, configuration_from, rates_from, sampled
+from robosim.control.targets import JointTarget, Setpoint, configuration_from, rates_from, sampled
 from robosim.dynamics.dynamics import Dynamics
 from robosim.model.configurations import ConfigurationSpace
-from robosim.robot import Robot
+from robosim.robot import Robot, checked_robot
 from robosim.sim.simulation import Simulation
 from robosim.spatial import Array
 

@@ -11,12 +11,12 @@ from robosim.control.descent import Descent, Fence, Problem
 from robosim.control.holding import Holding, carried, held_links
 from robosim.control.motors import top_speeds
 from robosim.control.search_space import SearchSpace
-from robosim.control.targets import Configuration, checked_robot, configuration_from
+from robosim.control.targets import Configuration, configuration_from
 from robosim.control.tasks import Goal, Links, MassTask, Target, Task, Weights, tasks_of
 from robosim.description.topology import subtree_of
 from robosim.model.keeping import kept_with
 from robosim.model.variants.arguments import listed, within
-from robosim.robot import Robot
+from robosim.robot import Robot, checked_robot
 from robosim.runtime.arguments import whole_number
 from robosim.spatial import Array
 

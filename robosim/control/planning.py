@@ -12,13 +12,13 @@ from robosim.control.holding import Holding, carried, held_links
 from robosim.control.ik import Search
 from robosim.control.motions import plant_of
 from robosim.control.search_space import spread, tied_groups
-from robosim.control.targets import Configuration, checked_goal, checked_robot, configuration_from, shut
+from robosim.control.targets import Configuration, checked_goal, configuration_from, shut
 from robosim.control.tasks import Target, tasks_of
 from robosim.description import Joint, JointType
 from robosim.model.configurations import ConfigurationSpace
 from robosim.model.keeping import kept_with
 from robosim.model.variants.arguments import listed, within
-from robosim.robot import Robot
+from robosim.robot import Robot, checked_robot
 from robosim.runtime.arguments import whole_number
 from robosim.spatial import Array
 

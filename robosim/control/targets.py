@@ -80,11 +80,6 @@ def _has_rates(given: object) -> bool:
     return is_short and (isinstance(given[0], Mapping) or np.ndim(given[0]) > 0)  # type: ignore[index]
 
 
-def checked_robot(robot: Robot) -> None:
-    if not isinstance(robot, Robot):
-        raise TypeError(f"expected a Robot from robosim.load, not {type(robot).__name__}")
-
-
 def checked_goal(robot: Robot, goal: Configuration, before: Array) -> Array:
     q = configuration_from(robot, "a goal", goal, before)
     for joint in robot.joints:

@@ -17,10 +17,10 @@ from robosim.control.motors import top_speeds
 from robosim.control.planning import Plan
 from robosim.control.plant import Plant
 from robosim.control.rounding import CHORD_ERROR, RoundedPath
-from robosim.control.targets import Configuration, Setpoint, checked_goal, checked_robot, configuration_from
+from robosim.control.targets import Configuration, Setpoint, checked_goal, configuration_from
 from robosim.model.configurations import ConfigurationSpace
 from robosim.model.variants.arguments import within
-from robosim.robot import Robot
+from robosim.robot import Robot, checked_robot
 from robosim.runtime.arguments import exactly, finite_array
 from robosim.spatial import Array
 

@@ -19,7 +19,7 @@ from robosim.identification.plausibility import check_effort_units, check_motion
 from robosim.identification.results import Fit, Prediction
 from robosim.identification.signals import Stretch, stretches
 from robosim.identification.unknowns import KINDS, Unknowns
-from robosim.robot import Robot
+from robosim.robot import Robot, checked_robot
 from robosim.spatial import Array
 from robosim.trajectory.logs.reading import Log, read_log
 from robosim.trajectory.logs.recording import Recording
@@ -45,8 +45,7 @@ def identify(
     "friction" and "armature". `links` names those whose inertia is fitted: for a payload, the one that holds it.
     `gravity` (3) is in m/s². Raises `ValueError` for a log that is too short, too still or plainly in other units.
     """
-    if not isinstance(robot, Robot):
-        raise TypeError(f"expected a Robot from robosim.load, not {type(robot).__name__}")
+    checked_robot(robot)
     logs = [log] if isinstance(log, Trajectory | str | os.PathLike) else list(log)
     if not logs or not all(isinstance(one, Trajectory | str | os.PathLike) for one in logs):
         raise TypeError("identify takes a Trajectory or the path of a log, or a list of such")

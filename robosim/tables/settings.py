@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from robosim.model.core import description_of
-from robosim.robot import Robot
+from robosim.robot import Robot, checked_robot
 
 EARTH = (0.0, 0.0, -9.81)
 FEATURES = ("contacts", "limits", "friction", "equalities")
@@ -58,8 +58,7 @@ def settings_for(
     self_collision: bool | None = None,
     sleeping: bool = False,
 ) -> Settings:
-    if not isinstance(robot, Robot):
-        raise TypeError(f"expected a Robot from robosim.load, not {type(robot).__name__}")
+    checked_robot(robot)
     options = description_of(robot).options
     step = float((options.timestep or _DEFAULT_STEP) if dt is None else dt)
     if not 0 < step < math.inf:

@@ -7,7 +7,7 @@ from robosim.description.reading import Reading
 from robosim.diagnostics import DescriptionError, Finding
 from robosim.files import StrPath
 from robosim.model.core import description_of
-from robosim.robot import Robot
+from robosim.robot import Robot, checked_robot
 from robosim.trajectory.logs.reading import read_log
 from robosim.trajectory.trajectory import Trajectory
 from robosim.validation.examination import checked_payloads
@@ -35,8 +35,7 @@ def check_motion(
     narrower limits then count. With `collisions`, the first is found too: also between samples, and with the `ground`.
     Raises `ValueError`, with the row and the cause, if a file has no single reading.
     """
-    if not isinstance(robot, Robot):
-        raise TypeError(f"expected a Robot from robosim.load, not {type(robot).__name__}")
+    checked_robot(robot)
     if isinstance(trajectory, TimedMotion):
         trajectory = sampled(robot, trajectory)
     if not isinstance(trajectory, Trajectory | str | os.PathLike):
