@@ -17,8 +17,8 @@ from robosim.kernels.math.algebra import (
     unit,
 )
 from robosim.kernels.math.spatial import Spatial, point_acceleration, point_velocity, power, pushing_at
-from robosim.kernels.records.mechanism import Body, Coordinate, Frame, Stretch
-from robosim.kernels.tree.kinematics import world_pose
+from robosim.kernels.records.mechanism import Body, Coordinate, Stretch
+from robosim.kernels.tree.kinematics import pose_of, world_pose
 from robosim.tables.kinds import ClosureKind
 
 _WORDS = Words(dot, cross, sqrt, atan2, select)
@@ -45,16 +45,11 @@ def _start(coordinate: Coordinate) -> None:
         term.coefficient = 0.0
 
 
-@kernel
-def _pose(frame: Frame) -> Pose:
-    return world_pose(frame.body, frame.pose)
-
-
 @optional_stage
 def measure_cable(coordinate: Coordinate) -> None:
     _start(coordinate)
     for stretch in coordinate.stretches:
-        start, end = _pose(stretch.start).position, _pose(stretch.end).position
+        start, end = pose_of(stretch.start).position, pose_of(stretch.end).position
         touches = wrap_cable(coordinate, stretch, start, end) if stretch.radius > 0.0 else False
         along = _add_span(
             coordinate, stretch.start.body, start, stretch.end.body, end, select(touches, 0.0, stretch.share)
@@ -80,8 +75,11 @@ def _wrap(
 @optional_stage
 def wrap_cable(coordinate: Coordinate, stretch: Stretch, start: Vec3, end: Vec3) -> Mask:
     """Add the way round the drum, and return where the cable takes it."""
-    drum = _pose(stretch.drum)
-    center, side = drum.position, ZERO if stretch.side is stretch.drum else _pose(stretch.side).position - drum.position
+    drum = pose_of(stretch.drum)
+    center, side = (
+        drum.position,
+        ZERO if stretch.side is stretch.drum else pose_of(stretch.side).position - drum.position,
+    )
     touches, landing, leaving, arc = _wrap(
         start - center, end - center, side, drum.rotation.z, stretch.radius, stretch.is_cylinder
     )
@@ -113,9 +111,9 @@ def _add_span(coordinate: Coordinate, one: Body, start: Vec3, other: Body, end: 
 def measure_thrust(coordinate: Coordinate) -> None:
     """Without a second site, the gear is in the thruster's own axes, and there is no length."""
     site, reference = coordinate.stretches[0].start, coordinate.stretches[0].end
-    force, torque = _measure_offset(coordinate, site.body, _pose(site), _pose(reference))
+    force, torque = _measure_offset(coordinate, site.body, pose_of(site), pose_of(reference))
     if reference is not site:
-        _add_wrench(coordinate, reference.body, _pose(reference).position, -force, -torque)
+        _add_wrench(coordinate, reference.body, pose_of(reference).position, -force, -torque)
 
 
 @optional_stage

@@ -8,12 +8,12 @@ halves of the stretch. Long stretches come first, so that a collision is soon fo
 from robosim.kernels.collision.carriers import relative_motion
 from robosim.kernels.collision.gaps import gap_between_boxes, gap_between_solids, offset_from_box
 from robosim.kernels.language import Table, Value, formula, kernel, part, stage
-from robosim.kernels.math.algebra import Quaternion, Vec3, cross, dot, norm, rotation_between
+from robosim.kernels.math.algebra import Vec3, cross, dot, norm, rotation_between
 from robosim.kernels.math.spatial import point_velocity
 from robosim.kernels.queries.distances import least_gap
 from robosim.kernels.records.scene import Geom
 from robosim.kernels.records.world import World
-from robosim.kernels.tree.kinematics import displace, move_bodies, turning_dofs, world_pose
+from robosim.kernels.tree.kinematics import displace, move_bodies, quaternion_at, turning_dofs, world_pose
 
 _HEADER = 3  # A stretch in the queue has its level, its place in that level and its number of pairs; then those.
 _DEEPEST = 40
@@ -28,11 +28,6 @@ class Sweep(Value):
     stray: float
 
 
-@kernel
-def _quaternion(q: Table[float], at: int) -> Quaternion:
-    return Quaternion(q[at], Vec3(q[at + 1], q[at + 2], q[at + 3]))
-
-
 @stage
 def aim_along(world: World, start: Table[float], end: Table[float]) -> None:
     """Set the speeds that lead from one configuration to the other in a unit of time."""
@@ -41,7 +36,7 @@ def aim_along(world: World, start: Table[float], end: Table[float]) -> None:
         dof.mid_speed = end[dof.q_index] - start[dof.q_index]
     for index in mechanism.turning_bodies:
         x, y, z = turning_dofs(mechanism.bodies[index])
-        turn = rotation_between(_quaternion(start, x.q_index - 1), _quaternion(end, x.q_index - 1))
+        turn = rotation_between(quaternion_at(start, x.q_index - 1), quaternion_at(end, x.q_index - 1))
         x.mid_speed, y.mid_speed, z.mid_speed = turn.x, turn.y, turn.z
 
 

@@ -31,10 +31,10 @@ from robosim.kernels.math.spatial import (
 )
 from robosim.kernels.motion.actuators import planned_force
 from robosim.kernels.queries.rays import through_solid
-from robosim.kernels.records.mechanism import Body, Coordinate, Frame, Mechanism
+from robosim.kernels.records.mechanism import Body, Coordinate, Mechanism
 from robosim.kernels.records.senses import Sensor, Share
 from robosim.kernels.records.world import World
-from robosim.kernels.tree.kinematics import world_pose
+from robosim.kernels.tree.kinematics import pose_of
 from robosim.tables.kinds import CoordinateKind, LawKind, SensorKind
 
 
@@ -48,7 +48,7 @@ def read_sensors(world: World) -> None:
             for index in range(sensor.size):
                 data[at + index] = (world.q if kind == SensorKind.Q else world.v)[sensor.index + index]
         elif kind == SensorKind.ORIENTATION:
-            turn = quaternion_of(relative(_pose(sensor.reference), _pose(sensor.frame)).rotation)
+            turn = quaternion_of(relative(pose_of(sensor.reference), pose_of(sensor.frame)).rotation)
             data[at], data[at + 1], data[at + 2], data[at + 3] = turn.w, turn.vector.x, turn.vector.y, turn.vector.z
         elif kind == SensorKind.TOUCH or kind == SensorKind.INSIDE:
             data[at] = read_zone(world, sensor)
@@ -59,11 +59,6 @@ def read_sensors(world: World) -> None:
             data[at] = vector.x
             if sensor.size == 3:
                 data[at + 1], data[at + 2] = vector.y, vector.z
-
-
-@kernel
-def _pose(frame: Frame) -> Pose:
-    return world_pose(frame.body, frame.pose)
 
 
 @stage
@@ -80,7 +75,7 @@ def _motion(world: World, body: Body) -> tuple[Spatial, Spatial]:
 @stage
 def _of_frame(world: World, sensor: Sensor) -> Vec3:
     kind, body, other = sensor.kind, sensor.frame.body, sensor.reference.body
-    pose, reference, vector = _pose(sensor.frame), _pose(sensor.reference), ZERO + sensor.field
+    pose, reference, vector = pose_of(sensor.frame), pose_of(sensor.reference), ZERO + sensor.field
     point = place(body.pose, sensor.frame.pose.position)
     if kind == SensorKind.POSITION:
         vector = pose.position - reference.position
@@ -164,7 +159,7 @@ def _tension(world: World, mechanism: Mechanism, coordinate: Coordinate) -> Real
 @stage
 def _of_subtree(world: World, sensor: Sensor) -> Vec3:
     """An energy is the x of the result."""
-    origin, total, moment, momentum, energy = _pose(sensor.frame).position, 1e-300, ZERO, STILL, 0.0
+    origin, total, moment, momentum, energy = pose_of(sensor.frame).position, 1e-300, ZERO, STILL, 0.0
     for share in sensor.shares:
         mass, velocity, offset = _mass(share), _motion(world, share.body)[0], share.body.anchor.origin - origin
         own = spatial_inertia(mass) @ velocity
@@ -224,9 +219,9 @@ def _of_transmission(world: World, sensor: Sensor) -> Real:
 def read_zone(world: World, sensor: Sensor) -> Real:
     """A contact counts as a touch if it lies in the site, or if the site lies outside it along the normal."""
     if sensor.kind == SensorKind.INSIDE:
-        zone, point = _pose(sensor.reference), _pose(sensor.frame).position
+        zone, point = pose_of(sensor.reference), pose_of(sensor.frame).position
         return minimum(_meets(sensor, zone, point, zone.rotation.z), _meets(sensor, zone, point, -zone.rotation.z))
-    zone, total = _pose(sensor.frame), 0.0
+    zone, total = pose_of(sensor.frame), 0.0
     for contact in part(world.scene.contacts, 0, world.scene.contact_count):
         force = maximum(dot(contact.impulse + contact.spent, contact.normal), 0.0) / world.dt
         if (_has(sensor, contact.first.link) or _has(sensor, contact.second.link)) and any_lane(force > 0.0):

@@ -17,7 +17,7 @@ from robosim.kernels.math.algebra import (
     turned_by,
 )
 from robosim.kernels.math.spatial import STILL, Spatial, add_motion_cross, turning_about
-from robosim.kernels.records.mechanism import Body, Dof, Mechanism
+from robosim.kernels.records.mechanism import Body, Dof, Frame, Mechanism
 from robosim.kernels.records.world import World
 from robosim.tables.kinds import JointKind
 
@@ -38,6 +38,11 @@ def turning_dofs(body: Body) -> tuple[Dof, Dof, Dof]:
 def world_pose(body: Body, local: Pose) -> Pose:
     pose = body.pose @ local
     return Pose(pose.rotation, pose.position + body.anchor.origin)
+
+
+@kernel
+def pose_of(frame: Frame) -> Pose:
+    return world_pose(frame.body, frame.pose)
 
 
 @stage
