@@ -138,7 +138,7 @@ def test_a_moving_link_whose_mesh_is_missing_gets_a_stand_in_and_the_reason():
 
 
 def test_loading_imports_nothing_heavy():
-    heavy = "numba", "scipy", "trimesh", "xacro", "yaml"
+    heavy = "llvmlite", "scipy", "trimesh", "xacro", "yaml"
     code = f"import robosim, sys; robosim.load('arm'), robosim.load('delta'); print(sys.modules.keys() & {heavy})"
 
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "set()\n"

@@ -2,20 +2,14 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import compress
 from threading import Event
-from typing import Any
 
 from robosim.batch.pushes import PUSHES
 from robosim.dynamics.evaluation import as_rows
-from robosim.kernels.features import runs_in_lanes, sensing_stages, stepping_stages
-from robosim.kernels.language import Stage, load_stages
-from robosim.kernels.machine import Copy, Machine, best_width
-from robosim.kernels.motion.forces import apply_loads
-from robosim.kernels.queries.observations import observe
-from robosim.kernels.queries.readings import report_forces
+from robosim.kernels.language import ONE_WORLD
+from robosim.kernels.machine import Copy, Machine, best_lanes, runs_in_lanes
 from robosim.kernels.records.mechanism import Mechanism
-from robosim.kernels.stepping.driver import preview_step, run_worlds
+from robosim.kernels.stepping.driver import run_worlds
 from robosim.runtime.threads import share, split
 from robosim.sim.pieces import HISTORY, INPUTS, OBSERVED, Piece
 from robosim.spatial import Array
@@ -60,12 +54,6 @@ class Worlds:
         return PUSHES[0] in self.loads
 
     @property
-    def stages(self) -> list[Stage[Any, Any]]:
-        """The optional stages that these worlds need beyond the robot's."""
-        needed = self.observes, self.reports, self.previews, self.is_pushed
-        return list(compress((observe, report_forces, preview_step, apply_loads), needed))
-
-    @property
     def parameters(self) -> frozenset[Piece]:
         return frozenset(self.loads.keys() - {*INPUTS.values(), *HISTORY.values()})
 
@@ -75,11 +63,11 @@ class Fleet:
 
     def __init__(self, tables: Tables) -> None:
         self.tables = tables
-        self.width = best_width() if runs_in_lanes(tables) else 1
+        self.lanes = best_lanes() if runs_in_lanes(tables) else ONE_WORLD
+        self.width = self.lanes.width
         branches_on_state = self.width == 1 or tables.values("World", "has_contacts").any()
         self._step_cost = (tables.counts.get("Dof", 0) + 2) * (_COST_OF_CONTACT if branches_on_state else 1)
-        self._stages = list(stepping_stages(tables, self.width))
-        first = Machine(tables, self.width)
+        first = Machine(tables, self.lanes)
         self.blank = {piece: piece.of(first)[..., 0].flatten() for piece in HISTORY.values()}
         # Machines and the worlds that they are connected to, by the parameters that have been overwritten in them.
         self._idle: dict[frozenset[Piece], list[tuple[Machine, Worlds | None]]] = {}
@@ -102,9 +90,6 @@ class Fleet:
         is_last: bool = False,
     ) -> None:
         """Step all worlds. `progress` is called with the number of world steps just done, from any thread."""
-        load_stages([run_worlds, *self._stages, *worlds.stages], self.width)
-        if worlds.senses:
-            load_stages(list(sensing_stages(self.tables)), self.width)
         cost, idle = self._step_cost * max(steps, 1), self._idle.setdefault(worlds.parameters, [])
         threads = min(threads, 1 + worlds.count * cost // _WORK_WORTH_A_THREAD)
         # A run that takes several calls has jobs of one machine's worth, whose state stays in the lanes.
@@ -137,7 +122,7 @@ class Fleet:
         try:
             machine, served = idle.pop()
         except IndexError:
-            machine, served = self._with_blanks(Machine(self.tables, self.width)), None
+            machine, served = self._with_blanks(Machine(self.tables, self.lanes)), None
         if served is not worlds:
             machine.connect("loads", _copies(machine, worlds.loads))
             machine.connect("stores", _copies(machine, worlds.stores))

@@ -5,8 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from robosim.collision.probe import Pairs, Probe
-from robosim.kernels.features import geometric_stages
-from robosim.kernels.language import load_stages
 from robosim.kernels.planning.walking import settle
 from robosim.kernels.records.search import Search
 from robosim.model.configurations import ConfigurationSpace
@@ -38,7 +36,6 @@ def _poses(probe: Probe) -> Iterator[Array]:
     is_limited, q = np.isfinite(lower) & np.isfinite(upper), np.clip(robot.rest_pose, lower, upper)
     low, high = np.where(is_limited, [lower, upper], 0.0)
     if robot.shape.cycles:
-        load_stages(list(geometric_stages(probe.flat.tables)), 1)
         probe.machine.lend(Search, 0, weights=np.ones(robot.nq))
     for count in range(_POSES):
         step, shares = random.uniform(-1, 1, robot.nv), random.random(robot.nq)

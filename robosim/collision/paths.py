@@ -1,6 +1,5 @@
 """Free paths between configurations, and whether a given one is free."""
 
-import ctypes
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -11,13 +10,10 @@ from numpy.typing import NDArray
 
 from robosim.collision.probe import Probe
 from robosim.collision.proximity import proximity_of
-from robosim.kernels.features import geometric_stages
-from robosim.kernels.language import load_stages
 from robosim.kernels.planning.paths import first_blocked, grow_trees, shorten_path
 from robosim.kernels.records.mechanism import Body
 from robosim.kernels.records.scene import Geom
 from robosim.kernels.records.search import Sapling, Search
-from robosim.kernels.tree.kinematics import turn_bodies
 from robosim.model.keeping import kept_with
 from robosim.robot import Robot
 from robosim.spatial import Array
@@ -67,8 +63,6 @@ class Pathfinder:
             self._machine.lend(Sapling, tree, nodes=nodes, parents=np.full(len(nodes), -1))
         self._movers: dict[frozenset[int], NDArray[np.int64]] = {}
         self._machine.lend(Search, 0, aim=np.empty(size))
-        turning = [turn_bodies] * any(joint.nv > 1 for joint in probe.flat.robot.joints)
-        load_stages([*geometric_stages(probe.flat.tables), *turning], 1)
 
     def make_room(self, pairs: int) -> None:
         if self._queue < _QUEUE + 32 * pairs:
@@ -102,7 +96,7 @@ class Pathfinder:
     def find(self, start: Array, goal: Array, ranges: Ranges, seed: int, timeout: float) -> Array | None:
         """Return the waypoints of a short path between two free configurations, or None after `timeout` s."""
         machine, search = self._machine, self.probe.search
-        grow, shorten = (machine.entry(stage, ctypes.c_int64) for stage in (grow_trees, shorten_path))
+        grow, shorten = machine.entry(grow_trees), machine.entry(shorten_path)
         machine.lend(Search, 0, lower=ranges.lower, upper=ranges.upper, weights=ranges.weights)
         search["is_curved"], search["stride"], search["random"] = ranges.is_curved, _STRIDE, seed % (1 << 62)
         self._nodes[_FROM_START][0], self._nodes[_FROM_GOAL][0], self._trees["count"] = start, goal, 1

@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robosim.description import WORLD
-from robosim.kernels.features import query_stages
-from robosim.kernels.language import load_stages
+from robosim.kernels.language import ONE_WORLD, Lanes
 from robosim.kernels.machine import Machine
 from robosim.kernels.queries.distances import find_collision, list_pairs, measure_pairs
 from robosim.kernels.records.mechanism import Body
@@ -50,9 +49,8 @@ def link_name(robot: Robot, index: int) -> str:
 class Probe:
     """Whoever uses it holds `lock`."""
 
-    def __init__(self, flat: Flattened, width: int = 1) -> None:
-        load_stages(list(query_stages(flat.tables)), 1)
-        self.flat, self.machine, self.lock = flat, Machine(flat.tables, width), threading.RLock()
+    def __init__(self, flat: Flattened, lanes: Lanes = ONE_WORLD) -> None:
+        self.flat, self.machine, self.lock = flat, Machine(flat.tables, lanes), threading.RLock()
         self.search, self.q = self.machine.records(Search)[0], self.machine.lanes(World, "q")[0, :, 0]
         self.output, self.links = self.machine.reserve("output", 1), np.array(self.machine.records(Geom)["link"])
         self.pairs = np.zeros((0, 2), np.int64)

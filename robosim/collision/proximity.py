@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from robosim.collision.overlapping import always_overlapping
 from robosim.collision.probe import Nearest, Pairs, Probe, link_name
 from robosim.description import WORLD
-from robosim.kernels.machine import Copy, best_width
+from robosim.kernels.machine import Copy, best_lanes
 from robosim.kernels.queries.distances import find_collision
 from robosim.kernels.queries.transfers import evaluate_worlds
 from robosim.kernels.records.world import World
@@ -91,8 +91,8 @@ class Proximity:
             try:
                 probe = self._idle.pop()
             except IndexError:
-                probe = Probe(self.probe.flat, best_width())
-                probe.machine.assign(operation=find_collision.load(best_width()))
+                probe = Probe(self.probe.flat, best_lanes())
+                probe.machine.set_operation(find_collision)
             machine = probe.machine
             if self._shifts is not None:
                 machine.shift_mocaps(self._shifts)
@@ -106,7 +106,7 @@ class Proximity:
             self._idle.append(probe)
 
         threads = min(threads, 1 + len(rows) // _POSES_WORTH_A_THREAD)
-        share(split(len(rows), threads, best_width(), _POSES_A_JOB), threads, work)
+        share(split(len(rows), threads, best_lanes().width, _POSES_A_JOB), threads, work)
         return found[:, 0] > 0
 
     def ignored(self) -> dict[tuple[str, str], str]:

@@ -9,11 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from robosim.diagnostics import SimulationError
-from robosim.kernels.features import geometric_stages
-from robosim.kernels.language import Stage
-from robosim.kernels.machine import Copy, Machine, best_width
-from robosim.kernels.queries import derivatives, dynamics, frames
-from robosim.kernels.queries.single import evaluator
+from robosim.kernels.language import ONE_WORLD, Lanes, Stage
+from robosim.kernels.machine import Copy, Machine, best_lanes
+from robosim.kernels.queries import derivatives, dynamics, frames, single
 from robosim.kernels.queries.transfers import evaluate_worlds
 from robosim.kernels.records.world import World
 from robosim.runtime.arguments import check_quaternions, rows_of
@@ -111,7 +109,7 @@ class Evaluator:
     def _operation(self, stage: Stage[Any, Any], *shape: int) -> Operation:
         size, is_vector = math.prod(shape), len(shape) == 1
         require_memory(2 * size, f"a result of the shape {shape}", "this robot is too large for it")
-        machine, evaluate, empty = self._machine(stage, 1), evaluator(), np.empty
+        machine, evaluate, empty = self._machine(stage, ONE_WORLD), single.evaluate.callable, np.empty
         machine.reserve("output", size)
 
         def call(q: ArrayLike, v: ArrayLike, tau: ArrayLike, frame: int) -> Array:
@@ -128,15 +126,12 @@ class Evaluator:
 
         return call
 
-    def _machine(self, stage: Stage[Any, Any], width: int) -> Machine:
-        machine, nv = Machine(self.flat.tables, width), self._robot.nv
-        if stage is dynamics.equality_terms:
-            for needed in geometric_stages(self.flat.tables):
-                needed.load(width)
+    def _machine(self, stage: Stage[Any, Any], lanes: Lanes) -> Machine:
+        machine, nv = Machine(self.flat.tables, lanes), self._robot.nv
         if stage in (derivatives.forward_derivatives, derivatives.inverse_derivatives):
             machine.reserve_records("slopes", nv)
             machine.reserve("workspace", nv * (3 * nv + 8))
-        machine.assign(operation=stage.load(width))
+        machine.set_operation(stage)
         self._machines.append(machine)
         if self._shifts is not None:
             machine.shift_mocaps(self._shifts)
@@ -171,13 +166,13 @@ class Evaluator:
                 machine.run(evaluate_worlds)
             idle.append(machine)
 
-        share(split(count, threads, best_width(), _DOFS_A_JOB // dofs), threads, work)
+        share(split(count, threads, best_lanes().width, _DOFS_A_JOB // dofs), threads, work)
         if not np.isfinite(result).all():
             self._explain_failure(inputs[0])
         return result.reshape(*batch, *shape)
 
     def _batch_machine(self, stage: Stage[Any, Any], size: int) -> Machine:
-        machine, unset = self._machine(stage, best_width()), np.empty((0, 0))
+        machine, unset = self._machine(stage, best_lanes()), np.empty((0, 0))
         machine.connect("loads", [Copy(machine.lanes(World, name), unset) for name in _INPUTS])
         machine.connect("stores", [Copy(machine.reserve("output", size), unset)])
         return machine

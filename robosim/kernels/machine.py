@@ -1,18 +1,17 @@
 """The memory in which stages run: a robot's tables, with room for one world or for one in each lane."""
 
-import ctypes
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, NamedTuple, NoReturn
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from llvmlite import binding
 from numpy.typing import NDArray
 
-from robosim.kernels.language import Stage
-from robosim.kernels.language.checks import IS_CHECKED
-from robosim.kernels.language.declarations import WORD, Item, Kind, fields, layout, width_of
+from robosim.kernels.backend.codegen import host
+from robosim.kernels.language import IS_INTERPRETED, ONE_WORLD, Lanes, Stage, address_of, entry_of
+from robosim.kernels.language.declarations import WORD, Item, Kind, fields, lanes_of, layout
+from robosim.kernels.language.memory import IS_CHECKED
 from robosim.kernels.records.mechanism import Body, Dof, Mechanism, Row
 from robosim.kernels.records.scene import FEW_GEOMS, Contact, Near, Scene
 from robosim.kernels.records.solids import Node, Triangle
@@ -23,6 +22,7 @@ from robosim.tables.pools import Tables
 _CACHE_LINE = 64
 _DIRECT_ROWS = 1024  # More free laws than this are left to the sweeps.
 _FIRST_ENTRIES = 1 << 20
+_MOST_DOFS_IN_LANES = 80  # With contact, since all mechanisms are then one island.
 # Meshes are large and never written, so all machines of the same tables use one copy.
 _SHARED_POOLS: WeakKeyDictionary[Tables, dict[type, NDArray[np.void]]] = WeakKeyDictionary()
 
@@ -35,24 +35,28 @@ class Copy(NamedTuple):
     hold: int = 1
 
 
-@cache
-def best_width() -> int:
+def best_lanes(itemsize: int = WORD) -> Lanes:
     """Return how many worlds this processor steps at once."""
-    try:
-        return 8 if binding.get_host_cpu_features().get("avx512f") else 4
-    except RuntimeError:  # LLVM cannot ask every kind of processor.
-        return 4
+    return ONE_WORLD if IS_INTERPRETED else Lanes((64 if "+avx512f" in host().features else 32) // itemsize, itemsize)
+
+
+def runs_in_lanes(tables: Tables) -> bool:
+    """Say whether worlds can share a machine. Sleep, bounces and crowded scenes branch on the state."""
+    if any(stage.one_world and stage.when and stage.when(tables) for stage in list(Stage.by_name.values())):
+        return False
+    return not tables.counts.get("Geom") or tables.counts.get("Dof", 0) <= _MOST_DOFS_IN_LANES
 
 
 class Machine:
     """One thread at a time may use a machine."""
 
-    def __init__(self, tables: Tables, width: int = 1) -> None:
-        self.tables, self.width = tables, width
+    def __init__(self, tables: Tables, lanes: Lanes = ONE_WORLD) -> None:
+        self.tables, self.lane_type, self._real = tables, lanes, np.dtype(f"f{lanes.itemsize}")
+        self._entries: dict[Stage[Any, Any], Callable[..., Any]] = {}
         self._held: dict[str, Any] = {}  # Arrays to which the records point.
         self._views: dict[tuple[type, str], NDArray[Any]] = {}
         self._integers = tables.integers.copy()
-        self._reals = _zeros(tables.real_count * width, np.dtype(np.float64)).reshape(-1, width)
+        self._reals = _zeros(tables.real_count * lanes.width, self._real).reshape(-1, lanes.width)
         for start, values in tables.initial_reals:
             self._reals[start : start + len(values)] = values[:, None]
         shared = _SHARED_POOLS.get(tables, {})
@@ -65,7 +69,7 @@ class Machine:
         self.world = self._pools[World][0]
         self.scene = self._pools[Scene][0]
         self._words = self._pools[World].view(np.int64).data
-        self._word_of = {field: offset // WORD for field, offset in layout(World, width).offsets.items()}
+        self._word_of = {field: offset // WORD for field, offset in layout(World, lanes).offsets.items()}
         self._growth = 0
         self.grow()
 
@@ -97,9 +101,14 @@ class Machine:
     def contacts(self) -> NDArray[np.void]:
         return np.asarray(self._held["contacts"][: self.scene["contact_count"]])
 
-    def entry(self, stage: Stage[Any, Any], *integers: type[ctypes.c_int64]) -> Callable[..., Any]:
+    def entry(self, stage: Stage[Any, Any]) -> Callable[..., Any]:
         """Return a stage as a function of `address` and any integers, which runs without the GIL."""
-        return _foreign(stage.load(self.width), integers)
+        if stage not in self._entries:
+            self._entries[stage] = entry_of(stage, self.lane_type, self.tables)
+        return self._entries[stage]
+
+    def set_operation(self, stage: Stage[Any, Any]) -> None:
+        self.assign(operation=address_of(stage, self.lane_type, self.tables))
 
     def run(self, stage: Stage[Any, Any]) -> None:
         """Run a stage of the world, again and with more room for as long as it runs out."""
@@ -135,7 +144,7 @@ class Machine:
 
     def reserve(self, field: str, count: int) -> Array:
         """Give a table of the world `count` new reals, and return them as `lanes` would."""
-        reals = _zeros((count + 4) * self.width, np.dtype(np.float64)).reshape(-1, self.width)[:count]
+        reals = _zeros((count + 4) * self.lane_type.width, self._real).reshape(count + 4, -1)[:count]
         self._point(field, reals)
         return reals[None]
 
@@ -160,7 +169,7 @@ class Machine:
 
     def connect(self, field: str, copies: Sequence[Copy]) -> None:
         """Set one of the world's lists of transfers. An array's last axis must be contiguous."""
-        rows, lane_bytes = [], WORD * self.width
+        rows, lane_bytes = [], self.lane_type.width * self.lane_type.itemsize
         for lanes, array, hold in copies:
             if lanes.size:
                 strides = array.strides[0] // WORD, array.strides[1] // WORD if array.ndim == 3 else 0
@@ -176,13 +185,13 @@ class Machine:
                     *strides,
                 )
                 words += hold, array.shape[1] if array.ndim == 3 else 1
-                rows.append(words + (0,) * (layout(Transfer, self.width).size // WORD - len(words)))
+                rows.append(words + (0,) * (layout(Transfer, self.lane_type).size // WORD - len(words)))
         self._point(field, np.array(rows, np.int64))
         self._held[f"arrays of {field}"] = copies
 
     def redirect(self, field: str, arrays: Sequence[Array]) -> None:
         """Point connected transfers at other arrays of rows, which the caller keeps alive. Far faster than anew."""
-        words, offsets = self._held[field].data, layout(Transfer, self.width).offsets
+        words, offsets = self._held[field].data, layout(Transfer, self.lane_type).offsets
         for index, array in enumerate(array for array in arrays if array.shape[1]):
             words[index, offsets["array"] // WORD] = array.ctypes.data
             if IS_CHECKED:
@@ -203,7 +212,7 @@ class Machine:
             self._words[word], self._words[word + 1] = array.ctypes.data, len(array)
 
     def _new_pool(self, record: type, count: int) -> NDArray[np.void]:
-        return _zeros(count + 1, _dtype(record, self.width))
+        return _zeros(count + 1, _dtype(record, self.lane_type))
 
     def _fill(self, record: type) -> None:
         pool, columns = self._pools[record], self.tables.columns.get(record.__name__, {})
@@ -226,11 +235,6 @@ class Machine:
 
 
 @cache
-def _foreign(address: int, integers: tuple[type[ctypes.c_int64], ...]) -> Callable[..., Any]:
-    return ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p, *integers)(address)
-
-
-@cache
 def _records() -> list[type]:
     """Return every kind of record that the world leads to."""
     found: list[type] = [World]
@@ -241,14 +245,14 @@ def _records() -> list[type]:
 
 
 @cache
-def _dtype(record: type, width: int) -> np.dtype[np.void]:
+def _dtype(record: type, lanes: Lanes) -> np.dtype[np.void]:
     def format_of(item: Item) -> Any:
-        words = item.size(1) // WORD
+        words, (width, itemsize) = item.count, lanes_of(record, lanes)
         if item.in_lanes:
-            return np.float64, (words, width_of(record, width))
+            return f"f{itemsize}", (words, width)
         return (np.float64 if item.kind in (Kind.REAL, Kind.VALUE) else np.int64), (words,) if words > 1 else ()
 
-    offsets, size = layout(record, width)
+    offsets, size = layout(record, lanes)
     declared = fields(record)
     formats = [format_of(item) for item in declared.values()]
     return np.dtype(

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Iterator
 from itertools import takewhile
 
-from robosim.kernels.language.crew import core_count
+from robosim.kernels.backend.workers import core_count
 from robosim.runtime.arguments import whole_number
 
 _JOBS_A_THREAD = 8

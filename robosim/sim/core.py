@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from robosim.collision.contact import Contact
 from robosim.dynamics.dynamics import Dynamics
-from robosim.kernels.queries.single import assigner
+from robosim.kernels.queries.single import assign
 from robosim.robot import Robot
 from robosim.runtime.arguments import check_mocap, check_quaternions, exactly, whole_number
 from robosim.runtime.guards import read_only
@@ -44,7 +44,7 @@ class Core:
         self._stepper = Stepper(stepping_model(robot, settings), settings)
         self._link_forces = LinkForces(self._stepper)
         self._q, self._v, self._tau, self._ctrl = self._stepper.inputs.values()
-        self._assign = assigner()
+        self._assign = assign.callable
         self._quaternions = [j.q_index + j.nq - 4 for j in robot.joints if j.nq > 1]
         self._dynamics: dict[tuple[float, float, float], Dynamics] = {}
         self._present: tuple[bytes, dict[tuple[float, float, float], Dynamics], Robot] | None = None

@@ -1,14 +1,11 @@
 """How the next step changes with the state and the inputs."""
 
-import ctypes
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from robosim.kernels.language import load_stages
 from robosim.kernels.machine import Copy
-from robosim.kernels.sensitivity import holds
 from robosim.kernels.sensitivity.step import (
     DONE,
     NEEDS_ROWS,
@@ -18,7 +15,6 @@ from robosim.kernels.sensitivity.step import (
     TURNS_FAST,
     differentiate_step,
 )
-from robosim.kernels.stepping.driver import preview_step
 from robosim.runtime.memory import require_memory
 from robosim.sim.pieces import HISTORY, INPUTS
 from robosim.sim.stepper import Stepper
@@ -52,9 +48,7 @@ class Differentiator:
         self._is_beyond_kernels = follows_bodies or tables.counts.get("Drag") or stepper.mocap.size > 0
         self._nv = nv = stepper.robot.nv
         self._width = 4 * nv + len(stepper.robot.actuators)
-        of_contacts = holds.find_holds, holds.move_hold, holds.weigh_hold, holds.add_contact_wrench
-        load_stages([differentiate_step, preview_step, *(of_contacts if machine.world["has_contacts"] else ())], 1)
-        self._run = machine.entry(differentiate_step, ctypes.c_int64)
+        self._run = machine.entry(differentiate_step)
         self._make_room(0)
         self._output = machine.reserve("output", 2 * nv * self._width).reshape(2 * nv, self._width)
         machine.reserve_records("slopes", nv)

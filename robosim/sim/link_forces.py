@@ -7,9 +7,6 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from robosim.description import JointType
-from robosim.kernels.features import OF_FACTORS
-from robosim.kernels.language import load_stages
-from robosim.kernels.motion.forces import apply_loads
 from robosim.kernels.records.mechanism import Load, Mechanism
 from robosim.sim.stepper import Stepper
 from robosim.spatial import Array
@@ -80,7 +77,6 @@ class LinkForces:
         tree, machine = self.stepper.flat.tree, self.stepper.machine
         self._rows = self._rows or {link: row for row, link in enumerate(loaded_links(tree))}
         loads, mechanisms = machine.records(Load), machine.records(Mechanism)
-        apply_loads.load(1)
         mechanisms["is_pushed"] = False
         for link in self.by_link.keys() & self._rows.keys():
             force, torque = self.by_link[link][[FORCE, TORQUE]]
@@ -97,9 +93,7 @@ class LinkForces:
         links = [link for link, owner in enumerate(tree.body_of_link) if owner == body]
         linear, angular = np.prod([self.of(link)[[LINEAR_FACTOR, ANGULAR_FACTOR]] for link in links], axis=0)
         mechanism = machine.records(Mechanism)[tree.mechanism_of_body[body]]
-        if has_factors := (linear != 1).any() or (angular != 1).any():
-            load_stages(OF_FACTORS, 1)
-        mechanism["has_factors"] = has_factors
+        mechanism["has_factors"] = (linear != 1).any() or (angular != 1).any()
         mechanism["linear_factor"], mechanism["angular_factor"] = np.sqrt(linear), np.sqrt(angular)
         for link in links:
             load, element = machine.records(Load)[self._rows[link]], tree.robot.links[link]

@@ -6,8 +6,6 @@ from typing import Any
 
 from robosim.collision.contact import Contact
 from robosim.kernels.machine import Copy
-from robosim.kernels.queries.observations import observe
-from robosim.kernels.queries.readings import report_forces
 from robosim.sim.core import Core
 from robosim.sim.pieces import OBSERVED
 from robosim.trajectory import recording
@@ -44,12 +42,8 @@ class Run:
             if sim._is_running:
                 raise RuntimeError("a run is under way already; a controller cannot start another")
             world["observes"] = not self._wanted.isdisjoint({"energy", "cycle_gap"})
-            if world["observes"]:
-                observe.load(1)
             world["reports_forces"] = not recording.OF_STEPS.isdisjoint(self._frames)
-            if world["reports_forces"]:
-                report_forces.load(1)
-            world["senses"] = "sensordata" in self._wanted and sim._stepper.can_sense
+            world["senses"] = "sensordata" in self._wanted and bool(sim.robot.sensors)
             world["first_step"], world["final_step"], world["record_every"] = 0, self._steps, self._every
             machine.connect("records", [Copy(OBSERVED[name].of(machine), a) for name, a in self._frames.items()])
             self._start_time, self._first_step, sim._is_running = sim.time, sim._stepper.steps_taken, True

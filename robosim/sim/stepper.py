@@ -11,11 +11,8 @@ from numpy.typing import NDArray
 from robosim.collision.contact import Contact
 from robosim.collision.probe import link_name, links_of_contacts
 from robosim.diagnostics import SimulationError
-from robosim.kernels.features import sensing_stages, stepping_stages
-from robosim.kernels.language import load_stages
 from robosim.kernels.machine import Machine
 from robosim.kernels.queries.observations import observe
-from robosim.kernels.queries.readings import report_forces
 from robosim.kernels.records.mechanism import Actuator, Dof, Mechanism
 from robosim.kernels.stepping.driver import preview_step, run_alone
 from robosim.kernels.stepping.step import HIGHEST_SPEED
@@ -41,7 +38,6 @@ class Stepper:
     def __init__(self, flat: Flattened, settings: Settings) -> None:
         self.flat, self.settings, self.robot = flat, settings, flat.robot
         self.lock = threading.RLock()
-        load_stages([run_alone, *stepping_stages(flat.tables, 1)], 1)
         self.machine = Machine(flat.tables)
         self.inputs = {name: piece.of(self.machine)[0, :, 0] for name, piece in INPUTS.items()}
         self.history = {name: piece.of(self.machine)[..., 0] for name, piece in HISTORY.items()}
@@ -49,7 +45,7 @@ class Stepper:
         self.start_time = 0.0
         self.slice_steps = _FIRST_SLICE_STEPS
         self._steps = self.history["steps"][0]
-        self._run = self.machine.entry(run_alone, ctypes.c_int64)
+        self._run = self.machine.entry(run_alone)
         self._address = ctypes.c_void_p(self.machine.address)
         self.tally = Tally(self.machine, flat.tree)
 
@@ -68,12 +64,6 @@ class Stepper:
             return True
         is_any_off = self.history["cycle_off"].any() or self.history["coupling_off"].any()
         return not is_any_off and np.array_equal(self.history["cycle_frame"], self.own_frames)
-
-    @cached_property
-    def can_sense(self) -> bool:
-        """Whether there are sensors. Their stages are loaded when this is first asked."""
-        load_stages(list(sensing_stages(self.flat.tables)) if self.robot.sensors else [], 1)
-        return bool(self.robot.sensors)
 
     @cached_property
     def control_indices(self) -> NDArray[np.int64]:
@@ -150,8 +140,7 @@ class Stepper:
         reported, machine.world["reports_forces"] = machine.world["reports_forces"], True
         mechanisms["sleep_group"] = 0.0
         start_depth = machine.scene["start_depth"].copy()
-        report_forces.load(1)
-        sensed, machine.world["senses"] = machine.world["senses"], senses and self.can_sense
+        sensed, machine.world["senses"] = machine.world["senses"], senses and bool(self.robot.sensors)
         machine.run(preview_step)
         machine.world["senses"] = sensed
         machine.scene["start_depth"] = start_depth

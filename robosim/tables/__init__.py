@@ -1,1 +1,1 @@
-"""A robot flattened into the plain numbers that kernels read. Tables pickle without files, meshes or Numba."""
+"""A robot flattened into the plain numbers that kernels read. Tables pickle without files, meshes or kernels."""

@@ -95,6 +95,7 @@ def for_distances(robot: Robot, has_ground: bool) -> Flattened:
     pools.rows["Mechanism"][0]["limits"] = pools.since("Law", 0)
     _finish_coordinates(coordinates, 0)
     add_scene(pools, tree, collision_pairs(tree, Settings(self_collision=True, ground=has_ground)))
+    pools.rows["Scene"][0]["has_general_pairs"] = True
     saplings = {name: pools.add("Sapling") for name in ("from_start", "from_goal", "path", "detour")}
     return _finish(robot, pools, tree, masses, (0.0, 0.0, 0.0), search=pools.add("Search", **saplings))
 

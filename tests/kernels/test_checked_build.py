@@ -8,13 +8,17 @@ import pytest
 
 PROGRAM = """
 import robosim
-from robosim.kernels.language import add_scaled, inner, optional_stage, part, stage
+from robosim.kernels.language import add_scaled, inner, on_demand, optional_stage, part, stage
 from robosim.kernels.machine import Machine
 from robosim.kernels.records.world import World
 from robosim.tables.build import for_dynamics
 
-@optional_stage
-def unloaded(world: World) -> None:
+@optional_stage(lambda tables: False)
+def unforeseen(world: World) -> None:
+    pass
+
+@optional_stage(on_demand)
+def demanded(world: World) -> None:
     pass
 
 @stage
@@ -33,7 +37,8 @@ Machine(for_dynamics(robosim.load("cartpole"), (0.0, 0.0, 0.0)).tables).run(prob
         ("world.q[0] = world.v[-1]", "from -1 on"),
         ("world.q[0] = part(world.v, 1, 2)[0]", "2 items from 1 on"),
         ("add_scaled(part(world.q, 0, 1), world.v, 1.0)", "of a table of 1"),
-        ("unloaded(world)", "probe called unloaded, which was not loaded"),
+        ("unforeseen(world)", "unforeseen was called, though its condition does not hold"),
+        ("demanded(world)", None),
     ],
 )
 def test_a_fault_ends_the_process_and_is_named(line, complaint, tmp_path):

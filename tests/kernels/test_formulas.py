@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
 import robosim
-from robosim.kernels.language import clamp, sin_cos
+from robosim.kernels.language import atan2, clamp, sin_cos
 from robosim.kernels.math.algebra import Quaternion, Vec3, perpendicular, rotation_between, rotation_matrix, turned_by
 from support.mechanisms import block, rig
 
@@ -26,6 +26,11 @@ def quaternion(rotation, sign=1.0):
 @given(st.floats(-1e6, 1e6))
 def test_sine_and_cosine_are_good_to_a_few_roundings(angle):
     assert sin_cos(angle) == pytest.approx((math.sin(angle), math.cos(angle)), abs=1e-15)
+
+
+@given(st.floats(-1e100, 1e100), st.floats(-1e100, 1e100))
+def test_the_arctangent_is_good_to_a_few_roundings(y, x):
+    assert atan2(y, x) == pytest.approx(math.atan2(y + 0.0, x + 0.0), rel=1e-15, abs=1e-300)
 
 
 def test_compiled_sine_and_cosine_hold_over_many_turns():

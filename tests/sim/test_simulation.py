@@ -152,12 +152,12 @@ def test_a_joint_handle_reads_and_writes_its_own_entries():
     assert_array_equal(sim.joint("a").position, [1, 0, 0, 0])
 
 
-def test_load_and_validate_never_import_numba():
+def test_load_and_validate_never_import_the_compiler():
     script = """if True:
         import sys, robosim
         for name in ("arm", "delta"):
             robosim.load(name).with_drives().mobility, robosim.validate(name)
-        sys.exit("numba" in sys.modules)"""
+        sys.exit("llvmlite" in sys.modules)"""
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 

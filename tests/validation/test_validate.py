@@ -178,7 +178,7 @@ def test_any_numbers_give_findings_and_no_exception(tmp_path, fixture, data):
 
 def test_validating_imports_no_compiler():
     script = "import robosim, sys; robosim.validate('arm', payloads={'tool': 50}); robosim.validate('delta');"
-    script += "print('numba' in sys.modules)"
+    script += "print('llvmlite' in sys.modules)"
 
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "False\n"
 

@@ -73,7 +73,7 @@ def _try_allowed(scene: Scene, count: int) -> int:
     return count
 
 
-@optional_stage
+@optional_stage(lambda tables: tables.counts.get("Geom", 0) > FEW_GEOMS, one_world=True)
 def sweep_geoms(scene: Scene, count: int) -> int:
     """Note the pairs whose boxes meet, in one world."""
     geoms, order = scene.geoms, scene.sweep_order

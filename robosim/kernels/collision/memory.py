@@ -1,6 +1,6 @@
 """Impulses kept from step to step. One geom of each contact remembers it, by the other geom and the place."""
 
-from robosim.kernels.language import Mask, Table, any_lane, kernel, no, optional_stage, part, select
+from robosim.kernels.language import Mask, Table, any_lane, has, kernel, no, optional_stage, part, select
 from robosim.kernels.math.algebra import ZERO, dot, place, unrotate
 from robosim.kernels.records.scene import Contact, Geom, Memory
 from robosim.kernels.records.world import World
@@ -39,7 +39,7 @@ def recall_impulses(contacts: Table[Contact], first: Geom, second: Geom) -> None
                     contact.was_loaded |= is_heir
 
 
-@optional_stage
+@optional_stage(has(Geom))
 def remember_contacts(world: World, wanted: Mask) -> None:
     """Keep the planned impulses. One that finds no room only costs the next step its warm start."""
     scene = world.scene
@@ -62,7 +62,7 @@ def remember_contacts(world: World, wanted: Mask) -> None:
                         break
 
 
-@optional_stage
+@optional_stage(has(Geom))
 def forget_disturbed_contacts(world: World) -> None:
     for geom in world.scene.geoms:
         geom.memory_count = select(geom.body.mechanism.is_replaced, 0.0, geom.memory_count)

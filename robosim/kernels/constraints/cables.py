@@ -1,7 +1,19 @@
 """The coordinates that depend on where bodies are: cables, thrusters, and tethers to mocap links."""
 
 from robosim.geometry.wrapping import Words, wrapped
-from robosim.kernels.language import Mask, Real, any_lane, atan2, formula, kernel, optional_stage, select, sqrt, stage
+from robosim.kernels.language import (
+    Mask,
+    Real,
+    any_lane,
+    atan2,
+    formula,
+    has,
+    kernel,
+    optional_stage,
+    select,
+    sqrt,
+    stage,
+)
 from robosim.kernels.math.algebra import (
     ZERO,
     Pose,
@@ -19,7 +31,7 @@ from robosim.kernels.math.algebra import (
 from robosim.kernels.math.spatial import Spatial, point_acceleration, point_velocity, power, pushing_at
 from robosim.kernels.records.mechanism import Body, Coordinate, Stretch
 from robosim.kernels.tree.kinematics import pose_of, world_pose
-from robosim.tables.kinds import ClosureKind
+from robosim.tables.kinds import ClosureKind, CoordinateKind
 
 _WORDS = Words(dot, cross, sqrt, atan2, select)
 _SHORT = 1e-6  # In m.
@@ -45,7 +57,7 @@ def _start(coordinate: Coordinate) -> None:
         term.coefficient = 0.0
 
 
-@optional_stage
+@optional_stage(has(Coordinate, "kind", CoordinateKind.CABLE))
 def measure_cable(coordinate: Coordinate) -> None:
     _start(coordinate)
     for stretch in coordinate.stretches:
@@ -72,7 +84,7 @@ def _wrap(
     return touches, select(touches, landing, start), select(touches, leaving, end), select(touches, arc, 0.0)
 
 
-@optional_stage
+@optional_stage(has(Stretch, "radius"))
 def wrap_cable(coordinate: Coordinate, stretch: Stretch, start: Vec3, end: Vec3) -> Mask:
     """Add the way round the drum, and return where the cable takes it."""
     drum = pose_of(stretch.drum)
@@ -107,7 +119,7 @@ def _add_span(coordinate: Coordinate, one: Body, start: Vec3, other: Body, end: 
     return along * share
 
 
-@optional_stage
+@optional_stage(has(Coordinate, "kind", CoordinateKind.THRUST))
 def measure_thrust(coordinate: Coordinate) -> None:
     """Without a second site, the gear is in the thruster's own axes, and there is no length."""
     site, reference = coordinate.stretches[0].start, coordinate.stretches[0].end
@@ -116,7 +128,7 @@ def measure_thrust(coordinate: Coordinate) -> None:
         _add_wrench(coordinate, reference.body, pose_of(reference).position, -force, -torque)
 
 
-@optional_stage
+@optional_stage(has(Coordinate, "kind", CoordinateKind.TETHER))
 def measure_tether(coordinate: Coordinate) -> None:
     cycle, body = coordinate.cycle, coordinate.cycle.second
     lead, pose = world_pose(cycle.first, cycle.first_frame), world_pose(body, cycle.second_frame)

@@ -2,7 +2,7 @@
 
 from robosim.kernels.constraints.cables import measure_cable, measure_tether, measure_thrust
 from robosim.kernels.constraints.cycles import measure_cycle
-from robosim.kernels.language import Real, clamp, kernel, optional_stage, stage
+from robosim.kernels.language import Real, clamp, has, kernel, optional_stage, stage
 from robosim.kernels.math.algebra import Vec3, norm, rotation_between, unit
 from robosim.kernels.records.mechanism import Coordinate, Mechanism
 from robosim.kernels.records.world import World
@@ -33,7 +33,7 @@ def measure_coordinates(world: World, mechanism: Mechanism) -> None:
             measure_tether(coordinate)
 
 
-@optional_stage
+@optional_stage(has(Mechanism, "measures_rotations"))
 def measure_rotations(world: World, mechanism: Mechanism) -> None:
     """Give the dofs of spherical and free joints their rotation vector from rest as a position."""
     for index in mechanism.turning_bodies:

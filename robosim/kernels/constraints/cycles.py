@@ -10,11 +10,11 @@ from robosim.kernels.constraints.parts.line import line_row
 from robosim.kernels.constraints.parts.point import point_row
 from robosim.kernels.constraints.parts.row import Attachment, PartRow
 from robosim.kernels.constraints.parts.twist import twist_row
-from robosim.kernels.language import clamp, clear, floor, kernel, optional_stage, select, stage
+from robosim.kernels.language import clamp, clear, floor, has, kernel, optional_stage, select, stage
 from robosim.kernels.math.algebra import Mat3, Pose, X, Y, Z
 from robosim.kernels.math.spatial import Spatial, power
 from robosim.kernels.records.mechanism import Body, Coordinate, Cycle, Dof, Equation
-from robosim.tables.kinds import ClosureKind
+from robosim.tables.kinds import ClosureKind, CoordinateKind
 
 _TURN = math.tau
 
@@ -25,7 +25,7 @@ def _attached(body: Body, frame: Pose) -> tuple[Attachment, Mat3]:
     return Attachment(body.anchor.origin, pose.position, body.velocity, body.acceleration), pose.rotation
 
 
-@optional_stage
+@optional_stage(has(Cycle))
 def build_cycle_equations(cycle: Cycle) -> None:
     """Write a cycle's equations. Lengths count in loop sizes, so that a watch and a crane look alike."""
     first, R_W1 = _attached(cycle.first, cycle.first_frame)
@@ -62,7 +62,7 @@ def _add_wrench(equation: Equation, dof: Dof, wrench: Spatial) -> None:
         dof = dof.parent
 
 
-@optional_stage
+@optional_stage(has(Coordinate, "kind", CoordinateKind.CYCLE))
 def measure_cycle(coordinate: Coordinate) -> None:
     """Measure the motion that a hinge or slider leaves free. An angle counts whole turns."""
     cycle = coordinate.cycle

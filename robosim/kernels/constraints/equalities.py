@@ -14,6 +14,7 @@ from robosim.kernels.language import (
     add_scaled,
     any_lane,
     clear,
+    has,
     inner,
     kernel,
     maximum,
@@ -69,7 +70,7 @@ def _build_coupling_equation(coupling: Coupling) -> None:
     equation.curvature = -bend * rate * rate * scale
 
 
-@optional_stage
+@optional_stage(has(Equation))
 def hold_equalities(mechanism: Mechanism, curvature_share: float) -> None:
     """Change `free_speed` as little as can be so that J `free_speed` + share · curvature = 0."""
     build_equations(mechanism)

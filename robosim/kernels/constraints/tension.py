@@ -5,9 +5,9 @@ cannot resolve of those springs is taken implicitly, which acts as a damper. A l
 singular pose is left alone, since that would brake it.
 """
 
-from robosim.kernels.language import Mask, any_lane, clamp, kernel, maximum, optional_stage, select
+from robosim.kernels.language import Mask, any_lane, clamp, has, kernel, maximum, optional_stage, select
 from robosim.kernels.math.algebra import dot
-from robosim.kernels.records.mechanism import Mechanism
+from robosim.kernels.records.mechanism import Equation, Mechanism
 from robosim.kernels.records.world import World
 
 _CAUTION = 4.0  # The most that (ω h)² reaches without help is about its inverse.
@@ -24,7 +24,7 @@ def stiffen_if_taut(world: World, mechanism: Mechanism, horizon: float, wanted: 
     return stiffen_loops(world, mechanism, horizon, is_tense) if any_lane(is_tense) else is_tense
 
 
-@optional_stage
+@optional_stage(has(Equation))
 def stiffen_loops(world: World, mechanism: Mechanism, horizon: float, wanted: Mask) -> Mask:
     fastest, found = 0.0, False
     for cycle in mechanism.cycles:

@@ -59,7 +59,7 @@ def lay_out(world: World, island: Table[int]) -> bool:
     return work < _MOST_WORK
 
 
-@optional_stage
+@optional_stage(lambda tables: tables.counts.get("Mechanism", 0) > FEW_MECHANISMS)
 def sort_by_place(world: World, island: Table[int]) -> None:
     """Order the mechanisms along the line from the first to the farthest, so that those which touch are close."""
     mechanisms = world.mechanisms

@@ -3,12 +3,12 @@
 from robosim.kernels.constraints.rows import residual
 from robosim.kernels.contact.engagement import parting_speed
 from robosim.kernels.contact.response import solve_with_contacts
-from robosim.kernels.language import Table, kernel, optional_stage
+from robosim.kernels.language import Table, has, kernel, optional_stage
 from robosim.kernels.math.algebra import ZERO
 from robosim.kernels.math.spatial import Spatial, power, pushing_at
 from robosim.kernels.motion.free_motion import find_free_speeds
 from robosim.kernels.records.mechanism import Body
-from robosim.kernels.records.scene import Contact
+from robosim.kernels.records.scene import Contact, Scene
 from robosim.kernels.records.world import World
 from robosim.kernels.tree.kinematics import spread_speeds
 
@@ -20,7 +20,7 @@ def _bounces(contact: Contact) -> bool:
     return contact.is_engaged and contact.slowest > 0.0
 
 
-@optional_stage
+@optional_stage(has(Scene, "is_elastic"), one_world=True)
 def pass_impacts_on(world: World, island: Table[int]) -> None:
     """Make the solved bounces part of the free motion, so that the contacts which waited meet what they caused."""
     for index in world.scene.island_contacts:
@@ -44,7 +44,7 @@ def _apply(contact: Contact, body: Body, rate: float) -> None:
         dof = dof.parent
 
 
-@optional_stage
+@optional_stage(has(Scene, "is_elastic"), one_world=True)
 def limit_bounces(world: World, island: Table[int]) -> None:
     """Newton's law of restitution can create energy when friction sticks. Weaken such a bounce until it does not."""
     for attempt in range(_ATTEMPTS):

@@ -5,7 +5,7 @@ it becomes a row only if it pushed in the last step or once a solution is found 
 """
 
 from robosim.kernels.collision.narrow.pairs import TOUCHING
-from robosim.kernels.language import Mask, Real, any_lane, kernel, minimum, no, optional_stage, part, select, stage
+from robosim.kernels.language import Mask, Real, any_lane, has, kernel, minimum, no, optional_stage, part, select, stage
 from robosim.kernels.math.algebra import dot, norm
 from robosim.kernels.math.spatial import Spatial, point_velocity, power, pushing_at
 from robosim.kernels.records.mechanism import Body
@@ -33,7 +33,7 @@ def parting_speed(contact: Contact) -> Real:
     return dot(contact.normal, velocity - point_velocity(a.last_dof.response, contact.position - a.anchor.origin))
 
 
-@optional_stage
+@optional_stage(has(Scene, "is_elastic"), one_world=True)
 def approach_before(contact: Contact) -> float:
     """Return how fast a contact closed when the step began."""
     closing = _speed_before(contact.first.body, contact) - _speed_before(contact.second.body, contact)
@@ -77,7 +77,7 @@ def list_engaged(scene: Scene, wanted: Mask) -> None:
     scene.engaged = part(scene.engaged_room, 0, count)
 
 
-@optional_stage
+@optional_stage(has(Scene, "is_elastic"), one_world=True)
 def aim_bounce(world: World, contact: Contact, parting: Real) -> None:
     """Set an elastic contact's target. One that only another impact would close waits for its turn."""
     approach, threshold = contact.approach, max(_SLOWEST_BOUNCE, 4.0 * world.dt * norm(world.gravity))

@@ -3,7 +3,7 @@
 The mechanism holds the square roots.
 """
 
-from robosim.kernels.language import optional_stage
+from robosim.kernels.language import on_demand, optional_stage
 from robosim.kernels.math.algebra import Vec3, cross, each_times, unrotate
 from robosim.kernels.math.spatial import Spatial, about
 from robosim.kernels.records.mechanism import Body, Mechanism
@@ -11,14 +11,14 @@ from robosim.kernels.records.world import World
 from robosim.kernels.tree.kinematics import turning_dofs
 
 
-@optional_stage
+@optional_stage(on_demand, one_world=True)
 def scale_wrench(body: Body, wrench: Spatial) -> Spatial:
     center, mechanism = body.pose.rotation @ body.mass.center, body.mechanism
     moment = each_times(about(wrench, center).angular, mechanism.angular_factor)
     return about(Spatial(moment, each_times(wrench.linear, mechanism.linear_factor)), -center)
 
 
-@optional_stage
+@optional_stage(on_demand, one_world=True)
 def scale_changes(mechanism: Mechanism, linear_factor: Vec3, angular_factor: Vec3) -> None:
     """Scale the dofs' `change`, taken at the centre of mass in world axes."""
     body = mechanism.bodies[0]
@@ -30,7 +30,7 @@ def scale_changes(mechanism: Mechanism, linear_factor: Vec3, angular_factor: Vec
     x.change, y.change, z.change, a.change, b.change, c.change = linear.x, linear.y, linear.z, spin.x, spin.y, spin.z
 
 
-@optional_stage
+@optional_stage(on_demand, one_world=True)
 def lock_free_motion(world: World, mechanism: Mechanism) -> None:
     """Keep gyroscopic torque from turning the body about a locked axis."""
     factor = mechanism.angular_factor

@@ -25,7 +25,7 @@ def _leader(world: World, mechanism: Mechanism) -> Mechanism:
     return mechanism
 
 
-@optional_stage
+@optional_stage(lambda tables: tables.counts.get("Mechanism", 0) > 1)
 def join_touching(world: World) -> None:
     scene = world.scene
     contacts = part(scene.contacts, 0, scene.contact_count)

@@ -9,11 +9,24 @@ from robosim.kernels.contact.factors import lock_free_motion
 from robosim.kernels.contact.islands import form_islands
 from robosim.kernels.contact.response import solve_with_contacts
 from robosim.kernels.contact.separation import is_deep, judge_overlap, separate
-from robosim.kernels.language import Mask, Table, any_lane, kernel, maximum, no, optional_stage, part, select, stage
+from robosim.kernels.language import (
+    Mask,
+    Table,
+    any_lane,
+    has,
+    kernel,
+    maximum,
+    no,
+    optional_stage,
+    part,
+    select,
+    stage,
+)
 from robosim.kernels.math.algebra import dot
 from robosim.kernels.motion.islands import ATTEMPTS, engage_laws, move_freely, solve_laws
 from robosim.kernels.motion.sleep import wake
 from robosim.kernels.records.mechanism import Mechanism
+from robosim.kernels.records.scene import Geom
 from robosim.kernels.records.world import World
 from robosim.kernels.tree.kinematics import move_bodies, spread_speeds
 
@@ -21,7 +34,7 @@ _PASSES, _IMPACTS_IN_A_ROW = 6, 64
 _NOTICEABLE = 1e-3  # An overlap at the start, in metres.
 
 
-@optional_stage
+@optional_stage(has(Geom))
 def plan_with_contacts(world: World) -> None:
     """Contacts are sought as far as the present speeds reach, and again if the solved ones reach farther."""
     scene, known, is_open = world.scene, 0, no(world.has_diverged)
@@ -66,7 +79,7 @@ def _move_and_collide(world: World) -> bool:
     return world.allows_sleep and wake_touched(world)
 
 
-@optional_stage
+@optional_stage(has(World, "allows_sleep"), one_world=True)
 def wake_touched(world: World) -> bool:
     has_woken = False
     for contact in part(world.scene.contacts, 0, world.scene.contact_count):

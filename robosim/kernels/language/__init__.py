@@ -1,17 +1,20 @@
-"""The words in which kernels are written, taught to Numba.
+"""The subset of Python in which kernels are written, and its compiler.
 
-A *formula* is branch-free arithmetic. A *kernel* adds loops and memory, and is inlined where it is called.
-A *stage* is a kernel that is compiled and cached on its own.
+A *formula* is branch-free arithmetic, which Python runs on symbols. A *kernel* adds loops and branches, and is inlined
+where it is called. A *stage* is a kernel that is compiled and cached on its own.
 
 A `Real` is one float, or one float for each of several worlds. Code that serves both branches on the model
 and never on a `Real`: it uses `select`, or `any_lane` to skip work that would change nothing in any world.
+
+The compiler's parts are `translator` (syntax tree → symbols), `symbols` and `memory` (operations → instructions),
+and `builder` (instructions → LLVM's text). `loading` hands that text to `kernels.backend`.
 """
 
 from robosim.kernels.language.arithmetic import (
-    any_lane,
     atan2,
     clamp,
     floor,
+    is_finite,
     maximum,
     minimum,
     no,
@@ -19,12 +22,24 @@ from robosim.kernels.language.arithmetic import (
     sin_cos,
     sqrt,
 )
-from robosim.kernels.language.declarations import Mask, Plain, Real, Record, Shared, Table, Value
-from robosim.kernels.language.entries import object_entry, record_at, run_stage, vector_in
-from robosim.kernels.language.formulas import formula
-from robosim.kernels.language.lanes import lane_count, only, pick
-from robosim.kernels.language.memory import backwards, part
-from robosim.kernels.language.stages import Stage, kernel, load_stages, optional_stage, stage
+from robosim.kernels.language.declarations import (
+    ONE_WORLD,
+    Lanes,
+    Mask,
+    Plain,
+    Real,
+    Record,
+    Shared,
+    Table,
+    Value,
+    formula,
+    kernel,
+)
+from robosim.kernels.language.entries import Builtin, vector_in
+from robosim.kernels.language.lanes import any_lane, lane_count, only, pick, prefetch, read_lanes, write_lanes
+from robosim.kernels.language.loading import IS_INTERPRETED, address_of, entry_of, load_stages
+from robosim.kernels.language.memory import part
+from robosim.kernels.language.stages import Stage, has, on_demand, one_world_stage, optional_stage, run_stage, stage
 from robosim.kernels.language.vectors import (
     add_scaled,
     add_scaled_at,
@@ -32,53 +47,5 @@ from robosim.kernels.language.vectors import (
     inner,
     inner_at,
     padded,
-    prefetch,
-    read_lanes,
     sines_and_cosines,
-    write_lanes,
 )
-
-__all__ = [
-    "Mask",
-    "Plain",
-    "Real",
-    "Record",
-    "Shared",
-    "Stage",
-    "Table",
-    "Value",
-    "add_scaled",
-    "add_scaled_at",
-    "any_lane",
-    "atan2",
-    "backwards",
-    "clamp",
-    "clear",
-    "floor",
-    "formula",
-    "inner",
-    "inner_at",
-    "kernel",
-    "lane_count",
-    "load_stages",
-    "maximum",
-    "minimum",
-    "no",
-    "object_entry",
-    "only",
-    "optional_stage",
-    "padded",
-    "part",
-    "pick",
-    "prefetch",
-    "read_lanes",
-    "record_at",
-    "run_stage",
-    "select",
-    "sin_cos",
-    "sines_and_cosines",
-    "sqrt",
-    "stage",
-    "vector_in",
-    "write_lanes",
-]

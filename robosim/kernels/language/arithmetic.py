@@ -1,15 +1,16 @@
-"""The functions of reals and masks that formulas are built from. Each also takes plain floats."""
+"""The functions of reals and masks that formulas are built from. Each also takes plain floats.
+
+None calls the C library: polynomials run in lanes, and leave nothing for a platform to supply.
+"""
 
 import math
 from fractions import Fraction
 from typing import Any, TypeVar, cast
 
-from llvmlite import ir
-from numba import types
-from numba.extending import lower_builtin
+import numpy as np
 
-from robosim.kernels.language.declarations import Mask, Real, Value
-from robosim.kernels.language.formulas import formula, teach
+from robosim.kernels.language.declarations import Mask, Real, formula
+from robosim.kernels.language.memory import map_numbers
 from robosim.kernels.language.symbols import Symbol
 
 _Choice = TypeVar("_Choice")
@@ -18,37 +19,41 @@ _Choice = TypeVar("_Choice")
 _PI_HIGH, _PI_LOW = 3.1415926534682512, 1.2154201013012384e-10
 
 
-def _economised(first_power: int, count: int) -> list[float]:
-    """Return the terms in x² of a Taylor series, shortened by Chebyshev's method for x up to π/2."""
-    terms = [Fraction((-1) ** k, math.factorial(2 * k + first_power)) for k in range(14)]
+def _economised(divisors: list[int], reach: str, count: int) -> list[float]:
+    """Return so many terms of the alternating series in x² with these divisors, by Chebyshev's method up to `reach`."""
+    terms = [Fraction((-1) ** k, divisor) for k, divisor in enumerate(divisors)]
     for degree in range(len(terms) - 1, count - 1, -1):
         # The shifted Chebyshev polynomial of this degree, scaled to cancel the last term.
         term = terms.pop()
         for k in range(degree - 1, -1, -1):
-            term *= -Fraction(247, 100) * Fraction((k + 1) * (2 * k + 1), 2 * (degree - k) * (degree + k))
+            term *= -Fraction(reach) * Fraction((k + 1) * (2 * k + 1), 2 * (degree - k) * (degree + k))
             terms[k] -= term
     return [float(term) for term in terms]
 
 
-_SINE_TERMS, _COSINE_TERMS = _economised(1, 8), _economised(0, 9)
+_SINE_TERMS = _economised([math.factorial(2 * k + 1) for k in range(14)], "2.47", 8)
+_COSINE_TERMS = _economised([math.factorial(2 * k) for k in range(14)], "2.47", 9)
+_ARCTANGENT_TERMS = _economised(list(range(1, 44, 2)), "0.172", 12)
 
 
 @formula
 def select(condition: Mask, if_true: _Choice, if_false: _Choice) -> _Choice:
     """Choose in each world. Both sides are computed."""
     symbol: Any = condition
-    if not isinstance(symbol, Symbol):
-        return if_true if condition else if_false
-    if isinstance(if_true, Value):
-        pairs = zip(if_true, cast(Value, if_false), strict=True)
-        return type(if_true)(*(select(condition, a, b) for a, b in pairs))
-    chosen = symbol.builder.select(symbol.code, symbol.code_of(if_true), symbol.code_of(if_false))
-    return cast(_Choice, symbol.made_of(chosen))
+    if isinstance(symbol, Symbol):
+        return cast(_Choice, map_numbers(symbol.choose, if_true, if_false))
+    chosen: Any = if_true if condition else if_false
+    return cast(_Choice, np.float64(chosen) if type(chosen) is float else chosen)  # It may be divided by zero.
 
 
 @formula
 def no(mask: Mask) -> Mask:
     return select(mask, False, True)
+
+
+@formula
+def is_finite(x: Real) -> Mask:
+    return x - x == 0.0
 
 
 @formula
@@ -81,36 +86,28 @@ def floor(x: Real) -> Real:
 
 @formula
 def atan2(y: Real, x: Real) -> Real:
-    symbol: Any = y
-    return cast(Real, symbol.library_call("atan2", y, x)) if isinstance(symbol, Symbol) else math.atan2(y, x)
+    """Reflections and a turn by π/4 bring the angle within π/8, where the series is short."""
+    is_steep = abs(y) > abs(x)
+    rise, run = select(is_steep, abs(x), abs(y)), select(is_steep, abs(y), abs(x))
+    is_turned = rise > math.tan(math.pi / 8) * run
+    tangent = select(is_turned, rise - run, rise) / select(is_turned, rise + run, select(run == 0.0, 1.0, run))
+    angle = tangent * _polynomial(_ARCTANGENT_TERMS, tangent * tangent) + select(is_turned, math.pi / 4, 0.0)
+    angle = select(is_steep, math.pi / 2 - angle, angle)
+    angle = select(x < 0.0, math.pi - angle, angle)
+    return select(y < 0.0, -angle, angle)
 
 
 @formula
 def sin_cos(angle: Real) -> tuple[Real, Real]:
-    """Return sine and cosine by polynomials, which run in lanes as the C library's do not."""
-    half_turns = _apply("floor", angle * (1 / math.pi) + 0.5)
+    half_turns = floor(angle * (1 / math.pi) + 0.5)
     rest = angle - half_turns * _PI_HIGH - half_turns * _PI_LOW
-    sign = 1.0 - 2.0 * half_turns + 4.0 * _apply("floor", half_turns * 0.5)
+    sign = 1.0 - 2.0 * half_turns + 4.0 * floor(half_turns * 0.5)
     square = rest * rest
     return rest * sign * _polynomial(_SINE_TERMS, square), sign * _polynomial(_COSINE_TERMS, square)
 
 
-def any_lane(mask: Mask) -> bool:
-    """Return whether the mask holds in at least one world."""
-    return mask
-
-
-teach(any_lane, lambda mask: types.boolean)
-
-
-@lower_builtin(any_lane, types.Any)
-def _any_lane(context: Any, builder: ir.IRBuilder, signature: Any, codes: Any) -> ir.Value:
-    bits = ir.IntType(getattr(signature.args[0], "width", 1))
-    return builder.icmp_unsigned("!=", builder.bitcast(codes[0], bits), bits(0))
-
-
 def _apply(name: str, x: Any) -> Real:
-    return cast(Real, x.intrinsic(name)) if isinstance(x, Symbol) else float(getattr(math, name)(x))
+    return cast(Real, x.intrinsic(name) if isinstance(x, Symbol) else getattr(np, name)(np.float64(x)))
 
 
 def _polynomial(terms: list[float], x: Real) -> Real:

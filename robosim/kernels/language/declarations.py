@@ -1,6 +1,6 @@
-"""How kernels declare their data, and where each field then lies in memory."""
+"""How kernels declare their functions and data, and where each field then lies in memory."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cache
@@ -8,11 +8,41 @@ from typing import Annotated, Any, NamedTuple, Protocol, Self, TypeVar, cast, da
 from typing import get_type_hints as hints_of
 
 T = TypeVar("T")
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
 WORD = 8
 
 Real = Annotated[float, "one for each world"]
 Mask = Annotated[bool, "one for each world"]
 Shared = Annotated[T, "the same in all worlds"]
+
+FORMULAS: set[Callable[..., Any]] = set()
+KERNELS: set[Callable[..., Any]] = set()
+
+
+def formula(function: _Function) -> _Function:
+    """Let kernels call a function that does not branch on its numbers. It may use all of Python on anything else."""
+    FORMULAS.add(function)
+    return function
+
+
+def kernel(function: _Function) -> _Function:
+    """Have a function translated into each kernel that calls it."""
+    KERNELS.add(function)
+    return function
+
+
+class Lanes(NamedTuple):
+    """How many worlds a `Real` holds, and the bytes of each one's float."""
+
+    width: int
+    itemsize: int = WORD
+
+    def __str__(self) -> str:
+        return f"f{8 * self.itemsize}x{self.width}"
+
+
+ONE_WORLD = Lanes(1)
 
 
 @dataclass_transform(frozen_default=True)
@@ -21,6 +51,9 @@ class Value:
 
     def __init_subclass__(cls) -> None:
         dataclass(frozen=True, repr=False, eq=False)(cls)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}{tuple(self)}"
 
     def __iter__(self) -> Iterator[Any]:
         return iter(vars(self).values())
@@ -47,7 +80,7 @@ class Plain(Record):
 
 
 class Table(Protocol[T]):
-    """Items that lie one after another in memory. Only the checked build tests indices."""
+    """Items that lie one after another in memory. Only the checked build and the interpreter test indices."""
 
     def __len__(self) -> int: ...
     def __iter__(self) -> Iterator[T]: ...
@@ -72,14 +105,18 @@ class Item(NamedTuple):
     of: Any = None
     in_lanes: bool = False
 
-    def size(self, width: int) -> int:
-        """Return the bytes that a field of this kind takes."""
-        words = number_count(self.of) if self.kind is Kind.VALUE else 2 if self.kind is Kind.TABLE else 1
-        return WORD * words * (width if self.in_lanes else 1)
+    @property
+    def count(self) -> int:  # type: ignore[override]
+        """How many numbers and addresses it consists of."""
+        return number_count(self.of) if self.kind is Kind.VALUE else 2 if self.kind is Kind.TABLE else 1
 
-    def stride(self, width: int) -> int:
+    def size(self, lanes: Lanes) -> int:
+        """Return the bytes that a field of this kind takes."""
+        return self.count * (lanes.width * lanes.itemsize if self.in_lanes else WORD)
+
+    def stride(self, lanes: Lanes) -> int:
         """Return the bytes from one such item of a table to the next."""
-        return layout(self.of, width).size if self.kind is Kind.RECORD else self.size(width)
+        return layout(self.of, lanes).size if self.kind is Kind.RECORD else self.size(lanes)
 
 
 class Layout(NamedTuple):
@@ -115,32 +152,25 @@ def fields(declaration: type) -> dict[str, Item]:
 
 @cache
 def number_count(value_class: type) -> int:
-    """Return how many numbers a value holds."""
-    return sum(item.size(1) for item in fields(value_class).values()) // WORD
+    return sum(item.count for item in fields(value_class).values())
 
 
-def width_of(declaration: type, width: int) -> int:
-    """Return how many worlds such a record holds in a machine of this width."""
-    return 1 if issubclass(declaration, Plain) else width
+def lanes_of(declaration: type, lanes: Lanes) -> Lanes:
+    """Return the lanes of such a record in a machine that has these."""
+    return ONE_WORLD if issubclass(declaration, Plain) else lanes
 
 
 @cache
-def layout(record_class: type, width: int) -> Layout:
+def layout(record_class: type, lanes: Lanes) -> Layout:
     """Return where a record's fields lie. Lanes come first, so that each stays aligned."""
-    offsets, size, width = {}, 0, width_of(record_class, width)
+    offsets, size, lanes = {}, 0, lanes_of(record_class, lanes)
     for name, item in sorted(fields(record_class).items(), key=lambda field: not field[1].in_lanes):
         offsets[name] = size
-        size += item.size(width)
-    return Layout(offsets, size + -size % (WORD * width))
+        size += item.size(lanes)
+    return Layout(offsets, size + -size % (lanes.width * lanes.itemsize))
 
 
-def numbers_of(value: Any) -> list[Any]:
-    """Return the numbers of a value, or a lone number, as a flat list."""
-    return [number for field in value for number in numbers_of(field)] if isinstance(value, Value) else [value]
-
-
-def value_from(value_class: type[T], numbers: Iterator[Any]) -> T:
-    """Return a value made of the next numbers."""
+def value_of(value_class: type[T], number: Any) -> T:
+    """Return a value whose numbers are all this one."""
     items = fields(cast(type, value_class)).values()
-    parts = (value_from(item.of, numbers) if item.of else next(numbers) for item in items)
-    return value_class(*parts)
+    return value_class(*(value_of(item.of, number) if item.of else number for item in items))

@@ -1,100 +1,90 @@
-"""The ways in from Python: addresses as integers, and NumPy arrays."""
+"""The short way in from Python: stages as built-in functions, which read NumPy's arrays themselves."""
 
+import ctypes
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from functools import cached_property
+from typing import Any, TypeVar, cast, get_type_hints
 
-import numba
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import NativeValue, lower_builtin, models, register_model, unbox
+import numpy as np
 
-from robosim.kernels.language.cache import QuickCache, compiling
-from robosim.kernels.language.declarations import WORD, Record, Table, item_of
-from robosim.kernels.language.formulas import teach
-from robosim.kernels.language.numba_types import ADDRESS, INT32, INT64, SPAN, RecordType, TableType, pack
-from robosim.kernels.language.stages import OPTIONS
-from robosim.spatial import Array
+from robosim.kernels.language.builder import Builder
+from robosim.kernels.language.control_flow import placeholders
+from robosim.kernels.language.declarations import ONE_WORLD, WORD, Lanes, Table, formula, item_of, kernel
+from robosim.kernels.language.loading import IS_INTERPRETED, address_of
+from robosim.kernels.language.memory import Span, reference
+from robosim.kernels.language.stages import Stage
+from robosim.kernels.language.symbols import ADDRESS, INTEGER, Symbol, code_of
+from robosim.kernels.language.translator import inline
 
-_Record = TypeVar("_Record", bound=Record)
-# Words after the object's header, as the C interfaces of Python and NumPy fix them.
-_ARRAY_FIELDS = {"class": -1, "data": 0, "ndim": 1, "shape": 2, "strides": 3, "dtype": 5}
-_ENTRIES: list[Any] = []  # A compiled function lives only as long as its dispatcher.
+T = TypeVar("T")
 
-
-class _ObjectType(types.Type):
-    """A Python object that is handed through untouched."""
-
-    def __init__(self) -> None:
-        super().__init__("borrowed object")
+# An array's words from its class on, as the C interfaces of Python and NumPy fix them.
+_START = object.__basicsize__ - WORD
+_CLASS, _DATA, _NDIM, _SHAPE, _STRIDES, _DTYPE = 0, 1, 2, 3, 4, 6
+_METH_FASTCALL = 0x80
 
 
-register_model(_ObjectType)(models.OpaqueModel)
-unbox(_ObjectType)(lambda type_, pointer, context: NativeValue(pointer))
+class _MethodDefinition(ctypes.Structure):
+    _fields_ = ("name", ctypes.c_char_p), ("code", ctypes.c_void_p), ("flags", ctypes.c_int), ("doc", ctypes.c_char_p)
 
 
-def run_stage(address: int, record: Record) -> None:
-    """Call the stage at an address. It must take just this record."""
-    raise NotImplementedError("only kernels hold records")
+def _pointer(integer: Any) -> Any:
+    return integer.computed(ADDRESS, f"inttoptr {integer.operand} to ptr") if isinstance(integer, Symbol) else integer
 
 
-teach(run_stage, lambda address, record: types.void)
+@formula
+def _table_at(address: Any, count: int, kind: type[T]) -> Table[T]:
+    return Span(item_of(kind), ONE_WORLD, _pointer(address), count)
 
 
-@lower_builtin(run_stage, types.Integer, RecordType)
-def _run_stage(context: Any, builder: ir.IRBuilder, signature: Any, codes: Any) -> ir.Value:
-    callee = builder.inttoptr(codes[0], ir.FunctionType(ir.VoidType(), [ADDRESS]).as_pointer())
-    builder.call(callee, [codes[1]])
-    return context.get_dummy_value()
+@kernel
+def vector_in(candidate: Any, like: Any) -> Table[float]:
+    """Return the entries of a contiguous vector with the class and dtype of `like`. For all else, the length is −1."""
+    ours, theirs = _table_at(like + _START, 7, int), _table_at(candidate + _START, 7, int)
+    if theirs[_CLASS] == ours[_CLASS] and theirs[_DTYPE] == ours[_DTYPE] and theirs[_NDIM] & 0xFFFFFFFF == 1:
+        count = _table_at(theirs[_SHAPE], 1, int)[0]
+        if count < 2 or _table_at(theirs[_STRIDES], 1, int)[0] == WORD:
+            return _table_at(theirs[_DATA], count, float)
+    return _table_at(like, -1, float)
 
 
-def record_at(declaration: type[_Record]) -> Callable[[int], _Record]:
-    """Return a function by which a kernel takes an address as that of one world's record."""
+class Builtin(Stage[..., bool]):
+    """A stage of one world that keeps the GIL, and is called in a tenth of the time that ctypes takes.
 
-    def convert(address: int) -> _Record:
-        raise NotImplementedError("only kernels hold records")
-
-    teach(convert, lambda address: RecordType(declaration, 1))
-    lower_builtin(convert, types.Integer)(lambda context, builder, _, codes: builder.inttoptr(codes[0], ADDRESS))
-    return convert
-
-
-def vector_in(candidate: object, like: Array) -> Table[float]:
-    """Return the entries of a contiguous vector with the class and dtype of `like`. For all else, the length is −1.
-
-    Numba's own unboxing takes longer than a small robot's dynamics, and its refusals far longer.
+    It takes an `object` as its address. For an `int` or a record, the caller must pass an int.
     """
-    raise NotImplementedError("only kernels hold tables")
 
+    def __init__(self, function: Callable[..., bool]) -> None:
+        super().__init__(function, one_world=True)
 
-teach(vector_in, lambda candidate, like: TableType(item_of(float), 1))
+    def _arguments(self, objects: Any, integer_of: Callable[[Any], Any]) -> list[Any]:
+        *hints, _ = get_type_hints(self.function).values()
+        numbers = [objects[k] if hint is object else integer_of(objects[k]) for k, hint in enumerate(hints)]
+        return [
+            n if h in (object, int) else reference(h, ONE_WORLD, _pointer(n))
+            for h, n in zip(hints, numbers, strict=True)
+        ]
 
+    def write_body(self, builder: Builder, lanes: Lanes) -> tuple[list[Symbol], list[tuple[str, str]]]:
+        def from_python(name: str, number: Any) -> Symbol:
+            return Symbol(builder, INTEGER, builder.call("i64", f"@{name}", ("i64", code_of(number, INTEGER))))
 
-@lower_builtin(vector_in, types.Any, types.Any)
-def _vector_in(context: Any, builder: ir.IRBuilder, signature: Any, codes: Any) -> ir.Value:
-    def field(array: ir.Value, name: str, type_: ir.Type = ADDRESS) -> ir.Value:
-        offset = object.__basicsize__ + WORD * _ARRAY_FIELDS[name]
-        return builder.load(builder.bitcast(builder.gep(array, [INT64(offset)]), type_.as_pointer()))
+        module, objects, count = placeholders(builder, (ADDRESS, INTEGER, INTEGER))
+        arguments = self._arguments(_table_at(objects, count, int), lambda item: from_python("PyLong_AsLongLong", item))
+        result = from_python("PyBool_FromLong", inline(builder, self.function, arguments))
+        return [module, objects, count], [("i64", result.code)]
 
-    def agree(name: str, type_: ir.Type = ADDRESS) -> ir.Value:
-        return builder.icmp_unsigned("==", field(codes[0], name, type_), field(codes[1], name, type_))
+    @cached_property
+    def callable(self) -> Callable[..., bool]:
+        if IS_INTERPRETED:
+            return self._interpret
+        address = address_of(self, ONE_WORLD, None)
+        self._definition = _MethodDefinition(self.name.encode(), address, _METH_FASTCALL)
+        prototype = ctypes.PYFUNCTYPE(ctypes.py_object, *[ctypes.c_void_p] * 3)
+        new_function = prototype(("PyCFunction_NewEx", ctypes.pythonapi))
+        return cast(Callable[..., bool], new_function(ctypes.addressof(self._definition), None, None))
 
-    span = cgutils.alloca_once_value(builder, pack(builder, [ADDRESS(None), INT64(-1)], SPAN))
-    with builder.if_then(agree("class")), builder.if_then(builder.and_(agree("dtype"), agree("ndim", INT32))):
-        length, stride = (builder.load(field(codes[0], name, INT64.as_pointer())) for name in ("shape", "strides"))
-        is_short = builder.icmp_signed("<", length, INT64(2))
-        with builder.if_then(builder.or_(builder.icmp_signed("==", stride, INT64(WORD)), is_short)):
-            builder.store(pack(builder, [field(codes[0], "data"), length], SPAN), span)
-    return builder.load(span)
-
-
-def object_entry(function: Callable[..., bool], integers: int, objects: int) -> Callable[..., bool]:
-    """Compile a function of some integers and then some Python objects. It keeps the GIL."""
-    arguments = (types.int64,) * integers + (_ObjectType(),) * objects
-    with compiling() as has_cache:
-        compiled = numba.njit(no_cfunc_wrapper=True, **OPTIONS)(function)
-        if has_cache:
-            compiled._cache = QuickCache(function)
-        compiled.compile(types.boolean(*arguments))
-    _ENTRIES.append(compiled)
-    return cast(Callable[..., bool], compiled.get_overload(arguments))
+    def _interpret(self, *objects: object) -> bool:
+        by_address = {id(item): item for item in objects}
+        with np.errstate(all="ignore"):
+            return bool(self.function(*self._arguments(list(map(id, objects)), by_address.get)))

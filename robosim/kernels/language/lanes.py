@@ -1,65 +1,97 @@
-"""Single lanes, for work that branches on the state and is done for one world after another."""
+"""Between lanes and single worlds: for work that branches on the state, and for ordinary arrays."""
 
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
-from llvmlite import ir
-from numba import types
-from numba.extending import lower_builtin
-
-from robosim.kernels.language.declarations import Mask, Record
-from robosim.kernels.language.formulas import teach
-from robosim.kernels.language.numba_types import INT64, MaskLanes, RealLanes, ValueType, mask_type, pack, spread, unpack
+from robosim.kernels.language.arithmetic import minimum
+from robosim.kernels.language.declarations import ONE_WORLD, WORD, Lanes, Mask, Real, Record, Table, formula
+from robosim.kernels.language.memory import Reference, Span, map_numbers
+from robosim.kernels.language.symbols import FLOAT, INTEGER, Element, Symbol, code_of, type_for
 
 T = TypeVar("T")
 
 
+@formula
 def lane_count(record: Record) -> int:
     """Return how many worlds a record holds."""
-    raise NotImplementedError("only kernels hold records")
+    return cast(Reference, record)._lanes.width
 
 
+@formula
+def any_lane(mask: Any) -> bool:
+    """Return whether the mask holds in at least one world."""
+    return cast(bool, _bits(mask) != 0 if _is_in_lanes(mask) else mask)
+
+
+@formula
 def only(record: Record, lane: int) -> Mask:
     """Return the mask that holds in just this lane of a record's worlds."""
-    raise NotImplementedError("only kernels hold records")
+    held = cast(Reference, record)
+    if (width := held._lanes.width) == 1:
+        return True
+    chosen = f"trunc i64 {code_of(1 << lane, INTEGER)} to i{width}"
+    mask = type_for(Element.MASK, held._lanes)
+    return cast(
+        Mask, held._address.computed(mask, f"bitcast i{width} {held._address.builder.compute(chosen)} to {mask.text}")
+    )
 
 
+@formula
 def pick(lanes: T, lane: int) -> T:
     """Return one world's real, mask or value."""
-    raise NotImplementedError("only kernels hold lanes")
+
+    def extract(number: Any) -> Any:
+        if not _is_in_lanes(number):
+            return number
+        index = lane & (number.type.lanes.width - 1)  # Knowing that it is in range, LLVM loads just this lane.
+        if number.type.element is Element.MASK:
+            return (_bits(number) >> index) & 1 != 0
+        one = number.computed(FLOAT, f"extractelement {number.operand}, i64 {code_of(index, INTEGER)}")
+        return one if number.type.lanes.itemsize == WORD else one.computed(FLOAT, f"fpext float {one.code} to double")
+
+    return cast(T, map_numbers(extract, lanes))
 
 
-def _picked_type(lanes: types.Type, lane: types.Type) -> types.Type:
-    if isinstance(lanes, ValueType):
-        return ValueType(lanes.declaration, 1)
-    return types.float64 if isinstance(lanes, RealLanes) else types.boolean if isinstance(lanes, MaskLanes) else lanes
+@formula
+def read_lanes(array: Table[float], index: int, stride: int, worlds: int) -> Real:
+    """Return `array[index + lane * stride]`. Lanes past `worlds` repeat the last one."""
+    lanes = cast(Span, array).lanes
+    numbers: list[Any] = [array[at] for at in _indices(lanes, index, stride, worlds)]
+    if lanes == ONE_WORLD:
+        return cast(Real, numbers[0])
+    builder, code, doubles = numbers[0].builder, "poison", f"<{lanes.width} x double>"
+    for lane, number in enumerate(numbers):
+        code = builder.compute(f"insertelement {doubles} {code}, {number.operand}, i32 {lane}")
+    real = type_for(Element.REAL, lanes)
+    code = code if real.text == doubles else builder.compute(f"fptrunc {doubles} {code} to {real.text}")
+    return cast(Real, Symbol(builder, real, code))
 
 
-teach(lane_count, lambda record: types.int64)
-teach(only, lambda record, lane: mask_type(record.width))
-teach(pick, _picked_type)
+@formula
+def write_lanes(array: Table[float], index: int, stride: int, worlds: int, value: Real) -> None:
+    """Undo `read_lanes`."""
+    for lane, at in enumerate(_indices(cast(Span, array).lanes, index, stride, worlds)):
+        array[at] = pick(value, lane)
 
 
-@lower_builtin(lane_count, types.Any)
-def _lane_count(context: Any, builder: ir.IRBuilder, signature: Any, codes: Any) -> ir.Value:
-    return INT64(signature.args[0].width)
+@formula
+def prefetch(array: Table[float], index: int) -> None:
+    """Ask for the memory at an index, which will soon be written. Any index is safe."""
+    if isinstance(address := cast(Span, array).address + index * WORD, Symbol):
+        for_reading, second_level, of_data = ("i32", "0"), ("i32", "2"), ("i32", "1")
+        address.builder.call("void", "@llvm.prefetch.p0", ("ptr", address.code), for_reading, second_level, of_data)
 
 
-@lower_builtin(only, types.Any, types.Integer)
-def _only(context: Any, builder: ir.IRBuilder, signature: Any, codes: Any) -> ir.Value:
-    width = signature.args[0].width
-    lanes = ir.VectorType(INT64, width)(list(map(INT64, range(width)))) if width > 1 else codes[1]
-    return builder.icmp_signed("==", lanes, spread(builder, codes[1], width))
+def _is_in_lanes(number: Any) -> bool:
+    return isinstance(number, Symbol) and number.type.lanes != ONE_WORLD
 
 
-@lower_builtin(pick, types.Any, types.Integer)
-def _pick(context: Any, builder: ir.IRBuilder, signature: Any, codes: Any) -> ir.Value:
-    type_, width = signature.args[0], getattr(signature.args[0], "width", 1)
-    if width == 1:
-        return codes[0]
-    lane = builder.and_(codes[1], INT64(width - 1))  # Knowing that it is in range, LLVM loads just this lane.
-    if isinstance(type_, ValueType):
-        return pack(builder, [builder.extract_element(number, lane) for number in unpack(builder, codes[0])])
-    if isinstance(type_, MaskLanes):
-        bits = builder.zext(builder.bitcast(codes[0], ir.IntType(width)), INT64)
-        return builder.trunc(builder.lshr(bits, lane), ir.IntType(1))
-    return builder.extract_element(codes[0], lane)
+def _bits(mask: Symbol) -> Symbol:
+    width = mask.type.lanes.width
+    bits = mask.builder.compute(
+        f"bitcast <{width} x i1> {code_of(mask, type_for(Element.MASK, mask.type.lanes))} to i{width}"
+    )
+    return mask.computed(INTEGER, f"zext i{width} {bits} to i64")
+
+
+def _indices(lanes: Lanes, index: int, stride: int, worlds: int) -> list[Any]:
+    return [index + (minimum(lane, worlds - 1) if lane else 0) * stride for lane in range(lanes.width)]

@@ -1,144 +1,146 @@
-"""Kernels and stages, with all of the compiler's options.
+"""Stages: the kernels that are compiled on their own.
 
-Stages call each other through a cell that holds the callee's address. So each is compiled once for each width,
+They call each other through a cell that holds the callee's address. So each is compiled once for each type of lanes,
 whoever calls it, and a robot waits only for the stages that it needs.
 """
 
 import ctypes
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
-from typing import Any, Generic, ParamSpec, TypeVar, cast, get_args, get_origin, get_type_hints
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from typing import Any, ClassVar, Generic, ParamSpec, TypeVar, get_args, get_origin, get_type_hints
 
-import numba
-from llvmlite import binding, ir
-from numba import types
-from numba.core.ccallback import CFunc
-from numba.extending import is_jitted, lower_builtin
-
-from robosim.kernels.language.cache import NotKeptError, QuickCache, compiling
-from robosim.kernels.language.checks import IS_CHECKED, require
-from robosim.kernels.language.crew import compile_side_by_side
-from robosim.kernels.language.declarations import item_of
-from robosim.kernels.language.formulas import teach
-from robosim.kernels.language.numba_types import ADDRESS, type_of
-from robosim.kernels.language.pipeline import KernelPipeline, StagePipeline
-from robosim.kernels.language.symbols import FAST_MATH
+from robosim.kernels.language.builder import Builder
+from robosim.kernels.language.control_flow import placeholders
+from robosim.kernels.language.declarations import Lanes, fields, formula, item_of
+from robosim.kernels.language.memory import IS_CHECKED, Reference, Span, form_of, map_numbers, numbers_of
+from robosim.kernels.language.symbols import Symbol, code_of, type_of
+from robosim.kernels.language.translator import KernelError, inline
+from robosim.tables.pools import Tables
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
-_Function = TypeVar("_Function", bound=Callable[..., Any])
-
-# Kernels allocate nothing, so they need no reference counts (`_nrt`).
-OPTIONS = {"error_model": "numpy", "fastmath": set(FAST_MATH), "_nrt": False}
-WIDTHS = (1, 4, 8)
+Condition = Callable[[Tables], bool]
 
 
-def kernel(function: _Function) -> _Function:
-    """Compile a function into each kernel that calls it."""
-    options = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(_Function, numba.njit(**options, **OPTIONS, pipeline_class=KernelPipeline)(function))
+def has(record: type, field: str | None = None, *values: int) -> Condition:
+    """Return the condition that there is such a record, in which the field is set, to one of the values if any."""
+    if field is None:
+        return lambda tables: tables.counts.get(record.__name__, 0) > 0
+    if field not in fields(record):
+        raise AttributeError(f"{record.__name__} has no field {field!r}")
+    return lambda tables: any(v in values if values else v for v in set(tables.values(record.__name__, field).flat))
+
+
+def on_demand(tables: Tables) -> bool:
+    """The condition of a stage that depends on what the user asks for. It is loaded when it is first called."""
+    return False
 
 
 class Stage(Generic[_Arguments, _Result]):
-    """A separately compiled function. Its annotations are its signature, and its first argument sets the width."""
+    """Its annotations are its signature, and its first argument decides the lanes."""
 
-    def __init__(self, function: Callable[_Arguments, _Result], is_optional: bool) -> None:
-        self.function, self.is_optional = function, is_optional
-        self.__name__, self.__doc__ = function.__name__, function.__doc__
-        self._compiled: dict[int, Any] = {}
-        self._ready: dict[int, int] = {}  # Its own width in each machine's, once all that it calls is there too.
-        self._cells = {width: ctypes.c_void_p() for width in WIDTHS}
-        for width, cell in self._cells.items():
-            binding.add_symbol(self._cell_name(width), ctypes.addressof(cell))
-        teach(self, lambda first, *rest: self._signature(first.width))
-        lower_builtin(self, types.VarArg(types.Any))(self._lower_call)
+    by_name: ClassVar[dict[str, "Stage[Any, Any]"]] = {}
+
+    def __init__(
+        self, function: Callable[_Arguments, _Result], when: Condition | None = None, one_world: bool = False
+    ) -> None:
+        self.function, self.when, self.one_world, self.__doc__ = function, when, one_world, function.__doc__
+        self.name = f"{function.__module__}.{function.__name__}"
+        Stage.by_name[self.name] = self
 
     def __call__(self, *arguments: _Arguments.args, **keywords: _Arguments.kwargs) -> _Result:
-        raise NotImplementedError("only kernels call a stage directly; Python goes through a Machine")
+        return self.function(*arguments, **keywords)
 
-    def load(self, width: int) -> int:
-        """Make this stage and those that it always needs ready to run, and return its address."""
-        if width not in self._ready:
-            load_stages([self], width)
-        return int(self._compiled[self._ready[width]].address)
+    @cache  # noqa: B019 - stages are never freed
+    def signature(self, lanes: Lanes) -> tuple[tuple[Any, ...], Any]:
+        """Return the forms of its parameters and of its result."""
 
-    def needs(self) -> list["Stage[Any, Any]"]:
-        """Return the stages that this one calls for every robot."""
-        return [callee for callee in _stages_named_in(self.function) if not callee.is_optional]
-
-    def compile(self, width: int, may_miss: bool = True) -> bool:
-        """Take this stage alone from the cache, or else compile it if that may be. Return whether it is there."""
-        with compiling() as has_cache, suppress(NotKeptError):
-            if width not in self._compiled and (has_cache or may_miss):  # Another thread may have been first.
-                signature = self._signature(width)
-                compiled: Any = CFunc(
-                    self.function, (signature.args, signature.return_type), {}, dict(OPTIONS), StagePipeline
-                )
-                if has_cache:
-                    compiled._cache = QuickCache(self.function, may_miss)
-                compiled.compile()
-                self._cells[width].value = compiled.address
-                self._compiled[width] = compiled
-        return width in self._compiled
-
-    def _cell_name(self, width: int) -> str:
-        return f"{self.function.__module__}.{self.__name__}.{width}".replace(".", "_")
-
-    def _signature(self, width: int) -> Any:
-        def numba_type(hint: Any) -> types.Type:
+        def form(hint: Any) -> Any:
             if get_origin(hint) is tuple:
-                return types.Tuple([numba_type(part) for part in get_args(hint)])
-            return types.void if hint is type(None) else type_of(item_of(hint), width)
+                return tuple(map(form, get_args(hint)))
+            return None if hint is type(None) else form_of(item_of(hint), lanes)
 
-        *arguments, result = map(numba_type, get_type_hints(self.function, include_extras=True).values())
-        return result(*arguments)
+        *parameters, result = map(form, get_type_hints(self.function, include_extras=True).values())
+        return tuple(parameters), result
 
-    def _lower_call(self, context: Any, builder: ir.IRBuilder, signature: Any, codes: Any) -> ir.Value:
-        name = self._cell_name(signature.args[0].width)
-        cell = builder.module.globals.get(name) or ir.GlobalVariable(builder.module, ADDRESS, name)
-        callee = ir.FunctionType(context.get_value_type(signature.return_type), [code.type for code in codes])
-        address = builder.load(cell)
+    def translate(self, lanes: Lanes) -> str:
+        """Return it as a module in LLVM's text."""
+        builder = Builder()
         if IS_CHECKED:
-            is_loaded = builder.icmp_unsigned("!=", address, ADDRESS(None))
-            require(builder, is_loaded, f"called {self.__name__}, which was not loaded")
-        return builder.call(builder.bitcast(address, callee.as_pointer()), codes)
+            builder.declarations[f"@stage = private alias i8, ptr {builder.string(self.function.__name__)}"] = None
+        try:
+            parameters, operands = self.write_body(builder, lanes)
+        except TypeError as error:
+            code = self.function.__code__
+            raise KernelError(f"{code.co_filename}:{code.co_firstlineno}: its result has {error}") from error
+        returned = _result_type([type_ for type_, _ in operands])
+        packed = "poison" if operands[1:] else "".join(code for _, code in operands)
+        for index, operand in enumerate(operands if operands[1:] else ()):
+            packed = builder.compute(f"insertvalue {returned} {packed}, {' '.join(operand)}, {index}")
+        builder.block.terminator = f"ret {returned} {packed}"
+        return builder.module(f"{returned} @{self.name}.{lanes}({', '.join(p.operand for p in parameters)})")
+
+    def write_body(self, builder: Builder, lanes: Lanes) -> tuple[list[Symbol], list[tuple[str, str]]]:
+        """Return the function's parameters, and the type and code of each number that it returns."""
+        parameters, result = self.signature(lanes)
+        arguments = placeholders(builder, parameters)
+        return numbers_of(arguments), _operands(result, inline(builder, self.function, arguments))
+
+    def emit_call(self, builder: Builder, arguments: Sequence[Any]) -> Any:
+        (parameters, result), name = self.signature(lanes := _lanes_of(arguments[0])), f"{self.name}.{lanes}"
+        builder.declarations[f"@cell.{name} = external global ptr"] = None
+        if self.when:
+            address = builder.compute(f"load ptr, ptr @cell.{name}")
+            with builder.rarely_if(builder.compute(f"icmp eq ptr {address}, null")):
+                builder.call("void", "@robosim_load", ("ptr", builder.string(name)))
+        returned = _result_type(types := [type_.text for type_ in numbers_of(result)])
+        operands = _operands(parameters, tuple(arguments))
+        packed = builder.call(returned, builder.compute(f"load ptr, ptr @cell.{name}"), *operands)
+        codes = (builder.compute(f"extractvalue {returned} {packed}, {index}") for index in range(len(types)))
+        return map_numbers(lambda type_: Symbol(builder, type_, next(codes) if types[1:] else packed), result)
 
 
 def stage(function: Callable[_Arguments, _Result]) -> Stage[_Arguments, _Result]:
     """Compile a function on its own, whenever one of its callers is needed."""
-    return Stage(function, is_optional=False)
+    return Stage(function)
 
 
-def optional_stage(function: Callable[_Arguments, _Result]) -> Stage[_Arguments, _Result]:
-    """Compile a function on its own, and only on request. Callers reach it only for robots that asked."""
-    return Stage(function, is_optional=True)
+def one_world_stage(function: Callable[_Arguments, _Result]) -> Stage[_Arguments, _Result]:
+    """Make a stage that Python calls, and that branches on the state."""
+    return Stage(function, one_world=True)
 
 
-def load_stages(stages: Iterable[Stage[Any, Any]], width: int) -> None:
-    """Make stages ready to run, with all that they always need. What the cache lacks is compiled side by side."""
-    needed: dict[tuple[Stage[Any, Any], int], int] = {}
+def optional_stage(
+    when: Condition, one_world: bool = False
+) -> Callable[[Callable[_Arguments, _Result]], Stage[_Arguments, _Result]]:
+    """Compile a function with its callers only for tables that meet the condition, and else if it is ever called.
 
-    def visit(stage: Stage[Any, Any], width: int) -> None:
-        if width not in stage._ready and (stage, width) not in needed:
-            needed[stage, width] = own_width = stage._signature(width).args[0].width
-            for callee in stage.needs():
-                visit(callee, own_width)
-
-    for wanted in stages:
-        visit(wanted, width)
-    jobs = {(stage.function.__module__, stage.__name__, own): stage for (stage, _), own in needed.items()}
-    if missing := [job for job, stage in jobs.items() if not stage.compile(job[2], may_miss=False)]:
-        compile_side_by_side(missing, lambda job: jobs[job].compile(job[2]))
-        for job in missing:
-            jobs[job].compile(job[2])
-    for (stage, asked), own in needed.items():
-        stage._ready[asked] = own
+    If it is for `one_world`, such tables do not run in lanes.
+    """
+    return partial(Stage, when=when, one_world=one_world)
 
 
-def _stages_named_in(function: Any) -> Iterator[Stage[Any, Any]]:
-    for name in function.__code__.co_names:
-        named = function.__globals__.get(name)
-        if isinstance(named, Stage) and named.function is not function:
-            yield named
-        elif is_jitted(named) and named.py_func is not function:
-            yield from _stages_named_in(named.py_func)
+@formula
+def run_stage(address: Any, record: Any) -> None:
+    """Call the stage at an address. It must take just this record."""
+    if isinstance(address, Symbol):
+        callee = address.builder.compute(f"inttoptr {address.operand} to ptr")
+        address.builder.call("void", callee, ("ptr", record._address.code))
+    else:
+        ctypes.cast(address, ctypes.py_object).value(record)
+
+
+def _lanes_of(thing: Any) -> Lanes:
+    if isinstance(thing, Reference | Span):
+        return thing._lanes if isinstance(thing, Reference) else thing.lanes
+    return max(type_of(number).lanes for number in numbers_of(thing))
+
+
+def _operands(form: Any, thing: Any) -> list[tuple[str, str]]:
+    operands: list[tuple[str, str]] = []
+    map_numbers(lambda type_, number: operands.append((type_.text, code_of(number, type_))), form, thing)
+    return operands
+
+
+def _result_type(types: list[str]) -> str:
+    return f"{{{', '.join(types)}}}" if types[1:] else types[0] if types else "void"

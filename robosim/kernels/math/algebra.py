@@ -6,14 +6,12 @@ from robosim.kernels.language import Real, Value, atan2, formula, maximum, selec
 TINY = 1e-300
 
 
-@formula
 class Vec3(Value):
     x: Real
     y: Real
     z: Real
 
 
-@formula
 class Mat3(Value):
     """A matrix by its columns: for a rotation R_AB, the axes of B seen in A."""
 
@@ -25,7 +23,6 @@ class Mat3(Value):
         return self.x * v.x + self.y * v.y + self.z * v.z
 
 
-@formula
 class Symmetric(Value):
     """A symmetric 3×3 matrix."""
 
@@ -41,7 +38,6 @@ class Symmetric(Value):
         return Mat3(*rows) @ v
 
 
-@formula
 class Quaternion(Value):
     w: Real
     vector: Vec3
@@ -51,7 +47,6 @@ class Quaternion(Value):
         return Quaternion(self.w * other.w - dot(self.vector, other.vector), vector)
 
 
-@formula
 class Pose(Value):
     rotation: Mat3
     position: Vec3

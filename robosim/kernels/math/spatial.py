@@ -16,7 +16,6 @@ from robosim.kernels.math.algebra import (
 )
 
 
-@formula
 class Spatial(Value):
     """A motion (angular and linear velocity) or a wrench (moment and force)."""
 
@@ -24,7 +23,6 @@ class Spatial(Value):
     linear: Vec3
 
 
-@formula
 class BodyMass(Value):
     """A mass, its centre, and the inertia about it as `least` · 1 + a aᵀ + b bᵀ, which is cheap to rotate.
 
@@ -38,7 +36,6 @@ class BodyMass(Value):
     b: Vec3
 
 
-@formula
 class Inertia(Value):
     """The symmetric 6×6 inertia of an articulated body: [[rotation, coupling], [couplingᵀ, translation]]."""
 
@@ -52,7 +49,6 @@ class Inertia(Value):
         return Spatial(moment, unrotate(C, motion.angular) + self.translation @ v)
 
 
-@formula
 class Bulk(Value):
     """Bodies taken as one: mass, its centre, inertia, linear and angular momentum, and kinetic energy."""
 

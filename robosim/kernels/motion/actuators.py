@@ -11,6 +11,7 @@ from robosim.kernels.language import (
     Real,
     any_lane,
     clamp,
+    has,
     kernel,
     minimum,
     optional_stage,
@@ -23,7 +24,7 @@ from robosim.kernels.records.world import World
 NOW, HALF_WAY, STEP_END = 0, 1, 2
 
 
-@optional_stage
+@optional_stage(has(Drive))
 def apply_actuators(world: World, mechanism: Mechanism, horizon: float, moment: int) -> None:
     """Add the drives' forces, and prepare their laws. `moment` says how far into the step activations are."""
     for drive in mechanism.drives:
@@ -122,7 +123,7 @@ def _fold(drive: Drive, share: Real, horizon: float) -> None:
     dof.added_inertia += share * horizon * drive.slope
 
 
-@optional_stage
+@optional_stage(has(Drive))
 def unfold_saturated_drives(world: World, mechanism: Mechanism, wanted: Mask) -> Mask:
     """Turn each folded drive that `next_speed` takes past its clamp into a row. Return where there was one."""
     found = False
@@ -164,7 +165,7 @@ def planned_force(world: World, actuator: Actuator) -> Real:
     return actuator.strength * clamp(force, actuator.force_lower, actuator.force_upper)
 
 
-@optional_stage
+@optional_stage(has(Drive))
 def advance_actuators(world: World, mechanism: Mechanism, wanted: Mask) -> None:
     """Step the activations, and let each drive that has left its clamp be folded again."""
     for actuator in mechanism.actuators:

@@ -1,11 +1,11 @@
 """Forces that are known at the start of a step: applied torques, damping, springs, loads on links and drag."""
 
 from robosim.kernels.constraints.coordinates import measure_coordinates, push_coordinate, stretch_of
-from robosim.kernels.language import Real, any_lane, formula, kernel, optional_stage
+from robosim.kernels.language import Real, any_lane, formula, has, kernel, on_demand, optional_stage
 from robosim.kernels.math.algebra import ZERO, Vec3, dot, each_times, place, unrotate
 from robosim.kernels.math.spatial import Spatial, point_velocity, power, pushing_at
 from robosim.kernels.motion.actuators import apply_actuators
-from robosim.kernels.records.mechanism import Dof, Mechanism
+from robosim.kernels.records.mechanism import Dof, Drag, Mechanism
 from robosim.kernels.records.world import World
 from robosim.kernels.tree.kinematics import move_bodies
 
@@ -48,7 +48,7 @@ def _apply_springs(mechanism: Mechanism) -> None:
         push_coordinate(coordinate, -coordinate.stiffness * stretch)
 
 
-@optional_stage
+@optional_stage(on_demand)
 def apply_loads(world: World, mechanism: Mechanism) -> None:
     for load in mechanism.loads:
         if any_lane(dot(load.force, load.force) + dot(load.torque, load.torque) + abs(load.lifted_mass) != 0.0):
@@ -64,7 +64,7 @@ def apply_loads(world: World, mechanism: Mechanism) -> None:
                 dof = dof.parent
 
 
-@optional_stage
+@optional_stage(has(Drag))
 def apply_drag(world: World, mechanism: Mechanism) -> None:
     for drag in mechanism.drags:
         body = drag.frame.body

@@ -2,11 +2,24 @@
 
 from robosim.kernels.constraints.laws import add_law_rows, engage_broken_laws, keep_impulses, prepare_laws
 from robosim.kernels.constraints.solver import solve_rows
-from robosim.kernels.language import Mask, Table, any_lane, clamp, clear, kernel, maximum, optional_stage, select, stage
+from robosim.kernels.language import (
+    Mask,
+    Table,
+    any_lane,
+    clamp,
+    clear,
+    has,
+    kernel,
+    maximum,
+    optional_stage,
+    select,
+    stage,
+)
 from robosim.kernels.motion.actuators import unfold_saturated_drives
 from robosim.kernels.motion.free_motion import find_free_speeds, plan_freely
 from robosim.kernels.motion.spin import settle_mid_speeds
-from robosim.kernels.records.mechanism import Mechanism
+from robosim.kernels.records.mechanism import Law, Mechanism
+from robosim.kernels.records.scene import Geom
 from robosim.kernels.records.world import World
 from robosim.kernels.tree.aba import prepare_whitening, unwhiten
 
@@ -31,7 +44,7 @@ def move_freely(world: World, mechanism: Mechanism) -> None:
         mechanism.is_unsettled = settle_mid_speeds(world, mechanism, clamp(2.0 * (haste - 1.0), 0.0, 1.0))
 
 
-@optional_stage
+@optional_stage(lambda tables: has(Law)(tables) and not has(Geom)(tables))
 def constrain(world: World, mechanism: Mechanism) -> None:
     """Correct `next_speed` for the laws. Whatever a solution breaks joins the rows of the next."""
     is_new = prepare_laws(world, mechanism, True)
@@ -55,7 +68,7 @@ def engage_laws(world: World, mechanism: Mechanism, wanted: Mask) -> Mask:
     return is_new
 
 
-@optional_stage
+@optional_stage(has(Law))
 def solve_laws(world: World, mechanism: Mechanism, wanted: Mask) -> None:
     """Set `next_speed` to `free_speed` plus what the engaged laws add, in the wanted worlds."""
     add_island_laws(world, mechanism.alone, False, wanted)

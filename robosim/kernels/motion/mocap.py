@@ -4,7 +4,7 @@ A pose that follows another closely is reached by gliding, in as many steps as l
 touches the link is carried along at the user's own speed. Any other pose is a jump, which has no velocity.
 """
 
-from robosim.kernels.language import Mask, Real, formula, kernel, maximum, optional_stage, select
+from robosim.kernels.language import Mask, Real, formula, has, is_finite, kernel, maximum, optional_stage, select
 from robosim.kernels.math.algebra import (
     ZERO,
     Pose,
@@ -38,18 +38,18 @@ def _square(change: Stance) -> Real:
     return dot(change.position, change.position) + turn.w * turn.w + dot(turn.vector, turn.vector)
 
 
-@optional_stage
-def notice_mocaps(world: World) -> tuple[Mask, Real]:
-    """Return where a new pose is wanted, and a number that is zero unless one of them is unusable."""
-    is_new, poison = False, 0.0
+@optional_stage(has(Mocap))
+def notice_mocaps(world: World) -> tuple[Mask, Mask]:
+    """Return where a new pose is wanted, and where all are usable."""
+    is_new, is_usable = False, True
     for index in range(len(world.mocaps)):
         wanted = _wanted(world, index)
         is_new |= _square(wanted - world.mocaps[index].glide.aim) != 0.0
-        poison += _square(Stance(wanted.position, normalized(wanted.orientation))) * 0.0
-    return is_new, poison
+        is_usable &= is_finite(_square(Stance(wanted.position, normalized(wanted.orientation))))
+    return is_new, is_usable
 
 
-@optional_stage
+@optional_stage(has(Mocap))
 def aim_mocaps(world: World) -> None:
     """Place the bodies for the start of the step, and set each `drift` and `next_glide`."""
     world.ground.acceleration = Spatial(ZERO, -world.gravity)
@@ -72,7 +72,7 @@ def aim_mocaps(world: World) -> None:
         _place(mocap, start)
 
 
-@optional_stage
+@optional_stage(has(Mocap))
 def advance_mocaps(world: World, wanted: Mask) -> None:
     for mocap in world.mocaps:
         mocap.glide = select(wanted, mocap.next_glide, mocap.glide)

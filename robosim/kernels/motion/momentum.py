@@ -5,7 +5,7 @@ measured before the step, and put right after it in ways that leave the energy a
 is turned until its angular momentum points the right way, and what is left is taken from the joints' own motion.
 """
 
-from robosim.kernels.language import Mask, Real, Table, formula, kernel, maximum, optional_stage, select, stage
+from robosim.kernels.language import Mask, Real, Table, formula, has, kernel, maximum, optional_stage, select, stage
 from robosim.kernels.math.algebra import (
     TINY,
     ZERO,
@@ -30,7 +30,7 @@ _GENTLY = 100.0  # No correction is more than about the inverse of this, in radi
 _NOTHING = Bulk(0.0, ZERO, Symmetric(0.0, 0.0, 0.0, 0.0, 0.0, 0.0), ZERO, ZERO, 0.0)
 
 
-@optional_stage
+@optional_stage(has(Mechanism, "is_adrift"))
 def foresee_momentum(world: World, mechanism: Mechanism) -> Mask:
     """Set what the planned step must lead to. Return where that is known better than the step knows it."""
     if world.uses_rk4:
@@ -93,7 +93,7 @@ def _centered(total: Bulk) -> Bulk:
     return Bulk(total.mass, center, inertia, speed, spin, total.energy - 0.5 * dot(speed, total.momentum))
 
 
-@optional_stage
+@optional_stage(has(Mechanism, "is_adrift"))
 def keep_momentum(world: World, mechanism: Mechanism, wanted: Mask) -> None:
     """Correct the state that a step has led to."""
     q, v, root, rotors = world.q, world.v, mechanism.bodies[0], 0.0

@@ -9,6 +9,7 @@ from robosim.kernels.language import (
     Real,
     any_lane,
     clamp,
+    has,
     kernel,
     maximum,
     no,
@@ -17,7 +18,7 @@ from robosim.kernels.language import (
     stage,
 )
 from robosim.kernels.motion.islands import solve_laws
-from robosim.kernels.records.mechanism import Law, Mechanism
+from robosim.kernels.records.mechanism import Equation, Law, Mechanism
 from robosim.kernels.records.world import World
 from robosim.kernels.tree.aba import articulate
 from robosim.kernels.tree.kinematics import displace, move_bodies
@@ -29,7 +30,7 @@ _RECOVERY = 0.02  # How far one step brings a joint back towards a limit that it
 _LIMIT_TOLERANCE = 1e-10
 
 
-@optional_stage
+@optional_stage(lambda tables: has(Law)(tables) or has(Equation)(tables))
 def finish_positions(world: World, mechanism: Mechanism, wanted: Mask) -> None:
     """Correct the positions after a step. What the step itself opened is taken from its velocity too, as in RATTLE.
 

@@ -1,6 +1,6 @@
 """Mechanisms at rest stop being computed. Those that touch fall asleep together and wake together."""
 
-from robosim.kernels.language import kernel, optional_stage
+from robosim.kernels.language import has, kernel, optional_stage
 from robosim.kernels.records.mechanism import Mechanism
 from robosim.kernels.records.world import World
 
@@ -9,7 +9,7 @@ _DRIVEN_REST_SPEED = 1e-7  # A slow motion that was asked for is no rest.
 _REST_TIME = 0.5
 
 
-@optional_stage
+@optional_stage(has(World, "allows_sleep"), one_world=True)
 def fall_asleep(world: World) -> None:
     for mechanism in world.mechanisms:
         mechanism.is_restless = False
@@ -44,7 +44,7 @@ def wake(world: World, mechanism: Mechanism) -> None:
                 member.is_asleep, member.sleep_group, member.rest_time = False, 0.0, 0.0
 
 
-@optional_stage
+@optional_stage(has(World, "allows_sleep"), one_world=True)
 def wake_disturbed(world: World) -> None:
     for mechanism in world.mechanisms:
         mechanism.is_asleep = mechanism.sleep_group > 0.0

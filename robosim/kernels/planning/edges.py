@@ -19,7 +19,6 @@ _HEADER = 3  # A stretch in the queue has its level, its place in that level and
 _DEEPEST = 40
 
 
-@formula
 class Sweep(Value):
     """How far a geom's centre moves and it turns on another within a stretch, and by how much its points may stray."""
 

@@ -1,6 +1,6 @@
 """Paths by RRT-Connect (Kuffner and LaValle), and their shortening."""
 
-from robosim.kernels.language import Table, kernel, stage
+from robosim.kernels.language import Table, floor, kernel, one_world_stage, stage
 from robosim.kernels.planning.edges import aim_along, go_along, is_edge_free
 from robosim.kernels.planning.walking import add_node, distance, draw, node, walk
 from robosim.kernels.queries.distances import place_geoms
@@ -11,7 +11,7 @@ _FAR = 1e100
 _WORTHWHILE = 0.01  # A shortcut must save this share of the path.
 
 
-@stage
+@one_world_stage
 def first_blocked(world: World) -> int:
     """Return the first edge of `path` that is not free, or −1."""
     path = world.search.path
@@ -22,7 +22,7 @@ def first_blocked(world: World) -> int:
     return -1
 
 
-@stage
+@one_world_stage
 def grow_trees(world: World, rounds: int) -> int:
     """Grow the smaller tree towards random places, and the other towards it. Return 1 once `path` joins their roots."""
     search = world.search
@@ -80,7 +80,7 @@ def _join(world: World, last: int, first: int) -> int:
     return 1
 
 
-@stage
+@one_world_stage
 def shorten_path(world: World, tries: int) -> int:
     """Skip the waypoints that can be skipped, cut between random places, and skip again."""
     path = world.search.path
@@ -88,7 +88,7 @@ def shorten_path(world: World, tries: int) -> int:
     for _ in range(tries if path.count > 2 else 0):
         one, other = draw(world.search) * (path.count - 1), draw(world.search) * (path.count - 1)
         if world.search.is_curved:
-            one, other = float(round(one)), float(round(other))
+            one, other = floor(one + 0.5), floor(other + 0.5)
         _cut(world, min(one, other), max(one, other), _WORTHWHILE)
     _skip_waypoints(world)
     return path.count

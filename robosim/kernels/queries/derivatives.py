@@ -1,6 +1,6 @@
 """The derivatives of inverse and forward dynamics, and the regressor, as pure functions that fill `world.output`."""
 
-from robosim.kernels.language import Real, Table, add_scaled, backwards, clear, formula, kernel, part, stage
+from robosim.kernels.language import Real, Table, add_scaled, clear, formula, kernel, part, stage
 from robosim.kernels.math.algebra import Symmetric, Vec3, add_cross, cross, dot, unrotate
 from robosim.kernels.math.spatial import point_acceleration, point_velocity, power
 from robosim.kernels.queries.dynamics import accelerate_joints, moved, put
@@ -29,7 +29,7 @@ def forward_derivatives(world: World) -> None:
     propagate(robot)
     differentiate_tree(world, robot)
     end = len(robot.dofs)
-    for dof in backwards(robot.dofs):
+    for dof in reversed(robot.dofs):
         if dof.parent.place < 0:
             _divide_by_mass(part(robot.dofs, dof.place, end - dof.place), world.workspace, line_length(robot))
             end = dof.place
@@ -44,7 +44,7 @@ def _divide_by_mass(tree: Table[Dof], lines: Table[Real], stride: int) -> None:
     for dof in tree:
         for other in tree:
             lines[dof.place * stride + 3 * other.place + 2] = 1.0 if other is dof else 0.0
-    for dof in backwards(tree):
+    for dof in reversed(tree):
         line, above = part(lines, dof.place * stride + start, count), dof.parent
         while above.place >= 0:
             add_scaled(part(lines, above.place * stride + start, count), line, -power(above.axis, dof.gain))

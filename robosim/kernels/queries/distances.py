@@ -6,7 +6,7 @@ from robosim.kernels.collision.gaps import gap_between_boxes, gap_between_solids
 from robosim.kernels.collision.narrow.meshes import approach_mesh
 from robosim.kernels.collision.narrow.pairs import add_touches
 from robosim.kernels.collision.narrow.touching import touch
-from robosim.kernels.language import any_lane, kernel, lane_count, no, only, pick, select, stage
+from robosim.kernels.language import any_lane, kernel, lane_count, no, one_world_stage, only, pick, select, stage
 from robosim.kernels.math.algebra import dot
 from robosim.kernels.records.scene import Geom
 from robosim.kernels.records.world import World
@@ -14,7 +14,7 @@ from robosim.kernels.tree.kinematics import move_bodies, world_pose
 from robosim.tables.kinds import GeomKind
 
 
-@stage
+@one_world_stage
 def list_pairs(world: World) -> None:
     """Count the pairs that may collide, and write those that fit."""
     geoms, search, count = world.scene.geoms, world.search, 0
@@ -63,7 +63,7 @@ def find_collision(world: World) -> None:
     world.output[0] = select(is_free, 0.0, 1.0)
 
 
-@stage
+@one_world_stage
 def measure_pairs(world: World) -> None:
     """Fill `scene.contacts` with the nearest points of each pair that is within the margin."""
     place_geoms(world)

@@ -5,7 +5,7 @@ They run on tables in which the whole robot is one mechanism, so a dof's `place`
 
 from robosim.kernels.constraints.coordinates import measure_coordinates
 from robosim.kernels.constraints.equalities import build_equations
-from robosim.kernels.language import Real, Table, backwards, clear, kernel, stage
+from robosim.kernels.language import Real, Table, clear, kernel, stage
 from robosim.kernels.math.algebra import TINY, Vec3, place
 from robosim.kernels.math.spatial import STILL, about, needed_wrench, placed_mass, power, spatial_inertia
 from robosim.kernels.records.mechanism import Mechanism
@@ -51,7 +51,7 @@ def inverse_dynamics(world: World) -> None:
     """RNEA: nv forces."""
     robot = moved(world)
     accelerate_joints(robot)
-    for body in backwards(robot.bodies):
+    for body in reversed(robot.bodies):
         acceleration = body.acceleration + body.last_dof.response
         wrench = needed_wrench(placed_mass(body.pose, body.mass), body.velocity, acceleration)
         if not body.is_leaf:
@@ -69,7 +69,7 @@ def mass_matrix(world: World) -> None:
     robot, output = moved(world), world.output
     size = len(robot.dofs)
     clear(output)
-    for body in backwards(robot.bodies):
+    for body in reversed(robot.bodies):
         inertia = spatial_inertia(placed_mass(body.pose, body.mass))
         inertia = body.subtree.inertia = inertia if body.is_leaf else inertia + body.subtree.inertia
         hand_up(body)

@@ -1,7 +1,7 @@
 """Figures about the present state that a simulation reports: energy, and how far its loops are open."""
 
 from robosim.kernels.constraints.coordinates import measure_coordinates, stretch_of
-from robosim.kernels.language import Real, kernel, maximum, optional_stage, select
+from robosim.kernels.language import Real, kernel, maximum, on_demand, optional_stage, select
 from robosim.kernels.math.algebra import dot, norm, place
 from robosim.kernels.math.spatial import placed_mass, power, spatial_inertia
 from robosim.kernels.motion.mocap import aim_mocaps
@@ -11,7 +11,7 @@ from robosim.kernels.tree.kinematics import move_bodies
 from robosim.tables.kinds import ClosureKind
 
 
-@optional_stage
+@optional_stage(on_demand)
 def observe(world: World) -> None:
     """Set `energy` and `cycle_gap`."""
     energy, gap = -dot(world.gravity, world.static_moment), 0.0

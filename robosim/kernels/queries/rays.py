@@ -1,7 +1,7 @@
 """Rays against solids: exact for round shapes and boxes, and by their triangles for meshes."""
 
 from robosim.kernels.collision.narrow.boxes import cast_at_triangles, through_box, within
-from robosim.kernels.language import Table, kernel, part, sqrt, stage
+from robosim.kernels.language import Table, kernel, one_world_stage, part, sqrt, stage
 from robosim.kernels.math.algebra import (
     TINY,
     ZERO,
@@ -28,7 +28,7 @@ FAR = 1e200
 _BUNDLE = 16  # So many rays in a row share one search for the solids that are in their way.
 
 
-@stage
+@one_world_stage
 def cast_rays(world: World) -> None:
     sight = world.sight
     count, solids = sight.ray_count, len(sight.solids)

@@ -1,12 +1,13 @@
 """What the planned step does, in the order of `v` and of the links: efforts, accelerations and contact forces."""
 
-from robosim.kernels.language import Real, Table, any_lane, clear, optional_stage, part, select
+from robosim.kernels.language import Real, Table, any_lane, clear, has, on_demand, optional_stage, part, select
 from robosim.kernels.math.algebra import ZERO
 from robosim.kernels.motion.actuators import report_efforts
+from robosim.kernels.records.scene import Geom
 from robosim.kernels.records.world import World
 
 
-@optional_stage
+@optional_stage(on_demand)
 def report_forces(world: World) -> None:
     for mechanism in world.mechanisms:
         for dof in mechanism.dofs:
@@ -20,7 +21,7 @@ def report_forces(world: World) -> None:
         sum_contact_impulses(world, world.contact_forces, 1.0 / world.dt)
 
 
-@optional_stage
+@optional_stage(has(Geom))
 def sum_contact_impulses(world: World, by_link: Table[Real], factor: Real) -> None:
     for contact in part(world.scene.contacts, 0, world.scene.contact_count):
         if any_lane(contact.is_engaged) or contact.restitution > 0.0:

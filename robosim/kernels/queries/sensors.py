@@ -8,6 +8,7 @@ from robosim.kernels.language import (
     lane_count,
     maximum,
     minimum,
+    on_demand,
     only,
     optional_stage,
     part,
@@ -38,7 +39,7 @@ from robosim.kernels.tree.kinematics import pose_of
 from robosim.tables.kinds import CoordinateKind, LawKind, SensorKind
 
 
-@optional_stage
+@optional_stage(on_demand)
 def read_sensors(world: World) -> None:
     """Fill `sensordata`. The forces must have been reported."""
     data, world.ground.acceleration = world.sensordata, Spatial(ZERO, -world.gravity)
@@ -197,7 +198,7 @@ def _of_transmission(world: World, sensor: Sensor) -> Real:
     if kind == SensorKind.LENGTH or kind == SensorKind.RATE:
         return coordinate.value if kind == SensorKind.LENGTH else _rate(world, coordinate)
     if kind == SensorKind.PULL or kind == SensorKind.ACTUATOR_FORCE:
-        force = 0.0 * coordinate.value
+        force = 0.0
         for actuator in sensor.mechanism.actuators:
             if actuator.drive.law.coordinate is coordinate if kind == SensorKind.PULL else actuator is sensor.actuator:
                 force += planned_force(world, actuator)
@@ -215,7 +216,7 @@ def _of_transmission(world: World, sensor: Sensor) -> Real:
     return select(minimum(above, below) <= 0.0, select(above < below, 1.0, -1.0) * _rate(world, limit.coordinate), 0.0)
 
 
-@optional_stage
+@optional_stage(on_demand)
 def read_zone(world: World, sensor: Sensor) -> Real:
     """A contact counts as a touch if it lies in the site, or if the site lies outside it along the normal."""
     if sensor.kind == SensorKind.INSIDE:
@@ -233,7 +234,7 @@ def read_zone(world: World, sensor: Sensor) -> Real:
 @kernel
 def _meets(sensor: Sensor, zone: Pose, origin: Vec3, direction: Vec3) -> Real:
     start, heading = unrotate(zone.rotation, origin - zone.position), unit(unrotate(zone.rotation, direction))
-    found = 0.0 * start.x
+    found = 0.0
     for lane in range(lane_count(sensor)):
         near, far = through_solid(sensor.zone, pick(start, lane), pick(heading, lane))
         if max(near, 0.0) <= far:

@@ -1,13 +1,12 @@
 """The scratch records of derivatives. A machine has none until they are asked for."""
 
-from robosim.kernels.language import Real, Record, Table, Value, formula
+from robosim.kernels.language import Real, Record, Table, Value
 from robosim.kernels.math.algebra import Symmetric, Vec3
 from robosim.kernels.math.spatial import Spatial
 from robosim.kernels.records.mechanism import Equation, Law, Mechanism
 from robosim.kernels.records.scene import Contact
 
 
-@formula
 class Burden(Value):
     """Sums over bodies, about their anchor: mass, its first and second moment, the second's rate, and so on."""
 

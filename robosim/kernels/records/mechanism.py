@@ -6,7 +6,7 @@ that no pass has a special case for a root.
 
 from __future__ import annotations
 
-from robosim.kernels.language import Mask, Real, Record, Shared, Table, Value, formula
+from robosim.kernels.language import Mask, Real, Record, Shared, Table, Value
 from robosim.kernels.math.algebra import Pose, Quaternion, Vec3
 from robosim.kernels.math.spatial import BodyMass, Inertia, Spatial
 
@@ -112,13 +112,11 @@ class Frame(Record):
     link: int
 
 
-@formula
 class Stance(Value):
     position: Vec3
     orientation: Quaternion
 
 
-@formula
 class Glide(Value):
     """Where a mocap link is and is headed, for how many steps that aim has stood, and how many it still needs."""
 

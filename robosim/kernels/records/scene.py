@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from robosim.kernels.language import Mask, Real, Record, Shared, Table, Value, formula
+from robosim.kernels.language import Mask, Real, Record, Shared, Table, Value
 from robosim.kernels.math.algebra import Pose, Vec3
 from robosim.kernels.records.mechanism import Body, Mocap, Row
 from robosim.kernels.records.solids import Bench, Parting, Solid
@@ -10,7 +10,6 @@ from robosim.kernels.records.solids import Bench, Parting, Solid
 FEW_GEOMS = 160  # Up to here, the pairs that may touch are listed once, and then tried one by one.
 
 
-@formula
 class Memory(Value):
     """What one contact pushed with in the last step. `point` is in the frame of the geom that remembers."""
 

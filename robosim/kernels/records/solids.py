@@ -1,11 +1,10 @@
 """The records of the narrow phase, which examines one pair of shapes in one world."""
 
-from robosim.kernels.language import Plain, Real, Table, Value, formula
+from robosim.kernels.language import Plain, Real, Table, Value
 from robosim.kernels.math.algebra import Mat3, Pose, Vec3
 from robosim.kernels.math.spatial import Spatial
 
 
-@formula
 class Corner(Value):
     """A corner of GJK's simplex: the support point on the first shape, and its offset from that on the second."""
 
@@ -13,7 +12,6 @@ class Corner(Value):
     offset: Vec3
 
 
-@formula
 class Parting(Value):
     """An axis between two geoms, in the frame of each, and how far each reaches along it towards the other."""
 
@@ -23,7 +21,6 @@ class Parting(Value):
     second_extent: Real
 
 
-@formula
 class Touch(Value):
     """A point of a pair, with the fields of these names in `Contact`."""
 

@@ -2,7 +2,7 @@
 
 from robosim.kernels.collision.narrow.touching import has_closed_form, touch
 from robosim.kernels.contact.curves import bend_of, can_foresee
-from robosim.kernels.language import Real, Table, kernel, optional_stage, part
+from robosim.kernels.language import Real, Table, has, kernel, optional_stage, part
 from robosim.kernels.math.algebra import Vec3, add_cross, cross, dot, norm, place, unrotate
 from robosim.kernels.math.spatial import Spatial, point_velocity, power, pushing_at
 from robosim.kernels.records.derivatives import Hold
@@ -24,7 +24,7 @@ def _larger_and_smaller(contact: Contact) -> tuple[Geom, Geom, float]:
     return second, first, -first.solid.rounding
 
 
-@optional_stage
+@optional_stage(has(Geom))
 def find_holds(world: World) -> int:
     """Fill `world.holds`, and return their number."""
     count = 0
@@ -41,7 +41,7 @@ def find_holds(world: World) -> int:
     return count
 
 
-@optional_stage
+@optional_stage(has(Geom))
 def move_hold(world: World, hold: Hold) -> None:
     """Put the contact where the moved bodies have it. Without a closed form, the smaller carries the point."""
     contact, bench = hold.contact, world.scene.bench
@@ -58,7 +58,7 @@ def move_hold(world: World, hold: Hold) -> None:
                 break
 
 
-@optional_stage
+@optional_stage(has(Geom))
 def weigh_hold(world: World, hold: Hold, impulses: Table[Real]) -> None:
     """Set the hold's `speed` from the spread speeds, and add its impulse to the joints'."""
     contact = hold.contact
@@ -73,7 +73,7 @@ def weigh_hold(world: World, hold: Hold, impulses: Table[Real]) -> None:
     add_contact_wrench(impulses, contact, Spatial(twist, impulse))
 
 
-@optional_stage
+@optional_stage(has(Geom))
 def add_contact_wrench(entries: Table[Real], contact: Contact, wrench: Spatial) -> None:
     """Add, in the order of `v`, what a wrench at the point does to the second body and its opposite to the first."""
     _add_on(entries, contact.second.body, contact.position, wrench)

@@ -8,7 +8,7 @@ so fast that the midpoint rule sets that speed. A second pass then differentiate
 the two together, a third finds the positions.
 """
 
-from robosim.kernels.language import clamp, kernel, padded, part, stage
+from robosim.kernels.language import clamp, kernel, one_world_stage, padded, part, stage
 from robosim.kernels.math.algebra import dot
 from robosim.kernels.motion.islands import move_freely
 from robosim.kernels.queries.transfers import receive, send
@@ -28,7 +28,7 @@ DONE, TURNS_FAST, NEEDS_ROWS, HAS_OTHER_CONDITIONS = 0, -1, -2, -3
 OF_THE_STEP, OF_THE_RULE, OF_POSITIONS = 0, 1, 2  # Its tasks.
 
 
-@stage
+@one_world_stage
 def differentiate_step(world: World, task: int) -> int:
     """Fill `output`. The world's `blanks` must pair its state with a place to keep it."""
     send(world, world.blanks, 0)

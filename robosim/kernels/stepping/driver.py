@@ -7,10 +7,13 @@ from robosim.kernels.language import (
     clamp,
     clear,
     formula,
+    is_finite,
     kernel,
     lane_count,
     maximum,
     no,
+    on_demand,
+    one_world_stage,
     optional_stage,
     select,
     stage,
@@ -78,7 +81,7 @@ def _start_sums(world: World) -> None:
         world.summed_steps = 0.0
 
 
-@stage
+@one_world_stage
 def run_alone(world: World, steps: int) -> int:
     """Take so many more steps of a lone world. Return 1 if the caller must look at how it went, else 0."""
     world.last_step = world.first_step + steps
@@ -109,7 +112,7 @@ def run_worlds(world: World) -> None:
         world.first_world, world.first_step = world.first_world + lane_count(world), 0
 
 
-@optional_stage
+@optional_stage(on_demand)
 def preview_step(world: World) -> None:
     """Plan the next step without taking it, for the sake of its forces."""
     _notice_changes(world)
@@ -120,16 +123,16 @@ def preview_step(world: World) -> None:
 @stage
 def _notice_changes(world: World) -> None:
     """Drop what was learnt in earlier steps as far as the user has written a new state, and flag unusable input."""
-    poison, is_changed, is_guided = 0.0, False, False
+    is_usable, is_changed, is_guided = True, False, False
     if len(world.mocaps):
-        is_guided, poison = notice_mocaps(world)
+        is_guided, is_usable = notice_mocaps(world)
     for mechanism in world.mechanisms:
         is_disturbed, is_commanded = False, mechanism.is_pushed | is_guided
         for dof in mechanism.dofs:
             position, speed, torque = world.q[dof.q_index], world.v[dof.v_index], world.tau[dof.v_index]
             is_disturbed |= (position != dof.left_position) | (speed != dof.left_speed)
             is_commanded |= torque != dof.left_torque
-            poison += (position + speed + torque) * 0.0
+            is_usable &= is_finite(position + speed + torque)
         for actuator in mechanism.actuators:
             is_commanded |= world.ctrl[actuator.control_index] != actuator.left_control
         mechanism.is_disturbed, mechanism.is_commanded = is_disturbed, is_commanded
@@ -138,8 +141,8 @@ def _notice_changes(world: World) -> None:
         if any_lane(is_disturbed):
             _fade_history(world, mechanism)
     for control in world.ctrl:
-        poison += control * 0.0
-    world.has_diverged = (poison != 0.0) | (world.has_diverged & no(is_changed))
+        is_usable &= is_finite(control)
+    world.has_diverged = no(is_usable) | (world.has_diverged & no(is_changed))
     if world.allows_sleep:
         wake_disturbed(world)
     if world.has_contacts:

@@ -7,7 +7,19 @@ Rotations are integrated as rotation vectors from the start of the step (Munthe-
 
 from robosim.kernels.constraints.coordinates import measure_coordinates, push_coordinate, rate_of
 from robosim.kernels.constraints.equalities import hold_equalities
-from robosim.kernels.language import Mask, Real, any_lane, clamp, kernel, maximum, no, optional_stage, select, stage
+from robosim.kernels.language import (
+    Mask,
+    Real,
+    any_lane,
+    clamp,
+    has,
+    kernel,
+    maximum,
+    no,
+    optional_stage,
+    select,
+    stage,
+)
 from robosim.kernels.math.algebra import Vec3, cross
 from robosim.kernels.motion.actuators import HALF_WAY, NOW, STEP_END
 from robosim.kernels.motion.forces import gather_forces, start_dof
@@ -22,7 +34,7 @@ from robosim.tables.kinds import JointKind, LawKind
 _STIFF = 0.6
 
 
-@optional_stage
+@optional_stage(has(World, "uses_rk4"))
 def refine_by_rk4(world: World) -> None:
     """Replace the planned `next_speed` and `nudge` wherever the motion is smooth."""
     for index in range(len(world.q)):

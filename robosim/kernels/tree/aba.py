@@ -7,7 +7,7 @@ Constraints use that factor. A generalized force f is *whitened* to y = D^(−1/
 then the identity: two rows couple by y₁ · y₂, and an impulse changes the whitened velocity by just y.
 """
 
-from robosim.kernels.language import Real, Table, backwards, kernel, sqrt, stage
+from robosim.kernels.language import Real, Table, kernel, sqrt, stage
 from robosim.kernels.math.spatial import (
     STILL,
     Spatial,
@@ -23,7 +23,7 @@ from robosim.kernels.records.mechanism import Body, Dof, Mechanism, Subtree
 @stage
 def articulate(mechanism: Mechanism) -> None:
     """Go from the leaves to the root. `change` becomes each dof's acceleration if its parent kept still."""
-    for body in backwards(mechanism.bodies):
+    for body in reversed(mechanism.bodies):
         # An inertia is too large for the registers, so it is worked on where it lies.
         subtree, mass = body.subtree, placed_mass(body.pose, body.mass)
         if body.is_leaf:
@@ -32,7 +32,7 @@ def articulate(mechanism: Mechanism) -> None:
         else:
             subtree.inertia += spatial_inertia(mass)
             subtree.wrench += needed_wrench(mass, body.velocity, body.acceleration)
-        for dof in backwards(body.dofs):
+        for dof in reversed(body.dofs):
             _release(dof, subtree)
         hand_up(body)
 
@@ -120,7 +120,7 @@ def whiten(mechanism: Mechanism, entries: Table[Real]) -> None:
     """Whiten a generalized force in place."""
     for dof in mechanism.dofs:
         dof.response = STILL
-    for dof in backwards(mechanism.dofs):
+    for dof in reversed(mechanism.dofs):
         share = entries[dof.place] + power(dof.axis, dof.response)
         entries[dof.place] = share * dof.weight
         if dof.parent.place >= 0:

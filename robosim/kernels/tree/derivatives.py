@@ -11,7 +11,7 @@ subtree. A dof above j is not carried, and sees the subtree's wrench F turn as w
 alike, with S for ψ. The three turns of a ball joint are in the body's own axes, so each carries all three.
 """
 
-from robosim.kernels.language import Real, Table, backwards, clear, formula, kernel, padded, part, stage
+from robosim.kernels.language import Real, Table, clear, formula, kernel, padded, part, stage
 from robosim.kernels.math.algebra import Symmetric, Vec3, add_cross, cross, dot
 from robosim.kernels.math.spatial import (
     STILL,
@@ -46,7 +46,7 @@ def differentiate_tree(world: World, mechanism: Mechanism) -> None:
     clear(lines)
     for body in mechanism.bodies:
         _find_slopes(slopes, body)
-    for body in backwards(mechanism.bodies):
+    for body in reversed(mechanism.bodies):
         total = slopes[body.last_dof.place]
         for index in range(len(body.dofs)):
             first = index - index % 3

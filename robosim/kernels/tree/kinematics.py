@@ -1,6 +1,17 @@
 """Where the bodies are and how they move, and moving `q` along a displacement."""
 
-from robosim.kernels.language import Mask, Real, Table, kernel, optional_stage, part, select, sines_and_cosines, stage
+from robosim.kernels.language import (
+    Mask,
+    Real,
+    Table,
+    has,
+    kernel,
+    optional_stage,
+    part,
+    select,
+    sines_and_cosines,
+    stage,
+)
 from robosim.kernels.math.algebra import (
     ZERO,
     Mat3,
@@ -142,7 +153,7 @@ def displace_dof(q: Table[Real], dof: Dof, displacement: Real, wanted: Mask) -> 
         q[dof.q_index] += select(wanted, displacement, 0.0)
 
 
-@optional_stage
+@optional_stage(has(Dof, "turns_quaternion"))
 def turn_bodies(q: Table[Real], mechanism: Mechanism, wanted: Mask) -> None:
     for index in mechanism.turning_bodies:
         x, y, z = turning_dofs(mechanism.bodies[index])

@@ -176,16 +176,15 @@ def test_two_copies_of_one_urdf_collide_with_each_other():
 
 NO_PAIRS = """
 import gc, robosim
-from robosim.kernels.language import Stage
+from robosim.kernels.language.loading import _Instance
 for name in ("arm", "quadruped"):
     sim = robosim.Simulation(robosim.load(name))
     assert not any(sim.run(0.01, record=["contacts"]).contacts)
-stages = [stage for stage in gc.get_objects() if type(stage) is Stage and stage._compiled]
-print(*{stage.function.__module__ for stage in stages})
+print(*(stage.name for stage in gc.get_objects() if type(stage) is _Instance and stage.cell))
 """
 
 
 def test_a_robot_with_no_pairs_never_loads_the_contact_stages():
     loaded = subprocess.run([sys.executable, "-c", NO_PAIRS], capture_output=True, text=True, check=True).stdout
 
-    assert "robosim.kernels.stepping.step" in loaded and "contacts" not in loaded
+    assert "robosim.kernels.stepping.step" in loaded and "kernels.contact" not in loaded

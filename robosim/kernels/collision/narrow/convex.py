@@ -10,8 +10,9 @@ from robosim.kernels.collision.narrow.gjk import find_direction_between, nearest
 from robosim.kernels.collision.narrow.manifold import add_point, deepest_point, keep_four
 from robosim.kernels.collision.narrow.overlap import way_out
 from robosim.kernels.collision.narrow.shapes import separation, support
-from robosim.kernels.language import kernel, optional_stage, stage
+from robosim.kernels.language import has, kernel, optional_stage, stage
 from robosim.kernels.math.algebra import ZERO, Vec3, X, Y, Z, dot, norm, unit, unrotate
+from robosim.kernels.records.scene import Scene
 from robosim.kernels.records.solids import Bench, Solid
 from robosim.tables.kinds import GeomKind
 
@@ -19,7 +20,7 @@ _SHRINK, _CLEARANCE, _SHALLOW = 3e-4, 1e-3, 1e-3  # Shares of the shapes' sizes.
 _REFINEMENTS = 8
 
 
-@optional_stage
+@optional_stage(has(Scene, "has_general_pairs"))
 def touch_convex(bench: Bench, first: Solid, second: Solid, margin: float) -> Vec3:
     """Add the points of contact, and return the normal."""
     rounding, normal, apart, on_first = first.rounding + second.rounding, ZERO, 0.0, ZERO

@@ -78,7 +78,8 @@ def _encloses_origin(simplex: Table[Corner]) -> bool:
     volumes = dot(b, cross(c, d)), dot(a, cross(d, c)), dot(a, cross(b, d)), dot(a, cross(c, b))
     if min(volumes) * max(volumes) < 0.0:
         return False
-    return bool(abs(sum(volumes)) > 1e-13 * sqrt(dot(a, a) * dot(b, b) * dot(c, c) * dot(d, d)) ** 0.75)
+    length = sqrt(sqrt(sqrt(dot(a, a) * dot(b, b) * dot(c, c) * dot(d, d))))
+    return abs(sum(volumes)) > 1e-13 * length**3
 
 
 @stage

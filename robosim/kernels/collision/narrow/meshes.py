@@ -14,7 +14,7 @@ from robosim.kernels.collision.narrow.reach import UNKNOWN, Reach, gap_to_box, g
 from robosim.kernels.collision.narrow.shapes import separation, support
 from robosim.kernels.collision.narrow.touching import touch
 from robosim.kernels.collision.narrow.triangle import take_triangle, touch_triangle
-from robosim.kernels.language import kernel, optional_stage, stage
+from robosim.kernels.language import has, kernel, optional_stage, stage
 from robosim.kernels.math.algebra import (
     ZERO,
     Pose,
@@ -26,13 +26,13 @@ from robosim.kernels.math.algebra import (
     unrotate,
 )
 from robosim.kernels.math.spatial import Spatial, point_velocity
-from robosim.kernels.records.solids import Bench, Solid
+from robosim.kernels.records.solids import Bench, Solid, Triangle
 from robosim.tables.kinds import GeomKind
 
 _SLOW = 0.25  # What travels less than this share of its thickness cannot pass a wall, even if it is turned aside.
 
 
-@optional_stage
+@optional_stage(has(Triangle))
 def touch_mesh(bench: Bench, mesh: Solid, solid: Solid, margin: float, haste: float, cushion: float) -> None:
     """Do what `find_touches` does for convex pairs."""
     pose, motion, R = solid.pose, bench.motion, mesh.pose.rotation
@@ -55,7 +55,7 @@ def touch_mesh(bench: Bench, mesh: Solid, solid: Solid, margin: float, haste: fl
     _into_world(bench, mesh.pose)
 
 
-@optional_stage
+@optional_stage(has(Triangle))
 def approach_mesh(bench: Bench, mesh: Solid, solid: Solid, margin: float) -> None:
     """Set `clearance` and, if that is within the margin, the `touches` of the nearest triangle."""
     pose, node, trail = solid.pose, 1, 1

@@ -5,7 +5,7 @@ from robosim.kernels.collision.narrow.boxes import (
     within,
 )
 from robosim.kernels.collision.narrow.shapes import support
-from robosim.kernels.language import Real, Value, formula, kernel, stage
+from robosim.kernels.language import Real, Value, kernel, stage
 from robosim.kernels.math.algebra import (
     Mat3,
     Vec3,
@@ -25,7 +25,6 @@ from robosim.tables.kinds import GeomKind
 UNKNOWN = 1e300
 
 
-@formula
 class Reach(Value):
     """How far a solid may close along a direction: by `anywhere`, and by what `travel` has against it."""
 

@@ -2,8 +2,9 @@
 
 import math
 
-from robosim.kernels.language import Table, kernel, maximum, minimum, optional_stage, part, select, stage
+from robosim.kernels.language import Table, has, kernel, maximum, minimum, optional_stage, part, select, stage
 from robosim.kernels.math.algebra import (
+    ZERO,
     Vec3,
     X,
     Y,
@@ -18,6 +19,7 @@ from robosim.kernels.math.algebra import (
     unit,
     unrotate,
 )
+from robosim.kernels.records.scene import Scene
 from robosim.kernels.records.solids import Candidate, Solid
 from robosim.tables.kinds import GeomKind
 
@@ -32,7 +34,7 @@ def support(solid: Solid, direction: Vec3) -> Vec3:
     return solid.pose.rotation @ _own_support(solid, unrotate(solid.pose.rotation, direction))
 
 
-@optional_stage
+@optional_stage(has(Scene, "has_general_pairs"))
 def extent(solid: Solid, axis: Vec3) -> float:
     """Return how far the core reaches along a unit direction in its own frame."""
     return dot(_own_support(solid, axis), axis)
@@ -104,7 +106,7 @@ def feature(solid: Solid, direction: Vec3, points: Table[Vec3]) -> tuple[int, Ve
 
     Return the number of points and, for a face, its normal. Faces go round that normal anticlockwise.
     """
-    d, size, count, normal = unrotate(solid.pose.rotation, direction), solid.size, 2, direction * 0.0
+    d, size, count, normal = unrotate(solid.pose.rotation, direction), solid.size, 2, ZERO
     if solid.kind == GeomKind.BOX:
         count, normal = 4, _box_face(size, d, points)
     elif solid.kind == GeomKind.HULL:

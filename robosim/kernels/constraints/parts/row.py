@@ -1,11 +1,10 @@
 """What every part takes and gives."""
 
-from robosim.kernels.language import Real, Value, formula
+from robosim.kernels.language import Real, Value
 from robosim.kernels.math.algebra import Vec3
 from robosim.kernels.math.spatial import Spatial
 
 
-@formula
 class Attachment(Value):
     """A point of a body and the body's motion, all about `origin` and in world axes."""
 
@@ -15,7 +14,6 @@ class Attachment(Value):
     acceleration: Spatial
 
 
-@formula
 class PartRow(Value):
     """A constraint C = `error` between bodies that move with spatial velocities V₁ and V₂.
 

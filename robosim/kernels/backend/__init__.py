@@ -1,0 +1,1 @@
+"""From LLVM's text to code that runs in this process."""
