@@ -38,6 +38,8 @@ HISTORY = {
     "cycle_angle": Piece(Cycle, "angle"),
     "rest_time": Piece(Mechanism, "rest_time"),
     "sleep_group": Piece(Mechanism, "sleep_group"),
+    "energy_balance": Piece(Mechanism, "energy_balance"),
+    "withheld_energy": Piece(Mechanism, "withheld_energy"),
     "contact_count": Piece(Geom, "memory_count"),
     "contacts": Piece(Scene, "all_memories"),
     "mocap": Piece(World, "mocap"),

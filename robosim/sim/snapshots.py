@@ -18,7 +18,7 @@ from robosim.tables.pools import Tables
 from robosim.trajectory.archives import StoredFileError
 
 _LASTING = "cycle_angle", "mocap", "glide", "cycle_off", "coupling_off"  # These outlast a change of options.
-_NEWER = "last_push", "push_trend"
+_NEWER = "last_push", "push_trend", "energy_balance", "withheld_energy"
 _LEARNT = (*HISTORY.keys() - {"activation", "cycle_frame", *_LASTING, *_NEWER}, "start_time")
 
 

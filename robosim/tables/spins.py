@@ -13,6 +13,7 @@ from robosim.tables.tree import Tree
 # All in radians a step. A joint with a range only swings, and a floating robot's momentum is kept for it.
 _FAST, _FAST_IN_A_LOOP, _FAST_ALONE, _FAST_SWING = 0.02, 0.01, 0.005, 0.15
 _TOO_FAST, _TOO_FAST_IN_A_LOOP, _TOO_FAST_ALONE = 1.0, 0.3, 2.0
+_GUARDED = 0.05
 
 
 def add_spins(pools: Pools, tree: Tree, masses: Masses, dt: float) -> None:
@@ -31,12 +32,14 @@ def add_spins(pools: Pools, tree: Tree, masses: Masses, dt: float) -> None:
                 fast, too_fast = (math.inf, math.inf) if is_even else (_FAST_ALONE, _TOO_FAST_ALONE)
             elif joint.nv == 6 or (joint.nv == 1 and np.ptp(limits_of(tree.robot.shape, joint.index)) < 3 * math.tau):
                 fast = _FAST_SWING
+            guarded = math.inf if is_even or mechanism["is_lone_body"] else min(fast, _GUARDED)
             for dof in tree.dofs_of(body)[tree.robot.shape.dof_info[joint.index].translations :]:
-                pools.rows["Dof"][dof].update(per_fast=dt / fast, per_too_fast=dt / too_fast)
+                pools.rows["Dof"][dof].update(per_fast=dt / fast, per_too_fast=dt / too_fast, per_guarded=dt / guarded)
         roots = [tree.type_of(tree.joints[body]) for body in bodies if tree.parents[body] == BLANK]
         is_ball = mechanism["is_lone_body"] and _is_balanced(masses, bodies[0], True)
         is_tied = mechanism.get("has_cables") or any(end not in bodies for pair in ends for end in pair)
-        mechanism["is_adrift"] = roots == [JointType.FREE] and not is_ball and not is_tied
+        mechanism["has_free_root"] = roots == [JointType.FREE]
+        mechanism["is_adrift"] = mechanism["has_free_root"] and not is_ball and not is_tied
 
 
 def _is_balanced(masses: Masses, body: int, about_every_axis: bool) -> bool:

@@ -152,3 +152,15 @@ def test_a_ball_rests_on_the_height_map_of_an_sdformat_world(tmp_path):
     assert heights == pytest.approx([0.9, 1.5, 0.5], abs=2e-3)
     sim.step(200)
     assert sim.q[2] > 0.94
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("gap", [0.02, 0.008, 0.001])
+def test_a_pea_that_is_struck_stays_in_the_bin_that_it_lies_in(tmp_path, gap):
+    scene = fixed(bin_mesh(), tmp_path).attach(objects.sphere(0.003, mass=0.02), None, (0.197 - gap, 0, 0.003))
+    scene = scene.attach(objects.box((0.06, 0.06, 0.03), mass=1.0), None, (0.152 - gap, 0, 0.015))
+    sim = robosim.Simulation(scene)
+    sim.step(50)
+    sim.v[6] = 10.0
+
+    assert sim.run(0.1).q[:, 0].max() < 0.198

@@ -3,7 +3,7 @@
 from robosim.kernels.collision.broad_phase import list_near_pairs
 from robosim.kernels.collision.carriers import CUSHION, HASTE, place_geom, relative_motion
 from robosim.kernels.collision.memory import recall_impulses
-from robosim.kernels.collision.narrow.meshes import touch_mesh
+from robosim.kernels.collision.narrow.meshes import SLOW, touch_mesh
 from robosim.kernels.collision.narrow.pairs import SCISSORS, find_touches, scissors
 from robosim.kernels.collision.narrow.round_pairs import nearest_on_segments
 from robosim.kernels.collision.narrow.shapes import extent
@@ -12,12 +12,14 @@ from robosim.kernels.language import (
     Mask,
     Real,
     any_lane,
+    has,
     kernel,
     lane_count,
     maximum,
     minimum,
     no,
     only,
+    optional_stage,
     part,
     pick,
     select,
@@ -26,7 +28,7 @@ from robosim.kernels.language import (
 from robosim.kernels.math.algebra import ZERO, Z, dot, norm, unrotate
 from robosim.kernels.math.spatial import Spatial
 from robosim.kernels.records.scene import Contact, Geom, Near, Scene, Surface
-from robosim.kernels.records.solids import Parting
+from robosim.kernels.records.solids import Parting, Triangle
 from robosim.tables.kinds import GeomKind
 
 _DOUBTS = 8.0  # A gap is measured anew if it is within so many times the room that turning may have taken.
@@ -47,15 +49,42 @@ def find_contacts(scene: Scene, dt: float, is_solved: bool, wanted: Mask) -> Mas
     for near in scene.near:
         one, other = near.one, near.other
         gap = near.due - one.odometer - other.odometer
+        is_outrun = False
+        if is_solved and near.first.solid.kind == GeomKind.TRIANGLES:
+            is_outrun = _drop_if_outrun(scene, near, dt, wanted & (near.touched_at == moment))
         is_due = wanted & no(gap > one.reach + other.reach) & (near.touched_at != moment)
         if any_lane(is_due):
-            is_new = near.measured_at != scene.moment
+            is_new = near.measured_at != scene.moment or any_lane(is_outrun)
             if is_new or any_lane(is_due & no(gap > near.margin + _SURPRISES * (one.surprise + other.surprise))):
                 _examine(scene, near, gap, dt, is_solved, is_due)
-            found |= is_due & (near.touched_at == moment)
+            found |= is_outrun | (is_due & (near.touched_at == moment))
             has_close_pairs |= is_due & (near.touched_at != moment)
     scene.has_close_pairs = has_close_pairs
     return found
+
+
+@optional_stage(has(Triangle))
+def _drop_if_outrun(scene: Scene, near: Near, dt: float, wanted: Mask) -> Mask:
+    """Drop a mesh's contacts where a blow takes the other shape beyond the triangles that were searched."""
+    motion, lever = relative_motion(near.first, near.second, True)
+    travel = dt * (norm(motion.linear) + norm(motion.angular) * lever)
+    wanted &= travel > maximum(near.margin, SLOW * near.second.solid.inner_radius)
+    if any_lane(wanted):
+        near.touched_at, near.margin = select(wanted, 0.0, near.touched_at), select(wanted, travel, near.margin)
+        for contact in part(scene.contacts, 0, scene.contact_count):
+            if contact.first is near.first and contact.second is near.second:
+                contact.is_present, contact.is_engaged = (
+                    contact.is_present & no(wanted),
+                    contact.is_engaged & no(wanted),
+                )
+                contact.impulse, contact.twist = (
+                    select(wanted, ZERO, contact.impulse),
+                    select(wanted, ZERO, contact.twist),
+                )
+                contact.gap, contact.spent = select(wanted, 1.0, contact.gap), select(wanted, ZERO, contact.spent)
+                contact.first.body.mechanism.is_solved &= no(wanted)
+                contact.second.body.mechanism.is_solved &= no(wanted)
+    return wanted
 
 
 @stage

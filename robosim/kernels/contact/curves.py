@@ -3,8 +3,8 @@
 Where the curve is known, a row aims along its chord, as a cycle does, so that nothing creeps outwards on a bend.
 """
 
-from robosim.kernels.language import Mask, Real, any_lane, kernel, maximum, minimum, no, select
-from robosim.kernels.math.algebra import Vec3, cross, dot, norm
+from robosim.kernels.language import Mask, kernel, maximum, select
+from robosim.kernels.math.algebra import Vec3, cross, dot, each_times, norm, unrotate
 from robosim.kernels.math.spatial import point_acceleration
 from robosim.kernels.records.scene import Contact, Geom
 from robosim.tables.kinds import GeomKind
@@ -18,11 +18,20 @@ def _spin(contact: Contact) -> Vec3:
 
 
 @kernel
+def _is_on_a_face(contact: Contact) -> Mask:
+    normal = unrotate(contact.first.pose.rotation, contact.normal)
+    is_along_an_axis = maximum(maximum(abs(normal.x), abs(normal.y)), abs(normal.z)) > 1.0 - 1e-9
+    return is_along_an_axis & (contact.first.solid.kind == GeomKind.BOX)
+
+
+@kernel
 def can_foresee(contact: Contact, dt: float) -> Mask:
-    """Say whether the bodies hardly turn on each other, or one stands on a plane by a corner or a ball."""
-    kind = contact.second.solid.kind
-    is_even = kind != GeomKind.CYLINDER and kind != GeomKind.ELLIPSOID
-    is_standing = contact.was_loaded & (contact.first.solid.kind == GeomKind.PLANE and is_even)
+    """Say whether the bodies hardly turn on each other, or one stands on a flat face by a corner or a smooth curve."""
+    is_even = contact.second.solid.kind != GeomKind.CYLINDER
+    is_flat = contact.first.solid.kind == GeomKind.PLANE and is_even
+    if contact.second.solid.kind == GeomKind.ELLIPSOID and contact.first.body.last_dof.place < 0:
+        is_flat |= _is_on_a_face(contact)
+    is_standing = contact.was_loaded & is_flat
     return is_standing | (dot(_spin(contact), _spin(contact)) * dt * dt < _ROLLING**2)
 
 
@@ -32,22 +41,17 @@ def bend_of(contact: Contact) -> Vec3:
     first, second, spin = contact.first.body, contact.second.body, _spin(contact)
     bend = point_acceleration(second.velocity, second.acceleration, contact.position - second.anchor.origin)
     bend -= point_acceleration(first.velocity, first.acceleration, contact.position - first.anchor.origin)
-    radius = _rolling_radius(contact.first, contact.normal) + _rolling_radius(contact.second, contact.normal)
-    return bend + cross(spin, cross(spin, contact.normal)) * radius
+    normal, tilt = contact.normal, cross(spin, contact.normal)
+    return bend + cross(spin, _rolled(contact.first, normal, tilt) + _rolled(contact.second, normal, tilt))
 
 
 @kernel
-def _rolling_radius(geom: Geom, normal: Vec3) -> Real:
-    solid = geom.solid
+def _rolled(geom: Geom, normal: Vec3, tilt: Vec3) -> Vec3:
+    """Return how fast the point of contact wanders over a shape whose normal turns at this rate."""
+    solid, R = geom.solid, geom.pose.rotation
     if solid.kind == GeomKind.CYLINDER:
-        return select(abs(dot(normal, geom.pose.rotation.z)) < 0.7, solid.size.x, 0.0)
-    return solid.inner_radius if solid.kind == GeomKind.ELLIPSOID else solid.rounding
-
-
-@kernel
-def charge_for_sinking(contact: Contact, dt: float, wanted: Mask) -> None:
-    """Take the work of lifting out a loaded contact from the turning that sank it, as friction for one step."""
-    wanted &= contact.was_loaded & contact.is_sunk & no(contact.is_stuck)
-    if any_lane(wanted):
-        friction = select(wanted, minimum(-contact.gap / (norm(_spin(contact)) * dt), contact.radius), 0.0)
-        contact.torsional, contact.rolling = maximum(contact.torsional, friction), maximum(contact.rolling, friction)
+        return tilt * select(abs(dot(normal, R.z)) < 0.7, solid.size.x, 0.0)
+    if solid.kind == GeomKind.ELLIPSOID:  # It is the unit sphere, stretched.
+        n, t = each_times(solid.size, unrotate(R, normal)), each_times(solid.size, unrotate(R, tilt))
+        return R @ each_times(solid.size, t - n * (dot(n, t) / dot(n, n))) * (1.0 / norm(n))
+    return tilt * solid.rounding

@@ -4,7 +4,7 @@ from math import inf
 
 from robosim.kernels.constraints.rows import find_places, finish_row, has_room, new_entries
 from robosim.kernels.contact.cones import NORMAL, SLIDING, TORSION
-from robosim.kernels.contact.curves import bend_of, can_foresee, charge_for_sinking
+from robosim.kernels.contact.curves import bend_of, can_foresee
 from robosim.kernels.contact.engagement import drift_of, list_engaged
 from robosim.kernels.contact.factors import scale_changes, scale_wrench
 from robosim.kernels.contact.newton import apply_impulses, blame_worst_contact, solve_contacts
@@ -62,7 +62,6 @@ def build_rows(world: World, island: Table[int], only_limits: bool, wanted: Mask
 def _add_rows(world: World, contact: Contact, softness: Real) -> None:
     """In a world where the contact is not live, the rows can carry nothing and so change no bit."""
     is_foreseen, is_live = can_foresee(contact, world.dt), contact.is_live
-    charge_for_sinking(contact, world.dt, is_live & no(is_foreseen))
     twists = is_live & (contact.torsional + contact.rolling > 0.0)
     count = 6 if any_lane(twists) else 3
     rows = contact.rows = part(world.rows, world.row_count, count)

@@ -70,6 +70,8 @@ class Stage(Generic[_Arguments, _Result]):
             builder.declarations[f"@stage = private alias i8, ptr {builder.string(self.function.__name__)}"] = None
         try:
             parameters, operands = self.write_body(builder, lanes)
+        except KernelError as error:
+            raise error.with_traceback(None) from None  # Its notes say more than the frames of the translator.
         except TypeError as error:
             code = self.function.__code__
             raise KernelError(f"{code.co_filename}:{code.co_firstlineno}: its result has {error}") from error

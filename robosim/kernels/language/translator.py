@@ -79,7 +79,7 @@ class _Translator(ast.NodeVisitor):
             for frame in traceback.extract_tb(error.__traceback__):  # The fault may lie in a formula.
                 if Path(frame.filename).parent != Path(__file__).parent and frame.filename != ast.__file__:
                     file, line = frame.filename, frame.lineno
-            raise KernelError(f"{file}:{line}: {error}") from error
+            raise KernelError(f"{file}:{line}: {error}") from None
 
     def generic_visit(self, node: ast.AST) -> NoReturn:
         raise SyntaxError(f"{type(node).__name__} is outside the language of kernels")

@@ -38,7 +38,7 @@ def foresee_momentum(world: World, mechanism: Mechanism) -> Mask:
     root = mechanism.bodies[0]
     for dof in mechanism.dofs:
         dof.free_speed = dof.speed
-    before, dt = _bulk(mechanism), world.dt
+    before, dt = bulk_of(mechanism), world.dt
     force = Vec3(_impulse(root.dofs[0], dt), _impulse(root.dofs[1], dt), _impulse(root.dofs[2], dt))
     torque = Vec3(_impulse(root.dofs[3], dt), _impulse(root.dofs[4], dt), _impulse(root.dofs[5], dt))
     is_known = True
@@ -63,7 +63,7 @@ def _impulse(dof: Dof, dt: float) -> Real:
 
 
 @stage
-def _bulk(mechanism: Mechanism) -> Bulk:
+def bulk_of(mechanism: Mechanism) -> Bulk:
     """Sum up the bodies at `free_speed`, about their centre of mass. The momentum is for each kilogram."""
     spread_speeds(mechanism, True)
     total = _NOTHING
@@ -101,7 +101,7 @@ def keep_momentum(world: World, mechanism: Mechanism, wanted: Mask) -> None:
         dof.free_speed = speed = v[dof.v_index]
         rotors += 0.5 * dof.armature * speed * speed
     move_bodies(world, mechanism)
-    now, aim, R_WB = _bulk(mechanism), mechanism.spin, root.pose.rotation
+    now, aim, R_WB = bulk_of(mechanism), mechanism.spin, root.pose.rotation
     rigid = solve(now.inertia, now.spin)
     inner, miss = abs(now.energy + rotors - 0.5 * dot(rigid, now.spin)), aim - now.spin
     # Where the parts have more angular momentum than the whole, or it is mere rounding, its direction says nothing.

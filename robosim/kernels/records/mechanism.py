@@ -45,6 +45,11 @@ class Body(Record):
     acceleration: Spatial  # When no joint accelerates, and with gravity as an upward acceleration of the world.
     origin: Vec3
 
+    # For the balance of energy: at the start of the step, its mean, and the part that impulses added.
+    start_velocity: Spatial
+    mean_velocity: Spatial
+    pushed_velocity: Spatial
+
 
 class Dof(Record):
     """One entry of `v`. A joint with several is a chain of them. `place` counts within the mechanism."""
@@ -61,6 +66,7 @@ class Dof(Record):
     damping: Real
     per_fast: float  # The inverses of the speeds in `tables.spins`.
     per_too_fast: float
+    per_guarded: float
 
     last_change: Real
     trend: Real
@@ -344,6 +350,7 @@ class Mechanism(Record):
     is_floating: bool
     is_adrift: bool  # One floating tree, which no cycle ties to the world.
     is_lone_body: bool
+    has_free_root: bool
     has_translations: bool
     has_stiff_drives: bool  # Without any, no drive can become a row, and `laws` leaves theirs out.
     has_springs: bool
@@ -357,6 +364,8 @@ class Mechanism(Record):
 
     rest_time: Real
     sleep_group: Real
+    energy_balance: Real  # What its steps have made of energy since it began to turn fast.
+    withheld_energy: Real
 
     shift: Table[Real]  # The change of velocity that the rows cause, in whitened coordinates.
     rank: int

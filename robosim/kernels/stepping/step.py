@@ -5,6 +5,7 @@ from robosim.kernels.constraints.tally import count_step, note_haste, start_tall
 from robosim.kernels.contact.planning import plan_with_contacts
 from robosim.kernels.language import Mask, Real, any_lane, clamp, formula, kernel, maximum, minimum, no, select, stage
 from robosim.kernels.motion.actuators import advance_actuators
+from robosim.kernels.motion.energy import foresee_energy, keep_energy
 from robosim.kernels.motion.islands import constrain, move_freely
 from robosim.kernels.motion.mocap import advance_mocaps, aim_mocaps
 from robosim.kernels.motion.momentum import foresee_momentum, keep_momentum
@@ -80,9 +81,16 @@ def take_step(world: World) -> None:
 @kernel
 def _advance(world: World, mechanism: Mechanism, wanted: Mask) -> None:
     dt, q, v, is_nudged = world.dt, world.q, world.v, world.has_contacts or world.uses_rk4
+    turn = energy = 0.0
     for dof in mechanism.dofs:
         change = dof.next_speed - dof.speed
         dof.trend, dof.last_change = _trend(change, dof.last_change), change
+        turn = maximum(maximum(abs(dof.next_speed), abs(dof.speed)) * dof.per_guarded, turn)
+    is_guarded = wanted & (turn > 1.0) & no(mechanism.is_smooth)
+    mechanism.energy_balance = select(wanted & no(is_guarded), 0.0, mechanism.energy_balance)
+    mechanism.withheld_energy = select(wanted & no(is_guarded), 0.0, mechanism.withheld_energy)
+    if any_lane(is_guarded):
+        energy = foresee_energy(world, mechanism)
     if is_nudged or len(mechanism.laws):
         for dof in mechanism.dofs:
             push = dof.next_speed - dof.free_speed
@@ -100,6 +108,8 @@ def _advance(world: World, mechanism: Mechanism, wanted: Mask) -> None:
         _settle(world, mechanism, wanted)
     if any_lane(is_adrift):
         keep_momentum(world, mechanism, is_adrift)
+    if any_lane(is_guarded):
+        keep_energy(world, mechanism, energy, is_adrift, is_guarded)
 
 
 @formula

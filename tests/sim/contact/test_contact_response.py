@@ -352,4 +352,6 @@ def test_rk4_flies_exactly_and_lands_without_sinking(kind):
 
     assert run.q[200, 2] == pytest.approx(0.5 - G * 0.2**2 / 2, abs=1e-10)
     assert max(contact.depth for frame in run.contacts for contact in frame) < 1e-4
-    assert (run.energy - np.minimum.accumulate(run.energy)).max() < 1e-3 * run.energy[0]
+    # In contact the velocity lags half a step, so the energy of what rolls on unevenly ripples by h m g v / 2.
+    ripple = sim.dt * sim.robot.mass * G * np.ptp(run.v[500:, 2]) / 2
+    assert (run.energy - np.minimum.accumulate(run.energy)).max() < 1e-3 * run.energy[0] + ripple

@@ -29,7 +29,7 @@ from robosim.kernels.math.spatial import Spatial, point_velocity
 from robosim.kernels.records.solids import Bench, Solid, Triangle
 from robosim.tables.kinds import GeomKind
 
-_SLOW = 0.25  # What travels less than this share of its thickness cannot pass a wall, even if it is turned aside.
+SLOW = 0.25  # What travels less than this share of its thickness cannot pass a wall, even if it is turned aside.
 
 
 @optional_stage(has(Triangle))
@@ -40,7 +40,7 @@ def touch_mesh(bench: Bench, mesh: Solid, solid: Solid, margin: float, haste: fl
     solid.pose = relative(mesh.pose, pose)
     bench.motion = Spatial(unrotate(R, motion.angular), unrotate(R, point_velocity(motion, lever)))
     reach = Reach(margin, ZERO)
-    if margin < _SLOW * solid.inner_radius + cushion:
+    if margin < SLOW * solid.inner_radius + cushion:
         spin = unrotate(pose.rotation, motion.angular)
         is_turned = solid.kind == GeomKind.CAPSULE or solid.kind == GeomKind.CYLINDER  # As on a lathe.
         turn = haste * norm(Vec3(spin.x, spin.y, 0.0 if is_turned else spin.z))
