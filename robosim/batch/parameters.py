@@ -1,33 +1,28 @@
-"""From a variation's arrays to the fields of a machine."""
+"""From a variation's arrays to the fields of a workspace."""
 
 import warnings
 from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from robosim.kernels.records.mechanism import Actuator, Body, Dof, Law, Load
-from robosim.kernels.records.scene import Geom, Surface
-from robosim.kernels.records.world import World
-from robosim.sim.pieces import Piece
 from robosim.spatial import Array
-from robosim.tables.bodies import loaded_links
 from robosim.tables.build import Flattened
-from robosim.tables.masses import body_masses, link_centers
+from robosim.tables.masses import body_masses, link_masses
 
 Fields = Mapping[str, Array]
-Parameters = Iterator[tuple[Piece, Array]]
+Parameters = Iterator[tuple[str, Array]]
 
 
-def parameters_of(fields: Fields, flat: Flattened) -> dict[Piece, Array]:
-    """Return the pieces that differ, with a row for each world. `fields` come from `variation.written_out`."""
+def parameters_of(fields: Fields, flat: Flattened) -> dict[str, Array]:
+    """Return the fields that differ, with a row for each world. `fields` come from `variation.written_out`."""
     found = [
         *_of_masses(fields, flat),
         *_of_joints(fields, flat),
         *_of_contacts(fields, flat),
         *_of_drives(fields, flat),
     ]
-    found += [(Piece(World, "gravity"), fields["gravity"])] if "gravity" in fields else []
-    return {piece: np.array(rows, order="C").reshape(len(rows), -1) for piece, rows in found if rows.size}
+    found += [("gravity", fields["gravity"])] if "gravity" in fields else []
+    return {name: np.array(rows, order="C").reshape(len(rows), -1) for name, rows in found if rows.size}
 
 
 def _acts(fields: Fields, name: str, has_object: object, cause: str) -> bool:
@@ -38,41 +33,38 @@ def _acts(fields: Fields, name: str, has_object: object, cause: str) -> bool:
 
 def _of_masses(fields: Fields, flat: Flattened) -> Parameters:
     if "mass_scale" in fields or "center_of_mass_shift" in fields:
-        shifts, loaded = fields.get("center_of_mass_shift", 0.0), loaded_links(flat.tree)
-        scale = fields["mass_scale"] if "mass_scale" in fields else np.ones(np.shape(shifts)[:2])
-        masses = body_masses(flat.tree, scale, shifts)
-        of_mocaps = flat.tables.counts.get("Mocap", 0)
-        yield Piece(Body, "mass"), np.pad(masses.flat()[:, :-1], ((0, 0), (0, of_mocaps), (0, 0)))
-        yield Piece(Load, "lifted_mass"), scale[:, loaded] * flat.tables.values("Load", "lifted_mass")
-        yield Piece(World, "static_moment"), masses.mass[:, -1:] * masses.center[:, -1]
-        if "center_of_mass_shift" in fields:
-            yield Piece(Load, "point"), link_centers(flat.tree, shifts)[:, loaded]
+        shifts = fields.get("center_of_mass_shift", 0.0)
+        links = link_masses(flat.tree, fields.get("mass_scale", np.ones(np.shape(shifts)[:2])), shifts)
+        masses, of_mocaps = body_masses(flat.tree, links), flat.tables.counts.get("Mocap", 0)
+        yield "Body.mass", np.pad(masses.flat()[:, :-1], ((0, 0), (0, of_mocaps), (0, 0)))
+        yield "Link.mass", links.flat()
+        yield "static_moment", masses.mass[:, -1:] * masses.center[:, -1]
 
 
 def _of_joints(fields: Fields, flat: Flattened) -> Parameters:
     values = flat.tables.values
     for name in {"damping", "armature"} & fields.keys():  # The tables may have added to the joint's own.
         own = [getattr(joint, name) for joint in flat.tree.joints for _ in range(joint.nv)]
-        yield Piece(Dof, name), fields[name][:, values("Dof", "v_index")] + (values("Dof", name) - own)
-    v_index = values("Law", "v_index")
+        yield f"Dof.{name}", fields[name][:, values("Dof", "v_index")] + (values("Dof", name) - own)
+    v_index = values("ScalarConstraint", "v_index")
     if _acts(fields, "joint_friction", (v_index >= 0).any(), "no joint takes dry friction, or it is disabled"):
         given = fields["joint_friction"][:, v_index]
-        yield Piece(Law, "strength"), np.where(v_index >= 0, given, values("Law", "strength"))
+        yield "ScalarConstraint.strength", np.where(v_index >= 0, given, values("ScalarConstraint", "strength"))
 
 
 def _of_contacts(fields: Fields, flat: Flattened) -> Parameters:
     links, cause = flat.tables.values("Geom", "link"), "nothing can touch; is ground=True missing?"
     if _acts(fields, "friction_scale", len(links), cause):
-        yield Piece(Surface, "sliding"), fields["friction_scale"][:, None] * flat.tables.values("Surface", "sliding")
+        yield "Surface.sliding", fields["friction_scale"][:, None] * flat.tables.values("Surface", "sliding")
     if _acts(fields, "link_friction_scale", len(links), cause):
-        yield Piece(Geom, "friction_scale"), np.where(links >= 0, fields["link_friction_scale"][:, links], 1.0)
+        yield "Geom.friction_scale", np.where(links >= 0, fields["link_friction_scale"][:, links], 1.0)
 
 
 def _of_drives(fields: Fields, flat: Flattened) -> Parameters:
     """A servo's force is gain · control + bias · (1, length, rate), so its gains show in the bias."""
     order, gain, bias = (flat.tables.values("Actuator", name) for name in ("control_index", "gain", "bias"))
     if _acts(fields, "motor_strength", len(order), "the robot has no actuators; add some with with_drives"):
-        yield Piece(Actuator, "strength"), fields["motor_strength"][:, order]
+        yield "Actuator.strength", fields["motor_strength"][:, order]
     _acts(fields, "action_delay", len(order), "it delays ctrl, and the robot has no actuators")
     has_kp, has_kv = (bias.reshape(-1, 3)[:, 1:] != 0).T
     scales = [
@@ -82,5 +74,5 @@ def _of_drives(fields: Fields, flat: Flattened) -> Parameters:
     if given := [scale for scale in scales if scale is not None]:
         kp, kv = (np.ones_like(given[0]) if scale is None else scale for scale in scales)
         main = np.where(has_kp, kp, np.where(has_kv, kv, 1.0))
-        yield Piece(Actuator, "gain"), gain * main[..., None]
-        yield Piece(Actuator, "bias"), bias * np.stack([main, kp, kv], axis=-1)
+        yield "Actuator.gain", gain * main[..., None]
+        yield "Actuator.bias", bias * np.stack([main, kp, kv], axis=-1)

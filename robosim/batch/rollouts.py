@@ -11,17 +11,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from robosim.batch.delays import delayed, delays_of
-from robosim.batch.fleet import Fleet, Worlds
 from robosim.batch.parameters import parameters_of
+from robosim.batch.pool import Job, WorkspacePool
 from robosim.batch.starts import States, is_saved, rows_of_states
 from robosim.batch.variation import Variation, world_counts, written_out
 from robosim.model.keeping import kept_with
 from robosim.robot import Robot
 from robosim.runtime.arguments import check_quaternions, rows_of, whole_number
 from robosim.runtime.threads import thread_count
+from robosim.sim.fields import RECORDED, STATISTICS
 from robosim.sim.models import stepping_model
-from robosim.sim.pieces import HISTORY, INPUTS, OUTCOMES, Piece
-from robosim.sim.statistics import Notices
+from robosim.sim.statistics import SolverWarnings
 from robosim.spatial import Array
 from robosim.tables.pools import Tables
 from robosim.tables.settings import SimulationOptions, settings_for
@@ -31,8 +31,7 @@ from robosim.trajectory.trajectory import Trajectory, names_of
 # Enough tasks for a cluster to share and to repeat cheaply, and none with a result too large to send.
 _TASKS, _FEWEST_WORLDS_A_TASK, _MOST_REALS_A_TASK = 64, 8, 1 << 24
 
-# The frames, and for each world whether it diverged and how far a cycle stayed open.
-Result = tuple[dict[str, Array], Array]
+_OUTCOMES = "has_diverged", *STATISTICS
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -43,12 +42,13 @@ class _Order:
     count: int
     steps: int
     every: int
+    recorded: int
     widths: dict[str, int]
-    arrays: dict[Piece, Array]
-    holds: dict[Piece, int]
+    arrays: dict[str, Array]
+    holds: dict[str, int]
 
     def part(self, start: int, stop: int) -> "_Order":
-        arrays = {piece: array if len(array) == 1 else array[start:stop] for piece, array in self.arrays.items()}
+        arrays = {name: array if len(array) == 1 else array[start:stop] for name, array in self.arrays.items()}
         return replace(self, count=stop - start, arrays=arrays)
 
 
@@ -80,35 +80,43 @@ def rollout(
     """
     settings, variation = settings_for(robot, **options), variation or Variation()
     steps, every, hold = whole_number("steps", steps, 0), whole_number("every", every, 1), whole_number("hold", hold, 1)
-    flat = stepping_model(robot, settings, variation.joint_friction is not None)
-    fleet = kept_with(robot, flat, lambda: Fleet(flat.tables))
-    saved = rows_of_states(robot, settings, fleet, cast(States, q0)) if is_saved(q0) else {}
+    model = stepping_model(robot, settings, variation.joint_friction is not None)
+    pool = kept_with(robot, model, lambda: WorkspacePool(model.tables))
+    saved = rows_of_states(model, cast(States, q0)) if is_saved(q0) else {}
     given = {"q": None if saved else q0, "v": v0, "tau": tau, "ctrl": ctrl}
     arrays = saved | {
-        INPUTS[name]: _rows(robot, name, values, -(-steps // hold))
+        name: _rows(robot, name, values, -(-steps // hold))
         for name, values in given.items()
         if values is not None or not saved
     }
     count = _world_count([*map(len, arrays.values()), *world_counts(variation)])
-    wanted, fields = recording.chosen(robot, record, recording.OF_ROLLOUTS), written_out(variation, flat, count)
+    wanted, fields = recording.chosen(robot, record, recording.OF_ROLLOUTS), written_out(variation, model.flat, count)
     recording.require_room(robot, wanted, count, recording.frame_count(steps, every))
-    arrays |= parameters_of(fields, flat)
-    holds = {INPUTS["tau"]: hold, INPUTS["ctrl"]: hold}
+    start = {name: values[None] for name, values in model.blank.items()} | dict.fromkeys(STATISTICS, np.zeros((1, 1)))
+    arrays = start | arrays | parameters_of(fields, model.flat)
+    arrays["counted_steps"] = arrays["steps_taken"]  # An overlap is warned of only at the start.
+    holds = {"tau": hold, "ctrl": hold}
     if (delays := delays_of(fields, settings.dt)) is not None and steps:
-        rows = [_for_each(count, start[INPUTS["ctrl"]]) for start in (saved, arrays) if start]
+        rows = [_for_each(count, start["ctrl"]) for start in (saved, arrays) if start]
         timeline = np.concatenate([array if array.ndim == 3 else array[:, None] for array in rows], axis=1)
-        arrays[INPUTS["ctrl"]] = delayed(timeline, len(rows) - 1, delays, steps, holds.pop(INPUTS["ctrl"]))
-    order = _Order(flat.tables, count, steps, every, recording.frame_widths(robot, wanted), arrays, holds)
+        arrays["ctrl"] = delayed(timeline, len(rows) - 1, delays, steps, holds.pop("ctrl"))
+    widths = recording.frame_widths(robot, wanted)
+    order = _Order(model.tables, count, steps, every, model.readings_for(widths), widths, arrays, holds)
     if executor is None:
-        frames, outcomes = _run(order, thread_count(threads), fleet, _reporter(progress, count * steps))
+        frames = _run(order, thread_count(threads), pool, _reporter(progress, count * steps))
     else:
-        frames, outcomes = _run_on(executor, order, thread_count(threads or 1), _reporter(progress, count))
-    diverged = outcomes[:, 0] > 0
-    Notices(robot.name).of_worlds(np.where(diverged[:, None], 0.0, outcomes[:, 1:]), settings.dt)
+        frames = _run_on(executor, order, thread_count(threads or 1), _reporter(progress, count))
+    outcomes = {name: frames.pop(name) for name in _OUTCOMES}
+    diverged = outcomes.pop("has_diverged")[:, 0] > 0
+    time = (
+        recording.recorded_steps(steps, every) * settings.dt
+        + (arrays["start_time"] + arrays["steps_taken"] * settings.dt)[0]
+    )
+    healthy = {name: np.where(diverged[:, None], 0.0, values) for name, values in outcomes.items()}
+    SolverWarnings(robot, settings.dt).give(healthy, np.full(count, time[-1]))
     if diverged.any():
         message = f"{diverged.sum()} of {count} worlds diverged and stay at their last good state; see .diverged"
         warnings.warn(message, RuntimeWarning, stacklevel=2)
-    time = (recording.recorded_steps(steps, every) + (saved[HISTORY["steps"]][0] if saved else 0.0)) * settings.dt
     recorded = recording.finished(frames, time, wanted, robot, settings)
     names = kept_with(robot, "names", lambda: names_of(robot))
     return Trajectory(diverged=diverged, _names=names, _robot=robot, **recorded)
@@ -151,45 +159,48 @@ def _reporter(progress: Callable[[float], object] | None, total: int) -> Callabl
     return report
 
 
-def _run(
-    order: _Order, threads: int, fleet: Fleet | None = None, progress: Callable[[int], None] | None = None
-) -> Result:
-    arrays = {piece: _for_each(order.count, np.ascontiguousarray(array)) for piece, array in order.arrays.items()}
-    loads = {piece: array for piece, array in arrays.items() if array.ndim == 2}
-    feeds = {piece: array for piece, array in arrays.items() if array.ndim == 3}
+def _new_results(order: _Order) -> dict[str, Array]:
     frames = recording.new_frames(order.widths, order.count, recording.frame_count(order.steps, order.every))
-    outcomes = np.zeros((order.count, 1 + len(OUTCOMES)))
-    stores = {piece: outcomes[:, k, None] for k, piece in enumerate((HISTORY["diverged"], *OUTCOMES))}
-    worlds = Worlds(order.count, loads, stores, feeds, frames, order.holds)
-    (fleet or Fleet(order.tables)).run(worlds, order.steps, order.every, threads, progress, is_last=True)
-    return frames, outcomes
+    return frames | {name: np.zeros((order.count, 1)) for name in _OUTCOMES}
+
+
+def _run(
+    order: _Order, threads: int, pool: WorkspacePool | None = None, progress: Callable[[int], None] | None = None
+) -> dict[str, Array]:
+    """Return the frames, and the `_OUTCOMES`."""
+    arrays = {name: _for_each(order.count, np.ascontiguousarray(array)) for name, array in order.arrays.items()}
+    loads = {name: array for name, array in arrays.items() if array.ndim == 2}
+    feeds = {name: array for name, array in arrays.items() if array.ndim == 3}
+    results = _new_results(order)
+    records = {RECORDED.get(name, name): results[name] for name in order.widths}
+    job = Job(order.count, loads, {name: results[name] for name in _OUTCOMES}, feeds, records, order.holds)
+    pool = pool or WorkspacePool(order.tables)
+    pool.step(job, order.steps, threads, progress, record_every=order.every, recorded=order.recorded)
+    return results
 
 
 def _for_each(count: int, array: Array) -> Array:
     return array if len(array) == count else np.broadcast_to(array, (count, *array.shape[1:]))
 
 
-def _run_on(executor: Executor, order: _Order, threads: int, progress: Callable[[int], None] | None) -> Result:
+def _run_on(
+    executor: Executor, order: _Order, threads: int, progress: Callable[[int], None] | None
+) -> dict[str, Array]:
     frame_count = recording.frame_count(order.steps, order.every)
     most = _MOST_REALS_A_TASK // (frame_count * sum(order.widths.values()) + 1)
     size = max(min(order.count // _TASKS, most) // _FEWEST_WORLDS_A_TASK, 1) * _FEWEST_WORLDS_A_TASK
-    frames, outcomes = (
-        recording.new_frames(order.widths, order.count, frame_count),
-        np.zeros((order.count, 1 + len(OUTCOMES))),
-    )
-    starts = range(0, order.count, size)
+    frames, starts = _new_results(order), range(0, order.count, size)
     pending = {
         executor.submit(_run, order.part(start, min(start + size, order.count)), threads): start for start in starts
     }
     try:
         for future in as_completed(pending):
-            start, (part, flags) = pending.pop(future), future.result()
-            outcomes[start : start + size] = flags
+            start, part = pending.pop(future), future.result()
             for name, array in part.items():
                 frames[name][start : start + size] = array
             if progress:
-                progress(len(flags))
+                progress(len(part["q"]))
     finally:
         for future in pending:
             future.cancel()
-    return frames, outcomes
+    return frames

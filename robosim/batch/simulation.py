@@ -1,28 +1,43 @@
 """`BatchSimulation`: many worlds that are stepped together."""
 
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from robosim.batch.core import BatchCore
-from robosim.batch.fleet import Worlds
-from robosim.collision.rays import RayHits, raycast
-from robosim.collision.sensing import completed, sensor_columns
-from robosim.dynamics.imu import ImuReading, imu_reading
+from robosim.batch.delays import DelayLine, delays_of
+from robosim.batch.parameters import parameters_of
+from robosim.batch.pool import Job, WorkspacePool
+from robosim.batch.starts import States, rows_of_states
+from robosim.batch.variation import Variation, fixed_copy, written_out
+from robosim.collision.contact import Contact
+from robosim.dynamics.dynamics import Dynamics
+from robosim.kernels.records.world import OF_THE_STEP, Reading
 from robosim.model.core import mocaps_of
-from robosim.runtime.arguments import exactly
-from robosim.sim.pieces import HISTORY, PLANNED
-from robosim.sim.sensors import Links, link_indices, mean_forces
-from robosim.sim.switches import SWITCHES, Switches
+from robosim.model.keeping import kept_with
+from robosim.robot import Robot
+from robosim.runtime.arguments import exactly, whole_number
+from robosim.runtime.guards import read_only
+from robosim.runtime.memory import require_memory
+from robosim.runtime.threads import thread_count
+from robosim.sim import snapshots
+from robosim.sim.fields import APPLIED, INPUTS, READINGS, STATE, STATISTICS, SUMS
+from robosim.sim.models import stepping_model
+from robosim.sim.readings import Readings
+from robosim.sim.state import State
 from robosim.spatial import Array
+from robosim.tables.pools import BLANK
+from robosim.tables.settings import SimulationOptions, options_of, settings_for
 
-if TYPE_CHECKING:
-    from robosim.pictures.rendering import Image
+_FOR_STEPS = -1  # The key of their job, beside those of readings.
+_IMPULSES, _SENSORS = "ScalarConstraint.warm_impulse", Reading.KINEMATIC_SENSORS | Reading.FORCE_SENSORS
+_OF_FRAMES = "accelerations", "mid_speeds"  # With these, a frame's acceleration needs no second plan.
 
 
-class BatchSimulation(BatchCore):
+class BatchSimulation(Readings):
     """`worlds` copies of a robot, each of which moves as a lone `Simulation` with the same options would.
 
     `q`, `v`, `tau` and `ctrl` are live arrays with a first axis of worlds; one row may be assigned to all.
@@ -31,125 +46,237 @@ class BatchSimulation(BatchCore):
     Calls from several threads take turns.
     """
 
-    def set_ctrl(self, controls: Mapping[str, ArrayLike]) -> None:
-        """Set columns of `ctrl` by actuator name, each to one number or to one for each world."""
-        given = {self._robot.actuator(name).index: values for name, values in controls.items()}
-        columns = {
-            k: exactly("controls", values, *(self._count,) * (np.ndim(values) > 0)) for k, values in given.items()
+    __slots__ = "_jobs", "_known", "_line", "_parameters", "_pool", "_seen", "_steps", "_threads", "_variation"
+
+    def __init__(
+        self,
+        robot: Robot,
+        worlds: int,
+        threads: int | None = None,
+        *,
+        variation: Variation | None = None,
+        **options: Unpack[SimulationOptions],
+    ) -> None:
+        settings, count, variation = (
+            settings_for(robot, **options),
+            whole_number("worlds", worlds, 1),
+            fixed_copy(variation),
+        )
+        model = stepping_model(robot, settings, variation is not None and variation.joint_friction is not None)
+        require_memory(count * sum(model.sizes.values()), f"the state of {count:,} worlds", "use fewer at a time")
+        super().__init__(model, {name: np.zeros((count, size)) for name, size in model.sizes.items()})
+        self._threads, self._pool, self._line = (
+            thread_count(threads),
+            WorkspacePool(model.tables),
+            DelayLine(count, len(robot.actuators)),
+        )
+        self._steps: float = 0
+        self._seen: list[bytes] = []
+        self._vary(variation)
+        self.reset()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        with self._lock:
+            make = partial(BatchSimulation, variation=self._variation, **options_of(self._model.settings))
+            return (
+                make,
+                (self.robot, self.worlds, self._threads),
+                (self.save_state(), self._steps, self._line.past.copy()),
+            )
+
+    def __setstate__(self, state: tuple[list[State], float, Array]) -> None:
+        self.restore_state(state[0])
+        self._steps, self._line.past = state[1], np.array(state[2])
+
+    def __repr__(self) -> str:
+        return f"<BatchSimulation of {self.robot.name!r}: {self.worlds} worlds at t = {self.time:.6g} s>"
+
+    @property
+    def worlds(self) -> int:
+        """The number of worlds."""
+        return self._leading[0]
+
+    @property
+    def time(self) -> float:
+        """The time since all worlds were last reset, in s."""
+        return self._steps * self.dt
+
+    @property
+    def times(self) -> Array:
+        """How long each world has run since its own reset (worlds), in s."""
+        with self._lock:
+            return read_only(self._times())
+
+    @property
+    def diverged(self) -> NDArray[np.bool_]:
+        """Which worlds have stopped (worlds)."""
+        with self._lock:
+            return read_only(self._fields["has_diverged"][:, 0] > 0)
+
+    @property
+    def variation(self) -> Variation | None:
+        """How the worlds differ, as a read-only copy. Assign a new one at any time; its arrays are read then."""
+        return self._variation
+
+    @variation.setter
+    def variation(self, variation: Variation | None) -> None:
+        with self._lock:
+            self._vary(fixed_copy(variation))
+            self._wake(slice(None))
+
+    @property
+    def dynamics(self) -> Dynamics:
+        """The robot's `Dynamics`, without the variation."""
+        robot, gravity, ground = self.robot, self._model.settings.gravity, self._model.settings.ground
+        return kept_with(robot, ("dynamics", gravity, ground), lambda: Dynamics(robot, gravity, ground=ground))
+
+    def step(self, n: int = 1) -> None:
+        """Take `n` steps in every world. After Ctrl-C, `times` says how far each has come."""
+        n = whole_number("n", n, 0)
+        with self._lock:
+            self._known = 0
+            has_warning = self._pool.step(self._job(_FOR_STEPS, n), n, self._threads)
+            self._steps += n
+            if n and self._is_pushed:
+                self._spend_forces()
+            self._line.advance(self._fields["ctrl"], n)
+            if has_warning:
+                self._give_warnings()
+
+    def reset(
+        self,
+        worlds: ArrayLike | None = None,
+        q: ArrayLike | None = None,
+        v: ArrayLike | None = None,
+        keyframe: str | None = None,
+        variation: Variation | None = None,
+    ) -> None:
+        """Start some worlds afresh: an index, indices or a mask, and by default all.
+
+        `q` and `v` have a row for each of them, or one for all. They default to the keyframe's, or else to rest.
+        A `variation`, with a row for each of them, replaces theirs.
+        """
+        chosen = self._chosen(worlds)
+        given = {
+            name: self._checked(name, rows, chosen.shape) for name, rows in (("q", q), ("v", v)) if rows is not None
         }
         with self._lock:
-            for index, column in columns.items():
-                self._inputs["ctrl"][:, index] = column
+            if variation is not None and len(chosen):
+                self._redraw(chosen, variation)
+            self._reset(chosen, snapshots.start_of(self._model, keyframe) | given)
+            self._line.past[chosen], self._steps = np.nan, self._steps * (worlds is not None)
 
-    def is_active(self, name: str) -> NDArray[np.bool_]:
-        """Say in which worlds a cycle or coupling holds (worlds)."""
+    def save_state(self, worlds: ArrayLike | None = None) -> list[State]:
+        """Return the state of each of some worlds, by default all. A `Simulation` can go on from any of them."""
         with self._lock:
-            return self._switches().are_active(name)
+            return [snapshots.state_of(self._model, snapshots.Snapshot(self._get(k), {})) for k in self._chosen(worlds)]
 
-    def set_active(self, name: str, flag: ArrayLike, here: bool = False, worlds: ArrayLike | None = None) -> None:
-        """Do `Simulation.set_active` in some worlds, by default all, with one flag or one for each of them."""
+    def restore_state(self, state: States, worlds: ArrayLike | None = None) -> None:
+        """Let some worlds, by default all, go on from one saved state, or from one for each of them."""
         chosen = self._chosen(worlds)
-        flags = exactly("flag", flag, *(len(chosen),) * (np.ndim(flag) > 0)) != 0
         with self._lock:
-            self._switches().switch(name, flags, chosen, self._link_poses if here else None)
-            self._wake(chosen)
-            self._planned = None
-
-    def _switches(self) -> Switches:
-        return Switches(self._flat, {name: self._history[HISTORY[name]] for name in SWITCHES})
+            rows = rows_of_states(self._model, state)
+            if (count := len(rows["q"])) not in (1, len(chosen)):
+                raise ValueError(f"{count} states were given for {len(chosen)} worlds")
+            self._put(chosen, rows)
+            self._line.past[chosen] = rows["ctrl"][:, None]
+            self._steps = float(self._times()[0]) / self.dt if worlds is None else self._steps
 
     def apply_force(self, link: str, forces: ArrayLike) -> None:
         """Add forces (worlds×3, or 3 for all) at a link's centre of mass, in N and world axes, for one `step(n)`."""
-        self._push(link, self._vectors("forces", forces), 0.0)
+        self._push(
+            self._movable(link), slice(0, 3), exactly("forces", forces, *self._leading[: np.ndim(forces) - 1], 3)
+        )
 
     def apply_torque(self, link: str, torques: ArrayLike) -> None:
         """Add torques (worlds×3, or 3 for all) on a link, in N m and world axes, for the next `step(n)`."""
-        self._push(link, 0.0, self._vectors("torques", torques))
+        self._push(
+            self._movable(link), slice(3, 6), exactly("torques", torques, *self._leading[: np.ndim(torques) - 1], 3)
+        )
 
-    def _vectors(self, name: str, values: ArrayLike) -> Array:
-        return exactly(name, values, *(self._count,) * (np.ndim(values) > 1), 3)
-
-    def _push(self, link: str, force: Array | float, torque: Array | float) -> None:
+    def contacts(self) -> list[list[Contact]]:
+        """Return for each world what `Simulation.contacts` would."""
         with self._lock:
-            self._pushes.add(self._robot.link(link).index, force, torque)
-            self._wake(np.any([rows.any(axis=1) for rows in self._pushes.loads.values()], axis=0))
-            self._planned = None
+            planned = self._pool.planned(self._job(Reading.FORCES, 1), Reading.FORCES)
+            return [self._contacts_in(workspace, lane) for workspace, lane in planned]
 
-    def contact_forces(self, links: Links = None, mean: bool = False) -> Array:
-        """Return the net contact force on each of these links (worlds×n×3), by default all, in N and world axes.
+    def _movable(self, name: str) -> int:
+        if self._model.tree.body_of_link[index := self.robot.link(name).index] == BLANK:
+            raise ValueError(f"link {name!r} is fixed to the world, so no push moves it")
+        return index
 
-        It is that of the next step or, with `mean`, the mean over the last `step(n)`.
-        """
-        chosen = link_indices(self._robot, links)
-        with self._lock:
-            forces = mean_forces(*self._sums, self.dt) if mean else self._plan()["contact_forces"].copy()
-        return forces.reshape(self._count, -1, 3)[:, chosen]
-
-    def efforts(self) -> Array:
-        """Return `tau` plus what the actuators will give in the next step (worlds×nv), in N m and N."""
-        with self._lock:
-            return self._plan()["efforts"].copy()
-
-    def imu(self, name: str, point: ArrayLike | None = None) -> ImuReading:
-        """Return what `Simulation.imu` would in each world, with a first axis of worlds."""
-        point = None if point is None else exactly("point", point, 3)
-        with self._lock:
-            planned, (q, v, _, _) = self._plan(senses=True), self._inputs.values()
-            motion = planned["mid_speeds"], planned["accelerations"]
-            reading = imu_reading(self.dynamics, name, point, q, v, *motion, self.mocap)
-            if (gravity := getattr(self._variation, "gravity", None)) is None:
-                return reading
-            R_WS = self.dynamics.link_pose(q, name)[:, :3, :3]
-            offset = ((self.dynamics.gravity - gravity)[:, None] @ R_WS)[:, 0]
-            return reading._replace(acceleration=reading.acceleration + offset)
-
-    @property
-    def sensordata(self) -> Array:
-        """What `Simulation.sensordata` would be in each world (worlds×n)."""
-        with self._lock:
-            data = self._plan(senses=True)["sensordata"].copy()
-            return completed(self._robot, self._settings.ground, data, self.times, self._link_poses)
-
-    def sensor(self, name: str) -> Array:
-        """Return one sensor's part of `sensordata` (worlds×its size)."""
-        return self.sensordata[:, sensor_columns(self._robot, name)]
-
-    def raycast(self, origins: ArrayLike, directions: ArrayLike, exclude: str | Iterable[str] = ()) -> RayHits:
-        """Do `Simulation.raycast` in each world, with the same rays (n×3) or with its own (worlds×n×3). In m."""
-        return raycast(self._robot, self._settings.ground, self._link_poses(), origins, directions, exclude)
-
-    def render(
-        self, camera: str | ArrayLike | None = None, size: tuple[int, int] = (640, 480), worlds: ArrayLike | None = None
-    ) -> "Image":
-        """Do `Simulation.render` in some worlds, by default all, which make a first axis."""
-        from robosim.pictures.rendering import Image, renderer_of
-
-        renderer = renderer_of(self._robot, self._settings.ground)
-        images = [renderer.render(poses, camera, size) for poses in self._link_poses()[self._chosen(worlds)]]
-        return Image(*map(np.stack, zip(*images, strict=True)))
+    def _changed(self) -> None:
+        self._known = 0
 
     def _link_poses(self) -> Array:
         with self._lock:
-            return mocaps_of(self._robot).moved(self.dynamics.link_poses(self._inputs["q"]), self.mocap)
+            return mocaps_of(self.robot).moved(self.dynamics.link_poses(self.q), self.mocap)
 
-    def _plan(self, senses: bool = False) -> dict[str, Array]:
-        """Plan the next step, once for each state. A world that has diverged reads zeros."""
-        inputs = [*self._inputs.values(), self.mocap]
-        senses = bool(self._robot.sensors or self._pushes.acted) and senses
-        if (
-            self._planned is None
-            or self._planned[1] != senses
-            or not all(map(np.array_equal, self._planned[0], inputs))
-        ):
-            sizes = dict.fromkeys(PLANNED, self._robot.nv) | {"contact_forces": 3 * len(self._robot.links)}
-            sizes["sensordata"] = senses * sum(sensor.size for sensor in self._robot.sensors)
-            planned, worlds = {name: np.zeros((self._count, size)) for name, size in sizes.items()}, self._next(1)
-            loads = worlds.loads | {piece: rows[:, 0] for piece, rows in worlds.feeds.items()}
-            loads |= self._pushes.felt() if senses else {}
-            loads[HISTORY["sleep_group"]] = np.zeros_like(loads[HISTORY["sleep_group"]])
-            stores = {PLANNED[name]: rows for name, rows in planned.items() if rows.size}
-            self._fleet.run(Worlds(self._count, loads, stores, previews=True), 0, 1, self._threads)
-            for rows in planned.values():
+    def _vary(self, variation: Variation | None) -> None:
+        model, has_friction = self._model, variation is not None and variation.joint_friction is not None
+        model = stepping_model(self.robot, model.settings, model.friction_everywhere or has_friction)
+        fields = written_out(variation, model.flat, self.worlds)
+        self._parameters = parameters_of(fields, model.flat)
+        self._line.set_delays(delays_of(fields, self.dt))
+        if model.friction_everywhere != self._model.friction_everywhere:
+            self._model, self._pool = model, WorkspacePool(model.tables)
+            self._fields[_IMPULSES] = np.zeros((self.worlds, model.sizes[_IMPULSES]))
+        self._variation, self._known, self._jobs = variation, 0, dict[tuple[int, bool], Job]()
+
+    def _redraw(self, chosen: NDArray[np.int64], variation: Variation) -> None:
+        """Vary some worlds anew, at a cost that goes by their number unless a field is new."""
+        whole = written_out(self._variation, self._model.flat, self.worlds)
+        rows = written_out(variation, self._model.flat, len(chosen), whole)
+        added = written_out(None, self._model.flat, self.worlds, rows.keys() - whole.keys())
+        for name, values in (whole := whole | added).items():
+            values[chosen] = rows[name]
+        if added:
+            return self._vary(fixed_copy(Variation(**whole)))
+        for name, values in parameters_of(rows, self._model.flat).items():
+            self._parameters[name][chosen] = values
+        self._variation = fixed_copy(Variation(**whole))
+        self._line.set_delays(delays_of(whole, self.dt))
+        return None
+
+    def _job(self, wanted: int, steps: int) -> Job:
+        """Return what takes these readings, or so many steps, with the controls that arrive late."""
+        if (job := self._jobs.get((wanted, self._is_pushed))) is None:
+            loaded = [*STATE, *STATISTICS, *APPLIED * self._is_pushed, *_OF_FRAMES * (wanted == Reading.FRAME)]
+            stored = [name for bits, filled in READINGS.items() if bits & wanted for name in filled]
+            if wanted == _FOR_STEPS:
+                stored = [name for name in (*STATE, *STATISTICS) if name not in ("tau", "ctrl", "mocap")]
+                stored += SUMS * bool(self._model.tables.counts.get("Geom"))
+            loads, stores = ({name: self._fields[name] for name in names} for names in (loaded, stored))
+            job = self._jobs[wanted, self._is_pushed] = Job(self.worlds, loads | self._parameters, stores)
+        if (ctrl := self._line.arriving(self._fields["ctrl"], steps)) is None:
+            return job
+        return (
+            replace(job, feeds={"ctrl": ctrl})
+            if wanted == _FOR_STEPS
+            else replace(job, loads=job.loads | {"ctrl": ctrl[:, 0]})
+        )
+
+    def _read(self, wanted: int) -> None:
+        """A world that has diverged reads zeros."""
+        inputs = [self._fields[name].tobytes() for name in (*INPUTS, "mocap")]
+        if inputs != self._seen or (wanted & OF_THE_STEP and (wanted ^ self._known) & Reading.WITH_LAST_FORCES):
+            self._seen, self._known = inputs, 0
+        if wanted & ~self._known:
+            # All sensors share one array, so those that are known are read again.
+            wanted |= (
+                self._known & self._model.all_sensors if wanted & _SENSORS else 0
+            ) | self._known & Reading.WITH_LAST_FORCES
+            wanted |= Reading.FORCES if wanted & OF_THE_STEP else 0
+            self._pool.read(job := self._job(wanted, 1), self._threads, wanted=wanted)
+            self._blank_diverged(list(job.stores.values()))
+            self._known |= wanted
+
+    def _read_frame(self, wanted: int, frame: int, point: Array | None) -> None:
+        self._read(wanted & ~Reading.FRAME)
+        self._pool.read(self._job(Reading.FRAME, 0), self._threads, point, wanted=Reading.FRAME, frame_index=frame)
+        self._blank_diverged([self._fields["frame_motion"]])
+
+    def _blank_diverged(self, readings: Sequence[Array]) -> None:
+        for rows in readings:
+            if self._fields["has_diverged"].any() or not np.isfinite(rows).all():
                 rows[self.diverged | ~np.isfinite(rows).all(axis=1)] = 0.0
-            self._planned = [array.copy() for array in inputs], senses, planned
-        return self._planned[2]

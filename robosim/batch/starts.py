@@ -4,16 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from robosim.batch.fleet import Fleet
-from robosim.batch.pushes import Pushes
-from robosim.model.keeping import kept_with
-from robosim.robot import Robot
-from robosim.sim.link_forces import ANGULAR_FACTOR, FORCE, LINEAR_FACTOR, TORQUE
-from robosim.sim.pieces import HISTORY, INPUTS, Piece
-from robosim.sim.simulation import Simulation
+from robosim.sim.fields import APPLIED
+from robosim.sim.models import SteppingModel, stepping_model
+from robosim.sim.snapshots import Fields, is_of_model, snapshot_of
 from robosim.sim.state import State
-from robosim.spatial import Array
-from robosim.tables.settings import Settings, options_of
 
 States = State | Sequence[State]
 
@@ -22,22 +16,17 @@ def is_saved(start: object) -> bool:
     return isinstance(start, State) or (isinstance(start, Sequence) and any(isinstance(s, State) for s in start))
 
 
-def rows_of_states(robot: Robot, settings: Settings, fleet: Fleet, states: States) -> dict[Piece, Array]:
-    """Return inputs, history and any pushes, with a row for each state. A lone simulation judges what fits."""
-    sim = kept_with(robot, ("reader", settings), lambda: Simulation(robot, **options_of(settings)))
-    listed, rows = [states] if isinstance(states, State) else states, []
-    pushes = Pushes(sim._stepper.flat.tree, len(listed))
-    with sim._lock:
-        for world, state in enumerate(listed):
-            sim.restore_state(state)
-            rows.append({piece: sim._stepper.read(piece) for piece in (*INPUTS.values(), *HISTORY.values())})
-            rows[-1][HISTORY["steps"]][:] = state.time / settings.dt
-            for link, vectors in sim._link_forces.by_link.items():
-                if (vectors[[LINEAR_FACTOR, ANGULAR_FACTOR]] != 1).any():
-                    raise ValueError(f"the state has per-axis factors on {robot.links[link].name!r}; batches have none")
-                if vectors[[FORCE, TORQUE]].any():
-                    pushes.add(link, vectors[FORCE], vectors[TORQUE], world)
-    # A variation may have added laws, whose impulses the state then lacks.
-    fits = {piece: len(row) == len(fleet.blank.get(piece, row)) for piece, row in rows[0].items()}
-    stacks = {piece: np.stack([row[piece] if fits[piece] else fleet.blank[piece] for row in rows]) for piece in fits}
-    return stacks | pushes.loads
+def rows_of_states(model: SteppingModel, states: States) -> Fields:
+    """Return the fields, with a row for each state."""
+    rows = [_fields_of(model, state) for state in ([states] if isinstance(states, State) else states)]
+    pushed = {name: np.zeros(model.sizes[name]) for name in APPLIED if any(row.keys() & APPLIED for row in rows)}
+    return {name: np.stack([row.get(name, blank) for row in rows]) for name, blank in (model.blank | pushed).items()}
+
+
+def _fields_of(model: SteppingModel, state: State) -> Fields:
+    """A variation may have added dry friction, whose impulses the state of a lone simulation lacks."""
+    is_plain = model.friction_everywhere and not (isinstance(state, State) and is_of_model(state, model))
+    fields, factors = snapshot_of(stepping_model(model.robot, model.settings) if is_plain else model, state)
+    for link in factors:
+        raise ValueError(f"the state has per-axis factors on {model.robot.links[link].name!r}; batches have none")
+    return {name: values for name, values in fields.items() if len(values) == model.sizes[name]}

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from robosim.collision.probe import Pairs, Probe
-from robosim.kernels.planning.walking import settle
+from robosim.kernels.planning.steering import close_loops
 from robosim.kernels.records.search import Search
 from robosim.model.configurations import ConfigurationSpace
 from robosim.spatial import Array
@@ -36,13 +36,13 @@ def _poses(probe: Probe) -> Iterator[Array]:
     is_limited, q = np.isfinite(lower) & np.isfinite(upper), np.clip(robot.rest_pose, lower, upper)
     low, high = np.where(is_limited, [lower, upper], 0.0)
     if robot.shape.cycles:
-        probe.machine.lend(Search, 0, weights=np.ones(robot.nq))
+        probe.workspace.lend(Search, 0, weights=np.ones(robot.nq))
     for count in range(_POSES):
         step, shares = random.uniform(-1, 1, robot.nv), random.random(robot.nq)
         if robot.shape.cycles:
             yield q
             probe.q[:] = space.integrate(q, _STRIDE_OF_A_LOOP * step)
-            q = probe.q.copy() if probe.machine.entry(settle)(probe.machine.address) else q
+            q = probe.q.copy() if probe.workspace.entry(close_loops)(probe.workspace.address) else q
         else:
             inside = low + (high - low) * (shares.round() if count % 2 else shares)
             q = np.where(is_limited, inside, np.clip(space.integrate(q, np.pi * step), lower, upper))

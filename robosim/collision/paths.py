@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from robosim.collision.probe import Probe
 from robosim.collision.proximity import proximity_of
-from robosim.kernels.planning.paths import first_blocked, grow_trees, shorten_path
+from robosim.kernels.planning.rrt_connect import first_blocked, grow_trees, shorten_path
 from robosim.kernels.records.mechanism import Body
 from robosim.kernels.records.scene import Geom
-from robosim.kernels.records.search import Sapling, Search
+from robosim.kernels.records.search import Search, SearchTree
 from robosim.model.keeping import kept_with
 from robosim.robot import Robot
 from robosim.spatial import Array
@@ -56,28 +56,30 @@ def pathfinder(robot: Robot, has_ground: bool, held: Mapping[int, int], q: Array
 
 class Pathfinder:
     def __init__(self, probe: Probe) -> None:
-        self.probe, self._machine, self._queue = probe, probe.machine, 0
-        self._trees, size = probe.machine.records(Sapling), probe.flat.robot.nq
+        self.probe, self._workspace, self._queue = probe, probe.workspace, 0
+        self._trees, size = probe.workspace.records(SearchTree), probe.flat.robot.nq
         self._nodes = [np.empty((_NODES * (1 if tree < _PATH else 4), size)) for tree in range(4)]
         for tree, nodes in enumerate(self._nodes):
-            self._machine.lend(Sapling, tree, nodes=nodes, parents=np.full(len(nodes), -1))
+            self._workspace.lend(SearchTree, tree, nodes=nodes, parents=np.full(len(nodes), -1))
         self._movers: dict[frozenset[int], NDArray[np.int64]] = {}
-        self._machine.lend(Search, 0, aim=np.empty(size))
+        self._workspace.lend(Search, 0, aim=np.empty(size))
 
     def make_room(self, pairs: int) -> None:
         if self._queue < _QUEUE + 32 * pairs:
             self._queue = _QUEUE + 32 * pairs
-            self._machine.lend(Search, 0, queue=np.empty(self._queue, np.int64))
+            self._workspace.lend(Search, 0, queue=np.empty(self._queue, np.int64))
 
     def narrow(self, moving: frozenset[int], margin: float) -> None:
-        """Look only at the pairs that these joints move. The others may well be near, as shut fingers are."""
+        """Look only at the pairs that these joints move. The others may well be near, as closed fingers are."""
         probe, tree = self.probe, self.probe.flat.tree
         if moving not in self._movers:
             movers = [BLANK] * (probe.flat.tables.counts.get("Body", 0) + 1)
             for body, (joint, parent) in enumerate(zip(tree.joints, tree.parents, strict=True)):
                 movers[body] = body if joint.index in moving else movers[parent]
             self._movers[moving] = np.array(movers)
-        of_pairs = self._movers[moving][self._machine.index_of(Body, self._machine.records(Geom)["body"])][probe.pairs]
+        of_pairs = self._movers[moving][self._workspace.index_of(Body, self._workspace.records(Geom)["body"])][
+            probe.pairs
+        ]
         probe.choose(probe.pairs[of_pairs[:, 0] != of_pairs[:, 1]], margin)
 
     def blockage(self, waypoints: Array) -> Blockage | None:
@@ -88,20 +90,20 @@ class Pathfinder:
         for start in range(0, len(waypoints) - 1, _NODES):
             part = waypoints[start : start + _NODES + 1]
             room[: len(part)], self._trees["count"][_PATH] = part, len(part)
-            if (edge := self._machine.entry(first_blocked)(self._machine.address)) >= 0:
+            if (edge := self._workspace.entry(first_blocked)(self._workspace.address)) >= 0:
                 share = float(self.probe.search["share"])
                 return Blockage(start + edge, max(share, 0.0), self.probe.culprit if share >= 0 else None)
         return None
 
     def find(self, start: Array, goal: Array, ranges: Ranges, seed: int, timeout: float) -> Array | None:
         """Return the waypoints of a short path between two free configurations, or None after `timeout` s."""
-        machine, search = self._machine, self.probe.search
-        grow, shorten = machine.entry(grow_trees), machine.entry(shorten_path)
-        machine.lend(Search, 0, lower=ranges.lower, upper=ranges.upper, weights=ranges.weights)
+        workspace, search = self._workspace, self.probe.search
+        grow, shorten = workspace.entry(grow_trees), workspace.entry(shorten_path)
+        workspace.lend(Search, 0, lower=ranges.lower, upper=ranges.upper, weights=ranges.weights)
         search["is_curved"], search["stride"], search["random"] = ranges.is_curved, _STRIDE, seed % (1 << 62)
         self._nodes[_FROM_START][0], self._nodes[_FROM_GOAL][0], self._trees["count"] = start, goal, 1
         self.probe.q[:], deadline = start, time.perf_counter() + timeout  # Compiling does not count.
-        while not grow(machine.address, _ROUNDS_A_CALL):
+        while not grow(workspace.address, _ROUNDS_A_CALL):
             if time.perf_counter() > deadline:
                 return None
-        return self._nodes[_PATH][: shorten(machine.address, _SHORTCUTS)].copy()
+        return self._nodes[_PATH][: shorten(workspace.address, _SHORTCUTS)].copy()

@@ -1,4 +1,4 @@
-"""A machine that examines pairs of a robot's shapes."""
+"""A workspace that examines pairs of a robot's shapes."""
 
 import threading
 from collections.abc import Iterator, Mapping
@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 
 from robosim.description import WORLD
 from robosim.kernels.language import ONE_WORLD, Lanes
-from robosim.kernels.machine import Machine
 from robosim.kernels.queries.distances import find_collision, list_pairs, measure_pairs
 from robosim.kernels.records.mechanism import Body
 from robosim.kernels.records.scene import Geom
 from robosim.kernels.records.search import Search
 from robosim.kernels.records.world import World
+from robosim.kernels.workspace import Workspace
 from robosim.model.rest import link_poses
 from robosim.robot import Robot
 from robosim.spatial import Array, inverse
@@ -35,10 +35,10 @@ class Nearest(NamedTuple):
     slop: float
 
 
-def links_of_contacts(machine: Machine, contacts: NDArray[np.void]) -> list[tuple[int, int]]:
+def links_of_contacts(workspace: Workspace, contacts: NDArray[np.void]) -> list[tuple[int, int]]:
     """Return the indices of the first and second link of each contact."""
-    links = machine.records(Geom)["link"]
-    first, second = (links[machine.index_of(Geom, contacts[side])].tolist() for side in ("first", "second"))
+    links = workspace.records(Geom)["link"]
+    first, second = (links[workspace.index_of(Geom, contacts[side])].tolist() for side in ("first", "second"))
     return list(zip(first, second, strict=True))
 
 
@@ -50,29 +50,29 @@ class Probe:
     """Whoever uses it holds `lock`."""
 
     def __init__(self, flat: Flattened, lanes: Lanes = ONE_WORLD) -> None:
-        self.flat, self.machine, self.lock = flat, Machine(flat.tables, lanes), threading.RLock()
-        self.search, self.q = self.machine.records(Search)[0], self.machine.lanes(World, "q")[0, :, 0]
-        self.output, self.links = self.machine.reserve("output", 1), np.array(self.machine.records(Geom)["link"])
+        self.flat, self.workspace, self.lock = flat, Workspace(flat.tables, lanes), threading.RLock()
+        self.search, self.q = self.workspace.records(Search)[0], self.workspace.lanes(World, "q")[0, :, 0]
+        self.output, self.links = self.workspace.reserve("output", 1), np.array(self.workspace.records(Geom)["link"])
         self.pairs = np.zeros((0, 2), np.int64)
 
     def allowed_pairs(self) -> Pairs:
         """Return those that no filter rules out."""
         self.choose(np.zeros((0, 2), np.int64), 0.0)
-        self.machine.run(list_pairs)
+        self.workspace.run(list_pairs)
         self.choose(pairs := np.zeros((self.search["pair_count"], 2), np.int64), 0.0)
-        self.machine.run(list_pairs)
-        bodies = self.machine.records(Geom)["body"]
+        self.workspace.run(list_pairs)
+        bodies = self.workspace.records(Geom)["body"]
         return pairs[np.lexsort((bodies[pairs[:, 1]], pairs[:, 0]))]
 
     def choose(self, pairs: Pairs, margin: float) -> None:
         if pairs is not self.pairs:
-            self.machine.lend(Search, 0, pairs=pairs)
+            self.workspace.lend(Search, 0, pairs=pairs)
             self.pairs, self.search["pair_count"] = pairs, len(pairs)
         self.search["margin"] = margin
 
     def collides(self, q: Array) -> bool:
         self.q[:] = q
-        self.machine.run(find_collision)
+        self.workspace.run(find_collision)
         return bool(self.output.item())
 
     @property
@@ -84,15 +84,15 @@ class Probe:
     def nearest(self, q: Array) -> list[Nearest]:
         """Return the pairs of links that are within the margin, the nearest first."""
         self.q[:] = q
-        self.machine.run(measure_pairs)
-        contacts, found = self.machine.contacts(), dict[tuple[int, int], Nearest]()
+        self.workspace.run(measure_pairs)
+        contacts, found = self.workspace.contacts(), dict[tuple[int, int], Nearest]()
         contacts = contacts[np.argsort(contacts["gap"].ravel(), kind="stable")]
         gaps, points, normals = (
             contacts["gap"].ravel().tolist(),
             contacts["position"][..., 0],
             contacts["normal"][..., 0],
         )
-        for k, (a, b) in enumerate(links_of_contacts(self.machine, contacts)):
+        for k, (a, b) in enumerate(links_of_contacts(self.workspace, contacts)):
             if (links := (min(a, b), max(a, b))) not in found and gaps[k] <= self.search["margin"]:
                 found[links] = Nearest(
                     links, gaps[k], points[k], normals[k] * np.sign(b - a), float(contacts["slop"][k])
@@ -108,16 +108,16 @@ class Probe:
         if not held:
             yield pairs
             return
-        tree, geoms, bodies = self.flat.tree, self.machine.records(Geom), self.machine.records(Body)
+        tree, geoms, bodies = self.flat.tree, self.workspace.records(Geom), self.workspace.records(Body)
         before = geoms["body"].copy(), geoms["frame"].copy()
-        poses, on_body = link_poses(self.flat.robot, q), self.machine.index_of(Body, before[0])
+        poses, on_body = link_poses(self.flat.robot, q), self.workspace.index_of(Body, before[0])
         for thing, hand in held.items():
-            own, carrier = tree.body_of_link[thing], tree.body_of_link[hand]
+            own, holder = tree.body_of_link[thing], tree.body_of_link[hand]
             X_HT = tree.body_from_link[hand] @ inverse(poses[hand]) @ poses[thing] @ inverse(tree.body_from_link[thing])
             for geom in np.flatnonzero(on_body == own):
-                geoms["body"][geom] = bodies.ctypes.data + carrier * bodies.itemsize
+                geoms["body"][geom] = bodies.ctypes.data + holder * bodies.itemsize
                 geoms["frame"][geom] = flat_pose(X_HT @ whole_pose(geoms["frame"][geom]))
-            in_hand = [body for body in range(len(tree.joints)) if tree.dofs_of(carrier)[0] in tree.dofs_above(body)]
+            in_hand = [body for body in range(len(tree.joints)) if tree.dofs_of(holder)[0] in tree.dofs_above(body)]
             pairs = pairs[~((on_body[pairs] == own) & np.isin(on_body[pairs[:, ::-1]], in_hand)).any(axis=1)]
         try:
             yield pairs

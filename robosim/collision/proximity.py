@@ -10,17 +10,17 @@ from numpy.typing import NDArray
 from robosim.collision.overlapping import always_overlapping
 from robosim.collision.probe import Nearest, Pairs, Probe, link_name
 from robosim.description import WORLD
-from robosim.kernels.machine import Copy, best_lanes
 from robosim.kernels.queries.distances import find_collision
 from robosim.kernels.queries.transfers import evaluate_worlds
 from robosim.kernels.records.world import World
+from robosim.kernels.workspace import Copy, best_lanes
 from robosim.model.core import description_of
 from robosim.model.keeping import kept_with
 from robosim.robot import Robot
 from robosim.runtime.threads import share, split
 from robosim.spatial import Array
 from robosim.tables.build import for_distances
-from robosim.tables.collision_pairs import shunned_links
+from robosim.tables.collision_pairs import excluded_partners
 from robosim.tables.kinds import GeomKind
 from robosim.tables.pools import BLANK
 
@@ -55,7 +55,7 @@ class Proximity:
     def shift_mocaps(self, shifts: Array) -> None:
         with self.probe.lock:
             self._shifts = shifts
-            self.probe.machine.shift_mocaps(shifts)
+            self.probe.workspace.shift_mocaps(shifts)
 
     def between(self, q: Array, first: str, second: str) -> Nearest:
         """Measure between any two links."""
@@ -92,17 +92,17 @@ class Proximity:
                 probe = self._idle.pop()
             except IndexError:
                 probe = Probe(self.probe.flat, best_lanes())
-                probe.machine.set_operation(find_collision)
-            machine = probe.machine
+                probe.workspace.set_operation(find_collision)
+            workspace = probe.workspace
             if self._shifts is not None:
-                machine.shift_mocaps(self._shifts)
+                workspace.shift_mocaps(self._shifts)
             probe.choose(pairs, margin)
-            machine.connect("loads", [Copy(machine.lanes(World, "q"), rows)])
-            machine.connect("stores", [Copy(probe.output, found)])
+            workspace.connect("loads", [Copy(workspace.lanes(World, "q"), rows)])
+            workspace.connect("stores", [Copy(probe.output, found)])
             for job in jobs:
-                machine.assign(first_world=job.start, last_world=job.stop)
-                machine.run(evaluate_worlds)
-            machine.disconnect()
+                workspace.assign(first_world=job.start, last_world=job.stop)
+                workspace.run(evaluate_worlds)
+            workspace.disconnect()
             self._idle.append(probe)
 
         threads = min(threads, 1 + len(rows) // _POSES_WORTH_A_THREAD)
@@ -111,11 +111,11 @@ class Proximity:
 
     def ignored(self) -> dict[tuple[str, str], str]:
         robot, tree, links = self._robot, self.probe.flat.tree, self.probe.links
-        counted, shunned = {tuple(sorted(pair)) for pair in links[self.pairs].tolist()}, shunned_links(tree, ())
+        counted, apart = {tuple(sorted(pair)) for pair in links[self.pairs].tolist()}, excluded_partners(tree, ())
         excluded, reasons = {frozenset(pair) for pair in description_of(robot).excluded_contacts}, {}
         for a, b in (pair for pair in combinations(np.unique(links).tolist(), 2) if pair not in counted):
             names = link_name(robot, a), link_name(robot, b)
-            are_neighbours = b in shunned[a] or tree.body_of_link[a] == tree.body_of_link[b]
+            are_neighbours = b in apart[a] or tree.body_of_link[a] == tree.body_of_link[b]
             reason = "always overlapping" if (a, b) in self.overlap else "neighbours" if are_neighbours else "masked"
             reasons[names] = "excluded" if frozenset(names) in excluded else reason
         return reasons

@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike, NDArray
 from robosim.description import WORLD
 from robosim.diagnostics import DescriptionError
 from robosim.geometry import Shape, ShapeKind
-from robosim.kernels.machine import Machine
 from robosim.kernels.queries.rays import FAR, cast_rays
-from robosim.kernels.records.senses import Sight
+from robosim.kernels.records.sensors import RayCast
+from robosim.kernels.workspace import Workspace
 from robosim.model.core import description_of
 from robosim.model.keeping import kept_with
 from robosim.model.variants.arguments import listed
@@ -56,9 +56,9 @@ class RayCaster:
                 fields["size"] = form.size
             frames.append(link_from_target @ transform(position=fields.pop("center", None)))
             pools.add("Solid", **fields)
-        sight = pools.add("Sight", solids=pools.since("Solid", 0), candidates=pools.integers([0] * len(targets)))
-        pools.add("World", sight=sight)
-        self._machine, self._lock = Machine(pools.finish()), threading.Lock()
+        cast = pools.add("RayCast", solids=pools.since("Solid", 0), candidates=pools.integers([0] * len(targets)))
+        pools.add("World", cast=cast)
+        self._workspace, self._lock = Workspace(pools.finish()), threading.Lock()
         self._frames = np.reshape(frames, (-1, 4, 4))
         self._links = np.array([*(target.link for target in targets), MISSED])
 
@@ -69,9 +69,9 @@ class RayCaster:
         poses = np.insert(link_poses, link_poses.shape[1], IDENTITY, axis=1)[:, self._links[:-1], :3] @ self._frames
         arrays = {"poses": poses.swapaxes(2, 3).ravel(), "rays": rays.ravel(), "hits": np.empty(worlds * count * 6)}
         with self._lock:
-            self._machine.lend(Sight, 0, **arrays)
-            self._machine.records(Sight)["ray_count"] = max(count, 1)
-            self._machine.run(cast_rays)
+            self._workspace.lend(RayCast, 0, **arrays)
+            self._workspace.records(RayCast)["ray_count"] = max(count, 1)
+            self._workspace.run(cast_rays)
         hits = arrays["hits"].reshape(worlds, count, 6)
         met = hits[..., 4:].astype(np.int64)
         return RayHits(

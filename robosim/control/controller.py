@@ -61,7 +61,7 @@ class Controller(ABC):
             ours, theirs = ([joint.nv for joint in robot.joints if joint.nv] for robot in (self._robot, sim.robot))
             if ours != theirs:
                 raise ValueError(f"this controller is for {self._robot!r}, but the simulation is of {sim.robot!r}")
-            self._plant = Plant(Dynamics(self._robot, sim.gravity), self._motors, sim._stepper.settings.disabled)
+            self._plant = Plant(Dynamics(self._robot, sim.gravity), self._motors, sim._model.settings.disabled)
             self._sim, self._servos = sim, Servos(sim.robot, self._motors.dofs)
         self._start, self._period, self._gain_period = sim.q.copy(), sim.dt, max(sim.dt, _CAUTIOUS_PERIOD)
 

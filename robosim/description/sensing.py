@@ -7,24 +7,38 @@ from robosim.diagnostics import NOWHERE, Source
 from robosim.spatial import Array
 
 
-def _kinds(size: int, measured: str, names: str) -> dict[str, tuple[int, str]]:
-    return dict.fromkeys(names.split(), (size, measured))
+class SensorKind(NamedTuple):
+    """How many numbers it gives, the kind of thing that it `measures`, and whether those follow from the next step."""
+
+    size: int
+    measures: str
+    needs_forces: bool = False
 
 
-# The sensors that are simulated: how many numbers each gives, and the kind of thing that it measures.
+def _kinds(names: str, size: int, measures: str, needs_forces: bool = False) -> dict[str, SensorKind]:
+    return dict.fromkeys(names.split(), SensorKind(size, measures, needs_forces))
+
+
+# The sensors that are simulated. `kernels.readings.sensors` has a function for each, but for the rangefinder.
 SENSOR_KINDS = {
-    **_kinds(1, "site", "touch rangefinder"),
-    **_kinds(3, "site", "accelerometer velocimeter gyro force torque magnetometer"),
-    **_kinds(1, "joint", "jointpos jointvel jointactuatorfrc jointlimitpos jointlimitvel jointlimitfrc"),
-    **_kinds(4, "joint", "ballquat"),
-    **_kinds(3, "joint", "ballangvel"),
-    **_kinds(1, "tendon", "tendonpos tendonvel tendonactuatorfrc tendonlimitpos tendonlimitvel tendonlimitfrc"),
-    **_kinds(1, "actuator", "actuatorpos actuatorvel actuatorfrc"),
-    **_kinds(1, "frame", "insidesite"),
-    **_kinds(4, "frame", "framequat"),
-    **_kinds(3, "frame", "framepos framexaxis frameyaxis framezaxis framelinvel frameangvel framelinacc frameangacc"),
-    **_kinds(3, "link", "subtreecom subtreelinvel subtreeangmom"),
-    **_kinds(1, "", "clock e_potential e_kinetic"),
+    **_kinds("rangefinder", 1, "site"),
+    **_kinds("touch", 1, "site", needs_forces=True),
+    **_kinds("velocimeter gyro magnetometer", 3, "site"),
+    **_kinds("accelerometer force torque", 3, "site", needs_forces=True),
+    **_kinds("jointpos jointvel jointlimitpos jointlimitvel", 1, "joint"),
+    **_kinds("jointactuatorfrc jointlimitfrc", 1, "joint", needs_forces=True),
+    **_kinds("ballquat", 4, "joint"),
+    **_kinds("ballangvel", 3, "joint"),
+    **_kinds("tendonpos tendonvel tendonlimitpos tendonlimitvel", 1, "tendon"),
+    **_kinds("tendonactuatorfrc tendonlimitfrc", 1, "tendon", needs_forces=True),
+    **_kinds("actuatorpos actuatorvel", 1, "actuator"),
+    **_kinds("actuatorfrc", 1, "actuator", needs_forces=True),
+    **_kinds("insidesite", 1, "frame"),
+    **_kinds("framequat", 4, "frame"),
+    **_kinds("framepos framexaxis frameyaxis framezaxis framelinvel frameangvel", 3, "frame"),
+    **_kinds("framelinacc frameangacc", 3, "frame", needs_forces=True),
+    **_kinds("subtreecom subtreelinvel subtreeangmom", 3, "link"),
+    **_kinds("clock e_potential e_kinetic", 1, ""),
 }
 # The kinds of `Reference` that have a frame, by MJCF's word.
 FRAME_KINDS = {"body": "inertial", "xbody": "link", "geom": "shape", "site": "site", "camera": "camera"}

@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike
 
 from robosim.diagnostics import SimulationError
 from robosim.kernels.language import ONE_WORLD, Lanes, Stage
-from robosim.kernels.machine import Copy, Machine, best_lanes
 from robosim.kernels.queries import derivatives, dynamics, frames, single
 from robosim.kernels.queries.transfers import evaluate_worlds
 from robosim.kernels.records.world import World
+from robosim.kernels.workspace import Copy, Workspace, best_lanes
 from robosim.runtime.arguments import check_quaternions, rows_of
 from robosim.runtime.memory import require_memory
 from robosim.runtime.threads import share, split
@@ -34,14 +34,14 @@ class Evaluator:
 
     def __init__(self, flat: Flattened, threads: int) -> None:
         self.flat, self.threads, self._robot = flat, threads, flat.tree.robot
-        self._idle: dict[object, list[Machine]] = {}
-        self._machines: list[Machine] = []
+        self._idle: dict[object, list[Workspace]] = {}
+        self._workspaces: list[Workspace] = []
         self._shifts: Array | None = None
 
     def shift_mocaps(self, shifts: Array) -> None:
         self._shifts = shifts
-        for machine in self._machines:
-            machine.shift_mocaps(shifts)
+        for workspace in self._workspaces:
+            workspace.shift_mocaps(shifts)
 
     @cached_property
     def forward(self) -> Operation:
@@ -109,33 +109,33 @@ class Evaluator:
     def _operation(self, stage: Stage[Any, Any], *shape: int) -> Operation:
         size, is_vector = math.prod(shape), len(shape) == 1
         require_memory(2 * size, f"a result of the shape {shape}", "this robot is too large for it")
-        machine, evaluate, empty = self._machine(stage, ONE_WORLD), single.evaluate.callable, np.empty
-        machine.reserve("output", size)
+        workspace, evaluate, empty = self._workspace(stage, ONE_WORLD), single.evaluate.callable, np.empty
+        workspace.reserve("output", size)
 
         def call(q: ArrayLike, v: ArrayLike, tau: ArrayLike, frame: int) -> Array:
             result = empty(size)
-            if evaluate(machine.address, frame, q, v, tau, result):
+            if evaluate(workspace.address, frame, q, v, tau, result):
                 return result if is_vector else result.reshape(shape)
             inputs = self._checked(stage, q, v, tau)
             if any(array.ndim > 1 for array in inputs):
                 return self._for_batch(stage, shape, inputs, frame)
             q, v, tau = (np.fromiter(array, np.float64) for array in inputs)
-            if not evaluate(machine.address, frame, q, v, tau, result):
+            if not evaluate(workspace.address, frame, q, v, tau, result):
                 self._explain_failure(inputs[0])
             return result.reshape(shape)
 
         return call
 
-    def _machine(self, stage: Stage[Any, Any], lanes: Lanes) -> Machine:
-        machine, nv = Machine(self.flat.tables, lanes), self._robot.nv
+    def _workspace(self, stage: Stage[Any, Any], lanes: Lanes) -> Workspace:
+        workspace, nv = Workspace(self.flat.tables, lanes), self._robot.nv
         if stage in (derivatives.forward_derivatives, derivatives.inverse_derivatives):
-            machine.reserve_records("slopes", nv)
-            machine.reserve("workspace", nv * (3 * nv + 8))
-        machine.set_operation(stage)
-        self._machines.append(machine)
+            workspace.reserve_records("partials", nv)
+            workspace.reserve("derivative_scratch", nv * (3 * nv + 8))
+        workspace.set_operation(stage)
+        self._workspaces.append(workspace)
         if self._shifts is not None:
-            machine.shift_mocaps(self._shifts)
-        return machine
+            workspace.shift_mocaps(self._shifts)
+        return workspace
 
     def _checked(self, stage: Stage[Any, Any], q: ArrayLike, v: ArrayLike, tau: ArrayLike) -> list[Array]:
         robot, last_name = self._robot, "tau" if stage in _OF_TORQUES else "a"
@@ -156,26 +156,26 @@ class Evaluator:
 
         def work(jobs: Iterator[range], _: object) -> None:
             try:
-                machine = idle.pop()
+                workspace = idle.pop()
             except IndexError:
-                machine = self._batch_machine(stage, result.shape[1])
-            machine.redirect("loads", rows)
-            machine.redirect("stores", [result])
+                workspace = self._batch_workspace(stage, result.shape[1])
+            workspace.redirect("loads", rows)
+            workspace.redirect("stores", [result])
             for job in jobs:
-                machine.assign(frame_index=frame, first_world=job.start, last_world=job.stop)
-                machine.run(evaluate_worlds)
-            idle.append(machine)
+                workspace.assign(frame_index=frame, first_world=job.start, last_world=job.stop)
+                workspace.run(evaluate_worlds)
+            idle.append(workspace)
 
         share(split(count, threads, best_lanes().width, _DOFS_A_JOB // dofs), threads, work)
         if not np.isfinite(result).all():
             self._explain_failure(inputs[0])
         return result.reshape(*batch, *shape)
 
-    def _batch_machine(self, stage: Stage[Any, Any], size: int) -> Machine:
-        machine, unset = self._machine(stage, best_lanes()), np.empty((0, 0))
-        machine.connect("loads", [Copy(machine.lanes(World, name), unset) for name in _INPUTS])
-        machine.connect("stores", [Copy(machine.reserve("output", size), unset)])
-        return machine
+    def _batch_workspace(self, stage: Stage[Any, Any], size: int) -> Workspace:
+        workspace, unset = self._workspace(stage, best_lanes()), np.empty((0, 0))
+        workspace.connect("loads", [Copy(workspace.lanes(World, name), unset) for name in _INPUTS])
+        workspace.connect("stores", [Copy(workspace.reserve("output", size), unset)])
+        return workspace
 
     def _explain_failure(self, q: Array) -> NoReturn:
         check_quaternions(self._robot, q)

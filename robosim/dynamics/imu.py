@@ -38,8 +38,8 @@ def imu_reading(
     seen, robot = np.stack(motion, axis=-2) @ R_WS, dynamics.robot
     if mocap is not None and mocap.size:
         link = name if name in robot.shape.link_names else places_of(robot)("site", name).link
-        carrier = mocaps_of(robot).carriers[robot.link(link).index if link else -1]
-        R_WS = mocaps_of(robot).shifts(mocap)[..., carrier, :3, :3] @ R_WS
+        index = mocaps_of(robot).mocap_of_link[robot.link(link).index if link else -1]
+        R_WS = mocaps_of(robot).shifts(mocap)[..., index, :3, :3] @ R_WS
     seen[..., 0, :] -= dynamics.gravity @ R_WS
     orientation = Rotation.from_matrix(R_WS.reshape(-1, 3, 3)).as_quat(canonical=True, scalar_first=True)
     return ImuReading(seen[..., 0, :], seen[..., 1, :], orientation.reshape(*q.shape[:-1], 4))

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import cache
 from typing import Any, Literal, TypeVar, Unpack
 
 import numpy as np
@@ -86,7 +87,14 @@ class Task:
         self._usual_start = self._placed({})
         self.goal_shape = self._drawn_goal(np.random.default_rng(0), 0).shape
         (q, v, goal), still = self.drawn(np.random.default_rng(0), 0), np.zeros(len(self.robot.actuators))
-        example = self._observed(EnvState(q, v, np.zeros(()), goal, self.dynamics, still, still))
+
+        @cache
+        def at_the_start() -> Simulation:
+            sim = Simulation(self.robot, **self.options)
+            sim.q, sim.v = q, v
+            return sim
+
+        example = self._observed(EnvState(q, v, np.zeros(()), goal, self.dynamics, still, still, at_the_start))
         self.observation_space = Box(-_LARGEST, _LARGEST, example.shape)
         self.moment = 0  # Counts resets and steps.
 

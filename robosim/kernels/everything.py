@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import Any
 
 from robosim.kernels.language import ONE_WORLD, Stage, load_stages
-from robosim.kernels.machine import best_lanes
+from robosim.kernels.workspace import best_lanes
 
 
 def all_stages() -> list[Stage[Any, Any]]:

@@ -16,7 +16,7 @@ class Mocaps(NamedTuple):
 
     links: tuple[int, ...]
     rest: Array
-    carriers: NDArray[np.int64]
+    mocap_of_link: NDArray[np.int64]
 
     def shifts(self, mocap: Array) -> Array:
         """Return the transforms (…×M+1×4×4) that take things from rest to these poses (…×M×7), and then none."""
@@ -27,20 +27,20 @@ class Mocaps(NamedTuple):
         """Return link poses (…×L×4×4), found with the mocap links at rest, for these poses of theirs (…×M×7)."""
         if mocap is None or not self.links:
             return poses
-        return np.asarray(self.shifts(mocap)[..., self.carriers[:-1], :, :] @ poses)
+        return np.asarray(self.shifts(mocap)[..., self.mocap_of_link[:-1], :, :] @ poses)
 
 
 def mocaps_in(description: Description, shape: ArticulatedShapeInfo) -> Mocaps:
     """A link counts as one only if it is fixed to the world, and not through another."""
     links: list[int] = []
-    carriers = np.full(len(description.links) + 1, -1)
+    mocap_of_link = np.full(len(description.links) + 1, -1)
     if any(link.is_mocap for link in description.links):
         moving = moving_links(description.joints)
         for link, parent in zip(description.links, shape.parents.tolist(), strict=True):
             if shape.joint_types[link.index] is not JointType.FREE:
-                carriers[link.index] = carriers[parent]
-            if link.is_mocap and carriers[link.index] < 0 and link.name not in moving:
-                carriers[link.index] = len(links)
+                mocap_of_link[link.index] = mocap_of_link[parent]
+            if link.is_mocap and mocap_of_link[link.index] < 0 and link.name not in moving:
+                mocap_of_link[link.index] = len(links)
                 links.append(link.index)
     rest = vectors_from_poses(shape.root_from_links_at_rest[links])
-    return Mocaps(tuple(links), frozen(rest), carriers)
+    return Mocaps(tuple(links), frozen(rest), mocap_of_link)

@@ -4,17 +4,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from robosim.description import Link
-from robosim.kernels.records.mechanism import Mechanism
+from robosim.kernels.records.world import Reading
 from robosim.model.core import mocaps_of
 from robosim.model.variants.arguments import rigid
 from robosim.runtime.arguments import exactly
 from robosim.runtime.guards import read_only
 from robosim.sim.core import Core
-from robosim.sim.link_forces import ANGULAR_FACTOR, FORCE, LINEAR_FACTOR, TORQUE
 from robosim.spatial import Array, vectors_from_poses
 from robosim.tables.pools import BLANK
 
 _LINEAR, _ANGULAR = slice(0, 3), slice(3, 6)
+_FRAME, _VELOCITIES = int(Reading.FRAME), slice(10, 16)
+_UNSCALED = np.ones((2, 3))
 
 
 class Body:
@@ -28,7 +29,7 @@ class Body:
 
     def __init__(self, sim: Core, link: Link) -> None:
         self._sim, self._link = sim, link
-        tree = sim._stepper.flat.tree
+        tree = sim._model.tree
         self._mechanism = tree.mechanism_of_body[tree.body_of_link[link.index]]
 
     def __repr__(self) -> str:
@@ -50,9 +51,9 @@ class Body:
         links = mocaps_of(self._sim.robot).links
         if self._link.index not in links:
             raise AttributeError(f"{self.name!r} is no mocap link, so its pose follows from q")
-        stance = vectors_from_poses(rigid("pose", pose))
+        placement = vectors_from_poses(rigid("pose", pose))
         with self._sim._lock:
-            self._sim.mocap[links.index(self._link.index)] = stance
+            self._sim.mocap[links.index(self._link.index)] = placement
 
     @property
     def center_of_mass(self) -> Array:
@@ -80,40 +81,38 @@ class Body:
     @property
     def linear_factor(self) -> Array:
         """The scale of applied forces by axis. On a lone free body it scales gravity and contact too."""
-        return self._get(LINEAR_FACTOR)
+        return read_only(self._factors()[_LINEAR])
 
     @linear_factor.setter
     def linear_factor(self, factor: ArrayLike) -> None:
-        self._set_factor(LINEAR_FACTOR, exactly("linear_factor", factor, 3))
+        self._set_factor(_LINEAR, exactly("linear_factor", factor, 3))
 
     @property
     def angular_factor(self) -> Array:
         """The scale of applied torques by axis. On a lone free body it scales contact too."""
-        return self._get(ANGULAR_FACTOR)
+        return read_only(self._factors()[_ANGULAR])
 
     @angular_factor.setter
     def angular_factor(self, factor: ArrayLike) -> None:
-        self._set_factor(ANGULAR_FACTOR, exactly("angular_factor", factor, 3))
+        self._set_factor(_ANGULAR, exactly("angular_factor", factor, 3))
 
     @property
     def total_force(self) -> Array:
         """The applied force in N, which acts through the next call of `step` and is then cleared."""
-        return self._get(FORCE)
+        return read_only(self._applied()[_LINEAR])
 
     @property
     def total_torque(self) -> Array:
         """The applied torque in N m, about the centre of mass."""
-        return self._get(TORQUE)
+        return read_only(self._applied()[_ANGULAR])
 
     def apply_central_force(self, force: ArrayLike) -> None:
         """Add a force in N at the centre of mass."""
-        with self._sim._lock:
-            self._set(FORCE, self.total_force + exactly("force", force, 3) * self.linear_factor)
+        self._sim._push(self._link.index, _LINEAR, exactly("force", force, 3) * self._factors()[_LINEAR])
 
     def apply_torque(self, torque: ArrayLike) -> None:
         """Add a torque in N m."""
-        with self._sim._lock:
-            self._set(TORQUE, self.total_torque + exactly("torque", torque, 3) * self.angular_factor)
+        self._sim._push(self._link.index, _ANGULAR, exactly("torque", torque, 3) * self._factors()[_ANGULAR])
 
     def apply_force(self, force: ArrayLike, rel_pos: ArrayLike) -> None:
         """Add a force in N at an offset in m."""
@@ -125,8 +124,8 @@ class Body:
     def clear_forces(self) -> None:
         """Drop the applied force and torque. Gravity stays."""
         with self._sim._lock:
-            self._set(FORCE, np.zeros(3))
-            self._set(TORQUE, np.zeros(3))
+            self._applied()[:] = 0.0
+            self._sim._changed()
 
     def apply_central_impulse(self, impulse: ArrayLike) -> None:
         """Change the velocities at once by an impulse in N s at the centre of mass."""
@@ -147,31 +146,32 @@ class Body:
         if self._mechanism == BLANK:
             return False
         with self._sim._lock:
-            if self._sim._stepper.settings.sleeping:
-                self._sim._notice_changes()
-            return not self._sim._stepper.machine.records(Mechanism)[self._mechanism]["sleep_group"].any()
+            if self._sim._model.settings.sleeping:
+                self._sim._step(0, keeps_forces=True)
+            return not self._sim._fields["Mechanism.sleep_group"][self._mechanism]
 
     def activate(self) -> None:
         """Wake the link's tree, and whatever fell asleep touching it."""
         if self._mechanism != BLANK:
-            history = self._sim._stepper.history
-            groups, rest_times = history["sleep_group"], history["rest_time"]
+            groups, rest_times = (self._sim._fields[f"Mechanism.{name}"] for name in ("sleep_group", "rest_time"))
             with self._sim._lock:
                 is_member = (groups == groups[self._mechanism]) & (groups > 0)
                 groups[is_member] = rest_times[is_member] = rest_times[self._mechanism] = 0.0
+                self._sim._changed()
 
-    def _get(self, which: int) -> Array:
-        with self._sim._lock:
-            return read_only(self._sim._link_forces.of(self._link.index)[which])
+    def _applied(self) -> Array:
+        return self._sim._fields["applied"][6 * self._link.index : 6 * self._link.index + 6]
 
-    def _set(self, which: int, vector: Array) -> None:
-        self._sim._link_forces.set(self._link.index, which, vector)
+    def _factors(self) -> Array:
+        return self._sim._factors.get(self._link.index, _UNSCALED).ravel()
 
-    def _set_factor(self, which: int, factor: Array) -> None:
+    def _set_factor(self, rows: slice, factor: Array) -> None:
         if (factor < 0).any():
             raise ValueError(f"a factor cannot be negative: {factor}")
         with self._sim._lock:
-            self._set(which, factor)
+            factors = self._factors().copy()
+            factors[rows] = factor
+            self._sim._set_factors(self._sim._factors | {self._link.index: factors.reshape(2, 3)})
             self.activate()
 
     def _jacobian(self) -> Array:
@@ -179,7 +179,7 @@ class Body:
 
     def _velocity(self, rows: slice) -> Array:
         with self._sim._lock:
-            return read_only(self._jacobian()[rows] @ self._sim.v)
+            return read_only(self._sim._frame_motion(_FRAME, self.name, self._link.center_of_mass)[_VELOCITIES][rows])
 
     def _strike(self, linear: Array, angular: Array) -> None:
         with self._sim._lock:

@@ -1,171 +1,87 @@
-"""The part of a simulation on which its handles and runs rest: the live state, and stepping it."""
+"""One world in a workspace of its own: the part of a simulation on which its handles and runs rest."""
 
+import ctypes
 import threading
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from robosim.collision.contact import Contact
+from robosim.diagnostics import SimulationError
 from robosim.dynamics.dynamics import Dynamics
-from robosim.kernels.queries.single import assign
+from robosim.kernels.records.mechanism import Dof, Mechanism
+from robosim.kernels.records.world import Reading
+from robosim.kernels.stepping.driver import read_alone, run_alone
+from robosim.kernels.stepping.step import HIGHEST_SPEED
+from robosim.kernels.workspace import Copy, Workspace
 from robosim.robot import Robot
-from robosim.runtime.arguments import check_mocap, check_quaternions, exactly, whole_number
-from robosim.runtime.guards import read_only
-from robosim.sim import snapshots
-from robosim.sim.link_forces import LinkForces
-from robosim.sim.models import stepping_model
-from robosim.sim.stepper import Stepper
-from robosim.sim.switches import SWITCHES, Switches
+from robosim.runtime.arguments import check_mocap, check_quaternions, exactly, finite_array, whole_number
+from robosim.sim.fields import ALL_FIELDS, INPUTS, STATE
+from robosim.sim.models import SteppingModel
+from robosim.sim.readings import Readings
+from robosim.sim.switches import SWITCHES
 from robosim.spatial import Array
-from robosim.tables.settings import Settings
+from robosim.tables.pools import BLANK
+from robosim.tables.refusals import UnusableError
+
+# Converting its arguments is a tenth of a small robot's step, so the usual ones are kept ready.
+_FEW = 256
+_COUNTS = tuple(map(ctypes.c_int64, range(_FEW)))
+_THOSE_LEFT = -1
+Gravity = tuple[float, float, float]
 
 
-class Core:
-    """One world's state behind its lock. `Simulation` adds handles, sensors, runs and saved states."""
+class Core(Readings):
+    """The fields are views of the workspace. A step moves and frees its other memory."""
 
     __slots__ = (
-        "__weakref__",
-        "_assign",
-        "_ctrl",
+        "_address",
         "_dynamics",
+        "_factors",
         "_is_running",
-        "_link_forces",
-        "_lock",
+        "_point",
         "_present",
-        "_q",
-        "_quaternions",
+        "_run",
         "_run_lock",
-        "_stepper",
-        "_tau",
-        "_v",
+        "_workspace",
     )
 
-    def __init__(self, robot: Robot, settings: Settings) -> None:
-        self._stepper = Stepper(stepping_model(robot, settings), settings)
-        self._link_forces = LinkForces(self._stepper)
-        self._q, self._v, self._tau, self._ctrl = self._stepper.inputs.values()
-        self._assign = assign.callable
-        self._quaternions = [j.q_index + j.nq - 4 for j in robot.joints if j.nq > 1]
-        self._dynamics: dict[tuple[float, float, float], Dynamics] = {}
-        self._present: tuple[bytes, dict[tuple[float, float, float], Dynamics], Robot] | None = None
+    def __init__(self, model: SteppingModel) -> None:
+        self._workspace = workspace = Workspace(model.tables)
+        super().__init__(model, {name: _as_vector(workspace.field(name)) for name in ALL_FIELDS})
+        workspace.connect(
+            "backup", [Copy(workspace.field(name), np.empty((1, model.blank[name].size))) for name in STATE]
+        )
+        self._run, self._address = workspace.entry(run_alone), ctypes.c_void_p(workspace.address)
+        self._point, self._factors = workspace.world["point"], dict[int, Array]()
+        self._dynamics: dict[Gravity, Dynamics] = {}
+        self._present: tuple[bytes, dict[Gravity, Dynamics], Robot] | None = None
         # A run lets go of `_lock` while its controller works. `_run_lock`, always taken first, keeps other steps out.
-        self._lock, self._run_lock, self._is_running = self._stepper.lock, threading.RLock(), False
-
-    @property
-    def robot(self) -> Robot:
-        """The robot that is simulated."""
-        return self._stepper.robot
-
-    @property
-    def dt(self) -> float:
-        """The length of a step, in s."""
-        return self._stepper.settings.dt
-
-    @property
-    def gravity(self) -> Array:
-        """The acceleration of gravity (3), in m/s²."""
-        return read_only(self._stepper.settings.gravity)
+        self._run_lock, self._is_running = threading.RLock(), False
 
     @property
     def dynamics(self) -> Dynamics:
         """The robot's `Dynamics` under this simulation's gravity, with the mocap links where they now are."""
-        return _dynamics_in(self._dynamics, self.robot, self._stepper, self._stepper.settings.gravity)
+        return self._dynamics_in(self._dynamics, self.robot, self._model.settings.gravity)
 
     @property
     def time(self) -> float:
         """The simulated time, in s."""
-        return self._stepper.time
+        return float(self._fields["start_time"].item() + self._fields["steps_taken"].item() * self._model.settings.dt)
 
     @time.setter
     def time(self, time: float) -> None:
         with self._lock:
-            self._stepper.set_time(float(exactly("time", time)))
-
-    @property
-    def q(self) -> Array:
-        """The positions (nq), in rad and m."""
-        return self._q
-
-    @q.setter
-    def q(self, q: ArrayLike) -> None:
-        q = exactly("q", q, len(self._q))
-        for start in self._quaternions:
-            if not q[start]:
-                check_quaternions(self.robot, q)
-                break
-        with self._lock:
-            self._q[...] = q
-
-    @property
-    def v(self) -> Array:
-        """The velocities (nv), in rad/s and m/s."""
-        return self._v
-
-    @v.setter
-    def v(self, v: ArrayLike) -> None:
-        with self._lock:
-            if not self._assign(self._v, v):
-                self._v[...] = exactly("v", v, len(self._v))
-
-    @property
-    def tau(self) -> Array:
-        """The applied torques and forces (nv), in N m and N. They persist, and no limit touches them."""
-        return self._tau
-
-    @tau.setter
-    def tau(self, tau: ArrayLike) -> None:
-        with self._lock:
-            if not self._assign(self._tau, tau):
-                self._tau[...] = exactly("tau", tau, len(self._tau))
-
-    @property
-    def ctrl(self) -> Array:
-        """The actuators' controls, one each. They persist."""
-        return self._ctrl
-
-    @ctrl.setter
-    def ctrl(self, ctrl: ArrayLike) -> None:
-        with self._lock:
-            if not self._assign(self._ctrl, ctrl):
-                self._ctrl[...] = exactly("ctrl", ctrl, len(self._ctrl))
-
-    @property
-    def mocap(self) -> Array:
-        """The position in m and the quaternion that is wanted of each mocap link (M×7), in the order of the links."""
-        return self._stepper.mocap
-
-    @mocap.setter
-    def mocap(self, mocap: ArrayLike) -> None:
-        check_mocap(mocap := exactly("mocap", mocap, *self._stepper.mocap.shape))
-        with self._lock:
-            self._stepper.mocap[...] = mocap
-
-    def is_active(self, name: str) -> bool:
-        """Say whether a cycle or coupling holds."""
-        with self._lock:
-            return bool(self._switches().are_active(name)[0])
-
-    def set_active(self, name: str, flag: bool, here: bool = False) -> None:
-        """Switch a cycle or coupling on or off. With `here`, a cycle holds its links as they now are to each other."""
-        with self._lock:
-            poses = (lambda: self.dynamics.link_poses(self._q)[None]) if here else None
-            self._switches().switch(name, bool(flag), slice(None), poses)
-            self._stepper.history["sleep_group"][:] = self._stepper.history["rest_time"][:] = 0.0
-
-    @property
-    def activation(self) -> Array:
-        """A read-only copy of the actuators' filtered or integrated controls; zero for those that have none."""
-        with self._lock:
-            return read_only(snapshots.activation_of(self._stepper))
+            self._fields["start_time"][:], self._fields["steps_taken"][:] = exactly("time", time), 0.0
+            self._changed()
 
     def step(self, n: int = 1) -> None:
         """Take `n` steps. If the state stops being finite, raise `SimulationError` and keep the last good one."""
-        stepper = self._stepper
         try:
             self._lock.acquire()  # `with` takes twice as long.
-            is_plain = not (self._link_forces.is_pending or self._is_running)
-            if is_plain and type(n) is int and 0 <= n <= stepper.slice_steps:
-                return stepper.advance_briefly(n)
+            if type(n) is int and 0 <= n < _FEW and not (self._is_pushed or self._is_running):
+                if self._run(self._address, _COUNTS[n]):
+                    self._finish_steps()
+                return
         finally:
             try:  # noqa: SIM105
                 self._lock.release()
@@ -177,61 +93,121 @@ class Core:
     def contacts(self) -> list[Contact]:
         """Return the contacts at the present state, with the forces that they will apply in the next step."""
         with self._lock:
-            return self._previewed().previewed_contacts() if self._stepper.machine.world["has_contacts"] else []
+            self._read(Reading.FORCES)
+            return self._contacts_in(self._workspace, 0)
+
+    def _changed(self) -> None:
+        self._workspace.assign(is_fresh=True, has_applied=self._is_pushed)
 
     def _step(self, steps: int, keeps_forces: bool) -> None:
         with self._lock:
-            forces = self._link_forces
-            if not forces.is_pending:
-                return self._stepper.advance(steps)
-            forces.send()
             try:
-                return self._stepper.advance(steps)
+                if self._run(self._address, steps):
+                    self._finish_steps()
             finally:
-                if not keeps_forces:
-                    forces.clear_forces()
+                if self._is_pushed and not keeps_forces:
+                    self._spend_forces()
 
-    def _notice_changes(self) -> None:
-        self._step(0, keeps_forces=True)
+    def _finish_steps(self) -> None:
+        workspace, diverged = self._workspace, self._fields["has_diverged"]
+        while workspace["first_step"] < workspace["last_step"] and not diverged.item():
+            if workspace["is_full"]:
+                workspace.grow()
+            self._run(self._address, _THOSE_LEFT)
+        if diverged.item():
+            diverged[:] = 0.0
+            self._check_inputs()
+            raise SimulationError(self._account_of_divergence())
+        if workspace["has_warning"]:
+            workspace.assign(has_warning=False)
+            self._give_warnings()
 
-    def _previewed(self, senses: bool = False) -> Stepper:
-        if self._link_forces.is_pending:
-            self._link_forces.send()
-        self._stepper.preview(senses)
-        return self._stepper
+    def _read(self, wanted: int) -> None:
+        while self._workspace.entry(read_alone)(self._address, _COUNTS[wanted]):
+            if not self._workspace["is_full"]:
+                return self._check_inputs()
+            self._workspace.grow()
 
-    def _switches(self) -> Switches:
-        return Switches(self._stepper.flat, {name: self._stepper.history[name][None] for name in SWITCHES})
+    def _read_frame(self, wanted: int, frame: int, point: Array | None) -> None:
+        self._workspace.assign(frame_index=frame)
+        self._point[:] = 0.0 if point is None else point
+        self._read(wanted)
 
-    def _present_dynamics(self, gravity: tuple[float, float, float]) -> Dynamics:
-        """Return that of the robot with the cycles and couplings that now hold."""
-        stepper = self._stepper
-        if stepper.flat.tree.robot is self.robot and stepper.has_own_switches:
-            return _dynamics_in(self._dynamics, self.robot, stepper, gravity)
-        key = b"".join(stepper.history[name].tobytes() for name in SWITCHES)
-        if self._present is None or self._present[0] != key:
-            self._present = key, {}, self._switches().present_robot()
-        return _dynamics_in(*self._present[1:], stepper, gravity)
+    def _link_poses(self) -> Array:
+        with self._lock:
+            return self.dynamics.link_poses(self.q)
+
+    def _set_factors(self, factors: dict[int, Array]) -> None:
+        """Take the linear and angular factors (2×3) of some links. A lone body goes by the product of its links'."""
+        tree, mechanisms = self._model.tree, self._workspace.records(Mechanism)
+        for body in {tree.body_of_link[link] for link in (*self._factors, *factors)} - {BLANK}:
+            mechanism = mechanisms[tree.mechanism_of_body[body]]
+            own = (pair for link, pair in factors.items() if tree.body_of_link[link] == body)
+            product = np.prod([np.ones((2, 3)), *own], axis=0)
+            mechanism["has_factors"] = mechanism["is_lone_body"] and (product != 1).any()
+            mechanism["linear_factor"], mechanism["angular_factor"] = np.sqrt(product)
+        self._factors = factors
+        self._changed()
+
+    def _check_inputs(self) -> None:
+        """Raise if something that was written in place cannot be used."""
+        try:
+            for name, values in ((name, self._fields[name]) for name in INPUTS):
+                if not np.isfinite(values).all():
+                    finite_array(f"{self._owner(name, int(np.argmin(np.isfinite(values))))}: {name}", values)
+            check_quaternions(self.robot, self.q)
+            check_mocap(self.mocap)
+        except ValueError as error:
+            raise UnusableError(f"at t = {self.time:.6g} s, {error}") from None
+
+    def _owner(self, name: str, index: int) -> str:
+        if name == "ctrl":
+            return f"actuator {self.robot.actuators[index].name!r}"
+        ends = [(joint.q_index + joint.nq if name == "q" else joint.v_index + joint.nv) for joint in self.robot.joints]
+        return f"joint {self.robot.joints[int(np.searchsorted(ends, index, side='right'))].name!r}"
+
+    def _account_of_divergence(self) -> str:
+        dofs = self._workspace.records(Dof)
+        planned, before = np.abs(dofs["next_speed"][:, 0, 0]), np.abs(self.v[dofs["v_index"]])
+        inverse_inertia = dofs["inverse_inertia"][:, 0, 0]
+        is_singular = ~((inverse_inertia > 0) & (inverse_inertia < np.inf))
+        if is_singular.any():
+            culprit, advice = np.flatnonzero(is_singular)[-1], "in this pose the joint moves no inertia of its own"
+        else:
+            blame = np.where(np.isfinite(planned), planned, HIGHEST_SPEED * (1 + before.clip(max=1e200)))
+            culprit, advice = np.argmax(blame), "try a smaller dt, lower gains, or implicit drives (with_drives)"
+        joint = self._owner("v", int(dofs["v_index"][culprit]))
+        return f"the simulation diverged at t = {self.time:.6g} s, at {joint}; the last good state is kept; {advice}"
+
+    def _has_own_switches(self) -> bool:
+        """Say whether every cycle and coupling is on, and as the robot has it."""
+        off, coupling_off, frames = (self._fields[name] for name in SWITCHES)
+        return not (off.any() or coupling_off.any()) and bool((frames.ravel() == self._model.blank[SWITCHES[2]]).all())
+
+    def _dynamics_in(self, made: dict[Gravity, Dynamics], robot: Robot, gravity: Gravity) -> Dynamics:
+        ground = self._model.settings.ground
+        dynamics = made.get(gravity) or made.setdefault(gravity, Dynamics(robot, gravity, ground=ground))
+        return dynamics._follow(self.mocap) if self.mocap.size else dynamics
 
     def _response(self, impulses: Array) -> tuple[Array, float]:
         """Return the change of `v` for each row of generalized impulses, with cycles and couplings holding.
 
         The number is the inverse mass below which a response to these rows is mere rounding.
         """
-        still, weightless = np.zeros(len(self._v)), self._present_dynamics((0.0, 0.0, 0.0))
-        response = np.array([weightless.forward(self._q, still, impulse) for impulse in impulses])
+        made, robot = self._dynamics, self.robot
+        if self._model.tree.robot is not robot or not self._has_own_switches():
+            key = b"".join(self._fields[name].tobytes() for name in SWITCHES)
+            if self._present is None or self._present[0] != key:
+                self._present = key, {}, self._switches().present_robot()
+            _, made, robot = self._present
+        still, weightless = np.zeros(len(self.v)), self._dynamics_in(made, robot, (0.0, 0.0, 0.0))
+        response = np.array([weightless.forward(self.q, still, impulse) for impulse in impulses])
         noise = 1e-11 * float(np.sum(impulses * response)) + 1e-25
-        has_equalities = weightless.robot.shape.cycles or weightless.robot.couplings
-        if has_equalities and "equalities" not in self._stepper.settings.disabled:
-            response = np.array([weightless.constrained_forward(self._q, still, impulse) for impulse in impulses])
+        if (robot.shape.cycles or robot.couplings) and "equalities" not in self._model.settings.disabled:
+            response = np.array([weightless.constrained_forward(self.q, still, impulse) for impulse in impulses])
         return response, noise
 
 
-def _dynamics_in(
-    made: dict[tuple[float, float, float], Dynamics],
-    robot: Robot,
-    stepper: Stepper,
-    gravity: tuple[float, float, float],
-) -> Dynamics:
-    dynamics = made.get(gravity) or made.setdefault(gravity, Dynamics(robot, gravity, ground=stepper.settings.ground))
-    return dynamics._follow(stepper.mocap) if stepper.mocap.size else dynamics
+def _as_vector(lanes: Array) -> Array:
+    """Return a view of one world's field. It has two axes only if each of several records has several numbers."""
+    return lanes[0, :, 0] if len(lanes) == 1 else lanes[:, 0, 0] if lanes.shape[1] == 1 else lanes[..., 0]

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from robosim.kernels.machine import Copy
 from robosim.kernels.sensitivity.step import (
     DONE,
     NEEDS_ROWS,
@@ -15,9 +14,9 @@ from robosim.kernels.sensitivity.step import (
     TURNS_FAST,
     differentiate_step,
 )
+from robosim.kernels.workspace import Workspace
 from robosim.runtime.memory import require_memory
-from robosim.sim.pieces import HISTORY, INPUTS
-from robosim.sim.stepper import Stepper
+from robosim.sim.models import SteppingModel
 from robosim.spatial import Array
 from robosim.tables.kinds import CoordinateKind
 
@@ -39,29 +38,26 @@ class StepDerivatives:
 
 
 class Differentiator:
-    """The room in a stepper's machine for derivatives. Whoever uses it holds the stepper's lock."""
+    """The room in a workspace for derivatives. Whoever uses it holds the simulation's lock."""
 
-    def __init__(self, stepper: Stepper) -> None:
-        self._machine = machine = stepper.machine
-        tables, self._stepper = stepper.flat.tables, stepper
+    def __init__(self, workspace: Workspace, model: SteppingModel) -> None:
+        self._workspace, tables = workspace, model.tables
         follows_bodies = (tables.values("Coordinate", "kind") > CoordinateKind.CYCLE).any()
-        self._is_beyond_kernels = follows_bodies or tables.counts.get("Drag") or stepper.mocap.size > 0
-        self._nv = nv = stepper.robot.nv
-        self._width = 4 * nv + len(stepper.robot.actuators)
-        self._run = machine.entry(differentiate_step)
+        self._is_beyond_kernels = follows_bodies or tables.counts.get("Drag") or tables.counts.get("Mocap")
+        self._nv = nv = model.robot.nv
+        self._width = 4 * nv + len(model.robot.actuators)
+        self._run = workspace.entry(differentiate_step)
         self._make_room(0)
-        self._output = machine.reserve("output", 2 * nv * self._width).reshape(2 * nv, self._width)
-        machine.reserve_records("slopes", nv)
-        state = [piece.of(machine) for piece in (INPUTS["q"], *HISTORY.values())]
-        machine.connect("blanks", [Copy(lanes, np.empty((1, lanes.size))) for lanes in state])
+        self._output = workspace.reserve("output", 2 * nv * self._width).reshape(2 * nv, self._width)
+        workspace.reserve_records("partials", nv)
 
     def derivatives(self) -> StepDerivatives | None:
         """Return None if the step is not one whose conditions the kernels differentiate."""
-        if self._is_beyond_kernels or not self._stepper.has_own_switches:
+        if self._is_beyond_kernels:
             return None
-        while (outcome := self._run(self._machine.address, OF_THE_STEP)) not in (DONE, TURNS_FAST):
+        while (outcome := self._run(self._workspace.address, OF_THE_STEP)) not in (DONE, TURNS_FAST):
             if outcome == NEEDS_ROWS:
-                self._machine.grow()
+                self._workspace.grow()
             elif outcome > 0:
                 self._make_room(outcome)
             else:
@@ -70,19 +66,19 @@ class Differentiator:
         if outcome == TURNS_FAST:
             lines = self._output[nv:]
             speeds = lines.copy()
-            self._run(self._machine.address, OF_THE_RULE)
+            self._run(self._workspace.address, OF_THE_RULE)
             mid_speeds = np.linalg.solve(np.eye(nv) - lines[:, inputs:], lines[:, :inputs])
             lines[:, :inputs] = speeds[:, :inputs] + speeds[:, inputs:] @ mid_speeds
-            self._run(self._machine.address, OF_POSITIONS)
+            self._run(self._workspace.address, OF_POSITIONS)
         return _split(self._output[:, :inputs], nv)
 
     def _make_room(self, conditions: int) -> None:
         size = self._nv + conditions + 4
         reals = self._nv * (3 * self._nv + 8) + size * (size + self._width + 8)
         require_memory(reals, "a step's derivatives", "simulate fewer bodies at a time")
-        self._machine.reserve("workspace", reals)
-        self._machine.reserve_records("conditions", conditions)
-        self._machine.reserve_records("holds", conditions)
+        self._workspace.reserve("derivative_scratch", reals)
+        self._workspace.reserve_records("conditions", conditions)
+        self._workspace.reserve_records("active_contacts", conditions)
 
 
 def by_differences(twin: Any) -> StepDerivatives:

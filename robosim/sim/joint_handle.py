@@ -17,7 +17,7 @@ class JointHandle:
     __slots__ = ("_name", "_q", "_sim", "_tau", "_v")
 
     def __init__(self, sim: Core, joint: Joint) -> None:
-        self._sim, self._name, inputs = sim, joint.name, sim._stepper.inputs
+        self._sim, self._name, inputs = sim, joint.name, sim._fields
         self._q = inputs["q"][joint.q_index : joint.q_index + joint.nq]
         self._v, self._tau = (inputs[name][joint.v_index : joint.v_index + joint.nv] for name in ("v", "tau"))
 

@@ -1,16 +1,72 @@
 """A robot's tables for given options, built once and kept for as long as the robot is."""
 
+import zlib
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
 from robosim.collision.proximity import proximity_of
+from robosim.description.sensing import SENSOR_KINDS, Sensor
+from robosim.kernels.records.world import Reading
+from robosim.kernels.workspace import Workspace
 from robosim.model.keeping import kept_with
 from robosim.robot import Robot
-from robosim.tables.build import Flattened, for_stepping
+from robosim.sim.fields import ALL_FIELDS, READINGS, RECORDED, STATE
+from robosim.spatial import frozen
+from robosim.tables.build import for_stepping
+from robosim.tables.sensors import sensor_starts
 from robosim.tables.settings import Settings
 
 
-def stepping_model(robot: Robot, settings: Settings, friction_everywhere: bool = False) -> Flattened:
-    def make() -> Flattened:
+class SteppingModel:
+    """With `friction_everywhere`, single worlds can give dry friction to joints that have none."""
+
+    def __init__(self, robot: Robot, settings: Settings, friction_everywhere: bool) -> None:
         wants_self_contact = settings.self_collision and "contacts" not in settings.disabled
         excluded = proximity_of(robot, False).overlap if wants_self_contact else ()
-        return for_stepping(robot, settings, excluded, friction_everywhere)
+        self.flat = for_stepping(robot, settings, excluded, friction_everywhere)
+        self.robot, self.settings, self.tables, self.tree = robot, settings, self.flat.tables, self.flat.tree
+        self.friction_everywhere = friction_everywhere
+        # The place in `ctrl` of each of the tables' actuators.
+        self.control_indices: NDArray[np.int64] = self.tables.values("Actuator", "control_index")
+        # The place of each link and site among the frames, and of each sensor in `sensordata` with what it needs.
+        self.frames = {site.name: len(robot.links) + index for index, site in enumerate(robot.sites)}
+        self.frames |= {link.name: link.index for link in robot.links}
+        starts = zip(robot.sensors, sensor_starts(robot), strict=False)
+        self.sensors = {sensor.name: (slice(at, at + sensor.size), _needs(sensor)) for sensor, at in starts}
+        self.all_sensors = int(np.bitwise_or.reduce([Reading.KINEMATIC_SENSORS, *map(_needs, robot.sensors)]))
+        self.rangefinders = {s.name: s for s in robot.sensors if s.kind == "rangefinder" and s.is_simulated}
+        workspace = Workspace(self.tables)
+        self.blank = {name: frozen(workspace.field(name).ravel()) for name in STATE}  # The state at the start.
+        self.sizes = {name: workspace.field(name).size for name in ALL_FIELDS}
 
-    return kept_with(robot, (settings, friction_everywhere), make)
+    @cached_property
+    def checksum(self) -> int:
+        tables = self.tables
+        columns = [column for _, record in sorted(tables.columns.items()) for _, column in sorted(record.items())]
+        arrays = [
+            tables.integers,
+            *(reals for _, reals in tables.initial_reals),
+            *(a for pair in columns for a in pair),
+        ]
+        return zlib.crc32(b"".join(array.tobytes() for array in arrays))
+
+    def readings_for(self, recorded: Iterable[str]) -> int:
+        """Return the bits of the readings that a run needs to record these."""
+        names = {RECORDED.get(name, name) for name in recorded}
+        bits = sum(bits for bits, filled in READINGS.items() if not names.isdisjoint({*filled} - {"sensordata"}))
+        return bits | (self.all_sensors if "sensordata" in names else 0)
+
+
+def _needs(sensor: Sensor) -> int:
+    if not (sensor.is_simulated and SENSOR_KINDS[sensor.kind].needs_forces):
+        return int(Reading.KINEMATIC_SENSORS)
+    return Reading.FORCE_SENSORS | (Reading.WRENCHES if sensor.kind in ("force", "torque") else 0)
+
+
+def stepping_model(robot: Robot, settings: Settings, friction_everywhere: bool = False) -> SteppingModel:
+    return kept_with(
+        robot, (settings, friction_everywhere), lambda: SteppingModel(robot, settings, friction_everywhere)
+    )

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from typing import Any
 
 from robosim.collision.contact import Contact
-from robosim.kernels.machine import Copy
+from robosim.kernels.workspace import Copy
 from robosim.sim.core import Core
-from robosim.sim.pieces import OBSERVED
+from robosim.sim.fields import RECORDED
 from robosim.trajectory import recording
 from robosim.trajectory.trajectory import Trajectory, names_of
 
@@ -26,7 +26,7 @@ def steps_a_period(control_rate: float | None, dt: float) -> int:
 
 
 class Run:
-    """Connects frames to a simulation's machine on entering, and takes them off on leaving."""
+    """Connects frames to a simulation's workspace on entering, and takes them off on leaving."""
 
     def __init__(self, sim: Core, steps: int, every: int, wanted: frozenset[str]) -> None:
         self._sim, self._steps, self._every, self._wanted = sim, steps, every, wanted
@@ -34,55 +34,52 @@ class Run:
         recording.require_room(sim.robot, wanted, 1, count)
         self._frames = recording.new_frames(recording.frame_widths(sim.robot, wanted), 1, count)
         self._contacts: list[list[Contact]] | None = [] if "contacts" in wanted else None
-        self._machine, self._done = sim._stepper.machine, 0
+        self._workspace = sim._workspace
 
     def __enter__(self) -> "Run":
-        sim, machine, world = self._sim, self._machine, self._machine.world
+        sim, workspace = self._sim, self._workspace
         with sim._lock:
             if sim._is_running:
                 raise RuntimeError("a run is under way already; a controller cannot start another")
-            world["observes"] = not self._wanted.isdisjoint({"energy", "cycle_gap"})
-            world["reports_forces"] = not recording.OF_STEPS.isdisjoint(self._frames)
-            world["senses"] = "sensordata" in self._wanted and bool(sim.robot.sensors)
-            world["first_step"], world["final_step"], world["record_every"] = 0, self._steps, self._every
-            machine.connect("records", [Copy(OBSERVED[name].of(machine), a) for name, a in self._frames.items()])
-            self._start_time, self._first_step, sim._is_running = sim.time, sim._stepper.steps_taken, True
+            workspace.assign(recorded=sim._model.readings_for(self._frames), record_every=self._every)
+            workspace.assign(first_step=0, final_step=self._steps)
+            copies = [Copy(workspace.field(RECORDED.get(name, name)), array) for name, array in self._frames.items()]
+            workspace.connect("records", copies)
+            self._start_time, sim._is_running = sim.time, True
         return self
 
     def __exit__(self, *_: object) -> None:
         with self._sim._lock:
-            self._machine.disconnect()
-            self._machine.world["reports_forces"] = self._machine.world["senses"] = self._sim._is_running = False
+            self._workspace.disconnect()
+            self._workspace.assign(recorded=0)
+            self._sim._is_running = False
 
     def go(self, controller: Controller | None, period: int) -> None:
         sim, steps = self._sim, self._steps
-        sim._notice_changes()  # This writes the first frame.
+        sim._step(0, keeps_forces=True)  # This writes the first frame.
         stride = math.gcd(period if controller else 0, self._every if self._contacts is not None else 0) or steps
         for done in range(0, steps, stride or 1):
             if controller and done % period == 0:
-                before = self._machine.steps_begun
+                before = self._workspace["first_step"]
                 controller(sim)
-                if self._machine.steps_begun != before:
+                if self._workspace["first_step"] != before:
                     raise RuntimeError("a controller must not step the simulation; run does that")
             end = min(done + stride, steps)
             with sim._lock:
                 if self._contacts is not None and done % self._every == 0:
                     self._contacts.append(sim.contacts())
-                self._done, self._first_step = done, sim._stepper.steps_taken
                 sim._step(end - done, keeps_forces=end < steps and not (controller and end % period == 0))
-                self._done, self._first_step = end, sim._stepper.steps_taken
         if self._contacts is not None:
             self._contacts.append(sim.contacts())
 
     def trajectory(self) -> Trajectory:
         """Return the frames so far."""
         sim = self._sim
-        done = min(self._done + max(sim._stepper.steps_taken - self._first_step, 0), self._machine.steps_begun)
-        done = min(done, self._steps)
+        done = min(self._workspace["first_step"], self._steps)
         count = recording.frame_count(done, self._every) if done == self._steps else done // self._every + 1
         count = count if self._contacts is None else min(count, max(len(self._contacts), 1))
         frames = {name: array[0, :count] for name, array in self._frames.items()}
         time = self._start_time + recording.recorded_steps(done, self._every)[:count] * sim.dt
         contacts = None if self._contacts is None else (self._contacts or [[]])[:count]
-        arrays = recording.finished(frames, time, self._wanted, sim.robot, sim._stepper.settings)
+        arrays = recording.finished(frames, time, self._wanted, sim.robot, sim._model.settings)
         return Trajectory(contacts=contacts, _names=names_of(sim.robot), _robot=sim.robot, **arrays)

@@ -1,171 +1,134 @@
-"""Between a running simulation and a `State`."""
+"""Between a `State` and the fields of one world."""
 
-import zlib
 from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from robosim.model.keeping import kept_with
+from robosim.model.core import keyframe_named
 from robosim.runtime.arguments import check_mocap, check_quaternions, exactly
-from robosim.sim.link_forces import LinkForces
-from robosim.sim.pieces import HISTORY, SUMS
+from robosim.sim.fields import INPUTS, STATE
+from robosim.sim.models import SteppingModel
 from robosim.sim.state import State, check_owner, joint_signature
-from robosim.sim.stepper import Stepper
-from robosim.sim.stored_options import stored_options
+from robosim.sim.stored_options import settings_of, stored_options
 from robosim.spatial import Array, frozen
-from robosim.tables.pools import Tables
 from robosim.trajectory.archives import StoredFileError
 
-_LASTING = "cycle_angle", "mocap", "glide", "cycle_off", "coupling_off"  # These outlast a change of options.
-_NEWER = "last_push", "push_trend", "energy_balance", "withheld_energy"
-_LEARNT = (*HISTORY.keys() - {"activation", "cycle_frame", *_LASTING, *_NEWER}, "start_time")
+Fields = dict[str, Array]
+
+_ACTIVATION, _FRAMES = "Actuator.activation", "Cycle.second_frame"
+_LASTING = "mocap", "Mocap.motion", "Cycle.angle", "Cycle.off", "Coupling.off", _FRAMES  # They outlast other options.
+_LEARNT = tuple(name for name in STATE if name not in (*INPUTS, _ACTIVATION, *_LASTING))
+_MAY_BE_NAN = "Dof.last_position", "Dof.last_speed", "Dof.last_torque", "Actuator.last_control"
 
 
-def activation_of(stepper: Stepper) -> Array:
-    activation = np.zeros(len(stepper.robot.actuators))
-    activation[stepper.control_indices] = stepper.history["activation"].ravel()
-    return activation
+class Snapshot(NamedTuple):
+    """A world's state. `applied` and `last_applied` are among the `fields` only if they are not zero."""
+
+    fields: Fields
+    factors: dict[int, Array]  # The linear and the angular one (2×3), by link.
 
 
-def snapshot(stepper: Stepper, forces: LinkForces) -> State:
-    solver = {name: frozen(array) for name, array in stepper.history.items() if name != "activation"}
-    solver["cycle_frame"] = frozen(
-        solver["cycle_frame"] * (solver["cycle_frame"] != stepper.own_frames).any(1, keepdims=True)
-    )
-    solver |= {
-        **kept_with(stepper.robot, ("origin", stepper.flat), lambda: _origin(stepper)),
-        "start_time": frozen(stepper.start_time),
-        "forced_links": frozen(list(forces.by_link)),
-        "link_forces": frozen(list(forces.by_link.values())),
-        "acted_links": frozen(list(forces.acted)),
-        "acted_forces": frozen(list(forces.acted.values())),
-    }
-    q, v, tau, ctrl = map(frozen, stepper.inputs.values())
-    robot = stepper.robot
-    return State(
-        robot.name,
-        joint_signature(robot),
-        stepper.time,
-        stepper.settings.dt,
-        q,
-        v,
-        tau,
-        ctrl,
-        frozen(activation_of(stepper)),
-        solver,
-    )
+def activation_of(model: SteppingModel, activations: Array) -> Array:
+    """Return them in the order of `ctrl`."""
+    ordered = np.zeros((*activations.shape[:-1], len(model.robot.actuators)))
+    ordered[..., model.control_indices] = activations
+    return ordered
 
 
-def _origin(stepper: Stepper) -> dict[str, Array]:
-    return {"model": frozen(_checksum(stepper.flat.tables)), **stored_options(stepper.settings)}
+def start_of(model: SteppingModel, keyframe: str | None) -> Fields:
+    """Return the fields at rest, or at a keyframe."""
+    if keyframe is None:
+        return model.blank
+    key = keyframe_named(model.robot, keyframe)
+    fields = {"q": key.q, "v": key.v, "ctrl": key.ctrl, _ACTIVATION: key.activation[model.control_indices]}
+    return model.blank | fields | ({"mocap": key.mocap.ravel()} if key.mocap.size else {})
 
 
-def _checksum(tables: Tables) -> int:
-    columns = [column for _, record in sorted(tables.columns.items()) for _, column in sorted(record.items())]
-    arrays = [tables.integers, *(reals for _, reals in tables.initial_reals), *(a for pair in columns for a in pair)]
-    return zlib.crc32(b"".join(array.tobytes() for array in arrays))
+def state_of(model: SteppingModel, snapshot: Snapshot) -> State:
+    fields, factors = snapshot
+    solver = {name: frozen(fields[name]) for name in (*_LASTING, *_LEARNT)} | {"checksum": frozen(model.checksum)}
+    # A cycle's frame is the robot's own, and stored as zeros, unless `set_active` has moved it.
+    is_moved = (fields[_FRAMES] != model.blank[_FRAMES]).reshape(-1, 12).any(axis=1)
+    solver[_FRAMES] = frozen(fields[_FRAMES] * is_moved.repeat(12))
+    applied, acted = (fields.get(name, np.zeros(0)).reshape(-1, 2, 3) for name in ("applied", "last_applied"))
+    forced = sorted({*np.flatnonzero(applied.any(axis=(1, 2))).tolist(), *factors})
+    pairs = [(applied[k] if applied.size else np.zeros((2, 3)), factors.get(k, np.ones((2, 3)))) for k in forced]
+    solver |= {"forced_links": frozen(forced), "link_forces": frozen([np.vstack(pair) for pair in pairs])}
+    links = np.flatnonzero(acted.any(axis=(1, 2)))
+    solver |= {"acted_links": frozen(links), "acted_forces": frozen(acted[links]), **stored_options(model.settings)}
+    dt, q, v, tau, ctrl = model.settings.dt, *(frozen(fields[name]) for name in INPUTS)
+    time = fields["start_time"].item() + fields["steps_taken"].item() * dt
+    activation = frozen(activation_of(model, fields[_ACTIVATION]))
+    return State(model.robot.name, joint_signature(model.robot), time, dt, q, v, tau, ctrl, activation, solver)
 
 
-def is_of_same_model(state: State, other: State) -> bool:
-    """Say whether two states come from the same robot and options. One that is too old to say is judged by its form."""
-    ours, theirs = state._solver, other._solver
-    if "model" in ours and "model" in theirs and ours["model"].tolist() != theirs["model"].tolist():
-        return False
-    return state.dt == other.dt and all(
-        name in ours and name in theirs and ours[name].shape == theirs[name].shape for name in _LEARNT
-    )
+def is_of_model(state: State, model: SteppingModel) -> bool:
+    """Say whether a state is of the same robot and options. One from an earlier release is judged by its form."""
+    solver, settings = state._solver, settings_of(state)
+    if "checksum" in solver:
+        return solver["checksum"].tolist() == model.checksum and state.dt == model.settings.dt
+    fits = all(solver[name].size == model.blank[name].size for name in _LEARNT if name in solver)
+    return fits and "steps_taken" in solver and state.dt == model.settings.dt and settings in (None, model.settings)
 
 
-class Restorable(NamedTuple):
-    """A state that has been checked against a simulation, as what goes into each of its arrays."""
-
-    state: State
-    copies: list[tuple[Array, Array]]
-    start_time: float
-    by_link: dict[int, Array]
-    acted: dict[int, Array]
-
-    @property
-    def is_lasting(self) -> bool:
-        """Whether nothing can change the state, so that it need not be checked again."""
-        arrays = self.state.q, self.state.v, self.state.tau, self.state.ctrl, self.state.activation
-        return all(
-            isinstance(array, np.ndarray) and array.base is None and not array.flags.writeable for array in arrays
-        )
+def is_unchangeable(state: State) -> bool:
+    arrays = state.q, state.v, state.tau, state.ctrl, state.activation
+    return all(isinstance(array, np.ndarray) and array.base is None and not array.flags.writeable for array in arrays)
 
 
-def restore(stepper: Stepper, forces: LinkForces, checked: Restorable) -> None:
-    for view, values in checked.copies:
-        view[...] = values
-    stepper.start_time = checked.start_time
-    if stepper.time != checked.state.time:  # The state was changed by hand.
-        stepper.set_time(float(checked.state.time))
-    stepper.machine.assign(is_fresh=True)
-    forces.replace({link: vectors.copy() for link, vectors in checked.by_link.items()}, checked.acted)
-
-
-def restorable(stepper: Stepper, state: State, blank: State) -> Restorable:
+def snapshot_of(model: SteppingModel, state: State) -> Snapshot:
     """Check a state. What the solver had learnt is taken only from the same robot under the same options."""
-    check_owner(state, stepper.robot, blank.joints)
-    inputs = {
-        name: exactly(f"the state's {name}", getattr(state, name), len(view)) for name, view in stepper.inputs.items()
-    }
-    activation = exactly("the state's activation", state.activation, len(stepper.robot.actuators))
-    check_quaternions(stepper.robot, inputs["q"])
-    time, by_link = (
-        float(exactly("the state's time", state.time)),
-        _by_link(stepper, state, "forced_links", "link_forces", 4),
+    robot, blank = model.robot, model.blank
+    check_owner(state, robot, joint_signature(robot))
+    fields = {name: exactly(f"the state's {name}", getattr(state, name), len(blank[name])) for name in INPUTS}
+    activation = exactly("the state's activation", state.activation, len(robot.actuators))
+    check_quaternions(robot, fields["q"])
+    fields = blank | fields | _learnt(model, state) | _lasting(model, state._solver)
+    fields[_ACTIVATION], time = activation[model.control_indices], exactly("the state's time", state.time)
+    if fields["start_time"] + fields["steps_taken"] * model.settings.dt != time:
+        fields |= {"start_time": time.reshape(1), "steps_taken": np.zeros(1)}
+    check_mocap(fields["mocap"].reshape(-1, 7))
+    forced, acted = (
+        _by_link(model, state, "forced_links", "link_forces", 4),
+        _by_link(model, state, "acted_links", "acted_forces", 2),
     )
-    acted = _by_link(stepper, state, "acted_links", "acted_forces", 2)
-    solver = state._solver if _fits(stepper, state, blank) else blank._solver
-    kept = {**solver, **{name: _optional(solver, blank, name) for name in _NEWER}, **_lasting(stepper, state, blank)}
-    kept["activation"] = activation[stepper.control_indices, None]
-    check_mocap(kept["mocap"].reshape(-1, 7))
-    copies = [(view, inputs[name]) for name, view in stepper.inputs.items()]
-    copies += [(view, kept[name]) for name, view in stepper.history.items() if view.size]
-    copies.append((SUMS[1].of(stepper.machine), np.zeros(())))
-    return Restorable(state, copies, float(solver["start_time"]) if solver is state._solver else time, by_link, acted)
+    for name, by_link in (("applied", forced), ("last_applied", acted)):
+        for link, vectors in by_link.items():
+            fields.setdefault(name, np.zeros(6 * len(robot.links)))[6 * link : 6 * link + 6] = vectors[:2].ravel()
+    return Snapshot(fields, {link: vectors[2:] for link, vectors in forced.items() if (vectors[2:] != 1).any()})
 
 
-def _lasting(stepper: Stepper, state: State, blank: State) -> dict[str, Array]:
-    """A cycle's frame is the robot's own, unless `set_active` has moved it."""
-    solver = dict(state._solver)
-    if "cycle_off" not in solver and blank._solver["cycle_off"].any():  # It is from when inactive ones had no rows.
-        solver.pop("cycle_angle", None)
-    kept = {name: _optional(solver, blank, name) for name in (*_LASTING, "cycle_frame")}
-    kept["cycle_frame"] = np.where(kept["cycle_frame"].any(1, keepdims=True), kept["cycle_frame"], stepper.own_frames)
-    return kept
+def _lasting(model: SteppingModel, solver: Mapping[str, Array]) -> Fields:
+    blank, names = model.blank, [name for name in _LASTING if name in solver]
+    if "Cycle.off" not in solver and blank["Cycle.off"].any():  # It is from when inactive cycles had no rows.
+        names = [name for name in names if name != "Cycle.angle"]
+    fields = {name: exactly(f"the state's {name}", np.ravel(solver[name]), len(blank[name])) for name in names}
+    if _FRAMES in fields:
+        fields[_FRAMES] = np.where(
+            fields[_FRAMES].reshape(-1, 12).any(axis=1).repeat(12), fields[_FRAMES], blank[_FRAMES]
+        )
+    return fields
 
 
-def _optional(solver: Mapping[str, Array], blank: State, name: str) -> Array:
-    """Return a piece that older states lack."""
-    unused = blank._solver[name]
-    return exactly(f"the state's {name.replace('_', ' ')}", solver[name], *unused.shape) if name in solver else unused
+def _learnt(model: SteppingModel, state: State) -> Fields:
+    if not is_of_model(state, model):
+        return {}
+    fields = {name: np.ravel(state._solver.get(name, model.blank[name])) for name in _LEARNT}
+    for name, values in fields.items():
+        if values.size != model.blank[name].size or not (name in _MAY_BE_NAN or np.isfinite(values).all()):
+            raise StoredFileError("the state is damaged: what it holds for the solver does not fit, or is not finite")
+    # Kernels take the numbers of warm starts as indices. What fell asleep under unknown options may not be at rest.
+    counts, slots = fields["Geom.warm_start_count"], model.tables.values("Geom", "warm_starts").reshape(-1, 2)[:, 1]
+    may_sleep = (model.settings.sleeping and settings_of(state)) or not fields["Mechanism.sleep_group"].any()
+    return fields if may_sleep and ((counts >= 0) & (counts <= slots)).all() else {}
 
 
-def _fits(stepper: Stepper, state: State, blank: State) -> bool:
-    solver = state._solver
-    if not is_of_same_model(state, blank):
-        return False
-    if not all(np.isfinite(solver[name]).all() for name in _LEARNT if not name.startswith("left_")):
-        raise StoredFileError("the state is damaged: what it holds for the solver is not finite")
-    # What fell asleep under unknown options may not be at rest under these.
-    can_sleep = (stepper.settings.sleeping and "model" in solver) or not solver["sleep_group"].any()
-    return can_sleep and are_counts_sound(solver["contact_count"].ravel(), stepper.flat.tables)
-
-
-def are_counts_sound(counts: Array, tables: Tables) -> bool:
-    """Kernels take the numbers of remembered contacts as indices."""
-    slots = tables.values("Geom", "memories").reshape(-1, 2)[:, 1]
-    return bool(((counts >= 0) & (counts <= slots)).all())
-
-
-def _by_link(stepper: Stepper, state: State, keys: str, values: str, count: int) -> dict[int, Array]:
+def _by_link(model: SteppingModel, state: State, keys: str, values: str, count: int) -> dict[int, Array]:
     links = state._solver.get(keys, np.zeros(0))
     if not links.size:
         return {}
     vectors = exactly("the state's forces", state._solver.get(values, ()), links.size, count, 3)
-    if not np.isin(links, np.arange(len(stepper.robot.links))).all():
+    if not np.isin(links, np.arange(len(model.robot.links))).all():
         raise ValueError("the state has forces on links that this robot lacks")
     return dict(zip(links.ravel().astype(int).tolist(), vectors.copy(), strict=True))

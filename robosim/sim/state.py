@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -11,9 +12,20 @@ from robosim.robot import Robot
 from robosim.spatial import Array, frozen
 from robosim.trajectory.archives import StoredFileError, read_archive, write_archive
 
-_VERSION = 1
+_VERSION = 2
 _VECTORS = ("q", "v", "tau", "ctrl", "activation")
 _SOLVER = "solver."
+# Version 1 had other names for what the solver keeps, and a checksum of tables that are laid out otherwise now.
+_SINCE_VERSION_2 = {
+    **{name: f"Dof.{name}" for name in ("last_change", "trend", "last_push", "push_trend")},
+    **{f"left_{name}": f"Dof.last_{name}" for name in ("position", "speed", "torque")},
+    **{name: f"Mechanism.{name}" for name in ("rest_time", "sleep_group")},
+    **{"steps": "steps_taken", "diverged": "has_diverged", "left_control": "Actuator.last_control"},
+    **{"impulse": "ScalarConstraint.warm_impulse", "contact_count": "Geom.warm_start_count"},
+    **{"contacts": "Scene.warm_starts", "glide": "Mocap.motion", "coupling_off": "Coupling.off"},
+    **{"cycle_angle": "Cycle.angle", "cycle_off": "Cycle.off", "cycle_frame": "Cycle.second_frame"},
+    "model": "model of version 1",
+}
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -35,6 +47,9 @@ class State:
     activation: Array
     _solver: Mapping[str, Array] = field(repr=False)
 
+    def __setstate__(self, values: list[Any]) -> None:
+        State.__init__(self, *values[:-1], _migrated(values[-1]))  # type: ignore[call-arg]
+
     def save(self, path: StrPath) -> None:
         """Write a versioned `.npz` file, whole or not at all."""
         arrays = {"robot": self.robot, "joints": np.array(self.joints, dtype=str), "time": self.time, "dt": self.dt}
@@ -53,7 +68,11 @@ class State:
             joints, time, dt = tuple(map(str, arrays["joints"])), float(arrays["time"]), float(arrays["dt"])
         except (TypeError, ValueError):
             raise StoredFileError(f"{os.fspath(path)}: the state is damaged") from None
-        return cls(str(arrays["robot"]), joints, time, dt, q, v, tau, ctrl, activation, solver)
+        return cls(str(arrays["robot"]), joints, time, dt, q, v, tau, ctrl, activation, _migrated(solver))
+
+
+def _migrated(solver: Mapping[str, Array]) -> dict[str, Array]:
+    return {_SINCE_VERSION_2.get(name, name): array for name, array in solver.items()}
 
 
 def joint_signature(robot: Robot) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from robosim.runtime.arguments import exactly
 from robosim.sim.state import State
 from robosim.spatial import Array, frozen
-from robosim.tables.settings import FEATURES, Settings
+from robosim.tables.settings import FEATURES, MAX_ITERATIONS, TOLERANCE, Settings
 from robosim.trajectory.archives import StoredFileError
 
 _SELF_COLLISION = {None: -1.0, False: 0.0, True: 1.0}
@@ -17,6 +17,7 @@ def stored_options(settings: Settings) -> Mapping[str, Array]:
         "option.gravity": frozen(settings.gravity),
         "option.switches": frozen([settings.uses_rk4, settings.ground, settings.sleeping, self_collision]),
         "option.disabled": frozen([feature in settings.disabled for feature in FEATURES]),
+        "option.solver": frozen([settings.tolerance, settings.max_iterations]),
     }
 
 
@@ -28,9 +29,11 @@ def settings_of(state: State) -> Settings | None:
     try:
         x, y, z = exactly("gravity", stored["option.gravity"], 3).tolist()
         uses_rk4, ground, sleeping, self_collision = exactly("switches", stored["option.switches"], 4).tolist()
+        tolerance, iterations = exactly("solver", stored.get("option.solver", (TOLERANCE, MAX_ITERATIONS)), 2).tolist()
         flags = stored["option.disabled"]
         disabled = frozenset(feature for feature, is_off in zip(FEATURES, flags, strict=True) if is_off)
     except (KeyError, TypeError, ValueError):
         raise StoredFileError("the state is damaged: its options cannot be read") from None
     collides = None if self_collision < 0 else bool(self_collision)
-    return Settings(state.dt, bool(uses_rk4), (x, y, z), bool(ground), disabled, collides, bool(sleeping))
+    physics = state.dt, bool(uses_rk4), (x, y, z), bool(ground), disabled, collides
+    return Settings(*physics, bool(sleeping), tolerance, int(iterations))

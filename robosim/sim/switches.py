@@ -1,6 +1,6 @@
 """Cycles and couplings that are switched on and off while worlds run."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -15,16 +15,16 @@ from robosim.tables.build import Flattened
 from robosim.tables.kinds import CoordinateKind
 from robosim.tables.pools import whole_pose
 
-SWITCHES = "cycle_off", "coupling_off", "cycle_frame"
+SWITCHES = "Cycle.off", "Coupling.off", "Cycle.second_frame"
 
 
 class Switches:
-    """`arrays` holds the `SWITCHES` of `sim.pieces.HISTORY`, with a first axis of worlds. They are written in place."""
+    """`rows` gives each of the `SWITCHES` with a first axis of worlds. They are written in place."""
 
-    def __init__(self, flat: Flattened, arrays: Mapping[str, Array]) -> None:
+    def __init__(self, flat: Flattened, rows: Callable[[str], Array]) -> None:
         self._flat, self._tree, self._robot = flat, flat.tree, flat.tree.robot
-        self._off = {r: (a := arrays[f"{r.lower()}_off"]).reshape(a.shape[:2]) for r in ("Cycle", "Coupling")}
-        self._frames = arrays["cycle_frame"].reshape(len(arrays["cycle_frame"]), arrays["cycle_off"].shape[1], 4, 3)
+        self._off = {record: rows(f"{record}.off") for record in ("Cycle", "Coupling")}
+        self._frames = rows("Cycle.second_frame").reshape(*self._off["Cycle"].shape, 4, 3)
 
     def are_active(self, name: str) -> NDArray[np.bool_]:
         """One that nothing can move has no row, and counts as active."""

@@ -1,5 +1,6 @@
-"""The rows of bodies, dofs, frames and loads."""
+"""The rows of bodies, dofs, frames and links."""
 
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from robosim.description import Joint, JointType, Site
 from robosim.model.core import mocaps_of
 from robosim.spatial import IDENTITY, Array, inverse, poses_from_vectors
 from robosim.tables.kinds import JointKind
-from robosim.tables.masses import Masses, link_centers
+from robosim.tables.masses import Masses, link_masses
 from robosim.tables.pools import BLANK, Pools, Span, flat_pose
 from robosim.tables.tree import CYCLED_AXES, Tree
 
@@ -18,8 +19,8 @@ _NO_TURN = np.array([1.0, 0.0, 0.0, 0.0])
 
 def add_bodies(pools: Pools, tree: Tree, masses: Masses) -> None:
     """Add a `Mechanism` for each group, with its bodies and dofs."""
-    pools.blanks["Body"] = {"pose": flat_pose(IDENTITY)}
-    pools.blanks["Dof"] = {"place": -1}
+    pools.blanks["Body"] = {"pose": flat_pose(IDENTITY), "link": BLANK}
+    pools.blanks["Dof"] = {"index": -1}
     pools.blanks["Mechanism"] = {"index": -1, "is_asleep": True}
     flat_masses, anchors = masses.flat(), _anchors(tree)
     for index, bodies in enumerate(tree.mechanisms):
@@ -55,6 +56,7 @@ def _add_body(pools: Pools, tree: Tree, body: int, mechanism: int, anchor: int, 
         "Body",
         parent=BLANK if is_free else tree.row_of_link(int(tree.robot.shape.parents[joint.index])),
         anchor=anchor,
+        link=joint.index,
         mechanism=mechanism,
         joint=int(JointKind[tree.type_of(joint).name]),
         q_index=joint.q_index,
@@ -76,17 +78,17 @@ def _add_dofs(pools: Pools, tree: Tree, body: int, first_of_mechanism: int, leng
         above = pools.add(
             "Dof",
             parent=above,
-            place=dof - first_of_mechanism,
+            index=dof - first_of_mechanism,
             v_index=first_speed + offset,
             q_index=joint.q_index + offset + follows_w,
             armature=joint.armature,
             added_inertia=joint.armature,
             damping=joint.damping,
             stiffness=max(joint.stiffness, 0.0),
-            lifts_by_actuator=joint.compensates_by_actuator and joint.nv == 1,
+            compensates_by_actuator=joint.compensates_by_actuator and joint.nv == 1,
             scale=length if offset < translations else 1.0,
             turns_quaternion=follows_w,
-            left_speed=np.nan,
+            last_speed=np.nan,
         )
 
 
@@ -125,37 +127,33 @@ def _share_subtrees(pools: Pools, tree: Tree) -> None:
 def add_mocaps(pools: Pools, tree: Tree, gravity: tuple[float, float, float]) -> dict[str, Span]:
     """Add a body for each mocap link, and return the world's fields for them."""
     rest = mocaps_of(tree.robot).rest
-    for stance, pose in zip(rest, poses_from_vectors(rest), strict=True):
-        body = pools.add("Body", pose=flat_pose(IDENTITY), acceleration=np.r_[0, 0, 0, np.negative(gravity)])
-        pools.add("Mocap", body=body, link_from_rest=flat_pose(inverse(pose)), glide=np.r_[stance, stance, _AGES, 0])
+    for placement, pose in zip(rest, poses_from_vectors(rest), strict=True):
+        body = pools.add(
+            "Body", link=BLANK, pose=flat_pose(IDENTITY), acceleration=np.r_[0, 0, 0, np.negative(gravity)]
+        )
+        pools.add(
+            "Mocap", body=body, link_from_rest=flat_pose(inverse(pose)), motion=np.r_[placement, placement, _AGES, 0]
+        )
     return {"mocaps": pools.since("Mocap", 0), "mocap": pools.reals_holding(rest.ravel())} if len(rest) else {}
 
 
-def add_frame(pools: Pools, tree: Tree, site: Site) -> int:
+def add_frame(pools: Pools, tree: Tree, site: Site, is_inertial: bool = False) -> int:
     link = tree.link_index(site.link)
-    return pools.add(
-        "Frame", link=link, body=tree.row_of_link(link), pose=flat_pose(tree.body_from_link[link] @ site.link_from_site)
-    )
+    pose = flat_pose(tree.body_from_link[link] @ site.link_from_site)
+    return pools.add("Frame", link=link, body=tree.row_of_link(link), pose=pose, is_inertial=is_inertial)
 
 
-def add_frames(pools: Pools, tree: Tree) -> None:
-    """Add a frame for each link, and then for each site."""
-    for site in (*(Site(link.name, link.name, IDENTITY) for link in tree.robot.links), *tree.robot.sites):
+def add_links(pools: Pools, tree: Tree) -> dict[str, Span]:
+    """Add the links, a frame for each of them and then for each site, and return the world's fields for them."""
+    robot, members = tree.robot, defaultdict(list)
+    for link, parent, mass in zip(robot.links, robot.shape.parents.tolist(), link_masses(tree).flat(), strict=True):
+        body, compensation = tree.row_of_link(link.index), link.gravity_compensation * (link.mass != 0)
+        pools.add("Link", body=body, parent=parent, mass=mass, gravity_compensation=compensation)
+        pools.add("Frame", link=link.index, body=body, pose=flat_pose(tree.body_from_link[link.index]))
+        members[tree.mechanism_of_body[tree.body_of_link[link.index]]].append(link)
+    for index, mechanism in enumerate(pools.rows["Mechanism"]):
+        mechanism["links"] = pools.integers([link.index for link in members[index]])
+        mechanism["compensates_gravity"] = any(link.mass * link.gravity_compensation for link in members[index])
+    for site in robot.sites:
         add_frame(pools, tree, site)
-
-
-def loaded_links(tree: Tree) -> list[int]:
-    """Return the link of each `Load` row."""
-    moving = [link for link, body in enumerate(tree.body_of_link) if body != BLANK]
-    return sorted(moving, key=tree.body_of_link.__getitem__)
-
-
-def add_loads(pools: Pools, tree: Tree) -> None:
-    centers = link_centers(tree)
-    for index in loaded_links(tree):
-        link, body = tree.robot.links[index], tree.body_of_link[index]
-        lifted = link.mass * link.gravity_compensation
-        row = pools.add("Load", body=body, point=centers[index], lifted_mass=lifted)
-        mechanism = pools.rows["Mechanism"][tree.mechanism_of_body[body]]
-        mechanism["loads"] = pools.since("Load", mechanism.get("loads", Span(row)).start)
-        mechanism["is_loaded"] = mechanism.get("is_loaded", False) or lifted != 0
+    return {"links": pools.since("Link", 0), "frames": pools.since("Frame", 0)}

@@ -9,25 +9,25 @@ import numpy as np
 
 from robosim.description import Activation
 from robosim.description.document import all_active
-from robosim.model.core import description_of
+from robosim.model.core import description_of, mocaps_of
 from robosim.model.keeping import kept_with
 from robosim.robot import Robot
 from robosim.spatial import Array
-from robosim.tables import laws
-from robosim.tables.bodies import add_bodies, add_frames, add_loads, add_mocaps
+from robosim.tables import constraints
+from robosim.tables.bodies import add_bodies, add_links, add_mocaps
 from robosim.tables.collision_pairs import collision_pairs, without_idle
 from robosim.tables.coordinates import Coordinates
-from robosim.tables.drives import add_drives, add_governors, drives_of
-from robosim.tables.equalities import add_equalities, add_tethers, cycle_fields
+from robosim.tables.drives import add_drives, add_velocity_limits, drives_of
+from robosim.tables.equalities import add_equalities, add_mocap_welds, cycle_fields
 from robosim.tables.fluid import add_drag
 from robosim.tables.geoms import add_scene, needs_general_routine
-from robosim.tables.masses import Masses, body_masses, rest_inertias
+from robosim.tables.masses import Masses, body_masses, link_masses, rest_inertias
 from robosim.tables.members import Members, members_of, ties_of
 from robosim.tables.pools import Pools, Span, Tables
 from robosim.tables.refusals import refuse_impossible
 from robosim.tables.sensors import add_sensors, sensed_tendons
 from robosim.tables.settings import Settings
-from robosim.tables.spins import add_spins
+from robosim.tables.step_limits import add_spins
 from robosim.tables.tree import Tree, tree_of
 
 _NOTICEABLE = 1e-7
@@ -47,12 +47,11 @@ class Flattened:
 def for_dynamics(robot: Robot, gravity: tuple[float, float, float]) -> Flattened:
     """The whole robot as one mechanism, with its equalities and no forces."""
     tree, pools, masses = _start(tree_of(robot, None))
-    add_frames(pools, tree)
+    links = add_links(pools, tree)
     coordinates = Coordinates(pools, tree, 0)
     add_equalities(coordinates, members_of(tree, True)[0])
     _finish_coordinates(coordinates, 0)
-    frames = {"frames": pools.since("Frame", 0), "links": Span(0, len(robot.links))}
-    return _finish(robot, pools, tree, masses, gravity, **frames)
+    return _finish(robot, pools, tree, masses, gravity, **links)
 
 
 def for_stepping(
@@ -63,12 +62,12 @@ def for_stepping(
     tree, pools, masses = _start(tree_of(whole, ties_of(whole, has_equalities)))
     inertias = rest_inertias(tree, masses)
     refuse_impossible(tree, masses, inertias, settings)
-    laws.calm_stiff_joints(pools, inertias, settings.dt)
-    add_loads(pools, tree)
-    for index, members in enumerate(members_of(tree, has_equalities, has_tethers=True)):
+    constraints.damp_stiff_joints(pools, inertias, settings.dt)
+    links = add_links(pools, tree)
+    for index, members in enumerate(members_of(tree, has_equalities, has_mocap_welds=True)):
         _add_constraints(Coordinates(pools, tree, index), members, settings, inertias, friction_everywhere)
     if (noise := max((row.get("noise", 0.0) for row in pools.rows["Mechanism"]), default=0.0)) > _NOTICEABLE:
-        message = f"{robot.name!r}: a loop's axes are slightly out of true, which strictly makes it rigid"
+        message = f"{robot.name!r}: a loop's axes are slightly misaligned, which strictly makes it rigid"
         warnings.warn(f"{message}; it moves, and may open by {noise:.0e} of its size", stacklevel=2)
     add_spins(pools, tree, masses, settings.dt)
     if not has_equalities:
@@ -78,26 +77,36 @@ def for_stepping(
     if pairs and pairs.colliders:
         add_scene(pools, tree, pairs, with_margins=True)
         pools.rows["Scene"][0]["has_general_pairs"] = needs_general_routine(pairs)
-    flags = {"has_contacts": pools.count("Scene") > 0, "uses_rk4": settings.uses_rk4, "allows_sleep": settings.sleeping}
-    scratch = {name: pools.reals(robot.nv) for name in ("efforts", "accelerations", "mid_speeds")}
-    scratch |= {name: pools.reals(3 * len(robot.links)) for name in ("contact_forces", "contact_impulses")}
-    scratch["start_q"] = pools.reals(robot.nq)
-    controls = pools.reals(len(robot.actuators))
-    fields = flags | scratch | add_drag(pools, tree) | add_sensors(pools, tree)
-    return _finish(robot, pools, tree, masses, settings.gravity, dt=settings.dt, ctrl=controls, **fields)
+    flags: dict[str, Any] = {
+        "has_contacts": pools.count("Scene") > 0,
+        "uses_rk4": settings.uses_rk4,
+        "allows_sleep": settings.sleeping,
+    }
+    sizes = dict.fromkeys(("efforts", "accelerations", "mid_speeds"), robot.nv)
+    sizes |= dict.fromkeys(("contact_forces", "contact_impulses"), 3 * len(robot.links))
+    sizes |= dict.fromkeys(("applied", "last_applied"), 6 * len(robot.links))
+    sizes |= {"start_q": robot.nq, "ctrl": len(robot.actuators), "frame_motion": 16}
+    sizes |= {"joint_wrenches": 6 * (len(robot.links) + pools.count("Cycle"))}
+    sizes |= {"seen_inputs": robot.nq + 2 * robot.nv + len(robot.actuators) + mocaps_of(robot).rest.size}
+    fields = flags | {name: pools.reals(size) for name, size in sizes.items()} | links
+    fields |= add_drag(pools, tree) | add_sensors(pools, tree)
+    fields |= {"dt": settings.dt, "tolerance": settings.tolerance, "max_iterations": settings.max_iterations}
+    return _finish(robot, pools, tree, masses, settings.gravity, **fields)
 
 
 def for_distances(robot: Robot, has_ground: bool) -> Flattened:
     """One mechanism with its equalities and limits, and every collision shape, also those that can touch nothing."""
     tree, pools, masses = _start(tree_of(robot, None))
     coordinates, members = Coordinates(pools, tree, 0), members_of(tree, True)[0]
-    laws.add_limits(coordinates, laws.beyond_the_tree(coordinates, members, add_equalities(coordinates, members)))
-    pools.rows["Mechanism"][0]["limits"] = pools.since("Law", 0)
+    constraints.add_limits(
+        coordinates, constraints.beyond_the_tree(coordinates, members, add_equalities(coordinates, members))
+    )
+    pools.rows["Mechanism"][0]["limits"] = pools.since("ScalarConstraint", 0)
     _finish_coordinates(coordinates, 0)
     add_scene(pools, tree, collision_pairs(tree, Settings(self_collision=True, ground=has_ground)))
     pools.rows["Scene"][0]["has_general_pairs"] = True
-    saplings = {name: pools.add("Sapling") for name in ("from_start", "from_goal", "path", "detour")}
-    return _finish(robot, pools, tree, masses, (0.0, 0.0, 0.0), search=pools.add("Search", **saplings))
+    trees = {name: pools.add("SearchTree") for name in ("from_start", "from_goal", "path", "detour")}
+    return _finish(robot, pools, tree, masses, (0.0, 0.0, 0.0), search=pools.add("Search", **trees))
 
 
 def with_all_active(robot: Robot) -> Robot:
@@ -115,7 +124,7 @@ def _switch_off_inactive(pools: Pools, robot: Robot) -> None:
 
 
 def _start(tree: Tree) -> tuple[Tree, Pools, Masses]:
-    pools, masses = Pools(), body_masses(tree)
+    pools, masses = Pools(), body_masses(tree, link_masses(tree))
     add_bodies(pools, tree, masses)
     return tree, pools, masses
 
@@ -125,24 +134,24 @@ def _add_constraints(
 ) -> None:
     pools = coordinates.pools
     fields = pools.rows["Mechanism"][coordinates.mechanism]
-    start = {record: pools.count(record) for record in ("Coordinate", "Law", "Drive", "Actuator")}
-    others = laws.beyond_the_tree(coordinates, members, add_equalities(coordinates, members))
+    start = {record: pools.count(record) for record in ("Coordinate", "ScalarConstraint", "Drive", "Actuator")}
+    others = constraints.beyond_the_tree(coordinates, members, add_equalities(coordinates, members))
     drives = drives_of(coordinates, members)
     if "limits" not in settings.disabled:
-        laws.add_limits(coordinates, others)
-    fields["limits"] = pools.since("Law", start["Law"])
-    add_governors(pools, drives)
-    fields["bounds"] = pools.since("Law", start["Law"])
+        constraints.add_limits(coordinates, others)
+    fields["limits"] = pools.since("ScalarConstraint", start["ScalarConstraint"])
+    add_velocity_limits(pools, drives)
+    fields["bounds"] = pools.since("ScalarConstraint", start["ScalarConstraint"])
     if "friction" not in settings.disabled:
-        laws.add_friction(coordinates, others, friction_everywhere)
-    laws.add_dampers(coordinates, others, inertias, settings.dt)
-    add_tethers(coordinates, members, inertias)
-    without_drives = pools.since("Law", start["Law"])
+        constraints.add_friction(coordinates, others, friction_everywhere)
+    constraints.add_dampers(coordinates, others, inertias, settings.dt)
+    add_mocap_welds(coordinates, members, inertias)
+    without_drives = pools.since("ScalarConstraint", start["ScalarConstraint"])
     add_drives(pools, drives, settings)
     has_stiff_drives = any(drive.may_be_row for drive in drives)
     fields.update(
-        has_springs=laws.add_springs(coordinates, others),
-        laws=pools.since("Law", start["Law"]) if has_stiff_drives else without_drives,
+        has_springs=constraints.add_springs(coordinates, others),
+        constraints=pools.since("ScalarConstraint", start["ScalarConstraint"]) if has_stiff_drives else without_drives,
         has_stiff_drives=has_stiff_drives,
         drives=pools.since("Drive", start["Drive"]),
         actuators=pools.since("Actuator", start["Actuator"]),

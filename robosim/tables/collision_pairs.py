@@ -15,7 +15,7 @@ _GROUND = Shape(ShapeKind.PLANE, name="ground", surface=Surface(contype=-1, cona
 
 
 class Filter(NamedTuple):
-    """Shapes touch if their masks meet, they differ in `body`, `group` and `tree`, and neither link is `shunned`."""
+    """Shapes touch if their masks meet, they differ in `body`, `group` and `tree`, and neither link is `excluded`."""
 
     link: int
     body: int
@@ -23,7 +23,7 @@ class Filter(NamedTuple):
     tree: int
     contype: int
     conaffinity: int
-    shunned: frozenset[int]
+    excluded: frozenset[int]
 
 
 class Collider(NamedTuple):
@@ -44,14 +44,14 @@ def collision_pairs(tree: Tree, settings: Settings, excluded_links: Iterable[tup
     shapes = [(link.index, shape) for link in links for shape in link.collisions]
     shapes += [(BLANK, shape) for shape in description.world.collisions + (_GROUND,) * settings.ground]
     shapes.sort(key=lambda entry: entry[1].kind is not ShapeKind.PLANE)
-    shunned, colliders = shunned_links(tree, excluded_links), []
+    excluded, colliders = excluded_partners(tree, excluded_links), []
     numbers: dict[str, int] = {}
     for link, shape in shapes:
         body, name = tree.body_of_link[link], None if link == BLANK else links[link].collision_group
         group = body if name is None or settings.self_collision else numbers.setdefault(name, -2 - len(numbers))
         mechanism = tree.mechanism_of_body[body] if settings.self_collision is False else body
         masks = shape.surface.contype, shape.surface.conaffinity
-        colliders.append(Collider(link, shape, Filter(link, body, group, mechanism, *masks, shunned[link])))
+        colliders.append(Collider(link, shape, Filter(link, body, group, mechanism, *masks, excluded[link])))
     index_of = {shape.name: index for index, (_, shape) in enumerate(shapes)}
     forced: dict[int, dict[int, Surface]] = {}
     for pair in description.contact_pairs:
@@ -84,7 +84,7 @@ def with_partners(pairs: CollisionPairs, indices: Sequence[int]) -> Iterator[int
             own.body != other.body
             and own.group != other.group
             and own.tree != other.tree
-            and other.link not in own.shunned
+            and other.link not in own.excluded
             for (contype, conaffinity, are_planes, kin), members in classes.items()
             if (own.contype & conaffinity or contype & own.conaffinity)
             and not (is_plane and are_planes)
@@ -99,7 +99,7 @@ def with_partners(pairs: CollisionPairs, indices: Sequence[int]) -> Iterator[int
             yield index
 
 
-def shunned_links(tree: Tree, excluded_links: Iterable[tuple[int, int]]) -> dict[int, frozenset[int]]:
+def excluded_partners(tree: Tree, excluded_links: Iterable[tuple[int, int]]) -> dict[int, frozenset[int]]:
     """Return for each link those that it is kept from: by name, as parent and child, or as the ends of a cycle."""
     robot, description = tree.robot, description_of(tree.robot)
     on_body = defaultdict(list)
@@ -117,11 +117,11 @@ def shunned_links(tree: Tree, excluded_links: Iterable[tuple[int, int]]) -> dict
                     other for other in on_body[other_body] if always or other.collision_group == link.collision_group
                 )
                 apart += [(link.index, other.index) for other in others]
-    shunned = defaultdict(set)
+    excluded = defaultdict(set)
     for one, other in [*apart, *excluded_links]:
-        shunned[one].add(other)
-        shunned[other].add(one)
-    return {link: frozenset(shunned[link]) for link in range(BLANK, len(robot.links))}
+        excluded[one].add(other)
+        excluded[other].add(one)
+    return {link: frozenset(excluded[link]) for link in range(BLANK, len(robot.links))}
 
 
 def _solid_parents(tree: Tree) -> list[int]:

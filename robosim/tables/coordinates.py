@@ -44,19 +44,19 @@ class Coordinates:
         return self.of_sum(None, terms, key=tendon.name)
 
     def _of_cable(self, tendon: Tendon) -> Coordinate:
-        robot, pools, start = self.tree.robot, self.pools, self.pools.count("Stretch")
-        for *ends, share, drum, side in stretches_of(robot, tendon):
+        robot, pools, start = self.tree.robot, self.pools, self.pools.count("CableSegment")
+        for *ends, share, wrap_geom, side in stretches_of(robot, tendon):
             fields: dict[str, Any] = dict(zip(("start", "end"), map(self._frame, ends), strict=True))
-            if drum:
+            if wrap_geom:
                 fields |= {
-                    "drum": self._frame(drum),
-                    "radius": drum.size[0],
-                    "is_cylinder": drum.kind.value == "cylinder",
+                    "wrap_geom": self._frame(wrap_geom),
+                    "radius": wrap_geom.size[0],
+                    "is_cylinder": wrap_geom.kind.value == "cylinder",
                 }
-                fields["side"] = self._frame(side) if side else fields["drum"]
-            pools.add("Stretch", share=share, **fields)
+                fields["side"] = self._frame(side) if side else fields["wrap_geom"]
+            pools.add("CableSegment", share=share, **fields)
         length, arms = tendon_terms(robot, robot.rest_pose, tendon)
-        kind = {"kind": int(CoordinateKind.CABLE), "stretches": pools.since("Stretch", start)}
+        kind = {"kind": int(CoordinateKind.CABLE), "segments": pools.since("CableSegment", start)}
         row = self.of_sum(None, self._terms(crossed_joints(robot, tendon), arms), **kind).row
         pools.rows["Mechanism"][self.mechanism]["has_cables"] = True
         return self._made.setdefault(tendon.name, Coordinate(row, length or 1.0))
@@ -64,10 +64,10 @@ class Coordinates:
     def of_thruster(self, actuator: Actuator) -> Coordinate:
         robot = self.tree.robot
         frames = [self._frame(places_of(robot)("site", n)) for n in (actuator.site, actuator.reference_site) if n]
-        stretch = Span(self.pools.add("Stretch", start=frames[0], end=frames[-1]), 1)
+        stretch = Span(self.pools.add("CableSegment", start=frames[0], end=frames[-1]), 1)
         terms = self._terms(thrust_joints(robot, actuator), actuator_arms(robot, robot.rest_pose, actuator))
         return self.of_sum(
-            None, terms, kind=int(CoordinateKind.THRUST), stretches=stretch, gear=np.roll(actuator.gear, 3)
+            None, terms, kind=int(CoordinateKind.THRUST), segments=stretch, gear=np.roll(actuator.gear, 3)
         )
 
     def _frame(self, site: Site) -> int:

@@ -8,9 +8,9 @@ from robosim.description.drives import UNBOUNDED
 from robosim.model.cables import crossed_joints, thrust_joints
 from robosim.model.core import tendon_named
 from robosim.robot import Robot
+from robosim.tables.constraints import add_constraint
 from robosim.tables.coordinates import Coordinate, Coordinates
-from robosim.tables.kinds import LawKind
-from robosim.tables.laws import add_law
+from robosim.tables.kinds import ConstraintKind
 from robosim.tables.members import Members
 from robosim.tables.pools import BLANK, Pools
 from robosim.tables.settings import Settings
@@ -26,11 +26,11 @@ class Drive:
     may_be_implicit: bool = True
     gears: tuple[float, float] | None = None
     actuators: list[Actuator] = field(default_factory=list)
-    governor: int = BLANK
+    velocity_limit: int = BLANK
 
     @property
     def may_be_row(self) -> bool:
-        return self.governor != BLANK or any(map(_is_stiff, self.actuators))
+        return self.velocity_limit != BLANK or any(map(_is_stiff, self.actuators))
 
 
 def drives_of(coordinates: Coordinates, members: Members) -> list[Drive]:
@@ -77,11 +77,13 @@ def _one_clamp(robot: Robot, tendon: Tendon) -> tuple[float, float] | None:
     return max(lower, tendon.actuator_range[0]), min(upper, tendon.actuator_range[1])
 
 
-def add_governors(pools: Pools, drives: list[Drive]) -> None:
+def add_velocity_limits(pools: Pools, drives: list[Drive]) -> None:
     for drive in drives:
         top = min((actuator.speed_limit for actuator in drive.actuators), default=math.inf)
         if 0 < top < math.inf:
-            drive.governor = add_law(pools, LawKind.GOVERNOR, drive.coordinate, upper=top, slowest=-top, fastest=top)
+            drive.velocity_limit = add_constraint(
+                pools, ConstraintKind.VELOCITY_LIMIT, drive.coordinate, upper=top, min_speed=-top, max_speed=top
+            )
 
 
 def add_drives(pools: Pools, drives: list[Drive], settings: Settings) -> None:
@@ -90,9 +92,9 @@ def add_drives(pools: Pools, drives: list[Drive], settings: Settings) -> None:
         ends = [sorted(a.gear[0] * end for end in a.force_range) for a in drive.actuators if a.gear[0]]
         row = pools.add(
             "Drive",
-            law=add_law(pools, LawKind.DRIVE, drive.coordinate, lower=lower, upper=upper),
-            governor=drive.governor,
-            is_governed=drive.governor != BLANK,
+            constraint=add_constraint(pools, ConstraintKind.DRIVE, drive.coordinate, lower=lower, upper=upper),
+            velocity_limit=drive.velocity_limit,
+            has_velocity_limit=drive.velocity_limit != BLANK,
             is_on_joint=drive.is_on_joint,
             lower=max(lower, sum(least for least, _ in ends)),
             upper=min(upper, sum(most for _, most in ends)),

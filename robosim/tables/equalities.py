@@ -12,16 +12,16 @@ from robosim.model.mobility import independent_constraints, loop_scales
 from robosim.model.rest import cycle_frames, jacobian
 from robosim.model.shape_info import cycle_of, limits_of
 from robosim.spatial import IDENTITY, Array, inverse, rotation_with_z, transform
+from robosim.tables.constraints import add_constraint
 from robosim.tables.coordinates import Coordinate, Coordinates
-from robosim.tables.kinds import ClosureKind, CoordinateKind, LawKind
-from robosim.tables.laws import add_law
+from robosim.tables.kinds import ClosureKind, ConstraintKind, CoordinateKind
 from robosim.tables.members import Members
 from robosim.tables.pools import BLANK, Span, flat_pose
 from robosim.tables.tree import Tree
 
 EQUATION_COUNTS = {CycleKind.BALL: 3, CycleKind.HINGE: 5, CycleKind.SLIDER: 5, CycleKind.WELD: 6}
 _EXACT, _NOISE_MARGIN = 1e-9, 3.0
-_FREE_PULL = 500.0, 5000.0  # What a tether gives before it stretches, in m/s² and rad/s².
+_FREE_PULL = 500.0, 5000.0  # What a mocap weld gives before it stretches, in m/s² and rad/s².
 _GAP = 1e-12  # In metres; less for a mechanism smaller than a metre.
 
 
@@ -72,6 +72,8 @@ def cycle_fields(tree: Tree, joint: Joint) -> dict[str, Any]:
         "kind": int(ClosureKind[kind.name]),
         "first": tree.row_of_link(parent),
         "second": tree.row_of_link(child),
+        "first_link": parent,
+        "second_link": child,
         "first_frame": flat_pose(tree.body_from_link[parent] @ shape.parent_link_from_joint[index] @ along_z),
         "second_frame": flat_pose(tree.body_from_link[child] @ inverse(shape.joint_from_child_link[index]) @ along_z),
     }
@@ -90,24 +92,24 @@ def _add_cycle(coordinates: Coordinates, joint: Joint, width: int) -> int:
     return pools.add_named("Cycle", joint.name, **fields, **cycle_fields(tree, joint))
 
 
-def add_tethers(coordinates: Coordinates, members: Members, inertias: Array) -> None:
-    """Add a law for each direction in which a link is tied to a mocap link."""
+def add_mocap_welds(coordinates: Coordinates, members: Members, inertias: Array) -> None:
+    """Add a constraint for each direction in which a link is tied to a mocap link."""
     tree, pools = coordinates.tree, coordinates.pools
     poses = tree.robot.shape.root_from_links_at_rest
-    for joint in members.tethers:
+    for joint in members.mocap_welds:
         fields, (*ends, kind) = cycle_fields(tree, joint), cycle_of(tree.robot.shape, joint.index)
         side = int(tree.body_of_link[ends[0]] == BLANK)
         mocap = tree.mocap_of_row(tree.row_of_link(ends[1 - side]))
-        cycle = pools.add_named("Cycle", joint.name, mocap=mocap, is_tether=True, **fields)
+        cycle = pools.add_named("Cycle", joint.name, mocap=mocap, is_mocap_weld=True, **fields)
         dofs = sorted(tree.dofs_above(tree.body_of_link[ends[side]]))
         frame = poses[ends[side]] if kind is CycleKind.WELD else cycle_frames(tree.robot, poses, joint)[side]
         arms = jacobian(tree.robot, poses, ends[side], frame[:3, 3])
         yielding = arms[:, [pools.rows["Dof"][dof]["v_index"] for dof in dofs]] ** 2 @ (1 / inertias[dofs])
         for axis in range(EQUATION_COUNTS[kind]):
-            measure = {"kind": int(CoordinateKind.TETHER), "cycle": cycle, "gear": np.roll(np.eye(6)[axis], 3)}
+            measure = {"kind": int(CoordinateKind.MOCAP_WELD), "cycle": cycle, "gear": np.roll(np.eye(6)[axis], 3)}
             coordinate = coordinates.of_sum(None, dict.fromkeys(dofs, 1.0), **measure)
             mass = 1 / (yielding.reshape(2, 3)[axis // 3].mean() or 1.0)
-            add_law(pools, LawKind.TETHER, coordinate, strength=mass, upper=_FREE_PULL[axis // 3])
+            add_constraint(pools, ConstraintKind.MOCAP_WELD, coordinate, strength=mass, upper=_FREE_PULL[axis // 3])
 
 
 def _add_coupling(coordinates: Coordinates, coupling: Coupling, width: int) -> None:

@@ -4,8 +4,8 @@ import numpy as np
 
 from robosim.model.cables import places_of
 from robosim.model.core import description_of
-from robosim.tables.bodies import add_frame, loaded_links
-from robosim.tables.pools import Pools
+from robosim.tables.bodies import add_frame
+from robosim.tables.pools import BLANK, Pools
 from robosim.tables.tree import Tree
 
 
@@ -14,7 +14,8 @@ def add_drag(pools: Pools, tree: Tree) -> dict[str, object]:
     options = description_of(tree.robot).options
     if options.density <= 0 and options.viscosity <= 0:
         return {}
-    for link in (tree.robot.links[index] for index in loaded_links(tree) if tree.robot.links[index].mass > 0):
+    moving = (link for link in tree.robot.links if link.mass > 0 and tree.body_of_link[link.index] != BLANK)
+    for link in sorted(moving, key=lambda link: tree.body_of_link[link.index]):
         inertial = places_of(tree.robot)("inertial", link.name)
         axes = inertial.link_from_site[:3, :3]
         moments = (axes.T @ link.inertia @ axes).diagonal()

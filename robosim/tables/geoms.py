@@ -18,33 +18,33 @@ from robosim.tables.refusals import UnusableError
 from robosim.tables.tree import Tree
 from robosim.tables.triangles import add_triangles, have_area, tree_for_contact
 
-MEMORY_SIZE = 10  # The reals in one remembered contact.
-_MEMORIES = {ShapeKind.SPHERE: 4, ShapeKind.CAPSULE: 6}
-_MOST_MEMORIES = 12
+WARM_START_SIZE = 10  # The reals in one remembered contact.
+_WARM_STARTS = {ShapeKind.SPHERE: 4, ShapeKind.CAPSULE: 6}
+_MOST_WARM_STARTS = 12
 # The overlap that is left alone: a share of the shape's radius, and at most this many metres.
 _SLOP_SHARE, _MOST_SLOP = 1e-4, 1e-5
 _SKIN_SHARE = 0.25
 _POLYTOPE_CORNERS = 64
-_MOST_TOUCHES = 24  # Of one solid on one mesh.
+_MOST_MANIFOLD_POINTS = 24  # Of one solid on one mesh.
 
 
 def add_scene(pools: Pools, tree: Tree, pairs: CollisionPairs, with_margins: bool = False) -> None:
     pairs, forms = _in_parts(pools, pairs)
     count = len(pairs.colliders)
-    slots = [_memory_slots(shape) * (filter_.body != BLANK) for _, shape, filter_ in pairs.colliders]
-    memories = pools.reals(sum(slots) * MEMORY_SIZE)
-    starts = memories.start + MEMORY_SIZE * np.cumsum([0, *slots])
-    shunned = {
-        links: pools.integers(sorted(links)) for links in dict.fromkeys(c.filter.shunned for c in pairs.colliders)
+    slots = [_warm_start_slots(shape) * (filter_.body != BLANK) for _, shape, filter_ in pairs.colliders]
+    warm_starts = pools.reals(sum(slots) * WARM_START_SIZE)
+    starts = warm_starts.start + WARM_START_SIZE * np.cumsum([0, *slots])
+    excluded = {
+        links: pools.integers(sorted(links)) for links in dict.fromkeys(c.filter.excluded for c in pairs.colliders)
     }
     for index, (link, shape, filter_) in enumerate(pairs.colliders):
         fields = dict(forms[index])
         if with_margins and shape.surface.margin:
             fields |= _grown(shape, fields)
         pose = tree.body_from_link[link] @ shape.link_from_shape @ transform(position=fields.pop("center", None))
-        first_pair = pools.count("Pair")
+        first_pair = pools.count("ExplicitPair")
         for other, surface in pairs.forced.get(index, {}).items():
-            pools.add("Pair", other=other, surface=_add_surface(pools, surface))
+            pools.add("ExplicitPair", other=other, surface=_add_surface(pools, surface))
         pools.add(
             "Geom",
             index=index,
@@ -52,9 +52,9 @@ def add_scene(pools: Pools, tree: Tree, pairs: CollisionPairs, with_margins: boo
             frame=flat_pose(pose),
             friction_scale=1.0,
             surface=_add_surface(pools, shape.surface),
-            pairs=pools.since("Pair", first_pair),
-            memories=Span(int(starts[index]), slots[index]),
-            **filter_._asdict() | {"shunned": shunned[filter_.shunned], "body": tree.row_of_link(link)},
+            explicit_pairs=pools.since("ExplicitPair", first_pair),
+            warm_starts=Span(int(starts[index]), slots[index]),
+            **filter_._asdict() | {"excluded": excluded[filter_.excluded], "body": tree.row_of_link(link)},
         )
     has_triangles = any("triangles" in fields for fields in forms)
     planes = sum(collider.shape.kind is ShapeKind.PLANE for collider in pairs.colliders)
@@ -62,18 +62,18 @@ def add_scene(pools: Pools, tree: Tree, pairs: CollisionPairs, with_margins: boo
         "Scene",
         geoms=Span(0, count),
         planes=Span(0, planes),
-        carriers=_add_carriers(pools, tree),
-        all_memories=memories,
+        bounding_spheres=_add_bounding_spheres(pools, tree),
+        warm_starts=warm_starts,
         sweep_order=pools.integers(range(planes, count)),
         sweep_axis=_widest_axis(tree, pairs),
         is_elastic=any(surface["restitution"] for surface in pools.rows["Surface"]),
         surface=pools.add("Surface"),
-        bench=pools.add("Bench", **_scratch(pools, has_triangles)),
+        scratch=pools.add("NarrowPhaseScratch", **_scratch(pools, has_triangles)),
     )
     if has_triangles:
-        pools.rows["Bench"][0].update(
+        pools.rows["NarrowPhaseScratch"][0].update(
             triangle=pools.add("Solid", index=count),
-            gathered=pools.reals(4 * _MOST_TOUCHES, each=9),
+            gathered=pools.reals(4 * _MOST_MANIFOLD_POINTS, each=9),
         )
 
 
@@ -114,7 +114,7 @@ def _mesh_fields(pools: Pools, shape: Shape, mesh: Mesh, is_fixed: bool) -> list
     return [add_triangles(pools, tree_for_contact(triangles)) | {"is_terrain": isinstance(mesh, Terrain)}]
 
 
-def _add_carriers(pools: Pools, tree: Tree) -> Span:
+def _add_bounding_spheres(pools: Pools, tree: Tree) -> Span:
     on_body = defaultdict(list)
     for geom in pools.rows["Geom"]:
         on_body[geom["body"]].append(geom)
@@ -124,20 +124,22 @@ def _add_carriers(pools: Pools, tree: Tree) -> Span:
         radii = np.array([pools.rows["Solid"][geom["solid"]]["radius"] for geom in geoms])
         center = ((centers - radii[:, None]).min(axis=0) + (centers + radii[:, None]).max(axis=0)) / 2
         radius = (np.linalg.norm(centers - center, axis=1) + radii).max()
-        carrier = pools.add("Carrier", body=body, center=center, radius=radius, least_skin=_SKIN_SHARE * radii.min())
+        bounds = pools.add(
+            "BoundingSphere", body=body, center=center, radius=radius, least_skin=_SKIN_SHARE * radii.min()
+        )
         if (mocap := tree.mocap_of_row(body)) != BLANK:
-            pools.rows["Carrier"][carrier].update(mocap=mocap, is_guided=True)
+            pools.rows["BoundingSphere"][bounds].update(mocap=mocap, has_mocap=True)
         for geom in geoms:
-            geom["carrier"] = carrier
-    return pools.since("Carrier", 0)
+            geom["bounds"] = bounds
+    return pools.since("BoundingSphere", 0)
 
 
 def _kind(shape: Shape) -> GeomKind:
     return GeomKind.HULL if shape.kind is ShapeKind.MESH else GeomKind[shape.kind.name]
 
 
-def _memory_slots(shape: Shape) -> int:
-    return _MEMORIES.get(shape.kind, _MOST_MEMORIES)
+def _warm_start_slots(shape: Shape) -> int:
+    return _WARM_STARTS.get(shape.kind, _MOST_WARM_STARTS)
 
 
 def shape_fields(shape: Shape) -> dict[str, Any]:
@@ -199,5 +201,5 @@ def _scratch(pools: Pools, has_triangles: bool) -> dict[str, Span]:
         "outline": pools.reals(MOST_FACE_CORNERS, each=3),
         "points": pools.reals(3 * clipped + 1, each=3),
         "gaps": pools.reals(3 * clipped + 1),
-        "touches": pools.reals(_MOST_TOUCHES if has_triangles else 5, each=9),
+        "manifold": pools.reals(_MOST_MANIFOLD_POINTS if has_triangles else 5, each=9),
     }

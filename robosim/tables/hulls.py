@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robosim.spatial import Array, rotation_with_z
-from robosim.tables.compass import compass_of
 from robosim.tables.pools import Pools
+from robosim.tables.support_maps import support_map_of
 
 MOST_FACE_CORNERS = 16
 _COPLANAR = 1 - 1e-8  # Single-precision files leave the triangles of a flat face this far from parallel.
@@ -29,13 +29,15 @@ def add_hull(pools: Pools, points: Array) -> dict[str, Any]:
     vertex, face_at = np.divmod(np.unique(triangles * len(firsts) + groups[:, None]), len(firsts))
     around = _spans(pools, face_at.tolist(), np.bincount(vertex))
     rims = _spans(pools, list(chain.from_iterable(outlines)), np.array(list(map(len, outlines))))
-    compass = compass_of(corners)
+    support_map = support_map_of(corners)
     return {
         "vertices": pools.add_many("Vertex", position=corners, faces=around),
         "faces": pools.add_many("Face", normal=normals[firsts], corners=rims),
-        "compass_cells": compass.cells,
-        "compass": pools.integers(compass.starts.tolist()),
-        "candidates": pools.add_many("Candidate", position=corners[compass.candidates], vertex=compass.candidates),
+        "support_map_cells": support_map.cells,
+        "support_map": pools.integers(support_map.starts.tolist()),
+        "candidates": pools.add_many(
+            "Candidate", position=corners[support_map.candidates], vertex=support_map.candidates
+        ),
         "center": center,
         "size": np.abs(corners).max(axis=0),
         "radius": np.linalg.norm(corners, axis=1).max(),

@@ -10,7 +10,7 @@ from robosim.tables.tree import Tree
 
 
 class Masses(NamedTuple):
-    """For each body and then the world: mass, centre and central inertia in its frame, after any leading axes."""
+    """The mass, centre and central inertia of each of some things, after any leading axes."""
 
     mass: Array
     center: Array
@@ -27,31 +27,33 @@ class Masses(NamedTuple):
         return np.concatenate(parts, axis=-1)
 
 
-def link_centers(tree: Tree, shifts: Array | float = 0.0) -> Array:
-    """Return each link's centre of mass in its body's frame, after `shifts` (…×L×3) in its own."""
-    X_BL = tree.body_from_link[:-1]
-    centers = np.array([link.center_of_mass for link in tree.robot.links]).reshape(-1, 3) + shifts
-    return np.asarray((X_BL[:, :3, :3] @ centers[..., None])[..., 0] + X_BL[:, :3, 3])
+def link_masses(tree: Tree, factors: Array | None = None, shifts: Array | float = 0.0) -> Masses:
+    """Return those of the links, each in the frame of its body.
 
-
-def body_masses(tree: Tree, factors: Array | None = None, shifts: Array | float = 0.0) -> Masses:
-    """Merge the links. `factors` (…×L) scales the mass and inertia of each, and `shifts` moves its centre."""
+    `factors` (…×L) scales the mass and inertia of each, and `shifts` (…×L×3) moves its centre in its own frame.
+    """
     links, R_BL = tree.robot.links, tree.body_from_link[:-1, :3, :3]
     factors = np.ones(len(links)) if factors is None else factors
-    owners, centers = np.array(tree.body_of_link[:-1], dtype=np.int64), link_centers(tree, shifts)
+    centers = np.array([link.center_of_mass for link in links]).reshape(-1, 3) + shifts + 0.0 * factors[..., None]
+    inertias = R_BL @ np.array([link.inertia for link in links]).reshape(-1, 3, 3) @ R_BL.swapaxes(1, 2)
+    centers = (R_BL @ centers[..., None])[..., 0] + tree.body_from_link[:-1, :3, 3]
+    return Masses(factors * [link.mass for link in links], centers, inertias * factors[..., None, None])
+
+
+def body_masses(tree: Tree, links: Masses) -> Masses:
+    """Merge the links into the bodies, and then the world."""
+    owners, axis = np.array(tree.body_of_link[:-1], dtype=np.int64), links.mass.ndim - 1
 
     def summed(values: Array) -> Array:
-        by_link = np.moveaxis(values, factors.ndim - 1, 0)
+        by_link = np.moveaxis(values, axis, 0)
         total = np.zeros((len(tree.joints) + 1, *by_link.shape[1:]))
         np.add.at(total, owners, by_link)
-        return np.moveaxis(total, 0, factors.ndim - 1)
+        return np.moveaxis(total, 0, axis)
 
-    link_mass = factors * [link.mass for link in links]
-    mass = summed(link_mass)
-    center = summed(link_mass[..., None] * centers) / np.where(mass, mass, 1.0)[..., None]
-    own = R_BL @ np.array([link.inertia for link in links]).reshape(-1, 3, 3) @ R_BL.swapaxes(1, 2)
-    offset = point_inertias(link_mass, centers - center[..., owners, :])
-    return Masses(mass, center, summed(own * factors[..., None, None] + offset))
+    mass = summed(links.mass)
+    center = summed(links.mass[..., None] * links.center) / np.where(mass, mass, 1.0)[..., None]
+    offset = point_inertias(links.mass, links.center - center[..., owners, :])
+    return Masses(mass, center, summed(links.inertia + offset))
 
 
 def point_inertias(mass: Array, offset: Array) -> Array:

@@ -12,13 +12,13 @@ from robosim.tables.pools import BLANK
 from robosim.tables.tree import Tree
 
 Element = Joint | Coupling | Tendon | Actuator
-_TETHERED = CycleKind.WELD, CycleKind.BALL
+_MOCAP_WELD_KINDS = CycleKind.WELD, CycleKind.BALL
 
 
 @dataclass(slots=True)
 class Members:
     cycles: list[Joint] = field(default_factory=list)
-    tethers: list[Joint] = field(default_factory=list)
+    mocap_welds: list[Joint] = field(default_factory=list)
     couplings: list[Coupling] = field(default_factory=list)
     tendons: list[Tendon] = field(default_factory=list)
     actuators: list[Actuator] = field(default_factory=list)
@@ -50,14 +50,16 @@ def ties_of(robot: Robot, has_equalities: bool) -> list[list[int]]:
     return [_links_of(robot, element) for _, element in _elements(robot, has_equalities)]
 
 
-def members_of(tree: Tree, has_equalities: bool, has_tethers: bool = False) -> list[Members]:
+def members_of(tree: Tree, has_equalities: bool, has_mocap_welds: bool = False) -> list[Members]:
     """Sort the elements by mechanism. One that nothing can move belongs to none."""
     members = [Members() for _ in tree.mechanisms]
     for kind, element in _elements(tree.robot, has_equalities):
         links = _links_of(tree.robot, element)
         bodies = {tree.body_of_link[link] for link in links}
         if bodies - {BLANK} and (kind != "cycles" or len(bodies) == 2):
-            is_guided = any(tree.mocap_of_row(tree.row_of_link(link)) != BLANK for link in links)
-            is_tether = has_tethers and is_guided and getattr(element, "cycle_kind", None) in _TETHERED
-            getattr(members[tree.mechanism_of_body[max(bodies)]], "tethers" if is_tether else kind).append(element)
+            has_mocap = any(tree.mocap_of_row(tree.row_of_link(link)) != BLANK for link in links)
+            is_mocap_weld = has_mocap_welds and has_mocap and getattr(element, "cycle_kind", None) in _MOCAP_WELD_KINDS
+            getattr(members[tree.mechanism_of_body[max(bodies)]], "mocap_welds" if is_mocap_weld else kind).append(
+                element
+            )
     return members

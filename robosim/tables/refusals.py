@@ -10,8 +10,8 @@ from robosim.description import Joint, Link, Tendon
 from robosim.diagnostics import SimulationError, Source
 from robosim.model.rest import mass_matrix
 from robosim.spatial import Array
+from robosim.tables.constraints import range_of
 from robosim.tables.jams import jams
-from robosim.tables.laws import range_of
 from robosim.tables.masses import Masses, rest_inertias
 from robosim.tables.settings import Settings
 from robosim.tables.tree import Tree
@@ -59,16 +59,16 @@ def _inertia_causes(tree: Tree, masses: Masses, inertias: Array) -> Iterator[str
 def _singular_causes(tree: Tree, masses: Masses) -> Iterator[str]:
     """Joints with nothing but massless links between them may move against each other with no inertia at all."""
     robot = tree.robot
-    hollow = [
+    massless = [
         j for j, mass in zip(tree.joints, masses.mass, strict=False) if not (mass or robot.links[j.index].is_filler)
     ]
-    if not hollow or robot.nv > _MOST_DOFS_EXAMINED:
+    if not massless or robot.nv > _MOST_DOFS_EXAMINED:
         return
     matrix = mass_matrix(robot, robot.rest_pose)
     strengths, motions = np.linalg.eigh(matrix / np.sqrt(np.outer(matrix.diagonal(), matrix.diagonal())))
     if strengths[0] < 1e-12:
         link = robot.links[
-            max(hollow, key=lambda joint: abs(motions[joint.v_index : joint.v_index + joint.nv, 0]).max()).index
+            max(massless, key=lambda joint: abs(motions[joint.v_index : joint.v_index + joint.nv, 0]).max()).index
         ]
         yield f"link {link.name!r}{_at(link.source)} has no inertia, and can move all by itself: {_REMEDY}"
 

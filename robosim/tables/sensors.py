@@ -1,6 +1,5 @@
 """The rows of sensors. One that has none reads what `sensordata` starts with: zero, or a length that cannot change."""
 
-import warnings
 from itertools import accumulate
 from typing import Any
 
@@ -14,36 +13,12 @@ from robosim.model.cables import places_of, tendon_terms
 from robosim.model.core import description_of, tendon_named
 from robosim.robot import Robot
 from robosim.spatial import IDENTITY
-from robosim.tables.bodies import add_frame, loaded_links
+from robosim.tables.bodies import add_frame
 from robosim.tables.geoms import shape_fields
-from robosim.tables.kinds import SensorKind as Kind
-from robosim.tables.masses import body_masses
-from robosim.tables.pools import BLANK, Pools, Span
+from robosim.tables.pools import Pools, Span
 from robosim.tables.tree import Tree
 
-_IN_OWN_AXES = {
-    "accelerometer": Kind.ACCELERATION,
-    "velocimeter": Kind.VELOCITY,
-    "gyro": Kind.SPIN,
-    "force": Kind.FORCE,
-    "torque": Kind.TORQUE,
-    "magnetometer": Kind.FIELD,
-}
-_KINDS = {
-    **_IN_OWN_AXES,
-    **dict.fromkeys(("framexaxis", "frameyaxis", "framezaxis"), Kind.AXIS),
-    **{"framepos": Kind.POSITION, "framelinvel": Kind.VELOCITY, "framelinacc": Kind.ACCELERATION},
-    **{"framequat": Kind.ORIENTATION, "frameangvel": Kind.SPIN, "frameangacc": Kind.SPIN_RATE},
-    **{"touch": Kind.TOUCH, "insidesite": Kind.INSIDE, "e_kinetic": Kind.KINETIC_ENERGY},
-    **{"subtreecom": Kind.CENTER, "subtreelinvel": Kind.CENTER_VELOCITY, "subtreeangmom": Kind.MOMENTUM},
-    **{"jointpos": Kind.Q, "ballquat": Kind.Q, "jointvel": Kind.V, "ballangvel": Kind.V},
-    **{"jointactuatorfrc": Kind.EFFORT, "e_potential": Kind.POTENTIAL_ENERGY},
-    **{"tendonpos": Kind.LENGTH, "tendonvel": Kind.RATE, "tendonactuatorfrc": Kind.PULL},
-    **{"actuatorpos": Kind.ACTUATOR_LENGTH, "actuatorvel": Kind.ACTUATOR_RATE, "actuatorfrc": Kind.ACTUATOR_FORCE},
-    **dict.fromkeys(("jointlimitpos", "tendonlimitpos"), Kind.LIMIT_DEPTH),
-    **dict.fromkeys(("jointlimitvel", "tendonlimitvel"), Kind.LIMIT_RATE),
-    **dict.fromkeys(("jointlimitfrc", "tendonlimitfrc"), Kind.LIMIT_FORCE),
-}
+_NEVER_CUT = "framequat", "ballquat", "framexaxis", "frameyaxis", "framezaxis"
 _ORIGIN = Site("", None, IDENTITY)
 
 
@@ -61,65 +36,43 @@ def add_sensors(pools: Pools, tree: Tree) -> dict[str, Span]:
     robot, starts = tree.robot, sensor_starts(tree.robot)
     data = np.zeros(starts[-1])
     for sensor, start in zip(robot.sensors, starts, strict=False):
-        if sensor.is_simulated and (kind := _KINDS.get(sensor.kind)) is not None:
-            fields = (_of_place if kind < Kind.Q else _of_transmission)(pools, tree, sensor, kind)
-            if fields is not None:
-                pools.add("Sensor", kind=int(kind), start=start, size=sensor.size, **fields)
-            elif kind is Kind.LENGTH and sensor.subject:
-                data[start] = tendon_terms(robot, robot.rest_pose, tendon_named(robot, sensor.subject.name))[0]
-    return {"sensors": pools.since("Sensor", 0), "sensordata": pools.reals_holding(data)} if robot.sensors else {}
+        if not sensor.is_simulated:
+            continue
+        _, measures, needs_forces = SENSOR_KINDS[sensor.kind]
+        is_on_a_coordinate = measures in ("joint", "tendon", "actuator")
+        if (fields := (_of_coordinate if is_on_a_coordinate else _of_frame)(pools, tree, sensor)) is not None:
+            cutoff = sensor.cutoff if sensor.cutoff and sensor.kind not in _NEVER_CUT else np.inf
+            kind = list(SENSOR_KINDS).index(sensor.kind)
+            pools.add("Sensor", kind=kind, start=start, cutoff=cutoff, needs_forces=needs_forces, **fields)
+        elif sensor.kind == "tendonpos" and sensor.subject:
+            data[start] = tendon_terms(robot, robot.rest_pose, tendon_named(robot, sensor.subject.name))[0]
+    return {"sensors": pools.since("Sensor", 0), "sensordata": pools.reals_holding(data)}
 
 
-def _of_place(pools: Pools, tree: Tree, sensor: Sensor, kind: Kind) -> dict[str, Any] | None:
-    robot = tree.robot
-    site, reference = (places_of(robot)(*end) if end else _ORIGIN for end in (sensor.subject, sensor.reference))
-    link, own = tree.link_index(site.link), reference if kind is Kind.INSIDE else site
-    fields: dict[str, Any] = {"frame": add_frame(pools, tree, site), "reference": add_frame(pools, tree, reference)}
-    fields |= {"in_own_axes": sensor.kind in _IN_OWN_AXES, "first_link": link, "last_link": link}
-    if kind in (Kind.AXIS, Kind.FIELD):
-        field = description_of(robot).options.magnetic_field
-        fields["field"] = np.eye(3)["xyz".index(sensor.kind[5])] if kind is Kind.AXIS else field
-    elif kind in (Kind.TOUCH, Kind.INSIDE):
-        fields["zone"] = pools.add("Solid", **shape_fields(Shape(own.kind, own.size, source=sensor.source)))
-    elif kind in (Kind.FORCE, Kind.TORQUE) or kind >= Kind.CENTER:
-        links = range(len(robot.links))[subtree_of(robot.shape.parents, link)]
-        fields |= {"shares": _add_shares(pools, tree, links), "last_link": links.stop - 1}
-        fields["mechanism"] = tree.mechanism_of_body[tree.body_of_link[link]]
-        if kind < Kind.CENTER and any(
-            (cycle.parent in links) != (cycle.child in links) for cycle in robot.shape.cycles
-        ):
-            message = f"sensor {sensor.name!r} is inside a loop, and reads what the loop carries round it too"
-            warnings.warn(f"{message}; joint_wrench tells the two apart", stacklevel=2)
-    return fields
+def _of_frame(pools: Pools, tree: Tree, sensor: Sensor) -> dict[str, Any] | None:
+    robot, ends = tree.robot, {"frame": sensor.subject, "reference": sensor.reference}
+    sites = {name: places_of(robot)(*end) if end else _ORIGIN for name, end in ends.items()}
+    fields: dict[str, Any] = {
+        name: add_frame(pools, tree, sites[name], bool(end and end.kind == "inertial" and sites[name].link))
+        for name, end in ends.items()
+    }
+    subtree = range(len(robot.links))[subtree_of(robot.shape.parents, tree.link_index(sites["frame"].link))]
+    if sensor.kind in ("touch", "insidesite"):
+        zone = sites["frame" if sensor.kind == "touch" else "reference"]
+        fields["zone"] = pools.add("Solid", **shape_fields(Shape(zone.kind, zone.size, source=sensor.source)))
+    return fields | {"last_link": subtree.stop - 1, "field": description_of(robot).options.magnetic_field}
 
 
-def _add_shares(pools: Pools, tree: Tree, links: range) -> Span:
-    """Whole bodies give their own mass, which a batch may vary. The links on the topmost may be only a part of it."""
-    start, loads = pools.count("Share"), {link: row for row, link in enumerate(loaded_links(tree))}
-    for link in links:
-        body = tree.body_of_link[link]
-        fields = {"body": tree.row_of_link(link), "load": loads.get(link, BLANK)}
-        if body == BLANK or tree.joints[body].index not in links:
-            pools.add(
-                "Share", mass=body_masses(tree, 1.0 * (np.arange(len(tree.robot.links)) == link)).flat()[body], **fields
-            )
-        else:
-            pools.add("Share", is_whole=tree.joints[body].index == link, **fields)
-    return pools.since("Share", start)
-
-
-def _of_transmission(pools: Pools, tree: Tree, sensor: Sensor, kind: Kind) -> dict[str, Any] | None:
+def _of_coordinate(pools: Pools, tree: Tree, sensor: Sensor) -> dict[str, Any] | None:
     assert sensor.subject is not None
-    name, measured = sensor.subject.name, SENSOR_KINDS[sensor.kind][1]
-    if kind in (Kind.Q, Kind.V, Kind.EFFORT):
+    name, measures = sensor.subject.name, SENSOR_KINDS[sensor.kind].measures
+    if "limit" in sensor.kind:
+        limit = pools.named.get(("ScalarConstraint", f"{measures} {name}"))
+        return None if limit is None else {"limit": limit}
+    if measures == "joint":
         joint = tree.robot.joint(name)
-        return (
-            {"index": joint.q_index if kind is Kind.Q else joint.v_index} if joint.nv >= min(sensor.size, 3) else None
-        )
-    if kind in (Kind.LIMIT_DEPTH, Kind.LIMIT_RATE, Kind.LIMIT_FORCE):
-        law = pools.named.get(("Law", f"{measured} {name}"))
-        return None if law is None else {"limit": law}
-    record = "Actuator" if measured == "actuator" else "Coordinate"
+        return {"q_index": joint.q_index, "v_index": joint.v_index} if joint.nv >= min(sensor.size, 3) else None
+    record = "Actuator" if measures == "actuator" else "Coordinate"
     if (row := pools.named.get((record, name))) is None:
         return None
     owners = (mechanism[f"{record.lower()}s"] for mechanism in pools.rows["Mechanism"])

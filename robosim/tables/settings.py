@@ -14,6 +14,7 @@ from robosim.robot import Robot, checked_robot
 EARTH = (0.0, 0.0, -9.81)
 FEATURES = ("contacts", "limits", "friction", "equalities")
 _DEFAULT_STEP = 1e-3
+TOLERANCE, MAX_ITERATIONS = 1e-7, 150
 
 
 class SimulationOptions(TypedDict, total=False):
@@ -26,6 +27,8 @@ class SimulationOptions(TypedDict, total=False):
     disable: Iterable[str]
     self_collision: bool | None
     sleeping: bool
+    tolerance: float
+    max_iterations: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +40,8 @@ class Settings:
     disabled: frozenset[str] = frozenset()
     self_collision: bool | None = None
     sleeping: bool = False
+    tolerance: float = TOLERANCE
+    max_iterations: int = MAX_ITERATIONS
 
 
 def gravity_for(robot: Robot, gravity: ArrayLike | None) -> tuple[float, float, float]:
@@ -57,6 +62,8 @@ def settings_for(
     disable: Iterable[str] = (),
     self_collision: bool | None = None,
     sleeping: bool = False,
+    tolerance: float = TOLERANCE,
+    max_iterations: int = MAX_ITERATIONS,
 ) -> Settings:
     checked_robot(robot)
     options = description_of(robot).options
@@ -70,8 +77,12 @@ def settings_for(
         raise ValueError(f"cannot disable {', '.join(unknown)}; the choices are {', '.join(FEATURES)}")
     # Asking for a ground overrules a file that switches contacts off.
     disabled |= options.disabled - ({"contacts"} if ground else set())
-    uses_rk4 = integrator == "rk4"
-    return Settings(step, uses_rk4, gravity_for(robot, gravity), bool(ground), disabled, self_collision, bool(sleeping))
+    if not 0 < tolerance < math.inf:
+        raise ValueError(f"tolerance must be a positive number of m/s, not {tolerance!r}")
+    if not (0 < max_iterations < 2**31 and max_iterations == int(max_iterations)):
+        raise ValueError(f"max_iterations must be a whole number above zero, not {max_iterations!r}")
+    physics = step, integrator == "rk4", gravity_for(robot, gravity), bool(ground), disabled, self_collision
+    return Settings(*physics, bool(sleeping), float(tolerance), int(max_iterations))
 
 
 def options_of(settings: Settings) -> SimulationOptions:
@@ -84,4 +95,6 @@ def options_of(settings: Settings) -> SimulationOptions:
         "disable": settings.disabled,
         "self_collision": settings.self_collision,
         "sleeping": settings.sleeping,
+        "tolerance": settings.tolerance,
+        "max_iterations": settings.max_iterations,
     }

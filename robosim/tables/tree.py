@@ -53,7 +53,7 @@ class Tree:
 
     def row_of_link(self, link: int) -> int:
         """Return the `Body` row that a link moves with. Those of mocap links come after all that have joints."""
-        body, mocap = self.body_of_link[link], int(mocaps_of(self.robot).carriers[link])
+        body, mocap = self.body_of_link[link], int(mocaps_of(self.robot).mocap_of_link[link])
         return len(self.joints) + mocap if body == BLANK and mocap >= 0 else body
 
     def mocap_of_row(self, row: int) -> int:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from robosim.collision.sensing import completed
+from robosim.collision.sensing import add_ranges
 from robosim.diagnostics import unknown_name
 from robosim.dynamics.dynamics import Dynamics
 from robosim.dynamics.imu import imu_reading
@@ -102,7 +102,7 @@ def finished(
     if "mocap" in frames:
         fields["mocap"] = frames["mocap"].reshape(*frames["q"].shape[:-1], -1, 7)
     if "sensordata" in frames:
-        completed(robot, settings.ground, frames["sensordata"], time, poses)
+        add_ranges(robot, settings.ground, frames["sensordata"], poses)
     fields |= {"time": time, "poses": poses() if "poses" in wanted else None}
     motion = frames["q"], frames["v"], frames["v"], fields.pop("acceleration", None), fields.get("mocap")
     return fields | {"imu": {name: imu_reading(dynamics(), name, None, *motion) for name in _imu_names(wanted)} or None}

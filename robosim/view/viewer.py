@@ -108,7 +108,7 @@ class Viewer:
         self.close()
 
     def _unstepped_time(self) -> float:
-        return self._sim.time - self._sim.statistics.steps * self._sim.dt
+        return float(self._sim.time - self._sim.statistics.steps * self._sim.dt)
 
     def _draw(self) -> None:
         if not self._is_closed:

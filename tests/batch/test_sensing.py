@@ -129,7 +129,7 @@ def test_a_command_is_held():
 def test_a_start_in_overlap_is_reported():
     batch = robosim.BatchSimulation(toys(), 12, ground=True)
     batch.q[10, 2] = 0.05
-    with pytest.warns(RuntimeWarning, match="world 10 overlap by 0.05 m"):
+    with pytest.warns(RuntimeWarning, match="overlap by 0.05 m at the start in world 10"):
         batch.step()
 
 

@@ -123,3 +123,15 @@ def test_the_compile_command_leaves_nothing_to_compile():
         batch = robosim.BatchSimulation(robosim.load("quadruped"), 8, ground=True)
         batch.step(2), batch.efforts(), batch.dynamics.mass_matrix(batch.q), batch.dynamics.collides(batch.q)"""
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_threads_that_first_need_a_stage_together_share_it():
+    script = """if True:
+        import sys, threading, robosim
+        sys.setswitchinterval(1e-6)
+        batches, start = [robosim.BatchSimulation(robosim.load("cartpole"), 4) for _ in range(8)], threading.Barrier(8)
+        threads = [threading.Thread(target=lambda b=b: (start.wait(), b.step(3))) for b in batches]
+        [thread.start() for thread in threads], [thread.join() for thread in threads]
+        sys.exit(any(batch.statistics.steps.min() != 3 for batch in batches))"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr

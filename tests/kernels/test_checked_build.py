@@ -9,7 +9,7 @@ import pytest
 PROGRAM = """
 import robosim
 from robosim.kernels.language import add_scaled, inner, on_demand, optional_stage, part, stage
-from robosim.kernels.machine import Machine
+from robosim.kernels.workspace import Workspace
 from robosim.kernels.records.world import World
 from robosim.tables.build import for_dynamics
 
@@ -25,7 +25,7 @@ def demanded(world: World) -> None:
 def probe(world: World) -> None:
     {}
 
-Machine(for_dynamics(robosim.load("cartpole"), (0.0, 0.0, 0.0)).tables).run(probe)
+Workspace(for_dynamics(robosim.load("cartpole"), (0.0, 0.0, 0.0)).tables).run(probe)
 """
 
 

@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 import robosim
 from robosim.kernels.language import ONE_WORLD, Lanes, address_of
 from robosim.kernels.language.translator import KernelError
-from robosim.kernels.machine import Machine
 from robosim.kernels.queries.dynamics import forward_dynamics
 from robosim.kernels.records.world import World
+from robosim.kernels.workspace import Workspace
 from robosim.tables.build import for_dynamics
 
 MODULE = """from robosim.kernels.language import *
@@ -118,12 +118,12 @@ def test_an_error_gives_the_file_the_line_and_the_cause(body, line, cause, tmp_p
 @pytest.mark.parametrize(("lanes", "tolerance"), [(Lanes(2), 1e-12), (Lanes(8), 1e-12), (Lanes(8, 4), 1e-3)], ids=str)
 def test_any_type_of_lanes_gives_what_one_world_does(lanes, tolerance):
     robot, random = robosim.load("quadruped"), np.random.default_rng(0)
-    machine = Machine(for_dynamics(robot, (0.0, 0.0, -9.81)).tables, lanes)
+    workspace = Workspace(for_dynamics(robot, (0.0, 0.0, -9.81)).tables, lanes)
     inputs = [random.normal(size=(lanes.width, size)) for size in (robot.nq, robot.nv, robot.nv)]
     for name, values in zip(("q", "v", "tau"), inputs, strict=True):
-        machine.lanes(World, name)[0] = values.T
-    output = machine.reserve("output", robot.nv)
-    machine.run(forward_dynamics)
+        workspace.lanes(World, name)[0] = values.T
+    output = workspace.reserve("output", robot.nv)
+    workspace.run(forward_dynamics)
 
     expected = np.array([robosim.Dynamics(robot).forward(*state) for state in zip(*inputs, strict=True)])
     assert output.itemsize == lanes.itemsize

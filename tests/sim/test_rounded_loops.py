@@ -21,7 +21,7 @@ def linkage(tilt):
 @pytest.mark.parametrize("written", [1.5708, 1.571, 1.57])
 def test_a_rounded_right_angle_does_not_lock_the_loop(written):
     tilt = abs(written - np.pi / 2)
-    with pytest.warns(UserWarning, match="out of true"):
+    with pytest.warns(UserWarning, match="slightly misaligned"):
         sim = robosim.Simulation(linkage(tilt))
     run, exact = sim.run(1.0, record="cycle_gap"), robosim.Simulation(linkage(0)).run(1.0)
 

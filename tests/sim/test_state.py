@@ -87,10 +87,11 @@ def test_another_process_goes_on_from_a_file_and_compiles_nothing(tmp_path):
     assert_array_equal(np.r_[after.time, after.q, after.v, after.activation], future(sim))
 
 
-def test_a_version_1_file_still_opens():
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_file_of_each_version_opens(version):
     """It holds `busy_linkage` after 300 steps under these controls. Other machines round differently."""
     state, resumed, sim = (
-        robosim.State.load(SAMPLE),
+        robosim.State.load(SAMPLE.with_name(f"state_v{version}.npz")),
         robosim.Simulation(busy_linkage()),
         started(busy_linkage(), ctrl=[1, 2]),
     )
@@ -138,8 +139,8 @@ def test_a_bad_state_is_refused_whole(change):
 
 def test_other_files_are_refused(tmp_path):
     path = tmp_path / "state.npz"
-    np.savez(path, **{**np.load(SAMPLE), "version": 2})
-    with pytest.raises(robosim.RobosimError, match="format 2 is not known"):
+    np.savez(path, **{**np.load(SAMPLE), "version": 3})
+    with pytest.raises(robosim.RobosimError, match="format 3 is not known"):
         robosim.State.load(path)
     robosim.Simulation(four_bar()).run(0.002).save(path)
     with pytest.raises(robosim.RobosimError, match="robosim trajectory, not a robosim state"):

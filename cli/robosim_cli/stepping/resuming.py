@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 def resumed(robot: robosim.Robot, options: "SimulationOptions", path: Path) -> "robosim.Simulation":
-    from robosim.sim.snapshots import is_of_same_model
+    from robosim.sim.snapshots import is_of_model
     from robosim.sim.stored_options import settings_of
 
     state = robosim.State.load(path)
@@ -23,12 +23,12 @@ def resumed(robot: robosim.Robot, options: "SimulationOptions", path: Path) -> "
     now = sim.save_state()
     saved, ours = settings_of(state), settings_of(now)
     if saved is None or ours is None:
-        hint = "seem to differ" if not is_of_same_model(state, now) else "cannot be compared"
+        hint = "seem to differ" if not is_of_model(state, sim._model) else "cannot be compared"
         complain(f"{path} is too old to name its options, and they {hint}; give them as in that run", "warning")
     elif differences := [pair for pair in zip(_flags(saved), _flags(ours), strict=True) if pair[0] != pair[1]]:
         before, after = (" and ".join(side) for side in zip(*differences, strict=True))
         complain(f"{path} was saved with {before}, but this run has {after}", "warning")
-    elif not is_of_same_model(state, now):
+    elif not is_of_model(state, sim._model):
         causes = "its files, --arg, --fill-inertia, its drives or the version of robosim"
         complain(f"{path} was saved from another model of this robot; {causes} differ", "warning")
     return sim

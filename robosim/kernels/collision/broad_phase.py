@@ -4,34 +4,32 @@ The boxes are grown by a skin, so that one list lasts for many steps. Its order 
 what it knows only saves work, so no result depends on when it was made.
 """
 
-from robosim.kernels.collision.carriers import place_geom
+from robosim.kernels.collision.bounding_spheres import place_geom
 from robosim.kernels.language import Mask, any_lane, formula, kernel, minimum, optional_stage, part, stage
 from robosim.kernels.math.algebra import Pose, Vec3, X, dot
-from robosim.kernels.records.scene import FEW_GEOMS, Geom, Near, Scene
-from robosim.kernels.records.solids import Parting
+from robosim.kernels.records.scene import FEW_GEOMS, BroadPhasePair, Geom, Scene
+from robosim.kernels.records.solids import SeparatingAxis
 
 _STEPS_A_LIST = 20.0
-_UNKNOWN = Parting(X, X, 1e100, 1e100)
+_UNKNOWN = SeparatingAxis(X, X, 1e100, 1e100)
 
 
 @stage
 def list_near_pairs(scene: Scene) -> None:
-    """Fill `scene.near`, or set `is_full`."""
-    for near in scene.near:
-        near.due -= near.one.odometer + near.other.odometer
-    for carrier in scene.carriers:
-        carrier.odometer = 0.0
-        carrier.skin = carrier.reach + minimum(
-            carrier.least_skin + _STEPS_A_LIST * carrier.travel, 2.0 * carrier.radius
-        )
+    """Fill `scene.pairs`, or set `is_full`."""
+    for pair in scene.pairs:
+        pair.clear_until -= pair.one.traveled + pair.other.traveled
+    for bounds in scene.bounding_spheres:
+        bounds.traveled = 0.0
+        bounds.skin = bounds.reach + minimum(bounds.least_skin + _STEPS_A_LIST * bounds.travel, 2.0 * bounds.radius)
     for geom in scene.geoms:
         place_geom(scene, geom)
-        growth = geom.solid.rounding + geom.carrier.skin
+        growth = geom.solid.rounding + geom.bounds.skin
         extent = _extent(geom.pose, geom.solid.size) + Vec3(growth, growth, growth)
-        geom.lower, geom.upper, geom.near_count = geom.pose.position - extent, geom.pose.position + extent, 0
+        geom.lower, geom.upper, geom.pair_count = geom.pose.position - extent, geom.pose.position + extent, 0
     count = _try_planes(scene)
-    count = _try_allowed(scene, count) if len(scene.geoms) <= FEW_GEOMS else sweep_geoms(scene, count)
-    scene.is_listed = 2 * count <= min(len(scene.found), len(scene.near_room))
+    count = _try_allowed(scene, count) if len(scene.geoms) <= FEW_GEOMS else sweep_and_prune(scene, count)
+    scene.is_listed = 2 * count <= min(len(scene.found), len(scene.pair_buffer))
     if scene.is_listed:
         _arrange(scene, count)
     else:
@@ -51,8 +49,8 @@ def _try_planes(scene: Scene) -> int:
     for plane in scene.planes:
         for geom in part(scene.geoms, len(scene.planes), len(scene.sweep_order)):
             height = dot(geom.pose.position - plane.pose.position, plane.pose.rotation.z)
-            if any_lane(height < geom.solid.radius + geom.carrier.skin + plane.carrier.skin) and may_touch(geom, plane):
-                count = _note(scene, count, geom, plane)
+            if any_lane(height < geom.solid.radius + geom.bounds.skin + plane.bounds.skin) and may_touch(geom, plane):
+                count = _add_pair(scene, count, geom, plane)
     return count
 
 
@@ -60,21 +58,21 @@ def _try_planes(scene: Scene) -> int:
 def _try_allowed(scene: Scene, count: int) -> int:
     geoms = scene.geoms
     if not len(scene.allowed):
-        scene.allowed_room[0], size = 0, 1  # The first entry tells an empty list from none.
+        scene.allowed_buffer[0], size = 0, 1  # The first entry tells an empty list from none.
         for one in range(len(scene.planes), len(geoms)):
             for other in range(one + 1, len(geoms)):
                 if may_touch(geoms[one], geoms[other]):
-                    scene.allowed_room[size], scene.allowed_room[size + 1], size = one, other, size + 2
-        scene.allowed = part(scene.allowed_room, 0, size)
+                    scene.allowed_buffer[size], scene.allowed_buffer[size + 1], size = one, other, size + 2
+        scene.allowed = part(scene.allowed_buffer, 0, size)
     for at in range(1, len(scene.allowed), 2):
         a, b = geoms[scene.allowed[at]], geoms[scene.allowed[at + 1]]
         if any_lane(_is_ahead(a.lower, b.upper) & _is_ahead(b.lower, a.upper)):
-            count = _note(scene, count, a, b)
+            count = _add_pair(scene, count, a, b)
     return count
 
 
 @optional_stage(lambda tables: tables.counts.get("Geom", 0) > FEW_GEOMS, one_world=True)
-def sweep_geoms(scene: Scene, count: int) -> int:
+def sweep_and_prune(scene: Scene, count: int) -> int:
     """Note the pairs whose boxes meet, in one world."""
     geoms, order = scene.geoms, scene.sweep_order
     _sort(scene)
@@ -86,7 +84,7 @@ def sweep_geoms(scene: Scene, count: int) -> int:
             if not other.sweep_start <= end:
                 break
             if _is_ahead(geom.lower, other.upper) & _is_ahead(other.lower, geom.upper) and may_touch(geom, other):
-                count = _note(scene, count, geom, other)
+                count = _add_pair(scene, count, geom, other)
     return count
 
 
@@ -109,24 +107,24 @@ def _is_ahead(lower: Vec3, upper: Vec3) -> Mask:
 
 
 @stage
-def _note(scene: Scene, count: int, a: Geom, b: Geom) -> int:
+def _add_pair(scene: Scene, count: int, a: Geom, b: Geom) -> int:
     """Write a pair's indices to `scene.found` if they fit, and return how many pairs there are."""
     if (b.solid.radius, b.index) < (a.solid.radius, a.index):
         a, b = b, a
     if 2 * count + 1 < len(scene.found):
         scene.found[2 * count], scene.found[2 * count + 1] = a.index, b.index
-    a.near_count += 1
+    a.pair_count += 1
     return count + 1
 
 
 @stage
 def may_touch(a: Geom, b: Geom) -> bool:
-    for pair in a.pairs:
-        if pair.other is b:
+    for explicit in a.explicit_pairs:
+        if explicit.other is b:
             return True
     if a.group == b.group or a.tree == b.tree or not (a.contype & b.conaffinity or b.contype & a.conaffinity):
         return False
-    for link in a.shunned:  # noqa: SIM110 - kernels have no generators
+    for link in a.excluded:  # noqa: SIM110 - kernels have no generators
         if link == b.link:
             return False
     return True
@@ -135,22 +133,22 @@ def may_touch(a: Geom, b: Geom) -> bool:
 @stage
 def _arrange(scene: Scene, count: int) -> None:
     """Put the pairs in the order of the smaller geom, and then of the larger."""
-    is_first_list = len(scene.near) == 0
-    scene.near_start = 0 if scene.near_start else len(scene.near_room) // 2
-    scene.near, start = part(scene.near_room, scene.near_start, count), 0
+    is_first_list = len(scene.pairs) == 0
+    scene.pair_start = 0 if scene.pair_start else len(scene.pair_buffer) // 2
+    scene.pairs, start = part(scene.pair_buffer, scene.pair_start, count), 0
     for geom in scene.geoms:
-        geom.earlier_near = part(scene.near, 0, 0) if is_first_list else geom.near
-        geom.near, start, geom.near_count = part(scene.near, start, geom.near_count), start + geom.near_count, 0
+        geom.earlier_pairs = part(scene.pairs, 0, 0) if is_first_list else geom.pairs
+        geom.pairs, start, geom.pair_count = part(scene.pairs, start, geom.pair_count), start + geom.pair_count, 0
     for index in range(count):
         geom, other = scene.geoms[scene.found[2 * index]], scene.geoms[scene.found[2 * index + 1]]
-        slot, geom.near_count = geom.near_count, geom.near_count + 1
-        while slot > 0 and geom.near[slot - 1].second.index > other.index:
-            geom.near[slot].second = geom.near[slot - 1].second
+        slot, geom.pair_count = geom.pair_count, geom.pair_count + 1
+        while slot > 0 and geom.pairs[slot - 1].second.index > other.index:
+            geom.pairs[slot].second = geom.pairs[slot - 1].second
             slot -= 1
-        geom.near[slot].second = other
+        geom.pairs[slot].second = other
     for geom in scene.geoms:
-        for near in geom.near:
-            _introduce(scene, near, geom, near.second)
+        for pair in geom.pairs:
+            _start_pair(scene, pair, geom, pair.second)
 
 
 @kernel
@@ -159,14 +157,18 @@ def in_order(one: Geom, other: Geom) -> tuple[Geom, Geom]:
 
 
 @kernel
-def _introduce(scene: Scene, near: Near, geom: Geom, other: Geom) -> None:
+def _start_pair(scene: Scene, pair: BroadPhasePair, geom: Geom, other: Geom) -> None:
     first, second = in_order(geom, other)
-    near.first, near.second, near.one, near.other = first, second, geom.carrier, other.carrier
-    near.due, near.touched_at, near.parting, near.surface = 0.0, 0.0, _UNKNOWN, scene.surface
-    near.measured_at = 0
-    for pair in geom.pairs:
-        if pair.other is other:
-            near.surface = pair.surface
-    for earlier in geom.earlier_near:
+    pair.first, pair.second, pair.one, pair.other = first, second, geom.bounds, other.bounds
+    pair.clear_until, pair.touched_at, pair.separating_axis, pair.surface = 0.0, 0.0, _UNKNOWN, scene.surface
+    pair.measured_at = 0
+    for explicit in geom.explicit_pairs:
+        if explicit.other is other:
+            pair.surface = explicit.surface
+    for earlier in geom.earlier_pairs:
         if earlier.first is first and earlier.second is second:
-            near.due, near.touched_at, near.parting = earlier.due, earlier.touched_at, earlier.parting
+            pair.clear_until, pair.touched_at, pair.separating_axis = (
+                earlier.clear_until,
+                earlier.touched_at,
+                earlier.separating_axis,
+            )

@@ -1,4 +1,4 @@
-"""The coordinates that depend on where bodies are: cables, thrusters, and tethers to mocap links."""
+"""The coordinates that depend on where bodies are: cables, thrusters, and welds to mocap links."""
 
 from robosim.geometry.wrapping import Words, wrapped
 from robosim.kernels.language import (
@@ -22,14 +22,14 @@ from robosim.kernels.math.algebra import (
     cross,
     dot,
     norm,
-    place,
     quaternion_of,
     relative,
     rotation_between,
+    transform_point,
     unit,
 )
 from robosim.kernels.math.spatial import Spatial, point_acceleration, point_velocity, power, pushing_at
-from robosim.kernels.records.mechanism import Body, Coordinate, Stretch
+from robosim.kernels.records.mechanism import Body, CableSegment, Coordinate
 from robosim.kernels.tree.kinematics import pose_of, world_pose
 from robosim.tables.kinds import ClosureKind, CoordinateKind
 
@@ -44,7 +44,7 @@ def _add_wrench(coordinate: Coordinate, body: Body, point: Vec3, force: Vec3, to
     wrench, dof = pushing_at(force, point - body.anchor.origin) + Spatial(torque, ZERO), body.last_dof
     for index in range(len(coordinate.terms) - 1, -1, -1):
         term = coordinate.terms[index]
-        while dof.place > term.dof.place:
+        while dof.index > term.dof.index:
             dof = dof.parent
         if dof is term.dof:
             term.coefficient += power(dof.axis, wrench)
@@ -60,19 +60,19 @@ def _start(coordinate: Coordinate) -> None:
 @optional_stage(has(Coordinate, "kind", CoordinateKind.CABLE))
 def measure_cable(coordinate: Coordinate) -> None:
     _start(coordinate)
-    for stretch in coordinate.stretches:
-        start, end = pose_of(stretch.start).position, pose_of(stretch.end).position
-        touches = wrap_cable(coordinate, stretch, start, end) if stretch.radius > 0.0 else False
+    for segment in coordinate.segments:
+        start, end = pose_of(segment.start).position, pose_of(segment.end).position
+        touches = wrap_cable(coordinate, segment, start, end) if segment.radius > 0.0 else False
         along = _add_span(
-            coordinate, stretch.start.body, start, stretch.end.body, end, select(touches, 0.0, stretch.share)
+            coordinate, segment.start.body, start, segment.end.body, end, select(touches, 0.0, segment.share)
         )
-        stretch.outward, stretch.inward = (
-            select(touches, stretch.outward, along),
-            select(touches, stretch.inward, along),
+        segment.outward, segment.inward = (
+            select(touches, segment.outward, along),
+            select(touches, segment.inward, along),
         )
-        stretch.landing, stretch.leaving = (
-            select(touches, stretch.landing, start),
-            select(touches, stretch.leaving, start),
+        segment.landing, segment.leaving = (
+            select(touches, segment.landing, start),
+            select(touches, segment.leaving, start),
         )
 
 
@@ -84,23 +84,25 @@ def _wrap(
     return touches, select(touches, landing, start), select(touches, leaving, end), select(touches, arc, 0.0)
 
 
-@optional_stage(has(Stretch, "radius"))
-def wrap_cable(coordinate: Coordinate, stretch: Stretch, start: Vec3, end: Vec3) -> Mask:
-    """Add the way round the drum, and return where the cable takes it."""
-    drum = pose_of(stretch.drum)
+@optional_stage(has(CableSegment, "radius"))
+def wrap_cable(coordinate: Coordinate, segment: CableSegment, start: Vec3, end: Vec3) -> Mask:
+    """Add the way round the wrap geom, and return where the cable takes it."""
+    wrap_geom = pose_of(segment.wrap_geom)
     center, side = (
-        drum.position,
-        ZERO if stretch.side is stretch.drum else pose_of(stretch.side).position - drum.position,
+        wrap_geom.position,
+        ZERO if segment.side is segment.wrap_geom else pose_of(segment.side).position - wrap_geom.position,
     )
     touches, landing, leaving, arc = _wrap(
-        start - center, end - center, side, drum.rotation.z, stretch.radius, stretch.is_cylinder
+        start - center, end - center, side, wrap_geom.rotation.z, segment.radius, segment.is_cylinder
     )
     if any_lane(touches):
-        share = select(touches, stretch.share, 0.0)
+        share = select(touches, segment.share, 0.0)
         coordinate.value += share * arc
-        stretch.landing, stretch.leaving = center + landing, center + leaving
-        stretch.outward = _add_span(coordinate, stretch.start.body, start, stretch.drum.body, stretch.landing, share)
-        stretch.inward = _add_span(coordinate, stretch.drum.body, stretch.leaving, stretch.end.body, end, share)
+        segment.landing, segment.leaving = center + landing, center + leaving
+        segment.outward = _add_span(
+            coordinate, segment.start.body, start, segment.wrap_geom.body, segment.landing, share
+        )
+        segment.inward = _add_span(coordinate, segment.wrap_geom.body, segment.leaving, segment.end.body, end, share)
     return touches
 
 
@@ -113,32 +115,33 @@ def _add_span(coordinate: Coordinate, one: Body, start: Vec3, other: Body, end: 
         _add_wrench(coordinate, one, start, along * -share, ZERO)
         start, end = start - one.anchor.origin, end - other.anchor.origin
         passing = cross(point_velocity(other.velocity, end) - point_velocity(one.velocity, start), along)
-        parting = point_acceleration(other.velocity, other.acceleration, end)
-        parting -= point_acceleration(one.velocity, one.acceleration, start)
-        coordinate.curvature += share * (dot(parting, along) + dot(passing, passing) / (length + _SHORT))
+        separating_axis = point_acceleration(other.velocity, other.acceleration, end)
+        separating_axis -= point_acceleration(one.velocity, one.acceleration, start)
+        coordinate.curvature += share * (dot(separating_axis, along) + dot(passing, passing) / (length + _SHORT))
     return along * share
 
 
 @optional_stage(has(Coordinate, "kind", CoordinateKind.THRUST))
 def measure_thrust(coordinate: Coordinate) -> None:
     """Without a second site, the gear is in the thruster's own axes, and there is no length."""
-    site, reference = coordinate.stretches[0].start, coordinate.stretches[0].end
+    site, reference = coordinate.segments[0].start, coordinate.segments[0].end
     force, torque = _measure_offset(coordinate, site.body, pose_of(site), pose_of(reference))
     if reference is not site:
         _add_wrench(coordinate, reference.body, pose_of(reference).position, -force, -torque)
 
 
-@optional_stage(has(Coordinate, "kind", CoordinateKind.TETHER))
-def measure_tether(coordinate: Coordinate) -> None:
+@optional_stage(has(Coordinate, "kind", CoordinateKind.MOCAP_WELD))
+def measure_mocap_weld(coordinate: Coordinate) -> None:
     cycle, body = coordinate.cycle, coordinate.cycle.second
     lead, pose = world_pose(cycle.first, cycle.first_frame), world_pose(body, cycle.second_frame)
     if body is cycle.mocap.body:
         body, lead, pose = cycle.first, pose, lead
     if cycle.kind == ClosureKind.WELD:  # Any point will do, and at this one a pull turns the body least.
-        center = Pose(pose.rotation, place(body.pose, body.mass.center) + body.anchor.origin)
+        center = Pose(pose.rotation, transform_point(body.pose, body.mass.center) + body.anchor.origin)
         lead, pose = lead @ relative(pose, center), center
     force, torque = _measure_offset(coordinate, body, pose, lead)
-    coordinate.drift = power(cycle.mocap.drift, pushing_at(force, lead.position) + Spatial(torque, ZERO))
+    coordinate.wrench = pushing_at(force, pose.position - body.anchor.origin) + Spatial(torque, ZERO)
+    coordinate.target_rate = power(cycle.mocap.velocity, pushing_at(force, lead.position) + Spatial(torque, ZERO))
 
 
 @kernel

@@ -1,6 +1,6 @@
 """The values and rates of coordinates: joints, tendons, and the angles of ball joints and cycles."""
 
-from robosim.kernels.constraints.cables import measure_cable, measure_tether, measure_thrust
+from robosim.kernels.constraints.cables import measure_cable, measure_mocap_weld, measure_thrust
 from robosim.kernels.constraints.cycles import measure_cycle
 from robosim.kernels.language import Real, clamp, has, kernel, optional_stage, stage
 from robosim.kernels.math.algebra import Vec3, norm, rotation_between, unit
@@ -29,8 +29,8 @@ def measure_coordinates(world: World, mechanism: Mechanism) -> None:
             measure_cable(coordinate)
         elif coordinate.kind == CoordinateKind.THRUST:
             measure_thrust(coordinate)
-        elif coordinate.kind == CoordinateKind.TETHER:
-            measure_tether(coordinate)
+        elif coordinate.kind == CoordinateKind.MOCAP_WELD:
+            measure_mocap_weld(coordinate)
 
 
 @optional_stage(has(Mechanism, "measures_rotations"))

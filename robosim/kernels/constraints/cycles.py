@@ -49,7 +49,7 @@ def build_cycle_equations(cycle: Cycle) -> None:
 
 @stage
 def _write(equation: Equation, cycle: Cycle, row: PartRow) -> None:
-    equation.error, equation.curvature = row.error, row.curvature
+    equation.error, equation.curvature, equation.on_second = row.error, row.curvature, row.on_second
     clear(equation.entries)
     _add_wrench(equation, cycle.first.last_dof, row.on_first)
     _add_wrench(equation, cycle.second.last_dof, row.on_second)
@@ -57,8 +57,8 @@ def _write(equation: Equation, cycle: Cycle, row: PartRow) -> None:
 
 @kernel
 def _add_wrench(equation: Equation, dof: Dof, wrench: Spatial) -> None:
-    while dof.place >= 0:
-        equation.entries[dof.place] += power(dof.axis, wrench)
+    while dof.index >= 0:
+        equation.entries[dof.index] += power(dof.axis, wrench)
         dof = dof.parent
 
 

@@ -62,9 +62,9 @@ def _build_coupling_equation(coupling: Coupling) -> None:
     equation, scale, rate = coupling.equation, coupling.scale, 0.0
     clear(equation.entries)
     for term in coupling.follower.terms:
-        equation.entries[term.dof.place] += term.coefficient * scale
+        equation.entries[term.dof.index] += term.coefficient * scale
     for term in coupling.leader.terms:
-        equation.entries[term.dof.place] -= term.coefficient * slope * scale
+        equation.entries[term.dof.index] -= term.coefficient * slope * scale
         rate += term.coefficient * term.dof.mid_speed
     equation.error = (coupling.follower.value - value) * scale
     equation.curvature = -bend * rate * rate * scale
@@ -76,7 +76,7 @@ def hold_equalities(mechanism: Mechanism, curvature_share: float) -> None:
     build_equations(mechanism)
     clear(mechanism.shift)  # `inner` reads the padding too, where a diverged step leaves NaN.
     for dof in mechanism.dofs:
-        mechanism.shift[dof.place] = dof.free_speed
+        mechanism.shift[dof.index] = dof.free_speed
     for equation in mechanism.equations:
         equation.wanted = -inner(equation.entries, mechanism.shift) - curvature_share * equation.curvature
     pick_strong_directions(mechanism, SPEED_CUTOFF)
@@ -92,7 +92,7 @@ def meet_equations(mechanism: Mechanism) -> None:
     for direction in basis:
         if mechanism.has_translations:
             for dof in mechanism.dofs:
-                direction.entries[dof.place] /= dof.scale
+                direction.entries[dof.index] /= dof.scale
         whiten(mechanism, direction.entries)
     for index in range(len(basis)):
         direction = basis[index]
@@ -115,7 +115,7 @@ def pick_strong_directions(mechanism: Mechanism, cutoff: Real) -> None:
     for equation in mechanism.equations:
         if mechanism.has_translations:
             for dof in mechanism.dofs:
-                equation.entries[dof.place] *= dof.scale
+                equation.entries[dof.index] *= dof.scale
         equation.size = inner(equation.entries, equation.entries)
     mechanism.rank, is_gaping = 0, False
     if mechanism.sure_rank < len(mechanism.basis):

@@ -1,4 +1,4 @@
-"""Finds the impulses of laws alone. With contacts, `contact.newton` does.
+"""Finds the impulses of constraints alone. With contacts, `contact.newton` does.
 
 A Gauss–Seidel sweep keeps impulses within their bounds and finds out which are free to change, but converges
 slowly. So each sweep is followed by a direct solve for the free rows, which goes as far as the first bound.
@@ -6,7 +6,7 @@ With last step's impulses as a start, one of each is the rule.
 """
 
 from robosim.kernels.constraints.rows import push, residual
-from robosim.kernels.constraints.tally import note_miss
+from robosim.kernels.constraints.statistics import note_miss
 from robosim.kernels.language import (
     Mask,
     Real,
@@ -39,7 +39,7 @@ def solve_rows(world: World, is_open: Mask) -> None:
     rows, live_rows = part(world.rows, 0, world.row_count), 0.0
     for row in rows:
         push(row, row.impulse)
-        live_rows += select(row.least < row.most, 1.0, 0.0)
+        live_rows += select(row.lower_impulse < row.upper_impulse, 1.0, 0.0)
     for sweep in range(_SWEEPS):
         change = sweep_rows(rows, is_open)
         world.step_iterations += select(is_open, 1.0, 0.0)
@@ -57,10 +57,10 @@ def sweep_rows(rows: Table[Row], is_open: Mask) -> Real:
     """Solve each row alone, in turn. Return the largest change of speed."""
     largest = 0.0
     for row in rows:
-        impulse = clamp(row.impulse - residual(row) * row.inverse_diagonal, row.least, row.most)
+        impulse = clamp(row.impulse - residual(row) * row.inverse_diagonal, row.lower_impulse, row.upper_impulse)
         impulse = select(is_open, impulse, row.impulse)
         change, row.impulse = impulse - row.impulse, impulse
-        row.is_free = (impulse > row.least) & (impulse < row.most)
+        row.is_free = (impulse > row.lower_impulse) & (impulse < row.upper_impulse)
         if any_lane(change != 0.0):
             push(row, change)
         largest = maximum(abs(change) * row.diagonal, largest)
@@ -98,7 +98,7 @@ def _fill_products(rows: Table[Row], free: Table[int], products: Table[Real]) ->
         for j in range(i + 1, len(free)):
             other = rows[free[j]]
             shorter, longer = (row, other) if len(row.entries) < len(other.entries) else (other, row)
-            line[j] = inner_at(shorter.places, shorter.entries, longer.entries)
+            line[j] = inner_at(shorter.nonzeros, shorter.entries, longer.entries)
 
 
 @stage
@@ -121,7 +121,9 @@ def _find_steps(world: World, free: Table[int], products: Table[Real], is_open: 
 @kernel
 def _room(row: Row) -> Real:
     """Return the share of its step that takes a row to a bound."""
-    return select(row.step == 0.0, 2.0, (select(row.step > 0.0, row.most, row.least) - row.impulse) / row.step)
+    return select(
+        row.step == 0.0, 2.0, (select(row.step > 0.0, row.upper_impulse, row.lower_impulse) - row.impulse) / row.step
+    )
 
 
 @kernel

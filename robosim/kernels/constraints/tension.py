@@ -30,14 +30,14 @@ def stiffen_loops(world: World, mechanism: Mechanism, horizon: float, wanted: Ma
     for cycle in mechanism.cycles:
         one, other = cycle.first.last_dof, cycle.second.last_dof
         while one is not other:
-            one, other = (one, other) if one.place >= other.place else (other, one)
+            one, other = (one, other) if one.index >= other.index else (other, one)
             fastest, one = maximum(abs(one.speed) * world.dt / one.scale, fastest), one.parent
     share = clamp(2.0 - 2.0 * fastest / _SWINGING, 0.0, 1.0)
     needed = select(wanted, share * _CAUTION * horizon * mechanism.tension, 0.0)
     for cycle in mechanism.cycles:
         one, other = cycle.first.last_dof, cycle.second.last_dof
         while one is not other:
-            one, other = (one, other) if one.place >= other.place else (other, one)
+            one, other = (one, other) if one.index >= other.index else (other, one)
             extra = maximum(needed * dot(one.axis.angular, one.axis.angular) - 1.0 / one.inverse_inertia, 0.0)
             one.added_inertia += extra
             one.force -= extra * one.speed / world.dt

@@ -37,7 +37,7 @@ def lay_out(world: World, island: Table[int]) -> bool:
         own = mechanisms[index]
         own.offset = own.first_column = size
         own.step, size = part(world.step, size, len(own.dofs)), size + padded(len(own.dofs))
-    for index in world.scene.engaged:
+    for index in world.scene.active:
         contact = world.scene.contacts[index]
         if len(contact.rows[0].other_entries):
             one, other = contact.rows[0].mechanism, contact.rows[0].other
@@ -53,7 +53,7 @@ def lay_out(world: World, island: Table[int]) -> bool:
             end, last = mechanisms[island[last]].offset, last - 1
         own.stride, count = end - first, padded(len(own.dofs))
         if used + count * own.stride <= len(world.matrix):
-            own.lines = part(world.matrix, used, count * own.stride)
+            own.matrix_rows = part(world.matrix, used, count * own.stride)
         used, work = used + count * own.stride, work + count * (own.offset - first) ** 2
     world.is_full |= used > len(world.matrix) and work < _MOST_WORK
     return work < _MOST_WORK
@@ -73,8 +73,8 @@ def sort_by_place(world: World, island: Table[int]) -> None:
                 axis = offset
     for rank in range(1, len(island)):
         index, slot = island[rank], rank
-        place = dot(mechanisms[index].bodies[0].origin, axis)
-        while slot > 0 and place < dot(mechanisms[island[slot - 1]].bodies[0].origin, axis):
+        position = dot(mechanisms[index].bodies[0].origin, axis)
+        while slot > 0 and position < dot(mechanisms[island[slot - 1]].bodies[0].origin, axis):
             island[slot] = island[slot - 1]
             slot -= 1
         island[slot] = index
@@ -83,15 +83,15 @@ def sort_by_place(world: World, island: Table[int]) -> None:
 @kernel
 def start_system(world: World, mechanism: Mechanism) -> None:
     """Make a mechanism's lines those of the identity, and its right-hand side zero."""
-    clear(mechanism.lines)
+    clear(mechanism.matrix_rows)
     clear(part(world.step, mechanism.offset, padded(len(mechanism.dofs))))
-    for place in range(padded(len(mechanism.dofs))):
-        mechanism.lines[place * (mechanism.stride + 1) + mechanism.offset - mechanism.first_column] = 1.0
+    for column in range(padded(len(mechanism.dofs))):
+        mechanism.matrix_rows[column * (mechanism.stride + 1) + mechanism.offset - mechanism.first_column] = 1.0
 
 
 @kernel
-def line_of(mechanism: Mechanism, place: int, column: int, count: int) -> Table[Real]:
-    return part(mechanism.lines, place * mechanism.stride + column - mechanism.first_column, count)
+def matrix_row(mechanism: Mechanism, row: int, column: int, count: int) -> Table[Real]:
+    return part(mechanism.matrix_rows, row * mechanism.stride + column - mechanism.first_column, count)
 
 
 @stage
@@ -106,7 +106,7 @@ def solve_system(world: World, island: Table[int]) -> Real:
         own = world.mechanisms[index]
         for block in range(0, len(own.dofs), 4):
             at, known = own.offset + block, own.offset + block - own.first_column
-            a, b, c, d = _four_lines(own, block)
+            a, b, c, d = _four_rows(own, block)
             solved = part(x, own.first_column, known)
             xa = (x[at] - inner(solved, a)) * a[known]
             xb = (x[at + 1] - inner(solved, b) - b[known] * xa) * b[known + 1]
@@ -118,18 +118,18 @@ def solve_system(world: World, island: Table[int]) -> Real:
 
 
 @kernel
-def _four_lines(own: Mechanism, block: int) -> tuple[Table[Real], Table[Real], Table[Real], Table[Real]]:
+def _four_rows(own: Mechanism, block: int) -> tuple[Table[Real], Table[Real], Table[Real], Table[Real]]:
     """Return the lines of a block, up to the end of its diagonal."""
     first, count = own.first_column, own.offset + block + 4 - own.first_column
-    a, b = line_of(own, block, first, count), line_of(own, block + 1, first, count)
-    return a, b, line_of(own, block + 2, first, count), line_of(own, block + 3, first, count)
+    a, b = matrix_row(own, block, first, count), matrix_row(own, block + 1, first, count)
+    return a, b, matrix_row(own, block + 2, first, count), matrix_row(own, block + 3, first, count)
 
 
 @kernel
 def _eliminate_four(world: World, members: Table[int], own: Mechanism, block: int) -> None:
     """Make a block triangular, with the inverses of its pivots on the diagonal, and clear the columns above it."""
     x, at, first = world.step, own.offset + block, own.first_column
-    k, (a, b, c, d) = at - first, _four_lines(own, block)
+    k, (a, b, c, d) = at - first, _four_rows(own, block)
     per_d = 1.0 / d[k + 3]
     da, db, dc = d[k], d[k + 1], d[k + 2]
     ad, bd, cd = -a[k + 3] * per_d, -b[k + 3] * per_d, -c[k + 3] * per_d
@@ -140,14 +140,14 @@ def _eliminate_four(world: World, members: Table[int], own: Mechanism, block: in
     per_a = 1.0 / (a[k] + ad * da + ac * ca + ab * ba)
     a[k], b[k], b[k + 1], c[k], c[k + 1], c[k + 2], d[k + 3] = per_a, ba, per_b, ca, cb, per_c, per_d
     a, b, c, d = part(a, 0, k), part(b, 0, k), part(c, 0, k), part(d, 0, k)
-    room, count = part(world.places, world.place_count, k), 0
-    for place in range(k if lane_count(world) > 1 else 0):
-        size = abs(a[place]) + abs(b[place]) + abs(c[place]) + abs(d[place])
-        room[count], count = place, count + any_lane(size != 0.0)
-    places = part(room, 0, count)
-    add_scaled_at(places, c, d, cd)
-    add_scaled_at(places, b, d, bd, c, bc)
-    add_scaled_at(places, a, d, ad, c, ac, b, ab)
+    room, count = part(world.nonzeros, world.nonzero_count, k), 0
+    for column in range(k if lane_count(world) > 1 else 0):
+        size = abs(a[column]) + abs(b[column]) + abs(c[column]) + abs(d[column])
+        room[count], count = column, count + any_lane(size != 0.0)
+    nonzeros = part(room, 0, count)
+    add_scaled_at(nonzeros, c, d, cd)
+    add_scaled_at(nonzeros, b, d, bd, c, bc)
+    add_scaled_at(nonzeros, a, d, ad, c, ac, b, ab)
     xd = x[at + 3]
     xc = x[at + 2] + cd * xd
     xb = x[at + 1] + bd * xd + bc * xc
@@ -157,13 +157,13 @@ def _eliminate_four(world: World, members: Table[int], own: Mechanism, block: in
         other = world.mechanisms[members[rank]]
         if other.offset < first:
             break
-        for place in range(block if other is own else len(other.dofs)):
-            line = line_of(other, place, first, k + 4)
+        for column in range(block if other is own else len(other.dofs)):
+            line = matrix_row(other, column, first, k + 4)
             fa, fb, fc, fd = line[k], line[k + 1], line[k + 2], line[k + 3]
             if any_lane(abs(fa) + abs(fb) + abs(fc) + abs(fd) != 0.0):
                 fd = -fd * per_d
                 fc = -(fc + fd * dc) * per_c
                 fb = -(fb + fd * db + fc * cb) * per_b
                 fa = -(fa + fd * da + fc * ca + fb * ba) * per_a
-                add_scaled_at(places, line, a, fa, b, fb, c, fc, d, fd)
-                x[other.offset + place] += fa * xa + fb * xb + fc * xc + fd * xd
+                add_scaled_at(nonzeros, line, a, fa, b, fb, c, fc, d, fd)
+                x[other.offset + column] += fa * xa + fb * xb + fc * xc + fd * xd

@@ -1,6 +1,6 @@
 """The laws of single rows and of Coulomb's cone, in the form of Alart and Curnier, and their linearisation.
 
-A row's `trial` is its impulse less what would stop its speed. The law holds when the impulse is that trial brought
+A row's `trial` is its impulse less what would stop its speed. Its law holds when the impulse is that trial brought
 within its bounds: an interval, or for friction a disc that grows with the normal impulse.
 """
 
@@ -15,12 +15,12 @@ NORMAL, SLIDING, TORSION, ROLLING = 0, 1, 3, 4
 
 @kernel
 def load_of(normal: Row) -> Real:
-    return clamp(normal.trial, normal.least, normal.most)
+    return clamp(normal.trial, normal.lower_impulse, normal.upper_impulse)
 
 
 @kernel
 def row_error(row: Row) -> Real:
-    """Set the row's trial, and return the square of the speed by which it breaks its law."""
+    """Set the row's trial, and return the square of the speed by which it breaks its constraint."""
     row.trial = row.impulse - row.speed * row.inverse_diagonal
     error = (row.impulse - load_of(row)) * row.diagonal
     return error * error
@@ -54,9 +54,11 @@ def contact_error(contact: Contact, spare: Row, has_friction: bool) -> Real:
 @kernel
 def linearise_row(row: Row, damping: Real) -> None:
     """A row that would jump from one bound to the other is freed instead, since its answer mostly lies between."""
-    is_above, is_below = row.trial >= row.most, row.trial <= row.least
-    jumps = (is_above & (row.impulse <= 0.5 * row.least)) | (is_below & (row.impulse >= 0.5 * row.most))
-    is_free = no(is_above | is_below) | (jumps & (row.least < 0.0) & (row.most > 0.0))
+    is_above, is_below = row.trial >= row.upper_impulse, row.trial <= row.lower_impulse
+    jumps = (is_above & (row.impulse <= 0.5 * row.lower_impulse)) | (
+        is_below & (row.impulse >= 0.5 * row.upper_impulse)
+    )
+    is_free = no(is_above | is_below) | (jumps & (row.lower_impulse < 0.0) & (row.upper_impulse > 0.0))
     row.stiffness = select(is_free, 1.0 / (row.softness + damping * row.diagonal), 0.0)
     row.step = select(is_free, -row.speed * row.stiffness, load_of(row) - row.impulse)
 

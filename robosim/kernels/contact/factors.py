@@ -4,7 +4,7 @@ The mechanism holds the square roots.
 """
 
 from robosim.kernels.language import on_demand, optional_stage
-from robosim.kernels.math.algebra import Vec3, cross, each_times, unrotate
+from robosim.kernels.math.algebra import Vec3, cross, each_times, inverse_rotate
 from robosim.kernels.math.spatial import Spatial, about
 from robosim.kernels.records.mechanism import Body, Mechanism
 from robosim.kernels.records.world import World
@@ -26,7 +26,7 @@ def scale_changes(mechanism: Mechanism, linear_factor: Vec3, angular_factor: Vec
     center, spin = R_WB @ body.mass.center, R_WB @ Vec3(a.change, b.change, c.change)
     linear = each_times(Vec3(x.change, y.change, z.change) + cross(spin, center), linear_factor)
     spin = each_times(spin, angular_factor)
-    linear, spin = linear - cross(spin, center), unrotate(R_WB, spin)
+    linear, spin = linear - cross(spin, center), inverse_rotate(R_WB, spin)
     x.change, y.change, z.change, a.change, b.change, c.change = linear.x, linear.y, linear.z, spin.x, spin.y, spin.z
 
 

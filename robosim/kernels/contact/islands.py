@@ -42,10 +42,10 @@ def join_touching(world: World) -> None:
     for contact in contacts:
         contact.island = world.mechanisms[contact.island].island
         world.mechanisms[contact.island].contact_count += 1
-    members = touches = 0
+    members = contact_total = 0
     for leader in world.mechanisms:
         leader.member_start, members = members, members + leader.member_count
-        leader.contact_start, touches = touches, touches + leader.contact_count
+        leader.contact_start, contact_total = contact_total, contact_total + leader.contact_count
         leader.member_count = leader.contact_count = 0
     for mechanism in world.mechanisms:
         leader = world.mechanisms[mechanism.island]

@@ -9,12 +9,12 @@ and none changes the answer:
 """
 
 from robosim.kernels.constraints.rows import push, residual
-from robosim.kernels.constraints.tally import note_miss
+from robosim.kernels.constraints.statistics import note_miss
+from robosim.kernels.contact.active_set import list_active
 from robosim.kernels.contact.band import lay_out
 from robosim.kernels.contact.cones import NORMAL, contact_error, row_error
 from robosim.kernels.contact.direction import find_direction
-from robosim.kernels.contact.engagement import list_engaged
-from robosim.kernels.contact.sweeps import sweep
+from robosim.kernels.contact.gauss_seidel import sweep
 from robosim.kernels.language import (
     Mask,
     Real,
@@ -32,9 +32,9 @@ from robosim.kernels.language import (
 from robosim.kernels.records.mechanism import Row
 from robosim.kernels.records.world import World
 
-_ITERATIONS, _FIRST_SWEEPS, _LAST_SWEEPS, _PATIENCE, _HALVINGS = 150, 2, 20, 3, 4
-# The error is the root of the summed squares of the speeds by which the laws are broken.
-_TOLERANCE, _RELATIVE_TOLERANCE = 1e-7, 1e-3  # In m/s, and as a share of the fastest approach.
+_FIRST_SWEEPS, _LAST_SWEEPS, _PATIENCE, _HALVINGS = 2, 20, 3, 4
+# The error is the root of the summed squares of the speeds by which the constraints are broken.
+_RELATIVE_TOLERANCE, _SLOW_APPROACH = 1e-3, 1e-4  # As a share of the fastest approach, and in m/s.
 _EXACT, _EXACT_ALONE = 1e-12, 1e-9  # Sweeps share a load by chance, so above this one iteration always follows.
 _FAR_WORSE = 16.0  # For the square of the error.
 # As shares of a row's inverse mass.
@@ -51,12 +51,19 @@ def solve_contacts(world: World, island: Table[int], has_friction: bool, wanted:
     exact, tolerance = _tolerances(world)
     exact = exact if has_friction else tolerance  # Lifting out of an overlap shares no load.
     error = _relax(world, _FIRST_SWEEPS, False, wanted)
-    is_open, damping, least, mark, stalls, is_wary = wanted & (error >= exact), _FIRST_DAMPING, 1e300, error, 0.0, False
-    for iteration in range(_ITERATIONS):
+    is_open, damping, least, mark, stalls, projects_on_cone = (
+        wanted & (error >= exact),
+        _FIRST_DAMPING,
+        1e300,
+        error,
+        0.0,
+        False,
+    )
+    for iteration in range(world.max_iterations):
         if not any_lane(is_open):
             break
         if lane_count(world) > 1:  # Contacts that only solved worlds have are passed over.
-            list_engaged(scene, is_open)
+            list_active(scene, is_open)
         is_best = is_open & (error < least)
         if any_lane(is_best):
             least = select(is_best, error, least)
@@ -71,14 +78,14 @@ def solve_contacts(world: World, island: Table[int], has_friction: bool, wanted:
         if any_lane(has_stalled):
             damping = select(has_stalled, clamp(4.0 * damping, _STALLED_DAMPING, _MOST_DAMPING), damping)
             mark, stalls = select(has_stalled, error, mark), select(has_stalled, 0.0, stalls)
-            is_wary = select(has_stalled, no(is_wary), is_wary)
-            _relax(world, 2 * iteration, True, has_stalled & is_wary)
-            error = _relax(world, 2 * iteration, False, has_stalled & no(is_wary))
+            projects_on_cone = select(has_stalled, no(projects_on_cone), projects_on_cone)
+            _relax(world, 2 * iteration, True, has_stalled & projects_on_cone)
+            error = _relax(world, 2 * iteration, False, has_stalled & no(projects_on_cone))
         is_open &= no(error < tolerance)
     if any_lane(is_open):
         is_open &= no(_settle_for_best(world, island, least < 1e300, is_open) < tolerance)
     if lane_count(world) > 1:
-        list_engaged(scene, wanted)
+        list_active(scene, wanted)
     return is_open
 
 
@@ -86,11 +93,11 @@ def solve_contacts(world: World, island: Table[int], has_friction: bool, wanted:
 def _tolerances(world: World) -> tuple[Real, Real]:
     """Return the squares of the errors that will do before an iteration, and after one."""
     fastest, count = 0.0, 0.0
-    for index in world.scene.engaged:
+    for index in world.scene.active:
         contact = world.scene.contacts[index]
-        fastest = maximum(select(contact.is_live, -contact.rows[NORMAL].bias, 0.0), fastest)
-        count += select(contact.is_live, 1.0, 0.0)
-    tolerance = _TOLERANCE + _RELATIVE_TOLERANCE * fastest
+        fastest = maximum(select(contact.is_solving, -contact.rows[NORMAL].bias, 0.0), fastest)
+        count += select(contact.is_solving, 1.0, 0.0)
+    tolerance = world.tolerance + min(_RELATIVE_TOLERANCE, world.tolerance / _SLOW_APPROACH) * fastest
     return select(count > 1.0, _EXACT**2, _EXACT_ALONE**2), tolerance * tolerance
 
 
@@ -98,18 +105,18 @@ def _tolerances(world: World) -> tuple[Real, Real]:
 def apply_impulses(world: World, island: Table[int], wanted: Mask) -> None:
     for index in island:
         shift = world.mechanisms[index].shift
-        for place in range(len(shift)):
-            shift[place] = select(wanted, 0.0, shift[place])
+        for column in range(len(shift)):
+            shift[column] = select(wanted, 0.0, shift[column])
     for row in part(world.rows, 0, world.row_count):
         if any_lane(wanted & (row.impulse != 0.0)):
             push(row, select(wanted, row.impulse, 0.0))
 
 
 @stage
-def _relax(world: World, sweeps: int, is_wary: bool, wanted: Mask) -> Real:
+def _relax(world: World, sweeps: int, projects_on_cone: bool, wanted: Mask) -> Real:
     """Sweep, and return the square of the error."""
     if any_lane(wanted):
-        sweep(world, sweeps, is_wary, wanted)
+        sweep(world, sweeps, projects_on_cone, wanted)
         for row in part(world.rows, 0, world.row_count):
             row.speed = select(wanted, residual(row), row.speed)
     return _measure(world)
@@ -120,7 +127,7 @@ def _measure(world: World) -> Real:
     scene, error = world.scene, 0.0
     for row in part(world.rows, 0, world.plain_row_count):
         error += row_error(row)
-    for index in scene.engaged:
+    for index in scene.active:
         error += contact_error(scene.contacts[index], world.spare_row, scene.has_friction)
     return error
 
@@ -138,17 +145,17 @@ def _take_step(world: World, island: Table[int], damping: Real, before: Real, wa
         error = _go(world, -share, is_too_far)
     for index in island:
         shift, step = world.mechanisms[index].shift, world.mechanisms[index].step
-        for place in range(len(step)):
-            shift[place] = select(wanted, shift[place] + share * step[place], shift[place])
+        for column in range(len(step)):
+            shift[column] = select(wanted, shift[column] + share * step[column], shift[column])
     return error
 
 
 @stage
 def _go(world: World, share: Real, wanted: Mask) -> Real:
     _move_rows(part(world.rows, 0, world.plain_row_count), share, wanted)
-    for index in world.scene.engaged:
+    for index in world.scene.active:
         contact = world.scene.contacts[index]
-        _move_rows(contact.rows, share, wanted & contact.is_live)
+        _move_rows(contact.rows, share, wanted & contact.is_solving)
     return _measure(world)
 
 
@@ -180,7 +187,7 @@ def _settle_for_best(world: World, island: Table[int], has_best: Mask, wanted: M
 @stage
 def blame_worst_contact(world: World, wanted: Mask) -> None:
     largest = -1.0
-    for index in world.scene.engaged:
+    for index in world.scene.active:
         contact = world.scene.contacts[index]
         error = contact_error(contact, world.spare_row, True)
         is_worst = wanted & no(error <= largest)

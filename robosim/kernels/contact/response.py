@@ -2,17 +2,17 @@
 
 from math import inf
 
-from robosim.kernels.constraints.rows import find_places, finish_row, has_room, new_entries
+from robosim.kernels.constraints.rows import find_nonzeros, finish_row, has_room, new_entries
+from robosim.kernels.contact.active_set import list_active, mocap_velocity_at
 from robosim.kernels.contact.cones import NORMAL, SLIDING, TORSION
-from robosim.kernels.contact.curves import bend_of, can_foresee
-from robosim.kernels.contact.engagement import drift_of, list_engaged
+from robosim.kernels.contact.curvature import bend_of, can_foresee
 from robosim.kernels.contact.factors import scale_changes, scale_wrench
+from robosim.kernels.contact.load_sharing import FRICTION_SOFTNESS, share_loads, soften, soften_friction
 from robosim.kernels.contact.newton import apply_impulses, blame_worst_contact, solve_contacts
-from robosim.kernels.contact.sharing import FRICTION_SOFTNESS, share_loads, soften, soften_friction
 from robosim.kernels.language import Mask, Real, Table, any_lane, kernel, lane_count, minimum, no, part, select, stage
-from robosim.kernels.math.algebra import ZERO, Mat3, Vec3, cross, dot, perpendicular, unrotate
+from robosim.kernels.math.algebra import ZERO, Mat3, Vec3, cross, dot, inverse_rotate, perpendicular
 from robosim.kernels.math.spatial import Spatial, power, pushing_at
-from robosim.kernels.motion.islands import add_island_laws, take_solution
+from robosim.kernels.motion.islands import add_island_constraints, take_solution
 from robosim.kernels.records.mechanism import Body, Row
 from robosim.kernels.records.scene import Contact
 from robosim.kernels.records.world import World
@@ -24,7 +24,7 @@ _RIGID = 1e3  # A stated spring for which (ω h)² is larger cannot be told from
 
 @stage
 def solve_with_contacts(world: World, island: Table[int], wanted: Mask) -> None:
-    """Set `next_speed` to `free_speed` plus what the engaged laws and contacts add."""
+    """Set `next_speed` to `free_speed` plus what the active constraints and contacts add."""
     mass = build_rows(world, island, False, wanted)
     if world.is_full:
         return
@@ -39,20 +39,20 @@ def solve_with_contacts(world: World, island: Table[int], wanted: Mask) -> None:
 
 @stage
 def build_rows(world: World, island: Table[int], only_limits: bool, wanted: Mask) -> Real:
-    """Make rows of the engaged laws and contacts, and return the island's mass."""
+    """Make rows of the active constraints and contacts, and return the island's mass."""
     scene, mass = world.scene, 1e-30
-    add_island_laws(world, island, only_limits, wanted)
+    add_island_constraints(world, island, only_limits, wanted)
     for index in range(world.row_count if lane_count(world) == 1 else 0):
-        find_places(world, part(world.rows, index, 1))
+        find_nonzeros(world, part(world.rows, index, 1))
     for index in island:
         spread_speeds(world.mechanisms[index], True)
         for body in world.mechanisms[index].bodies:
             mass += body.mass.mass
-    list_engaged(scene, wanted)
+    list_active(scene, wanted)
     softness = FRICTION_SOFTNESS / mass
-    for index in scene.engaged:
+    for index in scene.active:
         contact = scene.contacts[index]
-        contact.is_live = wanted & contact.is_engaged
+        contact.is_solving = wanted & contact.is_active
         if has_room(world, 6, len(contact.first.body.mechanism.dofs) + len(contact.second.body.mechanism.dofs)):
             _add_rows(world, contact, softness)
     return mass
@@ -61,36 +61,36 @@ def build_rows(world: World, island: Table[int], only_limits: bool, wanted: Mask
 @kernel
 def _add_rows(world: World, contact: Contact, softness: Real) -> None:
     """In a world where the contact is not live, the rows can carry nothing and so change no bit."""
-    is_foreseen, is_live = can_foresee(contact, world.dt), contact.is_live
-    twists = is_live & (contact.torsional + contact.rolling > 0.0)
+    is_foreseen, is_solving = can_foresee(contact, world.dt), contact.is_solving
+    twists = is_solving & (contact.torsional + contact.rolling > 0.0)
     count = 6 if any_lane(twists) else 3
     rows = contact.rows = part(world.rows, world.row_count, count)
     world.row_count += count
-    _build_three(world, contact, 0, select(is_live, contact.impulse, ZERO))
+    _build_three(world, contact, 0, select(is_solving, contact.impulse, ZERO))
     if any_lane(is_foreseen):
-        bias = select(is_foreseen, unrotate(_axes(contact), bend_of(contact) * (0.5 * world.dt)), ZERO)
+        bias = select(is_foreseen, inverse_rotate(_axes(contact), bend_of(contact) * (0.5 * world.dt)), ZERO)
         rows[0].bias, rows[1].bias, rows[2].bias = rows[0].bias + bias.x, rows[1].bias + bias.y, rows[2].bias + bias.z
     normal = rows[NORMAL]
-    normal.most = select(is_live & no(contact.is_idle), normal.most, 0.0)
+    normal.upper_impulse = select(is_solving & no(contact.is_idle), normal.upper_impulse, 0.0)
     if any_lane(contact.compliance > 0.0):
         _make_spring(contact, normal, world.dt)
-    normal.bias -= select(contact.compliance > 0.0, 0.0, contact.slowest)
+    normal.bias -= select(contact.compliance > 0.0, 0.0, contact.target_speed)
     soften_friction(rows[SLIDING], rows[SLIDING + 1], softness)
     if count > TORSION:
         _build_three(world, contact, TORSION, select(twists, contact.twist, ZERO))
         softness /= contact.radius * contact.radius
         soften_friction(rows[TORSION], rows[TORSION], softness)
         soften_friction(rows[4], rows[5], softness)
-    find_places(world, rows)
+    find_nonzeros(world, rows)
 
 
 @kernel
 def _make_spring(contact: Contact, row: Row, dt: float) -> None:
     """Make the force k (depth − τ · speed). A spring that the step resolves is explicit, which keeps its energy."""
-    is_rigid = contact.is_live & no(contact.compliance * _RIGID > dt * dt * row.diagonal)
+    is_rigid = contact.is_solving & no(contact.compliance * _RIGID > dt * dt * row.diagonal)
     contact.compliance = compliance = select(is_rigid, 0.0, contact.compliance)
     implicit = minimum(4.0 * dt * dt * row.diagonal / compliance, 1.0)
-    lag = implicit * dt + select(contact.room == 0.0, contact.relaxation, 0.0) + 1e-9 * dt
+    lag = implicit * dt + select(contact.slack == 0.0, contact.relaxation, 0.0) + 1e-9 * dt
     row.bias += select(compliance > 0.0, contact.gap / lag, 0.0)
     soften(row, compliance / (dt * lag), 0.0, row.diagonal)
 
@@ -107,21 +107,28 @@ def _build_three(world: World, contact: Contact, start: int, warm: Vec3) -> None
     first, second, axes = contact.first.body, contact.second.body, _axes(contact)
     a, b, c, are_torques = contact.rows[start], contact.rows[start + 1], contact.rows[start + 2], start == TORSION
     a.impulse, b.impulse, c.impulse = dot(warm, axes.x), dot(warm, axes.y), dot(warm, axes.z)
-    if second.last_dof.place < 0:
+    if second.last_dof.index < 0:
         first, second, axes = second, first, -axes
     shares_entries = first.mechanism is second.mechanism
-    last_place = max(second.last_dof.place, first.last_dof.place if shares_entries else -1)
+    last_column = max(second.last_dof.index, first.last_dof.index if shares_entries else -1)
     for row in (a, b, c):
-        row.bias, row.softness, row.least, row.most = 0.0, 0.0, 0.0 if row is contact.rows[NORMAL] else -inf, inf
+        row.bias, row.softness, row.lower_impulse, row.upper_impulse = (
+            0.0,
+            0.0,
+            0.0 if row is contact.rows[NORMAL] else -inf,
+            inf,
+        )
         row.mechanism, row.other = second.mechanism, world.ground.mechanism if shares_entries else first.mechanism
-        row.entries = new_entries(world, row.mechanism, last_place)
-        row.other_entries = new_entries(world, row.other, -1 if shares_entries else first.last_dof.place)
+        row.entries = new_entries(world, row.mechanism, last_column)
+        row.other_entries = new_entries(world, row.other, -1 if shares_entries else first.last_dof.index)
     _add_side(contact, second, axes, a, b, c, are_torques)
-    if first.last_dof.place >= 0:
+    if first.last_dof.index >= 0:
         _add_side(contact, first, -axes, a, b, c, are_torques)
-    elif contact.is_guided:
-        drift = unrotate(_axes(contact), drift_of(contact).angular if are_torques else drift_of(contact).linear)
-        a.bias, b.bias, c.bias = a.bias + drift.x, b.bias + drift.y, c.bias + drift.z
+    elif contact.has_mocap:
+        velocity = inverse_rotate(
+            _axes(contact), mocap_velocity_at(contact).angular if are_torques else mocap_velocity_at(contact).linear
+        )
+        a.bias, b.bias, c.bias = a.bias + velocity.x, b.bias + velocity.y, c.bias + velocity.z
     for row in (a, b, c):
         finish_row(row)
 
@@ -148,16 +155,16 @@ def _keep_impulses(world: World, island: Table[int]) -> None:
             scale_changes(mechanism, mechanism.linear_factor, mechanism.angular_factor)
             for dof in mechanism.dofs:
                 dof.next_speed = dof.free_speed + dof.change
-    for index in world.scene.engaged:
+    for index in world.scene.active:
         contact = world.scene.contacts[index]
         rows, axes = contact.rows, _axes(contact)
-        is_live, normal = contact.is_live, rows[NORMAL]
+        is_solving, normal = contact.is_solving, rows[NORMAL]
         pushes, twist = (normal.impulse > 0.0) & (normal.trial > 0.0), ZERO
         impulse = select(pushes, axes @ Vec3(normal.impulse, rows[1].impulse, rows[2].impulse), ZERO)
         if len(rows) > TORSION:
             twist = select(pushes, axes @ Vec3(rows[3].impulse, rows[4].impulse, rows[5].impulse), ZERO)
         contact.impulse, contact.twist = (
-            select(is_live, impulse, contact.impulse),
-            select(is_live, twist, contact.twist),
+            select(is_solving, impulse, contact.impulse),
+            select(is_solving, twist, contact.twist),
         )
-        contact.outcome = select(is_live, normal.speed + contact.slowest, contact.outcome)
+        contact.solved_speed = select(is_solving, normal.speed + contact.target_speed, contact.solved_speed)

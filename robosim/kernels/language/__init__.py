@@ -30,6 +30,7 @@ from robosim.kernels.language.declarations import (
     Real,
     Record,
     Shared,
+    State,
     Table,
     Value,
     formula,

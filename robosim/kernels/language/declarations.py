@@ -75,6 +75,10 @@ class Record:
     """A structure in memory, which kernels hold by reference. Plain numbers in it are the same in all worlds."""
 
 
+class State(Record):
+    """A base of a record, whose fields last from one step to the next. Saved states and batches hold just these."""
+
+
 class Plain(Record):
     """A record of one world, also among lanes. Stages that take one first may branch on its reals."""
 

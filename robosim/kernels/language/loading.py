@@ -24,6 +24,7 @@ IS_INTERPRETED = os.environ.get("ROBOSIM_INTERPRETED") == "1"
 Calls = dict[tuple[Stage[Any, Any], Lanes], list[Stage[Any, Any]]]
 
 _LOCK = threading.RLock()
+_CALLED_ON_DEMAND: set[Stage[Any, Any]] = set()  # No tables were at hand to try their conditions.
 
 
 class _Instance:
@@ -54,7 +55,7 @@ class _Instance:
         return lambda: cache.write(key, job())
 
 
-_instance = memoize(_Instance)
+_instance = memoize(_Instance)  # Only under the lock may it make a new one.
 
 
 def load_stages(stages: Iterable[Stage[Any, Any]], lanes: Lanes, tables: Tables | None) -> Calls:
@@ -65,10 +66,10 @@ def load_stages(stages: Iterable[Stage[Any, Any]], lanes: Lanes, tables: Tables 
             return callee.lanes.width == 1 or not callee.stage.one_world
         return callee.stage.when is None or callee.stage.when(tables)
 
-    return _load([_instance(f"{stage.name}.{lanes}") for stage in stages if not IS_INTERPRETED], is_needed)
+    return _load([f"{stage.name}.{lanes}" for stage in stages if not IS_INTERPRETED], is_needed)
 
 
-def _load(instances: list[_Instance], is_needed: Callable[[_Instance], bool]) -> Calls:
+def _load(names: list[str], is_needed: Callable[[_Instance], bool]) -> Calls:
     seen, fetched = set[_Instance](), list[tuple[_Instance, Callable[[], bytes]]]()
 
     def visit(instance: _Instance) -> None:
@@ -81,7 +82,7 @@ def _load(instances: list[_Instance], is_needed: Callable[[_Instance], bool]) ->
             fetched.append((instance, code))
 
     with _LOCK, closing(Workers()) as workers:
-        for instance in instances:
+        for instance in map(_instance, names):
             if instance not in seen:
                 visit(instance)
         for instance, code in fetched:
@@ -92,11 +93,11 @@ def _load(instances: list[_Instance], is_needed: Callable[[_Instance], bool]) ->
 def _load_on_call(name: bytes) -> None:
     """Machine code has come to an optional stage that is not there yet."""
     instance, is_interrupted = _instance(name.decode()), False
-    if IS_CHECKED and instance.stage.when is not on_demand:
+    if IS_CHECKED and instance.stage.when is not on_demand and instance.stage not in _CALLED_ON_DEMAND:
         linker.fail(f"{instance.stage.name} was called, though its condition does not hold")
     while not instance.cell:
         try:
-            _load([instance], lambda callee: callee.stage.when is None)
+            _CALLED_ON_DEMAND.update(*_load([instance.name], lambda callee: callee.stage.when is None).values())
         except KeyboardInterrupt:  # It cannot pass through machine code, so it is raised again afterwards.
             is_interrupted = True
         except Exception as error:

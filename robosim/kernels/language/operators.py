@@ -80,7 +80,7 @@ OPERATORS: dict[type[ast.AST], Callable[..., Any]] = {
     **{ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv},
     **{ast.FloorDiv: operator.floordiv, ast.Mod: operator.mod, ast.Pow: operator.pow, ast.MatMult: operator.matmul},
     **{ast.BitAnd: operator.and_, ast.BitOr: operator.or_, ast.BitXor: operator.xor},
-    **{ast.LShift: operator.lshift, ast.RShift: operator.rshift, ast.USub: operator.neg},
+    **{ast.LShift: operator.lshift, ast.RShift: operator.rshift, ast.USub: operator.neg, ast.Invert: operator.invert},
     **{ast.Lt: partial(_compare, operator.lt), ast.LtE: partial(_compare, operator.le), ast.Eq: operator.eq},
     **{ast.Gt: partial(_compare, operator.gt), ast.GtE: partial(_compare, operator.ge), ast.NotEq: operator.ne},
     **{ast.Is: _is, ast.IsNot: lambda a, b: no(_is(a, b)), ast.In: _is_among},

@@ -52,7 +52,7 @@ class Pose(Value):
     position: Vec3
 
     def __matmul__(self, other: "Pose") -> "Pose":
-        return Pose(compose(self.rotation, other.rotation), place(self, other.position))
+        return Pose(compose(self.rotation, other.rotation), transform_point(self, other.position))
 
 
 ZERO = Vec3(0.0, 0.0, 0.0)
@@ -113,7 +113,7 @@ def compose(R_AB: Mat3, R_BC: Mat3) -> Mat3:
 
 
 @formula
-def unrotate(R_AB: Mat3, v_A: Vec3) -> Vec3:
+def inverse_rotate(R_AB: Mat3, v_A: Vec3) -> Vec3:
     return Vec3(dot(R_AB.x, v_A), dot(R_AB.y, v_A), dot(R_AB.z, v_A))
 
 
@@ -130,7 +130,7 @@ def solve(A: Symmetric, b: Vec3) -> Vec3:
 
 
 @formula
-def place(X_AB: Pose, p_B: Vec3) -> Vec3:
+def transform_point(X_AB: Pose, p_B: Vec3) -> Vec3:
     R = X_AB.rotation
     return X_AB.position + R.x * p_B.x + R.y * p_B.y + R.z * p_B.z
 
@@ -139,7 +139,9 @@ def place(X_AB: Pose, p_B: Vec3) -> Vec3:
 def relative(X_WA: Pose, X_WB: Pose) -> Pose:
     """Return X_AB."""
     R = X_WA.rotation
-    return Pose(Mat3(*(unrotate(R, axis) for axis in X_WB.rotation)), unrotate(R, X_WB.position - X_WA.position))
+    return Pose(
+        Mat3(*(inverse_rotate(R, axis) for axis in X_WB.rotation)), inverse_rotate(R, X_WB.position - X_WA.position)
+    )
 
 
 @formula

@@ -10,9 +10,9 @@ from robosim.kernels.math.algebra import (
     add_cross,
     cross,
     each_times,
+    inverse_rotate,
     outer,
-    place,
-    unrotate,
+    transform_point,
 )
 
 
@@ -24,14 +24,14 @@ class Spatial(Value):
 
 
 class BodyMass(Value):
-    """A mass, its centre, and the inertia about it as `least` · 1 + a aᵀ + b bᵀ, which is cheap to rotate.
+    """A mass, its centre, and the inertia about it as `smallest_moment` · 1 + a aᵀ + b bᵀ, which is cheap to rotate.
 
     In the body's own frame, b has no z.
     """
 
     mass: Real
     center: Vec3
-    least: Real
+    smallest_moment: Real
     a: Vec3
     b: Vec3
 
@@ -46,10 +46,10 @@ class Inertia(Value):
     def __matmul__(self, motion: Spatial) -> Spatial:
         C, v = self.coupling, motion.linear
         moment = self.rotation @ motion.angular + C.x * v.x + C.y * v.y + C.z * v.z
-        return Spatial(moment, unrotate(C, motion.angular) + self.translation @ v)
+        return Spatial(moment, inverse_rotate(C, motion.angular) + self.translation @ v)
 
 
-class Bulk(Value):
+class Centroidal(Value):
     """Bodies taken as one: mass, its centre, inertia, linear and angular momentum, and kinetic energy."""
 
     mass: Real
@@ -103,11 +103,15 @@ def point_acceleration(velocity: Spatial, acceleration: Spatial, point: Vec3) ->
 @formula
 def placed_mass(pose: Pose, body: BodyMass) -> BodyMass:
     a, b = pose.rotation @ body.a, pose.rotation @ Vec3(body.b.x, body.b.y, 0.0)
-    return BodyMass(body.mass, place(pose, body.center), body.least, a, b)
+    return BodyMass(body.mass, transform_point(pose, body.center), body.smallest_moment, a, b)
 
 
 def central_inertia(body: BodyMass) -> Symmetric:
-    return Symmetric(body.least, body.least, body.least, 0.0, 0.0, 0.0) + outer(body.a, body.a) + outer(body.b, body.b)
+    return (
+        Symmetric(body.smallest_moment, body.smallest_moment, body.smallest_moment, 0.0, 0.0, 0.0)
+        + outer(body.a, body.a)
+        + outer(body.b, body.b)
+    )
 
 
 @formula
@@ -121,7 +125,7 @@ def spatial_inertia(body: BodyMass) -> Inertia:
 
 
 @formula
-def needed_wrench(body: BodyMass, velocity: Spatial, acceleration: Spatial) -> Spatial:
+def newton_euler(body: BodyMass, velocity: Spatial, acceleration: Spatial) -> Spatial:
     """Return the wrench that gives a rigid body this acceleration, by the laws of Newton and Euler."""
     central, spin = central_inertia(body), velocity.angular
     force = point_acceleration(velocity, acceleration, body.center) * body.mass

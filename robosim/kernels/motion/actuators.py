@@ -26,22 +26,22 @@ NOW, HALF_WAY, STEP_END = 0, 1, 2
 
 @optional_stage(has(Drive))
 def apply_actuators(world: World, mechanism: Mechanism, horizon: float, moment: int) -> None:
-    """Add the drives' forces, and prepare their laws. `moment` says how far into the step activations are."""
+    """Add the drives' forces, and prepare their constraints. `moment` says how far into the step activations are."""
     for drive in mechanism.drives:
-        drive.steady = drive.force = drive.slope = drive.least = drive.most = 0.0
+        drive.steady = drive.force = drive.slope = drive.min_force = drive.max_force = 0.0
     for actuator in mechanism.actuators:
         _add_actuator(actuator, _input(world, actuator, moment), horizon)
     for drive in mechanism.drives:  # Tendons come first, since a joint's clamp includes their pull.
         _close_drive(drive)
         if horizon > 0.0 and mechanism.has_stiff_drives:
-            _prepare_laws(drive, horizon)
+            _prepare_constraints(drive, horizon)
         else:
-            drive.law.side = 0.0
-        is_row = drive.law.side != 0.0
+            drive.constraint.side = 0.0
+        is_row = drive.constraint.side != 0.0
         if drive.is_on_joint:
             _fold(drive, select(is_row, 0.0, 1.0), horizon)
         else:
-            for term in drive.law.coordinate.terms:
+            for term in drive.constraint.coordinate.terms:
                 term.dof.actuation += term.coefficient * select(is_row, 0.0, drive.force)
     for dof in mechanism.dofs:
         dof.force += dof.actuation
@@ -62,9 +62,9 @@ def _input(world: World, actuator: Actuator, moment: int) -> Real:
 @kernel
 def _add_actuator(actuator: Actuator, signal: Real, horizon: float) -> None:
     drive, gear = actuator.drive, actuator.gear
-    rate = gear * rate_of(drive.law.coordinate)
+    rate = gear * rate_of(drive.constraint.coordinate)
     terms = actuator.gain * signal + actuator.bias
-    force = dot(terms, Vec3(1.0, actuator.length_gear * drive.law.coordinate.value, rate))
+    force = dot(terms, Vec3(1.0, actuator.length_gear * drive.constraint.coordinate.value, rate))
     clamped = clamp(force, actuator.force_lower, actuator.force_upper)
     lever = gear * actuator.strength
     if horizon == 0.0 or not actuator.is_implicit:
@@ -77,48 +77,51 @@ def _add_actuator(actuator: Actuator, signal: Real, horizon: float) -> None:
     drive.steady += select(is_steady, lever * clamped, 0.0)
     drive.force += select(is_steady, 0.0, lever * (force - by_rate * rate))
     drive.slope -= select(is_steady, 0.0, lever * gear * (by_rate + horizon * by_length))
-    drive.least += select(is_steady, 0.0, min(one_end, other_end) * actuator.strength)
-    drive.most += select(is_steady, 0.0, max(one_end, other_end) * actuator.strength)
+    drive.min_force += select(is_steady, 0.0, min(one_end, other_end) * actuator.strength)
+    drive.max_force += select(is_steady, 0.0, max(one_end, other_end) * actuator.strength)
 
 
 @kernel
 def _close_drive(drive: Drive) -> None:
     """Apply the clamp on the sum, and narrow it to the forces that the drive gives within its speed limit."""
-    steady, law = drive.steady, drive.law
+    steady, constraint = drive.steady, drive.constraint
     if drive.is_on_joint:
-        dof = law.coordinate.terms[0].dof
+        dof = constraint.coordinate.terms[0].dof
         steady += dof.actuation
         dof.actuation = 0.0
     force = drive.force + steady
-    least, most = clamp(drive.least + steady, law.lower, law.upper), clamp(drive.most + steady, law.lower, law.upper)
-    if drive.is_governed:
-        reserve = drive.slope * drive.governor.upper
+    least, most = (
+        clamp(drive.min_force + steady, constraint.lower, constraint.upper),
+        clamp(drive.max_force + steady, constraint.lower, constraint.upper),
+    )
+    if drive.has_velocity_limit:
+        reserve = drive.slope * drive.velocity_limit.upper
         least, most = clamp(force - reserve, least, most), clamp(force + reserve, least, most)
     is_constant = (drive.slope == 0.0) | (least == most)
     drive.force, drive.slope = (
         select(is_constant, clamp(force, least, most), force),
         select(is_constant, 0.0, drive.slope),
     )
-    drive.least, drive.most = least, most
+    drive.min_force, drive.max_force = least, most
 
 
 @kernel
-def _prepare_laws(drive: Drive, horizon: float) -> None:
-    law, is_stiff = drive.law, drive.slope > 0.0
+def _prepare_constraints(drive: Drive, horizon: float) -> None:
+    constraint, is_stiff = drive.constraint, drive.slope > 0.0
     inverse_slope = select(is_stiff, 1.0 / drive.slope, 0.0)
-    law.slowest = law.fastest = drive.force * inverse_slope
-    law.softness = inverse_slope / horizon
-    law.least, law.most = horizon * drive.least, horizon * drive.most
-    law.side = select(is_stiff & ((law.warm_impulse != 0.0) | (not drive.is_on_joint)), 1.0, 0.0)
-    law.impulse = law.side * law.warm_impulse
-    if drive.is_governed:  # It brakes with whatever force the drive has left.
-        drive.governor.least = horizon * minimum(drive.lower - drive.least, 0.0)
-        drive.governor.most = -horizon * minimum(drive.most - drive.upper, 0.0)
+    constraint.min_speed = constraint.max_speed = drive.force * inverse_slope
+    constraint.softness = inverse_slope / horizon
+    constraint.lower_impulse, constraint.upper_impulse = horizon * drive.min_force, horizon * drive.max_force
+    constraint.side = select(is_stiff & ((constraint.warm_impulse != 0.0) | (not drive.is_on_joint)), 1.0, 0.0)
+    constraint.impulse = constraint.side * constraint.warm_impulse
+    if drive.has_velocity_limit:  # It brakes with whatever force the drive has left.
+        drive.velocity_limit.lower_impulse = horizon * minimum(drive.lower - drive.min_force, 0.0)
+        drive.velocity_limit.upper_impulse = -horizon * minimum(drive.max_force - drive.upper, 0.0)
 
 
 @kernel
 def _fold(drive: Drive, share: Real, horizon: float) -> None:
-    dof = drive.law.coordinate.terms[0].dof
+    dof = drive.constraint.coordinate.terms[0].dof
     dof.force += share * (drive.force - drive.slope * dof.speed)
     dof.added_inertia += share * horizon * drive.slope
 
@@ -129,11 +132,11 @@ def unfold_saturated_drives(world: World, mechanism: Mechanism, wanted: Mask) ->
     found = False
     for drive in mechanism.drives:
         if drive.is_on_joint:
-            force = drive.force - drive.slope * rate_of(drive.law.coordinate)
-            is_past = wanted & (drive.law.side == 0.0) & ((force < drive.least) | (force > drive.most))
+            force = drive.force - drive.slope * rate_of(drive.constraint.coordinate)
+            is_past = wanted & (drive.constraint.side == 0.0) & ((force < drive.min_force) | (force > drive.max_force))
             if any_lane(is_past):
                 _fold(drive, select(is_past, -1.0, 0.0), world.dt)
-                drive.law.side = select(is_past, 1.0, drive.law.side)
+                drive.constraint.side = select(is_past, 1.0, drive.constraint.side)
                 found |= is_past
     return found
 
@@ -144,10 +147,10 @@ def report_efforts(world: World, mechanism: Mechanism) -> None:
     for dof in mechanism.dofs:
         world.efforts[dof.v_index] += dof.actuation
     for drive in mechanism.drives:
-        coordinate = drive.law.coordinate
-        force = (drive.law.impulse + drive.governor.impulse) / world.dt
+        coordinate = drive.constraint.coordinate
+        force = (drive.constraint.impulse + drive.velocity_limit.impulse) / world.dt
         if drive.is_on_joint:
-            force += select(drive.law.side == 0.0, drive.force - drive.slope * rate_of(coordinate), 0.0)
+            force += select(drive.constraint.side == 0.0, drive.force - drive.slope * rate_of(coordinate), 0.0)
         for term in coordinate.terms:
             world.efforts[term.dof.v_index] += term.coefficient * force
 
@@ -155,7 +158,10 @@ def report_efforts(world: World, mechanism: Mechanism) -> None:
 @kernel
 def planned_force(world: World, actuator: Actuator) -> Real:
     """Return the force that an actuator gives in the planned step, before its gear."""
-    coordinate, terms = actuator.drive.law.coordinate, actuator.gain * _input(world, actuator, NOW) + actuator.bias
+    coordinate, terms = (
+        actuator.drive.constraint.coordinate,
+        actuator.gain * _input(world, actuator, NOW) + actuator.bias,
+    )
     rate, next_rate = 0.0, actuator.gear * rate_of(coordinate)
     for term in coordinate.terms:
         rate += actuator.gear * term.coefficient * world.v[term.dof.v_index]
@@ -172,6 +178,10 @@ def advance_actuators(world: World, mechanism: Mechanism, wanted: Mask) -> None:
         if actuator.has_activation:
             actuator.activation = select(wanted, _input(world, actuator, STEP_END), actuator.activation)
     for drive in mechanism.drives:
-        law = drive.law
+        constraint = drive.constraint
         if drive.is_on_joint:
-            law.impulse = select((law.impulse > law.least) & (law.impulse < law.most), 0.0, law.impulse)
+            constraint.impulse = select(
+                (constraint.impulse > constraint.lower_impulse) & (constraint.impulse < constraint.upper_impulse),
+                0.0,
+                constraint.impulse,
+            )

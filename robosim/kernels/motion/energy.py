@@ -21,12 +21,12 @@ from robosim.kernels.language import (
     select,
     sqrt,
 )
-from robosim.kernels.math.algebra import TINY, ZERO, Vec3, cross, dot, solve, unrotate
+from robosim.kernels.math.algebra import TINY, ZERO, Vec3, cross, dot, inverse_rotate, solve
 from robosim.kernels.math.spatial import BodyMass, Spatial, placed_mass, power, spatial_inertia
-from robosim.kernels.motion.momentum import bulk_of
+from robosim.kernels.motion.momentum import centroidal_of
 from robosim.kernels.records.mechanism import Body, Dof, Mechanism
 from robosim.kernels.records.world import World
-from robosim.kernels.tree.kinematics import move_bodies, turning_dofs
+from robosim.kernels.tree.kinematics import forward_kinematics, turning_dofs
 
 _RIPPLE, _LARGEST_SWING = 0.005, 0.25  # As shares of the kinetic energy.
 
@@ -35,7 +35,7 @@ _RIPPLE, _LARGEST_SWING = 0.005, 0.25  # As shares of the kinetic energy.
 def foresee_energy(world: World, mechanism: Mechanism) -> Real:
     """Return the energy of the bodies and rotors that the planned step should lead to."""
     if world.uses_rk4:
-        move_bodies(world, mechanism)
+        forward_kinematics(world, mechanism)
     dt, energy = world.dt, 0.0
     for body in mechanism.bodies:
         start, mean, pushed = body.parent.start_velocity, body.parent.mean_velocity, body.parent.pushed_velocity
@@ -50,39 +50,33 @@ def foresee_energy(world: World, mechanism: Mechanism) -> Real:
         inertia = spatial_inertia(mass)
         momentum, mean_momentum = inertia @ start, inertia @ mean
         energy += 0.5 * power(start, momentum) + power(pushed, mean_momentum)
-        energy += _potential(world, body, mass, momentum, 0.5 * dt)
-    for law in mechanism.limits:  # A rope that aims along a wrong chord would do work.
+        energy += _potential(world, body, mass, momentum)
+    for constraint in mechanism.limits:  # A rope that aims along a wrong chord would do work.
         rate = 0.0
-        for term in law.coordinate.terms:
+        for term in constraint.coordinate.terms:
             rate += 0.5 * term.coefficient * (term.dof.speed + term.dof.next_speed)
-        energy -= maximum(law.impulse * rate, 0.0)
+        energy -= maximum(constraint.impulse * rate, 0.0)
     return energy
 
 
 @kernel
-def _potential(world: World, body: Body, mass: BodyMass, momentum: Spatial, lag: float) -> Real:
-    return -dot(world.gravity, (mass.center + body.anchor.origin) * mass.mass - momentum.linear * lag)
-
-
-@kernel
-def measure_energy(world: World, mechanism: Mechanism, lag: float) -> tuple[Real, Real]:
-    """Move the bodies at `v`. Return their kinetic energy with the rotors', and that of their height so long ago."""
-    kinetic = potential = 0.0
-    for dof in mechanism.dofs:
-        dof.mid_speed = speed = world.v[dof.v_index]
-        kinetic += 0.5 * dof.armature * speed * speed
-    move_bodies(world, mechanism)
-    for body in mechanism.bodies:
-        mass = placed_mass(body.pose, body.mass)
-        momentum = spatial_inertia(mass) @ body.velocity
-        kinetic += 0.5 * power(body.velocity, momentum)
-        potential += _potential(world, body, mass, momentum, lag)
-    return kinetic, potential
+def _potential(world: World, body: Body, mass: BodyMass, momentum: Spatial) -> Real:
+    """A velocity belongs to the middle of its step, so this is the energy of the height at that time."""
+    return -dot(world.gravity, (mass.center + body.anchor.origin) * mass.mass - momentum.linear * (0.5 * world.dt))
 
 
 @optional_stage(has(Dof, "per_guarded"))
 def keep_energy(world: World, mechanism: Mechanism, foreseen: Real, keeps_momentum: Mask, wanted: Mask) -> None:
-    kinetic, potential = measure_energy(world, mechanism, 0.5 * world.dt)  # A velocity belongs to mid-step.
+    kinetic = potential = 0.0
+    for dof in mechanism.dofs:
+        dof.mid_speed = speed = world.v[dof.v_index]
+        kinetic += 0.5 * dof.armature * speed * speed
+    forward_kinematics(world, mechanism)
+    for body in mechanism.bodies:
+        mass = placed_mass(body.pose, body.mass)
+        momentum = spatial_inertia(mass) @ body.velocity
+        kinetic += 0.5 * power(body.velocity, momentum)
+        potential += _potential(world, body, mass, momentum)
     balance = mechanism.energy_balance + (kinetic + potential - foreseen)
     scale = maximum(kinetic - maximum(balance, 0.0), 0.0)
     balance = maximum(balance, -_LARGEST_SWING * scale)
@@ -107,11 +101,11 @@ def _take_energy(world: World, mechanism: Mechanism, kinetic: Real, surplus: Rea
     if mechanism.has_free_root:
         for dof in mechanism.dofs:
             dof.free_speed = v[dof.v_index]
-        bulk = bulk_of(mechanism)
-        spin = solve(bulk.inertia, bulk.spin)
+        whole = centroidal_of(mechanism)
+        spin = solve(whole.inertia, whole.spin)
         spin = select(dot(spin, spin) < 1e300, spin, angular)  # What is all on one line has no inertia about it.
-        linear, angular = bulk.momentum - cross(spin, bulk.center), unrotate(root.pose.rotation, spin)
-        outer = 0.5 * (dot(spin, bulk.spin) + bulk.mass * dot(bulk.momentum, bulk.momentum))
+        linear, angular = whole.momentum - cross(spin, whole.center), inverse_rotate(root.pose.rotation, spin)
+        outer = 0.5 * (dot(spin, whole.spin) + whole.mass * dot(whole.momentum, whole.momentum))
     inner = maximum(kinetic - outer, 0.0)
     kept = _share_kept(inner, surplus)
     spared = select(keeps_momentum, 1.0, _share_kept(outer, maximum(surplus - inner, 0.0))) - kept

@@ -1,13 +1,13 @@
-"""Forces that are known at the start of a step: applied torques, damping, springs, loads on links and drag."""
+"""Forces that are known at the start of a step: applied torques, damping, springs, forces on links and drag."""
 
 from robosim.kernels.constraints.coordinates import measure_coordinates, push_coordinate, stretch_of
-from robosim.kernels.language import Real, any_lane, formula, has, kernel, on_demand, optional_stage
-from robosim.kernels.math.algebra import ZERO, Vec3, dot, each_times, place, unrotate
-from robosim.kernels.math.spatial import Spatial, point_velocity, power, pushing_at
+from robosim.kernels.language import Real, Table, any_lane, formula, has, kernel, on_demand, optional_stage, select
+from robosim.kernels.math.algebra import ZERO, Vec3, dot, each_times, inverse_rotate, transform_point
+from robosim.kernels.math.spatial import STILL, Spatial, about, point_velocity, power, pushing_at
 from robosim.kernels.motion.actuators import apply_actuators
 from robosim.kernels.records.mechanism import Dof, Drag, Mechanism
-from robosim.kernels.records.world import World
-from robosim.kernels.tree.kinematics import move_bodies
+from robosim.kernels.records.world import Reading, World
+from robosim.kernels.tree.kinematics import forward_kinematics
 
 
 @kernel
@@ -25,7 +25,7 @@ def start_dof(dof: Dof, torque: Real, speed: Real, horizon: float) -> None:
 @kernel
 def gather_forces(world: World, mechanism: Mechanism, horizon: float, moment: int) -> None:
     """Move the bodies, and add all other forces to the started dofs."""
-    move_bodies(world, mechanism)
+    forward_kinematics(world, mechanism)
     if len(mechanism.coordinates):
         measure_coordinates(world, mechanism)
     if mechanism.has_springs:
@@ -33,8 +33,8 @@ def gather_forces(world: World, mechanism: Mechanism, horizon: float, moment: in
     if len(mechanism.drives):
         for dof in mechanism.dofs:
             dof.actuation, dof.next_speed = 0.0, dof.speed
-    if mechanism.is_loaded:
-        apply_loads(world, mechanism)
+    if mechanism.compensates_gravity or mechanism.has_factors or world.has_applied:
+        apply_link_forces(world, mechanism)
     if len(mechanism.drags):
         apply_drag(world, mechanism)
     if len(mechanism.drives):
@@ -48,16 +48,38 @@ def _apply_springs(mechanism: Mechanism) -> None:
         push_coordinate(coordinate, -coordinate.stiffness * stretch)
 
 
+@kernel
+def applied_wrench(world: World, index: int) -> Spatial:
+    """Return what the user has put on a link, about its body's anchor."""
+    link, wrench = world.links[index], _wrench_at(world.applied, index)
+    if world.known & Reading.WITH_LAST_FORCES:
+        is_new = dot(wrench.linear, wrench.linear) + dot(wrench.angular, wrench.angular) > 0.0
+        wrench = select(is_new, wrench, _wrench_at(world.last_applied, index))
+    return about(wrench, -transform_point(link.body.pose, link.mass.center))
+
+
+@formula
+def _wrench_at(wrenches: Table[Real], link: int) -> Spatial:
+    force, torque = (Vec3(*(wrenches[6 * link + start + axis] for axis in range(3))) for start in (0, 3))
+    return Spatial(torque, force)
+
+
 @optional_stage(on_demand)
-def apply_loads(world: World, mechanism: Mechanism) -> None:
-    for load in mechanism.loads:
-        if any_lane(dot(load.force, load.force) + dot(load.torque, load.torque) + abs(load.lifted_mass) != 0.0):
-            point, dof = place(load.body.pose, load.point), load.body.last_dof
-            applied = pushing_at(load.force, point) + Spatial(load.torque, ZERO)
-            lift = pushing_at(world.gravity * -load.lifted_mass, point)
-            while dof.place >= 0:
+def apply_link_forces(world: World, mechanism: Mechanism) -> None:
+    """Add the user's forces, and gravity compensation."""
+    for index in mechanism.links:
+        link, applied = world.links[index], applied_wrench(world, index) if world.has_applied else STILL
+        center, weight = transform_point(link.body.pose, link.mass.center), world.gravity * link.mass.mass
+        lift = pushing_at(weight * -link.gravity_compensation, center)
+        if mechanism.has_factors:  # They scale gravity too.
+            weight *= 1.0 - link.gravity_compensation
+            factor = each_times(mechanism.linear_factor, mechanism.linear_factor)
+            applied += pushing_at(each_times(factor, weight) - weight, center)
+        dof = link.body.last_dof
+        if link.gravity_compensation or any_lane(power(applied, applied) != 0.0):
+            while dof.index >= 0:
                 dof.force += power(dof.axis, applied)
-                if dof.lifts_by_actuator:
+                if dof.compensates_by_actuator:
                     dof.actuation += power(dof.axis, lift)
                 else:
                     dof.force += power(dof.axis, lift)
@@ -70,10 +92,10 @@ def apply_drag(world: World, mechanism: Mechanism) -> None:
         body = drag.frame.body
         pose, dof = body.pose @ drag.frame.pose, body.last_dof
         R, flow = pose.rotation, point_velocity(body.velocity, pose.position) - world.wind
-        force = R @ _resistance(unrotate(R, flow), drag.viscous.linear, drag.turbulent.linear)
-        torque = R @ _resistance(unrotate(R, body.velocity.angular), drag.viscous.angular, drag.turbulent.angular)
+        force = R @ _resistance(inverse_rotate(R, flow), drag.viscous.linear, drag.turbulent.linear)
+        torque = R @ _resistance(inverse_rotate(R, body.velocity.angular), drag.viscous.angular, drag.turbulent.angular)
         wrench = pushing_at(force, pose.position) + Spatial(torque, ZERO)
-        while dof.place >= 0:
+        while dof.index >= 0:
             dof.force += power(dof.axis, wrench)
             dof = dof.parent
 

@@ -8,13 +8,13 @@ from robosim.kernels.motion.actuators import NOW
 from robosim.kernels.motion.forces import gather_forces, start_dof
 from robosim.kernels.records.mechanism import Mechanism
 from robosim.kernels.records.world import World
-from robosim.kernels.tree.aba import articulate, follow_parent
+from robosim.kernels.tree.aba import aba_backward_pass, follow_parent
 
-_SHUT = 1e-9
+_CLOSED = 1e-9
 
 
 @stage
-def plan_freely(world: World, mechanism: Mechanism) -> None:
+def forward_unconstrained(world: World, mechanism: Mechanism) -> None:
     """Set `free_speed` and `next_speed`, with the Coriolis forces of `mid_speed`."""
     tau, dt = world.tau, world.dt
     for dof in mechanism.dofs:
@@ -28,7 +28,7 @@ def find_free_speeds(world: World, mechanism: Mechanism, are_planned: bool) -> N
     """Set `free_speed`, and `next_speed` too if there is no better plan yet."""
     dt = world.dt
     for attempt in range(2):
-        articulate(mechanism)
+        aba_backward_pass(mechanism)
         response = STILL
         for dof in mechanism.dofs:
             response = follow_parent(dof, response)
@@ -46,12 +46,12 @@ def find_free_speeds(world: World, mechanism: Mechanism, are_planned: bool) -> N
         mechanism.is_taut = stiffen_if_taut(world, mechanism, dt, True)
         if not any_lane(mechanism.is_taut):
             break
-    mechanism.was_shut = True
+    mechanism.was_closed = True
     for equation in mechanism.equations:
-        mechanism.was_shut &= abs(equation.error) < _SHUT + 3.0 * mechanism.noise
-    for law in mechanism.limits:
-        value = law.coordinate.value
-        mechanism.was_shut &= (law.lower - _SHUT < value) & (value < law.upper + _SHUT)
+        mechanism.was_closed &= abs(equation.error) < _CLOSED + 3.0 * mechanism.noise
+    for constraint in mechanism.limits:
+        value = constraint.coordinate.value
+        mechanism.was_closed &= (constraint.lower - _CLOSED < value) & (value < constraint.upper + _CLOSED)
     if are_planned:
         for dof in mechanism.dofs:
             dof.next_speed = dof.free_speed

@@ -1,6 +1,11 @@
 """The velocities at the end of a step, for mechanisms that act on each other."""
 
-from robosim.kernels.constraints.laws import add_law_rows, engage_broken_laws, keep_impulses, prepare_laws
+from robosim.kernels.constraints.scalar import (
+    activate_broken_constraints,
+    add_constraint_rows,
+    keep_impulses,
+    prepare_constraints,
+)
 from robosim.kernels.constraints.solver import solve_rows
 from robosim.kernels.language import (
     Mask,
@@ -16,9 +21,9 @@ from robosim.kernels.language import (
     stage,
 )
 from robosim.kernels.motion.actuators import unfold_saturated_drives
-from robosim.kernels.motion.free_motion import find_free_speeds, plan_freely
-from robosim.kernels.motion.spin import settle_mid_speeds
-from robosim.kernels.records.mechanism import Law, Mechanism
+from robosim.kernels.motion.free_motion import find_free_speeds, forward_unconstrained
+from robosim.kernels.motion.midpoint import solve_midpoint_rule
+from robosim.kernels.records.mechanism import Mechanism, ScalarConstraint
 from robosim.kernels.records.scene import Geom
 from robosim.kernels.records.world import World
 from robosim.kernels.tree.aba import prepare_whitening, unwhiten
@@ -34,32 +39,32 @@ def move_freely(world: World, mechanism: Mechanism) -> None:
     extrapolated along the `trend`; with the stored one, as in plain Euler, anything that spins gains energy.
     What turns fast passes smoothly over to the midpoint rule.
     """
-    haste = 0.0
+    step_ratio = 0.0
     for dof in mechanism.dofs:
         dof.speed = speed = world.v[dof.v_index]
-        dof.mid_speed, haste = speed + 0.5 * dof.trend, maximum(abs(speed) * dof.per_fast, haste)
-    plan_freely(world, mechanism)
-    mechanism.is_unsettled = False
-    if any_lane(haste > 1.0):
-        mechanism.is_unsettled = settle_mid_speeds(world, mechanism, clamp(2.0 * (haste - 1.0), 0.0, 1.0))
+        dof.mid_speed, step_ratio = speed + 0.5 * dof.trend, maximum(abs(speed) * dof.per_fast, step_ratio)
+    forward_unconstrained(world, mechanism)
+    mechanism.midpoint_failed = False
+    if any_lane(step_ratio > 1.0):
+        mechanism.midpoint_failed = solve_midpoint_rule(world, mechanism, clamp(2.0 * (step_ratio - 1.0), 0.0, 1.0))
 
 
-@optional_stage(lambda tables: has(Law)(tables) and not has(Geom)(tables))
+@optional_stage(lambda tables: has(ScalarConstraint)(tables) and not has(Geom)(tables))
 def constrain(world: World, mechanism: Mechanism) -> None:
-    """Correct `next_speed` for the laws. Whatever a solution breaks joins the rows of the next."""
-    is_new = prepare_laws(world, mechanism, True)
+    """Correct `next_speed` for the constraints. Whatever a solution breaks joins the rows of the next."""
+    is_new = prepare_constraints(world, mechanism, True)
     for _ in range(ATTEMPTS):
-        is_new |= engage_laws(world, mechanism, True)
+        is_new |= activate_constraints(world, mechanism, True)
         if world.is_full or not any_lane(is_new):
             break
-        solve_laws(world, mechanism, is_new)
+        solve_constraints(world, mechanism, is_new)
         is_new = False
 
 
 @kernel
-def engage_laws(world: World, mechanism: Mechanism, wanted: Mask) -> Mask:
+def activate_constraints(world: World, mechanism: Mechanism, wanted: Mask) -> Mask:
     """Make rows of the bounds and drives that `next_speed` takes too far. Return where there was one."""
-    is_new = engage_broken_laws(mechanism.bounds, wanted)
+    is_new = activate_broken_constraints(mechanism.bounds, wanted)
     if mechanism.has_stiff_drives:
         is_saturated = unfold_saturated_drives(world, mechanism, wanted)
         if any_lane(is_saturated):
@@ -68,23 +73,23 @@ def engage_laws(world: World, mechanism: Mechanism, wanted: Mask) -> Mask:
     return is_new
 
 
-@optional_stage(has(Law))
-def solve_laws(world: World, mechanism: Mechanism, wanted: Mask) -> None:
-    """Set `next_speed` to `free_speed` plus what the engaged laws add, in the wanted worlds."""
-    add_island_laws(world, mechanism.alone, False, wanted)
+@optional_stage(has(ScalarConstraint))
+def solve_constraints(world: World, mechanism: Mechanism, wanted: Mask) -> None:
+    """Set `next_speed` to `free_speed` plus what the active constraints add, in the wanted worlds."""
+    add_island_constraints(world, mechanism.alone, False, wanted)
     if not world.is_full:
         solve_rows(world, wanted)
         take_solution(world, mechanism.alone, wanted)
 
 
 @kernel
-def add_island_laws(world: World, island: Table[int], only_limits: bool, wanted: Mask) -> None:
-    world.row_count = world.entry_count = world.place_count = 0
+def add_island_constraints(world: World, island: Table[int], only_limits: bool, wanted: Mask) -> None:
+    world.row_count = world.entry_count = world.nonzero_count = 0
     for index in island:
         mechanism = world.mechanisms[index]
         prepare_whitening(mechanism)
         clear(mechanism.shift)
-        add_law_rows(world, mechanism, mechanism.limits if only_limits else mechanism.laws, wanted)
+        add_constraint_rows(world, mechanism, mechanism.limits if only_limits else mechanism.constraints, wanted)
     world.plain_row_count = world.row_count
 
 

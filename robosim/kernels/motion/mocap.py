@@ -1,7 +1,8 @@
 """Mocap links on their way to where the user wants them.
 
 A pose that follows another closely is reached by gliding, in as many steps as lay between the two, so that what
-touches the link is carried along at the user's own speed. Any other pose is a jump, which has no velocity.
+touches the link is carried along at the user's own speed. A pose after a long pause, or far off, is a jump, which has
+no velocity. In between, a part of the way is jumped.
 """
 
 from robosim.kernels.language import Mask, Real, formula, has, is_finite, kernel, maximum, optional_stage, select
@@ -18,22 +19,23 @@ from robosim.kernels.math.algebra import (
     turned_by,
 )
 from robosim.kernels.math.spatial import Spatial
-from robosim.kernels.records.mechanism import Glide, Mocap, Stance
+from robosim.kernels.records.mechanism import Mocap, MocapMotion, MocapPose
 from robosim.kernels.records.world import World
 from robosim.kernels.tree.kinematics import quaternion_at
 
-_PAUSE = 0.1001  # In seconds.
-_FASTEST, _FASTEST_TURN = 20.0, 100.0  # In m/s and rad/s.
+# From these on, a part of the way is jumped; from twice these on, all of it.
+_PAUSE = 0.25  # In seconds.
+_FASTEST, _FASTEST_TURN = 10.0, 50.0  # In m/s and rad/s.
 
 
 @kernel
-def _wanted(world: World, index: int) -> Stance:
+def _wanted(world: World, index: int) -> MocapPose:
     numbers, at = world.mocap, 7 * index
-    return Stance(Vec3(numbers[at], numbers[at + 1], numbers[at + 2]), quaternion_at(numbers, at + 3))
+    return MocapPose(Vec3(numbers[at], numbers[at + 1], numbers[at + 2]), quaternion_at(numbers, at + 3))
 
 
 @formula
-def _square(change: Stance) -> Real:
+def _square(change: MocapPose) -> Real:
     turn = change.orientation
     return dot(change.position, change.position) + turn.w * turn.w + dot(turn.vector, turn.vector)
 
@@ -44,41 +46,45 @@ def notice_mocaps(world: World) -> tuple[Mask, Mask]:
     is_new, is_usable = False, True
     for index in range(len(world.mocaps)):
         wanted = _wanted(world, index)
-        is_new |= _square(wanted - world.mocaps[index].glide.aim) != 0.0
-        is_usable &= is_finite(_square(Stance(wanted.position, normalized(wanted.orientation))))
+        is_new |= _square(wanted - world.mocaps[index].motion.aim) != 0.0
+        is_usable &= is_finite(_square(MocapPose(wanted.position, normalized(wanted.orientation))))
     return is_new, is_usable
 
 
 @optional_stage(has(Mocap))
 def aim_mocaps(world: World) -> None:
-    """Place the bodies for the start of the step, and set each `drift` and `next_glide`."""
+    """Place the bodies for the start of the step, and set each `velocity` and `next_motion`."""
     world.ground.acceleration = Spatial(ZERO, -world.gravity)
     for index in range(len(world.mocaps)):
         mocap, aim = world.mocaps[index], _wanted(world, index)
-        glide, end = mocap.glide, Stance(aim.position, normalized(aim.orientation))
-        is_new, interval = _square(aim - glide.aim) != 0.0, glide.age * world.dt
-        is_far = norm(end.position - glide.stance.position) > _FASTEST * interval
-        is_far |= norm(rotation_between(glide.stance.orientation, end.orientation)) > _FASTEST_TURN * interval
-        is_jump = is_new & (is_far | (interval > _PAUSE))
-        start = select(is_jump, end, glide.stance)
-        steps = select(is_jump, 1.0, maximum(select(is_new, glide.age, glide.remaining), 1.0))
+        motion, end = mocap.motion, MocapPose(aim.position, normalized(aim.orientation))
+        is_new, interval = _square(aim - motion.aim) != 0.0, motion.age * world.dt
+        way = end.position - motion.placement.position
+        turn = rotation_between(motion.placement.orientation, end.orientation)
+        excess = maximum(maximum(norm(way) / _FASTEST, norm(turn) / _FASTEST_TURN) / interval, interval / _PAUSE)
+        jumped = select(is_new, maximum(excess - 1.0, 0.0), 0.0)
+        start = MocapPose(
+            motion.placement.position + way * jumped, turned_by(motion.placement.orientation, turn * jumped)
+        )
+        start = select(jumped < 1.0, select(jumped > 0.0, start, motion.placement), end)
+        steps = select(jumped < 1.0, maximum(select(is_new, motion.age, motion.remaining), 1.0), 1.0)
         move = (end.position - start.position) * (1.0 / steps)
         turn = rotation_between(start.orientation, end.orientation) * (1.0 / steps)
-        reached = select(steps > 1.0, Stance(start.position + move, turned_by(start.orientation, turn)), end)
-        mocap.next_glide = Glide(reached, aim, select(is_new, 1.0, glide.age + 1.0), steps - 1.0)
+        reached = select(steps > 1.0, MocapPose(start.position + move, turned_by(start.orientation, turn)), end)
+        mocap.next_motion = MocapMotion(reached, aim, select(is_new, 1.0, motion.age + 1.0), steps - 1.0)
         turn = rotation_matrix(start.orientation) @ turn
-        mocap.drift = Spatial(turn, move + cross(start.position, turn)) * (1.0 / world.dt)
-        mocap.body.acceleration = world.ground.acceleration
+        mocap.velocity = Spatial(turn, move + cross(start.position, turn)) * (1.0 / world.dt)
+        mocap.body.acceleration, mocap.body.start_velocity = world.ground.acceleration, mocap.velocity
         _place(mocap, start)
 
 
 @optional_stage(has(Mocap))
 def advance_mocaps(world: World, wanted: Mask) -> None:
     for mocap in world.mocaps:
-        mocap.glide = select(wanted, mocap.next_glide, mocap.glide)
-        _place(mocap, mocap.glide.stance)
+        mocap.motion = select(wanted, mocap.next_motion, mocap.motion)
+        _place(mocap, mocap.motion.placement)
 
 
 @kernel
-def _place(mocap: Mocap, stance: Stance) -> None:
-    mocap.body.pose = Pose(rotation_matrix(stance.orientation), stance.position) @ mocap.link_from_rest
+def _place(mocap: Mocap, placement: MocapPose) -> None:
+    mocap.body.pose = Pose(rotation_matrix(placement.orientation), placement.position) @ mocap.link_from_rest

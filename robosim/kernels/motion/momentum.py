@@ -14,38 +14,38 @@ from robosim.kernels.math.algebra import (
     Vec3,
     cross,
     dot,
+    inverse_rotate,
     norm,
     normalized,
     outer,
     rotation_matrix,
     solve,
-    unrotate,
 )
-from robosim.kernels.math.spatial import BodyMass, Bulk, Spatial, central_inertia, placed_mass, point_velocity
+from robosim.kernels.math.spatial import BodyMass, Centroidal, Spatial, central_inertia, placed_mass, point_velocity
 from robosim.kernels.records.mechanism import Dof, Mechanism
 from robosim.kernels.records.world import World
-from robosim.kernels.tree.kinematics import move_bodies, quaternion_at, spread_speeds, turning_dofs
+from robosim.kernels.tree.kinematics import forward_kinematics, quaternion_at, spread_speeds, turning_dofs
 
 _GENTLY = 100.0  # No correction is more than about the inverse of this, in radians or as a share of a speed.
-_NOTHING = Bulk(0.0, ZERO, Symmetric(0.0, 0.0, 0.0, 0.0, 0.0, 0.0), ZERO, ZERO, 0.0)
+_NOTHING = Centroidal(0.0, ZERO, Symmetric(0.0, 0.0, 0.0, 0.0, 0.0, 0.0), ZERO, ZERO, 0.0)
 
 
-@optional_stage(has(Mechanism, "is_adrift"))
+@optional_stage(has(Mechanism, "is_free_floating"))
 def foresee_momentum(world: World, mechanism: Mechanism) -> Mask:
     """Set what the planned step must lead to. Return where that is known better than the step knows it."""
     if world.uses_rk4:
-        move_bodies(world, mechanism)
+        forward_kinematics(world, mechanism)
     root = mechanism.bodies[0]
     for dof in mechanism.dofs:
         dof.free_speed = dof.speed
-    before, dt = bulk_of(mechanism), world.dt
+    before, dt = centroidal_of(mechanism), world.dt
     force = Vec3(_impulse(root.dofs[0], dt), _impulse(root.dofs[1], dt), _impulse(root.dofs[2], dt))
     torque = Vec3(_impulse(root.dofs[3], dt), _impulse(root.dofs[4], dt), _impulse(root.dofs[5], dt))
     is_known = True
-    for law in mechanism.laws:
-        for term in law.coordinate.terms:
-            if term.dof.place < len(root.dofs):
-                is_known &= law.impulse == 0.0
+    for constraint in mechanism.constraints:
+        for term in constraint.coordinate.terms:
+            if term.dof.index < len(root.dofs):
+                is_known &= constraint.impulse == 0.0
     if world.uses_rk4:
         is_known &= dot(force, force) + dot(torque, torque) == 0.0
     gained = force * (1.0 / before.mass) + world.gravity * dt
@@ -63,7 +63,7 @@ def _impulse(dof: Dof, dt: float) -> Real:
 
 
 @stage
-def bulk_of(mechanism: Mechanism) -> Bulk:
+def centroidal_of(mechanism: Mechanism) -> Centroidal:
     """Sum up the bodies at `free_speed`, about their centre of mass. The momentum is for each kilogram."""
     spread_speeds(mechanism, True)
     total = _NOTHING
@@ -79,29 +79,29 @@ def _offset_inertia(moment: Vec3, center: Vec3) -> Symmetric:
 
 
 @formula
-def _share(body: BodyMass, velocity: Spatial) -> Bulk:
+def _share(body: BodyMass, velocity: Spatial) -> Centroidal:
     central, moment, speed = central_inertia(body), body.center * body.mass, point_velocity(velocity, body.center)
     spin, inertia = central @ velocity.angular, central + _offset_inertia(moment, body.center)
     energy = 0.5 * (dot(spin, velocity.angular) + body.mass * dot(speed, speed))
-    return Bulk(body.mass, moment, inertia, speed * body.mass, spin + cross(moment, speed), energy)
+    return Centroidal(body.mass, moment, inertia, speed * body.mass, spin + cross(moment, speed), energy)
 
 
 @formula
-def _centered(total: Bulk) -> Bulk:
+def _centered(total: Centroidal) -> Centroidal:
     center, speed = total.center * (1.0 / total.mass), total.momentum * (1.0 / total.mass)
     inertia, spin = total.inertia - _offset_inertia(total.center, center), total.spin - cross(center, total.momentum)
-    return Bulk(total.mass, center, inertia, speed, spin, total.energy - 0.5 * dot(speed, total.momentum))
+    return Centroidal(total.mass, center, inertia, speed, spin, total.energy - 0.5 * dot(speed, total.momentum))
 
 
-@optional_stage(has(Mechanism, "is_adrift"))
+@optional_stage(has(Mechanism, "is_free_floating"))
 def keep_momentum(world: World, mechanism: Mechanism, wanted: Mask) -> None:
     """Correct the state that a step has led to."""
     q, v, root, rotors = world.q, world.v, mechanism.bodies[0], 0.0
     for dof in mechanism.dofs:
         dof.free_speed = speed = v[dof.v_index]
         rotors += 0.5 * dof.armature * speed * speed
-    move_bodies(world, mechanism)
-    now, aim, R_WB = bulk_of(mechanism), mechanism.spin, root.pose.rotation
+    forward_kinematics(world, mechanism)
+    now, aim, R_WB = centroidal_of(mechanism), mechanism.spin, root.pose.rotation
     rigid = solve(now.inertia, now.spin)
     inner, miss = abs(now.energy + rotors - 0.5 * dot(rigid, now.spin)), aim - now.spin
     # Where the parts have more angular momentum than the whole, or it is mere rounding, its direction says nothing.
@@ -113,7 +113,7 @@ def keep_momentum(world: World, mechanism: Mechanism, wanted: Mask) -> None:
         Quaternion(norm(now.spin) * norm(aim) + dot(now.spin, aim) + 2.0 * doubt + 1e-100, cross(now.spin, aim))
     )
     R_turn = rotation_matrix(turn)
-    aim = unrotate(R_turn, aim)
+    aim = inverse_rotate(R_turn, aim)
     aimed = solve(now.inertia, aim)
     gain = 0.5 * (dot(aimed, aim) - dot(rigid, now.spin))
     noise = _GENTLY * gain + 1e-9 * now.energy
@@ -124,9 +124,9 @@ def keep_momentum(world: World, mechanism: Mechanism, wanted: Mask) -> None:
     for dof in mechanism.dofs:
         v[dof.v_index] *= select(wanted, kept, 1.0)
     _put(v, root.dofs[0].v_index, mechanism.velocity + R_turn @ inward, wanted)
-    _put(v, turning_dofs(root)[0].v_index, unrotate(R_WB, spin), wanted)
+    _put(v, turning_dofs(root)[0].v_index, inverse_rotate(R_WB, spin), wanted)
     _put(q, root.q_index, mechanism.start + (mechanism.center - R_turn @ now.center), wanted)
-    turned = quaternion_at(q, root.q_index + 3) @ Quaternion(turn.w, unrotate(R_WB, turn.vector))
+    turned = quaternion_at(q, root.q_index + 3) @ Quaternion(turn.w, inverse_rotate(R_WB, turn.vector))
     q[root.q_index + 3] = select(wanted, turned.w, q[root.q_index + 3])
     _put(q, root.q_index + 4, turned.vector, wanted)
 

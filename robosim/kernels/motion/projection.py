@@ -2,7 +2,7 @@
 
 from robosim.kernels.constraints.coordinates import measure_coordinates
 from robosim.kernels.constraints.equalities import build_equations, meet_equations, pick_strong_directions
-from robosim.kernels.constraints.laws import engage_broken_laws
+from robosim.kernels.constraints.scalar import activate_broken_constraints
 from robosim.kernels.constraints.tension import stiffen_if_taut
 from robosim.kernels.language import (
     Mask,
@@ -17,11 +17,11 @@ from robosim.kernels.language import (
     select,
     stage,
 )
-from robosim.kernels.motion.islands import solve_laws
-from robosim.kernels.records.mechanism import Equation, Law, Mechanism
+from robosim.kernels.motion.islands import solve_constraints
+from robosim.kernels.records.mechanism import Equation, Mechanism, ScalarConstraint
 from robosim.kernels.records.world import World
-from robosim.kernels.tree.aba import articulate
-from robosim.kernels.tree.kinematics import displace, move_bodies
+from robosim.kernels.tree.aba import aba_backward_pass
+from robosim.kernels.tree.kinematics import displace, forward_kinematics
 
 _ITERATIONS, _LIMIT_ATTEMPTS = 20, 4
 # All in radians, or in lengths of the mechanism.
@@ -30,20 +30,20 @@ _RECOVERY = 0.02  # How far one step brings a joint back towards a limit that it
 _LIMIT_TOLERANCE = 1e-10
 
 
-@optional_stage(lambda tables: has(Law)(tables) or has(Equation)(tables))
+@optional_stage(lambda tables: has(ScalarConstraint)(tables) or has(Equation)(tables))
 def finish_positions(world: World, mechanism: Mechanism, wanted: Mask) -> None:
     """Correct the positions after a step. What the step itself opened is taken from its velocity too, as in RATTLE.
 
     Else a direction that was left free would gather speed while its position is pulled back.
     """
-    is_own_doing = wanted & mechanism.was_shut & no(mechanism.is_smooth) & _follows_bodies(mechanism)
+    is_own_doing = wanted & mechanism.was_closed & no(mechanism.is_smooth) & _follows_bodies(mechanism)
     for dof in mechanism.dofs:
-        dof.correction = 0.0
-        is_own_doing &= dof.nudge == 0.0
+        dof.projection = 0.0
+        is_own_doing &= dof.position_correction == 0.0
     correct_positions(world, mechanism, wanted, True)
     if any_lane(is_own_doing):
         for dof in mechanism.dofs:
-            world.v[dof.v_index] += select(is_own_doing, dof.correction * (1.0 / world.dt), 0.0)
+            world.v[dof.v_index] += select(is_own_doing, dof.projection * (1.0 / world.dt), 0.0)
 
 
 @kernel
@@ -53,11 +53,11 @@ def _follows_bodies(mechanism: Mechanism) -> bool:
 
 @stage
 def correct_positions(world: World, mechanism: Mechanism, is_open: Mask, obeys_limits: bool) -> None:
-    """Shut the cycles and couplings, and bring coordinates back within their limits."""
+    """Close the cycles and couplings, and bring coordinates back within their limits."""
     last_error = 1e300
     for iteration in range(_ITERATIONS + 1):
         if _follows_bodies(mechanism):
-            move_bodies(world, mechanism)
+            forward_kinematics(world, mechanism)
         measure_coordinates(world, mechanism)
         error = _equality_error(mechanism)
         excess, allowed = _limit_excess(mechanism, iteration == 0) if obeys_limits else (0.0, 0.0)
@@ -86,19 +86,21 @@ def _equality_error(mechanism: Mechanism) -> Real:
 
 
 @kernel
-def _excess(law: Law) -> Real:
-    return maximum(maximum(law.lower - law.coordinate.value, law.coordinate.value - law.upper), 0.0)
+def _excess(constraint: ScalarConstraint) -> Real:
+    return maximum(
+        maximum(constraint.lower - constraint.coordinate.value, constraint.coordinate.value - constraint.upper), 0.0
+    )
 
 
 @kernel
 def _limit_excess(mechanism: Mechanism, is_first: bool) -> tuple[Real, Real]:
     """Return the most by which a limit is passed beyond its allowance, and the sum of the allowances."""
     largest, allowed = 0.0, 0.0
-    for law in mechanism.limits:
+    for constraint in mechanism.limits:
         if is_first:
-            law.allowance = maximum(_excess(law) - _RECOVERY * law.scale, 0.0)
-        largest = maximum((_excess(law) - law.allowance) / law.scale, largest)
-        allowed += law.allowance
+            constraint.allowance = maximum(_excess(constraint) - _RECOVERY * constraint.scale, 0.0)
+        largest = maximum((_excess(constraint) - constraint.allowance) / constraint.scale, largest)
+        allowed += constraint.allowance
     return largest, allowed
 
 
@@ -106,9 +108,9 @@ def _limit_excess(mechanism: Mechanism, is_first: bool) -> tuple[Real, Real]:
 def _move_closer(world: World, mechanism: Mechanism, cutoff: Real, is_open: Mask, obeys_limits: bool) -> None:
     """Take one Newton step. The speeds of the dofs stand for displacements here."""
     if not _follows_bodies(mechanism):
-        move_bodies(world, mechanism)
+        forward_kinematics(world, mechanism)
     for attempt in range(2):
-        articulate(mechanism)
+        aba_backward_pass(mechanism)
         for dof in mechanism.dofs:
             dof.free_speed = 0.0
         if not len(mechanism.equations):
@@ -129,19 +131,19 @@ def _move_closer(world: World, mechanism: Mechanism, cutoff: Real, is_open: Mask
         dof.displacement = dof.next_speed * (_LONGEST_MOVE / longest)
         is_open &= dof.displacement == dof.displacement
     for dof in mechanism.dofs:
-        dof.correction += select(is_open, dof.displacement, 0.0)
+        dof.projection += select(is_open, dof.displacement, 0.0)
     displace(world, mechanism, is_open)
 
 
 @kernel
 def _keep_within_limits(world: World, mechanism: Mechanism) -> None:
-    for law in mechanism.laws:
-        law.side = law.impulse = 0.0
-    for law in mechanism.limits:
-        law.slowest = law.lower - law.allowance - law.coordinate.value
-        law.fastest = law.upper + law.allowance - law.coordinate.value
+    for constraint in mechanism.constraints:
+        constraint.side = constraint.impulse = 0.0
+    for constraint in mechanism.limits:
+        constraint.min_speed = constraint.lower - constraint.allowance - constraint.coordinate.value
+        constraint.max_speed = constraint.upper + constraint.allowance - constraint.coordinate.value
     for _ in range(_LIMIT_ATTEMPTS):
-        is_new = engage_broken_laws(mechanism.limits, True)
+        is_new = activate_broken_constraints(mechanism.limits, True)
         if not any_lane(is_new):
             break
-        solve_laws(world, mechanism, is_new)
+        solve_constraints(world, mechanism, is_new)

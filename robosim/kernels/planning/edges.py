@@ -1,11 +1,11 @@
 """Whether a straight line between two configurations is free, all of it and not only samples.
 
 A pair is clear for a stretch of the line if its gap in the middle is more than it can close towards either end. That
-is its speed along the parting axis, plus a bound on the bend of its way. The pairs that are not clear go on to both
+is its speed along the separating axis, plus a bound on the bend of its way. The pairs that are not clear go on to both
 halves of the stretch. Long stretches come first, so that a collision is soon found.
 """
 
-from robosim.kernels.collision.carriers import relative_motion
+from robosim.kernels.collision.bounding_spheres import relative_motion
 from robosim.kernels.collision.gaps import gap_between_boxes, gap_between_solids, offset_from_box
 from robosim.kernels.language import Table, Value, formula, kernel, part, stage
 from robosim.kernels.math.algebra import Vec3, cross, dot, norm, rotation_between
@@ -13,7 +13,7 @@ from robosim.kernels.math.spatial import point_velocity
 from robosim.kernels.queries.distances import least_gap
 from robosim.kernels.records.scene import Geom
 from robosim.kernels.records.world import World
-from robosim.kernels.tree.kinematics import displace, move_bodies, quaternion_at, turning_dofs, world_pose
+from robosim.kernels.tree.kinematics import displace, forward_kinematics, quaternion_at, turning_dofs, world_pose
 
 _HEADER = 3  # A stretch in the queue has its level, its place in that level and its number of pairs; then those.
 _DEEPEST = 40
@@ -67,7 +67,7 @@ def is_edge_free(world: World, start: Table[float], end: Table[float]) -> bool:
         for own in range(2 * place, 2 * place + (2 if level else 1)):
             search.share, scene.moment = (2 * own + 1) * half, scene.moment + 1
             go_along(world, start, search.share)
-            move_bodies(world, world.mechanisms[0])
+            forward_kinematics(world, world.mechanisms[0])
             count = _sift(world, pairs, half, part(queue, tail + _HEADER, len(pairs)))
             if count < 0:
                 return False
@@ -79,7 +79,7 @@ def is_edge_free(world: World, start: Table[float], end: Table[float]) -> bool:
 @kernel
 def _place(world: World, geom: Geom) -> None:
     """What no joint moves stays where `place_geoms` left it."""
-    if geom.placed_at != world.scene.moment and geom.body.last_dof.place >= 0:
+    if geom.placed_at != world.scene.moment and geom.body.last_dof.index >= 0:
         geom.pose, geom.placed_at = world_pose(geom.body, geom.frame), world.scene.moment
 
 
@@ -87,13 +87,13 @@ def _place(world: World, geom: Geom) -> None:
 def _sift(world: World, pairs: Table[int], half: float, unclear: Table[int]) -> int:
     """Write the pairs that are not clear for so long before and after now, and return how many; −1 if one collides."""
     scene, search, count = world.scene, world.search, 0
-    moved, carrier, sweep, farthest = -1, world.ground, Sweep(world.gravity, world.gravity, 0.0), 0.0
+    moved, reference, sweep, farthest = -1, world.ground, Sweep(world.gravity, world.gravity, 0.0), 0.0
     for pair in pairs:
         small, large = scene.geoms[search.pairs[2 * pair]], scene.geoms[search.pairs[2 * pair + 1]]
         _place(world, large)
-        if small.index != moved or large.body is not carrier:
+        if small.index != moved or large.body is not reference:
             _place(world, small)
-            moved, carrier, sweep = small.index, large.body, _sweep(small, large, half)
+            moved, reference, sweep = small.index, large.body, _sweep(small, large, half)
             farthest = norm(sweep.shift) + norm(sweep.turn) + sweep.stray
         offset, least = offset_from_box(small, large), least_gap(world, small, large)
         reach = small.solid.radius + large.solid.rounding + search.margin + farthest
@@ -103,7 +103,7 @@ def _sift(world: World, pairs: Table[int], half: float, unclear: Table[int]) -> 
         if gap - _closing(sweep, axis) > search.margin:
             continue
         small.solid.pose, large.solid.pose = small.pose, large.pose
-        gap, axis = gap_between_solids(scene.bench, small.solid, large.solid, least, search.margin + farthest)
+        gap, axis = gap_between_solids(scene.scratch, small.solid, large.solid, least, search.margin + farthest)
         if gap < least:
             search.culprit = pair
             return -1
@@ -124,7 +124,7 @@ def _sweep(small: Geom, large: Geom, half: float) -> Sweep:
     motion, radius = relative_motion(small, large, False)
     one, other, turned, moved = small.body.last_dof, large.body.last_dof, 0.0, 0.0
     while one is not other:
-        is_other = other.place >= one.place
+        is_other = other.index >= one.index
         dof, body = (other, large.body) if is_other else (one, small.body)
         angle = norm(dof.axis.angular) * abs(dof.mid_speed) * half
         lever = norm(point_velocity(dof.axis, small.pose.position - body.anchor.origin))

@@ -1,16 +1,16 @@
 """Collisions and distances between geoms at a configuration, apart from any step."""
 
 from robosim.kernels.collision.broad_phase import in_order, may_touch
-from robosim.kernels.collision.detection import take_touches
+from robosim.kernels.collision.detection import take_manifold
 from robosim.kernels.collision.gaps import gap_between_boxes, gap_between_solids, offset_from_box
+from robosim.kernels.collision.narrow.dispatch import collide
 from robosim.kernels.collision.narrow.meshes import approach_mesh
-from robosim.kernels.collision.narrow.pairs import add_touches
-from robosim.kernels.collision.narrow.touching import touch
+from robosim.kernels.collision.narrow.pairs import add_to_manifold
 from robosim.kernels.language import any_lane, kernel, lane_count, no, one_world_stage, only, pick, select, stage
 from robosim.kernels.math.algebra import dot
 from robosim.kernels.records.scene import Geom
 from robosim.kernels.records.world import World
-from robosim.kernels.tree.kinematics import move_bodies, world_pose
+from robosim.kernels.tree.kinematics import forward_kinematics, world_pose
 from robosim.tables.kinds import GeomKind
 
 
@@ -30,7 +30,7 @@ def list_pairs(world: World) -> None:
 
 @stage
 def place_geoms(world: World) -> None:
-    move_bodies(world, world.mechanisms[0])
+    forward_kinematics(world, world.mechanisms[0])
     for geom in world.scene.geoms:
         geom.pose = world_pose(geom.body, geom.frame)
 
@@ -56,7 +56,7 @@ def find_collision(world: World) -> None:
                 if pick(is_near, lane):
                     small.solid.pose, large.solid.pose = pick(small.pose, lane), pick(large.pose, lane)
                     least = least_gap(world, small, large)
-                    if gap_between_solids(scene.bench, small.solid, large.solid, least, search.margin)[0] < least:
+                    if gap_between_solids(scene.scratch, small.solid, large.solid, least, search.margin)[0] < least:
                         is_free, search.culprit = is_free & no(only(world, lane)), index
             if not any_lane(is_free):
                 break
@@ -67,19 +67,19 @@ def find_collision(world: World) -> None:
 def measure_pairs(world: World) -> None:
     """Fill `scene.contacts` with the nearest points of each pair that is within the margin."""
     place_geoms(world)
-    scene, search, bench = world.scene, world.search, world.scene.bench
+    scene, search, scratch = world.scene, world.search, world.scene.scratch
     scene.contact_count, scene.is_full = 0, False
     for index in range(search.pair_count):
         small, large = scene.geoms[search.pairs[2 * index]], scene.geoms[search.pairs[2 * index + 1]]
         if not gap_between_boxes(small, large, offset_from_box(small, large))[0] > search.margin:
             first, second = in_order(small, large)
             a, b = first.solid, second.solid
-            a.pose, b.pose, bench.touch_count, bench.travel = first.pose, second.pose, 0, 0.0
+            a.pose, b.pose, scratch.manifold_size, scratch.travel = first.pose, second.pose, 0, 0.0
             if a.kind == GeomKind.TRIANGLES:
-                approach_mesh(bench, a, b, search.margin)
+                approach_mesh(scratch, a, b, search.margin)
             else:
-                normal = touch(bench, a, b, search.margin)
-                if bench.point_count:
-                    add_touches(bench, min(a.slop, b.slop), normal)
-            take_touches(scene, first, second, scene.surface, scene.contact_count, True)
+                normal = collide(scratch, a, b, search.margin)
+                if scratch.point_count:
+                    add_to_manifold(scratch, min(a.slop, b.slop), normal)
+            take_manifold(scene, first, second, scene.surface, scene.contact_count, True)
     world.is_full = scene.is_full

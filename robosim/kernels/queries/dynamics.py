@@ -1,17 +1,17 @@
 """The terms of the equations of motion, as pure functions of `q`, `v` and `tau` that fill `world.output`.
 
-They run on tables in which the whole robot is one mechanism, so a dof's `place` is its index in `v`.
+They run on tables in which the whole robot is one mechanism, so a dof's `index` is its index in `v`.
 """
 
 from robosim.kernels.constraints.coordinates import measure_coordinates
 from robosim.kernels.constraints.equalities import build_equations
 from robosim.kernels.language import Real, Table, clear, kernel, stage
-from robosim.kernels.math.algebra import TINY, Vec3, place
-from robosim.kernels.math.spatial import STILL, about, needed_wrench, placed_mass, power, spatial_inertia
+from robosim.kernels.math.algebra import TINY, Vec3, transform_point
+from robosim.kernels.math.spatial import STILL, about, newton_euler, placed_mass, power, spatial_inertia
 from robosim.kernels.records.mechanism import Mechanism
 from robosim.kernels.records.world import World
-from robosim.kernels.tree.aba import articulate, hand_up, propagate
-from robosim.kernels.tree.kinematics import move_bodies
+from robosim.kernels.tree.aba import aba_backward_pass, aba_forward_pass, hand_up
+from robosim.kernels.tree.kinematics import forward_kinematics
 
 
 @kernel
@@ -19,8 +19,8 @@ def moved(world: World) -> Mechanism:
     """Return the robot, with its bodies where `q` and `v` put them."""
     robot = world.mechanisms[0]
     for dof in robot.dofs:
-        dof.mid_speed, dof.force = world.v[dof.place], world.tau[dof.place]
-    move_bodies(world, robot)
+        dof.mid_speed, dof.force = world.v[dof.index], world.tau[dof.index]
+    forward_kinematics(world, robot)
     return robot
 
 
@@ -40,10 +40,10 @@ def put(output: Table[Real], index: int, stride: int, vector: Vec3) -> None:
 def forward_dynamics(world: World) -> None:
     """ABA: nv accelerations."""
     robot = moved(world)
-    articulate(robot)
-    propagate(robot)
+    aba_backward_pass(robot)
+    aba_forward_pass(robot)
     for dof in robot.dofs:
-        world.output[dof.place] = dof.change
+        world.output[dof.index] = dof.change
 
 
 @stage
@@ -53,11 +53,11 @@ def inverse_dynamics(world: World) -> None:
     accelerate_joints(robot)
     for body in reversed(robot.bodies):
         acceleration = body.acceleration + body.last_dof.response
-        wrench = needed_wrench(placed_mass(body.pose, body.mass), body.velocity, acceleration)
+        wrench = newton_euler(placed_mass(body.pose, body.mass), body.velocity, acceleration)
         if not body.is_leaf:
             wrench += body.subtree.wrench
         for dof in body.dofs:
-            world.output[dof.place] = power(dof.axis, wrench) + dof.armature * dof.force
+            world.output[dof.index] = power(dof.axis, wrench) + dof.armature * dof.force
         body.subtree.wrench = wrench
         if body.has_own_subtree:
             body.parent.subtree.wrench += wrench
@@ -75,18 +75,18 @@ def mass_matrix(world: World) -> None:
         hand_up(body)
         for dof in body.dofs:
             momentum, ancestor = inertia @ dof.axis, dof
-            while ancestor.place >= 0:
+            while ancestor.index >= 0:
                 entry = power(ancestor.axis, momentum)
-                output[dof.place * size + ancestor.place] = output[ancestor.place * size + dof.place] = entry
+                output[dof.index * size + ancestor.index] = output[ancestor.index * size + dof.index] = entry
                 ancestor = ancestor.parent
-            output[dof.place * (size + 1)] += dof.armature
+            output[dof.index * (size + 1)] += dof.armature
 
 
 @kernel
 def _center_of_mass(world: World, robot: Mechanism) -> Vec3:
     moment, total = world.static_moment, world.static_mass
     for body in robot.bodies:
-        moment += (place(body.pose, body.mass.center) + body.anchor.origin) * body.mass.mass
+        moment += (transform_point(body.pose, body.mass.center) + body.anchor.origin) * body.mass.mass
         total += body.mass.mass
     return moment * (1.0 / (total + TINY))
 
@@ -105,13 +105,13 @@ def centroidal_matrix(world: World) -> None:
         dof.gain = STILL
     for body in robot.bodies:
         inertia, dof = spatial_inertia(placed_mass(body.pose, body.mass)), body.last_dof
-        while dof.place >= 0:
+        while dof.index >= 0:
             momentum = inertia @ dof.axis
             dof.gain += about(momentum, center - body.anchor.origin)
             dof = dof.parent
     for dof in robot.dofs:
-        put(output, dof.place, size, dof.gain.linear)
-        put(output, 3 * size + dof.place, size, dof.gain.angular)
+        put(output, dof.index, size, dof.gain.linear)
+        put(output, 3 * size + dof.index, size, dof.gain.angular)
 
 
 @stage

@@ -1,6 +1,6 @@
 """Rays against solids: exact for round shapes and boxes, and by their triangles for meshes."""
 
-from robosim.kernels.collision.narrow.boxes import cast_at_triangles, through_box, within
+from robosim.kernels.collision.narrow.bvh import cast_at_triangles, through_box, within
 from robosim.kernels.language import Table, kernel, one_world_stage, part, sqrt, stage
 from robosim.kernels.math.algebra import (
     TINY,
@@ -15,11 +15,11 @@ from robosim.kernels.math.algebra import (
     cross,
     dot,
     each_times,
+    inverse_rotate,
     norm,
     unit,
-    unrotate,
 )
-from robosim.kernels.records.senses import Sight
+from robosim.kernels.records.sensors import RayCast
 from robosim.kernels.records.solids import Solid
 from robosim.kernels.records.world import World
 from robosim.tables.kinds import GeomKind
@@ -30,21 +30,21 @@ _BUNDLE = 16  # So many rays in a row share one search for the solids that are i
 
 @one_world_stage
 def cast_rays(world: World) -> None:
-    sight = world.sight
-    count, solids = sight.ray_count, len(sight.solids)
-    for place in range(len(sight.hits) // (6 * count)):
+    cast = world.cast
+    count, solids = cast.ray_count, len(cast.solids)
+    for place in range(len(cast.hits) // (6 * count)):
         for index in range(solids):
-            at = 12 * (place * solids + index) % len(sight.poses)
-            axes = Mat3(_vector(sight.poses, at), _vector(sight.poses, at + 3), _vector(sight.poses, at + 6))
-            sight.solids[index].pose = Pose(axes, _vector(sight.poses, at + 9))
-        center, radius = _ball_around(sight)
+            at = 12 * (place * solids + index) % len(cast.poses)
+            axes = Mat3(_vector(cast.poses, at), _vector(cast.poses, at + 3), _vector(cast.poses, at + 6))
+            cast.solids[index].pose = Pose(axes, _vector(cast.poses, at + 9))
+        center, radius = _ball_around(cast)
         for first in range(place * count, (place + 1) * count, _BUNDLE):
             size = min(_BUNDLE, (place + 1) * count - first)
-            rays = part(sight.rays, 6 * first % len(sight.rays), 6 * size)
-            candidates = _in_the_way(sight, rays, center, radius)
+            rays = part(cast.rays, 6 * first % len(cast.rays), 6 * size)
+            candidates = _in_the_way(cast, rays, center, radius)
             for ray in range(size):
-                hit = part(sight.hits, 6 * (first + ray), 6)
-                _cast(sight, candidates, _vector(rays, 6 * ray), _vector(rays, 6 * ray + 3), hit)
+                hit = part(cast.hits, 6 * (first + ray), 6)
+                _cast(cast, candidates, _vector(rays, 6 * ray), _vector(rays, 6 * ray + 3), hit)
 
 
 @kernel
@@ -53,21 +53,21 @@ def _vector(numbers: Table[float], at: int) -> Vec3:
 
 
 @kernel
-def _ball_around(sight: Sight) -> tuple[Vec3, float]:
+def _ball_around(cast: RayCast) -> tuple[Vec3, float]:
     """Return one that holds all solids but the planes."""
     center, count, radius = ZERO, 0, 0.0
-    for solid in sight.solids:
+    for solid in cast.solids:
         if solid.kind != GeomKind.PLANE:
             center, count = center + solid.pose.position, count + 1
     center *= 1.0 / max(count, 1)
-    for solid in sight.solids:
+    for solid in cast.solids:
         if solid.kind != GeomKind.PLANE:
             radius = max(radius, norm(solid.pose.position - center) + solid.radius)
     return center, radius
 
 
 @kernel
-def _in_the_way(sight: Sight, rays: Table[float], center: Vec3, radius: float) -> Table[int]:
+def _in_the_way(cast: RayCast, rays: Table[float], center: Vec3, radius: float) -> Table[int]:
     middle = len(rays) // 12 * 6
     origin, direction, width, spread, count = _vector(rays, middle), _vector(rays, middle + 3), 0.0, 0.0, 0
     for at in range(0, len(rays), 6):
@@ -76,8 +76,8 @@ def _in_the_way(sight: Sight, rays: Table[float], center: Vec3, radius: float) -
     width, spread = sqrt(width), sqrt(spread)
     is_near = _meets_ball(center - origin, radius + width, direction, spread)
     spread *= norm(center - origin) + radius + width  # Within that ball, the rays are no farther apart than this.
-    for index in range(len(sight.solids)):
-        solid, sight.candidates[count] = sight.solids[index], index
+    for index in range(len(cast.solids)):
+        solid, cast.candidates[count] = cast.solids[index], index
         if solid.kind == GeomKind.PLANE:
             count += 1
         elif is_near:
@@ -85,12 +85,12 @@ def _in_the_way(sight: Sight, rays: Table[float], center: Vec3, radius: float) -
             aside = offset - direction * max(dot(offset, direction), 0.0)
             count += dot(aside, aside) <= reach * reach
     for rank in range(1, count):  # The nearest first, since what it hides is then soon ruled out.
-        index, place = sight.candidates[rank], rank
-        center = sight.solids[index].pose.position
-        while place and dot(sight.solids[sight.candidates[place - 1]].pose.position - center, direction) > 0.0:
-            sight.candidates[place], place = sight.candidates[place - 1], place - 1
-        sight.candidates[place] = index
-    return part(sight.candidates, 0, count)
+        index, place = cast.candidates[rank], rank
+        center = cast.solids[index].pose.position
+        while place and dot(cast.solids[cast.candidates[place - 1]].pose.position - center, direction) > 0.0:
+            cast.candidates[place], place = cast.candidates[place - 1], place - 1
+        cast.candidates[place] = index
+    return part(cast.candidates, 0, count)
 
 
 @kernel
@@ -99,14 +99,14 @@ def _meets_ball(offset: Vec3, radius: float, direction: Vec3, spread: float) -> 
 
 
 @kernel
-def _cast(sight: Sight, candidates: Table[int], origin: Vec3, direction: Vec3, hit: Table[float]) -> None:
+def _cast(cast: RayCast, candidates: Table[int], origin: Vec3, direction: Vec3, hit: Table[float]) -> None:
     nearest, found, triangle, normal = FAR, -1, -1, ZERO
     for index in candidates:
-        solid = sight.solids[index]
+        solid = cast.solids[index]
         offset = origin - solid.pose.position
         aside = cross(offset, direction)
         if dot(aside, aside) <= solid.radius * solid.radius:
-            start, heading = unrotate(solid.pose.rotation, offset), unrotate(solid.pose.rotation, direction)
+            start, heading = inverse_rotate(solid.pose.rotation, offset), inverse_rotate(solid.pose.rotation, direction)
             distance, face = _meet(solid, start, heading, nearest)
             if distance < nearest:
                 nearest, found, triangle = distance, index, face

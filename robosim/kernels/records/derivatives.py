@@ -1,13 +1,13 @@
-"""The scratch records of derivatives. A machine has none until they are asked for."""
+"""The scratch records of derivatives. A workspace has none until they are asked for."""
 
 from robosim.kernels.language import Real, Record, Table, Value
 from robosim.kernels.math.algebra import Symmetric, Vec3
 from robosim.kernels.math.spatial import Spatial
-from robosim.kernels.records.mechanism import Equation, Law, Mechanism
+from robosim.kernels.records.mechanism import Equation, Mechanism, ScalarConstraint
 from robosim.kernels.records.scene import Contact
 
 
-class Burden(Value):
+class CompositeBody(Value):
     """Sums over bodies, about their anchor: mass, its first and second moment, the second's rate, and so on."""
 
     mass: Real
@@ -18,16 +18,16 @@ class Burden(Value):
     wrench: Spatial
 
 
-class Slopes(Record):
+class Partials(Record):
     """How one dof changes the motion of the bodies below it, as seen from axes that it carries along."""
 
     velocity_by_q: Spatial
     acceleration_by_q: Spatial
     acceleration_by_v: Spatial
-    burden: Burden  # Of the subtree, at a body's last dof.
+    composite: CompositeBody  # Of the subtree, at a body's last dof.
 
 
-class Hold(Record):
+class ActiveContact(Record):
     """A contact that pushes, as the step found it."""
 
     contact: Contact
@@ -47,9 +47,9 @@ class Condition(Record):
     kind: int
     mechanism: Mechanism
     equation: Equation
-    law: Law
-    hold: Hold
-    measure: Spatial  # The part of a hold's speed that it bounds.
+    constraint: ScalarConstraint
+    active: ActiveContact
+    measure: Spatial  # The part of a contact's speed that it bounds.
     push: Spatial  # The wrench of a unit impulse, with the friction that it brings along.
     softness: Real
     impulse: Real
@@ -59,7 +59,7 @@ class Solution(Record):
     """A solved step, and the room in which it is differentiated."""
 
     speeds: Table[Real]
-    holds: Table[Hold]
+    active_contacts: Table[ActiveContact]
     conditions: Table[Condition]
     by_mid_speeds: bool
 

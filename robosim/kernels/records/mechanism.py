@@ -1,4 +1,4 @@
-"""The records of a mechanism. Each lists what the tables fill in, then what lasts between steps, then scratch.
+"""The records of a mechanism. The tables fill in its *model*, its *state* lasts between steps, and the rest is scratch.
 
 Every table of records ends with a blank one, to which the index −1 refers. The blank body is the world, so
 that no pass has a special case for a root.
@@ -6,7 +6,7 @@ that no pass has a special case for a root.
 
 from __future__ import annotations
 
-from robosim.kernels.language import Mask, Real, Record, Shared, Table, Value
+from robosim.kernels.language import Mask, Real, Record, Shared, State, Table, Value
 from robosim.kernels.math.algebra import Pose, Quaternion, Vec3
 from robosim.kernels.math.spatial import BodyMass, Inertia, Spatial
 
@@ -28,6 +28,7 @@ class Body(Record):
     parent: Body
     anchor: Body
     mechanism: Mechanism
+    link: int
     joint: int
     q_index: int
     dofs: Table[Dof]
@@ -45,69 +46,79 @@ class Body(Record):
     acceleration: Spatial  # When no joint accelerates, and with gravity as an upward acceleration of the world.
     origin: Vec3
 
-    # For the balance of energy: at the start of the step, its mean, and the part that impulses added.
-    start_velocity: Spatial
-    mean_velocity: Spatial
+    start_velocity: Spatial  # At `v`, where `velocity` is at `mid_speed`.
+    mean_velocity: Spatial  # Over the step, and then the part that impulses added.
     pushed_velocity: Spatial
 
 
-class Dof(Record):
-    """One entry of `v`. A joint with several is a chain of them. `place` counts within the mechanism."""
-
+class DofModel(Record):
     parent: Dof
-    place: int
+    index: int  # Within the mechanism.
     v_index: int
     q_index: int
     armature: Real
     stiffness: float
-    lifts_by_actuator: bool
-    turns_quaternion: bool
-    scale: float
     damping: Real
-    per_fast: float  # The inverses of the speeds in `tables.spins`.
-    per_too_fast: float
+    compensates_by_actuator: bool
+    turns_quaternion: bool
+    scale: float  # How much of it counts as one radian.
+    # The inverses of the speeds from which on it needs the midpoint rule, the balance of energy, and a shorter step.
+    per_fast: float
     per_guarded: float
+    per_too_fast: float
 
+
+class DofState(State):
     last_change: Real
     trend: Real
-    last_push: Real  # The same for the part of the change that laws and contacts made.
+    last_push: Real  # The same for the part of the change that constraints and contacts made.
     push_trend: Real
+    # As the last call left them, to tell whether the user has written new ones.
+    last_position: Real
+    last_speed: Real
+    last_torque: Real
 
+
+class DofScratch(Record):
+    position: Real
     speed: Real
     mid_speed: Real
     mid_error: Real
+    free_speed: Real  # At the end of the step, before limits, friction and contacts.
     next_speed: Real
-    free_speed: Real
     force: Real
+    actuation: Real
     added_inertia: Real
+    # For the articulated-body algorithm.
     axis: Spatial
     gain: Spatial
     inverse_inertia: Real
+    weight: Real
     change: Real
     response: Spatial
-    weight: Real
-    position: Real
-    actuation: Real
-    nudge: Real  # What the step adds to the position beyond `next_speed` times its length.
     displacement: Real
-    correction: Real  # All that closing the loops has moved it after this step.
+    position_correction: Real  # What the step adds to the position beyond `next_speed` times its length.
+    projection: Real  # All that closing the loops has moved it after this step.
 
-    # As the last call left them, to tell whether the user has written new ones.
-    left_position: Real
-    left_speed: Real
-    left_torque: Real
 
-    # For Runge–Kutta.
+class DofRungeKutta(Record):
     start_speed: Real
-    planned_speed: Real
-    mean_speed: Real
-    mean_acceleration: Real
     steady_force: Real
+    stage_offset: Real
+    stage_rate: Real
+    stage_acceleration: Real
+    last_acceleration: Real
+    mean_rate: Real
+    mean_acceleration: Real
+    # The default step, which is put back where the motion is not smooth.
+    planned_speed: Real
     planned_inertia: Real
     planned_force: Real
     planned_free_speed: Real
-    stage_offset: Real
-    stage_acceleration: Real
+
+
+class Dof(DofRungeKutta, DofScratch, DofState, DofModel):
+    """One entry of `v`. A joint with several is a chain of them."""
 
 
 class Frame(Record):
@@ -116,44 +127,59 @@ class Frame(Record):
     body: Body
     pose: Shared[Pose]
     link: int
+    is_inertial: bool  # It lies at its link's centre of mass, which a batch may vary.
 
 
-class Stance(Value):
+class Link(Record):
+    """Its `mass` is in the frame of its body, and the wrenches are about that body's anchor."""
+
+    body: Body
+    parent: Link
+    mass: BodyMass
+    gravity_compensation: float
+    own_wrench: Spatial  # What it needs from its joints.
+    wrench: Spatial  # The same for all of its subtree.
+
+
+class MocapPose(Value):
     position: Vec3
     orientation: Quaternion
 
 
-class Glide(Value):
+class MocapMotion(Value):
     """Where a mocap link is and is headed, for how many steps that aim has stood, and how many it still needs."""
 
-    stance: Stance
-    aim: Stance
+    placement: MocapPose
+    aim: MocapPose
     age: Real
     remaining: Real
 
 
-class Mocap(Record):
+class MocapState(State):
+    motion: MocapMotion
+
+
+class Mocap(MocapState):
     """A link that the user moves. Its `body` has no dofs and no velocity; its pose takes the link away from rest."""
 
     body: Body
     link_from_rest: Shared[Pose]
-    glide: Glide
-    next_glide: Glide
-    drift: Spatial  # Its velocity in this step, about the world's origin.
+    next_motion: MocapMotion
+    velocity: Spatial  # Its velocity in this step, about the world's origin.
 
 
-class Stretch(Record):
+class CableSegment(Record):
     """A part of a cable, as `model.cables.Stretch` has it; or a thruster's site, and the one that it pushes against."""
 
     start: Frame
     end: Frame
-    drum: Frame
+    wrap_geom: Frame
     side: Frame
     share: float
     radius: float
     is_cylinder: bool
 
-    # Where it meets and leaves the drum, and its directions from the start and to the end, times its share.
+    # Where it meets and leaves the wrap geom, and its directions from the start and to the end, times its share.
     landing: Vec3
     leaving: Vec3
     outward: Vec3
@@ -177,7 +203,7 @@ class Term(Record):
 class Coordinate(Record):
     """A scalar whose rate is a weighted sum of speeds: a joint, a tendon, a ball joint's angle or a cycle's.
 
-    A thruster's and a tether's are the motion of one frame along a `gear` in the axes of another.
+    A thruster's and a mocap weld's are the motion of one frame along a `gear` in the axes of another.
     """
 
     kind: int
@@ -186,16 +212,21 @@ class Coordinate(Record):
     stiffness: float
     slack_lower: float
     slack_upper: float
-    stretches: Table[Stretch]
+    segments: Table[CableSegment]
     gear: Shared[Spatial]
     curvature: Real  # How a cable's length accelerates when no joint does.
-    drift: Real  # The rate at which a tether's mocap link moves along the gear.
+    target_rate: Real  # The rate at which a mocap weld's mocap link moves along the gear.
 
+    wrench: Spatial  # And the wrench of a unit force on the link that follows.
     value: Real
 
 
-class Law(Record):
-    """Keeps a coordinate's rate within `slowest` and `fastest`, by an impulse within `least` and `most`.
+class ScalarConstraintState(State):
+    warm_impulse: Real
+
+
+class ScalarConstraint(ScalarConstraintState):
+    """Keeps a coordinate's rate within two speeds, by an impulse within two bounds.
 
     Limits, dry friction, dampers and drives differ only in these four numbers and their `softness`.
     """
@@ -209,14 +240,12 @@ class Law(Record):
     v_index: int  # For the friction of a joint; else −1.
     strength: Real
 
-    warm_impulse: Real
-
-    slowest: Real
-    fastest: Real
-    least: Real
-    most: Real
+    min_speed: Real
+    max_speed: Real
+    lower_impulse: Real
+    upper_impulse: Real
     softness: Real
-    side: Real  # +1 while it holds `slowest`, −1 while it holds `fastest`, 0 while it is not a row.
+    side: Real  # +1 while it holds `min_speed`, −1 while it holds `max_speed`, 0 while it is not a row.
     impulse: Real
     allowance: Real
     inverse_mass: Real
@@ -225,23 +254,28 @@ class Law(Record):
 
 
 class Drive(Record):
-    """The sum of the actuators on one coordinate: force = clamp(`force` − `slope` · rate, `least`, `most`)."""
+    """The sum of the actuators on one coordinate: force = clamp(`force` − `slope` · rate, `min_force`, `max_force`)."""
 
-    law: Law
-    governor: Law
+    constraint: ScalarConstraint
+    velocity_limit: ScalarConstraint
     is_on_joint: bool
-    is_governed: bool
+    has_velocity_limit: bool
     lower: float
     upper: float
 
     steady: Real
     force: Real
     slope: Real
-    least: Real
-    most: Real
+    min_force: Real
+    max_force: Real
 
 
-class Actuator(Record):
+class ActuatorState(State):
+    activation: Real
+    last_control: Real
+
+
+class Actuator(ActuatorState):
     drive: Drive
     control_index: int
     gear: float
@@ -263,22 +297,14 @@ class Actuator(Record):
     activation_lower: float
     activation_upper: float
 
-    activation: Real
-    left_control: Real
+
+class CycleState(State):
+    second_frame: Pose
+    angle: Real
+    off: Real
 
 
-class Load(Record):
-    """What pulls at one link's centre of mass: the user's force and torque, and gravity compensation."""
-
-    body: Body
-    point: Vec3
-    lifted_mass: Real
-
-    force: Vec3
-    torque: Vec3
-
-
-class Cycle(Record):
+class Cycle(CycleState):
     """Two frames that a cycle joint keeps together, with z along its axis. `length` is the size of the loop.
 
     A hinge's `angle`, as last measured, counts its turns; `model.equations.angle_anchors` has the rule.
@@ -287,27 +313,30 @@ class Cycle(Record):
     kind: int
     first: Body
     second: Body
+    first_link: int
+    second_link: int
     first_frame: Shared[Pose]
-    second_frame: Pose
     length: float
     least_anchor: float
     most_anchor: float
     equations: Table[Equation]
-    mocap: Mocap  # A cycle that ties a link to one is a tether: it has laws in place of equations.
-    is_tether: bool
+    mocap: Mocap  # A cycle that ties a link to one is a mocap weld: it has constraints in place of equations.
+    is_mocap_weld: bool
 
-    angle: Real
+    wrench: Spatial  # On the second body, about its anchor.
+
+
+class CouplingState(State):
     off: Real
 
 
-class Coupling(Record):
+class Coupling(CouplingState):
     follower: Coordinate
     leader: Coordinate
     reference: float
     coefficients: Table[Real]  # Highest power first.
     scale: float
     equation: Equation
-    off: Real
 
 
 class Equation(Record):
@@ -316,14 +345,13 @@ class Equation(Record):
     entries: Table[Real]
     error: Real
     curvature: Real
+    on_second: Spatial  # Of a cycle: the wrench of a unit multiplier.
     wanted: Real
     size: Real
     inverse_size: Real
 
 
-class Mechanism(Record):
-    """Trees that cycles, couplings or tendons tie together. Only contact joins one mechanism to another."""
-
+class MechanismModel(Record):
     alone: Table[int]  # The island that holds only this mechanism.
     index: int
     bodies: Table[Body]
@@ -333,12 +361,12 @@ class Mechanism(Record):
     turning_bodies: Table[int]  # Those with a quaternion.
     measures_rotations: bool
     coordinates: Table[Coordinate]
-    laws: Table[Law]
-    limits: Table[Law]  # The first of the laws.
-    bounds: Table[Law]  # The limits and the governors, which bound speeds.
+    constraints: Table[ScalarConstraint]
+    limits: Table[ScalarConstraint]  # The first of the constraints.
+    bounds: Table[ScalarConstraint]  # The limits and the velocity limits, which bound speeds.
     drives: Table[Drive]
     actuators: Table[Actuator]
-    loads: Table[Load]
+    links: Table[int]
     drags: Table[Drag]
     cycles: Table[Cycle]
     couplings: Table[Coupling]
@@ -346,27 +374,31 @@ class Mechanism(Record):
     basis: Table[Equation]
     tolerance: float
     noise: float  # Directions of the equations that are weaker than this come from rounding in the file.
-    sure_rank: int  # So do those beyond this many, as long as the loops stay shut without them.
+    sure_rank: int  # So do those beyond this many, as long as the loops stay closed without them.
     is_floating: bool
-    is_adrift: bool  # One floating tree, which no cycle ties to the world.
+    is_free_floating: bool  # One floating tree, which no cycle ties to the world.
     is_lone_body: bool
     has_free_root: bool
     has_translations: bool
-    has_stiff_drives: bool  # Without any, no drive can become a row, and `laws` leaves theirs out.
+    has_stiff_drives: bool  # Without any, no drive can become a row, and `constraints` leaves theirs out.
     has_springs: bool
     has_cables: bool
-    is_loaded: bool
-    is_pushed: bool
+    compensates_gravity: bool
     can_sleep: bool
     has_factors: bool
     linear_factor: Shared[Vec3]
     angular_factor: Shared[Vec3]
 
+
+class MechanismState(State):
     rest_time: Real
     sleep_group: Real
     energy_balance: Real  # What its steps have made of energy since it began to turn fast.
     withheld_energy: Real
 
+
+class MechanismScratch(Record):
+    is_pushed: Mask
     shift: Table[Real]  # The change of velocity that the rows cause, in whitened coordinates.
     rank: int
     is_asleep: bool
@@ -378,7 +410,7 @@ class Mechanism(Record):
     is_touched: Mask
     is_commanded: Mask
     open_error: Real
-    was_shut: Mask
+    was_closed: Mask
     tension: Real  # The largest multiplier of a weak direction, when the equations were last met.
     is_taut: Mask  # In this step, `stiffen_if_taut` has added inertia.
     island: int
@@ -387,11 +419,11 @@ class Mechanism(Record):
     contact_count: int
     contact_start: int
     is_solved: Mask
-    is_unsettled: Mask
+    midpoint_failed: Mask
     is_smooth: Mask  # Runge–Kutta takes this step.
-    is_borne: Mask  # Something else touches it.
+    has_external_contact: Mask  # Something else touches it.
 
-    # Where an adrift one's step must end: its centre of mass from `start`, that point's velocity, its angular momentum.
+    # Where a free-floating one must end: its centre of mass from `start`, that point's velocity, its angular momentum.
     start: Vec3
     center: Vec3
     velocity: Vec3
@@ -401,8 +433,12 @@ class Mechanism(Record):
     offset: int
     first_column: int
     stride: int
-    lines: Table[Real]
+    matrix_rows: Table[Real]
     step: Table[Real]
+
+
+class Mechanism(MechanismScratch, MechanismState, MechanismModel):
+    """Trees that cycles, couplings or tendons tie together. Only contact joins one mechanism to another."""
 
 
 class Row(Record):
@@ -410,14 +446,14 @@ class Row(Record):
 
     mechanism: Mechanism
     entries: Table[Real]
-    places: Table[int]  # Where the entries are not zero.
+    nonzeros: Table[int]  # Where the entries are not zero.
     other: Mechanism
     other_entries: Table[Real]
-    other_places: Table[int]
+    other_nonzeros: Table[int]
     bias: Real
     softness: Real
-    least: Real
-    most: Real
+    lower_impulse: Real
+    upper_impulse: Real
     impulse: Real
     diagonal: Real
     inverse_diagonal: Real

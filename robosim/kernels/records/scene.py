@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from robosim.kernels.language import Mask, Real, Record, Shared, Table, Value
+from robosim.kernels.language import Mask, Real, Record, Shared, State, Table, Value
 from robosim.kernels.math.algebra import Pose, Vec3
 from robosim.kernels.records.mechanism import Body, Mocap, Row
-from robosim.kernels.records.solids import Bench, Parting, Solid
+from robosim.kernels.records.solids import NarrowPhaseScratch, SeparatingAxis, Solid
 
 FEW_GEOMS = 160  # Up to here, the pairs that may touch are listed once, and then tried one by one.
 
 
-class Memory(Value):
+class WarmStart(Value):
     """What one contact pushed with in the last step. `point` is in the frame of the geom that remembers."""
 
     other: Real
@@ -30,7 +30,7 @@ class Surface(Record):
     priority: int
 
 
-class Carrier(Record):
+class BoundingSphere(Record):
     """A ball around all geoms of one body. The blank one carries what is fixed."""
 
     body: Body
@@ -38,24 +38,28 @@ class Carrier(Record):
     radius: float
     least_skin: float
     mocap: Mocap
-    is_guided: bool  # It has a mocap link.
+    has_mocap: bool  # It has a mocap link.
 
     pose: Pose
-    odometer: Real  # No point of the ball has gone farther since the near pairs were listed.
+    traveled: Real  # No point of the ball has gone farther since the near pairs were listed.
     travel: Real  # How far one goes in a step at the present speed.
     reach: Real  # How far one may go in this step.
-    surprise: Real  # How far the solve has changed that travel.
-    skin: Real  # The list of near pairs holds until odometer and reach exceed this.
+    travel_change: Real  # How far the solve has changed that travel.
+    skin: Real  # The list of near pairs holds until `traveled` and reach exceed this.
 
 
-class Geom(Record):
+class GeomState(State):
+    warm_start_count: Real
+
+
+class Geom(GeomState):
     """A solid on a body."""
 
     index: int
     link: int
     solid: Solid
     body: Body
-    carrier: Carrier
+    bounds: BoundingSphere
     frame: Shared[Pose]
     surface: Surface
     friction_scale: Real
@@ -65,42 +69,41 @@ class Geom(Record):
     conaffinity: int
     group: int
     tree: int
-    shunned: Table[int]
-    pairs: Table[Pair]
+    excluded: Table[int]
+    explicit_pairs: Table[ExplicitPair]
 
-    memories: Table[Memory]
-    memory_count: Real
+    warm_starts: Table[WarmStart]
 
     pose: Pose
     placed_at: int
     lower: Vec3
     upper: Vec3
     sweep_start: float
-    near: Table[Near]  # The near pairs in which it is the smaller.
-    earlier_near: Table[Near]
-    near_count: int
+    pairs: Table[BroadPhasePair]  # The near pairs in which it is the smaller.
+    earlier_pairs: Table[BroadPhasePair]
+    pair_count: int
 
 
-class Pair(Record):
+class ExplicitPair(Record):
     """Another geom that one collides with whatever their masks say."""
 
     other: Geom
     surface: Surface
 
 
-class Near(Record):
-    """Two geoms whose boxes meet. They cannot touch before their odometers and reaches add up to `due`."""
+class BroadPhasePair(Record):
+    """Two geoms whose boxes meet. They cannot touch before their `traveled` and `reach` add up to `clear_until`."""
 
-    one: Carrier
-    other: Carrier
-    due: Real
+    one: BoundingSphere
+    other: BoundingSphere
+    clear_until: Real
     touched_at: Real
     margin: Real  # How far the pair could close at the speeds before the solve.
     measured_at: int
     first: Geom
     second: Geom
     surface: Surface
-    parting: Parting
+    separating_axis: SeparatingAxis
 
 
 class Contact(Record):
@@ -115,14 +118,14 @@ class Contact(Record):
     radius: float  # The smaller geom's.
     restitution: float
     relaxation: float
-    is_guided: bool  # A mocap link carries one of the two.
+    has_mocap: bool  # A mocap link carries one of the two.
     is_present: Mask
     position: Vec3
     normal: Vec3
     gap: Real
-    room: Real  # How far it may still close: the gap, or nothing if it counts as touching.
-    squeeze: Real  # The depth that its share of a load goes by.
-    is_sunk: Mask  # It is rigid, and deep enough to be lifted out.
+    slack: Real  # How far it may still close: the gap, or nothing if it counts as touching.
+    load_depth: Real  # The depth that its share of a load goes by.
+    is_penetrating: Mask  # It is rigid, and deep enough to be lifted out.
     sliding: Real
     torsional: Real
     rolling: Real
@@ -130,60 +133,60 @@ class Contact(Record):
     was_loaded: Mask
 
     approach: Real  # The speed at which it closes before the present impacts.
-    slowest: Real
-    outcome: Real  # The speed at which it opens, as solved.
-    is_engaged: Mask
-    is_live: Mask  # It is engaged in a world that is being solved.
+    target_speed: Real
+    solved_speed: Real  # The speed at which it opens, as solved.
+    is_active: Mask
+    is_solving: Mask  # It is active in a world that is being solved.
     is_stuck: Mask  # The joints cannot undo its overlap.
     is_idle: Mask  # They can hardly change it, so it gives no force.
     island: int
     impulse: Vec3
     twist: Vec3
-    spent: Vec3  # The impulse of its earlier impacts in this step.
+    earlier_impulse: Vec3  # The impulse of its earlier impacts in this step.
     rows: Table[Row]  # Forces along the normal and two tangents, then perhaps torques about them.
 
 
-class Scene(Record):
+class SceneState(State):
+    warm_starts: Table[Real]  # Those of all geoms.
+
+
+class Scene(SceneState):
     """All geoms, planes first, with their near pairs and contacts."""
 
     geoms: Table[Geom]
     planes: Table[Geom]
-    carriers: Table[Carrier]
+    bounding_spheres: Table[BoundingSphere]
     sweep_order: Table[int]
     sweep_axis: Shared[Vec3]
     has_general_pairs: bool
     is_elastic: bool  # Some surface bounces.
-    all_memories: Table[Real]
 
-    near: Table[Near]
-    near_room: Table[Near]  # Its halves take turns, so that a new list can learn from the last.
-    near_start: int
+    pairs: Table[BroadPhasePair]
+    pair_buffer: Table[BroadPhasePair]  # Its halves take turns, so that a new list can learn from the last.
+    pair_start: int
     is_listed: bool
     allowed: Table[int]
-    allowed_room: Table[int]
+    allowed_buffer: Table[int]
     found: Table[int]
     moment: int  # Counts the times that the bodies were placed.
-    cushion: Real
-    has_close_pairs: Mask  # Some pair that has no contacts is within the reaches of its carriers.
-    pair_tests: int
+    base_margin: Real
+    has_close_pairs: Mask  # Some pair that has no contacts is within the reaches of its bounding spheres.
+    pair_tests: Real
 
     contacts: Table[Contact]
     contact_count: int
     contact_order: Table[int]
     island_contacts: Table[int]
-    engaged: Table[int]  # Those of them that are rows, in a world that is being solved.
-    engaged_room: Table[int]
+    active: Table[int]  # Those of them that are rows, in a world that is being solved.
+    active_buffer: Table[int]
     has_friction: bool
     may_defer: bool
     has_deferred: bool
 
-    bench: Bench
+    scratch: NarrowPhaseScratch
     surface: Surface
     is_full: bool
-    first_link: int
-    second_link: int
-
-    # The deepest overlap of the first step.
+    # The deepest overlap of this step, if it is the first, and its links.
     start_depth: Real
-    start_first: Geom
-    start_second: Geom
+    start_first: Real
+    start_second: Real

@@ -3,7 +3,7 @@
 from robosim.kernels.language import Plain, Table
 
 
-class Sapling(Plain):
+class SearchTree(Plain):
     """A tree of configurations. `nodes` holds their `q`, one after the other."""
 
     nodes: Table[float]
@@ -30,7 +30,7 @@ class Search(Plain):
     is_curved: bool  # Straight lines leave the loops or couplings, so edges must be short.
     random: int
     aim: Table[float]
-    from_start: Sapling
-    from_goal: Sapling
-    path: Sapling
-    detour: Sapling
+    from_start: SearchTree
+    from_goal: SearchTree
+    path: SearchTree
+    detour: SearchTree

@@ -5,14 +5,14 @@ from robosim.kernels.math.algebra import Mat3, Pose, Vec3
 from robosim.kernels.math.spatial import Spatial
 
 
-class Corner(Value):
+class SimplexVertex(Value):
     """A corner of GJK's simplex: the support point on the first shape, and its offset from that on the second."""
 
     on_first: Vec3
     offset: Vec3
 
 
-class Parting(Value):
+class SeparatingAxis(Value):
     """An axis between two geoms, in the frame of each, and how far each reaches along it towards the other."""
 
     first_axis: Vec3
@@ -21,14 +21,14 @@ class Parting(Value):
     second_extent: Real
 
 
-class Touch(Value):
+class ContactPoint(Value):
     """A point of a pair, with the fields of these names in `Contact`."""
 
     position: Vec3
     normal: Vec3
     gap: Real
-    room: Real
-    squeeze: Real
+    slack: Real
+    load_depth: Real
 
 
 class Face(Plain):
@@ -84,8 +84,8 @@ class Solid(Plain):
     slop: float
     vertices: Table[Vertex]
     faces: Table[Face]
-    compass_cells: int  # These three are a `tables.compass.Compass`.
-    compass: Table[int]
+    support_map_cells: int  # These three are a `tables.support_maps.SupportMap`.
+    support_map: Table[int]
     candidates: Table[Candidate]
     is_rough: bool  # A hull with neighbouring faces that are almost in one plane, as scans and fine meshes have.
     triangles: Table[Triangle]
@@ -96,13 +96,13 @@ class Solid(Plain):
     pose: Pose
 
 
-class Bench(Plain):
+class NarrowPhaseScratch(Plain):
     """The room in which a pair of solids is examined."""
 
     motion: Spatial  # Of the second as the first sees it, in one step, at the centre of the smaller.
     travel: float  # How far the points of both go in a step.
 
-    simplex: Table[Corner]
+    simplex: Table[SimplexVertex]
     corner_count: int
     polytope: Table[Vec3]
     facets: Table[Facet]
@@ -111,15 +111,15 @@ class Bench(Plain):
     second_feature: Table[Vec3]
     outline: Table[Vec3]
     clipped: Table[Vec3]
-    heart: Solid
+    inner_sphere: Solid
     triangle: Solid
 
     points: Table[Vec3]
     gaps: Table[Real]
     point_count: int
     clearance: float  # The pair is at least this far apart.
-    parting: Parting
-    touches: Table[Touch]
-    touch_count: int
-    gathered: Table[Touch]  # From many triangles.
+    separating_axis: SeparatingAxis
+    manifold: Table[ContactPoint]
+    manifold_size: int
+    gathered: Table[ContactPoint]  # From many triangles.
     gathered_count: int

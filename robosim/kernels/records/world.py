@@ -1,12 +1,14 @@
 """The record through which a stage reaches everything else."""
 
-from robosim.kernels.language import Mask, Real, Record, Shared, Table
+from enum import IntEnum
+
+from robosim.kernels.language import Mask, Real, Record, Shared, State, Table
 from robosim.kernels.math.algebra import Vec3
-from robosim.kernels.records.derivatives import Condition, Hold, Slopes, Solution
-from robosim.kernels.records.mechanism import Body, Cycle, Dof, Frame, Mechanism, Mocap, Row
+from robosim.kernels.records.derivatives import ActiveContact, Condition, Partials, Solution
+from robosim.kernels.records.mechanism import Body, Cycle, Frame, Link, Mechanism, Mocap, Row
 from robosim.kernels.records.scene import Scene
 from robosim.kernels.records.search import Search
-from robosim.kernels.records.senses import Sensor, Sight
+from robosim.kernels.records.sensors import RayCast, Sensor
 
 
 class Transfer(Record):
@@ -26,103 +28,152 @@ class Transfer(Record):
     moments: int
 
 
-class World(Record):
+class Reading(IntEnum):
+    """The bits by which a caller asks for what follows from the present state. From `FORCES` on they need a step."""
+
+    POSES = 1
+    ENERGY = 2
+    KINEMATIC_SENSORS = 4
+    FRAME = 8
+    FORCES = 16
+    FORCE_SENSORS = 32
+    WRENCHES = 64
+    WITH_LAST_FORCES = 128  # A link that has been given no new force feels that of the last step.
+
+
+OF_THE_STEP = Reading.FORCES | Reading.FORCE_SENSORS | Reading.WRENCHES | Reading.WITH_LAST_FORCES
+
+
+class WorldModel(Record):
     mechanisms: Table[Mechanism]
-    order: Table[int]
     ground: Body
+    links: Table[Link]
+    frames: Table[Frame]  # Those of the links, and then of the sites.
     cycles: Table[Cycle]
-    frames: Table[Frame]
-    links: Table[Frame]
+    mocaps: Table[Mocap]
+    sensors: Table[Sensor]
     scene: Scene
     dt: float
+    tolerance: float
+    max_iterations: int
     gravity: Vec3
+    wind: Shared[Vec3]
     static_mass: float
     static_moment: Vec3
     has_contacts: bool
     uses_rk4: bool
     allows_sleep: bool
 
+
+class WorldState(State):
     q: Table[Real]
     v: Table[Real]
     tau: Table[Real]
     ctrl: Table[Real]
+    mocap: Table[Real]  # Where the user wants those links: seven numbers each.
+    start_time: Real
     steps_taken: Real
     has_diverged: Mask
-    widest_error: Real
 
-    sines: Table[Real]
-    cosines: Table[Real]
+
+class WorldStatistics(Record):
+    """How the solvers have fared since the last reset."""
+
+    counted_steps: Real
+    unconverged: Real
+    iterations: Real
+    pair_tests: Real
+    widest_error: Real  # Of a cycle or coupling that stayed open.
+    # When the tolerance was first missed, and between which links.
+    first_miss: Real
+    first_culprit: Real
+    second_culprit: Real
+    # The most by which the step was too long for the motion, when it first was, and for which entry of `v`.
+    step_ratio: Real
+    first_fast_time: Real
+    fast_dof: Real
+    # The deepest overlap at the start, and its links.
+    start_depth: Real
+    start_first: Real
+    start_second: Real
+
+
+class WorldReadings(Record):
+    known: int  # The bits of those that hold for the `seen_inputs`.
+    seen_inputs: Table[Real]
+    is_planned: bool  # The next step has been planned for them, and can be taken as it is.
     energy: Real
     cycle_gap: Real
     efforts: Table[Real]
     accelerations: Table[Real]
     mid_speeds: Table[Real]
     contact_forces: Table[Real]  # Three for each link.
-    contact_impulses: Table[Real]  # The same, summed over the `summed_steps` of this call.
+    contact_impulses: Table[Real]  # The same, summed over the `summed_steps` of the last call.
     summed_steps: Real
+    sensordata: Table[Real]
+    joint_wrenches: Table[Real]  # Six for each link, and then for each cycle.
+    frame_motion: Table[Real]
     output: Table[Real]
+
+
+class WorldScratch(Record):
+    order: Table[int]
+    sines: Table[Real]
+    cosines: Table[Real]
     start_q: Table[Real]
     rows: Table[Row]
     row_count: int
     plain_row_count: int
     entries: Table[Real]
     entry_count: int
-    places: Table[int]
-    place_count: int
+    nonzeros: Table[int]
+    nonzero_count: int
     free_rows: Table[int]
     spare_row: Row
     step: Table[Real]
     matrix: Table[Real]
     is_full: bool
-    is_fresh: bool  # The state was put in from outside, so nothing computed from it still holds.
-
-    # For derivatives.
-    slopes: Table[Slopes]
-    holds: Table[Hold]
-    conditions: Table[Condition]
-    workspace: Table[Real]
-
-    # How the solvers fared: in the planned step, and in all steps that were taken.
     step_iterations: Real
     has_missed: Mask
-    counted_steps: Real
-    iterations: Real
-    unconverged: Real
-    pair_tests: Real
-    first_miss: Real  # The step, and then the bodies, at which the tolerance was first missed.
-    first_culprit: Body
-    second_culprit: Body
-    haste: Real  # The most by which the step was too long for the motion, and where it first was.
-    first_haste: Real
-    hasty_dof: Dof
-    has_news: bool
+    # For derivatives.
+    partials: Table[Partials]
+    active_contacts: Table[ActiveContact]
+    conditions: Table[Condition]
+    derivative_scratch: Table[Real]
+    solution: Solution
+    cast: RayCast
+    search: Search
 
-    # What the current call is to do.
+
+class WorldCall(Record):
+    """What the current call is to do."""
+
     operation: int
+    wanted: int  # Readings: of the present state, and for each frame that is recorded.
+    recorded: int
     frame_index: int
+    point: Shared[Vec3]
+    # A force and a torque at each link's centre of mass: for this call, and as they acted in the last.
+    applied: Table[Real]
+    last_applied: Table[Real]
+    has_applied: bool
     first_world: int
     last_world: int
     first_step: int
     last_step: int
     final_step: int
     record_every: int
-    reports_forces: bool
-    previews: bool
-    keeps_sums: bool
-    observes: bool
-    starts_anew: bool
-    blanks: Table[Transfer]
+    work_left: int  # Python sees Ctrl-C only between calls, so one returns early when this runs out.
+    is_fresh: bool  # The state was put in from outside, so nothing computed from it still holds.
+    is_begun: bool  # The worlds from `first_world` on are in the lanes.
+    stops_on_divergence: bool
+    has_warning: bool
+    backup: Table[Transfer]
     loads: Table[Transfer]
     feeds: Table[Transfer]
     records: Table[Transfer]
     stores: Table[Transfer]
-    solution: Solution
 
-    mocaps: Table[Mocap]
-    mocap: Table[Real]  # Where the user wants them: seven numbers each.
-    wind: Shared[Vec3]
-    sensors: Table[Sensor]
-    sensordata: Table[Real]
-    senses: bool
-    sight: Sight
-    search: Search
+
+class World(WorldCall, WorldScratch, WorldReadings, WorldStatistics, WorldState, WorldModel):
+    pass

@@ -1,4 +1,4 @@
-"""Which equations hold in a planned step: equalities, and the laws and contacts that push.
+"""Which equations hold in a planned step: equalities, and the constraints and contacts that push.
 
 Friction that slides is no equation of its own. Along the slip it follows the load, so it joins the normal's `push`.
 Across, it turns with the slip, which makes it a damper of the softness slip / friction.
@@ -10,11 +10,11 @@ from robosim.kernels.constraints.equalities import build_equations
 from robosim.kernels.language import add_scaled, inner, kernel, part, stage
 from robosim.kernels.math.algebra import ZERO, Vec3, cross, dot, norm, perpendicular
 from robosim.kernels.math.spatial import STILL, Spatial
-from robosim.kernels.records.derivatives import Condition, Hold
+from robosim.kernels.records.derivatives import ActiveContact, Condition
 from robosim.kernels.records.mechanism import Mechanism
 from robosim.kernels.records.world import World
 
-EQUALITY, LAW, BOUND, CONTACT = 0, 1, 2, 3  # A bound is a law whose impulse is all that it can give.
+EQUALITY, SCALAR, BOUND, CONTACT = 0, 1, 2, 3  # A bound is a constraint whose impulse is all that it can give.
 _ON_THE_CONE, _SLIP = 0.999, 1e-7
 
 
@@ -22,27 +22,33 @@ _ON_THE_CONE, _SLIP = 0.999, 1e-7
 def most_conditions(world: World) -> int:
     count = 7 * world.scene.contact_count
     for mechanism in world.mechanisms:
-        count += len(mechanism.equations) + len(mechanism.laws)
+        count += len(mechanism.equations) + len(mechanism.constraints)
     return count
 
 
 @stage
-def list_conditions(world: World, holds: int, is_free: bool) -> int:
-    """Fill `world.conditions` and return their number. The laws must be prepared, and the holds have their speeds."""
+def list_conditions(world: World, contact_count: int, is_free: bool) -> int:
+    """Fill `world.conditions` and return their number. All must be prepared, and have their speeds."""
     count = 0
     for mechanism in world.mechanisms:
         if len(mechanism.equations):
             count = _add_equalities(world, mechanism, count)
-        for law in mechanism.laws:
-            if law.side != 0.0 and not is_free:
-                holds_rate = law.least < law.warm_impulse < law.most
-                condition = _started(world.conditions[count], LAW if holds_rate else BOUND)
-                condition.law, condition.softness = law, law.softness if holds_rate else 0.0
-                condition.impulse = law.warm_impulse if holds_rate else inf if law.warm_impulse >= law.most else -inf
+        for constraint in mechanism.constraints:
+            if constraint.side != 0.0 and not is_free:
+                holds_rate = constraint.lower_impulse < constraint.warm_impulse < constraint.upper_impulse
+                condition = _started(world.conditions[count], SCALAR if holds_rate else BOUND)
+                condition.constraint, condition.softness = constraint, constraint.softness if holds_rate else 0.0
+                condition.impulse = (
+                    constraint.warm_impulse
+                    if holds_rate
+                    else inf
+                    if constraint.warm_impulse >= constraint.upper_impulse
+                    else -inf
+                )
                 count += 1
-    for hold in part(world.holds, 0, holds):
-        contact, n, normal = hold.contact, hold.normal, world.conditions[count]
-        _start_on(normal, hold, Spatial(ZERO, n))
+    for active in part(world.active_contacts, 0, contact_count):
+        contact, n, normal = active.contact, active.normal, world.conditions[count]
+        _start_on(normal, active, Spatial(ZERO, n))
         along = perpendicular(n)
         count = _add_friction(world, count + 1, normal, contact.sliding, False, along, cross(n, along))
         count = _add_friction(world, count, normal, contact.torsional, True, n, ZERO)
@@ -58,8 +64,8 @@ def _started(condition: Condition, kind: int) -> Condition:
 
 
 @kernel
-def _start_on(condition: Condition, hold: Hold, direction: Spatial) -> None:
-    _started(condition, CONTACT).hold = hold
+def _start_on(condition: Condition, active: ActiveContact, direction: Spatial) -> None:
+    _started(condition, CONTACT).active = active
     condition.measure = condition.push = direction
 
 
@@ -86,20 +92,20 @@ def _add_equalities(world: World, mechanism: Mechanism, count: int) -> int:
 @stage
 def _add_friction(world: World, count: int, normal: Condition, friction: float, turns: bool, a: Vec3, b: Vec3) -> int:
     """Add the conditions of friction in the plane of `a` and `b`: of torques if it `turns`, else of forces."""
-    hold = normal.hold
+    active = normal.active
     if friction == 0.0:
         return count
-    impulse = hold.contact.twist if turns else hold.contact.impulse
+    impulse = active.contact.twist if turns else active.contact.impulse
     x, y = dot(impulse, a), dot(impulse, b)
     size = norm(a * x + b * y)
-    slip = -dot(hold.speed.angular if turns else hold.speed.linear, a * x + b * y) / size
-    if size > _ON_THE_CONE * friction * dot(hold.contact.impulse, hold.normal) and slip > _SLIP:
+    slip = -dot(active.speed.angular if turns else active.speed.linear, a * x + b * y) / size
+    if size > _ON_THE_CONE * friction * dot(active.contact.impulse, active.normal) and slip > _SLIP:
         normal.push += _directed((a * x + b * y) * (friction / size), turns)
-        _start_on(world.conditions[count], hold, _directed((b * x - a * y) * (1.0 / size), turns))
+        _start_on(world.conditions[count], active, _directed((b * x - a * y) * (1.0 / size), turns))
         world.conditions[count].softness = slip / size
         return count + 1
-    _start_on(world.conditions[count], hold, _directed(a, turns))
-    _start_on(world.conditions[count + 1], hold, _directed(b, turns))
+    _start_on(world.conditions[count], active, _directed(a, turns))
+    _start_on(world.conditions[count + 1], active, _directed(b, turns))
     return count + 2
 
 

@@ -7,8 +7,8 @@ from robosim.kernels.math.algebra import Vec3, cross, norm
 from robosim.kernels.queries.dynamics import put
 from robosim.kernels.records.mechanism import Mechanism
 from robosim.kernels.records.world import World
-from robosim.kernels.tree.aba import articulate
-from robosim.kernels.tree.kinematics import displace, move_bodies, turning_dofs
+from robosim.kernels.tree.aba import aba_backward_pass
+from robosim.kernels.tree.kinematics import displace, forward_kinematics, turning_dofs
 
 
 @stage
@@ -16,7 +16,7 @@ def advance_changes(world: World, mechanism: Mechanism, width: int) -> None:
     """Fill the output's lines for δq, each `width` long, from those for δv below them. It may move `q`."""
     output, nv, dt = world.output, len(world.v), world.dt
     for dof in mechanism.dofs:
-        dof.displacement = dt * dof.next_speed + (dof.nudge if world.has_contacts else 0.0)
+        dof.displacement = dt * dof.next_speed + (dof.position_correction if world.has_contacts else 0.0)
         line, speeds = part(output, dof.v_index * width, width), part(output, (nv + dof.v_index) * width, width)
         for column in range(width):
             line[column] = dt * speeds[column] + (1.0 if column == dof.v_index and not dof.turns_quaternion else 0.0)
@@ -33,7 +33,7 @@ def advance_changes(world: World, mechanism: Mechanism, width: int) -> None:
                 _after_turn(turn, before, Vec3(output[at], output[at + width], output[at + 2 * width])),
             )
     if len(mechanism.equations):
-        _shut_loops(world, mechanism, output, width)
+        _close_loops(world, mechanism, output, width)
 
 
 @formula
@@ -47,16 +47,16 @@ def _after_turn(turn: Vec3, before: Vec3, more: Vec3) -> Vec3:
 
 
 @kernel
-def _shut_loops(world: World, mechanism: Mechanism, output: Table[Real], width: int) -> None:
+def _close_loops(world: World, mechanism: Mechanism, output: Table[Real], width: int) -> None:
     """Take from each change what would open a loop, as the step does: in the metric of the mass, at its end.
 
-    A step that began with its loops shut takes that from the speeds too. A change of `q` may open them, so not there.
+    A step that began with its loops closed takes that from the speeds too. A change of `q` may open them, so not there.
     """
-    nv, per_step = len(world.v), 1.0 / world.dt if mechanism.was_shut and len(mechanism.cycles) else 0.0
+    nv, per_step = len(world.v), 1.0 / world.dt if mechanism.was_closed and len(mechanism.cycles) else 0.0
     displace(world, mechanism, True)
-    move_bodies(world, mechanism)
+    forward_kinematics(world, mechanism)
     measure_coordinates(world, mechanism)
-    articulate(mechanism)
+    aba_backward_pass(mechanism)
     for column in range(width):
         for dof in mechanism.dofs:
             dof.free_speed = output[dof.v_index * width + column]

@@ -5,7 +5,7 @@ The inertial forces of the tree and the gaps are left out, since their derivativ
 
 from robosim.kernels.constraints.coordinates import rate_of
 from robosim.kernels.constraints.equalities import build_equations
-from robosim.kernels.constraints.laws import excess_rate, prepare_laws
+from robosim.kernels.constraints.scalar import excess_rate, prepare_constraints
 from robosim.kernels.language import Real, Table, clamp, kernel, padded, stage
 from robosim.kernels.math.spatial import power
 from robosim.kernels.motion.actuators import NOW
@@ -14,9 +14,9 @@ from robosim.kernels.records.derivatives import Condition, Solution
 from robosim.kernels.records.mechanism import Mechanism
 from robosim.kernels.records.world import World
 from robosim.kernels.sensitivity.conditions import BOUND, CONTACT, EQUALITY
-from robosim.kernels.sensitivity.holds import move_hold, weigh_hold
+from robosim.kernels.sensitivity.contacts import move_active_contact, weigh_active_contact
 from robosim.kernels.tree.kinematics import displace, spread_speeds
-from robosim.tables.kinds import LawKind
+from robosim.tables.kinds import ConstraintKind
 
 _POSITION_PROBE, _LINEAR_PROBE = 1e-7, 1e-6  # The conditions are almost linear in all but the positions.
 
@@ -66,15 +66,15 @@ def _add_side(world: World, solution: Solution, column: int, probe: float, has_m
 @stage
 def find_residuals(world: World, solution: Solution, has_moved: bool, out: Table[Real]) -> None:
     """Write the impulse that each dof has to spare at the solved speeds, then each condition's lacking speed."""
-    solved, holds, conditions = solution.speeds, solution.holds, solution.conditions
+    solved, active_contacts, conditions = solution.speeds, solution.active_contacts, solution.conditions
     for mechanism in world.mechanisms:
         _weigh_forces(world, mechanism, solved, out)
-        if len(holds):
+        if len(active_contacts):
             spread_speeds(mechanism, False)
-    for hold in holds:
+    for active in active_contacts:
         if has_moved:
-            move_hold(world, hold)
-        weigh_hold(world, hold, out)
+            move_active_contact(world, active)
+        weigh_active_contact(world, active, out)
     for index in range(len(conditions)):
         out[len(solved) + index] = -_excess(conditions[index], world.dt, out)
 
@@ -88,8 +88,8 @@ def _weigh_forces(world: World, mechanism: Mechanism, solved: Table[Real], out: 
     for dof in mechanism.dofs:
         dof.next_speed = solved[dof.v_index]
         out[dof.v_index] = world.dt * dof.force - dof.added_inertia * (dof.next_speed - dof.speed)
-    if len(mechanism.laws):
-        prepare_laws(world, mechanism, True)
+    if len(mechanism.constraints):
+        prepare_constraints(world, mechanism, True)
     if len(mechanism.equations):
         build_equations(mechanism)
 
@@ -98,17 +98,24 @@ def _weigh_forces(world: World, mechanism: Mechanism, solved: Table[Real], out: 
 def _excess(condition: Condition, dt: float, impulses: Table[Real]) -> Real:
     """Return by how much a condition's speed is too high, and add its impulse unless its hold has."""
     if condition.kind == CONTACT:
-        return power(condition.measure, condition.hold.speed)
+        return power(condition.measure, condition.active.speed)
     if condition.kind == EQUALITY:
         entries, rate = condition.equation.entries, 0.5 * dt * condition.equation.curvature
         for dof in condition.mechanism.dofs:
-            rate += entries[dof.place] * dof.next_speed
-            impulses[dof.v_index] += entries[dof.place] * condition.impulse
+            rate += entries[dof.index] * dof.next_speed
+            impulses[dof.v_index] += entries[dof.index] * condition.impulse
         return rate
-    law = condition.law
-    impulse, rate = clamp(condition.impulse, law.least, law.most), rate_of(law.coordinate)
-    for term in law.coordinate.terms:
+    constraint = condition.constraint
+    impulse, rate = (
+        clamp(condition.impulse, constraint.lower_impulse, constraint.upper_impulse),
+        rate_of(constraint.coordinate),
+    )
+    for term in constraint.coordinate.terms:
         impulses[term.dof.v_index] += term.coefficient * impulse
     if condition.kind == BOUND:
         return 0.0
-    return rate if law.kind == LawKind.LIMIT else excess_rate(law, rate) + law.softness * impulse
+    return (
+        rate
+        if constraint.kind == ConstraintKind.LIMIT
+        else excess_rate(constraint, rate) + constraint.softness * impulse
+    )

@@ -12,10 +12,10 @@ from robosim.kernels.math.spatial import power
 from robosim.kernels.records.derivatives import Condition, Solution
 from robosim.kernels.records.mechanism import Mechanism
 from robosim.kernels.records.world import World
-from robosim.kernels.sensitivity.conditions import CONTACT, EQUALITY, LAW
-from robosim.kernels.sensitivity.holds import add_contact_wrench
+from robosim.kernels.sensitivity.conditions import CONTACT, EQUALITY, SCALAR
+from robosim.kernels.sensitivity.contacts import add_contact_wrench
 from robosim.kernels.tree.derivatives import differentiate_tree, line_length
-from robosim.tables.kinds import LawKind
+from robosim.tables.kinds import ConstraintKind
 
 # A condition repeats earlier ones if they leave less than this share of its inverse mass, and is idle below the second.
 _REDUNDANT, _IDLE = 1e-8, 1e-14
@@ -50,9 +50,9 @@ def _add_tree(world: World, mechanism: Mechanism, solution: Solution, sides: int
     differentiate_tree(world, mechanism)
     for dof in mechanism.dofs:
         line = part(system, dof.v_index * stride, stride)
-        tree = part(world.workspace, dof.place * line_length(mechanism), 3 * len(mechanism.dofs))
+        tree = part(world.derivative_scratch, dof.index * line_length(mechanism), 3 * len(mechanism.dofs))
         for other in mechanism.dofs:
-            at = 3 * other.place
+            at = 3 * other.index
             line[other.v_index], line[sides + other.v_index] = tree[at + 2], -dt * tree[at]
             line[sides + nv + other.v_index] = tree[at + 2] - dt * tree[at + 1]
             if solution.by_mid_speeds:
@@ -61,7 +61,7 @@ def _add_tree(world: World, mechanism: Mechanism, solution: Solution, sides: int
         line[sides + 2 * nv + dof.v_index] = dt
     for body in mechanism.bodies:
         for dof in body.dofs:
-            wrench = world.slopes[body.last_dof.place].burden.wrench
+            wrench = world.partials[body.last_dof.index].composite.wrench
             system[(dof.v_index + 1) * stride - 1] = -dt * power(dof.axis, wrench)
 
 
@@ -70,18 +70,18 @@ def _write_entries(condition: Condition, measure: Table[Real], push: Table[Real]
     """Write a row of J and of P. Return whether its speed is that which just closes a gap."""
     clear(push)
     if condition.kind == CONTACT:
-        hold = condition.hold
-        add_contact_wrench(measure, hold.contact, condition.measure)
-        add_contact_wrench(push, hold.contact, condition.push)
-        return hold.contact.room > 0.0 and dot(condition.measure.linear, hold.normal) > 0.5
+        active = condition.active
+        add_contact_wrench(measure, active.contact, condition.measure)
+        add_contact_wrench(push, active.contact, condition.push)
+        return active.contact.slack > 0.0 and dot(condition.measure.linear, active.normal) > 0.5
     if condition.kind == EQUALITY:
         for dof in condition.mechanism.dofs:
-            push[dof.v_index] = condition.equation.entries[dof.place]
-    elif condition.kind == LAW:
-        for term in condition.law.coordinate.terms:
+            push[dof.v_index] = condition.equation.entries[dof.index]
+    elif condition.kind == SCALAR:
+        for term in condition.constraint.coordinate.terms:
             push[term.dof.v_index] += term.coefficient
     add_scaled(measure, push, 1.0)
-    return condition.kind == LAW and condition.law.kind == LawKind.LIMIT
+    return condition.kind == SCALAR and condition.constraint.kind == ConstraintKind.LIMIT
 
 
 @stage

@@ -1,67 +1,72 @@
-"""Many steps of many worlds in one call."""
+"""Many steps of many worlds in one call, and readings between them."""
 
-from robosim.kernels.collision.memory import forget_disturbed_contacts
 from robosim.kernels.language import (
-    Real,
     any_lane,
-    clamp,
     clear,
-    formula,
     is_finite,
     kernel,
     lane_count,
-    maximum,
     no,
     on_demand,
     one_world_stage,
     optional_stage,
-    select,
     stage,
 )
-from robosim.kernels.motion.mocap import notice_mocaps
-from robosim.kernels.motion.sleep import wake_disturbed
-from robosim.kernels.queries.observations import observe
 from robosim.kernels.queries.transfers import receive, send
-from robosim.kernels.records.mechanism import Mechanism
-from robosim.kernels.records.world import World
-from robosim.kernels.stepping.step import plan_step, take_step
+from robosim.kernels.readings.dispatch import take_readings
+from robosim.kernels.records.world import OF_THE_STEP, Reading, World
+from robosim.kernels.stepping.inputs import forget_stale_readings, is_written, note_state, notice_changes
+from robosim.kernels.stepping.step import forward, take_step
 
-# A cycle or coupling that stays further open than this, in radians or lengths of the loop, has failed to close.
-OPEN_ERROR = 1e-7
-_SLIGHT_WRITE, _LARGE_WRITE = 1e-3, 1e-2  # In radians or lengths of the mechanism, and the same a second.
+# Work is counted in dofs, tests of pairs, and rows times iterations. So much takes from ten to a few hundred ms.
+_WORK_A_CALL = 200_000
 
 
 @stage
 def run_steps(world: World) -> None:
     """Take the steps from `first_step` to `last_step`, for the state in the lanes.
 
-    If the rows run out of room, it returns with `is_full` set and `first_step` at the step to repeat.
+    It returns early if the rows run out of room, or the work for this call does. `first_step` is then the next step.
     """
     if len(world.feeds) and world.first_step < world.last_step:
         receive(world, world.feeds, world.first_step)
-    _notice_changes(world)
+    if world.known:
+        forget_stale_readings(world)
+        world.known = world.known if world.is_planned else 0
+    notice_changes(world)
     if len(world.records) and world.first_step == 0:
         _record(world)
-    while world.first_step < world.last_step:
+    while world.first_step < world.last_step and world.work_left > 0:
         if len(world.feeds):
             _feed(world)
         if any_lane(no(world.has_diverged)):
+            if world.recorded & (OF_THE_STEP | Reading.KINEMATIC_SENSORS):
+                _read_while_stepping(world, world.recorded & ~Reading.ENERGY)
             take_step(world)
-        if world.is_full:
+        if world.is_full or (world.stops_on_divergence and any_lane(world.has_diverged)):
             break
         world.first_step += 1
+        world.work_left -= _work_of_step(world)
         if len(world.records) and world.first_step <= world.final_step:
             _record(world)
-    _note_state(world)
+    note_state(world)
+
+
+@kernel
+def _work_of_step(world: World) -> int:
+    rows, iterations = 3 * world.scene.contact_count, 1
+    while rows and any_lane(world.step_iterations > iterations):
+        iterations *= 2
+    return 1 + len(world.v) + rows * iterations
 
 
 @kernel
 def _feed(world: World) -> None:
     if world.allows_sleep:
-        _note_state(world)
+        note_state(world)
     receive(world, world.feeds, world.first_step)
     if world.allows_sleep:  # A new command wakes a sleeper, as it would between two calls.
-        _notice_changes(world)
+        notice_changes(world)
 
 
 @kernel
@@ -69,9 +74,19 @@ def _record(world: World) -> None:
     """Write a frame at the start, at every so many steps, and at the end."""
     frames, rest = divmod(world.first_step, world.record_every)
     if rest == 0 or world.first_step == world.final_step:
-        if world.observes:
-            observe(world)
+        if world.recorded & Reading.ENERGY:
+            _read_while_stepping(world, Reading.ENERGY)
         send(world, world.records, frames + (rest > 0))
+
+
+@optional_stage(on_demand)
+def _read_while_stepping(world: World, wanted: int) -> None:
+    if wanted & OF_THE_STEP and not world.is_planned:
+        forward(world)
+        world.known, world.is_planned = Reading.POSES, not world.is_full
+    if not world.is_full:
+        take_readings(world, wanted)
+    world.known = world.known if world.is_planned else 0
 
 
 @kernel
@@ -83,101 +98,89 @@ def _start_sums(world: World) -> None:
 
 @one_world_stage
 def run_alone(world: World, steps: int) -> int:
-    """Take so many more steps of a lone world. Return 1 if the caller must look at how it went, else 0."""
-    world.last_step = world.first_step + steps
-    if steps and not world.keeps_sums:
+    """Take so many more steps of a lone world, or with −1 those that are left. Return 1 if the caller must look."""
+    if steps >= 0:
+        world.last_step = world.first_step + steps
+    if steps > 0:
         _start_sums(world)
+    world.work_left, world.stops_on_divergence = _WORK_A_CALL, True
     run_steps(world)
-    return int(world.is_full or world.has_news or any_lane(world.has_diverged | (world.widest_error > OPEN_ERROR)))
+    return int(world.first_step < world.last_step or world.has_warning or world.has_diverged)
+
+
+@one_world_stage
+def read_alone(world: World, wanted: int) -> int:
+    """Take readings of a lone world, and leave its state as it is. Return 1 if the caller must look."""
+    if not forget_stale_readings(world):
+        return 1
+    if wanted & OF_THE_STEP and (wanted ^ world.known) & Reading.WITH_LAST_FORCES:
+        world.known, world.is_planned = 0, False
+    is_usable = True
+    if wanted & OF_THE_STEP and not world.known & Reading.FORCES:
+        is_changed = world.allows_sleep or is_written(world)  # Noticing that changes the state.
+        if is_changed:
+            send(world, world.backup, 0)
+        look_ahead(world, wanted)
+        if is_changed:
+            receive(world, world.backup, 0)
+        for mechanism in world.mechanisms:
+            is_usable &= is_finite(mechanism.dofs[0].next_speed)
+        is_usable &= not (world.is_full or world.has_diverged)
+        world.is_planned = is_usable and not (is_changed or wanted & Reading.WITH_LAST_FORCES)
+    if not world.is_full:
+        take_readings(world, wanted)
+    if not is_usable:
+        world.known, world.has_diverged = 0, False
+    return int(not is_usable)
+
+
+@optional_stage(on_demand)
+def look_ahead(world: World, wanted: int) -> None:
+    """Plan the next step with everything awake, and do not take it."""
+    for mechanism in world.mechanisms:
+        mechanism.sleep_group = 0.0
+    notice_changes(world)
+    world.known = Reading.POSES | (wanted & Reading.WITH_LAST_FORCES)
+    forward(world)
+    for mechanism in world.mechanisms:  # They are placed anew once they sleep again.
+        mechanism.is_placed &= not world.allows_sleep
+
+
+@kernel
+def _load_worlds(world: World) -> None:
+    receive(world, world.loads, 0)
+    world.is_fresh, world.known, world.is_planned = True, 0, False
 
 
 @stage
 def run_worlds(world: World) -> None:
-    """Do `run_steps` for each world. If one stops short of `final_step`, the next call goes on with it."""
-    while world.first_world < world.last_world:
-        if world.first_step == 0:
-            if world.starts_anew:
-                receive(world, world.blanks, 0)
-            receive(world, world.loads, 0)
-            world.is_fresh, world.widest_error, world.unconverged, world.haste = True, 0.0, 0.0, 0.0
-            world.counted_steps, world.scene.start_depth = world.steps_taken, 0.0
+    """Do `run_steps` for each world. If it returns early, the next call goes on from there."""
+    world.work_left = _WORK_A_CALL
+    while world.first_world < world.last_world and world.work_left > 0:
+        if not world.is_begun:
+            _load_worlds(world)
             _start_sums(world)
-        if world.previews:
-            preview_step(world)
-        else:
-            run_steps(world)
-        if world.is_full or world.first_step < world.final_step:
+            world.first_step, world.is_begun = 0, True
+        run_steps(world)
+        if world.first_step < world.last_step:
             return
         send(world, world.stores, 0)
-        world.first_world, world.first_step = world.first_world + lane_count(world), 0
-
-
-@optional_stage(on_demand)
-def preview_step(world: World) -> None:
-    """Plan the next step without taking it, for the sake of its forces."""
-    _notice_changes(world)
-    plan_step(world)
-    _note_state(world)
+        world.first_world, world.is_begun = world.first_world + lane_count(world), False
 
 
 @stage
-def _notice_changes(world: World) -> None:
-    """Drop what was learnt in earlier steps as far as the user has written a new state, and flag unusable input."""
-    is_usable, is_changed, is_guided = True, False, False
-    if len(world.mocaps):
-        is_guided, is_usable = notice_mocaps(world)
-    for mechanism in world.mechanisms:
-        is_disturbed, is_commanded = False, mechanism.is_pushed | is_guided
-        for dof in mechanism.dofs:
-            position, speed, torque = world.q[dof.q_index], world.v[dof.v_index], world.tau[dof.v_index]
-            is_disturbed |= (position != dof.left_position) | (speed != dof.left_speed)
-            is_commanded |= torque != dof.left_torque
-            is_usable &= is_finite(position + speed + torque)
-        for actuator in mechanism.actuators:
-            is_commanded |= world.ctrl[actuator.control_index] != actuator.left_control
-        mechanism.is_disturbed, mechanism.is_commanded = is_disturbed, is_commanded
-        is_changed |= is_disturbed
-        mechanism.is_replaced = False
-        if any_lane(is_disturbed):
-            _fade_history(world, mechanism)
-    for control in world.ctrl:
-        is_usable &= is_finite(control)
-    world.has_diverged = no(is_usable) | (world.has_diverged & no(is_changed))
-    if world.allows_sleep:
-        wake_disturbed(world)
-    if world.has_contacts:
-        forget_disturbed_contacts(world)
-    world.is_fresh = False
-
-
-@kernel
-def _fade_history(world: World, mechanism: Mechanism) -> None:
-    """Keep all of it after a slight write and none after a large one, so that a step is continuous in the state."""
-    written, total = 0.0, 0.0
-    for dof in mechanism.dofs:
-        moved, sped = abs(world.q[dof.q_index] - dof.left_position), abs(world.v[dof.v_index] - dof.left_speed)
-        written, total = maximum(maximum(moved, sped) / dof.scale, written), total + moved + sped
-    kept = select(total < 1e300, clamp((_LARGE_WRITE - written) / (_LARGE_WRITE - _SLIGHT_WRITE), 0.0, 1.0), 0.0)
-    mechanism.is_replaced = is_replaced = kept == 0.0
-    for dof in mechanism.dofs:
-        dof.trend, dof.last_change = _faded(dof.trend, kept), _faded(dof.last_change, kept)
-        dof.push_trend, dof.last_push = _faded(dof.push_trend, kept), _faded(dof.last_push, kept)
-    mechanism.energy_balance = _faded(mechanism.energy_balance, kept)
-    mechanism.withheld_energy = _faded(mechanism.withheld_energy, kept)
-    for law in mechanism.laws:
-        law.warm_impulse = select(is_replaced, 0.0, law.warm_impulse)
-
-
-@formula
-def _faded(value: Real, kept: Real) -> Real:
-    return select(kept > 0.0, value * kept, 0.0)  # A diverged step may have left NaN.
-
-
-@stage
-def _note_state(world: World) -> None:
-    for mechanism in world.mechanisms:
-        for dof in mechanism.dofs:
-            dof.left_position, dof.left_speed = world.q[dof.q_index], world.v[dof.v_index]
-            dof.left_torque = world.tau[dof.v_index]
-        for actuator in mechanism.actuators:
-            actuator.left_control = world.ctrl[actuator.control_index]
+def read_worlds(world: World) -> None:
+    """Take the `wanted` readings of each world. If it returns early, the next call goes on from there."""
+    world.work_left = _WORK_A_CALL
+    while world.first_world < world.last_world and world.work_left > 0:
+        _load_worlds(world)
+        if world.wanted & OF_THE_STEP:
+            look_ahead(world, world.wanted)
+        if world.is_full:
+            return
+        take_readings(world, world.wanted)
+        send(world, world.stores, 0)
+        world.first_world, world.work_left = (
+            world.first_world + lane_count(world),
+            world.work_left - _work_of_step(world),
+        )

@@ -1,8 +1,8 @@
 """One step: plan it, check it, and only then change the state."""
 
-from robosim.kernels.collision.memory import remember_contacts
-from robosim.kernels.constraints.tally import count_step, note_haste, start_tally
-from robosim.kernels.contact.planning import plan_with_contacts
+from robosim.kernels.collision.warm_start import store_warm_starts
+from robosim.kernels.constraints.statistics import count_step, note_long_step, start_statistics
+from robosim.kernels.contact.pipeline import forward_with_contacts
 from robosim.kernels.language import Mask, Real, any_lane, clamp, formula, kernel, maximum, minimum, no, select, stage
 from robosim.kernels.motion.actuators import advance_actuators
 from robosim.kernels.motion.energy import foresee_energy, keep_energy
@@ -11,8 +11,7 @@ from robosim.kernels.motion.mocap import advance_mocaps, aim_mocaps
 from robosim.kernels.motion.momentum import foresee_momentum, keep_momentum
 from robosim.kernels.motion.projection import finish_positions
 from robosim.kernels.motion.sleep import fall_asleep
-from robosim.kernels.queries.readings import report_forces, sum_contact_impulses
-from robosim.kernels.queries.sensors import read_sensors
+from robosim.kernels.readings.forces import sum_contact_impulses
 from robosim.kernels.records.mechanism import Mechanism
 from robosim.kernels.records.world import World
 from robosim.kernels.stepping.rk4 import refine_by_rk4
@@ -20,32 +19,32 @@ from robosim.kernels.tree.kinematics import displace_dof, turn_bodies
 
 HIGHEST_SPEED = 1e10
 _ROUNDING = 1e-7
+# A cycle or coupling that stays further open than this, in radians or lengths of the loop, has failed to close.
+OPEN_ERROR = 1e-7
 
 
 @stage
-def plan_step(world: World) -> None:
-    """Find every `next_speed` and `nudge`, leaving the state as it is."""
-    start_tally(world)
+def forward(world: World) -> None:
+    """Find every `next_speed` and `position_correction`, leaving the state as it is."""
+    start_statistics(world)
     if len(world.mocaps):
         aim_mocaps(world)
     if world.has_contacts:
-        plan_with_contacts(world)
+        forward_with_contacts(world)
     else:
         for mechanism in world.mechanisms:
             if not mechanism.is_asleep:
                 move_freely(world, mechanism)
-                if len(mechanism.laws):
+                if len(mechanism.constraints):
                     constrain(world, mechanism)
-    if world.reports_forces:
-        report_forces(world)
-        if world.senses:
-            read_sensors(world)
 
 
 @stage
 def take_step(world: World) -> None:
     """Advance every world that has not diverged, unless the rows ran out of room."""
-    plan_step(world)
+    if not world.is_planned:
+        forward(world)
+    world.known, world.is_planned = 0, False
     if world.is_full:
         return
     if world.uses_rk4:
@@ -53,19 +52,19 @@ def take_step(world: World) -> None:
     is_healthy = no(world.has_diverged)
     for mechanism in world.mechanisms:
         if not mechanism.is_asleep:
-            haste = select(mechanism.is_unsettled, 1.5, 0.0)
+            step_ratio = select(mechanism.midpoint_failed, 1.5, 0.0)
             for dof in mechanism.dofs:
                 is_healthy &= abs(dof.next_speed) < HIGHEST_SPEED
-                haste = maximum(abs(dof.next_speed) * dof.per_too_fast, haste)
-            if any_lane(haste > 1.0):
-                note_haste(world, mechanism, select(haste > 1.0, haste, 0.0))
+                step_ratio = maximum(abs(dof.next_speed) * dof.per_too_fast, step_ratio)
+            if any_lane(step_ratio > 1.0):
+                note_long_step(world, mechanism, select(step_ratio > 1.0, step_ratio, 0.0))
     world.has_diverged = no(is_healthy)
     if not any_lane(is_healthy):
         return
     count_step(world, is_healthy)
     world.steps_taken += select(is_healthy, 1.0, 0.0)
     if world.has_contacts:
-        remember_contacts(world, is_healthy)
+        store_warm_starts(world, is_healthy)
         sum_contact_impulses(world, world.contact_impulses, select(is_healthy, 1.0, 0.0))
         world.summed_steps += select(is_healthy, 1.0, 0.0)
     if len(world.mocaps):
@@ -80,7 +79,7 @@ def take_step(world: World) -> None:
 
 @kernel
 def _advance(world: World, mechanism: Mechanism, wanted: Mask) -> None:
-    dt, q, v, is_nudged = world.dt, world.q, world.v, world.has_contacts or world.uses_rk4
+    dt, q, v, is_corrected = world.dt, world.q, world.v, world.has_contacts or world.uses_rk4
     turn = energy = 0.0
     for dof in mechanism.dofs:
         change = dof.next_speed - dof.speed
@@ -91,25 +90,25 @@ def _advance(world: World, mechanism: Mechanism, wanted: Mask) -> None:
     mechanism.withheld_energy = select(wanted & no(is_guarded), 0.0, mechanism.withheld_energy)
     if any_lane(is_guarded):
         energy = foresee_energy(world, mechanism)
-    if is_nudged or len(mechanism.laws):
+    if is_corrected or len(mechanism.constraints):
         for dof in mechanism.dofs:
             push = dof.next_speed - dof.free_speed
             dof.push_trend, dof.last_push = _trend(push, dof.last_push), push
-    is_adrift = False
-    if mechanism.is_adrift and not mechanism.has_factors and any_lane(no(mechanism.is_borne)):
-        is_adrift = wanted & no(mechanism.is_borne) & foresee_momentum(world, mechanism)
+    is_free_floating = False
+    if mechanism.is_free_floating and not mechanism.has_factors and any_lane(no(mechanism.has_external_contact)):
+        is_free_floating = wanted & no(mechanism.has_external_contact) & foresee_momentum(world, mechanism)
     for dof in mechanism.dofs:
         speed = dof.next_speed
         v[dof.v_index] = select(wanted, speed, dof.speed)
-        displace_dof(q, dof, dt * speed + dof.nudge if is_nudged else dt * speed, wanted)
+        displace_dof(q, dof, dt * speed + dof.position_correction if is_corrected else dt * speed, wanted)
     if len(mechanism.turning_bodies):
         turn_bodies(q, mechanism, wanted)
-    if len(mechanism.laws) + len(mechanism.equations) + len(mechanism.drives):
-        _settle(world, mechanism, wanted)
-    if any_lane(is_adrift):
-        keep_momentum(world, mechanism, is_adrift)
+    if len(mechanism.constraints) + len(mechanism.equations) + len(mechanism.drives):
+        _finish_constraints(world, mechanism, wanted)
+    if any_lane(is_free_floating):
+        keep_momentum(world, mechanism, is_free_floating)
     if any_lane(is_guarded):
-        keep_energy(world, mechanism, energy, is_adrift, is_guarded)
+        keep_energy(world, mechanism, energy, is_free_floating, is_guarded)
 
 
 @formula
@@ -119,21 +118,22 @@ def _trend(change: Real, before: Real) -> Real:
 
 
 @stage
-def _settle(world: World, mechanism: Mechanism, wanted: Mask) -> None:
+def _finish_constraints(world: World, mechanism: Mechanism, wanted: Mask) -> None:
     if len(mechanism.drives):
         advance_actuators(world, mechanism, wanted)
-    for law in mechanism.laws:
-        law.warm_impulse = law.impulse
+    for constraint in mechanism.constraints:
+        constraint.warm_impulse = constraint.impulse
     may_be_off = wanted & (len(mechanism.equations) > 0)
-    for law in mechanism.limits:
-        if law.q_index < 0:
+    for constraint in mechanism.limits:
+        if constraint.q_index < 0:
             may_be_off |= wanted
         else:
-            position = world.q[law.q_index]
-            within = clamp(position, law.lower, law.upper)
-            is_near = abs(position - within) < _ROUNDING * law.scale
-            world.q[law.q_index] = select(is_near & wanted, within, position)
+            position = world.q[constraint.q_index]
+            within = clamp(position, constraint.lower, constraint.upper)
+            is_near = abs(position - within) < _ROUNDING * constraint.scale
+            world.q[constraint.q_index] = select(is_near & wanted, within, position)
             may_be_off |= wanted & no(is_near)
     if any_lane(may_be_off):
         finish_positions(world, mechanism, may_be_off)
         world.widest_error = maximum(select(may_be_off, mechanism.open_error, 0.0), world.widest_error)
+        world.has_warning |= any_lane(may_be_off & (mechanism.open_error > OPEN_ERROR))

@@ -11,7 +11,7 @@ from robosim.kernels.language import Real, Table, kernel, sqrt, stage
 from robosim.kernels.math.spatial import (
     STILL,
     Spatial,
-    needed_wrench,
+    newton_euler,
     placed_mass,
     power,
     spatial_inertia,
@@ -21,17 +21,17 @@ from robosim.kernels.records.mechanism import Body, Dof, Mechanism, Subtree
 
 
 @stage
-def articulate(mechanism: Mechanism) -> None:
+def aba_backward_pass(mechanism: Mechanism) -> None:
     """Go from the leaves to the root. `change` becomes each dof's acceleration if its parent kept still."""
     for body in reversed(mechanism.bodies):
         # An inertia is too large for the registers, so it is worked on where it lies.
         subtree, mass = body.subtree, placed_mass(body.pose, body.mass)
         if body.is_leaf:
             subtree.inertia = spatial_inertia(mass)
-            subtree.wrench = needed_wrench(mass, body.velocity, body.acceleration)
+            subtree.wrench = newton_euler(mass, body.velocity, body.acceleration)
         else:
             subtree.inertia += spatial_inertia(mass)
-            subtree.wrench += needed_wrench(mass, body.velocity, body.acceleration)
+            subtree.wrench += newton_euler(mass, body.velocity, body.acceleration)
         for dof in reversed(body.dofs):
             _release(dof, subtree)
         hand_up(body)
@@ -46,7 +46,7 @@ def _release(dof: Dof, subtree: Subtree) -> None:
     spare = dof.force - power(axis, subtree.wrench)
     gain = momentum * inverse
     dof.gain, dof.inverse_inertia, dof.change = gain, inverse, spare * inverse
-    if dof.parent.place >= 0:
+    if dof.parent.index >= 0:
         subtree.wrench += gain * spare
         subtree.inertia = without_outer(subtree.inertia, momentum, gain)
 
@@ -61,7 +61,7 @@ def hand_up(body: Body) -> None:
 
 
 @stage
-def propagate(mechanism: Mechanism) -> None:
+def aba_forward_pass(mechanism: Mechanism) -> None:
     """Go from the root to the leaves."""
     response = STILL
     for dof in mechanism.dofs:
@@ -74,7 +74,7 @@ def follow_parent(dof: Dof, last_response: Spatial) -> Spatial:
 
     That of the dof before is handed in, since along a chain it is the parent's and memory would be slower.
     """
-    carried = last_response if dof.parent.place == dof.place - 1 else dof.parent.response
+    carried = last_response if dof.parent.index == dof.index - 1 else dof.parent.response
     dof.change = change = dof.change - power(carried, dof.gain)
     dof.response = response = carried + dof.axis * change
     return response
@@ -89,9 +89,9 @@ def prepare_whitening(mechanism: Mechanism) -> None:
 @stage
 def whiten_wrench(entries: Table[Real], dof: Dof, wrench: Spatial) -> None:
     """Add the whitened form of a wrench on the body that `dof` moves. Only its ancestors are visited."""
-    while dof.place >= 0:
+    while dof.index >= 0:
         share = power(dof.axis, wrench)
-        entries[dof.place] += share * dof.weight
+        entries[dof.index] += share * dof.weight
         wrench -= dof.gain * share
         dof = dof.parent
 
@@ -99,19 +99,19 @@ def whiten_wrench(entries: Table[Real], dof: Dof, wrench: Spatial) -> None:
 @kernel
 def whiten_three(entries: tuple[Table[Real], ...], dof: Dof, a: Spatial, b: Spatial, c: Spatial) -> None:
     """Do `whiten_wrench` thrice in one walk. Each step of a walk waits for the last, so three take little longer."""
-    while dof.place >= 0:
+    while dof.index >= 0:
         axis, gain, weight = dof.axis, dof.gain, dof.weight
         share_a, share_b, share_c = power(axis, a), power(axis, b), power(axis, c)
-        entries[0][dof.place] += share_a * weight
-        entries[1][dof.place] += share_b * weight
-        entries[2][dof.place] += share_c * weight
+        entries[0][dof.index] += share_a * weight
+        entries[1][dof.index] += share_b * weight
+        entries[2][dof.index] += share_c * weight
         a, b, c, dof = a - gain * share_a, b - gain * share_b, c - gain * share_c, dof.parent
 
 
 @kernel
 def whiten_force(entries: Table[Real], dof: Dof, force: Real) -> None:
     """Add the whitened form of a force on one dof."""
-    entries[dof.place] += force * dof.weight
+    entries[dof.index] += force * dof.weight
     whiten_wrench(entries, dof.parent, dof.gain * -force)
 
 
@@ -121,9 +121,9 @@ def whiten(mechanism: Mechanism, entries: Table[Real]) -> None:
     for dof in mechanism.dofs:
         dof.response = STILL
     for dof in reversed(mechanism.dofs):
-        share = entries[dof.place] + power(dof.axis, dof.response)
-        entries[dof.place] = share * dof.weight
-        if dof.parent.place >= 0:
+        share = entries[dof.index] + power(dof.axis, dof.response)
+        entries[dof.index] = share * dof.weight
+        if dof.parent.index >= 0:
             dof.parent.response += dof.response - dof.gain * share
 
 
@@ -131,5 +131,5 @@ def whiten(mechanism: Mechanism, entries: Table[Real]) -> None:
 def unwhiten(mechanism: Mechanism) -> None:
     """Set each `change` to the velocity that the mechanism's whitened `shift` stands for."""
     for dof in mechanism.dofs:
-        dof.change = mechanism.shift[dof.place] * dof.weight
-    propagate(mechanism)
+        dof.change = mechanism.shift[dof.index] * dof.weight
+    aba_forward_pass(mechanism)

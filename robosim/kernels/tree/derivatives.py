@@ -18,12 +18,12 @@ from robosim.kernels.math.spatial import (
     BodyMass,
     Spatial,
     add_motion_cross,
-    needed_wrench,
+    newton_euler,
     placed_mass,
     power,
     spatial_inertia,
 )
-from robosim.kernels.records.derivatives import Burden, Slopes
+from robosim.kernels.records.derivatives import CompositeBody, Partials
 from robosim.kernels.records.mechanism import Body, Dof, Mechanism
 from robosim.kernels.records.world import World
 from robosim.tables.kinds import JointKind
@@ -41,61 +41,61 @@ def differentiate_tree(world: World, mechanism: Mechanism) -> None:
 
     The bodies must be moved, and each dof's `response` be what the joints add to its acceleration. No armature counts.
     """
-    slopes, stride = world.slopes, line_length(mechanism)
-    lines = part(world.workspace, 0, len(mechanism.dofs) * stride)
+    partials, stride = world.partials, line_length(mechanism)
+    lines = part(world.derivative_scratch, 0, len(mechanism.dofs) * stride)
     clear(lines)
     for body in mechanism.bodies:
-        _find_slopes(slopes, body)
+        _find_partials(partials, body)
     for body in reversed(mechanism.bodies):
-        total = slopes[body.last_dof.place]
+        total = partials[body.last_dof.index]
         for index in range(len(body.dofs)):
             first = index - index % 3
             last = body.dofs[min(first + 2, len(body.dofs) - 1)]
-            _write_line_and_column(slopes, total, body.dofs[index], body.dofs[first].place, last, lines, stride)
-        if body.parent.last_dof.place >= 0:
-            slopes[body.parent.last_dof.place].burden += total.burden
+            _write_line_and_column(partials, total, body.dofs[index], body.dofs[first].index, last, lines, stride)
+        if body.parent.last_dof.index >= 0:
+            partials[body.parent.last_dof.index].composite += total.composite
 
 
 @kernel
-def _find_slopes(slopes: Table[Slopes], body: Body) -> None:
-    carrier = body.parent.velocity
+def _find_partials(partials: Table[Partials], body: Body) -> None:
+    inherited = body.parent.velocity
     for index in range(len(body.dofs)):
         dof, above = body.dofs[index], body.dofs[index - index % 3].parent
-        own = slopes[dof.place]
+        own = partials[dof.index]
         if body.joint == JointKind.FREE and index < 3:
             own.velocity_by_q = own.acceleration_by_q = own.acceleration_by_v = STILL
-            carrier = carrier + dof.axis * dof.mid_speed
+            inherited = inherited + dof.axis * dof.mid_speed
         else:
-            own.velocity_by_q = rate = add_motion_cross(STILL, carrier, dof.axis)
+            own.velocity_by_q = rate = add_motion_cross(STILL, inherited, dof.axis)
             turned = add_motion_cross(STILL, body.parent.acceleration + above.response, dof.axis)
-            own.acceleration_by_q = add_motion_cross(turned, carrier, rate)
+            own.acceleration_by_q = add_motion_cross(turned, inherited, rate)
             own.acceleration_by_v = add_motion_cross(rate, body.velocity, dof.axis)
     mass, acceleration = placed_mass(body.pose, body.mass), body.acceleration + body.last_dof.response
-    slopes[body.last_dof.place].burden = _burden(mass, body.velocity, acceleration)
+    partials[body.last_dof.index].composite = _composite(mass, body.velocity, acceleration)
 
 
 @kernel
 def _write_line_and_column(
-    slopes: Table[Slopes], total: Slopes, dof: Dof, first: int, other: Dof, lines: Table[Real], stride: int
+    partials: Table[Partials], total: Partials, dof: Dof, first: int, other: Dof, lines: Table[Real], stride: int
 ) -> None:
     """`first` is the place at which the dofs that this one carries begin, and `other` the last one of its joint."""
-    own, axis, line = slopes[dof.place], dof.axis, part(lines, dof.place * stride, stride)
-    momentum, coriolis = _momentum(total.burden, axis), _transposed_coriolis(total.burden, axis)
-    by_q = _change(total.burden, own.velocity_by_q, own.acceleration_by_q) + _turned(axis, total.burden.wrench)
-    by_v = _change(total.burden, axis, own.acceleration_by_v)
-    while other.place >= 0:
-        theirs, at, entry = slopes[other.place], 3 * other.place, power(other.axis, momentum)
+    own, axis, line = partials[dof.index], dof.axis, part(lines, dof.index * stride, stride)
+    momentum, coriolis = _momentum(total.composite, axis), _transposed_coriolis(total.composite, axis)
+    by_q = _change(total.composite, own.velocity_by_q, own.acceleration_by_q) + _turned(axis, total.composite.wrench)
+    by_v = _change(total.composite, axis, own.acceleration_by_v)
+    while other.index >= 0:
+        theirs, at, entry = partials[other.index], 3 * other.index, power(other.axis, momentum)
         line[at] = power(theirs.acceleration_by_q, momentum) + dot(theirs.velocity_by_q.angular, coriolis)
         line[at + 1] = power(theirs.acceleration_by_v, momentum) + dot(other.axis.angular, coriolis)
         line[at + 2] = entry
-        if other.place < first:
-            at = other.place * stride + 3 * dof.place
+        if other.index < first:
+            at = other.index * stride + 3 * dof.index
             lines[at], lines[at + 1], lines[at + 2] = power(other.axis, by_q), power(other.axis, by_v), entry
         other = other.parent
 
 
 @formula
-def _burden(body: BodyMass, velocity: Spatial, acceleration: Spatial) -> Burden:
+def _composite(body: BodyMass, velocity: Spatial, acceleration: Spatial) -> CompositeBody:
     inertia, h, w, v = spatial_inertia(body), body.center * body.mass, velocity.angular, velocity.linear
     J, even = inertia.rotation, dot(h, v)
     # J̇ = T + Tᵀ + 2 (h · v) 1, with T = ω × J − v hᵀ.
@@ -104,27 +104,27 @@ def _burden(body: BodyMass, velocity: Spatial, acceleration: Spatial) -> Burden:
     z = add_cross(v * -h.z, w, Vec3(J.xz, J.yz, J.zz))
     rate = Symmetric(2.0 * (x.x + even), 2.0 * (y.y + even), 2.0 * (z.z + even), x.y + y.x, x.z + z.x, y.z + z.y)
     momentum = Spatial(add_cross(J @ w, h, v), add_cross(v * body.mass, w, h))
-    return Burden(body.mass, h, J, rate, momentum, needed_wrench(body, velocity, acceleration))
+    return CompositeBody(body.mass, h, J, rate, momentum, newton_euler(body, velocity, acceleration))
 
 
 @formula
-def _momentum(burden: Burden, motion: Spatial) -> Spatial:
-    angular = add_cross(burden.inertia @ motion.angular, burden.moment, motion.linear)
-    return Spatial(angular, add_cross(motion.linear * burden.mass, motion.angular, burden.moment))
+def _momentum(composite: CompositeBody, motion: Spatial) -> Spatial:
+    angular = add_cross(composite.inertia @ motion.angular, composite.moment, motion.linear)
+    return Spatial(angular, add_cross(motion.linear * composite.mass, motion.angular, composite.moment))
 
 
 @formula
-def _change(burden: Burden, velocity: Spatial, acceleration: Spatial) -> Spatial:
+def _change(composite: CompositeBody, velocity: Spatial, acceleration: Spatial) -> Spatial:
     """Return I a + B v."""
-    w, inertial = velocity.angular, _momentum(burden, acceleration)
-    angular = add_cross(inertial.angular + burden.inertia_rate @ w, w, burden.momentum.angular)
-    return Spatial(angular, add_cross(inertial.linear, w + w, burden.momentum.linear))
+    w, inertial = velocity.angular, _momentum(composite, acceleration)
+    angular = add_cross(inertial.angular + composite.inertia_rate @ w, w, composite.momentum.angular)
+    return Spatial(angular, add_cross(inertial.linear, w + w, composite.momentum.linear))
 
 
 @formula
-def _transposed_coriolis(burden: Burden, axis: Spatial) -> Vec3:
-    angular = add_cross(burden.inertia_rate @ axis.angular, burden.momentum.angular, axis.angular)
-    return add_cross(angular, burden.momentum.linear, axis.linear + axis.linear)
+def _transposed_coriolis(composite: CompositeBody, axis: Spatial) -> Vec3:
+    angular = add_cross(composite.inertia_rate @ axis.angular, composite.momentum.angular, axis.angular)
+    return add_cross(angular, composite.momentum.linear, axis.linear + axis.linear)
 
 
 @formula

@@ -22,8 +22,8 @@ from robosim.kernels.math.algebra import (
     Y,
     Z,
     compose,
-    place,
     rotation_matrix,
+    transform_point,
     turned_about_z,
     turned_by,
 )
@@ -57,7 +57,7 @@ def pose_of(frame: Frame) -> Pose:
 
 
 @stage
-def move_bodies(world: World, mechanism: Mechanism) -> None:
+def forward_kinematics(world: World, mechanism: Mechanism) -> None:
     """Find every pose and joint axis from `q`, and every velocity and bias acceleration from `mid_speed`."""
     q, sines, cosines = world.q, world.sines, world.cosines
     start, count = mechanism.first_angle, mechanism.angle_count
@@ -66,7 +66,7 @@ def move_bodies(world: World, mechanism: Mechanism) -> None:
     for body in mechanism.bodies:
         parent, dof = body.parent, body.last_dof
         if body.joint == JointKind.REVOLUTE:
-            position, R_WJ = _anchored(body, place(parent.pose, body.placement.position)), _joint_axes(body)
+            position, R_WJ = _anchored(body, transform_point(parent.pose, body.placement.position)), _joint_axes(body)
             body.pose = Pose(turned_about_z(R_WJ, sines[body.q_index], cosines[body.q_index]), position)
             dof.axis = axis = turning_about(R_WJ.z, position)
             _carry(body, parent.velocity, axis * dof.mid_speed)
@@ -88,18 +88,18 @@ def _joint_axes(body: Body) -> Mat3:
 @stage
 def _move_other_body(q: Table[Real], body: Body) -> None:
     parent, at = body.parent, body.q_index
-    X_WJ, carrier = parent.pose @ body.placement, parent.velocity
+    X_WJ, inherited = parent.pose @ body.placement, parent.velocity
     if body.joint == JointKind.PRISMATIC:
-        body.pose = Pose(X_WJ.rotation, _anchored(body, place(X_WJ, Z * q[at])))
+        body.pose = Pose(X_WJ.rotation, _anchored(body, transform_point(X_WJ, Z * q[at])))
         body.last_dof.axis = Spatial(ZERO, X_WJ.rotation.z)
-        _carry(body, carrier, body.last_dof.axis * body.last_dof.mid_speed)
+        _carry(body, inherited, body.last_dof.axis * body.last_dof.mid_speed)
         return
     position = X_WJ.position
     if body.joint == JointKind.FREE:
         x, y, z = body.dofs[0], body.dofs[1], body.dofs[2]
         x.axis, y.axis, z.axis = Spatial(ZERO, X), Spatial(ZERO, Y), Spatial(ZERO, Z)
         position = Vec3(q[at], q[at + 1], q[at + 2])
-        carrier = Spatial(ZERO, Vec3(x.mid_speed, y.mid_speed, z.mid_speed))
+        inherited = Spatial(ZERO, Vec3(x.mid_speed, y.mid_speed, z.mid_speed))
         at += 3
     position = _anchored(body, position)
     R_WB = compose(X_WJ.rotation, rotation_matrix(quaternion_at(q, at)))
@@ -108,7 +108,7 @@ def _move_other_body(q: Table[Real], body: Body) -> None:
     x.axis = turning_about(R_WB.x, position)
     y.axis = turning_about(R_WB.y, position)
     z.axis = turning_about(R_WB.z, position)
-    _carry(body, carrier, turning_about(R_WB @ Vec3(x.mid_speed, y.mid_speed, z.mid_speed), position))
+    _carry(body, inherited, turning_about(R_WB @ Vec3(x.mid_speed, y.mid_speed, z.mid_speed), position))
 
 
 @kernel
@@ -121,9 +121,9 @@ def _anchored(body: Body, position: Vec3) -> Vec3:
 
 
 @kernel
-def _carry(body: Body, carrier: Spatial, joint_velocity: Spatial) -> None:
-    body.velocity = carrier + joint_velocity
-    body.acceleration = add_motion_cross(body.parent.acceleration, carrier, joint_velocity)
+def _carry(body: Body, inherited: Spatial, joint_velocity: Spatial) -> None:
+    body.velocity = inherited + joint_velocity
+    body.acceleration = add_motion_cross(body.parent.acceleration, inherited, joint_velocity)
 
 
 @stage
@@ -131,7 +131,7 @@ def spread_speeds(mechanism: Mechanism, is_free: bool) -> None:
     """Leave each body's velocity at `free_speed` or `next_speed` in its last dof's `response`."""
     velocity = STILL
     for dof in mechanism.dofs:
-        carried = velocity if dof.parent.place == dof.place - 1 else dof.parent.response
+        carried = velocity if dof.parent.index == dof.index - 1 else dof.parent.response
         dof.response = velocity = carried + dof.axis * (dof.free_speed if is_free else dof.next_speed)
 
 

@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import robosim
-from robosim.tables.compass import compass_of
+from robosim.tables.support_maps import support_map_of
 from support.contact_scenes import FLOOR, free, jolted, largest_rise, mesh_asset, random_quaternion, simulate, world
 
 SHIPPED = Path(sysconfig.get_paths()["purelib"], "cmeel.prefix/share/example-robot-data")
@@ -24,7 +24,7 @@ def test_the_compass_always_holds_the_farthest_vertex(seed, count, flatness):
     rng = np.random.default_rng(seed)
     corners, directions = rng.normal(size=(count, 3)), rng.normal(size=(100, 3))
     corners *= (1, 0.5, flatness) / np.linalg.norm(corners, axis=1, keepdims=True)
-    cells, starts, candidates = compass_of(corners)
+    cells, starts, candidates = support_map_of(corners)
     for direction in directions:
         axis = np.abs(direction).argmax()
         ahead, *across = np.roll(direction, -axis)

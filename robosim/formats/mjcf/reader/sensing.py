@@ -53,7 +53,7 @@ def read_sensor(element: Element, findings: list[Finding], unsupported: Unsuppor
         return Sensor(element.name, kind, min(max(size, 0), 10_000), is_simulated=False, source=element.source)
     if fields.number(element, "delay") or any(fields.sequence(element, "interval")):
         unsupported.add("delays and intervals of sensors", element.source, "they read the present state")
-    size, measured = SENSOR_KINDS[kind]
+    size, measured, _ = SENSOR_KINDS[kind]
     if measured == "frame":
         subject: Reference | None = _frame(element, "obj", fields)
         is_relative = "refname" in element.attributes or "reftype" in element.attributes

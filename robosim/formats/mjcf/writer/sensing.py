@@ -45,7 +45,7 @@ def add_sensors(section: Element, robot: Model, names: Mapping[str, str], losses
             continue
         if subject is None:
             measured = {}
-        elif SENSOR_KINDS[sensor.kind][1] == "frame":
+        elif SENSOR_KINDS[sensor.kind].measures == "frame":
             measured = frame("obj", subject)
         else:
             measured = {"body": frame("", subject)["name"]} if subject.kind == "link" else {subject.kind: subject.name}

@@ -1,19 +1,19 @@
 """Any two convex shapes.
 
 GJK needs cores that are apart, but resting ones touch exactly. So a first direction comes from cores that are
-shrunk a little, or from `way_out` if they overlap deeply. Then they are pulled just apart along it and measured
+shrunk a little, or from `epa` if they overlap deeply. Then they are pulled just apart along it and measured
 again, which can only improve the direction, until it settles. What lies over a box's face needs none of that.
 """
 
 from robosim.kernels.collision.narrow.clipping import add_shared_points
-from robosim.kernels.collision.narrow.gjk import find_direction_between, nearest_points
+from robosim.kernels.collision.narrow.epa import epa
+from robosim.kernels.collision.narrow.gjk import gjk, gjk_direction
 from robosim.kernels.collision.narrow.manifold import add_point, deepest_point, keep_four
-from robosim.kernels.collision.narrow.overlap import way_out
 from robosim.kernels.collision.narrow.shapes import separation, support
 from robosim.kernels.language import has, kernel, optional_stage, stage
-from robosim.kernels.math.algebra import ZERO, Vec3, X, Y, Z, dot, norm, unit, unrotate
+from robosim.kernels.math.algebra import ZERO, Vec3, X, Y, Z, dot, inverse_rotate, norm, unit
 from robosim.kernels.records.scene import Scene
-from robosim.kernels.records.solids import Bench, Solid
+from robosim.kernels.records.solids import NarrowPhaseScratch, Solid
 from robosim.tables.kinds import GeomKind
 
 _SHRINK, _CLEARANCE, _SHALLOW = 3e-4, 1e-3, 1e-3  # Shares of the shapes' sizes.
@@ -21,7 +21,7 @@ _REFINEMENTS = 8
 
 
 @optional_stage(has(Scene, "has_general_pairs"))
-def touch_convex(bench: Bench, first: Solid, second: Solid, margin: float) -> Vec3:
+def collide_convex(scratch: NarrowPhaseScratch, first: Solid, second: Solid, margin: float) -> Vec3:
     """Add the points of contact, and return the normal."""
     rounding, normal, apart, on_first = first.rounding + second.rounding, ZERO, 0.0, ZERO
     if second.kind == GeomKind.BOX:
@@ -31,13 +31,15 @@ def touch_convex(bench: Bench, first: Solid, second: Solid, margin: float) -> Ve
         normal, apart, on_second = _over_face(first, second)
         on_first = second.pose.position - first.pose.position + on_second - normal * apart
     if dot(normal, normal) == 0.0:
-        normal, apart, on_first = _search_normal(bench, first, second, margin + rounding)
-    bench.clearance = gap = apart - rounding
+        normal, apart, on_first = _search_normal(scratch, first, second, margin + rounding)
+    scratch.clearance = gap = apart - rounding
     if gap <= margin:
-        add_shared_points(bench, first, second, normal)
-        if not bench.point_count or bench.gaps[deepest_point(bench, 0.0)] > gap + 0.1 * min(first.slop, second.slop):
-            add_point(bench, first.pose.position + on_first + normal * first.rounding, normal, gap)
-        keep_four(bench, first, second, normal)
+        add_shared_points(scratch, first, second, normal)
+        if not scratch.point_count or scratch.gaps[deepest_point(scratch, 0.0)] > gap + 0.1 * min(
+            first.slop, second.slop
+        ):
+            add_point(scratch, first.pose.position + on_first + normal * first.rounding, normal, gap)
+        keep_four(scratch, first, second, normal)
     return normal
 
 
@@ -47,13 +49,13 @@ def _over_face(box: Solid, other: Solid) -> tuple[Vec3, float, Vec3]:
 
     The normal is zero if the point is beside the face, or too deep for that to be the shortest way out.
     """
-    center, size = unrotate(box.pose.rotation, other.pose.position - box.pose.position), box.size
+    center, size = inverse_rotate(box.pose.rotation, other.pose.position - box.pose.position), box.size
     x, y, z = abs(center.x) - size.x, abs(center.y) - size.y, abs(center.z) - size.z
     axis = X if x > max(y, z) else Y if y > z else Z
     side = -1.0 if dot(center, axis) < 0.0 else 1.0
     normal = box.pose.rotation @ axis * side
     lowest = support(other, -normal)
-    point = center + unrotate(box.pose.rotation, lowest)
+    point = center + inverse_rotate(box.pose.rotation, lowest)
     height = side * dot(point, axis) - dot(size, axis)
     inside = Vec3(size.x - abs(point.x), size.y - abs(point.y), size.z - abs(point.z)) + axis * 1e100
     is_over = min(inside.x, inside.y, inside.z) >= max(-height, 0.0)
@@ -61,14 +63,14 @@ def _over_face(box: Solid, other: Solid) -> tuple[Vec3, float, Vec3]:
 
 
 @kernel
-def _search_normal(bench: Bench, first: Solid, second: Solid, enough: float) -> tuple[Vec3, float, Vec3]:
+def _search_normal(scratch: NarrowPhaseScratch, first: Solid, second: Solid, enough: float) -> tuple[Vec3, float, Vec3]:
     """Return the normal, how far apart the cores are along it and, unless that is enough, the first's nearest point."""
-    normal = unit(find_direction_between(bench, first, second, 1.0 - _SHRINK))
+    normal = unit(gjk_direction(scratch, first, second, 1.0 - _SHRINK))
     if norm(normal) == 0.0:
-        normal = way_out(bench, first, second)
+        normal = epa(scratch, first, second)
     apart, clearance, on_first = separation(first, second, normal), _CLEARANCE * min(first.radius, second.radius), ZERO
     for _ in range(_REFINEMENTS if apart <= enough else 0):
-        nearest = nearest_points(bench, first, second, normal * max(clearance - apart, 0.0))
+        nearest = gjk(scratch, first, second, normal * max(clearance - apart, 0.0))
         better, on_first = unit(nearest.offset), nearest.on_first
         if norm(better) == 0.0:
             break

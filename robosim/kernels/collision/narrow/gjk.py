@@ -3,77 +3,83 @@
 from robosim.kernels.collision.narrow.shapes import support
 from robosim.kernels.language import Table, clamp, kernel, sqrt, stage
 from robosim.kernels.math.algebra import TINY, ZERO, Vec3, cross, dot
-from robosim.kernels.records.solids import Bench, Corner, Solid
+from robosim.kernels.records.solids import NarrowPhaseScratch, SimplexVertex, Solid
 
 _ITERATIONS, _ROUGHLY = 100, 0.7
 _TOLERANCE = 1e-9  # As a share of the smaller radius.
 
 
 @stage
-def find_direction_between(bench: Bench, first: Solid, second: Solid, scale: float) -> Vec3:
+def gjk_direction(scratch: NarrowPhaseScratch, first: Solid, second: Solid, scale: float) -> Vec3:
     """Return a rough offset from the first core to the second, or zero if they overlap.
 
-    Both are scaled about their centres. The corners that were found stay, for `nearest_points`.
+    Both are scaled about their centres. The corners that were found stay, for `gjk`.
     """
-    simplex, between = bench.simplex, second.pose.position - first.pose.position
+    simplex, between = scratch.simplex, second.pose.position - first.pose.position
     simplex[0] = _corner(first, second, scale, between, between + Vec3(0.0, 0.0, _TOLERANCE * first.slop))
-    bench.corner_count = 1
-    offset = _search(bench, first, second, scale, between, simplex[0], _ROUGHLY).offset
-    for index in range(bench.corner_count):
-        simplex[index] = (simplex[index] - Corner(ZERO, between)) * (1.0 / scale)
+    scratch.corner_count = 1
+    offset = _search(scratch, first, second, scale, between, simplex[0], _ROUGHLY).offset
+    for index in range(scratch.corner_count):
+        simplex[index] = (simplex[index] - SimplexVertex(ZERO, between)) * (1.0 / scale)
     return offset
 
 
 @stage
-def nearest_points(bench: Bench, first: Solid, second: Solid, shift: Vec3) -> Corner:
+def gjk(scratch: NarrowPhaseScratch, first: Solid, second: Solid, shift: Vec3) -> SimplexVertex:
     """Return the nearest point of the first core, from its centre, and the offset to the shifted second.
 
     The offset is zero if they overlap. The search starts from the corners of the last.
     """
-    simplex, between = bench.simplex, second.pose.position - first.pose.position + shift
-    moved, earlier = Corner(ZERO, between), (simplex[1], simplex[2])
+    simplex, between = scratch.simplex, second.pose.position - first.pose.position + shift
+    moved, earlier = SimplexVertex(ZERO, between), (simplex[1], simplex[2])
     best = simplex[0] = simplex[0] + moved
     count = 1
-    for index in range(bench.corner_count - 1):
+    for index in range(scratch.corner_count - 1):
         simplex[count] = earlier[index] + moved
         best, count = _reduce(simplex, count, best)
-    bench.corner_count = count
-    best = _search(bench, first, second, 1.0, between, best, 1.0)
-    for index in range(bench.corner_count):
+    scratch.corner_count = count
+    best = _search(scratch, first, second, 1.0, between, best, 1.0)
+    for index in range(scratch.corner_count):
         simplex[index] -= moved
     return best
 
 
 @stage
 def _search(
-    bench: Bench, first: Solid, second: Solid, scale: float, between: Vec3, best: Corner, share: float
-) -> Corner:
+    scratch: NarrowPhaseScratch,
+    first: Solid,
+    second: Solid,
+    scale: float,
+    between: Vec3,
+    best: SimplexVertex,
+    share: float,
+) -> SimplexVertex:
     """Improve the simplex until the cores are known to be this share of its distance apart."""
-    simplex, tolerance = bench.simplex, _TOLERANCE * min(first.radius, second.radius)
+    simplex, tolerance = scratch.simplex, _TOLERANCE * min(first.radius, second.radius)
     for _ in range(_ITERATIONS):
-        square, count = dot(best.offset, best.offset), bench.corner_count
+        square, count = dot(best.offset, best.offset), scratch.corner_count
         distance = sqrt(square)
         if distance < tolerance:
-            return Corner(best.on_first, ZERO)
+            return SimplexVertex(best.on_first, ZERO)
         corner = simplex[count] = _corner(first, second, scale, between, best.offset)
         if dot(corner.offset, best.offset) > share * square - tolerance * distance:
             break
         if count == 3 and _encloses_origin(simplex):
-            return Corner(best.on_first, ZERO)
-        best, bench.corner_count = _reduce(simplex, count, best)
+            return SimplexVertex(best.on_first, ZERO)
+        best, scratch.corner_count = _reduce(simplex, count, best)
         if not dot(best.offset, best.offset) < square:
             break
     return best
 
 
 @kernel
-def _corner(first: Solid, second: Solid, scale: float, between: Vec3, direction: Vec3) -> Corner:
+def _corner(first: Solid, second: Solid, scale: float, between: Vec3, direction: Vec3) -> SimplexVertex:
     on_first = support(first, direction) * scale
-    return Corner(on_first, between + support(second, -direction) * scale - on_first)
+    return SimplexVertex(on_first, between + support(second, -direction) * scale - on_first)
 
 
 @kernel
-def _encloses_origin(simplex: Table[Corner]) -> bool:
+def _encloses_origin(simplex: Table[SimplexVertex]) -> bool:
     a, b, c, d = simplex[0].offset, simplex[1].offset, simplex[2].offset, simplex[3].offset
     volumes = dot(b, cross(c, d)), dot(a, cross(d, c)), dot(a, cross(b, d)), dot(a, cross(c, b))
     if min(volumes) * max(volumes) < 0.0:
@@ -83,7 +89,7 @@ def _encloses_origin(simplex: Table[Corner]) -> bool:
 
 
 @stage
-def _reduce(simplex: Table[Corner], count: int, before: Corner) -> tuple[Corner, int]:
+def _reduce(simplex: Table[SimplexVertex], count: int, before: SimplexVertex) -> tuple[SimplexVertex, int]:
     """Keep the edge or face through the newest corner that is nearest the origin. Return that point and the size.
 
     If it is no nearer than the point `before`, the newest corner goes instead.
@@ -108,11 +114,13 @@ def _reduce(simplex: Table[Corner], count: int, before: Corner) -> tuple[Corner,
 
 
 @kernel
-def _nearest_in_face(start: Corner, a: Corner, b: Corner) -> tuple[Corner, bool]:
+def _nearest_in_face(start: SimplexVertex, a: SimplexVertex, b: SimplexVertex) -> tuple[SimplexVertex, bool]:
     normal = cross(a.offset, b.offset)
     inverse = 1.0 / dot(normal, normal)
     s = dot(cross(b.offset, start.offset), normal) * inverse
     t = dot(cross(start.offset, a.offset), normal) * inverse
     # The offset comes from the normal and not from the weights, which keeps its direction exact when it is short.
-    point = Corner(start.on_first + a.on_first * s + b.on_first * t, normal * (dot(start.offset, normal) * inverse))
+    point = SimplexVertex(
+        start.on_first + a.on_first * s + b.on_first * t, normal * (dot(start.offset, normal) * inverse)
+    )
     return point, (s > 0.0) & (t > 0.0) & (s + t < 1.0)

@@ -2,7 +2,7 @@
 
 from robosim.kernels.language import Real, Table, clamp, formula, kernel, part, stage
 from robosim.kernels.math.algebra import TINY, Vec3, cross, dot
-from robosim.kernels.records.solids import Bench, Solid
+from robosim.kernels.records.solids import NarrowPhaseScratch, Solid
 
 # A later point must be better by this factor, so that rounding does not change the choice from step to step.
 _CLEARLY = 1.002
@@ -10,31 +10,31 @@ _DISTINCT = 1e-3  # As a share of the smaller radius.
 
 
 @kernel
-def add_point(bench: Bench, on_first: Vec3, normal: Vec3, gap: float) -> None:
+def add_point(scratch: NarrowPhaseScratch, on_first: Vec3, normal: Vec3, gap: float) -> None:
     """Add the point half way across the gap."""
-    bench.points[bench.point_count], bench.gaps[bench.point_count] = on_first + normal * (0.5 * gap), gap
-    bench.point_count += 1
+    scratch.points[scratch.point_count], scratch.gaps[scratch.point_count] = on_first + normal * (0.5 * gap), gap
+    scratch.point_count += 1
 
 
 @kernel
-def deepest_point(bench: Bench, slack: float) -> int:
+def deepest_point(scratch: NarrowPhaseScratch, slack: float) -> int:
     """Return the first point that no other is deeper than by more than `slack`."""
     deepest = 0
-    for index in range(1, bench.point_count):
-        if bench.gaps[index] < bench.gaps[deepest] - slack:
+    for index in range(1, scratch.point_count):
+        if scratch.gaps[index] < scratch.gaps[deepest] - slack:
             deepest = index
     return deepest
 
 
 @stage
-def keep_four(bench: Bench, first: Solid, second: Solid, normal: Vec3) -> None:
+def keep_four(scratch: NarrowPhaseScratch, first: Solid, second: Solid, normal: Vec3) -> None:
     """Keep the deepest point, and then thrice the one that the least tilt about those kept would make touch.
 
     Gaps that differ by less than a step's travel count as level, so the points of a face are spread widely.
     """
-    points, gaps = part(bench.points, 0, bench.point_count), part(bench.gaps, 0, bench.point_count)
+    points, gaps = part(scratch.points, 0, scratch.point_count), part(scratch.gaps, 0, scratch.point_count)
     slop, radius = min(first.slop, second.slop), min(first.radius, second.radius)
-    deepest, travel = deepest_point(bench, 0.1 * slop), bench.travel
+    deepest, travel = deepest_point(scratch, 0.1 * slop), scratch.travel
     floor, kept = gaps[deepest] - slop - travel, 1
     _swap(points, gaps, 0, _outermost(points, gaps, deepest, 0.1 * min(slop + travel, 30.0 * slop), 0.5 * radius))
     while kept < min(4, len(points)):
@@ -47,7 +47,7 @@ def keep_four(bench: Bench, first: Solid, second: Solid, normal: Vec3) -> None:
             break
         _swap(points, gaps, kept, best)
         kept += 1
-    bench.point_count = kept
+    scratch.point_count = kept
 
 
 @kernel

@@ -1,6 +1,6 @@
 """Which boxes and triangles of a mesh a solid may reach within the step, by a few likely axes."""
 
-from robosim.kernels.collision.narrow.boxes import (
+from robosim.kernels.collision.narrow.bvh import (
     offset_from_triangle,
     within,
 )
@@ -15,9 +15,9 @@ from robosim.kernels.math.algebra import (
     columns,
     cross,
     dot,
+    inverse_rotate,
     norm,
     unit,
-    unrotate,
 )
 from robosim.kernels.records.solids import Node, Solid
 from robosim.tables.kinds import GeomKind
@@ -41,7 +41,7 @@ def _is_beyond(gap: float, axis: Vec3, reach: Reach) -> bool:
 def gap_to_box(mesh: Solid, box: Node, solid: Solid, reach: Reach) -> float:
     """Return the gap along an axis that keeps the solid from the box, or `UNKNOWN` if none is found."""
     R, offset = box.pose.rotation, solid.pose.position - box.pose.position
-    seen = unrotate(R, offset)
+    seen = inverse_rotate(R, offset)
     for attempt in range(2 if solid.radius == solid.rounding else 3):
         if attempt == 0:
             axis = R @ unit(seen - within(seen, box.size))
@@ -83,7 +83,7 @@ def gap_to_triangle(mesh: Solid, corners: Mat3, solid: Solid, reach: Reach) -> t
 @stage
 def _towards(solid: Solid, point: Vec3) -> Vec3:
     """Return roughly the direction from a point near the solid into it."""
-    seen, size = unrotate(solid.pose.rotation, point - solid.pose.position), solid.size
+    seen, size = inverse_rotate(solid.pose.rotation, point - solid.pose.position), solid.size
     outward, beyond = Vec3(seen.x, seen.y, 0.0), seen - within(seen, size)
     if solid.kind == GeomKind.CYLINDER:
         beyond = unit(outward) * max(norm(outward) - size.x, 0.0) + Z * beyond.z

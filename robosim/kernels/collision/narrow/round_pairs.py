@@ -1,10 +1,10 @@
 """Closed forms for spheres and capsules. Each adds the points of contact, and returns the normal."""
 
-from robosim.kernels.collision.narrow.boxes import within
+from robosim.kernels.collision.narrow.bvh import within
 from robosim.kernels.collision.narrow.manifold import add_point
 from robosim.kernels.language import Real, clamp, formula, maximum, stage
-from robosim.kernels.math.algebra import Vec3, X, Y, Z, cross, dot, norm, perpendicular, unit, unrotate
-from robosim.kernels.records.solids import Bench, Solid
+from robosim.kernels.math.algebra import Vec3, X, Y, Z, cross, dot, inverse_rotate, norm, perpendicular, unit
+from robosim.kernels.records.solids import NarrowPhaseScratch, Solid
 
 _NEARLY_PARALLEL = 0.01  # The squared sine below which two capsules touch along a line.
 
@@ -20,15 +20,15 @@ def nearest_on_segments(offset: Vec3, a: Vec3, b: Vec3, half_a: Real, half_b: Re
 
 
 @stage
-def touch_round(bench: Bench, first: Solid, second: Solid, margin: float) -> Vec3:
+def collide_capsules(scratch: NarrowPhaseScratch, first: Solid, second: Solid, margin: float) -> Vec3:
     """Two segments, grown by their radii. A sphere's has no length."""
     a, b, half_a, half_b = first.pose.rotation.z, second.pose.rotation.z, first.size.z, second.size.z
     offset, rounding = second.pose.position - first.pose.position, first.rounding + second.rounding
     (s, between), cosine, along_a = nearest_on_segments(offset, a, b, half_a, half_b), dot(a, b), dot(offset, a)
     sine_squared = 1.0 - cosine * cosine
     distance = norm(between)
-    bench.clearance = distance - rounding
-    if bench.clearance > margin:
+    scratch.clearance = distance - rounding
+    if scratch.clearance > margin:
         return a
     normal = between * (1.0 / distance)
     if distance < 1e-12 * rounding:  # The axes cross.
@@ -38,16 +38,16 @@ def touch_round(bench: Bench, first: Solid, second: Solid, margin: float) -> Vec
     if sine_squared < _NEARLY_PARALLEL and high - low > 0.1 * rounding:
         for end in (low, high):
             apart = dot(offset + b * ((end - along_a) / cosine) - a * end, normal)
-            add_point(bench, start + a * end, normal, apart - rounding)
+            add_point(scratch, start + a * end, normal, apart - rounding)
             has_nearest |= apart < distance + 0.1 * first.slop
     if not has_nearest:
-        add_point(bench, start + a * s, normal, distance - rounding)
+        add_point(scratch, start + a * s, normal, distance - rounding)
     return normal
 
 
 @stage
-def touch_sphere_box(bench: Bench, sphere: Solid, box: Solid, margin: float) -> Vec3:
-    center, size = unrotate(box.pose.rotation, sphere.pose.position - box.pose.position), box.size
+def collide_sphere_box(scratch: NarrowPhaseScratch, sphere: Solid, box: Solid, margin: float) -> Vec3:
+    center, size = inverse_rotate(box.pose.rotation, sphere.pose.position - box.pose.position), box.size
     nearest = within(center, size)
     distance = norm(nearest - center)
     if distance > 1e-12 * sphere.rounding:
@@ -58,7 +58,7 @@ def touch_sphere_box(bench: Bench, sphere: Solid, box: Solid, margin: float) -> 
             if abs(dot(center, axis)) - dot(size, axis) > distance:
                 distance, inward = abs(dot(center, axis)) - dot(size, axis), -axis if dot(center, axis) > 0.0 else axis
     normal = box.pose.rotation @ inward
-    bench.clearance = distance - sphere.rounding
-    if bench.clearance <= margin:
-        add_point(bench, sphere.pose.position + normal * sphere.rounding, normal, bench.clearance)
+    scratch.clearance = distance - sphere.rounding
+    if scratch.clearance <= margin:
+        add_point(scratch, sphere.pose.position + normal * sphere.rounding, normal, scratch.clearance)
     return normal

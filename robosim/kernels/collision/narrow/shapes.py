@@ -13,11 +13,11 @@ from robosim.kernels.math.algebra import (
     cross,
     dot,
     each_times,
+    inverse_rotate,
     norm,
     perpendicular,
-    place,
+    transform_point,
     unit,
-    unrotate,
 )
 from robosim.kernels.records.scene import Scene
 from robosim.kernels.records.solids import Candidate, Solid
@@ -31,7 +31,7 @@ _LEVEL = 0.03  # A slope.
 @stage
 def support(solid: Solid, direction: Vec3) -> Vec3:
     """Return the core's farthest point in a direction, from the solid's centre in world axes."""
-    return solid.pose.rotation @ _own_support(solid, unrotate(solid.pose.rotation, direction))
+    return solid.pose.rotation @ _own_support(solid, inverse_rotate(solid.pose.rotation, direction))
 
 
 @optional_stage(has(Scene, "has_general_pairs"))
@@ -78,7 +78,7 @@ def _signed(size: float, sign: float) -> float:
 
 
 @kernel
-def _compass_cell(d: Vec3, cells: int) -> int:
+def _support_map_cell(d: Vec3, cells: int) -> int:
     """Return the cell of a cube's faces through which a direction passes."""
     axis, major, u, v = 2, d.z, d.x, d.y
     if abs(d.x) > max(abs(d.y), abs(d.z)):
@@ -93,8 +93,8 @@ def _compass_cell(d: Vec3, cells: int) -> int:
 
 @kernel
 def _farthest_vertex(solid: Solid, direction: Vec3) -> Candidate:
-    cell, best, height = _compass_cell(direction, solid.compass_cells), 0, -1e300
-    for index in range(solid.compass[cell], solid.compass[cell + 1]):
+    cell, best, height = _support_map_cell(direction, solid.support_map_cells), 0, -1e300
+    for index in range(solid.support_map[cell], solid.support_map[cell + 1]):
         reached = dot(solid.candidates[index].position, direction)
         best, height = index if reached > height else best, maximum(reached, height)
     return solid.candidates[best]
@@ -106,7 +106,7 @@ def feature(solid: Solid, direction: Vec3, points: Table[Vec3]) -> tuple[int, Ve
 
     Return the number of points and, for a face, its normal. Faces go round that normal anticlockwise.
     """
-    d, size, count, normal = unrotate(solid.pose.rotation, direction), solid.size, 2, ZERO
+    d, size, count, normal = inverse_rotate(solid.pose.rotation, direction), solid.size, 2, ZERO
     if solid.kind == GeomKind.BOX:
         count, normal = 4, _box_face(size, d, points)
     elif solid.kind == GeomKind.HULL:
@@ -122,7 +122,7 @@ def feature(solid: Solid, direction: Vec3, points: Table[Vec3]) -> tuple[int, Ve
         points[0] = solid.pose.position + support(solid, direction)
         return 1, normal
     for index in range(count):
-        points[index] = place(solid.pose, points[index])
+        points[index] = transform_point(solid.pose, points[index])
     return count, solid.pose.rotation @ normal
 
 

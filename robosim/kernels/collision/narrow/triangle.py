@@ -4,7 +4,7 @@ An edge or corner counts only where the mesh falls away around it. Elsewhere a n
 and the edge would only trip what passes over it.
 """
 
-from robosim.kernels.collision.narrow.boxes import (
+from robosim.kernels.collision.narrow.bvh import (
     along_segment,
     enter,
     is_leaf,
@@ -14,12 +14,26 @@ from robosim.kernels.collision.narrow.boxes import (
     within,
 )
 from robosim.kernels.collision.narrow.clipping import add_over_face
+from robosim.kernels.collision.narrow.dispatch import GRAZE, collide_in_motion
 from robosim.kernels.collision.narrow.manifold import deepest_point
 from robosim.kernels.collision.narrow.shapes import feature, outline, separation
-from robosim.kernels.collision.narrow.touching import GRAZE, touch_in_motion
 from robosim.kernels.language import kernel, part, stage
-from robosim.kernels.math.algebra import ZERO, Mat3, Pose, Vec3, X, Y, Z, columns, cross, dot, norm, unit, unrotate
-from robosim.kernels.records.solids import Bench, Solid
+from robosim.kernels.math.algebra import (
+    ZERO,
+    Mat3,
+    Pose,
+    Vec3,
+    X,
+    Y,
+    Z,
+    columns,
+    cross,
+    dot,
+    inverse_rotate,
+    norm,
+    unit,
+)
+from robosim.kernels.records.solids import NarrowPhaseScratch, Solid
 from robosim.tables.kinds import GeomKind
 
 _LEVEL = 1e-3  # A slope below which an edge is taken for part of its face.
@@ -27,9 +41,9 @@ _DEEPER = 4.0  # A face may push out so many times farther than the shortest way
 
 
 @kernel
-def take_triangle(bench: Bench, mesh: Solid, solid: Solid, corners: Mat3) -> Vec3:
-    """Make it the bench's `triangle`, and return its normal on the side of the solid's centre."""
-    triangle, (a, b, c) = bench.triangle, columns(corners)
+def take_triangle(scratch: NarrowPhaseScratch, mesh: Solid, solid: Solid, corners: Mat3) -> Vec3:
+    """Make it the scratch's `triangle`, and return its normal on the side of the solid's centre."""
+    triangle, (a, b, c) = scratch.triangle, columns(corners)
     center, normal = (a + b + c) * (1.0 / 3.0), unit(cross(b - a, c - a))
     triangle.kind, triangle.rounding, triangle.slop = GeomKind.TRIANGLE, mesh.rounding, mesh.slop
     triangle.pose, triangle.corners = Pose(Mat3(X, Y, Z), center), Mat3(a - center, b - center, c - center)
@@ -38,47 +52,47 @@ def take_triangle(bench: Bench, mesh: Solid, solid: Solid, corners: Mat3) -> Vec
 
 
 @stage
-def touch_triangle(bench: Bench, mesh: Solid, solid: Solid, facing: Vec3, margin: float) -> Vec3:
-    """Set the points at which the solid meets the bench's triangle within the step, and return their normal."""
-    triangle, graze = bench.triangle, GRAZE * min(mesh.slop, solid.slop)
+def collide_triangle(scratch: NarrowPhaseScratch, mesh: Solid, solid: Solid, facing: Vec3, margin: float) -> Vec3:
+    """Set the points at which the solid meets the scratch's triangle within the step, and return their normal."""
+    triangle, graze = scratch.triangle, GRAZE * min(mesh.slop, solid.slop)
     height = separation(triangle, solid, facing) - triangle.rounding - solid.rounding
-    bench.point_count, travel = 0, bench.motion.linear
+    scratch.point_count, travel = 0, scratch.motion.linear
     if height > -graze:
         closing = -dot(travel, facing)
-        drift = (travel + facing * closing) * (height / closing) if closing > height > graze else ZERO
-        _add_face(bench, solid, facing, drift)
-        is_lowest = bench.point_count > 0 and bench.gaps[deepest_point(bench, 0.0)] < height + 0.05 * graze
+        offset = (travel + facing * closing) * (height / closing) if closing > height > graze else ZERO
+        _add_face(scratch, solid, facing, offset)
+        is_lowest = scratch.point_count > 0 and scratch.gaps[deepest_point(scratch, 0.0)] < height + 0.05 * graze
         if (
             is_lowest
-            or height > max(closing, 0.0) + norm(bench.motion.angular) * (solid.radius - solid.rounding) + graze
+            or height > max(closing, 0.0) + norm(scratch.motion.angular) * (solid.radius - solid.rounding) + graze
         ):
             return facing
-    normal = -touch_in_motion(bench, solid, triangle, margin, bench.motion * -1.0)
-    if not bench.point_count:
+    normal = -collide_in_motion(scratch, solid, triangle, margin, scratch.motion * -1.0)
+    if not scratch.point_count:
         return normal
     if norm(normal - facing) < _LEVEL and height > -graze:
         return facing
-    if _is_exposed(mesh, _edge_point(triangle, normal, bench.points[deepest_point(bench, 0.0)]), normal):
+    if _is_exposed(mesh, _edge_point(triangle, normal, scratch.points[deepest_point(scratch, 0.0)]), normal):
         return normal
-    bench.point_count = 0
-    if height > -graze or bench.clearance < -graze:
-        _add_face(bench, solid, facing, ZERO)
-        if bench.point_count and bench.gaps[deepest_point(bench, 0.0)] < _DEEPER * min(bench.clearance, -graze):
-            bench.point_count = 0
+    scratch.point_count = 0
+    if height > -graze or scratch.clearance < -graze:
+        _add_face(scratch, solid, facing, ZERO)
+        if scratch.point_count and scratch.gaps[deepest_point(scratch, 0.0)] < _DEEPER * min(scratch.clearance, -graze):
+            scratch.point_count = 0
     return facing
 
 
 @stage
-def _add_face(bench: Bench, solid: Solid, facing: Vec3, drift: Vec3) -> None:
+def _add_face(scratch: NarrowPhaseScratch, solid: Solid, facing: Vec3, offset: Vec3) -> None:
     """Add the part of the solid's underside that will lie over the triangle, once it has drifted so far."""
-    triangle, face = bench.triangle, part(bench.first_feature, 0, 3)
+    triangle, face = scratch.triangle, part(scratch.first_feature, 0, 3)
     feature(triangle, facing, face)
     for index in range(3):
-        face[index] -= drift
-    underside = part(bench.second_feature, 0, feature(solid, -facing, bench.second_feature)[0])
-    add_over_face(bench, triangle, solid, facing, face, facing, underside)
+        face[index] -= offset
+    underside = part(scratch.second_feature, 0, feature(solid, -facing, scratch.second_feature)[0])
+    add_over_face(scratch, triangle, solid, facing, face, facing, underside)
     if solid.is_rough:
-        add_over_face(bench, triangle, solid, facing, face, facing, outline(solid, -facing, bench.outline))
+        add_over_face(scratch, triangle, solid, facing, face, facing, outline(solid, -facing, scratch.outline))
 
 
 @kernel
@@ -103,7 +117,7 @@ def _is_exposed(mesh: Solid, point: Vec3, normal: Vec3) -> bool:
     node, trail, tolerance = 1, 1, 0.1 * mesh.slop
     while node:
         box = mesh.nodes[node]
-        seen = unrotate(box.pose.rotation, point - box.pose.position)
+        seen = inverse_rotate(box.pose.rotation, point - box.pose.position)
         outside = seen - within(seen, box.size)
         if dot(outside, outside) < tolerance * tolerance:
             if not is_leaf(mesh, node):

@@ -1,0 +1,1 @@
+"""What a simulation tells of its present state: energy, forces and sensors."""

@@ -1,0 +1,180 @@
+"""What can be read of one world or of many. In a batch, each result gains a first axis of worlds."""
+
+from abc import abstractmethod
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from robosim.collision.contact import Contact
+from robosim.collision.probe import link_name, links_of_contacts
+from robosim.collision.rays import RayHits, raycast
+from robosim.collision.sensing import add_ranges
+from robosim.diagnostics import unknown_name
+from robosim.dynamics.imu import ImuReading
+from robosim.kernels.records.world import Reading
+from robosim.kernels.workspace import Workspace
+from robosim.robot import Robot
+from robosim.runtime.arguments import exactly
+from robosim.sim.worlds import Worlds
+from robosim.spatial import Array, inverse, rotation_with_z
+
+if TYPE_CHECKING:
+    from robosim.pictures.rendering import Image
+
+Links = str | Iterable[str] | None
+
+_ENERGY, _FORCES, _WRENCHES = map(int, (Reading.ENERGY, Reading.FORCES, Reading.WRENCHES))
+_IMU = Reading.FRAME | Reading.FORCES
+
+
+class Wrench(NamedTuple):
+    """A `force` (3) in N and a `torque` (3) in N m."""
+
+    force: Array
+    torque: Array
+
+
+class Readings(Worlds):
+    """Each is of the present state, with the forces of the step that would come next, and changes nothing."""
+
+    __slots__ = ()
+
+    @abstractmethod
+    def _read(self, wanted: int) -> None:
+        """Bring the fields of these readings up to date."""
+
+    @abstractmethod
+    def _read_frame(self, wanted: int, frame: int, point: Array | None) -> None: ...
+
+    @abstractmethod
+    def contacts(self) -> Any:
+        """Return the contacts at the present state, with the forces that they will apply in the next step."""
+
+    def _reading(self, wanted: int, name: str) -> Array:
+        with self._lock:
+            self._read(wanted)
+            return self._fields[name].copy()
+
+    def energy(self) -> Any:
+        """Return the kinetic energy plus that of gravity and springs, in J."""
+        return self._plain(self._reading(_ENERGY, "energy")[..., 0])
+
+    def cycle_gap(self) -> Any:
+        """Return the widest opening of any cycle, in m."""
+        return self._plain(self._reading(_ENERGY, "cycle_gap")[..., 0])
+
+    def efforts(self) -> Array:
+        """Return `tau` plus what the actuators will give in the next step (nv), in N m and N."""
+        return self._reading(_FORCES, "efforts")
+
+    def contact_forces(self, links: Links = None, mean: bool = False) -> Array:
+        """Return the net contact force on each of these links (n×3), by default all, in N and world axes.
+
+        It is that of the next step or, with `mean`, the mean over the last `step(n)`.
+        """
+        with self._lock:
+            if mean:
+                impulses, steps = self._fields["contact_impulses"], self._fields["summed_steps"]
+                forces = np.where(steps > 0, impulses / (self.dt * np.maximum(steps, 1.0)), 0.0)
+            else:
+                forces = self._reading(_FORCES, "contact_forces")
+        return forces.reshape(*self._leading, len(self.robot.links), 3)[..., _link_indices(self.robot, links), :]
+
+    def imu(self, name: str, point: ArrayLike | None = None) -> ImuReading:
+        """Return what an IMU reads on a link or site, at its origin or at a `point` (3) in its frame.
+
+        That is `acceleration` (3) in m/s² and `angular_velocity` (3) in rad/s, in its own axes, and `orientation` (4).
+        A link that has been given no new force yet feels that of the last step.
+        """
+        motion = self._frame_motion(self._felt(_IMU), name, None if point is None else exactly("point", point, 3))
+        return ImuReading(motion[..., :3], motion[..., 3:6], motion[..., 6:10])
+
+    def _frame_motion(self, wanted: int, name: str, point: Array | None) -> Array:
+        if (frame := self._model.frames.get(name)) is None:
+            raise unknown_name("link or site", name, self._model.frames)
+        with self._lock:
+            self._read_frame(wanted, frame, point)
+            return self._fields["frame_motion"].copy()
+
+    def _felt(self, wanted: int) -> int:
+        return wanted | Reading.WITH_LAST_FORCES if self._is_pushed and wanted >= _FORCES else wanted
+
+    @property
+    def sensordata(self) -> Array:
+        """What all of the robot's `sensors` read, one after the other, with MuJoCo's meaning."""
+        with self._lock:
+            data = self._reading(self._felt(self._model.all_sensors), "sensordata")
+            if self._model.rangefinders:
+                add_ranges(self.robot, self._model.settings.ground, data, self._link_poses)
+            return data
+
+    def sensor(self, name: str) -> Array:
+        """Return one sensor's part of `sensordata`."""
+        if name not in self._model.sensors:
+            raise unknown_name("sensor", name, self._model.sensors)
+        columns, wanted = self._model.sensors[name]
+        if name in self._model.rangefinders:
+            return self.sensordata[..., columns]
+        with self._lock:
+            self._read(self._felt(wanted))
+            return self._fields["sensordata"][..., columns].copy()
+
+    def joint_wrench(self, name: str) -> Wrench:
+        """Return what a joint's parent exerts on its child, at the joint and in its axes on the child's side.
+
+        That is a `force` (3) in N and a `torque` (3) in N m.
+        """
+        joint, wrenches = self._model.tree.robot.joint(name), self._reading(_WRENCHES, "joint_wrenches")
+        index, X_LJ = joint.index, inverse(joint.joint_from_child_link)
+        if joint.cycle_kind:  # Its wrench is in axes whose z is the joint's.
+            if (row := self._model.flat.named.get(("Cycle", name))) is None:
+                return Wrench(*np.zeros((2, *self._leading, 3)))
+            index, X_LJ = len(self.robot.links) + row, np.eye(4)
+            X_LJ[:3, :3] = rotation_with_z(joint.axis).T if joint.axis.any() else np.eye(3)
+        force, torque = wrenches[..., 6 * index : 6 * index + 3], wrenches[..., 6 * index + 3 : 6 * index + 6]
+        return Wrench(force @ X_LJ[:3, :3], (torque - np.cross(X_LJ[:3, 3], force)) @ X_LJ[:3, :3])
+
+    def raycast(self, origins: ArrayLike, directions: ArrayLike, exclude: str | Iterable[str] = ()) -> RayHits:
+        """Return the `distance` in m, `normal` and `link` at which rays (…×3) meet a shape, passing these links by.
+
+        A batch takes the same rays for all worlds (n×3), or each one's own (worlds×n×3).
+        """
+        return raycast(self.robot, self._model.settings.ground, self._link_poses(), origins, directions, exclude)
+
+    def render(
+        self, camera: str | ArrayLike | None = None, size: tuple[int, int] = (640, 480), worlds: ArrayLike | None = None
+    ) -> "Image":
+        """Return an image's `rgb`, `depth` in m and `link`. `size` is its width and height.
+
+        `camera` is the name of one of the robot's, a pose (4×4) that looks along −z with y up, a place (3) from which
+        to look at the robot, or None for a view of all. A batch draws some `worlds`, by default all.
+        """
+        from robosim.pictures.rendering import Image, renderer_of
+
+        renderer, poses = renderer_of(self.robot, self._model.settings.ground), self._link_poses()
+        if not self._leading:
+            return renderer.render(poses, camera, size)
+        images = [renderer.render(own, camera, size) for own in poses[self._chosen(worlds)]]
+        return Image(*map(np.stack, zip(*images, strict=True)))
+
+    def _contacts_in(self, workspace: Workspace, lane: int) -> list[Contact]:
+        """Return those of the step that is planned there."""
+        found = workspace.contacts()
+        impulses = (found["impulse"] + found["earlier_impulse"])[..., lane] / self.dt
+        is_listed = impulses.any(axis=1) | (found["gap"][:, 0, lane] < 0.5 * found["slop"])
+        found, forces, contacts = found[is_listed], impulses[is_listed], []
+        for own, force, (first, second) in zip(found, forces, links_of_contacts(workspace, found), strict=True):
+            # The world, or else the earlier link, always comes first.
+            names = link_name(self.robot, min(first, second)), link_name(self.robot, max(first, second))
+            sign, depth = 1.0 if first < second else -1.0, max(0.0, -float(own["gap"][0, lane]))
+            vectors = sign * own["normal"][:, lane], sign * force, sign * own["twist"][:, lane] / self.dt
+            contacts.append(Contact(names, own["position"][:, lane], *vectors, depth))
+        return contacts
+
+
+def _link_indices(robot: Robot, links: Links) -> int | list[int] | slice:
+    if links is None:
+        return slice(None)
+    return robot.link(links).index if isinstance(links, str) else [robot.link(name).index for name in links]
