@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from operator import methodcaller
+from functools import wraps
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -41,6 +41,12 @@ class EnvState:
         def __getattr__(self, name: str) -> Any: ...
 
 
+def _forwarded(name: str, member: Any) -> Any:
+    if isinstance(member, property):
+        return property(lambda state: state._reading(name), doc=member.__doc__)
+    return wraps(member)(lambda state, *arguments, **keywords: state._reading(name)(*arguments, **keywords))
+
+
 for _name in (*vars(Readings), "activation", "statistics"):
     if not _name.startswith("_"):
-        setattr(EnvState, _name, property(methodcaller("_reading", _name), doc=getattr(Readings, _name).__doc__))
+        setattr(EnvState, _name, _forwarded(_name, getattr(Readings, _name)))
