@@ -105,7 +105,7 @@ def raycast(
     )
     shape = rays.shape[is_by_world:-1]
     rows = rays.reshape(len(rays) if is_by_world else 1, int(np.prod(shape)), 6)
-    distance, normal, link = caster.cast(link_poses.reshape(-1, len(names), 4, 4), rows)[0]
+    distance, normal, link = caster.cast(link_poses if worlds else link_poses[None], rows)[0]
     return RayHits(distance.reshape(worlds + shape), normal.reshape(*worlds, *shape, 3), link.reshape(worlds + shape))
 
 

@@ -35,7 +35,7 @@ def completed(robot: Robot, has_ground: bool, data: Array, time: ArrayLike, link
         if sensor.kind == "clock":
             own[..., 0] = time
         elif sensor.kind == "rangefinder" and sensor.is_simulated and sensor.subject:
-            poses = link_poses().reshape(-1, len(robot.links), 4, 4) if poses is None else poses
+            poses = link_poses().reshape(own.size, len(robot.links), 4, 4) if poses is None else poses
             site = places_of(robot)(*sensor.subject)
             pose = (poses[:, robot.link(site.link).index] if site.link else IDENTITY[None]) @ site.link_from_site
             found = raycast(robot, has_ground, poses, pose[:, None, :3, 3], pose[:, None, :3, 2], site.link or WORLD)

@@ -99,3 +99,18 @@ def test_environments_render():
     )
     single.reset(seed=0), many.reset(seed=0)
     assert single.render().std() > 5 and (many.render()[0] == single.render()).all()
+
+
+def test_a_scene_without_links_is_stepped_and_seen():
+    scene = robosim.loads("""<mujoco><worldbody><geom type="box" size="1 1 .25"/><camera name="above" pos="0 0 3"/>
+    <site name="eye" pos="0 0 2" zaxis="0 0 -1"/></worldbody><sensor><rangefinder site="eye"/></sensor></mujoco>""")
+    sim, batch = robosim.Simulation(scene, ground=True), robosim.BatchSimulation(scene, 2, ground=True)
+    origins = [(0, 0, 2), (5, 0, 2)]
+
+    assert sim.raycast(origins, (0, 0, -1)).distance == pytest.approx([1.75, 2])
+    assert batch.raycast(origins, (0, 0, -1)).distance == pytest.approx(np.array([[1.75, 2]] * 2))
+    # As in MuJoCo, a rangefinder does not see the body that it is on.
+    assert sim.run(0.002, record=["sensordata"]).sensordata.tolist() == [[-1]] * 3
+    assert batch.sensordata.tolist() == [[-1]] * 2
+    assert sim.render("above", (5, 5)).depth[2, 2] == pytest.approx(2.75)
+    assert not sim.dynamics.collides(sim.q) and not sim.contacts()
