@@ -28,8 +28,8 @@ class Robot(Model):
     def from_shape(shape: ArticulatedShapeInfo, links: Iterable[Link], name: str = "robot") -> "Robot":
         """Return the robot with this record, and with the mass, inertia and shapes of `links`, matched by name.
 
-        A link that is not among them is a massless frame. An inertia is 3×3, or its diagonal. One-axis joints are
-        at zero in the rest pose. Raises `ValueError` for a record that contradicts itself.
+        A link that is not among them is a massless frame. An inertia is 3×3, or its diagonal. Raises `ValueError`
+        for a record that contradicts itself.
         """
         from robosim.model.from_shape import described
 

@@ -20,7 +20,7 @@ _UNSET = {  # These fields are written only where they have another value.
     **dict.fromkeys(("is_passive", "limit_margin", "margin", "is_concave", "density", "viscosity"), 0),
     **dict.fromkeys(("site", "reference_site"), None),
     **{name: getattr(Options(), name) for name in ("wind", "magnetic_field")},
-    **dict.fromkeys(("path", "mocap"), ()),
+    **dict.fromkeys(("path", "mocap", "joint_references"), ()),
     **dict.fromkeys(("acceleration_limit", "deceleration_limit", "jerk_limit"), math.inf),
 }
 

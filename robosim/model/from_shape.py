@@ -56,7 +56,13 @@ def _joint(shape: ArticulatedShapeInfo, index: int) -> Joint:
     before = frozen(rigid(f"parent_link_from_joint of {what}", shape.parent_link_from_joint[index]))
     after = frozen(rigid(f"joint_from_child_link of {what}", shape.joint_from_child_link[index]))
     axis = frozen(axis / (length or 1.0))
-    return Joint(name, joint_type, names[parent], names[child], before, after, axis, lower, upper, cycle_kind=kind)
+    joint = Joint(name, joint_type, names[parent], names[child], before, after, axis, lower, upper, cycle_kind=kind)
+    reference = (
+        finite(f"the reference of {what}", shape.joint_references[index], ()) if len(shape.joint_references) else 0
+    )
+    if reference and joint.nv != 1:
+        raise ValueError(f"{joint_type.value} {what} has no reference position, so its entry must be zero")
+    return replace(joint, reference=float(reference))
 
 
 def _links(shape: ArticulatedShapeInfo, links: Iterable[Link]) -> tuple[Link, ...]:

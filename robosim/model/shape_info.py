@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from itertools import accumulate
 from typing import NamedTuple, TypeVar
@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from robosim._moved import with_defaults
 from robosim.description import CycleKind, Joint, JointType, Link
 from robosim.spatial import Array, frozen, transform
 
@@ -47,7 +48,8 @@ class ArticulatedShapeInfo:
     `parents` (L) has −1 for the world. `root_from_links_at_rest` is L×4×4, `parent_link_from_joint` and
     `joint_from_child_link` are (L + C)×4×4, in m. `joint_axes`, `joint_min_limits` and `joint_max_limits` are
     (L + C)×3. A one-axis joint's limits are the scalar limit, in rad or m, times its axis; a spherical joint has one
-    a component. Both limit arrays are empty when nothing is limited.
+    a component. Both limit arrays are empty when nothing is limited. `joint_references` (L + C) has each
+    one-axis joint's position in the rest pose, which is MJCF's `ref`; it is empty when all are zero.
 
     The simulation takes its topology, frames and limits from this record. `Robot.from_shape` makes a robot of one.
     """
@@ -64,6 +66,9 @@ class ArticulatedShapeInfo:
     joint_max_limits: Array
     dof_info: tuple[DofInfo, ...]
     cycles: tuple[Cycle, ...]
+    joint_references: Array = field(default_factory=lambda: frozen(()))
+
+    __setstate__ = with_defaults
 
     @classmethod
     def build(
@@ -79,6 +84,7 @@ class ArticulatedShapeInfo:
         joint_min_limits: ArrayLike = (),
         joint_max_limits: ArrayLike = (),
         cycles: Iterable[tuple[int, int, CycleKind | str]] = (),
+        joint_references: ArrayLike = (),
     ) -> "ArticulatedShapeInfo":
         """Return the record with these fields, and with `root_from_links_at_rest` and `dof_info` worked out.
 
@@ -116,6 +122,7 @@ class ArticulatedShapeInfo:
             _rows("joint_max_limits", joint_max_limits, limited, 3),
             tuple(DofInfo(offset, *_FREEDOMS[kind]) for offset, kind in zip(offsets, types, strict=False)),
             closures,
+            _rows("joint_references", joint_references, count if np.size(joint_references) else 0),
         )
 
 
@@ -124,6 +131,7 @@ def shape_info(links: Sequence[Link], joints: Sequence[Joint]) -> ArticulatedSha
     index: dict[str | None, int] = {None: -1} | {link.name: link.index for link in links}
     is_limited = any(joint.lower != -np.inf or joint.upper != np.inf for joint in joints)
     limits = np.reshape([limit_vectors(j.axis, j.lower, j.upper) for j in joints] if is_limited else [], (-1, 2, 3))
+    references = [joint.reference * (joint.nv == 1) for joint in joints]
     return ArticulatedShapeInfo.build(
         link_names=[link.name for link in links],
         parents=[index[joint.parent] for joint in joints[: len(links)]],
@@ -135,6 +143,7 @@ def shape_info(links: Sequence[Link], joints: Sequence[Joint]) -> ArticulatedSha
         joint_min_limits=limits[:, 0],
         joint_max_limits=limits[:, 1],
         cycles=[(index[j.parent], index[j.child], j.cycle_kind) for j in joints if j.cycle_kind],
+        joint_references=references if any(references) else (),
     )
 
 
@@ -174,15 +183,15 @@ def _member(kind: type[_Word], word: _Word | str) -> _Word:
         raise ValueError(f"a {kind.__name__} is one of {', '.join(k.value for k in kind)}, not {word!r}") from None
 
 
-def _rows(field: str, values: ArrayLike, *shape: int) -> Array:
+def _rows(name: str, values: ArrayLike, *shape: int) -> Array:
     with suppress(TypeError, ValueError):
         if (array := frozen(values)).shape == shape or not (array.size or shape[0]):
             return array.reshape(shape)
-    raise ValueError(f"{field} takes {'×'.join(map(str, shape))} numbers")
+    raise ValueError(f"{name} takes {'×'.join(map(str, shape))} numbers")
 
 
-def _frames(field: str, values: ArrayLike, count: int) -> Array:
+def _frames(name: str, values: ArrayLike, count: int) -> Array:
     with suppress(ValueError):
-        return _rows(field, values, count, 4, 4)
-    positions = _rows(f"{field} takes {count}×4×4 numbers or, as positions,", values, count, 3)
+        return _rows(name, values, count, 4, 4)
+    positions = _rows(f"{name} takes {count}×4×4 numbers or, as positions,", values, count, 3)
     return frozen([transform(position=position) for position in positions])

@@ -154,3 +154,17 @@ def test_a_derived_field_cannot_be_changed_alone(field):
 def test_a_link_that_cannot_be_used_is_refused(link, error, words):
     with pytest.raises(error, match=words):
         Robot.from_shape(shape_with(), [*LINKS[:3], link])
+
+
+def test_a_robot_from_its_own_record_keeps_its_reference_positions():
+    robot = robosim.loads("""<mujoco><compiler angle="radian"/><worldbody><body><geom size=".1"/>
+    <joint axis="0 1 0" ref=".5" range=".3 1"/><body name="tip" pos="1 0 0"><geom size=".1"/>
+    <joint type="slide" axis="1 0 0" ref="-.2"/></body></body></worldbody></mujoco>""")
+    copy = Robot.from_shape(pickle.loads(pickle.dumps(robot.shape)), robot.links)
+
+    assert copy.rest_pose.tolist() == [0.5, -0.2]
+    assert_allclose(
+        robosim.Dynamics(copy).link_pose([0.8, 0], "tip")[:3, 3], (1.2 * np.cos(0.3), 0, -1.2 * np.sin(0.3))
+    )
+    with pytest.raises(ValueError, match="'pin' has no reference"):
+        Robot.from_shape(ArticulatedShapeInfo.build(**FIELDS, joint_references=[0, 0, 0, 0, 1]), LINKS)
