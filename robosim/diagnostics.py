@@ -2,11 +2,13 @@
 
 import difflib
 import sys
+import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from importlib.util import find_spec
 from typing import NamedTuple
+from weakref import WeakValueDictionary
 
 
 class Source(NamedTuple):
@@ -42,7 +44,7 @@ class Severity(StrEnum):
     NOTE = "note"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, weakref_slot=True)
 class Finding:
     """One thing to tell the author of a file. `element` names the link, joint, actuator or keyframe.
 
@@ -61,6 +63,33 @@ class Finding:
         place = str(Source(self.file, self.line))
         text = f"{self.severity} {self.code}: {self.message}" + (f" ({self.hint})" if self.hint else "")
         return printable(f"{place}: {text}" if place else text)
+
+
+# By identity, so that a robot and its changed copies share them, and a file that is loaded again does not.
+_REPORTED: WeakValueDictionary[int, Finding] = WeakValueDictionary()
+_MOST_LISTED = 10
+_ON_THE_USERS_BEHALF = ("robosim", "gymnasium", "functools", "copy")
+
+
+def warn(message: str, category: type[Warning] = UserWarning) -> None:
+    """Give a Python warning from the user's own line, however deep the call."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in _ON_THE_USERS_BEHALF:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
+
+
+def warn_of_findings(robot_name: str, findings: Iterable[Finding]) -> None:
+    """Give one warning for all the errors and warnings among these that the user has not been shown."""
+    if new := [f for f in findings if f.severity is not Severity.NOTE and id(f) not in _REPORTED]:
+        lines = [*map(str, new[:_MOST_LISTED])]
+        lines += [f"and {len(new) - _MOST_LISTED} more, in robot.warnings"] * (len(new) > _MOST_LISTED)
+        warn(f"{robot_name!r}:" + (" " if len(lines) == 1 else "\n  ") + "\n  ".join(lines))
+        mark_reported(new)
+
+
+def mark_reported(findings: Iterable[Finding]) -> None:
+    _REPORTED.update({id(finding): finding for finding in findings})
 
 
 class RobosimError(Exception):

@@ -18,8 +18,9 @@ class Robot(Model):
     """A robot, or a scene of several: immutable and picklable. `robosim.load` and `from_shape` make one.
 
     `links`, `joints` and `actuators` are in index order; `joints` ends with the cycle joints. `rest_pose` (nq)
-    is `q` as the file draws the robot. `warnings` says what was assumed, or read and not simulated.
-    `nq` and `nv` are the lengths of `q` and `v`, and `shape` holds the tree as arrays.
+    is `q` as the file draws the robot. `warnings` says what was assumed, or read and not simulated; the
+    first simulation gives it as a Python warning. `nq` and `nv` are the lengths of `q` and `v`, and `shape` holds
+    the tree as arrays.
     """
 
     # Each method imports its module on first use, so that loading a file waits for none of them.
@@ -167,8 +168,9 @@ class Robot(Model):
 
         A new `mass` (kg) scales the inertia with it, unless `inertia` (3×3, or its diagonal, in kg m²) is given.
         `center_of_mass` (3) is in m. Sliding `friction`, `restitution` and `priority` go to the collision shapes:
-        of two that touch, the higher priority decides, and a tie takes the larger values. `contact_stiffness` (N/m)
-        and `contact_damping` (N s/m) make each point of contact a spring; an infinite stiffness is rigid again.
+        of two that touch, the higher priority decides, and a tie takes the larger values. An MJCF `<pair>` takes
+        what is set on either link. `contact_stiffness` (N/m) and `contact_damping` (N s/m) make each point of contact
+        a spring; an infinite stiffness is rigid again.
         """
         from robosim.model.variants.properties import with_links
 

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 import robosim
+from robosim.diagnostics import mark_reported
 from robosim_cli.terminal import UsageProblem
 
 File = Annotated[
@@ -67,4 +68,5 @@ def open_robot(
     )
     for finding in robot.warnings:
         print(finding, file=sys.stderr)
+    mark_reported(robot.warnings)
     return robot.with_concave_shapes() if concave else robot

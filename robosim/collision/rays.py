@@ -1,7 +1,6 @@
 """Rays against a robot's shapes, in one world or in many."""
 
 import threading
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -9,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from robosim.description import WORLD
-from robosim.diagnostics import DescriptionError
+from robosim.diagnostics import DescriptionError, warn
 from robosim.geometry import Shape, ShapeKind
 from robosim.kernels.machine import Machine
 from robosim.kernels.queries.rays import FAR, cast_rays
@@ -128,7 +127,7 @@ def _form_of(robot: Robot, shape: Shape) -> Shape | BoxTree | None:
         try:
             triangles = np.asarray(mesh.load().triangles)
         except DescriptionError:
-            warnings.warn(f"rays pass through {mesh.reference!r}, which is missing or unreadable", stacklevel=2)
+            warn(f"rays pass through {mesh.reference!r}, which is missing or unreadable")
             return None
         return tree_for_contact(triangles[kept]) if (kept := have_area(triangles)).any() else None
 

@@ -1,6 +1,7 @@
 """A robot's tables for given options, built once and kept for as long as the robot is."""
 
 from robosim.collision.proximity import proximity_of
+from robosim.diagnostics import warn_of_findings
 from robosim.model.keeping import kept_with
 from robosim.robot import Robot
 from robosim.tables.build import Flattened, for_stepping
@@ -11,6 +12,8 @@ def stepping_model(robot: Robot, settings: Settings, friction_everywhere: bool =
     def make() -> Flattened:
         wants_self_contact = settings.self_collision and "contacts" not in settings.disabled
         excluded = proximity_of(robot, False).overlap if wants_self_contact else ()
-        return for_stepping(robot, settings, excluded, friction_everywhere)
+        flat = for_stepping(robot, settings, excluded, friction_everywhere)
+        warn_of_findings(robot.name, robot.warnings)
+        return flat
 
     return kept_with(robot, (settings, friction_everywhere), make)

@@ -1,14 +1,11 @@
 """`Statistics`: how the solver has fared, and the warnings when it fared badly."""
 
-import warnings
 from dataclasses import dataclass
-from inspect import currentframe
-from itertools import takewhile
-from traceback import walk_stack
 
 import numpy as np
 
 from robosim.collision.probe import link_name
+from robosim.diagnostics import warn
 from robosim.kernels.machine import Machine
 from robosim.kernels.records.mechanism import Body, Dof
 from robosim.kernels.records.scene import Geom
@@ -42,13 +39,9 @@ class Notices:
         self._name, self._said = name, set[str]()
 
     def say(self, kind: str, message: str) -> None:
-        """Warn as from the user's own line."""
         if kind not in self._said:
             self._said.add(kind)
-            frames = takewhile(
-                lambda entry: entry[0].f_globals.get("__name__", "").startswith("robosim."), walk_stack(currentframe())
-            )
-            warnings.warn(f"{self._name!r}: {message}", RuntimeWarning, stacklevel=1 + len(list(frames)))
+            warn(f"{self._name!r}: {message}", RuntimeWarning)
 
     def of_opening(self, error: float, where: str) -> None:
         if error > OPEN_ERROR:

@@ -1,18 +1,17 @@
 """Other numbers on the same links and joints."""
 
 import math
-import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from robosim.description import WORLD, Description, Joint, JointType, Link
+from robosim.description import WORLD, ContactPair, Description, Joint, JointType, Link
 from robosim.description.codes import IGNORED_ELEMENT
-from robosim.diagnostics import NOWHERE
-from robosim.geometry import Shape
+from robosim.diagnostics import NOWHERE, warn_of_findings
+from robosim.geometry import Shape, Surface
 from robosim.model.core import Model, description_of
 from robosim.model.variants.arguments import Names, finite, listed, ordered, within
 from robosim.spatial import Array, frozen
@@ -37,14 +36,38 @@ def with_links(robot: Model, names: Names | None, values: Mapping[str, Any]) -> 
         chosen = set(names)
         if WORLD in chosen and WORLD not in robot.shape.link_names:
             chosen.remove(WORLD)
-            world = replace(world, collisions=tuple(_resurfaced(shape, given) for shape in world.collisions))
+            world = replace(world, collisions=_resurfaced(world.collisions, given))
         chosen = {robot.link(name).name for name in chosen}
     links = tuple(_changed_link(link, given) if link.name in chosen else link for link in robot.links)
-    findings = description.findings
-    for message in _without_effect(robot, chosen, names is not None and WORLD in names, given):
-        warnings.warn(message, stacklevel=3)
-        findings += (IGNORED_ELEMENT.at(NOWHERE, message, ""),)
-    return replace(description, links=links, world=world, findings=findings)
+    changed = [link for link in links if link.name in chosen] + [world] * (world is not description.world)
+    pairs = _changed_pairs(description.contact_pairs, (world, *links), changed, given)
+    idle = _without_effect(robot, chosen, names is not None and WORLD in names, given)
+    findings = tuple(IGNORED_ELEMENT.at(NOWHERE, message, "") for message in idle)
+    warn_of_findings(robot.name, findings)
+    return replace(description, links=links, world=world, contact_pairs=pairs, findings=description.findings + findings)
+
+
+def _changed_pairs(
+    pairs: tuple[ContactPair, ...], links: Iterable[Link], changed: Iterable[Link], given: Mapping[str, Any]
+) -> tuple[ContactPair, ...]:
+    """A pair has one surface for its two shapes, so it takes what is set on either, unless the other has priority.
+
+    Stiffness and damping are always those of the shapes.
+    """
+    surfaces = {shape.name: shape.surface for link in links for shape in link.collisions}
+    names = {shape.name for link in changed for shape in link.collisions}
+    values = {key: given[key] for key in ("friction", "restitution") if key in given}
+
+    def resurfaced(pair: ContactPair) -> ContactPair:
+        ends = [name for name in (pair.first, pair.second) if name in surfaces]
+        highest = max((surfaces[name].priority for name in ends), default=0)
+        deciding = [name for name in ends if surfaces[name].priority == highest]
+        if "priority" in given and len(deciding) == 1 and not names.isdisjoint(ends):
+            own = surfaces[deciding[0]]
+            return replace(pair, surface=Surface(own.friction, own.condim, restitution=own.restitution))
+        return pair if names.isdisjoint(deciding) else replace(pair, surface=_changed_surface(pair.surface, values))
+
+    return tuple(map(resurfaced, pairs))
 
 
 def _without_effect(robot: Model, chosen: set[str], names_world: bool, given: Mapping[str, Any]) -> Iterator[str]:
@@ -87,7 +110,7 @@ def _changed_link(link: Link, given: Mapping[str, Any]) -> Link:
         link = replace(link, inertia=_inertia(given["inertia"]))
     if "gravity_compensation" in given:
         link = replace(link, gravity_compensation=within("gravity_compensation", given["gravity_compensation"]))
-    return replace(link, collisions=tuple(_resurfaced(shape, given) for shape in link.collisions))
+    return replace(link, collisions=_resurfaced(link.collisions, given))
 
 
 def _inertia(value: ArrayLike) -> Array:
@@ -98,8 +121,11 @@ def _inertia(value: ArrayLike) -> Array:
     return frozen((inertia + inertia.T) / 2)
 
 
-def _resurfaced(shape: Shape, given: Mapping[str, Any]) -> Shape:
-    surface = shape.surface
+def _resurfaced(shapes: tuple[Shape, ...], given: Mapping[str, Any]) -> tuple[Shape, ...]:
+    return tuple(replace(shape, surface=_changed_surface(shape.surface, given)) for shape in shapes)
+
+
+def _changed_surface(surface: Surface, given: Mapping[str, Any]) -> Surface:
     if "friction" in given:
         friction = (within("friction", given["friction"]), *surface.friction[1:])
         surface = replace(surface, friction=friction, condim=max(surface.condim, 3))
@@ -115,7 +141,7 @@ def _resurfaced(shape: Shape, given: Mapping[str, Any]) -> Shape:
             raise ValueError("contact_damping needs a contact_stiffness: a rigid contact has nothing to damp")
     if "priority" in given:
         surface = replace(surface, priority=int(finite("priority", given["priority"], ())))
-    return replace(shape, surface=surface)
+    return surface
 
 
 def _joint_value(key: str, value: float) -> float:

@@ -101,7 +101,8 @@ def _renamed(description: Description, new: Callable[[str], str]) -> Description
         ),
         contact_pairs=tuple(replace(p, first=new(p.first), second=new(p.second)) for p in d.contact_pairs),
         excluded_contacts=tuple((renamed.get(a, a), renamed.get(b, b)) for a, b in d.excluded_contacts),
-        findings=tuple(replace(f, element=ref(f.element)) for f in d.findings),
+        # One that stays the same object is not warned of again.
+        findings=tuple(f if ref(f.element) == f.element else replace(f, element=ref(f.element)) for f in d.findings),
         made_up_names=frozenset(map(new, d.made_up_names)),
     )
 

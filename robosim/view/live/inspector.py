@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import viser
 
-from robosim.diagnostics import DescriptionError, RobosimError, Severity
+from robosim.diagnostics import DescriptionError, RobosimError, Severity, mark_reported
 from robosim.loading import load
 from robosim.model.core import description_of
 from robosim.pictures.drawing import Drawing
@@ -73,6 +73,7 @@ class Inspector:
         self._stamps, self._is_loaded = _stamps(self._stamps), False
         try:
             robot = load(self._file, **self._options)
+            mark_reported(robot.warnings)  # The panel lists them.
             if self._recording is not None:
                 check_fit(robot, self._recording)
         except DescriptionError as error:
