@@ -70,7 +70,7 @@ class Robot(Model):
         """
         from robosim.model.variants.scenes import attached
 
-        return Robot(attached(self, other, link, pose, prefix, passive))
+        return attached(self, other, link, pose, prefix, passive)
 
     def subtree(self, link: str) -> "Robot":
         """Return this link and all below it as a robot. A free link stays free; any other is fixed at the origin.
@@ -214,10 +214,11 @@ class Robot(Model):
     ) -> "Robot":
         """Return a copy with an actuator on each of these joints, named after it; `ctrl` is its target.
 
-        By default every revolute and prismatic joint gets one, except those that an actuator already moves,
-        directly or through a mimic or a loop. An actuator that has its joint's name is replaced. Drives keep
-        to the joint's position, velocity and effort limits. `kp` (N m/rad or N/m) and `kv` (the same, times
-        s) are one number, or one by joint name; the defaults are stiff and scale with the joint's inertia.
+        A drive replaces the actuators of its joint, with their strength and their place in `ctrl`. By default every
+        revolute and prismatic joint gets one, except those that have such a drive or follow another through a mimic,
+        a tendon or a loop. Drives keep to the joint's position, velocity and effort limits. `kp` (N m/rad or N/m)
+        and `kv` (the same, times s) are one number, or one by joint name; the defaults are stiff and scale with the
+        joint's inertia.
         """
         from robosim.model.variants.drives import with_drives
 

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from robosim.description import Actuator, Joint, JointType
-from robosim.description.drives import Activation
+from robosim.description import Joint, JointType
+from robosim.description.drives import force_bounds
 from robosim.dynamics.passive import tendon_rows
-from robosim.model.mobility import free_motions
+from robosim.model.mobility import independent_dofs
 from robosim.model.variants.drives import input_joints
 from robosim.robot import Robot
 from robosim.spatial import Array
@@ -34,15 +34,9 @@ class Motors:
         ranges = [_effort_range(robot, j, transmission[:, dof]) for j, dof in zip(self.joints, self.dofs, strict=True)]
         self.least, self.most = np.reshape(ranges, (-1, 2)).T
         self.strength = np.maximum(-self.least, self.most)
-        motions, self.are_redundant, held = free_motions(robot), False, []
-        for dof in [*self.dofs, *np.flatnonzero(is_motorised & ~is_chosen)]:
-            row = motions[dof]
-            if row @ row < 1e-12:
-                self.are_redundant |= bool(is_chosen[dof])
-                continue
-            motions = motions - np.outer(motions @ row, row) / (row @ row)  # What still moves with this dof held.
-            held += [] if is_chosen[dof] else [dof]
-        self.held: Indices = np.array(held, dtype=np.int64)
+        independent = independent_dofs(robot, [*self.dofs, *np.flatnonzero(is_motorised & ~is_chosen)])
+        self.are_redundant = bool(is_chosen[independent].sum() < len(self.dofs))
+        self.held: Indices = np.array([dof for dof in independent if not is_chosen[dof]], dtype=np.int64)
 
 
 def transmission_of(robot: Robot) -> Array:
@@ -84,16 +78,9 @@ def _effort_range(robot: Robot, joint: Joint, gears: Array) -> tuple[float, floa
     rated = joint.effort_limit if joint.effort_limit > 0 else math.inf  # Exporters write 0 for "unknown".
     least, most = max(-rated, joint.actuator_range[0]), min(rated, joint.actuator_range[1])
     if gears.any():
-        ends = [np.sort(gear * _force_range(a)) for a, gear in zip(robot.actuators, gears, strict=True) if gear]
+        ends = [force_bounds(a, gear) for a, gear in zip(robot.actuators, gears, strict=True) if gear]
         least, most = np.clip(np.sum(ends, axis=0), least, most)
     return least, most
-
-
-def _force_range(actuator: Actuator) -> Array:
-    if any(actuator.bias) or any(actuator.gain[1:]) or not actuator.gain[0]:
-        return np.array(actuator.force_range)
-    signals = actuator.activation_range if actuator.activation is Activation.INTEGRATOR else actuator.control_range
-    return np.array(np.multiply(actuator.gain[0], signals).clip(*actuator.force_range))
 
 
 def top_speeds(robot: Robot) -> Array:

@@ -1,5 +1,6 @@
 """What acts on joint coordinates: tendons, couplings and actuators."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import Enum
 from math import inf
@@ -115,3 +116,13 @@ class Actuator:
     def switched_off(self) -> "Actuator":
         """Return one that keeps its place in `ctrl`, and acts on nothing."""
         return replace(self, joint=None, tendon=None, site=None, reference_site=None)
+
+
+def force_bounds(actuator: Actuator, gear: float) -> tuple[float, float]:
+    """Return the lowest and the highest effort that an actuator can give through this gear."""
+    ends: Iterable[float] = actuator.force_range
+    if actuator.gain[0] and not (any(actuator.bias) or any(actuator.gain[1:])):
+        signals = actuator.activation_range if actuator.activation is Activation.INTEGRATOR else actuator.control_range
+        ends = (min(max(actuator.gain[0] * u, actuator.force_range[0]), actuator.force_range[1]) for u in signals)
+    lower, upper = sorted(gear * end for end in ends)
+    return lower, upper

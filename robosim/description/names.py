@@ -10,6 +10,9 @@ class Names:
         self._taken = set(taken)
         self._last_number: dict[str, int] = {}
 
+    def take(self, name: str) -> None:
+        self._taken.add(name)
+
     def fresh(self, wanted: str) -> str:
         """Return `wanted`, with a number after it if it is taken."""
         name, number = wanted, self._last_number.get(wanted, 1)

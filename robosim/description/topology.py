@@ -7,17 +7,18 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from robosim.description.drives import Coupling
 from robosim.description.tree import Joint, JointType
 from robosim.spatial import IDENTITY, Array, frozen, inverse
 
 
-def depth_first(joints: Iterable[Joint]) -> list[Joint]:
-    """Return the tree joints that hang from the world: parents first, children in file order."""
+def depth_first(joints: Iterable[Joint], top: str | None = None) -> list[Joint]:
+    """Return the tree joints that hang from the world, or from `top`: parents first, children in file order."""
     below: dict[str | None, list[Joint]] = defaultdict(list)
     for joint in joints:
         if joint.type is not JointType.CYCLE:
             below[joint.parent].append(joint)
-    ordered, pending = [], below.pop(None, [])[::-1]
+    ordered, pending = [], below.pop(top, [])[::-1]
     while pending:
         ordered.append(pending.pop())
         pending += below.pop(ordered[-1].child, [])[::-1]
@@ -67,6 +68,19 @@ def moving_links(joints: Iterable[Joint]) -> set[str | None]:
         if joint.type is not JointType.FIXED or joint.parent in moving:
             moving.add(joint.child)
     return moving
+
+
+def leaders_first(couplings: Iterable[Coupling]) -> list[Coupling]:
+    """Return the couplings of joints, each after those that its leader follows. Those of a ring come last."""
+    led: dict[str | None, list[Coupling]] = defaultdict(list)
+    for coupling in couplings:
+        if not coupling.on_tendons:
+            led[coupling.leader].append(coupling)
+    followers = {coupling.follower for group in led.values() for coupling in group}
+    ordered = [coupling for leader in list(led) if leader not in followers for coupling in led.pop(leader)]
+    for coupling in ordered:
+        ordered += led.pop(coupling.follower, ())
+    return ordered + [coupling for group in led.values() for coupling in group]
 
 
 def rings(above: Mapping[str, str | None]) -> Iterator[str]:

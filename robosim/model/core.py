@@ -23,6 +23,7 @@ from robosim.description import (
     Site,
     Tendon,
 )
+from robosim.description.topology import leaders_first
 from robosim.diagnostics import Finding, UnknownNameError, unknown_name
 from robosim.model.build import indexed, rest_pose
 from robosim.model.mocap import Mocaps, mocaps_in
@@ -54,41 +55,66 @@ class Model:
     """A sound description in index order, with its `shape` and its look-ups."""
 
     name: str
-    links: tuple[Link, ...]
-    joints: tuple[Joint, ...]
-    actuators: tuple[Actuator, ...]
     sites: tuple[Site, ...]
     tendons: tuple[Tendon, ...]
     couplings: tuple[Coupling, ...]
     sensors: tuple[Sensor, ...]
     cameras: tuple[Camera, ...]
-    shape: ArticulatedShapeInfo
-    rest_pose: Array
-    nq: int
-    nv: int
     warnings: tuple[Finding, ...]
-    _description: Description
+    _given: Description
 
     def __init__(self, description: Description) -> None:
-        description = indexed(description)
-        shape = shape_info(description.links, description.joints)
+        """All that takes a pass over the tree waits until it is asked for, so that a scene can grow in linear time."""
         vars(self).update(
             name=description.name,
-            links=description.links,
-            joints=description.joints,
-            actuators=description.actuators,
             sites=description.sites,
             tendons=description.tendons,
             couplings=description.couplings,
             sensors=description.sensors,
             cameras=description.cameras,
-            shape=shape,
-            rest_pose=rest_pose(description.joints, shape),
-            nq=sum(joint.nq for joint in description.joints),
-            nv=sum(joint.nv for joint in description.joints),
             warnings=description.findings,
-            _description=description,
+            _given=description,
         )
+
+    @cached_property
+    def _description(self) -> Description:
+        vars(self)["_given"] = description = indexed(self._given)
+        return description
+
+    @cached_property
+    def links(self) -> tuple[Link, ...]:
+        """The links, in depth-first order."""
+        return self._description.links
+
+    @cached_property
+    def joints(self) -> tuple[Joint, ...]:
+        """Each link's joint, and then the cycle joints."""
+        return self._description.joints
+
+    @cached_property
+    def actuators(self) -> tuple[Actuator, ...]:
+        """The actuators, in the order of `ctrl`."""
+        return self._description.actuators
+
+    @cached_property
+    def shape(self) -> ArticulatedShapeInfo:
+        """The tree as arrays."""
+        return shape_info(self.links, self.joints)
+
+    @cached_property
+    def rest_pose(self) -> Array:
+        """`q` (nq) as the file draws the robot."""
+        return rest_pose(self.joints, self.shape)
+
+    @cached_property
+    def nq(self) -> int:
+        """The length of `q`."""
+        return sum(joint.nq for joint in self.joints)
+
+    @cached_property
+    def nv(self) -> int:
+        """The length of `v`."""
+        return sum(joint.nv for joint in self.joints)
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError("a Robot is immutable; its with_... methods return changed copies")
@@ -121,7 +147,7 @@ class Model:
         """Return an actuator by name; its `index` is its place in `ctrl`."""
         if not self.actuators:
             raise UnknownNameError(f"no actuator named {name!r}: this robot has none, and with_drives() adds them")
-        return _look_up("actuator", name, {actuator.name: actuator for actuator in self.actuators})
+        return _look_up("actuator", name, self._actuator_named)
 
     def configuration(self, values: Mapping[str, ArrayLike] | None = None) -> Array:
         """Return `rest_pose` (nq) with these joints set, in rad or m, and their mimics following."""
@@ -131,8 +157,8 @@ class Model:
             if numbers.shape != (joint.nq,) or not np.isfinite(numbers).all():
                 raise ValueError(f"{joint.type.value} joint {name!r} takes {joint.nq} finite numbers, not {value!r}")
             q[joint.q_index : joint.q_index + joint.nq] = numbers
-        following = [c for c in self.couplings if not c.on_tendons and c.follower not in given]
-        for _ in following:  # Each pass settles one more joint of every chain of mimics.
+        following = leaders_first(c for c in self.couplings if c.follower not in given)
+        for _ in following:  # Only a ring of mimics takes more than one pass.
             before = q.copy()
             for coupling in following:
                 leader = q[self.joint(coupling.leader).q_index] if coupling.leader else coupling.leader_reference
@@ -148,6 +174,10 @@ class Model:
     @cached_property
     def _joint_named(self) -> dict[str, Joint]:
         return {joint.name: joint for joint in self.joints}
+
+    @cached_property
+    def _actuator_named(self) -> dict[str, Actuator]:
+        return {actuator.name: actuator for actuator in self.actuators}
 
     @cached_property
     def _mocaps(self) -> Mocaps:

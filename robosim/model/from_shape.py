@@ -1,6 +1,6 @@
 """The description of a robot that a user gives as an `ArticulatedShapeInfo` and the links' inertias."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import fields, replace
 
 import numpy as np
@@ -22,7 +22,8 @@ def described(given: ArticulatedShapeInfo, links: Iterable[Link], name: str) -> 
     """Raises `ValueError` for anything in the record that the robot would not keep."""
     chosen = {field.name: getattr(given, field.name) for field in fields(given) if field.name not in _DERIVED}
     shape = ArticulatedShapeInfo.build(**chosen)
-    joints = tuple(_joint(shape, index) for index in range(len(shape.joint_names)))
+    names = {-1: None, **dict(enumerate(shape.link_names))}
+    joints = tuple(_joint(shape, index, names) for index in range(len(shape.joint_names)))
     for field in _DERIVED:
         stated, derived = getattr(given, field), getattr(shape, field)
         if np.shape(stated) != np.shape(derived) or not np.allclose(stated, derived, rtol=1e-9, atol=1e-9):
@@ -35,9 +36,9 @@ def described(given: ArticulatedShapeInfo, links: Iterable[Link], name: str) -> 
     return description
 
 
-def _joint(shape: ArticulatedShapeInfo, index: int) -> Joint:
+def _joint(shape: ArticulatedShapeInfo, index: int, names: Mapping[int, str | None]) -> Joint:
     name, joint_type = shape.joint_names[index], shape.joint_types[index]
-    what, names = f"joint {name!r}", {-1: None, **dict(enumerate(shape.link_names))}
+    what = f"joint {name!r}"
     is_cycle = joint_type is JointType.CYCLE
     parent, child, kind = cycle_of(shape, index) if is_cycle else (shape.parents[index], index, None)
     if parent not in names or child not in names:
@@ -67,10 +68,11 @@ def _joint(shape: ArticulatedShapeInfo, index: int) -> Joint:
 
 def _links(shape: ArticulatedShapeInfo, links: Iterable[Link]) -> tuple[Link, ...]:
     given: dict[str, Link] = {}
+    known = set(shape.link_names)
     for link in links:
         if not isinstance(link, Link):
             raise TypeError(f"links takes robosim.Link objects, not {type(link).__name__}")
-        if link.name not in shape.link_names:
+        if link.name not in known:
             raise unknown_name("link", link.name, shape.link_names)
         what = f"link {link.name!r}"
         if link.name in given:

@@ -1,8 +1,10 @@
 """How many ways a robot can really move, once its cycles and couplings hold."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
-from robosim.description.topology import between, rings
+from robosim.description.topology import between, leaders_first, rings
 from robosim.model.closing import Closer, limits_on
 from robosim.model.configurations import ConfigurationSpace
 from robosim.model.core import Model
@@ -20,17 +22,54 @@ _EXACT, _PROBE, _CURVED = 1e-9, 0.01, 0.05
 
 def mobility(robot: Model) -> int:
     """Return nv less the number of independent constraints."""
-    leader_of = {coupling.follower: coupling.leader for coupling in robot.couplings if not coupling.on_tendons}
-    if not robot.shape.cycles and len(leader_of) == len(robot.couplings) and not any(rings(leader_of)):
-        return robot.nv - len(leader_of)
+    if not robot.shape.cycles and _first_leaders(robot) is not None:
+        return robot.nv - len(robot.couplings)
     return robot.nv - max(map(_rank, _trials(robot)))
 
 
 def free_motions(robot: Model) -> Array:
     """Return an orthonormal basis (nv×mobility) of the velocities that the constraints allow near the rest pose."""
-    rows, units = max(_trials(robot), key=_rank), loop_scales(robot)[1]
-    allowed = np.linalg.svd(rows)[2][_rank(rows) :].T if rows.size else np.eye(robot.nv)
+    return _allowed(max(_trials(robot), key=_rank), loop_scales(robot)[1])
+
+
+def independent_dofs(robot: Model, dofs: Iterable[int]) -> list[int]:
+    """Return those of these entries of `v` that can still move once the ones before them are held."""
+    if not robot.shape.cycles and (leaders := _first_leaders(robot)) is not None:
+        firsts: dict[int | None, int] = {}
+        for dof in dofs:
+            firsts.setdefault(leaders.get(dof, dof), dof)
+        return [dof for leader, dof in firsts.items() if leader is not None]
+    rows = max(_trials(robot), key=_rank)
+    tied = np.flatnonzero(rows.any(axis=0))
+    motions, row_of = (
+        _allowed(rows[:, tied], loop_scales(robot)[1][tied]),
+        {dof: k for k, dof in enumerate(tied.tolist())},
+    )
+    found = []
+    for dof in dofs:
+        if dof not in row_of:
+            found.append(dof)
+        elif (row := motions[row_of[dof]]) @ row > 1e-12:
+            found.append(dof)
+            motions = motions - np.outer(motions @ row, row) / (row @ row)  # What still moves with this dof held.
+    return found
+
+
+def _allowed(rows: Array, units: Array) -> Array:
+    allowed = np.linalg.svd(rows)[2][_rank(rows) :].T if rows.size else np.eye(len(units))
     return np.linalg.qr(allowed * units[:, None])[0]
+
+
+def _first_leaders(robot: Model) -> dict[int, int | None] | None:
+    """If all couplings are plain mimics, map each follower's dof to the one at the head of its chain, or to None."""
+    leader_of = {c.follower: c.leader if any(c.coefficients[1:]) else None for c in robot.couplings if not c.on_tendons}
+    if len(leader_of) < len(robot.couplings) or any(rings(leader_of)):
+        return None
+    heads: dict[int, int | None] = {}
+    for coupling in leaders_first(robot.couplings):
+        leader = robot.joint(name).v_index if (name := leader_of[coupling.follower]) else None
+        heads[robot.joint(coupling.follower).v_index] = None if leader is None else heads.get(leader, leader)
+    return heads
 
 
 def independent_constraints(robot: Model, dofs: list[int]) -> tuple[int, float]:

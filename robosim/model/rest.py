@@ -73,6 +73,35 @@ def mass_matrix(robot: Model, q: ArrayLike) -> Array:
     return matrix
 
 
+def axis_inertias(robot: Model, q: ArrayLike) -> Array:
+    """Return the mass matrix's diagonal entry for each link's one-axis joint (…×L) at `q` (…×nq), in linear time.
+
+    This is the composite rigid body algorithm, with each subtree's moments taken about its own joint.
+    """
+    poses, shape, count = link_poses(robot, q), robot.shape, len(robot.links)
+    frames = poses @ np.linalg.inv(shape.joint_from_child_link[:count])
+    R_WL, origins = poses[..., :3, :3], frames[..., :3, 3]
+    axes = np.einsum("...ij,...j->...i", frames[..., :3, :3], shape.joint_axes[:count])
+    mass = np.array([link.mass for link in robot.links])
+    centers = np.reshape([link.center_of_mass for link in robot.links], (-1, 3))
+    arms = np.einsum("...ij,...j->...i", R_WL, centers) + poses[..., :3, 3] - origins
+    own = R_WL @ np.reshape([link.inertia for link in robot.links], (-1, 3, 3)) @ R_WL.swapaxes(-1, -2)
+    # Σ m r and Σ m r rᵀ, which move to another origin more simply than an inertia does.
+    first = mass[:, None] * arms
+    second = first[..., None] * arms[..., None, :] - own + np.einsum("...ii", own)[..., None, None] / 2 * np.eye(3)
+    for child, parent in reversed(list(enumerate(shape.parents.tolist()))):
+        if parent >= 0:
+            shift = origins[..., child, :] - origins[..., parent, :]
+            moved = first[..., child, :] + mass[child] * shift
+            second[..., parent, :, :] += second[..., child, :, :] + shift[..., None] * moved[..., None, :]
+            second[..., parent, :, :] += first[..., child, :, None] * shift[..., None, :]
+            first[..., parent, :] += moved
+            mass[parent] += mass[child]
+    turning = np.einsum("...ii", second) - np.einsum("...i,...ij,...j", axes, second, axes)
+    is_sliding = [kind is JointType.PRISMATIC for kind in shape.joint_types[:count]]
+    return np.asarray(np.where(is_sliding, mass, turning) + [joint.armature for joint in robot.joints[:count]])
+
+
 def cycle_frames(robot: Model, poses: Array, joint: Joint) -> tuple[Array, Array]:
     """Return a cycle joint's frame in the world (4×4) as its parent carries it, and as its child does."""
     shape, index = robot.shape, joint.index

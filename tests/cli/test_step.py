@@ -423,7 +423,7 @@ def test_the_summary_tells_how_the_solver_fared(run):
     assert status == 0 and re.search(r"solver: .*converged.*; [\d.]+ iterations and [\d.]+ pair tests a step", printed)
 
 
-@pytest.mark.parametrize("command", [("step", "--hold"), ("sweep", "--vary", "q.height=0,1")])
+@pytest.mark.parametrize("command", [("step", "--hold"), ("sweep", "--vary", "q.height=0,1", "--out", "runs.npz")])
 def test_what_is_not_simulated_is_said_once(run, command):
     Path("lift.xml").write_text(LIFT.replace("</mujoco>", '<sensor><contact body1="car"/></sensor></mujoco>'))
     status, output = run(command[0], "lift.xml", "--steps", 1, *command[1:])

@@ -5,7 +5,8 @@ import pytest
 import robosim
 
 PAIRED = """<mujoco><option gravity="3 0 -10" timestep=".001"/><default><geom contype="0" conaffinity="0"/></default>
-<worldbody><geom name="floor" type="plane" size="0 0 1"/><body name="other" pos="0 2 0"><geom size=".1" contype="2"/></body>
+<worldbody><geom name="floor" type="plane" size="0 0 1"/>
+<body name="other" pos="0 2 0"><geom size=".1" contype="2"/></body>
 <body name="foot" pos="0 0 .02"><freejoint/><geom name="sole" type="box" size=".1 .1 .02" mass="1"/></body></worldbody>
 <contact><pair geom1="sole" geom2="floor" friction=".2 .2"/></contact></mujoco>"""
 

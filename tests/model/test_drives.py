@@ -2,10 +2,12 @@
 
 import math
 
+import mujoco
 import numpy as np
 import pytest
 
 import robosim
+from robosim.model.rest import axis_inertias
 from support.drawn_robots import example_file
 
 
@@ -13,7 +15,7 @@ def names(robot):
     return [actuator.name for actuator in robot.actuators]
 
 
-def test_only_joints_that_nothing_moves_get_a_drive():
+def test_joints_that_follow_others_get_no_drive():
     arm, four_bar = robosim.load("arm"), robosim.load("four_bar")
 
     assert names(arm.with_drives()) == [joint.name for joint in arm.joints if joint.nv][:-1]
@@ -59,3 +61,55 @@ def test_a_velocity_drive_keeps_its_speed_against_gravity():
 def test_a_robot_without_actuators_says_how_to_get_them():
     with pytest.raises(KeyError, match="with_drives"):
         robosim.load("arm").actuator("elbow")
+
+
+LEG = """<mujoco><compiler angle="radian"/><option gravity="0 0 0"/>
+<default><geom size=".1" mass="5" contype="0" conaffinity="0"/></default><worldbody>
+<body><joint name="hip"/><geom/></body><body><joint name="knee"/><geom/></body>
+<body><joint name="a"/><geom/></body><body><joint name="b"/><geom/></body></worldbody>
+<tendon><fixed name="toes"><joint joint="a" coef="1"/><joint joint="b" coef="1"/></fixed></tendon>
+<actuator><motor name="knee_motor" joint="knee" gear="20" ctrlrange="-1 .5"/>
+<motor name="curl" tendon="toes" ctrlrange="-9 9"/><position name="hip_servo" joint="hip" kp="50" kv="3"/></actuator>
+<sensor><actuatorfrc name="load" actuator="knee_motor"/></sensor>
+<keyframe><key name="bent" qpos=".1 .2 .3 .4" ctrl="1 1 .1"/></keyframe></mujoco>"""
+
+
+@pytest.mark.parametrize("gains", [{}, {"kp": 100, "kv": 4}])
+def test_position_drives_take_the_places_of_motors(gains):
+    robot = robosim.loads(LEG).with_drives("position", **gains)
+    sim = robosim.Simulation(robot)
+    sim.ctrl = 0.3, 0.8, -0.2
+    assert sim.sensor("load") == pytest.approx(10)  # The motor's strength.
+    sim.run(2.0)
+
+    assert names(robot) == ["knee", "curl", "hip" if gains else "hip_servo"]
+    assert sim.q == pytest.approx([-0.2, 0.3, 0.4, 0.4], abs=1e-4)
+    assert robot.keyframes["bent"].ctrl == pytest.approx([0.2, 0.7, 0.1])
+
+
+def test_torque_drives_take_the_places_of_servos_and_gears():
+    sim = robosim.Simulation(robosim.loads(LEG).with_drives("torque"))
+    sim.q[:], sim.ctrl = 0.5, (-3, 2, 1)
+    assert sim.efforts() == pytest.approx([1, -3, 2, 2])
+
+
+def test_a_named_joint_loses_its_servo_and_a_new_rating_counts():
+    robot = robosim.loads(LEG).with_joints("knee", effort_limit=70).with_drives("velocity", ["hip", "knee"])
+    assert [(a.name, a.kind) for a in robot.actuators] == [("knee", "velocity"), ("curl", "motor"), ("hip", "velocity")]
+    assert robot.actuator("knee").force_range == (-70, 70)
+
+
+def test_drives_of_an_earlier_call_stay_while_there_are_other_joints():
+    arm = robosim.load("arm")
+    mixed = arm.with_drives("velocity", "elbow").with_drives()
+    assert [actuator.kind for actuator in mixed.actuators] == ["velocity"] + ["position"] * 6
+    assert {actuator.kind for actuator in arm.with_drives("torque").with_drives().actuators} == {"position"}
+
+
+def test_the_inertia_about_each_axis_is_mujocos():
+    body = """<body pos=".3 .1 -.2" euler="20 40 -70"><joint type="{}" axis="1 2 3" pos=".1 0 .2" armature=".01"/>
+    <geom type="box" size=".1 .2 .3" pos="0 .2 .1" euler="10 20 30"/>{}</body>"""
+    limb = body.format("hinge", body.format("slide", body.format("hinge", "")) + body.format("hinge", ""))
+    model = mujoco.MjModel.from_xml_string(text := f"<mujoco><worldbody>{limb}</worldbody></mujoco>")
+
+    assert axis_inertias(robosim.loads(text), model.qpos0) == pytest.approx(model.dof_M0, rel=1e-12)

@@ -72,7 +72,7 @@ def test_attach_carries_everything_under_the_prefix(arm):
 def test_a_gripper_does_not_collide_with_its_mount_but_does_with_the_rest(arm):
     excluded = set(description_of(arm.attach(robosim.loads(HAND), "tool")).excluded_contacts)
 
-    assert excluded == {("a2", "b"), ("hand", "palm"), ("hand", "a"), ("hand", "b"), ("flange", "palm")}
+    assert excluded == {("a2", "b"), ("hand", "a"), ("hand", "b"), ("flange", "palm")}
 
 
 def test_a_site_is_a_mount(arm):

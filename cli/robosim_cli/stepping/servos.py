@@ -6,6 +6,7 @@ import numpy as np
 
 import robosim
 from robosim.model.cables import position_servos, resting_control
+from robosim.model.variants.drives import with_drives
 from robosim.spatial import Array
 from robosim_cli.stepping.posing import posed, split_motors
 from robosim_cli.terminal import UsageProblem, complain
@@ -22,8 +23,8 @@ def with_servos(robot: robosim.Robot, targets: Collection[str] = ()) -> robosim.
     served = {servo.joint for servo in position_servos(robot)}
     motored = [actuator.joint for actuator in robot.actuators if actuator.joint and robot.joint(actuator.joint).nv == 1]
     if wanted := [name for name in dict.fromkeys([*targets, *motored]) if name not in served]:
-        robot = robot.with_drives(joints=wanted)
-    return robot.with_drives()
+        robot = robosim.Robot(with_drives(robot, "position", wanted, None, None, keeps_motors=True))
+    return robosim.Robot(with_drives(robot, "position", None, None, None, keeps_motors=True))
 
 
 def aimed_at(robot: robosim.Robot, q: Array, ctrl: Array, joints: Collection[str] | None = None) -> Array:

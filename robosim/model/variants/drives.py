@@ -1,20 +1,23 @@
 """Position, velocity and torque drives, with gains that need no tuning."""
 
 import math
-import warnings
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
-from robosim.description import Actuator, Description, Joint, JointType
-from robosim.description.drives import UNBOUNDED
+from robosim.description import Activation, Actuator, Description, Joint, JointType, Reference, Tendon
+from robosim.description.drives import UNBOUNDED, force_bounds
 from robosim.description.topology import between
-from robosim.model.cables import crossed_joints
+from robosim.diagnostics import NOWHERE, warn
+from robosim.model.cables import crossed_joints, tendon_terms
 from robosim.model.core import Model, description_of
-from robosim.model.mobility import free_motions
-from robosim.model.rest import mass_matrix
+from robosim.model.mobility import independent_dofs
+from robosim.model.rest import axis_inertias
 from robosim.model.variants.arguments import Names, listed, within
+from robosim.model.variants.locking import within_reach
+from robosim.spatial import Array
 
 Gains = float | Mapping[str, float] | None
 
@@ -29,36 +32,112 @@ _USUAL_SPEED = 3.0
 _BRAKING_SHARE = 0.6  # Of the effort limit; gravity may take the rest.
 # A velocity drive under load takes this long to creep as far as a position drive sags.
 _CREEP_TIME = 0.1
-_POSES_WEIGHED, _MOST_JOINTS_POSED = 8, 200
+_POSES_WEIGHED = 8
 
 
-def with_drives(robot: Model, mode: str, names: Names | None, kp: Gains, kv: Gains) -> Description:
-    """Return the robot with a drive on each of these joints."""
+def with_drives(
+    robot: Model, mode: str, names: Names | None, kp: Gains, kv: Gains, keeps_motors: bool = False
+) -> Description:
+    """Return the robot with a drive on each of these joints, in the place of the actuators that it had.
+
+    With `keeps_motors`, which is for holding a robot, an actuator is replaced only by a drive of its own name.
+    """
     if mode not in ("position", "velocity", "torque"):
         raise ValueError(f"mode is 'position', 'velocity' or 'torque', not {mode!r}")
     if (kp is not None and mode != "position") or (kv is not None and mode == "torque"):
         raise ValueError(f"a {mode} drive has no {'kp' if kp is not None else 'kv'}")
+    on_joint, on_tendon = defaultdict(list), defaultdict(list)
+    for actuator in robot.actuators:
+        on_joint[actuator.joint].append(actuator)
+        on_tendon[actuator.tendon].append(actuator)
+    tendons: list[Tendon] = []
     if names is None:
         actuated = _actuated(robot)
         names = [joint.name for joint in input_joints(robot) if joint.name not in actuated and not joint.is_passive]
         _warn_of_springs_in_loops(robot, names)
+        if not keeps_motors:
+            names += _to_refit(robot, on_joint, mode, (kp, kv), bool(names))
+            tendons = [t for t in robot.tendons if on_tendon[t.name] and _mode_of(on_tendon[t.name])[0] != mode]
     joints = [_drivable(robot, name) for name in listed(names)]
     stiffness, damping = _by_joint("kp", kp, joints, robot), _by_joint("kv", kv, joints, robot)
-    inertia = _largest_inertia(robot) if joints else []
-    actuators = {actuator.name: actuator for actuator in robot.actuators}
+    inertia, drives = _largest_inertia(robot), {}
     for joint in joints:
-        if joint.name in actuators and actuators[joint.name].joint != joint.name:
-            raise ValueError(f"the name {joint.name!r} is taken by an actuator that does not act on that joint")
-        gains = stiffness.get(joint.name), damping.get(joint.name)
-        actuators[joint.name] = _drive(joint, mode, inertia[joint.v_index], *gains)
-    description = description_of(robot)
-    keyframes = []
+        gains, old = (stiffness.get(joint.name), damping.get(joint.name)), on_joint[joint.name]
+        drive = _drive(joint, mode, float(inertia[joint.index]), _efforts(joint, old), *gains)
+        drives[drive] = [actuator for actuator in old if not keeps_motors or actuator.name == joint.name]
+    for tendon in tendons:
+        drives[_tendon_drive(robot, tendon, on_tendon[tendon.name], mode, inertia, kp, kv)] = on_tendon[tendon.name]
+    return _fitted(robot, drives)
+
+
+def _to_refit(
+    robot: Model, on_joint: Mapping[str | None, list[Actuator]], mode: str, gains: tuple[Gains, Gains], has_others: bool
+) -> list[str]:
+    """Return the joints whose actuators would take a target for something else, or lack the gains that are asked."""
+    joints = []
+    for joint in robot.joints:
+        if joint.nv == 1 and not joint.is_passive and (actuators := on_joint.get(joint.name)):
+            is_tuned = any(joint.name in gain if isinstance(gain, Mapping) else gain is not None for gain in gains)
+            if is_tuned or _mode_of(actuators) != (mode, True):
+                joints.append(joint.name)
+    # An earlier call chose some joints' drives, such as the wheels', and this one is for the rest.
+    named = {name for gain in gains if isinstance(gain, Mapping) for name in gain}
+    of_file = [name for name in joints if name in named or any(a.source != NOWHERE for a in on_joint[name])]
+    return of_file if has_others or set(of_file) - named else joints
+
+
+def _mode_of(actuators: list[Actuator]) -> tuple[str, bool]:
+    """Return the mode of the actuator that governs the others, and whether its control is in the joint's units."""
+    main = max(actuators, key=lambda actuator: (bool(actuator.bias[1]), bool(actuator.bias[2])))
+    if main.activation is Activation.INTEGRATOR:
+        return "integrator", False
+    mode, scale = ("position", -main.bias[1]) if main.bias[1] else ("velocity", -main.bias[2])
+    mode, scale = (mode, scale) if scale else ("torque", 1.0)
+    return mode, main.gear[0] == 1 and main.gain == (scale, 0, 0) and not main.bias[0]
+
+
+def _efforts(joint: Joint, actuators: list[Actuator]) -> tuple[float, float]:
+    """A drive is as strong as the motors that it replaces, unless the joint has a rating that is not theirs."""
+    rated = joint.effort_limit if joint.effort_limit > 0 else math.inf
+    ends = [force_bounds(actuator, actuator.gear[0]) for actuator in actuators if actuator.gear[0]]
+    if not ends or rated != max(map(abs, joint.actuator_range)):
+        return -rated, rated
+    lower, upper = np.clip(np.sum(ends, axis=0), -rated, rated).tolist()
+    return (lower, upper) if lower < upper else (-rated, rated)
+
+
+def _tendon_drive(
+    robot: Model, tendon: Tendon, old: list[Actuator], mode: str, inertia: Array, kp: Gains, kv: Gains
+) -> Actuator:
+    """The tendon keeps its place between the motor and the joints, and is driven as one joint."""
+    row = tendon_terms(robot, robot.rest_pose, tendon)[1]
+    lightness = sum(row[j.v_index] ** 2 / inertia[j.index] for j in robot.joints if j.nv == 1 and inertia[j.index])
+    kind = robot.joint(tendon.joints[0]).type if tendon.joints else JointType.PRISMATIC
+    joint = Joint(old[0].name, kind, None, None, lower=tendon.lower, upper=tendon.upper)
+    kp, kv = (None if gain is None or isinstance(gain, Mapping) else within("a gain", gain) for gain in (kp, kv))
+    drive = _drive(joint, mode, float(1 / lightness) if lightness else robot.mass, _efforts(joint, old), kp, kv)
+    return replace(drive, joint=None, tendon=tendon.name)
+
+
+def _fitted(robot: Model, drives: Mapping[Actuator, list[Actuator]]) -> Description:
+    """Each drive takes the place in `ctrl`, and the sensors, of those that it replaces."""
+    successor = {old.name: drive for drive, replaced in drives.items() for old in replaced}
+    actuators = dict.fromkeys([*(successor.get(actuator.name, actuator) for actuator in robot.actuators), *drives])
+    for name in {a.name for a in robot.actuators if a.name not in successor} & {drive.name for drive in drives}:
+        raise ValueError(f"the name {name!r} is taken by an actuator that does not act on that joint")
+    subjects = {Reference("actuator", old): Reference("actuator", drive.name) for old, drive in successor.items()}
+    sensors = tuple(replace(s, subject=subjects[s.subject]) if s.subject in subjects else s for s in robot.sensors)
+    description, tendons, keyframes = description_of(robot), {tendon.name: tendon for tendon in robot.tendons}, []
     for keyframe in description.keyframes:  # A keyframe's controls hold its pose.
-        held = {
-            j.name: keyframe.positions.get(j.name, (j.reference,))[0] if mode == "position" else 0.0 for j in joints
-        }
-        keyframes.append(replace(keyframe, controls={**keyframe.controls, **held}))
-    return replace(description, actuators=tuple(actuators.values()), keyframes=tuple(keyframes))
+        q, held = robot.keyframes[keyframe.name].q, dict.fromkeys((drive.name for drive in drives), 0.0)
+        for drive in (drive for drive in drives if drive.kind == "position"):
+            if drive.tendon:
+                held[drive.name] = tendon_terms(robot, q, tendons[drive.tendon])[0]
+            else:
+                held[drive.name] = float(q[robot.joint(drive.name).q_index])
+        activations = {name: value for name, value in keyframe.activations.items() if name not in successor}
+        keyframes.append(replace(keyframe, controls={**keyframe.controls, **held}, activations=activations))
+    return within_reach(replace(description, actuators=tuple(actuators), sensors=sensors, keyframes=tuple(keyframes)))
 
 
 def _warn_of_springs_in_loops(robot: Model, names: list[str]) -> None:
@@ -66,7 +145,7 @@ def _warn_of_springs_in_loops(robot: Model, names: list[str]) -> None:
     looped = {link for cycle in robot.shape.cycles for link in between(robot.shape.parents, cycle.parent, cycle.child)}
     if sprung := [name for name in names if robot.joint(name).stiffness and robot.joint(name).index in looped]:
         message = f"a default drive now holds the sprung joints {', '.join(map(repr, sprung))}, which are in a loop"
-        warnings.warn(f"{message}; if they must give way, first call with_joints(..., passive=True)", stacklevel=4)
+        warn(f"{message}; if they must give way, first call with_joints(..., passive=True)")
 
 
 def _drivable(robot: Model, name: str) -> Joint:
@@ -93,25 +172,20 @@ def input_joints(robot: Model) -> list[Joint]:
     depth = {-1: 0}  # Where no motor says otherwise, the inputs of a mechanism are its joints nearest to the base.
     for index, parent in enumerate(robot.shape.parents.tolist()):
         depth[index] = depth[parent] + bool(robot.joints[index].nv)
-    motions, inputs = free_motions(robot), []
     joints.sort(key=lambda j: (j.name not in actuated, j.name in following, j.is_passive, depth[j.index]))
-    for joint in joints:
-        row = motions[joint.v_index]
-        if row @ row > 1e-12:
-            inputs.append(joint)
-            motions = motions - np.outer(motions @ row, row) / (row @ row)  # What still moves with this joint held.
-    return sorted(inputs, key=lambda joint: joint.index)
+    inputs = set(independent_dofs(robot, (joint.v_index for joint in joints)))
+    return [joint for joint in robot.joints if joint.nv == 1 and joint.v_index in inputs]
 
 
-def _largest_inertia(robot: Model) -> list[float]:
-    """Return the mass matrix's largest diagonal over a few poses: at rest, many arms stand on their own axis."""
+def _largest_inertia(robot: Model) -> Array:
+    """Return each link's `axis_inertias`, the largest over a few poses: at rest, many arms stand on their own axis."""
     turning = [joint for joint in robot.joints if joint.type is JointType.REVOLUTE and joint.lower <= joint.upper]
-    poses = np.tile(robot.rest_pose, (_POSES_WEIGHED if robot.nv <= _MOST_JOINTS_POSED else 1, 1))
+    poses = np.tile(robot.rest_pose, (_POSES_WEIGHED, 1))
     random = np.random.default_rng(0)
     for joint in turning:
         lower, upper = np.clip((joint.lower, joint.upper), -math.pi, math.pi)
         poses[1:, joint.q_index] = random.uniform(lower, upper, len(poses) - 1)
-    return [max(0.0, *column) for column in np.array([np.diag(mass_matrix(robot, q)) for q in poses]).T.tolist()]
+    return np.asarray(axis_inertias(robot, poses).max(axis=0, initial=0.0))
 
 
 def _by_joint(what: str, gains: Gains, joints: list[Joint], robot: Model) -> dict[str, float]:
@@ -119,17 +193,20 @@ def _by_joint(what: str, gains: Gains, joints: list[Joint], robot: Model) -> dic
         return {}
     if not isinstance(gains, Mapping):
         return {joint.name: within(what, gains) for joint in joints}
+    driven = set(joints)
     for name in gains:
-        if robot.joint(name) not in joints:
+        if robot.joint(name) not in driven:
             raise ValueError(f"{what} names joint {name!r}, which gets no drive")
     return {name: within(f"{what} of {name!r}", gain) for name, gain in gains.items()}
 
 
-def _drive(joint: Joint, mode: str, inertia: float, kp: float | None, kv: float | None) -> Actuator:
-    effort, speed = (limit if limit > 0 else math.inf for limit in (joint.effort_limit, joint.velocity_limit))
-    drive = Actuator(joint.name, joint.name, kind="motor", force_range=(-effort, effort), speed_limit=speed)
+def _drive(
+    joint: Joint, mode: str, inertia: float, efforts: tuple[float, float], kp: float | None, kv: float | None
+) -> Actuator:
+    effort, speed = max(map(abs, efforts)), joint.velocity_limit if joint.velocity_limit > 0 else math.inf
+    drive = Actuator(joint.name, joint.name, kind="motor", force_range=efforts, speed_limit=speed)
     if mode == "torque":
-        return replace(drive, control_range=(-effort, effort))
+        return replace(drive, control_range=efforts)
     stiff = inertia * _NATURAL_FREQUENCY**2
     if effort < math.inf:
         stiff = min(max(stiff, effort / _FULL_EFFORT_ERROR[joint.type]), stiff * _MOST_STIFFENING)

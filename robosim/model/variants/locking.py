@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from robosim.description import Actuator, Coupling, Description, Joint, JointType, Tendon
 from robosim.description.references import without_dangling
+from robosim.description.topology import leaders_first
 from robosim.model.core import Model, description_of
 from robosim.model.rest import link_poses
 from robosim.model.variants.arguments import Names, listed
@@ -34,7 +35,7 @@ def with_locked_joints(robot: Model, joints: Names | Mapping[str, ArrayLike]) ->
         for actuator in robot.actuators
         if actuator.joint not in locked and (actuator.tendon is None or actuator.tendon in tendons)
     )
-    description = description_of(robot)
+    description, gone = description_of(robot), {("joint", name) for name in locked}
 
     def adapted(couplings: tuple[Coupling, ...]) -> tuple[Coupling, ...]:
         found = (_between_shortened(c, frozen_length, tendons) if c.on_tendons else c for c in couplings)
@@ -47,7 +48,7 @@ def with_locked_joints(robot: Model, joints: Names | Mapping[str, ArrayLike]) ->
         couplings=adapted(description.couplings),
         inactive_couplings=adapted(description.inactive_couplings),
         actuators=actuators,
-        sensors=tuple(sensor for sensor in robot.sensors if sensor.subject not in {("joint", name) for name in locked}),
+        sensors=tuple(sensor for sensor in robot.sensors if sensor.subject not in gone),
     )
     return within_reach(without_dangling(changed)[0])
 
@@ -69,9 +70,9 @@ def within_reach(description: Description) -> Description:
 
 
 def _with_followers(robot: Model, locked: set[str]) -> set[str]:
-    mimics = [coupling for coupling in robot.couplings if not coupling.on_tendons]
-    while more := {c.follower for c in mimics if c.leader in locked} - locked:
-        locked = locked | more
+    mimics, count = leaders_first(robot.couplings), 0
+    while count < (count := len(locked)):  # Only a ring of mimics takes more than one pass.
+        locked.update(c.follower for c in mimics if c.leader in locked)
     for c in mimics:
         if c.follower in locked and c.leader is not None and c.leader not in locked:
             raise ValueError(f"joint {c.follower!r} follows {c.leader!r}; lock {c.leader!r}, which locks both")

@@ -1,6 +1,7 @@
 """One robot put on another, or beside it."""
 
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,34 +13,51 @@ from robosim.diagnostics import Finding, unknown_name
 from robosim.geometry import Shape, ShapeKind
 from robosim.model.core import Model, description_of
 from robosim.model.variants.arguments import rigid
-from robosim.model.variants.renaming import set_apart, shared_names
+from robosim.model.variants.renaming import renamed, with_prefix
+from robosim.model.variants.scene_index import SceneIndex, named_in
 from robosim.spatial import IDENTITY, Array, frozen, poses_from_vectors, vectors_from_poses
 
-_Clusters = dict[str | None, str | None]
+_Scene = TypeVar("_Scene", bound=Model)
 
 
 def attached(
-    robot: Model, other: Model, place: str | None, pose: ArrayLike | None, prefix: str, is_passive: bool
-) -> Description:
-    """Return `robot` with the world of `other` fixed at `pose` on a link, a site or the world."""
+    robot: _Scene, other: Model, place: str | None, pose: ArrayLike | None, prefix: str, is_passive: bool
+) -> _Scene:
+    """Return `robot` with the world of `other` fixed at `pose` on a link, a site or the world.
+
+    The work goes by the size of `other` alone: the index moves on to the result, and nothing asks for index order.
+    """
     if not isinstance(other, Model):
         raise TypeError(f"attach takes a Robot, not {type(other).__name__}; robosim.load makes one")
-    host, guest = description_of(robot), set_apart(description_of(other), description_of(robot), prefix)
+    host = robot._given
+    index: SceneIndex = vars(robot).pop("_scene_index", None) or SceneIndex(host)
+    guest = _set_apart(description_of(other), index, prefix)
     if is_passive:
         guest = replace(guest, joints=tuple(replace(joint, is_passive=joint.nv > 0) for joint in guest.joints))
-    mount, mount_from_place = _mount(robot, place)
+    mount, mount_from_place = _mount(index, place)
     mount_from_guest = mount_from_place @ (IDENTITY if pose is None else rigid("pose", pose))
-    world_from_mount = IDENTITY if mount is None else robot.shape.root_from_links_at_rest[robot.link(mount).index]
-    _refuse_shared_names(host, guest)
-    if _clusters(host)[mount] is not None:
+    _refuse_shared_names(index, guest)
+    if index.body[mount] is not None:
         _refuse_what_cannot_ride(guest, str(mount))
-    excluded = _pairs_at_the_mount(host, guest, mount)
-    guest = _moved(guest, mount, mount_from_guest, world_from_mount @ mount_from_guest)
+    excluded = _pairs_at_the_mount(index, guest, mount)
+    guest = _moved(guest, mount, mount_from_guest, index.poses[mount] @ mount_from_guest)
+    guest = replace(guest, links=_in_groups_of_their_own(guest.links, index.collision_groups))
+    scene = type(robot)(_joined(host, guest, mount, excluded))
+    index.add(guest, mount)
+    vars(scene)["_scene_index"] = index
+    return scene
+
+
+def _joined(
+    host: Description, guest: Description, mount: str | None, excluded: tuple[tuple[str, str], ...]
+) -> Description:
+    links = host.links
+    if mount is not None and (guest.world.visuals or guest.world.collisions):
+        links = tuple(_with_shapes_of(link, guest.world) if link.name == mount else link for link in links)
     return replace(
         host,
         world=_with_shapes_of(host.world, guest.world) if mount is None else host.world,
-        links=tuple(_with_shapes_of(link, guest.world) if link.name == mount else link for link in host.links)
-        + _in_groups_of_their_own(guest.links, host.links),
+        links=links + guest.links,
         joints=host.joints + guest.joints,
         sites=host.sites + guest.sites,
         tendons=host.tendons + guest.tendons,
@@ -53,31 +71,32 @@ def attached(
         contact_pairs=host.contact_pairs + guest.contact_pairs,
         excluded_contacts=host.excluded_contacts + guest.excluded_contacts + excluded,
         findings=host.findings + guest.findings + _overruled_options(host, guest),
-        files=tuple(dict.fromkeys(host.files + guest.files)),
+        files=host.files + tuple(file for file in guest.files if file not in host.files),
         options=_options(host, guest),
         made_up_names=host.made_up_names | guest.made_up_names,
     )
 
 
-def _mount(robot: Model, place: str | None) -> tuple[str | None, Array]:
-    if place is None or place in robot.shape.link_names:
+def _set_apart(guest: Description, host: SceneIndex, prefix: str) -> Description:
+    """Return the guest with `prefix` before every name, and a number after each made-up one that the host has too."""
+    guest = with_prefix(guest, prefix)
+    clashing = {name for _, name in host.shared_names(guest)} & guest.made_up_names
+    for _, name in named_in(guest):
+        host.unused.take(name)
+    fresh = {name: host.unused.fresh(name) for name in sorted(clashing)}
+    return renamed(guest, lambda name: fresh.get(name, name)) if fresh else guest
+
+
+def _mount(host: SceneIndex, place: str | None) -> tuple[str | None, Array]:
+    if place in host.poses:
         return place, IDENTITY
-    for site in robot.sites:
-        if site.name == place:
-            return site.link, site.link_from_site
-    raise unknown_name("link or site", place, [*robot.shape.link_names, *(site.name for site in robot.sites)])
+    if place in host.sites:
+        return host.sites[place].link, host.sites[place].link_from_site
+    raise unknown_name("link or site", place, [*host.names["link"], *host.sites])
 
 
-def _clusters(description: Description) -> _Clusters:
-    """Map each link to the first of the links that it is welded to; None is the world."""
-    first: _Clusters = {None: None}
-    for joint in description.joints[: len(description.links)]:
-        first[joint.child] = first[joint.parent] if joint.type is JointType.FIXED else joint.child
-    return first
-
-
-def _refuse_shared_names(host: Description, guest: Description) -> None:
-    shared = [f"{kind} {name!r}" for kind, name in shared_names(host, guest)]
+def _refuse_shared_names(host: SceneIndex, guest: Description) -> None:
+    shared = [f"{kind} {name!r}" for kind, name in host.shared_names(guest)]
     if shared:
         more = f" and {len(shared) - 3} more" if len(shared) > 3 else ""
         raise ValueError(f"both robots have {', '.join(shared[:3])}{more}; give attach a prefix that sets them apart")
@@ -94,25 +113,16 @@ def _refuse_what_cannot_ride(guest: Description, mount: str) -> None:
         raise ValueError(f"{guest.name!r} has a floor, which cannot ride on the moving link {mount!r}")
 
 
-def _pairs_at_the_mount(host: Description, guest: Description, mount: str | None) -> tuple[tuple[str, str], ...]:
-    """Return the pairs of links that the weld makes into one body, or into neighbours across one joint."""
+def _pairs_at_the_mount(host: SceneIndex, guest: Description, mount: str | None) -> tuple[tuple[str, str], ...]:
+    """Return the pairs of links that the weld makes into neighbours across one joint."""
     if mount is None:
         return ()
-    ours, theirs = _clusters(host), _clusters(guest)
-    welded = _solid_links(host, ours, {ours[mount]})
-    before = _solid_links(host, ours, {ours[j.parent] for j in host.joints if j.nv and j.child == ours[mount]})
-    base = _solid_links(guest, theirs, {None})
-    after = _solid_links(guest, theirs, {j.child for j in guest.joints if 0 < j.nv < 6 and theirs[j.parent] is None})
-    pairs = [(a, b) for a in welded for b in base + after]
-    return tuple(pairs + [(a, b) for a in before for b in base if not _floats(host, ours[mount])])
-
-
-def _floats(description: Description, link: str | None) -> bool:
-    return any(joint.child == link and joint.type is JointType.FREE for joint in description.joints)
-
-
-def _solid_links(description: Description, clusters: _Clusters, wanted: set[str | None]) -> list[str]:
-    return [link.name for link in description.links if link.collisions and clusters[link.name] in wanted]
+    theirs, joint = SceneIndex(guest), host.joint_of.get(host.body[mount])
+    firsts = (j.child for j in guest.joints if 0 < j.nv < 6 and theirs.body[j.parent] is None)
+    pairs = [(a, b) for first in firsts for b in theirs.solids[first] for a in host.solids[host.body[mount]]]
+    if joint and joint.type is not JointType.FREE:
+        pairs += [(a, b) for b in theirs.solids[None] for a in host.solids[host.body[joint.parent]]]
+    return tuple(pairs)
 
 
 def _moved(guest: Description, mount: str | None, mount_from_guest: Array, world_from_guest: Array) -> Description:
@@ -163,15 +173,15 @@ def _with_shapes_of(link: Link, giver: Link) -> Link:
     return replace(link, visuals=link.visuals + giver.visuals, collisions=link.collisions + giver.collisions)
 
 
-def _in_groups_of_their_own(links: tuple[Link, ...], beside: tuple[Link, ...]) -> tuple[Link, ...]:
-    taken, renamed = {link.collision_group for link in beside}, dict[str | None, str]()
+def _in_groups_of_their_own(links: tuple[Link, ...], taken: set[str | None]) -> tuple[Link, ...]:
+    groups = dict[str | None, str]()
     for group in sorted({link.collision_group for link in links if link.collision_group is not None}):
         fresh = group
         while fresh in taken:
             fresh = f"{fresh}+{len(taken)}"
         taken.add(fresh)
-        renamed[group] = fresh
-    return tuple(replace(link, collision_group=renamed.get(link.collision_group)) for link in links)
+        groups[group] = fresh
+    return tuple(replace(link, collision_group=groups.get(link.collision_group)) for link in links)
 
 
 def _options(host: Description, guest: Description) -> Options:

@@ -44,10 +44,11 @@ def subtree(robot: Model, name: str) -> Description:
         others, _ = without_dangling(replace(part, joints=tuple(j for j in part.joints if j is not root)))
         part = replace(others, joints=part.joints)
     known, cycles = names_in(part), (*whole.joints[len(whole.links) :], *whole.inactive_cycles)
+    gone = set(dropped)
     cut: list[Any] = [
         element
         for element in (*cycles, *whole.tendons, *whole.couplings, *whole.inactive_couplings)
-        if (element in dropped or (isinstance(element, Joint) and is_tied_to_the_world(element)))
+        if (element in gone or (isinstance(element, Joint) and is_tied_to_the_world(element)))
         and any(used in known[kind] for kind, used in references_of(element))
     ]
     notes = (IGNORED_ELEMENT.at(e.source, f"{e.name!r} leads out of the subtree, and is cut", "", e.name) for e in cut)

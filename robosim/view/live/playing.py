@@ -10,6 +10,7 @@ from robosim.diagnostics import RobosimError, Severity
 from robosim.model.cables import position_servos, resting_control
 from robosim.model.core import mocaps_of
 from robosim.model.rest import link_poses
+from robosim.model.variants.drives import with_drives
 from robosim.pictures.drawing import Drawing
 from robosim.robot import Robot
 from robosim.spatial import Array
@@ -180,7 +181,7 @@ class Posing(Mode):
         robot, served = self._robot, set[str]().union(*position_servos(self._robot).values())
         held = [joint.name for joint in self._poser.inputs if joint.name not in served and not joint.is_passive]
         if self._hold.value and held:
-            robot = robot.with_drives(joints=held)
+            robot = Robot(with_drives(robot, "position", held, None, None, keeps_motors=True))
         for name in held if self._hold.value or self._was_held else ():
             self._ctrl.pop(name, None)  # A drive takes the name of its joint, which a motor may have had.
         self._was_held = self._hold.value
