@@ -22,7 +22,7 @@ from robosim.runtime.memory import require_memory
 from robosim.spatial import IDENTITY, Array, transform
 from robosim.tables.geoms import shape_fields
 from robosim.tables.pools import BLANK, Pools
-from robosim.tables.triangles import BoxTree, add_triangles, have_area, tree_for_contact
+from robosim.tables.triangles import BoxTree, add_triangles, tree_for_contact
 
 MISSED = -2
 
@@ -125,10 +125,9 @@ def _form_of(robot: Robot, shape: Shape) -> Shape | BoxTree | None:
 
     def tree() -> BoxTree | None:
         try:
-            triangles = np.asarray(mesh.load().triangles)
+            return tree_for_contact(mesh)
         except DescriptionError:
             warn(f"rays pass through {mesh.reference!r}, which is missing or unreadable")
             return None
-        return tree_for_contact(triangles[kept]) if (kept := have_area(triangles)).any() else None
 
     return kept_with(robot, ("triangles", id(mesh)), tree)

@@ -1,5 +1,7 @@
 """Fewer triangles for the flat parts of a mesh, so that what rests on a floor does not meet thousands."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,53 +11,87 @@ _COPLANAR = 1 - 1e-7
 _FLAT = 3e-7  # How far single precision leaves a vertex from its plane, as a share of the largest coordinate.
 _MANY = 64  # Smaller regions are not worth the time.
 _ROUNDS = 12
+_BLOCK = 1 << 14
+
+_Indices = NDArray[np.int32]
+
+
+def blocks(count: int) -> Iterator[slice]:
+    """Cut a range into stretches, so that the temporary arrays of a large mesh stay small."""
+    return (slice(start, min(start + _BLOCK, count)) for start in range(0, count, _BLOCK))
+
+
+def areas_of(triangles: Array) -> Array:
+    """Return each triangle's normal (n×3), as long as twice its area."""
+    areas = np.empty((len(triangles), 3))
+    for block in blocks(len(triangles)):
+        a, b, c = triangles[block].swapaxes(0, 1)
+        areas[block] = np.cross(b - a, c - a)
+    return areas
 
 
 def with_flats_merged(triangles: Array) -> Array:
     """Return the same surface (n×3×3), with each large flat region spanned between the corners of its outline."""
-    from scipy.sparse import coo_array, csgraph
-
     if len(triangles) < _MANY:
         return triangles
     points, faces = _welded(triangles)
-    areas = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
-    normals = areas / np.linalg.norm(areas, axis=1, keepdims=True)
-    edges = np.stack([faces, np.roll(faces, -1, axis=1)], axis=2).reshape(-1, 2)
-    keys = edges.min(axis=1) * len(points) + edges.max(axis=1)
-    order = np.argsort(keys)
-    twins = np.flatnonzero(np.diff(keys[order]) == 0)
-    one, other = order[twins], order[twins + 1]
-    is_level = (normals[one // 3] * normals[other // 3]).sum(axis=1) > _COPLANAR
-    graph = coo_array((np.ones(is_level.sum()), (one[is_level] // 3, other[is_level] // 3)), shape=(len(faces),) * 2)
-    regions = csgraph.connected_components(graph, directed=False)[1]
-    is_rim, is_inner = np.ones(len(edges), bool), regions[one // 3] == regions[other // 3]
-    is_rim[one[is_inner]] = is_rim[other[is_inner]] = False
-
+    regions, is_rim = _flat_regions(triangles, *_twin_edges(faces, len(points)))
     by_region, sizes, tolerance = np.argsort(regions), np.bincount(regions), _FLAT * np.abs(points).max()
-    ends, is_kept, merged = sizes.cumsum(), np.ones(len(faces), bool), []
+    areas, ends, is_kept, merged = areas_of(triangles), sizes.cumsum(), np.ones(len(faces), bool), []
     for region in np.flatnonzero(sizes >= _MANY):
         members = by_region[ends[region] - sizes[region] : ends[region]]
         area = areas[members].sum(axis=0)
-        if area.any() and np.ptp(triangles[members] @ area) < 2 * tolerance * np.linalg.norm(area):
-            rim = edges.reshape(-1, 3, 2)[members][is_rim.reshape(-1, 3)[members]]
+        heights = (triangles[members[block]] @ area for block in blocks(len(members)))
+        if area.any() and np.ptp([(h.min(), h.max()) for h in heights]) < 2 * tolerance * np.linalg.norm(area):
+            rows, sides = np.nonzero(is_rim[members])
+            rim = faces[members[rows, None], (sides[:, None] + (0, 1)) % 3]
             spanned = _spanned(_straightened(points, rim, tolerance), area)
             if spanned is not None and 2 * len(spanned) < len(members):
                 is_kept[members] = False
                 merged.append(spanned)
-    return np.concatenate([triangles[is_kept], *merged])
+    return np.concatenate([triangles[is_kept], *merged]) if merged else triangles
 
 
-def _welded(triangles: Array) -> tuple[Array, NDArray[np.int64]]:
+def _welded(triangles: Array) -> tuple[Array, _Indices]:
     corners = triangles.reshape(-1, 3)
     # Sorting one number is many times faster than sorting rows. Points that share it by chance only stay apart.
     order = np.argsort(corners @ (1.0, np.pi * 10, np.e * 100))
-    is_new = np.r_[True, np.diff(corners[order], axis=0).any(axis=1)]
-    indices = np.empty(len(order), np.int64)
-    indices[order] = is_new.cumsum() - 1
+    is_new, indices = np.ones(len(order), bool), np.empty(len(order), np.int32)
+    for block in blocks(len(order) - 1):
+        is_new[1:][block] = (corners[order[1:][block]] != corners[order[block]]).any(axis=1)
+    indices[order] = is_new.cumsum(dtype=np.int32) - 1
     return corners[order[is_new]], indices.reshape(-1, 3)
 
 
-def _straightened(points: Array, rim: NDArray[np.int64], tolerance: float) -> Array:
+def _twin_edges(faces: _Indices, point_count: int) -> tuple[_Indices, _Indices]:
+    """Return the pairs of edges that have the same ends. Edge 3i + k starts at corner k of face i."""
+    keys = np.empty(faces.shape, np.int64)
+    for block in blocks(len(faces)):
+        starts, ends = faces[block].astype(np.int64), np.roll(faces[block], -1, axis=1)
+        keys[block] = np.minimum(starts, ends) * point_count + np.maximum(starts, ends)
+    order, keys = np.argsort(keys, axis=None).astype(np.int32), keys.ravel()
+    keys.sort()
+    is_twin = keys[1:] == keys[:-1]
+    return order[:-1][is_twin], order[1:][is_twin]
+
+
+def _flat_regions(triangles: Array, one: _Indices, other: _Indices) -> tuple[_Indices, NDArray[np.bool_]]:
+    """Return each triangle's region, and which of its edges (n×3) lie on that region's outline."""
+    from scipy.sparse import coo_array, csgraph
+
+    normals, is_level = areas_of(triangles), np.empty(len(one), bool)
+    normals /= np.sqrt(np.einsum("ni,ni->n", normals, normals))[:, None]
+    for block in blocks(len(one)):
+        is_level[block] = (normals[one[block] // 3] * normals[other[block] // 3]).sum(axis=1) > _COPLANAR
+    del normals
+    graph = coo_array((np.ones(is_level.sum()), (one[is_level] // 3, other[is_level] // 3)), (len(triangles),) * 2)
+    regions = csgraph.connected_components(graph, directed=False)[1]
+    is_rim, is_inner = np.ones(3 * len(triangles), bool), regions[one // 3] == regions[other // 3]
+    is_rim[one[is_inner]] = is_rim[other[is_inner]] = False
+    return regions, is_rim.reshape(-1, 3)
+
+
+def _straightened(points: Array, rim: _Indices, tolerance: float) -> Array:
     """Return an outline's edges (n×2×3), with those that continue each other joined."""
     rim = rim[np.argsort(rim[:, 0])]
     following = np.searchsorted(rim[:, 0], rim[:, 1]) % len(rim)

@@ -16,7 +16,7 @@ from robosim.tables.kinds import GeomKind
 from robosim.tables.pools import BLANK, Pools, Span, flat_pose
 from robosim.tables.refusals import UnusableError
 from robosim.tables.tree import Tree
-from robosim.tables.triangles import add_triangles, have_area, tree_for_contact
+from robosim.tables.triangles import add_triangles, tree_for_contact
 
 MEMORY_SIZE = 10  # The reals in one remembered contact.
 _MEMORIES = {ShapeKind.SPHERE: 4, ShapeKind.CAPSULE: 6}
@@ -108,10 +108,9 @@ def _in_parts(pools: Pools, pairs: CollisionPairs) -> tuple[CollisionPairs, list
 def _mesh_fields(pools: Pools, shape: Shape, mesh: Mesh, is_fixed: bool) -> list[dict[str, Any]]:
     if not (shape.is_concave and is_fixed):
         return [{"kind": int(GeomKind.HULL)} | add_hull(pools, part) for part in colliding_parts(shape)]
-    triangles = np.asarray(mesh.load().triangles)
-    if not len(triangles := triangles[have_area(triangles)]):
+    if (tree := tree_for_contact(mesh)) is None:
         raise UnusableError(f"{shape.source}: the mesh {mesh.reference!r} has no area to collide with".lstrip(": "))
-    return [add_triangles(pools, tree_for_contact(triangles)) | {"is_terrain": isinstance(mesh, Terrain)}]
+    return [add_triangles(pools, tree) | {"is_terrain": isinstance(mesh, Terrain)}]
 
 
 def _add_carriers(pools: Pools, tree: Tree) -> Span:

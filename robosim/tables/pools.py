@@ -114,7 +114,9 @@ class Pools:
             columns[record] = {field: Column(*map(np.array, column)) for field, column in gathered.items()}
         for record, blocks in self._blocks.items():
             indices = np.arange(self._block_rows[record])
-            columns[record] = {f: Column(indices, np.concatenate([block[f] for block in blocks])) for f in blocks[0]}
+            # A lone block is not copied, so that all tables of a large mesh share its arrays.
+            whole = blocks[0] if len(blocks) == 1 else {f: np.concatenate([b[f] for b in blocks]) for f in blocks[0]}
+            columns[record] = {field: Column(indices, values) for field, values in whole.items()}
         counts = {record: len(rows) for record, rows in self.rows.items()} | self._block_rows
         integers = np.array(self._integers, dtype=np.int64)
         return Tables(counts, columns, integers, self._real_count, tuple(self._initial_reals))

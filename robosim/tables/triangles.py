@@ -5,12 +5,14 @@ of a level holds those from ⌊jn/m⌋ on, so that the tree needs no links.
 """
 
 from functools import lru_cache
+from hashlib import sha256
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from robosim.geometry.flattening import with_flats_merged
+from robosim.geometry.flattening import areas_of, blocks, with_flats_merged
+from robosim.geometry.shapes import Mesh
 from robosim.spatial import Array
 from robosim.tables.kinds import GeomKind
 from robosim.tables.pools import Pools
@@ -31,7 +33,7 @@ class BoxTree(NamedTuple):
 
 def add_triangles(pools: Pools, tree: BoxTree) -> dict[str, Any]:
     """Add a tree's rows, and return its solid's fields."""
-    size = np.abs(tree.triangles).max(axis=(0, 1))
+    size = np.maximum(tree.triangles.max(axis=(0, 1)), -tree.triangles.min(axis=(0, 1)))
     return {
         "kind": int(GeomKind.TRIANGLES),
         "triangles": pools.add_many("Triangle", corners=tree.triangles.reshape(-1, 9)),
@@ -43,17 +45,31 @@ def add_triangles(pools: Pools, tree: BoxTree) -> dict[str, Any]:
 
 
 def have_area(triangles: Array) -> NDArray[np.bool_]:
-    one, other = triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]
-    return np.asarray(np.linalg.norm(np.cross(one, other), axis=1) > 1e-10 * (one * one + other * other).sum(axis=1))
+    found = np.empty(len(triangles), bool)
+    for block in blocks(len(triangles)):
+        sides = triangles[block, 1:] - triangles[block, :1]
+        found[block] = np.linalg.norm(areas_of(triangles[block]), axis=1) > 1e-10 * (sides * sides).sum(axis=(1, 2))
+    return found
 
 
-def tree_for_contact(triangles: Array) -> BoxTree:
-    return _tree_for_contact(triangles.tobytes())
+def tree_for_contact(mesh: Mesh) -> BoxTree | None:
+    """Return the tree of a mesh's triangles, or None if none has an area."""
+    whole = mesh.load()
+    vertices, faces = np.ascontiguousarray(whole.vertices), np.ascontiguousarray(whole.faces)
+    kept = _kept_trees(sha256(vertices).digest(), sha256(faces).digest())
+    if not kept:
+        triangles = vertices[faces]
+        del whole, vertices, faces
+        if not (has_area := have_area(triangles)).all():
+            triangles = triangles[has_area]
+        triangles = with_flats_merged(triangles)
+        kept.append(box_tree(triangles) if len(triangles) else None)
+    return kept[0]
 
 
-@lru_cache(maxsize=4)  # A simulation and its queries ask for the same one.
-def _tree_for_contact(triangles: bytes) -> BoxTree:
-    return box_tree(with_flats_merged(np.frombuffer(triangles).reshape(-1, 3, 3)))
+@lru_cache(maxsize=4)  # A simulation, its queries and the robot's copies ask for the same one.
+def _kept_trees(*_digests: bytes) -> list[BoxTree | None]:
+    return []
 
 
 def box_tree(triangles: Array) -> BoxTree:
@@ -61,30 +77,54 @@ def box_tree(triangles: Array) -> BoxTree:
     count, center = len(triangles), (triangles.min(axis=(0, 1)) + triangles.max(axis=(0, 1))) / 2
     levels = ((count - 1) // _LEAF).bit_length() + 1
     starts = [np.arange((1 << level) + 1) * count >> level for level in range(levels)]
-    order, middles = np.arange(count), np.ascontiguousarray(triangles.mean(axis=1).T - center[:, None])
-    for bounds in starts[:-1]:
+    order = _halving_order(np.ascontiguousarray((triangles.mean(axis=1) - center).T), starts[:-1])
+    triangles = triangles[order]
+    triangles -= center
+    poses, sizes = np.zeros((1 << levels, 4, 3)), np.zeros((1 << levels, 3))
+    _set_axes(poses[:, :3], triangles, starts)
+    for level, bounds in enumerate(starts):
+        nodes = slice(1 << level, 2 << level)
+        low, high = _extents(triangles, poses[nodes, :3], bounds)
+        poses[nodes, 3], sizes[nodes] = np.einsum("nk,nki->ni", (low + high) / 2, poses[nodes, :3]), (high - low) / 2
+    sizes += _PADDING * max(triangles.max(), -triangles.min())
+    return BoxTree(center, triangles, order, poses.reshape(-1, 12), sizes)
+
+
+def _halving_order(middles: Array, starts: list[NDArray[np.int64]]) -> NDArray[np.int64]:
+    order = np.arange(middles.shape[1])
+    for bounds in starts:
         spread = np.maximum.reduceat(middles, bounds[:-1], axis=1) - np.minimum.reduceat(middles, bounds[:-1], axis=1)
         node = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
         keys = np.take_along_axis(middles, spread.argmax(axis=0)[node][None], axis=0)[0]
         shuffle = np.argsort(node * (4 * np.abs(keys).max() + 1e-100) + keys)
         order, middles = order[shuffle], middles.take(shuffle, axis=1)
-    triangles = triangles[order] - center
-    areas = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
-    corners, areas = np.ascontiguousarray(triangles.reshape(-1, 3).T), np.c_[areas, np.linalg.norm(areas, axis=1)]
-    boxes = np.vstack([np.zeros(15), *(_boxes(corners, areas, bounds) for bounds in starts)])
-    return BoxTree(center, triangles, order, boxes[:, :12], boxes[:, 12:] + _PADDING * np.abs(corners).max())
+    return order
 
 
-def _boxes(corners: Array, areas: Array, bounds: NDArray[np.int64]) -> Array:
-    """Return the axes, centre and half-size of each node of a level. What faces many ways gets an upright box."""
-    sums = np.add.reduceat(areas, bounds[:-1])
-    lengths = np.linalg.norm(sums[:, :3], axis=1, keepdims=True)
-    z = np.where(lengths > 0.7 * sums[:, 3:], sums[:, :3] / np.maximum(lengths, 1e-300), (0.0, 0.0, 1.0))
-    x = np.cross(np.eye(3)[np.abs(z).argmin(axis=1)], z)
-    x /= np.linalg.norm(x, axis=1, keepdims=True)
-    axes, ranges = np.stack([x, np.cross(z, x), z]), []
-    for axis in axes:
-        along = np.einsum("in,in->n", np.repeat(axis.T, 3 * np.diff(bounds), axis=1), corners)
-        ranges.append([extreme.reduceat(along, 3 * bounds[:-1]) for extreme in (np.minimum, np.maximum)])
-    low, high = np.swapaxes(ranges, 0, 1)
-    return np.hstack([*axes, np.einsum("kn,kni->ni", (low + high) / 2, axes), (high - low).T / 2])
+def _set_axes(axes: Array, triangles: Array, starts: list[NDArray[np.int64]]) -> None:
+    """Give each node axes (3×3) with z along its mean normal. What faces many ways gets an upright box."""
+    areas = areas_of(triangles)
+    sizes = np.sqrt(np.einsum("ni,ni->n", areas, areas))
+    for level, bounds in enumerate(starts):
+        for block in blocks(1 << level):
+            own, firsts = slice(bounds[block.start], bounds[block.stop]), bounds[block] - bounds[block.start]
+            sums, total = np.add.reduceat(areas[own], firsts), np.add.reduceat(sizes[own], firsts)[:, None]
+            lengths = np.linalg.norm(sums, axis=1, keepdims=True)
+            z = np.where(lengths > 0.7 * total, sums / np.maximum(lengths, 1e-300), (0.0, 0.0, 1.0))
+            x = np.cross(np.eye(3)[np.abs(z).argmin(axis=1)], z)
+            x /= np.linalg.norm(x, axis=1, keepdims=True)
+            axes[1 << level :][block] = np.stack([x, np.cross(z, x), z], axis=1)
+
+
+def _extents(triangles: Array, axes: Array, bounds: NDArray[np.int64]) -> tuple[Array, Array]:
+    """Return how far the triangles of each node of a level reach along its axes, down and up (n×3)."""
+    low, high = np.full((len(axes), 3), np.inf), np.full((len(axes), 3), -np.inf)
+    for block in blocks(len(triangles)):
+        first, last = np.searchsorted(bounds, block.start, side="right") - 1, np.searchsorted(bounds, block.stop)
+        own = 3 * (bounds[first : last + 1].clip(block.start, block.stop) - block.start)
+        corners = np.ascontiguousarray(triangles[block].reshape(-1, 3).T)
+        for k in range(3):
+            along = np.einsum("in,in->n", np.repeat(axes[first:last, k].T, np.diff(own), axis=1), corners)
+            for ends, extreme in ((low[first:last, k], np.minimum), (high[first:last, k], np.maximum)):
+                extreme(ends, extreme.reduceat(along, own[:-1]), out=ends)
+    return low, high

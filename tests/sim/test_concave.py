@@ -1,5 +1,7 @@
 """Meshes that collide by their triangles or in parts, against planes, boxes and closed forms."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 import trimesh
@@ -9,6 +11,8 @@ import robosim
 from robosim import objects
 from robosim.geometry.flattening import with_flats_merged
 from robosim.spatial import transform
+from robosim.tables.pools import Pools
+from robosim.tables.triangles import add_triangles, tree_for_contact
 
 THINGS = {
     "sphere": lambda: objects.sphere(0.05, mass=1.0),
@@ -164,3 +168,17 @@ def test_a_pea_that_is_struck_stays_in_the_bin_that_it_lies_in(tmp_path, gap):
     sim.v[6] = 10.0
 
     assert sim.run(0.1).q[:, 0].max() < 0.198
+
+
+def test_a_large_mesh_is_held_once_and_built_in_little_more_room():
+    heights = np.random.default_rng(0).uniform(0, 0.01, (250, 250))
+    shape = robosim.objects.terrain(heights, (9, 9)).links[0].collisions[0]
+    with_flats_merged(np.array(shape.mesh.load().triangles[:100]))  # Imports are not counted.
+    tracemalloc.start()
+    pools = Pools()
+    add_triangles(pools, tree_for_contact(shape.mesh))
+    tables = pools.finish()
+    held, peak = np.divide(tracemalloc.get_traced_memory(), tables.counts["Triangle"])
+    tracemalloc.stop()
+
+    assert held < 210 and peak < 330  # In bytes a triangle; its corners and its share of the boxes take 135.
