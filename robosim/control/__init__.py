@@ -1,7 +1,8 @@
 """Inverse kinematics, planning, motions, and controllers to hand to `Simulation.run`."""
 
+from robosim.control.grip import Grip
 from robosim.control.ik import IKResult, inverse_kinematics, inverse_kinematics_step
-from robosim.control.impedance import Grip, Impedance
+from robosim.control.impedance import Impedance
 from robosim.control.joint_space import ComputedTorque, GravityCompensation, JointPD
 from robosim.control.linear import LQR, linearize
 from robosim.control.motions import PointToPoint

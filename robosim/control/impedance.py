@@ -1,4 +1,4 @@
-"""Controllers that push with a stated force: `Impedance` for a link, and `Grip` for two fingers."""
+"""`Impedance`: a link as a spring and damper."""
 
 from collections.abc import Iterable
 from typing import Literal
@@ -6,13 +6,9 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from robosim.control.controller import Controller
 from robosim.control.frames import offset
-from robosim.control.motors import Motors
 from robosim.control.operational_space import OperationalSpace, PlaceTarget
-from robosim.control.search_space import spread, tied_groups
 from robosim.control.targets import JointTarget
-from robosim.description.topology import between
 from robosim.robot import Robot
 from robosim.runtime.arguments import exactly, finite_array
 from robosim.sim.simulation import Simulation
@@ -61,10 +57,10 @@ class Impedance(OperationalSpace):
 
     def _torques(self, sim: Simulation) -> tuple[Array, Array]:
         dynamics, dofs = self._plant.dynamics, self._motors.dofs
-        response, (place, velocity, acceleration) = (
-            self._plant.response(sim.q, sim.v, self._period),
-            self._setpoint(sim.time),
-        )
+        response, (error, speed_error, resting) = self._response_and_errors(sim)
+        place, velocity, acceleration = self._setpoint(sim.time)
+        period = self._gain_period if self.damping is None else self._period
+        self._observe_load(sim, response)
         size, (stiffness, damping, wrench) = len(velocity), self._gains()
         turn = np.kron(np.eye(2), place[:3, :3].T if place.ndim == 2 and self._axes == "target" else np.eye(3))
         J, turn = turn @ dynamics.jacobian(sim.q, self._link), turn[:size, :size]
@@ -74,28 +70,35 @@ class Impedance(OperationalSpace):
         strengths, directions = np.linalg.eigh(yielding)
         masses = 1 / strengths.clip(1e-4 * strengths[: size // 2 + 1].max() + 1e-12)
         inertia = directions * masses @ directions.T
+        spring = np.diag(stiffness[:size])
         if damping is None:
-            root = (
-                directions
-                * np.sqrt(masses)
-                @ directions.T
-                * np.sqrt(np.maximum(stiffness[:size], _SLOWEST**2 / yielding.diagonal().clip(1e-6)))
-            )
-            damper = root + root.T
+            least = _SLOWEST**2 / yielding.diagonal().clip(1e-6)
+            # The spring then acts at the next call too, as it must where it is stiff for the rate.
+            damper = _critical(directions * np.sqrt(masses), np.maximum(stiffness[:size], least)) + period * spring
         else:
             damper = np.diag(damping[:size])
-        # The damper acts on the speed at the next call, which keeps it stable and leaves the spring as it is stated.
-        force = np.linalg.solve(np.eye(size) + self._period * damper @ yielding, damper @ (turn @ velocity - J @ sim.v))
-        force += stiffness[:size] * (turn @ offset(dynamics.link_pose(sim.q, self._link), place))
-        error, speed_error, resting = self._joint_errors(self._posture, sim)
+        # The damper acts on the speed at the next call, which keeps it stable. That speed allows for the load, so
+        # that at rest the spring is as it is stated.
+        speed = J @ sim.v + period * A @ response.yielding @ (self._load + wrench @ whole)
+        force = spring @ turn @ offset(dynamics.link_pose(sim.q, self._link), place) + damper @ (
+            turn @ velocity - speed
+        )
+        force = np.asarray(np.linalg.solve(np.eye(size) + period * damper @ yielding, force))
         frequency = self._frequency * np.where(np.abs(whole).max(axis=0) > 1e-9, _POSTURE_SHARE, 1.0)
         resting = resting + frequency * (frequency * error + 2 * speed_error)
         force += inertia @ (
             turn @ (acceleration - dynamics.jacobian_dot_v(sim.q, sim.v, self._link)[:size]) - A @ resting
         )
-        return self._plant.torques(
-            response, sim.v, self._period, resting + response.yielding @ (force @ A + wrench @ whole)
-        )
+        wanted = resting + response.yielding @ (force @ A + wrench @ whole + self._load)
+        return self._plant.torques(self._loaded(response), sim.v, self._period, wanted)
+
+
+def _critical(root: Array, stiffness: Array) -> Array:
+    """Return the damper that damps each mode of a diagonal spring critically, on the inertia `root` `root`ᵀ."""
+    unmassed = np.linalg.inv(root)
+    squares, modes = np.linalg.eigh(unmassed * stiffness @ unmassed.T)
+    shapes = root @ modes
+    return np.asarray(2 * shapes * np.sqrt(squares.clip(0.0)) @ shapes.T)
 
 
 def _by_axis(name: str, values: ArrayLike) -> Array:
@@ -103,27 +106,3 @@ def _by_axis(name: str, values: ArrayLike) -> Array:
     if gains.shape not in ((), (2,), (3,), (6,)) or gains.min() < 0:
         raise ValueError(f"{name} takes 1, 2, 3 or 6 numbers, none of them negative, not {values!r}")
     return np.r_[gains, 0.0, 0.0, 0.0] if gains.size == 3 else np.repeat(gains, 6 // gains.size)
-
-
-class Grip(Controller):
-    """Presses two `fingers` together, each with `force` in N. A negative force opens them, and it may be replaced.
-
-    While they touch nothing, they move at about `speed` in m/s. It pushes only the motors that move one on the other.
-    """
-
-    def __init__(self, robot: Robot, fingers: tuple[str, str], force: float, speed: float = 0.1) -> None:
-        first, second = (robot.link(name).index for name in fingers)
-        names = {robot.joints[index].name for index in between(robot.shape.parents, first, second)}
-        tied = spread(names, tied_groups(robot), set())
-        super().__init__(robot, dict.fromkeys(joint.name for joint in Motors(robot).joints if joint.name in tied))
-        if not exactly("speed", speed) > 0:
-            raise ValueError(f"speed must be a positive number, not {speed!r}")
-        self._fingers, self._speed, self.force = fingers, speed, float(exactly("force", force))
-
-    def _torques(self, sim: Simulation) -> tuple[Array, Array]:
-        plant, dynamics = self._plant, self._plant.dynamics
-        opening = dynamics._described(sim.q, dynamics._proximity.between(sim.q, *self._fingers)).gradient
-        response, damping = plant.response(sim.q, sim.v, self._period), abs(self.force) / self._speed
-        damping /= 1 + self._period * damping * float(opening @ response.inverse_mass @ opening)
-        torques = plant.holding(sim.q) - plant.carrying(sim.q, opening * (self.force + damping * (opening @ sim.v)))
-        return torques, sim.v

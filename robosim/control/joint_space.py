@@ -1,22 +1,19 @@
 """Controllers whose targets are positions of joints."""
 
-import math
-import warnings
 from collections.abc import Iterable, Mapping
 
 import numpy as np
 
 from robosim.control.controller import Controller
 from robosim.control.targets import Configuration, JointTarget, rates_from
-from robosim.description import WORLD, JointType
+from robosim.description import JointType
 from robosim.robot import Robot
 from robosim.runtime.arguments import finite_array
 from robosim.sim.simulation import Simulation
-from robosim.spatial import Array, inverse
+from robosim.spatial import Array
 
 # The error, in rad and in m, at which default gains overcome a joint's dry friction.
 _STUCK_ANGLE, _STUCK_LENGTH = 5e-4, 1e-4
-_SAG, _LOOKS_APART = 0.2, 0.05  # In rad or m, and in s.
 
 
 class GravityCompensation(Controller):
@@ -93,6 +90,9 @@ class ComputedTorque(_Tracker):
         error, speed_error, acceleration = self._joint_errors(self._target, sim)
         response = self._plant.response(sim.q, sim.v, self._period)
         feedback = self._feedback(error, speed_error, self._frequency**2, 1.0, response.inertia.diagonal())[0]
+        defaults = self._lacks_kp  # Gains that were given hold on the ground as they are.
+        errors = error * defaults, speed_error * defaults, acceleration + feedback * ~defaults
+        response = self._supported(sim, response, errors)
         return self._plant.torques(response, sim.v, self._period, acceleration + feedback)
 
 
@@ -102,7 +102,8 @@ class JointPD(_Tracker):
     `target` and `joints` are as for `ComputedTorque`. `kp` (N m/rad or N/m) and `kd` (the same, times s) are one
     number, nv of them, or some by joint name. The defaults scale with each joint's inertia. Where `kd` is left
     out, the law acts on the state at the next call, which is stable at any rate. With `compensate_gravity`, the
-    torques that hold the robot still against gravity and springs are added.
+    torques that hold the robot still against gravity and springs are added; where `kp` is left out, also those
+    that carry a legged robot on its feet.
     """
 
     def __init__(
@@ -117,7 +118,6 @@ class JointPD(_Tracker):
     ) -> None:
         super().__init__(robot, target, kp, kd, joints=joints)
         self._compensates_gravity = compensate_gravity
-        self._is_floating, self._next_look = any(joint.type is JointType.FREE for joint in robot.joints), 0.0
         is_sliding = [joint.type is JointType.PRISMATIC for joint in self._motors.joints]
         self._stuck_error = np.where(is_sliding, _STUCK_LENGTH, _STUCK_ANGLE)
 
@@ -134,29 +134,11 @@ class JointPD(_Tracker):
         stiffness = np.maximum(stiffness, plant.friction_limits[dofs] / self._stuck_error)
         mass = np.where(self._lacks_kp, stiffness / frequency**2, inertia)
         feedback, kp, kd = self._feedback(error, speed_error, stiffness, mass, inertia)
-        if self._is_floating and sim.time >= self._next_look:
-            self._look_for_sag(sim, error, kp)
+        # Default gains go by a leg's own inertia, which says nothing of the weight that it stands under.
+        if (stands := self._support.carries & self._lacks_kp & self._compensates_gravity).any():
+            response = self._supported(sim, response, (error, speed_error, acceleration))
+            holding = np.where(stands, -response.inertia @ response.drift[dofs], holding)
         # Acting on the next state takes (h kd + h² kp) times the joint's acceleration off the torque.
         reluctance = np.maximum(period * (kd + period * kp) * self._lacks_kd, 1e-9 * inertia + 1e-30)
         wanted = acceleration + (holding + feedback) / reluctance
         return plant.torques(response, sim.v, self._period, wanted, 1 / reluctance)
-
-    def _look_for_sag(self, sim: Simulation, error: Array, kp: Array) -> None:
-        """Default gains go by a leg's own inertia, which says nothing of the weight that it stands under."""
-        self._next_look, lags = sim.time + _LOOKS_APART, self._lacks_kp & (np.abs(error) > _SAG)
-        if not lags.any():
-            return
-        load = np.zeros(self._robot.nv)
-        for contact in sim.contacts():
-            if contact.links[0] == WORLD:
-                link = contact.links[1]
-                point = inverse(sim.dynamics.link_pose(sim.q, link))[:3] @ (*contact.position, 1.0)
-                load += contact.force @ sim.dynamics.jacobian(sim.q, link, point)[:3]
-        if (sags := lags & (-np.sign(error) * load[self._motors.dofs] > 0.5 * _SAG * kp)).any():
-            self._next_look, joint = math.inf, self._motors.joints[int(sags.argmax())].name
-            warnings.warn(
-                f"at {1 / self._period:.0f} Hz, JointPD's default gains are too soft to carry {self._robot.name!r}, "
-                f"and {joint!r} gives way; give kp and kd, call it more often, or use with_drives",
-                RuntimeWarning,
-                stacklevel=2,
-            )

@@ -8,8 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from robosim.control.controller import Controller
-from robosim.control.frames import checked_place, offset, reach_of
+from robosim.control.frames import checked_place, joints_above, link_of, offset, reach_of
+from robosim.control.plant import Response
 from robosim.control.targets import JointTarget, Setpoint, sampled
+from robosim.description.topology import subtree_of
 from robosim.robot import Robot
 from robosim.runtime.arguments import exactly
 from robosim.sim.simulation import Simulation
@@ -50,6 +52,10 @@ class OperationalSpace(Controller):
                 raise ValueError(f"{name} must be a positive number, not {gain!r}")
         self._link, self._kp, self._kd = link, kp, kd
         self._units = np.repeat([reach_of(robot, link), 1.0], 3)
+        above = {joint.index for joint in joints_above(robot, link_of(robot, link))}
+        self._is_in_limb = np.array([joint.index in above for joint in self._motors.joints])
+        top = min(above.intersection(joint.index for joint in self._motors.joints), default=None)
+        self._limb = range(0) if top is None else range(len(robot.links))[subtree_of(robot.shape.parents, top)]
         self.target, self.posture = target, posture
 
     @property
@@ -72,11 +78,10 @@ class OperationalSpace(Controller):
         self._posture = posture
 
     def _torques(self, sim: Simulation) -> tuple[Array, Array]:
-        dofs, response = self._motors.dofs, self._plant.response(sim.q, sim.v, self._period)
+        dofs, (response, (error, speed_error, resting)) = self._motors.dofs, self._response_and_errors(sim)
         J, wanted = self._task(sim)
         # How the link accelerates with the motors, the other joints doing as they must.
         A = J @ response.inverse_mass.take(dofs, axis=1) @ response.inertia
-        error, speed_error, resting = self._joint_errors(self._posture, sim)
         moves_link = np.abs(A).max(axis=0) > 1e-9
         frequency = self._frequency * np.where(moves_link, _POSTURE_SHARE, 1.0)
         closing = self._braking(error, frequency / 2, response.inertia.diagonal())
@@ -88,6 +93,12 @@ class OperationalSpace(Controller):
         lacking = (wanted - J @ response.drift - A @ (resting - response.drift[dofs])) @ left
         changes = shares * lacking / strengths.clip(1e-12)
         return self._plant.torques(response, sim.v, self._period, resting + changes @ right)
+
+    def _response_and_errors(self, sim: Simulation) -> tuple[Response, Setpoint]:
+        """Return the response, in which the other limbs carry a free base, and the errors of the posture."""
+        errors = error, speed_error, acceleration = self._joint_errors(self._posture, sim)
+        response, others = self._plant.response(sim.q, sim.v, self._period), ~self._is_in_limb
+        return self._supported(sim, response, (error * others, speed_error * others, acceleration), self._limb), errors
 
     def _task(self, sim: Simulation) -> tuple[Array, Array]:
         """Return the link's Jacobian J and the J a that is wanted, in reaches and radians."""

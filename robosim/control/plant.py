@@ -57,6 +57,10 @@ class Plant:
         """Return the efforts (nv) that gravity calls for."""
         return self.dynamics.gravity_torque(q) - self.passive.lift(q)
 
+    def friction(self, v: Array) -> Array:
+        """Return the efforts (nv) of dry friction."""
+        return self.passive.friction(v) if self._has_friction else self._still
+
     def carrying(self, q: Array, efforts: Array) -> Array:
         """Return the motors' torques that do the same work as these efforts (nv), as nearly as they can."""
         if self._constant_motions is not None:
@@ -79,25 +83,35 @@ class Plant:
         return Response(drift, W, yielding, self._inverted(yielding))
 
     def torques(
-        self, response: Response, v: Array, period: float, wanted: Array, softness: Array | None = None
+        self,
+        response: Response,
+        v: Array,
+        period: float,
+        wanted: Array,
+        softness: Array | None = None,
+        bounds: Array | None = None,
     ) -> tuple[Array, Array]:
-        """Return the torques τ for which the motors' acceleration + `softness` τ is `wanted`, and the next `v`."""
+        """Return the torques τ for which the motors' acceleration + `softness` τ is `wanted`, and the next `v`.
+
+        The torques keep to the motors' limits, or to other `bounds` (2×motors).
+        """
+        least, most = (self.motors.least, self.motors.most) if bounds is None else bounds
         dofs, drift = self.motors.dofs, response.drift
         matrix = response.yielding if softness is None else response.yielding + np.diag(softness)
         inverse = response.inertia if softness is None else self._inverted(matrix)
         push = response.inverse_mass.take(dofs, axis=1)
-        torques = self._within_limits(matrix, inverse, wanted - drift[dofs])
+        torques = self._within_limits(matrix, inverse, wanted - drift[dofs], least, most)
         if self._has_friction:  # It opposes the motion that is about to be, which also breaks a stuck joint loose.
             drift = drift + response.inverse_mass @ self.passive.friction(v + period * (drift + push @ torques))
-            torques = self._within_limits(matrix, inverse, wanted - drift[dofs])
+            torques = self._within_limits(matrix, inverse, wanted - drift[dofs], least, most)
         return torques, v + period * (drift + push @ torques)
 
-    def _within_limits(self, matrix: Array, inverse: Array, wanted: Array) -> Array:
+    def _within_limits(self, matrix: Array, inverse: Array, wanted: Array, least: Array, most: Array) -> Array:
         """A motor that runs out of effort falls behind alone: the others allow for what it really gives.
 
         That is the least of ½ τᵀ matrix τ − τᵀ wanted within the limits, found by the active-set method.
         """
-        least, most, ideal = self.motors.least, self.motors.most, inverse @ wanted
+        ideal = inverse @ wanted
         torques: Array = np.minimum(np.maximum(ideal, least), most)
         is_free = torques == ideal
         if is_free.all():

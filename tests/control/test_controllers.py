@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import robosim
-from robosim.control import ComputedTorque, GravityCompensation, JointPD, OperationalSpace
+from robosim.control import ComputedTorque, GravityCompensation, JointPD, OperationalSpace, PointToPoint
 
 ARM_GOAL = {"shoulder_pan": 1.0, "shoulder_lift": 0.6, "elbow": -0.8, "wrist_turn": 2.0, "gripper": 0.03}
 GOALS = {
@@ -196,12 +196,9 @@ def test_mistakes_are_explained(robots, arm):
         JointPD(arm, lambda t: np.full(8, np.nan))(robosim.Simulation(arm))
 
 
-@pytest.mark.parametrize(("rate", "is_warned"), [(1000, False), (50, True)])
-def test_default_gains_carry_a_standing_robot_or_say_that_they_cannot(rate, is_warned, recwarn):
-    dog = robosim.load("quadruped").with_drives(
-        "torque", [j.name for j in robosim.load("quadruped").joints if j.nv == 1]
-    )
-    run = robosim.Simulation(dog, ground=True).run(1.0, robosim.control.JointPD(dog), control_rate=rate)
-
-    assert (run.q[-1, 2] < 0.3) == is_warned
-    assert sum("too soft to carry" in str(warning.message) for warning in recwarn) == is_warned
+@pytest.mark.parametrize("start_time", [0.0, 0.5])
+def test_a_motion_that_is_handed_over_late_is_followed_from_its_start(arm, start_time):
+    sim, motion = robosim.Simulation(arm), PointToPoint(arm, {}, {"elbow": -1.0}, start_time=start_time)
+    sim.time = start_time or 5.0
+    run = sim.run(motion.duration, ComputedTorque(arm, motion), control_rate=200)
+    assert run["elbow"] == pytest.approx(motion(run.time - run.time[0] + start_time)[0][:, 2], abs=2e-3)
