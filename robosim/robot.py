@@ -196,8 +196,9 @@ class Robot(Model):
     ) -> "Robot":
         """Return a copy with other values on these joints: by default all revolute and prismatic ones.
 
-        The values are those of `Joint`, in SI units and radians; ±inf lifts a limit. Actuators keep their own
-        ranges, so change limits before adding drives. Default drives and controllers leave a `passive` joint alone.
+        The values are those of `Joint`, in SI units and radians; ±inf lifts a limit. Drives take the new limits, and a
+        file's actuators keep to them within their own ranges. Default drives and controllers leave a `passive`
+        joint alone.
         """
         from robosim.model.variants.properties import with_joints
 

@@ -81,11 +81,15 @@ class Probe:
         first, second = sorted(self.links[self.pairs[self.search["culprit"]]].tolist())
         return link_name(self.flat.robot, first), link_name(self.flat.robot, second)
 
-    def nearest(self, q: Array) -> list[Nearest]:
-        """Return the pairs of links that are within the margin, the nearest first."""
+    def measure(self, q: Array) -> NDArray[np.void]:
+        """Return the records of the points at which the pairs would touch, until the next call."""
         self.q[:] = q
         self.machine.run(measure_pairs)
-        contacts, found = self.machine.contacts(), dict[tuple[int, int], Nearest]()
+        return self.machine.contacts()
+
+    def nearest(self, q: Array) -> list[Nearest]:
+        """Return the pairs of links that are within the margin, the nearest first."""
+        contacts, found = self.measure(q), dict[tuple[int, int], Nearest]()
         contacts = contacts[np.argsort(contacts["gap"].ravel(), kind="stable")]
         gaps, points, normals = (
             contacts["gap"].ravel().tolist(),

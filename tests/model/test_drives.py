@@ -1,7 +1,9 @@
 """Drives with default gains, on real robots."""
 
 import math
+from pathlib import Path
 
+import gymnasium
 import mujoco
 import numpy as np
 import pytest
@@ -94,7 +96,7 @@ def test_torque_drives_take_the_places_of_servos_and_gears():
 
 
 def test_a_named_joint_loses_its_servo_and_a_new_rating_counts():
-    robot = robosim.loads(LEG).with_joints("knee", effort_limit=70).with_drives("velocity", ["hip", "knee"])
+    robot = robosim.loads(LEG).with_drives("velocity", ["hip", "knee"]).with_joints("knee", effort_limit=70)
     assert [(a.name, a.kind) for a in robot.actuators] == [("knee", "velocity"), ("curl", "motor"), ("hip", "velocity")]
     assert robot.actuator("knee").force_range == (-70, 70)
 
@@ -113,3 +115,27 @@ def test_the_inertia_about_each_axis_is_mujocos():
     model = mujoco.MjModel.from_xml_string(text := f"<mujoco><worldbody>{limb}</worldbody></mujoco>")
 
     assert axis_inertias(robosim.loads(text), model.qpos0) == pytest.approx(model.dof_M0, rel=1e-12)
+
+
+def test_a_planar_walker_is_not_pinned_by_its_base():
+    hopper = robosim.load(Path(gymnasium.__file__).parent / "envs/mujoco/assets/hopper.xml")
+    assert names(hopper.with_drives()) == ["thigh_joint", "leg_joint", "foot_joint"]
+
+
+@pytest.mark.parametrize("has_own_servo", [False, True])
+def test_actuators_keep_to_limits_that_are_set_later(has_own_servo):
+    robot = robosim.loads(LEG) if has_own_servo else robosim.loads(LEG).with_joints(lower=-0.1, upper=0.1)
+    robot = robot if has_own_servo else robot.with_drives(joints="hip")
+    sim = robosim.Simulation(robot.with_joints("hip", effort_limit=0.4, velocity_limit=0.5, upper=1))
+    sim.ctrl[2] = 0.6
+    run = sim.run(3.0, record=["torque"])
+
+    assert (np.abs(run.effort("hip")).max(), run.v[:, 0].max(), sim.q[0]) == pytest.approx((0.4, 0.5, 0.6), rel=1e-3)
+
+
+def test_a_sprung_joint_of_a_driven_loop_is_left_to_give_way():
+    bar = '<body name="{0}" pos="{1}"><joint name="{0}" axis="0 1 0" stiffness="{2}"/><geom size=".01"/>{3}</body>'
+    left = bar.format("driver", "0 0 0", 0, bar.format("coupler", "0 0 .1", 0, ""))
+    right = bar.format("spring", ".1 0 0", 1, bar.format("pad", "0 0 .1", 0, ""))
+    five_bar = robosim.loads(f"<mujoco><worldbody>{left}{right}</worldbody></mujoco>")
+    assert names(five_bar.with_cycle("coupler", "pad", anchor=(0.05, 0, 0.05)).with_drives()) == ["driver"]

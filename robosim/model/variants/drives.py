@@ -2,15 +2,15 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from robosim.description import Activation, Actuator, Description, Joint, JointType, Reference, Tendon
 from robosim.description.drives import UNBOUNDED, force_bounds
-from robosim.description.topology import between
-from robosim.diagnostics import NOWHERE, warn
+from robosim.description.topology import between, leaders_first, subtree_of
+from robosim.diagnostics import NOWHERE
 from robosim.model.cables import crossed_joints, tendon_terms
 from robosim.model.core import Model, description_of
 from robosim.model.mobility import independent_dofs
@@ -52,9 +52,9 @@ def with_drives(
         on_tendon[actuator.tendon].append(actuator)
     tendons: list[Tendon] = []
     if names is None:
-        actuated = _actuated(robot)
-        names = [joint.name for joint in input_joints(robot) if joint.name not in actuated and not joint.is_passive]
-        _warn_of_springs_in_loops(robot, names)
+        left = _actuated(robot) | (set() if keeps_motors else _loose_bases(robot))
+        names = [joint.name for joint in input_joints(robot) if joint.name not in left and not joint.is_passive]
+        names = _without_compliant(robot, names)
         if not keeps_motors:
             names += _to_refit(robot, on_joint, mode, (kp, kv), bool(names))
             tendons = [t for t in robot.tendons if on_tendon[t.name] and _mode_of(on_tendon[t.name])[0] != mode]
@@ -86,6 +86,20 @@ def _to_refit(
     return of_file if has_others or set(of_file) - named else joints
 
 
+def _loose_bases(robot: Model) -> set[str | None]:
+    """Return the joints on which a file lets a motorised robot move in a plane: several on one body, and a slider."""
+    found: set[str | None] = set()
+    motorised = {actuator.joint for actuator in robot.actuators}
+    for top in np.flatnonzero(robot.shape.parents < 0).tolist():
+        joints = robot.joints[subtree_of(robot.shape.parents, top)]
+        count = 1 + next(k for k, joint in enumerate(joints) if not robot.links[joint.index].is_filler)
+        base, rest = ({joint.name for joint in part} for part in (joints[:count], joints[count:]))
+        slides = any(joint.type is JointType.PRISMATIC for joint in joints[:count])
+        if count > 1 and slides and not base & motorised and rest & motorised:
+            found |= base
+    return found
+
+
 def _mode_of(actuators: list[Actuator]) -> tuple[str, bool]:
     """Return the mode of the actuator that governs the others, and whether its control is in the joint's units."""
     main = max(actuators, key=lambda actuator: (bool(actuator.bias[1]), bool(actuator.bias[2])))
@@ -97,13 +111,22 @@ def _mode_of(actuators: list[Actuator]) -> tuple[str, bool]:
 
 
 def _efforts(joint: Joint, actuators: list[Actuator]) -> tuple[float, float]:
-    """A drive is as strong as the motors that it replaces, unless the joint has a rating that is not theirs."""
+    """A drive is as strong as the actuators that it replaces, within the joint's limit."""
     rated = joint.effort_limit if joint.effort_limit > 0 else math.inf
     ends = [force_bounds(actuator, actuator.gear[0]) for actuator in actuators if actuator.gear[0]]
-    if not ends or rated != max(map(abs, joint.actuator_range)):
-        return -rated, rated
-    lower, upper = np.clip(np.sum(ends, axis=0), -rated, rated).tolist()
+    lower, upper = np.clip(np.sum(ends or [UNBOUNDED], axis=0), -rated, rated).tolist()
     return (lower, upper) if lower < upper else (-rated, rated)
+
+
+def with_limits_of(joint: Joint, actuator: Actuator, changed: Container[str]) -> Actuator:
+    """Return a joint's actuator with those of its limits that were `changed`. One from a file keeps its ranges."""
+    if "velocity_limit" in changed:
+        actuator = replace(actuator, speed_limit=joint.velocity_limit or math.inf)
+    if actuator.source != NOWHERE:
+        return actuator
+    efforts = _efforts(joint, []) if "effort_limit" in changed else actuator.force_range
+    fresh = _drive(joint, "torque" if actuator.kind == "motor" else actuator.kind, 0.0, efforts, 0.0, 0.0)
+    return replace(actuator, force_range=efforts, control_range=fresh.control_range)
 
 
 def _tendon_drive(
@@ -140,12 +163,18 @@ def _fitted(robot: Model, drives: Mapping[Actuator, list[Actuator]]) -> Descript
     return within_reach(replace(description, actuators=tuple(actuators), sensors=sensors, keyframes=tuple(keyframes)))
 
 
-def _warn_of_springs_in_loops(robot: Model, names: list[str]) -> None:
-    """Such a spring lets a gripper's finger give way. Held by a drive, it jams the loop."""
-    looped = {link for cycle in robot.shape.cycles for link in between(robot.shape.parents, cycle.parent, cycle.child)}
-    if sprung := [name for name in names if robot.joint(name).stiffness and robot.joint(name).index in looped]:
-        message = f"a default drive now holds the sprung joints {', '.join(map(repr, sprung))}, which are in a loop"
-        warn(f"{message}; if they must give way, first call with_joints(..., passive=True)")
+def _without_compliant(robot: Model, names: list[str]) -> list[str]:
+    """Leave out sprung joints in loops that another joint drives: they let a finger give way, and a drive jams it."""
+    sprung = {name for name in names if robot.joint(name).stiffness}
+    driven = (_actuated(robot) | set(names)) - sprung
+    for coupling in leaders_first(robot.couplings):
+        if not driven.isdisjoint((coupling.leader or coupling.follower, coupling.follower)):
+            driven |= {coupling.leader, coupling.follower}
+    for cycle in robot.shape.cycles if sprung else ():
+        loop = {robot.joints[link].name for link in between(robot.shape.parents, cycle.parent, cycle.child)}
+        if loop & driven:
+            names = [name for name in names if name not in loop or name not in sprung]
+    return names
 
 
 def _drivable(robot: Model, name: str) -> Joint:

@@ -14,6 +14,7 @@ from robosim.diagnostics import NOWHERE, warn_of_findings
 from robosim.geometry import Shape, Surface
 from robosim.model.core import Model, description_of
 from robosim.model.variants.arguments import Names, finite, listed, ordered, within
+from robosim.model.variants.drives import with_limits_of
 from robosim.spatial import Array, frozen
 
 _LIMITS = ("lower", "upper")
@@ -90,7 +91,16 @@ def with_joints(robot: Model, names: Names | None, values: Mapping[str, float | 
         {j.name for j in robot.joints if j.nv == 1} if names is None else {robot.joint(n).name for n in listed(names)}
     )
     joints = tuple(_changed_joint(joint, given) if joint.name in chosen else joint for joint in robot.joints)
-    return replace(description_of(robot), joints=joints)
+    if "effort_limit" in given and any(actuator.source != NOWHERE for actuator in robot.actuators):
+        effort = given["effort_limit"] or math.inf  # A file's actuators keep to this range, in their sum.
+        joints = tuple(replace(j, actuator_range=(-effort, effort)) if j.name in chosen else j for j in joints)
+    actuators = tuple(
+        with_limits_of(joints[robot.joint(a.joint).index], a, given)
+        if a.joint and a.joint in chosen and robot.joint(a.joint).nv == 1
+        else a
+        for a in robot.actuators
+    )
+    return replace(description_of(robot), joints=joints, actuators=actuators)
 
 
 def _given(method: str, values: Mapping[str, Any]) -> dict[str, Any]:
