@@ -65,11 +65,11 @@ def _welded(triangles: Array) -> tuple[Array, _Indices]:
 
 def _twin_edges(faces: _Indices, point_count: int) -> tuple[_Indices, _Indices]:
     """Return the pairs of edges that have the same ends. Edge 3i + k starts at corner k of face i."""
-    keys = np.empty(faces.shape, np.int64)
+    keys = np.empty(faces.size, np.int64)
     for block in blocks(len(faces)):
         starts, ends = faces[block].astype(np.int64), np.roll(faces[block], -1, axis=1)
-        keys[block] = np.minimum(starts, ends) * point_count + np.maximum(starts, ends)
-    order, keys = np.argsort(keys, axis=None).astype(np.int32), keys.ravel()
+        keys.reshape(-1, 3)[block] = np.minimum(starts, ends) * point_count + np.maximum(starts, ends)
+    order = np.argsort(keys).astype(np.int32)
     keys.sort()
     is_twin = keys[1:] == keys[:-1]
     return order[:-1][is_twin], order[1:][is_twin]

@@ -56,7 +56,7 @@ def tree_for_contact(mesh: Mesh) -> BoxTree | None:
     """Return the tree of a mesh's triangles, or None if none has an area."""
     whole = mesh.load()
     vertices, faces = np.ascontiguousarray(whole.vertices), np.ascontiguousarray(whole.faces)
-    kept = _kept_trees(sha256(vertices).digest(), sha256(faces).digest())
+    kept = _kept_trees(sha256(vertices.data).digest(), sha256(faces.data).digest())
     if not kept:
         triangles = vertices[faces]
         del whole, vertices, faces

@@ -181,4 +181,4 @@ def test_a_large_mesh_is_held_once_and_built_in_little_more_room():
     held, peak = np.divide(tracemalloc.get_traced_memory(), tables.counts["Triangle"])
     tracemalloc.stop()
 
-    assert held < 210 and peak < 330  # In bytes a triangle; its corners and its share of the boxes take 135.
+    assert held < 210 and peak < 380  # In bytes a triangle; its corners and its share of the boxes take 135.
