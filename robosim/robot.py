@@ -18,8 +18,9 @@ class Robot(Model):
     """A robot, or a scene of several: immutable and picklable. `robosim.load` and `from_shape` make one.
 
     `links`, `joints` and `actuators` are in index order; `joints` ends with the cycle joints. `rest_pose` (nq)
-    is `q` as the file draws the robot. `warnings` says what was assumed, or read and not simulated.
-    `nq` and `nv` are the lengths of `q` and `v`, and `shape` holds the tree as arrays.
+    is `q` as the file draws the robot. `warnings` says what was assumed, or read and not simulated; the
+    first simulation gives it as a Python warning. `nq` and `nv` are the lengths of `q` and `v`, and `shape` holds
+    the tree as arrays.
     """
 
     # Each method imports its module on first use, so that loading a file waits for none of them.
@@ -28,8 +29,8 @@ class Robot(Model):
     def from_shape(shape: ArticulatedShapeInfo, links: Iterable[Link], name: str = "robot") -> "Robot":
         """Return the robot with this record, and with the mass, inertia and shapes of `links`, matched by name.
 
-        A link that is not among them is a massless frame. An inertia is 3×3, or its diagonal. One-axis joints are
-        at zero in the rest pose. Raises `ValueError` for a record that contradicts itself.
+        A link that is not among them is a massless frame. An inertia is 3×3, or its diagonal. Raises `ValueError`
+        for a record that contradicts itself.
         """
         from robosim.model.from_shape import described
 
@@ -69,7 +70,7 @@ class Robot(Model):
         """
         from robosim.model.variants.scenes import attached
 
-        return Robot(attached(self, other, link, pose, prefix, passive))
+        return attached(self, other, link, pose, prefix, passive)
 
     def subtree(self, link: str) -> "Robot":
         """Return this link and all below it as a robot. A free link stays free; any other is fixed at the origin.
@@ -167,8 +168,9 @@ class Robot(Model):
 
         A new `mass` (kg) scales the inertia with it, unless `inertia` (3×3, or its diagonal, in kg m²) is given.
         `center_of_mass` (3) is in m. Sliding `friction`, `restitution` and `priority` go to the collision shapes:
-        of two that touch, the higher priority decides, and a tie takes the larger values. `contact_stiffness` (N/m)
-        and `contact_damping` (N s/m) make each point of contact a spring; an infinite stiffness is rigid again.
+        of two that touch, the higher priority decides, and a tie takes the larger values. An MJCF `<pair>` takes
+        what is set on either link. `contact_stiffness` (N/m) and `contact_damping` (N s/m) make each point of contact
+        a spring; an infinite stiffness is rigid again.
         """
         from robosim.model.variants.properties import with_links
 
@@ -194,8 +196,9 @@ class Robot(Model):
     ) -> "Robot":
         """Return a copy with other values on these joints: by default all revolute and prismatic ones.
 
-        The values are those of `Joint`, in SI units and radians; ±inf lifts a limit. Actuators keep their own
-        ranges, so change limits before adding drives. Default drives and controllers leave a `passive` joint alone.
+        The values are those of `Joint`, in SI units and radians; ±inf lifts a limit. Drives take the new limits, and a
+        file's actuators keep to them within their own ranges. Default drives and controllers leave a `passive`
+        joint alone.
         """
         from robosim.model.variants.properties import with_joints
 
@@ -212,10 +215,11 @@ class Robot(Model):
     ) -> "Robot":
         """Return a copy with an actuator on each of these joints, named after it; `ctrl` is its target.
 
-        By default every revolute and prismatic joint gets one, except those that an actuator already moves,
-        directly or through a mimic or a loop. An actuator that has its joint's name is replaced. Drives keep
-        to the joint's position, velocity and effort limits. `kp` (N m/rad or N/m) and `kv` (the same, times
-        s) are one number, or one by joint name; the defaults are stiff and scale with the joint's inertia.
+        A drive replaces the actuators of its joint, with their strength and their place in `ctrl`. By default every
+        revolute and prismatic joint gets one, except those that have such a drive or follow another through a mimic,
+        a tendon or a loop. Drives keep to the joint's position, velocity and effort limits. `kp` (N m/rad or N/m)
+        and `kv` (the same, times s) are one number, or one by joint name; the defaults are stiff and scale with the
+        joint's inertia.
         """
         from robosim.model.variants.drives import with_drives
 

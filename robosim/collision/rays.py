@@ -1,7 +1,6 @@
 """Rays against a robot's shapes, in one world or in many."""
 
 import threading
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -9,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from robosim.description import WORLD
-from robosim.diagnostics import DescriptionError
+from robosim.diagnostics import DescriptionError, warn
 from robosim.geometry import Shape, ShapeKind
 from robosim.kernels.queries.rays import FAR, cast_rays
 from robosim.kernels.records.sensors import RayCast
@@ -23,7 +22,7 @@ from robosim.runtime.memory import require_memory
 from robosim.spatial import IDENTITY, Array, transform
 from robosim.tables.geoms import shape_fields
 from robosim.tables.pools import BLANK, Pools
-from robosim.tables.triangles import BoxTree, add_triangles, have_area, tree_for_contact
+from robosim.tables.triangles import BoxTree, add_triangles, tree_for_contact
 
 MISSED = -2
 
@@ -105,7 +104,7 @@ def raycast(
     )
     shape = rays.shape[is_by_world:-1]
     rows = rays.reshape(len(rays) if is_by_world else 1, int(np.prod(shape)), 6)
-    distance, normal, link = caster.cast(link_poses.reshape(-1, len(names), 4, 4), rows)[0]
+    distance, normal, link = caster.cast(link_poses if worlds else link_poses[None], rows)[0]
     return RayHits(distance.reshape(worlds + shape), normal.reshape(*worlds, *shape, 3), link.reshape(worlds + shape))
 
 
@@ -126,10 +125,9 @@ def _form_of(robot: Robot, shape: Shape) -> Shape | BoxTree | None:
 
     def tree() -> BoxTree | None:
         try:
-            triangles = np.asarray(mesh.load().triangles)
+            return tree_for_contact(mesh)
         except DescriptionError:
-            warnings.warn(f"rays pass through {mesh.reference!r}, which is missing or unreadable", stacklevel=2)
+            warn(f"rays pass through {mesh.reference!r}, which is missing or unreadable")
             return None
-        return tree_for_contact(triangles[kept]) if (kept := have_area(triangles)).any() else None
 
     return kept_with(robot, ("triangles", id(mesh)), tree)

@@ -17,7 +17,7 @@ def add_ranges(robot: Robot, has_ground: bool, data: Array, link_poses: Callable
     poses = None
     for sensor, column in zip(robot.sensors, sensor_starts(robot), strict=False):
         if sensor.kind == "rangefinder" and sensor.is_simulated and sensor.subject:
-            poses = link_poses().reshape(-1, len(robot.links), 4, 4) if poses is None else poses
+            poses = link_poses().reshape(data[..., 0].size, len(robot.links), 4, 4) if poses is None else poses
             site = places_of(robot)(*sensor.subject)
             pose = (poses[:, robot.link(site.link).index] if site.link else IDENTITY[None]) @ site.link_from_site
             found = raycast(robot, has_ground, poses, pose[:, None, :3, 3], pose[:, None, :3, 2], site.link or WORLD)

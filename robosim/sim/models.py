@@ -2,13 +2,14 @@
 
 import zlib
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 from numpy.typing import NDArray
 
 from robosim.collision.proximity import proximity_of
 from robosim.description.sensing import SENSOR_KINDS, Sensor
+from robosim.diagnostics import warn_of_findings
 from robosim.kernels.records.world import Reading
 from robosim.kernels.workspace import Workspace
 from robosim.model.keeping import kept_with
@@ -27,6 +28,7 @@ class SteppingModel:
         wants_self_contact = settings.self_collision and "contacts" not in settings.disabled
         excluded = proximity_of(robot, False).overlap if wants_self_contact else ()
         self.flat = for_stepping(robot, settings, excluded, friction_everywhere)
+        warn_of_findings(robot.name, robot.warnings)
         self.robot, self.settings, self.tables, self.tree = robot, settings, self.flat.tables, self.flat.tree
         self.friction_everywhere = friction_everywhere
         # The place in `ctrl` of each of the tables' actuators.
@@ -51,7 +53,7 @@ class SteppingModel:
             *(reals for _, reals in tables.initial_reals),
             *(a for pair in columns for a in pair),
         ]
-        return zlib.crc32(b"".join(array.tobytes() for array in arrays))
+        return reduce(lambda checksum, array: zlib.crc32(np.ascontiguousarray(array).data, checksum), arrays, 0)
 
     def readings_for(self, recorded: Iterable[str]) -> int:
         """Return the bits of the readings that a run needs to record these."""

@@ -1,16 +1,13 @@
 """`Statistics`: how the solver has fared, and the warnings when it fared badly."""
 
-import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
-from inspect import currentframe
-from itertools import takewhile
-from traceback import walk_stack
 from typing import Any
 
 import numpy as np
 
 from robosim.collision.probe import link_name
+from robosim.diagnostics import warn
 from robosim.kernels.stepping.step import OPEN_ERROR
 from robosim.robot import Robot
 from robosim.spatial import Array
@@ -71,7 +68,4 @@ class SolverWarnings:
         return " and ".join(repr(link_name(self._robot, int(link))) for link in sorted(set(links)))
 
     def _warn(self, message: str) -> None:
-        frames = takewhile(
-            lambda entry: entry[0].f_globals.get("__name__", "").startswith("robosim."), walk_stack(currentframe())
-        )
-        warnings.warn(f"{self._robot.name!r}: {message}", RuntimeWarning, stacklevel=1 + len(list(frames)))
+        warn(f"{self._robot.name!r}: {message}", RuntimeWarning)

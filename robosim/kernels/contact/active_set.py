@@ -79,10 +79,25 @@ def list_active(scene: Scene, wanted: Mask) -> None:
     scene.active = part(scene.active_buffer, 0, count)
 
 
+@kernel
+def _slowest_bounce(world: World) -> float:
+    return max(_SLOWEST_BOUNCE, 4.0 * world.dt * norm(world.gravity))
+
+
+@optional_stage(has(Scene, "is_elastic"), one_world=True)
+def has_impact(world: World) -> bool:
+    """Without one, what closes a contact is a force, such as a leg's on its foot, and nothing bounces."""
+    found = False
+    for index in world.scene.island_contacts:
+        contact = world.scene.contacts[index]
+        found |= contact.restitution > 0.0 and contact.approach > _slowest_bounce(world)
+    return found
+
+
 @optional_stage(has(Scene, "is_elastic"), one_world=True)
 def aim_bounce(world: World, contact: Contact, separating: Real) -> None:
     """Set an elastic contact's target. One that only another impact would close waits for its turn."""
-    approach, threshold = contact.approach, max(_SLOWEST_BOUNCE, 4.0 * world.dt * norm(world.gravity))
+    approach, threshold = contact.approach, _slowest_bounce(world)
     if approach > threshold:
         # Between RK4's flights, which end on whole steps, the body must pay for the step that it climbs.
         gained = min(max(-separating - approach, 0.0), approach) if world.uses_rk4 else 0.0

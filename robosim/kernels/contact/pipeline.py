@@ -3,7 +3,7 @@
 from robosim.kernels.collision.bounding_spheres import extend_reach, update_bounding_spheres
 from robosim.kernels.collision.detection import find_contacts
 from robosim.kernels.constraints.scalar import prepare_constraints
-from robosim.kernels.contact.active_set import activate_contacts, approach_before
+from robosim.kernels.contact.active_set import activate_contacts, approach_before, has_impact
 from robosim.kernels.contact.depenetration import depenetrate, is_deep, judge_overlap
 from robosim.kernels.contact.factors import lock_free_motion
 from robosim.kernels.contact.islands import form_islands
@@ -145,6 +145,7 @@ def _solve_islands(world: World) -> None:
 @kernel
 def _solve_impacts(world: World, island: Table[int], wanted: Mask) -> None:
     scene = world.scene
+    scene.may_defer = scene.may_defer and scene.is_elastic and has_impact(world)
     for impact in range(_IMPACTS_IN_A_ROW):
         scene.may_defer, scene.has_deferred = scene.may_defer and impact < _IMPACTS_IN_A_ROW - 1, False
         _constrain_island(world, island, wanted)
