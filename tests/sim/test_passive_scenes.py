@@ -74,3 +74,23 @@ def test_an_egg_that_rolls_without_slipping_keeps_its_energy(floor):
     energy = sim.run(5.0, record=["energy"]).energy - rest
 
     assert energy[-1] == pytest.approx(energy[0], rel=0.05)
+
+
+@pytest.mark.parametrize("tilt", [1e-3, 1e-2])
+def test_a_can_that_swings_in_a_pinch_does_not_prise_the_jaws_open(tilt):
+    jaws = "".join(
+        f'<body pos="{-0.036 * side} 0 0"><joint name="jaw{side}" type="slide" axis="{side} 0 0" damping="40"/>'
+        '<geom type="box" size=".006 .01 .02" mass=".04"/></body>'
+        for side in (1, -1)
+    )
+    can = (
+        f'<body pos="0 0 -.03" euler="0 {np.degrees(tilt)} 0"><freejoint/><geom type="cylinder" size=".03 .06"/></body>'
+    )
+    mirror = '<equality><joint joint1="jaw1" joint2="jaw-1"/></equality>'
+    sim = robosim.Simulation(robosim.loads(f"<mujoco><worldbody>{jaws}{can}</worldbody>{mirror}</mujoco>"))
+    sim.q[:2], sim.tau[:2] = -0.03 * tilt, 150.0
+    sim.step(200)
+    sim.v[3], sim.v[5] = 0.42, 14.0
+    before = sim.energy() - sim.tau @ np.r_[sim.q[:2], np.zeros(6)]
+    sim.step(3000)
+    assert sim.energy() - sim.tau @ np.r_[sim.q[:2], np.zeros(6)] < before + 0.01

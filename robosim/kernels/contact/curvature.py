@@ -3,13 +3,13 @@
 Where the curve is known, a row aims along its chord, as a cycle does, so that nothing creeps outwards on a bend.
 """
 
-from robosim.kernels.language import Mask, kernel, maximum, select
+from robosim.kernels.language import Mask, any_lane, kernel, maximum, minimum, select
 from robosim.kernels.math.algebra import Vec3, cross, dot, each_times, inverse_rotate, norm
-from robosim.kernels.math.spatial import point_acceleration
+from robosim.kernels.math.spatial import point_acceleration, point_velocity
 from robosim.kernels.records.scene import Contact, Geom
 from robosim.tables.kinds import GeomKind
 
-_ROLLING = 1e-4  # Radians a step.
+_ROLLING, _SPINNING = 1e-4, 1e-3  # Radians a step.
 
 
 @kernel
@@ -55,3 +55,16 @@ def _rolled(geom: Geom, normal: Vec3, tilt: Vec3) -> Vec3:
         n, t = each_times(solid.size, inverse_rotate(R, normal)), each_times(solid.size, inverse_rotate(R, tilt))
         return R @ each_times(solid.size, t - n * (dot(n, t) / dot(n, n))) * (1.0 / norm(n))
     return tilt * solid.rounding
+
+
+@kernel
+def cancel_friction_work(contact: Contact, dt: float, wanted: Mask) -> None:
+    """Friction that holds a wandering point of a spinning body can do work. Torsion takes just that back."""
+    spin = abs(dot(_spin(contact), contact.normal))
+    wanted &= contact.was_loaded & (spin * dt > _SPINNING) & (not contact.has_mocap)
+    if any_lane(wanted):
+        first, second, load = contact.first.body, contact.second.body, dot(contact.impulse, contact.normal)
+        slip = point_velocity(second.velocity, contact.position - second.anchor.origin)
+        slip -= point_velocity(first.velocity, contact.position - first.anchor.origin)
+        lever = minimum(dot(contact.impulse - contact.normal * load, slip) / (load * spin), contact.radius)
+        contact.torsional = select(wanted & (lever > contact.torsional), lever, contact.torsional)

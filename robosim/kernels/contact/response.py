@@ -5,7 +5,7 @@ from math import inf
 from robosim.kernels.constraints.rows import find_nonzeros, finish_row, has_room, new_entries
 from robosim.kernels.contact.active_set import list_active, mocap_velocity_at
 from robosim.kernels.contact.cones import NORMAL, SLIDING, TORSION
-from robosim.kernels.contact.curvature import bend_of, can_foresee
+from robosim.kernels.contact.curvature import bend_of, can_foresee, cancel_friction_work
 from robosim.kernels.contact.factors import scale_changes, scale_wrench
 from robosim.kernels.contact.load_sharing import FRICTION_SOFTNESS, share_loads, soften, soften_friction
 from robosim.kernels.contact.newton import apply_impulses, blame_worst_contact, solve_contacts
@@ -62,6 +62,7 @@ def build_rows(world: World, island: Table[int], only_limits: bool, wanted: Mask
 def _add_rows(world: World, contact: Contact, softness: Real) -> None:
     """In a world where the contact is not live, the rows can carry nothing and so change no bit."""
     is_foreseen, is_solving = can_foresee(contact, world.dt), contact.is_solving
+    cancel_friction_work(contact, world.dt, is_solving & no(is_foreseen))
     twists = is_solving & (contact.torsional + contact.rolling > 0.0)
     count = 6 if any_lane(twists) else 3
     rows = contact.rows = part(world.rows, world.row_count, count)
