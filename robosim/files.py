@@ -1,95 +1,79 @@
 """Bytes read as text, output files that appear whole or not at all, and the place of the cache."""
 
 import errno
-import math
 import os
-import signal
-import sys
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, NoReturn
-
-if TYPE_CHECKING:
-    from charset_normalizer import CharsetMatch
+from typing import BinaryIO
 
 StrPath = str | os.PathLike[str]
 
-# By default these end the process at once, with no `finally`.
-_ENDINGS = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
-_DRAFTS: dict[Path, int] = {}  # With the process that writes each, since a fork inherits them.
-
 
 def user_cache() -> Path:
-    """Return the folder for what need not be worked out twice. Raises `RuntimeError` if there is no home folder."""
-    if own := os.environ.get("ROBOSIM_CACHE"):
-        return Path(own)
-    shared = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA")
-    return Path(shared or Path.home() / ("Library/Caches" if sys.platform == "darwin" else ".cache"), "robosim")
+    """Return the folder for what need not be worked out twice."""
+    from platformdirs import user_cache_path
+
+    return Path(os.environ.get("ROBOSIM_CACHE") or user_cache_path("robosim", appauthor=False, opinion=False))
 
 
 @contextmanager
-def replacing(path: StrPath) -> Iterator[BinaryIO]:
-    """Yield a binary file that takes the place of `path` once the block has ended without an error."""
+def replacing(path: StrPath, keeps_identity: bool = False) -> Iterator[BinaryIO]:
+    """Yield a binary file that takes the place of `path` once the block has ended without an error.
+
+    The permissions stay, and the owner if the system allows. With `keeps_identity`, which is for edits, the owner and
+    the hard links always stay.
+    """
     target = Path(os.path.realpath(path))
     draft = target.parent / f".{os.urandom(6).hex()}.part"
     try:
-        if target.exists() and not target.is_file() and not target.is_dir():
+        old = target.stat() if target.is_file() else None
+        if old is None and target.exists() and not target.is_dir():
             raise OSError(errno.EINVAL, "Not a regular file")
-        with _never_left_behind(draft):
-            with open(draft, "xb") as stream:
-                yield stream
-            if target.is_file():
-                draft.chmod(target.stat().st_mode)
+        if old and not os.access(target, os.W_OK):  # A rename would pass over the file's protection.
+            raise OSError(errno.EACCES, "The file is read-only")
+        with open(draft, "xb") as stream:
+            is_alike = old is None or _made_like(draft, old)
+            yield stream
+        if keeps_identity and not is_alike:
+            _overwrite(target, draft.read_bytes())
+        else:
             os.replace(draft, target)
     except OSError as error:
         if error.filename in (None, os.fspath(draft)):
             raise OSError(error.errno, error.strerror or str(error), os.fspath(path)) from None
         raise
-
-
-@contextmanager
-def _never_left_behind(draft: Path) -> Iterator[None]:
-    """Only the main thread may take a signal over, and a program's own handlers are left in charge."""
-    is_main = threading.current_thread() is threading.main_thread()
-    taken = [number for number in _ENDINGS if is_main and signal.getsignal(number) is signal.SIG_DFL]
-    try:
-        _DRAFTS[draft] = os.getpid()
-        for number in taken:
-            signal.signal(number, _end_without_drafts)
-        yield
     finally:
-        _remove(draft)
-        del _DRAFTS[draft]
-        for number in taken:
-            signal.signal(number, signal.SIG_DFL)
+        with suppress(OSError):
+            draft.unlink()
 
 
-def _end_without_drafts(number: int, _: object) -> NoReturn:
-    for draft, process in list(_DRAFTS.items()):
-        if process == os.getpid():
-            _remove(draft)
-    signal.signal(number, signal.SIG_DFL)
-    signal.raise_signal(number)
-    raise SystemExit(128 + number)  # The first process of a container outlives the signal.
+def _made_like(draft: Path, old: os.stat_result) -> bool:
+    """Give a draft a file's permissions and owner. Return whether it can stand for that file under all its names."""
+    with suppress(OSError, AttributeError):  # Only root may give a file away, and Windows has no such call.
+        os.chown(draft, old.st_uid, old.st_gid)
+    with suppress(OSError):  # FAT has no permissions.
+        draft.chmod(old.st_mode)
+    new = draft.stat()
+    return (new.st_uid, new.st_gid, 1) == (old.st_uid, old.st_gid, old.st_nlink)
 
 
-def _remove(draft: Path) -> None:
-    with suppress(OSError):
-        draft.unlink()
+def _overwrite(target: Path, data: bytes) -> None:
+    """What the file gains in length is written first, so that a full disk shows before a byte is lost."""
+    size = target.stat().st_size
+    try:
+        with open(target, "ab") as stream:
+            stream.write(data[size:])
+    except OSError:
+        os.truncate(target, size)
+        raise
+    with open(target, "r+b") as stream:
+        stream.write(data)
+        stream.truncate()
 
 
-def decoded(data: bytes, declared: str | None = None) -> "CharsetMatch":
-    """Return the first reading that fits: by byte-order mark, as `declared`, as UTF-8, or as Windows-1252."""
-    from charset_normalizer import from_bytes
+def decoded(data: bytes) -> tuple[str, str]:
+    """Return a file's text, and the name of its encoding. Raises `UnicodeError` for UTF-16 that is damaged."""
+    from ftfy import guess_bytes  # Detectors that go by statistics garble short files.
 
-    # Given more than a byte to judge by, the library rates how natural the text looks, and garbles short UTF-8 files.
-    return from_bytes(
-        data,
-        steps=1,
-        chunk_size=1,
-        threshold=math.inf,
-        cp_isolation=[declared or "utf_8", "utf_8", "utf_16", "utf_32", "cp1252", "latin_1"],
-        preemptive_behaviour=declared is not None,
-    )[0]
+    return guess_bytes(data)

@@ -38,7 +38,7 @@ def read_string(
 ) -> Reading:
     """Read a description that is in no file; see `read_file`."""
     if isinstance(text, str | bytes) and text[:5] in ("#usda", b"#usda"):
-        return _read_usd(None, text if isinstance(text, str) else str(decoded(text)), packages, findings)
+        return _read_usd(None, text if isinstance(text, str) else decoded(text)[0], packages, findings)
     return _read_xml(parsing.parse_string(text, findings), Locator("", packages), xacro_args, findings)
 
 

@@ -15,12 +15,17 @@ class InputError(RobosimError, ValueError):
 
 
 def read_text(path: StrPath) -> str:
-    """Return a file's text with "\\n" line ends. It may be UTF-8, UTF-16, UTF-32 or Windows-1252."""
-    data = Path(path).read_bytes()
-    text = str(decoded(data))
+    """Return a file's text with "\\n" line ends."""
+    try:
+        text = decoded(Path(path).read_bytes())[0]
+    except UnicodeError as error:
+        raise InputError(f"the text is damaged: {error}", Source(os.fspath(path))) from None
     if "\0" in text:
-        problem = "this is not a text file, or is UTF-16 with no byte-order mark; save it as UTF-8"
-        if data.startswith((b"PK", b"\xd0\xcf")):
-            problem = "this is a workbook or an archive; save the sheet as CSV"
+        problem = "this is not text; save it as UTF-8 or, if it is a workbook, save the sheet as CSV"
         raise InputError(problem, Source(os.fspath(path)))
-    return text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+    return plain(text).rstrip("\x1a")
+
+
+def plain(text: str) -> str:
+    """Return a text without its byte-order mark, and with "\\n" line ends."""
+    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

@@ -29,7 +29,7 @@ class Mending:
         """Replace the files, each whole, and none before all the new ones are written."""
         with ExitStack() as files:
             for file, data in self.drafts.items():
-                stream = files.enter_context(replacing(file))
+                stream = files.enter_context(replacing(file, keeps_identity=True))
                 stream.write(data)
                 stream.flush()
 

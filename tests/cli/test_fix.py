@@ -108,7 +108,7 @@ def test_guesses_take_their_own_flag(run, tmp_path):
 
 @pytest.mark.parametrize(
     ("encoding", "mark", "line_end"),
-    [("utf-8", "\ufeff", "\r\n"), ("cp1252", "", "\r\n"), ("utf-16-be", "\ufeff", "\n"), ("utf-8", "", "\r")],
+    [("utf-8", "\ufeff", "\r\n"), ("cp1252", "", "\r\n"), ("utf-16-le", "\ufeff", "\n"), ("utf-8", "", "\r")],
 )
 def test_encoding_line_ends_and_comments_are_kept(run, tmp_path, encoding, mark, line_end):
     text = mark + CRANE.replace("<link", f"<!-- é <limit {SWAPPED}/> -->\n<link", 1).replace('"30"', "'30'")
@@ -153,10 +153,10 @@ def test_an_included_file_is_mended_only_inside_what_was_named(run, tmp_path):
 
 
 def test_no_file_is_changed_unless_all_can_be(run, tmp_path, monkeypatch):
-    def replacing_on_a_full_disk(file):
+    def replacing_on_a_full_disk(file, **options):
         if file.endswith("second.urdf"):
             raise OSError(errno.ENOSPC, "No space left on device", file)
-        return replacing(file)
+        return replacing(file, **options)
 
     monkeypatch.setattr("robosim.validation.mending.replacing", replacing_on_a_full_disk)
     first = urdf(LUFF, SWAPPED).write(tmp_path)

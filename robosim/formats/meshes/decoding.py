@@ -12,6 +12,7 @@ import numpy as np
 
 from robosim.files import decoded
 from robosim.formats import input_limits
+from robosim.formats.text_files import plain
 from robosim.geometry.mass import hull_triangles
 from robosim.geometry.tessellation import joined, placed
 from robosim.spatial import Array, transform
@@ -77,7 +78,7 @@ def _read(path: Path, with_colours: bool, _version: tuple[int, int]) -> "trimesh
 
 def _as_utf8(data: bytes) -> bytes:
     """Names and comments in a text mesh come in the encoding of whoever exported it."""
-    return str(decoded(data)).lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n").encode()
+    return plain(decoded(data)[0]).encode()
 
 
 def _as_binary_stl(data: bytes) -> bytes | None:

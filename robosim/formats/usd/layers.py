@@ -23,6 +23,7 @@ from robosim.formats import input_limits
 from robosim.formats.inputs import check_elements, check_include, is_remote, not_fetched
 from robosim.formats.listings import existing
 from robosim.formats.paths import Locator, split_package
+from robosim.formats.text_files import plain
 from robosim.formats.usd.text import check_nesting, prim_lines
 
 _BINARY = b"PXR-USDC"
@@ -147,7 +148,7 @@ def _from_stream(stream: IO[bytes], size: int, file: str) -> Layer:
         message = f"the layer is larger than {input_limits.MESH_BYTES >> 20} MiB"
         raise codes.TOO_LARGE.error(Source(file), message, "keep large meshes in layers of their own")
     start = stream.read(len(_BINARY))
-    return _from_binary(file) if start == _BINARY else _from_text(str(decoded(start + stream.read())), file)
+    return _from_binary(file) if start == _BINARY else _from_text(decoded(start + stream.read())[0], file)
 
 
 def _from_binary(file: str) -> Layer:
@@ -161,7 +162,7 @@ def _from_binary(file: str) -> Layer:
 
 
 def _from_text(text: str, file: str | None) -> Layer:
-    text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text = plain(text)
     if not text.startswith("#usda"):
         is_pointer = text.startswith("version https://git-lfs")
         problem = "the file is only a Git LFS pointer" if is_pointer else "the file is not USD, or is damaged"

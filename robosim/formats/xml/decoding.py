@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from contextvars import ContextVar
 
 from robosim.description import codes
@@ -14,13 +15,13 @@ from robosim.formats import input_limits
 DRAFTS: ContextVar[Mapping[str, bytes]] = ContextVar("drafts")
 
 _USUAL_BYTES = 1 << 16
-_DECLARED = re.compile(rb"""<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
+_DECLARED = re.compile(rb"""\s*+<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
 
 
 def read_text(file: str, findings: list[Finding], wanted_at: Source | None = None) -> str:
     """Return a file's text. A failure is laid at `wanted_at`, the element that asked for the file."""
     if (drafts := DRAFTS.get(None)) and (draft := drafts.get(os.path.realpath(file))) is not None:
-        return decode(draft, file, findings)
+        return decode(draft, file, findings)[0]
     try:
         with open(file, "rb") as stream:
             data = stream.read(_USUAL_BYTES)  # Asking for the whole limit at once would allocate it.
@@ -30,7 +31,7 @@ def read_text(file: str, findings: list[Finding], wanted_at: Source | None = Non
         message = f"cannot read {file!r}: {reason}" if wanted_at else f"cannot read the file: {reason}"
         raise codes.UNREADABLE_FILE.error(wanted_at or Source(file), message, "check the path") from None
     check_size(len(data), file)
-    return decode(data, file, findings)
+    return decode(data, file, findings)[0]
 
 
 def check_size(size: int, file: str | None) -> None:
@@ -40,17 +41,18 @@ def check_size(size: int, file: str | None) -> None:
         raise codes.TOO_LARGE.error(Source(file, 1), message, "keep meshes in files of their own")
 
 
-def declared_encoding(data: bytes) -> str | None:
-    """Return the encoding that the XML declaration names."""
-    declaration = _DECLARED.search(data, 0, 4096)
-    return declaration[1].decode() if declaration else None
-
-
-def decode(data: bytes, file: str | None, findings: list[Finding]) -> str:
-    """Return the text in the encoding that it declares or, with a warning, in one that fits."""
-    declared = declared_encoding(data)
-    stated, text = declared or "utf-8", decoded(data, declared)
-    if not text.bom and stated.lower().replace("-", "_") not in (text.encoding, *text.encoding_aliases):
-        message = f"the file is not in {stated}, as it should be; it was read as {text.encoding.replace('_', '-')}"
+def decode(data: bytes, file: str | None, findings: list[Finding]) -> tuple[str, str]:
+    """Return the text and its encoding: the one that XML prescribes or, with a warning, one that fits."""
+    declaration = _DECLARED.match(data)
+    stated = declaration[1].decode() if declaration else "utf-8"
+    with suppress(LookupError, UnicodeError):
+        if "<".encode(stated) == b"<":  # Otherwise the declaration could not have been read.
+            return data.decode(stated), stated
+    try:
+        text, encoding = decoded(data)
+    except UnicodeError as error:
+        raise codes.MALFORMED_XML.error(Source(file), f"the text is damaged: {error}", "save it again") from None
+    if encoding != "utf-16":
+        message = f"the file is not in {stated}, as it should be; it was read as {encoding.removeprefix('sloppy-')}"
         findings.append(codes.TOLERATED_XML.at(Source(file, 1), message, "save it as UTF-8, and declare that"))
-    return str(text)
+    return text, encoding

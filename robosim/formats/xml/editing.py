@@ -1,6 +1,5 @@
 """An XML file as text with its tags located, so that a change leaves every other byte as it was."""
 
-import codecs
 import html
 import re
 from bisect import bisect_right
@@ -9,8 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from robosim.files import decoded
-from robosim.formats.xml.decoding import declared_encoding
+from robosim.formats.xml.decoding import decode
 from robosim.formats.xml.parsing import NOT_A_TAG
 
 _TAG = re.compile(r"""<(/?)([^\s/>]+)(?:[^>"']|"[^"]*"|'[^']*')*+>""")
@@ -73,22 +71,18 @@ class Document:
     """The bytes of a well-formed file. `on_line` holds its elements by the line on which they open."""
 
     def __init__(self, data: bytes) -> None:
-        self.data, self._codec = data, decoded(data, declared_encoding(data)).encoding
-        if self._codec in ("utf_16", "utf_32"):  # The mark then stays in the text, and so does the byte order.
-            self._codec += "_le" if data.startswith(codecs.BOM_LE) else "_be"
-        self.text = data.decode(self._codec, "surrogateescape")
+        self.text, self._encoding = decode(data, None, [])
         self._line_starts = [0, *(match.end() for match in _LINE_END.finditer(self.text))]
         self.on_line: dict[int, list[Tag]] = defaultdict(list)
         self._locate_tags()
 
     def edited(self, edits: Iterable[Edit]) -> bytes:
         """Return the bytes after edits that do not overlap."""
-        pieces, position, offset = [], 0, 0
+        pieces, position = [], 0
         for start, end, text in sorted(edits):
-            kept, dropped = (len(self._bytes(self.text[a:b])) for a, b in ((position, start), (start, end)))
-            pieces += [self.data[offset : offset + kept], text.encode(self._codec, "xmlcharrefreplace")]
-            position, offset = end, offset + kept + dropped
-        return b"".join([*pieces, self.data[offset:]])
+            pieces += [self.text[position:start], text]
+            position = end
+        return "".join([*pieces, self.text[position:]]).encode(self._encoding, "xmlcharrefreplace")
 
     def without(self, tag: Tag) -> Edit:
         """Return the edit that removes an element, and its lines if nothing else is on them."""
@@ -106,9 +100,6 @@ class Document:
 
     def _before(self, position: int) -> str:
         return self.text[self._line_starts[bisect_right(self._line_starts, position) - 1] : position]
-
-    def _bytes(self, text: str) -> bytes:
-        return text.encode(self._codec, "surrogateescape")
 
     def _locate_tags(self) -> None:
         parent: Tag | None = None

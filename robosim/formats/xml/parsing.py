@@ -12,6 +12,7 @@ from robosim.description import codes
 from robosim.description.markup import Comment, Node, XmlFile
 from robosim.diagnostics import DescriptionError, Finding, Source
 from robosim.formats import input_limits
+from robosim.formats.text_files import plain
 from robosim.formats.xml.decoding import check_size, decode, read_text
 
 # Everything that starts with "<" and is no tag. One that is never closed runs to the end, to keep the scan linear.
@@ -43,7 +44,7 @@ def parse_string(text: str | bytes, findings: list[Finding]) -> XmlFile:
     if not isinstance(text, str | bytes):
         raise TypeError(f"a description is a str or bytes, not {type(text).__name__}; to read a file, use load")
     check_size(len(text), None)
-    return _parse_text(text if isinstance(text, str) else decode(text, None, findings), None, findings)
+    return _parse_text(text if isinstance(text, str) else decode(text, None, findings)[0], None, findings)
 
 
 def _parse_text(text: str, file: str | None, findings: list[Finding]) -> XmlFile:
@@ -52,7 +53,7 @@ def _parse_text(text: str, file: str | None, findings: list[Finding]) -> XmlFile
     def tolerate(line: int, message: str, hint: str) -> None:
         findings.append(codes.TOLERATED_XML.at(Source(file, line), f"{message}; strict XML readers refuse this", hint))
 
-    text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text = plain(text)
     _refuse_what_is_no_xml(text, file)
     tags, comments = _split_off_comments(text, file, tolerate)
     tags = _without_outer_text(tags, tolerate)
@@ -72,7 +73,7 @@ def _refuse_what_is_no_xml(text: str, file: str | None) -> None:
     elif _WEB_PAGE.search(text, 0, 200):
         problem, hint = "the file is a web page", "download the raw file, not the page that shows it"
     elif "<" not in text or "\0" in text[:200].rstrip("\0"):
-        problem = "the file is not XML, or is UTF-16 with no byte-order mark"
+        problem = "the file is not XML, or is UTF-32, or UTF-16 with no byte-order mark"
         hint = "give a URDF, xacro, MJCF or SDFormat file, saved as UTF-8"
     else:
         return

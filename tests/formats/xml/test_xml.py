@@ -22,7 +22,7 @@ SAME = {
     "byte-order mark": codecs.BOM_UTF8 + declared("utf-8").encode(),
     "two byte-order marks": 2 * codecs.BOM_UTF8 + TEXT.encode(),
     "UTF-16": declared("utf-16").encode("utf-16"),
-    "UTF-32": TEXT.encode("utf-32"),
+    "UTF-16, big-endian": codecs.BOM_UTF16_BE + TEXT.encode("utf-16-be"),
     "Latin-1": declared("ISO-8859-1").encode("latin-1"),
     "Mac Roman": declared("macintosh").encode("mac-roman"),
     "single quotes": TEXT.replace('"', "'").encode(),
@@ -71,9 +71,18 @@ def test_a_name_in_a_short_file_is_not_taken_for_another_encoding(name, encoding
     assert (robot.links[0].name, robot.warnings) == (name, ())
 
 
-def test_utf_16_with_no_mark_is_refused_by_name():
-    with pytest.raises(robosim.DescriptionError, match="UTF-16 with no byte-order mark"):
-        robosim.loads(TEXT.encode("utf-16-be"))
+@pytest.mark.parametrize(
+    ("data", "words"),
+    [
+        (TEXT.encode("utf-16-be"), "UTF-16 with no byte-order mark"),
+        (TEXT.encode("utf-32"), "UTF-32"),
+        (TEXT.encode("utf-16")[:-1], "damaged"),
+    ],
+    ids=["no mark", "UTF-32", "cut short"],
+)
+def test_an_encoding_that_is_not_read_is_refused_by_name(data, words):
+    with pytest.raises(robosim.DescriptionError, match=words):
+        robosim.loads(data)
 
 
 def test_an_element_is_placed_where_its_tag_opens_however_long_the_file():
