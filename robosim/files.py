@@ -2,12 +2,17 @@
 
 import errno
 import os
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
+from zipfile import BadZipFile
 
 StrPath = str | os.PathLike[str]
+
+# All that reading a damaged zip file can raise. `RuntimeError` stands for a password or an unknown compression.
+DAMAGED_ARCHIVE = (BadZipFile, EOFError, MemoryError, OSError, RuntimeError, ValueError, zlib.error)
 
 
 def user_cache() -> Path:

@@ -16,6 +16,7 @@ from robosim.diagnostics import Source
 from robosim.files import StrPath
 from robosim.formats.meshes.reader import MeshFile
 from robosim.formats.paths import Locator
+from robosim.formats.trust import Trust
 from robosim.geometry import Shape, ShapeKind, Surface
 from robosim.geometry.mass import shape_mass
 from robosim.geometry.terrain import InlineTerrain
@@ -79,7 +80,8 @@ def mesh(
     if not x * y * z:
         raise ValueError(f"scale must not be zero, but is {scale!r}")
     file = Path(path).absolute()
-    source = MeshFile(str(file), (x, y, z), Locator(str(file.parent)), Source(str(path)), None, keeps_parts=True)
+    locator = Locator(str(file.parent), trust=Trust().with_descriptions([str(file)]).with_paths([file]))
+    source = MeshFile(str(file), (x, y, z), locator, Source(str(path)), None, keeps_parts=True)
     source.vertices()  # A missing or damaged file is named now, and not at the first step.
     return _object(Shape(ShapeKind.MESH, mesh=source, is_concave=bool(concave)), mass, name, "mesh", **traits)
 

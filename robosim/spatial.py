@@ -137,7 +137,7 @@ def rotation_with_z(axis: ArrayLike) -> Array:
     """Return the shortest rotation that takes z to a unit axis; a half turn about x for −z."""
     x, y, z = np.asarray(axis, dtype=np.float64).tolist()
     sideways = x * x + y * y
-    if sideways == 0 and z < 0:
+    if sideways < 1e-100 and z < 0:  # The square of any less would vanish.
         return np.diag([1.0, -1.0, -1.0])
     # 1 + z, in a form that keeps its digits near the south pole.
     return rotation_from_quaternion((1 + z if z > 0 else sideways / (1 - z), -y, x, 0.0))

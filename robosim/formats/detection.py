@@ -11,6 +11,7 @@ from robosim.diagnostics import DescriptionError, Finding, Source, missing_extra
 from robosim.files import decoded
 from robosim.formats.inputs import Inputs
 from robosim.formats.paths import Locator
+from robosim.formats.trust import Trust
 from robosim.formats.urdf.reader import read_urdf
 from robosim.formats.xacro.detection import leftovers, needs_expansion
 from robosim.formats.xml import parsing
@@ -25,21 +26,36 @@ _HINTS = {
 
 
 def read_file(
-    file: str, packages: Mapping[str, str], xacro_args: Mapping[str, object], findings: list[Finding]
+    file: str, packages: Mapping[str, str], xacro_args: Mapping[str, object], trust: Trust, findings: list[Finding]
 ) -> Reading:
     """Read a file. Its faults go to `findings`, or are raised if reading cannot go on."""
     if _is_usd(file):
         return _read_usd(file, None, packages, findings)
-    return _read_xml(parsing.parse_file(file, findings), Locator(os.path.dirname(file), packages), xacro_args, findings)
+    main = parse_named(file, trust, findings)
+    locator = Locator(os.path.dirname(file), packages, trust=trust.with_descriptions([file]))
+    return _read_xml(main, locator, xacro_args, findings)
 
 
 def read_string(
-    text: str | bytes, packages: Mapping[str, str], xacro_args: Mapping[str, object], findings: list[Finding]
+    text: str | bytes,
+    packages: Mapping[str, str],
+    xacro_args: Mapping[str, object],
+    trust: Trust,
+    findings: list[Finding],
 ) -> Reading:
     """Read a description that is in no file; see `read_file`."""
     if isinstance(text, str | bytes) and text[:5] in ("#usda", b"#usda"):
         return _read_usd(None, text if isinstance(text, str) else decoded(text)[0], packages, findings)
-    return _read_xml(parsing.parse_string(text, findings), Locator("", packages), xacro_args, findings)
+    locator = Locator("", packages, trust=trust.with_descriptions([None]))
+    return _read_xml(parsing.parse_string(text, findings), locator, xacro_args, findings)
+
+
+def parse_named(file: str, trust: Trust, findings: list[Finding]) -> XmlFile:
+    """Parse a file that the user named. If it is a link, its author chose where that leads."""
+    is_link = os.path.islink(file) and os.path.isfile(file)
+    return parsing.parse_file(
+        file, findings, None, trust.with_paths([os.path.dirname(file) or "."]) if is_link else None
+    )
 
 
 def _is_usd(file: str) -> bool:
@@ -70,6 +86,8 @@ def _read_xml(main: XmlFile, locator: Locator, xacro_args: Mapping[str, object],
 
         root, included, data_files = expand(main, locator, xacro_args, findings)
         xml_files += included
+        trust = locator.trust.with_descriptions(part.file for part in included)
+        locator = Locator(locator.folder, locator.packages, trust=trust)
     else:
         findings += leftovers(main)
     kind: Format
@@ -78,13 +96,13 @@ def _read_xml(main: XmlFile, locator: Locator, xacro_args: Mapping[str, object],
     elif root.tag == "mujoco":
         from robosim.formats.mjcf import reader as mjcf  # Imported late, so that a URDF does not wait for it.
 
-        inputs = Inputs(xml_files, findings)
+        inputs = Inputs(xml_files, findings, locator.trust)
         root = mjcf.with_includes(root, inputs, ())
         kind, description = "mjcf", mjcf.read_mjcf(root, inputs)
     elif root.tag == "sdf":
         from robosim.formats.sdf.reader import read_sdf
 
-        kind, description = "sdf", read_sdf(root, locator, Inputs(xml_files, findings))
+        kind, description = "sdf", read_sdf(root, locator, Inputs(xml_files, findings, locator.trust))
     else:
         raise _not_a_robot(root)
     if not description.links and not description.world.collisions + description.world.visuals:

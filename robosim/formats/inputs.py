@@ -8,6 +8,7 @@ from robosim.description import codes
 from robosim.description.markup import Node, XmlFile
 from robosim.diagnostics import Finding, Source
 from robosim.formats import input_limits
+from robosim.formats.trust import Trust
 from robosim.formats.xml import parsing as xml
 from robosim.formats.xml.decoding import check_size
 
@@ -16,10 +17,11 @@ _REMOTE = re.compile(r"(?!file:|model:|package:)[a-z][\w+.-]+://", re.IGNORECASE
 
 @dataclass(slots=True)
 class Inputs:
-    """Everything read for one load. `xml_files` grows with each file."""
+    """Everything read for one load. `xml_files` grows with each file, and `trust` with its folder."""
 
     xml_files: list[XmlFile]
     findings: list[Finding]
+    trust: Trust
     elements: int = 0
 
     def spend(self, elements: int, source: Source) -> None:
@@ -30,7 +32,8 @@ class Inputs:
     def parse(self, file: str, wanted_at: Source, open_files: tuple[str, ...]) -> Node:
         """Return the root of a file that is included from within the `open_files`."""
         check_include(file, wanted_at, open_files, len(self.xml_files))
-        self.xml_files.append(xml.parse_file(file, self.findings, wanted_at))
+        self.xml_files.append(xml.parse_file(file, self.findings, wanted_at, self.trust))
+        self.trust = self.trust.with_descriptions([file])
         check_size(sum(len(xml_file.text) for xml_file in self.xml_files), wanted_at.file)
         self.spend(sum(1 for _ in self.xml_files[-1].root.walk()), wanted_at)
         return self.xml_files[-1].root

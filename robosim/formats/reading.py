@@ -1,9 +1,12 @@
 """From a file to a `Description`: parse, expand, read, and check the structure."""
 
+import math
 import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
+
+import numpy as np
 
 from robosim.description import Description, codes, vocabulary
 from robosim.description.base import with_base
@@ -14,6 +17,7 @@ from robosim.diagnostics import DescriptionError, Finding, Source, nearest
 from robosim.files import StrPath
 from robosim.formats.detection import read_file, read_string
 from robosim.formats.springs import with_springs_as_asked
+from robosim.formats.trust import Trust, trust_in
 from robosim.formats.urdf.reader.surfaces import with_stated_springs
 
 Packages = Mapping[str, StrPath]
@@ -26,10 +30,15 @@ def read(
     packages: Packages | None = None,
     xacro_args: Mapping[str, object] | None = None,
     fill_inertia: bool = False,
+    trust: Trust | None = None,
 ) -> Reading:
-    """Read a file as `load` does, but return its faults instead of raising them."""
+    """Read a file as `load` does, but return its faults instead of raising them.
+
+    `trust` holds what the user named, which by default is every package and argument.
+    """
+    named = trust or trust_in(packages, xacro_args)
     return _read(
-        lambda findings: read_file(_located(path, findings), _expanded(packages), xacro_args or {}, findings),
+        lambda findings: read_file(_located(path, findings), _expanded(packages), xacro_args or {}, named, findings),
         base,
         fill_inertia,
     )
@@ -43,8 +52,9 @@ def read_text(
     fill_inertia: bool = False,
 ) -> Reading:
     """Read a text as `loads` does, but return its faults instead of raising them."""
+    named = trust_in(packages, xacro_args)
     return _read(
-        lambda findings: read_string(text, _expanded(packages), xacro_args or {}, findings), base, fill_inertia
+        lambda findings: read_string(text, _expanded(packages), xacro_args or {}, named, findings), base, fill_inertia
     )
 
 
@@ -88,14 +98,16 @@ def _read(read_whole: Callable[[list[Finding]], Reading], base: str | None, fill
         raise ValueError(f'base must be "fixed", "floating" or None, not {base!r}')
     findings: list[Finding] = []
     try:
-        reading = read_whole(findings)
+        with np.errstate(all="ignore"):  # The numbers are the file's. What overflows is refused below.
+            reading = read_whole(findings)
+            description = reading.description
+            assert description is not None
+            _refuse_overflow(description)
+            description = replace(description, findings=(*findings, *structure_errors(description)))
+            if not any(codes.CODES[finding.code].refuses for finding in description.findings):
+                description = _adjusted(description, base, fill_inertia)
     except DescriptionError as error:
         return Reading(_in_order([*findings, *error.findings]))
-    description = reading.description
-    assert description is not None
-    description = replace(description, findings=(*findings, *structure_errors(description)))
-    if not any(codes.CODES[finding.code].refuses for finding in description.findings):
-        description = _adjusted(description, base, fill_inertia)
     ordered = _in_order(description.findings)
     return replace(reading, description=replace(description, findings=ordered), findings=ordered)
 
@@ -107,7 +119,16 @@ def _adjusted(description: Description, base: str | None, fill_inertia: bool) ->
         from robosim.description.inertia_filling import with_inertia_filled
 
         description = with_inertia_filled(description)
+        _refuse_overflow(description)
     return description
+
+
+def _refuse_overflow(description: Description) -> None:
+    """Every number in a file is finite, but a mass that comes from a vast or a vanishing shape need not be."""
+    for link in description.links:
+        if not math.isfinite(link.mass + link.inertia.sum()):
+            message = f"link {link.name!r}: its mass or inertia is too large or too small to be computed"
+            raise codes.BAD_VALUE.error(link.source, message, "check the sizes of its shapes", link.name)
 
 
 def _in_order(findings: Iterable[Finding]) -> tuple[Finding, ...]:

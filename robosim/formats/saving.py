@@ -30,12 +30,17 @@ def save(robot: Model, path: StrPath) -> tuple[Finding, ...]:
     """
     if not isinstance(robot, Model):
         raise TypeError(f"save takes a Robot and then a path, not {type(robot).__name__} first")
+    return write_robot(robot, path, is_shared=True)
+
+
+def write_robot(robot: Model, path: StrPath, is_shared: bool) -> tuple[Finding, ...]:
+    """Do as `save` does. A URDF that is not shared also gets the meshes from outside the robot's folders."""
     target = Path(path)
     if target.suffix.lower() not in _WRITERS:
         endings = "end it in .urdf, or .xml for MJCF, or .sdf or .world for SDFormat"
         raise RobosimError(f"cannot tell a format from the name {str(path)!r}; {endings}")
     losses = Losses()
-    assets = Assets(target.with_name(f"{target.stem}_meshes"))
+    assets = Assets(target.with_name(f"{target.stem}_meshes"), is_shared)
     text = serialized(_WRITERS[target.suffix.lower()](robot, assets, losses))
     list_unread(robot, losses)
     with replacing(target) as stream:

@@ -13,10 +13,11 @@ from robosim.description.markup import Node, XmlFile
 from robosim.description.phrases import suggestion
 from robosim.diagnostics import Finding, Source, nearest
 from robosim.files import StrPath
+from robosim.formats.detection import parse_named
 from robosim.formats.paths import Locator
+from robosim.formats.trust import Trust, trust_in
 from robosim.formats.xacro.detection import needs_expansion
 from robosim.formats.xml.fields import Fields
-from robosim.formats.xml.parsing import parse_file
 
 _TAGS = {
     "robot": (
@@ -126,6 +127,7 @@ def read_srdf(
     findings: list[Finding],
     packages: Mapping[str, StrPath] | None = None,
     xacro_args: Mapping[str, object] | None = None,
+    trust: Trust | None = None,
 ) -> Srdf:
     """Return the records of an SRDF file, which may use xacro.
 
@@ -133,13 +135,15 @@ def read_srdf(
     cannot be read or is no SRDF.
     """
     file = os.path.expanduser(os.fsdecode(path))
-    main = parse_file(file, findings)
+    trust = trust or trust_in(packages, xacro_args)
+    main = parse_named(file, trust, findings)
     root, included, data_files = main.root, list[XmlFile](), list[str]()
     if needs_expansion(main):
         from robosim.formats.xacro.process import expand
 
         named = {name: os.path.expanduser(folder) for name, folder in (packages or {}).items()}
-        root, included, data_files = expand(main, Locator(os.path.dirname(file), named), xacro_args or {}, findings)
+        locator = Locator(os.path.dirname(file), named, trust=trust.with_descriptions([file]))
+        root, included, data_files = expand(main, locator, xacro_args or {}, findings)
     if root.tag != "robot" or root.find("link"):
         problem = "this is a URDF" if root.tag == "robot" else f"the root element is <{root.tag}>"
         raise codes.NOT_A_ROBOT.error(root.source, f"{problem}, and an SRDF was expected", "name the .srdf file")

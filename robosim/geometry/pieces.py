@@ -109,7 +109,7 @@ def as_png(picture: Any) -> bytes | None:
         image = (Image.open(picture) if isinstance(picture, str) else picture).convert("RGBA")
         image.thumbnail((_LARGEST_TEXTURE, _LARGEST_TEXTURE))
         image.save(stream, "png")
-    except (OSError, ValueError, Image.DecompressionBombError):
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
         return None
     return stream.getvalue()
 

@@ -1,6 +1,7 @@
 """A robot ready to be looked at: its parts, its first pose and the space that it takes up."""
 
 import math
+import warnings
 from collections.abc import Mapping
 from itertools import product
 
@@ -8,6 +9,8 @@ import numpy as np
 
 from robosim.description import JointType
 from robosim.description.topology import between
+from robosim.formats.meshes.sharing import bare_name
+from robosim.formats.trust import HOW_TO_TRUST
 from robosim.geometry.terrain import Terrain
 from robosim.model.rest import link_poses
 from robosim.pictures.parts import Part, Parts
@@ -15,6 +18,7 @@ from robosim.pictures.recording import Recording
 from robosim.robot import Robot
 from robosim.spatial import IDENTITY, Array, transform_points
 
+_PRIVATE = "Meshes that are hidden or outside the robot's folders"
 _POSES_FRAMED = 24
 _LONGEST_SLIDE = 20.0  # In m.
 
@@ -27,9 +31,14 @@ class Drawing:
     """
 
     def __init__(
-        self, robot: Robot, recording: Recording | None = None, start: Array | None = None, to_reach: bool = False
+        self,
+        robot: Robot,
+        recording: Recording | None = None,
+        start: Array | None = None,
+        to_reach: bool = False,
+        is_shared: bool = False,
     ) -> None:
-        self.robot, self.parts, self.afloat = robot, Parts(robot), _afloat(robot)
+        self.robot, self.parts, self.afloat = robot, Parts(robot, is_shared), _afloat(robot)
         self.start = start if start is not None else self.posed({}) if recording is None else recording.q[0]
         samples = [self.start, *(self._reached() if to_reach else ())] if recording is None else self._framed(recording)
         points = self._corners(samples)
@@ -65,9 +74,17 @@ class Drawing:
     @property
     def notes(self) -> list[str]:
         """What could not be drawn."""
-        names = list(self.parts.missing)
-        more = f" and {len(names) - 1} more" if len(names) > 1 else ""
-        return [f"Missing or unreadable meshes are not drawn: {name}{more}." for name in names[:1]]
+        kinds = {"Missing or unreadable meshes": list(self.parts.missing), _PRIVATE: sorted(self.parts.private)}
+        return [
+            f"{kind} are not drawn: {bare_name(names[0])}{f' and {len(names) - 1} more' * (len(names) > 1)}."
+            for kind, names in kinds.items()
+            if names
+        ]
+
+    def warn_of_private_meshes(self) -> None:
+        """Tell whoever writes a file what it lacks, since only others may ever open it."""
+        if names := sorted(self.parts.private):
+            warnings.warn(f"{_PRIVATE} are not drawn, such as {names[0]!r}; {HOW_TO_TRUST}", stacklevel=4)
 
     def center_at(self, poses: Array) -> Array:
         """Return `center`, moved along with a floating robot whose links have these poses. Its bobbing is left out."""

@@ -11,6 +11,7 @@ import numpy as np
 from robosim.description import JointType, Link
 from robosim.description.topology import moving_links
 from robosim.diagnostics import RobosimError
+from robosim.formats.meshes.sharing import is_private
 from robosim.geometry import Shape, ShapeKind
 from robosim.geometry.decomposition import colliding_parts
 from robosim.geometry.pieces import Color, Piece, hull_of, mesh_key, pieces_of
@@ -38,10 +39,13 @@ class Part:
 class Parts:
     """What there is to draw. `files` are the meshes that were read, and `missing` those that could not be.
 
-    A level plane is no part: the grid stands for it, and `floor` is its height.
+    A level plane is no part: the grid stands for it, and `floor` is its height. What `is_shared` with others leaves
+    out the meshes that do not belong to the robot; those are `private`.
     """
 
-    def __init__(self, robot: Robot) -> None:
+    def __init__(self, robot: Robot, is_shared: bool = False) -> None:
+        self.private: set[str] = set()
+        self._is_shared = is_shared
         self.files: list[str] = []
         self.missing: dict[str, Shape] = {}
         self._robot, self._links = robot, (*robot.links, description_of(robot).world)
@@ -86,6 +90,9 @@ class Parts:
 
     def _parts(self, link: Link, shape: Shape, is_solid: bool = False) -> list[Part]:
         if self.level(link, shape) is not None:
+            return []
+        if self._is_shared and shape.mesh and is_private(shape.mesh):
+            self.private.add(shape.mesh.reference)
             return []
         try:
             pieces = self._pieces_of(link, shape, is_solid)

@@ -57,10 +57,11 @@ class _Arrays:
 
 def _packed(robot: Robot, trajectory: Recording) -> str:
     """Return everything that the page shows, as Base64: no name in it can be taken for markup."""
-    drawing, arrays, count = Drawing(robot, trajectory), _Arrays(), len(trajectory.time)
+    drawing, arrays, count = Drawing(robot, trajectory, is_shared=True), _Arrays(), len(trajectory.time)
     most = min(count, MOST_FRAMES, max(_MOST_NUMBERS // max(robot.nq, 1), 2))
     frames = np.linspace(0, count - 1, most).round().astype(int)
     layers = [(part, False) for part in drawing.parts.visuals] + [(part, True) for part in drawing.parts.collisions]
+    drawing.warn_of_private_meshes()
     pieces = {piece: index for index, piece in enumerate(dict.fromkeys(part.piece for part, _ in layers))}
     header = {
         "name": robot.name,

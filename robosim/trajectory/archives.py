@@ -1,16 +1,15 @@
 """The `.npz` files that robosim stores. Each says what it is and in which version, and holds no pickle."""
 
 import os
-import zipfile
-import zlib
 from collections.abc import Mapping
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from robosim.diagnostics import RobosimError
-from robosim.files import StrPath, replacing
+from robosim.files import DAMAGED_ARCHIVE, StrPath, replacing
 
 
 class StoredFileError(RobosimError, ValueError):
@@ -28,7 +27,7 @@ def read_archive(path: StrPath, kind: str, newest: int, required: tuple[str, ...
         try:
             with np.lib.npyio.NpzFile(stream) as archive:
                 arrays = {key: np.asarray(archive[key]) for key in archive.files}
-        except (ValueError, EOFError, OSError, RuntimeError, MemoryError, zipfile.BadZipFile, zlib.error):
+        except (*DAMAGED_ARCHIVE, SyntaxError, TokenError, TypeError):  # NumPy reads a header as Python.
             raise StoredFileError(f"{name}: not a robosim {kind}, or a damaged one") from None
     if (found := str(arrays.pop("format", "file of another program"))) != f"robosim {kind}":
         raise StoredFileError(f"{name}: this is a {found}, not a robosim {kind}")

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from robosim.diagnostics import Finding
 from robosim.files import StrPath
 from robosim.formats.reading import read
+from robosim.formats.trust import trust_in
 from robosim.robot import Robot
 from robosim.validation.companions import read_companions
 from robosim.validation.examination import examine
@@ -37,6 +38,7 @@ def validate(
     if isinstance(path, Robot):
         raise TypeError("validate takes a file's path, not a Robot; write a changed robot with robosim.save first")
     reported = codes_of(select) - codes_of(ignore)
-    companions = read_companions(limits, srdf, packages, xacro_args)
-    reading = read(path, base, packages, xacro_args, fill_inertia)
+    trust = trust_in(packages, xacro_args, for_report=True)
+    companions = read_companions(limits, srdf, packages, xacro_args, trust)
+    reading = read(path, base, packages, xacro_args, fill_inertia, trust)
     return examine(reading, reported, payloads or {}, companions).findings

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from robosim.diagnostics import Finding
 from robosim.files import StrPath
 from robosim.formats.srdf import Srdf, read_srdf
+from robosim.formats.trust import Trust
 from robosim.validation.rules import Subject, overrides, semantics
 
 
@@ -36,10 +37,11 @@ def read_companions(
     srdf: StrPath | None,
     packages: Mapping[str, StrPath] | None,
     xacro_args: Mapping[str, str] | None,
+    trust: Trust,
 ) -> Companions:
     """Read those of the two files that are given. Raises `ValueError` or `OSError` if one cannot be used."""
     findings: list[Finding] = []
-    records = None if srdf is None else read_srdf(srdf, findings, packages, xacro_args)
+    records = None if srdf is None else read_srdf(srdf, findings, packages, xacro_args, trust)
     if limits is None:
         return Companions((), records, tuple(findings))
     from robosim.validation.moveit import read_overrides

@@ -1,6 +1,5 @@
 """From a file as read to the findings to report."""
 
-import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -9,6 +8,7 @@ import numpy as np
 
 from robosim.description.reading import Reading
 from robosim.diagnostics import Finding
+from robosim.formats.input_limits import MAGNITUDE
 from robosim.formats.text_files import InputError
 from robosim.validation.companions import Companions
 from robosim.validation.merging import merged
@@ -59,6 +59,6 @@ def examine(
 def checked_payloads(payloads: Mapping[str, float]) -> Mapping[str, float]:
     """Return the payloads, or raise if one is no mass."""
     for link, mass in payloads.items():
-        if not 0 <= mass < math.inf:
+        if not 0 <= mass < MAGNITUDE:
             raise InputError(f"the payload on {link!r} must be a mass of 0 kg or more, not {mass!r}")
     return payloads

@@ -10,6 +10,7 @@ from robosim.description import codes
 from robosim.description.reading import Reading
 from robosim.formats.reading import read
 from robosim.formats.text_files import InputError
+from robosim.formats.trust import Trust, trust_in
 from robosim.validation.companions import read_companions
 from robosim.validation.discovery import fragments, robot_files
 from robosim.validation.examination import Examination, FurtherCheck, examine
@@ -68,6 +69,7 @@ class Job:
     settings: Settings
     request: Request
     is_named: bool
+    trust: Trust
 
     @property
     def args(self) -> dict[str, str]:
@@ -76,13 +78,14 @@ class Job:
 
     def read(self) -> Reading:
         """Read the file as it is now."""
-        return read(self.file, self.request.base, self.settings.packages, self.args, self.request.fill_inertia)
+        request = self.request
+        return read(self.file, request.base, self.settings.packages, self.args, request.fill_inertia, self.trust)
 
     def examine(self, reading: Reading, further: Sequence[FurtherCheck] = ()) -> Examination:
         """Find what the settings ask to be told."""
         settings = self.settings
         limits, srdf = (settings.companion(files, self.file, self.args) for files in (settings.limits, settings.srdf))
-        companions = read_companions(limits, srdf, settings.packages, self.args)
+        companions = read_companions(limits, srdf, settings.packages, self.args, self.trust)
         found = examine(reading, settings.select - settings.ignore, settings.payloads, companions, further)
         kept = [f for f in found.findings if is_fatal(f, reading) or not (f.file and settings.ignores(f.file, f.code))]
         return found._replace(findings=kept)
@@ -106,8 +109,12 @@ def jobs_in(paths: Sequence[str], request: Request) -> tuple[list[dict[Job, Read
         for folder in filter(os.path.isdir, paths)
         for file in robot_files(folder, lambda file: settings_of(file).excludes(file))
     ]
+    # A configuration that a search has found is the author's word, not the user's.
+    stated = request.over(request.settings or Settings())
+    trust = trust_in(stated.packages, stated.args, for_report=True).with_paths(set(paths) - set(named))
     robots = {
-        file: _variants(Job(file, {}, settings_of(file), request, file in named)) for file in _distinct(named + found)
+        file: _variants(Job(file, {}, settings_of(file), request, file in named, trust))
+        for file in _distinct(named + found)
     }
     skipped = fragments({file: list(variants.values()) for file, variants in robots.items()}).difference(named)
     if len(skipped) == len(robots):

@@ -93,9 +93,10 @@ def read_settings(path: Path) -> Settings:
 
 
 def _table_in(path: Path) -> Any:
+    text = read_text(path).replace("\xa0", " ")  # As pasted from a web page.
     try:
-        document = tomllib.loads(read_text(path).replace("\xa0", " "))  # As pasted from a web page.
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        document = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
         raise InputError(f"this is not TOML: {error}", Source(str(path))) from None
     tools = document.get("tool")
     if isinstance(tools, dict) and "robosim" in tools:

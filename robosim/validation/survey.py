@@ -1,6 +1,7 @@
 """Validating many files and folders."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -8,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
+from robosim.description.codes import NOT_A_ROBOT
 from robosim.description.reading import Reading
 from robosim.diagnostics import Finding, Severity
 from robosim.formats.text_files import InputError, read_text
@@ -93,17 +95,24 @@ def _findings_of(
     for finding, (first, *others) in jobs_with.items():
         arguments = " ".join(f"{name}:={value}" for name, value in first.variant.items())
         note = f" [with {arguments}{f' and {len(others)} more' * bool(others)}]" * (len(others) + 1 < len(variants))
-        shown[finding] = replace(finding, file=short(finding.file), message=finding.message + note)
+        message, hint = (_without_working_folder(text) for text in (finding.message + note, finding.hint))
+        shown[finding] = replace(finding, file=short(finding.file), message=message, hint=hint)
     outcome.fatal.update(map(shown.__getitem__, fatal))
     return list(shown.values()), {shown[finding] for finding in repairable}
 
 
 def _keep_texts(outcome: Survey, findings: Sequence[Finding], readings: Iterable[Reading]) -> None:
     outcome.texts |= {short(part.file): part.text for reading in readings for part in reading.xml_files if findings}
-    for file in {finding.file for finding in findings if finding.line and finding.file not in outcome.texts}:
+    quotable = (finding for finding in findings if finding.line and finding.code != NOT_A_ROBOT.code)
+    for file in {finding.file for finding in quotable if finding.file not in outcome.texts}:
         if file and os.path.isfile(file) and os.path.getsize(file) < _LARGEST_QUOTED:
             with suppress(OSError, InputError):
                 outcome.texts[file] = read_text(file)
+
+
+def _without_working_folder(text: str) -> str:
+    """A report or a baseline is read on other machines."""
+    return re.sub(rf"(?<![\w/.-])(?:file://)?{re.escape(os.getcwd() + os.sep)}", "", text)
 
 
 def short(file: str | None) -> str | None:

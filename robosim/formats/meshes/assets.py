@@ -8,10 +8,13 @@ from robosim.files import replacing
 
 
 class Assets:
-    """Files that are gathered first and written last, so that a robot may be saved over its own source."""
+    """Files that are gathered first and written last, so that a robot may be saved over its own source.
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    A folder that `is_shared` may go to others, so it takes only what belongs to the robot.
+    """
+
+    def __init__(self, folder: Path, is_shared: bool) -> None:
+        self._folder, self.is_shared = folder, is_shared
         self._contents: dict[str, bytes] = {}
         self._names: dict[str, str] = {}
 

@@ -69,8 +69,10 @@ def _read(path: Path, with_colours: bool, _version: tuple[int, int]) -> "trimesh
         mesh = _from_other(_as_utf8(data) if kind == "obj" else data, path, with_colours)
     if not len(mesh.faces):
         raise ValueError("it has no triangles")
-    if not np.isfinite(mesh.vertices).all():
-        raise ValueError("some vertices are not finite")
+    if not np.abs(mesh.vertices).max() < input_limits.MAGNITUDE:
+        raise ValueError("some vertices are not finite, or absurdly far out")
+    if mesh.faces.min() < 0 or mesh.faces.max() >= len(mesh.vertices):
+        raise ValueError("a face names a vertex that does not exist")
     if not np.ptp(mesh.vertices, axis=0).any():
         raise ValueError("all its vertices coincide; it may be compressed")
     return mesh
@@ -113,7 +115,16 @@ def _from_collada(data: bytes, path: Path, with_colours: bool) -> "trimesh.Trime
 def _from_scene(data: bytes, path: Path, **options: Any) -> "trimesh.Trimesh":
     import trimesh
 
-    kind, resolver = path.suffix[1:].lower(), trimesh.resolvers.FilePathResolver(str(path))
+    class VisibleFiles(trimesh.resolvers.FilePathResolver):
+        """trimesh keeps to the mesh's own folder. What is hidden there is not the robot's either."""
+
+        def absolute(self, name: str) -> Path:
+            file = super().absolute(name)
+            if any(part.startswith(".") for part in file.relative_to(Path(self.parent).resolve()).parts):
+                raise ValueError(f"{name!r} is hidden")
+            return file
+
+    kind, resolver = path.suffix[1:].lower(), VisibleFiles(str(path))
     if kind not in trimesh.exchange.load.mesh_formats():
         raise ValueError(f"{path.suffix or 'a name with no extension'} is no known mesh format")
     scene = trimesh.load_scene(io.BytesIO(data), kind, resolver, process=False, **options)
@@ -147,6 +158,4 @@ def _from_msh(data: bytes) -> "trimesh.Trimesh":
     if not faces:
         return _hull(points.astype(np.float64))
     corners = np.frombuffer(data, "<i4", 3 * faces, 16 + 12 * (vertices + normals) + 8 * coordinates)
-    if corners.min() < 0 or corners.max() >= vertices:
-        raise ValueError("a face names a vertex that does not exist")
     return trimesh.Trimesh(points, corners.reshape(-1, 3), process=False)

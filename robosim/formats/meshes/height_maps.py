@@ -35,8 +35,7 @@ class TerrainFile(Terrain):
 
     @cached_property
     def _heights(self) -> Array:
-        path = self.locate()
-        with reporting_damage(self.reference, self.source, self.owner, f"save {path} again as a grey PNG"):
+        with reporting_damage(self, "save it again as a grey PNG") as path:
             values = _from_picture(path) if self.is_picture else _from_binary(path)
             if not np.isfinite(values).all():
                 raise ValueError("some heights are not finite")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,9 +13,11 @@ from numpy.typing import NDArray
 from robosim._moved import with_defaults
 from robosim.description import codes
 from robosim.description.markup import Node
-from robosim.diagnostics import Source
+from robosim.description.phrases import counted
+from robosim.diagnostics import Finding, Source
 from robosim.formats.meshes.decoding import read_mesh, read_parts
 from robosim.formats.paths import Locator, split_package
+from robosim.formats.trust import HOW_TO_TRUST
 from robosim.geometry.tessellation import placed
 from robosim.spatial import IDENTITY, Array, frozen, transform, transform_points
 
@@ -31,23 +33,59 @@ def located(reference: str, locator: Locator, source: Source, owner: str | None)
     """Return the file of a mesh or a terrain. Raises `DescriptionError` if it is missing."""
     if path := locator.find(reference):
         return Path(path)
-    places = list(dict.fromkeys(locator.candidates(reference)))
-    hint = f"looked at {', '.join(map(os.path.normpath, places[:_PLACES_SHOWN])) or 'nothing'}"
-    if len(places) > _PLACES_SHOWN:
-        hint += f" and {len(places) - _PLACES_SHOWN} more places near the file"
+    places = list(dict.fromkeys(map(os.path.normpath, locator.candidates(reference))))
+    most = _PLACES_SHOWN if locator.portable(reference) == reference else 1  # The guesses would repeat local folders.
+    shown = list(filter(locator.trust.covers, places[:most]))
+    more = [counted(len(places) - len(shown), "other place")] * (len(places) > len(shown))
+    hint = f"looked at {', '.join(shown + more) or 'nothing'}"
+    if any(map(os.path.isfile, shown)):
+        hint += "; a file of that name is there, but another path in the description may mean it too"
     if split := split_package(reference):
         hint += f"; say where the package is with --package {split[0]}=DIR"
     raise codes.MISSING_MESH.error(source, f"{_subject(reference, owner)} was not found", hint, owner)
 
 
+def texture_file(reference: str, locator: Locator, source: Source, findings: list[Finding]) -> str | None:
+    """Return a texture's file, or its reference if it is missing; None, with a finding, if it is not the robot's."""
+    file = locator.find(reference)
+    if file is None:
+        kept = locator.portable(reference)
+        return None if os.path.exists(kept) else kept  # Or a file in the working folder would be taken.
+    if not locator.owns(file, reference):
+        message = f"the texture {reference!r} is hidden or outside the robot's folders, so it is left out"
+        findings.append(codes.IGNORED_ELEMENT.at(source, message, HOW_TO_TRUST))
+        return None
+    return file
+
+
+class OnDisk(Protocol):
+    """A mesh or a terrain in a file."""
+
+    @property
+    def reference(self) -> str: ...
+
+    @property
+    def locator(self) -> Locator: ...
+
+    @property
+    def source(self) -> Source: ...
+
+    @property
+    def owner(self) -> str | None: ...
+
+
 @contextmanager
-def reporting_damage(reference: str, source: Source, owner: str | None, hint: str) -> Iterator[None]:
-    """Turn whatever a damaged file leads a parser into, into a `DescriptionError`."""
+def reporting_damage(mesh: OnDisk, hint: str) -> Iterator[Path]:
+    """Yield the file, and turn whatever a damaged one leads a parser into, into a `DescriptionError`."""
+    path = located(mesh.reference, mesh.locator, mesh.source, mesh.owner)
     try:
-        yield
+        with np.errstate(all="ignore"):
+            yield path
     except Exception as error:
-        message = f"{_subject(reference, owner)} cannot be read: {str(error) or type(error).__name__}"
-        raise codes.UNREADABLE_MESH.error(source, message, hint, owner) from error
+        # A parser's message may quote the file.
+        reason = str(error) if mesh.locator.owns(str(path), mesh.reference) else ""
+        message = f"{_subject(mesh.reference, mesh.owner)} cannot be read: {reason or type(error).__name__}"
+        raise codes.UNREADABLE_MESH.error(mesh.source, message, hint, mesh.owner) from error
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -88,8 +126,7 @@ class MeshFile:
         return placed(mesh, _placement(self.scale, self.unscaled_from_file))
 
     def _read(self, read: Callable[[Path], _Content]) -> _Content:
-        path = self.locate()
-        with reporting_damage(self.reference, self.source, self.owner, f"export {path} again as STL, OBJ, DAE or GLB"):
+        with reporting_damage(self, "export it again as STL, OBJ, DAE or GLB") as path:
             return read(path)
 
 

@@ -1,5 +1,6 @@
 """The files of shapes, for the formats that name a mesh or texture by its path: URDF and SDFormat."""
 
+import os
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -9,8 +10,11 @@ from robosim.description import Link
 from robosim.diagnostics import DescriptionError
 from robosim.formats.losses import LEFT_OUT, Losses
 from robosim.formats.meshes.assets import Assets
+from robosim.formats.meshes.height_maps import TerrainFile
 from robosim.formats.meshes.reader import MeshFile
-from robosim.formats.meshes.writer import add_obj, bare_piece, copy, list_lost_colors, stem_of
+from robosim.formats.meshes.sharing import is_private
+from robosim.formats.meshes.writer import add_obj, bare_piece, copy, is_picture, list_lost_colors, stem_of
+from robosim.formats.trust import HOW_TO_TRUST
 from robosim.geometry import Shape
 from robosim.geometry.pieces import copyable_file, pieces_of
 
@@ -34,21 +38,24 @@ class ShapeFiles:
 
     def meshes(self, shape: Shape, is_visual: bool, uses_file_colors: bool) -> list[WrittenMesh]:
         """Return the meshes that make up a shape. One that cannot be had keeps its path, and is listed."""
+        if self._assets.is_shared and is_private(shape.mesh):
+            what = "meshes that are hidden or outside the robot's folders were not copied, and keep their old paths"
+            return [self._left_behind(shape, what, HOW_TO_TRUST)]
         try:
             path = copyable_file(shape)
             if path is None or path.suffix.lower() not in _READ_BY_ALL or (not is_visual and _would_part(shape)):
                 return self._converted(shape, is_visual, uses_file_colors)
             if path not in self._copies:
-                lost = partial(
-                    self._losses.add_name, LEFT_OUT, "files that a mesh names were not found", source=shape.source
-                )
-                self._copies[path] = self._assets.reference(copy(path, self._assets, lost))
+                mesh = shape.mesh
+                assert isinstance(mesh, MeshFile)
+                what = "files that a mesh names were not found in the robot's folders"
+                lost = partial(self._losses.add_name, LEFT_OUT, what, source=shape.source)
+                owns = partial(mesh.locator.owns, reference=mesh.reference)
+                self._copies[path] = self._assets.reference(copy(path, self._assets, owns, lost))
             file = self._copies[path]
         except DescriptionError:
-            assert shape.mesh is not None
-            file = shape.mesh.reference
             what = "meshes that are missing or unreadable were not copied, and keep their old paths"
-            self._losses.add_name(LEFT_OUT, what, file, shape.source, "robosim validate says more")
+            return [self._left_behind(shape, what, "robosim validate says more")]
         assert shape.mesh is not None
         return [WrittenMesh(file, shape.mesh.scale, shape)]
 
@@ -56,11 +63,17 @@ class ShapeFiles:
         """Return the path of a texture from the description."""
         path = Path(texture)
         if path not in self._copies:
-            if not path.is_file():
-                self._losses.add(LEFT_OUT, "textures that were not found keep their old paths", [link])
-                return texture
+            if not is_picture(path):
+                self._losses.add(LEFT_OUT, "textures that are missing or no pictures were not copied", [link])
+                return path.name if os.path.exists(path) else texture
             self._copies[path] = self._assets.reference(self._assets.add(path.name, path.read_bytes()))
         return self._copies[path]
+
+    def _left_behind(self, shape: Shape, what: str, hint: str) -> WrittenMesh:
+        assert isinstance(shape.mesh, MeshFile | TerrainFile)
+        file = shape.mesh.locator.portable(shape.mesh.reference)
+        self._losses.add_name(LEFT_OUT, what, file, shape.source, hint)
+        return WrittenMesh(file, shape.mesh.scale, shape)
 
     def _converted(self, shape: Shape, is_visual: bool, uses_file_colors: bool) -> list[WrittenMesh]:
         meshes = []

@@ -1,7 +1,9 @@
 """Mesh files for a written description: copied where the format's tools read them, else converted."""
 
+import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -19,7 +21,6 @@ _MTL_TEXTURES = re.compile(
 )
 _DAE_TEXTURES = re.compile(rb"(<image\b[^>]*>\s*<init_from>\s*)([^<]*[^<\s])")
 _COMPANIONS = {".obj": _OBJ_MATERIALS, ".mtl": _MTL_TEXTURES, ".dae": _DAE_TEXTURES}
-_COMPANION_SUFFIXES = {".mtl", ".png", ".jpg", ".jpeg", ".tga", ".tif", ".tiff", ".bmp", ".gif", ".webp"}
 
 
 def stem_of(shape: Shape) -> str:
@@ -27,27 +28,36 @@ def stem_of(shape: Shape) -> str:
     return shape.kind.value if shape.mesh is None else Path(shape.mesh.reference.replace("\\", "/")).stem or "mesh"
 
 
-def copy(path: Path, assets: Assets, on_missing: Callable[[str], None]) -> str:
-    """Copy a mesh with its materials and textures, all into the one folder, and return its name there."""
+def copy(path: Path, assets: Assets, owns: Callable[[str], bool], on_missing: Callable[[str], None]) -> str:
+    """Copy a mesh with the materials and textures that the robot `owns`, all into one folder; return its name there."""
+
+    def is_companion(place: Path) -> bool:
+        if not os.path.isfile(place) or not owns(str(place)):
+            return False
+        return place.suffix.lower() == ".mtl" if pattern is _OBJ_MATERIALS else is_picture(place)
 
     def copy_companion(match: re.Match[bytes]) -> bytes:
         reference = match[2].decode(errors="surrogateescape").replace("\\", "/").removeprefix("file://")
         places = (path.parent / name for name in (reference, unquote(reference), reference.rpartition("/")[2]))
-        found = next((p for p in places if p.suffix.lower() in _COMPANION_SUFFIXES and _is_file(p)), None)
-        if found is None or found.suffix.lower() == path.suffix.lower():
+        found = next(filter(is_companion, places), None)
+        if found is None:
             on_missing(reference)
             return match[0]
-        return match[1] + copy(found, assets, on_missing).encode()
+        is_mtl = pattern is _OBJ_MATERIALS
+        name = copy(found, assets, owns, on_missing) if is_mtl else assets.add(found.name, found.read_bytes())
+        return match[1] + name.encode()
 
     content, pattern = path.read_bytes(), _COMPANIONS.get(path.suffix.lower())
     return assets.add(path.name, content if pattern is None else pattern.sub(copy_companion, content))
 
 
-def _is_file(path: Path) -> bool:
-    try:
-        return path.is_file()
-    except (OSError, ValueError):
-        return False
+def is_picture(path: Path) -> bool:
+    """Return whether a file begins as a picture does."""
+    from PIL import Image
+
+    with suppress(OSError, ValueError, SyntaxError, Image.DecompressionBombError), Image.open(path):
+        return True
+    return False
 
 
 def add_obj(piece: Piece, stem: str, assets: Assets) -> str:

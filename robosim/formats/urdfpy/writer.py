@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from robosim.diagnostics import Severity, require_extra
-from robosim.formats.saving import save
+from robosim.formats.saving import write_robot
 from robosim.model.core import Model
 
 
@@ -17,7 +17,7 @@ def to_urdfpy(robot: Model) -> Any:
 
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "robot.urdf")
-        for finding in save(robot, path):
+        for finding in write_robot(robot, path, is_shared=False):
             if finding.severity != Severity.NOTE:
                 warnings.warn(finding.message, stacklevel=3)
         urdf = URDF.load(str(path), lazy_load_meshes=True)

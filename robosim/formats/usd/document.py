@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import PurePath
 
 import numpy as np
-from pxr import Tf, UsdPhysics
+from pxr import Tf, UsdPhysics, UsdUtils
 
 from robosim.description import Description, Options, codes
 from robosim.description.linkage import linked
@@ -30,6 +30,7 @@ _OTHER_SCHEMAS = re.compile(r"\w*(?:Tendon|Deformable|Particle|Vehicle|Force|Sur
 
 def read_usd(file: str | None, text: str | None, packages: Mapping[str, str], findings: list[Finding]) -> Description:
     """Return the description in a USD file, or else in the text of a layer. Faults go to `findings`."""
+    chatter = UsdUtils.CoalescingDiagnosticDelegate()  # While it lives, usd-core's warnings stay off the terminal.
     try:
         stage = Stage(Layers(file, text, packages, findings), findings)
         description = _description(stage)
@@ -40,6 +41,8 @@ def read_usd(file: str | None, text: str | None, packages: Mapping[str, str], fi
         raise codes.BAD_VALUE.error(
             Source(file), f"the stage cannot be read: {reason}", "run usdchecker on it"
         ) from error
+    finally:
+        del chatter
     if not description.links and not description.world.collisions:
         hint = "open the layer that adds the physics, or select its variant"
         unfetched = "".join(f"; {f.message}" for f in findings[:3] if "nothing is fetched" in f.message)

@@ -7,26 +7,28 @@ nothing whatever resolver is installed, and never serves a layer that it read be
 import os
 import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import cached_property
+from lzma import LZMAError
 from typing import IO, Any
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
 from pxr import Ar, Sdf, Tf
 
 from robosim.description import codes
-from robosim.diagnostics import DescriptionError, Finding, Source
-from robosim.files import decoded
+from robosim.diagnostics import NOWHERE, DescriptionError, Finding, Source
+from robosim.files import DAMAGED_ARCHIVE, decoded
 from robosim.formats import input_limits
 from robosim.formats.inputs import check_elements, check_include, is_remote, not_fetched
 from robosim.formats.listings import existing
 from robosim.formats.paths import Locator, split_package
 from robosim.formats.text_files import plain
-from robosim.formats.usd.text import check_nesting, prim_lines
+from robosim.formats.usd.text import count_prims, prim_lines
 
 _BINARY = b"PXR-USDC"
+_Spend = Callable[[int, str | None], None]  # Counts the prims of a file, and refuses too many.
 
 
 @dataclass(eq=False)
@@ -36,11 +38,30 @@ class Layer:
     copy: Any
     file: str | None
     text: bytes = b""
-    specs: list[Any] = field(default_factory=list)
 
     def source_of(self, path: Any) -> Source:
         """Return where the prim at a path of this layer was written."""
         return Source(self.file, self._lines.get(str(path.GetPrimPath().StripAllVariantSelections())))
+
+    @cached_property
+    def paths(self) -> list[Any]:
+        """The path of each prim, in every variant. usd-core lists these far sooner than the prims themselves."""
+        paths: list[Any] = []
+        self.copy.Traverse(Sdf.Path.absoluteRootPath, paths.append)
+        return [path for path in paths if path.IsPrimPath() or path.IsPrimVariantSelectionPath()]
+
+    def specs(self) -> Iterator[Any]:
+        """Yield each prim, in every variant."""
+        return filter(None, map(self.copy.GetPrimAtPath, self.paths))
+
+    def user_of(self, reference: str) -> tuple[Source, str]:
+        """Return the place and the name of what refers to another layer."""
+        user = self._users.get(reference)
+        return (self.source_of(user), str(user)) if user else (Source(self.file), "subLayers")
+
+    @cached_property
+    def _users(self) -> dict[str, Any]:
+        return {arc.assetPath: spec.path for spec in [*self.specs()][::-1] for arc in arcs_of(spec)}
 
     @cached_property
     def _lines(self) -> dict[str, int]:
@@ -55,22 +76,27 @@ class Layers:
     ) -> None:
         self.by_identifier: dict[str, Layer] = {}
         self._by_file: dict[str | None, Layer] = {}
-        self._packages, self._findings, self._spec_count = packages, findings, 0
-        self.root = self._add(_from_file(_layer_in(file), Source(file)) if file else _from_text(text or "", None), ())
+        self._packages, self._findings, self._prim_count = packages, findings, 0
+        root = _from_file(_layer_in(file), self._spend) if file else _from_text(text or "", None, self._spend)
+        self.root = self._add(root, ())
 
     @property
     def files(self) -> tuple[str, ...]:
         """The files that were read. A package counts once."""
         return tuple(dict.fromkeys(Ar.SplitPackageRelativePathOuter(file)[0] for file in self._by_file if file))
 
+    def drop_clips(self) -> None:
+        """Clips name layers too, and hold only animation."""
+        for spec in (spec for layer in self.by_identifier.values() for spec in layer.specs()):
+            if spec.HasInfo("clips"):
+                spec.ClearInfo("clips")
+
+    def _spend(self, prims: int, file: str | None) -> None:
+        self._prim_count += prims
+        check_elements(self._prim_count, Source(file))
+
     def _add(self, layer: Layer, open_files: tuple[str, ...]) -> Layer:
         self.by_identifier[layer.copy.identifier] = self._by_file[layer.file] = layer
-        for spec in prim_specs(layer.copy.pseudoRoot):
-            layer.specs.append(spec)
-            self._spec_count += 1
-            check_elements(self._spec_count, Source(layer.file))
-            if spec.HasInfo("clips"):  # They name layers too, and hold only animation.
-                spec.ClearInfo("clips")
         for reference in filter(None, layer.copy.GetCompositionAssetDependencies()):
             part = self._referred(reference, layer, (*open_files, layer.file or ""))
             layer.copy.UpdateCompositionAssetDependency(reference, part.copy.identifier if part else "")
@@ -80,11 +106,14 @@ class Layers:
         file = None if is_remote(reference) else self._located(reference, layer)
         if file in self._by_file and file and (file not in open_files or reference not in layer.copy.subLayerPaths):
             return self._by_file[file]
-        user = next((spec.path for spec in layer.specs if reference in (arc.assetPath for arc in arcs_of(spec))), None)
-        source, subject = (layer.source_of(user), str(user)) if user else (Source(layer.file), "subLayers")
         if file:
-            check_include(file, source, open_files, len(self._by_file))
-            return self._add(_from_file(file, source), open_files)
+            try:
+                check_include(file, NOWHERE, open_files, len(self._by_file))
+            except DescriptionError as error:  # Only now is the search for the line worth its time.
+                place = layer.user_of(reference)[0]
+                raise DescriptionError([replace(error.findings[0], file=place.file, line=place.line)]) from None
+            return self._add(_from_file(file, self._spend), open_files)
+        source, subject = layer.user_of(reference)
         if is_remote(reference):
             self._findings.append(not_fetched(reference, source, "refer to the copy", subject))
         else:
@@ -106,16 +135,6 @@ class Layers:
         return found and _layer_in(os.path.normpath(found), inner)
 
 
-def prim_specs(top: Any) -> Iterator[Any]:
-    """Yield a prim of one layer and all below it, in every variant."""
-    pending = [top]
-    while pending:
-        spec = pending.pop()
-        yield spec
-        pending += spec.nameChildren
-        pending += (variant.primSpec for choice in spec.variantSets.values() for variant in choice.variantList)
-
-
 def arcs_of(spec: Any) -> list[Any]:
     """Return the references and payloads that a prim of one layer adds."""
     lists = [spec.referenceList] * spec.hasReferences + [spec.payloadList] * spec.hasPayloads
@@ -125,43 +144,50 @@ def arcs_of(spec: Any) -> list[Any]:
 def _layer_in(file: str, member: str = "") -> str:
     """Return the name of the layer that a file is. Of a package it is a member, by default the first."""
     if not member and file.lower().endswith(".usdz"):
-        with suppress(OSError, BadZipFile, IndexError), ZipFile(file) as package:  # Reading it says what is wrong.
+        with suppress(*DAMAGED_ARCHIVE, IndexError), ZipFile(file) as package:  # Reading it says what is wrong.
             member = package.namelist()[0]
     return str(Ar.JoinPackageRelativePath(file, member))
 
 
-def _from_file(file: str, wanted_at: Source) -> Layer:
+def _from_file(file: str, spend: _Spend) -> Layer:
     outer, member = Ar.SplitPackageRelativePathOuter(file) if not os.path.isfile(file) else (file, "")
     try:
         if member:
             with ZipFile(outer) as package, package.open(member) as stream:
-                return _from_stream(stream, package.getinfo(member).file_size, file)
+                return _from_stream(stream, package.getinfo(member).file_size, file, spend)
         with open(file, "rb") as stream:
-            return _from_stream(stream, os.path.getsize(file), file)
-    except (OSError, KeyError, BadZipFile) as error:
-        reason = getattr(error, "strerror", None) or error
-        raise codes.UNREADABLE_FILE.error(wanted_at, f"cannot read {file!r}: {reason}", "check the path") from None
+            return _from_stream(stream, os.path.getsize(file), file, spend)
+    except DescriptionError:
+        raise
+    except (*DAMAGED_ARCHIVE, KeyError, LZMAError) as error:
+        message = f"cannot read the layer: {getattr(error, 'strerror', None) or error}"
+        raise codes.UNREADABLE_FILE.error(Source(file), message, "check the path, or export it again") from None
 
 
-def _from_stream(stream: IO[bytes], size: int, file: str) -> Layer:
+def _from_stream(stream: IO[bytes], size: int, file: str, spend: _Spend) -> Layer:
     if size > input_limits.MESH_BYTES:
         message = f"the layer is larger than {input_limits.MESH_BYTES >> 20} MiB"
         raise codes.TOO_LARGE.error(Source(file), message, "keep large meshes in layers of their own")
     start = stream.read(len(_BINARY))
-    return _from_binary(file) if start == _BINARY else _from_text(decoded(start + stream.read())[0], file)
+    if start != _BINARY:
+        return _from_text(decoded(start + stream.read())[0], file, spend)
+    return _from_binary(file, spend)
 
 
-def _from_binary(file: str) -> Layer:
+def _from_binary(file: str, spend: _Spend) -> Layer:
     try:
-        original = Sdf.Layer.OpenAsAnonymous(file)
+        layer = Layer(Sdf.Layer.OpenAsAnonymous(file), file)
     except Tf.ErrorException as error:
         raise _malformed(error, file) from None
-    if not original:
+    if layer.copy:
+        spend(len(layer.paths), file)
+    # usd-core aborts the whole process when it meets a child that is listed and not there.
+    if not layer.copy or not all(all(spec.nameChildren) for spec in (layer.copy.pseudoRoot, *layer.specs())):
         raise codes.MALFORMED_XML.error(Source(file), "the USD is damaged, or wrongly named", "export it again")
-    return Layer(original, file)
+    return layer
 
 
-def _from_text(text: str, file: str | None) -> Layer:
+def _from_text(text: str, file: str | None, spend: _Spend) -> Layer:
     text = plain(text)
     if not text.startswith("#usda"):
         is_pointer = text.startswith("version https://git-lfs")
@@ -169,7 +195,7 @@ def _from_text(text: str, file: str | None) -> Layer:
         hint = "run `git lfs pull`" if is_pointer else "as text, its very first line is #usda 1.0"
         raise codes.NOT_A_ROBOT.error(Source(file, 1), problem, hint)
     layer = Layer(Sdf.Layer.CreateAnonymous(".usda"), file, text.encode(errors="replace"))
-    check_nesting(layer.text, file)
+    spend(count_prims(layer.text, file), file)  # Before usd-core takes seconds to parse them.
     try:
         layer.copy.ImportFromString(layer.text.decode())
     except Tf.ErrorException as error:

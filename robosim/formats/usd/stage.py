@@ -9,7 +9,7 @@ from itertools import takewhile
 from typing import Any
 
 import numpy as np
-from pxr import Gf, Usd, UsdGeom, UsdPhysics, UsdUtils
+from pxr import Gf, Usd, UsdGeom, UsdPhysics
 
 from robosim.description import codes
 from robosim.description.codes import Code
@@ -28,11 +28,10 @@ class Stage:
 
     def __init__(self, layers: Layers, findings: list[Finding]) -> None:
         check_expansion(layers)
+        layers.drop_clips()
         self.layers, self.findings, self.unsupported = layers, findings, Unsupported()
         self.source = Source(layers.root.file)
-        chatter = UsdUtils.CoalescingDiagnosticDelegate()  # While it lives, usd-core's warnings stay off the terminal.
         self.usd = Usd.Stage.Open(layers.root.copy, Usd.Stage.LoadAll)
-        del chatter
         self.metres: float = UsdGeom.GetStageMetersPerUnit(self.usd)
         self.kilograms: float = UsdPhysics.GetStageKilogramsPerUnit(self.usd)
         if not (1e-12 < self.metres < 1e12 and 1e-12 < self.kilograms < 1e12):

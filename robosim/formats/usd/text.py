@@ -1,4 +1,4 @@
-"""What usd-core does not tell of a text layer: how deep it nests, and on which line each prim stands."""
+"""What usd-core does not tell of a text layer: how many prims it has, how deep it nests, and where each stands."""
 
 import re
 
@@ -11,16 +11,19 @@ from robosim.formats import input_limits
 _QUOTED = rb'"""(?:.*?)"""|"(?:\\.|[^"\\\n])*+"|' + rb"'(?:\\.|[^'\\\n])*+'|@[^@\n]*+@|#[^\n]*+"
 _NOT_STRUCTURE = re.compile(_QUOTED, re.DOTALL)
 _TOKENS = re.compile(rb'\b(?:def|over|class)[ \t]+(?:[\w:.]++[ \t]+)?"([^"\n]*+)"|' + _QUOTED + rb"|[{}]", re.DOTALL)
+_SPECIFIER = re.compile(rb"(?<![\w:.])(?:def|over|class)\s")
 _STEPS = np.zeros(256, dtype=np.int8)
 _STEPS[list(b"({[")], _STEPS[list(b")}]")] = 1, -1
 
 
-def check_nesting(data: bytes, file: str | None) -> None:
-    """Refuse a text that would overflow the stack of usd-core's parser."""
-    steps = _STEPS[np.frombuffer(_NOT_STRUCTURE.sub(b"", data), dtype=np.uint8)]
+def count_prims(data: bytes, file: str | None) -> int:
+    """Return how many prims a text writes out. Refuses one that would overflow the stack of usd-core's parser."""
+    structure = _NOT_STRUCTURE.sub(b"", data)
+    steps = _STEPS[np.frombuffer(structure, dtype=np.uint8)]
     if np.cumsum(steps[steps != 0], dtype=np.int32).max(initial=0) > input_limits.NESTING:
         message = f"prims or values are nested more than {input_limits.NESTING:,} deep"
         raise codes.TOO_LARGE.error(Source(file, 1), message, "put the bodies of a long chain side by side")
+    return len(_SPECIFIER.findall(structure))
 
 
 def prim_lines(data: bytes) -> dict[str, int]:

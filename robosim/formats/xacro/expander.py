@@ -6,6 +6,7 @@ This changes the package's functions for good, so it only runs in the worker pro
 import ast
 import io
 import os
+import re
 from collections.abc import Callable
 from typing import Any
 from xml.dom import minidom
@@ -15,10 +16,11 @@ from xacro import substitution_args
 
 from robosim.description import codes
 from robosim.description.markup import Node
-from robosim.diagnostics import DescriptionError, Finding, nearest
+from robosim.diagnostics import DescriptionError, Finding, Source, nearest
 from robosim.formats import input_limits
 from robosim.formats.listings import existing
 from robosim.formats.paths import Locator, split_package
+from robosim.formats.trust import HOW_TO_TRUST
 from robosim.formats.xacro.choices import argument_hint
 from robosim.formats.xacro.dom import from_dom, source_of, to_dom
 from robosim.formats.xacro.yaml_numbers import trace_numbers
@@ -27,11 +29,13 @@ from robosim.formats.xml import parsing as xml
 
 _HINTS = {
     "Undefined substitution argument": "give it with --arg NAME:=VALUE, or xacro_args in Python",
+    "environment variable": "set it, or give it with --arg NAME:=VALUE",
     "unknown macro name": "include the file that defines it, before this line",
     "is not defined": "define it with <xacro:property>, before this line",
     "the package": "say where it is with --package NAME=DIR, or packages in Python",
     "there is no file": "if the path has an argument in it, check that it is given with --arg NAME:=VALUE",
 }
+_URI = re.compile(r"(?:package|env)://.*", re.DOTALL)  # xacro takes one for a relative path, and puts a folder first.
 _CHATTER = ("deprecated", "redefining global symbol", "inconsistent namespace")
 # The ways from a generator or a coroutine to the interpreter's frames, and on from those.
 _FRAME_ATTRIBUTES = {
@@ -41,9 +45,13 @@ _FRAME_ATTRIBUTES = {
 
 
 class Expander:
-    """Expands one file. `source` is the element that xacro is working on."""
+    """Expands one file. `source` is the element that xacro is working on, and `variables` are its environment."""
 
-    def __init__(self, root: Node, locator: Locator) -> None:
+    def __init__(self, root: Node, locator: Locator, variables: dict[str, str]) -> None:
+        self.unset: dict[str, Source] = {}
+        self._variables = variables
+        # `_find` turns the backslashes of a folder round.
+        self._trust = locator.trust.with_paths(str(path).replace("\\", "/") for path in locator.trust.paths)
         self.source = root.source
         self.findings: list[Finding] = []
         self.xml_files: list[str] = []
@@ -78,6 +86,9 @@ class Expander:
         functions = substitution_args._eval_dict["__builtins__"]  # $(eval) would otherwise get all of Python's.
         substitution_args.eval = lambda expression, _, names: xacro.safe_eval(expression, dict(functions), names)
         substitution_args._eval_find = substitution_args._eval_dict["find"] = self._find
+        substitution_args._eval_env = substitution_args._eval_dict["env"] = self._variable
+        substitution_args._eval_optenv = substitution_args._eval_dict["optenv"] = self._optional_variable
+        xacro._global_symbols["python"]["vars"] = _public_vars
         dirname = substitution_args._eval_dirname
         substitution_args._eval_dirname = lambda filename: dirname(filename).replace("\\", "/")
         for name in ("warning", "error"):
@@ -117,13 +128,14 @@ class Expander:
         if len(self.xml_files) + len(self.data_files) >= input_limits.INCLUDED_FILES:
             hint = f"the limit is {input_limits.INCLUDED_FILES:,} files"
             raise codes.TOO_LARGE.error(self.source, "there are too many includes", hint)
-        reference = name[max(name.find("package://"), 0) :]
+        uri = _URI.search(name)
+        reference = self._locator.expect(uri[0] if uri else name)
         split = split_package(reference)
-        if path := self._locator.find(reference) if split else existing(name.replace("\\", "/")):
+        if path := self._locator.find(reference) if uri or split else existing(name.replace("\\", "/")):
             return path
         if split:
             raise FileNotFoundError(f"the package {split[0]!r} was not found, nor {split[1]!r} near the file")
-        self._missing_file = os.path.normpath(name)
+        self._missing_file = reference if uri else os.path.normpath(name)
         raise FileNotFoundError(f"there is no file {self._missing_file!r}")
 
     def _parse(self, _stream: None, name: str) -> minidom.Document:
@@ -135,12 +147,17 @@ class Expander:
         if len(xacro.filestack) > input_limits.INCLUDE_DEPTH:
             message = f"includes are nested more than {input_limits.INCLUDE_DEPTH} deep"
             raise codes.TOO_LARGE.error(self.source, message, "look for a file that includes itself")
+        root = xml.parse_file(file, self.findings, self.source, self._trust).root
         if file not in self.xml_files:
             self.xml_files.append(file)
-        return to_dom(xml.parse_file(file, self.findings, self.source).root, self._old_macros)
+            self._trust = self._trust.with_descriptions([file])
+        return to_dom(root, self._old_macros)
 
     def _open_yaml(self, name: str) -> io.StringIO:
         file = self._located(name)
+        if not self._trust.covers(file):
+            message = f"the YAML file {os.path.basename(file)!r} is hidden or outside the robot's folders"
+            raise codes.UNREADABLE_FILE.error(self.source, message, HOW_TO_TRUST)
         if file not in self.data_files:
             self.data_files.append(file)
         stream = io.StringIO(decoding.read_text(file, [], self.source), newline=None)
@@ -153,6 +170,17 @@ class Expander:
         The path may land inside a Python string, where a backslash would start an escape.
         """
         return next(iter(self._locator.package_folders(package)), f"package://{package}").replace("\\", "/")
+
+    def _optional_variable(self, name: str, default: Any = "") -> Any:
+        self._arguments_seen.add(name)
+        if name not in self._variables:
+            self.unset.setdefault(name, self.source)
+        return self._variables.get(name, default)
+
+    def _variable(self, name: str) -> str:
+        if (value := self._optional_variable(name, None)) is None:
+            raise xacro.XacroException(f"the environment variable {name} is not set")
+        return str(value)
 
     def _warn(self, *words: object, **_options: object) -> str:
         message = " ".join(" ".join(map(str, words)).split())
@@ -183,7 +211,7 @@ class Expander:
         hint = next((hint for words, hint in _HINTS.items() if words in reason), "correct this element")
         if isinstance(cause, FileNotFoundError) and repr(self._missing_file) in str(cause):
             reason = str(cause)
-            hint = argument_hint(self._missing_file, xacro.substitution_args_context["arg"]) or hint
+            hint = argument_hint(self._missing_file, xacro.substitution_args_context["arg"], self._trust) or hint
         return codes.XACRO_FAILED.error(self.source, f"xacro failed: {reason}", hint)
 
 
@@ -193,6 +221,12 @@ def _with_attributes_last(root: Node) -> Node:
     setters = [Node("xacro:attribute", {"name": name, "value": value}, root.source, []) for name, value in late.items()]
     early = {name: value for name, value in root.attributes.items() if name not in late}
     return Node(root.tag, early, root.source, root.children + setters)
+
+
+def _public_vars(thing: object) -> dict[str, Any]:
+    return {
+        name: value for name, value in vars(thing).items() if not name.startswith("_") and name not in _FRAME_ATTRIBUTES
+    }
 
 
 def _without_internals(evaluate: Callable[..., Any]) -> Callable[..., Any]:

@@ -17,18 +17,24 @@ class Request(TypedDict):
     rows: list[Row]
     folder: str
     packages: dict[str, str]
+    trusted: list[str]
     arguments: dict[str, str]
+    variables: dict[str, str]
     seconds: float
     drafts: dict[str, str]
 
 
 class Reply(TypedDict):
-    """The expanded tree, or no rows after a failure. `findings` hold the fields of each `Finding`."""
+    """The expanded tree, or no rows after a failure. `findings` hold the fields of each `Finding`.
+
+    `unset` has the place where each environment variable that was not given was first asked for.
+    """
 
     rows: list[Row]
     findings: list[tuple[Any, ...]]
     xml_files: list[str]
     data_files: list[str]
+    unset: dict[str, Source]
 
 
 def rows_of(root: Node) -> list[Row]:

@@ -12,11 +12,13 @@ from robosim.description.markup import Node, XmlFile
 from robosim.diagnostics import DescriptionError, Finding, Severity, Source
 from robosim.formats import input_limits
 from robosim.formats.paths import Locator
+from robosim.formats.xacro.environment import process_environment, settings_for
 from robosim.formats.xacro.messages import Reply, Request, rows_of, tree_of
 from robosim.formats.xml import parsing as xml
 from robosim.formats.xml.decoding import DRAFTS
 
 _SECONDS_VARIABLE = "ROBOSIM_XACRO_SECONDS"
+_MOST_ROUNDS = 8
 _START_UP_SECONDS = 5.0  # On top of the limit, which the process first tries to keep by itself.
 
 
@@ -34,18 +36,33 @@ def expand(main: XmlFile, locator: Locator, arguments: Mapping[str, object], fin
         rows=rows_of(main.root),
         folder=locator.folder,
         packages=locator.packages,
+        trusted=list(map(str, locator.trust.paths)),
         arguments={
             name: str(value).lower() if isinstance(value, bool) else str(value) for name, value in arguments.items()
         },
+        variables=settings_for([main], (), locator.trust.for_report),
         seconds=_seconds(main.root.source),
         drafts={file: data.decode("latin-1") for file, data in DRAFTS.get({}).items()},
     )
-    reply = _run(request, main.root.source)
+    for _ in range(_MOST_ROUNDS):  # Only the expansion shows which files are included, and which variables they use.
+        reply = _run(request, main.root.source)
+        included = [xml.parse_file(file, []) for file in reply["xml_files"]]
+        lacking = [name for name in reply["unset"] if name in os.environ]
+        settings = settings_for([main, *included], lacking, locator.trust.for_report) if lacking else {}
+        if settings.keys().isdisjoint(lacking):
+            break
+        request["variables"] |= settings
     reported = [Finding(code, Severity(severity), *rest) for code, severity, *rest in reply["findings"]]
+    reported += [_withheld(name, Source(*reply["unset"][name])) for name in lacking]
     if not reply["rows"]:
         raise DescriptionError(reported)
     findings += reported
-    return Expansion(tree_of(reply["rows"]), [xml.parse_file(f, []) for f in reply["xml_files"]], reply["data_files"])
+    return Expansion(tree_of(reply["rows"]), included, reply["data_files"])
+
+
+def _withheld(name: str, source: Source) -> Finding:
+    message = f"the environment variable {name} may be private, so it counts as not set"
+    return codes.XACRO_MESSAGE.at(source, message, f'to use it, give --arg {name}:="${name}", or xacro_args in Python')
 
 
 def too_slow(source: Source, seconds: float) -> DescriptionError:
@@ -64,7 +81,7 @@ def _seconds(source: Source) -> float:
 def _run(request: Request, source: Source) -> Reply:
     # The child imports what this process would, and never a module that merely lies in the working folder.
     search_path = os.pathsep.join(entry for entry in sys.path if entry)
-    environment = os.environ | {"PYTHONPATH": search_path, "OPENBLAS_NUM_THREADS": "1"}
+    environment = process_environment(request["variables"]) | {"PYTHONPATH": search_path, "OPENBLAS_NUM_THREADS": "1"}
     try:
         done = subprocess.run(
             [sys.executable, "-P", "-m", "robosim.formats.xacro.worker"],

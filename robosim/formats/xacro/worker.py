@@ -7,11 +7,13 @@ import os
 import signal
 import sys
 from contextlib import suppress
+from pathlib import Path
 from typing import NoReturn
 
 from robosim.diagnostics import DescriptionError, Finding
 from robosim.formats import input_limits
 from robosim.formats.paths import Locator
+from robosim.formats.trust import Trust
 from robosim.formats.xacro.expander import Expander
 from robosim.formats.xacro.messages import Reply, Request, Row, rows_of, tree_of
 from robosim.formats.xacro.process import too_slow
@@ -27,14 +29,19 @@ def main() -> None:
     """Answer the request, within its limits."""
     request: Request = json.load(sys.stdin.buffer)
     DRAFTS.set({file: text.encode("latin-1") for file, text in request["drafts"].items()})
-    expander = Expander(tree_of(request["rows"]), Locator(request["folder"], request["packages"]))
+    locator = Locator(request["folder"], request["packages"], trust=Trust(tuple(map(Path, request["trusted"]))))
+    expander = Expander(tree_of(request["rows"]), locator, request["variables"] | request["arguments"])
 
     def reply(rows: list[Row], findings: list[Finding]) -> NoReturn:
         fields = [dataclasses.astuple(finding) for finding in findings]
-        print(
-            json.dumps(Reply(rows=rows, findings=fields, xml_files=expander.xml_files, data_files=expander.data_files)),
-            flush=True,
+        answer = Reply(
+            rows=rows,
+            findings=fields,
+            xml_files=expander.xml_files,
+            data_files=expander.data_files,
+            unset=expander.unset,
         )
+        print(json.dumps(answer), flush=True)
         os._exit(0)  # At once: xacro would swallow an exception from the alarm.
 
     if sys.platform != "win32":

@@ -15,6 +15,7 @@ from robosim.spatial import Array, frozen
 Triple = tuple[float, float, float]
 ZEROS: Triple = (0.0, 0.0, 0.0)
 
+_WHOLE_NUMBERS = 1 << 32
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
 _ENDLESS = 1e300  # Where a format demands a number, the largest float stands for no limit.
 _UNIT_TOLERANCE = 1e-3  # Axes are often rounded to three or four digits.
@@ -119,6 +120,9 @@ class Fields:
         value = self.number(node, attribute, default)
         if value != int(value):
             self.refuse(node, attribute, "is not a whole number", "remove the fraction")
+        elif abs(value) >= _WHOLE_NUMBERS:
+            self.refuse(node, attribute, "is too large", "give a whole number of at most 32 bits")
+            return default
         return int(value)
 
     def triple(self, node: Node, attribute: str, default: Triple = ZEROS, fewest: int = 3) -> Triple:

@@ -1,5 +1,6 @@
 """XML text to `Node`s, forgiving what ROS and MuJoCo forgive. Entities are never expanded or fetched."""
 
+import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,6 +14,7 @@ from robosim.description.markup import Comment, Node, XmlFile
 from robosim.diagnostics import DescriptionError, Finding, Source
 from robosim.formats import input_limits
 from robosim.formats.text_files import plain
+from robosim.formats.trust import HOW_TO_TRUST, Trust
 from robosim.formats.xml.decoding import check_size, decode, read_text
 
 # Everything that starts with "<" and is no tag. One that is never closed runs to the end, to keep the scan linear.
@@ -28,15 +30,38 @@ _TOUCHING_ATTRIBUTES = re.compile(r"""(=\s*+(?:"[^"<]*+"|'[^'<]*+'))(?=[A-Za-z_]
 _PREFIX = re.compile(r"(?:<|\s)([A-Za-z_][\w.-]*+):[A-Za-z_]")
 _DECLARATION = re.compile(r"""\sxmlns(?::[\w.-]++)?\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+')""")
 _FIRST_TAG = re.compile(r"<[^\s/>]+")
+_DESCRIPTION = re.compile(r"<(?:(?:robot|mujoco|mujocoinclude|sdf)[\s/>]|xacro:|[^<>]*\sxmlns:xacro\b)")
 _WEB_PAGE = re.compile(r"<!doctype\s+html|<html[\s>]", re.IGNORECASE)
 _KNOWN_NAMESPACES = {"ros.org/wiki/xacro": "xacro", "drake.mit.edu": "drake"}
 
 _Tolerate = Callable[[int, str, str], None]
 
 
-def parse_file(file: str, findings: list[Finding], wanted_at: Source | None = None) -> XmlFile:
-    """Read and parse a file. Raises `DescriptionError` if that is impossible."""
-    return _parse_text(read_text(file, findings, wanted_at), file, findings)
+def parse_file(
+    file: str, findings: list[Finding], wanted_at: Source | None = None, trust: Trust | None = None
+) -> XmlFile:
+    """Read and parse a file. Raises `DescriptionError` if that is impossible.
+
+    With `trust`, the file is one that the user did not choose. Unless it is a description, nothing of it is shown.
+    """
+    of_encoding: list[Finding] = []
+    text = read_text(file, of_encoding, wanted_at)
+    if trust is not None:
+        _refuse_other_files(plain(text), file, wanted_at or Source(file), trust)
+    findings += of_encoding
+    return _parse_text(text, file, findings)
+
+
+def _refuse_other_files(text: str, file: str, wanted_at: Source, trust: Trust) -> None:
+    """The error does not even name a file outside, since a pattern may have found it."""
+    tags = NOT_A_TAG.sub("", text).lstrip()
+    if _DESCRIPTION.match(tags):
+        return
+    if not trust.covers(file):
+        message = "this leads to a file that is no robot description, and is hidden or outside the robot's folders"
+        raise codes.NOT_A_ROBOT.error(wanted_at, message, HOW_TO_TRUST)
+    if "<" in tags and not tags.startswith("<") and not _DESCRIPTION.search(tags):
+        raise codes.NOT_A_ROBOT.error(wanted_at, f"{os.path.basename(file)!r} is not XML", "check the path")
 
 
 def parse_string(text: str | bytes, findings: list[Finding]) -> XmlFile:

@@ -101,7 +101,7 @@ def test_references_resolve(tmp_path, reference, place):
 
 
 def test_the_option_beats_package_xml_which_beats_the_environment_which_beats_a_search(tmp_path, monkeypatch):
-    places = ("chosen", "work/checkout", "sources/deep/down", "install/share/parts", "work/arm")
+    places = ("chosen", "work/checkout", "sources/deep/down", "install/share/parts", "parts")
     blocks = [put_block(tmp_path / place / "meshes/block.stl") for place in places]
     for place, name in (("work/arm", "arm"), ("work/checkout", "parts"), ("sources/deep/down", "parts")):
         put_manifest(tmp_path / place, name)
@@ -113,6 +113,86 @@ def test_the_option_beats_package_xml_which_beats_the_environment_which_beats_a_
         bob = bob_with("package://parts/meshes/block.stl", tmp_path / "work/arm/urdf", packages=packages)
         assert bob.collisions[0].mesh.locate() == block
         block.unlink()
+
+
+@pytest.mark.parametrize(
+    ("reference", "other"),
+    [
+        ("package://small_description/meshes/small/collision/block.stl", "meshes/block.stl"),
+        ("package://small_description/meshes/block.stl", "meshes/block.stl"),
+        ("package://small_description/meshes/arm/block.stl", "arm/block.stl"),
+        ("package://meshes/block.stl", "meshes/block.stl"),
+        ("meshes/block.stl", "meshes/block.stl"),
+        ("block.stl", "block.stl"),
+        ("meshes/collision/block.stl", "small/meshes/block.stl"),
+        ("meshes/gripper/block.stl", "small/meshes/block.stl"),
+    ],
+)
+def test_a_missing_mesh_is_not_replaced_by_a_namesake(tmp_path, reference, other):
+    put_block(tmp_path / other)
+
+    with pytest.raises(robosim.DescriptionError, match="MSH001"):
+        _ = bob_with(reference, tmp_path / "small").collision_mesh
+
+
+@pytest.mark.parametrize("is_installed", [False, True])
+@pytest.mark.parametrize("reference", ["package://gripper/meshes/block.stl", "file://{root}/gripper/meshes/block.stl"])
+def test_another_packages_mesh_is_not_taken_from_this_one(tmp_path, reference, is_installed):
+    put_block(tmp_path / "arm/meshes/block.stl")
+    for name in ("arm", "gripper")[: 1 + (is_installed or "{" in reference)]:
+        put_manifest(tmp_path / name, name)
+
+    with pytest.raises(robosim.DescriptionError, match="MSH001"):
+        _ = bob_with(reference.format(root=tmp_path), tmp_path / "arm/urdf").collision_mesh
+
+
+def test_no_guess_gives_two_paths_the_same_file(tmp_path):
+    put_block(tmp_path / "meshes/block.stl")
+    own, foreign = (shape(f'<mesh filename="{start}meshes/block.stl"/>') for start in ("", "package://gripper/"))
+    (tmp_path / "robot.urdf").write_text(pendulum(bob=own + foreign))
+
+    for robot in (loaded := robosim.load(tmp_path / "robot.urdf"), pickle.loads(pickle.dumps(loaded))):
+        found, missing = (part.mesh for part in robot.link("bob").collisions)
+        assert found.locate() == tmp_path / "meshes/block.stl"
+        with pytest.raises(robosim.DescriptionError, match="another path in the description may mean it"):
+            missing.locate()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '<mujoco><compiler meshdir="assets"/><asset><mesh name="m" file="block.stl"/></asset>'
+        '<worldbody><geom type="mesh" mesh="m"/></worldbody></mujoco>',
+        '<sdf version="1.9"><model name="m"><link name="a"><collision name="c"><geometry><mesh>'
+        "<uri>model://small/assets/block.stl</uri></mesh></geometry></collision></link></model></sdf>",
+    ],
+    ids=["MJCF", "SDFormat"],
+)
+def test_nor_is_a_namesake_taken_in_the_other_formats(tmp_path, text):
+    put_block(tmp_path / "assets/block.stl")
+    (tmp_path / "small").mkdir()
+    (tmp_path / "small/robot.xml").write_text(text)
+
+    assert "MSH001" in [finding.code for finding in robosim.validate(tmp_path / "small/robot.xml")]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("far.obj", "v 0 0 0\nv 1e308 0 0\nv 0 1 0\nf 1 2 3\n"),
+        (
+            "index.ply",
+            "ply\nformat ascii 1.0\nelement vertex 3\nproperty float x\nproperty float y\nproperty float z\n"
+            "element face 1\nproperty list uchar int vertex_indices\nend_header\n0 0 0\n1 0 0\n0 1 0\n3 0 1 77\n",
+        ),
+    ],
+    ids=["vertex", "face"],
+)
+def test_a_mesh_with_absurd_numbers_is_a_finding(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+
+    with pytest.raises(robosim.DescriptionError, match="MSH002"):
+        _ = bob_with(name, tmp_path).collision_mesh
 
 
 def test_mujocos_meshdir_is_searched(tmp_path):
@@ -131,7 +211,7 @@ def test_a_missing_mesh_does_not_stop_the_load_and_says_where_we_looked(tmp_path
 
     (finding,) = caught.value.findings
     assert (finding.code, finding.element, finding.line) == ("MSH001", "bob", 3)
-    assert str(tmp_path / "parts/block.stl") in finding.hint
+    assert str(tmp_path / "parts/block.stl") in finding.hint and str(tmp_path.parent / "parts") not in finding.hint
 
 
 @pytest.mark.parametrize("suffix", ["stl", "obj", "dae", "glb", "msh", "step"])

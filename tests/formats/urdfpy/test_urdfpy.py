@@ -74,3 +74,15 @@ def test_losses_are_warned_of_and_cycles_come_back():
 def test_anything_else_is_refused():
     with pytest.raises(TypeError, match="not str"):
         robosim.from_urdfpy("arm.urdf")
+
+
+def test_a_mesh_from_outside_the_robots_folder_goes_along(tmp_path):
+    for folder in ("cad", "robot"):
+        (tmp_path / folder).mkdir()
+    (tmp_path / "cad/a.obj").write_text("v 0 0 0\nv 1 0 0\nv 0 2 0\nf 1 2 3\n")
+    visual = '<visual><geometry><mesh filename="../cad/a.obj"/></geometry></visual>'
+    (tmp_path / "robot/r.urdf").write_text(f'<robot name="r"><link name="a">{visual}</link></robot>')
+
+    urdf = robosim.load(tmp_path / "robot/r.urdf").to_urdfpy()
+
+    assert urdf.link_map["a"].visuals[0].geometry.mesh.meshes[0].area == 1

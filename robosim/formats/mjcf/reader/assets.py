@@ -9,10 +9,10 @@ import numpy as np
 
 from robosim.description import codes
 from robosim.description.markup import Node
-from robosim.diagnostics import Finding
+from robosim.formats.inputs import Inputs
 from robosim.formats.listings import existing
 from robosim.formats.meshes.height_maps import MOST_HEIGHTS, PICTURES, TerrainFile, stretched
-from robosim.formats.meshes.reader import InlineMesh, MeshFile
+from robosim.formats.meshes.reader import InlineMesh, MeshFile, texture_file
 from robosim.formats.mjcf.reader.compiler import Compiler
 from robosim.formats.mjcf.reader.defaults import Defaults
 from robosim.formats.mjcf.reader.includes import folder_of
@@ -47,8 +47,9 @@ class MeshAsset:
 class Assets:
     """The assets of one model, by kind and name."""
 
-    def __init__(self, root: Node, compiler: Compiler, defaults: Defaults, findings: list[Finding]) -> None:
-        self._folder, self._compiler, self._findings = folder_of(root), compiler, findings
+    def __init__(self, root: Node, compiler: Compiler, defaults: Defaults, inputs: Inputs) -> None:
+        self._folder, self._compiler, self._findings = folder_of(root), compiler, inputs.findings
+        self._trust, self._locators = inputs.trust, dict[str, Locator]()
         self._nodes: dict[str, dict[str, Node]] = {
             tag: {} for tag in ("mesh", "hfield", "material", "texture", "model")
         }
@@ -61,7 +62,11 @@ class Assets:
                 name = node.attributes.get("name") or _file_name(node).stem
                 if self._nodes[node.tag].setdefault(name, merged) is not merged and node.tag == "mesh":
                     message = f"a second mesh is named {name!r}"
-                    findings.append(codes.DUPLICATE_NAME.at(node.source, message, "give one of them another name"))
+                    hint = "give one of them another name"
+                    self._findings.append(codes.DUPLICATE_NAME.at(node.source, message, hint))
+        for node in (node for node in self.all_of("mesh") if "file" in node.attributes):
+            reference, locator = self._reference(node, compiler.mesh_folder)
+            locator.expect(reference)
 
     def all_of(self, kind: str) -> list[Node]:
         """Return the asset elements of one kind."""
@@ -97,7 +102,7 @@ class Assets:
         if texture is None or "file" not in texture.attributes:
             return node, None
         reference, locator = self._reference(texture, self._compiler.texture_folder)
-        return node, locator.find(reference) or reference
+        return node, texture_file(reference, locator, texture.source, self._findings)
 
     def _reference(self, node: Node, subfolder: str) -> tuple[str, Locator]:
         """Return a file's name and where it starts: beside the main file or else beside the included one."""
@@ -106,7 +111,9 @@ class Assets:
         if folder_of(node) != self._folder:
             folders += [os.path.join(folder_of(node), subfolder), folder_of(node)]
             folders.sort(key=lambda folder: existing(os.path.join(folder, reference)) is None)
-        return reference, Locator(folders[0])
+        if folders[0] not in self._locators:
+            self._locators[folders[0]] = Locator(folders[0], trust=self._trust)
+        return reference, self._locators[folders[0]]
 
     def _terrain(self, node: Node, name: str) -> Terrain | None:
         fields = Fields(self._findings, "height field", name)

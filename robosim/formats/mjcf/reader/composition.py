@@ -40,7 +40,7 @@ _Sections = dict[str, list[Element]]
 
 def composed(root: Node, inputs: Inputs, open_files: tuple[str, ...] = ()) -> Model:
     """Return a model, whose includes are in place, with all its copies made and everything named."""
-    model = read_model(root, inputs.findings)
+    model = read_model(root, inputs)
     makers = [element for element in _innermost_first(model.world) if element.tag in ("replicate", "attach")]
     models = _submodels(model, inputs, (*open_files, root.source.file or "")) if makers else {}
     for element in makers:

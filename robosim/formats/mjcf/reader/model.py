@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from robosim.description import WORLD
 from robosim.description.markup import Node
 from robosim.description.names import Names
-from robosim.diagnostics import Finding
+from robosim.formats.inputs import Inputs
 from robosim.formats.mjcf.reader.assets import Assets
 from robosim.formats.mjcf.reader.compiler import read_compiler
 from robosim.formats.mjcf.reader.defaults import DefaultClass, Defaults
@@ -60,10 +60,10 @@ def kind_of(element: Node) -> str:
     return "joint" if element.tag in JOINTS else element.tag
 
 
-def read_model(root: Node, findings: list[Finding]) -> Model:
+def read_model(root: Node, inputs: Inputs) -> Model:
     """Return a model's elements with their defaults applied. Its includes must be in place."""
-    compiler, defaults = read_compiler(root, findings), Defaults(root, findings)
-    assets = Assets(root, compiler, defaults, findings)
+    compiler, defaults = read_compiler(root, inputs.findings), Defaults(root, inputs.findings)
+    assets = Assets(root, compiler, defaults, inputs)
     world = Element("body", {"name": WORLD}, root.source, [], compiler=compiler, assets=assets)
     for node in root.find_all("worldbody"):
         _add_contents(world, node, defaults)

@@ -11,9 +11,11 @@ from robosim.diagnostics import DescriptionError
 from robosim.formats.losses import CHANGED, LEFT_OUT, Losses
 from robosim.formats.meshes.assets import Assets
 from robosim.formats.meshes.reader import InlineMesh
+from robosim.formats.meshes.sharing import is_private
 from robosim.formats.meshes.writer import stem_of
 from robosim.formats.mjcf.writer.mesh_assets import MeshAssets, MeshLook
 from robosim.formats.mjcf.writer.poses import placed
+from robosim.formats.trust import HOW_TO_TRUST
 from robosim.formats.xml.markup import Element, add, unless
 from robosim.geometry import Shape, ShapeKind, Surface
 from robosim.geometry.pieces import as_png
@@ -102,6 +104,10 @@ class GeomWriter:
         if shape.mesh is None:
             png = as_png(shape.texture) if is_visual and shape.texture else None
             return [MeshLook(None, self._meshes.material(png, shape.kind.value) if png else None)]
+        if is_private(shape.mesh):
+            what = "shapes whose mesh is hidden or outside the robot's folders were left out"
+            self._losses.add_name(LEFT_OUT, what, shape.mesh.reference, shape.source, HOW_TO_TRUST)
+            return []
         try:
             return self._meshes.looks(shape, is_visual, link.collision_group is not None)
         except DescriptionError:

@@ -11,6 +11,7 @@ from robosim.diagnostics import Finding, Source
 from robosim.formats.inputs import Inputs, is_remote, not_fetched
 from robosim.formats.listings import existing
 from robosim.formats.paths import Locator, split_package
+from robosim.formats.trust import Trust
 from robosim.formats.xml.parsing import parse_file, parse_string
 
 NEWEST = (1, 12)
@@ -39,7 +40,7 @@ def local_uri(uri: str) -> str:
 def model_file(folder: str, findings: list[Finding]) -> str | None:
     """Return the file of a Gazebo model's folder: the newest that its model.config lists, or else model.sdf."""
     manifest = existing(os.path.join(folder, "model.config"))
-    listed = parse_file(manifest, findings).root.find_all("sdf") if manifest else []
+    listed = parse_file(manifest, findings, None, Trust().with_paths([folder])).root.find_all("sdf") if manifest else []
     listed.sort(key=lambda node: version_of(node.attributes.get("version", "")) or (0, 0), reverse=True)
     names = [*(node.text for node in listed), "model.sdf"]
     return next(filter(None, (existing(os.path.join(folder, name)) for name in names)), None)
@@ -78,10 +79,8 @@ class Includes:
             self._files[uri, locator.folder] = self._find(local_uri(uri), locator)
         file = self._files[uri, locator.folder]
         if file is not None and file not in self._read:
-            root, locator = (
-                self._inputs.parse(file, source, open_files),
-                Locator(os.path.dirname(file), locator.packages),
-            )
+            root = self._inputs.parse(file, source, open_files)
+            locator = Locator(os.path.dirname(file), locator.packages, trust=self._inputs.trust)
             nodes = list(root.walk())
             uris = (uri for node in nodes if node.tag == "include" for uri in node.find_all("uri") if uri.text)
             parts = (self._included(uri.text, uri.source, locator, (*open_files, file)) for uri in uris)

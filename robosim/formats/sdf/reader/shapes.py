@@ -8,7 +8,7 @@ import numpy as np
 from robosim.description import codes
 from robosim.description.markup import Node
 from robosim.formats.meshes.height_maps import PICTURES, TerrainFile
-from robosim.formats.meshes.reader import InlineMesh, MeshFile, cone, says_concave
+from robosim.formats.meshes.reader import InlineMesh, MeshFile, cone, says_concave, texture_file
 from robosim.formats.paths import Locator
 from robosim.formats.sdf.reader.includes import local_uri
 from robosim.formats.sdf.reader.surfaces import read_surface
@@ -117,7 +117,9 @@ def _mesh(form: Node, locator: Locator, fields: Fields, unsupported: Unsupported
     if submesh := form.find("submesh"):
         unsupported.add("submeshes", submesh.source, "the whole mesh is used")
     uri, scale = fields.text(form, "uri"), fields.triple(form, "scale", _ONES)
-    mesh = MeshFile(local_uri(uri), scale, locator, form.source_of("uri"), fields.name, keeps_parts=True)
+    mesh = MeshFile(
+        locator.expect(local_uri(uri)), scale, locator, form.source_of("uri"), fields.name, keeps_parts=True
+    )
     return Shape(ShapeKind.MESH, mesh=mesh) if uri else None
 
 
@@ -164,4 +166,5 @@ def _coloured(shape: Shape, visual: Node, locator: Locator, fields: Fields) -> S
     fields.findings += [replace(fault, code=ignored.code, severity=ignored.severity) for fault in faults.findings]
     maps = (values(material, "pbr", workflow).attributes.get("albedo_map") for workflow in ("metal", "specular"))
     texture = next(filter(None, maps), None)
-    return replace(shape, rgba=rgba, texture=texture and (locator.find(local_uri(texture)) or texture))
+    found = texture and texture_file(local_uri(texture), locator, material.source, fields.findings)
+    return replace(shape, rgba=rgba, texture=found)

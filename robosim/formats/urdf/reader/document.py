@@ -87,7 +87,7 @@ def _version(root: Node, findings: list[Finding]) -> Version:
 def _with_mujoco_meshdir(root: Node, locator: Locator) -> Locator:
     compiler = (root.find("mujoco") or root).find("compiler")
     folder = compiler.attributes.get("meshdir") if compiler else None
-    return Locator(locator.folder, locator.packages, folder) if folder else locator
+    return Locator(locator.folder, locator.packages, folder, locator.trust) if folder else locator
 
 
 def _frame(node: Node, findings: list[Finding], version: Version) -> Site:

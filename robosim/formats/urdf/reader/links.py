@@ -110,7 +110,8 @@ class LinkReader:
             scale = (factor, factor, factor)
         else:
             scale = fields.triple(node, "scale", (1.0, 1.0, 1.0))
-        return MeshFile(fields.text(node, "filename"), scale, self.locator, node.source, link, keeps_parts=True)
+        reference = self.locator.expect(fields.text(node, "filename"))
+        return MeshFile(reference, scale, self.locator, node.source, link, keeps_parts=True)
 
 
 def _tensor(node: Node, fields: Fields) -> Array:

@@ -3,6 +3,7 @@
 from robosim.description import codes
 from robosim.description.markup import Node
 from robosim.diagnostics import Finding
+from robosim.formats.meshes.reader import texture_file
 from robosim.formats.paths import Locator
 from robosim.formats.xml.fields import Fields
 
@@ -49,7 +50,8 @@ class Materials:
     def _own_look(self, node: Node, fields: Fields) -> Look:
         color, texture = node.find("color"), node.find("texture")
         file = texture.attributes.get("filename") if texture else None
-        return _rgba(color, fields) if color else None, (self._locator.find(file) or file) if file else None
+        found = texture_file(file, self._locator, texture.source, fields.findings) if texture and file else None
+        return _rgba(color, fields) if color else None, found
 
 
 def _rgba(node: Node, fields: Fields) -> Rgba | None:
