@@ -12,7 +12,7 @@ from robosim.diagnostics import Finding, Severity, nearest
 
 _NAMED = ("link", "joint", "body", "key", "fixed", "connect", "weld", *vocabulary.MJCF["actuator"].children)
 _ANYWHERE = ("name", "type", "version", "a", "b", "c")  # Other tools use these for all kinds of things.
-_REPEATABLE = ("link", "joint", "visual", "collision", "model", "include", "frame")
+REPEATABLE = ("link", "joint", "visual", "collision", "model", "include", "frame")
 _LOST_WITH = {
     Aspect.LIMITS: "limit",
     Aspect.RANGE: "lower upper range limited ctrlrange ref type class multiplier offset",
@@ -183,7 +183,7 @@ def strays(root: Node) -> Iterator[Stray]:
                 pending.append((child, node.tag, owner))
             elif ":" not in child.tag:
                 present = {sibling.tag for sibling in node.children} if root.tag != "mujoco" else set()
-                guess = _guess(child.tag, known.children - present.difference(_REPEATABLE))
+                guess = _guess(child.tag, known.children - present.difference(REPEATABLE))
                 yield Stray(child.tag, True, child, node, owner or child.attributes.get("name"), guess, elements)
 
 

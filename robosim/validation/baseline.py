@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -12,6 +13,8 @@ from robosim.formats.paths import seen_from
 from robosim.formats.text_files import InputError, read_text
 
 VERSION = 1
+_CONFLICT = re.compile(r"^(?:<{7}|={7}|>{7}|\|{7}).*$", re.MULTILINE)
+_OWN_LINE = re.compile(r'\s*(?:[{}\]]?|"version": \d+,|"findings": \[|\{"file": .*"code": .*\},?)')
 
 
 class _Key(NamedTuple):
@@ -53,13 +56,28 @@ class Baseline:
 
 def write_baseline(path: str, findings: Iterable[Finding]) -> None:
     """Write the findings, one a line and in an order that moved lines do not change."""
-    if os.path.isfile(path) and os.path.getsize(path) and '"findings"' not in read_text(path):
+    if os.path.isfile(path) and os.path.getsize(path) and not _is_baseline(path):
         raise InputError("this file is no baseline, and is not written over; choose another name", Source(path))
     folder = os.path.dirname(os.path.abspath(path))
     entries = sorted(json.dumps({**_key(f, folder)._asdict(), "message": f.message}) for f in findings)
     lines = ",".join(f"\n    {entry}" for entry in entries)
     with replacing(path) as stream:
         stream.write(f'{{\n  "version": {VERSION},\n  "findings": [{lines}\n  ]\n}}\n'.encode())
+
+
+def _is_baseline(path: str) -> bool:
+    """Whether a file holds nothing but a baseline, as it was written or with the marks of a merge conflict."""
+    try:
+        text = read_text(path)
+        if _CONFLICT.search(text):
+            return all(map(_OWN_LINE.fullmatch, _CONFLICT.sub("", text).splitlines()))
+        _entries(path)
+    except InputError:
+        return False
+    document = json.loads(text)
+    return document.keys() == {"version", "findings"} and all(
+        len(e) == len(_Key._fields) + 1 for e in document["findings"]
+    )
 
 
 def _key(finding: Finding, folder: str) -> _Key:
@@ -70,9 +88,10 @@ def _key(finding: Finding, folder: str) -> _Key:
 def _entries(path: str) -> list[tuple[_Key, str]]:
     if not os.path.exists(path):
         raise InputError("there is no such baseline; --write-baseline makes one", Source(path))
+    text = read_text(path)
     try:
-        document = json.loads(read_text(path))
-    except (json.JSONDecodeError, RecursionError) as error:
+        document = json.loads(text)
+    except (ValueError, RecursionError) as error:
         raise InputError(f"this is not JSON: {error}", Source(path, getattr(error, "lineno", None))) from None
     if isinstance(document, dict) and str(document.get("version", VERSION)) != str(VERSION):
         raise InputError(f"this robosim reads baseline version {VERSION}, not {document['version']!r}", Source(path))

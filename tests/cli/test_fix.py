@@ -30,9 +30,8 @@ MOUNT = '<child link="hook"/>'
         urdf("<limit " + LUFF, "<limits " + LUFF),
         urdf('mass value="2"', 'mass vaule="2"'),
         urdf('mass value="2"', 'mass value="2 "'),
-        urdf('<parent link="mast"/>', '<parent link="Masts"/>'),
+        urdf('<parent link="mast"/>', '<parent link="Mast"/>'),
         urdf('<child link="left_jaw"/>', '<child link="leftjaw"/>'),
-        urdf(MOUNT, MOUNT + '\n    <mimic joint="left"/>'),
         mjcf('"-70 110"', '"110 -70"'),
         mjcf('"-30 30"', '"30 -30"'),
         mjcf("damping=", "dampng="),
@@ -54,8 +53,8 @@ def test_a_slip_is_taken_out(run, tmp_path, slip):
         (urdf('<origin xyz="0 0 0.4"/>', "<origin><xyz>0 0 0.4</xyz></origin>"), '<origin xyz="0 0 0.4"></origin>'),
         (urdf('<dynamics damping="0.4"/>', "<dynamics/>"), '<dynamics damping="0"/>'),
         (urdf(GRAB_BOX, GRAB_BOX + '<origin xyz="0 0 0.001"/>'), '<origin xyz="0 0 0.001"/>\n      <geometry>'),
-        (urdf(GRAB_BOX, '<mesh filename="old\\Grab.OBJ"/>'), '<mesh filename="grab.obj"/>'),
-        (urdf(HOOK, HOOK + '<gazebo reference="grap"><mu1>1</mu1></gazebo>'), 'reference="grab"'),
+        (urdf(GRAB_BOX, '<mesh filename=".\\Grab.OBJ"/>'), '<mesh filename="grab.obj"/>'),
+        (urdf(HOOK, HOOK + '<gazebo reference="Grab"><mu1>1</mu1></gazebo>'), 'reference="grab"'),
         (
             urdf(HOOK, HOOK + '<joint name="bolt" type="fixed"><parent link="world"/><child link="foot"/></joint>'),
             '<link name="world"/><joint name="bolt"',
@@ -83,6 +82,10 @@ def test_a_fault_gets_its_one_repair(run, tmp_path, slip, mended):
         urdf(LUFF, SWAPPED + ' effort="30" velocity="1.5"/><!-- robosim: ignore LIM011 --><x'),
         Change(XACRO, "${-radians(20)}", "${radians(50)}"),
         Change(XACRO, "${-radians(20)}", "0.9"),
+        urdf(HOOK, HOOK + '<gazebo reference="lfoot"><mu1>1</mu1></gazebo>'),
+        urdf(LUFF, 'lower="0" upper="-1"'),
+        urdf('<dynamics damping="0.4"/>', '<xdynamics damping="0.4"/>'),
+        urdf('<origin xyz="0 0 0.4"/>', '<orgin xyz="0 0 9"/><origin xyz="0 0 0.4"/>'),
     ],
     ids=lambda fault: fault.new[-40:],
 )
@@ -91,6 +94,47 @@ def test_what_takes_a_guess_or_is_computed_or_silenced_stays(run, tmp_path, faul
 
     assert "Nothing can be mended" in run("validate", path, "--fix")[1]
     assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("fault", "mended"),
+    [
+        (urdf('<parent link="mast"/>', '<parent link="mist"/>'), '<parent link="mast"/>'),
+        (urdf(LUFF, 'lower="1.9" upper="1.2"'), 'lower="1.2" upper="1.9"'),
+        (urdf(MOUNT, MOUNT + '<mimic joint="left"/>'), MOUNT + "\n"),
+        (urdf(GRAB_BOX, '<mesh filename="old/grab.obj"/>'), '<mesh filename="grab.obj"/>'),
+    ],
+    ids=["another word", "a lost minus", "a mimic", "another folder"],
+)
+def test_a_repair_that_may_be_wrong_is_a_guess(run, tmp_path, fault, mended):
+    write_cube(tmp_path / "grab.obj", 0.06)
+    before = (path := fault.write(tmp_path)).read_text()
+
+    run("validate", path, "--fix")
+    assert path.read_text() == before
+    run("validate", path, "--fix", "--guess")
+    assert path.read_text() != before and mended in path.read_text()
+
+
+def test_not_even_a_guess_changes_sides_or_packages(run, tmp_path):
+    (tmp_path / "package.xml").write_text("<package><name>arm</name></package>")
+    write_cube(tmp_path / "base.obj", 0.06)
+    text = """<robot name="r"><link name="lwrist"/><gazebo reference="rwrist"><mu1>1</mu1></gazebo>
+      <link name="hand"><visual><geometry><mesh filename="package://gripper/base.obj"/></geometry></visual></link>
+      <joint name="j" type="fixed"><parent link="lwrist"/><child link="hand"/></joint></robot>"""
+    (path := tmp_path / "r.urdf").write_text(text)
+
+    run("validate", path, "--fix", "--guess")
+
+    assert path.read_text() == text
+
+
+def test_a_repair_reaches_a_hard_link(run, tmp_path):
+    (tmp_path / "installed").hardlink_to(path := urdf(LUFF, SWAPPED).write(tmp_path))
+
+    run("validate", path, "--fix")
+
+    assert (tmp_path / "installed").read_text() == CRANE
 
 
 def test_guesses_take_their_own_flag(run, tmp_path):
@@ -115,7 +159,7 @@ def test_encoding_line_ends_and_comments_are_kept(run, tmp_path, encoding, mark,
     faulty = text.replace(LUFF, SWAPPED).replace(MOUNT, MOUNT + '\n <mimic joint="left"/>')
     (path := tmp_path / "r.urdf").write_bytes(faulty.replace("\n", line_end).encode(encoding))
 
-    run("validate", path, "--fix")
+    run("validate", path, "--fix", "--guess")
 
     assert path.read_bytes() == text.replace("\n", line_end).encode(encoding)
 

@@ -55,7 +55,7 @@ def command(
     fix: Annotated[bool, typer.Option("--fix", help="Mend in place what has one right repair.")] = False,
     diff: Annotated[bool, typer.Option("--diff", help="Show what --fix would change, and write nothing.")] = False,
     guess: Annotated[
-        bool, typer.Option("--guess", help="With --fix or --diff: also convert units and estimate inertia.")
+        bool, typer.Option("--guess", help="With --fix or --diff: also make the repairs that may be wrong.")
     ] = False,
     baseline: Annotated[str | None, typer.Option(metavar="FILE", help="Hide the findings that this lists.")] = None,
     write_baseline: Annotated[

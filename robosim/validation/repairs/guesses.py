@@ -7,6 +7,7 @@ import numpy as np
 
 from robosim.description import Link
 from robosim.diagnostics import DescriptionError
+from robosim.formats.input_limits import MAGNITUDE
 from robosim.formats.xml.editing import Edit, Tag
 from robosim.geometry.mass import MassProperties, combined, shape_mass
 from robosim.spatial import Array, pose_from_rpy
@@ -70,7 +71,7 @@ def _solid(link: Link) -> MassProperties | None:
         solid = combined(map(shape_mass, link.collisions or link.visuals))
     except DescriptionError:
         return None
-    return solid if solid.mass > 0 else None
+    return solid if solid.mass > 1 / MAGNITUDE else None
 
 
 def _scaled(tag: Tag, attribute: str, factor: float) -> Edit:

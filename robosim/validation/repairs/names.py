@@ -1,17 +1,19 @@
 """Repairs of misspelt tags, attributes and references."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 
 from robosim.description import vocabulary
 from robosim.description.markup import Node
-from robosim.description.spelling import Stray, strays
+from robosim.description.spelling import REPEATABLE, Stray, strays
 from robosim.diagnostics import Source
 from robosim.formats.xml.editing import Edit
 from robosim.validation.repairs.spots import Spot, mends
-from robosim.validation.rules.likeness import is_slip_of, surely_meant
+from robosim.validation.rules.likeness import is_slip_of, name_meant
 
+_SWITCHED_OFF = re.compile(r"^[x_]\*$|^\*[x_\d]$", re.IGNORECASE)
 # What the attributes that hold a name refer to, by tag and attribute or by attribute alone.
 _REFERS_TO = {
     "link": "link link1 link2 base_link tip_link parent_link child_link body1 body2 link/name",
@@ -47,12 +49,21 @@ def _slips_by_place(root: Node) -> dict[Source, list[Stray]]:
 
 
 def _is_certain(spot: Spot, stray: Stray) -> bool:
-    """A word from another format may come with other units, and a real tag in the wrong place is no slip."""
+    """A word from another format may come with other units, and a real tag in the wrong place is no slip.
+
+    Nor is `<xcollision>` or `<limit_>`, which an author has switched off, nor a tag beside the one that it is like.
+    """
+    if _SWITCHED_OFF.search(stray.word.replace(stray.guess or "", "*")) or (stray.is_tag and _is_beside_it(stray)):
+        return False
     elements = vocabulary.URDF if spot.subject.urdf else vocabulary.MJCF
     known = elements.get(stray.holder.tag, vocabulary.Element(frozenset(), frozenset()))
     options = known.children if stray.is_tag else known.attributes - stray.node.attributes.keys()
     near = [option for option in options if is_slip_of(stray.word, option)]
     return near == [stray.guess] and not (stray.is_tag and stray.word in elements)
+
+
+def _is_beside_it(stray: Stray) -> bool:
+    return stray.guess not in REPEATABLE and stray.holder.find(stray.guess or "") is not None
 
 
 @mends("TRE002", "CTL001", "CTL002", "CTL003", "SRD001")
@@ -72,5 +83,5 @@ def respell_a_reference(spot: Spot) -> Iterator[Edit]:
             kinds = next((kinds for kinds, words in _REFERS_TO.items() if keys & set(words.split())), "")
             name, known = tag.literal(attribute), {name for kind in kinds.split() for name in named[kind]}
             is_missed = name and f" {name!r}, which" in spot.finding.message and name not in known | elsewhere
-            if is_missed and (meant := surely_meant(str(name), known - description.made_up_names)):
+            if is_missed and (meant := name_meant(str(name), known - description.made_up_names, spot.may_guess)):
                 yield tag.with_value(attribute, meant)

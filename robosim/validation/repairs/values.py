@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from robosim.description import WORLD, vocabulary
 from robosim.description.markup import Node
+from robosim.formats.paths import plain_spelling
 from robosim.formats.xml.editing import Edit, Tag
 from robosim.formats.xml.fields import read_as, respellings
 from robosim.validation.repairs.spots import Spot, mends, numbers_in
@@ -21,14 +22,19 @@ _SURELY_DECIMAL = re.compile(r"""["' -](0,\d+|\d+,(\d{1,2}|\d{4,}))["' eE]""")
 def swap_the_ends(spot: Spot) -> Iterator[Edit]:
     for tag in spot.tags():
         lower, upper = numbers_in(tag, "lower"), numbers_in(tag, "upper")
-        if tag.name == "limit" and lower and upper and lower > upper:
+        if tag.name == "limit" and lower and upper and _is_swapped(spot, lower[0], upper[0]):
             yield tag.with_value("lower", tag.attributes["upper"][3])
             yield tag.with_value("upper", tag.attributes["lower"][3])
         for name in _RANGES:
-            if len(ends := numbers_in(tag, name)) == 2 and ends[0] > ends[1]:
+            if len(ends := numbers_in(tag, name)) == 2 and _is_swapped(spot, *ends):
                 yield Edit(
                     *tag.attributes[name].span(3), re.sub(r"(\S+)(\s+)(\S+)", r"\3\2\1", tag.attributes[name][3])
                 )
+
+
+def _is_swapped(spot: Spot, lower: float, upper: float) -> bool:
+    """Ends of one sign may have lost a minus instead, and 0 to -1 is Bullet's way to say that there is no limit."""
+    return lower > upper and (spot.may_guess or (lower >= 0 >= upper and (lower, upper) != (0, -1)))
 
 
 @mends("VAL003")
@@ -45,8 +51,9 @@ def respell_a_number(spot: Spot) -> Iterator[Edit]:
                     break
 
 
-@mends("VAL004")
+@mends("VAL004", is_guess=True)
 def remove_an_ignored_mimic(spot: Spot) -> Iterator[Edit]:
+    """The mistake may be in the joint's type instead."""
     for tag in spot.tags("mimic") if "<mimic>" in spot.finding.message else ():
         if tag.parent and tag.parent.literal("type") == "fixed" and "<!--" not in _markup(spot, tag):
             yield spot.document.without(tag)
@@ -54,11 +61,14 @@ def remove_an_ignored_mimic(spot: Spot) -> Iterator[Edit]:
 
 @mends("MSH003")
 def write_the_path_that_was_found(spot: Spot) -> Iterator[Edit]:
+    """Another spelling of the same path is certain. A file that lies elsewhere may be another part's."""
     attribute = "filename" if spot.subject.urdf else "file"
     paths = {}
     for mesh, file in guessed_meshes(spot.subject, spot.source):
         right = mesh.locator.reference_to(file, mesh.reference, may_name_package=spot.subject.urdf is not None)
-        if right is not None and len({os.path.realpath(match) for match in mesh.locator.matches(mesh.reference)}) == 1:
+        if right is None or not (spot.may_guess or plain_spelling(right) == plain_spelling(mesh.reference)):
+            continue
+        if len({os.path.realpath(match) for match in mesh.locator.matches(mesh.reference)}) == 1:
             paths[mesh.reference] = right
     for tag in spot.tags("mesh"):
         for reference, right in paths.items() if (written := tag.literal(attribute)) else ():
@@ -88,6 +98,10 @@ def state_the_default_damping(spot: Spot) -> Iterator[Edit]:
 
 @mends("TRE009")
 def declare_the_world(spot: Spot) -> Iterator[Edit]:
+    """A macro or a condition may declare it under other xacro arguments."""
+    written = (node for file in spot.reading.xml_files for node in file.root.walk())
+    if any(node.tag == "link" and node.attributes.get("name") == WORLD for node in written):
+        return
     for joint in spot.tags("joint")[:1]:
         if joint.parent and joint.parent.name == "robot" and spot.finding.file == spot.reading.xml_files[0].file:
             yield spot.document.ahead_of(joint, f'<link name="{WORLD}"/>')

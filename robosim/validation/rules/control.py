@@ -10,7 +10,7 @@ from robosim.description.markup import Node
 from robosim.description.registry import Aspect, Family, Problem
 from robosim.diagnostics import Severity
 from robosim.validation.rules.bounds import Bound, bound_of
-from robosim.validation.rules.likeness import name_hint, surely_meant
+from robosim.validation.rules.likeness import name_hint, name_meant
 from robosim.validation.rules.subject import ONE_AXIS, Subject
 
 rules = Family[Subject]()
@@ -76,7 +76,7 @@ def transmission_of_unknown_joint(subject: Subject) -> Iterator[Problem]:
     for problem in _dangling(subject, "<transmission>", mentions, "joint"):
         name = str(problem.element)
         is_motor = name in motors and not any(name.endswith(other) or other.endswith(name) for other in known)
-        yield problem._replace(is_note=is_motor and not surely_meant(name, known))
+        yield problem._replace(is_note=is_motor and not name_meant(name, known, may_guess=True))
 
 
 @rules.rule("CTL003", Severity.WARNING)

@@ -45,8 +45,11 @@ def is_slip_of(word: str, meant: str) -> bool:
     return max(len(ours), len(theirs)) <= 1 or (len(ours) == 2 and ours == theirs[::-1])
 
 
-def surely_meant(name: str, known: Iterable[str]) -> str | None:
-    """Return the one known name that differs only in case or punctuation, or by a slip in a word of four letters."""
+def name_meant(name: str, known: Iterable[str], may_guess: bool) -> str | None:
+    """Return the one known name that differs only in case or punctuation.
+
+    As a guess, a word of four letters may also have a slip in it: but a waist is no wrist.
+    """
     words = [word.lower() for word in _WORDS.findall(name)]
 
     def is_near(other: str) -> bool:
@@ -54,7 +57,8 @@ def surely_meant(name: str, known: Iterable[str]) -> str | None:
         if len(words) != len(theirs) or words == theirs:
             return "".join(words) == "".join(theirs) and name.isascii()
         (ours, meant), *more = [pair for pair in zip(words, theirs, strict=True) if pair[0] != pair[1]]
-        return not more and len(meant) >= 4 and is_slip_of(ours, meant)
+        is_other_side = ours[1:] == meant[1:] and {ours[0], meant[0]} == {"l", "r"}
+        return may_guess and not more and len(meant) >= 4 and is_slip_of(ours, meant) and not is_other_side
 
     near = list(filter(is_near, namesakes(name, known)))
     return near[0] if len(near) == 1 else None
