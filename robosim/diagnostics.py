@@ -31,7 +31,7 @@ EXTRAS = {
     "ros": {"rosbags": "rosbags>=0.11"},
     "urdfpy": {"urchin": "urchin>=0.0.29"},
     "usd": {"pxr": "usd-core>=25.5"},
-    "video": {"imageio": "imageio>=2.34", "imageio_ffmpeg": "imageio-ffmpeg>=0.5"},
+    "video": {"imageio_ffmpeg": "imageio-ffmpeg>=0.5"},
     "view": {"viser": "viser>=1.1"},
 }
 

@@ -12,7 +12,7 @@ import typer
 
 import robosim
 from robosim_cli import commands
-from robosim_cli.terminal import UNUSABLE, UsageProblem, complain
+from robosim_cli.terminal import UNUSABLE, UsageProblem, complain, message_of
 
 # Every file that we write names itself in its errors, so without a name these can only concern the stream.
 _OF_STANDARD_OUTPUT = (errno.ENOSPC, errno.EFBIG, errno.EDQUOT, errno.EPIPE)
@@ -67,12 +67,12 @@ def main() -> None:
     except robosim.DescriptionError as error:
         print(error, file=sys.stderr)
         sys.exit(UNUSABLE)
-    except (robosim.RobosimError, UsageProblem) as error:
-        complain(str(error))
+    except (robosim.RobosimError, UsageProblem, MemoryError) as error:
+        complain(message_of(error))
         sys.exit(UNUSABLE)
     except OSError as error:
         if error.filename is None and error.errno in _OF_STANDARD_OUTPUT:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or Python would try again at exit.
             error.filename = "standard output"
-        complain(f"{os.fsdecode(error.filename)}: {error.strerror}" if error.filename else str(error))
+        complain(message_of(error))
         sys.exit(UNUSABLE)

@@ -1,5 +1,6 @@
 """What every command shares in talking to the terminal."""
 
+import os
 import sys
 from collections.abc import Iterable, Sequence
 
@@ -16,6 +17,13 @@ class UsageProblem(Exception):  # noqa: N818
 def complain(message: str, level: str = "error") -> None:
     """Print one line to standard error."""
     print(f"{level}: {printable(message)}", file=sys.stderr)
+
+
+def message_of(error: Exception) -> str:
+    """Return a failure in one line, with the file that it concerns."""
+    if isinstance(error, OSError) and error.filename:
+        return f"{os.fsdecode(error.filename)}: {error.strerror}"
+    return f"there is not enough memory. {error}".strip() if isinstance(error, MemoryError) else str(error)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

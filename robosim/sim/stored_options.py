@@ -1,6 +1,8 @@
 """A simulation's options as arrays, by the names under which a state stores them."""
 
 from collections.abc import Mapping
+from dataclasses import replace
+from typing import NamedTuple
 
 from robosim.runtime.arguments import exactly
 from robosim.sim.state import State
@@ -37,3 +39,27 @@ def settings_of(state: State) -> Settings | None:
     collides = None if self_collision < 0 else bool(self_collision)
     physics = state.dt, bool(uses_rk4), (x, y, z), bool(ground), disabled, collides
     return Settings(*physics, bool(sleeping), tolerance, int(iterations))
+
+
+class StoredController(NamedTuple):
+    """The `name` of a run's controller, and its `rate` in Hz, or None if it is called before each step."""
+
+    name: str
+    rate: float | None
+
+
+def with_controller(state: State, controller: StoredController) -> State:
+    """Return the state with a note of the controller that it needs to go on."""
+    numbers = frozen([controller.rate or 0.0, *controller.name.encode(errors="replace")])
+    return replace(state, _solver={**state._solver, "option.controller": numbers})
+
+
+def controller_of(state: State) -> StoredController | None:
+    """Return the controller that a state has a note of."""
+    if "option.controller" not in state._solver:
+        return None
+    try:
+        rate, *letters = state._solver["option.controller"].tolist()
+        return StoredController(bytes(map(int, letters)).decode(), float(rate) or None)
+    except (OverflowError, TypeError, ValueError):
+        raise StoredFileError("the state is damaged: its controller cannot be read") from None

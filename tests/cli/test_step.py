@@ -1,6 +1,7 @@
 """`robosim step`, as a user types it."""
 
 import csv
+import errno
 import json
 import re
 import signal
@@ -297,13 +298,48 @@ def test_a_resumed_run_is_the_unbroken_one_bit_for_bit(step, start, words):
 @pytest.mark.parametrize(
     "flag", ["--ground", "--gravity 0,0,-1.62", "--integrator rk4", "--disable friction", "--no-self-collision"]
 )
-def test_resuming_names_the_options_that_differ(step, flag):
+def test_resuming_takes_the_saved_options_and_names_those_that_differ(step, flag):
     step("lift.xml", "--steps", 10, *flag.split(), "--save-state", "with")
     step("lift.xml", "--steps", 10, "--save-state", "without")
 
-    assert f"saved with {flag}, but" in step("lift.xml", "--resume", "with")["stderr"]
+    rest = step("lift.xml", "--resume", "with", "--steps", 90)
+
+    assert rest["q"] == step("lift.xml", "--steps", 100, *flag.split())["q"] and "saved with" not in rest["stderr"]
     assert f"this run has {flag}\n" in step("lift.xml", "--resume", "without", *flag.split())["stderr"]
-    assert "saved with" not in step("lift.xml", "--resume", "with", *flag.split())["stderr"]
+
+
+def test_resuming_asks_for_the_controller_and_keeps_its_rate(run, step, tmp_path):
+    Path("spring.py").write_text("def pull(sim):\n    sim.tau = -40 * sim.q\n")
+    controller = "--controller", f"{tmp_path}/spring.py:pull"
+    whole = step("lift.xml", *controller, "--control-rate", 50, "--steps", 100)
+    step("lift.xml", *controller, "--control-rate", 50, "--steps", 30, "--save-state", "state")
+
+    status, text = run("step", "lift.xml", "--resume", "state")
+    rest = step("lift.xml", *controller, "--resume", "state", "--steps", 70)
+
+    assert status == 2 and "saved with --controller spring.py:pull;" in text
+    assert (rest["q"], rest["stderr"]) == (whole["q"], "")
+    assert (
+        "this run has mine.py:hover" in step("lift.xml", "--resume", "state", "--controller", "mine.py:hover")["stderr"]
+    )
+    step("lift.xml", *controller, "--control-rate", 50, "--steps", 33, "--save-state", "state")
+    assert "between two calls" in step("lift.xml", *controller, "--resume", "state")["stderr"]
+
+
+def test_a_failed_output_spares_the_others_and_holds_the_state_back(run, step, monkeypatch):
+    def full_disk(path, *_):
+        raise OSError(errno.ENOSPC, "No space left on device", str(path))
+
+    step("lift.xml", "--steps", 10, "--save-state", "state")
+    before = Path("state").read_bytes()
+    monkeypatch.setattr("robosim.trajectory.csv_writer.replacing", full_disk)
+
+    words = "step lift.xml --steps 5 --resume state --save-state state --out a.csv --out b.npz"
+
+    status, text = run(*words.split())
+
+    assert status == 2 and "a.csv: No space left" in text and "state was not written" in text
+    assert len(robosim.Trajectory.load("b.npz")) == 6 and Path("state").read_bytes() == before
 
 
 def test_resuming_says_that_the_robot_has_changed(step):
@@ -351,9 +387,8 @@ def test_ctrl_c_keeps_the_run_and_a_state_that_resumes_bit_for_bit(step):
 
     assert process.returncode == 130 and "interrupted" in errors and "Traceback" not in errors
     assert len(robosim.Trajectory.load("run.npz")) == cut["steps"] // 1000 + 1
-    assert (
-        step("four_bar", "--resume", "state", "--steps", 9)["q"] == step("four_bar", "--steps", cut["steps"] + 9)["q"]
-    )
+    rest = step("four_bar", "--resume", "state", "--controller", "slow.py:announce", "--steps", 9)
+    assert rest["q"] == step("four_bar", "--steps", cut["steps"] + 9)["q"]
 
 
 @pytest.mark.parametrize(
@@ -381,6 +416,7 @@ def test_ctrl_c_keeps_the_run_and_a_state_that_resumes_bit_for_bit(step):
         ("quadruped --set root=1", "root"),
         ("quadruped --set root=0,0,1,0,0,0,0", "quaternion"),
         ("four_bar --set rocker=3", "rocker"),
+        ("four_bar --set crank=1e308", "below 1e+30"),
         ("four_bar --target rocker=3", "rocker"),
         ("arm --target elbwo=1", "'elbow'"),
         ("arm --target elbow=0,5", "one number"),

@@ -1,6 +1,7 @@
 """`robosim sweep`, as a user types it."""
 
 import socket
+from concurrent.futures import as_completed
 from pathlib import Path
 
 import numpy as np
@@ -111,6 +112,26 @@ def test_threads_and_a_cluster_change_nothing(sweep):
     assert np.array_equal(alone.q, spread.q) and np.array_equal(alone.q, sweep(f"{words} --threads 3").q)
 
 
+def test_a_cluster_that_dies_gets_one_line(run, monkeypatch):
+    from distributed import LocalCluster
+
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp://", "scheduler_port": 0}
+    with LocalCluster(n_workers=0, processes=False, **local) as workers:
+
+        def close_once_submitted(futures):
+            workers.sync(workers.scheduler.close)
+            return as_completed(futures)
+
+        monkeypatch.setattr("robosim.batch.rollouts.as_completed", close_once_submitted)
+        monkeypatch.setattr(cluster, "_PATIENCE", 1.0)
+        status, text = run(
+            *f"sweep lift.xml --vary gravity=1 --out a.npz --scheduler {workers.scheduler_address}".split()
+        )
+
+    assert status == 2 and "failed, and nothing was written" in text and "Traceback" not in text
+    assert not Path("a.npz").exists()
+
+
 def test_a_scheduler_that_does_not_answer_is_named(run, monkeypatch):
     monkeypatch.setattr(cluster, "_PATIENCE", 0.2)
     with socket.socket() as deaf:
@@ -153,7 +174,7 @@ def test_diverged_worlds_and_starts_beyond_a_limit_get_warnings(run):
         ("quadruped --vary q.root=0,1", "'root' is free"),
         ("four_bar --vary q.rocker=0,3", "rocker"),
         ("arm --vary gravity=0:1:1e6 --vary damping=0:1:1e6", "fewer"),
-        ("arm --vary gravity=0:1:1e300 --vary damping=0:1:1e300", "fewer"),
+        ("arm --vary gravity=0:1:1e29 --vary damping=0:1:1e29", "fewer"),
         ("arm --vary gravity=0:1:1000 --duration 1e7", "every"),
         ("arm --vary gravity=1 --steps 1 --duration 1", "not both"),
         ("arm --vary gravity=1 --dt -1", "dt"),

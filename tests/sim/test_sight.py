@@ -90,6 +90,21 @@ def test_a_film_shows_the_run_in_real_time(tmp_path, suffix):
         robosim.Trajectory.load(tmp_path / "run.npz").save(tmp_path / f"again{suffix}")
 
 
+@pytest.mark.parametrize("suffix", [".gif", ".mp4"])
+def test_a_full_disk_leaves_the_earlier_film(tmp_path, suffix):
+    resource = pytest.importorskip("resource")
+    run = robosim.Simulation(robosim.load("cartpole")).run(0.2)
+    run.save(film := tmp_path / f"run{suffix}", size=(63, 47))
+    whole, limits = film.read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (len(whole) // 2, limits[1]))
+    try:
+        with pytest.raises(OSError, match=film.name):
+            run.save(film, size=(63, 47))
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == {film: whole}
+
+
 def test_environments_render():
     gymnasium = pytest.importorskip("gymnasium")
     options = {"render_mode": "rgb_array", "render_size": (32, 24)}

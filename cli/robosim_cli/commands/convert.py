@@ -33,7 +33,7 @@ def command(
     """
     robot = open_robot(source, package, arg, floating, fill_inertia, srdf=srdf)
     if not overwrite:
-        protect_inputs([target], robot)
+        protect_inputs([target], robot, srdf)
     for finding in robosim.save(robot, target):
         print(finding, file=sys.stderr)
     print(f"wrote {printable(target)}")

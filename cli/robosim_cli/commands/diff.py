@@ -9,6 +9,7 @@ import typer
 
 import robosim
 from robosim.diagnostics import printable
+from robosim.formats.input_limits import MAGNITUDE
 from robosim_cli.options import FillInertia, Floating, Packages, XacroArgs, open_robot
 from robosim_cli.terminal import FOUND_PROBLEMS, UsageProblem, print_table
 
@@ -39,8 +40,8 @@ def command(
     """
     from robosim.validation.diff.records import shown
 
-    if not tolerance >= 0:
-        raise UsageProblem(f"--tolerance must not be negative, and is {tolerance:g}")
+    if not 0 <= tolerance < MAGNITUDE:
+        raise UsageProblem(f"--tolerance must be finite and not negative, and is {tolerance:g}")
     a, b = (open_robot(file, package, arg, floating, fill_inertia) for file in (first, second))
     result = robosim.diff(a, b, tolerance, select=select or ["all"], ignore=ignore or [])
     if as_json:

@@ -11,6 +11,7 @@ from robosim.description.phrases import effort_unit
 from robosim.diagnostics import printable
 from robosim_cli.inputs import Overwrite, protect_inputs
 from robosim_cli.options import File, FillInertia, Floating, Packages, XacroArgs, open_robot
+from robosim_cli.stepping.outputs import write_each
 from robosim_cli.terminal import UsageProblem, complain, print_table
 
 if TYPE_CHECKING:
@@ -62,16 +63,21 @@ def command(
     for warning in found.warnings:
         complain(warning, "warning")
     _print_tables(found)
-    if out:
-        for finding in robosim.save(found.robot, out):
-            print(finding, file=sys.stderr)
-        print(f"wrote {printable(out)}")
-    if plot:
-        from robosim.view.fit_plot import fit_figure
-        from robosim.view.plot import write_figure
+    write_each([partial(write, found, path) for write, path in ((_write_robot, out), (_write_plot, plot)) if path])
 
-        write_figure(partial(fit_figure, found), plot)
-        print(f"wrote {printable(plot)}")
+
+def _write_robot(fit: "Fit", path: str) -> None:
+    for finding in robosim.save(fit.robot, path):
+        print(finding, file=sys.stderr)
+    print(f"wrote {printable(path)}")
+
+
+def _write_plot(fit: "Fit", path: str) -> None:
+    from robosim.view.fit_plot import fit_figure
+    from robosim.view.plot import write_figure
+
+    write_figure(partial(fit_figure, fit), path)
+    print(f"wrote {printable(path)}")
 
 
 def _print_tables(fit: "Fit") -> None:

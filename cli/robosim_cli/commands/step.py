@@ -1,5 +1,6 @@
 """`robosim step`: simulate a robot."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -20,6 +21,7 @@ from robosim_cli.options import (
 from robosim_cli.stepping import options
 from robosim_cli.stepping.controllers import load_controller
 from robosim_cli.stepping.outputs import Outputs
+from robosim_cli.stepping.resuming import resumed_rate
 from robosim_cli.stepping.single import Plan, run_and_report
 from robosim_cli.stepping.start import Start
 from robosim_cli.terminal import UsageProblem
@@ -50,10 +52,10 @@ def command(
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
     save_state: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the final state.")] = None,
     resume: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Go on from a saved state: bit for bit, given the same options.")
+        Path | None, typer.Option(metavar="FILE", help="Go on from a saved state: bit for bit, with its options.")
     ] = None,
-    ground: options.Ground = False,
-    integrator: options.Method = options.Integrator.DEFAULT,
+    ground: options.Ground = None,
+    integrator: options.Method = None,
     gravity: options.Gravity = None,
     disable: options.Disable = None,
     self_collision: options.SelfCollision = None,
@@ -78,14 +80,16 @@ def command(
         raise UsageProblem("--control-rate needs a --controller")
     outputs, positions = Outputs(out or (), plot or (), save_state), options.named_numbers("--set", set_)
     targets, controls = options.named_number("--target", target), options.named_number("--ctrl", ctrl)
-    start = Start(keyframe, positions, ground and bool(floating), hold, targets, controls, resume)
+    start = Start(keyframe, positions, bool(ground and floating), hold, targets, controls, resume)
     settings = options.simulation_options(dt, integrator, gravity, ground, disable, self_collision)
     robot = open_robot(file, package, arg, floating, fill_inertia, soft_contacts, srdf, concave)
     if not overwrite:
-        protect_inputs(outputs.paths, robot, controller and controller.rpartition(":")[0])
+        protect_inputs(outputs.paths, robot, srdf, controller and controller.rpartition(":")[0])
         protect_inputs([*outputs.runs, *outputs.plots], robot, resume)  # --save-state may carry its state forward.
     with options.plain_messages():
+        name = controller and os.path.basename(controller)  # A state may be sent to others.
+        control_rate = resumed_rate(resume, name, control_rate) if resume else control_rate
         function = None if controller is None else load_controller(controller)
         sim = start.simulation(robot, settings)
-        plan = Plan(options.step_count(steps, duration, sim.dt), every, function, control_rate)
+        plan = Plan(options.step_count(steps, duration, sim.dt), every, function, name, control_rate)
         run_and_report(sim, plan, outputs, as_json)

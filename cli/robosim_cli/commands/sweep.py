@@ -47,8 +47,8 @@ def command(
     set_: options.Set = None,
     keyframe: options.Keyframe = None,
     hold: options.Hold = False,
-    ground: options.Ground = False,
-    integrator: options.Method = options.Integrator.DEFAULT,
+    ground: options.Ground = None,
+    integrator: options.Method = None,
     gravity: options.Gravity = None,
     disable: options.Disable = None,
     self_collision: options.SelfCollision = None,
@@ -75,12 +75,12 @@ def command(
 
     check_output("--out", out, (".npz",))
     sweep, done = sweep_of(vary, random, seed), deque([0.0], maxlen=1)
-    start = Start(keyframe, options.named_numbers("--set", set_), ground and bool(floating), hold)
+    start = Start(keyframe, options.named_numbers("--set", set_), bool(ground and floating), hold)
     settings = options.simulation_options(dt, integrator, gravity, ground, disable, self_collision)
     with options.plain_messages():
         robot = start.equipped(open_robot(file, package, arg, floating, fill_inertia, soft_contacts, srdf, concave))
         if not overwrite:
-            protect_inputs([out], robot)
+            protect_inputs([out], robot, srdf)
         count = options.step_count(steps, duration, settings_for(robot, **settings).dt)
         (q, v, tau, ctrl), variation = worlds_of(robot, sweep, start), sweep.variation()
         began = time.perf_counter()

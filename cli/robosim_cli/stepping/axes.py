@@ -74,8 +74,6 @@ def sweep_of(words: list[str] | None, random: int | None, seed: int) -> Sweep:
 def _count(key: str, values: list[float], is_range: bool, random: int | None) -> int:
     if not is_range:
         return len(values)
-    if not math.isfinite(values[1] - values[0]):
-        raise UsageProblem(f"--vary {key} spans more than a number can hold")
     if random and len(values) == 2:
         return random
     if random or len(values) != 3 or values[2] < 1 or values[2] % 1:

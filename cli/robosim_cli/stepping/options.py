@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import robosim
+from robosim.formats.input_limits import MAGNITUDE
 from robosim_cli.options import pairs
 from robosim_cli.terminal import UsageProblem, complain
 
@@ -37,9 +38,12 @@ VARIABLES = (
 Steps = Annotated[int | None, typer.Option(min=0, metavar="N", help="How many steps to take.")]
 Duration = Annotated[float | None, typer.Option(metavar="S", help="How long to simulate. Default: 1 s.")]
 Dt = Annotated[float | None, typer.Option(metavar="S", help="The length of a step. Default: the file's, else 0.001.")]
-Method = Annotated[Integrator, typer.Option(help="rk4 is slower, and far more exact for smooth motion.")]
+Method = Annotated[Integrator | None, typer.Option(help="rk4 is slower, and far more exact for smooth motion.")]
 Gravity = Annotated[str | None, typer.Option(metavar="X,Y,Z", help="In m/s². Default: the file's, else 0,0,-9.81.")]
-Ground = Annotated[bool, typer.Option("--ground", help="Add a floor at z = 0. With --floating, start just above it.")]
+Ground = Annotated[
+    bool | None,
+    typer.Option("--ground/--no-ground", help="Add a floor at z = 0. With --floating, start just above it."),
+]
 Disable = Annotated[list[Feature] | None, typer.Option(help="Leave this out. May be repeated.")]
 SelfCollision = Annotated[
     bool | None,
@@ -69,8 +73,8 @@ def numbers(option: str, text: str, separator: str = ",") -> list[float]:
         values = [float(word) for word in text.split(separator)]
     except ValueError:
         values = [math.nan]
-    if not all(map(math.isfinite, values)):
-        raise UsageProblem(f"{option} takes finite numbers with a decimal point, not {text!r}")
+    if not all(abs(value) < MAGNITUDE for value in values):
+        raise UsageProblem(f"{option} takes finite numbers below {MAGNITUDE:g}, with a decimal point, not {text!r}")
     return values
 
 
@@ -94,20 +98,27 @@ def named_number(option: str, words: list[str] | None) -> dict[str, float]:
 
 def simulation_options(
     dt: float | None,
-    integrator: Integrator,
+    integrator: Integrator | None,
     gravity: str | None,
-    ground: bool,
+    ground: bool | None,
     disable: list[Feature] | None,
     self_collision: bool | None,
 ) -> "SimulationOptions":
-    return {
-        "dt": dt,
-        "integrator": None if integrator is Integrator.DEFAULT else integrator.value,
-        "gravity": None if gravity is None else numbers("--gravity", gravity),
-        "ground": ground,
-        "disable": [feature.value for feature in disable or ()],
-        "self_collision": self_collision,
-    }
+    """Return only the options that were given, so that a resumed run can take the others from its state."""
+    options: SimulationOptions = {}
+    if dt is not None:
+        options["dt"] = dt
+    if integrator is not None:
+        options["integrator"] = None if integrator is Integrator.DEFAULT else integrator.value
+    if gravity is not None:
+        options["gravity"] = numbers("--gravity", gravity)
+    if ground is not None:
+        options["ground"] = ground
+    if disable:
+        options["disable"] = [feature.value for feature in disable]
+    if self_collision is not None:
+        options["self_collision"] = self_collision
+    return options
 
 
 def step_count(steps: int | None, duration: float | None, dt: float) -> int:

@@ -1,13 +1,14 @@
 """The files that a run is written to."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import robosim
 from robosim.diagnostics import require_extra
-from robosim_cli.terminal import UsageProblem
+from robosim_cli.terminal import UsageProblem, message_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +22,7 @@ class Outputs:
     def __post_init__(self) -> None:
         for path in self.runs:
             check_output("--out", path, (".csv", ".npz", ".html", ".mp4", ".gif"))
-            if path.suffix.lower() in (".mp4", ".gif"):
+            if path.suffix.lower() == ".mp4":
                 require_extra("video", f"writing {path.suffix}")
         for path in self.plots:
             check_output("--plot", path, (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".webp"))
@@ -33,15 +34,28 @@ class Outputs:
     def paths(self) -> list[Path]:
         return [path for path in (*self.runs, *self.plots, self.state) if path]
 
-    def write(self, sim: "robosim.Simulation", trajectory: "robosim.Trajectory") -> None:
-        if self.state:
-            sim.save_state().save(self.state)
-        for path in self.runs:
-            trajectory.save(path, robot=sim.robot)
-        for path in self.plots:
+    def write(self, sim: "robosim.Simulation", trajectory: "robosim.Trajectory", state: "robosim.State") -> None:
+        """The state comes last, and only if no frames were lost: the run can then be repeated from the old one."""
+        jobs = [partial(trajectory.save, path, robot=sim.robot) for path in self.runs]
+        if self.plots:
             from robosim.view.plot import write_plot
 
-            write_plot(sim.robot, trajectory, path)
+            jobs += [partial(write_plot, sim.robot, trajectory, path) for path in self.plots]
+        write_each(jobs, f"; so {self.state} was not written either" if self.state else "")
+        if self.state:
+            state.save(self.state)
+
+
+def write_each(jobs: Iterable[Callable[[], object]], consequence: str = "") -> None:
+    """Write every file that can be written, and only then report those that could not."""
+    failures = []
+    for job in jobs:
+        try:
+            job()
+        except (OSError, MemoryError, ValueError, robosim.RobosimError) as error:
+            failures.append(message_of(error))
+    if failures:
+        raise UsageProblem("; ".join(failures) + consequence)
 
 
 def check_output(option: str, path: Path | None, suffixes: tuple[str, ...] = ()) -> None:

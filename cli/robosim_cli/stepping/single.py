@@ -23,6 +23,7 @@ class Plan:
     steps: int
     every: int | None
     controller: Callable[["robosim.Simulation"], None] | None
+    controller_name: str | None
     control_rate: float | None
 
 
@@ -32,7 +33,7 @@ def run_and_report(sim: "robosim.Simulation", plan: Plan, outputs: Outputs, as_j
     summary, failure = _run(sim, plan, every, bool(outputs.runs))
     if isinstance(failure, Exception) and not summary.steps:
         raise failure
-    outputs.write(sim, summary.trajectory)
+    outputs.write(sim, summary.trajectory, _final_state(sim, plan))
     if isinstance(failure, Exception):
         kept = f"; the run so far is in {' and '.join(map(str, outputs.paths))}" if outputs.paths else ""
         raise UsageProblem(f"{failure}{kept}")
@@ -42,6 +43,13 @@ def run_and_report(sim: "robosim.Simulation", plan: Plan, outputs: Outputs, as_j
     if failure:
         complain(f"interrupted at t = {sim.time:.6g} s", "note")
         raise typer.Exit(_INTERRUPTED)
+
+
+def _final_state(sim: "robosim.Simulation", plan: Plan) -> "robosim.State":
+    from robosim.sim.stored_options import StoredController, with_controller
+
+    state, name = sim.save_state(), plan.controller_name
+    return with_controller(state, StoredController(name, plan.control_rate)) if name else state
 
 
 def _thinning(sim: "robosim.Simulation", steps: int) -> int:
