@@ -38,7 +38,7 @@ def located(reference: str, locator: Locator, source: Source, owner: str | None)
     shown = list(filter(locator.trust.covers, places[:most]))
     more = [counted(len(places) - len(shown), "other place")] * (len(places) > len(shown))
     hint = f"looked at {', '.join(shown + more) or 'nothing'}"
-    if any(map(os.path.isfile, shown)):
+    if any(map(locator.trust.covers, filter(os.path.isfile, places))):
         hint += "; a file of that name is there, but another path in the description may mean it too"
     if split := split_package(reference):
         hint += f"; say where the package is with --package {split[0]}=DIR"
