@@ -15,12 +15,13 @@ def resumed(robot: robosim.Robot, options: "SimulationOptions", path: Path) -> "
     """Return a simulation in the saved state, with the saved options for those that were not given."""
     from robosim.sim.snapshots import is_of_model
     from robosim.sim.stored_options import settings_of
+    from robosim.tables.settings import options_of
 
     state = robosim.State.load(path)
     if state.robot == robot.name and len(state.ctrl) != len(robot.actuators):
         raise UsageProblem(f"{path} was saved with other drives; give --hold and --target as in the run that saved it")
     saved = settings_of(state)
-    own: SimulationOptions = {"dt": state.dt} if saved is None else _options(saved)
+    own: SimulationOptions = {"dt": state.dt} if saved is None else options_of(saved)
     own.update(options)
     sim = robosim.Simulation(robot, **own)
     sim.restore_state(state)
@@ -55,20 +56,6 @@ def resumed_rate(path: Path, controller: str | None, rate: float | None) -> floa
     if abs(math.remainder(calls, 1.0) if math.isfinite(calls) else 0.0) > 1e-6:
         complain(f"{path} was saved between two calls of the controller, which is now called at once", "warning")
     return saved.rate if rate is None else rate
-
-
-def _options(settings: "Settings") -> "SimulationOptions":
-    return {
-        "dt": settings.dt,
-        "integrator": "rk4" if settings.uses_rk4 else None,
-        "gravity": settings.gravity,
-        "ground": settings.ground,
-        "disable": settings.disabled,
-        "self_collision": settings.self_collision,
-        "sleeping": settings.sleeping,
-        "tolerance": settings.tolerance,
-        "max_iterations": settings.max_iterations,
-    }
 
 
 def _flags(settings: "Settings") -> list[str]:
