@@ -78,14 +78,11 @@ class BatchSimulation(Readings):
     def __reduce__(self) -> tuple[Any, ...]:
         with self._lock:
             make = partial(BatchSimulation, variation=self._variation, **options_of(self._model.settings))
-            return (
-                make,
-                (self.robot, self.worlds, self._threads),
-                (self.save_state(), self._steps, self._line.past.copy()),
-            )
+            fields = {name: self._fields[name].copy() for name in (*STATE, *APPLIED * self._is_pushed)}
+            return make, (self.robot, self.worlds, self._threads), (fields, self._steps, self._line.past.copy())
 
-    def __setstate__(self, state: tuple[list[State], float, Array]) -> None:
-        self.restore_state(state[0])
+    def __setstate__(self, state: tuple[snapshots.Fields, float, Array]) -> None:
+        self._put(slice(None), state[0])
         self._steps, self._line.past = state[1], np.array(state[2])
 
     def __repr__(self) -> str:

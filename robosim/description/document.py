@@ -16,6 +16,8 @@ class Options:
     """The file's settings for simulation. `disabled` holds the words that `Simulation(disable=...)` takes.
 
     The air or water has a `density` in kg/m³ and a `viscosity` in Pa s, and moves with the `wind`, in m/s.
+    `friction_mixing` is MJCF's `fricmix`. The fields from `cone` on count in the soft model; the last two are
+    MJCF's `solmix` and `refsafe`.
     """
 
     timestep: float | None = None
@@ -26,18 +28,34 @@ class Options:
     viscosity: float = 0.0
     wind: tuple[float, float, float] = (0.0, 0.0, 0.0)
     magnetic_field: tuple[float, float, float] = (0.0, -0.5, 0.0)
+    friction_mixing: str = "max"
+    constraint_model: str = "rigid"
+    constraint_model_source: Source = field(default=NOWHERE, compare=False)
+    cone: str = "pyramidal"
+    impratio: float = 1.0
+    noslip_iterations: int = 0
+    softness_mixing: str = "average"
+    bounds_time_constants: bool = True
 
     __setstate__ = with_defaults
 
 
 @dataclass(frozen=True, slots=True)
 class ContactPair:
-    """Two named collision shapes that collide whatever their masks say, with this surface."""
+    """Two named collision shapes that collide whatever their masks say, with this surface.
+
+    In the soft model, `friction_across` is the sliding and rolling friction for the second tangent if it differs,
+    and `solref_friction` is that of an elliptic cone's friction unless it is zero.
+    """
 
     first: str
     second: str
     surface: Surface
     source: Source = NOWHERE
+    solref_friction: tuple[float, ...] = (0.0, 0.0)
+    friction_across: tuple[float, float] | None = None
+
+    __setstate__ = with_defaults
 
 
 @dataclass(frozen=True, slots=True)

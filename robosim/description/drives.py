@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from robosim._moved import with_defaults
 from robosim.diagnostics import NOWHERE, Source
+from robosim.geometry.shapes import SOLIMP, SOLREF
 
 UNBOUNDED = (-inf, inf)
 
@@ -42,6 +43,11 @@ class Tendon:
     actuator_range: tuple[float, float] = UNBOUNDED
     source: Source = NOWHERE
     path: tuple[Waypoint, ...] = ()
+    limit_margin: float = 0.0
+    solref_limit: tuple[float, ...] = SOLREF
+    solimp_limit: tuple[float, ...] = SOLIMP
+    solref_friction: tuple[float, ...] = SOLREF
+    solimp_friction: tuple[float, ...] = SOLIMP
 
     __setstate__ = with_defaults
 
@@ -61,6 +67,10 @@ class Coupling:
     leader_reference: float = 0.0
     on_tendons: bool = False
     source: Source = NOWHERE
+    solref: tuple[float, ...] = SOLREF
+    solimp: tuple[float, ...] = SOLIMP
+
+    __setstate__ = with_defaults
 
     def follow(self, leader: float) -> float:
         """Return the follower's position for this position of the leader."""

@@ -42,13 +42,14 @@ WARNED_ELEMENTS = frozenset(
 )
 
 _PLACED = _element(honoured="pos quat axisangle euler xyaxes zaxis")
-_SOFT = _element(warned="solref solimp")
+_SOFT = _element(honoured="solref solimp")
 _LIMITED = _element(
-    honoured="name class limited range stiffness damping frictionloss actuatorfrclimited actuatorfrcrange",
+    honoured="name class limited range stiffness damping frictionloss actuatorfrclimited actuatorfrcrange margin "
+    "solreflimit solimplimit solreffriction solimpfriction",
     inert="group user",
-    warned="springyield solreflimit solimplimit solreffriction solimpfriction",
+    warned="springyield",
 )
-_TENDON = _element(_LIMITED, honoured="springlength", inert="tensionref material rgba width", warned="armature margin")
+_TENDON = _element(_LIMITED, honoured="springlength", inert="tensionref material rgba width", warned="armature")
 _EQUALITY = _element(_SOFT, honoured="name class active")
 _SENSOR = _element(honoured="name cutoff", inert="interp noise nsample user", warned="delay interval")
 _MEASURED = {"frame": "objtype objname reftype refname", "link": "body"}
@@ -79,19 +80,19 @@ ELEMENTS = {
         children="lengthrange",
     ),
     "option": _element(
-        honoured="actuatorgroupdisable gravity timestep density viscosity wind magnetic",
-        inert="apirate ccd_iterations ccd_tolerance cone impratio integrator iterations jacobian ls_iterations "
-        "ls_tolerance mpr_iterations mpr_tolerance noslip_iterations noslip_tolerance sdf_initpoints "
-        "sdf_iterations sleep_tolerance solmix solver tolerance",
-        warned="collision fricmix o_friction o_margin o_solimp o_solref",
+        honoured="actuatorgroupdisable gravity timestep density viscosity wind magnetic cone impratio fricmix solmix "
+        "noslip_iterations o_friction o_margin o_solimp o_solref",
+        inert="apirate ccd_iterations ccd_tolerance integrator iterations jacobian ls_iterations ls_tolerance "
+        "mpr_iterations mpr_tolerance noslip_tolerance sdf_initpoints sdf_iterations sleep_tolerance solver tolerance",
+        warned="collision",
         children="flag",
     ),
     "flag": _element(
         honoured="actuation clampctrl constraint contact damper equality filterparent frictionloss gravity limit "
-        "passive spring",
+        "passive spring override refsafe",
         inert="autoreset diagexact energy eulerdamp fwdinv invdiscrete ipc island midphase multiccd nativeccd "
-        "primalnoslip refsafe sensor sensornoise speculative warmstart",
-        warned="override sleep",
+        "primalnoslip sensor sensornoise speculative warmstart",
+        warned="sleep",
     ),
     "default": _element(
         honoured="class",
@@ -120,7 +121,7 @@ ELEMENTS = {
     "replicate": _element(_IN_BODY, honoured="count offset euler sep childclass", inert="prefix"),
     "attach": _element(honoured="body frame model prefix"),
     "inertial": _element(_PLACED, honoured="mass diaginertia fullinertia"),
-    "joint": _element(_LIMITED, honoured="type pos axis ref springref springdamper armature actuatorgravcomp margin"),
+    "joint": _element(_LIMITED, honoured="type pos axis ref springref springdamper armature actuatorgravcomp"),
     "freejoint": _element(honoured="name", inert="group", warned="align"),
     "geom": _element(
         _PLACED,
@@ -140,7 +141,7 @@ ELEMENTS = {
     "hfield": _element(honoured="name file content_type nrow ncol size elevation"),
     "contact": _element(children="pair exclude"),
     "pair": _element(
-        _SOFT, honoured="name class geom1 geom2 condim friction", inert="gap", warned="adhesion margin solreffriction"
+        _SOFT, honoured="name class geom1 geom2 condim friction margin solreffriction", inert="gap", warned="adhesion"
     ),
     "exclude": _element(honoured="body1 body2", inert="name"),
     "tendon": _element(children="fixed spatial"),

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from robosim._moved import with_defaults
 from robosim.diagnostics import NOWHERE, Source
 from robosim.geometry import Shape, ShapeKind
+from robosim.geometry.shapes import SOLIMP, SOLREF
 from robosim.geometry.tessellation import in_link_frame
 from robosim.spatial import IDENTITY, ZERO_MATRIX, ZERO_VECTOR, Array
 
@@ -102,6 +103,10 @@ class Joint:
     The limits on acceleration, deceleration and jerk are URDF 1.2's; the simulation does not keep to them.
     Default drives and controllers leave a joint alone if it `is_passive`. With a `rest_sign` of −1, a free
     joint's quaternion at rest is the one with w ≤ 0. In a simulation, the limits act from `limit_margin` inside them.
+
+    The `solref` and `solimp` of its limits, its friction and a cycle itself count in the soft constraint model. There
+    a hinge cycle holds at two points that are `span` apart, and a weld's rotation counts by that length, as MJCF's
+    `torquescale`. None takes 1 m for a weld and otherwise a length that fits the loop.
     """
 
     name: str
@@ -137,6 +142,13 @@ class Joint:
     is_passive: bool = False
     rest_sign: float = 1.0
     limit_margin: float = 0.0
+    solref_limit: tuple[float, ...] = SOLREF
+    solimp_limit: tuple[float, ...] = SOLIMP
+    solref_friction: tuple[float, ...] = SOLREF
+    solimp_friction: tuple[float, ...] = SOLIMP
+    solref: tuple[float, ...] = SOLREF
+    solimp: tuple[float, ...] = SOLIMP
+    span: float | None = None
 
     __setstate__ = with_defaults
 

@@ -51,6 +51,9 @@ class Mesh(Protocol):
         """Return the scaled mesh, with its colours, in the shape's frame."""
 
 
+SOLREF, SOLIMP = (0.02, 1.0), (0.9, 0.95, 0.001, 0.5, 2.0)  # Those of MJCF.
+
+
 @dataclass(frozen=True, slots=True)
 class Surface:
     """How a shape behaves in contact, in MJCF's terms.
@@ -60,6 +63,7 @@ class Surface:
     with the `conaffinity` of the other. The higher `priority` decides; a tie takes the larger values.
     `stiffness` in N/m and `damping` in N s/m act at each point of contact; an infinite stiffness is rigid.
     In a simulation, the shape touches others from `margin` metres outside its surface.
+    `solref` and `solimp` count in the soft constraint model.
     """
 
     friction: tuple[float, float, float] = (1.0, 0.005, 0.0001)
@@ -71,6 +75,8 @@ class Surface:
     stiffness: float = math.inf
     damping: float = 0.0
     margin: float = 0.0
+    solref: tuple[float, ...] = SOLREF
+    solimp: tuple[float, ...] = SOLIMP
 
     __setstate__ = with_defaults
 

@@ -12,8 +12,9 @@ from robosim.kernels.backend.codegen import host
 from robosim.kernels.language import IS_INTERPRETED, ONE_WORLD, Lanes, Stage, State, address_of, entry_of
 from robosim.kernels.language.declarations import WORD, Item, Kind, fields, lanes_of, layout
 from robosim.kernels.language.memory import IS_CHECKED
-from robosim.kernels.records.mechanism import Body, Dof, Mechanism, Row
+from robosim.kernels.records.mechanism import Body, Coupling, Cycle, Dof, Mechanism, Row, ScalarConstraint
 from robosim.kernels.records.scene import FEW_GEOMS, BroadPhasePair, Contact, Scene
+from robosim.kernels.records.soft import SoftBlock, SoftRow, SoftSystem
 from robosim.kernels.records.solids import Node, Triangle
 from robosim.kernels.records.world import Transfer, World
 from robosim.spatial import Array
@@ -142,7 +143,15 @@ class Workspace:
         contacts, side = (4 * geoms) << self._growth, max(min(constraints, _DIRECT_ROWS), equations) + 5
         rows, unknowns = constraints + 3 * contacts + 6, len(self.records(Dof)) + 3 * len(mechanisms)
         band = min(unknowns * (2 * width + 16), _FIRST_ENTRIES) << self._growth if geoms else 0
-        self._point("rows", self._new_pool(Row, rows)[:-1])
+        if self["is_soft"]:
+            rows = 2 * rows + len(self.records(ScalarConstraint)) + 6 * len(self.records(Cycle))
+            rows += len(self.records(Coupling))
+            band = min(unknowns * (2 * width + 16), _FIRST_ENTRIES) << self._growth
+            self._point("row_buffer", self._new_pool(SoftRow, rows)[:-1])
+            self._point("block_buffer", self._new_pool(SoftBlock, rows - 5 * contacts)[:-1])
+            self._point("nonlinear_buffer", np.zeros(rows, np.int64))
+        else:
+            self._point("rows", self._new_pool(Row, rows)[:-1])
         self._point("free_rows", np.zeros(rows, np.int64))
         entries = self.reserve("entries", min(rows * (2 * width + 8), _FIRST_ENTRIES) << self._growth)
         self._point("nonzeros", np.zeros(entries.shape[1] + unknowns, np.int64))
@@ -219,10 +228,13 @@ class Workspace:
             self._words[self._word_of[field] + 1] = self._held[field] = 0
 
     def _point(self, field: str, array: NDArray[Any]) -> None:
-        """Make an array one of the world's tables, or else one of the scene's."""
+        """Make an array one of the world's tables, or else one of the scene's or the soft model's."""
         self._held[field] = array
         if (word := self._word_of.get(field)) is None:
-            self.scene[field] = array.ctypes.data, len(array)
+            (self.scene if field in fields(Scene) else self._pools[SoftSystem][0])[field] = (
+                array.ctypes.data,
+                len(array),
+            )
         else:
             self._words[word], self._words[word + 1] = array.ctypes.data, len(array)
 

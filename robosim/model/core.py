@@ -126,6 +126,11 @@ class Model:
         return f"<Robot {self.name!r}: {len(self.links)} links, nq={self.nq}, nv={self.nv}>"
 
     @property
+    def constraint_model(self) -> str:
+        """How a simulation holds its contacts, limits and loops by default: "rigid" or "soft"."""
+        return description_of(self).options.constraint_model
+
+    @property
     def mass(self) -> float:
         """The mass of all links, fixed ones too, in kg."""
         return math.fsum(link.mass for link in self.links)

@@ -24,13 +24,14 @@ from robosim.trajectory.trajectory import Trajectory
 
 
 class Simulation(Core):
-    """A robot in motion, with hard limits, loops, friction and contact. Calls from several threads take turns.
+    """A robot in motion, with limits, loops, friction and contact. Calls from several threads take turns.
 
     `dt` is in s: the file's, else 1 ms. `integrator` is None for the fast default, or "rk4". `gravity` (3) is in
     m/s². `ground` adds the plane z = 0. `disable` takes any of "contacts", "limits", "friction" and "equalities".
     `self_collision=True` lets a URDF's links collide with each other, and False stops any robot's from doing so.
     With `sleeping`, a tree that has come to rest costs nothing until it is disturbed.
     The solver of contacts stops at a `tolerance` in m/s, or after `max_iterations`.
+    `constraint_model` is "rigid" or "soft", and by default the robot's own.
 
     `q`, `v`, `tau` and `ctrl` are live arrays: assign them whole or write into them, and copy one to keep it.
     """
@@ -49,9 +50,10 @@ class Simulation(Core):
         sleeping: bool = False,
         tolerance: float = TOLERANCE,
         max_iterations: int = MAX_ITERATIONS,
+        constraint_model: str | None = None,
     ) -> None:
         options = dt, integrator, gravity, ground, disable, self_collision, sleeping, tolerance, max_iterations
-        super().__init__(stepping_model(robot, settings_for(robot, *options)))
+        super().__init__(stepping_model(robot, settings_for(robot, *options, constraint_model)))
         self._restored: tuple[State, snapshots.Snapshot] | None = None  # Planners come back to one again and again.
         self._trajectory: Trajectory | None = None
         self._differentiator: Differentiator | None = None

@@ -20,6 +20,7 @@ def stored_options(settings: Settings) -> Mapping[str, Array]:
         "option.switches": frozen([settings.uses_rk4, settings.ground, settings.sleeping, self_collision]),
         "option.disabled": frozen([feature in settings.disabled for feature in FEATURES]),
         "option.solver": frozen([settings.tolerance, settings.max_iterations]),
+        "option.soft": frozen(settings.is_soft),
     }
 
 
@@ -32,13 +33,13 @@ def settings_of(state: State) -> Settings | None:
         x, y, z = exactly("gravity", stored["option.gravity"], 3).tolist()
         uses_rk4, ground, sleeping, self_collision = exactly("switches", stored["option.switches"], 4).tolist()
         tolerance, iterations = exactly("solver", stored.get("option.solver", (TOLERANCE, MAX_ITERATIONS)), 2).tolist()
-        flags = stored["option.disabled"]
+        flags, is_soft = stored["option.disabled"], bool(stored.get("option.soft", False))
         disabled = frozenset(feature for feature, is_off in zip(FEATURES, flags, strict=True) if is_off)
     except (KeyError, TypeError, ValueError):
         raise StoredFileError("the state is damaged: its options cannot be read") from None
     collides = None if self_collision < 0 else bool(self_collision)
     physics = state.dt, bool(uses_rk4), (x, y, z), bool(ground), disabled, collides
-    return Settings(*physics, bool(sleeping), tolerance, int(iterations))
+    return Settings(*physics, bool(sleeping), tolerance, int(iterations), is_soft)
 
 
 class StoredController(NamedTuple):

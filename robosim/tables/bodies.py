@@ -20,7 +20,7 @@ _NO_TURN = np.array([1.0, 0.0, 0.0, 0.0])
 def add_bodies(pools: Pools, tree: Tree, masses: Masses) -> None:
     """Add a `Mechanism` for each group, with its bodies and dofs."""
     pools.blanks["Body"] = {"pose": flat_pose(IDENTITY), "link": BLANK}
-    pools.blanks["Dof"] = {"index": -1}
+    pools.blanks["Dof"] = {"index": -1, "depth": -1}
     pools.blanks["Mechanism"] = {"index": -1, "is_asleep": True}
     flat_masses, anchors = masses.flat(), _anchors(tree)
     for index, bodies in enumerate(tree.mechanisms):
@@ -33,6 +33,10 @@ def add_bodies(pools: Pools, tree: Tree, masses: Masses) -> None:
         kinds = _kinds_of_joints(pools, tree, tree.joints[bodies.start : bodies.stop])
         pools.add("Mechanism", bodies=Span(bodies.start, len(bodies)), dofs=dofs, **place, **kinds)
     _share_subtrees(pools, tree)
+    # Loose things mostly come last in a file. Eliminated last, they fill in least.
+    dofs_by_rank = (dof for row in reversed(pools.rows["Mechanism"]) for dof in pools.rows["Dof"][row["dofs"].indices])
+    for rank, dof in enumerate(dofs_by_rank, start=1):
+        dof["rank"] = rank
 
 
 def _kinds_of_joints(pools: Pools, tree: Tree, joints: list[Joint]) -> dict[str, Any]:

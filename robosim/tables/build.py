@@ -27,6 +27,7 @@ from robosim.tables.pools import Pools, Span, Tables
 from robosim.tables.refusals import refuse_impossible
 from robosim.tables.sensors import add_sensors, sensed_tendons
 from robosim.tables.settings import Settings
+from robosim.tables.soft import add_soft_model
 from robosim.tables.step_limits import add_spins
 from robosim.tables.tree import Tree, tree_of
 
@@ -64,7 +65,7 @@ def for_stepping(
     refuse_impossible(tree, masses, inertias, settings)
     constraints.damp_stiff_joints(pools, inertias, settings.dt)
     links = add_links(pools, tree)
-    for index, members in enumerate(members_of(tree, has_equalities, has_mocap_welds=True)):
+    for index, members in enumerate(members_of(tree, has_equalities, has_mocap_welds=not settings.is_soft)):
         _add_constraints(Coordinates(pools, tree, index), members, settings, inertias, friction_everywhere)
     if (noise := max((row.get("noise", 0.0) for row in pools.rows["Mechanism"]), default=0.0)) > _NOTICEABLE:
         message = f"{robot.name!r}: a loop's axes are slightly misaligned, which strictly makes it rigid"
@@ -75,13 +76,14 @@ def for_stepping(
     _switch_off_inactive(pools, robot)
     pairs = None if "contacts" in settings.disabled else without_idle(collision_pairs(tree, settings, excluded_links))
     if pairs and pairs.colliders:
-        add_scene(pools, tree, pairs, with_margins=True)
+        add_scene(pools, tree, pairs, with_margins=True, is_soft=settings.is_soft)
         pools.rows["Scene"][0]["has_general_pairs"] = needs_general_routine(pairs)
     flags: dict[str, Any] = {
         "has_contacts": pools.count("Scene") > 0,
         "uses_rk4": settings.uses_rk4,
         "allows_sleep": settings.sleeping,
     }
+    flags |= add_soft_model(pools, tree, masses, settings.dt) if settings.is_soft else {}
     sizes = dict.fromkeys(("efforts", "accelerations", "mid_speeds"), robot.nv)
     sizes |= dict.fromkeys(("contact_forces", "contact_impulses"), 3 * len(robot.links))
     sizes |= dict.fromkeys(("applied", "last_applied"), 6 * len(robot.links))
@@ -135,7 +137,7 @@ def _add_constraints(
     pools = coordinates.pools
     fields = pools.rows["Mechanism"][coordinates.mechanism]
     start = {record: pools.count(record) for record in ("Coordinate", "ScalarConstraint", "Drive", "Actuator")}
-    others = constraints.beyond_the_tree(coordinates, members, add_equalities(coordinates, members))
+    others = constraints.beyond_the_tree(coordinates, members, add_equalities(coordinates, members, settings.is_soft))
     drives = drives_of(coordinates, members)
     if "limits" not in settings.disabled:
         constraints.add_limits(coordinates, others)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from robosim.description import ContactPair
 from robosim.geometry import Shape, ShapeKind, Surface
 from robosim.model.core import description_of
 from robosim.tables.pools import BLANK
@@ -36,7 +37,7 @@ class CollisionPairs(NamedTuple):
     """The `colliders` start with the planes. `forced` gives, by their indices, partners that bypass the filters."""
 
     colliders: list[Collider]
-    forced: dict[int, dict[int, Surface]]
+    forced: dict[int, dict[int, ContactPair]]
 
 
 def collision_pairs(tree: Tree, settings: Settings, excluded_links: Iterable[tuple[int, int]] = ()) -> CollisionPairs:
@@ -53,11 +54,11 @@ def collision_pairs(tree: Tree, settings: Settings, excluded_links: Iterable[tup
         masks = shape.surface.contype, shape.surface.conaffinity
         colliders.append(Collider(link, shape, Filter(link, body, group, mechanism, *masks, excluded[link])))
     index_of = {shape.name: index for index, (_, shape) in enumerate(shapes)}
-    forced: dict[int, dict[int, Surface]] = {}
+    forced: dict[int, dict[int, ContactPair]] = {}
     for pair in description.contact_pairs:
         one, other = index_of.get(pair.first), index_of.get(pair.second)
         if one is not None and other is not None and colliders[one].filter.body != colliders[other].filter.body:
-            forced.setdefault(one, {})[other] = forced.setdefault(other, {})[one] = pair.surface
+            forced.setdefault(one, {})[other] = forced.setdefault(other, {})[one] = pair
     return CollisionPairs(colliders, forced)
 
 
@@ -65,7 +66,7 @@ def without_idle(pairs: CollisionPairs) -> CollisionPairs:
     """Drop the shapes that can touch nothing, so that their meshes are never read."""
     new_index = {old: new for new, old in enumerate(with_partners(pairs, range(len(pairs.colliders))))}
     forced = {
-        new_index[one]: {new_index[other]: surface for other, surface in partners.items()}
+        new_index[one]: {new_index[other]: pair for other, pair in partners.items()}
         for one, partners in pairs.forced.items()
     }
     return CollisionPairs([pairs.colliders[index] for index in new_index], forced)

@@ -19,18 +19,20 @@ _UNLIMITED = (-math.inf, math.inf)
 Measured = list[tuple[Joint | Tendon, Coordinate]]
 
 
-def add_constraint(pools: Pools, kind: ConstraintKind, coordinate: Coordinate, **fields: Any) -> int:
+def add_constraint(
+    pools: Pools, kind: ConstraintKind, coordinate: Coordinate, of: Joint | Tendon | None = None, **fields: Any
+) -> int:
     fields = _UNBOUNDED | {"q_index": -1, "v_index": -1} | fields
-    return pools.add("ScalarConstraint", kind=int(kind), coordinate=coordinate.row, scale=coordinate.scale, **fields)
+    row = pools.add("ScalarConstraint", kind=int(kind), coordinate=coordinate.row, scale=coordinate.scale, **fields)
+    pools.elements["ScalarConstraint", row] = of
+    return row
 
 
 def range_of(tree: Tree, element: Joint | Tendon) -> tuple[float, float]:
     """Return a tendon's limits, or those that the record gives a joint."""
     written = element.lower, element.upper
-    if isinstance(element, Tendon):
-        return written
     # Dividing by an oblique axis may cost the last bit, and a joint must land exactly on the limit as written.
-    recorded = limits_of(tree.robot.shape, element.index)
+    recorded = written if isinstance(element, Tendon) else limits_of(tree.robot.shape, element.index)
     lower, upper = written if all(map(partial(math.isclose, rel_tol=1e-15), written, recorded)) else recorded
     margin = element.limit_margin if upper - lower > 2 * element.limit_margin else 0.0
     return lower + margin, upper - margin
@@ -79,16 +81,17 @@ def add_limits(coordinates: Coordinates, others: Measured) -> None:
                 pools,
                 ConstraintKind.LIMIT,
                 coordinates.of_joint(joint),
+                joint,
                 lower=lower,
                 upper=upper,
                 q_index=joint.q_index,
             )
         elif limits != _UNLIMITED and tree.type_of(joint) is JointType.SPHERICAL:
-            add_constraint(pools, ConstraintKind.LIMIT, coordinates.of_cone(joint), lower=-math.inf, upper=upper)
+            add_constraint(pools, ConstraintKind.LIMIT, coordinates.of_cone(joint), joint, lower=-math.inf, upper=upper)
     for element, coordinate in others:
         lower, upper = limits = range_of(tree, element)
         if limits != _UNLIMITED:
-            constraint = add_constraint(pools, ConstraintKind.LIMIT, coordinate, lower=lower, upper=upper)
+            constraint = add_constraint(pools, ConstraintKind.LIMIT, coordinate, element, lower=lower, upper=upper)
             pools.named["ScalarConstraint", f"{type(element).__name__.lower()} {element.name}"] = constraint
 
 
@@ -97,10 +100,11 @@ def add_friction(coordinates: Coordinates, others: Measured, everywhere: bool) -
     for joint in _joints(coordinates):
         for offset in range(joint.nv if joint.friction or everywhere else 0):
             fields = {"strength": joint.friction, "v_index": joint.v_index + offset}
-            add_constraint(coordinates.pools, ConstraintKind.FRICTION, coordinates.of_joint(joint, offset), **fields)
+            coordinate = coordinates.of_joint(joint, offset)
+            add_constraint(coordinates.pools, ConstraintKind.FRICTION, coordinate, joint, **fields)
     for element, coordinate in others:
         if element.friction:
-            add_constraint(coordinates.pools, ConstraintKind.FRICTION, coordinate, strength=element.friction)
+            add_constraint(coordinates.pools, ConstraintKind.FRICTION, coordinate, element, strength=element.friction)
 
 
 def _share_unresolved(dt: float, stiffness: float, inertia: float) -> float:
@@ -124,4 +128,6 @@ def add_dampers(coordinates: Coordinates, others: Measured, inertias: Array, dt:
         # With the other joints free, the mass that it moves may be far less.
         share = is_taut * _share_unresolved(dt, 4 * inverse_mass * element.stiffness, 1.0)
         if strength := element.damping + share * dt * element.stiffness:
-            add_constraint(pools, ConstraintKind.DAMPER, coordinate, strength=strength)
+            add_constraint(
+                pools, ConstraintKind.DAMPER, coordinate, strength=strength, side=1.0, softness=1 / (dt * strength)
+            )

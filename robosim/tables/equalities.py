@@ -25,17 +25,17 @@ _FREE_PULL = 500.0, 5000.0  # What a mocap weld gives before it stretches, in m/
 _GAP = 1e-12  # In metres; less for a mechanism smaller than a metre.
 
 
-def add_equalities(coordinates: Coordinates, members: Members) -> list[int]:
-    """Add a mechanism's cycles and couplings, and return the row of each cycle."""
+def add_equalities(coordinates: Coordinates, members: Members, is_soft: bool = False) -> list[int]:
+    """Add a mechanism's cycles and couplings, and return the row of each cycle. Soft ones have no equations."""
     pools = coordinates.pools
     fields = pools.rows["Mechanism"][coordinates.mechanism]
     starts = {record: pools.count(record) for record in ("Cycle", "Coupling", "Equation")}
-    width = fields["dofs"].length
+    width = 0 if is_soft else fields["dofs"].length
     cycles = [_add_cycle(coordinates, joint, width) for joint in members.cycles]
     for coupling in members.couplings:
         _add_coupling(coordinates, coupling, width)
     equations = pools.since("Equation", starts["Equation"])
-    rank, noise = _rank_and_noise(coordinates, fields["dofs"]) if cycles else (0, 0.0)
+    rank, noise = _rank_and_noise(coordinates, fields["dofs"]) if cycles and width else (0, 0.0)
     longest = max([1.0, *(pools.rows["Cycle"][cycle]["length"] for cycle in cycles)])
     fields.update(
         cycles=pools.since("Cycle", starts["Cycle"]),
@@ -58,9 +58,10 @@ def _rank_and_noise(coordinates: Coordinates, dofs: Span) -> tuple[int, float]:
 
 def _add_equations(coordinates: Coordinates, count: int, width: int) -> Span:
     pools = coordinates.pools
-    for _ in range(count):
+    start = pools.count("Equation")
+    for _ in range(count if width else 0):
         pools.add("Equation", entries=pools.reals(width))
-    return pools.since("Equation", pools.count("Equation") - count)
+    return pools.since("Equation", start)
 
 
 def cycle_fields(tree: Tree, joint: Joint) -> dict[str, Any]:
@@ -89,6 +90,8 @@ def _add_cycle(coordinates: Coordinates, joint: Joint, width: int) -> int:
     least, most = angle_anchors(*limits_of(tree.robot.shape, joint.index))
     equations = _add_equations(coordinates, EQUATION_COUNTS[kind], width)
     fields = {"length": length, "least_anchor": least, "most_anchor": most, "equations": equations}
+    fields["is_mocap_weld"] = any(tree.mocap_of_row(tree.row_of_link(link)) != BLANK for link in (parent, child))
+    pools.elements["Cycle", pools.count("Cycle")] = joint
     return pools.add_named("Cycle", joint.name, **fields, **cycle_fields(tree, joint))
 
 
@@ -123,6 +126,7 @@ def _add_coupling(coordinates: Coordinates, coupling: Coupling, width: int) -> N
     follower = coordinate(coupling.follower)
     leader = coordinate(coupling.leader) if coupling.leader else Coordinate(BLANK, 0.0)
     coefficients = coupling.coefficients if coupling.leader else coupling.coefficients[:1]
+    pools.elements["Coupling", pools.count("Coupling")] = coupling
     pools.add_named(
         "Coupling",
         coupling.name,
@@ -131,5 +135,5 @@ def _add_coupling(coordinates: Coordinates, coupling: Coupling, width: int) -> N
         reference=coupling.leader_reference,
         coefficients=pools.reals_holding(np.trim_zeros(np.array(coefficients[::-1], dtype=np.float64), "f")),
         scale=1 / math.hypot(follower.scale, sum(coefficients[1:2]) * leader.scale),
-        equation=_add_equations(coordinates, 1, width).start,
+        equation=_add_equations(coordinates, 1, width).start if width else BLANK,
     )

@@ -9,10 +9,11 @@ from robosim.geometry import Shape, ShapeKind, Surface
 from robosim.geometry.decomposition import colliding_parts
 from robosim.geometry.shapes import Mesh
 from robosim.geometry.terrain import Terrain
+from robosim.model.core import description_of
 from robosim.spatial import Array, transform
 from robosim.tables.collision_pairs import CollisionPairs, with_partners
 from robosim.tables.hulls import MOST_FACE_CORNERS, add_hull
-from robosim.tables.kinds import GeomKind
+from robosim.tables.kinds import FrictionMixing, GeomKind
 from robosim.tables.pools import BLANK, Pools, Span, flat_pose
 from robosim.tables.refusals import UnusableError
 from robosim.tables.tree import Tree
@@ -24,14 +25,20 @@ _MOST_WARM_STARTS = 12
 # The overlap that is left alone: a share of the shape's radius, and at most this many metres.
 _SLOP_SHARE, _MOST_SLOP = 1e-4, 1e-5
 _SKIN_SHARE = 0.25
+_LEAST_MARGIN = 1e-5  # In m.
 _POLYTOPE_CORNERS = 64
 _MOST_MANIFOLD_POINTS = 24  # Of one solid on one mesh.
 
 
-def add_scene(pools: Pools, tree: Tree, pairs: CollisionPairs, with_margins: bool = False) -> None:
+def add_scene(
+    pools: Pools, tree: Tree, pairs: CollisionPairs, with_margins: bool = False, is_soft: bool = False
+) -> None:
+    """The rigid model grows shapes by their margins, and starts each contact from its last impulse."""
     pairs, forms = _in_parts(pools, pairs)
     count = len(pairs.colliders)
-    slots = [_warm_start_slots(shape) * (filter_.body != BLANK) for _, shape, filter_ in pairs.colliders]
+    slots = [
+        _warm_start_slots(shape) * (filter_.body != BLANK and not is_soft) for _, shape, filter_ in pairs.colliders
+    ]
     warm_starts = pools.reals(sum(slots) * WARM_START_SIZE)
     starts = warm_starts.start + WARM_START_SIZE * np.cumsum([0, *slots])
     excluded = {
@@ -39,12 +46,13 @@ def add_scene(pools: Pools, tree: Tree, pairs: CollisionPairs, with_margins: boo
     }
     for index, (link, shape, filter_) in enumerate(pairs.colliders):
         fields = dict(forms[index])
-        if with_margins and shape.surface.margin:
+        if with_margins and shape.surface.margin > 0 and not is_soft:
             fields |= _grown(shape, fields)
         pose = tree.body_from_link[link] @ shape.link_from_shape @ transform(position=fields.pop("center", None))
         first_pair = pools.count("ExplicitPair")
-        for other, surface in pairs.forced.get(index, {}).items():
-            pools.add("ExplicitPair", other=other, surface=_add_surface(pools, surface))
+        for other, pair in pairs.forced.get(index, {}).items():
+            row = pools.add("ExplicitPair", other=other, surface=_add_surface(pools, pair.surface))
+            pools.elements["ExplicitPair", row] = pair
         pools.add(
             "Geom",
             index=index,
@@ -68,6 +76,8 @@ def add_scene(pools: Pools, tree: Tree, pairs: CollisionPairs, with_margins: boo
         sweep_axis=_widest_axis(tree, pairs),
         is_elastic=any(surface["restitution"] for surface in pools.rows["Surface"]),
         surface=pools.add("Surface"),
+        least_margin=_LEAST_MARGIN,
+        friction_mixing=int(FrictionMixing[description_of(tree.robot).options.friction_mixing.upper()]),
         scratch=pools.add("NarrowPhaseScratch", **_scratch(pools, has_triangles)),
     )
     if has_triangles:
@@ -98,7 +108,7 @@ def _in_parts(pools: Pools, pairs: CollisionPairs) -> tuple[CollisionPairs, list
         colliders += [collider] * len(parts)
         forms += parts
     forced = {
-        part: {other_part: surface for other, surface in partners.items() for other_part in places[other]}
+        part: {other_part: pair for other, pair in partners.items() for other_part in places[other]}
         for one, partners in pairs.forced.items()
         for part in places[one]
     }
@@ -175,7 +185,9 @@ def _add_surface(pools: Pools, surface: Surface) -> int:
     friction = dict(zip(("sliding", "torsional", "rolling"), surface.friction, strict=True))
     fields = {"restitution": surface.restitution, "condim": surface.condim, "priority": surface.priority}
     spring = {"compliance": 1 / surface.stiffness, "relaxation": surface.damping / surface.stiffness}
-    return pools.add("Surface", **friction, **fields, **spring)
+    row = pools.add("Surface", **friction, **fields, **spring, softnesses=Span(0, 1))
+    pools.elements["Surface", row] = surface
+    return row
 
 
 def _widest_axis(tree: Tree, pairs: CollisionPairs) -> Array:

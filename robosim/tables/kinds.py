@@ -35,6 +35,12 @@ class ConstraintKind(IntEnum):
     MOCAP_WELD = 5
 
 
+class FrictionMixing(IntEnum):
+    MAX = 0
+    GEOMETRIC = 1
+    MIN = 2
+
+
 class GeomKind(IntEnum):
     """In the order in which a pair lists its two shapes."""
 

@@ -60,6 +60,7 @@ class Pools:
         self.rows: dict[str, list[dict[str, Any]]] = defaultdict(list)
         self.blanks: dict[str, dict[str, Any]] = {}
         self.named: dict[tuple[str, str], int] = {}
+        self.elements: dict[tuple[str, int], Any] = {}  # What some rows were made for.
         self._blocks: dict[str, list[dict[str, NDArray[Any]]]] = defaultdict(list)
         self._block_rows: Counter[str] = Counter()
         self._integers: list[int] = []

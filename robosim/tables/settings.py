@@ -13,6 +13,7 @@ from robosim.robot import Robot, checked_robot
 
 EARTH = (0.0, 0.0, -9.81)
 FEATURES = ("contacts", "limits", "friction", "equalities")
+CONSTRAINT_MODELS = ("rigid", "soft")
 _DEFAULT_STEP = 1e-3
 TOLERANCE, MAX_ITERATIONS = 1e-7, 150
 
@@ -29,6 +30,7 @@ class SimulationOptions(TypedDict, total=False):
     sleeping: bool
     tolerance: float
     max_iterations: int
+    constraint_model: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +44,7 @@ class Settings:
     sleeping: bool = False
     tolerance: float = TOLERANCE
     max_iterations: int = MAX_ITERATIONS
+    is_soft: bool = False
 
 
 def gravity_for(robot: Robot, gravity: ArrayLike | None) -> tuple[float, float, float]:
@@ -64,6 +67,7 @@ def settings_for(
     sleeping: bool = False,
     tolerance: float = TOLERANCE,
     max_iterations: int = MAX_ITERATIONS,
+    constraint_model: str | None = None,
 ) -> Settings:
     checked_robot(robot)
     options = description_of(robot).options
@@ -81,8 +85,10 @@ def settings_for(
         raise ValueError(f"tolerance must be a positive number of m/s, not {tolerance!r}")
     if not (0 < max_iterations < 2**31 and max_iterations == int(max_iterations)):
         raise ValueError(f"max_iterations must be a whole number above zero, not {max_iterations!r}")
+    if (model := options.constraint_model if constraint_model is None else constraint_model) not in CONSTRAINT_MODELS:
+        raise ValueError(f"constraint_model must be None, 'rigid' or 'soft', not {model!r}")
     physics = step, integrator == "rk4", gravity_for(robot, gravity), bool(ground), disabled, self_collision
-    return Settings(*physics, bool(sleeping), float(tolerance), int(max_iterations))
+    return Settings(*physics, bool(sleeping), float(tolerance), int(max_iterations), model == "soft")
 
 
 def options_of(settings: Settings) -> SimulationOptions:
@@ -97,4 +103,5 @@ def options_of(settings: Settings) -> SimulationOptions:
         "sleeping": settings.sleeping,
         "tolerance": settings.tolerance,
         "max_iterations": settings.max_iterations,
+        "constraint_model": CONSTRAINT_MODELS[settings.is_soft],
     }

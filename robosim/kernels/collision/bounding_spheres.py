@@ -7,11 +7,7 @@ from robosim.kernels.records.scene import BoundingSphere, Geom, Scene
 from robosim.kernels.records.world import World
 from robosim.kernels.tree.kinematics import world_pose
 
-MARGIN_FACTOR, _FALLS, BASE_MARGIN = (
-    1.25,
-    2.0,
-    1e-5,
-)  # A first reach is so many travels, so many steps' falls, and metres.
+MARGIN_FACTOR, _FALLS = 1.25, 2.0  # A first reach is so many travels, and so many steps' falls.
 _FARTHEST = 1e6
 
 
@@ -19,7 +15,9 @@ _FARTHEST = 1e6
 def update_bounding_spheres(world: World) -> None:
     """Note where the bodies are now. Poses are compared, so it does not matter what moved them."""
     scene = world.scene
-    scene.moment, scene.base_margin = scene.moment + 1, BASE_MARGIN + _FALLS * norm(world.gravity) * world.dt * world.dt
+    ahead = 0.0 if world.is_soft else 1.0  # The soft model needs no contacts ahead of time.
+    scene.moment += 1
+    scene.base_margin = scene.least_margin + norm(world.gravity) * (ahead * _FALLS * world.dt * world.dt)
     for bounds in scene.bounding_spheres:
         body = bounds.body
         if not (body.mechanism.is_asleep and body.mechanism.is_placed):
@@ -30,7 +28,7 @@ def update_bounding_spheres(world: World) -> None:
             bounds.travel = select(is_still, 0.0, _travel(bounds, body.velocity, world.dt))
             if bounds.has_mocap:
                 bounds.travel = select(world.has_diverged, 0.0, _travel(bounds, bounds.mocap.velocity, world.dt))
-            bounds.reach = MARGIN_FACTOR * bounds.travel + scene.base_margin
+            bounds.reach = (ahead * MARGIN_FACTOR) * bounds.travel + scene.base_margin
             scene.is_listed &= _is_within_skin(bounds)
 
 

@@ -1,6 +1,6 @@
 """Turns the near pairs that are due into contacts. Lanes rule out what they can, and the rest goes world by world."""
 
-from robosim.kernels.collision.bounding_spheres import BASE_MARGIN, MARGIN_FACTOR, place_geom, relative_motion
+from robosim.kernels.collision.bounding_spheres import MARGIN_FACTOR, place_geom, relative_motion
 from robosim.kernels.collision.broad_phase import list_near_pairs
 from robosim.kernels.collision.narrow.dispatch import has_closed_form
 from robosim.kernels.collision.narrow.meshes import SLOW, collide_mesh
@@ -23,13 +23,14 @@ from robosim.kernels.language import (
     part,
     pick,
     select,
+    sqrt,
     stage,
 )
 from robosim.kernels.math.algebra import ZERO, Z, dot, inverse_rotate, norm
 from robosim.kernels.math.spatial import Spatial
 from robosim.kernels.records.scene import BroadPhasePair, Contact, Geom, Scene, Surface
 from robosim.kernels.records.solids import SeparatingAxis, Triangle
-from robosim.tables.kinds import GeomKind
+from robosim.tables.kinds import FrictionMixing, GeomKind
 
 _DOUBTS = 8.0  # A gap is measured anew if it is within so many times the room that turning may have taken.
 _TRAVEL_CHANGES = 4.0  # A pair's travel changes by less than so many times those of its bounding spheres.
@@ -98,7 +99,7 @@ def _examine(scene: Scene, pair: BroadPhasePair, least_gap: Real, dt: float, is_
     first, second, scratch = pair.first, pair.second, scene.scratch
     a, b, margin_factor, base_margin = first.solid, second.solid, 1.0 if is_solved else MARGIN_FACTOR, scene.base_margin
     if is_solved or first.body.mechanism is second.body.mechanism:
-        base_margin = BASE_MARGIN
+        base_margin = scene.least_margin
     motion, lever = relative_motion(first, second, is_solved)
     travel = dt * (norm(motion.linear) + norm(motion.angular) * lever)
     margin = minimum(margin_factor * travel + base_margin, pair.one.reach + pair.other.reach)
@@ -205,21 +206,29 @@ def take_manifold(scene: Scene, first: Geom, second: Geom, surface: Surface, sta
 
 
 @kernel
+def _mixed(scene: Scene, one: Real, other: Real) -> Real:
+    if scene.friction_mixing == FrictionMixing.MAX:
+        return maximum(one, other)
+    return minimum(one, other) if scene.friction_mixing == FrictionMixing.MIN else sqrt(one * other)
+
+
+@kernel
 def _open(scene: Scene, contact: Contact, first: Geom, second: Geom, surface: Surface) -> None:
-    """Start a contact that no world has. Without a pair's own surface, the higher priority or larger value counts."""
+    """Start a contact that no world has. A pair's own surface counts, or the higher priority, or a mixture."""
     a, b = first.surface, second.surface
     contact.compliance = compliance = a.compliance + b.compliance  # Springs in series.
     contact.relaxation = (a.compliance * a.relaxation + b.compliance * b.relaxation) / compliance if compliance else 0.0
+    contact.surface, contact.margin, contact.soft = surface, a.margin + b.margin, a.softnesses[b.softness_class]
     if surface is not scene.surface:
         a = b = surface
+        contact.margin, contact.soft = surface.margin, surface.softnesses[0]
     elif a.priority != b.priority:
         a = b = a if a.priority > b.priority else b
-    condim = max(a.condim, b.condim)
-    contact.sliding = select(condim >= 3, maximum(a.sliding, b.sliding), 0.0) * (
-        first.friction_scale * second.friction_scale
-    )
-    contact.torsional = max(a.torsional, b.torsional) if condim >= 4 else 0.0
-    contact.rolling = max(a.rolling, b.rolling) if condim >= 6 else 0.0
+    contact.condim = condim = max(a.condim, b.condim)
+    scale = first.friction_scale * second.friction_scale
+    contact.sliding = _mixed(scene, a.sliding, b.sliding) * scale if condim >= 3 else 0.0
+    contact.torsional = _mixed(scene, a.torsional, b.torsional) if condim >= 4 else 0.0
+    contact.rolling = _mixed(scene, a.rolling, b.rolling) if condim >= 6 else 0.0
     contact.restitution = 0.0 if compliance else max(a.restitution, b.restitution)
     contact.first, contact.second, contact.slop = first, second, min(first.solid.slop, second.solid.slop)
     contact.has_mocap = first.bounds.has_mocap or second.bounds.has_mocap

@@ -20,7 +20,7 @@ _TURN = math.tau
 
 
 @kernel
-def _attached(body: Body, frame: Pose) -> tuple[Attachment, Mat3]:
+def attached(body: Body, frame: Pose) -> tuple[Attachment, Mat3]:
     pose = body.pose @ frame
     return Attachment(body.anchor.origin, pose.position, body.velocity, body.acceleration), pose.rotation
 
@@ -28,8 +28,8 @@ def _attached(body: Body, frame: Pose) -> tuple[Attachment, Mat3]:
 @optional_stage(has(Cycle))
 def build_cycle_equations(cycle: Cycle) -> None:
     """Write a cycle's equations. Lengths count in loop sizes, so that a watch and a crane look alike."""
-    first, R_W1 = _attached(cycle.first, cycle.first_frame)
-    second, R_W2 = _attached(cycle.second, cycle.second_frame)
+    first, R_W1 = attached(cycle.first, cycle.first_frame)
+    second, R_W2 = attached(cycle.second, cycle.second_frame)
     equations, per_length, count = cycle.equations, 1.0 / cycle.length, 3
     if cycle.kind == ClosureKind.SLIDER:
         count = 2
@@ -66,8 +66,8 @@ def _add_wrench(equation: Equation, dof: Dof, wrench: Spatial) -> None:
 def measure_cycle(coordinate: Coordinate) -> None:
     """Measure the motion that a hinge or slider leaves free. An angle counts whole turns."""
     cycle = coordinate.cycle
-    first, R_W1 = _attached(cycle.first, cycle.first_frame)
-    second, R_W2 = _attached(cycle.second, cycle.second_frame)
+    first, R_W1 = attached(cycle.first, cycle.first_frame)
+    second, R_W2 = attached(cycle.second, cycle.second_frame)
     if cycle.kind == ClosureKind.SLIDER:
         row = line_row(first, second, R_W1.z)
         coordinate.value = row.error

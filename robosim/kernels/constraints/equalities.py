@@ -54,11 +54,17 @@ def _switch_off(equation: Equation, off: Real) -> None:
 
 
 @kernel
-def _build_coupling_equation(coupling: Coupling) -> None:
-    """C = follower − p(leader), with p, p′ and p″ by Horner's rule."""
+def coupling_terms(coupling: Coupling) -> tuple[Real, Real, Real]:
+    """Return C = follower − p(leader), p′ and p″, by Horner's rule."""
     x, value, slope, bend = coupling.leader.value - coupling.reference, 0.0, 0.0, 0.0
     for coefficient in coupling.coefficients:
         value, slope, bend = value * x + coefficient, slope * x + value, bend * x + 2.0 * slope
+    return coupling.follower.value - value, slope, bend
+
+
+@kernel
+def _build_coupling_equation(coupling: Coupling) -> None:
+    error, slope, bend = coupling_terms(coupling)
     equation, scale, rate = coupling.equation, coupling.scale, 0.0
     clear(equation.entries)
     for term in coupling.follower.terms:
@@ -66,7 +72,7 @@ def _build_coupling_equation(coupling: Coupling) -> None:
     for term in coupling.leader.terms:
         equation.entries[term.dof.index] -= term.coefficient * slope * scale
         rate += term.coefficient * term.dof.mid_speed
-    equation.error = (coupling.follower.value - value) * scale
+    equation.error = error * scale
     equation.curvature = -bend * rate * rate * scale
 
 

@@ -15,7 +15,6 @@ from robosim.kernels.language import (
     any_lane,
     has,
     kernel,
-    maximum,
     no,
     optional_stage,
     part,
@@ -26,22 +25,47 @@ from robosim.kernels.math.algebra import dot
 from robosim.kernels.motion.islands import ATTEMPTS, activate_constraints, move_freely, solve_constraints
 from robosim.kernels.motion.sleep import wake
 from robosim.kernels.records.mechanism import Mechanism
-from robosim.kernels.records.scene import Geom
-from robosim.kernels.records.world import World
+from robosim.kernels.records.scene import Contact, Geom
+from robosim.kernels.records.world import World, if_rigid
+from robosim.kernels.soft.islands import solve_soft_island
 from robosim.kernels.tree.kinematics import forward_kinematics, spread_speeds
 
 _PASSES, _IMPACTS_IN_A_ROW = 6, 64
-_NOTICEABLE = 1e-3  # An overlap at the start, in metres.
+_NOTICEABLE, _NOTICEABLE_IF_SOFT = 1e-3, 0.03  # An overlap at the start, in metres.
 
 
 @optional_stage(has(Geom))
 def forward_with_contacts(world: World) -> None:
-    """Contacts are sought as far as the present speeds reach, and again if the solved ones reach farther."""
-    scene, known, is_open = world.scene, 0, no(world.has_diverged)
     for mechanism in world.mechanisms:
         mechanism.is_moved = False
     while _move_and_collide(world):
         pass
+    world.is_full |= world.scene.is_full
+    if world.is_soft:
+        _solve_soft_islands(world)
+    else:
+        _solve_ahead_of_time(world)
+    _mark_touched(world)
+
+
+@kernel
+def _solve_soft_islands(world: World) -> None:
+    scene = world.scene
+    if any_lane(world.counted_steps == 0.0):
+        for contact in part(scene.contacts, 0, scene.contact_count):
+            if contact.first.body.mechanism is not contact.second.body.mechanism:
+                _note_overlap(world, contact, contact.is_present & (-contact.gap > _NOTICEABLE_IF_SOFT))
+    form_islands(world)
+    for leader in world.mechanisms:
+        if leader.member_count and not (leader.is_asleep or world.is_full):
+            scene.island_contacts = part(scene.contact_order, leader.contact_start, leader.contact_count)
+            solve_soft_island(world, part(world.order, leader.member_start, leader.member_count))
+
+
+@optional_stage(if_rigid())
+def _solve_ahead_of_time(world: World) -> None:
+    """Contacts are sought as far as the present speeds reach, and again if the solved ones reach farther."""
+    scene, known, is_open = world.scene, 0, no(world.has_diverged)
     for attempt in range(_PASSES):
         world.is_full |= scene.is_full
         if world.is_full:
@@ -59,7 +83,6 @@ def forward_with_contacts(world: World) -> None:
             break
         if world.allows_sleep:
             wake_touched(world)
-    _mark_touched(world)
 
 
 @kernel
@@ -75,7 +98,7 @@ def _move_and_collide(world: World) -> bool:
     for mechanism in world.mechanisms:
         mechanism.is_placed = True
     world.scene.contact_count, world.scene.is_full = 0, False
-    find_contacts(world.scene, world.dt, False, no(world.has_diverged))
+    find_contacts(world.scene, 0.0 if world.is_soft else world.dt, False, no(world.has_diverged))
     return world.allows_sleep and wake_touched(world)
 
 
@@ -114,11 +137,16 @@ def _take_in(world: World, known: int) -> None:
         overlaps = contact.is_present & is_deep(contact)
         if any_lane(overlaps):
             judge_overlap(world, contact, overlaps)
-            least = maximum(min(_NOTICEABLE, 0.25 * contact.radius), scene.start_depth)
-            is_deepest = overlaps & (world.counted_steps == 0.0) & (-contact.gap > least)
-            scene.start_depth = select(is_deepest, -contact.gap, scene.start_depth)
-            scene.start_first = select(is_deepest, contact.first.link, scene.start_first)
-            scene.start_second = select(is_deepest, contact.second.link, scene.start_second)
+            _note_overlap(world, contact, overlaps & (-contact.gap > min(_NOTICEABLE, 0.25 * contact.radius)))
+
+
+@kernel
+def _note_overlap(world: World, contact: Contact, wanted: Mask) -> None:
+    scene = world.scene
+    is_deepest = wanted & (world.counted_steps == 0.0) & (-contact.gap > scene.start_depth)
+    scene.start_depth = select(is_deepest, -contact.gap, scene.start_depth)
+    scene.start_first = select(is_deepest, contact.first.link, scene.start_first)
+    scene.start_second = select(is_deepest, contact.second.link, scene.start_second)
 
 
 @stage

@@ -37,14 +37,33 @@ from robosim.kernels.language.declarations import (
     kernel,
 )
 from robosim.kernels.language.entries import Builtin, vector_in
-from robosim.kernels.language.lanes import any_lane, lane_count, only, pick, prefetch, read_lanes, write_lanes
+from robosim.kernels.language.lanes import (
+    any_lane,
+    is_single_precision,
+    lane_count,
+    only,
+    pick,
+    prefetch,
+    read_lanes,
+    write_lanes,
+)
 from robosim.kernels.language.loading import IS_INTERPRETED, address_of, entry_of, load_stages
 from robosim.kernels.language.memory import part
-from robosim.kernels.language.stages import Stage, has, on_demand, one_world_stage, optional_stage, run_stage, stage
+from robosim.kernels.language.stages import (
+    Condition,
+    Stage,
+    has,
+    on_demand,
+    one_world_stage,
+    optional_stage,
+    run_stage,
+    stage,
+)
 from robosim.kernels.language.vectors import (
     add_scaled,
     add_scaled_at,
     clear,
+    copy,
     inner,
     inner_at,
     padded,

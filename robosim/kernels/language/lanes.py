@@ -17,6 +17,11 @@ def lane_count(record: Record) -> int:
 
 
 @formula
+def is_single_precision(record: Record) -> bool:
+    return cast(Reference, record)._lanes.itemsize < WORD
+
+
+@formula
 def any_lane(mask: Any) -> bool:
     """Return whether the mask holds in at least one world."""
     return cast(bool, _bits(mask) != 0 if _is_in_lanes(mask) else mask)

@@ -98,6 +98,12 @@ def clear(target: Table[Real]) -> None:
 
 
 @kernel
+def copy(target: Table[Real], source: Table[Real]) -> None:
+    for index in range(len(_chunks(source, len(source)))):
+        _chunks(target, len(source))[index] = _chunks(source, len(source))[index]
+
+
+@kernel
 def sines_and_cosines(angles: Table[Real], sines: Table[Real], cosines: Table[Real]) -> None:
     """Fill two tables from a third."""
     count = len(angles)

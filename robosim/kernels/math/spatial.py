@@ -49,6 +49,18 @@ class Inertia(Value):
         return Spatial(moment, inverse_rotate(C, motion.angular) + self.translation @ v)
 
 
+class RigidInertia(Value):
+    """The inertia of rigid bodies: their mass, its first moment, and their rotational inertia about the origin."""
+
+    mass: Real
+    moment: Vec3
+    rotation: Symmetric
+
+    def __matmul__(self, motion: Spatial) -> Spatial:
+        angular = add_cross(self.rotation @ motion.angular, self.moment, motion.linear)
+        return Spatial(angular, add_cross(motion.linear * self.mass, motion.angular, self.moment))
+
+
 class Centroidal(Value):
     """Bodies taken as one: mass, its centre, inertia, linear and angular momentum, and kinetic energy."""
 
@@ -115,11 +127,16 @@ def central_inertia(body: BodyMass) -> Symmetric:
 
 
 @formula
-def spatial_inertia(body: BodyMass) -> Inertia:
-    m, h = body.mass, body.center * body.mass
-    c, central = body.center, central_inertia(body)
+def rigid_inertia(body: BodyMass) -> RigidInertia:
+    c, h = body.center, body.center * body.mass
     first = Symmetric(h.y * c.y, h.z * c.z, h.x * c.x, -h.x * c.y, -h.x * c.z, -h.y * c.z)
-    rotation = central + first + Symmetric(first.yy, first.zz, first.xx, 0.0, 0.0, 0.0)
+    rotation = central_inertia(body) + first + Symmetric(first.yy, first.zz, first.xx, 0.0, 0.0, 0.0)
+    return RigidInertia(body.mass, h, rotation)
+
+
+@formula
+def spatial_inertia(body: BodyMass) -> Inertia:
+    m, h, rotation = rigid_inertia(body)
     coupling = Mat3(Vec3(0.0, h.z, -h.y), Vec3(-h.z, 0.0, h.x), Vec3(h.y, -h.x, 0.0))
     return Inertia(rotation, coupling, Symmetric(m, m, m, 0.0, 0.0, 0.0))
 

@@ -2,7 +2,7 @@
 
 A drive's force falls with the speed at the end of the step, and is clamped. While a joint's drive is within its
 clamp it is *folded* into the joint's force and inertia, which costs nothing. One that reaches its clamp, and any
-on a tendon, becomes a row instead. Both ways give the same exact answer.
+on a tendon, becomes a row instead; in the soft model, so does any that has a clamp. Both ways give the same answer.
 """
 
 from robosim.kernels.constraints.coordinates import rate_of
@@ -12,6 +12,7 @@ from robosim.kernels.language import (
     any_lane,
     clamp,
     has,
+    is_finite,
     kernel,
     minimum,
     optional_stage,
@@ -19,7 +20,7 @@ from robosim.kernels.language import (
 )
 from robosim.kernels.math.algebra import Vec3, dot
 from robosim.kernels.records.mechanism import Actuator, Drive, Mechanism
-from robosim.kernels.records.world import World
+from robosim.kernels.records.world import World, if_rigid
 
 NOW, HALF_WAY, STEP_END = 0, 1, 2
 
@@ -34,7 +35,7 @@ def apply_actuators(world: World, mechanism: Mechanism, horizon: float, moment: 
     for drive in mechanism.drives:  # Tendons come first, since a joint's clamp includes their pull.
         _close_drive(drive)
         if horizon > 0.0 and mechanism.has_stiff_drives:
-            _prepare_constraints(drive, horizon)
+            _prepare_constraints(drive, horizon, world.is_soft)
         else:
             drive.constraint.side = 0.0
         is_row = drive.constraint.side != 0.0
@@ -106,13 +107,14 @@ def _close_drive(drive: Drive) -> None:
 
 
 @kernel
-def _prepare_constraints(drive: Drive, horizon: float) -> None:
+def _prepare_constraints(drive: Drive, horizon: float, is_soft: bool) -> None:
     constraint, is_stiff = drive.constraint, drive.slope > 0.0
     inverse_slope = select(is_stiff, 1.0 / drive.slope, 0.0)
     constraint.min_speed = constraint.max_speed = drive.force * inverse_slope
     constraint.softness = inverse_slope / horizon
     constraint.lower_impulse, constraint.upper_impulse = horizon * drive.min_force, horizon * drive.max_force
-    constraint.side = select(is_stiff & ((constraint.warm_impulse != 0.0) | (not drive.is_on_joint)), 1.0, 0.0)
+    may_saturate = is_finite(minimum(-drive.min_force, drive.max_force)) if is_soft else constraint.warm_impulse != 0.0
+    constraint.side = select(is_stiff & (may_saturate | (not drive.is_on_joint)), 1.0, 0.0)
     constraint.impulse = constraint.side * constraint.warm_impulse
     if drive.has_velocity_limit:  # It brakes with whatever force the drive has left.
         drive.velocity_limit.lower_impulse = horizon * minimum(drive.lower - drive.min_force, 0.0)
@@ -126,7 +128,7 @@ def _fold(drive: Drive, share: Real, horizon: float) -> None:
     dof.added_inertia += share * horizon * drive.slope
 
 
-@optional_stage(has(Drive))
+@optional_stage(if_rigid(has(Drive)))
 def unfold_saturated_drives(world: World, mechanism: Mechanism, wanted: Mask) -> Mask:
     """Turn each folded drive that `next_speed` takes past its clamp into a row. Return where there was one."""
     found = False

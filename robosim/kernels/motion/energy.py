@@ -18,11 +18,13 @@ from robosim.kernels.language import (
     maximum,
     minimum,
     optional_stage,
+    part,
     select,
     sqrt,
 )
 from robosim.kernels.math.algebra import TINY, ZERO, Vec3, cross, dot, inverse_rotate, solve
 from robosim.kernels.math.spatial import BodyMass, Spatial, placed_mass, power, spatial_inertia
+from robosim.kernels.motion.free_motion import find_free_speeds
 from robosim.kernels.motion.momentum import centroidal_of
 from robosim.kernels.records.mechanism import Body, Dof, Mechanism
 from robosim.kernels.records.world import World
@@ -36,6 +38,8 @@ def foresee_energy(world: World, mechanism: Mechanism) -> Real:
     """Return the energy of the bodies and rotors that the planned step should lead to."""
     if world.uses_rk4:
         forward_kinematics(world, mechanism)
+    elif world.is_soft:
+        find_free_speeds(world, mechanism, False)
     dt, energy = world.dt, 0.0
     for body in mechanism.bodies:
         start, mean, pushed = body.parent.start_velocity, body.parent.mean_velocity, body.parent.pushed_velocity
@@ -51,7 +55,8 @@ def foresee_energy(world: World, mechanism: Mechanism) -> Real:
         momentum, mean_momentum = inertia @ start, inertia @ mean
         energy += 0.5 * power(start, momentum) + power(pushed, mean_momentum)
         energy += _potential(world, body, mass, momentum)
-    for constraint in mechanism.limits:  # A rope that aims along a wrong chord would do work.
+    for constraint in part(mechanism.limits, 0, 0 if world.is_soft else len(mechanism.limits)):
+        # A rope that aims along a wrong chord would do work.
         rate = 0.0
         for term in constraint.coordinate.terms:
             rate += 0.5 * term.coefficient * (term.dof.speed + term.dof.next_speed)

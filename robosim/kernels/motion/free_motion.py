@@ -2,7 +2,7 @@
 
 from robosim.kernels.constraints.equalities import hold_equalities
 from robosim.kernels.constraints.tension import stiffen_if_taut
-from robosim.kernels.language import any_lane, kernel, stage
+from robosim.kernels.language import any_lane, stage
 from robosim.kernels.math.spatial import STILL
 from robosim.kernels.motion.actuators import NOW
 from robosim.kernels.motion.forces import gather_forces, start_dof
@@ -16,14 +16,19 @@ _CLOSED = 1e-9
 @stage
 def forward_unconstrained(world: World, mechanism: Mechanism) -> None:
     """Set `free_speed` and `next_speed`, with the Coriolis forces of `mid_speed`."""
+    find_forces(world, mechanism)
+    find_free_speeds(world, mechanism, True)
+
+
+@stage
+def find_forces(world: World, mechanism: Mechanism) -> None:
     tau, dt = world.tau, world.dt
     for dof in mechanism.dofs:
         start_dof(dof, tau[dof.v_index], dof.speed, dt)
     gather_forces(world, mechanism, dt, NOW)
-    find_free_speeds(world, mechanism, True)
 
 
-@kernel
+@stage
 def find_free_speeds(world: World, mechanism: Mechanism, are_planned: bool) -> None:
     """Set `free_speed`, and `next_speed` too if there is no better plan yet."""
     dt = world.dt

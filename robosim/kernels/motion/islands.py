@@ -21,11 +21,11 @@ from robosim.kernels.language import (
     stage,
 )
 from robosim.kernels.motion.actuators import unfold_saturated_drives
-from robosim.kernels.motion.free_motion import find_free_speeds, forward_unconstrained
+from robosim.kernels.motion.free_motion import find_forces, find_free_speeds
 from robosim.kernels.motion.midpoint import solve_midpoint_rule
 from robosim.kernels.records.mechanism import Mechanism, ScalarConstraint
 from robosim.kernels.records.scene import Geom
-from robosim.kernels.records.world import World
+from robosim.kernels.records.world import World, if_rigid
 from robosim.kernels.tree.aba import prepare_whitening, unwhiten
 
 ATTEMPTS = 12
@@ -43,13 +43,16 @@ def move_freely(world: World, mechanism: Mechanism) -> None:
     for dof in mechanism.dofs:
         dof.speed = speed = world.v[dof.v_index]
         dof.mid_speed, step_ratio = speed + 0.5 * dof.trend, maximum(abs(speed) * dof.per_fast, step_ratio)
-    forward_unconstrained(world, mechanism)
     mechanism.midpoint_failed = False
+    mechanism.has_free_speeds = (step_ratio > 1.0) | (not world.is_soft or world.uses_rk4 or mechanism.has_factors)
+    find_forces(world, mechanism)
+    if any_lane(mechanism.has_free_speeds):
+        find_free_speeds(world, mechanism, True)
     if any_lane(step_ratio > 1.0):
         mechanism.midpoint_failed = solve_midpoint_rule(world, mechanism, clamp(2.0 * (step_ratio - 1.0), 0.0, 1.0))
 
 
-@optional_stage(lambda tables: has(ScalarConstraint)(tables) and not has(Geom)(tables))
+@optional_stage(lambda tables: if_rigid(has(ScalarConstraint))(tables) and not has(Geom)(tables))
 def constrain(world: World, mechanism: Mechanism) -> None:
     """Correct `next_speed` for the constraints. Whatever a solution breaks joins the rows of the next."""
     is_new = prepare_constraints(world, mechanism, True)
@@ -73,7 +76,7 @@ def activate_constraints(world: World, mechanism: Mechanism, wanted: Mask) -> Ma
     return is_new
 
 
-@optional_stage(has(ScalarConstraint))
+@optional_stage(if_rigid(has(ScalarConstraint)))
 def solve_constraints(world: World, mechanism: Mechanism, wanted: Mask) -> None:
     """Set `next_speed` to `free_speed` plus what the active constraints add, in the wanted worlds."""
     add_island_constraints(world, mechanism.alone, False, wanted)

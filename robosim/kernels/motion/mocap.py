@@ -2,7 +2,7 @@
 
 A pose that follows another closely is reached by gliding, in as many steps as lay between the two, so that what
 touches the link is carried along at the user's own speed. A pose after a long pause, or far off, is a jump, which has
-no velocity. In between, a part of the way is jumped.
+no velocity. In between, a part of the way is jumped. The soft model always jumps, as MuJoCo does.
 """
 
 from robosim.kernels.language import Mask, Real, formula, has, is_finite, kernel, maximum, optional_stage, select
@@ -62,7 +62,7 @@ def aim_mocaps(world: World) -> None:
         way = end.position - motion.placement.position
         turn = rotation_between(motion.placement.orientation, end.orientation)
         excess = maximum(maximum(norm(way) / _FASTEST, norm(turn) / _FASTEST_TURN) / interval, interval / _PAUSE)
-        jumped = select(is_new, maximum(excess - 1.0, 0.0), 0.0)
+        jumped = select(is_new, 1.0 if world.is_soft else maximum(excess - 1.0, 0.0), 0.0)
         start = MocapPose(
             motion.placement.position + way * jumped, turned_by(motion.placement.orientation, turn * jumped)
         )

@@ -1,6 +1,6 @@
 """What each joint carries in the planned step, by recursive Newton–Euler over the links.
 
-The step keeps no multipliers of its cycles. They are the smallest that take up what all other forces leave.
+The rigid model keeps no multipliers of its cycles. They are the smallest that take up what all other forces leave.
 """
 
 from robosim.kernels.constraints.coordinates import stretch_of
@@ -25,7 +25,7 @@ from robosim.kernels.motion.forces import applied_wrench
 from robosim.kernels.queries.dynamics import put
 from robosim.kernels.readings.motion import acceleration_of
 from robosim.kernels.records.mechanism import Coordinate, Cycle, Mechanism
-from robosim.kernels.records.world import World
+from robosim.kernels.records.world import World, if_rigid
 from robosim.tables.kinds import ConstraintKind, CoordinateKind
 
 _REGULARISATION = 1e-11  # For equations without units, whose rows are about one long.
@@ -38,8 +38,11 @@ def report_wrenches(world: World) -> None:
         body = link.body
         link.own_wrench = newton_euler(placed_mass(body.pose, link.mass), body.velocity, acceleration_of(world, body))
     _add_contacts(world, False)
-    if len(world.cycles):
-        _add_cycles(world)
+    if len(world.cycles) and not world.is_soft:
+        _find_all_cycle_wrenches(world)
+    for cycle in world.cycles:
+        _exert(world, cycle.second_link, cycle.second.anchor.origin, cycle.wrench)
+        _exert(world, cycle.first_link, cycle.second.anchor.origin, -cycle.wrench)
     _add_contacts(world, True)
     for index in range(len(world.links) if world.has_applied else 0):
         world.links[index].own_wrench -= applied_wrench(world, index)
@@ -85,8 +88,8 @@ def _add_contacts(world: World, are_earlier: bool) -> None:
         _exert(world, contact.first.link, contact.position, impulse * (-1.0 / world.dt))
 
 
-@optional_stage(has(Cycle))
-def _add_cycles(world: World) -> None:
+@optional_stage(if_rigid(has(Cycle)))
+def _find_all_cycle_wrenches(world: World) -> None:
     _sum_subtrees(world)
     for cycle in world.cycles:
         cycle.wrench = STILL
@@ -102,9 +105,6 @@ def _add_cycles(world: World) -> None:
                 cycle.wrench += (
                     -about(wrench, -cycle.first.anchor.origin) if cycle.second is cycle.mocap.body else wrench
                 )
-    for cycle in world.cycles:
-        _exert(world, cycle.second_link, cycle.second.anchor.origin, cycle.wrench)
-        _exert(world, cycle.first_link, cycle.second.anchor.origin, -cycle.wrench)
 
 
 @kernel

@@ -8,14 +8,29 @@ from __future__ import annotations
 
 from robosim.kernels.language import Mask, Real, Record, Shared, State, Table, Value
 from robosim.kernels.math.algebra import Pose, Quaternion, Vec3
-from robosim.kernels.math.spatial import BodyMass, Inertia, Spatial
+from robosim.kernels.math.spatial import BodyMass, Inertia, RigidInertia, Spatial
 
 
 class Subtree(Record):
     """What a backward pass has summed over a body and those below it."""
 
     inertia: Inertia
+    composite: RigidInertia
     wrench: Spatial
+
+
+class Softness(Record):
+    """A soft constraint's spring and damper for a unit mass, times the step, and the curve of its impedance."""
+
+    stiffness: float
+    damping: float
+    first_impedance: float
+    last_impedance: float
+    per_width: float
+    midpoint: float
+    per_early: float  # The inverses of the shares of the width before and after the midpoint.
+    per_late: float
+    power: float
 
 
 class Body(Record):
@@ -101,6 +116,17 @@ class DofScratch(Record):
     projection: Real  # All that closing the loops has moved it after this step.
 
 
+class DofSoft(Record):
+    """Its place in the Hessian of the soft model. `above` is its parent in the elimination tree."""
+
+    gradient: Real
+    direction: Real
+    rank: int  # Ancestors have a lower one, and the blank dof the lowest.
+    above: Dof
+    depth: int
+    row_start: int
+
+
 class DofRungeKutta(Record):
     start_speed: Real
     steady_force: Real
@@ -117,7 +143,7 @@ class DofRungeKutta(Record):
     planned_free_speed: Real
 
 
-class Dof(DofRungeKutta, DofScratch, DofState, DofModel):
+class Dof(DofRungeKutta, DofSoft, DofScratch, DofState, DofModel):
     """One entry of `v`. A joint with several is a chain of them."""
 
 
@@ -239,6 +265,10 @@ class ScalarConstraint(ScalarConstraintState):
     q_index: int  # For the limit of a one-axis joint; else −1.
     v_index: int  # For the friction of a joint; else −1.
     strength: Real
+    # For the soft model. It has a `dof` if its coordinate is just that.
+    dof: Dof
+    soft: Softness
+    rest_inverse_mass: float
 
     min_speed: Real
     max_speed: Real
@@ -251,6 +281,7 @@ class ScalarConstraint(ScalarConstraintState):
     inverse_mass: Real
     has_row: bool
     row: Row
+    soft_row: int
 
 
 class Drive(Record):
@@ -322,8 +353,14 @@ class Cycle(CycleState):
     equations: Table[Equation]
     mocap: Mocap  # A cycle that ties a link to one is a mocap weld: it has constraints in place of equations.
     is_mocap_weld: bool
+    soft: Softness
+    span: float  # Between the two points of a soft hinge; or the length by which a weld's rotation counts.
+    rest_inverse_mass: float
+    rest_inverse_inertia: float
 
     wrench: Spatial  # On the second body, about its anchor.
+    row_start: int
+    row_count: int
 
 
 class CouplingState(State):
@@ -337,6 +374,8 @@ class Coupling(CouplingState):
     coefficients: Table[Real]  # Highest power first.
     scale: float
     equation: Equation
+    soft: Softness
+    rest_inverse_mass: float
 
 
 class Equation(Record):
@@ -381,6 +420,7 @@ class MechanismModel(Record):
     has_free_root: bool
     has_translations: bool
     has_stiff_drives: bool  # Without any, no drive can become a row, and `constraints` leaves theirs out.
+    has_tendon_rows: bool  # Some soft constraint is on more than one dof.
     has_springs: bool
     has_cables: bool
     compensates_gravity: bool
@@ -420,6 +460,7 @@ class MechanismScratch(Record):
     contact_start: int
     is_solved: Mask
     midpoint_failed: Mask
+    has_free_speeds: Mask  # The soft model finds them only for what needs them.
     is_smooth: Mask  # Runge–Kutta takes this step.
     has_external_contact: Mask  # Something else touches it.
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from robosim.kernels.language import Mask, Real, Record, Shared, State, Table, Value
-from robosim.kernels.math.algebra import Pose, Vec3
-from robosim.kernels.records.mechanism import Body, Mocap, Row
+from robosim.kernels.math.algebra import Mat3, Pose, Vec3
+from robosim.kernels.records.mechanism import Body, Mocap, Row, Softness
 from robosim.kernels.records.solids import NarrowPhaseScratch, SeparatingAxis, Solid
 
 FEW_GEOMS = 160  # Up to here, the pairs that may touch are listed once, and then tried one by one.
@@ -28,6 +28,13 @@ class Surface(Record):
     relaxation: float  # Damping / stiffness.
     condim: int
     priority: int
+    # For the soft model. A pair's surface has one softness, and a geom's one for each class of surfaces.
+    margin: float
+    softness_class: int
+    softnesses: Table[Softness]
+    friction_damping: float  # Zero if it is that of the normal.
+    sliding_anisotropy: float  # The friction across the first tangent, as a share of that along it.
+    rolling_anisotropy: float
 
 
 class BoundingSphere(Record):
@@ -63,6 +70,8 @@ class Geom(GeomState):
     frame: Shared[Pose]
     surface: Surface
     friction_scale: Real
+    rest_inverse_mass: float
+    rest_inverse_inertia: float
 
     # Which geoms it may touch, as `tables.collision_pairs.Filter` says.
     contype: int
@@ -145,6 +154,14 @@ class Contact(Record):
     earlier_impulse: Vec3  # The impulse of its earlier impacts in this step.
     rows: Table[Row]  # Forces along the normal and two tangents, then perhaps torques about them.
 
+    # For the soft model.
+    surface: Surface  # The pair's own, or the scene's.
+    soft: Softness
+    margin: float
+    condim: int
+    axes: Mat3
+    soft_row: int
+
 
 class SceneState(State):
     warm_starts: Table[Real]  # Those of all geoms.
@@ -160,6 +177,8 @@ class Scene(SceneState):
     sweep_axis: Shared[Vec3]
     has_general_pairs: bool
     is_elastic: bool  # Some surface bounces.
+    friction_mixing: int
+    least_margin: float  # Within this distance, pairs get contacts even if they stand still.
 
     pairs: Table[BroadPhasePair]
     pair_buffer: Table[BroadPhasePair]  # Its halves take turns, so that a new list can learn from the last.

@@ -1,14 +1,17 @@
 """The record through which a stage reaches everything else."""
 
+from collections.abc import Callable
 from enum import IntEnum
 
-from robosim.kernels.language import Mask, Real, Record, Shared, State, Table
+from robosim.kernels.language import Mask, Real, Record, Shared, State, Table, has
 from robosim.kernels.math.algebra import Vec3
 from robosim.kernels.records.derivatives import ActiveContact, Condition, Partials, Solution
 from robosim.kernels.records.mechanism import Body, Cycle, Frame, Link, Mechanism, Mocap, Row
 from robosim.kernels.records.scene import Scene
 from robosim.kernels.records.search import Search
 from robosim.kernels.records.sensors import RayCast, Sensor
+from robosim.kernels.records.soft import SoftSystem
+from robosim.tables.pools import Tables
 
 
 class Transfer(Record):
@@ -53,6 +56,7 @@ class WorldModel(Record):
     mocaps: Table[Mocap]
     sensors: Table[Sensor]
     scene: Scene
+    soft: SoftSystem
     dt: float
     tolerance: float
     max_iterations: int
@@ -60,6 +64,7 @@ class WorldModel(Record):
     wind: Shared[Vec3]
     static_mass: float
     static_moment: Vec3
+    is_soft: bool
     has_contacts: bool
     uses_rk4: bool
     allows_sleep: bool
@@ -177,3 +182,8 @@ class WorldCall(Record):
 
 class World(WorldCall, WorldScratch, WorldReadings, WorldStatistics, WorldState, WorldModel):
     pass
+
+
+def if_rigid(*conditions: Callable[[Tables], bool]) -> Callable[[Tables], bool]:
+    """Return the condition of a stage that only the rigid model needs."""
+    return lambda tables: not has(World, "is_soft")(tables) and all(condition(tables) for condition in conditions)

@@ -1,7 +1,7 @@
 """The classical Runge–Kutta method, with every stage projected onto the cycles and couplings.
 
 It assumes smooth forces that are not stiff. So the default step is planned first, and kept for any mechanism
-in which a limit or a contact pushes, dry friction sticks, or a spring, damper or drive is too stiff.
+in which a limit, a contact or a soft equality pushes, dry friction sticks, or a spring, damper or drive is too stiff.
 Rotations are integrated as rotation vectors from the start of the step (Munthe-Kaas).
 """
 
@@ -53,7 +53,7 @@ def refine_by_rk4(world: World) -> None:
 @stage
 def _is_smooth(world: World, mechanism: Mechanism) -> Mask:
     """Also turns friction that slides all through the step into a `steady_force`."""
-    is_smooth = no(mechanism.is_touched)
+    is_smooth = no(mechanism.is_touched) & (not (world.is_soft and len(mechanism.cycles) + len(mechanism.couplings)))
     for dof in mechanism.dofs:
         is_smooth &= (dof.added_inertia - dof.armature) * dof.inverse_inertia < _STIFF
         dof.steady_force = 0.0
@@ -61,7 +61,7 @@ def _is_smooth(world: World, mechanism: Mechanism) -> Mask:
         if constraint.kind == ConstraintKind.FRICTION:
             for term in constraint.coordinate.terms:
                 term.dof.steady_force += term.coefficient * constraint.impulse / world.dt
-            is_smooth &= (abs(constraint.impulse) >= constraint.upper_impulse) & (
+            is_smooth &= (abs(constraint.impulse) >= world.dt * constraint.strength) & (
                 _start_rate(constraint) * constraint.impulse <= 0.0
             )
         elif constraint.kind == ConstraintKind.LIMIT or constraint.kind == ConstraintKind.VELOCITY_LIMIT:

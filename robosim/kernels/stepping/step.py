@@ -3,7 +3,20 @@
 from robosim.kernels.collision.warm_start import store_warm_starts
 from robosim.kernels.constraints.statistics import count_step, note_long_step, start_statistics
 from robosim.kernels.contact.pipeline import forward_with_contacts
-from robosim.kernels.language import Mask, Real, any_lane, clamp, formula, kernel, maximum, minimum, no, select, stage
+from robosim.kernels.language import (
+    Mask,
+    Real,
+    any_lane,
+    clamp,
+    formula,
+    kernel,
+    maximum,
+    minimum,
+    no,
+    optional_stage,
+    select,
+    stage,
+)
 from robosim.kernels.motion.actuators import advance_actuators
 from robosim.kernels.motion.energy import foresee_energy, keep_energy
 from robosim.kernels.motion.islands import constrain, move_freely
@@ -13,7 +26,8 @@ from robosim.kernels.motion.projection import finish_positions
 from robosim.kernels.motion.sleep import fall_asleep
 from robosim.kernels.readings.forces import sum_contact_impulses
 from robosim.kernels.records.mechanism import Mechanism
-from robosim.kernels.records.world import World
+from robosim.kernels.records.world import World, if_rigid
+from robosim.kernels.soft.islands import solve_soft_island
 from robosim.kernels.stepping.rk4 import refine_by_rk4
 from robosim.kernels.tree.kinematics import displace_dof, turn_bodies
 
@@ -35,7 +49,9 @@ def forward(world: World) -> None:
         for mechanism in world.mechanisms:
             if not mechanism.is_asleep:
                 move_freely(world, mechanism)
-                if len(mechanism.constraints):
+                if world.is_soft:
+                    solve_soft_island(world, mechanism.alone)
+                elif len(mechanism.constraints):
                     constrain(world, mechanism)
 
 
@@ -64,7 +80,8 @@ def take_step(world: World) -> None:
     count_step(world, is_healthy)
     world.steps_taken += select(is_healthy, 1.0, 0.0)
     if world.has_contacts:
-        store_warm_starts(world, is_healthy)
+        if not world.is_soft:
+            store_warm_starts(world, is_healthy)
         sum_contact_impulses(world, world.contact_impulses, select(is_healthy, 1.0, 0.0))
         world.summed_steps += select(is_healthy, 1.0, 0.0)
     if len(world.mocaps):
@@ -88,12 +105,12 @@ def _advance(world: World, mechanism: Mechanism, wanted: Mask) -> None:
     is_guarded = wanted & (turn > 1.0) & no(mechanism.is_smooth)
     mechanism.energy_balance = select(wanted & no(is_guarded), 0.0, mechanism.energy_balance)
     mechanism.withheld_energy = select(wanted & no(is_guarded), 0.0, mechanism.withheld_energy)
-    if any_lane(is_guarded):
-        energy = foresee_energy(world, mechanism)
-    if is_corrected or len(mechanism.constraints):
+    if is_corrected or len(mechanism.constraints) or world.is_soft:
         for dof in mechanism.dofs:
             push = dof.next_speed - dof.free_speed
             dof.push_trend, dof.last_push = _trend(push, dof.last_push), push
+    if any_lane(is_guarded):
+        energy = foresee_energy(world, mechanism)
     is_free_floating = False
     if mechanism.is_free_floating and not mechanism.has_factors and any_lane(no(mechanism.has_external_contact)):
         is_free_floating = wanted & no(mechanism.has_external_contact) & foresee_momentum(world, mechanism)
@@ -103,7 +120,9 @@ def _advance(world: World, mechanism: Mechanism, wanted: Mask) -> None:
         displace_dof(q, dof, dt * speed + dof.position_correction if is_corrected else dt * speed, wanted)
     if len(mechanism.turning_bodies):
         turn_bodies(q, mechanism, wanted)
-    if len(mechanism.constraints) + len(mechanism.equations) + len(mechanism.drives):
+    if len(mechanism.drives):
+        advance_actuators(world, mechanism, wanted)
+    if len(mechanism.constraints) + len(mechanism.equations) and not world.is_soft:
         _finish_constraints(world, mechanism, wanted)
     if any_lane(is_free_floating):
         keep_momentum(world, mechanism, is_free_floating)
@@ -117,10 +136,8 @@ def _trend(change: Real, before: Real) -> Real:
     return clamp(change, minimum(before, 0.0), maximum(before, 0.0))
 
 
-@stage
+@optional_stage(if_rigid())
 def _finish_constraints(world: World, mechanism: Mechanism, wanted: Mask) -> None:
-    if len(mechanism.drives):
-        advance_actuators(world, mechanism, wanted)
     for constraint in mechanism.constraints:
         constraint.warm_impulse = constraint.impulse
     may_be_off = wanted & (len(mechanism.equations) > 0)

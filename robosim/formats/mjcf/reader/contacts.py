@@ -5,13 +5,11 @@ from robosim.diagnostics import Finding
 from robosim.formats.mjcf.reader.bodies import BodyTree
 from robosim.formats.mjcf.reader.elements import Element
 from robosim.formats.mjcf.reader.geoms import read_condim
-from robosim.formats.unsupported import Unsupported
+from robosim.formats.mjcf.reader.softness import read_softness
 from robosim.geometry import Surface
 
 
-def read_pairs(
-    elements: list[Element], tree: BodyTree, findings: list[Finding], unsupported: Unsupported
-) -> tuple[ContactPair, ...]:
+def read_pairs(elements: list[Element], tree: BodyTree, findings: list[Finding]) -> tuple[ContactPair, ...]:
     """Return the explicit pairs, less those of geoms that are not simulated."""
     pairs = []
     for element in elements:
@@ -21,12 +19,11 @@ def read_pairs(
             sliding, across, spin, roll, roll_across = fields.numbers(
                 element, "friction", (1, 1, 0.005, 1e-4, 1e-4), fewest=1
             )
-            if (sliding, roll) != (across, roll_across):
-                unsupported.add(
-                    "frictions that depend on direction", element.source, "the first direction's holds for both"
-                )
-            surface = Surface((sliding, spin, roll), read_condim(element, fields))
-            pairs.append(ContactPair(names[0], names[1], surface, element.source))
+            softness = {"margin": fields.number(element, "margin"), **read_softness(element, fields)}
+            surface = Surface((sliding, spin, roll), read_condim(element, fields), **softness)
+            solref = tuple(fields.numbers(element, "solreffriction", (0.0, 0.0), fewest=1))
+            others = None if (sliding, roll) == (across, roll_across) else (across, roll_across)
+            pairs.append(ContactPair(names[0], names[1], surface, element.source, solref, others))
     return tuple(pairs)
 
 

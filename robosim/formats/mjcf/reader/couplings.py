@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from robosim.description import Coupling, Joint, Tendon
 from robosim.diagnostics import Finding
 from robosim.formats.mjcf.reader.elements import Element
+from robosim.formats.mjcf.reader.softness import read_softness
 from robosim.formats.mjcf.reader.tendons import tendon_length
 
 
@@ -24,4 +25,5 @@ def read_coupling(
     while others and (leader is None or (len(others) > 1 and not others[-1])):
         others.pop()
     coefficients = (constant + at_rest(follower), *others)
-    return Coupling(element.name, follower, leader, coefficients, at_rest(leader or ""), on_tendons, element.source)
+    sides = follower, leader, coefficients, at_rest(leader or ""), on_tendons
+    return Coupling(element.name, *sides, element.source, **read_softness(element, fields))

@@ -9,6 +9,7 @@ from robosim.description.topology import poses_at_rest
 from robosim.diagnostics import Finding
 from robosim.formats.mjcf.reader.bodies import BodyTree
 from robosim.formats.mjcf.reader.elements import Element
+from robosim.formats.mjcf.reader.softness import read_softness
 from robosim.formats.xml.fields import Fields
 from robosim.spatial import IDENTITY, Array, frozen, inverse, rotation_from_quaternion, rotation_with_z, transform
 
@@ -28,8 +29,9 @@ def read_cycles(elements: list[Element], tree: BodyTree, findings: list[Finding]
         ends = _site_ends(element, sites, fields) if by_sites else _body_ends(element, poses, fields)
         if ends is None:
             continue
-        is_weld = element.tag == "weld" and fields.number(element, "torquescale", 1.0) != 0
-        cycle = _cycle(element, *ends, CycleKind.WELD if is_weld else CycleKind.BALL)
+        span = abs(fields.number(element, "torquescale", 1.0)) if element.tag == "weld" else 0.0
+        cycle = _cycle(element, *ends, CycleKind.WELD if (is_weld := span > 0) else CycleKind.BALL)
+        cycle = replace(cycle, span=span if span not in (0, 1) else None, **read_softness(element, fields))
         pair = frozenset((cycle.parent, cycle.child))
         if not is_weld and pair in lone_ball and (hinge := _hinge(cycles[lone_ball[pair]], cycle, poses)):
             cycles[lone_ball.pop(pair)] = hinge
@@ -69,7 +71,9 @@ def _body_ends(element: Element, poses: dict[str | None, Array], fields: Fields)
 
 
 def _hinge(first: Joint, second: Joint, poses: dict[str | None, Array]) -> Joint | None:
-    """Return the hinge through two balls, unless they coincide or their distance differs between the two bodies."""
+    """Return the hinge through two balls, unless they coincide or differ in softness or in their distances."""
+    if (first.solref, first.solimp) != (second.solref, second.solimp):
+        return None
     on_parent = [ball.parent_link_from_joint[:3, 3] for ball in (first, second)]
     on_child = [inverse(ball.joint_from_child_link)[:3, 3] for ball in (first, second)]
     if second.parent != first.parent:
@@ -87,6 +91,7 @@ def _hinge(first: Joint, second: Joint, poses: dict[str | None, Array]) -> Joint
         first,
         cycle_kind=CycleKind.HINGE,
         axis=frozen(axis),
+        span=length_P,
         parent_link_from_joint=frozen(transform(position=np.mean(on_parent, axis=0))),
         joint_from_child_link=frozen(inverse(transform(R_CJ, np.mean(on_child, axis=0)))),
     )

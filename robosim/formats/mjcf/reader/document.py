@@ -22,7 +22,7 @@ from robosim.formats.mjcf.reader.options import disabled_actuator_groups, with_o
 from robosim.formats.mjcf.reader.sensing import read_sensor
 from robosim.formats.mjcf.reader.tendons import read_tendon, with_geared_force_ranges
 from robosim.formats.mjcf.reader.tuning import SpringDampers, has_damping_ratio, tuned
-from robosim.formats.mjcf.reader.unsupported import note_unsupported
+from robosim.formats.mjcf.reader.unsupported import note_soft_settings, note_unsupported
 from robosim.formats.unsupported import Unsupported
 from robosim.spatial import frozen, quaternion_from_rotation, vectors_from_poses
 
@@ -38,9 +38,11 @@ def read_mjcf(root: Node, inputs: Inputs) -> Description:
         description = tuned(description, spring_dampers)
     if any(tendon.path for tendon in description.tendons) and not structure_errors(description):
         description = with_cable_lengths(description, unsupported)
-    description = with_options(description, model.options, findings)
+    description = with_options(description, model.options, model.roots, findings)
     for part in model.roots:
         note_unsupported(part, unsupported)
+    if description.options.constraint_model == "rigid":
+        note_soft_settings(description, unsupported)
     findings += unsupported.findings()
     return description
 
@@ -71,7 +73,7 @@ def _description(root: Node, model: Model, findings: list[Finding], unsupported:
         couplings=couplings,
         actuators=tuple(map(reader.actuator, sections["actuator"])),
         keyframes=tuple(read_keyframe(key, *rest, findings) for key in sections["keyframe"]),
-        contact_pairs=read_pairs(sections["contact"], tree, findings, unsupported),
+        contact_pairs=read_pairs(sections["contact"], tree, findings),
         excluded_contacts=read_exclusions(sections["contact"], tree, findings),
         source=root.source,
         made_up_names=frozenset(model.made_up_names),

@@ -9,6 +9,7 @@ from robosim.description.tree import SITE_SIZE
 from robosim.formats.mjcf.reader.assets import MeshAsset
 from robosim.formats.mjcf.reader.elements import Element
 from robosim.formats.mjcf.reader.poses import read_pose, read_span
+from robosim.formats.mjcf.reader.softness import read_softness
 from robosim.formats.unsupported import Unsupported
 from robosim.formats.xml.fields import Fields, Triple
 from robosim.geometry import Shape, ShapeKind, Surface
@@ -92,7 +93,7 @@ def read_site(element: Element, placement: Array, link: str | None, fields: Fiel
 
 
 def _geom(shape: Shape, element: Element, asset: MeshAsset | None, fields: Fields, unsupported: Unsupported) -> Geom:
-    surface = _surface(element, fields, unsupported)
+    surface = _surface(element, fields)
     shape = replace(
         _coloured(shape, element, fields), name=element.name or None, source=element.source, surface=surface
     )
@@ -157,14 +158,13 @@ def _coloured(shape: Shape, element: Element, fields: Fields) -> Shape:
     return replace(shape, rgba=(red, green, blue, alpha) if has_colour else None, texture=texture)
 
 
-def _surface(element: Element, fields: Fields, unsupported: Unsupported) -> Surface:
-    if (margin := fields.number(element, "margin")) < 0:
-        unsupported.add("negative margins", element.source_of("margin"), "they count as 0")
+def _surface(element: Element, fields: Fields) -> Surface:
     return Surface(
         fields.triple(element, "friction", Surface().friction, fewest=1),
         read_condim(element, fields),
         fields.integer(element, "contype", 1),
         fields.integer(element, "conaffinity", 1),
         fields.integer(element, "priority", 0),
-        margin=max(margin, 0.0),
+        margin=fields.number(element, "margin"),
+        **read_softness(element, fields),
     )

@@ -7,6 +7,7 @@ from robosim.diagnostics import Finding
 from robosim.formats.mjcf.reader.elements import Element
 from robosim.formats.mjcf.reader.orientations import Z_AXIS
 from robosim.formats.mjcf.reader.ranges import read_linear, read_range
+from robosim.formats.mjcf.reader.softness import read_softness
 from robosim.spatial import IDENTITY, Array, frozen, transform, transform_points
 
 _TYPES = {
@@ -38,6 +39,7 @@ def read_joint(element: Element, placement: Array, findings: list[Finding]) -> J
         limit_margin=fields.number(element, "margin"),
         compensates_by_actuator=fields.flag(element, "actuatorgravcomp"),
         source=element.source,
+        **read_softness(element, fields, "limit", "friction"),
         sources={"limit": element.source_of("range")} if "range" in element.attributes else {},
     )
     if joint_type is JointType.FREE:

@@ -8,7 +8,7 @@ from robosim.diagnostics import NOWHERE, Source
 
 ORIENTATIONS = ("quat", "axisangle", "euler", "xyaxes", "zaxis")
 # A short vector overwrites only the start of the one that it inherits.
-_OVERLAID = ("size", "friction")
+_OVERLAID = ("size", "friction", *(kind + use for kind in ("solref", "solimp") for use in ("", "limit", "friction")))
 
 
 @dataclass(slots=True, eq=False, repr=False)

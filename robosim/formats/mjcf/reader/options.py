@@ -2,12 +2,14 @@
 
 from dataclasses import replace
 
-from robosim.description import Description, Options, codes
+from robosim.description import ContactPair, Description, Link, Options, codes
 from robosim.description.drives import UNBOUNDED
 from robosim.description.markup import Node
 from robosim.diagnostics import Finding
 from robosim.formats.mjcf.reader.merging import last_wins
+from robosim.formats.mjcf.reader.softness import constraint_model_of
 from robosim.formats.xml.fields import ZEROS, Fields
+from robosim.geometry.shapes import SOLIMP, SOLREF, Surface
 
 _CONSTRAINTS = {"contact": "contacts", "limit": "limits", "frictionloss": "friction", "equality": "equalities"}
 _FLAGS = (
@@ -20,7 +22,9 @@ _FLAGS = (
     "damper",
     "actuation",
     "clampctrl",
+    "refsafe",
 )
+_TIMESTEP = 0.002  # That of a file which states none.
 
 
 def with_attached(own: list[Node], attached: list[Node], merges: bool, findings: list[Finding]) -> list[Node]:
@@ -48,12 +52,13 @@ def disabled_actuator_groups(nodes: list[Node], findings: list[Finding]) -> set[
     return set(Fields(findings).sequence(last_wins("option", nodes), "actuatorgroupdisable"))
 
 
-def with_options(description: Description, nodes: list[Node], findings: list[Finding]) -> Description:
+def with_options(
+    description: Description, nodes: list[Node], roots: list[Node], findings: list[Finding]
+) -> Description:
     """Return the description with its options set, and without what its flags switch off."""
     fields = Fields(findings)
     option, off = last_wins("option", nodes), _flags_off(nodes, fields)
-    timestep = fields.number(option, "timestep", 1.0) if "timestep" in option.attributes else None
-    if timestep is not None and timestep <= 0:
+    if (timestep := fields.number(option, "timestep", _TIMESTEP)) <= 0:
         fields.refuse(option, "timestep", "is not positive", "give the step in seconds, such as 0.001")
     gravity = fields.triple(option, "gravity") if "gravity" in option.attributes else None
     options = Options(
@@ -62,11 +67,43 @@ def with_options(description: Description, nodes: list[Node], findings: list[Fin
         frozenset(word for flag, word in _CONSTRAINTS.items() if off & {flag, "constraint"}),
         filters_parent_contacts="filterparent" not in off,
         magnetic_field=fields.triple(option, "magnetic", Options().magnetic_field),
+        friction_mixing=fields.choice(option, "fricmix", ("max", "geometric", "min"), "max"),
+        cone=fields.choice(option, "cone", ("pyramidal", "elliptic"), "pyramidal"),
+        impratio=fields.number(option, "impratio", 1.0),
+        noslip_iterations=max(fields.integer(option, "noslip_iterations", 0), 0),
+        softness_mixing=fields.choice(option, "solmix", ("average", "series"), "average"),
+        bounds_time_constants="refsafe" not in off,
     )
+    if options.impratio <= 0:
+        fields.refuse(option, "impratio", "is not positive", "write 1, or more for friction that creeps less")
+    model, source = constraint_model_of(roots, fields)
+    options = replace(options, constraint_model=model, constraint_model_source=source)
+    flags = last_wins("flag", (flag for node in nodes for flag in node.find_all("flag")))
+    if fields.choice(flags, "override", ("enable", "disable"), "disable") == "enable":
+        description = _overridden(description, option, fields)
     if "passive" not in off and not off >= {"spring", "damper"}:
         density, viscosity = (max(fields.number(option, name), 0.0) for name in ("density", "viscosity"))
         options = replace(options, density=density, viscosity=viscosity, wind=fields.triple(option, "wind"))
     return _without(replace(description, options=options), off)
+
+
+def _overridden(description: Description, option: Node, fields: Fields) -> Description:
+    """Give every contact the option's values. The margins of two shapes add up."""
+    sliding, _, spin, roll, _ = fields.numbers(option, "o_friction", (1, 1, 0.005, 1e-4, 1e-4), fewest=1)
+    solref, solimp = (
+        tuple(fields.numbers(option, *own, fewest=1)) for own in (("o_solref", SOLREF), ("o_solimp", SOLIMP))
+    )
+    margin = fields.number(option, "o_margin")
+
+    def overridden(surface: Surface, share: float) -> Surface:
+        return replace(surface, friction=(sliding, spin, roll), solref=solref, solimp=solimp, margin=share * margin)
+
+    def on_link(link: Link) -> Link:
+        return replace(link, collisions=tuple(replace(s, surface=overridden(s.surface, 0.5)) for s in link.collisions))
+
+    pairs = (ContactPair(p.first, p.second, overridden(p.surface, 1.0), p.source) for p in description.contact_pairs)
+    links, world = tuple(map(on_link, description.links)), on_link(description.world)
+    return replace(description, links=links, world=world, contact_pairs=tuple(pairs))
 
 
 def _flags_off(options: list[Node], fields: Fields) -> set[str]:

@@ -11,6 +11,7 @@ from robosim.diagnostics import Finding
 from robosim.formats.mjcf.reader.elements import Element
 from robosim.formats.mjcf.reader.geoms import Geom
 from robosim.formats.mjcf.reader.ranges import read_linear, read_range
+from robosim.formats.mjcf.reader.softness import read_softness
 from robosim.formats.unsupported import Unsupported
 from robosim.formats.xml.fields import Fields
 from robosim.geometry import ShapeKind
@@ -46,6 +47,8 @@ def read_tendon(
         actuator_range=read_range(element, "actuatorfrc", fields, auto_limits),
         source=element.source,
         path=path,
+        limit_margin=fields.number(element, "margin"),
+        **read_softness(element, fields, "limit", "friction"),
     )
     slack = fields.sequence(element, "springlength", range(1, 3)) if "springlength" in element.attributes else []
     if set(slack) <= {AUTOMATIC}:

@@ -7,6 +7,7 @@ actuator's transmission, are given where they are read.
 from collections.abc import Callable
 from typing import NamedTuple
 
+from robosim.description import Description
 from robosim.description.markup import Node
 from robosim.description.mjcf_schema import ELEMENTS, WARNED_ELEMENTS
 from robosim.formats.unsupported import LEFT_OUT, Unsupported
@@ -17,8 +18,6 @@ _SECTIONS = {
     "extension": ("plugins", LEFT_OUT),
 }
 _IN_BODIES = {"flexcomp": "flexes and skins", "composite": "composite objects", "plugin": "plugins"}
-# MuJoCo's constraints all give a little. Beyond these, the author meant one to be springy.
-_LONGEST_TIME_CONSTANT, _LEAST_DAMPING_RATIO, _LEAST_IMPEDANCE = 0.05, 0.5, 0.8
 
 
 class _Setting(NamedTuple):
@@ -40,27 +39,15 @@ def _is_not(*usual: str) -> Callable[[Node, str], bool]:
     return lambda node, attribute: node.attributes[attribute].strip() not in usual
 
 
-def _is_soft(node: Node, attribute: str) -> bool:
-    if attribute.startswith("solimp"):
-        return _numbers(node, attribute, 0.9, 0.95)[1] < _LEAST_IMPEDANCE
-    time_constant, ratio, *_ = _numbers(node, attribute, 0.02, 1.0)
-    return time_constant != 0 and not (0 < time_constant <= _LONGEST_TIME_CONSTANT and ratio >= _LEAST_DAMPING_RATIO)
-
-
-_SOFT = _Setting("soft or bouncy constraints (solref, solimp)", _is_soft, "they are rigid, and do not bounce")
 _SETTINGS = {
     "adhesion": _Setting("adhesive contacts", _is_not_zero),
     "surfacevel": _Setting("moving surfaces (surfacevel)", _is_not_zero),
     "springyield": _Setting("yielding springs (springyield)", _is_not_zero),
-    "margin": _Setting("margins of tendons and contact pairs", _is_not_zero, "they act as if it were 0"),
     "fluidshape": _Setting("ellipsoid fluid models", _is_not("none"), "the drag is that of the default model"),
     "maxhullvert": _Setting("simplified hulls (maxhullvert)", _is_not("-1"), "the whole hull is used"),
-    "fricmix": _Setting("other ways to mix frictions (fricmix)", _is_not("max"), "the larger holds; set priorities"),
-    "override": _Setting("contact overrides (o_margin, o_friction)", _is_not("disable"), "each geom's own values hold"),
     "sleep": _Setting("sleep settings", _is_not("disable", "auto", "never"), "use Simulation(sleeping=True)"),
     "collision": _Setting("choices of what collides (collision)", _is_not("all"), "use contype and conaffinity"),
     "exactmeshinertia": _Setting("exactmeshinertia settings", _is_not("false"), 'write <mesh inertia="exact">'),
-    **{f"{kind}{use}": _SOFT for kind in ("solref", "solimp") for use in ("", "limit", "friction")},
 }
 
 
@@ -80,3 +67,16 @@ def note_unsupported(root: Node, unsupported: Unsupported) -> None:
             if (setting := _SETTINGS[attribute]).matters(node, attribute):
                 unsupported.add(setting.feature, node.source, setting.hint)
         pending += [(node, child) for child in reversed(node.children)]
+
+
+def note_soft_settings(description: Description, unsupported: Unsupported) -> None:
+    """Note what a rigid robot states that only the soft model has."""
+    hint = 'they count only with constraint_model="soft"'
+    for pair in description.contact_pairs:
+        if pair.friction_across:
+            unsupported.add("frictions that depend on direction", pair.source, hint)
+        if pair.surface.margin:
+            unsupported.add("margins of contact pairs", pair.source, hint)
+    for shape in (shape for link in (description.world, *description.links) for shape in link.collisions):
+        if shape.surface.margin < 0:
+            unsupported.add("negative margins", shape.source, hint)

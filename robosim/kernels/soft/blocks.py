@@ -1,0 +1,160 @@
+"""What Newton's method does with a block of rows. Each job is written once, for a tuple of one, three or six."""
+
+from collections.abc import Callable
+from typing import Any
+
+from robosim.kernels.language import Mask, Real, add_scaled, any_lane, formula, kernel, lane_count, part, select
+from robosim.kernels.records.soft import SoftBlock, SoftSystem
+from robosim.kernels.soft.cones import Reals, Rows, meet_bounds, meet_ellipse, meet_pyramid, times_stiffness
+
+
+@formula
+def _first(block: SoftBlock, count: int) -> Rows:
+    return tuple(block.rows[index] for index in range(count))
+
+
+@kernel
+def for_rows(job: Callable[..., Any], system: SoftSystem, block: SoftBlock, *arguments: Any) -> Any:
+    if len(block.rows) == 3:
+        return job(system, block, _first(block, 3), *arguments)
+    if len(block.rows) == 1:
+        return job(system, block, _first(block, 1), *arguments)
+    return job(system, block, _first(block, 6), *arguments)
+
+
+@formula
+def _column(rows: Rows, depth: int) -> Reals:
+    return tuple(row.entries[depth] for row in rows)
+
+
+@formula
+def _each(rows: Rows, field: str) -> Reals:
+    return tuple(getattr(row, field) for row in rows)
+
+
+@formula
+def _dot(one: Reals, other: Reals, start: Real = 0.0) -> Real:
+    return sum((a * b for a, b in zip(one, other, strict=True)), start)
+
+
+@formula
+def _plus(start: Reals, step: Reals, share: Real) -> Reals:
+    return tuple(a + b * share for a, b in zip(start, step, strict=True))
+
+
+@formula
+def _terms(rows: Rows, start: int, count: int, factors: Reals) -> tuple[Any, ...]:
+    pairs = zip((part(row.entries, start, count) for row in rows), factors, strict=True)
+    return tuple(term for pair in pairs for term in pair)
+
+
+@kernel
+def add_to_hessian(system: SoftSystem, block: SoftBlock, rows: Rows) -> None:
+    dof, start = block.last, block.first & -4 if lane_count(block) == 1 else block.first
+    while dof.depth >= block.first:
+        count, factors = dof.depth + 1 - start, times_stiffness(block, rows, _column(rows, dof.depth))
+        add_scaled(part(system.hessian, dof.row_start + start, count), *_terms(rows, start, count, factors))
+        dof = dof.above
+
+
+@kernel
+def _meet(system: SoftSystem, block: SoftBlock, rows: Rows, speeds: Reals) -> None:
+    if len(rows) == 1 or not block.is_cone:
+        meet_bounds(rows, speeds)
+    elif system.is_elliptic:
+        meet_ellipse(block, rows, speeds)
+    else:
+        meet_pyramid(rows, speeds)
+
+
+@formula
+def deviations(rows: Rows, share: Real) -> Reals:
+    """Return by how much the trials exceed the impulses of linear rows, so far along the Newton step."""
+    return tuple(row.trial - (row.impulse + share * row.impulse_step) for row in rows)
+
+
+@formula
+def is_nonlinear(rows: Rows, tolerances: tuple[float, float]) -> Mask:
+    """Say where the whole step misses by more than an absolute speed and a share of that which the impulse gives."""
+    missed = [each * row.inverse_mass for each, row in zip(deviations(rows, 1.0), rows, strict=True)]
+    allowed = tolerances[0] + tolerances[1] * rows[0].inverse_mass * abs(rows[0].trial)
+    return _dot(tuple(missed), tuple(missed)) > allowed * allowed
+
+
+@formula
+def line_terms(rows: Rows, stiffened: Reals, share: Real, wanted: Mask) -> tuple[Real, Real]:
+    """Return what rows that are not linear add to the cost's first and second derivative along the step."""
+    steps = _each(rows, "speed_step")
+    curvature = _dot(steps, _plus(stiffened, _each(rows, "impulse_step"), 1.0))
+    return select(wanted, (-_dot(steps, deviations(rows, share)), curvature), (0.0, 0.0))
+
+
+@formula
+def _set_steps(rows: Rows, speeds: Reals, stiffened: Reals) -> None:
+    for row, speed, impulse in zip(rows, speeds, stiffened, strict=True):
+        row.speed_step, row.impulse_step = speed, -impulse
+
+
+@kernel
+def try_whole_step(system: SoftSystem, block: SoftBlock, rows: Rows, tolerances: tuple[float, float]) -> Mask:
+    """Follow the Newton direction to its end, and return where the block is not linear up to there."""
+    dof = block.last.above
+    steps = _plus(_each_zero(rows), _column(rows, block.last.depth), block.last.direction)
+    while dof.depth >= block.first:
+        steps, dof = _plus(steps, _column(rows, dof.depth), dof.direction), dof.above
+    _set_steps(rows, steps, times_stiffness(block, rows, steps))
+    _meet(system, block, rows, _plus(_each(rows, "speed"), steps, 1.0))
+    return is_nonlinear(rows, tolerances)
+
+
+@formula
+def _each_zero(rows: Rows) -> Reals:
+    return (0.0,) * len(rows)
+
+
+@kernel
+def try_share(system: SoftSystem, block: SoftBlock, rows: Rows, share: Real, is_new: bool) -> tuple[Real, Real]:
+    """Go so far along the step where the block is not linear, and return its `line_terms`."""
+    steps = _each(rows, "speed_step")
+    if is_new:
+        _meet(system, block, rows, _plus(_each(rows, "speed"), steps, select(block.is_nonlinear, share, 1.0)))
+    return line_terms(rows, times_stiffness(block, rows, steps), share, block.is_nonlinear)
+
+
+@formula
+def advance_rows(rows: Rows, share: Real, takes_trial: Mask) -> Reals:
+    """Go so far along the step, and return the impulses that the gradient does not have yet."""
+    extra = select(takes_trial, deviations(rows, share), _each_zero(rows))
+    for row, own in zip(rows, extra, strict=True):
+        row.speed, row.impulse = row.speed + share * row.speed_step, row.impulse + share * row.impulse_step + own
+    return extra
+
+
+@kernel
+def _push(block: SoftBlock, rows: Rows, impulses: Reals) -> None:
+    dof = block.last
+    while dof.depth >= block.first:
+        dof.gradient, dof = dof.gradient - _dot(_column(rows, dof.depth), impulses), dof.above
+
+
+@kernel
+def advance_block(system: SoftSystem, block: SoftBlock, rows: Rows, share: Real) -> None:
+    extra = advance_rows(rows, share, block.is_nonlinear)
+    if any_lane(block.is_nonlinear):
+        _push(block, rows, extra)
+
+
+@formula
+def take_trials(rows: Rows, wanted: Mask) -> Reals:
+    """Make the trials the impulses, and return by how much those have changed."""
+    changes = tuple(select(wanted, row.trial - row.impulse, 0.0) for row in rows)
+    for row, change in zip(rows, changes, strict=True):
+        row.impulse += change
+    return changes
+
+
+@kernel
+def start_block(system: SoftSystem, block: SoftBlock, rows: Rows, wanted: Mask) -> None:
+    """Give the rows the impulses that belong to their speeds."""
+    _meet(system, block, rows, _each(rows, "speed"))
+    _push(block, rows, take_trials(rows, wanted))

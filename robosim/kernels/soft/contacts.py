@@ -1,0 +1,181 @@
+"""Contacts as soft rows."""
+
+from math import inf
+
+from robosim.kernels.language import (
+    Real,
+    Table,
+    any_lane,
+    formula,
+    has,
+    is_single_precision,
+    kernel,
+    maximum,
+    optional_stage,
+    select,
+)
+from robosim.kernels.math.algebra import ZERO, Mat3, Vec3, Y, Z, cross, dot, inverse_rotate, unit
+from robosim.kernels.math.spatial import point_velocity
+from robosim.kernels.records.mechanism import Body, Dof
+from robosim.kernels.records.scene import Contact, Geom
+from robosim.kernels.records.soft import SoftBlock, SoftRow
+from robosim.kernels.records.world import World
+from robosim.kernels.soft.hessian import join
+from robosim.kernels.soft.impedance import impedance_at, reference_of, weight_of
+from robosim.kernels.soft.rows import new_block
+from robosim.tables.kinds import GeomKind
+
+_LEAST_FRICTION = 1e-5
+# The edges of a narrow pyramid weigh as the inverse of its friction squared, which float32 cannot bear below this.
+_NARROWEST_IN_SINGLE_PRECISION = 1e-3
+
+
+@optional_stage(has(Geom))
+def activate_touching(world: World) -> None:
+    """Find which of the island's contacts are within their margin, and join the dofs that they tie together."""
+    for index in world.scene.island_contacts:
+        contact = world.scene.contacts[index]
+        contact.is_active = contact.is_present & (contact.gap < contact.margin)
+        if any_lane(contact.is_active):
+            join(contact.first.body.last_dof, contact.second.body.last_dof)
+
+
+@optional_stage(has(Geom))
+def add_contact_rows(world: World) -> None:
+    for index in world.scene.island_contacts:
+        contact = world.scene.contacts[index]
+        if any_lane(contact.is_active):
+            contact.soft_row = world.soft.row_count
+            _add_contact(world, contact)
+
+
+@kernel
+def _axes(contact: Contact) -> Mat3:
+    """A pyramid is not round, so its tangents are those of MuJoCo: along a capsule on a plane, or else near y or z."""
+    normal, guide = contact.normal, select(abs(contact.normal.y) < 0.5, Y, Z)
+    if contact.first.solid.kind == GeomKind.PLANE and contact.second.solid.kind == GeomKind.CAPSULE:
+        axis = contact.second.pose.rotation.z
+        guide = select(abs(dot(axis, normal)) < 1.0 - 1e-6, axis, guide)
+    along = unit(guide - normal * dot(guide, normal))
+    return Mat3(normal, along, cross(normal, along))
+
+
+@kernel
+def _shared_ancestor(one: Dof, other: Dof) -> tuple[Dof, int]:
+    """Return the last dof that moves both, and the least depth of those that move only one."""
+    first = max(one.depth, other.depth)
+    while one is not other:
+        one, other = (one, other) if one.rank > other.rank else (other, one)
+        first, one = one.depth, one.parent
+    return one, first
+
+
+@kernel
+def _add_contact(world: World, contact: Contact) -> None:
+    first, second, softness = contact.first, contact.second, contact.soft
+    one, other = first.body.last_dof, second.body.last_dof
+    shared, start = (one, 0) if one.index < 0 else _shared_ancestor(one, other)
+    count = contact.condim if contact.condim <= 3 else 6
+    block = new_block(world, count, one if one.rank > other.rank else other, start)
+    contact.axes = axes = _axes(contact)
+    rate, change = _add_forces(block.rows, contact, second.body, shared, axes)
+    if one is not shared:
+        of_first, change_of_first = _add_forces(block.rows, contact, first.body, shared, -axes)
+        rate, change = rate + of_first, change + change_of_first
+    violation = select(contact.is_active, contact.gap - contact.margin, 0.0)
+    impedance, normal = impedance_at(softness, violation), block.rows[0]
+    normal.inverse_mass = inverse_mass = first.rest_inverse_mass + second.rest_inverse_mass
+    normal.weight = select(contact.is_active, weight_of(impedance, inverse_mass), 0.0)
+    normal.speed = change.x + reference_of(softness, impedance, violation, rate.x)
+    normal.lower_impulse, normal.upper_impulse = 0.0, inf
+    if any_lane(contact.compliance > 0.0):
+        _make_spring(contact, normal, world.dt, rate.x, change.x, violation)
+    if count > 1:
+        _add_friction(world, contact, block, shared, rate, change)
+
+
+@kernel
+def _add_forces(rows: Table[SoftRow], contact: Contact, body: Body, shared: Dof, axes: Mat3) -> tuple[Vec3, Vec3]:
+    """Write the entries of unit forces along the axes. Return the rates along them, and what `change` adds."""
+    point, dof, rate, change = contact.position - body.anchor.origin, body.last_dof, ZERO, ZERO
+    while dof is not shared:
+        entries = inverse_rotate(axes, point_velocity(dof.axis, point))
+        rows[0].entries[dof.depth] = entries.x
+        if len(rows) > 1:
+            rows[1].entries[dof.depth], rows[2].entries[dof.depth] = entries.y, entries.z
+        rate, change, dof = rate + entries * dof.speed, change + entries * dof.change, dof.parent
+    return rate, change
+
+
+@kernel
+def _add_torques(rows: Table[SoftRow], dof: Dof, shared: Dof, axes: Mat3, damping: float) -> Vec3:
+    speed = ZERO
+    while dof is not shared:
+        entries = inverse_rotate(axes, dof.axis.angular)
+        rows[3].entries[dof.depth], rows[4].entries[dof.depth], rows[5].entries[dof.depth] = entries
+        speed, dof = speed + entries * (dof.change + damping * dof.speed), dof.parent
+    return speed
+
+
+@kernel
+def _make_spring(contact: Contact, row: SoftRow, dt: float, rate: Real, change: Real, violation: Real) -> None:
+    """Give the force k (depth − τ · speed) at the end of the step, in place of the reference's."""
+    lag = dt + contact.relaxation
+    row.weight = select(contact.is_active, dt * lag / contact.compliance, 0.0)
+    row.speed = rate + change + violation / lag
+
+
+@kernel
+def _add_friction(world: World, contact: Contact, block: SoftBlock, shared: Dof, rate: Vec3, change: Vec3) -> None:
+    system, rows, surface = world.soft, block.rows, contact.surface
+    is_ellipse = system.is_elliptic
+    damping = surface.friction_damping if is_ellipse and surface.friction_damping > 0.0 else contact.soft.damping
+    sliding, weight, slip = maximum(contact.sliding, _LEAST_FRICTION), rows[0].weight, change + rate * damping
+    block.is_cone, block.friction_squared = True, sliding * sliding / system.impratio
+    if is_ellipse:
+        weight /= block.friction_squared
+    elif any_lane(contact.compliance > 0.0):
+        weight /= 2.0 * (contact.condim - 1)
+    else:
+        least = _NARROWEST_IN_SINGLE_PRECISION if is_single_precision(world) else 0.0
+        weight /= 2.0 * maximum(block.friction_squared, least) * (1.0 + sliding * sliding)
+    across = sliding * surface.sliding_anisotropy
+    _set_friction(rows[1], sliding, slip.y, weight, rows[0].inverse_mass, is_ellipse)
+    _set_friction(rows[2], across, slip.z, weight, rows[0].inverse_mass, is_ellipse)
+    if len(rows) > 3:
+        turn = _add_torques(rows, contact.second.body.last_dof, shared, contact.axes, damping)
+        turn += _add_torques(rows, contact.first.body.last_dof, shared, -contact.axes, damping)
+        inverse = contact.first.rest_inverse_inertia + contact.second.rest_inverse_inertia
+        _set_friction(rows[3], maximum(contact.torsional, _LEAST_FRICTION), turn.x, weight, inverse, is_ellipse)
+        rolling, rolls = maximum(contact.rolling, _LEAST_FRICTION), 1.0 if contact.condim == 6 else 0.0
+        _set_friction(rows[4], rolling * rolls, turn.y, weight * rolls, inverse, is_ellipse)
+        across = rolling * rolls * surface.rolling_anisotropy
+        _set_friction(rows[5], across, turn.z, weight * rolls, inverse, is_ellipse)
+
+
+@kernel
+def _set_friction(
+    row: SoftRow, friction: Real, speed: Real, weight: Real, inverse_mass: float, is_ellipse: bool
+) -> None:
+    row.friction, row.speed, row.inverse_mass, row.is_friction = friction, speed, inverse_mass, True
+    row.weight = weight * friction * friction if is_ellipse else weight
+
+
+@formula
+def _impulses(rows: Table[SoftRow], start: int) -> Vec3:
+    return Vec3(*(rows[start + axis].impulse for axis in range(3)))
+
+
+@optional_stage(has(Geom))
+def keep_contact_impulses(world: World) -> None:
+    rows = world.soft.row_buffer
+    for index in world.scene.island_contacts:
+        contact = world.scene.contacts[index]
+        if any_lane(contact.is_active):
+            start, pushes = contact.soft_row, contact.is_active & (rows[contact.soft_row].trial > 0.0)
+            impulse = (
+                contact.axes @ _impulses(rows, start) if contact.condim > 1 else contact.normal * rows[start].impulse
+            )
+            contact.impulse = select(pushes, impulse, ZERO)
+            if contact.condim > 3:
+                contact.twist = select(pushes, contact.axes @ _impulses(rows, start + 3), ZERO)

@@ -1,0 +1,31 @@
+"""The composite-rigid-body algorithm, for a mass matrix whose rows hold the columns of their ancestors by depth."""
+
+from robosim.kernels.language import Real, Table, stage
+from robosim.kernels.math.spatial import newton_euler, placed_mass, power, rigid_inertia
+from robosim.kernels.records.mechanism import Mechanism
+
+
+@stage
+def composite_rigid_bodies(mechanism: Mechanism, mass: Table[Real], dt: float) -> None:
+    """Write M, and set each `gradient` to that of M `change` − h (force − bias force)."""
+    for dof in mechanism.dofs:
+        dof.gradient = 0.0
+    for body in reversed(mechanism.bodies):
+        subtree, own = body.subtree, placed_mass(body.pose, body.mass)
+        inertia, wrench = rigid_inertia(own), newton_euler(own, body.velocity, body.acceleration)
+        if not body.is_leaf:
+            inertia, wrench = inertia + subtree.composite, wrench + subtree.wrench
+        if body.has_own_subtree:
+            body.parent.subtree.composite += inertia
+            body.parent.subtree.wrench += wrench
+        else:
+            subtree.composite, subtree.wrench = inertia, wrench
+        for dof in body.dofs:
+            momentum, change, start, above = inertia @ dof.axis, dof.change, dof.row_start, dof.parent
+            mass[start + dof.depth] = diagonal = power(dof.axis, momentum) + dof.added_inertia
+            gradient = diagonal * change - dt * (dof.force - power(dof.axis, wrench))
+            while above.index >= 0:
+                mass[start + above.depth] = entry = power(above.axis, momentum)
+                gradient, above.gradient = gradient + entry * above.change, above.gradient + entry * change
+                above = above.parent
+            dof.gradient += gradient
