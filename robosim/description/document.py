@@ -16,8 +16,9 @@ class Options:
     """The file's settings for simulation. `disabled` holds the words that `Simulation(disable=...)` takes.
 
     The air or water has a `density` in kg/m³ and a `viscosity` in Pa s, and moves with the `wind`, in m/s.
-    `friction_mixing` is MJCF's `fricmix`. The fields from `cone` on count in the soft model; the last two are
-    MJCF's `solmix` and `refsafe`.
+    `friction_mixing` is MJCF's `fricmix`. The fields from `cone` on count in the soft model. `softness_mixing` and
+    `bounds_time_constants` are MJCF's `solmix` and `refsafe`. `implicit_damping` says which its integrator takes
+    implicitly: "all", that of "joints", or "none".
     """
 
     timestep: float | None = None
@@ -36,6 +37,7 @@ class Options:
     noslip_iterations: int = 0
     softness_mixing: str = "average"
     bounds_time_constants: bool = True
+    implicit_damping: str = "all"
 
     __setstate__ = with_defaults
 

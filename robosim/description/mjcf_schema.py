@@ -81,16 +81,16 @@ ELEMENTS = {
     ),
     "option": _element(
         honoured="actuatorgroupdisable gravity timestep density viscosity wind magnetic cone impratio fricmix solmix "
-        "noslip_iterations o_friction o_margin o_solimp o_solref",
-        inert="apirate ccd_iterations ccd_tolerance integrator iterations jacobian ls_iterations ls_tolerance "
+        "integrator noslip_iterations o_friction o_margin o_solimp o_solref",
+        inert="apirate ccd_iterations ccd_tolerance iterations jacobian ls_iterations ls_tolerance "
         "mpr_iterations mpr_tolerance noslip_tolerance sdf_initpoints sdf_iterations sleep_tolerance solver tolerance",
         warned="collision",
         children="flag",
     ),
     "flag": _element(
         honoured="actuation clampctrl constraint contact damper equality filterparent frictionloss gravity limit "
-        "passive spring override refsafe",
-        inert="autoreset diagexact energy eulerdamp fwdinv invdiscrete ipc island midphase multiccd nativeccd "
+        "passive spring override refsafe eulerdamp",
+        inert="autoreset diagexact energy fwdinv invdiscrete ipc island midphase multiccd nativeccd "
         "primalnoslip sensor sensornoise speculative warmstart",
         warned="sleep",
     ),

@@ -96,6 +96,7 @@ def add_drives(pools: Pools, drives: list[Drive], settings: Settings) -> None:
             velocity_limit=drive.velocity_limit,
             has_velocity_limit=drive.velocity_limit != BLANK,
             is_on_joint=drive.is_on_joint,
+            is_stiff=any(map(_is_stiff, drive.actuators)),
             lower=max(lower, sum(least for least, _ in ends)),
             upper=min(upper, sum(most for _, most in ends)),
         )

@@ -14,17 +14,20 @@ from robosim.tables.tree import Tree
 _HINGE_SPAN = 0.5  # As a share of the loop's size, where no file gives one.
 # One pass leaves a tenth of the slip, where one sweep of MuJoCo's leaves none. So a file's count gets this many more.
 _EXTRA_PASSES = 3
+# Explicit damping is stable up to twice the inertia a step. That varies with the pose, and joints share it.
+_EXPLICIT_SHARE = 0.25
 
 
 def add_soft_model(pools: Pools, tree: Tree, masses: Masses, dt: float) -> dict[str, Any]:
     """Return the world's fields for it."""
     options, inverses = description_of(tree.robot).options, InverseMasses(tree, masses)
     softnesses = Softnesses(pools, options, dt)
+    for row in range(pools.count("ScalarConstraint")):
+        _soften_constraint(pools, row, inverses, softnesses)
     for mechanism in pools.rows["Mechanism"]:
-        for row in range(*mechanism["constraints"].indices.indices(pools.count("ScalarConstraint"))):
-            _soften_constraint(pools, row, inverses, softnesses)
-        rows = pools.rows["ScalarConstraint"][mechanism["constraints"].indices]
-        mechanism["has_tendon_rows"] = any(row["dof"] == BLANK for row in rows)
+        _sort_constraints(pools, mechanism)
+    for dof, inverse_mass in zip(pools.rows["Dof"], inverses.of_dofs, strict=True):
+        dof["spare_inertia"] = _EXPLICIT_SHARE * max(1 / inverse_mass - dof["armature"], 0.0)
     for index, row in enumerate(pools.rows["Coupling"]):
         coupling = pools.elements["Coupling", index]
         sides = (_inverse_mass(pools, row[side], inverses) for side in ("follower", "leader") if row[side] != BLANK)
@@ -38,7 +41,20 @@ def add_soft_model(pools: Pools, tree: Tree, masses: Masses, dt: float) -> dict[
         _soften_shapes(pools, inverses, softnesses)
     passes = options.noslip_iterations + _EXTRA_PASSES if options.noslip_iterations else 0
     fields = {"is_elliptic": options.cone == "elliptic", "impratio": options.impratio, "no_slip_passes": passes}
+    fields["damps_joints_implicitly"] = options.implicit_damping != "none"
+    fields["damps_actuators_implicitly"] = options.implicit_damping == "all"
     return {"is_soft": True, "soft": pools.add("SoftSystem", **fields)}
+
+
+def _sort_constraints(pools: Pools, mechanism: dict[str, Any]) -> None:
+    """Those that become rows come first. Drives on joints come last, and are left out."""
+    start, rows = mechanism["constraints"].start, pools.rows["ScalarConstraint"][mechanism["constraints"].indices]
+    count = sum(row["kind"] not in (ConstraintKind.DAMPER, ConstraintKind.DRIVE) for row in rows)
+    drives = pools.rows["Drive"][mechanism["drives"].indices]
+    length = len(rows) - sum(drive["is_on_joint"] for drive in drives) * mechanism["has_stiff_drives"]
+    mechanism.update(soft_constraints=Span(start, count), constraints=Span(start, length))
+    mechanism["has_tendon_rows"] = any(row["dof"] == BLANK for row in rows[:count])
+    mechanism["has_tendon_dampers"] = length > count
 
 
 def _span(joint: Joint, length: float) -> float:
@@ -67,6 +83,7 @@ def _soften_constraint(pools: Pools, index: int, inverses: InverseMasses, softne
     row, element = pools.rows["ScalarConstraint"][index], pools.elements["ScalarConstraint", index]
     inverse_mass = _inverse_mass(pools, row["coordinate"], inverses)
     row.update(dof=_lone_dof(pools, row["coordinate"]), rest_inverse_mass=inverse_mass, inverse_mass=inverse_mass)
+    row["explicit_inertia"] = _EXPLICIT_SHARE / inverse_mass
     if row["kind"] == ConstraintKind.LIMIT:
         row["soft"] = softnesses.row_of(element.solref_limit, element.solimp_limit)
     elif row["kind"] == ConstraintKind.FRICTION:

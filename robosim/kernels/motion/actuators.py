@@ -2,7 +2,7 @@
 
 A drive's force falls with the speed at the end of the step, and is clamped. While a joint's drive is within its
 clamp it is *folded* into the joint's force and inertia, which costs nothing. One that reaches its clamp, and any
-on a tendon, becomes a row instead; in the soft model, so does any that has a clamp. Both ways give the same answer.
+on a tendon, becomes a row instead. Both ways give the same exact answer. The soft model has `soft.drives`.
 """
 
 from robosim.kernels.constraints.coordinates import rate_of
@@ -12,10 +12,10 @@ from robosim.kernels.language import (
     any_lane,
     clamp,
     has,
-    is_finite,
     kernel,
     minimum,
     optional_stage,
+    part,
     select,
 )
 from robosim.kernels.math.algebra import Vec3, dot
@@ -25,17 +25,17 @@ from robosim.kernels.records.world import World, if_rigid
 NOW, HALF_WAY, STEP_END = 0, 1, 2
 
 
-@optional_stage(has(Drive))
+@optional_stage(if_rigid(has(Drive)))
 def apply_actuators(world: World, mechanism: Mechanism, horizon: float, moment: int) -> None:
     """Add the drives' forces, and prepare their constraints. `moment` says how far into the step activations are."""
     for drive in mechanism.drives:
         drive.steady = drive.force = drive.slope = drive.min_force = drive.max_force = 0.0
     for actuator in mechanism.actuators:
-        _add_actuator(actuator, _input(world, actuator, moment), horizon)
+        _add_actuator(actuator, input_of(world, actuator, moment), horizon)
     for drive in mechanism.drives:  # Tendons come first, since a joint's clamp includes their pull.
         _close_drive(drive)
         if horizon > 0.0 and mechanism.has_stiff_drives:
-            _prepare_constraints(drive, horizon, world.is_soft)
+            _prepare_constraints(drive, horizon)
         else:
             drive.constraint.side = 0.0
         is_row = drive.constraint.side != 0.0
@@ -49,7 +49,7 @@ def apply_actuators(world: World, mechanism: Mechanism, horizon: float, moment: 
 
 
 @kernel
-def _input(world: World, actuator: Actuator, moment: int) -> Real:
+def input_of(world: World, actuator: Actuator, moment: int) -> Real:
     control = clamp(world.ctrl[actuator.control_index], actuator.control_lower, actuator.control_upper)
     if not actuator.has_activation:
         return control
@@ -107,14 +107,13 @@ def _close_drive(drive: Drive) -> None:
 
 
 @kernel
-def _prepare_constraints(drive: Drive, horizon: float, is_soft: bool) -> None:
+def _prepare_constraints(drive: Drive, horizon: float) -> None:
     constraint, is_stiff = drive.constraint, drive.slope > 0.0
     inverse_slope = select(is_stiff, 1.0 / drive.slope, 0.0)
     constraint.min_speed = constraint.max_speed = drive.force * inverse_slope
     constraint.softness = inverse_slope / horizon
     constraint.lower_impulse, constraint.upper_impulse = horizon * drive.min_force, horizon * drive.max_force
-    may_saturate = is_finite(minimum(-drive.min_force, drive.max_force)) if is_soft else constraint.warm_impulse != 0.0
-    constraint.side = select(is_stiff & (may_saturate | (not drive.is_on_joint)), 1.0, 0.0)
+    constraint.side = select(is_stiff & ((constraint.warm_impulse != 0.0) | (not drive.is_on_joint)), 1.0, 0.0)
     constraint.impulse = constraint.side * constraint.warm_impulse
     if drive.has_velocity_limit:  # It brakes with whatever force the drive has left.
         drive.velocity_limit.lower_impulse = horizon * minimum(drive.lower - drive.min_force, 0.0)
@@ -151,7 +150,7 @@ def report_efforts(world: World, mechanism: Mechanism) -> None:
     for drive in mechanism.drives:
         coordinate = drive.constraint.coordinate
         force = (drive.constraint.impulse + drive.velocity_limit.impulse) / world.dt
-        if drive.is_on_joint:
+        if drive.is_on_joint and not world.is_soft:
             force += select(drive.constraint.side == 0.0, drive.force - drive.slope * rate_of(coordinate), 0.0)
         for term in coordinate.terms:
             world.efforts[term.dof.v_index] += term.coefficient * force
@@ -162,13 +161,13 @@ def planned_force(world: World, actuator: Actuator) -> Real:
     """Return the force that an actuator gives in the planned step, before its gear."""
     coordinate, terms = (
         actuator.drive.constraint.coordinate,
-        actuator.gain * _input(world, actuator, NOW) + actuator.bias,
+        actuator.gain * input_of(world, actuator, NOW) + actuator.bias,
     )
     rate, next_rate = 0.0, actuator.gear * rate_of(coordinate)
     for term in coordinate.terms:
         rate += actuator.gear * term.coefficient * world.v[term.dof.v_index]
     force = dot(terms, Vec3(1.0, actuator.length_gear * coordinate.value, rate))
-    if actuator.is_implicit:
+    if actuator.is_implicit and not world.is_soft:
         force += minimum(terms.z, 0.0) * (next_rate - rate) + world.dt * minimum(terms.y, 0.0) * next_rate
     return actuator.strength * clamp(force, actuator.force_lower, actuator.force_upper)
 
@@ -178,8 +177,8 @@ def advance_actuators(world: World, mechanism: Mechanism, wanted: Mask) -> None:
     """Step the activations, and let each drive that has left its clamp be folded again."""
     for actuator in mechanism.actuators:
         if actuator.has_activation:
-            actuator.activation = select(wanted, _input(world, actuator, STEP_END), actuator.activation)
-    for drive in mechanism.drives:
+            actuator.activation = select(wanted, input_of(world, actuator, STEP_END), actuator.activation)
+    for drive in part(mechanism.drives, 0, 0 if world.is_soft else len(mechanism.drives)):
         constraint = drive.constraint
         if drive.is_on_joint:
             constraint.impulse = select(

@@ -1,12 +1,24 @@
 """Forces that are known at the start of a step: applied torques, damping, springs, forces on links and drag."""
 
 from robosim.kernels.constraints.coordinates import measure_coordinates, push_coordinate, stretch_of
-from robosim.kernels.language import Real, Table, any_lane, formula, has, kernel, on_demand, optional_stage, select
+from robosim.kernels.language import (
+    Real,
+    Table,
+    any_lane,
+    formula,
+    has,
+    kernel,
+    maximum,
+    on_demand,
+    optional_stage,
+    select,
+)
 from robosim.kernels.math.algebra import ZERO, Vec3, dot, each_times, inverse_rotate, transform_point
 from robosim.kernels.math.spatial import STILL, Spatial, about, point_velocity, power, pushing_at
 from robosim.kernels.motion.actuators import apply_actuators
 from robosim.kernels.records.mechanism import Dof, Drag, Mechanism
 from robosim.kernels.records.world import Reading, World
+from robosim.kernels.soft.drives import apply_soft_actuators
 from robosim.kernels.tree.kinematics import forward_kinematics
 
 
@@ -37,8 +49,23 @@ def gather_forces(world: World, mechanism: Mechanism, horizon: float, moment: in
         apply_link_forces(world, mechanism)
     if len(mechanism.drags):
         apply_drag(world, mechanism)
-    if len(mechanism.drives):
+    if world.is_soft:
+        _add_soft_inertias(world, mechanism, horizon, moment)
+    elif len(mechanism.drives):
         apply_actuators(world, mechanism, horizon, moment)
+
+
+@optional_stage(has(World, "is_soft"))
+def _add_soft_inertias(world: World, mechanism: Mechanism, horizon: float, moment: int) -> None:
+    """What the file's integrator takes explicitly is implicit only as far as a stable step needs it to be."""
+    implicit = horizon if world.soft.damps_joints_implicitly else 0.0
+    for dof in mechanism.dofs:
+        kept = dof.armature + implicit * dof.damping
+        dof.added_inertia, dof.explicit_inertia = kept, dof.added_inertia - kept
+    if len(mechanism.drives):
+        apply_soft_actuators(world, mechanism, horizon, moment)
+    for dof in mechanism.dofs:
+        dof.added_inertia += maximum(dof.explicit_inertia - (dof.armature + dof.spare_inertia), 0.0)
 
 
 @kernel

@@ -88,6 +88,7 @@ class DofState(State):
     trend: Real
     last_push: Real  # The same for the part of the change that constraints and contacts made.
     push_trend: Real
+    warm_change: Real  # What the soft constraints last solved for.
     # As the last call left them, to tell whether the user has written new ones.
     last_position: Real
     last_speed: Real
@@ -119,6 +120,10 @@ class DofScratch(Record):
 class DofSoft(Record):
     """Its place in the Hessian of the soft model. `above` is its parent in the elimination tree."""
 
+    explicit_inertia: Real  # What `added_inertia` would gain if all damping and stiffness were implicit.
+    spare_inertia: float  # So much of that, and the armature, a step can bear explicitly.
+    free_impulse: Real  # That of all forces but the constraints'.
+    solved_change: Real  # Before implicit damping.
     gradient: Real
     direction: Real
     rank: int  # Ancestors have a lower one, and the blank dof the lowest.
@@ -269,6 +274,7 @@ class ScalarConstraint(ScalarConstraintState):
     dof: Dof
     soft: Softness
     rest_inverse_mass: float
+    explicit_inertia: float  # So much damping, times the step, the step can bear explicitly.
 
     min_speed: Real
     max_speed: Real
@@ -291,12 +297,14 @@ class Drive(Record):
     velocity_limit: ScalarConstraint
     is_on_joint: bool
     has_velocity_limit: bool
+    is_stiff: bool  # Some actuator's force depends on its length or speed.
     lower: float
     upper: float
 
     steady: Real
     force: Real
     slope: Real
+    stiffness: Real
     min_force: Real
     max_force: Real
 
@@ -420,7 +428,10 @@ class MechanismModel(Record):
     has_free_root: bool
     has_translations: bool
     has_stiff_drives: bool  # Without any, no drive can become a row, and `constraints` leaves theirs out.
-    has_tendon_rows: bool  # Some soft constraint is on more than one dof.
+    # For the soft model: its limits, dry friction and velocity limits, and then its dampers and drives on tendons.
+    soft_constraints: Table[ScalarConstraint]
+    has_tendon_rows: bool
+    has_tendon_dampers: bool
     has_springs: bool
     has_cables: bool
     compensates_gravity: bool

@@ -50,9 +50,12 @@ class SoftSystem(Record):
     is_elliptic: bool
     impratio: float
     no_slip_passes: int
+    damps_joints_implicitly: bool
+    damps_actuators_implicitly: bool
 
     row_buffer: Table[SoftRow]
     row_count: int
+    is_constrained: Mask  # Some row can push.
     joint_rows: Table[SoftRow]
     block_buffer: Table[SoftBlock]
     blocks: Table[SoftBlock]

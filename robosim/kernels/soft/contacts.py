@@ -46,6 +46,7 @@ def add_contact_rows(world: World) -> None:
         contact = world.scene.contacts[index]
         if any_lane(contact.is_active):
             contact.soft_row = world.soft.row_count
+            world.soft.is_constrained |= contact.is_active
             _add_contact(world, contact)
 
 

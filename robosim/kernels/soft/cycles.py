@@ -44,6 +44,7 @@ def add_cycle_rows(world: World, cycles: Table[Cycle]) -> None:
         cycle.row_start = world.soft.row_count
         if any_lane(cycle.off == 0.0):
             _add_cycle(world, cycle)
+        world.soft.is_constrained |= cycle.off == 0.0
         cycle.row_count = world.soft.row_count - cycle.row_start
 
 

@@ -43,9 +43,9 @@ def lay_out_matrices(world: World, island: Table[int]) -> None:
 
 
 @stage
-def solve_newton_step(world: World, island: Table[int]) -> Real:
+def solve_newton_step(world: World, island: Table[int], hessian: Table[Real]) -> Real:
     """Set each `direction` to that of −H⁻¹ g, which spoils the Hessian. Return gᵀ H⁻¹ g."""
-    hessian, decrement = world.soft.hessian, 0.0
+    decrement = 0.0
     for index in island:
         for dof in world.mechanisms[index].dofs:
             dof.direction = -dof.gradient

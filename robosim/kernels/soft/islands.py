@@ -17,13 +17,14 @@ from robosim.kernels.language import (
     stage,
 )
 from robosim.kernels.math.algebra import TINY, Vec3, cross, each_times
-from robosim.kernels.math.spatial import Spatial, placed_mass, point_velocity, power, spatial_inertia
+from robosim.kernels.math.spatial import STILL, Spatial, placed_mass, point_velocity, power, spatial_inertia
 from robosim.kernels.motion.free_motion import find_free_speeds
 from robosim.kernels.records.mechanism import Body, Mechanism
 from robosim.kernels.records.soft import SoftRow, SoftSystem
 from robosim.kernels.records.world import World
 from robosim.kernels.soft.contacts import activate_touching, add_contact_rows, keep_contact_impulses
 from robosim.kernels.soft.cycles import add_cycle_rows, keep_cycle_wrenches
+from robosim.kernels.soft.damping import damp, find_damped
 from robosim.kernels.soft.hessian import join, lay_out_matrices, start_elimination_tree
 from robosim.kernels.soft.newton import minimise_cost
 from robosim.kernels.soft.rows import add_coupling_rows, add_joint_rows, add_tendon_rows, is_needed, join_terms
@@ -34,40 +35,62 @@ _LOCKED = 1e-5  # The root of a factor that stands for zero.
 
 @optional_stage(has(World, "is_soft"))
 def solve_soft_island(world: World, island: Table[int]) -> None:
-    """Set `next_speed` for mechanisms whose forces are gathered. The search starts from the last step's change."""
+    """Set `next_speed` for mechanisms whose forces are gathered. The search starts from the last step's solution."""
+    system, is_damped, has_tendon_dampers = world.soft, False, False
+    start_elimination_tree(world, island)
+    for index in island:
+        is_damped |= find_damped(world, world.mechanisms[index])
+        has_tendon_dampers |= world.mechanisms[index].has_tendon_dampers
     _add_rows(world, island)
     if world.is_full:
         return
-    if lane_count(world) == 1 and not world.soft.row_count:
+    if lane_count(world) == 1 and not (system.row_count or has_tendon_dampers):
         for index in island:
-            if not world.mechanisms[index].has_free_speeds:
-                find_free_speeds(world, world.mechanisms[index], True)
+            _move_without_rows(world, world.mechanisms[index])
         return
     for index in island:
-        composite_rigid_bodies(world.mechanisms[index], world.soft.mass, world.dt)
+        composite_rigid_bodies(world.mechanisms[index], system.mass, world.dt)
         if world.mechanisms[index].has_factors:
             _apply_factors(world, world.mechanisms[index])
-    has_missed = minimise_cost(world, island, no(world.has_diverged))
-    if world.soft.no_slip_passes:
-        has_missed = _remove_slip(world, island, has_missed)
-    if any_lane(has_missed):
-        _blame(world, island, has_missed)
-    _take_solution(world, island)
+    is_solved = system.is_constrained | no(is_damped)
+    if any_lane(is_solved):
+        has_missed = minimise_cost(world, island, is_solved & no(world.has_diverged))
+        if system.no_slip_passes:
+            has_missed = _remove_slip(world, island, has_missed)
+        if any_lane(has_missed):
+            _blame(world, island, has_missed)
+    _keep_impulses(world, island, is_solved)
+    if any_lane(is_damped):
+        damp(world, island, is_solved, is_damped)
+    for index in island:
+        mechanism = world.mechanisms[index]
+        for dof in mechanism.dofs:
+            dof.next_speed = speed = dof.speed + dof.change
+            dof.free_speed = select(mechanism.has_free_speeds, dof.free_speed, speed)
+
+
+@kernel
+def _move_without_rows(world: World, mechanism: Mechanism) -> None:
+    if not mechanism.has_free_speeds:
+        find_free_speeds(world, mechanism, True)
+    for dof in mechanism.dofs:
+        dof.solved_change = 0.0
+    for cycle in mechanism.cycles:
+        cycle.wrench = STILL
 
 
 @stage
 def _add_rows(world: World, island: Table[int]) -> None:
     system, has_contacts = world.soft, len(world.scene.island_contacts) > 0
-    start_elimination_tree(world, island)
     for index in island:
         _join_branches(world, world.mechanisms[index])
     if has_contacts:
         activate_touching(world)
     lay_out_matrices(world, island)
-    system.row_count = world.entry_count = 0
+    system.row_count, world.entry_count, system.is_constrained = 0, 0, False
     for index in island:
         for dof in world.mechanisms[index].dofs:
-            dof.change = dof.last_change
+            dof.change = dof.warm_change
         add_joint_rows(world, world.mechanisms[index])
     system.joint_rows, system.blocks = part(system.row_buffer, 0, system.row_count), part(system.block_buffer, 0, 0)
     for index in island:
@@ -86,7 +109,7 @@ def _add_rows(world: World, island: Table[int]) -> None:
 def _join_branches(world: World, mechanism: Mechanism) -> None:
     blank = world.ground.last_dof
     if mechanism.has_tendon_rows:
-        for constraint in mechanism.constraints:
+        for constraint in mechanism.soft_constraints:
             if constraint.dof.index < 0 and is_needed(constraint):
                 join_terms(constraint.coordinate, blank)
     for coupling in mechanism.couplings:
@@ -134,14 +157,13 @@ def _blame(world: World, island: Table[int], has_missed: Mask) -> None:
 
 
 @stage
-def _take_solution(world: World, island: Table[int]) -> None:
+def _keep_impulses(world: World, island: Table[int], is_solved: Mask) -> None:
     rows = world.soft.row_buffer
     for index in island:
         mechanism = world.mechanisms[index]
         for dof in mechanism.dofs:
-            dof.next_speed = speed = dof.speed + dof.change
-            dof.free_speed = select(mechanism.has_free_speeds, dof.free_speed, speed)
-        for constraint in mechanism.constraints:
+            dof.solved_change = select(is_solved, dof.change, 0.0)
+        for constraint in mechanism.soft_constraints:
             if constraint.has_row:
                 row = rows[constraint.soft_row]
                 constraint.impulse = select(row.stiffness == 0.0, row.trial, row.impulse)

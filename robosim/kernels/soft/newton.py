@@ -44,11 +44,11 @@ def minimise_cost(world: World, island: Table[int], wanted: Mask) -> Mask:
     """Improve each dof's `change`, given its `gradient` for the rows' present impulses. Return where that failed."""
     system = world.soft
     tolerance = max(world.tolerance, _SINGLE_PRECISION) if is_single_precision(world) else world.tolerance
-    _start(system, wanted)
+    start_rows(system, wanted)
     for _ in range(world.max_iterations):
         world.step_iterations += select(wanted, 1.0, 0.0)
-        _assemble_hessian(system)
-        decrement = solve_newton_step(world, island)
+        assemble_hessian(system)
+        decrement = solve_newton_step(world, island, system.hessian)
         is_open = _try_whole_step(system, tolerance, wanted)
         share = select(wanted, _search_line(system, decrement, is_open) if any_lane(is_open) else 1.0, 0.0)
         for index in island:
@@ -62,7 +62,7 @@ def minimise_cost(world: World, island: Table[int], wanted: Mask) -> Mask:
 
 
 @stage
-def _start(system: SoftSystem, wanted: Mask) -> None:
+def start_rows(system: SoftSystem, wanted: Mask) -> None:
     for row in system.joint_rows:
         meet_bounds((row,), (row.speed,))
         row.dof.gradient -= take_trials((row,), wanted)[0]
@@ -71,7 +71,7 @@ def _start(system: SoftSystem, wanted: Mask) -> None:
 
 
 @stage
-def _assemble_hessian(system: SoftSystem) -> None:
+def assemble_hessian(system: SoftSystem) -> None:
     copy(system.hessian, system.mass)
     for row in system.joint_rows:
         system.hessian[row.dof.row_start + row.dof.depth] += row.stiffness

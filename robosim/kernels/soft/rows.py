@@ -1,4 +1,4 @@
-"""Soft rows: making them, and those of limits, dry friction, dampers, drives and couplings."""
+"""Soft rows: making them, and those of limits, dry friction and couplings."""
 
 from math import inf
 
@@ -82,8 +82,6 @@ def is_needed(constraint: ScalarConstraint) -> bool:
     if constraint.kind == ConstraintKind.LIMIT:
         value = constraint.coordinate.value
         return any_lane((value < constraint.lower) | (value > constraint.upper))
-    if constraint.kind == ConstraintKind.DRIVE:
-        return any_lane(constraint.side != 0.0)
     return True
 
 
@@ -91,7 +89,7 @@ def is_needed(constraint: ScalarConstraint) -> bool:
 def add_joint_rows(world: World, mechanism: Mechanism) -> None:
     """Add those of the constraints that are on one dof."""
     system = world.soft
-    for constraint in mechanism.constraints:
+    for constraint in mechanism.soft_constraints:
         dof = constraint.dof
         if dof.index >= 0:
             constraint.has_row, constraint.impulse = is_needed(constraint), 0.0
@@ -104,14 +102,20 @@ def add_joint_rows(world: World, mechanism: Mechanism) -> None:
 @optional_stage(has(Mechanism, "has_tendon_rows"))
 def add_tendon_rows(world: World, mechanism: Mechanism) -> None:
     """Add those of the other constraints."""
-    for constraint in mechanism.constraints:
+    for constraint in mechanism.soft_constraints:
         if constraint.dof.index < 0:
             constraint.has_row, constraint.impulse = is_needed(constraint), 0.0
             if constraint.has_row:
                 constraint.soft_row = world.soft.row_count
-                block = new_block(world, 1, *_span_of(constraint.coordinate, constraint.dof, len(world.v)))
-                _add_terms(block.rows[0], constraint.coordinate, 1.0)
-                _set_up(world, constraint, block.rows[0], *speeds_along(block, block.rows[0]))
+                _set_up(world, constraint, *new_tendon_row(world, constraint.coordinate))
+
+
+@stage
+def new_tendon_row(world: World, coordinate: Coordinate) -> tuple[SoftRow, Real, Real]:
+    """Return it with its `speeds_along`."""
+    block = new_block(world, 1, *_span_of(coordinate, world.ground.last_dof, len(world.v)))
+    _add_terms(block.rows[0], coordinate, 1.0)
+    return block.rows[0], *speeds_along(block, block.rows[0])
 
 
 @kernel
@@ -121,11 +125,6 @@ def _set_up(world: World, constraint: ScalarConstraint, row: SoftRow, rate: Real
     if kind == ConstraintKind.FRICTION:
         row.weight, row.speed = weight_of(softness.first_impedance, inverse_mass), change + softness.damping * rate
         row.lower_impulse, row.upper_impulse = -world.dt * constraint.strength, world.dt * constraint.strength
-    elif kind == ConstraintKind.DRIVE:
-        row.weight = select(constraint.side != 0.0, 1.0 / constraint.softness, 0.0)
-        row.speed = change + (rate - constraint.min_speed)
-        row.lower_impulse = select(constraint.side != 0.0, constraint.lower_impulse, 0.0)
-        row.upper_impulse = select(constraint.side != 0.0, constraint.upper_impulse, 0.0)
     elif kind == ConstraintKind.LIMIT:
         value = constraint.coordinate.value
         is_low, is_high = value < constraint.lower, value > constraint.upper
@@ -134,15 +133,15 @@ def _set_up(world: World, constraint: ScalarConstraint, row: SoftRow, rate: Real
         row.weight = weight_of(impedance, inverse_mass)
         row.speed = change + reference_of(softness, impedance, violation, rate)
         row.lower_impulse, row.upper_impulse = select(is_high, -inf, 0.0), select(is_low, inf, 0.0)
-    elif kind == ConstraintKind.DAMPER:
-        row.weight, row.speed = world.dt * constraint.strength, change + rate
-        row.lower_impulse, row.upper_impulse = -inf, inf
+        world.soft.is_constrained |= is_low | is_high
+        return
     else:
         is_forward = rate + change > 0.0
         row.weight = weight_of(_FIRM, inverse_mass)
         row.speed = change + rate - select(is_forward, constraint.max_speed, constraint.min_speed)
         row.lower_impulse = select(is_forward, constraint.lower_impulse, 0.0)
         row.upper_impulse = select(is_forward, 0.0, constraint.upper_impulse)
+    world.soft.is_constrained = True
 
 
 @optional_stage(has(Coupling))
@@ -158,3 +157,4 @@ def add_coupling_rows(world: World, couplings: Table[Coupling]) -> None:
         row.inverse_mass, row.lower_impulse, row.upper_impulse = coupling.rest_inverse_mass, -inf, inf
         row.weight = weight_of(impedance, coupling.rest_inverse_mass) * (1.0 - coupling.off)
         row.speed = change + reference_of(coupling.soft, impedance, error, rate)
+        world.soft.is_constrained = True

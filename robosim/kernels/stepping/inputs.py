@@ -98,6 +98,7 @@ def _fade_history(world: World, mechanism: Mechanism) -> None:
     for dof in mechanism.dofs:
         dof.trend, dof.last_change = _faded(dof.trend, kept), _faded(dof.last_change, kept)
         dof.push_trend, dof.last_push = _faded(dof.push_trend, kept), _faded(dof.last_push, kept)
+        dof.warm_change = _faded(dof.warm_change, kept)
     mechanism.energy_balance = _faded(mechanism.energy_balance, kept)
     mechanism.withheld_energy = _faded(mechanism.withheld_energy, kept)
     for constraint in mechanism.constraints:

@@ -109,6 +109,9 @@ def _advance(world: World, mechanism: Mechanism, wanted: Mask) -> None:
         for dof in mechanism.dofs:
             push = dof.next_speed - dof.free_speed
             dof.push_trend, dof.last_push = _trend(push, dof.last_push), push
+    if world.is_soft:
+        for dof in mechanism.dofs:
+            dof.warm_change = select(wanted, dof.solved_change, 0.0)
     if any_lane(is_guarded):
         energy = foresee_energy(world, mechanism)
     is_free_floating = False

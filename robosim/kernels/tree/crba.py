@@ -7,7 +7,7 @@ from robosim.kernels.records.mechanism import Mechanism
 
 @stage
 def composite_rigid_bodies(mechanism: Mechanism, mass: Table[Real], dt: float) -> None:
-    """Write M, and set each `gradient` to that of M `change` − h (force − bias force)."""
+    """Write M. Set each `free_impulse` to h (force − bias force), and each `gradient` to M `change` less that."""
     for dof in mechanism.dofs:
         dof.gradient = 0.0
     for body in reversed(mechanism.bodies):
@@ -22,8 +22,9 @@ def composite_rigid_bodies(mechanism: Mechanism, mass: Table[Real], dt: float) -
             subtree.composite, subtree.wrench = inertia, wrench
         for dof in body.dofs:
             momentum, change, start, above = inertia @ dof.axis, dof.change, dof.row_start, dof.parent
-            mass[start + dof.depth] = diagonal = power(dof.axis, momentum) + dof.added_inertia
-            gradient = diagonal * change - dt * (dof.force - power(dof.axis, wrench))
+            mass[start + dof.depth] = diagonal = power(dof.axis, momentum) + dof.armature
+            dof.free_impulse = impulse = dt * (dof.force - power(dof.axis, wrench))
+            gradient = diagonal * change - impulse
             while above.index >= 0:
                 mass[start + above.depth] = entry = power(above.axis, momentum)
                 gradient, above.gradient = gradient + entry * above.change, above.gradient + entry * change

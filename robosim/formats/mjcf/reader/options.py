@@ -23,6 +23,7 @@ _FLAGS = (
     "actuation",
     "clampctrl",
     "refsafe",
+    "eulerdamp",
 )
 _TIMESTEP = 0.002  # That of a file which states none.
 
@@ -61,6 +62,7 @@ def with_options(
     if (timestep := fields.number(option, "timestep", _TIMESTEP)) <= 0:
         fields.refuse(option, "timestep", "is not positive", "give the step in seconds, such as 0.001")
     gravity = fields.triple(option, "gravity") if "gravity" in option.attributes else None
+    is_euler = option.attributes.get("integrator", "Euler") == "Euler"
     options = Options(
         timestep,
         ZEROS if "gravity" in off else gravity,
@@ -73,6 +75,7 @@ def with_options(
         noslip_iterations=max(fields.integer(option, "noslip_iterations", 0), 0),
         softness_mixing=fields.choice(option, "solmix", ("average", "series"), "average"),
         bounds_time_constants="refsafe" not in off,
+        implicit_damping="all" if not is_euler else "none" if "eulerdamp" in off else "joints",
     )
     if options.impratio <= 0:
         fields.refuse(option, "impratio", "is not positive", "write 1, or more for friction that creeps less")

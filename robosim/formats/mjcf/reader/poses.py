@@ -1,5 +1,6 @@
 """Poses, and the frames that compound them."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -8,7 +9,7 @@ from robosim.diagnostics import Finding
 from robosim.formats.mjcf.reader.elements import Element
 from robosim.formats.mjcf.reader.orientations import read_quaternion, read_rotation
 from robosim.formats.xml.fields import Fields
-from robosim.spatial import IDENTITY, Array, quaternion_product, rotation_with_z, transform
+from robosim.spatial import IDENTITY, Array, quaternion_product, rotation_about, transform
 
 Placed = tuple[Element, Array]  # An element, and the transform to its body from the frame that it is written in.
 
@@ -27,7 +28,14 @@ def read_span(element: Element, fields: Fields) -> tuple[Array, float]:
     if length < 1e-14:
         fields.refuse(element, "fromto", "has no length", "give two different points")
         return transform(position=start), 0.0
-    return transform(rotation_with_z((start - end) / length), (start + end) / 2), length / 2
+    return transform(_turned_to(start - end), (start + end) / 2), length / 2
+
+
+def _turned_to(axis: Array) -> Array:
+    """Do `rotation_with_z` by an angle. That rounds as MuJoCo does, which decides whether a level capsule touches."""
+    x, y, z = axis.tolist()
+    sideways = math.hypot(x, y)
+    return rotation_about((-y / sideways, x / sideways, 0.0) if sideways else (1.0, 0.0, 0.0), math.atan2(sideways, z))
 
 
 def contents(body: Element, findings: list[Finding]) -> Iterator[Placed]:
