@@ -1,10 +1,13 @@
 """How the next step changes with the state and the inputs."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
+from robosim.diagnostics import SimulationError
+from robosim.dynamics.dynamics import Dynamics
+from robosim.kernels.language import ONE_WORLD, Lanes
+from robosim.kernels.records.mechanism import Mechanism
 from robosim.kernels.sensitivity.step import (
     DONE,
     NEEDS_ROWS,
@@ -14,13 +17,16 @@ from robosim.kernels.sensitivity.step import (
     TURNS_FAST,
     differentiate_step,
 )
-from robosim.kernels.workspace import Workspace
+from robosim.kernels.stepping.driver import run_worlds
+from robosim.kernels.workspace import Copy, Workspace, best_lanes, runs_in_lanes
 from robosim.runtime.memory import require_memory
+from robosim.sim.fields import APPLIED, INPUTS, STATE
 from robosim.sim.models import SteppingModel
+from robosim.sim.snapshots import Fields
 from robosim.spatial import Array
 from robosim.tables.kinds import CoordinateKind
 
-_PROBE = 1e-5
+_PROBE, _SOFT_PROBE = 1e-5, 1e-6
 
 
 @dataclass(slots=True, eq=False)
@@ -28,7 +34,7 @@ class StepDerivatives:
     """A change x = (δq, δv) of the state is `A` x + `B` δctrl + `B_tau` δtau after the step.
 
     `A` is 2nv×2nv, `B` has a column for each actuator and `B_tau` nv. δq is as in `Dynamics.difference`.
-    `is_differenced` says that they come from differences of whole steps, which is slower and less exact.
+    `is_differenced` says that they come from differences of whole steps, as all do in the soft model.
     """
 
     A: Array
@@ -81,22 +87,57 @@ class Differentiator:
         self._workspace.reserve_records("active_contacts", conditions)
 
 
-def by_differences(twin: Any) -> StepDerivatives:
-    """Return central differences of the step of a `Simulation` that may be spoilt."""
-    state, dynamics, nv = twin.save_state(), twin.dynamics, twin.robot.nv
+class Differences:
+    """Differences of whole steps, with a world in each lane: central ones for the state, one-sided for the inputs.
 
-    def after(change: Array) -> tuple[Array, Array]:
-        twin.restore_state(state)
-        twin.q, twin.v = dynamics.integrate(twin.q, change[:nv]), twin.v + change[nv : 2 * nv]
-        twin.tau, twin.ctrl = twin.tau + change[2 * nv : 3 * nv], twin.ctrl + change[3 * nv :]
-        twin.step()
-        return twin.q.copy(), twin.v.copy()
+    It reads a simulation's `fields`, and whoever uses it holds that simulation's lock.
+    """
 
-    probes = _PROBE * np.eye(3 * nv + len(twin.ctrl))
-    middle = after(0 * probes[0])[0]
-    q, v = (np.array(ends) for ends in zip(*map(after, [*probes, *-probes]), strict=True))
-    ahead, behind = np.split(np.hstack([dynamics.difference(middle, q), v]), 2)
-    return _split((ahead - behind).T / (2 * _PROBE), nv, True)
+    def __init__(self, model: SteppingModel, fields: Fields, own: Workspace) -> None:
+        self._model, self._fields, self._own, nv = model, fields, own, model.robot.nv
+        self._probe = _SOFT_PROBE if model.settings.is_soft else _PROBE
+        self._uppers = np.array([actuator.control_range[1] for actuator in model.robot.actuators])
+        # The worlds: all probes forwards, those of the state backwards, and none.
+        self._width = 3 * nv + len(self._uppers)
+        probes = self._probe * np.eye(self._width)
+        self._changes = np.split(np.vstack([probes, -probes[: 2 * nv], 0 * probes[0]]), [nv, 2 * nv, 3 * nv], axis=1)
+        count = self._width + 2 * nv + 1
+        require_memory(count * (2 * model.robot.nq + 8 * nv), "a step's derivatives", "simulate fewer bodies at a time")
+        self._starts = {name: np.zeros((count, model.sizes[name])) for name in INPUTS}
+        self._ends = {name: np.zeros((count, model.sizes[name])) for name in ("q", "v", "has_diverged")}
+        self._shared = {name: np.zeros(model.sizes[name]) for name in (*STATE, *APPLIED) if name not in INPUTS}
+        self._workspaces: dict[Lanes, Workspace] = {}
+
+    def derivatives(self, dynamics: Dynamics, is_pushed: bool) -> StepDerivatives:
+        fields, starts, ends, nv = self._fields, self._starts, self._ends, self._model.robot.nv
+        for name, shared in self._shared.items():
+            shared[:] = fields[name].ravel()
+        inward = np.where(fields["ctrl"] + self._probe > self._uppers, -1.0, 1.0)
+        of_q, of_v, of_tau, of_ctrl = self._changes
+        starts["q"][:], starts["v"][:] = dynamics.integrate(fields["q"], of_q), fields["v"] + of_v
+        starts["tau"][:], starts["ctrl"][:] = fields["tau"] + of_tau, fields["ctrl"] + of_ctrl * inward
+        workspace = self._workspace()
+        workspace.assign(first_world=0, last_world=len(of_q), is_begun=False, last_step=1, has_applied=is_pushed)
+        while workspace["first_world"] < len(of_q):
+            workspace.run(run_worlds)
+        if ends["has_diverged"].any():
+            raise SimulationError("the next step diverges, so it has no derivatives")
+        lines = np.hstack([dynamics.difference(ends["q"][-1], ends["q"]), ends["v"] - ends["v"][-1]]) / self._probe
+        lines[: 2 * nv] = 0.5 * (lines[: 2 * nv] - lines[self._width : -1])
+        lines[3 * nv : self._width] *= inward[:, None]
+        return _split(lines[: self._width].T, nv, True)
+
+    def _workspace(self) -> Workspace:
+        tables, mechanisms = self._model.tables, self._own.records(Mechanism)
+        lanes = best_lanes() if runs_in_lanes(tables) and not mechanisms["has_factors"].any() else ONE_WORLD
+        if (workspace := self._workspaces.get(lanes)) is None:
+            workspace, count = self._workspaces.setdefault(lanes, Workspace(tables, lanes)), len(self._ends["q"])
+            loads = {name: np.broadcast_to(row, (count, len(row))) for name, row in self._shared.items()} | self._starts
+            for role, arrays in (("loads", loads), ("stores", self._ends)):
+                workspace.connect(role, [Copy(workspace.field(name), array) for name, array in arrays.items()])
+        for name in ("has_factors", "linear_factor", "angular_factor") * (lanes == ONE_WORLD):
+            workspace.records(Mechanism)[name] = mechanisms[name]
+        return workspace
 
 
 def _split(matrix: Array, nv: int, is_differenced: bool = False) -> StepDerivatives:

@@ -1,7 +1,6 @@
 """`Simulation`: one world, stepped in time."""
 
 from collections.abc import Callable, Iterable
-from copy import copy
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -13,7 +12,7 @@ from robosim.runtime.arguments import whole_number
 from robosim.sim import snapshots
 from robosim.sim.body import Body
 from robosim.sim.core import Core
-from robosim.sim.derivatives import Differentiator, StepDerivatives, by_differences
+from robosim.sim.derivatives import Differences, Differentiator, StepDerivatives
 from robosim.sim.joint_handle import JointHandle
 from robosim.sim.models import stepping_model
 from robosim.sim.running import Run, steps_a_period
@@ -36,7 +35,7 @@ class Simulation(Core):
     `q`, `v`, `tau` and `ctrl` are live arrays: assign them whole or write into them, and copy one to keep it.
     """
 
-    __slots__ = ("_differentiator", "_restored", "_trajectory")
+    __slots__ = ("_differences", "_differentiator", "_restored", "_trajectory")
 
     def __init__(
         self,
@@ -57,6 +56,7 @@ class Simulation(Core):
         self._restored: tuple[State, snapshots.Snapshot] | None = None  # Planners come back to one again and again.
         self._trajectory: Trajectory | None = None
         self._differentiator: Differentiator | None = None
+        self._differences: Differences | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Simulation, (self.robot, *options_of(self._model.settings).values()), self.save_state()
@@ -115,11 +115,13 @@ class Simulation(Core):
     def step_derivatives(self) -> StepDerivatives:
         """Return the derivatives of the next step: `A` by `q` and `v`, `B` by `ctrl`, and `B_tau`. Nothing changes."""
         with self._lock:
-            self._differentiator = self._differentiator or Differentiator(self._workspace, self._model)
-            if self._has_own_switches() and (found := self._differentiator.derivatives()):
-                return found
+            if not self._model.settings.is_soft and self._has_own_switches():
+                self._differentiator = self._differentiator or Differentiator(self._workspace, self._model)
+                if found := self._differentiator.derivatives():
+                    return found
             self._check_inputs()
-            return by_differences(copy(self))
+            self._differences = self._differences or Differences(self._model, self._fields, self._workspace)
+            return self._differences.derivatives(self.dynamics, self._is_pushed)
 
     def save_state(self) -> State:
         """Return all that the next steps depend on."""

@@ -22,8 +22,8 @@ def add_soft_model(pools: Pools, tree: Tree, masses: Masses, dt: float) -> dict[
     """Return the world's fields for it."""
     options, inverses = description_of(tree.robot).options, InverseMasses(tree, masses)
     softnesses = Softnesses(pools, options, dt)
-    for row in range(pools.count("ScalarConstraint")):
-        _soften_constraint(pools, row, inverses, softnesses)
+    for index in range(pools.count("ScalarConstraint")):
+        _soften_constraint(pools, index, inverses, softnesses)
     for mechanism in pools.rows["Mechanism"]:
         _sort_constraints(pools, mechanism)
     for dof, inverse_mass in zip(pools.rows["Dof"], inverses.of_dofs, strict=True):

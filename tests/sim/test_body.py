@@ -13,7 +13,7 @@ PUSH, TWIST, OFFSET = np.array([1.0, -2.0, 3.0]), np.array([0.3, 0.5, -0.2]), np
 
 
 def lone(**options):
-    return robosim.Simulation(random_tree(0, ("free",), links=0, armature=False).robot, **options)
+    return robosim.Simulation(random_tree(0, ("free",), links=0, armature=False).robot, 1e-3, **options)
 
 
 def world_inertia(sim):

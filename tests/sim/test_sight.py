@@ -125,7 +125,7 @@ def test_a_scene_without_links_is_stepped_and_seen():
     assert sim.raycast(origins, (0, 0, -1)).distance == pytest.approx([1.75, 2])
     assert batch.raycast(origins, (0, 0, -1)).distance == pytest.approx(np.array([[1.75, 2]] * 2))
     # As in MuJoCo, a rangefinder does not see the body that it is on.
-    assert sim.run(0.002, record=["sensordata"]).sensordata.tolist() == [[-1]] * 3
+    assert sim.run(0.004, record=["sensordata"]).sensordata.tolist() == [[-1]] * 3
     assert batch.sensordata.tolist() == [[-1]] * 2
     assert sim.render("above", (5, 5)).depth[2, 2] == pytest.approx(2.75)
     assert not sim.dynamics.collides(sim.q) and not sim.contacts()

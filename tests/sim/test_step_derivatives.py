@@ -1,17 +1,35 @@
 import copy
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import robosim
-from robosim.sim.derivatives import by_differences
 from support.contact_scenes import free, simulate
 from support.mechanisms import block, busy_linkage, chain, four_bar, rig, started
 from support.trees import random_tree
 
 FLOOR = '<geom type="plane" size="5 5 1"/>'
+
+
+def by_differences(sim):
+    """Return central differences of whole steps, each taken through the public calls."""
+    state, dynamics, nv = sim.save_state(), sim.dynamics, sim.robot.nv
+
+    def after(change):
+        sim.restore_state(state)
+        sim.q, sim.v = dynamics.integrate(sim.q, change[:nv]), sim.v + change[nv : 2 * nv]
+        sim.tau, sim.ctrl = sim.tau + change[2 * nv : 3 * nv], sim.ctrl + change[3 * nv :]
+        sim.step()
+        return sim.v.copy(), sim.q.copy()
+
+    probes = 1e-5 * np.eye(3 * nv + len(sim.ctrl))
+    middle = after(0 * probes[0])[1]
+    ends = [[np.r_[dynamics.difference(middle, q), v] for v, q in map(after, side)] for side in (probes, -probes)]
+    matrix = np.subtract(*ends).T / 2e-5
+    return SimpleNamespace(A=matrix[:, : 2 * nv], B_tau=matrix[:, 2 * nv : 3 * nv], B=matrix[:, 3 * nv :])
 
 
 def assert_matches_differences(sim, tolerance, columns=slice(None)):

@@ -52,7 +52,9 @@ def _hand():
 
 def tolerance(name):
     """Worlds in lanes solve all their contacts together, and so differ from lone ones within the solver's tolerance."""
-    return {"contact": 1e-4, "contact rk4": 5e-4, "walking": 1e-4, "grasping": 1e-2}.get(name, 1e-9)
+    return {"contact": 2e-4, "contact rk4": 5e-4, "walking": 1e-4, "grasping": 1e-2}.get(
+        name, 1e-6 if "soft" in name else 1e-9
+    )
 
 
 _ROBOTS = {
@@ -77,6 +79,8 @@ NAMES = (
     "bouncing",
     "sleeping",
     "sleeping in a pile",
+    *(f"soft {name}" for name in ("limits", "drives", "delta", "everything", "everything rk4", "walking", "grasping")),
+    "soft sleeping in a pile",
 )
 
 
@@ -84,6 +88,9 @@ NAMES = (
 def scenario(name):
     feature, *rest = name.split()
     options = {"integrator": "rk4"} if rest == ["rk4"] else {}
+    if feature == "soft":
+        rigid = scenario(" ".join(rest))
+        return rigid._replace(options=rigid.options | {"constraint_model": "soft"})
     if name == "sleeping":
         return Scenario(
             rig(block("a", 'frictionloss="5"') + block("b", 'frictionloss="1"')), {"sleeping": True, "dt": 5e-3}

@@ -2,7 +2,7 @@
 
 A drive's force falls with the speed at the end of the step, and is clamped. While a joint's drive is within its
 clamp it is *folded* into the joint's force and inertia, which costs nothing. One that reaches its clamp, and any
-on a tendon, becomes a row instead. Both ways give the same exact answer. The soft model has `soft.drives`.
+on a tendon, becomes a row instead. Both ways give the same exact answer. The soft model has `explicit_actuators`.
 """
 
 from robosim.kernels.constraints.coordinates import rate_of

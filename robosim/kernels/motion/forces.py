@@ -16,9 +16,9 @@ from robosim.kernels.language import (
 from robosim.kernels.math.algebra import ZERO, Vec3, dot, each_times, inverse_rotate, transform_point
 from robosim.kernels.math.spatial import STILL, Spatial, about, point_velocity, power, pushing_at
 from robosim.kernels.motion.actuators import apply_actuators
+from robosim.kernels.motion.explicit_actuators import apply_soft_actuators
 from robosim.kernels.records.mechanism import Dof, Drag, Mechanism
 from robosim.kernels.records.world import Reading, World
-from robosim.kernels.soft.drives import apply_soft_actuators
 from robosim.kernels.tree.kinematics import forward_kinematics
 
 

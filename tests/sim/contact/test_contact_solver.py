@@ -167,7 +167,7 @@ def test_a_soft_ball_strikes_with_the_force_of_its_spring_at_any_step(dt):
 
 @pytest.mark.parametrize("stiffness", [2e3, 1e6, 1e12, 1e30])
 def test_a_soft_ball_sinks_by_its_weight_over_its_stiffness(stiffness):
-    sim = robosim.Simulation(BALL.with_links(contact_stiffness=stiffness, contact_damping=150), ground=True)
+    sim = robosim.Simulation(BALL.with_links(contact_stiffness=stiffness, contact_damping=150), 1e-3, ground=True)
     sim.step(3000)
 
     assert 0.04 - sim.q[2] == pytest.approx(2 * G / stiffness, rel=1e-3, abs=2e-7)

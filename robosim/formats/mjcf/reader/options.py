@@ -93,9 +93,8 @@ def with_options(
 def _overridden(description: Description, option: Node, fields: Fields) -> Description:
     """Give every contact the option's values. The margins of two shapes add up."""
     sliding, _, spin, roll, _ = fields.numbers(option, "o_friction", (1, 1, 0.005, 1e-4, 1e-4), fewest=1)
-    solref, solimp = (
-        tuple(fields.numbers(option, *own, fewest=1)) for own in (("o_solref", SOLREF), ("o_solimp", SOLIMP))
-    )
+    solref = tuple(fields.numbers(option, "o_solref", SOLREF, fewest=1))
+    solimp = tuple(fields.numbers(option, "o_solimp", SOLIMP, fewest=1))
     margin = fields.number(option, "o_margin")
 
     def overridden(surface: Surface, share: float) -> Surface:
