@@ -3,7 +3,6 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from robosim import _moved  # noqa: F401
 from robosim.description import Actuator, Camera, Coupling, CycleKind, Joint, JointType, Link, Sensor, Site, Tendon
 from robosim.diagnostics import DescriptionError, Finding, RobosimError, Severity, SimulationError
 from robosim.geometry import Shape, ShapeKind, Surface

@@ -18,7 +18,6 @@ from robosim.formats.meshes.reader import MeshFile
 from robosim.formats.paths import Locator
 from robosim.formats.trust import Trust
 from robosim.geometry import Shape, ShapeKind, Surface
-from robosim.geometry.mass import shape_mass
 from robosim.geometry.terrain import InlineTerrain
 from robosim.model.variants.arguments import finite, within
 from robosim.robot import Robot
@@ -145,7 +144,7 @@ def _object(
 def _weighed(link: Link, shape: Shape, mass: float) -> Link:
     if not within("mass", mass):
         raise ValueError("mass must be positive; leave it out for a fixed object")
-    unit = shape_mass(shape)
+    unit = shape.mass_properties()
     if shape.mesh is not None and not abs(unit.mass) > _FLAT * np.ptp(shape.mesh.vertices(), axis=0).max() ** 3:
         raise ValueError(f"mesh {shape.mesh.reference!r} has no volume, so it cannot have a mass; it may be fixed")
     body = unit.scaled(mass / unit.mass)

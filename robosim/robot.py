@@ -8,9 +8,12 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from robosim.description import CycleKind, Link
+from robosim.description import CycleKind, Joint, Link
+from robosim.geometry import Surface
 from robosim.model.core import Model
 from robosim.model.shape_info import ArticulatedShapeInfo
+from robosim.pickles import from_plain, to_plain
+from robosim.schema import keywords_of
 from robosim.spatial import Array, frozen, point_inertia
 
 
@@ -22,6 +25,12 @@ class Robot(Model):
     first simulation gives it as a Python warning. `nq` and `nv` are the lengths of `q` and `v`, and `shape` holds
     the tree as arrays.
     """
+
+    def __getstate__(self) -> dict[str, Any]:
+        return to_plain(self._description)
+
+    def __setstate__(self, stored: dict[str, Any]) -> None:
+        Model.__init__(self, from_plain(stored))
 
     # Each method imports its module on first use, so that loading a file waits for none of them.
 
@@ -150,20 +159,8 @@ class Robot(Model):
 
         return Robot(with_locked_joints(self, joints))
 
-    def with_links(
-        self,
-        links: str | Iterable[str] | None = None,
-        *,
-        mass: float | None = None,
-        center_of_mass: ArrayLike | None = None,
-        inertia: ArrayLike | None = None,
-        gravity_compensation: float | None = None,
-        friction: float | None = None,
-        restitution: float | None = None,
-        priority: int | None = None,
-        contact_stiffness: float | None = None,
-        contact_damping: float | None = None,
-    ) -> "Robot":
+    @keywords_of(Link, Surface)
+    def with_links(self, links: str | Iterable[str] | None = None, **values: Any) -> "Robot":
         """Return a copy with other values on these links: by default all; "world" names the world's shapes.
 
         A new `mass` (kg) scales the inertia with it, unless `inertia` (3×3, or its diagonal, in kg m²) is given.
@@ -174,26 +171,10 @@ class Robot(Model):
         """
         from robosim.model.variants.properties import with_links
 
-        body = {"mass": mass, "center_of_mass": center_of_mass, "inertia": inertia}
-        surface = {"friction": friction, "restitution": restitution, "priority": priority}
-        surface |= {"contact_stiffness": contact_stiffness, "contact_damping": contact_damping}
-        return Robot(with_links(self, links, {**body, "gravity_compensation": gravity_compensation, **surface}))
+        return Robot(with_links(self, links, values))
 
-    def with_joints(
-        self,
-        joints: str | Iterable[str] | None = None,
-        *,
-        lower: float | None = None,
-        upper: float | None = None,
-        velocity_limit: float | None = None,
-        effort_limit: float | None = None,
-        damping: float | None = None,
-        friction: float | None = None,
-        armature: float | None = None,
-        stiffness: float | None = None,
-        spring_rest: float | None = None,
-        passive: bool | None = None,
-    ) -> "Robot":
+    @keywords_of(Joint)
+    def with_joints(self, joints: str | Iterable[str] | None = None, **values: Any) -> "Robot":
         """Return a copy with other values on these joints: by default all revolute and prismatic ones.
 
         The values are those of `Joint`, in SI units and radians; ±inf lifts a limit. Drives take the new limits, and a
@@ -202,9 +183,7 @@ class Robot(Model):
         """
         from robosim.model.variants.properties import with_joints
 
-        limits = {"lower": lower, "upper": upper, "velocity_limit": velocity_limit, "effort_limit": effort_limit}
-        losses = {"damping": damping, "friction": friction, "armature": armature, "stiffness": stiffness}
-        return Robot(with_joints(self, joints, {**limits, **losses, "spring_rest": spring_rest, "passive": passive}))
+        return Robot(with_joints(self, joints, values))
 
     def with_drives(
         self,

@@ -3,7 +3,6 @@
 import numpy as np
 
 from robosim.description import JointType
-from robosim.geometry import Shape, ShapeKind
 from robosim.model.rest import link_poses
 from robosim.robot import Robot
 from robosim.spatial import Array
@@ -23,18 +22,10 @@ def above_ground(robot: Robot, q: Array, clearance: float) -> Array:
             root_of[link.index] = root
             for shape in link.collisions:
                 if shape.surface.contype or shape.surface.conaffinity:
-                    lowest[root] = min(lowest.get(root, np.inf), _lowest_point(shape, poses[link.index]))
+                    up, height = poses[link.index, 2, :3], poses[link.index, 2, 3]
+                    lowest[root] = min(lowest.get(root, np.inf), float(height - shape.support(-up)))
     if not lowest:
         raise ValueError(f"{robot.name!r} has no collision shapes to stand on")
     for root, height in lowest.items():
         placed[robot.joints[root].q_index + 2] += clearance - height
     return placed
-
-
-def _lowest_point(shape: Shape, world_from_link: Array) -> float:
-    *up, height = (world_from_link @ shape.link_from_shape)[2]
-    x, y, z = np.abs(up) * shape.size
-    if shape.mesh is not None:
-        return float(height + (shape.mesh.vertices() @ up).min())
-    reaches = {ShapeKind.BOX: x + y + z, ShapeKind.CYLINDER: np.hypot(x, y) + z, ShapeKind.CAPSULE: shape.size[0] + z}
-    return float(height - reaches.get(shape.kind, np.linalg.norm([x, y, z])))

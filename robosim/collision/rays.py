@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 from robosim.description import WORLD
 from robosim.diagnostics import DescriptionError, warn
 from robosim.geometry import Shape, ShapeKind
-from robosim.kernels.queries.rays import FAR, cast_rays
+from robosim.kernels.collision.narrow.shape_rays import FAR
+from robosim.kernels.queries.rays import cast_rays
 from robosim.kernels.records.sensors import RayCast
 from robosim.kernels.workspace import Workspace
 from robosim.model.core import description_of

@@ -1,17 +1,17 @@
 """A whole robot description, as read: it may still be invalid."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
-from robosim._moved import with_defaults
 from robosim.description.drives import Actuator, Coupling, Tendon
 from robosim.description.sensing import Camera, Sensor
 from robosim.description.tree import WORLD, Joint, Link, Site
 from robosim.diagnostics import NOWHERE, Finding, Source
 from robosim.geometry import Surface
+from robosim.schema import bookkeeping, declare, record
 
 
-@dataclass(frozen=True, slots=True)
+@record()
 class Options:
     """The file's settings for simulation. `disabled` holds the words that `Simulation(disable=...)` takes.
 
@@ -21,28 +21,26 @@ class Options:
     implicitly: "all", that of "joints", or "none".
     """
 
-    timestep: float | None = None
-    gravity: tuple[float, float, float] | None = None
-    disabled: frozenset[str] = frozenset()
-    filters_parent_contacts: bool = True
-    density: float = 0.0
-    viscosity: float = 0.0
-    wind: tuple[float, float, float] = (0.0, 0.0, 0.0)
-    magnetic_field: tuple[float, float, float] = (0.0, -0.5, 0.0)
-    friction_mixing: str = "max"
-    constraint_model: str = "rigid"
-    constraint_model_source: Source = field(default=NOWHERE, compare=False)
-    cone: str = "pyramidal"
-    impratio: float = 1.0
-    noslip_iterations: int = 0
-    softness_mixing: str = "average"
-    bounds_time_constants: bool = True
-    implicit_damping: str = "all"
-
-    __setstate__ = with_defaults
+    timestep: float | None = declare(None, "s", "options", "mjcf sdf", label="time step", if_stated=True)
+    gravity: tuple[float, float, float] | None = declare(None, "m/s²", "options", "mjcf sdf")
+    disabled: frozenset[str] = declare(frozenset(), "", "options", "mjcf", label="disable flags")
+    filters_parent_contacts: bool = declare(True, "", "contact", "mjcf", label="flag for contacts with parents")
+    density: float = declare(0.0, "kg/m³", "options", "mjcf", mjcf="density", label="fluid density")
+    viscosity: float = declare(0.0, "Pa s", "options", "mjcf", mjcf="viscosity", label="fluid viscosity")
+    wind: tuple[float, float, float] = declare((0.0, 0.0, 0.0), "m/s", "options", "mjcf", mjcf="wind")
+    magnetic_field: tuple[float, float, float] = declare((0.0, -0.5, 0.0), "T", "options", "mjcf", mjcf="magnetic")
+    friction_mixing: str = declare("max", "", "contact", "mjcf", mjcf="fricmix", choices="max geometric min")
+    constraint_model: str = declare("rigid", "", "softness", "mjcf", choices="rigid soft")
+    constraint_model_source: Source = bookkeeping(NOWHERE)
+    cone: str = declare("pyramidal", "", "softness", "mjcf", mjcf="cone", choices="pyramidal elliptic")
+    impratio: float = declare(1.0, "", "softness", "mjcf", mjcf="impratio")
+    noslip_iterations: int = declare(0, "", "softness", "mjcf", mjcf="noslip_iterations")
+    softness_mixing: str = declare("average", "", "softness", "mjcf", mjcf="solmix", choices="average series")
+    bounds_time_constants: bool = declare(True, "", "softness", "mjcf", label="refsafe flag")
+    implicit_damping: str = declare("all", "", "softness", "mjcf", choices="all joints none")
 
 
-@dataclass(frozen=True, slots=True)
+@record()
 class ContactPair:
     """Two named collision shapes that collide whatever their masks say, with this surface.
 
@@ -53,14 +51,17 @@ class ContactPair:
     first: str
     second: str
     surface: Surface
-    source: Source = NOWHERE
-    solref_friction: tuple[float, ...] = (0.0, 0.0)
+    source: Source = bookkeeping(NOWHERE)
+    solref_friction: tuple[float, ...] = declare((0.0, 0.0), mjcf="solreffriction")
     friction_across: tuple[float, float] | None = None
 
-    __setstate__ = with_defaults
+    @property
+    def name(self) -> str:
+        """What messages call it."""
+        return f"{self.first} with {self.second}"
 
 
-@dataclass(frozen=True, slots=True)
+@record()
 class KeyframeValues:
     """A named state, by joint and actuator name, so that it outlives changes to the tree. The rest is at rest."""
 
@@ -70,13 +71,11 @@ class KeyframeValues:
     controls: Mapping[str, float] = field(default_factory=dict)
     activations: Mapping[str, float] = field(default_factory=dict)
     time: float = 0.0
-    source: Source = NOWHERE
+    source: Source = bookkeeping(NOWHERE)
     mocap_poses: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
 
-    __setstate__ = with_defaults
 
-
-@dataclass(frozen=True, eq=False)
+@record(eq=False)
 class Description:
     """Everything that a file says about a robot, in file order.
 
@@ -92,25 +91,21 @@ class Description:
     joints: tuple[Joint, ...]
     world: Link = field(default_factory=lambda: Link(WORLD))
     sites: tuple[Site, ...] = ()
-    tendons: tuple[Tendon, ...] = ()
+    tendons: tuple[Tendon, ...] = declare((), formats="mjcf")
     couplings: tuple[Coupling, ...] = ()
-    actuators: tuple[Actuator, ...] = ()
-    keyframes: tuple[KeyframeValues, ...] = ()
-    contact_pairs: tuple[ContactPair, ...] = ()
+    actuators: tuple[Actuator, ...] = declare((), formats="mjcf")
+    keyframes: tuple[KeyframeValues, ...] = declare((), formats="mjcf")
+    contact_pairs: tuple[ContactPair, ...] = declare((), formats="mjcf")
     excluded_contacts: tuple[tuple[str, str], ...] = ()
     options: Options = Options()
-    findings: tuple[Finding, ...] = ()
-    files: tuple[str, ...] = ()
-    source: Source = NOWHERE
-    made_up_names: frozenset[str] = frozenset()
-    sensors: tuple[Sensor, ...] = ()
-    cameras: tuple[Camera, ...] = ()
-    inactive_cycles: tuple[Joint, ...] = ()
-    inactive_couplings: tuple[Coupling, ...] = ()
-
-    def __setstate__(self, state: list[object] | dict[str, object]) -> None:
-        """Older pickles hold a list of the first fields; the others keep their defaults."""
-        vars(self).update(state if isinstance(state, dict) else zip(self.__dataclass_fields__, state, strict=False))
+    findings: tuple[Finding, ...] = bookkeeping(())
+    files: tuple[str, ...] = bookkeeping(())
+    source: Source = bookkeeping(NOWHERE)
+    made_up_names: frozenset[str] = bookkeeping(frozenset())
+    sensors: tuple[Sensor, ...] = declare((), formats="mjcf", label="sensors of MJCF's kinds")
+    cameras: tuple[Camera, ...] = declare((), formats="mjcf", label="cameras of MJCF's kind")
+    inactive_cycles: tuple[Joint, ...] = declare((), formats="mjcf")
+    inactive_couplings: tuple[Coupling, ...] = declare((), formats="mjcf")
 
 
 def all_active(description: Description) -> Description:

@@ -1,14 +1,14 @@
 """What acts on joint coordinates: tendons, couplings and actuators."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import Enum
 from math import inf
 from typing import NamedTuple
 
-from robosim._moved import with_defaults
 from robosim.diagnostics import NOWHERE, Source
 from robosim.geometry.shapes import SOLIMP, SOLREF
+from robosim.schema import bookkeeping, declare, record
 
 UNBOUNDED = (-inf, inf)
 
@@ -23,7 +23,7 @@ class Waypoint(NamedTuple):
     divisor: float | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@record()
 class Tendon:
     """A tendon's length is the sum of `coefficients` times the positions of `joints`, or that of a cable's `path`.
 
@@ -34,25 +34,23 @@ class Tendon:
     name: str
     joints: tuple[str, ...]
     coefficients: tuple[float, ...]
-    lower: float = -inf
-    upper: float = inf
-    stiffness: float = 0.0
-    damping: float = 0.0
-    friction: float = 0.0
-    spring_range: tuple[float, float] = (0.0, 0.0)
-    actuator_range: tuple[float, float] = UNBOUNDED
-    source: Source = NOWHERE
+    lower: float = declare(-inf, "m")
+    upper: float = declare(inf, "m")
+    stiffness: float = declare(0.0, "N/m", mjcf="stiffness")
+    damping: float = declare(0.0, "N s/m", mjcf="damping")
+    friction: float = declare(0.0, "N", mjcf="frictionloss")
+    spring_range: tuple[float, float] = declare((0.0, 0.0), "m")
+    actuator_range: tuple[float, float] = declare(UNBOUNDED, "N")
+    source: Source = bookkeeping(NOWHERE)
     path: tuple[Waypoint, ...] = ()
-    limit_margin: float = 0.0
-    solref_limit: tuple[float, ...] = SOLREF
-    solimp_limit: tuple[float, ...] = SOLIMP
-    solref_friction: tuple[float, ...] = SOLREF
-    solimp_friction: tuple[float, ...] = SOLIMP
-
-    __setstate__ = with_defaults
+    limit_margin: float = declare(0.0, "m", mjcf="margin")
+    solref_limit: tuple[float, ...] = declare(SOLREF, mjcf="solreflimit")
+    solimp_limit: tuple[float, ...] = declare(SOLIMP, mjcf="solimplimit")
+    solref_friction: tuple[float, ...] = declare(SOLREF, mjcf="solreffriction")
+    solimp_friction: tuple[float, ...] = declare(SOLIMP, mjcf="solimpfriction")
 
 
-@dataclass(frozen=True, slots=True)
+@record()
 class Coupling:
     """A mimic joint, or a joint or tendon equality: follower = Σ coefficients[k] · (leader − leader_reference)ᵏ.
 
@@ -66,11 +64,9 @@ class Coupling:
     coefficients: tuple[float, ...]
     leader_reference: float = 0.0
     on_tendons: bool = False
-    source: Source = NOWHERE
-    solref: tuple[float, ...] = SOLREF
-    solimp: tuple[float, ...] = SOLIMP
-
-    __setstate__ = with_defaults
+    source: Source = bookkeeping(NOWHERE)
+    solref: tuple[float, ...] = declare(SOLREF, formats="mjcf", mjcf="solref")
+    solimp: tuple[float, ...] = declare(SOLIMP, formats="mjcf", mjcf="solimp")
 
     def follow(self, leader: float) -> float:
         """Return the follower's position for this position of the leader."""
@@ -86,7 +82,7 @@ class Activation(Enum):
     FILTER_EXACT = "filterexact"
 
 
-@dataclass(frozen=True, slots=True)
+@record()
 class Actuator:
     """An affine actuator on a joint, tendon or site. With none, it keeps its place in `ctrl` and does nothing.
 
@@ -100,23 +96,21 @@ class Actuator:
     name: str
     joint: str | None = None
     tendon: str | None = None
-    kind: str = "general"
+    kind: str = bookkeeping("general")
     gear: tuple[float, ...] = (1.0, 0.0, 0.0, 0.0, 0.0, 0.0)
     gain: tuple[float, float, float] = (1.0, 0.0, 0.0)
     bias: tuple[float, float, float] = (0.0, 0.0, 0.0)
     activation: Activation = Activation.NONE
-    time_constant: float = 1.0
-    acts_early: bool = False
+    time_constant: float = declare(1.0, "s")
+    acts_early: bool = declare(False, mjcf="actearly")
     control_range: tuple[float, float] = UNBOUNDED
-    force_range: tuple[float, float] = UNBOUNDED
+    force_range: tuple[float, float] = declare(UNBOUNDED, "N m")
     activation_range: tuple[float, float] = UNBOUNDED
-    speed_limit: float = inf
-    source: Source = NOWHERE
-    index: int = -1
+    speed_limit: float = declare(inf, "rad/s", formats="")
+    source: Source = bookkeeping(NOWHERE)
+    index: int = bookkeeping(-1)
     site: str | None = None
     reference_site: str | None = None
-
-    __setstate__ = with_defaults
 
     @property
     def is_idle(self) -> bool:

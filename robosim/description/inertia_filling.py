@@ -11,8 +11,8 @@ from robosim.description.document import Description
 from robosim.description.topology import depth_first, moving_links
 from robosim.description.tree import Joint, JointType, Link
 from robosim.diagnostics import DescriptionError, Finding
-from robosim.geometry import ShapeKind
-from robosim.geometry.mass import MassProperties, combined, shape_mass, solid_mass
+from robosim.geometry.mass import MassProperties, combined
+from robosim.geometry.primitives import Capsule, Sphere
 from robosim.geometry.tessellation import in_link_frame
 from robosim.spatial import IDENTITY, ZERO_VECTOR, Array, frozen, rotation_with_z, transform, transform_points
 
@@ -110,9 +110,9 @@ def _stand_in(span: Array) -> tuple[MassProperties, str]:
     """Return a rod from a link's origin to its farthest joint, or else a ball, at unit density."""
     length = float(np.linalg.norm(span))
     if not length:
-        return solid_mass(ShapeKind.SPHERE, (_STAND_IN_RADIUS,) * 3), f"a ball of radius {_STAND_IN_RADIUS:g} m"
+        return Sphere.of(_STAND_IN_RADIUS).solid(), f"a ball of radius {_STAND_IN_RADIUS:g} m"
     radius = max(_SLENDERNESS * length, _STAND_IN_RADIUS)
-    rod = solid_mass(ShapeKind.CAPSULE, (radius, radius, length / 2))
+    rod = Capsule.of(radius, length / 2).solid()
     return rod.moved(
         transform(rotation_with_z(span / length), span / 2)
     ), f"a rod of radius {radius:.2g} m to its next joint"
@@ -123,7 +123,7 @@ def _solid(link: Link) -> tuple[MassProperties, str]:
     reason = "it has no shapes with a volume"
     for shapes, name in ((link.collisions, "its collision shapes"), (link.visuals, "its visual shapes")):
         try:
-            solid = combined(map(shape_mass, shapes))
+            solid = combined(shape.mass_properties() for shape in shapes)
         except DescriptionError as error:
             reason = error.findings[0].message
         else:

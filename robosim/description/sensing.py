@@ -1,9 +1,9 @@
 """Sensors and cameras."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from robosim.diagnostics import NOWHERE, Source
+from robosim.schema import bookkeeping, record
 from robosim.spatial import Array
 
 
@@ -55,7 +55,7 @@ class Reference(NamedTuple):
     name: str
 
 
-@dataclass(frozen=True, slots=True)
+@record()
 class Sensor:
     """One of MJCF's sensors, which gives `size` entries of `sensordata`. `kind` is its tag, such as "gyro".
 
@@ -70,10 +70,10 @@ class Sensor:
     reference: Reference | None = None
     cutoff: float = 0.0
     is_simulated: bool = True
-    source: Source = NOWHERE
+    source: Source = bookkeeping(NOWHERE)
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@record(eq=False)
 class Camera:
     """A camera on a link, or on the world if `link` is None. It looks along its −z, with y up.
 
@@ -89,4 +89,4 @@ class Camera:
     is_orthographic: bool = False
     mode: str = "fixed"
     target: str | None = None
-    source: Source = NOWHERE
+    source: Source = bookkeeping(NOWHERE)

@@ -1,16 +1,15 @@
 """Links, joints and sites."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from enum import Enum
 from math import inf
 from typing import TYPE_CHECKING
 
-from robosim._moved import with_defaults
 from robosim.diagnostics import NOWHERE, Source
 from robosim.geometry import Shape, ShapeKind
 from robosim.geometry.shapes import SOLIMP, SOLREF
 from robosim.geometry.tessellation import in_link_frame
+from robosim.schema import ANY, NOT_NEGATIVE, bookkeeping, declare, record
 from robosim.spatial import IDENTITY, ZERO_MATRIX, ZERO_VECTOR, Array
 
 if TYPE_CHECKING:
@@ -18,6 +17,7 @@ if TYPE_CHECKING:
 
 SITE_SIZE = (0.005, 0.005, 0.005)
 WORLD = "world"
+_BALL, _ALL = "spherical", "spherical free"
 
 
 class JointType(Enum):
@@ -50,7 +50,7 @@ _COORDINATES = {
 }
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@record(eq=False)
 class Link:
     """A rigid body: `mass` in kg, `center_of_mass` (3) in m, `inertia` (3×3) in kg m² about it, in link axes.
 
@@ -61,21 +61,19 @@ class Link:
     """
 
     name: str
-    mass: float = 0.0
-    center_of_mass: Array = field(default_factory=lambda: ZERO_VECTOR)
-    inertia: Array = field(default_factory=lambda: ZERO_MATRIX)
+    mass: float = declare(0.0, "kg", "mass", bounds=NOT_NEGATIVE)
+    center_of_mass: Array = declare(ZERO_VECTOR, "m", "center-of-mass", bounds=ANY, label="centre of mass")
+    inertia: Array = declare(ZERO_MATRIX, "kg m²", "inertia", bounds=ANY)
     visuals: tuple[Shape, ...] = ()
     collisions: tuple[Shape, ...] = ()
-    gravity_compensation: float = 0.0
+    gravity_compensation: float = declare(0.0, "", "gravity-compensation", "mjcf sdf", NOT_NEGATIVE)
     collision_group: str | None = None
-    is_mocap: bool = False
-    is_filler: bool = False
-    source: Source = NOWHERE
-    sources: Mapping[str, Source] = field(default_factory=dict)
-    index: int = -1
-    axes: Array | None = None
-
-    __setstate__ = with_defaults
+    is_mocap: bool = declare(False, "", "structure", "mjcf", label="mocap flag")
+    is_filler: bool = bookkeeping(False)
+    source: Source = bookkeeping(NOWHERE)
+    sources: Mapping[str, Source] = bookkeeping({})
+    index: int = bookkeeping(-1)
+    axes: Array | None = bookkeeping(None)
 
     @property
     def collision_mesh(self) -> "trimesh.Trimesh | None":
@@ -88,7 +86,7 @@ class Link:
         return in_link_frame(self.visuals)
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@record(eq=False)
 class Joint:
     """A joint between the links named `parent` and `child`; None is the world. SI units, radians.
 
@@ -113,44 +111,44 @@ class Joint:
     type: JointType
     parent: str | None
     child: str | None
-    parent_link_from_joint: Array = field(default_factory=lambda: IDENTITY)
-    joint_from_child_link: Array = field(default_factory=lambda: IDENTITY)
-    axis: Array = field(default_factory=lambda: ZERO_VECTOR)
-    lower: float = -inf
-    upper: float = inf
-    velocity_limit: float = inf
-    effort_limit: float = inf
-    soft_lower: float = -inf
-    soft_upper: float = inf
-    reference: float = 0.0
-    damping: float = 0.0
-    friction: float = 0.0
-    armature: float = 0.0
-    stiffness: float = 0.0
-    spring_rest: float = 0.0
-    actuator_range: tuple[float, float] = (-inf, inf)
-    compensates_by_actuator: bool = False
+    parent_link_from_joint: Array = declare(IDENTITY, "m", "pose")
+    joint_from_child_link: Array = declare(IDENTITY, "m", "pose")
+    axis: Array = declare(ZERO_VECTOR, "", "pose")
+    lower: float = declare(-inf, "rad", "range", bounds=ANY, also_on="cycle", label="lower limit")
+    upper: float = declare(inf, "rad", "range", bounds=ANY, also_on="spherical cycle", label="upper limit")
+    velocity_limit: float = declare(inf, "rad/s", "velocity", "urdf sdf", NOT_NEGATIVE, _BALL, if_stated=True)
+    effort_limit: float = declare(inf, "N m", "effort", bounds=NOT_NEGATIVE, also_on=_BALL, if_stated=True)
+    soft_lower: float = declare(-inf, "rad", "range", "urdf", label="soft lower limit", if_stated=True)
+    soft_upper: float = declare(inf, "rad", "range", "urdf", label="soft upper limit", if_stated=True)
+    reference: float = declare(0.0, "rad", "pose", label="rest position")
+    damping: float = declare(0.0, "N m s/rad", "damping", bounds=NOT_NEGATIVE, also_on=_ALL, mjcf="damping")
+    friction: float = declare(0.0, "N m", "friction", bounds=NOT_NEGATIVE, also_on=_ALL, mjcf="frictionloss")
+    armature: float = declare(0.0, "N m s²/rad", "armature", "mjcf", NOT_NEGATIVE, _ALL, mjcf="armature")
+    stiffness: float = declare(0.0, "N m/rad", "spring", "mjcf sdf", NOT_NEGATIVE, _ALL, mjcf="stiffness")
+    spring_rest: float = declare(0.0, "rad", "spring", "mjcf sdf", ANY)
+    actuator_range: tuple[float, float] = declare((-inf, inf), "N m", "effort")
+    compensates_by_actuator: bool = declare(
+        False, "", "gravity-compensation", "mjcf", mjcf="actuatorgravcomp", label="gravity compensation by actuators"
+    )
     cycle_kind: CycleKind | None = None
-    source: Source = NOWHERE
-    sources: Mapping[str, Source] = field(default_factory=dict)
-    index: int = -1
-    q_index: int = -1
-    v_index: int = -1
-    acceleration_limit: float = inf
-    deceleration_limit: float = inf
-    jerk_limit: float = inf
-    is_passive: bool = False
-    rest_sign: float = 1.0
-    limit_margin: float = 0.0
-    solref_limit: tuple[float, ...] = SOLREF
-    solimp_limit: tuple[float, ...] = SOLIMP
-    solref_friction: tuple[float, ...] = SOLREF
-    solimp_friction: tuple[float, ...] = SOLIMP
-    solref: tuple[float, ...] = SOLREF
-    solimp: tuple[float, ...] = SOLIMP
-    span: float | None = None
-
-    __setstate__ = with_defaults
+    source: Source = bookkeeping(NOWHERE)
+    sources: Mapping[str, Source] = bookkeeping({})
+    index: int = bookkeeping(-1)
+    q_index: int = bookkeeping(-1)
+    v_index: int = bookkeeping(-1)
+    acceleration_limit: float = declare(inf, "rad/s²", "acceleration", "", NOT_NEGATIVE, if_stated=True)
+    deceleration_limit: float = declare(inf, "rad/s²", "deceleration", "", NOT_NEGATIVE, if_stated=True)
+    jerk_limit: float = declare(inf, "rad/s³", "jerk", "", NOT_NEGATIVE, if_stated=True)
+    is_passive: bool = declare(False, "", "actuator", "", ANY, _ALL, label="passive flag")
+    rest_sign: float = bookkeeping(1.0)
+    limit_margin: float = declare(0.0, "rad", "range", "mjcf", NOT_NEGATIVE, _BALL, mjcf="margin")
+    solref_limit: tuple[float, ...] = declare(SOLREF, "", "softness", "mjcf", mjcf="solreflimit")
+    solimp_limit: tuple[float, ...] = declare(SOLIMP, "", "softness", "mjcf", mjcf="solimplimit")
+    solref_friction: tuple[float, ...] = declare(SOLREF, "", "softness", "mjcf", mjcf="solreffriction")
+    solimp_friction: tuple[float, ...] = declare(SOLIMP, "", "softness", "mjcf", mjcf="solimpfriction")
+    solref: tuple[float, ...] = declare(SOLREF, "", "softness", "mjcf")
+    solimp: tuple[float, ...] = declare(SOLIMP, "", "softness", "mjcf")
+    span: float | None = declare(None, "m", "softness", "mjcf", label="span for the soft model")
 
     @property
     def nq(self) -> int:
@@ -163,7 +161,7 @@ class Joint:
         return _COORDINATES[self.type][1]
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@record(eq=False)
 class Site:
     """A named frame on a link, or on the world if `link` is None. `link_from_site` is 4×4, in m.
 
@@ -173,11 +171,9 @@ class Site:
     name: str
     link: str | None
     link_from_site: Array
-    source: Source = NOWHERE
-    kind: ShapeKind = ShapeKind.SPHERE
-    size: tuple[float, float, float] = SITE_SIZE
-
-    __setstate__ = with_defaults
+    source: Source = bookkeeping(NOWHERE)
+    kind: ShapeKind = declare(ShapeKind.SPHERE, "", "sensor", "mjcf", label="shape")
+    size: tuple[float, float, float] = declare(SITE_SIZE, "m", "sensor", "mjcf")
 
     @property
     def has_zone(self) -> bool:

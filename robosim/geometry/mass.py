@@ -1,4 +1,4 @@
-"""Mass, centre of mass and inertia of shapes."""
+"""Mass, centre of mass and inertia of bodies and triangle meshes."""
 
 import math
 from collections.abc import Iterable
@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from robosim.geometry.shapes import Shape, ShapeKind
 from robosim.spatial import ZERO_MATRIX, ZERO_VECTOR, Array, point_inertia, rotation_about, transform_points
 
 _JACOBI_TURNS = 50
@@ -40,52 +39,9 @@ def combined(parts: Iterable[MassProperties]) -> MassProperties:
     return MassProperties(mass, center, inertia)
 
 
-def shape_mass(shape: Shape) -> MassProperties:
-    """Return the properties of a solid shape of density 1 kg/m³, in its link's frame.
-
-    A mesh that encloses no definite volume counts as its convex hull.
-    """
-    if shape.mesh is None:
-        return solid_mass(shape.kind, shape.size).moved(shape.link_from_shape)
-    mesh = shape.mesh.load()
-    triangles = np.asarray(mesh.triangles)
-    if not is_closed(triangles):
-        triangles = hull_triangles(np.asarray(mesh.vertices))
-    return enclosed_mass(triangles).moved(shape.link_from_shape)
-
-
-def solid_mass(kind: ShapeKind, size: tuple[float, float, float]) -> MassProperties:
-    """Return the properties of a primitive of density 1 kg/m³ about its own origin. A plane has none."""
-    a, b, c = map(abs, size)
-    if kind is ShapeKind.BOX:
-        return _symmetric(8 * a * b * c, a * a / 3, b * b / 3, c * c / 3)
-    if kind in (ShapeKind.SPHERE, ShapeKind.ELLIPSOID):
-        return _symmetric(4 / 3 * math.pi * a * b * c, a * a / 5, b * b / 5, c * c / 5)
-    if kind not in (ShapeKind.CYLINDER, ShapeKind.CAPSULE):
-        return MassProperties()
-    cylinder = _symmetric(2 * math.pi * a * a * c, a * a / 4, a * a / 4, c * c / 3)
-    caps = _symmetric(4 / 3 * math.pi * a**3, a * a / 5, a * a / 5, a * a / 5 + c * c + 3 * a * c / 4)
-    return cylinder if kind is ShapeKind.CYLINDER else combined([cylinder, caps])
-
-
-def shell_mass(kind: ShapeKind, size: tuple[float, float, float]) -> MassProperties:
-    """Return the properties of a primitive's surface at 1 kg/m². An ellipsoid's are approximate, as in MuJoCo."""
-    a, b, c = map(abs, size)
-    if kind is ShapeKind.BOX:
-        x, y, z = a * a, b * b, c * c
-        sides = (8 * b * c, x, y / 3, z / 3), (8 * a * c, x / 3, y, z / 3), (8 * a * b, x / 3, y / 3, z)
-        return combined(_symmetric(*side) for side in sides)
-    if kind in (ShapeKind.SPHERE, ShapeKind.ELLIPSOID):
-        # Thomsen's area, spread as a layer of even thickness is: the derivative of the solid's moments.
-        area = 4 * math.pi * (((a * b) ** 1.6075 + (b * c) ** 1.6075 + (a * c) ** 1.6075) / 3) ** (1 / 1.6075)
-        growth = a * b + b * c + a * c
-        return _symmetric(area, *((r * r + 2 * r * a * b * c / growth) / 5 if growth else 0.0 for r in (a, b, c)))
-    if kind not in (ShapeKind.CYLINDER, ShapeKind.CAPSULE):
-        return MassProperties()
-    tube = _symmetric(4 * math.pi * a * c, a * a / 2, a * a / 2, c * c / 3)
-    if kind is ShapeKind.CYLINDER:
-        return combined([tube, _symmetric(2 * math.pi * a * a, a * a / 4, a * a / 4, c * c)])
-    return combined([tube, _symmetric(4 * math.pi * a * a, a * a / 3, a * a / 3, a * a / 3 + c * c + a * c)])
+def symmetric(mass: float, xx: float, yy: float, zz: float) -> MassProperties:
+    """Return the properties of a body about whose centre the mean squares of x, y and z are these."""
+    return MassProperties(mass, ZERO_VECTOR, mass * np.diag([yy + zz, xx + zz, xx + yy]))
 
 
 def enclosed_mass(triangles: Array, unsigned: bool = False) -> MassProperties:
@@ -165,11 +121,6 @@ def possible_moments(moments: Array) -> Array:
         possible[[low, middle]] += excess / 3
         possible[high] = possible[low] + possible[middle]
     return possible
-
-
-def _symmetric(mass: float, xx: float, yy: float, zz: float) -> MassProperties:
-    """Return the properties of a body about whose centre the mean squares of x, y and z are these."""
-    return MassProperties(mass, ZERO_VECTOR, mass * np.diag([yy + zz, xx + zz, xx + yy]))
 
 
 def _doubled_normals(triangles: Array) -> Array:

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from robosim.geometry.mass import hull_triangles
 from robosim.geometry.shapes import Shape
 from robosim.geometry.terrain import Terrain
-from robosim.geometry.tessellation import to_trimesh
 from robosim.spatial import Array
 
 if TYPE_CHECKING:
@@ -64,7 +63,7 @@ class Piece:
 
 def pieces_of(shape: Shape, uses_file_colors: bool = True) -> list[Piece]:
     """Return the shape's surface in its own frame. Raises `DescriptionError` for a missing or damaged mesh."""
-    mesh = to_trimesh(shape)
+    mesh = shape.to_trimesh()
     whole = Piece(np.asarray(mesh.vertices), np.asarray(mesh.faces))
     visual: Any = mesh.visual
     material, uv = getattr(visual, "material", None), getattr(visual, "uv", None)

@@ -1,18 +1,23 @@
 """The records of a visual or collision shape."""
 
 import math
-from dataclasses import dataclass, field
 from enum import Enum
 from typing import TYPE_CHECKING, Protocol
 
-from robosim._moved import with_defaults
+import numpy as np
+
 from robosim.diagnostics import NOWHERE, Source
+from robosim.geometry.mass import MassProperties, enclosed_mass, hull_triangles, is_closed
+from robosim.geometry.primitives import PRIMITIVES, Primitive
+from robosim.schema import ANY, NOT_NEGATIVE, bookkeeping, declare, record
 from robosim.spatial import IDENTITY, Array
 
 if TYPE_CHECKING:
     from pathlib import Path
 
     import trimesh
+
+_BLOCK = 10_000  # So many vertices are projected at once.
 
 
 class ShapeKind(Enum):
@@ -54,7 +59,7 @@ class Mesh(Protocol):
 SOLREF, SOLIMP = (0.02, 1.0), (0.9, 0.95, 0.001, 0.5, 2.0)  # Those of MJCF.
 
 
-@dataclass(frozen=True, slots=True)
+@record()
 class Surface:
     """How a shape behaves in contact, in MJCF's terms.
 
@@ -66,22 +71,20 @@ class Surface:
     `solref` and `solimp` count in the soft constraint model.
     """
 
-    friction: tuple[float, float, float] = (1.0, 0.005, 0.0001)
-    condim: int = 3
-    contype: int = 1
-    conaffinity: int = 1
-    priority: int = 0
-    restitution: float = 0.0
-    stiffness: float = math.inf
-    damping: float = 0.0
-    margin: float = 0.0
-    solref: tuple[float, ...] = SOLREF
-    solimp: tuple[float, ...] = SOLIMP
-
-    __setstate__ = with_defaults
+    friction: tuple[float, float, float] = declare((1.0, 0.005, 0.0001), bounds=NOT_NEGATIVE, mjcf="friction")
+    condim: int = declare(3, formats="mjcf sdf", mjcf="condim")
+    contype: int = declare(1, formats="mjcf sdf", mjcf="contype")
+    conaffinity: int = declare(1, formats="mjcf sdf", mjcf="conaffinity")
+    priority: int = declare(0, formats="mjcf sdf", bounds=ANY, mjcf="priority")
+    restitution: float = declare(0.0, formats="sdf", bounds=(0.0, 1.0))
+    stiffness: float = declare(math.inf, "N/m", formats="sdf", bounds=NOT_NEGATIVE, keyword="contact_stiffness")
+    damping: float = declare(0.0, "N s/m", formats="sdf", bounds=NOT_NEGATIVE, keyword="contact_damping")
+    margin: float = declare(0.0, "m", formats="mjcf", bounds=NOT_NEGATIVE, mjcf="margin")
+    solref: tuple[float, ...] = declare(SOLREF, formats="mjcf", mjcf="solref")
+    solimp: tuple[float, ...] = declare(SOLIMP, formats="mjcf", mjcf="solimp")
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@record(eq=False)
 class Shape:
     """A shape on a link.
 
@@ -93,13 +96,39 @@ class Shape:
 
     kind: ShapeKind
     size: tuple[float, float, float] = (0.0, 0.0, 0.0)
-    link_from_shape: Array = field(default_factory=lambda: IDENTITY)
+    link_from_shape: Array = declare(IDENTITY, "m")
     mesh: Mesh | None = None
-    name: str | None = None
+    name: str | None = bookkeeping(None)
     rgba: tuple[float, float, float, float] | None = None
     texture: str | None = None
     surface: Surface = Surface()
-    source: Source = NOWHERE
+    source: Source = bookkeeping(NOWHERE)
     is_concave: bool = False
 
-    __setstate__ = with_defaults
+    @property
+    def primitive(self) -> Primitive:
+        """Its mass, bounds and triangles, if it is no mesh."""
+        return PRIMITIVES[self.kind.value](*self.size)
+
+    def support(self, directions: Array) -> Array:
+        """Return the most that any of its points has along unit directions (…×3) of the link's frame, in m."""
+        local, shift = directions @ self.link_from_shape[:3, :3], directions @ self.link_from_shape[:3, 3]
+        if self.mesh is None:
+            return self.primitive.support(local) + shift
+        vertices = self.mesh.vertices()
+        blocks = np.array_split(vertices, 1 + len(vertices) // _BLOCK)
+        return np.asarray(np.max([(block @ local.T).max(axis=0) for block in blocks], axis=0) + shift)
+
+    def mass_properties(self) -> MassProperties:
+        """Return those of the solid at 1 kg/m³, in the link's frame. A mesh that is not closed counts as its hull."""
+        if self.mesh is None:
+            return self.primitive.solid().moved(self.link_from_shape)
+        mesh = self.mesh.load()
+        triangles = np.asarray(mesh.triangles)
+        if not is_closed(triangles):
+            triangles = hull_triangles(np.asarray(mesh.vertices))
+        return enclosed_mass(triangles).moved(self.link_from_shape)
+
+    def to_trimesh(self) -> "trimesh.Trimesh":
+        """Return a new mesh of it, in m in its own frame. A plane becomes a rectangle."""
+        return self.primitive.to_trimesh() if self.mesh is None else self.mesh.load()

@@ -2,15 +2,14 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from types import MappingProxyType
-from typing import Any, NoReturn, TypeVar
+from typing import NoReturn, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from robosim._moved import with_defaults
 from robosim.description import (
     Actuator,
     Camera,
@@ -28,12 +27,13 @@ from robosim.diagnostics import Finding, UnknownNameError, unknown_name
 from robosim.model.build import indexed, rest_pose
 from robosim.model.mocap import Mocaps, mocaps_in
 from robosim.model.shape_info import ArticulatedShapeInfo, shape_info
+from robosim.schema import record
 from robosim.spatial import Array, frozen
 
 _Element = TypeVar("_Element")
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@record(eq=False)
 class Keyframe:
     """A named state: `q` (nq), `v` (nv), `ctrl` and `activation` (one entry an actuator), `time` in s.
 
@@ -47,8 +47,6 @@ class Keyframe:
     activation: Array
     time: float
     mocap: Array = field(default_factory=lambda: frozen(np.zeros((0, 7))))
-
-    __setstate__ = with_defaults
 
 
 class Model:
@@ -118,9 +116,6 @@ class Model:
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError("a Robot is immutable; its with_... methods return changed copies")
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._description,)
 
     def __repr__(self) -> str:
         return f"<Robot {self.name!r}: {len(self.links)} links, nq={self.nq}, nv={self.nv}>"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import Enum
 from itertools import accumulate
 from typing import NamedTuple, TypeVar
@@ -10,8 +10,8 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from robosim._moved import with_defaults
 from robosim.description import CycleKind, Joint, JointType, Link
+from robosim.schema import record
 from robosim.spatial import Array, frozen, transform
 
 _Word = TypeVar("_Word", bound=Enum)
@@ -41,7 +41,7 @@ class Cycle(NamedTuple):
     kind: CycleKind
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@record(eq=False)
 class ArticulatedShapeInfo:
     """L links in depth-first order and L + C joints: joint i < L is link i's, joint L + c is cycle c's.
 
@@ -67,8 +67,6 @@ class ArticulatedShapeInfo:
     dof_info: tuple[DofInfo, ...]
     cycles: tuple[Cycle, ...]
     joint_references: Array = field(default_factory=lambda: frozen(()))
-
-    __setstate__ = with_defaults
 
     @classmethod
     def build(

@@ -26,6 +26,11 @@ class Filter(NamedTuple):
     conaffinity: int
     excluded: frozenset[int]
 
+    def admits(self, other: "Filter") -> bool:
+        is_apart = self.body != other.body and self.group != other.group and self.tree != other.tree
+        masks_meet = self.contype & other.conaffinity or other.contype & self.conaffinity
+        return bool(is_apart and masks_meet and other.link not in self.excluded)
+
 
 class Collider(NamedTuple):
     link: int
@@ -82,10 +87,7 @@ def with_partners(pairs: CollisionPairs, indices: Sequence[int]) -> Iterator[int
 
     def has_partner(own: Filter, is_plane: bool) -> bool:
         return any(
-            own.body != other.body
-            and own.group != other.group
-            and own.tree != other.tree
-            and other.link not in own.excluded
+            own.admits(other)
             for (contype, conaffinity, are_planes, kin), members in classes.items()
             if (own.contype & conaffinity or contype & own.conaffinity)
             and not (is_plane and are_planes)

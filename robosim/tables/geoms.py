@@ -153,21 +153,15 @@ def _warm_start_slots(shape: Shape) -> int:
 
 def shape_fields(shape: Shape) -> dict[str, Any]:
     """Return the fields of the solid of any shape but a mesh."""
-    fields: dict[str, Any] = {"kind": int(_kind(shape))}
+    fields: dict[str, Any] = {"kind": int(_kind(shape)), "radius": shape.primitive.bounding_radius()}
     if shape.kind is ShapeKind.PLANE:
-        return fields | {"radius": 1e100}
-    x, y, z = shape.size
+        return fields
     if min(shape.size) < 0 or max(shape.size) == 0:
         raise UnusableError(
             f"{shape.source}: a {shape.kind.value} of half-size {shape.size} cannot collide".lstrip(": ")
         )
-    if shape.kind in (ShapeKind.SPHERE, ShapeKind.CAPSULE):
-        half_length = z if shape.kind is ShapeKind.CAPSULE else 0.0
-        return fields | {"size": (0.0, 0.0, half_length), "rounding": x, "radius": x + half_length, "inner_radius": x}
-    radius = {ShapeKind.BOX: np.linalg.norm(shape.size), ShapeKind.CYLINDER: np.hypot(x, z)}.get(
-        shape.kind, max(x, y, z)
-    )
-    return fields | {"size": shape.size, "radius": float(radius), "inner_radius": min(shape.size)}
+    size, rounding = shape.primitive.core()
+    return fields | {"size": size, "rounding": rounding, "inner_radius": min(size) + rounding}
 
 
 def _grown(shape: Shape, fields: dict[str, Any]) -> dict[str, Any]:
@@ -175,7 +169,7 @@ def _grown(shape: Shape, fields: dict[str, Any]) -> dict[str, Any]:
     margin = shape.surface.margin
     if shape.kind is ShapeKind.PLANE:
         return {"center": (0.0, 0.0, margin)}
-    if shape.kind in (ShapeKind.SPHERE, ShapeKind.CAPSULE, ShapeKind.MESH):
+    if shape.mesh is not None or fields["rounding"]:
         return {name: fields.get(name, 0.0) + margin for name in ("rounding", "radius", "inner_radius")}
     x, y, z = (half + margin for half in shape.size)
     return shape_fields(Shape(shape.kind, (x, y, z)))

@@ -21,7 +21,7 @@ def test_a_converted_robot_is_the_same_and_its_losses_are_listed(run):
     status, text = run("convert", "arm", "arm.xml")
 
     assert status == 0
-    assert "MJCF has no velocity limits" in text
+    assert "MJCF has no velocity limit" in text
     assert run("diff", "arm", "arm.xml")[0] == 0
 
 

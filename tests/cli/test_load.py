@@ -20,6 +20,13 @@ def words_by_first(output):
     return {line.split()[0]: line.split()[1:] for line in output.splitlines() if line.strip()}
 
 
+def as_far_as(stored, record):
+    """Return the record without the keys that were added after the sample was stored."""
+    if isinstance(stored, dict):
+        return {key: as_far_as(part, record[key]) for key, part in stored.items()}
+    return [as_far_as(*pair) for pair in zip(stored, record, strict=True)] if isinstance(stored, list) else record
+
+
 def test_the_table_has_type_axis_and_limits(run):
     Path("robot.urdf").write_text(pendulum(LIMIT + '<axis xyz="0 1 0"/>'))
 
@@ -49,7 +56,7 @@ def test_the_json_record_keeps_its_stored_form(run):
 
     record = json.loads(run("load", "robot.urdf", "--json")[1], parse_constant=pytest.fail)
 
-    assert record == json.loads(SAMPLE.read_text())
+    assert as_far_as(stored := json.loads(SAMPLE.read_text()), record) == stored
     assert float(record["joints"][1]["upper"]) == math.inf
 
 
@@ -92,4 +99,4 @@ def test_an_srdf_adds_its_poses_and_passive_joints(run):
     record = json.loads(run("load", "robot.urdf", "--srdf", "robot.srdf", "--json")[1])
 
     assert [(key["name"], key["q"]) for key in record["keyframes"]] == [("up", [1.0])]
-    assert [joint.get("is_passive") for joint in record["joints"]] == [None, True]
+    assert [joint["is_passive"] for joint in record["joints"]] == [False, True]

@@ -32,7 +32,7 @@ def messages(robot, path):
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        (urdf('<limit lower="-1" upper="1" effort="5" velocity="3"/>'), "velocity limits: 'j'"),
+        (urdf('<limit lower="-1" upper="1" effort="5" velocity="3"/>'), "velocity limit on a joint: 'j'"),
         (urdf('<limit lower="1" upper="-1" effort="5" velocity="0"/>'), "inverted limits"),
         (urdf('<limit lower="0" upper="0" effort="5" velocity="0"/>'), "zero width"),
         (urdf(inertia="1 1 3"), "impossible mass and inertia"),
@@ -62,8 +62,8 @@ def test_a_link_named_world_is_the_world_body(tmp_path):
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        (mjcf('<joint name="j" armature="0.1"/>'), "armature: 'j'"),
-        (mjcf('<joint name="j" stiffness="2"/>'), "springs: 'j'"),
+        (mjcf('<joint name="j" armature="0.1"/>'), "armature on a joint: 'j'"),
+        (mjcf('<joint name="j" stiffness="2"/>'), "stiffness on a joint: 'j'"),
         (mjcf('<joint name="j" type="ball"/>'), "three continuous joints"),
         (mjcf('<joint name="j"/>', '<actuator><motor name="m" joint="j"/></actuator>'), "actuators: 'm'"),
         (mjcf('<joint name="j"/>', '<equality><joint name="e" joint1="j"/></equality>'), "linearly: 'e'"),
@@ -183,3 +183,10 @@ def test_the_damping_of_a_cycle_is_listed(name, tmp_path):
     damped = sdf_samples.parallelogram().replace("</axis>", "<dynamics><damping>1</damping></dynamics></axis>")
 
     assert "on a joint that closes a loop: 'shut'" in through(robosim.loads(damped), tmp_path, name)[1]
+
+
+def test_what_mjcf_reads_and_writes_is_not_listed_as_unread(tmp_path):
+    body = '<joint name="j" solreflimit="0.01 1"/><camera name="c"/><light/>'
+    (tmp_path / "in.xml").write_text(mjcf(body, '<option iterations="5"/><sensor><jointpos joint="j"/></sensor>'))
+
+    assert messages(robosim.load(tmp_path / "in.xml"), tmp_path / "out.xml").endswith(": 'light', 'iterations'")

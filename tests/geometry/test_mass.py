@@ -8,8 +8,8 @@ from scipy.spatial.transform import Rotation
 
 from robosim import Shape, ShapeKind
 from robosim.formats.meshes.reader import InlineMesh
-from robosim.geometry.mass import combined, enclosed_mass, shape_mass, shell_mass, surface_mass
-from robosim.geometry.tessellation import in_link_frame, to_trimesh
+from robosim.geometry.mass import combined, enclosed_mass, surface_mass
+from robosim.geometry.tessellation import in_link_frame
 from robosim.spatial import transform
 
 POSE = transform(Rotation.from_rotvec((0.3, -1, 0.5)).as_matrix(), (1, 2, 3))
@@ -34,17 +34,19 @@ def test_a_primitive_weighs_what_its_mesh_does(kind):
     mesh = in_link_frame([shape])
 
     # 32 flat sides lose up to 3% of a round body's inertia.
-    assert_close(shape_mass(shape), mesh.volume, mesh.center_mass, mesh.moment_inertia, 0.03)
+    assert_close(shape.mass_properties(), mesh.volume, mesh.center_mass, mesh.moment_inertia, 0.03)
     assert mesh.is_watertight
 
 
 @pytest.mark.parametrize("kind", [kind for kind in SIZES if kind is not ShapeKind.ELLIPSOID])
 def test_a_shell_weighs_what_its_triangles_do(kind):
-    assert_close(shell_mass(kind, SIZES[kind]), *surface_mass(to_trimesh(Shape(kind, SIZES[kind])).triangles), 0.03)
+    primitive = Shape(kind, SIZES[kind]).primitive
+
+    assert_close(primitive.shell(), *surface_mass(primitive.to_trimesh().triangles), 0.03)
 
 
 def test_a_mesh_reaches_the_primitives_extent():
-    assert_allclose(to_trimesh(Shape(ShapeKind.CAPSULE, (0.1, 0.1, 0.3))).bounds[1], (0.1, 0.1, 0.4))
+    assert_allclose(Shape(ShapeKind.CAPSULE, (0.1, 0.1, 0.3)).to_trimesh().bounds[1], (0.1, 0.1, 0.4))
 
 
 @pytest.mark.parametrize("order", [1, -1])
@@ -58,10 +60,20 @@ def test_an_open_mesh_counts_as_its_hull():
     box = trimesh.creation.box((1, 2, 3))
     lidless = InlineMesh("box", (1, 1, 1), np.array(box.vertices), np.array(box.faces[2:]))
 
-    assert_close(shape_mass(Shape(ShapeKind.MESH, mesh=lidless)), 6, box.center_mass, box.moment_inertia, 1e-12)
+    assert_close(Shape(ShapeKind.MESH, mesh=lidless).mass_properties(), 6, box.center_mass, box.moment_inertia, 1e-12)
 
 
 def test_two_halves_make_the_whole():
     halves = [Shape(ShapeKind.BOX, (0.1, 0.2, 0.15), POSE @ transform(position=(0, 0, z))) for z in (-0.15, 0.15)]
 
-    assert_close(combined(map(shape_mass, halves)), *shape_mass(Shape(ShapeKind.BOX, (0.1, 0.2, 0.3), POSE)), 1e-12)
+    whole = Shape(ShapeKind.BOX, (0.1, 0.2, 0.3), POSE)
+    assert_close(combined(map(Shape.mass_properties, halves)), *whole.mass_properties(), 1e-12)
+
+
+@pytest.mark.parametrize("kind", SIZES)
+def test_the_support_and_the_bounding_radius_are_those_of_the_triangles(kind):
+    shape, directions = Shape(kind, SIZES[kind], POSE), np.random.default_rng(0).normal(size=(20, 3))
+    directions /= np.linalg.norm(directions, axis=1, keepdims=True)
+
+    assert_allclose(shape.support(directions), (in_link_frame([shape]).vertices @ directions.T).max(axis=0), atol=5e-3)
+    assert_allclose(shape.primitive.bounding_radius(), np.linalg.norm(shape.to_trimesh().vertices, axis=1).max())

@@ -3,14 +3,12 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from robosim._moved import with_defaults
 from robosim.description import codes
 from robosim.description.markup import Node
 from robosim.description.phrases import counted
@@ -19,6 +17,7 @@ from robosim.formats.meshes.decoding import read_mesh, read_parts
 from robosim.formats.paths import Locator, split_package
 from robosim.formats.trust import HOW_TO_TRUST
 from robosim.geometry.tessellation import placed
+from robosim.schema import record
 from robosim.spatial import IDENTITY, Array, frozen, transform, transform_points
 
 if TYPE_CHECKING:
@@ -88,7 +87,7 @@ def reporting_damage(mesh: OnDisk, hint: str) -> Iterator[Path]:
         raise codes.UNREADABLE_MESH.error(mesh.source, message, hint, mesh.owner) from error
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@record(eq=False)
 class MeshFile:
     """A mesh in a file. `unscaled_from_file` moves it before it is scaled; `owner` names its link or asset.
 
@@ -102,8 +101,6 @@ class MeshFile:
     owner: str | None
     unscaled_from_file: Array | None = None
     keeps_parts: bool = False
-
-    __setstate__ = with_defaults
 
     def locate(self) -> Path:
         """Return the file. Raises `DescriptionError` if it is missing."""
@@ -130,7 +127,7 @@ class MeshFile:
             return read(path)
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@record(eq=False)
 class InlineMesh:
     """A mesh written out in the description. With no `faces` (m×3), it is the convex hull of its `points` (n×3)."""
 

@@ -13,7 +13,6 @@ from robosim.formats.losses import CHANGED, Losses
 from robosim.formats.meshes.assets import Assets
 from robosim.geometry import Shape
 from robosim.geometry.pieces import Piece
-from robosim.geometry.tessellation import to_trimesh
 
 _OBJ_MATERIALS = re.compile(rb"^([ \t]*mtllib[ \t]+)([^\r\n]*[^\s])", re.MULTILINE)
 _MTL_TEXTURES = re.compile(
@@ -78,6 +77,6 @@ def list_lost_colors(shape: Shape, piece: Piece, losses: Losses) -> None:
 
 def bare_piece(shape: Shape) -> Piece:
     """Return the shape's whole surface, with each vertex once and no colours."""
-    mesh = to_trimesh(shape)
+    mesh = shape.to_trimesh()
     vertices, index = np.unique(mesh.vertices, axis=0, return_inverse=True)
     return Piece(np.asarray(vertices), index.ravel()[mesh.faces])

@@ -9,8 +9,9 @@ from pxr import UsdGeom
 from robosim.description import WORLD, Link, Site, codes
 from robosim.formats.usd.shapes import ShapeReader, is_drawn, keeps_hollows, physics_material, surface_of
 from robosim.formats.usd.stage import Prim, Stage, unique_names
-from robosim.geometry import Shape, ShapeKind
-from robosim.geometry.mass import MassProperties, combined, shape_mass, solid_mass
+from robosim.geometry import Shape
+from robosim.geometry.mass import MassProperties, combined
+from robosim.geometry.primitives import Sphere
 from robosim.spatial import IDENTITY, frozen, inverse, transform_points
 
 _DENSITY = 1000.0
@@ -114,7 +115,7 @@ class Bodies:
         is_whole = mass and center is not None and inertia is not None
         body = MassProperties() if is_whole else combined(self._weighed(*solid, prim) for solid in self._solids[prim])
         if not body.mass:
-            body = solid_mass(ShapeKind.SPHERE, (_STAND_IN_RADIUS,) * 3)
+            body = Sphere.of(_STAND_IN_RADIUS).solid()
             body = body.scaled(stage.kilograms / body.mass)
             if (not mass or inertia is None) and not prim.value("physics:kinematicEnabled"):
                 lacking = "inertia" if mass else "mass"
@@ -128,7 +129,7 @@ class Bodies:
         return body if inertia is None else body._replace(inertia=inertia * stage.kilograms * stage.metres**2)
 
     def _weighed(self, prim: Prim, collider: Prim, shape: Shape, body: Prim) -> MassProperties:
-        stage, solid, material = prim.stage, shape_mass(shape), physics_material(prim)
+        stage, solid, material = prim.stage, shape.mass_properties(), physics_material(prim)
         if collider.value("newton:massModel") == "shell":
             collider.note_unsupported("masses spread over a shell", "the shape counts as solid")
         if collider is not body and solid.mass and (mass := collider.number("physics:mass") * stage.kilograms):

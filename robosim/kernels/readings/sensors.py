@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from robosim.description.sensing import SENSOR_KINDS
+from robosim.kernels.collision.narrow.shape_rays import through_solid
 from robosim.kernels.constraints.statistics import time_of
 from robosim.kernels.language import (
     Real,
@@ -48,7 +49,6 @@ from robosim.kernels.math.spatial import (
     spatial_inertia,
 )
 from robosim.kernels.motion.actuators import planned_force
-from robosim.kernels.queries.rays import through_solid
 from robosim.kernels.readings.motion import acceleration_of, anchored_pose, energies
 from robosim.kernels.records.mechanism import Coordinate, Frame
 from robosim.kernels.records.sensors import Sensor

@@ -3,33 +3,29 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from robosim.description import WORLD, ContactPair, Description, Joint, JointType, Link
 from robosim.description.codes import IGNORED_ELEMENT
+from robosim.description.phrases import suggestion
 from robosim.diagnostics import NOWHERE, warn_of_findings
 from robosim.geometry import Shape, Surface
 from robosim.model.core import Model, description_of
 from robosim.model.variants.arguments import Names, finite, listed, ordered, within
 from robosim.model.variants.drives import with_limits_of
+from robosim.schema import ANY, Declaration, settable
 from robosim.spatial import Array, frozen
 
-_LIMITS = ("lower", "upper")
-_OF_BODIES = ("mass", "center_of_mass", "inertia", "gravity_compensation")
-_PROPERTIES_OF = {
-    JointType.FREE: {"damping", "friction", "armature", "stiffness"},
-    JointType.SPHERICAL: {"upper", "velocity_limit", "effort_limit", "damping", "friction", "armature", "stiffness"},
-    JointType.FIXED: set(),
-    JointType.CYCLE: set(_LIMITS),
-}
+_Record = TypeVar("_Record", Link, Surface, Joint)
+_OF_BODIES, _OF_SURFACES, _OF_JOINTS = settable(Link), settable(Surface), settable(Joint)
 
 
 def with_links(robot: Model, names: Names | None, values: Mapping[str, Any]) -> Description:
     """Return the robot with the values that are not None set on these links."""
-    description, given = description_of(robot), _given("with_links", values)
+    description, given = description_of(robot), _given("with_links", values, _OF_BODIES | _OF_SURFACES)
     world, names = description.world, None if names is None else listed(names)
     if names is None:
         chosen = {link.name for link in robot.links if not link.is_filler}
@@ -84,9 +80,9 @@ def _without_effect(robot: Model, chosen: set[str], names_world: bool, given: Ma
         yield f"setting {of_shapes[0]} changes nothing: {min(chosen)!r} has no collision shapes"
 
 
-def with_joints(robot: Model, names: Names | None, values: Mapping[str, float | None]) -> Description:
+def with_joints(robot: Model, names: Names | None, values: Mapping[str, Any]) -> Description:
     """Return the robot with the values that are not None set on these joints."""
-    given = {key: _joint_value(key, value) for key, value in _given("with_joints", values).items()}
+    given = _given("with_joints", values, _OF_JOINTS)
     chosen = (
         {j.name for j in robot.joints if j.nv == 1} if names is None else {robot.joint(n).name for n in listed(names)}
     )
@@ -103,24 +99,39 @@ def with_joints(robot: Model, names: Names | None, values: Mapping[str, float | 
     return replace(description_of(robot), joints=joints, actuators=actuators)
 
 
-def _given(method: str, values: Mapping[str, Any]) -> dict[str, Any]:
-    given = {key: value for key, value in values.items() if value is not None}
+def _given(method: str, values: Mapping[str, Any], known: Mapping[str, Declaration]) -> dict[str, Any]:
+    for key in values.keys() - known.keys():
+        raise TypeError(f"{method} has no keyword {key!r}; {suggestion(key, known, 'it takes ' + ', '.join(known))}")
+    given = {key: _checked(known[key], value) for key, value in values.items() if value is not None}
     if not given:
-        raise ValueError(f"{method} was given nothing to change; it takes {', '.join(values)}")
+        raise ValueError(f"{method} was given nothing to change; it takes {', '.join(known)}")
     return given
 
 
+def _checked(field: Declaration, value: Any) -> Any:
+    """A number may be infinite only as its default is. Of a surface's three frictions, only the first is given."""
+    if field.name == "inertia":
+        return _inertia(value)
+    lower, upper = field.bounds or ANY
+    if np.ndim(field.default) and field.name != "friction":
+        numbers = [
+            within(field.keyword, x, lower, upper) for x in finite(field.keyword, value, np.shape(field.default))
+        ]
+        return tuple(numbers) if isinstance(field.default, tuple) else frozen(numbers)
+    if isinstance(field.default, bool) or (np.isscalar(value) and value == field.default):
+        return type(field.default)(value)
+    number = within(field.keyword, value, lower, upper)
+    return int(number) if isinstance(field.default, int) else number
+
+
+def _with_values(record: _Record, known: Mapping[str, Declaration], given: Mapping[str, Any]) -> _Record:
+    return replace(record, **{known[key].name: value for key, value in given.items() if key in known})
+
+
 def _changed_link(link: Link, given: Mapping[str, Any]) -> Link:
-    if "mass" in given:
-        mass = within("mass", given["mass"])
-        link = replace(link, mass=mass, inertia=frozen(link.inertia * (mass / link.mass if link.mass > 0 else 1.0)))
-    if "center_of_mass" in given:
-        link = replace(link, center_of_mass=finite("center_of_mass", given["center_of_mass"], (3,)))
-    if "inertia" in given:
-        link = replace(link, inertia=_inertia(given["inertia"]))
-    if "gravity_compensation" in given:
-        link = replace(link, gravity_compensation=within("gravity_compensation", given["gravity_compensation"]))
-    return replace(link, collisions=_resurfaced(link.collisions, given))
+    if "mass" in given and link.mass > 0:
+        link = replace(link, inertia=frozen(link.inertia * (given["mass"] / link.mass)))
+    return replace(_with_values(link, _OF_BODIES, given), collisions=_resurfaced(link.collisions, given))
 
 
 def _inertia(value: ArrayLike) -> Array:
@@ -137,37 +148,22 @@ def _resurfaced(shapes: tuple[Shape, ...], given: Mapping[str, Any]) -> tuple[Sh
 
 def _changed_surface(surface: Surface, given: Mapping[str, Any]) -> Surface:
     if "friction" in given:
-        friction = (within("friction", given["friction"]), *surface.friction[1:])
-        surface = replace(surface, friction=friction, condim=max(surface.condim, 3))
-    if "restitution" in given:
-        surface = replace(surface, restitution=within("restitution", given["restitution"], upper=1.0))
-    if "contact_stiffness" in given:
-        if not (stiffness := float(given["contact_stiffness"])) > 0:
-            raise ValueError(f"contact_stiffness must be positive, in N/m, not {stiffness!r}")
-        surface = replace(surface, stiffness=stiffness)
-    if "contact_damping" in given:
-        surface = replace(surface, damping=within("contact_damping", given["contact_damping"]))
-        if surface.damping and surface.stiffness == math.inf:
-            raise ValueError("contact_damping needs a contact_stiffness: a rigid contact has nothing to damp")
-    if "priority" in given:
-        surface = replace(surface, priority=int(finite("priority", given["priority"], ())))
+        surface = replace(surface, condim=max(surface.condim, 3))
+        given = {**given, "friction": (given["friction"], *surface.friction[1:])}
+    surface = _with_values(surface, _OF_SURFACES, given)
+    if given.get("contact_stiffness") == 0:
+        raise ValueError("contact_stiffness must be positive, in N/m, not 0")
+    if given.get("contact_damping") and surface.stiffness == math.inf:
+        raise ValueError("contact_damping needs a contact_stiffness: a rigid contact has nothing to damp")
     return surface
 
 
-def _joint_value(key: str, value: float) -> float:
-    if key == "passive":
-        return bool(value)
-    if key in _LIMITS or (key.endswith("_limit") and value == math.inf):
-        return float(value)
-    return within(key, value, -math.inf if key == "spring_rest" else 0.0)
-
-
 def _changed_joint(joint: Joint, given: Mapping[str, Any]) -> Joint:
-    allowed = set() if joint.cycle_kind and not joint.axis.any() else _PROPERTIES_OF.get(joint.type, set(given))
-    if foreign := [key for key in given if key not in allowed and not (key == "passive" and joint.nv)]:
-        raise ValueError(f"{joint.type.value} joint {joint.name!r} has no {foreign[0]}")
-    changed = replace(joint, **{"is_passive" if key == "passive" else key: value for key, value in given.items()})
-    if any(key in given for key in _LIMITS):
-        lower = 0.0 if joint.type is JointType.SPHERICAL else changed.lower
-        ordered(f"joint {joint.name!r}", lower, changed.upper)
+    has_motion = joint.nv or joint.axis.any()
+    for key in given:
+        if joint.nv != 1 and not (has_motion and joint.type.value in _OF_JOINTS[key].also_on.split()):
+            raise ValueError(f"{joint.type.value} joint {joint.name!r} has no {key}")
+    changed = _with_values(joint, _OF_JOINTS, given)
+    if "lower" in given or "upper" in given:
+        ordered(f"joint {joint.name!r}", 0.0 if joint.type is JointType.SPHERICAL else changed.lower, changed.upper)
     return changed

@@ -14,8 +14,11 @@ def with_prefix(description: Description, prefix: str) -> Description:
     return renamed(description, lambda name: prefix + name)
 
 
-def renamed(description: Description, new: Callable[[str], str]) -> Description:
-    """Return the description with every name changed, and every reference to one."""
+def renamed(description: Description, new: Callable[[str], str], links: Mapping[str, str] | None = None) -> Description:
+    """Return the description with every name changed, and every reference to one. `links` overrule `new`."""
+
+    def on(name: str | None) -> str | None:
+        return None if name is None else link_names.get(name, name)
 
     def ref(name: str | None) -> str | None:
         return None if name is None else new(name)
@@ -30,7 +33,7 @@ def renamed(description: Description, new: Callable[[str], str]) -> Description:
         return replace(link, name=name, visuals=visuals, collisions=collisions)
 
     def joint(j: Joint) -> Joint:
-        return replace(j, name=new(j.name), parent=ref(j.parent), child=ref(j.child))
+        return replace(j, name=new(j.name), parent=on(j.parent), child=on(j.child))
 
     def coupling(c: Coupling) -> Coupling:
         return replace(c, name=new(c.name), follower=new(c.follower), leader=ref(c.leader))
@@ -41,18 +44,19 @@ def renamed(description: Description, new: Callable[[str], str]) -> Description:
 
     def place(end: Reference | None) -> Reference | None:
         is_link = end is not None and end.kind in ("link", "inertial")
-        return end and end._replace(name=links.get(end.name, end.name) if is_link else new(end.name))
+        return end and end._replace(name=link_names.get(end.name, end.name) if is_link else new(end.name))
 
     d = description
-    links = {link.name: new(link.name) for link in d.links}  # A contact filter or a sensor may also name the world.
+    # A contact filter or a sensor may also name the world.
+    link_names = {link.name: new(link.name) for link in d.links} | dict(links or {})
     return replace(
         d,
-        links=tuple(with_shapes(link, new(link.name)) for link in d.links),
+        links=tuple(with_shapes(link, link_names[link.name]) for link in d.links),
         world=with_shapes(d.world, d.world.name),
         joints=tuple(map(joint, d.joints)),
         inactive_cycles=tuple(map(joint, d.inactive_cycles)),
-        sites=tuple(replace(s, name=new(s.name), link=ref(s.link)) for s in d.sites),
-        cameras=tuple(replace(c, name=new(c.name), link=ref(c.link), target=ref(c.target)) for c in d.cameras),
+        sites=tuple(replace(s, name=new(s.name), link=on(s.link)) for s in d.sites),
+        cameras=tuple(replace(c, name=new(c.name), link=on(c.link), target=on(c.target)) for c in d.cameras),
         sensors=tuple(
             replace(s, name=new(s.name), subject=place(s.subject), reference=place(s.reference)) for s in d.sensors
         ),
@@ -83,7 +87,7 @@ def renamed(description: Description, new: Callable[[str], str]) -> Description:
             for k in d.keyframes
         ),
         contact_pairs=tuple(replace(p, first=new(p.first), second=new(p.second)) for p in d.contact_pairs),
-        excluded_contacts=tuple((links.get(a, a), links.get(b, b)) for a, b in d.excluded_contacts),
+        excluded_contacts=tuple((link_names.get(a, a), link_names.get(b, b)) for a, b in d.excluded_contacts),
         # One that stays the same object is not warned of again.
         findings=tuple(f if ref(f.element) == f.element else replace(f, element=ref(f.element)) for f in d.findings),
         made_up_names=frozenset(map(new, d.made_up_names)),

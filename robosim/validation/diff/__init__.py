@@ -4,8 +4,9 @@ from collections.abc import Iterable
 
 from robosim.files import StrPath
 from robosim.loading import load
+from robosim.model.core import description_of
 from robosim.robot import Robot
-from robosim.validation.diff.elements import compare_actuation, compare_joints, compare_links
+from robosim.validation.diff.elements import compare_couplings, compare_joints, compare_links, compare_named
 from robosim.validation.diff.matching import matched_joints, with_links_renamed
 from robosim.validation.diff.motion import compare_cycles, compare_poses
 from robosim.validation.diff.quantities import groups_named
@@ -22,7 +23,7 @@ def diff(
     select: Iterable[str] = ("all",),
     ignore: Iterable[str] = (),
 ) -> Comparison:
-    """Compare the joints, limits, masses, shapes, mimics, cycles, actuators and link poses of two robots or files.
+    """Compare two robots or files in all that bears on their motion and their readings.
 
     `tolerance` is relative for numbers, and in m and rad for positions and poses. `select` and `ignore` hold groups
     of quantities, such as "limits", "mass" or "shapes"; `ValueError` lists them all.
@@ -36,6 +37,7 @@ def diff(
     compare_joints(a, b, joints, found)
     compare_links(a, b, found)
     compare_cycles(a, b, found)
-    compare_actuation(a, b, found)
+    compare_couplings(description_of(a), description_of(b), found)
+    compare_named(a, b, found)
     largest = compare_poses(a, b, joints, found)
     return Comparison(tuple(found.items), tuple(found.not_compared), *largest)

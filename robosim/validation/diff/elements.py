@@ -1,82 +1,82 @@
-"""The numbers on links, joints, mimics, tendons and actuators."""
+"""The fields of links, joints, options and all that acts on them."""
 
 import math
+from dataclasses import replace
+from typing import Any
 
-import numpy as np
 from numpy.polynomial import Polynomial
 
-from robosim.description import Joint, JointType, Link
+from robosim.description import WORLD, Description, Joint, JointType, Link, Options
 from robosim.model.core import description_of
 from robosim.robot import Robot
+from robosim.schema import Declaration, declarations
+from robosim.tables.settings import EARTH
+from robosim.validation.diff.contacts import compare_contacts
 from robosim.validation.diff.matching import JointPairs, with_extras_merged
 from robosim.validation.diff.records import Differences
 from robosim.validation.diff.shapes import compare_shapes
 from robosim.validation.rules.efforts import actuator_efforts, effort_range
 
-_RATINGS = ("velocity", "effort", "acceleration", "deceleration", "jerk")
-_JOINT_POSITIONS = {"lower": "lower limit", "upper": "upper limit", "reference": "rest position"}
-_JOINT_NUMBERS = ("damping", "friction", "armature", "stiffness")
-_TENDON_NUMBERS = ("lower", "upper", "stiffness", "damping", "friction", "spring_range", "actuator_range")
-_ACTUATOR_NUMBERS = ("gear", "gain", "bias", "time_constant", "control_range", "force_range", "activation_range")
+_RATINGS = [field for field in declarations(Joint) if field.if_stated]
+# The poses of the links show where a joint lies, and a rating is compared only if both robots state some.
+PLACEMENT = ("type", "parent", "child", "parent_link_from_joint", "joint_from_child_link", "axis", "cycle_kind")
+_SHAPES = ("visuals", "collisions", "collision_group")
 
 
 def compare_joints(a: Robot, b: Robot, pairs: JointPairs, found: Differences) -> None:
     """Note how the moving joints differ."""
     paired = {joint for pair in pairs for joint in pair}
-    list(found.shared("joint", *({j.name: j for j in r.joints if j.nv and j not in paired} for r in (a, b))))
-    ours, theirs = _ratings(a), _ratings(b)
-    limits = [
-        limit
-        for limit in ours
-        if found.both_have(
-            f"{limit} limits",
-            limit,
-            *(min(side[limit].values(), default=math.inf) < math.inf for side in (ours, theirs)),
-        )
-    ]
+    unpaired = ({j.name: j for j in r.joints if j.nv and j not in paired} for r in (a, b))
+    list(found.shared("joint", "structure", *unpaired))
+    ratings = []
+    for field in _RATINGS:
+        ours, theirs = _ratings(a, field), _ratings(b, field)
+        is_stated = (any(value != field.default for value in side.values()) for side in (ours, theirs))
+        if found.both_have(f"{field.label}s", field.group, *is_stated):
+            ratings.append((field, ours, theirs))
     for one, other in pairs:
-        if not found.words("joint", one.name, "type", one.type.value, other.type.value):
-            _compare_joint(one, other, found)
-            for limit in limits:
-                found.numbers("joint", one.name, f"{limit} limit", ours[limit][one], theirs[limit][other])
+        if found.words("joint", one.name, "structure", "type", one.type.value, other.type.value):
+            continue
+        if one.type is not JointType.FREE:  # A free joint's name is often made up by the reader.
+            found.words("joint", one.name, "name", "name", one.name, other.name)
+        idle: tuple[str, ...] = () if one.stiffness and other.stiffness else ("spring_rest",)
+        idle += ("lower",) * (one.type is JointType.SPHERICAL)
+        found.fields(
+            "joint", one.name, one, other, but=(*PLACEMENT, *idle, "actuator_range", *(f.name for f in _RATINGS))
+        )
+        for field, ours, theirs in ratings:
+            found.numbers("joint", one.name, field.group, field.label, ours[one], theirs[other])
 
 
-def _ratings(robot: Robot) -> dict[str, dict[Joint, float]]:
-    """Return each kind of limit for every joint. Exporters write zero for one that they do not know."""
-    driven = actuator_efforts(description_of(robot))
-    ratings = {rate: {j: getattr(j, f"{rate}_limit") or math.inf for j in robot.joints} for rate in _RATINGS}
-    for joint in robot.joints:
-        if joint.nv == 1 and not joint.effort_limit < 0:
-            ratings["effort"][joint] = max(map(abs, effort_range(joint, driven)))
+def _ratings(robot: Robot, field: Declaration) -> dict[Joint, Any]:
+    """Return one kind of limit for every joint. Exporters write zero for one that they do not know."""
+    ratings = {joint: getattr(joint, field.name) or field.default for joint in robot.joints}
+    if field.name == "effort_limit":
+        driven = actuator_efforts(description_of(robot))
+        for joint in (joint for joint in robot.joints if joint.nv == 1 and not joint.effort_limit < 0):
+            lower, upper = effort_range(joint, driven)
+            ratings[joint] = upper if math.isclose(-lower, upper) else (lower, upper)
     return ratings
 
 
-def _compare_joint(a: Joint, b: Joint, found: Differences) -> None:
-    if a.type is not JointType.FREE:  # A free joint's name is often made up by the reader.
-        found.words("joint", a.name, "name", a.name, b.name)
-    for key, words in _JOINT_POSITIONS.items():
-        found.numbers("joint", a.name, words, getattr(a, key), getattr(b, key), floor=1.0)
-    for key in _JOINT_NUMBERS:
-        found.numbers("joint", a.name, key, getattr(a, key), getattr(b, key))
-    if a.stiffness and b.stiffness:
-        found.numbers("joint", a.name, "spring rest", a.spring_rest, b.spring_rest, floor=1.0)
-
-
 def compare_links(a: Robot, b: Robot, found: Differences) -> None:
-    """Note the links and frames that only one robot has, and how the masses and shapes differ."""
-    found.numbers("robot", a.name, "total mass", a.mass, b.mass)
+    """Note the links and frames that only one robot has, and how the masses, shapes and surfaces differ."""
+    found.numbers("robot", a.name, "mass", "total mass", a.mass, b.mass)
     ours, theirs = _frames(a, b), _frames(b, a)
-    idle = (_scaffolding(a) - theirs.keys()) | (_scaffolding(b) - ours.keys())
+    worlds = _take_world(a, ours), _take_world(b, theirs)
+    idle = (_massless_parents(a) - theirs.keys()) | (_massless_parents(b) - ours.keys())
     sides = ({name: link for name, link in frames.items() if name not in idle} for frames in (ours, theirs))
-    pairs = list(found.shared("link", *sides))
+    pairs = list(found.shared("link", "structure", *sides))
     for name, one, other in pairs:
-        found.numbers("link", name, "mass", one.mass, other.mass, floor=1e-3)
+        weighty = () if one.mass and other.mass else ("center_of_mass", "gravity_compensation")
+        found.fields("link", name, one, other, but=(*_SHAPES, *weighty, "inertia"))
         if one.mass and other.mass:
-            found.numbers("link", name, "centre of mass", one.center_of_mass, other.center_of_mass, floor=1.0)
-            moments = (link.inertia[(0, 1, 2, 0, 0, 1), (0, 1, 2, 1, 2, 2)] for link in (one, other))
-            first, second = moments
-            found.numbers("link", name, "inertia xx yy zz xy xz yz", first, second, floor=1e-6)
+            first, second = (link.inertia[(0, 1, 2, 0, 0, 1), (0, 1, 2, 1, 2, 2)] for link in (one, other))
+            found.numbers("link", name, "inertia", "inertia xx yy zz xy xz yz", first, second, floor=1e-6)
+    if found.both_have("shapes of the world", "collision", *(bool(w.visuals or w.collisions) for w in worlds)):
+        pairs.append((worlds[0].name, *worlds))
     compare_shapes(pairs, found)
+    compare_contacts(a, b, pairs, found)
 
 
 def _frames(robot: Robot, other: Robot) -> dict[str, Link]:
@@ -84,36 +84,49 @@ def _frames(robot: Robot, other: Robot) -> dict[str, Link]:
     return {site.name: Link(site.name) for site in robot.sites} | with_extras_merged(robot, other)
 
 
-def _scaffolding(robot: Robot) -> set[str]:
+def _take_world(robot: Robot, frames: dict[str, Link]) -> Link:
+    """Return the world's shapes, with those of a massless link that stands for it, which leaves `frames`."""
+    world = description_of(robot).world
+    twin = frames.pop(WORLD) if WORLD in frames and not frames[WORLD].mass else Link(WORLD)
+    return replace(world, visuals=world.visuals + twin.visuals, collisions=world.collisions + twin.collisions)
+
+
+def _massless_parents(robot: Robot) -> set[str]:
     """Return the massless links that only carry others: formats need them in different places."""
-    carriers = {joint.parent for joint in robot.joints}
-    return {link.name for link in robot.links if link.name in carriers and not link.mass}
+    parents = {joint.parent for joint in robot.joints}
+    return {link.name for link in robot.links if link.name in parents and not link.mass}
 
 
-def compare_actuation(a: Robot, b: Robot, found: Differences) -> None:
-    """Note how the mimics, tendons and actuators differ."""
-    for name, ours, theirs in found.shared("mimic", *({c.follower: c for c in r.couplings} for r in (a, b))):
-        if not found.words("mimic", name, "leader", ours.leader, theirs.leader):
+def compare_couplings(a: Description, b: Description, found: Differences) -> None:
+    """Note how the mimics and other couplings differ."""
+    sides = (
+        {c.follower: c for c in d.couplings} | {f"{c.follower}, inactive": c for c in d.inactive_couplings}
+        for d in (a, b)
+    )
+    for name, ours, theirs in found.shared("mimic", "mimic", *sides):
+        found.fields("mimic", name, ours, theirs, "mimic", but=("coefficients", "leader_reference"))
+        if ours.leader == theirs.leader:
             first, second = (
                 Polynomial(c.coefficients)(Polynomial([-c.leader_reference, 1.0])).trim().coef for c in (ours, theirs)
             )
-            found.numbers("mimic", name, "offset and multiplier", first, second, floor=1.0)
-    for name, one, other in found.shared("tendon", *({t.name: t for t in r.tendons} for r in (a, b))):
-        ways = (", ".join(str(shape or site or divisor) for site, shape, divisor in t.path) for t in (one, other))
-        found.words("tendon", name, "path", *ways)
-        if not found.words("tendon", name, "joints", ", ".join(one.joints), ", ".join(other.joints)):
-            _compare_fields("tendon", name, (one, other), ("coefficients", *_TENDON_NUMBERS), found)
-    if not found.both_have("actuators", "actuator", bool(a.actuators), bool(b.actuators)):
-        return
-    for name, x, y in found.shared("actuator", *({act.name: act for act in r.actuators} for r in (a, b))):
-        found.words("actuator", name, "target", x.joint or x.tendon or x.site, y.joint or y.tendon or y.site)
-        found.words("actuator", name, "activation", x.activation.value, y.activation.value)
-        _compare_fields("actuator", name, (x, y), _ACTUATOR_NUMBERS, found)
+            found.numbers("mimic", name, "mimic", "offset and multiplier", first, second, floor=1.0)
 
 
-def _compare_fields(
-    kind: str, name: str, pair: tuple[object, object], keys: tuple[str, ...], found: Differences
-) -> None:
-    for key in keys:
-        first, second = (np.asarray(getattr(element, key)) for element in pair)
-        found.numbers(kind, name, key.replace("_", " "), first, second)
+def compare_named(a: Robot, b: Robot, found: Differences) -> None:
+    """Note how the options differ, and the elements that are matched by name alone."""
+    first, second = (replace(d.options, gravity=d.options.gravity or EARTH) for d in map(description_of, (a, b)))
+    idle = ["filters_parent_contacts"]  # It counts by its effect on contacts.
+    idle += ["implicit_damping"] * ("rigid" in (a.constraint_model, b.constraint_model))
+    for field in (field for field in declarations(Options) if field.if_stated):
+        is_stated = (getattr(options, field.name) != field.default for options in (first, second))
+        idle += [field.name] * (not found.both_have(field.label, field.group, *is_stated))
+    found.fields("robot", a.name, first, second, but=idle)
+    for kind in ("tendon", "actuator", "sensor", "camera", "keyframe"):
+        lists = (robot.keyframes.values() if kind == "keyframe" else getattr(robot, f"{kind}s") for robot in (a, b))
+        ours, theirs = ({element.name: element for element in some} for some in lists)
+        if kind == "tendon" or found.both_have(f"{kind}s", kind, bool(ours), bool(theirs)):
+            for name, one, other in found.shared(kind, kind, ours, theirs):
+                found.fields(kind, name, one, other, kind)
+    sites = {site.name: site for site in b.sites}
+    for site in (site for site in a.sites if site.name in sites and a.sensors and b.sensors):
+        found.fields("site", site.name, site, sites[site.name], but=("link", "link_from_site"))

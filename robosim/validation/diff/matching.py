@@ -6,6 +6,7 @@ from dataclasses import replace
 from robosim.description import WORLD, Joint, JointType, Link
 from robosim.geometry.mass import MassProperties, combined
 from robosim.model.core import description_of
+from robosim.model.variants.renaming import renamed
 from robosim.robot import Robot
 from robosim.spatial import inverse
 from robosim.validation.diff.records import Differences
@@ -27,25 +28,13 @@ def with_links_renamed(robot: Robot, model: Robot, found: Differences) -> Robot:
     made_up = description_of(robot).made_up_names | description_of(model).made_up_names
     theirs = {joint.name: joint for joint in model.joints[: len(model.links)] if joint.name not in made_up}
     pairs = [(joint, theirs[joint.name]) for joint in robot.joints[: len(robot.links)] if joint.name in theirs]
-    names: dict[str | None, str] = {}
+    names: dict[str, str] = {}
     for old, new in [(a.child, b.child) for a, b in pairs] + [(a.parent, b.parent) for a, b in pairs]:
         is_open = old not in wanted and new not in own and old not in names and new not in names.values()
         if old and new and is_open and not robot.link(old).is_filler and not model.link(new).is_filler:
             names[old] = new
-            found.words("link", new, "name", new, old)
-    if not names:
-        return robot
-    d = description_of(robot)
-    return Robot(
-        replace(
-            d,
-            links=tuple(replace(link, name=names.get(link.name, link.name)) for link in d.links),
-            joints=tuple(
-                replace(j, parent=names.get(j.parent, j.parent), child=names.get(j.child, j.child)) for j in d.joints
-            ),
-            sites=tuple(replace(site, link=names.get(site.link, site.link)) for site in d.sites),
-        )
-    )
+            found.words("link", new, "name", "name", new, old)
+    return Robot(renamed(description_of(robot), lambda name: name, names)) if names else robot
 
 
 def with_extras_merged(robot: Robot, other: Robot) -> dict[str, Link]:
@@ -69,5 +58,6 @@ def with_extras_merged(robot: Robot, other: Robot) -> dict[str, Link]:
                 )
                 for role in ("visuals", "collisions")
             )
-            links[host.name] = Link(host.name, body.mass, body.center, body.inertia, visuals, collisions)
+            whole = replace(host, mass=body.mass, center_of_mass=body.center, inertia=body.inertia)
+            links[host.name] = replace(whole, visuals=visuals, collisions=collisions)
     return links

@@ -5,9 +5,11 @@ import math
 import numpy as np
 
 from robosim.description import WORLD, CycleKind, Joint, JointType
+from robosim.model.core import description_of
 from robosim.model.rest import link_poses
 from robosim.robot import Robot
 from robosim.spatial import IDENTITY, Array, inverse, quaternion_from_rotation
+from robosim.validation.diff.elements import PLACEMENT
 from robosim.validation.diff.matching import JointPairs
 from robosim.validation.diff.records import Differences
 
@@ -35,9 +37,9 @@ def _compare_placement(name: str, parent: str, one: Array, other: Array, found: 
     if differs.any():
         sample = int(differs.argmax())
         where = f"in {parent!r}" + (" once its joint moves" if sample else "")
-        found.numbers("link", name, f"position {where}", one[sample, :3, 3], other[sample, :3, 3], floor=1.0)
+        found.numbers("link", name, "pose", f"position {where}", one[sample, :3, 3], other[sample, :3, 3], floor=1.0)
         first, second = (quaternion_from_rotation(poses[sample, :3, :3]) for poses in (one, other))
-        found.numbers("link", name, f"quaternion {where}", first, second * math.copysign(1.0, first @ second))
+        found.numbers("link", name, "pose", f"quaternion {where}", first, second * math.copysign(1.0, first @ second))
 
 
 def _apart(first: Array, second: Array) -> tuple[Array, Array]:
@@ -87,20 +89,22 @@ def _nearest_shared_parents(robot: Robot, shared: set[str | None]) -> dict[str, 
 
 def compare_cycles(a: Robot, b: Robot, found: Differences) -> None:
     """Note how the cycle joints differ. They are matched by the links that they join."""
-    for name, ours, theirs in found.shared("cycle", _cycles(a), _cycles(b)):
+    for name, ours, theirs in found.shared("cycle", "cycle", _cycles(a), _cycles(b)):
         kinds = [str(joint.cycle_kind and joint.cycle_kind.value) for joint in (ours, theirs)]
-        if found.words("cycle", name, "kind", *kinds):
+        if found.words("cycle", name, "cycle", "kind", *kinds):
             continue
         first, second = _ends(ours), _ends(theirs)
         for link in first:
-            found.numbers("cycle", name, f"place on {link!r}", first[link], second[link], floor=1.0)
-        found.numbers("cycle", name, "limits", (ours.lower, ours.upper), (theirs.lower, theirs.upper), floor=1.0)
+            found.numbers("cycle", name, "cycle", f"place on {link!r}", first[link], second[link], floor=1.0)
+        is_open = ours.cycle_kind is not CycleKind.WELD and None in (ours.span, theirs.span)  # Only MJCF must give one.
+        found.fields("cycle", name, ours, theirs, "cycle", but=PLACEMENT + ("span",) * is_open)
 
 
 def _cycles(robot: Robot) -> dict[str, Joint]:
     cycles: dict[str, Joint] = {}
-    for joint in robot.joints[len(robot.links) :]:
-        name = " to ".join(sorted((joint.parent or WORLD, joint.child or WORLD)))
+    inactive = description_of(robot).inactive_cycles
+    for joint in robot.joints[len(robot.links) :] + inactive:
+        name = " to ".join(sorted((joint.parent or WORLD, joint.child or WORLD))) + ", inactive" * (joint in inactive)
         while name in cycles:
             name += ", again"
         cycles[name] = joint

@@ -1,27 +1,30 @@
 """Shapes compared by the room that they take, however they were written.
 
 A shape's reach in a direction is the most that any of its points has along it. A box is then the same as its mesh, and
-a capsule as a cylinder with two balls. Hollows do not show.
+a capsule as a cylinder with two balls. Concavities do not show.
 """
 
 import posixpath
 from collections.abc import Sequence
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 
 from robosim.description import Link
 from robosim.description.phrases import counted, listed
 from robosim.diagnostics import DescriptionError
-from robosim.geometry import Shape, ShapeKind
+from robosim.geometry import Shape
 from robosim.spatial import Array
-from robosim.validation.diff.records import Differences
+from robosim.validation.diff.records import Differences, shown
 
 _MESH_ROUNDING = 1e-6  # m. Mesh files hold single precision, or six digits.
 
 
 def compare_shapes(pairs: Sequence[tuple[str, Link, Link]], found: Differences) -> None:
-    """Note the links whose collision or visual shapes differ."""
+    """Note the links whose collision shapes, visual shapes or colours differ."""
+    for name, *links in pairs:
+        found.words("link", name, "color", "colors", *(listed(sorted(_looks(link))) or None for link in links))
     for role in [role for role in ("collision", "visual") if role in found.wanted]:
         sides = [(name, getattr(one, f"{role}s"), getattr(other, f"{role}s")) for name, one, other in pairs]
         if not found.both_have(f"{role} shapes", role, any(s[1] for s in sides), any(s[2] for s in sides)):
@@ -29,30 +32,30 @@ def compare_shapes(pairs: Sequence[tuple[str, Link, Link]], found: Differences) 
         unread = []
         for name, ours, theirs in sides:
             try:
-                _compare(name, f"{role} shapes", ours, theirs, found)
+                _compare(name, role, ours, theirs, found)
             except DescriptionError:
                 if [_file_of(shape) for shape in ours] != [_file_of(shape) for shape in theirs]:
                     unread.append(name)
                 elif not _are_written_alike(ours, theirs, found.tolerance):
-                    found.words(
-                        "link", name, f"{role} shapes", _kinds(ours), f"{_kinds(theirs)}, of another size or place"
-                    )
+                    unlike = f"{_kinds(theirs)}, of another size or place"
+                    found.words("link", name, role, f"{role} shapes", _kinds(ours), unlike)
         if unread:
             found.not_compared.append(f"{role} shapes whose meshes cannot be read, of {listed(unread)}")
 
 
-def _compare(name: str, quantity: str, ours: Sequence[Shape], theirs: Sequence[Shape], found: Differences) -> None:
+def _compare(name: str, role: str, ours: Sequence[Shape], theirs: Sequence[Shape], found: Differences) -> None:
+    place = "link", name, role, f"{role} shapes"
     if not ours or not theirs:
-        found.words("link", name, quantity, _kinds(ours), _kinds(theirs))
+        found.words(*place, _kinds(ours), _kinds(theirs))
         return
-    first, second = (np.array([_reach(shape) for shape in side]) for side in (ours, theirs))
+    first, second = (np.array([shape.support(_directions()) for shape in side]) for side in (ours, theirs))
     gap = np.abs(first.max(axis=0) - second.max(axis=0)).max()
     if sorted(shape.kind.value for shape in ours) == sorted(shape.kind.value for shape in theirs):
         apart = np.array([np.abs(second - reach).max(axis=1) for reach in first])  # A part may move inside the whole.
         gap = max(gap, apart.min(axis=0).max(), apart.min(axis=1).max())
     has_mesh = any(shape.mesh for shape in (*ours, *theirs))
     if not gap <= max(found.tolerance, _MESH_ROUNDING * max(1.0, np.abs(first).max()) if has_mesh else 1e-12):
-        found.words("link", name, quantity, _summary(ours, first), f"{_summary(theirs, second)}, {gap:.3g} m off")
+        found.words(*place, _summary(ours, first), f"{_summary(theirs, second)}, {gap:.3g} m off")
 
 
 @cache
@@ -62,22 +65,8 @@ def _directions() -> Array:
     return np.vstack([np.eye(3), -np.eye(3), scatter / np.linalg.norm(scatter, axis=1, keepdims=True)])
 
 
-def _reach(shape: Shape) -> Array:
-    local, size = _directions() @ shape.link_from_shape[:3, :3], np.abs(shape.size)
-    if shape.mesh is not None:
-        vertices = shape.mesh.vertices()
-        own = np.max([(part @ local.T).max(axis=0) for part in np.array_split(vertices, 1 + len(vertices) // 9999)], 0)
-    elif shape.kind is ShapeKind.PLANE:  # It has no bounds, so its normal stands for it.
-        own = local[:, 2]
-    elif shape.kind is ShapeKind.BOX:
-        own = np.abs(local) @ size
-    elif shape.kind is ShapeKind.CYLINDER:
-        own = size[0] * np.hypot(local[:, 0], local[:, 1]) + size[2] * np.abs(local[:, 2])
-    elif shape.kind is ShapeKind.CAPSULE:
-        own = size[0] + size[2] * np.abs(local[:, 2])
-    else:
-        own = np.linalg.norm(local * size, axis=1)
-    return np.asarray(own + _directions() @ shape.link_from_shape[:3, 3])
+def _looks(link: Link) -> set[str]:
+    return {shown(shape.rgba) for shape in link.visuals} | {Path(s.texture).name for s in link.visuals if s.texture}
 
 
 def _kinds(shapes: Sequence[Shape]) -> str | None:

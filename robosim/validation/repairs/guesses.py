@@ -9,7 +9,7 @@ from robosim.description import Link
 from robosim.diagnostics import DescriptionError
 from robosim.formats.input_limits import MAGNITUDE
 from robosim.formats.xml.editing import Edit, Tag
-from robosim.geometry.mass import MassProperties, combined, shape_mass
+from robosim.geometry.mass import MassProperties, combined
 from robosim.spatial import Array, pose_from_rpy
 from robosim.validation.repairs.spots import Spot, mends, numbers_in
 
@@ -68,7 +68,7 @@ def estimate_the_inertia(spot: Spot) -> Iterator[Edit]:
 def _solid(link: Link) -> MassProperties | None:
     """Return the link's shapes at unit density."""
     try:
-        solid = combined(map(shape_mass, link.collisions or link.visuals))
+        solid = combined(shape.mass_properties() for shape in link.collisions or link.visuals)
     except DescriptionError:
         return None
     return solid if solid.mass > 1 / MAGNITUDE else None

@@ -42,11 +42,8 @@ def extent_of(shape: Shape) -> Extent | None:
     if shape.kind is ShapeKind.PLANE:
         return None
     if shape.mesh is None:
-        x, y, z = map(abs, shape.size)
-        half = np.array([x, y, z + x if shape.kind is ShapeKind.CAPSULE else z])
-        filled = {ShapeKind.BOX: 1.0, ShapeKind.CYLINDER: math.pi / 4, ShapeKind.CAPSULE: math.pi / 4}
-        volume = 8 * float(half.prod()) * filled.get(shape.kind, math.pi / 6)
-        return Extent(-half, half, volume).moved(shape.link_from_shape)
+        half = shape.primitive.support(np.eye(3))
+        return Extent(-half, half, shape.primitive.solid().mass).moved(shape.link_from_shape)
     vertices = shape.mesh.vertices()
     low, high = vertices.min(axis=0), vertices.max(axis=0)
     return Extent(low, high, float((high - low).prod())).moved(shape.link_from_shape)

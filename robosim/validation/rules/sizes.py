@@ -15,7 +15,7 @@ from robosim.description.phrases import label_of, listed
 from robosim.description.registry import Aspect, Family, Problem
 from robosim.description.topology import lineage
 from robosim.diagnostics import Finding, Severity
-from robosim.geometry import Shape, ShapeKind
+from robosim.geometry import Shape
 from robosim.geometry.decomposition import hollow_depth
 from robosim.validation.rules.subject import Subject, place, shapes_of
 
@@ -147,10 +147,9 @@ def _homes_of(reference: str) -> list[str]:
 def _size_fault(shape: Shape) -> str | None:
     if shape.mesh is not None:
         return None if all(shape.mesh.scale) else f"mesh {shape.mesh.reference!r} has a scale of 0"
-    may_be_zero = {ShapeKind.SPHERE: (0, 1, 2), ShapeKind.CAPSULE: (2,), ShapeKind.PLANE: (0, 1, 2)}.get(shape.kind, ())
     if min(shape.size) < 0:
         return f"the {shape.kind.value} has a negative size"
-    if any(size == 0 and axis not in may_be_zero for axis, size in enumerate(shape.size)):
+    if any(size == 0 and axis not in shape.primitive.may_be_zero for axis, size in enumerate(shape.size)):
         return f"the {shape.kind.value} has a size of 0"
     return None
 

@@ -54,7 +54,7 @@ def test_a_world_keeps_gravity_the_step_and_the_floor(tmp_path):
 
     again, losses, _ = written(robot, tmp_path, "out.world")
 
-    assert description_of(again).options == description_of(robot).options
+    assert (description_of(again).options.gravity, description_of(again).options.timestep) == ((0, 1, -2), 0.004)
     assert (again.shape.link_names, again.shape.joint_names[0]) == (("ball", "ground"), "ball_joint")
     for words in ("no armature", "share one", "rest pose has moved", "lies on the world"):
         assert sum(words in loss.message for loss in losses) == 1

@@ -77,6 +77,7 @@ def test_two_formats_written_by_different_conventions_are_the_same_robot():
     assert result.not_compared == (
         "velocity limits, of which the second has none",
         "effort limits, of which the second has none",
+        "time step, of which the first has none",
     )
 
 

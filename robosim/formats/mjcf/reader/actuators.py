@@ -8,6 +8,7 @@ from math import inf
 from robosim.description import Activation, Actuator, Description, Joint, Tendon, codes
 from robosim.description.drives import UNBOUNDED
 from robosim.diagnostics import Finding
+from robosim.formats.mjcf.attributes import read_attributes
 from robosim.formats.mjcf.reader.actuator_settings import ActuatorSettings, settings_of
 from robosim.formats.mjcf.reader.defaults import AFFINE_ACTUATORS
 from robosim.formats.mjcf.reader.elements import Element
@@ -64,7 +65,7 @@ class ActuatorReader:
             bias=settings.bias if settings.bias_type == "affine" else ZEROS,
             activation=_ACTIVATIONS[settings.dynamics],
             time_constant=settings.time_constant,
-            acts_early=fields.flag(node, "actearly"),
+            **read_attributes(Actuator, node, fields),
             force_range=read_range(node, "force", fields, auto_limits),
             activation_range=read_range(node, "act", fields, auto_limits) if settings.dynamics != "none" else UNBOUNDED,
         )

@@ -2,10 +2,10 @@
 
 from robosim.description import WORLD, ContactPair
 from robosim.diagnostics import Finding
+from robosim.formats.mjcf.attributes import read_attributes
 from robosim.formats.mjcf.reader.bodies import BodyTree
 from robosim.formats.mjcf.reader.elements import Element
 from robosim.formats.mjcf.reader.geoms import read_condim
-from robosim.formats.mjcf.reader.softness import read_softness
 from robosim.geometry import Surface
 
 
@@ -19,11 +19,11 @@ def read_pairs(elements: list[Element], tree: BodyTree, findings: list[Finding])
             sliding, across, spin, roll, roll_across = fields.numbers(
                 element, "friction", (1, 1, 0.005, 1e-4, 1e-4), fewest=1
             )
-            softness = {"margin": fields.number(element, "margin"), **read_softness(element, fields)}
-            surface = Surface((sliding, spin, roll), read_condim(element, fields), **softness)
-            solref = tuple(fields.numbers(element, "solreffriction", (0.0, 0.0), fewest=1))
+            given = {"friction": (sliding, spin, roll), "condim": read_condim(element, fields)}
+            surface = Surface(**read_attributes(Surface, element, fields, **given))
             others = None if (sliding, roll) == (across, roll_across) else (across, roll_across)
-            pairs.append(ContactPair(names[0], names[1], surface, element.source, solref, others))
+            own = read_attributes(ContactPair, element, fields, friction_across=others)
+            pairs.append(ContactPair(names[0], names[1], surface, element.source, **own))
     return tuple(pairs)
 
 

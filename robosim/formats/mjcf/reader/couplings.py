@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from robosim.description import Coupling, Joint, Tendon
 from robosim.diagnostics import Finding
+from robosim.formats.mjcf.attributes import read_attributes
 from robosim.formats.mjcf.reader.elements import Element
-from robosim.formats.mjcf.reader.softness import read_softness
 from robosim.formats.mjcf.reader.tendons import tendon_length
 
 
@@ -26,4 +26,4 @@ def read_coupling(
         others.pop()
     coefficients = (constant + at_rest(follower), *others)
     sides = follower, leader, coefficients, at_rest(leader or ""), on_tendons
-    return Coupling(element.name, *sides, element.source, **read_softness(element, fields))
+    return Coupling(element.name, *sides, element.source, **read_attributes(Coupling, element, fields))

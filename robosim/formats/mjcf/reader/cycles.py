@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from robosim.description import WORLD, CycleKind, Joint, JointType, Site
+from robosim.description import WORLD, Coupling, CycleKind, Joint, JointType, Site
 from robosim.description.topology import poses_at_rest
 from robosim.diagnostics import Finding
+from robosim.formats.mjcf.attributes import read_attributes
 from robosim.formats.mjcf.reader.bodies import BodyTree
 from robosim.formats.mjcf.reader.elements import Element
-from robosim.formats.mjcf.reader.softness import read_softness
 from robosim.formats.xml.fields import Fields
 from robosim.spatial import IDENTITY, Array, frozen, inverse, rotation_from_quaternion, rotation_with_z, transform
 
@@ -31,7 +31,8 @@ def read_cycles(elements: list[Element], tree: BodyTree, findings: list[Finding]
             continue
         span = abs(fields.number(element, "torquescale", 1.0)) if element.tag == "weld" else 0.0
         cycle = _cycle(element, *ends, CycleKind.WELD if (is_weld := span > 0) else CycleKind.BALL)
-        cycle = replace(cycle, span=span if span not in (0, 1) else None, **read_softness(element, fields))
+        softness = read_attributes(Coupling, element, fields)  # All equalities have the same attributes.
+        cycle = replace(cycle, span=span if span not in (0, 1) else None, **softness)
         pair = frozenset((cycle.parent, cycle.child))
         if not is_weld and pair in lone_ball and (hinge := _hinge(cycles[lone_ball[pair]], cycle, poses)):
             cycles[lone_ball.pop(pair)] = hinge

@@ -6,19 +6,19 @@ import numpy as np
 
 from robosim.description import Site, codes
 from robosim.description.tree import SITE_SIZE
+from robosim.formats.mjcf.attributes import read_attributes
 from robosim.formats.mjcf.reader.assets import MeshAsset
 from robosim.formats.mjcf.reader.elements import Element
 from robosim.formats.mjcf.reader.poses import read_pose, read_span
-from robosim.formats.mjcf.reader.softness import read_softness
 from robosim.formats.unsupported import Unsupported
 from robosim.formats.xml.fields import Fields, Triple
 from robosim.geometry import Shape, ShapeKind, Surface
-from robosim.geometry.mass import MassProperties, shell_mass, solid_mass
+from robosim.geometry.mass import MassProperties
+from robosim.geometry.primitives import PRIMITIVES
 from robosim.geometry.terrain import Terrain
 from robosim.spatial import Array, frozen, transform, transform_points
 
 _KINDS = {kind.value: kind for kind in ShapeKind}
-_ROUND = (ShapeKind.CAPSULE, ShapeKind.CYLINDER)
 _GREY = (0.5, 0.5, 0.5, 1.0)
 _DENSITY = 1000.0
 
@@ -46,8 +46,8 @@ class Geom:
         if self.shape.mesh is not None and self.asset is not None:
             unit = self.asset.unit_mass
         else:
-            is_shell = fields.flag(self.element, "shellinertia")
-            unit = (shell_mass if is_shell else solid_mass)(self.shape.kind, self.shape.size)
+            primitive = self.shape.primitive
+            unit = primitive.shell() if fields.flag(self.element, "shellinertia") else primitive.solid()
         if unit.mass <= 1e-14:
             return MassProperties()
         return unit.scaled(mass / unit.mass if is_given else density).moved(self.shape.link_from_shape)
@@ -82,13 +82,13 @@ def read_geom(element: Element, placement: Array, fields: Fields, unsupported: U
 def read_site(element: Element, placement: Array, link: str | None, fields: Fields) -> Site:
     """Return a site, with the zone that it marks."""
     kind = _KINDS[fields.choice(element, "type", [word for word in _KINDS if word != "plane"], "sphere")]
+    zone = ShapeKind.BOX if kind is ShapeKind.MESH else kind
     a, b, c = fields.triple(element, "size", SITE_SIZE, fewest=1)
     if "fromto" in element.attributes:
         pose, half_length = read_span(element, fields)
         size = a, a, half_length
     else:
-        pose, size = read_pose(element, fields), _half_extents(kind, (a, b, c))
-    zone = ShapeKind.BOX if kind is ShapeKind.MESH else kind
+        pose, size = read_pose(element, fields), PRIMITIVES[zone.value].of(a, b, c).size
     return Site(element.name, link, frozen(placement @ pose), element.source, zone, size)
 
 
@@ -107,8 +107,8 @@ def read_condim(element: Element, fields: Fields) -> int:
 
 def _primitive(kind: ShapeKind, element: Element, fields: Fields) -> tuple[Array, Triple]:
     a, b, c = fields.triple(element, "size", fewest=1)
-    has_span = "fromto" in element.attributes
-    needed = {ShapeKind.PLANE: 0, ShapeKind.SPHERE: 1}.get(kind, 1 if has_span else 2 if kind in _ROUND else 3)
+    primitive, has_span = PRIMITIVES[kind.value].of(a, b, c), "fromto" in element.attributes
+    needed = 0 if kind is ShapeKind.PLANE else 1 if has_span else len(primitive.sizes)
     if len(element.attributes.get("size", "").split()) < needed:
         message = f"a {kind.value} needs {needed} number{'s' * (needed > 1)} in its size"
         fields.report(codes.MISSING_VALUE, element.source, message, "sizes are radii and half-lengths")
@@ -117,13 +117,7 @@ def _primitive(kind: ShapeKind, element: Element, fields: Fields) -> tuple[Array
             fields.refuse(element, "fromto", f"makes no sense on a {kind.value}", 'add type="capsule"')
         pose, half_length = read_span(element, fields)
         return pose, (a, a, half_length)
-    return read_pose(element, fields), _half_extents(kind, (a, b, c))
-
-
-def _half_extents(kind: ShapeKind, written: Triple) -> Triple:
-    a, b, _ = written
-    sizes = {ShapeKind.SPHERE: (a, a, a), ShapeKind.PLANE: (a, b, 0.0)}
-    return sizes.get(kind, (a, a, b) if kind in _ROUND else written)
+    return read_pose(element, fields), primitive.size
 
 
 def _fitted(kind: ShapeKind, asset: MeshAsset, element: Element, fields: Fields) -> tuple[Array, Triple]:
@@ -159,12 +153,4 @@ def _coloured(shape: Shape, element: Element, fields: Fields) -> Shape:
 
 
 def _surface(element: Element, fields: Fields) -> Surface:
-    return Surface(
-        fields.triple(element, "friction", Surface().friction, fewest=1),
-        read_condim(element, fields),
-        fields.integer(element, "contype", 1),
-        fields.integer(element, "conaffinity", 1),
-        fields.integer(element, "priority", 0),
-        margin=fields.number(element, "margin"),
-        **read_softness(element, fields),
-    )
+    return Surface(**read_attributes(Surface, element, fields, condim=read_condim(element, fields)))

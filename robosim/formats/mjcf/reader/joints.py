@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from robosim.description import Joint, JointType, codes
 from robosim.diagnostics import Finding
+from robosim.formats.mjcf.attributes import read_attributes
 from robosim.formats.mjcf.reader.elements import Element
 from robosim.formats.mjcf.reader.orientations import Z_AXIS
 from robosim.formats.mjcf.reader.ranges import read_linear, read_range
-from robosim.formats.mjcf.reader.softness import read_softness
 from robosim.spatial import IDENTITY, Array, frozen, transform, transform_points
 
 _TYPES = {
@@ -27,21 +27,10 @@ def read_joint(element: Element, placement: Array, findings: list[Finding]) -> J
             fields.report(codes.IGNORED_ELEMENT, element.source, message, "remove it")
         return Joint(element.name, JointType.FREE, None, None, source=element.source)
     joint_type = _TYPES[fields.choice(element, "type", _TYPES, "hinge")]
-    joint = Joint(
-        element.name,
-        joint_type,
-        None,
-        None,
-        damping=read_linear(element, "damping", fields),
-        friction=fields.number(element, "frictionloss"),
-        armature=fields.number(element, "armature"),
-        stiffness=read_linear(element, "stiffness", fields),
-        limit_margin=fields.number(element, "margin"),
-        compensates_by_actuator=fields.flag(element, "actuatorgravcomp"),
-        source=element.source,
-        **read_softness(element, fields, "limit", "friction"),
-        sources={"limit": element.source_of("range")} if "range" in element.attributes else {},
-    )
+    linear = {name: read_linear(element, name, fields) for name in ("damping", "stiffness")}
+    sources = {"limit": element.source_of("range")} if "range" in element.attributes else {}
+    values = read_attributes(Joint, element, fields, **linear)
+    joint = Joint(element.name, joint_type, None, None, source=element.source, sources=sources, **values)
     if joint_type is JointType.FREE:
         return joint
     anchor = transform_points(placement, fields.triple(element, "pos"))

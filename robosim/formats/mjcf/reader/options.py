@@ -6,6 +6,7 @@ from robosim.description import ContactPair, Description, Link, Options, codes
 from robosim.description.drives import UNBOUNDED
 from robosim.description.markup import Node
 from robosim.diagnostics import Finding
+from robosim.formats.mjcf.attributes import read_attributes
 from robosim.formats.mjcf.reader.merging import last_wins
 from robosim.formats.mjcf.reader.softness import constraint_model_of
 from robosim.formats.xml.fields import ZEROS, Fields
@@ -68,25 +69,21 @@ def with_options(
         ZEROS if "gravity" in off else gravity,
         frozenset(word for flag, word in _CONSTRAINTS.items() if off & {flag, "constraint"}),
         filters_parent_contacts="filterparent" not in off,
-        magnetic_field=fields.triple(option, "magnetic", Options().magnetic_field),
-        friction_mixing=fields.choice(option, "fricmix", ("max", "geometric", "min"), "max"),
-        cone=fields.choice(option, "cone", ("pyramidal", "elliptic"), "pyramidal"),
-        impratio=fields.number(option, "impratio", 1.0),
-        noslip_iterations=max(fields.integer(option, "noslip_iterations", 0), 0),
-        softness_mixing=fields.choice(option, "solmix", ("average", "series"), "average"),
         bounds_time_constants="refsafe" not in off,
         implicit_damping="all" if not is_euler else "none" if "eulerdamp" in off else "joints",
+        **read_attributes(Options, option, fields),
     )
     if options.impratio <= 0:
         fields.refuse(option, "impratio", "is not positive", "write 1, or more for friction that creeps less")
     model, source = constraint_model_of(roots, fields)
     options = replace(options, constraint_model=model, constraint_model_source=source)
+    options = replace(options, density=max(options.density, 0.0), viscosity=max(options.viscosity, 0.0))
+    options = replace(options, noslip_iterations=max(options.noslip_iterations, 0))
     flags = last_wins("flag", (flag for node in nodes for flag in node.find_all("flag")))
     if fields.choice(flags, "override", ("enable", "disable"), "disable") == "enable":
         description = _overridden(description, option, fields)
-    if "passive" not in off and not off >= {"spring", "damper"}:
-        density, viscosity = (max(fields.number(option, name), 0.0) for name in ("density", "viscosity"))
-        options = replace(options, density=density, viscosity=viscosity, wind=fields.triple(option, "wind"))
+    if "passive" in off or off >= {"spring", "damper"}:
+        options = replace(options, density=0.0, viscosity=0.0, wind=ZEROS)
     return _without(replace(description, options=options), off)
 
 

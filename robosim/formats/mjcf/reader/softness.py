@@ -1,23 +1,12 @@
-"""`solref` and `solimp`, and the constraint model that a file was tuned against."""
+"""The constraint model that a file was tuned against."""
 
 from collections.abc import Iterable
-from typing import Any
 
 from robosim.description.markup import Node
 from robosim.diagnostics import NOWHERE, Source
 from robosim.formats.xml.fields import Fields
-from robosim.geometry.shapes import SOLIMP, SOLREF
 
 MODEL_ENTRY = "robosim/constraint_model"  # The name of a <custom> <text> that overrules the attributes.
-
-
-def read_softness(element: Node, fields: Fields, *uses: str) -> dict[str, Any]:
-    """Return the fields for each of these uses, such as "limit", or for an element that has only one."""
-    return {
-        f"{kind}_{use}".rstrip("_"): tuple(fields.numbers(element, kind + use, default, fewest=1))
-        for use in uses or ("",)
-        for kind, default in (("solref", SOLREF), ("solimp", SOLIMP))
-    }
 
 
 def constraint_model_of(roots: Iterable[Node], fields: Fields) -> tuple[str, Source]:

@@ -8,10 +8,10 @@ from dataclasses import replace
 from robosim.description import Description, Joint, Tendon, Waypoint, codes
 from robosim.description.drives import UNBOUNDED
 from robosim.diagnostics import Finding
+from robosim.formats.mjcf.attributes import read_attributes
 from robosim.formats.mjcf.reader.elements import Element
 from robosim.formats.mjcf.reader.geoms import Geom
 from robosim.formats.mjcf.reader.ranges import read_linear, read_range
-from robosim.formats.mjcf.reader.softness import read_softness
 from robosim.formats.unsupported import Unsupported
 from robosim.formats.xml.fields import Fields
 from robosim.geometry import ShapeKind
@@ -35,20 +35,17 @@ def read_tendon(
     if fields.number(element, "armature"):
         unsupported.add("tendon armatures", element.source, "put the armature on the joints")
     lower, upper = read_range(element, "", fields, auto_limits)
+    linear = {name: read_linear(element, name, fields) for name in ("damping", "stiffness")}
     tendon = Tendon(
         element.name,
         tuple(term.attributes["joint"] for term in terms),
         tuple(fields.number(term, "coef") for term in terms),
         lower,
         upper,
-        read_linear(element, "stiffness", fields),
-        read_linear(element, "damping", fields),
-        fields.number(element, "frictionloss"),
+        **read_attributes(Tendon, element, fields, **linear),
         actuator_range=read_range(element, "actuatorfrc", fields, auto_limits),
         source=element.source,
         path=path,
-        limit_margin=fields.number(element, "margin"),
-        **read_softness(element, fields, "limit", "friction"),
     )
     slack = fields.sequence(element, "springlength", range(1, 3)) if "springlength" in element.attributes else []
     if set(slack) <= {AUTOMATIC}:

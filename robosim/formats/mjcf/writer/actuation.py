@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from robosim.description import Activation, Actuator
 from robosim.description.drives import UNBOUNDED
 from robosim.formats.losses import LEFT_OUT, Losses
+from robosim.formats.mjcf.attributes import written_attributes
 from robosim.formats.xml.markup import Element, add, unless
 from robosim.model.core import Model, mocaps_of
 
@@ -24,9 +25,7 @@ def add_tendons(section: Element, robot: Model) -> None:
             "spatial" if tendon.path else "fixed",
             name=tendon.name,
             range=written_range((tendon.lower, tendon.upper)),
-            stiffness=tendon.stiffness or None,
-            damping=tendon.damping or None,
-            frictionloss=tendon.friction or None,
+            **written_attributes(tendon),
             springlength=tendon.spring_range,
             actuatorfrcrange=written_range((least, most)),
         )
@@ -57,6 +56,7 @@ def add_actuators(section: Element, robot: Model, losses: Losses) -> None:
             if actuator.gear == Actuator("").gear
             else np.trim_zeros(np.array(actuator.gear), "b").tolist() or 0,
             **law,
+            **written_attributes(actuator),
             ctrlrange=written_range(actuator.control_range),
             forcerange=written_range(actuator.force_range),
         )
@@ -72,7 +72,7 @@ def written_range(bounds: tuple[float, float]) -> tuple[float, float] | None:
 
 def _force_law(actuator: Actuator) -> tuple[str, _Attributes]:
     gain, bias = actuator.gain, actuator.bias
-    if actuator.activation is Activation.NONE and not any(gain[1:]):
+    if actuator.activation is Activation.NONE and not (any(gain[1:]) or actuator.acts_early):
         if gain[0] == 1 and not any(bias):
             return "motor", {}
         if gain[0] > 0 and bias[:2] == (0, -gain[0]) and bias[2] <= 0:
@@ -84,7 +84,7 @@ def _force_law(actuator: Actuator) -> tuple[str, _Attributes]:
         law |= {"biastype": "affine", "biasprm": bias}
     if actuator.activation is not Activation.NONE:
         law |= {"dyntype": actuator.activation.value, "dynprm": actuator.time_constant}
-        law |= {"actrange": written_range(actuator.activation_range), "actearly": actuator.acts_early or None}
+        law |= {"actrange": written_range(actuator.activation_range)}
     return "general", law
 
 

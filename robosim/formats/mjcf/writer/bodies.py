@@ -6,11 +6,13 @@ from collections import Counter, defaultdict
 from robosim.description import WORLD, Joint, JointType, Link, Site
 from robosim.description.names import Names
 from robosim.formats.losses import CHANGED, LEFT_OUT, REWRITTEN, Losses
+from robosim.formats.mjcf.attributes import written_attributes
 from robosim.formats.mjcf.writer.actuation import written_range
-from robosim.formats.mjcf.writer.geoms import GeomWriter, written_size
+from robosim.formats.mjcf.writer.geoms import GeomWriter
 from robosim.formats.mjcf.writer.inertials import add_inertial, weightless_movers
 from robosim.formats.mjcf.writer.poses import placed
 from robosim.formats.xml.markup import Element, add, is_identity, tidy, unless
+from robosim.geometry import Shape
 from robosim.model.core import Model, description_of
 from robosim.spatial import IDENTITY, Array, inverse
 
@@ -64,7 +66,7 @@ def add_bodies(
 
 def _add_sites(body: Element, sites: list[Site]) -> None:
     for site in sites:
-        zone = {"type": site.kind.value, "size": written_size(site.kind, site.size)} if site.has_zone else {}
+        zone = {"type": site.kind.value, "size": Shape(site.kind, site.size).primitive.sizes} if site.has_zone else {}
         add(body, "site", name=site.name, **placed(site.link_from_site), **zone)
 
 
@@ -126,15 +128,10 @@ def _add_joint(body: Element, joint: Joint, body_from_joint: Array, losses: Loss
         pos=None if joint.type is JointType.FREE else unless(tidy(body_from_joint[:3, 3]), 0.0),
         axis=tidy(body_from_joint[:3, :3] @ joint.axis) if joint.nv == 1 else None,
         range=_range(joint, losses),
-        margin=joint.limit_margin or None,
         ref=joint.reference or None,
-        damping=joint.damping or None,
-        frictionloss=joint.friction or None,
-        armature=joint.armature or None,
-        stiffness=joint.stiffness or None,
+        **written_attributes(joint),
         springref=joint.spring_rest or None,
         actuatorfrcrange=written_range(efforts),
-        actuatorgravcomp=joint.compensates_by_actuator or None,
     )
 
 

@@ -1,7 +1,7 @@
 """MJCF's `<equality>`: cycles and couplings."""
 
 from collections.abc import Mapping
-from math import inf
+from typing import Any
 
 import numpy as np
 from numpy.polynomial import Polynomial
@@ -10,8 +10,10 @@ from robosim.description import WORLD, CycleKind, Joint
 from robosim.description.document import all_active
 from robosim.description.names import Names
 from robosim.formats.losses import LEFT_OUT, Losses
+from robosim.formats.mjcf.attributes import written_attributes
 from robosim.formats.mjcf.writer.poses import placed
-from robosim.formats.xml.markup import Element, add, is_identity, tidy
+from robosim.formats.xml.markup import Element, add, is_identity, tidy, unless
+from robosim.geometry.shapes import SOLIMP, SOLREF
 from robosim.model.cables import tendon_terms
 from robosim.model.core import Model, description_of
 from robosim.spatial import IDENTITY, Array, inverse, transform
@@ -25,13 +27,13 @@ def add_cycles(equality: Element, robot: Model, bodies: Mapping[str | None, Elem
     names, site_names = Names(c.name for c in couplings), Names(site.name for site in robot.sites)
     inactive = description_of(robot).inactive_cycles
     for cycle in (*robot.joints[len(robot.links) :], *inactive):
-        active = False if cycle in inactive else None
+        shared: dict[str, Any] = {"solref": unless(cycle.solref, SOLREF), "solimp": unless(cycle.solimp, SOLIMP)}
+        shared |= {"active": False if cycle in inactive else None}
+        shared |= {"torquescale": cycle.span} if cycle.cycle_kind is CycleKind.WELD else {}
         if cycle.cycle_kind is CycleKind.SLIDER:
             hint = "make the slider a joint of the tree, and close the loop at another joint"
             losses.add(LEFT_OUT, "MJCF cannot close a loop with a slider", [cycle], hint)
             continue
-        if (cycle.lower, cycle.upper) != (-inf, inf):
-            losses.add(LEFT_OUT, "MJCF has no limits on a joint that closes a loop", [cycle])
         tag = "weld" if cycle.cycle_kind is CycleKind.WELD else "connect"
         first, second = bodies[cycle.parent], bodies[cycle.child]
         for X_PE, X_CE in _ends(robot, cycle):
@@ -39,20 +41,13 @@ def add_cycles(equality: Element, robot: Model, bodies: Mapping[str | None, Elem
             gap = inverse(_rest(robot, cycle.parent) @ X_PE) @ _rest(robot, cycle.child) @ X_CE
             if is_identity(gap if tag == "weld" else transform(position=gap[:3, 3]), _SHUT):
                 anchor = tidy((X_CE if tag == "weld" else X_PE)[:3, 3])
-                add(
-                    equality,
-                    tag,
-                    name=name,
-                    body1=first.get("name", WORLD),
-                    body2=second.get("name", WORLD),
-                    anchor=anchor,
-                    active=active,
-                )
+                body1, body2 = first.get("name", WORLD), second.get("name", WORLD)
+                add(equality, tag, name=name, body1=body1, body2=body2, anchor=anchor, **shared)
             else:  # Anchors on bodies are taken to meet at rest, and these do not.
                 site1, site2 = site_names.fresh(f"{name}_1"), site_names.fresh(f"{name}_2")
                 add(first, "site", name=site1, **placed(X_PE))
                 add(second, "site", name=site2, **placed(X_CE))
-                add(equality, tag, name=name, site1=site1, site2=site2, active=active)
+                add(equality, tag, name=name, site1=site1, site2=site2, **shared)
 
 
 def _rest(robot: Model, link: str | None) -> Array:
@@ -64,6 +59,9 @@ def _ends(robot: Model, cycle: Joint) -> list[tuple[Array, Array]]:
     X_PJ, X_CJ = cycle.parent_link_from_joint, inverse(cycle.joint_from_child_link)
     if cycle.cycle_kind is not CycleKind.HINGE:
         return [(X_PJ, X_CJ)]
+    if cycle.span is not None:
+        ends = (transform(position=cycle.axis * side * cycle.span / 2) for side in (-1, 1))
+        return [(X_PJ @ end, X_CJ @ end) for end in ends]
     # A second point along the axis, far enough off at this mechanism's scale to resist twisting.
     size = max(float(np.linalg.norm(frame[:3, 3])) for frame in (X_PJ, X_CJ)) or 0.4
     along = transform(position=cycle.axis * float(f"{size / 4:.1g}"))
@@ -80,4 +78,5 @@ def add_couplings(equality: Element, robot: Model) -> None:
         curve = Polynomial(c.coefficients)(shift) - rest[c.follower]
         ends = {f"{tag}1": c.follower, f"{tag}2": c.leader}
         active = None if index < len(robot.couplings) else False
-        add(equality, tag, name=c.name, **ends, polycoef=np.pad(curve.coef, (0, 5 - len(curve.coef))), active=active)
+        polycoef = np.pad(curve.coef, (0, 5 - len(curve.coef)))
+        add(equality, tag, name=c.name, **ends, polycoef=polycoef, **written_attributes(c), active=active)

@@ -2,8 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
-
-import numpy as np
+from typing import Any
 
 from robosim.description import Link
 from robosim.description.names import Names
@@ -13,30 +12,19 @@ from robosim.formats.meshes.assets import Assets
 from robosim.formats.meshes.reader import InlineMesh
 from robosim.formats.meshes.sharing import is_private
 from robosim.formats.meshes.writer import stem_of
+from robosim.formats.mjcf.attributes import written_attributes
 from robosim.formats.mjcf.writer.mesh_assets import MeshAssets, MeshLook
 from robosim.formats.mjcf.writer.poses import placed
 from robosim.formats.trust import HOW_TO_TRUST
-from robosim.formats.xml.markup import Element, add, unless
+from robosim.formats.xml.markup import Element, add
 from robosim.geometry import Shape, ShapeKind, Surface
 from robosim.geometry.pieces import as_png
 from robosim.geometry.terrain import Terrain
 from robosim.model.core import Model, description_of
 from robosim.spatial import transform
 
-_SIZES = {
-    ShapeKind.SPHERE: [0],
-    ShapeKind.CAPSULE: [0, 2],
-    ShapeKind.CYLINDER: [0, 2],
-    ShapeKind.BOX: [0, 1, 2],
-    ShapeKind.ELLIPSOID: [0, 1, 2],
-}
 _SEEN_ONLY, _HIDDEN = 2, 3  # The groups of the MuJoCo Menagerie.
 _MASK_BITS = 31
-
-
-def written_size(kind: ShapeKind, size: tuple[float, float, float]) -> list[float]:
-    """Return the `size` of a primitive geom or a site."""
-    return [size[i] for i in _SIZES.get(kind, ())]
 
 
 class GeomWriter:
@@ -64,20 +52,22 @@ class GeomWriter:
         for pair in self._description.contact_pairs:
             if {pair.first, pair.second} <= self._solid_names:
                 sliding, torsional, rolling = pair.surface.friction
-                friction = (sliding, sliding, torsional, rolling, rolling)
-                add(contact, "pair", geom1=pair.first, geom2=pair.second, condim=pair.surface.condim, friction=friction)
+                across, rolling_across = pair.friction_across or (sliding, rolling)
+                values = written_attributes(replace(pair.surface, contype=1, conaffinity=1, priority=0))
+                values |= {"friction": (sliding, across, torsional, rolling, rolling_across)}
+                add(contact, "pair", geom1=pair.first, geom2=pair.second, **values, **written_attributes(pair))
             else:
                 self._losses.add_name(LEFT_OUT, "contact pairs went with their shapes", pair.first, pair.source)
 
     def _add(self, body: Element, link: Link, solid: Shape | None, visual: Shape | None) -> None:
         shape = solid or visual
         assert shape is not None
-        size = written_size(shape.kind, shape.size)
-        if not all(part > 0 for part in size):
+        size = () if shape.mesh else shape.primitive.sizes
+        if shape.kind is ShapeKind.PLANE:
+            size = *shape.size[:2], shape.size[2] or 1.0
+        elif not all(part > 0 for part in size):
             self._losses.add(LEFT_OUT, "MuJoCo refuses shapes whose size is not positive", [link])
             return
-        if shape.kind is ShapeKind.PLANE:
-            size = [*shape.size[:2], shape.size[2] or 1.0]
         is_terrain = isinstance(shape.mesh, Terrain)
         if solid and solid.is_concave and not is_terrain:
             self._losses.add(CHANGED, "MuJoCo fills the hollows of the concave meshes of", [link])
@@ -115,19 +105,12 @@ class GeomWriter:
             self._losses.add_name(LEFT_OUT, what, shape.mesh.reference, shape.source, "robosim validate says more")
             return []
 
-    def _contact(self, surface: Surface, link: Link) -> dict[str, np.typing.ArrayLike | None]:
-        usual, own = Surface(), self._bit_of.get(link.collision_group, 0)
+    def _contact(self, surface: Surface, link: Link) -> dict[str, Any]:
+        own = self._bit_of.get(link.collision_group, 0)
         others = sum(set(self._bit_of.values())) - own
         contype = own if own and surface.contype else surface.contype
         conaffinity = surface.conaffinity | (others if surface.conaffinity & 1 else 0)
-        return {
-            "contype": unless(contype, usual.contype),
-            "conaffinity": unless(conaffinity, usual.conaffinity),
-            "condim": unless(surface.condim, usual.condim),
-            "priority": unless(surface.priority, usual.priority),
-            "margin": surface.margin or None,
-            "friction": unless(surface.friction, usual.friction),
-        }
+        return written_attributes(replace(surface, contype=contype, conaffinity=conaffinity))
 
     def _group_bits(self) -> dict[str | None, int]:
         """The links of a URDF pass through each other, so each gets a `contype` that its own shapes do not answer."""

@@ -14,7 +14,7 @@ from robosim.formats.sdf.reader.values import truth, values
 from robosim.formats.unsupported import Unsupported
 from robosim.formats.xml.fields import Fields
 from robosim.geometry import Shape
-from robosim.geometry.mass import MassProperties, combined, shape_mass
+from robosim.geometry.mass import MassProperties, combined
 from robosim.spatial import ZERO_VECTOR, frozen
 
 _DENSITY = 1000.0
@@ -83,7 +83,7 @@ class LinkReader:
         density = fields.number(own, "density", _DENSITY)
         try:
             body = combined(
-                shape_mass(shape).scaled(fields.number(values(node), "density", density))
+                shape.mass_properties().scaled(fields.number(values(node), "density", density))
                 for node, shape in collisions.items()
             )
         except DescriptionError as error:

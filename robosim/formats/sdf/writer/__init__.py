@@ -1,11 +1,8 @@
 """A robot as an SDFormat model, in the oldest version that can hold it."""
 
-from collections.abc import Sequence
-from math import inf
-
 from robosim.description import WORLD, JointType
-from robosim.description.drives import UNBOUNDED
-from robosim.formats.losses import CHANGED, LEFT_OUT, Losses, Named, only_in_mjcf
+from robosim.description.drives import UNBOUNDED as UNBOUNDED
+from robosim.formats.losses import CHANGED, LEFT_OUT, Losses
 from robosim.formats.meshes.assets import Assets
 from robosim.formats.sdf.writer.joints import add_joints
 from robosim.formats.sdf.writer.layout import Layout
@@ -16,6 +13,7 @@ from robosim.model.core import Model, description_of
 
 # Gazebo Classic reads no version after 1.7.
 _FIRST_IN = {"mimic": "1.11", "capsule": "1.8", "ellipsoid": "1.8"}
+_KEPT_ON = {JointType.FREE: "", JointType.SPHERICAL: "damping friction stiffness"}
 
 
 def sdf_element(robot: Model, assets: Assets, losses: Losses) -> Element:
@@ -59,26 +57,17 @@ def _add_model(parent: Element, robot: Model, assets: Assets, losses: Losses) ->
 
 def _list_what_sdf_lacks(robot: Model, losses: Losses) -> None:
     d = description_of(robot)
-    lacking: dict[str, Sequence[Named]] = {
-        "armature": [joint for joint in d.joints if joint.armature],
-        "soft limits": [joint for joint in d.joints if (joint.soft_lower, joint.soft_upper) != UNBOUNDED],
-        "limits on a ball joint": [j for j in d.joints if j.type is JointType.SPHERICAL and j.upper < inf],
-        "damping, friction or springs on a free body": [
-            j for j in d.joints if j.type is JointType.FREE and (j.damping or j.friction or j.stiffness)
-        ],
-        "partial gravity compensation": [link for link in d.links if link.gravity_compensation not in (0, 1)],
-        "contact margins": [k for k in (d.world, *d.links) if any(s.surface.margin for s in k.collisions)],
-        "passive joints": [joint for joint in d.joints if joint.is_passive],
-        **only_in_mjcf(d),
-    }
-    for what, elements in lacking.items():
-        losses.add(LEFT_OUT, f"SDFormat has no {what}", elements)
+    losses.add_lost_fields(d, "SDFormat", _KEPT_ON)
+    partial = [link for link in d.links if link.gravity_compensation not in (0, 1)]
+    losses.add(LEFT_OUT, "SDFormat has no partial gravity compensation", partial)
+    lopsided = [joint for joint in d.joints if joint.actuator_range[0] != -joint.actuator_range[1]]
+    losses.add(LEFT_OUT, "SDFormat has no effort limits that differ by direction", lopsided)
     joined = {frozenset((joint.parent or WORLD, joint.child or WORLD)) for joint in d.joints}
-    excluded = (pair for pair in d.excluded_contacts if frozenset(pair) not in joined)
-    for first, second in (*excluded, *((pair.first, pair.second) for pair in d.contact_pairs)):
-        losses.add_name(LEFT_OUT, "SDFormat has no contact filters for pairs", f"{first} with {second}")
-    if d.options.disabled or not d.options.filters_parent_contacts:
-        losses.add(LEFT_OUT, "SDFormat has no flags that switch contacts, limits or other forces off", [d])
-    hollow = [link for link in d.links if not link.mass and robot.joints[link.index].nv]
+    for pair in (pair for pair in d.excluded_contacts if frozenset(pair) not in joined):
+        losses.add_name(LEFT_OUT, "SDFormat has no excluded contacts", " with ".join(pair))
+    below_fillers = (robot.links[j.index] for j in d.joints if j.nv and j.parent and robot.link(j.parent).is_filler)
+    freed = [link for link in below_fillers if link.collisions and link.collision_group is None]
+    losses.add(CHANGED, "a body with several joints is a chain in SDFormat, and so may touch its parent", freed)
+    massless = [link for link in d.links if not link.mass and robot.joints[link.index].nv]
     hint = "--fill-inertia estimates inertia from the shapes"
-    losses.add(CHANGED, "Gazebo's engines may refuse moving links with no mass, such as", hollow, hint)
+    losses.add(CHANGED, "Gazebo's engines may refuse moving links with no mass, such as", massless, hint)

@@ -11,16 +11,14 @@ from robosim.description.names import Names
 from robosim.formats.losses import CHANGED, LEFT_OUT, Losses
 from robosim.formats.meshes.assets import Assets
 from robosim.formats.meshes.shape_files import ShapeFiles
-from robosim.formats.sdf.reader.surfaces import ALL_BITS
+from robosim.formats.sdf.reader.surfaces import ALL_BITS, in_our_terms
 from robosim.formats.sdf.writer.layout import Layout
 from robosim.formats.sdf.writer.values import add_pose, add_values
 from robosim.formats.urdf.writer.links import INERTIA_ENTRIES
 from robosim.formats.xml.markup import Element, add, unless
-from robosim.geometry import Shape, ShapeKind, Surface
+from robosim.geometry import Shape, Surface
 from robosim.geometry.mass import possible_moments, principal
 from robosim.spatial import transform
-
-_ENDLESS_PLANE = 100.0  # The width at which a plane with no size is drawn, in m.
 
 
 class LinkWriter:
@@ -38,6 +36,10 @@ class LinkWriter:
         losses.add(CHANGED, "in one SDFormat model, the links of a second robot collide with each other", mixed)
         if len({link.collision_group or link.name for link in solid}) > 1 and not _lower_friction_wins(surfaces):
             losses.add_name(CHANGED, "of two frictions that meet, Gazebo takes the lower", layout.robot.name)
+        for link, again in zip(solid, in_our_terms(solid), strict=True):
+            shapes = zip(link.collisions, again.collisions, strict=True)
+            if any(ours.surface.priority not in (0, read.surface.priority) for ours, read in shapes):
+                losses.add(LEFT_OUT, "SDFormat has no contact priority", [link])
 
     def add_link(self, model: Element, link: Link) -> None:
         """Add a link. Its inertia is always written, since the default is 1 kg."""
@@ -71,7 +73,7 @@ class LinkWriter:
                 element.set("concave", "yes")
             add_pose(element, shape.link_from_shape)
             if mesh is None:
-                _add_primitive(element, shape)
+                add_values(element, "geometry", shape.kind.value, **shape.primitive.dimensions())
             else:
                 add_values(element, "geometry", "mesh", uri=mesh.file, scale=unless(mesh.scale, 1.0))
             look = shape if mesh is None else mesh.look
@@ -87,8 +89,12 @@ class LinkWriter:
         add_values(collision, "surface", "friction", "ode", mu=sliding, mu2=sliding)
         if surface.condim > 3:
             add_values(collision, "surface", "friction", "torsional", coefficient=1, patch_radius=surface.friction[1])
+        elif surface.friction[1:] != Surface().friction[1:]:
+            self._losses.add(LEFT_OUT, "SDFormat has no torsional or rolling friction that condim switches off", [link])
         if surface.condim > 4:
             self._losses.add(LEFT_OUT, "SDFormat has no rolling friction that all engines share", [link])
+        if surface.condim == 1:
+            self._losses.add(CHANGED, "SDFormat has no condim, so the friction is zero on", [link])
         if surface.restitution:
             add_values(collision, "surface", "bounce", restitution_coefficient=surface.restitution, threshold=0)
         if self._has_masks:
@@ -103,15 +109,3 @@ class LinkWriter:
 def _lower_friction_wins(surfaces: set[Surface]) -> bool:
     ranked = sorted({(surface.friction[0], surface.priority) for surface in surfaces})
     return all(a[0] == b[0] or a[1] > b[1] for a, b in pairwise(ranked))
-
-
-def _add_primitive(element: Element, shape: Shape) -> None:
-    (x, y, z), path = shape.size, ("geometry", shape.kind.value)
-    if shape.kind is ShapeKind.BOX:
-        add_values(element, *path, size=(2 * x, 2 * y, 2 * z))
-    elif shape.kind is ShapeKind.ELLIPSOID:
-        add_values(element, *path, radii=shape.size)
-    elif shape.kind is ShapeKind.PLANE:
-        add_values(element, *path, normal=(0, 0, 1), size=(2 * x or _ENDLESS_PLANE, 2 * y or _ENDLESS_PLANE))
-    else:
-        add_values(element, *path, radius=x, length=None if shape.kind is ShapeKind.SPHERE else 2 * z)

@@ -29,7 +29,7 @@ def add_joint(root: Element, joint: Joint, mimic: Coupling | None) -> None:
     if joint.nv != 1:
         return
     add(element, "axis", xyz=tidy(joint.axis))
-    effort, velocity = joint.effort_limit, joint.velocity_limit
+    effort, velocity = min(joint.effort_limit, max(map(abs, joint.actuator_range))), joint.velocity_limit
     if kind != "continuous":
         add(element, "limit", lower=joint.lower, upper=joint.upper, effort=effort, velocity=velocity)
     elif (effort, velocity) != (inf, inf):

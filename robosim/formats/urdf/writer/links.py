@@ -46,6 +46,8 @@ class LinkWriter:
             add(gazebo, "mu1").text = add(gazebo, "mu2").text = repr(max(frictions))
         if len(frictions) > 1:
             self._losses.add(CHANGED, "a URDF link has one friction, so the largest of its shapes' went to", [link])
+        if any(shape.surface.friction[1:] != Surface().friction[1:] for shape in link.collisions):
+            self._losses.add(LEFT_OUT, "URDF has no torsional or rolling friction", [link])
 
     def _standard(self, shape: Shape, link: Link) -> Iterator[Shape]:
         """Yield shapes that URDF 1.0 has, or that can be meshes, and that fill the same space."""
@@ -73,14 +75,10 @@ class LinkWriter:
 
     def _forms(self, shape: Shape, link: Link, is_visual: bool) -> list[tuple[Element, Shape]]:
         """Return the elements for `<geometry>`, each with the shape whose colour it has."""
-        if shape.kind is ShapeKind.BOX:
-            return [(add(None, "box", size=[2 * half for half in shape.size]), shape)]
-        if shape.kind is ShapeKind.SPHERE:
-            return [(add(None, "sphere", radius=shape.size[0]), shape)]
-        if shape.kind is ShapeKind.CYLINDER:
-            return [(add(None, "cylinder", radius=shape.size[0], length=2 * shape.size[2]), shape)]
+        if shape.kind in (ShapeKind.BOX, ShapeKind.SPHERE, ShapeKind.CYLINDER):
+            return [(add(None, shape.kind.value, **shape.primitive.dimensions()), shape)]
         if shape.mesh is None:
-            self._losses.add(CHANGED, "URDF has no ellipsoids, so they became meshes", [link])
+            self._losses.add(CHANGED, f"URDF has no {shape.kind.value}s, so they became meshes", [link])
         meshes = self._files.meshes(shape, is_visual, link.collision_group is not None)
         return [(add(None, "mesh", filename=mesh.file, scale=unless(mesh.scale, 1.0)), mesh.look) for mesh in meshes]
 
