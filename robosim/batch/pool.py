@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 from threading import Event
 from typing import Any
 
+import numpy as np
+from numpy.typing import DTypeLike
+
 from robosim.kernels.language import ONE_WORLD, Stage
 from robosim.kernels.stepping.driver import read_worlds, run_worlds
 from robosim.kernels.workspace import Copy, Transfers, Workspace, best_lanes, runs_in_lanes
@@ -48,11 +51,17 @@ class Job:
             workspace.use(role, transfers)
 
 
+def precision(dtype: DTypeLike) -> np.dtype[Any]:
+    if np.dtype(dtype) not in (np.float32, np.float64):
+        raise ValueError(f"dtype must be float32 or float64, not {np.dtype(dtype)}")
+    return np.dtype(dtype)
+
+
 class WorkspacePool:
     """Several threads may use it at once, for different jobs."""
 
-    def __init__(self, tables: Tables) -> None:
-        self.tables, self.lanes = tables, best_lanes() if runs_in_lanes(tables) else ONE_WORLD
+    def __init__(self, tables: Tables, dtype: np.dtype[Any]) -> None:
+        self.tables, self.lanes = tables, best_lanes(dtype.itemsize) if runs_in_lanes(tables) else ONE_WORLD
         branches_on_state = self.lanes.width == 1 or tables.values("World", "has_contacts").any()
         self._step_cost = (tables.counts.get("Dof", 0) + 2) * (_COST_OF_CONTACT if branches_on_state else 1)
         self._idle: dict[frozenset[str], list[Workspace]] = {}  # By the parameters that have been overwritten in them.

@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from typing import Any, Unpack, cast
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from robosim.batch.delays import delayed, delays_of
 from robosim.batch.parameters import parameters_of
-from robosim.batch.pool import Job, WorkspacePool
+from robosim.batch.pool import Job, WorkspacePool, precision
 from robosim.batch.starts import States, is_saved, rows_of_states
 from robosim.batch.variation import Variation, world_counts, written_out
 from robosim.model.keeping import kept_with
@@ -39,6 +39,7 @@ class _Order:
     """All that a worker needs. Each array has a row for each world, or one row for all."""
 
     tables: Tables
+    dtype: np.dtype[Any]
     count: int
     steps: int
     every: int
@@ -67,6 +68,7 @@ def rollout(
     record: Iterable[str] = (),
     progress: Callable[[float], object] | None = None,
     hold: int = 1,
+    dtype: DTypeLike = np.float64,
     **options: Unpack[SimulationOptions],
 ) -> Trajectory:
     """Run W worlds for `steps` steps, and return their starts and a frame after `every` so many steps.
@@ -81,7 +83,7 @@ def rollout(
     settings, variation = settings_for(robot, **options), variation or Variation()
     steps, every, hold = whole_number("steps", steps, 0), whole_number("every", every, 1), whole_number("hold", hold, 1)
     model = stepping_model(robot, settings, variation.joint_friction is not None)
-    pool = kept_with(robot, model, lambda: WorkspacePool(model.tables))
+    pool = kept_with(robot, (model, dtype := precision(dtype)), lambda: WorkspacePool(model.tables, dtype))
     saved = rows_of_states(model, cast(States, q0)) if is_saved(q0) else {}
     given = {"q": None if saved else q0, "v": v0, "tau": tau, "ctrl": ctrl}
     arrays = saved | {
@@ -101,7 +103,7 @@ def rollout(
         timeline = np.concatenate([array if array.ndim == 3 else array[:, None] for array in rows], axis=1)
         arrays["ctrl"] = delayed(timeline, len(rows) - 1, delays, steps, holds.pop("ctrl"))
     widths = recording.frame_widths(robot, wanted)
-    order = _Order(model.tables, count, steps, every, model.readings_for(widths), widths, arrays, holds)
+    order = _Order(model.tables, dtype, count, steps, every, model.readings_for(widths), widths, arrays, holds)
     if executor is None:
         frames = _run(order, thread_count(threads), pool, _reporter(progress, count * steps))
     else:
@@ -174,7 +176,7 @@ def _run(
     results = _new_results(order)
     records = {RECORDED.get(name, name): results[name] for name in order.widths}
     job = Job(order.count, loads, {name: results[name] for name in _OUTCOMES}, feeds, records, order.holds)
-    pool = pool or WorkspacePool(order.tables)
+    pool = pool or WorkspacePool(order.tables, order.dtype)
     pool.step(job, order.steps, threads, progress, record_every=order.every, recorded=order.recorded)
     return results
 

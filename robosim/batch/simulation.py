@@ -6,11 +6,11 @@ from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from robosim.batch.delays import DelayLine, delays_of
 from robosim.batch.parameters import parameters_of
-from robosim.batch.pool import Job, WorkspacePool
+from robosim.batch.pool import Job, WorkspacePool, precision
 from robosim.batch.starts import States, rows_of_states
 from robosim.batch.variation import Variation, fixed_copy, written_out
 from robosim.collision.contact import Contact
@@ -46,7 +46,18 @@ class BatchSimulation(Readings):
     Calls from several threads take turns.
     """
 
-    __slots__ = "_jobs", "_known", "_line", "_parameters", "_pool", "_seen", "_steps", "_threads", "_variation"
+    __slots__ = (
+        "_dtype",
+        "_jobs",
+        "_known",
+        "_line",
+        "_parameters",
+        "_pool",
+        "_seen",
+        "_steps",
+        "_threads",
+        "_variation",
+    )
 
     def __init__(
         self,
@@ -55,6 +66,7 @@ class BatchSimulation(Readings):
         threads: int | None = None,
         *,
         variation: Variation | None = None,
+        dtype: DTypeLike = np.float64,
         **options: Unpack[SimulationOptions],
     ) -> None:
         settings, count, variation = (
@@ -62,12 +74,13 @@ class BatchSimulation(Readings):
             whole_number("worlds", worlds, 1),
             fixed_copy(variation),
         )
+        self._dtype = precision(dtype)
         model = stepping_model(robot, settings, variation is not None and variation.joint_friction is not None)
         require_memory(count * sum(model.sizes.values()), f"the state of {count:,} worlds", "use fewer at a time")
         super().__init__(model, {name: np.zeros((count, size)) for name, size in model.sizes.items()})
         self._threads, self._pool, self._line = (
             thread_count(threads),
-            WorkspacePool(model.tables),
+            WorkspacePool(model.tables, self._dtype),
             DelayLine(count, len(robot.actuators)),
         )
         self._steps: float = 0
@@ -77,7 +90,9 @@ class BatchSimulation(Readings):
 
     def __reduce__(self) -> tuple[Any, ...]:
         with self._lock:
-            make = partial(BatchSimulation, variation=self._variation, **options_of(self._model.settings))
+            make = partial(
+                BatchSimulation, variation=self._variation, dtype=self._dtype, **options_of(self._model.settings)
+            )
             fields = {name: self._fields[name].copy() for name in (*STATE, *APPLIED * self._is_pushed)}
             return make, (self.robot, self.worlds, self._threads), (fields, self._steps, self._line.past.copy())
 
@@ -216,7 +231,7 @@ class BatchSimulation(Readings):
         self._parameters = parameters_of(fields, model.flat)
         self._line.set_delays(delays_of(fields, self.dt))
         if model.friction_everywhere != self._model.friction_everywhere:
-            self._model, self._pool = model, WorkspacePool(model.tables)
+            self._model, self._pool = model, WorkspacePool(model.tables, self._dtype)
             self._fields[_IMPULSES] = np.zeros((self.worlds, model.sizes[_IMPULSES]))
         self._variation, self._known, self._jobs = variation, 0, dict[tuple[int, bool], Job]()
 
