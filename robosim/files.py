@@ -5,6 +5,7 @@ import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import BinaryIO
 from zipfile import BadZipFile
@@ -17,9 +18,14 @@ DAMAGED_ARCHIVE = (BadZipFile, EOFError, MemoryError, OSError, RuntimeError, Val
 
 def user_cache() -> Path:
     """Return the folder for what need not be worked out twice."""
+    return Path(os.environ.get("ROBOSIM_CACHE") or _default_cache())
+
+
+@cache
+def _default_cache() -> Path:
     from platformdirs import user_cache_path
 
-    return Path(os.environ.get("ROBOSIM_CACHE") or user_cache_path("robosim", appauthor=False, opinion=False))
+    return user_cache_path("robosim", appauthor=False, opinion=False)
 
 
 @contextmanager

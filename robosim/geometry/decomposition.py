@@ -1,14 +1,11 @@
 """A concave mesh as convex parts, found once by CoACD and then kept on disk."""
 
-import hashlib
-from contextlib import suppress
 from typing import TYPE_CHECKING
-from zipfile import BadZipFile
 
 import numpy as np
 
+from robosim.cache import digest, kept_arrays
 from robosim.diagnostics import require_extra
-from robosim.files import replacing, user_cache
 from robosim.geometry.mass import enclosed_mass, hull_triangles, is_closed
 from robosim.geometry.shapes import Mesh, Shape
 from robosim.spatial import Array
@@ -30,26 +27,22 @@ def colliding_parts(shape: Shape) -> list[Array]:
 
 def convex_parts(mesh: Mesh) -> list[Array]:
     """Return the vertices of each part, in the shape's frame."""
-    surface = mesh.load()
-    triangles = np.asarray(surface.triangles)
-    if is_closed(triangles):
-        volume, hull = (abs(enclosed_mass(faces).mass) for faces in (triangles, hull_triangles(mesh.vertices())))
-        if volume >= _CONVEX * hull:
-            return [mesh.vertices()]
-    name = f"parts/{hashlib.sha256(repr(_CONCAVITY).encode() + triangles.tobytes()).hexdigest()[:32]}.npz"
-    with suppress(OSError, RuntimeError, ValueError, EOFError, BadZipFile), np.load(user_cache() / name) as kept:
-        return list(kept.values())
-    parts = _split(surface, mesh.reference)
-    with suppress(OSError, RuntimeError):  # Without a cache, the next process only has to wait again.
-        (user_cache() / name).parent.mkdir(parents=True, exist_ok=True)
-        with replacing(user_cache() / name) as stream:
-            np.savez(stream, *parts)
-    return parts
+    triangles = mesh.triangles()
+
+    def parts() -> list[Array]:
+        if is_closed(triangles):
+            volume, hull = (abs(enclosed_mass(faces).mass) for faces in (triangles, hull_triangles(mesh.vertices())))
+            if volume >= _CONVEX * hull:
+                return []
+        return _split(mesh.load(), mesh.reference)
+
+    # The key outlasts an upgrade, since splitting takes long.
+    return list(kept_arrays(digest("convex parts", _CONCAVITY, _CONVEX, triangles), parts)) or [mesh.vertices()]
 
 
 def hollow_depth(mesh: Mesh) -> float:
     """Return how far one can reach in through a large face of the hull, if that is a third of the way or more."""
-    hull, (a, b, c) = hull_triangles(mesh.vertices()), np.asarray(mesh.load().triangles).swapaxes(0, 1)
+    hull, (a, b, c) = hull_triangles(mesh.vertices()), mesh.triangles().swapaxes(0, 1)
     outward, normals, deepest = np.cross(hull[:, 1] - hull[:, 0], hull[:, 2] - hull[:, 0]), np.cross(b - a, c - a), 0.0
     areas = np.linalg.norm(outward, axis=1)
     for face in np.argsort(-areas)[:_FACES_TRIED]:

@@ -52,6 +52,9 @@ class Mesh(Protocol):
     def parts(self) -> list[Array]:
         """Return the `vertices` of each part that collides as a hull of its own."""
 
+    def triangles(self) -> Array:
+        """Return the scaled triangles, n×3×3, in metres in the shape's frame."""
+
     def load(self) -> "trimesh.Trimesh":
         """Return the scaled mesh, with its colours, in the shape's frame."""
 
@@ -123,10 +126,9 @@ class Shape:
         """Return those of the solid at 1 kg/m³, in the link's frame. A mesh that is not closed counts as its hull."""
         if self.mesh is None:
             return self.primitive.solid().moved(self.link_from_shape)
-        mesh = self.mesh.load()
-        triangles = np.asarray(mesh.triangles)
+        triangles = self.mesh.triangles()
         if not is_closed(triangles):
-            triangles = hull_triangles(np.asarray(mesh.vertices))
+            triangles = hull_triangles(self.mesh.vertices())
         return enclosed_mass(triangles).moved(self.link_from_shape)
 
     def to_trimesh(self) -> "trimesh.Trimesh":

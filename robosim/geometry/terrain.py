@@ -43,17 +43,24 @@ class Terrain(ABC):
     def parts(self) -> list[Array]:
         return [self.vertices()]
 
+    def triangles(self) -> Array:
+        return self.vertices()[self._faces()]
+
     def load(self) -> "trimesh.Trimesh":
-        """Return a closed mesh. Each cell is cut from its lowest x and y to its highest, as in MuJoCo."""
+        """Return a closed mesh."""
         import trimesh
 
+        return trimesh.Trimesh(self.vertices(), self._faces(), process=False)
+
+    def _faces(self) -> np.ndarray:
+        """Each cell is cut from its lowest x and y to its highest, as in MuJoCo."""
         grid = np.arange(self.heights().size).reshape(self.heights().shape)
         a, b, c, d = (corner.ravel() for corner in (grid[:-1, :-1], grid[:-1, 1:], grid[1:, 1:], grid[1:, :-1]))
         rim = _rim(grid)
         under, middle = grid.size + np.arange(len(rim)), np.full(len(rim), grid.size + len(rim))
         next_rim, next_under = np.roll(rim, -1), np.roll(under, -1)
         faces = (a, b, c), (a, c, d), (rim, under, next_under), (rim, next_under, next_rim), (under, middle, next_under)
-        return trimesh.Trimesh(self.vertices(), np.vstack([np.column_stack(face) for face in faces]), process=False)
+        return np.vstack([np.column_stack(face) for face in faces])
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from robosim.cache import Arrays, kept_on_disk
 from robosim.spatial import Array, rotation_with_z
 from robosim.tables.pools import Pools
 from robosim.tables.support_maps import support_map_of
@@ -17,6 +18,25 @@ _ALMOST_COPLANAR = 0.9995
 
 def add_hull(pools: Pools, points: Array) -> dict[str, Any]:
     """Add a hull's rows, and return its geom's fields. Vertices are counted from `center`, which lies inside."""
+    center, corners, face_at, face_counts, normals, outlines, sides, inner_radius, is_rough, *support = _tables(points)
+    around, rims = _spans(pools, face_at.tolist(), face_counts), _spans(pools, outlines.tolist(), sides)
+    cells, starts, candidates = support
+    return {
+        "vertices": pools.add_many("Vertex", position=corners, faces=around),
+        "faces": pools.add_many("Face", normal=normals, corners=rims),
+        "support_map_cells": int(cells),
+        "support_map": pools.integers(starts.tolist()),
+        "candidates": pools.add_many("Candidate", position=corners[candidates], vertex=candidates),
+        "center": center,
+        "size": np.abs(corners).max(axis=0),
+        "radius": np.linalg.norm(corners, axis=1).max(),
+        "inner_radius": float(inner_radius),
+        "is_rough": bool(is_rough),
+    }
+
+
+@kept_on_disk
+def _tables(points: Array) -> Arrays:
     corners, triangles, normals, groups, is_rough = _hull(points)
     center = corners.mean(axis=0)
     corners = corners - center
@@ -27,23 +47,10 @@ def add_hull(pools: Pools, points: Array) -> dict[str, Any]:
         members = by_face[face_starts[face] : face_starts[face + 1]]
         outlines[face] = _outline(corners, triangles[members], normals[members[0]]).tolist()
     vertex, face_at = np.divmod(np.unique(triangles * len(firsts) + groups[:, None]), len(firsts))
-    around = _spans(pools, face_at.tolist(), np.bincount(vertex))
-    rims = _spans(pools, list(chain.from_iterable(outlines)), np.array(list(map(len, outlines))))
-    support_map = support_map_of(corners)
-    return {
-        "vertices": pools.add_many("Vertex", position=corners, faces=around),
-        "faces": pools.add_many("Face", normal=normals[firsts], corners=rims),
-        "support_map_cells": support_map.cells,
-        "support_map": pools.integers(support_map.starts.tolist()),
-        "candidates": pools.add_many(
-            "Candidate", position=corners[support_map.candidates], vertex=support_map.candidates
-        ),
-        "center": center,
-        "size": np.abs(corners).max(axis=0),
-        "radius": np.linalg.norm(corners, axis=1).max(),
-        "inner_radius": (corners[triangles[:, 0]] * normals).sum(axis=1).min(),
-        "is_rough": is_rough,
-    }
+    around = face_at, np.bincount(vertex)
+    faces = normals[firsts], list(chain.from_iterable(outlines)), list(map(len, outlines))
+    inner_radius = (corners[triangles[:, 0]] * normals).sum(axis=1).min()
+    return list(map(np.asarray, (center, corners, *around, *faces, inner_radius, is_rough, *support_map_of(corners))))
 
 
 def _spans(pools: Pools, values: list[int], lengths: NDArray[np.int64]) -> NDArray[np.int64]:

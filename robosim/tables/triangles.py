@@ -5,12 +5,12 @@ of a level holds those from ⌊jn/m⌋ on, so that the tree needs no links.
 """
 
 from functools import lru_cache
-from hashlib import sha256
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from robosim.cache import Arrays, digest, digest_of_code, kept_arrays
 from robosim.geometry.flattening import areas_of, blocks, with_flats_merged
 from robosim.geometry.shapes import Mesh
 from robosim.spatial import Array
@@ -54,22 +54,23 @@ def have_area(triangles: Array) -> NDArray[np.bool_]:
 
 def tree_for_contact(mesh: Mesh) -> BoxTree | None:
     """Return the tree of a mesh's triangles, or None if none has an area."""
-    whole = mesh.load()
-    vertices, faces = np.ascontiguousarray(whole.vertices), np.ascontiguousarray(whole.faces)
-    kept = _kept_trees(sha256(vertices.data).digest(), sha256(faces.data).digest())
-    if not kept:
-        triangles = vertices[faces]
-        del whole, vertices, faces
-        if not (has_area := have_area(triangles)).all():
-            triangles = triangles[has_area]
-        triangles = with_flats_merged(triangles)
-        kept.append(box_tree(triangles) if len(triangles) else None)
-    return kept[0]
+    triangles = [mesh.triangles()]
+    key = digest(digest_of_code(__name__), triangles[0])
+    if not (kept := _kept_trees(key)):
+        kept.append(kept_arrays(key, lambda: _tree_of(triangles.pop())))  # The largest arrays are let go early.
+    return BoxTree(*kept[0]) if kept[0] else None
 
 
 @lru_cache(maxsize=4)  # A simulation, its queries and the robot's copies ask for the same one.
-def _kept_trees(*_digests: bytes) -> list[BoxTree | None]:
+def _kept_trees(_key: str) -> list[Arrays]:
     return []
+
+
+def _tree_of(triangles: Array) -> Arrays:
+    if not (has_area := have_area(triangles)).all():
+        triangles = triangles[has_area]
+    triangles = with_flats_merged(triangles)
+    return box_tree(triangles) if len(triangles) else ()
 
 
 def box_tree(triangles: Array) -> BoxTree:

@@ -19,9 +19,9 @@ def command(
       robosim compile
       robosim compile --no-batches
     """
-    from robosim.kernels.backend.cache import cache_folder, is_writable
+    from robosim.kernels.backend.cache import KERNELS
     from robosim.kernels.everything import compile_everything
 
-    if not is_writable():
+    if not KERNELS.is_writable():
         raise UsageProblem("there is nowhere to keep the kernels; set ROBOSIM_CACHE to a writable folder")
-    print(f"{compile_everything(batches)} kernels are ready in {cache_folder()}")
+    print(f"{compile_everything(batches)} kernels are ready in {KERNELS.folder}")

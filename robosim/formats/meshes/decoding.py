@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from robosim.cache import Arrays, digest, digest_of_code, kept_arrays
 from robosim.files import decoded
 from robosim.formats import input_limits
 from robosim.formats.text_files import plain
@@ -20,6 +22,7 @@ from robosim.spatial import Array, transform
 if TYPE_CHECKING:
     import trimesh
 
+_STL_FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attributes", "<u2")])
 _OBJ_VERTEX = re.compile(rb"(?m)^[ \t]*v[ \t]+(\S+)[ \t]+(\S+)[ \t]+([^\s#]+)")
 _OBJ_FACE = re.compile(rb"(?m)^[ \t]*f[ \t]+([^#\n]+)")
 _COLLADA_LOOKS = re.compile(
@@ -27,12 +30,21 @@ _COLLADA_LOOKS = re.compile(
 )
 
 
-def read_mesh(path: Path, with_colours: bool) -> "trimesh.Trimesh":
-    """Return a file's triangles, which the caller must not change. A damaged file may raise any exception."""
+def read_mesh(path: Path) -> "trimesh.Trimesh":
+    """Return a file's coloured triangles, which the caller must not change. A damaged file may raise any exception."""
+    return _coloured(path, _version(path))
+
+
+def read_geometry(path: Path) -> Arrays:
+    """Return the vertices and faces alone. This seldom needs trimesh, whose import takes longer than all the rest."""
+    return _geometry(path, _version(path))
+
+
+def _version(path: Path) -> tuple[int, int]:
     status = path.stat()
     if status.st_size > input_limits.MESH_BYTES:
         raise ValueError(f"it is larger than {input_limits.MESH_BYTES >> 20} MiB")
-    return _read(path, with_colours or path.suffix.lower() == ".stl", (status.st_size, status.st_mtime_ns))
+    return status.st_size, status.st_mtime_ns
 
 
 def read_parts(path: Path) -> list[Array]:
@@ -55,8 +67,29 @@ def _parts(path: Path, _version: int) -> list[Array]:
 
 
 @lru_cache(maxsize=128)
-def _read(path: Path, with_colours: bool, _version: tuple[int, int]) -> "trimesh.Trimesh":
+def _coloured(path: Path, _version: tuple[int, int]) -> "trimesh.Trimesh":
+    return _decoded(path.read_bytes(), path, with_colours=True)
+
+
+@lru_cache(maxsize=128)
+def _geometry(path: Path, _version: tuple[int, int]) -> Arrays:
     data, kind = path.read_bytes(), path.suffix[1:].lower()
+
+    def decode() -> Arrays:
+        mesh = _decoded(data, path, with_colours=False)
+        return np.asarray(mesh.vertices), np.asarray(mesh.faces)
+
+    if kind == "stl" and len(data) == 84 + _STL_FACET.itemsize * int.from_bytes(data[80:84], "little"):
+        vertices = np.frombuffer(data, _STL_FACET, offset=84)["corners"].astype(np.float64).reshape(-1, 3)
+        _check(vertices, faces := np.arange(len(vertices)).reshape(-1, 3))
+        return vertices, faces
+    if kind in ("dae", "msh", "obj", "off", "ply", "stl") or (kind == "glb" and b'"uri"' not in data):
+        return kept_arrays(digest(digest_of_code(__name__), kind, data), decode)
+    return decode()  # It may draw on other files.
+
+
+def _decoded(data: bytes, path: Path, with_colours: bool) -> "trimesh.Trimesh":
+    kind = path.suffix[1:].lower()
     if data.startswith(b"version https://git-lfs"):
         raise ValueError("it is only a Git LFS pointer; run `git lfs pull`")
     if kind == "msh":
@@ -67,15 +100,19 @@ def _read(path: Path, with_colours: bool, _version: tuple[int, int]) -> "trimesh
         mesh = _from_scene(_as_binary_stl(data) or _as_utf8(data), path)
     else:
         mesh = _from_other(_as_utf8(data) if kind == "obj" else data, path, with_colours)
-    if not len(mesh.faces):
-        raise ValueError("it has no triangles")
-    if not np.abs(mesh.vertices).max() < input_limits.MAGNITUDE:
-        raise ValueError("some vertices are not finite, or absurdly far out")
-    if mesh.faces.min() < 0 or mesh.faces.max() >= len(mesh.vertices):
-        raise ValueError("a face names a vertex that does not exist")
-    if not np.ptp(mesh.vertices, axis=0).any():
-        raise ValueError("all its vertices coincide; it may be compressed")
+    _check(mesh.vertices, mesh.faces)
     return mesh
+
+
+def _check(vertices: Array, faces: NDArray[np.int64]) -> None:
+    if not len(faces):
+        raise ValueError("it has no triangles")
+    if not np.abs(vertices).max() < input_limits.MAGNITUDE:
+        raise ValueError("some vertices are not finite, or absurdly far out")
+    if faces.min() < 0 or faces.max() >= len(vertices):
+        raise ValueError("a face names a vertex that does not exist")
+    if np.array_equal(vertices[1:], vertices[:-1]):
+        raise ValueError("all its vertices coincide; it may be compressed")
 
 
 def _as_utf8(data: bytes) -> bytes:

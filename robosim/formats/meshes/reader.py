@@ -13,7 +13,7 @@ from robosim.description import codes
 from robosim.description.markup import Node
 from robosim.description.phrases import counted
 from robosim.diagnostics import Finding, Source
-from robosim.formats.meshes.decoding import read_mesh, read_parts
+from robosim.formats.meshes.decoding import read_geometry, read_mesh, read_parts
 from robosim.formats.paths import Locator, split_package
 from robosim.formats.trust import HOW_TO_TRUST
 from robosim.geometry.tessellation import placed
@@ -108,8 +108,7 @@ class MeshFile:
 
     def vertices(self) -> Array:
         """Return the scaled vertices, n×3, in metres in the shape's frame."""
-        points = self._read(lambda path: read_mesh(path, with_colours=False)).vertices
-        return transform_points(_placement(self.scale, self.unscaled_from_file), points)
+        return transform_points(_placement(self.scale, self.unscaled_from_file), self._read(read_geometry)[0])
 
     def parts(self) -> list[Array]:
         """Return the `vertices` of each part that collides as a hull of its own."""
@@ -117,10 +116,13 @@ class MeshFile:
         parts = self._read(read_parts) if self.keeps_parts else []
         return [transform_points(placement, part) for part in parts] or [whole]
 
+    def triangles(self) -> Array:
+        """Return the scaled triangles, n×3×3, in metres in the shape's frame."""
+        return _triangles(self, self._read(read_geometry)[1])
+
     def load(self) -> "trimesh.Trimesh":
         """Return the scaled mesh, with its colours, in the shape's frame."""
-        mesh = self._read(lambda path: read_mesh(path, with_colours=True))
-        return placed(mesh, _placement(self.scale, self.unscaled_from_file))
+        return placed(self._read(read_mesh), _placement(self.scale, self.unscaled_from_file))
 
     def _read(self, read: Callable[[Path], _Content]) -> _Content:
         with reporting_damage(self, "export it again as STL, OBJ, DAE or GLB") as path:
@@ -148,6 +150,10 @@ class InlineMesh:
         """Return the `vertices`, as the only part."""
         return [self.vertices()]
 
+    def triangles(self) -> Array:
+        """Return the scaled triangles, n×3×3, in metres in the shape's frame."""
+        return np.asarray(self.load().triangles) if self.faces is None else _triangles(self, self.faces)
+
     def load(self) -> "trimesh.Trimesh":
         """Return the scaled mesh in the shape's frame."""
         import trimesh
@@ -169,6 +175,11 @@ def cone(radius: float, height: float) -> InlineMesh:
     angles = np.linspace(0, 2 * np.pi, _CONE_SIDES, endpoint=False)
     rim = np.column_stack([np.cos(angles), np.sin(angles), np.full(_CONE_SIDES, -0.5)])
     return InlineMesh("cone", (radius, radius, height), frozen([*rim, (0.0, 0.0, 0.5)]))
+
+
+def _triangles(mesh: MeshFile | InlineMesh, faces: NDArray[np.int64]) -> Array:
+    is_mirrored = np.linalg.det(_placement(mesh.scale, mesh.unscaled_from_file)) < 0
+    return mesh.vertices()[faces[:, ::-1] if is_mirrored else faces]
 
 
 def _placement(scale: tuple[float, float, float], unscaled_from_file: Array | None) -> Array:

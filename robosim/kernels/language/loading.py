@@ -12,6 +12,7 @@ from typing import Any, cast
 
 import numpy as np
 
+from robosim.cache import digest_of_file, say_once
 from robosim.kernels.backend import cache, linker
 from robosim.kernels.backend.workers import Workers
 from robosim.kernels.language.declarations import Lanes
@@ -38,21 +39,21 @@ class _Instance:
 
     def fetch(self, workers: Workers) -> Callable[[], bytes]:
         """Find its callees, and return what waits for its machine code."""
-        sources = cache.digest_of_kernels(), cache.digest_of_file(self.stage.function.__code__.co_filename)
+        sources = cache.digest_of_kernels(), digest_of_file(self.stage.function.__code__.co_filename)
         shortcut = cache.key_of(self.name, IS_CHECKED, sources)
-        key, *names = (cache.read(shortcut) or b"none").decode().split()
-        if not (code := cache.read(key)):
+        key, *names = (cache.KERNELS.read(shortcut) or b"none").decode().split()
+        if not (code := cache.KERNELS.read(key)):
             text = self.stage.translate(self.lanes)
             key, names = cache.key_of(text), re.findall(r"^@cell\.(\S+) =", text, re.MULTILINE)
-            cache.write(shortcut, " ".join([key, *names]).encode())
-            code = cache.read(key)
+            cache.keep(shortcut, " ".join([key, *names]).encode())
+            code = cache.KERNELS.read(key)
         self.callees = list(map(_instance, names))
         if code:
             return lambda: code
-        cache.say_once("compiling the kernels that this run needs; each is compiled once, and kept")
-        cache.remove_unused()
+        say_once("compiling the kernels that this run needs; each is compiled once, and kept")
+        cache.remove_numba_folders()
         job = workers.submit(text)
-        return lambda: cache.write(key, job())
+        return lambda: cache.keep(key, job())
 
 
 _instance = memoize(_Instance)  # Only under the lock may it make a new one.

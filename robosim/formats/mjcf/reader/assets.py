@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
+from robosim.cache import Arrays, kept_on_disk
 from robosim.description import codes
 from robosim.description.markup import Node
 from robosim.formats.inputs import Inputs
@@ -36,12 +37,16 @@ class MeshAsset:
     @cached_property
     def unit_mass(self) -> MassProperties:
         """The mass properties at density 1, in the mesh's frame. Asking for them reads its file."""
-        if self.inertia == "convex":
-            return enclosed_mass(hull_triangles(self.mesh.vertices()))
-        triangles = np.asarray(self.mesh.load().triangles)
-        return (
-            surface_mass(triangles) if self.inertia == "shell" else enclosed_mass(triangles, self.inertia == "legacy")
-        )
+        corners = self.mesh.vertices() if self.inertia == "convex" else self.mesh.triangles()
+        mass, center, inertia = _unit_mass(corners, self.inertia)
+        return MassProperties(float(mass), center, inertia)
+
+
+@kept_on_disk
+def _unit_mass(corners: Array, kind: str) -> Arrays:
+    triangles = hull_triangles(corners) if kind == "convex" else corners
+    mass, center, inertia = surface_mass(triangles) if kind == "shell" else enclosed_mass(triangles, kind == "legacy")
+    return np.array(mass), center, inertia
 
 
 class Assets:
