@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from robosim import Coupling, Joint, JointType, Robot
 from robosim.diagnostics import printable
+from robosim_cli.constraint_model import model_in_words
 from robosim_cli.terminal import print_table
 
 _MOST_CYCLES = 200
@@ -83,5 +84,6 @@ def _totals(robot: Robot) -> Iterator[tuple[str, str]]:
     yield "cycles", str(len(robot.shape.cycles))
     if (robot.shape.cycles or robot.couplings) and (free := quick_mobility(robot)) is not None:
         yield "mobility", f"{free} (once cycles and couplings hold)"
+    yield "constraint model", model_in_words(robot, robot.constraint_model)
     if robot.keyframes:
         yield "keyframes", ", ".join(robot.keyframes)

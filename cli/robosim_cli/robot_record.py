@@ -12,6 +12,7 @@ from robosim import Robot, Shape
 from robosim.description import Description
 from robosim.model.core import description_of
 from robosim.schema import declarations
+from robosim_cli.constraint_model import model_record
 from robosim_cli.robot_overview import quick_mobility
 
 VERSION = 1
@@ -21,7 +22,8 @@ def record_of(robot: Robot) -> Any:
     """Return everything about a robot in plain JSON types."""
     description = description_of(robot)
     whole = {field.name: getattr(description, field.name) for field in declarations(Description)}
-    summary = {"mass": robot.mass, "nq": robot.nq, "nv": robot.nv, "mobility": quick_mobility(robot)}
+    summary: dict[str, object] = {"mass": robot.mass, "nq": robot.nq, "nv": robot.nv, "mobility": quick_mobility(robot)}
+    summary |= model_record(robot, robot.constraint_model)
     head = {"version": VERSION, "name": robot.name, "files": description.files, **summary}
     tail = {"keyframes": list(robot.keyframes.values()), "warnings": robot.warnings}
     return _plain(head | {"rest_pose": robot.rest_pose, "shape": robot.shape} | whole | tail)

@@ -10,6 +10,8 @@ from robosim.diagnostics import NOWHERE, Finding, Source
 from robosim.geometry import Surface
 from robosim.schema import bookkeeping, declare, record
 
+TIMESTEP, MJCF_TIMESTEP = 0.001, 0.002  # In s, where a file states none.
+
 
 @record()
 class Options:
@@ -52,7 +54,7 @@ class ContactPair:
     second: str
     surface: Surface
     source: Source = bookkeeping(NOWHERE)
-    solref_friction: tuple[float, ...] = declare((0.0, 0.0), mjcf="solreffriction")
+    solref_friction: tuple[float, ...] = declare((0.0, 0.0), "", "softness", mjcf="solreffriction")
     friction_across: tuple[float, float] | None = None
 
     @property

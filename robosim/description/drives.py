@@ -44,10 +44,10 @@ class Tendon:
     source: Source = bookkeeping(NOWHERE)
     path: tuple[Waypoint, ...] = ()
     limit_margin: float = declare(0.0, "m", mjcf="margin")
-    solref_limit: tuple[float, ...] = declare(SOLREF, mjcf="solreflimit")
-    solimp_limit: tuple[float, ...] = declare(SOLIMP, mjcf="solimplimit")
-    solref_friction: tuple[float, ...] = declare(SOLREF, mjcf="solreffriction")
-    solimp_friction: tuple[float, ...] = declare(SOLIMP, mjcf="solimpfriction")
+    solref_limit: tuple[float, ...] = declare(SOLREF, "", "softness", "mjcf", mjcf="solreflimit")
+    solimp_limit: tuple[float, ...] = declare(SOLIMP, "", "softness", "mjcf", mjcf="solimplimit")
+    solref_friction: tuple[float, ...] = declare(SOLREF, "", "softness", "mjcf", mjcf="solreffriction")
+    solimp_friction: tuple[float, ...] = declare(SOLIMP, "", "softness", "mjcf", mjcf="solimpfriction")
 
 
 @record()
@@ -65,8 +65,8 @@ class Coupling:
     leader_reference: float = 0.0
     on_tendons: bool = False
     source: Source = bookkeeping(NOWHERE)
-    solref: tuple[float, ...] = declare(SOLREF, formats="mjcf", mjcf="solref")
-    solimp: tuple[float, ...] = declare(SOLIMP, formats="mjcf", mjcf="solimp")
+    solref: tuple[float, ...] = declare(SOLREF, "", "softness", "mjcf", mjcf="solref")
+    solimp: tuple[float, ...] = declare(SOLIMP, "", "softness", "mjcf", mjcf="solimp")
 
     def follow(self, leader: float) -> float:
         """Return the follower's position for this position of the leader."""

@@ -69,9 +69,10 @@ class Losses:
         for element in elements:
             shapes = (element,) if isinstance(element, ContactPair) else getattr(element, "collisions", ())
             records += [(part, element) for part in (element, *{shape.surface for shape in shapes})]
+        idle = "softness" if description.options.constraint_model == "rigid" else None
         for part, owner in records:
             sort = owner.type if isinstance(owner, Joint) else type(owner)
-            for field in declarations(part):
+            for field in (field for field in declarations(part) if field.group != idle):
                 is_held = _FORMATS[title] in field.formats
                 is_out_of_place = sort in kept_on and field.name not in kept_on[sort].split()
                 if not is_held or (is_out_of_place and isinstance(field.default, int | float | tuple)):

@@ -80,8 +80,8 @@ class Surface:
     stiffness: float = declare(math.inf, "N/m", formats="sdf", bounds=NOT_NEGATIVE, keyword="contact_stiffness")
     damping: float = declare(0.0, "N s/m", formats="sdf", bounds=NOT_NEGATIVE, keyword="contact_damping")
     margin: float = declare(0.0, "m", formats="mjcf", bounds=NOT_NEGATIVE, mjcf="margin")
-    solref: tuple[float, ...] = declare(SOLREF, formats="mjcf", mjcf="solref")
-    solimp: tuple[float, ...] = declare(SOLIMP, formats="mjcf", mjcf="solimp")
+    solref: tuple[float, ...] = declare(SOLREF, "", "softness", "mjcf", mjcf="solref")
+    solimp: tuple[float, ...] = declare(SOLIMP, "", "softness", "mjcf", mjcf="solimp")
 
 
 @record(eq=False)

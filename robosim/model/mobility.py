@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from robosim.description import Joint
 from robosim.description.topology import between, leaders_first, rings
 from robosim.model.closing import Closer, limits_on
 from robosim.model.configurations import ConfigurationSpace
@@ -101,6 +102,13 @@ def _trials(robot: Model) -> list[Array]:
 def loop_scales(robot: Model) -> tuple[list[float], Array]:
     """Return the longest lever in each loop, in m, and how much of each dof (nv) counts as one radian."""
     return kept_with(robot, "loop scales", lambda: _scales(robot))
+
+
+def hinge_span(robot: Model, cycle: Joint) -> float:
+    """Return the distance, in m, between the two points at which MJCF and the soft model hold a hinge cycle."""
+    if cycle.span is not None:
+        return cycle.span
+    return float(f"{loop_scales(robot)[0][cycle.index - len(robot.links)] / 2:.2g}")
 
 
 def _scales(robot: Model) -> tuple[list[float], Array]:

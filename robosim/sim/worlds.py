@@ -78,6 +78,11 @@ class Worlds(ABC):
         return self._model.settings.dt
 
     @property
+    def constraint_model(self) -> str:
+        """How contacts, limits and loops hold: "rigid" or "soft"."""
+        return "soft" if self._model.settings.is_soft else "rigid"
+
+    @property
     def gravity(self) -> Array:
         """The acceleration of gravity (3), in m/s²."""
         return read_only(self._model.settings.gravity)

@@ -8,13 +8,13 @@ from typing import TypedDict
 import numpy as np
 from numpy.typing import ArrayLike
 
+from robosim.description.document import TIMESTEP
 from robosim.model.core import description_of
 from robosim.robot import Robot, checked_robot
 
 EARTH = (0.0, 0.0, -9.81)
 FEATURES = ("contacts", "limits", "friction", "equalities")
 CONSTRAINT_MODELS = ("rigid", "soft")
-_DEFAULT_STEP = 1e-3
 TOLERANCE, MAX_ITERATIONS = 1e-7, 150
 
 
@@ -35,7 +35,7 @@ class SimulationOptions(TypedDict, total=False):
 
 @dataclass(frozen=True, slots=True)
 class Settings:
-    dt: float = _DEFAULT_STEP
+    dt: float = TIMESTEP
     uses_rk4: bool = False
     gravity: tuple[float, float, float] = EARTH
     ground: bool = False
@@ -71,7 +71,7 @@ def settings_for(
 ) -> Settings:
     checked_robot(robot)
     options = description_of(robot).options
-    step = float((options.timestep or _DEFAULT_STEP) if dt is None else dt)
+    step = float((options.timestep or TIMESTEP) if dt is None else dt)
     if not 0 < step < math.inf:
         raise ValueError(f"dt must be a positive number of seconds, not {step!r}")
     if integrator not in (None, "rk4"):

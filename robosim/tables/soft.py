@@ -3,7 +3,8 @@
 from typing import Any
 
 from robosim.description import CycleKind, Joint
-from robosim.model.core import description_of
+from robosim.model.core import Model, description_of
+from robosim.model.mobility import hinge_span
 from robosim.tables.inverse_masses import InverseMasses
 from robosim.tables.kinds import ConstraintKind, CoordinateKind
 from robosim.tables.masses import Masses
@@ -11,7 +12,6 @@ from robosim.tables.pools import BLANK, Pools, Span
 from robosim.tables.softness import Softnesses, solref_of
 from robosim.tables.tree import Tree
 
-_HINGE_SPAN = 0.5  # As a share of the loop's size, where no file gives one.
 # One pass leaves a tenth of the slip, where one sweep of MuJoCo's leaves none. So a file's count gets this many more.
 _EXTRA_PASSES = 3
 # Explicit damping is stable up to twice the inertia a step. That varies with the pose, and joints share it.
@@ -35,7 +35,7 @@ def add_soft_model(pools: Pools, tree: Tree, masses: Masses, dt: float) -> dict[
     for index, row in enumerate(pools.rows["Cycle"]):
         if joint := pools.elements.get(("Cycle", index)):
             mass, inertia = inverses.of_links[[row["first_link"], row["second_link"]]].sum(axis=0)
-            row.update(soft=softnesses.row_of(joint.solref, joint.solimp), span=_span(joint, row["length"]))
+            row.update(soft=softnesses.row_of(joint.solref, joint.solimp), span=_span(tree.robot, joint))
             row.update(rest_inverse_mass=mass, rest_inverse_inertia=inertia)
     if pools.count("Scene"):
         _soften_shapes(pools, inverses, softnesses)
@@ -57,9 +57,10 @@ def _sort_constraints(pools: Pools, mechanism: dict[str, Any]) -> None:
     mechanism["has_tendon_dampers"] = length > count
 
 
-def _span(joint: Joint, length: float) -> float:
-    by_kind = {CycleKind.BALL: 0.0, CycleKind.WELD: 1.0}
-    return by_kind.get(joint.cycle_kind, _HINGE_SPAN * length) if joint.span is None else joint.span  # type: ignore[arg-type]
+def _span(robot: Model, joint: Joint) -> float:
+    if joint.cycle_kind is CycleKind.BALL:
+        return 0.0
+    return joint.span or (1.0 if joint.cycle_kind is CycleKind.WELD else hinge_span(robot, joint))
 
 
 def _terms(pools: Pools, coordinate: int) -> list[tuple[int, float]]:

@@ -55,6 +55,7 @@ def command(
         Path | None, typer.Option(metavar="FILE", help="Go on from a saved state: bit for bit, with its options.")
     ] = None,
     ground: options.Ground = None,
+    constraint_model: options.ConstraintModel = None,
     integrator: options.Method = None,
     gravity: options.Gravity = None,
     disable: options.Disable = None,
@@ -81,7 +82,7 @@ def command(
     outputs, positions = Outputs(out or (), plot or (), save_state), options.named_numbers("--set", set_)
     targets, controls = options.named_number("--target", target), options.named_number("--ctrl", ctrl)
     start = Start(keyframe, positions, bool(ground and floating), hold, targets, controls, resume)
-    settings = options.simulation_options(dt, integrator, gravity, ground, disable, self_collision)
+    settings = options.simulation_options(dt, integrator, gravity, ground, disable, self_collision, constraint_model)
     robot = open_robot(file, package, arg, floating, fill_inertia, soft_contacts, srdf, concave)
     if not overwrite:
         protect_inputs(outputs.paths, robot, srdf, controller and controller.rpartition(":")[0])

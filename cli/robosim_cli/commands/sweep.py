@@ -48,6 +48,7 @@ def command(
     keyframe: options.Keyframe = None,
     hold: options.Hold = False,
     ground: options.Ground = None,
+    constraint_model: options.ConstraintModel = None,
     integrator: options.Method = None,
     gravity: options.Gravity = None,
     disable: options.Disable = None,
@@ -76,7 +77,7 @@ def command(
     check_output("--out", out, (".npz",))
     sweep, done = sweep_of(vary, random, seed), deque([0.0], maxlen=1)
     start = Start(keyframe, options.named_numbers("--set", set_), bool(ground and floating), hold)
-    settings = options.simulation_options(dt, integrator, gravity, ground, disable, self_collision)
+    settings = options.simulation_options(dt, integrator, gravity, ground, disable, self_collision, constraint_model)
     with options.plain_messages():
         robot = start.equipped(open_robot(file, package, arg, floating, fill_inertia, soft_contacts, srdf, concave))
         if not overwrite:

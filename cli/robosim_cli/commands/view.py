@@ -10,6 +10,7 @@ import typer
 
 import robosim
 from robosim_cli.options import File, FillInertia, Floating, Packages, XacroArgs, base_of, open_robot, pairs
+from robosim_cli.stepping.options import ConstraintModel
 
 
 def command(
@@ -20,6 +21,7 @@ def command(
     ground: Annotated[
         bool | None, typer.Option("--ground/--no-ground", help="Simulate a floor. Default: under a floating robot.")
     ] = None,
+    constraint_model: ConstraintModel = None,
     port: Annotated[int, typer.Option(min=0, max=65535, help="The first port to try; 0 takes any.")] = 8080,
     host: Annotated[
         str, typer.Option(help="The address to serve on. Whoever reaches it sees the robot.")
@@ -62,7 +64,7 @@ def command(
     server = start_server(host, port)
     try:
         with suppress(KeyboardInterrupt):
-            inspector = Inspector(server, file, options, recording, ground)
+            inspector = Inspector(server, file, options, recording, ground, constraint_model and constraint_model.value)
             print(f"Showing the robot at {url_of(server)} (Ctrl-C stops)", flush=True)
             if browser:
                 # A text browser would block until it is closed.

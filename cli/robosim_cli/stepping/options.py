@@ -23,6 +23,11 @@ class Integrator(StrEnum):
     RK4 = "rk4"
 
 
+class Model(StrEnum):
+    RIGID = "rigid"
+    SOFT = "soft"
+
+
 class Feature(StrEnum):
     CONTACTS = "contacts"
     LIMITS = "limits"
@@ -37,12 +42,18 @@ VARIABLES = (
 
 Steps = Annotated[int | None, typer.Option(min=0, metavar="N", help="How many steps to take.")]
 Duration = Annotated[float | None, typer.Option(metavar="S", help="How long to simulate. Default: 1 s.")]
-Dt = Annotated[float | None, typer.Option(metavar="S", help="The length of a step. Default: the file's, else 0.001.")]
+Dt = Annotated[
+    float | None, typer.Option(metavar="S", help="The length of a step. Default: the file's, else 0.001 (MJCF: 0.002).")
+]
 Method = Annotated[Integrator | None, typer.Option(help="rk4 is slower, and far more exact for smooth motion.")]
 Gravity = Annotated[str | None, typer.Option(metavar="X,Y,Z", help="In m/s². Default: the file's, else 0,0,-9.81.")]
 Ground = Annotated[
     bool | None,
     typer.Option("--ground/--no-ground", help="Add a floor at z = 0. With --floating, start just above it."),
+]
+ConstraintModel = Annotated[
+    Model | None,
+    typer.Option(help="How contacts, limits and loops hold. Default: soft if the file has a solref or solimp."),
 ]
 Disable = Annotated[list[Feature] | None, typer.Option(help="Leave this out. May be repeated.")]
 SelfCollision = Annotated[
@@ -103,6 +114,7 @@ def simulation_options(
     ground: bool | None,
     disable: list[Feature] | None,
     self_collision: bool | None,
+    constraint_model: Model | None,
 ) -> "SimulationOptions":
     """Return only the options that were given, so that a resumed run can take the others from its state."""
     options: SimulationOptions = {}
@@ -118,6 +130,8 @@ def simulation_options(
         options["disable"] = [feature.value for feature in disable]
     if self_collision is not None:
         options["self_collision"] = self_collision
+    if constraint_model is not None:
+        options["constraint_model"] = constraint_model.value
     return options
 
 

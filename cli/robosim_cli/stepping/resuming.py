@@ -65,6 +65,7 @@ def _flags(settings: "Settings") -> list[str]:
         f"--integrator {'rk4' if settings.uses_rk4 else 'default'}",
         f"--gravity {','.join(repr(part + 0.0).removesuffix('.0') for part in settings.gravity)}",
         "--ground" if settings.ground else "no --ground",
+        f"--constraint-model {'soft' if settings.is_soft else 'rigid'}",
         " ".join(f"--disable {feature}" for feature in sorted(settings.disabled)) or "no --disable",
         self_collision[settings.self_collision],
         "sleeping" if settings.sleeping else "no sleeping",

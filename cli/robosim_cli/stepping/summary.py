@@ -10,6 +10,7 @@ import numpy as np
 import robosim
 from robosim.diagnostics import printable
 from robosim.spatial import Array
+from robosim_cli.constraint_model import model_in_words, model_record
 from robosim_cli.terminal import print_table
 
 _VERSION = 1
@@ -57,6 +58,7 @@ class Summary:
             "limits_touched": self.limits_touched,
             "real_time_factor": self.real_time_factor,
             "statistics": asdict(sim.statistics),
+            **model_record(sim.robot, sim.constraint_model),
         }
         return json.dumps(record, indent=2)
 
@@ -67,7 +69,8 @@ class Summary:
         handles = {name: sim.joint(name) for name in self.trajectory.joints}
         rows = [(name, _shown(joint.position), _shown(joint.velocity)) for name, joint in handles.items()]
         print_table(("joint", "position", "velocity"), rows)
-        print(f"\nenergy: {self.start_energy:.6g} J at the start, {sim.energy():.6g} J at the end")
+        print("\n" + printable(f"constraint model: {model_in_words(sim.robot, sim.constraint_model)}"))
+        print(f"energy: {self.start_energy:.6g} J at the start, {sim.energy():.6g} J at the end")
         if sim.robot.shape.cycles:
             print(f"widest loop gap: {self.widest_gap:.2g} m")
         touched = ", ".join(f"{name} ({' and '.join(ends)})" for name, ends in self.limits_touched.items())

@@ -1,13 +1,14 @@
 """One robot put on another, or beside it."""
 
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from robosim.description import WORLD, Description, JointType, KeyframeValues, Link, Options
 from robosim.description.codes import IGNORED_ELEMENT
+from robosim.description.document import MJCF_TIMESTEP, TIMESTEP
 from robosim.description.topology import rehung
 from robosim.diagnostics import Finding, unknown_name
 from robosim.geometry import Shape, ShapeKind
@@ -18,6 +19,14 @@ from robosim.model.variants.scene_index import SceneIndex, named_in
 from robosim.spatial import IDENTITY, Array, frozen, poses_from_vectors, vectors_from_poses
 
 _Scene = TypeVar("_Scene", bound=Model)
+_SOFT_OPTIONS = {
+    "cone": "cone",
+    "impratio": "impratio",
+    "noslip_iterations": "noslip_iterations",
+    "softness_mixing": "solmix",
+    "bounds_time_constants": "refsafe flag",
+    "implicit_damping": "integrator",
+}
 
 
 def attached(
@@ -185,18 +194,28 @@ def _in_groups_of_their_own(links: tuple[Link, ...], taken: set[str | None]) -> 
 
 
 def _options(host: Description, guest: Description) -> Options:
-    """A drone or a swimmer brings its air or water into a scene that has none."""
-    ours, theirs = host.options, guest.options
+    """A soft part makes the scene soft. A part brings its soft options and its fluid into a scene that has none."""
+    own, theirs = _soft_options(host.options), guest.options
+    ours = replace(host.options, **_soft_options(theirs) | own)
+    if (ours.constraint_model, theirs.constraint_model) == ("rigid", "soft"):
+        damping = own.get("implicit_damping", theirs.implicit_damping)
+        ours = replace(ours, constraint_model="soft", implicit_damping=damping)
+        ours = replace(ours, constraint_model_source=theirs.constraint_model_source)
     if ours.density or ours.viscosity or not (theirs.density or theirs.viscosity):
         return ours
     return replace(ours, density=theirs.density, viscosity=theirs.viscosity, wind=theirs.wind)
 
 
+def _soft_options(options: Options) -> dict[str, Any]:
+    """Return those that are not at their default. A rigid part was not tuned for the way in which it is damped."""
+    usual = {name: (getattr(Options(), name),) for name in _SOFT_OPTIONS}
+    usual["implicit_damping"] = ("joints",) if options.constraint_model == "soft" else ("joints", "all")
+    return {name: value for name in usual if (value := getattr(options, name)) not in usual[name]}
+
+
 def _overruled_options(host: Description, guest: Description) -> tuple[Finding, ...]:
-    unset = Options()
-    in_force = replace(
-        _options(host, guest), timestep=host.options.timestep or 1e-3, gravity=host.options.gravity or (0.0, 0.0, -9.81)
-    )
+    unset, step = Options(), host.options.timestep or TIMESTEP
+    in_force = replace(_options(host, guest), timestep=step, gravity=host.options.gravity or (0.0, 0.0, -9.81))
     lost = [
         words
         for option, words in (
@@ -208,10 +227,18 @@ def _overruled_options(host: Description, guest: Description) -> tuple[Finding, 
             ("viscosity", "fluid's viscosity"),
             ("wind", "wind"),
             ("magnetic_field", "magnetic field"),
+            ("friction_mixing", "fricmix"),
         )
         if getattr(guest.options, option) not in (getattr(unset, option), getattr(in_force, option))
     ]
+    if guest.options.timestep == MJCF_TIMESTEP > step:
+        lost.remove("time step")
+    if in_force.constraint_model == "soft":
+        theirs = _soft_options(guest.options)
+        lost += [_SOFT_OPTIONS[name] for name in theirs if theirs[name] != getattr(in_force, name)]
     if not lost:
         return ()
     message = f"the {' and '.join(lost)} of {guest.name!r} gave way to the settings of {host.name!r}"
-    return (IGNORED_ELEMENT.at(guest.source, message, "pass dt, gravity or disable to Simulation to choose"),)
+    return (
+        IGNORED_ELEMENT.at(guest.source, message, "make them the same, or pass dt, gravity or disable to Simulation"),
+    )

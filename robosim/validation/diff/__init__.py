@@ -30,8 +30,10 @@ def diff(
     """
     if not tolerance >= 0:
         raise ValueError(f"tolerance must not be negative, and is {tolerance!r}")
-    found = Differences(tolerance, groups_named(select) - groups_named(ignore))
+    wanted = groups_named(select) - groups_named(ignore)
     a, b = (robot if isinstance(robot, Robot) else load(robot) for robot in (first, second))
+    are_rigid = a.constraint_model == b.constraint_model == "rigid"
+    found = Differences(tolerance, wanted - {"softness"} if are_rigid else wanted)
     b = with_links_renamed(b, a, found)
     joints = matched_joints(a, b)
     compare_joints(a, b, joints, found)

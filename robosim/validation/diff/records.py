@@ -88,13 +88,13 @@ class Differences:
     ) -> None:
         """Note how the fields of two records differ, `but` for their names and those that the caller compares.
 
-        A `group` takes the place of those that the fields declare.
+        A `group` takes the place of those that the fields declare, but for softness.
         """
         for own in declarations(a):
             if own.name == "name" or own.name in but:
                 continue
             first, second = _comparable(getattr(a, own.name)), _comparable(getattr(b, own.name))
-            place = kind, element, group or own.group, prefix + own.label
+            place = kind, element, own.group if own.group == "softness" else group or own.group, prefix + own.label
             if isinstance(first, str | None) or isinstance(second, str | None):
                 self.words(*place, first, second)
             elif first != second:

@@ -38,9 +38,10 @@ class Inspector:
         options: Mapping[str, Any],
         recording: "Trajectory | None" = None,
         ground: bool | None = None,
+        constraint_model: str | None = None,
     ) -> None:
         self._server, self._file, self._options = server, file, options
-        self._recording, self._ground = recording, ground
+        self._recording, self._ground, self._constraint_model = recording, ground, constraint_model
         self._events: queue.SimpleQueue[tuple[int, Callable[[], None]]] = queue.SimpleQueue()
         self._switches: dict[str, bool] = {}
         self._drawing: Drawing | None = None
@@ -118,9 +119,8 @@ class Inspector:
         if self._recording is not None:
             self._mode = Replaying(panel, scene, drawing, post, self._recording)
             return
-        self._mode = Posing(
-            panel, scene, drawing, post, self._ground, self._mode if isinstance(self._mode, Posing) else None
-        )
+        posing = self._mode if isinstance(self._mode, Posing) else None
+        self._mode = Posing(panel, scene, drawing, post, self._ground, self._constraint_model, posing)
 
 
 def _stamps(files: Iterable[str]) -> dict[str, tuple[int, int] | None]:

@@ -37,6 +37,7 @@ class Posing(Mode):
         drawing: Drawing,
         post: Post,
         ground: bool | None,
+        constraint_model: str | None,
         before: "Posing | None",
     ) -> None:
         robot, gui = drawing.robot, panel.gui
@@ -52,11 +53,15 @@ class Posing(Mode):
                 "Hold joints", bool(before and before._hold.value), hint="Drive the joints to their sliders."
             )
             self._ground = gui.add_checkbox("Ground", ground)
+            self._usual_soft = (constraint_model or robot.constraint_model) == "soft"
+            self._soft = gui.add_checkbox(
+                "Soft constraints", self._usual_soft, hint="Let contacts, limits and loops give, as in MuJoCo."
+            )
             if robot.keyframes:
                 keys = gui.add_dropdown("Keyframe", (_NO_KEYFRAME, *robot.keyframes))
                 keys.on_update(lambda _: post(partial(self._take_keyframe, keys.value)))
         self._usual_ground, self._was_held = ground, self._hold.value
-        for checkbox in (self._hold, self._ground):
+        for checkbox in (self._hold, self._ground, self._soft):
             checkbox.on_update(lambda _: post(self._discard_simulation))
         self._drawing, self._robot, self._poser = drawing, robot, Poser(robot, drawing.start)
         self._sim: Simulation | None = None
@@ -90,6 +95,8 @@ class Posing(Mode):
         """Whoever edits a file wants to see the same pose again."""
         if before._ground.value != before._usual_ground:
             set_value(self._ground, before._ground.value)
+        if before._soft.value != before._usual_soft:
+            set_value(self._soft, before._soft.value)
         set_value(self._speed, before._speed.value)
         old, new = (mocaps_of(mode._robot) for mode in (before, self))
         moved = {
@@ -186,6 +193,6 @@ class Posing(Mode):
             self._ctrl.pop(name, None)  # A drive takes the name of its joint, which a motor may have had.
         self._was_held = self._hold.value
         self._aim_servos(robot)
-        sim = Simulation(robot, ground=self._ground.value)
+        sim = Simulation(robot, ground=self._ground.value, constraint_model="soft" if self._soft.value else "rigid")
         sim.q = self._poser.q
         return sim

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from robosim.description import ContactPair, Description, Link, Options, codes
+from robosim.description.document import MJCF_TIMESTEP
 from robosim.description.drives import UNBOUNDED
 from robosim.description.markup import Node
 from robosim.diagnostics import Finding
@@ -26,7 +27,6 @@ _FLAGS = (
     "refsafe",
     "eulerdamp",
 )
-_TIMESTEP = 0.002  # That of a file which states none.
 
 
 def with_attached(own: list[Node], attached: list[Node], merges: bool, findings: list[Finding]) -> list[Node]:
@@ -60,7 +60,7 @@ def with_options(
     """Return the description with its options set, and without what its flags switch off."""
     fields = Fields(findings)
     option, off = last_wins("option", nodes), _flags_off(nodes, fields)
-    if (timestep := fields.number(option, "timestep", _TIMESTEP)) <= 0:
+    if (timestep := fields.number(option, "timestep", MJCF_TIMESTEP)) <= 0:
         fields.refuse(option, "timestep", "is not positive", "give the step in seconds, such as 0.001")
     gravity = fields.triple(option, "gravity") if "gravity" in option.attributes else None
     is_euler = option.attributes.get("integrator", "Euler") == "Euler"

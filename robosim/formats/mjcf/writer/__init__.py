@@ -4,20 +4,29 @@ from robosim.description import ContactPair, Joint, JointType
 from robosim.formats.losses import LEFT_OUT as LEFT_OUT
 from robosim.formats.losses import REWRITTEN, Losses
 from robosim.formats.meshes.assets import Assets
-from robosim.formats.mjcf.attributes import written_attributes
-from robosim.formats.mjcf.reader.softness import MODEL_ENTRY
 from robosim.formats.mjcf.writer.actuation import add_actuators, add_keyframes, add_tendons
 from robosim.formats.mjcf.writer.bodies import add_bodies, body_names
 from robosim.formats.mjcf.writer.equalities import add_couplings, add_cycles
 from robosim.formats.mjcf.writer.geoms import GeomWriter
+from robosim.formats.mjcf.writer.options import set_options, state_constraint_model
 from robosim.formats.mjcf.writer.sensing import add_cameras, add_sensors
 from robosim.formats.xml.markup import Element, add
 from robosim.formats.xml.markup import unless as unless
 from robosim.model.core import Model, description_of
 from robosim.schema import declarations
 
-_FLAGS = {"contacts": "contact", "limits": "limit", "friction": "frictionloss", "equalities": "equality"}
-_SECTIONS = ("option", "asset", "worldbody", "contact", "tendon", "equality", "actuator", "sensor", "keyframe")
+_SECTIONS = [
+    "option",
+    "default",
+    "asset",
+    "worldbody",
+    "contact",
+    "tendon",
+    "equality",
+    "actuator",
+    "sensor",
+    "keyframe",
+]
 _KEPT_ON = {
     JointType.SPHERICAL: "lower upper " + " ".join(field.name for field in declarations(Joint) if field.mjcf),
     JointType.CYCLE: "solref solimp",
@@ -31,7 +40,7 @@ def mjcf_element(robot: Model, assets: Assets, losses: Losses) -> Element:
     add(root, "compiler", angle="radian", inertiafromgeom="false")
     section = {tag: add(root, tag) for tag in _SECTIONS}
     names, geoms = body_names(robot, losses), GeomWriter(robot, section["asset"], assets, losses)
-    _set_options(section["option"], robot)
+    set_options(section["option"], robot, losses)
     bodies = add_bodies(section["worldbody"], robot, names, geoms, losses)
     geoms.add_pairs(section["contact"])
     for first, second in description_of(robot).excluded_contacts:
@@ -43,30 +52,12 @@ def mjcf_element(robot: Model, assets: Assets, losses: Losses) -> Element:
     add_cameras(robot, bodies, names)
     add_sensors(section["sensor"], robot, names, losses)
     add_keyframes(section["keyframe"], robot, [joint.get("name", "") for joint in section["worldbody"].iter("joint")])
+    state_constraint_model(root, section["default"], description_of(robot), losses)
     for element in section.values():
         if not len(element) and not element.attrib:
             root.remove(element)
-    looks_soft = bool(root.xpath("//@*[starts-with(name(), 'solref') or starts-with(name(), 'solimp')]"))
-    if looks_soft != (robot.constraint_model == "soft"):
-        add(add(root, "custom"), "text", name=MODEL_ENTRY, data=robot.constraint_model)
     losses.add_lost_fields(description_of(robot), "MJCF", _KEPT_ON)
     # Only a URDF names its fixed joints, and only its links have a collision group.
     named = [j for j in robot.joints if j.type is JointType.FIXED and j.parent and robot.links[j.index].collision_group]
     losses.add(REWRITTEN, "fixed joints became bodies without a joint, and lost their names", named)
     return root
-
-
-def _set_options(element: Element, robot: Model) -> None:
-    options = description_of(robot).options
-    # MuJoCo's default integrator is explicit in a servo's damping, which stiff servos do not survive.
-    has_servos = any(actuator.bias[2] or actuator.gain[2] for actuator in robot.actuators)
-    is_implicit = options.implicit_damping == "all" if options.constraint_model == "soft" else has_servos
-    integrator = "implicitfast" if is_implicit else None
-    stated = {"timestep": options.timestep, "gravity": options.gravity, **written_attributes(options)}
-    settings = add(None, "option", **stated, integrator=integrator)
-    element.attrib.update(dict(settings.items()))
-    switches = {"filterparent": options.filters_parent_contacts, "refsafe": options.bounds_time_constants}
-    switches["eulerdamp"] = options.implicit_damping != "none"
-    flags = [_FLAGS[word] for word in sorted(options.disabled)] + [flag for flag, on in switches.items() if not on]
-    if flags:
-        add(element, "flag", **dict.fromkeys(flags, "disable"))

@@ -16,6 +16,7 @@ from robosim.formats.xml.markup import Element, add, is_identity, tidy, unless
 from robosim.geometry.shapes import SOLIMP, SOLREF
 from robosim.model.cables import tendon_terms
 from robosim.model.core import Model, description_of
+from robosim.model.mobility import hinge_span
 from robosim.spatial import IDENTITY, Array, inverse, transform
 
 _SHUT = 1e-13
@@ -25,10 +26,11 @@ def add_cycles(equality: Element, robot: Model, bodies: Mapping[str | None, Elem
     """Add a connect for each ball, two for each hinge and a weld for each weld."""
     couplings = all_active(description_of(robot)).couplings
     names, site_names = Names(c.name for c in couplings), Names(site.name for site in robot.sites)
-    inactive = description_of(robot).inactive_cycles
-    for cycle in (*robot.joints[len(robot.links) :], *inactive):
+    active = len(robot.joints)
+    robot = Model(all_active(description_of(robot))) if description_of(robot).inactive_cycles else robot
+    for cycle in robot.joints[len(robot.links) :]:
         shared: dict[str, Any] = {"solref": unless(cycle.solref, SOLREF), "solimp": unless(cycle.solimp, SOLIMP)}
-        shared |= {"active": False if cycle in inactive else None}
+        shared |= {"active": None if cycle.index < active else False}
         shared |= {"torquescale": cycle.span} if cycle.cycle_kind is CycleKind.WELD else {}
         if cycle.cycle_kind is CycleKind.SLIDER:
             hint = "make the slider a joint of the tree, and close the loop at another joint"
@@ -59,13 +61,9 @@ def _ends(robot: Model, cycle: Joint) -> list[tuple[Array, Array]]:
     X_PJ, X_CJ = cycle.parent_link_from_joint, inverse(cycle.joint_from_child_link)
     if cycle.cycle_kind is not CycleKind.HINGE:
         return [(X_PJ, X_CJ)]
-    if cycle.span is not None:
-        ends = (transform(position=cycle.axis * side * cycle.span / 2) for side in (-1, 1))
-        return [(X_PJ @ end, X_CJ @ end) for end in ends]
-    # A second point along the axis, far enough off at this mechanism's scale to resist twisting.
-    size = max(float(np.linalg.norm(frame[:3, 3])) for frame in (X_PJ, X_CJ)) or 0.4
-    along = transform(position=cycle.axis * float(f"{size / 4:.1g}"))
-    return [(X_PJ, X_CJ), (X_PJ @ along, X_CJ @ along)]
+    span = hinge_span(robot, cycle)
+    ends = (transform(position=cycle.axis * side * span / 2) for side in (-1, 1))
+    return [(X_PJ @ end, X_CJ @ end) for end in ends]
 
 
 def add_couplings(equality: Element, robot: Model) -> None:
