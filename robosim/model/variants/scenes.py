@@ -231,7 +231,7 @@ def _overruled_options(host: Description, guest: Description) -> tuple[Finding, 
         )
         if getattr(guest.options, option) not in (getattr(unset, option), getattr(in_force, option))
     ]
-    if guest.options.timestep == MJCF_TIMESTEP > step:
+    if guest.options.timestep == MJCF_TIMESTEP > step:  # Most likely the format's default, and a finer step is safe.
         lost.remove("time step")
     if in_force.constraint_model == "soft":
         theirs = _soft_options(guest.options)
