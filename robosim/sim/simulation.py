@@ -25,7 +25,7 @@ from robosim.trajectory.trajectory import Trajectory
 class Simulation(Core):
     """A robot in motion, with limits, loops, friction and contact. Calls from several threads take turns.
 
-    `dt` is in s: the file's, else 1 ms. `integrator` is None for the fast default, or "rk4". `gravity` (3) is in
+    `dt` is in s: the file's, else 1 ms (MJCF: 2). `integrator` is None for the fast default, or "rk4". `gravity` (3) is in
     m/s². `ground` adds the plane z = 0. `disable` takes any of "contacts", "limits", "friction" and "equalities".
     `self_collision=True` lets a URDF's links collide with each other, and False stops any robot's from doing so.
     With `sleeping`, a tree that has come to rest costs nothing until it is disturbed.

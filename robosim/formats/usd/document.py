@@ -9,6 +9,7 @@ import numpy as np
 from pxr import Tf, UsdPhysics, UsdUtils
 
 from robosim.description import Description, Options, codes
+from robosim.description.document import MJCF_TIMESTEP
 from robosim.description.linkage import linked
 from robosim.diagnostics import DescriptionError, Finding, Source
 from robosim.formats.usd.bodies import Bodies
@@ -16,6 +17,7 @@ from robosim.formats.usd.contacts import with_filters
 from robosim.formats.usd.drives import read_drives, read_mimics, read_mjc_actuators, with_drives_finished
 from robosim.formats.usd.joints import read_joints
 from robosim.formats.usd.layers import Layers
+from robosim.formats.usd.softness import with_soft_options
 from robosim.formats.usd.stage import Prim, Stage
 
 _EARTH = 9.81
@@ -23,7 +25,7 @@ _EARTH = 9.81
 _OTHER_TYPES = re.compile(r"(?:Physx|Mjc(?!Actuator)|Newton|Isaac\w+Sensor|PointInstancer)\w*")
 _OTHER_SETTINGS = re.compile(
     r"mjc:(?:compiler:(?:setTotalMass|bound\w+)|option:(?:density|viscosity)"
-    r"|flag:(?:contact|constraint|equality|limit|frictionloss|spring|damper|actuation))"
+    r"|flag:(?:contact|constraint|equality|limit|frictionloss|spring|damper|actuation|override))"
 )
 _OTHER_SCHEMAS = re.compile(r"\w*(?:Tendon|Deformable|Particle|Vehicle|Force|SurfaceVelocity|Sensor|Actuator)\w*")
 
@@ -72,7 +74,10 @@ def _description(stage: Stage) -> Description:
     for prim in stage.prims.values():
         _note_unsupported(prim)
     description = with_filters(description, stage, bodies, connections)
-    return replace(description, options=_options(stage.scene) if stage.scene else Options(), files=stage.layers.files)
+    options = with_soft_options(_options(stage.scene) if stage.scene else Options(), stage)
+    if options.constraint_model == "soft":
+        options = replace(options, timestep=options.timestep or MJCF_TIMESTEP)
+    return replace(description, options=options, files=stage.layers.files)
 
 
 def _note_unsupported(prim: Prim) -> None:

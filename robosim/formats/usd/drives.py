@@ -11,6 +11,7 @@ from robosim.description.drives import UNBOUNDED
 from robosim.description.soundness import structure_errors
 from robosim.formats import input_limits
 from robosim.formats.usd.joints import Dof
+from robosim.formats.usd.softness import softness_of
 from robosim.formats.usd.stage import Prim, Stage, unique_names
 from robosim.model.core import Model
 from robosim.model.rest import mass_matrix
@@ -125,7 +126,8 @@ def read_mimics(dofs: list[Dof]) -> Iterator[Coupling]:
                 prim.note_unsupported("mimics of joints that have not exactly one axis")
             else:
                 line = offset * follower.unit, factor * (follower.unit / leader.unit)
-                yield Coupling(follower.joint.name, follower.joint.name, leader.joint.name, line, source=prim.source)
+                name, softness = follower.joint.name, softness_of(prim, Coupling)
+                yield Coupling(name, name, leader.joint.name, line, source=prim.source, **softness)
 
 
 def _chosen(dofs: dict[str, Dof], word: str) -> Dof | None:

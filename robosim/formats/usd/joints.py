@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from pxr import UsdPhysics
 
-from robosim.description import Joint, JointType, codes
+from robosim.description import Coupling, Joint, JointType, codes
 from robosim.description.linkage import Connection, in_series, motion_of, travel
 from robosim.formats.usd.bodies import Bodies
 from robosim.formats.usd.shapes import axis_frame
+from robosim.formats.usd.softness import softness_of
 from robosim.formats.usd.stage import Prim, Stage, unique_names
 from robosim.spatial import IDENTITY, Array, frozen, inverse, transform, transform_points
 
@@ -81,6 +82,9 @@ def _dofs(prim: Prim, name: str, bodies: Bodies) -> Iterator[Dof]:
     joint = Joint(
         name, JointType.FIXED, parent, child, X_PJ, frozen(inverse(X_CJ)), source=prim.source, sources=sources
     )
+    joint = replace(joint, **softness_of(prim, Joint))
+    if prim.value("physics:excludeFromArticulation"):  # All equalities have the same attributes.
+        joint = replace(joint, **softness_of(prim, Coupling), span=prim.number("mjc:torqueScale") or None)
     drawn = inverse(X_WP @ X_PJ) @ X_WC @ X_CJ
     if prim.type in _ONE_AXIS:
         joint_type, word = _ONE_AXIS[prim.type]

@@ -10,6 +10,7 @@ from pxr import Usd, UsdGeom, UsdShade
 from robosim.description import codes
 from robosim.formats import input_limits
 from robosim.formats.meshes.reader import InlineMesh, cone
+from robosim.formats.usd.softness import softness_of
 from robosim.formats.usd.stage import Prim, rotation_in
 from robosim.geometry import Shape, ShapeKind, Surface
 from robosim.spatial import Array, frozen, inverse, transform
@@ -82,7 +83,10 @@ def surface_of(prim: Prim, collider: Prim) -> Surface:
     margin = collider.number("newton:contactMargin", "physxCollision:restOffset", "mjc:margin") * prim.stage.metres
     if margin < 0:
         collider.note_unsupported("negative margins and rest offsets", "they count as 0")
-    material, usual, stage = physics_material(prim), Surface(margin=max(margin, 0.0)), prim.stage
+    material, stage = physics_material(prim), prim.stage
+    usual = Surface(
+        margin=max(margin, 0.0), priority=int(collider.number("mjc:priority")), **softness_of(collider, Surface)
+    )
     if material is None:
         return usual
     sliding = material.number("physics:dynamicFriction", "physics:staticFriction")
@@ -95,14 +99,13 @@ def surface_of(prim: Prim, collider: Prim) -> Surface:
     condim = int(
         collider.number("mjc:condim", default=3 if _is_from_mjcf(collider) else 6 if rolling else 4 if spinning else 3)
     )
-    return Surface(
-        (sliding, spinning or usual.friction[1] * (condim < 4), rolling or usual.friction[2]),
+    return replace(
+        usual,
+        friction=(sliding, spinning or usual.friction[1] * (condim < 4), rolling or usual.friction[2]),
         condim=condim if condim in (1, 3, 4, 6) else 3,
-        priority=int(collider.number("mjc:priority")),
         restitution=material.number("physics:restitution"),
         stiffness=stiffness * stage.kilograms if stiffness > 0 else math.inf,
         damping=damping * stage.kilograms if stiffness > 0 else 0.0,
-        margin=usual.margin,
     )
 
 

@@ -3,6 +3,7 @@
 import math
 import pickle
 
+import mujoco
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -392,3 +393,31 @@ def test_any_value_loads_or_is_refused_clearly(choices):
         assert all(finding.hint for finding in error.findings)
     else:
         assert np.isfinite(link_poses(robot, robot.rest_pose)).all() and math.isfinite(robot.mass)
+
+
+def test_mjc_softness_makes_a_stage_soft_and_its_limit_gives_as_in_mujoco():
+    limits = 'uniform token physics:axis = "Y"; float physics:lowerLimit = -10; float physics:upperLimit = 10'
+    robot = robosim.loads(pendulum(limits, "uniform double[] mjc:solreflimit = [0.2]"))
+    model = mujoco.MjModel.from_xml_string(
+        '<mujoco><worldbody><body><joint axis="0 1 0" range="-10 10" solreflimit="0.2 1"/>'
+        '<inertial pos="0.5 0 0" mass="2" diaginertia="0.1 0.2 0.25"/></body></worldbody></mujoco>'
+    )
+    sim, data = robosim.Simulation(robot), mujoco.MjData(model)
+    sim.step(1000)
+    mujoco.mj_step(model, data, 1000)
+    assert (robot.constraint_model, description_of(robot).options.constraint_model_source.line) == ("soft", 5)
+    assert sim.q[0] == pytest.approx(data.qpos[0], abs=1e-5)
+    assert sim.q[0] > math.radians(11)
+    assert robosim.loads(pendulum(limits)).constraint_model == "rigid"
+
+
+def test_mjc_softness_of_colliders_and_cycles_and_the_cone():
+    ball = collider("Sphere", "ball", "uniform double[] mjc:solimp = [0.5, 0.6]")
+    soft = "bool physics:excludeFromArticulation = true; uniform double[] mjc:solref = [0.05, 2]"
+    scene = prim("PhysicsScene", "scene", 'uniform token mjc:option:cone = "elliptic"; double mjc:option:impratio = 9')
+    robot = robosim.loads(stage(body("bob", ball), joint("Spherical", "pin", None, "bob", soft), scene))
+    options = description_of(robot).options
+    assert robot.link("bob").collisions[0].surface.solimp == (0.5, 0.6, 0.001, 0.5, 2.0)
+    assert (robot.joint("pin").solref, options.cone, options.impratio) == ((0.05, 2.0), "elliptic", 9)
+    with pytest.raises(robosim.DescriptionError, match="mjc:solreflimit"):
+        robosim.loads(pendulum("uniform double[] mjc:solreflimit = [1, 2, 3]"))
