@@ -118,8 +118,10 @@ def _checked(field: Declaration, value: Any) -> Any:
             within(field.keyword, x, lower, upper) for x in finite(field.keyword, value, np.shape(field.default))
         ]
         return tuple(numbers) if isinstance(field.default, tuple) else frozen(numbers)
-    if isinstance(field.default, bool) or (np.isscalar(value) and value == field.default):
-        return type(field.default)(value)
+    if isinstance(field.default, bool):
+        return bool(value)
+    if isinstance(field.default, float) and np.array_equal(value, field.default):
+        return field.default
     number = within(field.keyword, value, lower, upper)
     return int(number) if isinstance(field.default, int) else number
 
