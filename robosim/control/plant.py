@@ -6,12 +6,15 @@ with W = N (Nᵀ M N)⁻¹ Nᵀ. That one form serves arms, linkages, passive jo
 
 from typing import NamedTuple
 
+import daqp
 import numpy as np
 
 from robosim.control.motors import Motors
 from robosim.dynamics.dynamics import Dynamics
-from robosim.kernels.constraints.equalities import SPEED_CUTOFF
+from robosim.model.closing import truncated_svd
 from robosim.spatial import Array
+
+_REGULAR = 1e-10  # Redundant motors leave the matrix singular.
 
 
 class Response(NamedTuple):
@@ -49,9 +52,8 @@ class Plant:
             return self._moving, self._still
         closure = self.dynamics._closure(q, v)
         scaled = closure.scales[:, None] * self._moving
-        left, strengths, right = np.linalg.svd(closure.jacobian @ scaled)
-        rank = int(np.count_nonzero(strengths > SPEED_CUTOFF))
-        return scaled @ right[rank:].T, -scaled @ (closure.curvature @ left[:, :rank] / strengths[:rank] @ right[:rank])
+        found = truncated_svd(closure.jacobian @ scaled, closure.cutoff, is_full=True)
+        return scaled @ found.right[found.rank :].T, -scaled @ found.solve(closure.curvature)
 
     def weight(self, q: Array) -> Array:
         """Return the efforts (nv) that gravity calls for."""
@@ -109,28 +111,19 @@ class Plant:
     def _within_limits(self, matrix: Array, inverse: Array, wanted: Array, least: Array, most: Array) -> Array:
         """A motor that runs out of effort falls behind alone: the others allow for what it really gives.
 
-        That is the least of ½ τᵀ matrix τ − τᵀ wanted within the limits, found by the active-set method.
+        That is the least of ½ τᵀ matrix τ − τᵀ wanted within the limits: a quadratic program.
         """
-        ideal = inverse @ wanted
-        torques: Array = np.minimum(np.maximum(ideal, least), most)
-        is_free = torques == ideal
-        if is_free.all():
-            return torques
-        wanted = matrix @ ideal  # Motors on one linkage may have been asked for accelerations that disagree.
-        for _ in range(4 * len(wanted)):
-            step = np.zeros(len(wanted))
-            step[is_free] = self._inverted(matrix[is_free][:, is_free]) @ (wanted - matrix @ torques)[is_free]
-            ends = np.where(step > 0, most, least)
-            shares = np.divide(ends - torques, step, out=np.full(len(step), np.inf), where=step != 0)
-            torques += min(shares[first := shares.argmin()], 1.0) * step
-            if shares[first] < 1:
-                is_free[first], torques[first] = False, ends[first]
-                continue
-            inwards = (wanted - matrix @ torques) * np.where(torques == most, -1, 1) * ~is_free * (least < most)
-            if inwards.max() <= 1e-9:
-                break
-            is_free[inwards.argmax()] = True
-        return torques
+        ideal = inverse @ wanted  # Motors on one linkage may have been asked for accelerations that disagree.
+        if ((least <= ideal) & (ideal <= most)).all():
+            return np.asarray(ideal)
+        scales = np.sqrt(matrix.diagonal() + _REGULAR * matrix.diagonal().max()) + 1e-150
+        curvature, no_rows = (
+            matrix / np.outer(scales, scales) + _REGULAR * np.eye(len(ideal)),
+            np.zeros((0, len(ideal))),
+        )
+        room = ((np.array([most, least]) - ideal) * scales).clip(-1e30, 1e30)
+        shortfall = daqp.solve(curvature, 0 * ideal, no_rows, *room, primal_tol=1e-12)[0]
+        return np.asarray((ideal + np.nan_to_num(shortfall) / scales).clip(least, most))
 
     def _inverted(self, matrix: Array) -> Array:
         if not self.motors.are_redundant:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from robosim.control.frames import joints_above, link_of, reach_of
 from robosim.description import Joint, JointType
 from robosim.description.topology import between
-from robosim.dynamics.assembly import AssemblyError, assemble, closer_of
+from robosim.dynamics.assembly import AssemblyError, assemble, projector_of
 from robosim.dynamics.dynamics import Dynamics
 from robosim.model.cables import tendon_joints, tendon_terms
 from robosim.model.closing import Bounds
@@ -55,7 +55,7 @@ class SearchSpace:
         self._ends = np.array([floor, ceiling])[:, self._positions]
         cones = [j for j in robot.joints if j.type is JointType.SPHERICAL and j.upper < math.pi]
         self._limits, self._bounds = Bounds(lower, upper, cones), Bounds(floor, ceiling, cones)
-        self._closer = closer_of(self.dynamics, self.closure_rows)
+        self._projector = projector_of(self.dynamics, self.closure_rows)
         self._is_movable = np.isin(range(robot.nv), self.dofs)
 
     def settled(self, q: Array) -> Array:
@@ -103,7 +103,7 @@ class SearchSpace:
 
     def shut(self, q: Array) -> Array | None:
         """Return a configuration near `q` in which cycles and couplings hold, if a few steps find one."""
-        q, errors = self._closer.shut(q, self._is_movable, self._bounds, _MOST_CORRECTIONS)
+        q, errors = self._projector.close(q, self._is_movable, self._bounds, _MOST_CORRECTIONS)
         return q if np.abs(errors).max() < _SHUT else None
 
     def closure_jacobian(self, q: Array) -> Array:

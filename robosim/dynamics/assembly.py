@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from robosim.diagnostics import SimulationError
 from robosim.dynamics.dynamics import Dynamics
-from robosim.model.closing import Closer, limits_on
+from robosim.model.closing import LoopProjector, limits_on
 from robosim.model.equations import Terms, cycles_beyond_limits
 from robosim.model.keeping import kept_with
 from robosim.model.shape_info import cycle_of
@@ -51,22 +51,22 @@ def assemble(robot: Robot, values: Mapping[str, ArrayLike] | None = None, start:
     raise AssemblyError(solver.complaint(best, values, is_given))
 
 
-def closer_of(dynamics: Dynamics, rows: NDArray[np.int64] | slice = slice(None)) -> Closer:
-    """Return a closer of these rows of the kernels' equations, which are far quicker to evaluate than NumPy's."""
+def projector_of(dynamics: Dynamics, rows: NDArray[np.int64] | slice = slice(None)) -> LoopProjector:
+    """Return a projector of these rows of the kernels' equations, which are far quicker to evaluate than NumPy's."""
 
     def terms(q: Array) -> Terms:
         closure = dynamics._closure(q, dynamics._zeros)
-        return closure.error[rows], closure.jacobian[rows]
+        return closure.error[..., rows], closure.jacobian[..., rows, :]
 
-    return Closer(dynamics._space, terms, dynamics._evaluator.scales, dynamics._evaluator.noise)
+    return LoopProjector(dynamics._space, terms, dynamics._evaluator.scales, dynamics._evaluator.noise)
 
 
 class _Solver:
     def __init__(self, robot: Robot) -> None:
         self.robot, self.dynamics = robot, Dynamics(robot)
-        self.closer, tree = closer_of(self.dynamics), self.dynamics._evaluator.flat.tree
-        self.space, self.scales = self.closer.space, self.closer.scales
-        self.good_enough = max(_GOOD_ENOUGH, 3 * self.closer.noise)
+        self.projector, tree = projector_of(self.dynamics), self.dynamics._evaluator.flat.tree
+        self.space, self.scales = self.projector.space, self.projector.scales
+        self.good_enough = max(_GOOD_ENOUGH, 3 * self.projector.noise)
         members = members_of(tree, True)[0]
         kinds = {joint.name: cycle_of(robot.shape, joint.index).kind for joint in members.cycles}
         self.owners = [f"cycle {name!r}" for name, kind in kinds.items() for _ in range(EQUATION_COUNTS[kind])]
@@ -99,7 +99,7 @@ class _Solver:
     def shut(self, q: Array, is_given: NDArray[np.bool_]) -> tuple[Array, float]:
         """Return where Newton's method gets to, and the largest error there."""
         is_movable = self.is_involved & ~is_given
-        q, errors = self.closer.shut(q, is_movable, limits_on(self.space, is_movable))
+        q, errors = self.projector.close(q, is_movable, limits_on(self.space, is_movable))
         return q, float(np.abs(errors).max(initial=0.0))
 
     def complaint(self, q: Array, values: Mapping[str, ArrayLike], is_given: NDArray[np.bool_]) -> str:

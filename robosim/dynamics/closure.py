@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from robosim.model.closing import Directions, truncated_svd
 from robosim.spatial import Array
 
 
@@ -20,12 +21,14 @@ class Closure(NamedTuple):
     scales: Array
     cutoff: float
 
+    def directions(self) -> Directions:
+        return truncated_svd(self.jacobian * self.scales, self.cutoff)
+
     def independent(self) -> tuple[Array, Array]:
         """Return rows E and offsets e for which E v̇ + e = 0 says the same. Redundant rows are zero."""
-        left, strengths, right = np.linalg.svd(self.jacobian * self.scales, full_matrices=False)
-        is_strong = strengths > self.cutoff
-        offsets = times(left.swapaxes(-1, -2), self.curvature) / np.where(is_strong, strengths, np.inf)
-        return right * is_strong[..., None] / self.scales, offsets
+        found = self.directions()
+        offsets = times(found.left.swapaxes(-1, -2), self.curvature) * found.inverses()
+        return found.right * (found.strengths > 0)[..., None] / self.scales, offsets
 
 
 def times(matrix: NDArray[Any], vector: Array) -> Array:
@@ -41,11 +44,16 @@ def constrained_acceleration(closure: Closure, mass_matrix: Array, free: Array) 
     return np.asarray(free - (response @ impulses)[..., 0])
 
 
+def following(closure: Closure, is_driven: NDArray[np.bool_]) -> Array:
+    """Return the matrix that takes rates of the equations to the least motion of the passive dofs that has them."""
+    movable = closure.scales * ~is_driven
+    found = truncated_svd(closure.jacobian * movable, closure.cutoff, is_relative=True)
+    return np.asarray(((found.left * found.inverses()[..., None, :]) @ found.right * movable).swapaxes(-1, -2))
+
+
 def completed(closure: Closure, rates: Array, is_driven: NDArray[np.bool_], offset: Array | float) -> Array:
     """Return `rates` with the passive entries changed as little as can be so that J rates + offset = 0."""
-    movable = closure.scales * ~is_driven
-    inverse = np.linalg.pinv(closure.jacobian * movable, rcond=closure.cutoff)
-    return np.asarray(rates - movable * times(inverse, times(closure.jacobian, rates) + offset))
+    return rates - times(following(closure, is_driven), times(closure.jacobian, rates) + offset)
 
 
 def equivalent_torques(closure: Closure, torques: Array, is_driven: NDArray[np.bool_]) -> Array:

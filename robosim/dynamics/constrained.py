@@ -19,9 +19,9 @@ def constrained_derivatives(dynamics: Dynamics, q: Array, v: Array, tau: Array) 
         return dynamics.forward_derivatives(q, v, tau)
     a, terms, nv = dynamics.constrained_forward(q, v, tau), dynamics._closure(q, v), dynamics.robot.nv
     by_q, by_v, M = dynamics.inverse_derivatives(q, v, a)
-    left, strengths, right = np.linalg.svd(terms.jacobian * terms.scales, full_matrices=False)
-    is_strong = strengths > terms.cutoff
-    mixing = (left / np.where(is_strong, strengths, np.inf)[..., None, :]).swapaxes(-1, -2)  # To orthonormal rows.
+    found = terms.directions()
+    is_strong, right = found.strengths > 0, found.right
+    mixing = (found.left * found.inverses()[..., None, :]).swapaxes(-1, -2)  # To orthonormal rows.
     rows = mixing @ terms.jacobian
     multipliers = times(mixing.swapaxes(-1, -2), times(right, (dynamics.inverse(q, v, a) - tau) * terms.scales))
 

@@ -6,14 +6,15 @@ from itertools import pairwise
 import numpy as np
 
 from robosim.description import Joint, JointType
-from robosim.dynamics.assembly import AssemblyError, assemble
-from robosim.dynamics.closure import Closure, times
+from robosim.dynamics.assembly import AssemblyError, assemble, projector_of
+from robosim.dynamics.closure import following, times
 from robosim.dynamics.dynamics import Dynamics
 from robosim.formats.text_files import InputError
+from robosim.model.closing import limits_on
 from robosim.spatial import Array
 
 # In radians, or lengths of a loop.
-_STRIDE, _SHUT, _INDEPENDENT = 0.1, 1e-7, 1e-3
+_STRIDE, _CLOSED, _INDEPENDENT = 0.1, 1e-7, 1e-3
 _ITERATIONS = 12
 
 
@@ -32,8 +33,7 @@ class Linkage:
         self.is_tree = not (robot.shape.cycles or robot.couplings)
         self.leaders = list(joints) if self.is_tree else self._independent(joints, assemble(robot))
         self._dofs, self._places = [j.v_index for j in self.leaders], [j.q_index for j in self.leaders]
-        self._movable = dynamics._evaluator.scales.copy()
-        self._movable[self._dofs] = 0.0
+        self._is_movable = ~np.isin(range(robot.nv), self._dofs)
         # A loop is walked there from rest, unless it is shut as given.
         values = {joint.name: start[joint.q_index] for joint in self.leaders}
         is_shut = np.abs(dynamics.constraint_error(start)).max(initial=0.0) < _STRIDE / 10
@@ -58,24 +58,17 @@ class Linkage:
             strides = np.cumsum(steps * bool(self._dynamics.robot.shape.cycles)) // _STRIDE
             first = dict(zip((joint.name for joint in self.leaders), leading[0], strict=True))
             last = assemble(self._dynamics.robot, first, self.q)
+            projector = projector_of(self._dynamics)
+            unlimited = limits_on(projector.space, self._is_movable & False)
             for start, end in pairwise([0, *np.flatnonzero(np.diff(strides, prepend=0)) + 1, len(q)]):
                 q[start:end] = last
                 q[start:end, self._places] = leading[start:end]
-                q[start:end] = self._shut(q[start:end])
+                q[start:end], errors = projector.close(q[start:end], self._is_movable, unlimited, _ITERATIONS)
+                if not np.abs(errors).max() < max(_CLOSED, 3 * projector.noise):
+                    advice = "check their units and zeros"
+                    raise AssemblyError(f"the robot's loops cannot close at some of these positions; {advice}")
                 last = q[end - 1]
         return q
-
-    def _shut(self, q: Array) -> Array:
-        for _ in range(_ITERATIONS):
-            terms = self._dynamics._closure(q, self._dynamics._zeros)
-            if np.abs(terms.error).max() < max(_SHUT, 3 * self._dynamics._evaluator.noise):
-                return q
-            q = self._dynamics.integrate(q, times(self._closing(terms), terms.error))
-        raise AssemblyError("the robot's loops cannot close at some of these positions; check their units and zeros")
-
-    def _closing(self, terms: Closure) -> Array:
-        """Return the matrix that takes errors of the equations to the least move of the others which undoes them."""
-        return np.asarray(-self._movable[:, None] * np.linalg.pinv(terms.jacobian * self._movable, terms.cutoff))
 
     def rates(self, q: Array, speeds: Array, accelerations: Array) -> tuple[Array, Array, Array]:
         """Return `v`, `a`, and the matrices (k×nv, perhaps for each state) that take efforts to the leaders."""
@@ -83,7 +76,7 @@ class Linkage:
         if self.is_tree:
             return speeds @ carrying, accelerations @ carrying, carrying
         terms = self._dynamics._closure(q, self._dynamics._zeros)
-        closing = self._closing(terms)
+        closing = -following(terms, ~self._is_movable)
         moving = carrying.T + closing @ terms.jacobian[..., self._dofs]
         v = times(moving, speeds)
         a = times(moving, accelerations) + times(closing, self._dynamics._closure(q, v).curvature)

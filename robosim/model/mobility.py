@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from robosim.description.topology import between, leaders_first, rings
-from robosim.model.closing import Closer, limits_on
+from robosim.model.closing import LoopProjector, limits_on, truncated_svd
 from robosim.model.configurations import ConfigurationSpace
 from robosim.model.core import Model
 from robosim.model.equations import Terms, coupling_terms, cycle_terms, stacked
@@ -56,8 +56,8 @@ def independent_dofs(robot: Model, dofs: Iterable[int]) -> list[int]:
 
 
 def _allowed(rows: Array, units: Array) -> Array:
-    allowed = np.linalg.svd(rows)[2][_rank(rows) :].T if rows.size else np.eye(len(units))
-    return np.linalg.qr(allowed * units[:, None])[0]
+    found = truncated_svd(rows, _RANK_TOLERANCE, is_full=True)
+    return np.linalg.qr(found.right[found.rank :].T * units[:, None])[0]
 
 
 def _first_leaders(robot: Model) -> dict[int, int | None] | None:
@@ -85,7 +85,7 @@ def independent_constraints(robot: Model, dofs: list[int]) -> tuple[int, float]:
 
 
 def _rank(rows: Array) -> int:
-    return int(np.sum(np.linalg.svd(rows, compute_uv=False) > _RANK_TOLERANCE)) if rows.size else 0
+    return int(truncated_svd(rows, _RANK_TOLERANCE).rank)
 
 
 def _trials(robot: Model) -> list[Array]:
@@ -128,7 +128,7 @@ def _size(robot: Model) -> float:
     return float(np.median(reaches)) if reaches else 1.0
 
 
-def closer_of(robot: Model) -> Closer:
+def projector_of(robot: Model) -> LoopProjector:
     """Return what shuts a robot's cycles and couplings, whatever their limits."""
     lengths, units = loop_scales(robot)
 
@@ -137,12 +137,12 @@ def closer_of(robot: Model) -> Closer:
         parts = [cycle_terms(robot, poses, joint, length) for joint, length in closures]
         return stacked(parts + [coupling_terms(robot, q, coupling, units) for coupling in robot.couplings])
 
-    return Closer(ConfigurationSpace(robot), terms, units, _RANK_TOLERANCE)
+    return LoopProjector(ConfigurationSpace(robot), terms, units, _RANK_TOLERANCE)
 
 
 def _closed_rows(robot: Model) -> list[Array]:
-    closer, every_dof = closer_of(robot), np.ones(robot.nv, dtype=bool)
-    space, terms, units = closer.space, closer.terms, closer.scales
+    projector, every_dof = projector_of(robot), np.ones(robot.nv, dtype=bool)
+    space, terms, units = projector.space, projector.terms, projector.scales
     nudges = np.random.default_rng(0).uniform(-_NUDGE, _NUDGE, (_TRIALS, robot.nv))
     starts, unlimited = space.integrate(robot.rest_pose, units * nudges), limits_on(space, ~every_dof)
 
@@ -156,4 +156,4 @@ def _closed_rows(robot: Model) -> list[Array]:
                 rows = rows + np.outer(forces[:, weak], motions[weak])
         return np.asarray(rows)
 
-    return [rows_at(closer.shut(q, every_dof, unlimited)[0]) for q in starts]
+    return [rows_at(projector.close(q, every_dof, unlimited)[0]) for q in starts]

@@ -9,6 +9,7 @@ from robosim.description import JointType
 from robosim.description.phrases import listed
 from robosim.diagnostics import SimulationError
 from robosim.model.cables import actuator_joints
+from robosim.model.closing import truncated_svd
 from robosim.model.core import description_of
 from robosim.robot import Robot
 from robosim.spatial import Array
@@ -94,8 +95,7 @@ def doubt(subject: Subject, robot: Robot, recording: Recording, q: Array, passiv
 
 def _rank(rows: Array) -> int:
     """Return the rank in most poses; a linkage may pass through a singular one."""
-    strengths = np.linalg.svd(rows, compute_uv=False)
-    return int(np.median((strengths > 1e-3 * strengths.max()).sum(axis=-1)))
+    return int(np.median(truncated_svd(rows, 1e-3 * np.abs(rows).max()).rank))
 
 
 def _idle_spins(robot: Robot, passive: set[str]) -> int:

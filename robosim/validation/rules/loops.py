@@ -12,7 +12,7 @@ from robosim.description import Joint, JointType
 from robosim.description.phrases import listed
 from robosim.description.registry import Family, Problem
 from robosim.diagnostics import Finding, Severity
-from robosim.model.closing import Closer, limits_on
+from robosim.model.closing import LoopProjector, limits_on
 from robosim.model.configurations import ConfigurationSpace
 from robosim.model.equations import Terms, coupling_terms, cycle_excess, cycle_terms, stacked
 from robosim.model.rest import link_poses
@@ -56,12 +56,12 @@ class _Mechanism:
     def nearest_closure(self, within_limits: bool) -> tuple[float, Array]:
         """Return the least error found, in m, and the configuration that has it."""
         space, start = ConfigurationSpace(self.robot), self.robot.configuration()
-        closer = Closer(space, partial(self._terms, within_limits), self._scales)
+        projector = LoopProjector(space, partial(self._terms, within_limits), self._scales)
         bounds = limits_on(space, self._dofs_of(self._limited if within_limits else []))
         best, spread = (math.inf, start), self._scales * self._dofs_of(self.joints)
         for restart, jump in enumerate(np.random.default_rng(0).normal(size=(_RESTARTS, self.robot.nv))):
             guess = space.integrate(start, spread * jump * (1.5 if restart else 0.01))
-            q, errors = closer.shut(guess, self._is_movable, bounds)
+            q, errors = projector.close(guess, self._is_movable, bounds)
             if (error := self.size * math.hypot(*errors)) < best[0]:
                 best = error, q
             if error <= self.tolerance:

@@ -11,7 +11,7 @@ from robosim.formats.losses import CHANGED, REWRITTEN, Losses, Named
 from robosim.formats.xml.markup import is_identity
 from robosim.model.closing import limits_on
 from robosim.model.core import Model, description_of
-from robosim.model.mobility import closer_of
+from robosim.model.mobility import projector_of
 from robosim.model.rest import link_poses
 from robosim.spatial import IDENTITY, Array
 
@@ -94,12 +94,12 @@ def _drawn_pose(robot: Model, losses: Losses) -> Array:
     q, hinges = robot.rest_pose.copy(), [joint for joint in robot.joints if joint.nv == 1]
     q[[joint.q_index for joint in hinges]] = 0.0
     if robot.shape.cycles and robot.nv:
-        closer = closer_of(Model(replace(description_of(robot), couplings=())))
-        if np.abs(closer.terms(q)[0]).max() > _SHUT:
+        projector = projector_of(Model(replace(description_of(robot), couplings=())))
+        if np.abs(projector.terms(q)[0]).max() > _SHUT:
             q, every_dof = robot.rest_pose, np.ones(robot.nv, dtype=bool)
-            if np.abs(closer.terms(q)[0]).max() > _SHUT:
-                q = closer.shut(q, every_dof, limits_on(closer.space, every_dof))[0]
-        if np.abs(closer.terms(q)[0]).max() > _SHUT:
+            if np.abs(projector.terms(q)[0]).max() > _SHUT:
+                q = projector.close(q, every_dof, limits_on(projector.space, every_dof))[0]
+        if np.abs(projector.terms(q)[0]).max() > _SHUT:
             what = "loops that cannot be shut were joined where the child's side lies"
             losses.add(CHANGED, what, robot.joints[len(robot.links) :])
     shifted = [joint for joint in hinges if q[joint.q_index]]
