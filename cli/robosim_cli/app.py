@@ -12,6 +12,7 @@ import typer
 
 import robosim
 from robosim_cli import commands
+from robosim_cli.options import with_flag_groups
 from robosim_cli.terminal import UNUSABLE, UsageProblem, complain, message_of
 
 # Every file that we write names itself in its errors, so without a name these can only concern the stream.
@@ -50,7 +51,7 @@ def application(wanted: str | None = None) -> typer.Typer:
     )
     names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
     for name in [wanted] if wanted in names else names:
-        app.command(name)(import_module(f"{commands.__name__}.{name}").command)
+        app.command(name)(with_flag_groups(import_module(f"{commands.__name__}.{name}").command))
     return app
 
 

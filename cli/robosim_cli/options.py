@@ -1,7 +1,10 @@
-"""The arguments that say which robot to load, and how."""
+"""The arguments that say which robot to load and how, and the groups in which commands share flags."""
 
 import sys
-from typing import Annotated
+from collections.abc import Callable
+from dataclasses import dataclass, fields, is_dataclass
+from inspect import Signature, signature
+from typing import Annotated, Any
 
 import typer
 
@@ -12,22 +15,11 @@ from robosim_cli.terminal import UsageProblem
 File = Annotated[
     str, typer.Argument(metavar="FILE", help="A URDF, xacro, MJCF, SDFormat or USD file, or a bundled robot's name.")
 ]
-Packages = Annotated[
-    list[str] | None, typer.Option("--package", metavar="NAME=DIR", help="Where a ROS package lies. May be repeated.")
-]
-XacroArgs = Annotated[
-    list[str] | None, typer.Option("--arg", metavar="NAME:=VALUE", help="A xacro argument. May be repeated.")
-]
-Floating = Annotated[
-    bool | None, typer.Option("--floating/--fixed", help="Free or fix the base. Default: as the file says.")
-]
-FillInertia = Annotated[bool, typer.Option("--fill-inertia", help="Estimate missing inertia from the shapes.")]
-Concave = Annotated[bool, typer.Option("--concave", help="Let collision meshes keep their hollows.")]
-SoftContacts = Annotated[bool, typer.Option("--soft-contacts", help="Use the contact stiffness that the file states.")]
-SrdfFile = Annotated[
-    str | None,
-    typer.Option("--srdf", metavar="FILE", help="Take disabled pairs, named poses and passive joints from it."),
-]
+
+
+def flag(name: str, help: str) -> Any:
+    """Return an option that is only switched on."""
+    return typer.Option(name, help=help)
 
 
 def pairs(option: str, words: list[str] | None, sign: str = "=") -> dict[str, str]:
@@ -41,32 +33,66 @@ def pairs(option: str, words: list[str] | None, sign: str = "=") -> dict[str, st
     return found
 
 
-def base_of(floating: bool | None) -> str | None:
-    """Return `load`'s `base` for the --floating and --fixed flags."""
-    return None if floating is None else "floating" if floating else "fixed"
+@dataclass(frozen=True)
+class Reading:
+    """The flags of every command that reads a robot."""
 
-
-def open_robot(
-    file: str,
-    packages: list[str] | None = None,
-    xacro_args: list[str] | None = None,
-    floating: bool | None = None,
-    fill_inertia: bool = False,
-    soft_contacts: bool = False,
-    srdf: str | None = None,
-    concave: bool = False,
-) -> robosim.Robot:
-    """Load a robot as the options say, and show its warnings on standard error."""
-    robot = robosim.load(
-        file,
-        base=base_of(floating),
-        packages=pairs("--package", packages),
-        xacro_args=pairs("--arg", xacro_args, ":="),
-        fill_inertia=fill_inertia,
-        soft_contacts=soft_contacts,
-        srdf=srdf,
+    package: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=DIR", help="Where a ROS package lies. May be repeated.")
+    ] = None
+    arg: Annotated[list[str] | None, typer.Option(metavar="NAME:=VALUE", help="A xacro argument. May be repeated.")] = (
+        None
     )
-    for finding in robot.warnings:
-        print(finding, file=sys.stderr)
-    mark_reported(robot.warnings)
-    return robot.with_concave_shapes() if concave else robot
+    floating: Annotated[
+        bool | None, typer.Option("--floating/--fixed", help="Free or fix the base. Default: as the file says.")
+    ] = None
+    fill_inertia: Annotated[bool, flag("--fill-inertia", "Estimate missing inertia from the shapes.")] = False
+
+    def keywords(self) -> dict[str, Any]:
+        """Return them as `load` and `validate` take them."""
+        return {
+            "base": None if self.floating is None else "floating" if self.floating else "fixed",
+            "packages": pairs("--package", self.package),
+            "xacro_args": pairs("--arg", self.arg, ":="),
+            "fill_inertia": self.fill_inertia,
+        }
+
+
+@dataclass(frozen=True)
+class Loading(Reading):
+    """The flags of every command that loads a robot."""
+
+    soft_contacts: Annotated[bool, flag("--soft-contacts", "Use the contact stiffness that the file states.")] = False
+    concave: Annotated[bool, flag("--concave", "Let collision meshes keep their concavities.")] = False
+    srdf: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Take disabled pairs, named poses and passive joints from it.")
+    ] = None
+
+    def load(self, file: str) -> robosim.Robot:
+        robot = robosim.load(file, **self.keywords(), soft_contacts=self.soft_contacts, srdf=self.srdf)
+        return robot.with_concave_shapes() if self.concave else robot
+
+    def open(self, file: str) -> robosim.Robot:
+        """Load a robot, and show its warnings on standard error."""
+        robot = self.load(file)
+        for finding in robot.warnings:
+            print(finding, file=sys.stderr)
+        mark_reported(robot.warnings)
+        return robot
+
+
+def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Return the command for Typer: each parameter that is a dataclass, such as `Loading`, becomes its fields."""
+    own = signature(command).parameters
+    groups = {
+        name: kind for name, one in own.items() if isinstance(kind := one.annotation, type) and is_dataclass(kind)
+    }
+    flat = [p for name in own for p in (signature(groups[name]).parameters.values() if name in groups else [own[name]])]
+
+    def call(**values: Any) -> None:
+        made = {name: kind(*(values.pop(field.name) for field in fields(kind))) for name, kind in groups.items()}
+        command(**made, **values)
+
+    call.__doc__, call.__annotations__ = command.__doc__, {one.name: one.annotation for one in flat}
+    call.__signature__ = Signature([one.replace(kind=one.KEYWORD_ONLY) for one in flat])  # type: ignore[attr-defined]
+    return call

@@ -14,7 +14,7 @@ from robosim.dynamics.dynamics import Dynamics
 from robosim.model.closing import truncated_svd
 from robosim.spatial import Array
 
-_REGULAR = 1e-10  # Redundant motors leave the matrix singular.
+_ROUNDING, _REDUNDANT = 1e-14, 1e-10  # Added to a unit diagonal. Redundant motors leave the matrix singular.
 
 
 class Response(NamedTuple):
@@ -116,14 +116,12 @@ class Plant:
         ideal = inverse @ wanted  # Motors on one linkage may have been asked for accelerations that disagree.
         if ((least <= ideal) & (ideal <= most)).all():
             return np.asarray(ideal)
-        scales = np.sqrt(matrix.diagonal() + _REGULAR * matrix.diagonal().max()) + 1e-150
-        curvature, no_rows = (
-            matrix / np.outer(scales, scales) + _REGULAR * np.eye(len(ideal)),
-            np.zeros((0, len(ideal))),
-        )
+        scales = np.sqrt(matrix.diagonal() + 1e-10 * matrix.diagonal().max()) + 1e-150
+        regular = _REDUNDANT if self.motors.are_redundant else _ROUNDING
+        hessian = matrix / np.outer(scales, scales) + regular * np.eye(len(ideal))
         room = ((np.array([most, least]) - ideal) * scales).clip(-1e30, 1e30)
-        shortfall = daqp.solve(curvature, 0 * ideal, no_rows, *room, primal_tol=1e-12)[0]
-        return np.asarray((ideal + np.nan_to_num(shortfall) / scales).clip(least, most))
+        change, _, outcome, _ = daqp.solve(hessian, 0 * ideal, np.zeros((0, len(ideal))), *room, primal_tol=1e-12)
+        return np.asarray((ideal + change / scales if outcome > 0 else ideal).clip(least, most))
 
     def _inverted(self, matrix: Array) -> Array:
         if not self.motors.are_redundant:

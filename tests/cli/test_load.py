@@ -100,3 +100,10 @@ def test_an_srdf_adds_its_poses_and_passive_joints(run):
 
     assert [(key["name"], key["q"]) for key in record["keyframes"]] == [("up", [1.0])]
     assert [joint["is_passive"] for joint in record["joints"]] == [False, True]
+
+
+@pytest.mark.parametrize("command", ["load", "step", "sweep", "view", "convert", "diff", "identify"])
+def test_every_command_that_loads_takes_the_same_flags(run, command):
+    words = run(command, "--help")[1].split()
+
+    assert {"--package", "--arg", "--floating", "--fill-inertia", "--soft-contacts", "--concave", "--srdf"} <= {*words}

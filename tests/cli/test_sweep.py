@@ -47,6 +47,8 @@ def sweep(run):
         ("damping.height=200,400", [-G / 100, -G / 200]),
         ("joint_friction=2,99", [1 - G, 0]),
         ("joint_friction.height=2,99 --disable friction", [-G, -G]),
+        ("armature.height=2,6", [-G / 2, -G / 4]),
+        ("motor_strength.winch=1,2 --keyframe thrown", [4 - G, 6 - G]),
         ("q.height=0.2,9 --ground", [0, -G]),
         ("v.height=0,1 --gravity 0,0,-1 --integrator rk4 --dt 0.01", [-1, 0]),
     ],
@@ -189,3 +191,13 @@ def test_bad_usage_gets_one_line_and_writes_nothing(run, tmp_path, words, messag
     assert status == 2 and message in text
     assert sum("error" in line for line in text.splitlines()) == 1
     assert [path.name for path in tmp_path.iterdir()] == ["lift.xml"]
+
+
+@pytest.mark.parametrize("what", ["center_of_mass_shift_x", "center_of_mass_shift_x.bob"])
+def test_a_shifted_centre_of_mass_swings_a_balanced_body(sweep, what):
+    body = '<joint axis="0 1 0"/><inertial pos="0 0 0" mass="1" diaginertia="1 1 1"/>'
+    Path("bob.xml").write_text(f'<mujoco><worldbody><body name="bob">{body}</body></worldbody></mujoco>')
+
+    runs = sweep(f"bob.xml --vary {what}=0,1 --steps 10 --dt 0.001")
+
+    assert runs.v[:, -1, 0] == pytest.approx([0, G / 2 * 0.01], abs=1e-6)

@@ -8,7 +8,7 @@ import typer
 import robosim
 from robosim.diagnostics import printable
 from robosim_cli.inputs import Overwrite, protect_inputs
-from robosim_cli.options import FillInertia, Floating, Packages, SrdfFile, XacroArgs, open_robot
+from robosim_cli.options import Loading
 
 
 def command(
@@ -16,11 +16,8 @@ def command(
     target: Annotated[
         str, typer.Argument(metavar="OUT", help="The file to write: .urdf, .xml for MJCF, .sdf or .world.")
     ],
-    package: Packages = None,
-    arg: XacroArgs = None,
-    floating: Floating = None,
-    fill_inertia: FillInertia = False,
-    srdf: SrdfFile = None,
+    *,
+    loading: Loading,
     overwrite: Overwrite = False,
 ) -> None:
     """Write a robot as URDF, MJCF or SDFormat, with its meshes, and list what the format cannot hold.
@@ -31,9 +28,9 @@ def command(
       robosim convert four_bar four_bar.sdf
       robosim convert ur.urdf.xacro ur5e.urdf --arg name:=ur --arg ur_type:=ur5e
     """
-    robot = open_robot(source, package, arg, floating, fill_inertia, srdf=srdf)
+    robot = loading.open(source)
     if not overwrite:
-        protect_inputs([target], robot, srdf)
+        protect_inputs([target], robot, loading.srdf)
     for finding in robosim.save(robot, target):
         print(finding, file=sys.stderr)
     print(f"wrote {printable(target)}")

@@ -10,7 +10,7 @@ import typer
 import robosim
 from robosim.diagnostics import printable
 from robosim.formats.input_limits import MAGNITUDE
-from robosim_cli.options import FillInertia, Floating, Packages, XacroArgs, open_robot
+from robosim_cli.options import Loading
 from robosim_cli.terminal import FOUND_PROBLEMS, UsageProblem, print_table
 
 
@@ -23,10 +23,8 @@ def command(
     ] = None,
     ignore: Annotated[list[str] | None, typer.Option(metavar="QUANTITIES", help="Do not compare these.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
-    package: Packages = None,
-    arg: XacroArgs = None,
-    floating: Floating = None,
-    fill_inertia: FillInertia = False,
+    *,
+    loading: Loading,
 ) -> None:
     """Compare two robots: joints, limits, masses, shapes, mimics, cycles, actuators and link poses.
 
@@ -42,7 +40,7 @@ def command(
 
     if not 0 <= tolerance < MAGNITUDE:
         raise UsageProblem(f"--tolerance must be finite and not negative, and is {tolerance:g}")
-    a, b = (open_robot(file, package, arg, floating, fill_inertia) for file in (first, second))
+    a, b = (loading.open(file) for file in (first, second))
     result = robosim.diff(a, b, tolerance, select=select or ["all"], ignore=ignore or [])
     if as_json:
         print(json.dumps({"version": 1, "is_same": result.is_same, **_strict(asdict(result))}, indent=2))

@@ -10,7 +10,7 @@ import robosim
 from robosim.description.phrases import effort_unit
 from robosim.diagnostics import printable
 from robosim_cli.inputs import Overwrite, protect_inputs
-from robosim_cli.options import File, FillInertia, Floating, Packages, XacroArgs, open_robot
+from robosim_cli.options import File, Loading
 from robosim_cli.stepping.outputs import write_each
 from robosim_cli.terminal import UsageProblem, complain, print_table
 
@@ -34,10 +34,8 @@ def command(
     gravity: Annotated[
         tuple[float, float, float] | None, typer.Option(metavar="X Y Z", help="In m/s², for a robot on a wall.")
     ] = None,
-    package: Packages = None,
-    arg: XacroArgs = None,
-    floating: Floating = None,
-    fill_inertia: FillInertia = False,
+    *,
+    loading: Loading,
     overwrite: Overwrite = False,
 ) -> None:
     """Fit masses, inertias, damping, friction and armature to logs of positions and torques.
@@ -47,9 +45,9 @@ def command(
       robosim identify arm.urdf run.csv --out fitted.xml --plot fit.png
       robosim identify arm.urdf my_bag/ --fit inertia --link hand
     """
-    robot = open_robot(file, package, arg, floating, fill_inertia)
+    robot = loading.open(file)
     if not overwrite:
-        protect_inputs(filter(None, (out, plot)), robot, *logs)
+        protect_inputs(filter(None, (out, plot)), robot, loading.srdf, *logs)
     kinds = ["inertia", "damping", "friction", "armature"] if fit is None else fit.lower().replace(",", " ").split()
     if fit is None and out and out.lower().endswith(".urdf"):
         kinds.remove("armature")

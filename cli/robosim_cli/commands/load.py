@@ -5,17 +5,14 @@ from typing import Annotated
 
 import typer
 
-from robosim_cli.options import File, FillInertia, Floating, Packages, SrdfFile, XacroArgs, open_robot
+from robosim_cli.options import File, Loading
 
 
 def command(
     file: File,
     as_json: Annotated[bool, typer.Option("--json", help="Print the whole record as JSON.")] = False,
-    floating: Floating = None,
-    fill_inertia: FillInertia = False,
-    packages: Packages = None,
-    xacro_args: XacroArgs = None,
-    srdf: SrdfFile = None,
+    *,
+    loading: Loading,
 ) -> None:
     """Show a robot's tree, joints, limits and cycles.
 
@@ -24,7 +21,7 @@ def command(
       robosim load arm
       robosim load ur.urdf.xacro --arg ur_type:=ur5e --json
     """
-    robot = open_robot(file, packages, xacro_args, floating, fill_inertia, srdf=srdf)
+    robot = loading.open(file)
     if as_json:
         from robosim_cli.robot_record import record_of
 

@@ -7,17 +7,7 @@ from typing import Annotated
 import typer
 
 from robosim_cli.inputs import Overwrite, protect_inputs
-from robosim_cli.options import (
-    Concave,
-    File,
-    FillInertia,
-    Floating,
-    Packages,
-    SoftContacts,
-    SrdfFile,
-    XacroArgs,
-    open_robot,
-)
+from robosim_cli.options import File, Loading
 from robosim_cli.stepping import options
 from robosim_cli.stepping.controllers import load_controller
 from robosim_cli.stepping.outputs import Outputs
@@ -29,12 +19,6 @@ from robosim_cli.terminal import UsageProblem
 
 def command(
     file: File,
-    steps: options.Steps = None,
-    duration: options.Duration = None,
-    dt: options.Dt = None,
-    set_: options.Set = None,
-    keyframe: options.Keyframe = None,
-    hold: options.Hold = False,
     target: options.Target = None,
     ctrl: options.Controls = None,
     controller: Annotated[
@@ -54,18 +38,10 @@ def command(
     resume: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Go on from a saved state: bit for bit, with its options.")
     ] = None,
-    ground: options.Ground = None,
-    integrator: options.Method = None,
-    gravity: options.Gravity = None,
-    disable: options.Disable = None,
-    self_collision: options.SelfCollision = None,
-    package: Packages = None,
-    arg: XacroArgs = None,
-    floating: Floating = None,
-    fill_inertia: FillInertia = False,
-    soft_contacts: SoftContacts = False,
-    concave: Concave = False,
-    srdf: SrdfFile = None,
+    *,
+    run: options.Run,
+    physics: options.Physics,
+    loading: Loading,
     overwrite: Overwrite = False,
 ) -> None:
     """Simulate a robot, and sum up what happened. Ctrl-C stops early and keeps the run so far.
@@ -78,18 +54,20 @@ def command(
     """
     if control_rate is not None and controller is None:
         raise UsageProblem("--control-rate needs a --controller")
-    outputs, positions = Outputs(out or (), plot or (), save_state), options.named_numbers("--set", set_)
+    outputs, positions = Outputs(out or (), plot or (), save_state), run.positions()
     targets, controls = options.named_number("--target", target), options.named_number("--ctrl", ctrl)
-    start = Start(keyframe, positions, bool(ground and floating), hold, targets, controls, resume)
-    settings = options.simulation_options(dt, integrator, gravity, ground, disable, self_collision)
-    robot = open_robot(file, package, arg, floating, fill_inertia, soft_contacts, srdf, concave)
+    start = Start(
+        run.keyframe, positions, bool(physics.ground and loading.floating), run.hold, targets, controls, resume
+    )
+    settings = physics.options()
+    robot = loading.open(file)
     if not overwrite:
-        protect_inputs(outputs.paths, robot, srdf, controller and controller.rpartition(":")[0])
+        protect_inputs(outputs.paths, robot, loading.srdf, controller and controller.rpartition(":")[0])
         protect_inputs([*outputs.runs, *outputs.plots], robot, resume)  # --save-state may carry its state forward.
     with options.plain_messages():
         name = controller and os.path.basename(controller)  # A state may be sent to others.
         control_rate = resumed_rate(resume, name, control_rate) if resume else control_rate
         function = None if controller is None else load_controller(controller)
         sim = start.simulation(robot, settings)
-        plan = Plan(options.step_count(steps, duration, sim.dt), every, function, name, control_rate)
+        plan = Plan(run.step_count(sim.dt), every, function, name, control_rate)
         run_and_report(sim, plan, outputs, as_json)

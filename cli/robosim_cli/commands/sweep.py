@@ -11,23 +11,14 @@ import typer
 import robosim
 from robosim.diagnostics import printable
 from robosim_cli.inputs import Overwrite, protect_inputs
-from robosim_cli.options import (
-    Concave,
-    File,
-    FillInertia,
-    Floating,
-    Packages,
-    SoftContacts,
-    SrdfFile,
-    XacroArgs,
-    open_robot,
-)
+from robosim_cli.options import File, Loading
 from robosim_cli.stepping import options
+from robosim_cli.stepping.axes import VARIABLES, sweep_of
 from robosim_cli.stepping.outputs import check_output
 from robosim_cli.stepping.progress import progress_bar
 from robosim_cli.stepping.start import Start
 
-_VARY_HELP = f"WHAT is {options.VARIABLES}. VALUES is A,B,C or FROM:TO:COUNT. Repeated, it gives all combinations."
+_VARY_HELP = f"WHAT is {VARIABLES}. VALUES is A,B,C or FROM:TO:COUNT. Repeated, it gives all combinations."
 
 
 def command(
@@ -38,27 +29,13 @@ def command(
         int | None, typer.Option(min=1, metavar="N", help="Draw N worlds instead, each value from A,B,C or FROM:TO.")
     ] = None,
     seed: Annotated[int, typer.Option(min=0, help="The seed of --random.")] = 0,
-    steps: options.Steps = None,
-    duration: options.Duration = None,
-    dt: options.Dt = None,
     every: Annotated[int, typer.Option(min=1, metavar="N", help="Record every Nth step.")] = 10,
     threads: Annotated[int | None, typer.Option(min=1, help="Default: all cores, or one for each Dask task.")] = None,
     scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
-    set_: options.Set = None,
-    keyframe: options.Keyframe = None,
-    hold: options.Hold = False,
-    ground: options.Ground = None,
-    integrator: options.Method = None,
-    gravity: options.Gravity = None,
-    disable: options.Disable = None,
-    self_collision: options.SelfCollision = None,
-    package: Packages = None,
-    arg: XacroArgs = None,
-    floating: Floating = None,
-    fill_inertia: FillInertia = False,
-    soft_contacts: SoftContacts = False,
-    concave: Concave = False,
-    srdf: SrdfFile = None,
+    *,
+    run: options.Run,
+    physics: options.Physics,
+    loading: Loading,
     overwrite: Overwrite = False,
 ) -> None:
     """Simulate a robot from many starts or with many parameter values, and write one file of trajectories.
@@ -69,19 +46,18 @@ def command(
       robosim sweep arm --random 1000 --vary q.elbow=-1:1 --vary damping=0:2 --out sweep.npz
     """
     from robosim.tables.settings import settings_for
-    from robosim_cli.stepping.axes import sweep_of
     from robosim_cli.stepping.cluster import executor_at
     from robosim_cli.stepping.worlds import worlds_of
 
     check_output("--out", out, (".npz",))
     sweep, done = sweep_of(vary, random, seed), deque([0.0], maxlen=1)
-    start = Start(keyframe, options.named_numbers("--set", set_), bool(ground and floating), hold)
-    settings = options.simulation_options(dt, integrator, gravity, ground, disable, self_collision)
+    start = Start(run.keyframe, run.positions(), bool(physics.ground and loading.floating), run.hold)
+    settings = physics.options()
     with options.plain_messages():
-        robot = start.equipped(open_robot(file, package, arg, floating, fill_inertia, soft_contacts, srdf, concave))
+        robot = start.equipped(loading.open(file))
         if not overwrite:
-            protect_inputs([out], robot, srdf)
-        count = options.step_count(steps, duration, settings_for(robot, **settings).dt)
+            protect_inputs([out], robot, loading.srdf)
+        count = run.step_count(settings_for(robot, **settings).dt)
         (q, v, tau, ctrl), variation = worlds_of(robot, sweep, start), sweep.variation()
         began = time.perf_counter()
         with executor_at(scheduler) as executor, progress_bar(lambda: done[-1]):

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from robosim.description.phrases import counted
-from robosim_cli.options import FillInertia, Floating, Packages, XacroArgs, base_of, pairs
+from robosim_cli.options import Reading, pairs
 from robosim_cli.reports import write_as_utf8
 from robosim_cli.terminal import FOUND_PROBLEMS, UNUSABLE, UsageProblem, complain
 
@@ -67,10 +67,8 @@ def command(
     overlaps: Annotated[bool, typer.Option("--overlaps", help="Note the links that overlap at rest.")] = False,
     config: Annotated[Path | None, typer.Option(metavar="FILE", help="Use this configuration file.")] = None,
     isolated: Annotated[bool, typer.Option("--isolated", help="Use no configuration file.")] = False,
-    packages: Packages = None,
-    xacro_args: XacroArgs = None,
-    floating: Floating = None,
-    fill_inertia: FillInertia = False,
+    *,
+    reading: Reading,
 ) -> None:
     """Find wrong limits, inertia and structure, each on its line.
 
@@ -98,21 +96,20 @@ def command(
     if diff and (write_baseline or statistics or form is not Format.TEXT):
         raise UsageProblem("--diff prints only the changes; it does not go with a report or --write-baseline")
     asked_for = {"MOT": trajectory, "OVR": limits, "SRD": srdf, "GEO004": overlaps, "PHY003,CFG003": payload}
+    keywords = reading.keywords()
     request = Request(
         settings=read_settings(config) if config else Settings() if isolated else None,
         select=codes_of(select) if select else None,
         implied=codes_of(rules for rules, option in asked_for.items() if option),
         ignore=codes_of(ignore or ()),
         strict=strict,
-        packages=pairs("--package", packages),
-        args=pairs("--arg", xacro_args, ":="),
+        args=keywords.pop("xacro_args"),
         payloads=_masses(pairs("--payload", payload)),
-        base=base_of(floating),
-        fill_inertia=fill_inertia,
         limits=limits,
         srdf=srdf,
         baseline=baseline,
         shows_known=write_baseline is not None,
+        **keywords,
     )
     if fix or diff:
         _mend(paths, request, guess, is_dry_run=diff)

@@ -3,13 +3,14 @@
 import sys
 import threading
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import robosim
-from robosim_cli.options import File, FillInertia, Floating, Packages, XacroArgs, base_of, open_robot, pairs
+from robosim_cli.options import File, Loading
 
 
 def command(
@@ -25,10 +26,8 @@ def command(
         str, typer.Option(help="The address to serve on. Whoever reaches it sees the robot.")
     ] = "127.0.0.1",
     browser: Annotated[bool, typer.Option(help="Open the page.")] = True,
-    package: Packages = None,
-    arg: XacroArgs = None,
-    floating: Floating = None,
-    fill_inertia: FillInertia = False,
+    *,
+    loading: Loading,
 ) -> None:
     """Show a robot in the browser, with sliders, findings and its simulation. Saving the file reloads it.
 
@@ -46,23 +45,18 @@ def command(
 
     recording = None if replay is None else robosim.Trajectory.load(replay)
     try:
-        robot = open_robot(file, package, arg, floating, fill_inertia)
+        robot = loading.open(file)
         if recording is not None:
             check_fit(robot, recording)
     except robosim.DescriptionError as error:
         if not Path(file).is_file():
             raise
         print(error, file=sys.stderr)  # The page shows it too, and the robot once the file is mended.
-    options = {
-        "base": base_of(floating),
-        "packages": pairs("--package", package),
-        "xacro_args": pairs("--arg", arg, ":="),
-        "fill_inertia": fill_inertia,
-    }
+    check = partial(robosim.validate, **loading.keywords(), srdf=loading.srdf)
     server = start_server(host, port)
     try:
         with suppress(KeyboardInterrupt):
-            inspector = Inspector(server, file, options, recording, ground)
+            inspector = Inspector(server, file, loading.load, check, recording, ground)
             print(f"Showing the robot at {url_of(server)} (Ctrl-C stops)", flush=True)
             if browser:
                 # A text browser would block until it is closed.

@@ -2,19 +2,24 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from typing import Any
 
 import numpy as np
 
-import robosim
+from robosim.batch.variation import ByName, Variation
 from robosim.runtime.memory import require_memory
 from robosim.spatial import Array
-from robosim_cli.stepping.options import VARIABLES, named_texts, numbers
+from robosim_cli.stepping.options import named_texts, numbers
 from robosim_cli.terminal import UsageProblem
 
 _NAMED = ("q", "v", "tau", "ctrl")
-_NAMED_OR_ALL = ("mass_scale", "damping", "joint_friction")
-_PLAIN = ("friction_scale", "gravity")
+_SHIFT = "center_of_mass_shift"
+_SHIFTS = tuple(f"{_SHIFT}_{axis}" for axis in "xyz")
+_OTHERS = (_SHIFT, "action_delay")  # A sweep's controls are steady from the start, so a delay would change nothing.
+_BY_NAME = {field.name: field.type == ByName | None for field in fields(Variation) if field.name not in _OTHERS}
+_BY_NAME |= dict.fromkeys(_SHIFTS, True)
+VARIABLES = "q.JOINT, v.JOINT, tau.JOINT, ctrl.ACTUATOR, " + ", ".join(k + "[.NAME]" * _BY_NAME[k] for k in _BY_NAME)
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,15 +39,23 @@ class Sweep:
             rows[:, index_of[name]] = values
         return rows
 
-    def variation(self) -> "robosim.Variation":
-        if mixed := [kind for kind in _NAMED_OR_ALL if kind in self.values and self.named(kind)]:
-            raise UsageProblem(f"--vary {mixed[0]} is for all or by name, not both")
-        mass, damping, friction = (self.values.get(kind, self.named(kind) or None) for kind in _NAMED_OR_ALL)
-        gravity = np.outer(self.values["gravity"], (0.0, 0.0, -1.0)) if "gravity" in self.values else None
-        scale = self.values.get("friction_scale")
-        return robosim.Variation(
-            mass_scale=mass, damping=damping, joint_friction=friction, friction_scale=scale, gravity=gravity
-        )
+    def variation(self) -> Variation:
+        """`gravity` is its strength downwards, and a centre of mass is shifted along each axis apart."""
+        for kinds in (_SHIFTS, *zip(_BY_NAME)):
+            if any(kind in self.values for kind in kinds) and any(map(self.named, kinds)):
+                raise UsageProblem(f"--vary {kinds[0].removesuffix('_x')} is for all or by name, not both")
+        given: dict[str, Any] = {
+            kind: self.values.get(kind, self.named(kind) or None) for kind in _BY_NAME.keys() - _SHIFTS
+        }
+
+        def shift(suffix: str) -> Array:
+            return np.column_stack([self.values.get(kind + suffix, np.zeros(self.worlds)) for kind in _SHIFTS])
+
+        if any(key.startswith(_SHIFT) for key in self.values):
+            given[_SHIFT] = {link: shift(f".{link}") for kind in _SHIFTS for link in self.named(kind)} or shift("")
+        if "gravity" in self.values:
+            given["gravity"] = np.outer(self.values["gravity"], (0.0, 0.0, -1.0))
+        return Variation(**given)
 
 
 def sweep_of(words: list[str] | None, random: int | None, seed: int) -> Sweep:
@@ -50,7 +63,7 @@ def sweep_of(words: list[str] | None, random: int | None, seed: int) -> Sweep:
     texts, generator = named_texts("--vary", words), np.random.default_rng(seed)
     for key in texts:
         kind, dot, _ = key.partition(".")
-        if kind not in (_NAMED + _NAMED_OR_ALL if dot else _NAMED_OR_ALL + _PLAIN):
+        if not (kind in _NAMED or _BY_NAME.get(kind) if dot else kind in _BY_NAME):
             raise UsageProblem(f"--vary takes {VARIABLES}, not {key!r}")
     ends = {key: numbers(f"--vary {key}", text, ":" if ":" in text else ",") for key, text in texts.items()}
     counts = [_count(key, ends[key], ":" in text, random) for key, text in texts.items()]

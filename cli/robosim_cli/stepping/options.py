@@ -4,14 +4,15 @@ import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
 import robosim
 from robosim.formats.input_limits import MAGNITUDE
-from robosim_cli.options import pairs
+from robosim_cli.options import flag, pairs
 from robosim_cli.terminal import UsageProblem, complain
 
 if TYPE_CHECKING:
@@ -30,35 +31,11 @@ class Feature(StrEnum):
     EQUALITIES = "equalities"
 
 
-VARIABLES = (
-    "q.JOINT, v.JOINT, tau.JOINT, ctrl.ACTUATOR, mass_scale[.LINK], damping[.JOINT], joint_friction[.JOINT], "
-    "friction_scale or gravity"
-)
+class ConstraintModel(StrEnum):
+    RIGID = "rigid"
+    SOFT = "soft"
 
-Steps = Annotated[int | None, typer.Option(min=0, metavar="N", help="How many steps to take.")]
-Duration = Annotated[float | None, typer.Option(metavar="S", help="How long to simulate. Default: 1 s.")]
-Dt = Annotated[float | None, typer.Option(metavar="S", help="The length of a step. Default: the file's, else 0.001.")]
-Method = Annotated[Integrator | None, typer.Option(help="rk4 is slower, and far more exact for smooth motion.")]
-Gravity = Annotated[str | None, typer.Option(metavar="X,Y,Z", help="In m/s². Default: the file's, else 0,0,-9.81.")]
-Ground = Annotated[
-    bool | None,
-    typer.Option("--ground/--no-ground", help="Add a floor at z = 0. With --floating, start just above it."),
-]
-Disable = Annotated[list[Feature] | None, typer.Option(help="Leave this out. May be repeated.")]
-SelfCollision = Annotated[
-    bool | None,
-    typer.Option("--self-collision/--no-self-collision", help="Default: off for a URDF, and as an MJCF file says."),
-]
-Keyframe = Annotated[str | None, typer.Option(metavar="NAME", help="Start from one of the file's keyframes.")]
-Set = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--set",
-        metavar="JOINT=VALUE",
-        help="Start a joint here, in rad or m. Loops and mimics follow. May be repeated.",
-    ),
-]
-Hold = Annotated[bool, typer.Option("--hold", help="Hold the joints where they start, with position drives.")]
+
 Target = Annotated[
     list[str] | None,
     typer.Option(metavar="JOINT=VALUE", help="Drive a joint to here, and hold the others. May be repeated."),
@@ -96,40 +73,69 @@ def named_number(option: str, words: list[str] | None) -> dict[str, float]:
     return {name: values[0] for name, values in found.items()}
 
 
-def simulation_options(
-    dt: float | None,
-    integrator: Integrator | None,
-    gravity: str | None,
-    ground: bool | None,
-    disable: list[Feature] | None,
-    self_collision: bool | None,
-) -> "SimulationOptions":
-    """Return only the options that were given, so that a resumed run can take the others from its state."""
-    options: SimulationOptions = {}
-    if dt is not None:
-        options["dt"] = dt
-    if integrator is not None:
-        options["integrator"] = None if integrator is Integrator.DEFAULT else integrator.value
-    if gravity is not None:
-        options["gravity"] = numbers("--gravity", gravity)
-    if ground is not None:
-        options["ground"] = ground
-    if disable:
-        options["disable"] = [feature.value for feature in disable]
-    if self_collision is not None:
-        options["self_collision"] = self_collision
-    return options
+@dataclass(frozen=True)
+class Physics:
+    """The flags for `Simulation`'s options."""
+
+    dt: Annotated[
+        float | None, typer.Option(metavar="S", help="The length of a step. Default: the file's, else its format's.")
+    ] = None
+    ground: Annotated[
+        bool | None,
+        typer.Option("--ground/--no-ground", help="Add a floor at z = 0. With --floating, start just above it."),
+    ] = None
+    integrator: Annotated[
+        Integrator | None, typer.Option(help="rk4 is slower, and far more exact for smooth motion.")
+    ] = None
+    gravity: Annotated[
+        str | None, typer.Option(metavar="X,Y,Z", help="In m/s². Default: the file's, else 0,0,-9.81.")
+    ] = None
+    disable: Annotated[list[Feature] | None, typer.Option(help="Leave this out. May be repeated.")] = None
+    self_collision: Annotated[
+        bool | None,
+        typer.Option("--self-collision/--no-self-collision", help="Default: off for a URDF, and as an MJCF file says."),
+    ] = None
+    constraint_model: Annotated[
+        ConstraintModel | None, typer.Option(help="Default: the one that the file was tuned for.")
+    ] = None
+
+    def options(self) -> "SimulationOptions":
+        """Return only those that were given, so that a resumed run can take the others from its state."""
+        given: Any = {name: value for name, value in vars(self).items() if value not in (None, [])}
+        convert: dict[str, Any] = {
+            "integrator": lambda method: None if method is Integrator.DEFAULT else method.value,
+            "gravity": lambda text: numbers("--gravity", text),
+            "disable": lambda features: [feature.value for feature in features],
+            "constraint_model": str,
+        }
+        return cast("SimulationOptions", given | {name: convert[name](given[name]) for name in convert.keys() & given})
 
 
-def step_count(steps: int | None, duration: float | None, dt: float) -> int:
-    if steps is not None and duration is not None:
-        raise UsageProblem("give --steps or --duration, not both")
-    count = (1.0 if duration is None else duration) / dt if steps is None else steps
-    if not 0 <= count < 2**53:
-        raise UsageProblem("--duration must be zero or more seconds, and the run less than 2**53 steps")
-    if count and not round(count):
-        raise UsageProblem(f"the duration is less than half a step of {dt:g} s; give a smaller --dt")
-    return round(count)
+@dataclass(frozen=True)
+class Run:
+    """The flags for where a run starts and how long it lasts."""
+
+    steps: Annotated[int | None, typer.Option(min=0, metavar="N", help="How many steps to take.")] = None
+    duration: Annotated[float | None, typer.Option(metavar="S", help="How long to simulate. Default: 1 s.")] = None
+    set: Annotated[
+        list[str] | None,
+        typer.Option(metavar="JOINT=VALUE", help="Start here, in rad or m. Loops and mimics follow. May be repeated."),
+    ] = None
+    keyframe: Annotated[str | None, typer.Option(metavar="NAME", help="Start from one of the file's keyframes.")] = None
+    hold: Annotated[bool, flag("--hold", "Hold the joints where they start, with position drives.")] = False
+
+    def positions(self) -> dict[str, list[float]]:
+        return named_numbers("--set", self.set)
+
+    def step_count(self, dt: float) -> int:
+        if self.steps is not None and self.duration is not None:
+            raise UsageProblem("give --steps or --duration, not both")
+        count = (1.0 if self.duration is None else self.duration) / dt if self.steps is None else self.steps
+        if not 0 <= count < 2**53:
+            raise UsageProblem("--duration must be zero or more seconds, and the run less than 2**53 steps")
+        if count and not round(count):
+            raise UsageProblem(f"the duration is less than half a step of {dt:g} s; give a smaller --dt")
+        return round(count)
 
 
 @contextmanager

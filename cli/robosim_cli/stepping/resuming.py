@@ -67,5 +67,6 @@ def _flags(settings: "Settings") -> list[str]:
         "--ground" if settings.ground else "no --ground",
         " ".join(f"--disable {feature}" for feature in sorted(settings.disabled)) or "no --disable",
         self_collision[settings.self_collision],
+        f"--constraint-model {'soft' if settings.is_soft else 'rigid'}",
         "sleeping" if settings.sleeping else "no sleeping",
     ]

@@ -4,18 +4,16 @@ import os
 import queue
 import threading
 import time
-from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
 
 import viser
 
-from robosim.diagnostics import DescriptionError, RobosimError, Severity, mark_reported
-from robosim.loading import load
+from robosim.diagnostics import DescriptionError, Finding, RobosimError, Severity, mark_reported
 from robosim.model.core import description_of
 from robosim.pictures.drawing import Drawing
 from robosim.pictures.recording import check_fit
 from robosim.robot import Robot
-from robosim.validation import validate
 from robosim.view.live.modes import Mode, Replaying
 from robosim.view.live.panels import Panel, finding_labels, findings_count, findings_html, paragraph
 from robosim.view.live.playing import Posing
@@ -29,17 +27,18 @@ _FRAME, _WATCH_INTERVAL = 1 / 40, 0.3
 
 
 class Inspector:
-    """Shows `file`, loaded with `options`. The page's events are queued, so that one thread does all the work."""
+    """Shows `file` and its findings. The page's events are queued, so that one thread does all the work."""
 
     def __init__(
         self,
         server: viser.ViserServer,
         file: str,
-        options: Mapping[str, Any],
+        load: Callable[[str], Robot],
+        validate: Callable[[str], list[Finding]],
         recording: "Trajectory | None" = None,
         ground: bool | None = None,
     ) -> None:
-        self._server, self._file, self._options = server, file, options
+        self._server, self._file, self._load, self._validate = server, file, load, validate
         self._recording, self._ground = recording, ground
         self._events: queue.SimpleQueue[tuple[int, Callable[[], None]]] = queue.SimpleQueue()
         self._switches: dict[str, bool] = {}
@@ -72,7 +71,7 @@ class Inspector:
         """Show the file as it is now. If it is broken, say why, and keep the last good robot on show."""
         self._stamps, self._is_loaded = _stamps(self._stamps), False
         try:
-            robot = load(self._file, **self._options)
+            robot = self._load(self._file)
             mark_reported(robot.warnings)  # The panel lists them.
             if self._recording is not None:
                 check_fit(robot, self._recording)
@@ -91,11 +90,8 @@ class Inspector:
         self._stamps = _stamps(files) | self._stamps
 
     def _show(self, robot: Robot) -> None:
-        panel, drawing, findings = (
-            self._panel,
-            Drawing(robot, self._recording, to_reach=True),
-            validate(self._file, **self._options),
-        )
+        panel, drawing = self._panel, Drawing(robot, self._recording, to_reach=True)
+        findings = self._validate(self._file)
         self._watch((*description_of(robot).files, *drawing.parts.files))
         before, self._drawing, self._loads, self._is_loaded = self._drawing, drawing, self._loads + 1, True
         loads = self._loads
