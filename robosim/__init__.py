@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from robosim.formats.saving import save
     from robosim.identification import identify
     from robosim.loading import from_urdfpy, load, loads
-    from robosim.pictures.replay import write_replay
+    from robosim.rendering.replay import write_replay
     from robosim.sim.body import Body
     from robosim.sim.derivatives import StepDerivatives
     from robosim.sim.simulation import Simulation
@@ -110,7 +110,7 @@ _HOME_OF = {
     "rollout": "batch.rollouts",
     "save": "formats.saving",
     "validate": "validation",
-    "write_replay": "pictures.replay",
+    "write_replay": "rendering.replay",
 }
 
 

@@ -48,7 +48,7 @@ class Severity(StrEnum):
 class Finding:
     """One thing to tell the author of a file. `element` names the link, joint, actuator or keyframe.
 
-    `code` names the rule, `line` counts from 1, and `hint` says how to mend it.
+    `code` names the rule, `line` counts from 1, and `hint` says how to fix it.
     """
 
     code: str

@@ -108,7 +108,7 @@ class Robot(Model):
         return Robot(with_camera(self, name, link, pose, field_of_view))
 
     def with_concave_shapes(self, links: str | Iterable[str] | None = None) -> "Robot":
-        """Return a copy whose collision meshes keep their hollows: on these links, or else on all and the world.
+        """Return a copy whose collision meshes keep their concavities: on these links, or else on all and the world.
 
         A fixed mesh then collides by its triangles. A moving one is split into convex parts, which needs CoACD.
         """

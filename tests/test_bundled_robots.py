@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import robosim
-from robosim.model.rest import link_poses
+from robosim.model.kinematics import link_poses
 
 MOBILITY = {"arm": 7, "four_bar": 1, "delta": 3, "cartpole": 2, "quadruped": 18}
 

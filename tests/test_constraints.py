@@ -122,7 +122,7 @@ def test_a_singular_part_is_inactive_and_does_nothing(make):
     assert_array_equal(sim.v, [1, 2])
 
 
-def test_a_part_keeps_the_robots_own_loops_shut():
+def test_a_part_keeps_the_robots_own_loops_closed():
     robot = four_bar(base="<freejoint/>").attach(random_tree(0, ("free",), links=0).robot, None)
     sim = robosim.Simulation(robot)
     one, two = sim.body("coupler"), sim.body("b0")

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 import robosim
 from robosim import JointType
 from robosim.formats.reading import read
-from robosim.model.rest import mass_matrix
+from robosim.model.kinematics import mass_matrix
 from support.urdf_samples import INERTIAL, joint, link, pendulum, robot, shape
 
 BOX = shape('<box size="0.1 0.2 0.3"/>', beside='<origin xyz="0 0 0.5"/>')

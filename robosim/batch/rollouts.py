@@ -15,7 +15,7 @@ from robosim.batch.parameters import parameters_of
 from robosim.batch.pool import Job, WorkspacePool, precision
 from robosim.batch.starts import States, is_saved, rows_of_states
 from robosim.batch.variation import Variation, world_counts, written_out
-from robosim.model.keeping import kept_with
+from robosim.model.cache import kept_with
 from robosim.robot import Robot
 from robosim.runtime.arguments import check_quaternions, rows_of, whole_number
 from robosim.runtime.threads import thread_count

@@ -16,8 +16,8 @@ from robosim.batch.variation import Variation, fixed_copy, written_out
 from robosim.collision.contact import Contact
 from robosim.dynamics.dynamics import Dynamics
 from robosim.kernels.records.world import OF_THE_STEP, Reading
+from robosim.model.cache import kept_with
 from robosim.model.core import mocaps_of
-from robosim.model.keeping import kept_with
 from robosim.robot import Robot
 from robosim.runtime.arguments import exactly, whole_number
 from robosim.runtime.guards import read_only

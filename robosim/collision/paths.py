@@ -14,7 +14,7 @@ from robosim.kernels.planning.rrt_connect import first_blocked, grow_trees, shor
 from robosim.kernels.records.mechanism import Body
 from robosim.kernels.records.scene import Geom
 from robosim.kernels.records.search import Search, SearchTree
-from robosim.model.keeping import kept_with
+from robosim.model.cache import kept_with
 from robosim.robot import Robot
 from robosim.spatial import Array
 from robosim.tables.pools import BLANK

@@ -3,7 +3,7 @@
 import numpy as np
 
 from robosim.description import JointType
-from robosim.model.rest import link_poses
+from robosim.model.kinematics import link_poses
 from robosim.robot import Robot
 from robosim.spatial import Array
 

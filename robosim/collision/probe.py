@@ -16,7 +16,7 @@ from robosim.kernels.records.scene import Geom
 from robosim.kernels.records.search import Search
 from robosim.kernels.records.world import World
 from robosim.kernels.workspace import Workspace
-from robosim.model.rest import link_poses
+from robosim.model.kinematics import link_poses
 from robosim.robot import Robot
 from robosim.spatial import Array, inverse
 from robosim.tables.build import Flattened

@@ -14,8 +14,8 @@ from robosim.kernels.queries.distances import find_collision
 from robosim.kernels.queries.transfers import evaluate_worlds
 from robosim.kernels.records.world import World
 from robosim.kernels.workspace import Copy, best_lanes
+from robosim.model.cache import kept_with
 from robosim.model.core import description_of
-from robosim.model.keeping import kept_with
 from robosim.robot import Robot
 from robosim.runtime.threads import share, split
 from robosim.spatial import Array

@@ -14,8 +14,8 @@ from robosim.kernels.collision.narrow.shape_rays import FAR
 from robosim.kernels.queries.rays import cast_rays
 from robosim.kernels.records.sensors import RayCast
 from robosim.kernels.workspace import Workspace
+from robosim.model.cache import kept_with
 from robosim.model.core import description_of
-from robosim.model.keeping import kept_with
 from robosim.model.variants.arguments import listed
 from robosim.robot import Robot
 from robosim.runtime.arguments import rows_of

@@ -1,4 +1,4 @@
-"""Levenberg–Marquardt steps that stay within the joints' limits and keep cycles and couplings shut."""
+"""Levenberg–Marquardt steps that stay within the joints' limits and keep cycles and couplings closed."""
 
 import math
 from typing import NamedTuple, Protocol
@@ -77,7 +77,7 @@ class Descent:
         normal.flat[:: len(normal) + 1] += damping
         step = _within(normal, slope, space.room(q), fence)
         return (
-            space.shut(space.moved(q, step / max(1.0, np.abs(step).max() / LONGEST_MOVE)))
+            space.close_loops(space.moved(q, step / max(1.0, np.abs(step).max() / LONGEST_MOVE)))
             if is_tied
             else space.moved(q, step)
         )

@@ -7,7 +7,7 @@ from robosim.control.frames import joints_above
 from robosim.control.motors import Motors
 from robosim.control.search_space import spread, tied_groups
 from robosim.description import Joint, JointType
-from robosim.model.rest import joint_frame
+from robosim.model.kinematics import joint_frame
 from robosim.robot import Robot
 from robosim.runtime.arguments import exactly
 from robosim.sim.simulation import Simulation

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from robosim.control.frames import joints_above, link_of
-from robosim.model.rest import link_poses
+from robosim.model.kinematics import link_poses
 from robosim.robot import Robot
 from robosim.spatial import Array, inverse, vectors_from_poses
 

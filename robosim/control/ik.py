@@ -14,7 +14,7 @@ from robosim.control.search_space import SearchSpace
 from robosim.control.targets import Configuration, configuration_from
 from robosim.control.tasks import Goal, Links, MassTask, Target, Task, Weights, tasks_of
 from robosim.description.topology import subtree_of
-from robosim.model.keeping import kept_with
+from robosim.model.cache import kept_with
 from robosim.model.variants.arguments import listed, within
 from robosim.robot import Robot, checked_robot
 from robosim.runtime.arguments import whole_number

@@ -10,10 +10,17 @@ from numpy.typing import ArrayLike
 
 from robosim.control.motors import Motors, top_speeds
 from robosim.control.plant import Plant
-from robosim.control.targets import Configuration, Setpoint, checked_goal, configuration_from, rates_from, shut
+from robosim.control.targets import (
+    Configuration,
+    Setpoint,
+    checked_goal,
+    configuration_from,
+    rates_from,
+    with_loops_closed,
+)
 from robosim.dynamics.dynamics import Dynamics
+from robosim.model.cache import kept_with
 from robosim.model.configurations import ConfigurationSpace
-from robosim.model.keeping import kept_with
 from robosim.robot import Robot
 from robosim.runtime.arguments import exactly
 from robosim.spatial import Array
@@ -133,7 +140,7 @@ def _time_for_efforts(plant: Plant, start: Array, way: Array) -> float:
     dynamics, motors, time, q = plant.dynamics, plant.motors, 0.0, start
     names = [joint.name for joint in motors.joints]
     for share, rate, curve in map(_quintic, np.linspace(0, 1, _SAMPLES + 1)[1:-1].tolist()):
-        q = shut(dynamics.robot, dynamics.integrate(start, share * way), q)
+        q = with_loops_closed(dynamics.robot, dynamics.integrate(start, share * way), q)
         still, moving = (dynamics.constrained_inverse(q, k * rate * way, k * curve * way, names) for k in (0, 1))
         inertial, viscous = (moving - still)[motors.dofs], plant.carrying(q, plant.passive.damping @ way * rate)
         steady = plant.holding(q) + plant.carrying(q, -plant.passive.friction(way))

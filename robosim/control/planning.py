@@ -12,17 +12,17 @@ from robosim.control.holding import Holding, carried, held_links
 from robosim.control.ik import Search
 from robosim.control.motions import plant_of
 from robosim.control.search_space import spread, tied_groups
-from robosim.control.targets import Configuration, checked_goal, configuration_from, shut
+from robosim.control.targets import Configuration, checked_goal, configuration_from, with_loops_closed
 from robosim.control.tasks import Target, tasks_of
 from robosim.description import Joint, JointType
+from robosim.model.cache import kept_with
 from robosim.model.configurations import ConfigurationSpace
-from robosim.model.keeping import kept_with
 from robosim.model.variants.arguments import listed, within
 from robosim.robot import Robot, checked_robot
 from robosim.runtime.arguments import whole_number
 from robosim.spatial import Array
 
-_SAME, _SHUT = 1e-8, 1e-4
+_SAME, _CLOSED = 1e-8, 1e-4
 _RESTARTS = 200
 _GOALS = 4  # So many solutions for a link's target share the time, since some may be out of reach of any path.
 
@@ -70,7 +70,7 @@ def plan(
     margin, seed, held = within("margin", margin), whole_number("seed", seed, 0), held_links(robot, holding)
     chosen, timeout = None if joints is None else tuple(listed(joints)), within("timeout", min(timeout, 1e9))
     first = configuration_from(robot, "start", start)
-    first = shut(robot, first, robot.rest_pose) if isinstance(start, Mapping) else first
+    first = with_loops_closed(robot, first, robot.rest_pose) if isinstance(start, Mapping) else first
 
     def goals() -> Iterator[Array]:
         if link is None:
@@ -107,8 +107,8 @@ def _fault(robot: Robot, finder: Pathfinder, start: Array, goal: Array) -> str:
             (first, second), margin = finder.probe.culprit, finder.probe.search["margin"]
             return f"{first!r} and {second!r} {f'are within {margin:g} m' if margin else 'collide'} at the {end}"
         is_tied = robot.shape.cycles or robot.couplings
-        if is_tied and np.abs(plant_of(robot).dynamics.constraint_error(q)).max(initial=0) > _SHUT:
-            return f"a loop or a mimic does not hold at the {end}; assemble shuts them"
+        if is_tied and np.abs(plant_of(robot).dynamics.constraint_error(q)).max(initial=0) > _CLOSED:
+            return f"a loop or a mimic does not hold at the {end}; assemble closes them"
     return ""
 
 
@@ -154,12 +154,12 @@ def _limb(robot: Robot, joint: Joint, tied: set[str]) -> Iterator[Joint]:
     """Yield a joint, the motors above it, and the hinges below it for as long as they make a single chain."""
     yield joint
     yield from (above for above in joints_above(robot, joint.index) if above.nv == 1 and not above.is_passive)
-    carrier = {
+    parent_of = {
         j.index: next((k.index for k in joints_above(robot, j.index)[1:] if k.nv), -1)
         for j in robot.joints[: len(robot.links)]
         if j.nv
     }
-    while len(below := [robot.joints[index] for index, above in carrier.items() if above == joint.index]) == 1:
+    while len(below := [robot.joints[index] for index, above in parent_of.items() if above == joint.index]) == 1:
         if (joint := below[0]).type is not JointType.REVOLUTE or joint.is_passive or joint.name in tied:
             break
         yield joint

@@ -20,7 +20,7 @@ from robosim.robot import Robot
 from robosim.spatial import Array
 
 _MOST_CORRECTIONS = 8
-_SHUT = 1e-7  # In radians, or lengths of the loop.
+_CLOSED = 1e-7  # In radians, or lengths of the loop.
 _TURN, _ROUNDING = 2 * math.pi, 1e-9
 
 
@@ -59,11 +59,11 @@ class SearchSpace:
         self._is_movable = np.isin(range(robot.nv), self.dofs)
 
     def settled(self, q: Array) -> Array:
-        """Return a configuration near `q` that is within the limits and has its mimics and cycles shut."""
+        """Return a configuration near `q` that is within the limits and has its mimics and cycles closed."""
         if not self._is_plain or self._limits.cones:
             q = self._space.integrate(q, np.zeros(self.robot.nv))
         q = self._limits.confined(q)
-        if self._is_shut(q):
+        if self._is_closed(q):
             return q
         followers = {coupling.follower for coupling in self.robot.couplings if not coupling.on_tendons}
         leaders = [joint for joint in self.robot.joints if joint.nq and joint.name not in followers]
@@ -101,10 +101,10 @@ class SearchSpace:
             q[joint.q_index] = min(max(angle, joint.lower), joint.upper)
         return q
 
-    def shut(self, q: Array) -> Array | None:
+    def close_loops(self, q: Array) -> Array | None:
         """Return a configuration near `q` in which cycles and couplings hold, if a few steps find one."""
         q, errors = self._projector.close(q, self._is_movable, self._bounds, _MOST_CORRECTIONS)
-        return q if np.abs(errors).max() < _SHUT else None
+        return q if np.abs(errors).max() < _CLOSED else None
 
     def closure_jacobian(self, q: Array) -> Array:
         return np.asarray(self.dynamics.constraint_jacobian(q)[self.closure_rows][:, self.dofs] * self.scales)
@@ -119,10 +119,10 @@ class SearchSpace:
                 and not tendon.lower - _ROUNDING <= tendon_terms(robot, q, tendon)[0] <= tendon.upper + _ROUNDING
             ):
                 return False
-        return self._is_shut(q) and not cycles_beyond_limits(robot, q, _SHUT)
+        return self._is_closed(q) and not cycles_beyond_limits(robot, q, _CLOSED)
 
-    def _is_shut(self, q: Array) -> bool:
-        return not self._has_closure or np.abs(self.dynamics.constraint_error(q)).max(initial=0.0) < _SHUT
+    def _is_closed(self, q: Array) -> bool:
+        return not self._has_closure or np.abs(self.dynamics.constraint_error(q)).max(initial=0.0) < _CLOSED
 
     def _rows_of_closure(self) -> NDArray[np.int64]:
         generic = self._space.integrate(self.robot.rest_pose, np.random.default_rng(0).uniform(0.1, 1, self.robot.nv))

@@ -80,10 +80,10 @@ class Support:
             G, by_motors = self._edges(sim, points), W[:, self._dofs] @ response.inertia
             yielding = G @ (W - by_motors @ W[self._dofs]) @ G.T
             yielding += _COMPLIANCE * max(yielding.diagonal().min(), 1 / self._mass) * np.eye(len(G))
-            parting = G @ (drift + by_motors @ (wanted - drift[self._dofs]) + 2 * frequency * sim.v)
-            parting += frequency**2 * np.repeat(points.gap.clip(0.0), 4)
+            separating = G @ (drift + by_motors @ (wanted - drift[self._dofs]) + 2 * frequency * sim.v)
+            separating += frequency**2 * np.repeat(points.gap.clip(0.0), 4)
             root = np.linalg.cholesky(yielding)
-            drift = drift + W @ (nnls(root.T, -np.linalg.solve(root, parting), maxiter=30 * len(G))[0] @ G)
+            drift = drift + W @ (nnls(root.T, -np.linalg.solve(root, separating), maxiter=30 * len(G))[0] @ G)
         return response._replace(drift=drift)
 
     def _near(self, sim: Simulation, spared: Collection[int]) -> _Points:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from robosim.dynamics.assembly import assemble
-from robosim.model.keeping import kept_with
+from robosim.model.cache import kept_with
 from robosim.model.variants.drives import input_joints
 from robosim.robot import Robot
 from robosim.runtime.arguments import check_quaternions, exactly
@@ -86,10 +86,10 @@ def checked_goal(robot: Robot, goal: Configuration, before: Array) -> Array:
         is_moved = joint.nv == 1 and q[joint.q_index] != before[joint.q_index]
         if is_moved and not joint.lower - 1e-6 <= (position := q[joint.q_index]) <= joint.upper + 1e-6:
             raise ValueError(f"a goal has {joint.name!r} at {position:g}, outside [{joint.lower}, {joint.upper}]")
-    return shut(robot, q, before) if isinstance(goal, Mapping) else q
+    return with_loops_closed(robot, q, before) if isinstance(goal, Mapping) else q
 
 
-def shut(robot: Robot, q: Array, near: Array) -> Array:
+def with_loops_closed(robot: Robot, q: Array, near: Array) -> Array:
     """Return `q` with the passive joints of its cycles moved to fit its motors."""
     if not robot.shape.cycles:
         return q

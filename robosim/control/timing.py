@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from robosim.collision.paths import pathfinder
+from robosim.control.blending import CHORD_ERROR, RoundedPath
 from robosim.control.frames import reach_of
 from robosim.control.holding import carried, held_links
 from robosim.control.motions import QUICKEST_START, acceleration_limits, plant_of
 from robosim.control.motors import top_speeds
 from robosim.control.planning import Plan
 from robosim.control.plant import Plant
-from robosim.control.rounding import CHORD_ERROR, RoundedPath
 from robosim.control.targets import Configuration, Setpoint, checked_goal, configuration_from
 from robosim.model.configurations import ConfigurationSpace
 from robosim.model.variants.arguments import within

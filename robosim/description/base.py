@@ -35,14 +35,14 @@ def with_base(description: Description, base: str) -> Description:
 
 def _mounts(description: Description, tree: list[Joint]) -> list[Joint]:
     """Return the fixed joints that hold a tree to the world, or to an empty link that stands for it."""
-    carriers = {joint.parent for joint in tree if joint.type is JointType.FREE}
+    free_parents = {joint.parent for joint in tree if joint.type is JointType.FREE}
     massless = {link.name for link in description.links if not link.mass}
     ground: set[str | None] = {None}
     scenery = {link.name for link in description.links if link.is_mocap}
     mounts = []
     for joint in tree:
         if joint.type is JointType.FIXED and joint.parent in ground and joint.child not in scenery:
-            if joint.child in massless and (joint.child == WORLD or joint.child in carriers):
+            if joint.child in massless and (joint.child == WORLD or joint.child in free_parents):
                 ground.add(joint.child)
             else:
                 mounts.append(joint)

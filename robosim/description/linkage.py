@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from robosim.description import codes
+from robosim.description.alignment import with_true_loops
 from robosim.description.document import Description
 from robosim.description.names import Names
 from robosim.description.phrases import listed
 from robosim.description.tree import CycleKind, Joint, JointType, Link
-from robosim.description.truing import with_true_loops
 from robosim.diagnostics import Finding
 from robosim.spatial import IDENTITY, Array, frozen, inverse, quaternion_from_rotation, rotation_about, transform
 
@@ -166,8 +166,8 @@ def _by_claim_to_the_tree(connections: Mapping[int, Connection], parts: Descript
 
 
 def _is_too_much_for_a_cycle(joint: Joint) -> bool:
-    has_laws = joint.damping or joint.friction or joint.stiffness or joint.upper < math.inf
-    return bool(joint.armature or (joint.nv > 1 and has_laws))
+    has_dynamics = joint.damping or joint.friction or joint.stiffness or joint.upper < math.inf
+    return bool(joint.armature or (joint.nv > 1 and has_dynamics))
 
 
 def _outwards(tree: list[Connection]) -> list[Connection]:
@@ -250,7 +250,7 @@ class _Builder:
         return replace(joint, armature=armature)
 
     def _cycle(self, joint: Joint) -> Joint:
-        """A cycle counts from where its frames coincide, and keeps the laws of one axis."""
+        """A cycle counts from where its frames coincide, and keeps the limits and dynamics of one axis."""
         if _is_too_much_for_a_cycle(joint):
             lost = "armature" if joint.nv == 1 else "limit, damping and armature"
             message = f"joint {joint.name!r} closes a loop, so its {lost} cannot be simulated"

@@ -191,10 +191,10 @@ def _guess(word: str, candidates: frozenset[str] | set[str]) -> str | None:
     word, ordered = word.lower(), sorted(candidates)
     if vocabulary.SYNONYMS.get(word) in candidates:
         return vocabulary.SYNONYMS[word]
-    # Short words with one slip, such as xzy, are too unlike for a ratio of matching letters.
-    slips = (name for name in ordered if len(name) == len(word) > 2 and _is_slip(word, name))
-    return nearest(word, ordered, cutoff=0.78) or next(slips, None)
+    # Short words with one typo, such as xzy, are too unlike for a ratio of matching letters.
+    typos = (name for name in ordered if len(name) == len(word) > 2 and _is_typo(word, name))
+    return nearest(word, ordered, cutoff=0.78) or next(typos, None)
 
 
-def _is_slip(word: str, name: str) -> bool:
+def _is_typo(word: str, name: str) -> bool:
     return sorted(word) == sorted(name) or sum(map(str.__ne__, word, name)) == 1

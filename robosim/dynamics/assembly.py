@@ -1,4 +1,4 @@
-"""`assemble`: the configuration in which a mechanism's loops are shut."""
+"""`assemble`: the configuration in which a mechanism's loops are closed."""
 
 from collections.abc import Iterator, Mapping
 
@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from robosim.diagnostics import SimulationError
 from robosim.dynamics.dynamics import Dynamics
+from robosim.model.cache import kept_with
 from robosim.model.closing import LoopProjector, limits_on
 from robosim.model.equations import Terms, cycles_beyond_limits
-from robosim.model.keeping import kept_with
 from robosim.model.shape_info import cycle_of
 from robosim.robot import Robot
 from robosim.runtime.arguments import exactly
@@ -23,7 +23,7 @@ _MOST_STRIDES, _RESTARTS = 400, 20
 
 
 class AssemblyError(SimulationError, ValueError):
-    """No configuration with the given joint values shuts the loops."""
+    """No configuration with the given joint values closes the loops."""
 
 
 def assemble(robot: Robot, values: Mapping[str, ArrayLike] | None = None, start: ArrayLike | None = None) -> Array:
@@ -44,7 +44,7 @@ def assemble(robot: Robot, values: Mapping[str, ArrayLike] | None = None, start:
     solver = kept_with(robot, "assembly", lambda: _Solver(robot))
     best, least = goal, np.inf
     for guess in solver.guesses(begin, goal, is_given):
-        q, error = solver.shut(guess, is_given)
+        q, error = solver.close_loops(guess, is_given)
         if error < solver.good_enough and not cycles_beyond_limits(robot, q, _GOOD_ENOUGH):
             return q
         best, least = (q, error) if error < least else (best, least)
@@ -72,7 +72,7 @@ class _Solver:
         self.owners = [f"cycle {name!r}" for name, kind in kinds.items() for _ in range(EQUATION_COUNTS[kind])]
         cycle_rows = len(self.owners)
         self.owners += [f"the coupling of {coupling.follower!r}" for coupling in members.couplings]
-        # A base that carries a whole loop must not drift while the loop is shut.
+        # A base that carries a whole loop must not drift while the loop is closed.
         self.is_involved = np.asarray(self.dynamics.constraint_jacobian(robot.rest_pose + 0.01)[cycle_rows:].any(0))
         for cycle in robot.shape.cycles:
             self.is_involved[[dof for body in tree.loop(cycle.parent, cycle.child) for dof in tree.dofs_of(body)]] = (
@@ -80,8 +80,8 @@ class _Solver:
             )
 
     def guesses(self, begin: Array, goal: Array, is_given: NDArray[np.bool_]) -> Iterator[Array]:
-        """Yield the end of a walk with the loops kept shut, and then other places to try."""
-        q = self.shut(begin, is_given & False)[0]
+        """Yield the end of a walk with the loops kept closed, and then other places to try."""
+        q = self.close_loops(begin, is_given & False)[0]
         travel = self.space.difference(q, goal) * is_given
         reach = np.abs(travel / self.scales)[self.is_involved].max(initial=0.0) * bool(self.robot.shape.cycles)
         strides = min(int(reach / _STRIDE) + 1, _MOST_STRIDES)
@@ -89,14 +89,14 @@ class _Solver:
         for stride in range(strides - 1):
             # Going on along the same curve carries a linkage through a pose where its branches cross.
             guess = self.space.integrate(q, np.where(is_given, travel / strides, last + bend))
-            before, q = q, self.shut(guess, is_given)[0]
+            before, q = q, self.close_loops(guess, is_given)[0]
             moved = self.space.difference(before, q)
             last, bend = moved, (moved - last) * (stride > 0)
         yield self.space.integrate(goal, np.where(is_given, 0.0, self.space.difference(goal, q) + last + bend))
         for spread in np.random.default_rng(0).uniform(-np.pi, np.pi, (_RESTARTS, self.robot.nv)):
             yield self.space.integrate(goal, spread * self.scales * (self.is_involved & ~is_given))
 
-    def shut(self, q: Array, is_given: NDArray[np.bool_]) -> tuple[Array, float]:
+    def close_loops(self, q: Array, is_given: NDArray[np.bool_]) -> tuple[Array, float]:
         """Return where Newton's method gets to, and the largest error there."""
         is_movable = self.is_involved & ~is_given
         q, errors = self.projector.close(q, is_movable, limits_on(self.space, is_movable))

@@ -17,9 +17,9 @@ from robosim.dynamics.evaluation import Evaluator, as_rows
 from robosim.dynamics.passive import AXIS_CROSS, PassiveForces
 from robosim.kernels.constraints.equalities import SPEED_CUTOFF
 from robosim.model.cables import actuator_joints
+from robosim.model.cache import kept_with
 from robosim.model.configurations import ConfigurationSpace
 from robosim.model.core import mocaps_of
-from robosim.model.keeping import kept_with
 from robosim.model.variants.arguments import within
 from robosim.robot import Robot
 from robosim.runtime.arguments import check_quaternions, exactly, finite_array, rows_of

@@ -163,7 +163,7 @@ def _located(path: StrPath, findings: list[Finding]) -> str:
 
 
 def _with_misspellings(description: Description, root: Node) -> Description:
-    """Readers pass over what they do not know, so a slip such as <orgin> would change the robot without a word."""
+    """Readers pass over what they do not know, so a typo such as <orgin> would change the robot without a word."""
     if not _has_unknown_names(root):
         return description
     from robosim.description.registry import Doubts  # Few files get this far.

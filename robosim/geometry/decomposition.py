@@ -47,7 +47,7 @@ def convex_parts(mesh: Mesh) -> list[Array]:
     return parts
 
 
-def hollow_depth(mesh: Mesh) -> float:
+def concavity(mesh: Mesh) -> float:
     """Return how far one can reach in through a large face of the hull, if that is a third of the way or more."""
     hull, (a, b, c) = hull_triangles(mesh.vertices()), np.asarray(mesh.load().triangles).swapaxes(0, 1)
     outward, normals, deepest = np.cross(hull[:, 1] - hull[:, 0], hull[:, 2] - hull[:, 0]), np.cross(b - a, c - a), 0.0

@@ -21,7 +21,7 @@ _ITERATIONS = 12
 class Linkage:
     """`leaders` are the first of the given joints that can move independently. Those that nothing moves keep still.
 
-    `q` is the configuration near `start` (nq) at which the loops are shut.
+    `q` is the configuration near `start` (nq) at which the loops are closed.
     """
 
     def __init__(self, dynamics: Dynamics, joints: Sequence[Joint], start: Array) -> None:
@@ -34,10 +34,10 @@ class Linkage:
         self.leaders = list(joints) if self.is_tree else self._independent(joints, assemble(robot))
         self._dofs, self._places = [j.v_index for j in self.leaders], [j.q_index for j in self.leaders]
         self._is_movable = ~np.isin(range(robot.nv), self._dofs)
-        # A loop is walked there from rest, unless it is shut as given.
+        # A loop is walked there from rest, unless it is closed as given.
         values = {joint.name: start[joint.q_index] for joint in self.leaders}
-        is_shut = np.abs(dynamics.constraint_error(start)).max(initial=0.0) < _STRIDE / 10
-        self.q = assemble(robot, values, start if is_shut else None)
+        is_closed = np.abs(dynamics.constraint_error(start)).max(initial=0.0) < _STRIDE / 10
+        self.q = assemble(robot, values, start if is_closed else None)
 
     def _independent(self, joints: Sequence[Joint], q: Array) -> list[Joint]:
         terms = self._dynamics._closure(q, self._dynamics._zeros)

@@ -11,9 +11,9 @@ from robosim.description.references import Places
 from robosim.description.topology import between, lineage
 from robosim.geometry import ShapeKind
 from robosim.geometry.wrapping import Words, wrapped
+from robosim.model.cache import kept_with
 from robosim.model.core import Model, description_of, tendon_named
-from robosim.model.keeping import kept_with
-from robosim.model.rest import jacobian, link_poses
+from robosim.model.kinematics import jacobian, link_poses
 from robosim.spatial import IDENTITY, Array, rotation_about
 
 _NUMPY = Words(np.dot, np.cross, np.sqrt, np.arctan2, np.where)
@@ -21,12 +21,12 @@ _ARC_STEP = 0.25  # In radians.
 
 
 class Stretch(NamedTuple):
-    """A cable from one site to the next, perhaps round a `drum` on the `side` of a site. `share` of it counts."""
+    """A cable from one site to the next, perhaps round a `wrap_geom` on the `side` of a site. `share` of it counts."""
 
     start: Site
     end: Site
     share: float
-    drum: Site | None = None
+    wrap_geom: Site | None = None
     side: Site | None = None
 
 
@@ -36,22 +36,22 @@ def places_of(robot: Model) -> Places:
 
 def stretches_of(robot: Model, tendon: Tendon) -> Iterator[Stretch]:
     place, share = places_of(robot), 1.0
-    start = drum = side = None
+    start = wrap_geom = side = None
     for point in tendon.path:
         site = place("site", point.site) if point.site else None
         if point.shape:
-            drum, side = place("shape", point.shape), site
+            wrap_geom, side = place("shape", point.shape), site
         else:
             if start and site:
-                yield Stretch(start, site, share, drum, side)
-            start, drum, side, share = site, None, None, 1 / point.divisor if point.divisor else share
+                yield Stretch(start, site, share, wrap_geom, side)
+            start, wrap_geom, side, share = site, None, None, 1 / point.divisor if point.divisor else share
 
 
 def crossed_joints(robot: Model, tendon: Tendon) -> set[int]:
     """Return the indices of the joints that change the length of a cable."""
     crossed: set[int] = set()
-    for start, end, _, drum, _ in stretches_of(robot, tendon) if tendon.path else ():
-        links = [-1 if site.link is None else robot.link(site.link).index for site in (start, end, drum or end)]
+    for start, end, _, wrap_geom, _ in stretches_of(robot, tendon) if tendon.path else ():
+        links = [-1 if site.link is None else robot.link(site.link).index for site in (start, end, wrap_geom or end)]
         crossed.update(*(between(robot.shape.parents, links[0], other) for other in links[1:]))
     return {index for index in crossed if robot.joints[index].nv}
 
@@ -86,8 +86,8 @@ def tendon_terms(robot: Model, q: Array, tendon: Tendon) -> tuple[float, Array]:
         length += stretch.share * arc
         for (one, start), (other, end) in zip(ends[::2], ends[1::2], strict=True):
             span = float(np.linalg.norm(end - start))
-            parting = jacobian(robot, poses, other, end)[:3] - jacobian(robot, poses, one, start)[:3]
-            length, row = length + stretch.share * span, row + stretch.share * (end - start) / (span or 1.0) @ parting
+            relative = jacobian(robot, poses, other, end)[:3] - jacobian(robot, poses, one, start)[:3]
+            length, row = length + stretch.share * span, row + stretch.share * (end - start) / (span or 1.0) @ relative
     return float(length), row
 
 
@@ -97,9 +97,9 @@ def cable_lines(robot: Model, poses: Array) -> Array:
     for stretch in (stretch for tendon in robot.tendons if tendon.path for stretch in stretches_of(robot, tendon)):
         ends, arc, axis = _course(robot, poses, stretch)
         points = [point for _, point in ends]
-        if stretch.drum and len(points) > 2:
-            center, climb = world_pose(robot, poses, stretch.drum)[1][:3, 3], (points[2] - points[1]) @ axis
-            angle = np.sqrt(np.maximum(arc * arc - climb * climb, 0.0)) / stretch.drum.size[0]
+        if stretch.wrap_geom and len(points) > 2:
+            center, climb = world_pose(robot, poses, stretch.wrap_geom)[1][:3, 3], (points[2] - points[1]) @ axis
+            angle = np.sqrt(np.maximum(arc * arc - climb * climb, 0.0)) / stretch.wrap_geom.size[0]
             shares = np.linspace(0, 1, 2 + int(angle / _ARC_STEP))
             points[1:3] = [
                 center + rotation_about(axis, s * angle) @ (points[1] - center) + s * climb * axis for s in shares
@@ -117,12 +117,12 @@ def world_pose(robot: Model, poses: Array, site: Site) -> tuple[int, Array]:
 def _course(robot: Model, poses: Array, stretch: Stretch) -> tuple[list[tuple[int, Array]], float, Array]:
     """Return the link and place of each end of the straight parts, and the length and the axis of the arc between."""
     start, end = ((link, pose[:3, 3]) for link, pose in (world_pose(robot, poses, site) for site in stretch[:2]))
-    if (drum := stretch.drum) is not None:
-        link, pose = world_pose(robot, poses, drum)
-        center, is_cylinder = pose[:3, 3], drum.kind is ShapeKind.CYLINDER
-        side = world_pose(robot, poses, stretch.side or drum)[1][:3, 3] - center
+    if (wrap_geom := stretch.wrap_geom) is not None:
+        link, pose = world_pose(robot, poses, wrap_geom)
+        center, is_cylinder = pose[:3, 3], wrap_geom.kind is ShapeKind.CYLINDER
+        side = world_pose(robot, poses, stretch.side or wrap_geom)[1][:3, 3] - center
         touches, landing, leaving, arc, axis = wrapped(
-            _NUMPY, start[1] - center, end[1] - center, side, pose[:3, 2], drum.size[0], is_cylinder
+            _NUMPY, start[1] - center, end[1] - center, side, pose[:3, 2], wrap_geom.size[0], is_cylinder
         )
         if touches:
             return [start, (link, center + landing), (link, center + leaving), end], float(arc), axis

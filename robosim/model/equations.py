@@ -8,7 +8,7 @@ import numpy as np
 from robosim.description import Coupling, CycleKind, Joint, Tendon
 from robosim.model.cables import tendon_terms
 from robosim.model.core import Model, tendon_named
-from robosim.model.rest import cycle_frames, jacobian, link_poses
+from robosim.model.kinematics import cycle_frames, jacobian, link_poses
 from robosim.model.shape_info import cycle_of, limits_of
 from robosim.spatial import Array, inverse, quaternion_from_rotation, skew
 

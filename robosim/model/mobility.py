@@ -5,17 +5,17 @@ from collections.abc import Iterable
 import numpy as np
 
 from robosim.description.topology import between, leaders_first, rings
+from robosim.model.cache import kept_with
 from robosim.model.closing import LoopProjector, limits_on, truncated_svd
 from robosim.model.configurations import ConfigurationSpace
 from robosim.model.core import Model
 from robosim.model.equations import Terms, coupling_terms, cycle_terms, stacked
-from robosim.model.keeping import kept_with
-from robosim.model.rest import cycle_frames, link_poses
+from robosim.model.kinematics import cycle_frames, link_poses
 from robosim.spatial import Array, inverse
 
 # Files write 1.57 and 3.14, so the axes of a planar loop are parallel only to about this.
 _RANK_TOLERANCE = 3e-3
-_NUDGE = 0.3
+_PERTURBATION = 0.3
 _TRIALS = 3
 _EXACT, _PROBE, _CURVED = 1e-9, 0.01, 0.05
 
@@ -129,7 +129,7 @@ def _size(robot: Model) -> float:
 
 
 def projector_of(robot: Model) -> LoopProjector:
-    """Return what shuts a robot's cycles and couplings, whatever their limits."""
+    """Return what closes a robot's cycles and couplings, whatever their limits."""
     lengths, units = loop_scales(robot)
 
     def terms(q: Array) -> Terms:
@@ -143,8 +143,8 @@ def projector_of(robot: Model) -> LoopProjector:
 def _closed_rows(robot: Model) -> list[Array]:
     projector, every_dof = projector_of(robot), np.ones(robot.nv, dtype=bool)
     space, terms, units = projector.space, projector.terms, projector.scales
-    nudges = np.random.default_rng(0).uniform(-_NUDGE, _NUDGE, (_TRIALS, robot.nv))
-    starts, unlimited = space.integrate(robot.rest_pose, units * nudges), limits_on(space, ~every_dof)
+    perturbations = np.random.default_rng(0).uniform(-_PERTURBATION, _PERTURBATION, (_TRIALS, robot.nv))
+    starts, unlimited = space.integrate(robot.rest_pose, units * perturbations), limits_on(space, ~every_dof)
 
     def rows_at(q: Array) -> Array:
         """A weak constraint is real if moving along it soon opens the loop, as when its bars are almost in line."""

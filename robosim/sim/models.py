@@ -12,7 +12,7 @@ from robosim.description.sensing import SENSOR_KINDS, Sensor
 from robosim.diagnostics import warn_of_findings
 from robosim.kernels.records.world import Reading
 from robosim.kernels.workspace import Workspace
-from robosim.model.keeping import kept_with
+from robosim.model.cache import kept_with
 from robosim.robot import Robot
 from robosim.sim.fields import ALL_FIELDS, READINGS, RECORDED, STATE
 from robosim.spatial import frozen

@@ -21,7 +21,7 @@ from robosim.sim.worlds import Worlds
 from robosim.spatial import Array, inverse, rotation_with_z
 
 if TYPE_CHECKING:
-    from robosim.pictures.rendering import Image
+    from robosim.rendering.images import Image
 
 Links = str | Iterable[str] | None
 
@@ -151,7 +151,7 @@ class Readings(Worlds):
         `camera` is the name of one of the robot's, a pose (4×4) that looks along −z with y up, a place (3) from which
         to look at the robot, or None for a view of all. A batch draws some `worlds`, by default all.
         """
-        from robosim.pictures.rendering import Image, renderer_of
+        from robosim.rendering.images import Image, renderer_of
 
         renderer, poses = renderer_of(self.robot, self._model.settings.ground), self._link_poses()
         if not self._leading:

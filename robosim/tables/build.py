@@ -9,8 +9,8 @@ import numpy as np
 
 from robosim.description import Activation
 from robosim.description.document import all_active
+from robosim.model.cache import kept_with
 from robosim.model.core import description_of, mocaps_of
-from robosim.model.keeping import kept_with
 from robosim.robot import Robot
 from robosim.spatial import Array
 from robosim.tables import constraints

@@ -8,8 +8,8 @@ import numpy as np
 from robosim.description import Coupling, CycleKind, Joint
 from robosim.model.core import tendon_named
 from robosim.model.equations import angle_anchors
+from robosim.model.kinematics import cycle_frames, jacobian
 from robosim.model.mobility import independent_constraints, loop_scales
-from robosim.model.rest import cycle_frames, jacobian
 from robosim.model.shape_info import cycle_of, limits_of
 from robosim.spatial import IDENTITY, Array, inverse, rotation_with_z, transform
 from robosim.tables.constraints import add_constraint

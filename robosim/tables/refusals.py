@@ -8,7 +8,7 @@ import numpy as np
 
 from robosim.description import Joint, Link, Tendon
 from robosim.diagnostics import SimulationError, Source
-from robosim.model.rest import mass_matrix
+from robosim.model.kinematics import mass_matrix
 from robosim.spatial import Array
 from robosim.tables.constraints import range_of
 from robosim.tables.jams import jams

@@ -11,8 +11,8 @@ from robosim.collision.sensing import add_ranges
 from robosim.diagnostics import unknown_name
 from robosim.dynamics.dynamics import Dynamics
 from robosim.dynamics.imu import imu_reading
+from robosim.model.cache import kept_with
 from robosim.model.core import mocaps_of
-from robosim.model.keeping import kept_with
 from robosim.robot import Robot
 from robosim.runtime.memory import require_memory
 from robosim.spatial import Array

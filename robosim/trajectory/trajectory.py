@@ -137,7 +137,7 @@ class Trajectory:
     ) -> None:
         """Write a versioned `.npz` with everything, or a `.csv` with named columns. It appears whole or not at all.
 
-        An `.html` is a page that replays the run, and an `.mp4` or `.gif` a film, with the `camera` and `size` of
+        An `.html` is a page that replays the run, and an `.mp4` or `.gif` a video, with the `camera` and `size` of
         `Simulation.render`. For these, a trajectory that was loaded from a file needs its `robot`.
         """
         suffix, names, robot = Path(path).suffix.lower(), self._names, robot or self._robot
@@ -150,13 +150,13 @@ class Trajectory:
         elif robot is None:
             raise ValueError(f"a stored trajectory has no shapes to draw; give save the robot {self.robot!r}")
         elif suffix == ".html":
-            from robosim.pictures.replay import write_replay
+            from robosim.rendering.replay import write_replay
 
             write_replay(robot, self, path)
         else:
-            from robosim.pictures.films import write_film
+            from robosim.rendering.video import write_video
 
-            write_film(robot, self, path, camera, size)
+            write_video(robot, self, path, camera, size)
 
     @classmethod
     def load(cls, path: StrPath) -> "Trajectory":

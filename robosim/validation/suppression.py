@@ -30,7 +30,7 @@ UNUSED_SUPPRESSION = declare(
     Severity.NOTE,
     """A comment silences a rule that finds nothing on that element.
 
-    The fault has been mended, or the comment stands at the wrong element.
+    The fault has been fixed, or the comment stands at the wrong element.
     """,
 )
 

@@ -27,7 +27,7 @@ _MOST_TRIED = 500  # With more findings than this, counting the repairs is not w
 class Survey:
     """The outcome. `texts` holds the files that findings point into, by name.
 
-    `fatal` are the findings that keep a file from loading. A baseline hides `known` ones, and lists `mended_since`
+    `fatal` are the findings that keep a file from loading. A baseline hides `known` ones, and lists `fixed_since`
     others for these files. `has_unusable_input` says that a file which was named outright is no robot at all.
     """
 
@@ -38,7 +38,7 @@ class Survey:
     variants: int = 0
     fragments: int = 0
     known: int = 0
-    mended_since: int = 0
+    fixed_since: int = 0
     repairable: int = 0
     has_failed: bool = False
     has_unusable_input: bool = False
@@ -73,7 +73,7 @@ def survey(paths: Sequence[str], request: Request, further: Sequence[FurtherChec
     outcome.findings = [finding for finding in is_new if is_new[finding]]
     outcome.known = len(is_new) - len(outcome.findings)
     if request.select is None and not request.ignore:
-        outcome.mended_since = sum(baseline.unclaimed for baseline in baselines)
+        outcome.fixed_since = sum(baseline.unclaimed for baseline in baselines)
     return outcome
 
 

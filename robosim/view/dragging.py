@@ -24,9 +24,9 @@ class Pull(NamedTuple):
 
     def move_mocap(self, robot: Robot, poses: Array, mocap: Array) -> bool:
         """If a mocap link carries this one, move that in `mocap` (M×7). Say whether it does."""
-        if (carrier := mocaps_of(robot).mocap_of_link[self.link]) < 0:
+        if (index := mocaps_of(robot).mocap_of_link[self.link]) < 0:
             return False
-        mocap[carrier, :3] += self.place - transform_points(poses[self.link], self.point)
+        mocap[index, :3] += self.place - transform_points(poses[self.link], self.point)
         return True
 
     def apply(self, sim: "Simulation") -> None:

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from robosim.description import Joint, JointType
 from robosim.diagnostics import RobosimError, printable
 from robosim.files import StrPath, replacing
-from robosim.pictures.recording import check_fit
+from robosim.rendering.recording import check_fit
 from robosim.robot import Robot
 from robosim.spatial import Array
 

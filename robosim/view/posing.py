@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 from robosim.description import Joint, JointType
 from robosim.diagnostics import SimulationError
 from robosim.model.variants.drives import input_joints
-from robosim.pictures.drawing import Drawing
+from robosim.rendering.drawing import Drawing
 from robosim.robot import Robot
 from robosim.spatial import Array
 
@@ -90,7 +90,7 @@ class Poser:
         self._is_tied = bool(robot.shape.cycles) or any(coupling.on_tendons for coupling in robot.couplings)
 
     def close_loops(self) -> bool:
-        """Shut any loop that is open, with the motors still if that will do, and return whether that could be done."""
+        """Close any loop that is open, with the motors still if that will do, and return whether that could be done."""
         return not self._is_tied or self._assemble(self._positions(self.inputs)) or self._assemble({})
 
     def turn(self, knob: Knob, value: float) -> bool:

@@ -6,7 +6,7 @@ import webbrowser
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Self
 
-from robosim.pictures.drawing import Drawing
+from robosim.rendering.drawing import Drawing
 
 if TYPE_CHECKING:
     from robosim.sim.simulation import Simulation

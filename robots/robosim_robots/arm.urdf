@@ -238,7 +238,7 @@
     </collision>
   </link>
 
-  <!-- Each finger travels 4 cm from shut. -->
+  <!-- Each finger travels 4 cm from closed. -->
   <joint name="gripper" type="prismatic">
     <parent link="hand"/>
     <child link="left_finger"/>

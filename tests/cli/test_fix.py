@@ -1,4 +1,4 @@
-"""`robosim validate --fix`: a slip that is planted in a sound file is taken out again, byte for byte."""
+"""`robosim validate --fix`: a mistake that is planted in a sound file is taken out again, byte for byte."""
 
 import errno
 import shutil
@@ -19,7 +19,7 @@ MOUNT = '<child link="hook"/>'
 
 
 @pytest.mark.parametrize(
-    "slip",
+    "mistake",
     [
         urdf(LUFF, SWAPPED),
         urdf(LUFF, 'lower="1,9" uper="-1,2"'),
@@ -37,18 +37,18 @@ MOUNT = '<child link="hook"/>'
         mjcf("damping=", "dampng="),
         Change(XACRO, "<parent link", "<parnet link"),
     ],
-    ids=lambda slip: slip.new[-40:],
+    ids=lambda mistake: mistake.new[-40:],
 )
-def test_a_slip_is_taken_out(run, tmp_path, slip):
-    path = slip.write(tmp_path)
+def test_a_mistake_is_taken_out(run, tmp_path, mistake):
+    path = mistake.write(tmp_path)
 
     status, output = run("validate", path, "--fix", "--strict")
 
-    assert (status, path.read_bytes()) == (0, (FIXTURES / slip.fixture).read_bytes()), output
+    assert (status, path.read_bytes()) == (0, (FIXTURES / mistake.fixture).read_bytes()), output
 
 
 @pytest.mark.parametrize(
-    ("slip", "mended"),
+    ("mistake", "fixed"),
     [
         (urdf('<origin xyz="0 0 0.4"/>', "<origin><xyz>0 0 0.4</xyz></origin>"), '<origin xyz="0 0 0.4"></origin>'),
         (urdf('<dynamics damping="0.4"/>', "<dynamics/>"), '<dynamics damping="0"/>'),
@@ -61,12 +61,12 @@ def test_a_slip_is_taken_out(run, tmp_path, slip):
         ),
     ],
 )
-def test_a_fault_gets_its_one_repair(run, tmp_path, slip, mended):
+def test_a_fault_gets_its_one_repair(run, tmp_path, mistake, fixed):
     write_cube(tmp_path / "grab.obj", 0.06)
-    path = slip.write(tmp_path)
+    path = mistake.write(tmp_path)
 
     assert run("validate", path, "--fix", "--strict")[0] == 0
-    assert mended in path.read_text()
+    assert fixed in path.read_text()
 
 
 @pytest.mark.parametrize(
@@ -92,12 +92,12 @@ def test_a_fault_gets_its_one_repair(run, tmp_path, slip, mended):
 def test_what_takes_a_guess_or_is_computed_or_silenced_stays(run, tmp_path, fault):
     before = (path := fault.write(tmp_path)).read_bytes()
 
-    assert "Nothing can be mended" in run("validate", path, "--fix")[1]
+    assert "Nothing can be fixed" in run("validate", path, "--fix")[1]
     assert path.read_bytes() == before
 
 
 @pytest.mark.parametrize(
-    ("fault", "mended"),
+    ("fault", "fixed"),
     [
         (urdf('<parent link="mast"/>', '<parent link="mist"/>'), '<parent link="mast"/>'),
         (urdf(LUFF, 'lower="1.9" upper="1.2"'), 'lower="1.2" upper="1.9"'),
@@ -106,14 +106,14 @@ def test_what_takes_a_guess_or_is_computed_or_silenced_stays(run, tmp_path, faul
     ],
     ids=["another word", "a lost minus", "a mimic", "another folder"],
 )
-def test_a_repair_that_may_be_wrong_is_a_guess(run, tmp_path, fault, mended):
+def test_a_repair_that_may_be_wrong_is_a_guess(run, tmp_path, fault, fixed):
     write_cube(tmp_path / "grab.obj", 0.06)
     before = (path := fault.write(tmp_path)).read_text()
 
     run("validate", path, "--fix")
     assert path.read_text() == before
     run("validate", path, "--fix", "--guess")
-    assert path.read_text() != before and mended in path.read_text()
+    assert path.read_text() != before and fixed in path.read_text()
 
 
 def test_not_even_a_guess_changes_sides_or_packages(run, tmp_path):
@@ -166,7 +166,7 @@ def test_encoding_line_ends_and_comments_are_kept(run, tmp_path, encoding, mark,
 
 def test_diff_shows_every_round_and_writes_nothing(run, tmp_path):
     before = (path := urdf(LUFF, 'lower="1,9" upper="-1.2"').write(tmp_path)).read_bytes()
-    assert "`--fix` can mend 1." in run("validate", path)[1]
+    assert "`--fix` can repair 1." in run("validate", path)[1]
 
     status, output = run("validate", path, "--diff")
 
@@ -181,7 +181,7 @@ def test_diff_shows_every_round_and_writes_nothing(run, tmp_path):
     assert (status, "no such file" in output) == (2, True)
 
 
-def test_an_included_file_is_mended_only_inside_what_was_named(run, tmp_path):
+def test_an_included_file_is_fixed_only_inside_what_was_named(run, tmp_path):
     for folder in ("ours", "vendor"):
         (tmp_path / folder).mkdir()
     part = tmp_path / "vendor" / "part.xacro"
@@ -202,7 +202,7 @@ def test_no_file_is_changed_unless_all_can_be(run, tmp_path, monkeypatch):
             raise OSError(errno.ENOSPC, "No space left on device", file)
         return replacing(file, **options)
 
-    monkeypatch.setattr("robosim.validation.mending.replacing", replacing_on_a_full_disk)
+    monkeypatch.setattr("robosim.validation.fixing.replacing", replacing_on_a_full_disk)
     first = urdf(LUFF, SWAPPED).write(tmp_path)
     shutil.copy(first, tmp_path / "second.urdf")
 

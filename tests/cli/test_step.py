@@ -120,7 +120,7 @@ def test_the_summary_has_state_energy_gap_limits_and_speed(run):
         assert part in text
 
 
-def test_set_shuts_loops_and_moves_mimics(step):
+def test_set_closes_loops_and_moves_mimics(step):
     assert step("four_bar", "--set", "crank=2", "--steps", 0)["widest_cycle_gap"] < 1e-10
     assert step("arm", "--set", "gripper=0.03", "--steps", 0)["q"][-2:] == pytest.approx([0.03, 0.03])
     assert step("delta", "--set", "motor1=0.5", "--steps", 0)["q"][robosim.load("delta").joint("motor2").q_index] == 0

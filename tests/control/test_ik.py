@@ -5,7 +5,7 @@ from scipy.spatial.transform import Rotation
 import robosim
 from robosim.control import inverse_kinematics
 from robosim.control.frames import offset
-from robosim.model.rest import link_poses
+from robosim.model.kinematics import link_poses
 from robosim.spatial import transform
 
 
@@ -71,7 +71,7 @@ def test_the_delta_robot_stays_in_one_piece(robots):
         assert result.q == pytest.approx(q, abs=1e-4)
 
 
-def test_a_miss_keeps_the_cycles_shut(robots):
+def test_a_miss_keeps_the_cycles_closed(robots):
     sim = robosim.Simulation(robots["delta"])
     result = inverse_kinematics(sim.robot, "platform", (0, 0, -2), restarts=2)
     sim.q = result.q

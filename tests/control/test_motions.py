@@ -27,7 +27,7 @@ def test_a_weak_motor_slows_the_motion_enough_to_follow_it(arm):
     assert 0.4 < np.abs(run.effort("shoulder_pan")).max() < 0.6
 
 
-def test_a_goal_by_name_shuts_the_loops(robots):
+def test_a_goal_by_name_closes_the_loops(robots):
     linkage = robots["four_bar"]
     motion = PointToPoint(linkage, {}, {"crank": 2.0})
     assert motion(motion.end_time)[0] == pytest.approx(robosim.assemble(linkage, {"crank": 2.0}))

@@ -9,7 +9,7 @@ from lxml import etree
 from numpy.testing import assert_allclose
 
 import robosim
-from robosim.model.rest import link_poses
+from robosim.model.kinematics import link_poses
 from support import sdf_samples
 from support.urdf_samples import joint, link, pendulum
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from lxml import etree
 
 import robosim
-from robosim.model.rest import link_poses
+from robosim.model.kinematics import link_poses
 from support.urdf_samples import EVERYTHING
 
 MJCF = """<mujoco><compiler angle="radian"/><option timestep="0.01"><flag limit="disable"/></option>

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 
 import robosim
 from robosim.formats.urdf.writer.origins import roll_pitch_yaw
-from robosim.model.rest import link_poses, mass_matrix
+from robosim.model.kinematics import link_poses, mass_matrix
 from robosim.spatial import pose_from_rpy
 from support.drawn_robots import random_mjcf, random_urdf
 

@@ -4,8 +4,8 @@ import struct
 
 import pytest
 
+from robosim.kernels.ahead_of_time import all_stages, lane_stages
 from robosim.kernels.backend import codegen, linker
-from robosim.kernels.everything import all_stages, lane_stages
 from robosim.kernels.language import ONE_WORLD, Lanes
 
 # The triples are those that llvmlite gives its JIT, which on Windows takes ELF. NumPy needs x86-64-v2 too.

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import robosim
-from robosim.model.rest import axis_inertias
+from robosim.model.kinematics import axis_inertias
 from support.drawn_robots import example_file
 
 

@@ -6,8 +6,8 @@ from numpy.testing import assert_allclose
 
 import robosim
 from robosim.model.configurations import ConfigurationSpace
+from robosim.model.kinematics import jacobian, link_poses
 from robosim.model.mobility import free_motions, mobility
-from robosim.model.rest import jacobian, link_poses
 from support.urdf_samples import EVERYTHING, LOOPS, parallelogram
 
 FOUR_BAR = parallelogram(LOOPS["URDF+"])

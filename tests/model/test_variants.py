@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 
 import robosim
 from robosim.model.core import description_of
-from robosim.model.rest import cycle_frames, link_poses, mass_matrix
+from robosim.model.kinematics import cycle_frames, link_poses, mass_matrix
 from robosim.spatial import pose_from_rpy
 from support.drawn_robots import random_mjcf
 
@@ -102,7 +102,7 @@ def test_options_that_give_way_are_warned_of(arm):
 
 
 @pytest.mark.parametrize(("kind", "mobility"), [("ball", 4), ("hinge", 2), ("slider", 2), ("weld", 1)])
-def test_a_cycle_is_shut_at_rest_and_takes_its_freedoms(arm, kind, mobility):
+def test_a_cycle_is_closed_at_rest_and_takes_its_freedoms(arm, kind, mobility):
     axis = (0, 3, 4) if kind in ("hinge", "slider") else None
     tied = arm.with_cycle("hand", None, kind, anchor=(0.1, 0.2, 0.3), axis=axis, name="tie")
 

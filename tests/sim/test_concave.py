@@ -137,7 +137,7 @@ def test_a_moving_ring_is_split_once(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("concave", "solid", "codes"), [("no", False, ["GEO006"]), ("yes", False, []), ("no", True, [])]
 )
-def test_a_hull_that_fills_a_hollow_is_a_finding(tmp_path, concave, solid, codes):
+def test_a_hull_that_fills_a_concavity_is_a_finding(tmp_path, concave, solid, codes):
     (trimesh.creation.box((0.4, 0.4, 0.3)) if solid else bin_mesh()).export(tmp_path / "bin.stl")
     shape = f'<collision concave="{concave}"><geometry><mesh filename="bin.stl"/></geometry></collision>'
     (tmp_path / "bin.urdf").write_text(f'<robot name="bin"><link name="bin">{shape}</link></robot>')

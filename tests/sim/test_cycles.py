@@ -196,7 +196,7 @@ def test_a_floating_loop_keeps_its_momentum(integrator, tolerance):
     assert sim.cycle_gap() < 1e-10
 
 
-def test_a_floating_loop_stays_shut_far_from_the_origin():
+def test_a_floating_loop_stays_closed_far_from_the_origin():
     near, far = (started(four_bar(base="<freejoint/>"), tau=[0] * 6 + [1, 0, 0]) for _ in range(2))
     far.q[:3] = 1e6
     near.step(500)
@@ -237,7 +237,7 @@ def test_a_loop_pressed_against_a_limit_comes_to_rest(integrator):
 
 
 @pytest.mark.parametrize("integrator", INTEGRATORS)
-def test_a_loop_that_starts_open_is_shut_without_a_kick(integrator):
+def test_a_loop_that_starts_open_is_closed_without_a_kick(integrator):
     sim = started(four_bar(), [0.4, 0, 0], integrator=integrator, gravity=NO_GRAVITY)
     assert sim.cycle_gap() > 0.1
     sim.step(3)

@@ -1,4 +1,4 @@
-"""Rays, cameras and films."""
+"""Rays, cameras and videos."""
 
 import mujoco
 import numpy as np
@@ -78,7 +78,7 @@ def test_links_are_left_out_and_worlds_have_their_own_rays(both):
 
 
 @pytest.mark.parametrize("suffix", [".gif", ".mp4"])
-def test_a_film_shows_the_run_in_real_time(tmp_path, suffix):
+def test_a_video_shows_the_run_in_real_time(tmp_path, suffix):
     imageio = pytest.importorskip("imageio.v2")
     sim = robosim.Simulation(robosim.load("cartpole"))
     sim.q = [0.0, 1.0]
@@ -91,18 +91,18 @@ def test_a_film_shows_the_run_in_real_time(tmp_path, suffix):
 
 
 @pytest.mark.parametrize("suffix", [".gif", ".mp4"])
-def test_a_full_disk_leaves_the_earlier_film(tmp_path, suffix):
+def test_a_full_disk_leaves_the_earlier_video(tmp_path, suffix):
     resource = pytest.importorskip("resource")
     run = robosim.Simulation(robosim.load("cartpole")).run(0.2)
-    run.save(film := tmp_path / f"run{suffix}", size=(63, 47))
-    whole, limits = film.read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    run.save(video := tmp_path / f"run{suffix}", size=(63, 47))
+    whole, limits = video.read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (len(whole) // 2, limits[1]))
     try:
-        with pytest.raises(OSError, match=film.name):
-            run.save(film, size=(63, 47))
+        with pytest.raises(OSError, match=video.name):
+            run.save(video, size=(63, 47))
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == {film: whole}
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == {video: whole}
 
 
 def test_environments_render():

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 
 from robosim import JointType, ShapeKind
 from robosim.description import Activation
-from robosim.model import rest
+from robosim.model import kinematics
 from robosim.model.core import description_of
 from robosim.spatial import rotation_from_quaternion
 
@@ -20,7 +20,7 @@ def assert_same_model(robot, model, tolerance=1e-9):
     data = mujoco.MjData(model)
     mujoco.mj_integratePos(model, data.qpos, np.random.default_rng(0).uniform(-0.5, 0.5, model.nv), 1.0)
     mujoco.mj_kinematics(model, data)
-    poses = rest.link_poses(robot, data.qpos)
+    poses = kinematics.link_poses(robot, data.qpos)
     _same_positions(robot, robot.rest_pose, model.qpos0)
     _same_bodies(robot, poses, model, data, tolerance)
     _same_geoms(robot, poses, model, data, tolerance)
@@ -42,7 +42,7 @@ def _range(limited, bounds):
 
 
 def _same_positions(robot, ours, theirs):
-    _close(rest.link_poses(robot, ours), rest.link_poses(robot, theirs))
+    _close(kinematics.link_poses(robot, ours), kinematics.link_poses(robot, theirs))
 
 
 def _same_bodies(robot, poses, model, data, tolerance):

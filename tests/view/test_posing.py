@@ -5,8 +5,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import robosim
-from robosim.model.rest import cycle_frames, link_poses
-from robosim.pictures.drawing import Drawing
+from robosim.model.kinematics import cycle_frames, link_poses
+from robosim.rendering.drawing import Drawing
 from robosim.spatial import transform_points
 from robosim.view.markers import inertia_box, joint_lines
 from robosim.view.posing import Poser, knobs_of
@@ -28,7 +28,7 @@ def test_a_mimic_follows_and_other_joints_stay():
     assert poser.q.tolist() == [0, 0, 0.5, 0, 0, 0, 0.03, 0.03]
 
 
-def test_the_delta_stays_shut_and_level_and_its_other_motors_stay():
+def test_the_delta_stays_closed_and_level_and_its_other_motors_stay():
     delta = robosim.load("delta")
     poser, reached = turned(delta, motor1=0.6, motor2=-0.4)
 

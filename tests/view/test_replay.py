@@ -7,10 +7,10 @@ import pytest
 from numpy.testing import assert_allclose
 
 import robosim
-from robosim.model.rest import link_poses
-from robosim.pictures import replay
-from robosim.pictures.recording import check_fit
-from robosim.pictures.replay import write_replay
+from robosim.model.kinematics import link_poses
+from robosim.rendering import replay
+from robosim.rendering.recording import check_fit
+from robosim.rendering.replay import write_replay
 from support.drawn_robots import random_mjcf
 from support.signal_robot import JOINT, LINK, signal_urdf
 
@@ -71,7 +71,7 @@ def test_the_page_computes_the_poses_that_robosim_does(watched):
     robot = robosim.loads(random_mjcf(3, count=20)).attach(robosim.load("quadruped"), None)
     q = np.random.default_rng(0).normal(size=robot.nq)
     joints = [replay._joint(robot, joint) for joint in robot.joints[: len(robot.links)]]
-    source = (files("robosim.pictures") / "assets" / "transforms.js").read_text(encoding="utf-8")
+    source = (files("robosim.rendering") / "assets" / "transforms.js").read_text(encoding="utf-8")
     script = f"([joints, q]) => {{ {source}; return linkPoses(joints, Float64Array.from(q)); }}"
     poses = np.reshape(watched.page.evaluate(script, [joints, q.tolist()]), (-1, 4, 4)).transpose(0, 2, 1)
 
@@ -100,7 +100,7 @@ def test_without_viser_the_pictures_import_and_the_viewer_says_what_to_install()
     code = """import sys
 from importlib.resources import files
 sys.modules["viser"] = None
-import robosim.pictures.replay, robosim.view.plot
+import robosim.rendering.replay, robosim.view.plot
 from robosim_cli.app import main
 sys.argv = ["robosim", "view", "arm"]
 main()"""

@@ -19,8 +19,8 @@ def command(
       robosim compile
       robosim compile --no-batches
     """
+    from robosim.kernels.ahead_of_time import compile_everything
     from robosim.kernels.backend.cache import cache_folder, is_writable
-    from robosim.kernels.everything import compile_everything
 
     if not is_writable():
         raise UsageProblem("there is nowhere to keep the kernels; set ROBOSIM_CACHE to a writable folder")

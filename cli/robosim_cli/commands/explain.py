@@ -14,7 +14,7 @@ def command(
     ] = None,
     markdown: Annotated[bool, typer.Option("--markdown", help="Print all rules as one Markdown page.")] = False,
 ) -> None:
-    """Say what a rule finds, why it matters, and how to mend it. With no code, list the rules.
+    """Say what a rule finds, why it matters, and how to fix it. With no code, list the rules.
 
     \b
     Examples:

@@ -52,7 +52,7 @@ def command(
         str | None, typer.Option(metavar="FILE", help="Compare MoveIt's joint_limits.yaml with the robot.")
     ] = None,
     srdf: Annotated[str | None, typer.Option(metavar="FILE", help="Compare an SRDF with the robot.")] = None,
-    fix: Annotated[bool, typer.Option("--fix", help="Mend in place what has one right repair.")] = False,
+    fix: Annotated[bool, typer.Option("--fix", help="Fix in place what has one right repair.")] = False,
     diff: Annotated[bool, typer.Option("--diff", help="Show what --fix would change, and write nothing.")] = False,
     guess: Annotated[
         bool, typer.Option("--guess", help="With --fix or --diff: also make the repairs that may be wrong.")
@@ -112,7 +112,7 @@ def command(
         **keywords,
     )
     if fix or diff:
-        _mend(paths, request, guess, is_dry_run=diff)
+        _fix(paths, request, guess, is_dry_run=diff)
     outcome = survey(paths, request, _further_checks(trajectory, overlaps, collisions))
     if write_baseline is not None and not outcome.has_unusable_input:
         from robosim.validation.baseline import write_baseline as write
@@ -136,21 +136,21 @@ def _masses(payloads: dict[str, str]) -> dict[str, float]:
     return masses
 
 
-def _mend(paths: list[str], request: "Request", may_guess: bool, is_dry_run: bool) -> None:
-    from robosim.validation.mending import mended
+def _fix(paths: list[str], request: "Request", may_guess: bool, is_dry_run: bool) -> None:
+    from robosim.validation.fixing import fixes_for
     from robosim_cli.reports import changes
 
-    mending = mended(paths, request, may_guess)
+    fixes = fixes_for(paths, request, may_guess)
     if is_dry_run:
         write_as_utf8()
-        typer.echo(changes.patch(mending), nl=False)
+        typer.echo(changes.patch(fixes), nl=False)
     else:
-        mending.write()
-    typer.echo(changes.account(mending, is_dry_run), err=True)
+        fixes.write()
+    typer.echo(changes.account(fixes, is_dry_run), err=True)
     if is_dry_run:
-        for finding in mending.unusable:
+        for finding in fixes.unusable:
             typer.echo(str(finding), err=True)
-        raise typer.Exit(UNUSABLE if mending.unusable else FOUND_PROBLEMS if mending.findings else 0)
+        raise typer.Exit(UNUSABLE if fixes.unusable else FOUND_PROBLEMS if fixes.findings else 0)
 
 
 def _further_checks(trajectory: str | None, overlaps: bool, collisions: bool) -> "list[FurtherCheck]":

@@ -39,7 +39,7 @@ def command(
     """
     import webbrowser
 
-    from robosim.pictures.recording import check_fit
+    from robosim.rendering.recording import check_fit
     from robosim.view.live.inspector import Inspector
     from robosim.view.live.server import start_server, stop_server, url_of
 
@@ -51,7 +51,7 @@ def command(
     except robosim.DescriptionError as error:
         if not Path(file).is_file():
             raise
-        print(error, file=sys.stderr)  # The page shows it too, and the robot once the file is mended.
+        print(error, file=sys.stderr)  # The page shows it too, and the robot once the file is fixed.
     check = partial(robosim.validate, **loading.keywords(), srdf=loading.srdf)
     server = start_server(host, port)
     try:

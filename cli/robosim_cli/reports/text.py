@@ -46,8 +46,8 @@ def summary(survey: Survey) -> str:
     further = f" `robosim explain {gravest.code}` explains a rule." if gravest else ""
     variants = f" in {survey.variants} variants" if survey.variants > survey.robots else ""
     known = f" The baseline hides {survey.known}." if survey.known else ""
-    known += f" {survey.mended_since} of the baseline's can be dropped from it." if survey.mended_since else ""
-    repairable = f" `--fix` can mend {survey.repairable}." if survey.repairable else ""
+    known += f" {survey.fixed_since} of the baseline's can be dropped from it." if survey.fixed_since else ""
+    repairable = f" `--fix` can repair {survey.repairable}." if survey.repairable else ""
     checked = f"Checked {counted(survey.robots, 'robot')}{variants}{skipped}: {found or 'no problems'}."
     return f"{checked}{known}{repairable}{further}"
 

@@ -29,7 +29,7 @@ def split_motors(robot: robosim.Robot, moved: Collection[str]) -> tuple[list[str
 
 
 def posed(robot: robosim.Robot, values: Mapping[str, ArrayLike], q: Array, still: Collection[str]) -> Array:
-    """Return `q` with these values and its loops shut. The joints in `still` move only if nothing else will do."""
+    """Return `q` with these values and its loops closed. The joints in `still` move only if nothing else will do."""
     with suppress(robosim.SimulationError):
         return robosim.assemble(robot, {**{name: q[robot.joint(name).q_index] for name in still}, **values}, q)
     return robosim.assemble(robot, values, q)

@@ -58,14 +58,14 @@ def _poses(robot: robosim.Robot, sweep: Sweep, start: Start) -> Array:
     q = start.pose(robot, base)
     poses = sweep.columns("q", q, {joint.name: joint.q_index for joint in _one_axis(robot, varied)})
     warn_beyond_limits(robot, "--vary q.", varied)
-    needs_shutting = varied and (robot.shape.cycles or robot.couplings)
-    if not needs_shutting and not start.sets_down(robot):
+    needs_closing = varied and (robot.shape.cycles or robot.couplings)
+    if not needs_closing and not start.sets_down(robot):
         return poses
     distinct, which = np.unique(poses, axis=0, return_inverse=True)
     fixed = [robot.joint(name) for name in {**start.positions, **varied}]
     still = split_motors(robot, [joint.name for joint in fixed])[0]
     for pose in distinct:
-        if needs_shutting:
+        if needs_closing:
             pose[:] = posed(robot, {j.name: pose[j.q_index : j.q_index + j.nq] for j in fixed}, base, still)
         if start.sets_down(robot):
             pose[:] = above_ground(robot, pose, _CLEARANCE)

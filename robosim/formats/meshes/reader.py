@@ -160,7 +160,7 @@ class InlineMesh:
 
 
 def says_concave(*nodes: Node) -> bool:
-    """Return whether one of these elements has PyBullet's mark for a mesh that keeps its hollows."""
+    """Return whether one of these elements has PyBullet's mark for a mesh that keeps its concavities."""
     return any(node.attributes.get("concave", "").strip().lower() in ("yes", "true", "1") for node in nodes)
 
 

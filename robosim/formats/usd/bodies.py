@@ -7,7 +7,7 @@ import numpy as np
 from pxr import UsdGeom
 
 from robosim.description import WORLD, Link, Site, codes
-from robosim.formats.usd.shapes import ShapeReader, is_drawn, keeps_hollows, physics_material, surface_of
+from robosim.formats.usd.shapes import ShapeReader, is_concave_collider, is_drawn, physics_material, surface_of
 from robosim.formats.usd.stage import Prim, Stage, unique_names
 from robosim.geometry import Shape
 from robosim.geometry.mass import MassProperties, combined
@@ -69,7 +69,7 @@ class Bodies:
                 prim.note_unsupported(f"colliders of type {prim.type}")
             return
         if collider is not None and is_solid:
-            is_concave = keeps_hollows(prim, collider, is_static=owner is None)
+            is_concave = is_concave_collider(prim, collider, is_static=owner is None)
             shape = replace(shape, surface=surface_of(prim, collider), is_concave=is_concave)
             self._solids[owner].append((prim, collider, shape))
         if is_drawn(prim):

@@ -13,7 +13,7 @@ from robosim.formats import input_limits
 from robosim.formats.usd.joints import Dof
 from robosim.formats.usd.stage import Prim, Stage, unique_names
 from robosim.model.core import Model
-from robosim.model.rest import mass_matrix
+from robosim.model.kinematics import mass_matrix
 
 INITIAL = "initial"
 _MJC_TERMS = {"dyn": "none", "gain": "fixed", "bias": "none"}

@@ -86,11 +86,11 @@ def _dofs(prim: Prim, name: str, bodies: Bodies) -> Iterator[Dof]:
         joint_type, word = _ONE_AXIS[prim.type]
         joint = replace(joint, type=joint_type, axis=frozen(axis_frame(prim, "physics:axis", "X")[:, 2]))
         dof = _limited(Dof(prim, word, joint), "physics:lowerLimit", "physics:upperLimit")
-        yield _with_laws(dof._replace(joint=_as_drawn(dof.joint, drawn, prim)))
+        yield _with_dynamics(dof._replace(joint=_as_drawn(dof.joint, drawn, prim)))
     elif prim.type == "PhysicsSphericalJoint":
         if max(prim.number(f"physics:coneAngle{n}Limit", default=-1.0, finite=False) for n in "01") >= 0:
             prim.note_unsupported("cone limits", "the joint turns freely")
-        yield _with_laws(Dof(prim, "angular", _as_drawn(replace(joint, type=JointType.SPHERICAL), drawn, prim)))
+        yield _with_dynamics(Dof(prim, "angular", _as_drawn(replace(joint, type=JointType.SPHERICAL), drawn, prim)))
     elif prim.type == "PhysicsFixedJoint":
         yield Dof(prim, "", _as_drawn(joint, drawn, prim))
     elif prim.type == "PhysicsJoint":
@@ -154,10 +154,10 @@ def _of_six_axes(prim: Prim, joint: Joint, drawn: Array) -> Iterator[Dof]:
     if len(moving) <= 1:
         dof = moving[0] if moving else Dof(prim, "", joint)
         dof = dof._replace(joint=_as_drawn(dof.joint, drawn, prim))
-        yield _with_laws(dof) if moving else dof
+        yield _with_dynamics(dof) if moving else dof
         return
     for dof in moving:
-        yield _with_laws(dof._replace(joint=replace(dof.joint, name=f"{joint.name}_{dof.word}")))
+        yield _with_dynamics(dof._replace(joint=replace(dof.joint, name=f"{joint.name}_{dof.word}")))
 
 
 def _bound(prim: Prim, attribute: str, default: float) -> float:
@@ -170,7 +170,7 @@ def _limited(dof: Dof, low: str, high: str) -> Dof:
     return dof._replace(joint=replace(dof.joint, lower=lower, upper=upper))
 
 
-def _with_laws(dof: Dof) -> Dof:
+def _with_dynamics(dof: Dof) -> Dof:
     """Newton's and PhysX's attributes are in the stage's units and degrees; most of those from URDF or MJCF are SI."""
     prim, unit, effort, own = dof.prim, dof.unit, dof.effort_unit, f"physxJointAxis:{dof.word}:"
     if prim.number("physxJoint:jointFriction"):

@@ -71,7 +71,7 @@ def physics_material(prim: Prim) -> Prim | None:
     return material if material and "PhysicsMaterialAPI" in material.schemas else None
 
 
-def keeps_hollows(prim: Prim, collider: Prim, is_static: bool) -> bool:
+def is_concave_collider(prim: Prim, collider: Prim, is_static: bool) -> bool:
     """Return whether a gprim collides as it is drawn, and not as its convex hull."""
     approximation = collider.value("physics:approximation", default="none")
     return prim.type == "Mesh" and (approximation in _CONCAVE or (approximation == "none" and is_static))

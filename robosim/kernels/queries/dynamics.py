@@ -5,13 +5,15 @@ They run on tables in which the whole robot is one mechanism, so a dof's `index`
 
 from robosim.kernels.constraints.coordinates import measure_coordinates
 from robosim.kernels.constraints.equalities import build_equations
-from robosim.kernels.language import Real, Table, clear, kernel, stage
+from robosim.kernels.language import Real, Table, kernel, stage
 from robosim.kernels.math.algebra import TINY, Vec3, transform_point
-from robosim.kernels.math.spatial import STILL, about, newton_euler, placed_mass, power, spatial_inertia
+from robosim.kernels.math.spatial import STILL, about, placed_mass, spatial_inertia
 from robosim.kernels.records.mechanism import Mechanism
 from robosim.kernels.records.world import World
-from robosim.kernels.tree.aba import aba_backward_pass, aba_forward_pass, hand_up
+from robosim.kernels.tree.aba import aba_backward_pass, aba_forward_pass
+from robosim.kernels.tree.crba import crba
 from robosim.kernels.tree.kinematics import forward_kinematics
+from robosim.kernels.tree.rnea import rnea
 
 
 @kernel
@@ -22,13 +24,6 @@ def moved(world: World) -> Mechanism:
         dof.mid_speed, dof.force = world.v[dof.index], world.tau[dof.index]
     forward_kinematics(world, robot)
     return robot
-
-
-@kernel
-def accelerate_joints(robot: Mechanism) -> None:
-    """Read `tau` as accelerations, and leave what they add to each body's in its last dof's `response`."""
-    for dof in robot.dofs:
-        dof.response = dof.parent.response + dof.axis * dof.force
 
 
 @kernel
@@ -49,37 +44,13 @@ def forward_dynamics(world: World) -> None:
 @stage
 def inverse_dynamics(world: World) -> None:
     """RNEA: nv forces."""
-    robot = moved(world)
-    accelerate_joints(robot)
-    for body in reversed(robot.bodies):
-        acceleration = body.acceleration + body.last_dof.response
-        wrench = newton_euler(placed_mass(body.pose, body.mass), body.velocity, acceleration)
-        if not body.is_leaf:
-            wrench += body.subtree.wrench
-        for dof in body.dofs:
-            world.output[dof.index] = power(dof.axis, wrench) + dof.armature * dof.force
-        body.subtree.wrench = wrench
-        if body.has_own_subtree:
-            body.parent.subtree.wrench += wrench
+    rnea(moved(world), world.output)
 
 
 @stage
 def mass_matrix(world: World) -> None:
     """CRBA: nv × nv."""
-    robot, output = moved(world), world.output
-    size = len(robot.dofs)
-    clear(output)
-    for body in reversed(robot.bodies):
-        inertia = spatial_inertia(placed_mass(body.pose, body.mass))
-        inertia = body.subtree.inertia = inertia if body.is_leaf else inertia + body.subtree.inertia
-        hand_up(body)
-        for dof in body.dofs:
-            momentum, ancestor = inertia @ dof.axis, dof
-            while ancestor.index >= 0:
-                entry = power(ancestor.axis, momentum)
-                output[dof.index * size + ancestor.index] = output[ancestor.index * size + dof.index] = entry
-                ancestor = ancestor.parent
-            output[dof.index * (size + 1)] += dof.armature
+    crba(moved(world), world.output)
 
 
 @kernel

@@ -3,9 +3,10 @@
 from robosim.kernels.language import clear, part, stage
 from robosim.kernels.math.algebra import transform_point
 from robosim.kernels.math.spatial import point_acceleration, point_velocity
-from robosim.kernels.queries.dynamics import accelerate_joints, moved, put
+from robosim.kernels.queries.dynamics import moved, put
 from robosim.kernels.records.world import World
 from robosim.kernels.tree.kinematics import world_pose
+from robosim.kernels.tree.rnea import accelerate_joints
 
 
 @stage

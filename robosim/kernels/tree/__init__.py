@@ -1,1 +1,1 @@
-"""The recursions over a tree of bodies."""
+"""Featherstone's algorithms over a tree of bodies: forward kinematics, RNEA, CRBA and ABA."""

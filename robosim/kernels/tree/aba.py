@@ -1,4 +1,4 @@
-"""The articulated-body algorithm, and the factorisation of the mass matrix that it leaves behind.
+"""The articulated-body algorithm (ABA), and the factorisation of the mass matrix that it leaves behind.
 
 Everything is in world axes, so inertias add without a change of frame. With S a dof's axis and I the
 articulated inertia below it, D = Sᵀ I S and `gain` = I S / D. Together they factor M = Lᵀ D L.

@@ -1,13 +1,35 @@
-"""The composite-rigid-body algorithm, for a mass matrix whose rows hold the columns of their ancestors by depth."""
+"""The composite-rigid-body algorithm (CRBA): the mass matrix, dense or with only the entries that the tree allows."""
 
-from robosim.kernels.language import Real, Table, stage
-from robosim.kernels.math.spatial import newton_euler, placed_mass, power, rigid_inertia
+from robosim.kernels.language import Real, Table, clear, kernel, stage
+from robosim.kernels.math.spatial import newton_euler, placed_mass, power, rigid_inertia, spatial_inertia
 from robosim.kernels.records.mechanism import Mechanism
+from robosim.kernels.tree.aba import hand_up
+
+
+@kernel
+def crba(robot: Mechanism, output: Table[Real]) -> None:
+    """Write M, nv × nv."""
+    size = len(robot.dofs)
+    clear(output)
+    for body in reversed(robot.bodies):
+        inertia = spatial_inertia(placed_mass(body.pose, body.mass))
+        inertia = body.subtree.inertia = inertia if body.is_leaf else inertia + body.subtree.inertia
+        hand_up(body)
+        for dof in body.dofs:
+            momentum, ancestor = inertia @ dof.axis, dof
+            while ancestor.index >= 0:
+                entry = power(ancestor.axis, momentum)
+                output[dof.index * size + ancestor.index] = output[ancestor.index * size + dof.index] = entry
+                ancestor = ancestor.parent
+            output[dof.index * (size + 1)] += dof.armature
 
 
 @stage
 def composite_rigid_bodies(mechanism: Mechanism, mass: Table[Real], dt: float) -> None:
-    """Write M. Set each `free_impulse` to h (force − bias force), and each `gradient` to M `change` less that."""
+    """Write M, each row with the columns of its ancestors by depth.
+
+    Set each `free_impulse` to h (force − bias force), and each `gradient` to M `change` less that.
+    """
     for dof in mechanism.dofs:
         dof.gradient = 0.0
     for body in reversed(mechanism.bodies):

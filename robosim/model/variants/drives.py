@@ -13,8 +13,8 @@ from robosim.description.topology import between, leaders_first, subtree_of
 from robosim.diagnostics import NOWHERE
 from robosim.model.cables import crossed_joints, tendon_terms
 from robosim.model.core import Model, description_of
+from robosim.model.kinematics import axis_inertias
 from robosim.model.mobility import independent_dofs
-from robosim.model.rest import axis_inertias
 from robosim.model.variants.arguments import Names, listed, within
 from robosim.model.variants.locking import within_reach
 from robosim.spatial import Array

@@ -10,7 +10,7 @@ from robosim.description import Actuator, Coupling, Description, Joint, JointTyp
 from robosim.description.references import without_dangling
 from robosim.description.topology import leaders_first
 from robosim.model.core import Model, description_of
-from robosim.model.rest import link_poses
+from robosim.model.kinematics import link_poses
 from robosim.model.variants.arguments import Names, listed
 from robosim.spatial import IDENTITY, Array, frozen, inverse
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from robosim.description import WORLD, CycleKind, Joint, JointType
 from robosim.model.core import description_of
-from robosim.model.rest import link_poses
+from robosim.model.kinematics import link_poses
 from robosim.robot import Robot
 from robosim.spatial import IDENTITY, Array, inverse, quaternion_from_rotation
 from robosim.validation.diff.elements import PLACEMENT

@@ -29,7 +29,7 @@ class Doubt(NamedTuple):
 
 
 def closed(subject: Subject, robot: Robot, recording: Recording, q: Array) -> tuple[Array, set[str]]:
-    """Return `q` (n×nq) with the loops shut by the joints that have no column, and the names of those."""
+    """Return `q` (n×nq) with the loops closed by the joints that have no column, and the names of those."""
     given = [joint for joint in robot.joints if joint.nv and joint.name in recording.series["position"]]
     missing = subject.on_loops - {joint.name for joint in given}
     if not missing or missing == subject.on_loops:

@@ -32,9 +32,9 @@ def segment_velocities(time: Array, positions: Array) -> Array:
     if reach == 1:
         return single
     wide = np.abs(positions[reach:] - positions[:-reach]) / (time[reach:] - time[:-reach])
-    borne_out = np.maximum(np.r_[np.zeros(reach), wide], np.r_[0.0, wide, np.zeros(reach - 1)])
+    confirmed = np.maximum(np.r_[np.zeros(reach), wide], np.r_[0.0, wide, np.zeros(reach - 1)])
     certain = np.abs(single) - resolution(positions) / np.r_[np.nan, np.diff(time)]
-    return np.asarray(np.sign(single) * np.minimum(np.abs(single), np.maximum(borne_out, certain)))
+    return np.asarray(np.sign(single) * np.minimum(np.abs(single), np.maximum(confirmed, certain)))
 
 
 def first_derivative(time: Array, values: Array) -> Array:

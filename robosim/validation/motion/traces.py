@@ -133,8 +133,8 @@ def _efforts(
     efforts = needed_efforts(robot, subject.payloads, q, v, a, passive)
     if recording.series["velocity"] or recording.series["effort"]:  # It may be the record of a run that hit a stop.
         columns, places = [joint.v_index for joint in rates], [joint.q_index for joint in rates]
-        is_borne = _borne_by_stops(list(rates), recording.time, q[:, places], efforts[:, columns])
-        efforts[:, columns] = np.where(is_borne, np.nan, efforts[:, columns])
+        is_on_stop = _resting_on_stops(list(rates), recording.time, q[:, places], efforts[:, columns])
+        efforts[:, columns] = np.where(is_on_stop, np.nan, efforts[:, columns])
     return {joint.name: efforts[:, joint.v_index] for joint in rated if joint.name not in passive}
 
 
@@ -146,7 +146,7 @@ def _obstacle(robot: Robot, rated: list[Joint], passive: set[str]) -> str | None
     return None if robot.mass > 0 else "the robot has no mass"
 
 
-def _borne_by_stops(joints: list[Joint], time: Array, q: Array, efforts: Array) -> NDArray[np.bool_]:
+def _resting_on_stops(joints: list[Joint], time: Array, q: Array, efforts: Array) -> NDArray[np.bool_]:
     """Return where (n×nv) an effort is a stop's: the joint leans on one, or any joint has just struck one."""
     lower, upper = np.array([(joint.lower, joint.upper) for joint in joints]).T
     at_lower, at_upper = q <= lower + 1e-9, q >= upper - 1e-9

@@ -1,4 +1,4 @@
-"""The edits that mend findings. Importing this package registers them all."""
+"""The edits that fix findings. Importing this package registers them all."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -18,7 +18,7 @@ __all__ = ["Repair", "Workshop", "guesses", "names", "values"]
 
 
 class Repair(NamedTuple):
-    """The edits to one file, given by its real path, that mend one finding."""
+    """The edits to one file, given by its real path, that fix one finding."""
 
     finding: Finding
     file: str
@@ -45,7 +45,7 @@ class Workshop:
             file = os.path.realpath(finding.file)
             if any(Path(file).is_relative_to(home) for home in self._homes):
                 spot = Spot(finding, subject, reading, self._document(file), self._may_guess)
-                if edits := next(filter(None, (tuple(mend(spot)) for mend in REPAIRERS[finding.code])), None):
+                if edits := next(filter(None, (tuple(repairer(spot)) for repairer in REPAIRERS[finding.code])), None):
                     yield Repair(finding, file, edits)
 
     def apply(self, repairs: Sequence[Repair]) -> dict[str, bytes]:

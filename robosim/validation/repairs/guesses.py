@@ -11,14 +11,14 @@ from robosim.formats.input_limits import MAGNITUDE
 from robosim.formats.xml.editing import Edit, Tag
 from robosim.geometry.mass import MassProperties, combined
 from robosim.spatial import Array, pose_from_rpy
-from robosim.validation.repairs.spots import Spot, mends, numbers_in
+from robosim.validation.repairs.spots import Spot, numbers_in, repairs
 
 _DENSITY = 1000.0  # kg/m³, as for --fill-inertia.
 _ENTRIES = {"ixx": (0, 0), "ixy": (0, 1), "ixz": (0, 2), "iyy": (1, 1), "iyz": (1, 2), "izz": (2, 2)}
 _RANGE_FACTORS = {"LIM014": math.radians(1), "LIM015": math.degrees(1), "LIM016": 0.001}
 
 
-@mends(*_RANGE_FACTORS, is_guess=True)
+@repairs(*_RANGE_FACTORS, is_guess=True)
 def convert_a_range(spot: Spot) -> Iterator[Edit]:
     for tag in spot.tags("limit", "joint"):
         names = [name for name in ("lower", "upper", "range") if name in tag.attributes]
@@ -26,14 +26,14 @@ def convert_a_range(spot: Spot) -> Iterator[Edit]:
             yield from (_scaled(tag, name, _RANGE_FACTORS[spot.finding.code]) for name in names)
 
 
-@mends("LIM022", is_guess=True)
+@repairs("LIM022", is_guess=True)
 def convert_a_velocity(spot: Spot) -> Iterator[Edit]:
     for tag in spot.tags("limit") if spot.finding.hint.startswith("if it is in") else ():
         if numbers_in(tag, "velocity"):
             yield _scaled(tag, "velocity", 0.001 if "mm/s" in spot.finding.hint else math.radians(1))
 
 
-@mends("GEO005", is_guess=True)
+@repairs("GEO005", is_guess=True)
 def convert_a_rotation(spot: Spot) -> Iterator[Edit]:
     factor = math.degrees(1) if spot.subject.angles_are_degrees else math.radians(1)
     for tag in spot.tags():
@@ -42,7 +42,7 @@ def convert_a_rotation(spot: Spot) -> Iterator[Edit]:
                 yield _scaled(tag, name, factor)
 
 
-@mends("INE011", "INE012", "INE013", "INE014", "INE017", is_guess=True)
+@repairs("INE011", "INE012", "INE013", "INE014", "INE017", is_guess=True)
 def estimate_the_inertia(spot: Spot) -> Iterator[Edit]:
     """A mass and a centre of mass that are given are kept."""
     owners = (owner for tag in spot.tags() for owner in (tag, *tag.ancestors()) if owner.name == "link")

@@ -10,8 +10,8 @@ from robosim.description.markup import Node
 from robosim.description.spelling import REPEATABLE, Stray, strays
 from robosim.diagnostics import Source
 from robosim.formats.xml.editing import Edit
-from robosim.validation.repairs.spots import Spot, mends
-from robosim.validation.rules.likeness import is_slip_of, name_meant
+from robosim.validation.repairs.spots import Spot, repairs
+from robosim.validation.rules.similar_names import is_typo_of, name_meant
 
 _SWITCHED_OFF = re.compile(r"^[x_]\*$|^\*[x_\d]$", re.IGNORECASE)
 # What the attributes that hold a name refer to, by tag and attribute or by attribute alone.
@@ -22,11 +22,11 @@ _REFERS_TO = {
 }
 
 
-@mends("SPL001", "SPL003", "VAL001", "LIM001", "LIM002")
+@repairs("SPL001", "SPL003", "VAL001", "LIM001", "LIM002")
 def respell_a_tag_or_attribute(spot: Spot) -> Iterator[Edit]:
-    """The finding may be about what the slip has cost; its hint then names the slip."""
+    """The finding may be about what the typo has cost; its hint then names the typo."""
     said = f"{spot.finding.message} {spot.finding.hint}"
-    for stray in _slips_by_place(spot.reading.root).get(spot.source, ()) if spot.reading.root else ():
+    for stray in _typos_by_place(spot.reading.root).get(spot.source, ()) if spot.reading.root else ():
         is_here = stray.node.source.file == spot.source.file
         is_meant = repr(stray.word) in said or f"<{stray.word}>" in said
         if not (is_here and is_meant and stray.guess and (spot.may_guess or _is_certain(spot, stray))):
@@ -40,16 +40,16 @@ def respell_a_tag_or_attribute(spot: Spot) -> Iterator[Edit]:
 
 
 @lru_cache(maxsize=1)
-def _slips_by_place(root: Node) -> dict[Source, list[Stray]]:
-    slips = defaultdict(list)
+def _typos_by_place(root: Node) -> dict[Source, list[Stray]]:
+    typos = defaultdict(list)
     for stray in strays(root):
         for source in {stray.node.source, stray.holder.source} if stray.guess else ():
-            slips[source].append(stray)
-    return slips
+            typos[source].append(stray)
+    return typos
 
 
 def _is_certain(spot: Spot, stray: Stray) -> bool:
-    """A word from another format may come with other units, and a real tag in the wrong place is no slip.
+    """A word from another format may come with other units, and a real tag in the wrong place is no typo.
 
     Nor is `<xcollision>` or `<limit_>`, which an author has switched off, nor a tag beside the one that it is like.
     """
@@ -58,7 +58,7 @@ def _is_certain(spot: Spot, stray: Stray) -> bool:
     elements = vocabulary.URDF if spot.subject.urdf else vocabulary.MJCF
     known = elements.get(stray.holder.tag, vocabulary.Element(frozenset(), frozenset()))
     options = known.children if stray.is_tag else known.attributes - stray.node.attributes.keys()
-    near = [option for option in options if is_slip_of(stray.word, option)]
+    near = [option for option in options if is_typo_of(stray.word, option)]
     return near == [stray.guess] and not (stray.is_tag and stray.word in elements)
 
 
@@ -66,7 +66,7 @@ def _is_beside_it(stray: Stray) -> bool:
     return stray.guess not in REPEATABLE and stray.holder.find(stray.guess or "") is not None
 
 
-@mends("TRE002", "CTL001", "CTL002", "CTL003", "SRD001")
+@repairs("TRE002", "CTL001", "CTL002", "CTL003", "SRD001")
 def respell_a_reference(spot: Spot) -> Iterator[Edit]:
     if "did you mean" not in spot.finding.hint:
         return

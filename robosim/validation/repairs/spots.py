@@ -42,7 +42,7 @@ Repairer = Callable[[Spot], Iterable[Edit]]
 REPAIRERS: dict[str, list[Repairer]] = defaultdict(list)
 
 
-def mends(*codes: str, is_guess: bool = False) -> Callable[[Repairer], Repairer]:
+def repairs(*codes: str, is_guess: bool = False) -> Callable[[Repairer], Repairer]:
     """Return a decorator that makes a function a repair for these rules. It yields nothing where it does not apply."""
 
     def register(repairer: Repairer) -> Repairer:

@@ -10,7 +10,7 @@ from robosim.description.markup import Node
 from robosim.formats.paths import plain_spelling
 from robosim.formats.xml.editing import Edit, Tag
 from robosim.formats.xml.fields import read_as, respellings
-from robosim.validation.repairs.spots import Spot, mends, numbers_in
+from robosim.validation.repairs.spots import Spot, numbers_in, repairs
 from robosim.validation.rules.portability import guessed_meshes
 
 _RANGES = ("range", "ctrlrange", "forcerange", "actrange", "actuatorfrcrange")
@@ -18,7 +18,7 @@ _THOUSANDS = re.compile(r"(?<![\d,])[1-9]\d{0,2},\d{3}(?![\deE])")
 _SURELY_DECIMAL = re.compile(r"""["' -](0,\d+|\d+,(\d{1,2}|\d{4,}))["' eE]""")
 
 
-@mends("LIM011")
+@repairs("LIM011")
 def swap_the_ends(spot: Spot) -> Iterator[Edit]:
     for tag in spot.tags():
         lower, upper = numbers_in(tag, "lower"), numbers_in(tag, "upper")
@@ -37,7 +37,7 @@ def _is_swapped(spot: Spot, lower: float, upper: float) -> bool:
     return lower > upper and (spot.may_guess or (lower >= 0 >= upper and (lower, upper) != (0, -1)))
 
 
-@mends("VAL003")
+@repairs("VAL003")
 def respell_a_number(spot: Spot) -> Iterator[Edit]:
     for tag in spot.tags():
         for name in tag.attributes:
@@ -51,7 +51,7 @@ def respell_a_number(spot: Spot) -> Iterator[Edit]:
                     break
 
 
-@mends("VAL004", is_guess=True)
+@repairs("VAL004", is_guess=True)
 def remove_an_ignored_mimic(spot: Spot) -> Iterator[Edit]:
     """The mistake may be in the joint's type instead."""
     for tag in spot.tags("mimic") if "<mimic>" in spot.finding.message else ():
@@ -59,7 +59,7 @@ def remove_an_ignored_mimic(spot: Spot) -> Iterator[Edit]:
             yield spot.document.without(tag)
 
 
-@mends("MSH003")
+@repairs("MSH003")
 def write_the_path_that_was_found(spot: Spot) -> Iterator[Edit]:
     """Another spelling of the same path is certain. A file that lies elsewhere may be another part's."""
     attribute = "filename" if spot.subject.urdf else "file"
@@ -78,7 +78,7 @@ def write_the_path_that_was_found(spot: Spot) -> Iterator[Edit]:
                 break
 
 
-@mends("POR001", "POR002")
+@repairs("POR001", "POR002")
 def remove_spaces(spot: Spot) -> Iterator[Edit]:
     for tag in spot.tags():
         for name in tag.attributes:
@@ -89,14 +89,14 @@ def remove_spaces(spot: Spot) -> Iterator[Edit]:
                 yield tag.with_value(name, tidy)
 
 
-@mends("POR001")
+@repairs("POR001")
 def state_the_default_damping(spot: Spot) -> Iterator[Edit]:
     for tag in spot.tags("dynamics") if "has no damping" in spot.finding.message else ():
         if not tag.attributes and tag.closing is None:
             yield tag.with_value("damping", "0")
 
 
-@mends("TRE009")
+@repairs("TRE009")
 def declare_the_world(spot: Spot) -> Iterator[Edit]:
     """A macro or a condition may declare it under other xacro arguments."""
     written = (node for file in spot.reading.xml_files for node in file.root.walk())
@@ -107,7 +107,7 @@ def declare_the_world(spot: Spot) -> Iterator[Edit]:
             yield spot.document.ahead_of(joint, f'<link name="{WORLD}"/>')
 
 
-@mends("SPL004")
+@repairs("SPL004")
 def make_a_child_an_attribute(spot: Spot) -> Iterator[Edit]:
     for tag in spot.tags():
         known = vocabulary.URDF.get(tag.parent.name) if tag.parent else None
@@ -120,7 +120,7 @@ def make_a_child_an_attribute(spot: Spot) -> Iterator[Edit]:
             return
 
 
-@mends("SPL002")
+@repairs("SPL002")
 def move_out_of_the_geometry(spot: Spot) -> Iterator[Edit]:
     for tag in spot.tags():
         if tag.parent is None or f"has no element <{tag.name}>" not in spot.finding.message:

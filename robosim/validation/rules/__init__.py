@@ -21,7 +21,7 @@ from robosim.validation.rules import (
     semantics,
     sizes,
     symmetry,
-    unit_slips,
+    units,
     unused,
     urdfdom,
 )
@@ -41,7 +41,7 @@ def check_description(subject: Subject) -> list[Finding]:
         findings = spelling.check_spelling(subject.reading.root, findings, subject.doubts)
     findings += sizes.mesh_findings(subject)
     # Each family relies on what those before it have not faulted.
-    for family in (sizes, inertia, ranges, lost_limits, unit_slips, ratings):
+    for family in (sizes, inertia, ranges, lost_limits, units, ratings):
         findings += family.rules.run(subject, subject.doubts)
     findings += symmetry.check_symmetry(subject)
     findings += gravity.rules.run(subject, subject.doubts)

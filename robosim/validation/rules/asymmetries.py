@@ -1,4 +1,4 @@
-"""Where mirrored limbs disagree, and which of that is a slip rather than the design."""
+"""Where mirrored limbs disagree, and which of that is a mistake rather than the design."""
 
 import math
 from collections import Counter
@@ -13,8 +13,8 @@ from robosim.description.registry import Aspect
 from robosim.diagnostics import Source
 from robosim.spatial import Array, inverse, transform_points
 from robosim.validation.rules.bounds import bound_of
+from robosim.validation.rules.mirrors import Limbs, Skeleton, Twin
 from robosim.validation.rules.subject import ONE_AXIS, Subject, place, shapes_of
-from robosim.validation.rules.twins import Limbs, Skeleton, Twin
 
 _RANGE_SHARE = 0.03  # Each side may have been calibrated.
 _RATING_SHARE = 0.02
@@ -49,7 +49,7 @@ class Asymmetry(NamedTuple):
 
 
 def asymmetries(subject: Subject) -> list[Asymmetry]:
-    """Return the likely slips. Joints whose twins have the mirrored range go into `subject.mirrors`."""
+    """Return the likely mistakes. Joints whose twins have the mirrored range go into `subject.mirrors`."""
     if subject.robot is None or not subject.links:
         return []
     skeleton = Skeleton(subject, subject.robot.shape.root_from_links_at_rest)
@@ -59,41 +59,45 @@ def asymmetries(subject: Subject) -> list[Asymmetry]:
         choices.append(
             min(compared, key=lambda choice: len(choice[1]) - sum(map(_has_mirrored_range, choice[0].twins)))
         )
-    slips: list[Asymmetry] = []
+    mistakes: list[Asymmetry] = []
     taken: set[Joint] = set()
     # A front leg may mirror a hind leg in shape. Its twin is the limb that it agrees with best.
     for limbs, found in sorted(choices, key=lambda choice: len(choice[1])):
         roots = {limbs.twins[0].first, limbs.twins[0].second}
         if not roots & taken and _are_mirrored(limbs, found):
             taken |= roots
-            slips += _unintended(skeleton, limbs, found)
+            mistakes += _unintended(skeleton, limbs, found)
             for twin in limbs.twins:
                 if twin.sign and _has_mirrored_range(twin):
                     subject.mirrors |= {twin.first.name: twin.second.name, twin.second.name: twin.first.name}
-    repeats = Counter((slip.found, slip.hint) for slip in slips)
-    return [slip for slip in slips if repeats[slip.found, slip.hint] < 3 or slip.quantity not in _MAY_REPEAT]
+    repeats = Counter((mistake.found, mistake.hint) for mistake in mistakes)
+    return [
+        mistake
+        for mistake in mistakes
+        if repeats[mistake.found, mistake.hint] < 3 or mistake.quantity not in _MAY_REPEAT
+    ]
 
 
 def _are_mirrored(limbs: Limbs, found: list[Asymmetry]) -> bool:
     count, misplaced = len(limbs.twins), sum(not twin.is_in_place for twin in limbs.twins)
     if limbs.is_named:
         return 3 * misplaced <= count
-    return count >= 2 and 4 * misplaced <= count and 2 * len({slip.element for slip in found}) <= count + 1
+    return count >= 2 and 4 * misplaced <= count and 2 * len({mistake.element for mistake in found}) <= count + 1
 
 
 def _unintended(skeleton: Skeleton, limbs: Limbs, found: list[Asymmetry]) -> Iterator[Asymmetry]:
     """A difference that runs through the limb is its design, and so is one part that is used on both sides."""
-    counts = Counter(slip.quantity for slip in found)
+    counts = Counter(mistake.quantity for mistake in found)
     links = [(twin, a, b) for twin in limbs.twins for a, b in skeleton.links_of(twin) if a.mass > _SLIGHT_MASS]
     mirrored = sum(_is_handed(skeleton, twin, a, b) for twin, a, b in links)
-    is_one_design = sum(slip.is_copy for slip in found if isinstance(slip.element, Link)) > max(1, mirrored)
+    is_one_design = sum(mistake.is_copy for mistake in found if isinstance(mistake.element, Link)) > max(1, mirrored)
     has_handed_ranges = any(_has_mirrored_range(twin) and not _is_copy(twin) for twin in limbs.twins if twin.sign)
-    for slip in found:
-        is_shared = slip.is_copy and is_one_design and not (slip.quantity == "range" and has_handed_ranges)
-        is_throughout = counts[slip.quantity] > max(1, len(limbs.twins) / 2)
-        is_throughout |= slip.quantity == "axis" and counts["axis"] > 1
+    for mistake in found:
+        is_shared = mistake.is_copy and is_one_design and not (mistake.quantity == "range" and has_handed_ranges)
+        is_throughout = counts[mistake.quantity] > max(1, len(limbs.twins) / 2)
+        is_throughout |= mistake.quantity == "axis" and counts["axis"] > 1
         if not is_throughout and not is_shared:
-            yield slip
+            yield mistake
 
 
 def _differences(subject: Subject, skeleton: Skeleton, limbs: Limbs) -> Iterator[Asymmetry]:

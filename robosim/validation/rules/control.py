@@ -10,7 +10,7 @@ from robosim.description.markup import Node
 from robosim.description.registry import Aspect, Family, Problem
 from robosim.diagnostics import Severity
 from robosim.validation.rules.bounds import Bound, bound_of
-from robosim.validation.rules.likeness import name_hint, name_meant
+from robosim.validation.rules.similar_names import name_hint, name_meant
 from robosim.validation.rules.subject import ONE_AXIS, Subject
 
 rules = Family[Subject]()
@@ -63,7 +63,7 @@ def transmission_of_unknown_joint(subject: Subject) -> Iterator[Problem]:
     """A `<transmission>` names a joint that the robot does not have.
 
     ros_control and Drake fail to set up the actuator, or the joint that was meant is left without one. It is only a
-    note if the name is an actuator's too, and is no slip or lost prefix: tendon motors are offered to controllers so.
+    note if the name is an actuator's too, and is no typo or lost prefix: tendon motors are offered to controllers so.
 
         Bad:  <transmission name="elbow_drive"><joint name="elbo"/> ...
         Good: <transmission name="elbow_drive"><joint name="elbow"/> ...

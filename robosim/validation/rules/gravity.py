@@ -50,8 +50,8 @@ def too_weak_for_gravity(subject: Subject) -> Iterator[Problem]:
         Good: <limit lower="-1.6" upper="1.6" effort="80" velocity="2"/>
     """
     misweighed = [link.index for link in subject.links if subject.doubts.cover(link.name, Aspect.MASS)]
-    carriers = {above for link in misweighed if subject.links[link].mass for above in lineage(subject.parents, link)}
-    rated = [joint for joint in subject.tree if joint.index not in carriers and _is_rated(subject, joint)]
+    ancestors = {above for link in misweighed if subject.links[link].mass for above in lineage(subject.parents, link)}
+    rated = [joint for joint in subject.tree if joint.index not in ancestors and _is_rated(subject, joint)]
     if subject.robot is None or not rated:
         return
     statics = Statics(subject.robot, subject.payloads)
@@ -163,8 +163,8 @@ def _searched_range(subject: Subject, joint: Joint) -> tuple[float, float]:
 
 def _in_words(subject: Subject, joint: Joint, pose: Array) -> str:
     """Name the joints that are not at rest, among those that carry this one or that it carries."""
-    carriers = list(islice(lineage(subject.parents, joint.index), _MOST_NAMED + 1))[:0:-1]
-    involved = chain(carriers, range(joint.index, subject.subtree_ends[joint.index]))
+    ancestors = list(islice(lineage(subject.parents, joint.index), _MOST_NAMED + 1))[:0:-1]
+    involved = chain(ancestors, range(joint.index, subject.subtree_ends[joint.index]))
     moved = (f"{subject.tree[i].name}={pose[i]:.4g}" for i in involved if pose[i] != subject.tree[i].reference)
     named = list(islice(moved, _MOST_NAMED + 1))
     return f"at {', '.join(named[:_MOST_NAMED])}{', ...' * (len(named) > _MOST_NAMED)}" if named else "at rest"

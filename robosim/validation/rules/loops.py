@@ -15,7 +15,7 @@ from robosim.diagnostics import Finding, Severity
 from robosim.model.closing import LoopProjector, limits_on
 from robosim.model.configurations import ConfigurationSpace
 from robosim.model.equations import Terms, coupling_terms, cycle_excess, cycle_terms, stacked
-from robosim.model.rest import link_poses
+from robosim.model.kinematics import link_poses
 from robosim.robot import Robot
 from robosim.spatial import Array
 from robosim.validation.rules.subject import Subject
@@ -113,7 +113,7 @@ def loop_cannot_close(mechanism: _Mechanism) -> Iterator[Problem]:
 def loop_open_at_rest(mechanism: _Mechanism) -> Iterator[Problem]:
     """A loop is open in the pose in which the file draws the robot.
 
-    A simulator must pull it shut before the first step, and may find another branch of the mechanism than you
+    A simulator must pull it closed before the first step, and may find another branch of the mechanism than you
     meant. Gaps under a thousandth of the loop's size, and under half a millimetre, pass.
     """
     gaps = mechanism.gaps(mechanism.robot.rest_pose)
@@ -122,7 +122,7 @@ def loop_open_at_rest(mechanism: _Mechanism) -> Iterator[Problem]:
         others = [c.name for c, gap in zip(mechanism.closures, gaps, strict=True) if gap > mechanism.tolerance]
         message = f"loop {closure.name!r} is {1000 * max(gaps):.3g} mm open at rest"
         message += f"; the open loops are {listed(others)}" if len(others) > 1 else ""
-        hint = "draw the links where the loop is shut, or correct its anchors"
+        hint = "draw the links where the loop is closed, or correct its anchors"
         yield Problem(closure.source, closure.name, message, hint)
 
 

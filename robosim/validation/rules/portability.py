@@ -8,7 +8,7 @@ from robosim.description.registry import Aspect, Family, Problem
 from robosim.diagnostics import Severity, Source
 from robosim.formats.meshes.reader import MeshFile
 from robosim.formats.paths import enclosing_package, seen_from, split_package
-from robosim.validation.rules.likeness import name_hint
+from robosim.validation.rules.similar_names import name_hint
 from robosim.validation.rules.subject import Subject
 
 rules = Family[Subject]()

@@ -10,7 +10,7 @@ from robosim.description.topology import lineage
 from robosim.diagnostics import Severity, Source
 from robosim.formats.srdf import Name, Srdf
 from robosim.validation.rules.bounds import bound_of
-from robosim.validation.rules.likeness import name_hint
+from robosim.validation.rules.similar_names import name_hint
 from robosim.validation.rules.subject import ONE_AXIS, Subject
 
 

@@ -16,7 +16,7 @@ from robosim.description.registry import Aspect, Family, Problem
 from robosim.description.topology import lineage
 from robosim.diagnostics import Finding, Severity
 from robosim.geometry import Shape
-from robosim.geometry.decomposition import hollow_depth
+from robosim.geometry.decomposition import concavity
 from robosim.validation.rules.subject import Subject, place, shapes_of
 
 rules = Family[Subject]()
@@ -103,7 +103,7 @@ def wrong_scale(subject: Subject) -> Iterator[Problem]:
 def hollow_is_filled(subject: Subject) -> Iterator[Problem]:
     """A bin, a tray or a cup collides as its convex hull, so what is put into it rests in mid-air.
 
-    Only scenery and loose objects are examined. `with_concave_shapes` and `--concave` keep the hollow too.
+    Only scenery and loose objects are examined. `with_concave_shapes` and `--concave` keep the concavity too.
 
         Bad:  <collision><geometry><mesh filename="bin.stl"/></geometry></collision>
         Good: <collision concave="yes"><geometry><mesh filename="bin.stl"/></geometry></collision>
@@ -115,8 +115,8 @@ def hollow_is_filled(subject: Subject) -> Iterator[Problem]:
     for link in (link for link in (subject.description.world, *subject.links) if link.index not in jointed):
         for shape in link.collisions:
             is_hull = shape.mesh and subject.extents.get(shape) and not shape.is_concave and len(link.collisions) < 4
-            if is_hull and shape.mesh and len(shape.mesh.parts()) == 1 and (depth := hollow_depth(shape.mesh)) > 0.02:
-                message = f"the convex hull of mesh {shape.mesh.reference!r} fills a hollow {depth:.2g} m deep"
+            if is_hull and shape.mesh and len(shape.mesh.parts()) == 1 and (depth := concavity(shape.mesh)) > 0.02:
+                message = f"the convex hull of mesh {shape.mesh.reference!r} fills a concavity {depth:.2g} m deep"
                 hint = "to put things into it, use with_concave_shapes or --concave"
                 yield Problem(shape.source, link.name, f"{label_of(link, shape)}: {message}", hint)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from robosim.description import JointType
 from robosim.model.core import description_of
-from robosim.model.rest import joint_frame, link_poses
+from robosim.model.kinematics import joint_frame, link_poses
 from robosim.robot import Robot
 from robosim.spatial import Array, skew
 from robosim.validation.rules.mimics import curve_of, mimics_in_order

@@ -12,18 +12,20 @@ from robosim.validation.rules.subject import Subject, place
 
 class _Sides(NamedTuple):
     subject: Subject
-    slips: list[Asymmetry]
+    mistakes: list[Asymmetry]
 
     def problems(self, *quantities: str) -> Iterator[Problem]:
-        for slip in self.slips:
-            name, twin = slip.element.name, slip.twin
-            if slip.quantity in quantities and not self.subject.doubts.cover(twin.name, slip.about):
-                other, line = repr(twin.name), place(twin, slip.part).line
-                other += f" (line {line})" if line and line != slip.source.line else ""
-                fault = f"that of its mirror image {other}" if slip.quantity == "axis" else f"unlike its twin {other}"
-                message = f"the {slip.quantity} {slip.found}{' ' if slip.quantity == 'axis' else ', '}{fault}"
-                kind = "joint" if isinstance(slip.element, Joint) else "link"
-                yield Problem(slip.source, name, f"{kind} {name!r}: {message}", slip.hint, slip.about, (twin.name,))
+        for one in self.mistakes:
+            name, twin = one.element.name, one.twin
+            if one.quantity in quantities and not self.subject.doubts.cover(twin.name, one.about):
+                other, line = repr(twin.name), place(twin, one.part).line
+                other += f" (line {line})" if line and line != one.source.line else ""
+                fault = f"that of its mirror image {other}" if one.quantity == "axis" else f"unlike its twin {other}"
+                message = f"the {one.quantity} {one.found}{' ' if one.quantity == 'axis' else ', '}{fault}"
+                kind = "joint" if isinstance(one.element, Joint) else "link"
+                yield Problem(
+                    mistake.source, name, f"{kind} {name!r}: {message}", mistake.hint, mistake.about, (twin.name,)
+                )
 
 
 _rules = Family[_Sides]()

@@ -83,7 +83,7 @@ def dropped_by_ros(examined: Examined) -> Iterator[Problem]:
     """urdfdom gives up part of the way through a link, so ROS and Pinocchio lose the rest of it.
 
     It logs an error, and loads the robot all the same. It reads the inertial, then the visuals, then the collisions,
-    so a slip in a visual costs the link all its collision shapes.
+    so a mistake in a visual costs the link all its collision shapes.
 
         Bad:  <material><color rgba="1 0 0 1"/></material>
         Good: <material name="red"><color rgba="1 0 0 1"/></material>

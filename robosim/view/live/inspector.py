@@ -11,8 +11,8 @@ import viser
 
 from robosim.diagnostics import DescriptionError, Finding, RobosimError, Severity, mark_reported
 from robosim.model.core import description_of
-from robosim.pictures.drawing import Drawing
-from robosim.pictures.recording import check_fit
+from robosim.rendering.drawing import Drawing
+from robosim.rendering.recording import check_fit
 from robosim.robot import Robot
 from robosim.view.live.modes import Mode, Replaying
 from robosim.view.live.panels import Panel, finding_labels, findings_count, findings_html, paragraph

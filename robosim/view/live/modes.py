@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from robosim.diagnostics import Severity
-from robosim.pictures.drawing import Drawing
+from robosim.rendering.drawing import Drawing
 from robosim.view.live.panels import Panel, paragraph, set_value
 from robosim.view.live.scene import RobotScene
 from robosim.view.live.sliders import Sliders

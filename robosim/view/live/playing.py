@@ -9,9 +9,9 @@ from robosim.description import JointType
 from robosim.diagnostics import RobosimError, Severity
 from robosim.model.cables import position_servos, resting_control
 from robosim.model.core import mocaps_of
-from robosim.model.rest import link_poses
+from robosim.model.kinematics import link_poses
 from robosim.model.variants.drives import with_drives
-from robosim.pictures.drawing import Drawing
+from robosim.rendering.drawing import Drawing
 from robosim.robot import Robot
 from robosim.spatial import Array
 from robosim.view.dragging import PULL_PERIOD

@@ -9,10 +9,10 @@ import viser
 
 from robosim.model.cables import cable_lines
 from robosim.model.core import mocaps_of
-from robosim.model.rest import link_poses
-from robosim.pictures.drawing import Drawing
-from robosim.pictures.lines import CABLE_COLOR, FORCE_COLOR, force_arrows
-from robosim.pictures.parts import Part
+from robosim.model.kinematics import link_poses
+from robosim.rendering.drawing import Drawing
+from robosim.rendering.lines import CABLE_COLOR, FORCE_COLOR, force_arrows
+from robosim.rendering.parts import Part
 from robosim.robot import Robot
 from robosim.spatial import Array, inverse, quaternion_from_rotation, transform_points
 from robosim.view.dragging import Pull

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import viser
 
-from robosim.pictures.drawing import Drawing
+from robosim.rendering.drawing import Drawing
 from robosim.spatial import quaternion_from_rotation, rotation_with_z
 
 _STAGES = itertools.count()  # The page may keep the old mesh of a node that comes back under the same name.

@@ -9,7 +9,7 @@ import pytest
 import trimesh
 
 import robosim
-from robosim.model.rest import cycle_frames, link_poses
+from robosim.model.kinematics import cycle_frames, link_poses
 from robosim.spatial import quaternion_from_rotation
 from support.mujoco_records import assert_same_model
 

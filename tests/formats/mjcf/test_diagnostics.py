@@ -8,7 +8,7 @@ import robosim
 from robosim import CycleKind
 from robosim.formats.reading import read, read_text
 from robosim.model.core import description_of
-from robosim.model.rest import cycle_frames
+from robosim.model.kinematics import cycle_frames
 
 
 def model(inside="", sections=""):

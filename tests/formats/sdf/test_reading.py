@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 
 import robosim
 from robosim.model.core import description_of
-from robosim.model.rest import link_poses
+from robosim.model.kinematics import link_poses
 from support.sdf_samples import INERTIAL, axis, joint, link, model, parallelogram, sdf, shape, world
 from support.urdf_samples import pendulum
 
@@ -110,7 +110,7 @@ def test_a_loop_is_not_cut_at_a_joint_that_leads_a_mimic():
     assert (robot.joint("shut").nv, len(robot.couplings), len(robot.shape.cycles), robot.warnings) == (1, 1, 1, ())
 
 
-def test_a_rounded_planar_loop_is_made_true_and_stays_shut():
+def test_a_rounded_planar_loop_is_made_true_and_stays_closed():
     robot = robosim.loads(parallelogram().replace("<pose >1 0 0 0 0 0", "<pose >1 0 0 0.000004 0 0"))
     sim = robosim.Simulation(robot)
     sim.step(300)

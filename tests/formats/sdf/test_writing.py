@@ -40,8 +40,8 @@ def test_a_loop_that_is_drawn_open_is_written_shut(tmp_path):
 
     again, losses, _ = written(robot, tmp_path)
 
-    shut = robosim.Dynamics(robot).link_poses(robosim.assemble(robot))
-    assert again.shape.root_from_links_at_rest == pytest.approx(shut, abs=1e-3)
+    closed = robosim.Dynamics(robot).link_poses(robosim.assemble(robot))
+    assert again.shape.root_from_links_at_rest == pytest.approx(closed, abs=1e-3)
     assert ["the zero, limits and mimics have moved" in loss.message for loss in losses] == [True]
 
 
@@ -81,7 +81,7 @@ def test_shapes_are_kept_in_the_oldest_version_that_has_them(form, version, tmp_
     assert len({collision.get("name") for collision in root.iter("collision")}) == 2
 
 
-def test_a_massless_link_stays_so_and_an_impossible_inertia_is_mended(tmp_path):
+def test_a_massless_link_stays_so_and_an_impossible_inertia_is_fixed(tmp_path):
     robot = robosim.loads(
         pendulum(bob=INERTIAL.replace('"0.04"', '"4"'), extra=link("tip", "") + joint("t", "bob", "tip", "fixed"))
     )

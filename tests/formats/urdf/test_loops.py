@@ -6,13 +6,13 @@ from numpy.testing import assert_allclose
 
 import robosim
 from robosim import CycleKind
+from robosim.model.kinematics import cycle_frames, link_poses
 from robosim.model.mobility import mobility
-from robosim.model.rest import cycle_frames, link_poses
 from support.urdf_samples import LOOPS, parallelogram
 
 
 @pytest.mark.parametrize("dialect", LOOPS)
-def test_a_parallelogram_stays_shut_as_it_shears(dialect):
+def test_a_parallelogram_stays_closed_as_it_shears(dialect):
     robot = robosim.loads(parallelogram(LOOPS[dialect]))
     (cycle,), joint = robot.shape.cycles, robot.joints[-1]
 

@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import robosim
-from robosim.model.rest import link_poses, mass_matrix
+from robosim.model.kinematics import link_poses, mass_matrix
 
 FOLDER = Path(sysconfig.get_paths()["purelib"], "cmeel.prefix/share/example-robot-data")
 FILES = [path for path in sorted(FOLDER.rglob("*.urdf")) if "<link" in path.read_text(errors="replace")]

@@ -11,7 +11,7 @@ import robosim
 from robosim import JointType, ShapeKind
 from robosim.formats.reading import read_text
 from robosim.model.core import description_of
-from robosim.model.rest import link_poses
+from robosim.model.kinematics import link_poses
 from support.urdf_samples import INERTIAL, LIMIT, joint, link, pendulum, robot, shape
 
 

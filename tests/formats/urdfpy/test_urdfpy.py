@@ -7,7 +7,7 @@ import urchin
 from numpy.testing import assert_allclose
 
 import robosim
-from robosim.model.rest import link_poses
+from robosim.model.kinematics import link_poses
 from support.drawn_robots import example_file, random_urdf
 
 

@@ -11,7 +11,7 @@ from pxr import Sdf, UsdUtils
 
 import robosim
 from robosim.model.core import description_of
-from robosim.model.rest import link_poses
+from robosim.model.kinematics import link_poses
 
 SI = 'metersPerUnit = 1; upAxis = "Z"'
 INERTIA = "float physics:mass = {}; float3 physics:diagonalInertia = {}; point3f physics:centerOfMass = ({}, 0, 0)"

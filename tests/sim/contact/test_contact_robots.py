@@ -77,7 +77,7 @@ def test_the_arm_picks_up_a_part_and_carries_it(load, seed):
 
 @pytest.mark.parametrize("integrator", [None, "rk4"])
 @pytest.mark.parametrize("height", [0.3, -0.05], ids=["dropped", "buried"])
-def test_a_loop_comes_to_rest_on_the_ground_and_stays_shut(height, integrator):
+def test_a_loop_comes_to_rest_on_the_ground_and_stays_closed(height, integrator):
     def bar(name, start, end, inner=""):
         joint = "<freejoint/>" if name == "first" else '<joint axis="0 1 0" damping="0.01"/>'
         geom = f'<geom type="capsule" size="0.015" fromto="0 0 0 {end}" conaffinity="0"/>'

@@ -75,7 +75,7 @@ def test_mirror_images_pass_in_any_frames(tmp_path, left, right, seed):
         ("knee", {"inertia": INERTIA}, "SYM006"),
     ],
 )
-def test_one_slip_gives_one_finding(tmp_path, left, right, seed, joint, change, code):
+def test_one_mistake_gives_one_finding(tmp_path, left, right, seed, joint, change, code):
     element = right + joint + "_link" * (code > "SYM003")
 
     assert found(tmp_path, leg(left, False), leg(right, True, seed, **{joint: change})) == [(code, element)]

@@ -38,13 +38,13 @@ def settings_of(actuator: Element, fields: Fields) -> ActuatorSettings:
             _general(settings, node, fields)
         else:
             if node.tag != settings.kind:
-                _forget_law(settings, node.tag)
+                _reset_gain_and_bias(settings, node.tag)
             _shortcut(settings, node, fields)
         settings.kind = node.tag
     return settings
 
 
-def _forget_law(settings: ActuatorSettings, tag: str) -> None:
+def _reset_gain_and_bias(settings: ActuatorSettings, tag: str) -> None:
     """A shortcut inherits no gains from a shortcut of another kind."""
     if settings.kind != "general":
         settings.dynamics, settings.time_constant, settings.gain, settings.bias = "none", 1.0, (1.0, 0.0, 0.0), ZEROS

@@ -46,10 +46,10 @@ def with_cable_lengths(description: Description, unsupported: Unsupported) -> De
 
 def _is_threaded(robot: Model, cable: Tendon) -> bool:
     """MuJoCo keeps a cable inside a geom if the site that marks its side is inside."""
-    for *_, drum, side in stretches_of(robot, cable):
-        if drum and side:
-            center, mark = (world_pose(robot, robot.shape.root_from_links_at_rest, site)[1] for site in (drum, side))
+    for *_, geom, side in stretches_of(robot, cable):
+        if geom and side:
+            center, mark = (world_pose(robot, robot.shape.root_from_links_at_rest, site)[1] for site in (geom, side))
             offset = center[:3, :3].T @ (mark - center)[:3, 3]
-            if np.linalg.norm(offset[: 2 if drum.kind is ShapeKind.CYLINDER else 3]) < drum.size[0]:
+            if np.linalg.norm(offset[: 2 if geom.kind is ShapeKind.CYLINDER else 3]) < geom.size[0]:
                 return True
     return False

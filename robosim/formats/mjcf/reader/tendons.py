@@ -67,9 +67,9 @@ def _path(
                 fields.refuse(point, "divisor", "is not positive", "give the number of branches")
             path.append(Waypoint(divisor=fields.number(point, "divisor", 1.0)))
         elif point.tag == "geom":
-            drum = geoms.get(name := fields.text(point, "geom"))
-            if drum and drum.shape.kind not in (ShapeKind.SPHERE, ShapeKind.CYLINDER):
-                fields.refuse(point, "geom", f"is a {drum.shape.kind.value}", "a cable wraps a sphere or a cylinder")
+            geom = geoms.get(name := fields.text(point, "geom"))
+            if geom and geom.shape.kind not in (ShapeKind.SPHERE, ShapeKind.CYLINDER):
+                fields.refuse(point, "geom", f"is a {geom.shape.kind.value}", "a cable wraps a sphere or a cylinder")
             path.append(Waypoint(point.attributes.get("sidesite") or None, name))
     order = "".join(point.tag[0] for point in element.parts if point.tag in ("site", "geom", "pulley"))
     if not re.fullmatch("p?s(g?s)+(ps(g?s)+)*", order):

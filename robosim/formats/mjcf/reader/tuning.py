@@ -11,7 +11,7 @@ from robosim.formats import input_limits
 from robosim.formats.mjcf.reader.actuators import is_servo
 from robosim.model.cables import actuator_arms
 from robosim.model.core import Model
-from robosim.model.rest import mass_matrix
+from robosim.model.kinematics import mass_matrix
 from robosim.spatial import Array, frozen
 
 SpringDampers = Mapping[str, tuple[float, float]]  # By joint: the time constant in s, and the damping ratio.

@@ -43,7 +43,7 @@ def add_actuators(section: Element, robot: Model, losses: Losses) -> None:
     idle = [actuator for actuator in robot.actuators if actuator.is_idle]
     losses.add(LEFT_OUT, "actuators that robosim does not simulate were not kept, which shortens ctrl", idle)
     for actuator in (actuator for actuator in robot.actuators if not actuator.is_idle):
-        tag, law = _force_law(actuator)
+        tag, force = _gain_and_bias(actuator)
         add(
             section,
             tag,
@@ -55,7 +55,7 @@ def add_actuators(section: Element, robot: Model, losses: Losses) -> None:
             gear=None
             if actuator.gear == Actuator("").gear
             else np.trim_zeros(np.array(actuator.gear), "b").tolist() or 0,
-            **law,
+            **force,
             **written_attributes(actuator),
             ctrlrange=written_range(actuator.control_range),
             forcerange=written_range(actuator.force_range),
@@ -70,7 +70,7 @@ def written_range(bounds: tuple[float, float]) -> tuple[float, float] | None:
     return lower, max(upper, lower + 1e-12 * max(1.0, abs(lower))) if lower > -inf else upper
 
 
-def _force_law(actuator: Actuator) -> tuple[str, _Attributes]:
+def _gain_and_bias(actuator: Actuator) -> tuple[str, _Attributes]:
     gain, bias = actuator.gain, actuator.bias
     if actuator.activation is Activation.NONE and not (any(gain[1:]) or actuator.acts_early):
         if gain[0] == 1 and not any(bias):
@@ -79,13 +79,13 @@ def _force_law(actuator: Actuator) -> tuple[str, _Attributes]:
             return "position", {"kp": gain[0], "kv": -bias[2] or None}
         if bias == (0, 0, -gain[0]):
             return "velocity", {"kv": gain[0]}
-    law: _Attributes = {"gaintype": "affine" if any(gain[1:]) else None, "gainprm": gain}
+    force: _Attributes = {"gaintype": "affine" if any(gain[1:]) else None, "gainprm": gain}
     if any(bias):
-        law |= {"biastype": "affine", "biasprm": bias}
+        force |= {"biastype": "affine", "biasprm": bias}
     if actuator.activation is not Activation.NONE:
-        law |= {"dyntype": actuator.activation.value, "dynprm": actuator.time_constant}
-        law |= {"actrange": written_range(actuator.activation_range)}
-    return "general", law
+        force |= {"dyntype": actuator.activation.value, "dynprm": actuator.time_constant}
+        force |= {"actrange": written_range(actuator.activation_range)}
+    return "general", force
 
 
 def add_keyframes(section: Element, robot: Model, joint_order: list[str]) -> None:

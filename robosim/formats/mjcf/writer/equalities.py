@@ -18,7 +18,7 @@ from robosim.model.cables import tendon_terms
 from robosim.model.core import Model, description_of
 from robosim.spatial import IDENTITY, Array, inverse, transform
 
-_SHUT = 1e-13
+_CLOSED = 1e-13
 
 
 def add_cycles(equality: Element, robot: Model, bodies: Mapping[str | None, Element], losses: Losses) -> None:
@@ -39,7 +39,7 @@ def add_cycles(equality: Element, robot: Model, bodies: Mapping[str | None, Elem
         for X_PE, X_CE in _ends(robot, cycle):
             name = names.fresh(cycle.name)
             gap = inverse(_rest(robot, cycle.parent) @ X_PE) @ _rest(robot, cycle.child) @ X_CE
-            if is_identity(gap if tag == "weld" else transform(position=gap[:3, 3]), _SHUT):
+            if is_identity(gap if tag == "weld" else transform(position=gap[:3, 3]), _CLOSED):
                 anchor = tidy((X_CE if tag == "weld" else X_PE)[:3, 3])
                 body1, body2 = first.get("name", WORLD), second.get("name", WORLD)
                 add(equality, tag, name=name, body1=body1, body2=body2, anchor=anchor, **shared)

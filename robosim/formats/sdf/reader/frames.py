@@ -17,13 +17,13 @@ MODEL = "__model__"
 
 @dataclass(eq=False)
 class Frame:
-    """A frame at `pose` in `base`, which moves with `carrier`. That is None for the world, and for a `link`."""
+    """A frame at `pose` in `base`, which moves with `attached_to`. That is None for the world, and for a `link`."""
 
     name: str
     source: Source
     pose: Array
     base: "Reference | None" = None
-    carrier: "Reference | None" = None
+    attached_to: "Reference | None" = None
     link: str | None = None
 
 
@@ -97,9 +97,9 @@ class Frames:
     def link(self, frame: Frame) -> str | None:
         """Return the name of the link that carries a frame, or None for the world."""
         chain: dict[Frame, None] = {}
-        while frame.carrier is not None and frame not in self._links:
+        while frame.attached_to is not None and frame not in self._links:
             chain[frame] = None
-            frame = self._next(frame, frame.carrier, chain, "it ends up attached to itself")
+            frame = self._next(frame, frame.attached_to, chain, "it ends up attached to itself")
         link = self._links.get(frame, frame.link)
         self._links.update(dict.fromkeys(chain, link))
         return link

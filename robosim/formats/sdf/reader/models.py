@@ -135,9 +135,9 @@ class Contents:
             self._placements.append((frame, Reference(scope, name, asked.source_of("placement_frame"))))
         first = self._add_urdf(node, scope) if node.tag == "robot" else self._add_parts(node, scope)
         if canonical := node.attributes.get("canonical_link") or first:
-            frame.carrier = Reference(scope, canonical, node.source)
-        if outer.frame.carrier is None and outer.frame is not self.frames.world:
-            outer.frame.carrier = Reference(scope, "", node.source)
+            frame.attached_to = Reference(scope, canonical, node.source)
+        if outer.frame.attached_to is None and outer.frame is not self.frames.world:
+            outer.frame.attached_to = Reference(scope, "", node.source)
         self.holders += [node, include] if include else [node]
         return scope
 
@@ -163,8 +163,8 @@ class Contents:
                 else:
                     named = values(node) if tag == "joint" else node
                     key = "child" if tag == "joint" else "attached_to"
-                    frame.carrier = Reference(scope, named.attributes.get(key, "").strip(), named.source_of(key))
-                    frame.base = frame.base if base else frame.carrier
+                    frame.attached_to = Reference(scope, named.attributes.get(key, "").strip(), named.source_of(key))
+                    frame.base = frame.base if base else frame.attached_to
                 is_own = (tag == "link" or name != WORLD) and self.frames.add(frame)
                 if not is_own and tag != "link" and scope.version >= _UNIQUE_NAMES:
                     message = "a link or another frame has its name, which Gazebo refuses"

@@ -146,7 +146,7 @@ def _polyline(forms: list[Node], fields: Fields, unsupported: Unsupported) -> Sh
             codes.IGNORED_ELEMENT, forms[0].source, "a <polyline> has no volume", "give it an area and height"
         )
         return None
-    unsupported.add("the hollows of polylines", forms[0].source, "each is its convex hull")
+    unsupported.add("the concavities of polylines", forms[0].source, "each is its convex hull")
     points = [(x, y, z) for x, y in outline.tolist() for z in (0.0, height)]
     return Shape(ShapeKind.MESH, mesh=InlineMesh("polyline", _ONES, frozen(points)))
 

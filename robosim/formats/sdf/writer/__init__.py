@@ -50,7 +50,7 @@ def _add_model(parent: Element, robot: Model, assets: Assets, losses: Losses) ->
         writer.add_link(model, link)
     add_joints(model, layout, losses)
     for site in robot.sites:
-        frame = add(model, "frame", name=layout.name("site", site), attached_to=layout.carrier(site.link))
+        frame = add(model, "frame", name=layout.name("site", site), attached_to=layout.attached_to(site.link))
         add_pose(frame, site.link_from_site)
     _list_what_sdf_lacks(robot, losses)
 

@@ -10,7 +10,7 @@ from robosim.formats.mimics import mimics_of
 from robosim.formats.sdf.writer.layout import Layout
 from robosim.formats.sdf.writer.values import add_pose, add_values
 from robosim.formats.xml.markup import Element, add, tidy
-from robosim.model.rest import cycle_frames
+from robosim.model.kinematics import cycle_frames
 from robosim.spatial import inverse
 
 _TYPES = {
@@ -31,7 +31,7 @@ def add_joints(model: Element, layout: Layout, losses: Losses) -> None:
     if layout.ground:
         mount = Joint(f"{layout.ground.name}_fixed", JointType.FIXED, None, None)
         element = add(model, "joint", name=layout.name("joint", mount), type="fixed")
-        add_values(element, parent=WORLD, child=layout.carrier(None))
+        add_values(element, parent=WORLD, child=layout.attached_to(None))
     for joint in robot.joints:
         zero = layout.zero(joint)
         if joint.cycle_kind:
@@ -52,14 +52,14 @@ def _add_joint(model: Element, joint: Joint, zero: float, layout: Layout, mimic:
     add_values(element, parent=layout.end(joint.parent), child=layout.end(joint.child))
     if joint.cycle_kind:
         add_values(element, "physics", "simbody", must_be_loop_joint=True)
-    laws = {"damping": joint.damping, "friction": joint.friction, "spring_stiffness": joint.stiffness}
+    dynamics = {"damping": joint.damping, "friction": joint.friction, "spring_stiffness": joint.stiffness}
     if joint.axis.any():
         add_values(element, "axis", xyz=tidy(joint.axis))
         limits = {"lower": joint.lower - zero, "upper": joint.upper - zero, "velocity": joint.velocity_limit}
         limits["effort"] = min(joint.effort_limit, max(map(abs, joint.actuator_range)))
         add_values(element, "axis", "limit", **{name: x if abs(x) != inf else None for name, x in limits.items()})
-        laws["spring_reference"] = joint.spring_rest - zero if joint.stiffness else 0.0
-    add_values(element, "axis", "dynamics", **{name: law or None for name, law in laws.items()})
+        dynamics["spring_reference"] = joint.spring_rest - zero if joint.stiffness else 0.0
+    add_values(element, "axis", "dynamics", **{name: value or None for name, value in dynamics.items()})
     if mimic is not None:
         leader = layout.robot.joint(str(mimic.leader))
         following = add(element.find("axis"), "mimic", joint=layout.name("joint", leader))

@@ -11,15 +11,15 @@ from robosim.formats.losses import CHANGED, REWRITTEN, Losses, Named
 from robosim.formats.xml.markup import is_identity
 from robosim.model.closing import limits_on
 from robosim.model.core import Model, description_of
+from robosim.model.kinematics import link_poses
 from robosim.model.mobility import projector_of
-from robosim.model.rest import link_poses
 from robosim.spatial import IDENTITY, Array
 
-_SHUT = 1e-6
+_CLOSED = 1e-6
 
 
 class Layout:
-    """SDFormat draws every link where it is with all joints at zero and all loops shut. That pose is `q`.
+    """SDFormat draws every link where it is with all joints at zero and all loops closed. That pose is `q`.
 
     `links` are those to write. `ground` is the one among them that carries the world's shapes and sites.
     """
@@ -55,7 +55,7 @@ class Layout:
         """Return what a joint calls a link, or the world."""
         return WORLD if link is None or (self._world and link == WORLD) else self._given["link", link]
 
-    def carrier(self, link: str | None) -> str:
+    def attached_to(self, link: str | None) -> str:
         """Return the link to which a frame on this one is attached."""
         return self.name("link", self.ground) if self.ground and self.end(link) == WORLD else self.end(link)
 
@@ -95,15 +95,15 @@ def _drawn_pose(robot: Model, losses: Losses) -> Array:
     q[[joint.q_index for joint in hinges]] = 0.0
     if robot.shape.cycles and robot.nv:
         projector = projector_of(Model(replace(description_of(robot), couplings=())))
-        if np.abs(projector.terms(q)[0]).max() > _SHUT:
+        if np.abs(projector.terms(q)[0]).max() > _CLOSED:
             q, every_dof = robot.rest_pose, np.ones(robot.nv, dtype=bool)
-            if np.abs(projector.terms(q)[0]).max() > _SHUT:
+            if np.abs(projector.terms(q)[0]).max() > _CLOSED:
                 q = projector.close(q, every_dof, limits_on(projector.space, every_dof))[0]
-        if np.abs(projector.terms(q)[0]).max() > _SHUT:
-            what = "loops that cannot be shut were joined where the child's side lies"
+        if np.abs(projector.terms(q)[0]).max() > _CLOSED:
+            what = "loops that cannot be closed were joined where the child's side lies"
             losses.add(CHANGED, what, robot.joints[len(robot.links) :])
     shifted = [joint for joint in hinges if q[joint.q_index]]
-    what = "SDFormat counts from a pose with shut loops, so the zero, limits and mimics have moved at"
+    what = "SDFormat counts from a pose with closed loops, so the zero, limits and mimics have moved at"
     losses.add(CHANGED, what, shifted)
     moved = [joint for joint in hinges if joint.reference and not q[joint.q_index]]
     losses.add(CHANGED, "SDFormat rests at zero, so the rest pose has moved at", moved, "positions mean the same")

@@ -5,7 +5,7 @@ from typing import Protocol
 from robosim.collision.contact import Contact
 from robosim.diagnostics import RobosimError
 from robosim.model.core import mocaps_of
-from robosim.model.rest import link_poses
+from robosim.model.kinematics import link_poses
 from robosim.robot import Robot
 from robosim.spatial import Array
 

@@ -12,9 +12,9 @@ from robosim.description.topology import between
 from robosim.formats.meshes.sharing import bare_name
 from robosim.formats.trust import HOW_TO_TRUST
 from robosim.geometry.terrain import Terrain
-from robosim.model.rest import link_poses
-from robosim.pictures.parts import Part, Parts
-from robosim.pictures.recording import Recording
+from robosim.model.kinematics import link_poses
+from robosim.rendering.parts import Part, Parts
+from robosim.rendering.recording import Recording
 from robosim.robot import Robot
 from robosim.spatial import IDENTITY, Array, transform_points
 

@@ -1,4 +1,4 @@
-"""Films the example of picking and placing, for the README."""
+"""Records the example of picking and placing, for the README."""
 
 import runpy
 from pathlib import Path

@@ -123,11 +123,11 @@ def _converted_angles(written: str, are_degrees: bool) -> str | None:
         return None
     turned = [angle for angle in angles if angle]
     if are_degrees:
-        is_slip = all(1 < abs(angle) < 5 and abs(math.remainder(angle, math.pi / 2)) < 0.002 for angle in turned)
+        is_mistake = all(1 < abs(angle) < 5 and abs(math.remainder(angle, math.pi / 2)) < 0.002 for angle in turned)
     else:
-        is_slip = any(abs(angle) >= 10 and angle % 5 == 0 for angle in turned)
+        is_mistake = any(abs(angle) >= 10 and angle % 5 == 0 for angle in turned)
     convert = math.degrees if are_degrees else math.radians
-    return f'write "{" ".join(f"{convert(angle):.5g}" for angle in angles)}"' if turned and is_slip else None
+    return f'write "{" ".join(f"{convert(angle):.5g}" for angle in angles)}"' if turned and is_mistake else None
 
 
 def _is_whole_half_turns(angle: float) -> bool:
@@ -146,8 +146,8 @@ def _is_sent_far_beyond(subject: Subject, joint: Joint) -> bool:
 
 def _travels_too_far(subject: Subject, joint: Joint) -> bool:
     widest, size = widest_end(joint), max(subject.size, 0.1)
-    carriers = [subject.tree[link] for link in lineage(subject.parents, joint.index)][1:]
-    if any(carrier.type not in (JointType.FIXED, JointType.PRISMATIC) for carrier in carriers):
+    ancestors = [subject.tree[link] for link in lineage(subject.parents, joint.index)][1:]
+    if any(ancestor.type not in (JointType.FIXED, JointType.PRISMATIC) for ancestor in ancestors):
         return widest > 4 * size
     if joint.lower == -joint.upper and not shapes_of(subject.links[joint.index]):
         return False  # A mobile base, modelled as slides over the floor.

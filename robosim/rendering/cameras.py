@@ -11,7 +11,7 @@ from robosim.description.sensing import Camera
 from robosim.description.topology import subtree_of
 from robosim.diagnostics import unknown_name
 from robosim.model.variants.arguments import rigid
-from robosim.pictures.drawing import Drawing
+from robosim.rendering.drawing import Drawing
 from robosim.robot import Robot
 from robosim.spatial import IDENTITY, Array, frozen, transform
 

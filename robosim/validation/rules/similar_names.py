@@ -1,4 +1,4 @@
-"""Names that are alike: by a slip of the pen, or because they belong to twins or to neighbours in a row."""
+"""Names that are alike: by a typo, or because they belong to twins or to neighbours in a row."""
 
 import re
 from collections.abc import Iterable
@@ -35,7 +35,7 @@ def namesakes(name: str, known: Iterable[str]) -> list[str]:
     return [other for other in sorted(known) if re.findall(r"\d+", other) == numbers and not are_opposite(name, other)]
 
 
-def is_slip_of(word: str, meant: str) -> bool:
+def is_typo_of(word: str, meant: str) -> bool:
     """Return whether a word differs only in letter case, or by one letter lost, added, changed or moved."""
     ours, theirs = word.lower(), meant.lower()
     while ours and ours[0] == theirs[:1]:
@@ -48,7 +48,7 @@ def is_slip_of(word: str, meant: str) -> bool:
 def name_meant(name: str, known: Iterable[str], may_guess: bool) -> str | None:
     """Return the one known name that differs only in case or punctuation.
 
-    As a guess, a word of four letters may also have a slip in it: but a waist is no wrist.
+    As a guess, a word of four letters may also have a typo in it: but a waist is no wrist.
     """
     words = [word.lower() for word in _WORDS.findall(name)]
 
@@ -58,7 +58,7 @@ def name_meant(name: str, known: Iterable[str], may_guess: bool) -> str | None:
             return "".join(words) == "".join(theirs) and name.isascii()
         (ours, meant), *more = [pair for pair in zip(words, theirs, strict=True) if pair[0] != pair[1]]
         is_other_side = ours[1:] == meant[1:] and {ours[0], meant[0]} == {"l", "r"}
-        return may_guess and not more and len(meant) >= 4 and is_slip_of(ours, meant) and not is_other_side
+        return may_guess and not more and len(meant) >= 4 and is_typo_of(ours, meant) and not is_other_side
 
     near = list(filter(is_near, namesakes(name, known)))
     return near[0] if len(near) == 1 else None

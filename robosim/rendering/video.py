@@ -1,4 +1,4 @@
-"""A recorded run as an MP4 or GIF film, in real time."""
+"""A recorded run as an MP4 or GIF video, in real time."""
 
 import errno
 import subprocess
@@ -14,9 +14,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from robosim.diagnostics import require_extra
 from robosim.files import StrPath, replacing
-from robosim.pictures.drawing import Drawing
-from robosim.pictures.recording import Recording, check_fit, poses_at
-from robosim.pictures.rendering import Renderer
+from robosim.rendering.drawing import Drawing
+from robosim.rendering.images import Renderer
+from robosim.rendering.recording import Recording, check_fit, poses_at
 from robosim.robot import Robot
 
 _FRAMES_A_SECOND = 25  # A GIF counts time in hundredths of a second.
@@ -25,7 +25,7 @@ _H264 = "-vf pad=ceil(iw/2)*2:ceil(ih/2)*2 -c:v libx264 -pix_fmt yuv420p -crf 15
 _Images = Iterator[NDArray[np.uint8]]
 
 
-def write_film(
+def write_video(
     robot: Robot, run: Recording, path: StrPath, camera: str | ArrayLike | None, size: tuple[int, int]
 ) -> None:
     suffix = Path(path).suffix.lower()

@@ -15,8 +15,8 @@ _MOST_ROUNDS = 64  # A repair can bring the next fault to light, and only an ele
 
 
 @dataclass(slots=True)
-class Mending:
-    """The new bytes of each file, by its real path, and the findings that they mend.
+class Fixes:
+    """The new bytes of each file, by its real path, and the findings that they fix.
 
     `unusable` says why a file that was named outright is no robot at all.
     """
@@ -34,27 +34,27 @@ class Mending:
                 stream.flush()
 
 
-def mended(paths: Sequence[str], request: Request, may_guess: bool = False) -> Mending:
+def fixes_for(paths: Sequence[str], request: Request, may_guess: bool = False) -> Fixes:
     """Work out the repairs to the named files and folders. Nothing is written."""
-    mending = Mending()
+    fixes = Fixes()
     for variants in jobs_in(paths, request)[0]:
         for job, reading in variants.items():
-            mending.unusable += reading.refusals if job.is_unusable(reading) else ()
-            _mend(job, _reread(job, mending.drafts) if mending.drafts else reading, paths, may_guess, mending)
-    return mending
+            fixes.unusable += reading.refusals if job.is_unusable(reading) else ()
+            _fix(job, _reread(job, fixes.drafts) if fixes.drafts else reading, paths, may_guess, fixes)
+    return fixes
 
 
-def _mend(job: Job, reading: Reading, paths: Sequence[str], may_guess: bool, mending: Mending) -> None:
+def _fix(job: Job, reading: Reading, paths: Sequence[str], may_guess: bool, fixes: Fixes) -> None:
     for _ in range(_MOST_ROUNDS):
-        with _drafted(mending.drafts):
+        with _drafted(fixes.drafts):
             workshop = Workshop(job, paths, may_guess)
             repairs = _apart(list(workshop.repairs(job.examine(reading))))
         # All at once as a rule; if that breaks the robot, the first one that does not.
         for chosen in [repairs, *([repair] for repair in repairs if len(repairs) > 1)] if repairs else ():
-            drafts = mending.drafts | workshop.apply(chosen)
+            drafts = fixes.drafts | workshop.apply(chosen)
             if _is_no_worse(after := _reread(job, drafts), reading):
-                mending.drafts, reading = drafts, after
-                mending.findings += [repair.finding for repair in chosen]
+                fixes.drafts, reading = drafts, after
+                fixes.findings += [repair.finding for repair in chosen]
                 break
         else:
             return

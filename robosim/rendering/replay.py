@@ -18,9 +18,9 @@ from robosim.geometry import Shape, ShapeKind
 from robosim.geometry.pieces import Piece, pieces_of
 from robosim.model.cables import cable_lines
 from robosim.model.core import mocaps_of
-from robosim.pictures.drawing import Drawing
-from robosim.pictures.lines import CABLE_COLOR, force_arrows
-from robosim.pictures.recording import Recording, check_fit, poses_at
+from robosim.rendering.drawing import Drawing
+from robosim.rendering.lines import CABLE_COLOR, force_arrows
+from robosim.rendering.recording import Recording, check_fit, poses_at
 from robosim.robot import Robot
 
 MOST_FRAMES, _MOST_NUMBERS = 20_000, 1_000_000
@@ -31,7 +31,7 @@ _SCRIPTS = ("transforms.js", "camera.js", "renderer.js", "player.js")
 def write_replay(robot: Robot, trajectory: Recording, path: StrPath) -> None:
     """Write a page that plays the run, with the robot's meshes in it. A long run is thinned evenly, and says so."""
     check_fit(robot, trajectory)
-    assets = files("robosim.pictures") / "assets"
+    assets = files("robosim.rendering") / "assets"
     page = Template((assets / "replay.html").read_text(encoding="utf-8")).substitute(
         style=(assets / "replay.css").read_text(encoding="utf-8"),
         script="\n".join((assets / name).read_text(encoding="utf-8") for name in _SCRIPTS),

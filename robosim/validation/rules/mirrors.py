@@ -13,7 +13,7 @@ import numpy as np
 
 from robosim.description import Joint, JointType, Link
 from robosim.spatial import Array, inverse, transform, transform_points
-from robosim.validation.rules.likeness import are_opposite, sideless
+from robosim.validation.rules.similar_names import are_opposite, sideless
 from robosim.validation.rules.subject import ONE_AXIS, Subject
 
 _PARALLEL = np.cos(np.radians(3))

@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike, NDArray
 from robosim.collision.rays import RayCaster, Target
 from robosim.geometry import Shape, ShapeKind
 from robosim.model.cables import cable_lines
+from robosim.model.cache import kept_with
 from robosim.model.core import description_of
-from robosim.model.keeping import kept_with
-from robosim.pictures.cameras import View, view_from
-from robosim.pictures.drawing import Drawing
-from robosim.pictures.lines import CABLE_COLOR
-from robosim.pictures.parts import Part
+from robosim.rendering.cameras import View, view_from
+from robosim.rendering.drawing import Drawing
+from robosim.rendering.lines import CABLE_COLOR
+from robosim.rendering.parts import Part
 from robosim.robot import Robot
 from robosim.runtime.arguments import whole_number
 from robosim.runtime.memory import require_memory

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from robosim.collision.contact import Contact
-from robosim.pictures.drawing import Drawing
+from robosim.rendering.drawing import Drawing
 from robosim.spatial import Array
 
 CABLE_COLOR, FORCE_COLOR = (217, 64, 51), (224, 49, 49)

@@ -1,1 +1,0 @@
-"""Pictures of robots and runs that need no display: images, films and replay pages."""
