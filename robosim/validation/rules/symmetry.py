@@ -23,9 +23,7 @@ class _Sides(NamedTuple):
                 fault = f"that of its mirror image {other}" if one.quantity == "axis" else f"unlike its twin {other}"
                 message = f"the {one.quantity} {one.found}{' ' if one.quantity == 'axis' else ', '}{fault}"
                 kind = "joint" if isinstance(one.element, Joint) else "link"
-                yield Problem(
-                    mistake.source, name, f"{kind} {name!r}: {message}", mistake.hint, mistake.about, (twin.name,)
-                )
+                yield Problem(one.source, name, f"{kind} {name!r}: {message}", one.hint, one.about, (twin.name,))
 
 
 _rules = Family[_Sides]()
