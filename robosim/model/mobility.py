@@ -6,17 +6,17 @@ import numpy as np
 
 from robosim.description import Joint
 from robosim.description.topology import between, leaders_first, rings
-from robosim.model.closing import Closer, limits_on
+from robosim.model.cache import kept_with
+from robosim.model.closing import LoopProjector, limits_on, truncated_svd
 from robosim.model.configurations import ConfigurationSpace
 from robosim.model.core import Model
 from robosim.model.equations import Terms, coupling_terms, cycle_terms, stacked
-from robosim.model.keeping import kept_with
-from robosim.model.rest import cycle_frames, link_poses
+from robosim.model.kinematics import cycle_frames, link_poses
 from robosim.spatial import Array, inverse
 
 # Files write 1.57 and 3.14, so the axes of a planar loop are parallel only to about this.
 _RANK_TOLERANCE = 3e-3
-_NUDGE = 0.3
+_PERTURBATION = 0.3
 _TRIALS = 3
 _EXACT, _PROBE, _CURVED = 1e-9, 0.01, 0.05
 
@@ -57,8 +57,8 @@ def independent_dofs(robot: Model, dofs: Iterable[int]) -> list[int]:
 
 
 def _allowed(rows: Array, units: Array) -> Array:
-    allowed = np.linalg.svd(rows)[2][_rank(rows) :].T if rows.size else np.eye(len(units))
-    return np.linalg.qr(allowed * units[:, None])[0]
+    found = truncated_svd(rows, _RANK_TOLERANCE, is_full=True)
+    return np.linalg.qr(found.right[found.rank :].T * units[:, None])[0]
 
 
 def _first_leaders(robot: Model) -> dict[int, int | None] | None:
@@ -86,7 +86,7 @@ def independent_constraints(robot: Model, dofs: list[int]) -> tuple[int, float]:
 
 
 def _rank(rows: Array) -> int:
-    return int(np.sum(np.linalg.svd(rows, compute_uv=False) > _RANK_TOLERANCE)) if rows.size else 0
+    return int(truncated_svd(rows, _RANK_TOLERANCE).rank)
 
 
 def _trials(robot: Model) -> list[Array]:
@@ -136,8 +136,8 @@ def _size(robot: Model) -> float:
     return float(np.median(reaches)) if reaches else 1.0
 
 
-def closer_of(robot: Model) -> Closer:
-    """Return what shuts a robot's cycles and couplings, whatever their limits."""
+def projector_of(robot: Model) -> LoopProjector:
+    """Return what closes a robot's cycles and couplings, whatever their limits."""
     lengths, units = loop_scales(robot)
 
     def terms(q: Array) -> Terms:
@@ -145,14 +145,14 @@ def closer_of(robot: Model) -> Closer:
         parts = [cycle_terms(robot, poses, joint, length) for joint, length in closures]
         return stacked(parts + [coupling_terms(robot, q, coupling, units) for coupling in robot.couplings])
 
-    return Closer(ConfigurationSpace(robot), terms, units, _RANK_TOLERANCE)
+    return LoopProjector(ConfigurationSpace(robot), terms, units, _RANK_TOLERANCE)
 
 
 def _closed_rows(robot: Model) -> list[Array]:
-    closer, every_dof = closer_of(robot), np.ones(robot.nv, dtype=bool)
-    space, terms, units = closer.space, closer.terms, closer.scales
-    nudges = np.random.default_rng(0).uniform(-_NUDGE, _NUDGE, (_TRIALS, robot.nv))
-    starts, unlimited = space.integrate(robot.rest_pose, units * nudges), limits_on(space, ~every_dof)
+    projector, every_dof = projector_of(robot), np.ones(robot.nv, dtype=bool)
+    space, terms, units = projector.space, projector.terms, projector.scales
+    perturbations = np.random.default_rng(0).uniform(-_PERTURBATION, _PERTURBATION, (_TRIALS, robot.nv))
+    starts, unlimited = space.integrate(robot.rest_pose, units * perturbations), limits_on(space, ~every_dof)
 
     def rows_at(q: Array) -> Array:
         """A weak constraint is real if moving along it soon opens the loop, as when its bars are almost in line."""
@@ -164,4 +164,4 @@ def _closed_rows(robot: Model) -> list[Array]:
                 rows = rows + np.outer(forces[:, weak], motions[weak])
         return np.asarray(rows)
 
-    return [rows_at(closer.shut(q, every_dof, unlimited)[0]) for q in starts]
+    return [rows_at(projector.close(q, every_dof, unlimited)[0]) for q in starts]

@@ -24,9 +24,9 @@ TAUT = f"""<mujoco><worldbody><body><joint axis="0 1 0"/>{ROD}<body name="end" p
 </body></body></worldbody><equality><connect body1="end" anchor="0.5 0 0"/></equality></mujoco>"""
 
 
-def ours(integrator):
+def ours(integrator, constraint_model="rigid"):
     def run(text, q, v, tau):
-        sim = robosim.Simulation(robosim.loads(text), DT, integrator)
+        sim = robosim.Simulation(robosim.loads(text), DT, integrator, constraint_model=constraint_model)
         sim.q, sim.v, sim.tau = q, v, tau
         trajectory = sim.run(STEPS * DT)
         return trajectory.q, trajectory.v
@@ -59,6 +59,7 @@ def theirs(is_tuned, integrator=mujoco.mjtIntegrator.mjINT_EULER):
 ENGINES = {
     "robosim": ours(None),
     "robosim, RK4": ours("rk4"),
+    "robosim, soft": ours(None, "soft"),
     "MuJoCo": theirs(False),
     "MuJoCo, tuned": theirs(True),
     "MuJoCo, tuned, RK4": theirs(True, mujoco.mjtIntegrator.mjINT_RK4),
