@@ -1,29 +1,25 @@
 """Rays against a robot's shapes, in one world or in many."""
 
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from robosim.description import WORLD
-from robosim.diagnostics import DescriptionError, warn
-from robosim.geometry import Shape, ShapeKind
 from robosim.kernels.collision.narrow.shape_rays import FAR
 from robosim.kernels.queries.rays import cast_rays
 from robosim.kernels.records.sensors import RayCast
 from robosim.kernels.workspace import Workspace
-from robosim.model.core import description_of
 from robosim.model.keeping import kept_with
 from robosim.model.variants.arguments import listed
 from robosim.robot import Robot
 from robosim.runtime.arguments import rows_of
 from robosim.runtime.memory import require_memory
-from robosim.spatial import IDENTITY, Array, transform
-from robosim.tables.geoms import shape_fields
+from robosim.spatial import IDENTITY, Array
 from robosim.tables.pools import BLANK, Pools
-from robosim.tables.triangles import BoxTree, add_triangles, tree_for_contact
+from robosim.tables.rays import Target, add_targets, ray_targets
 
 MISSED = -2
 
@@ -39,23 +35,10 @@ class RayHits(NamedTuple):
     link: NDArray[np.int64]
 
 
-class Target(NamedTuple):
-    link: int
-    link_from_target: Array
-    form: Shape | BoxTree
-
-
 class RayCaster:
     def __init__(self, targets: Sequence[Target]) -> None:
-        pools, frames, trees = Pools(), [], {}
-        for _, link_from_target, form in targets:
-            if isinstance(form, BoxTree) and id(form) not in trees:
-                trees[id(form)] = add_triangles(pools, form)
-            fields = shape_fields(form) if isinstance(form, Shape) else dict(trees[id(form)])
-            if isinstance(form, Shape) and form.kind is ShapeKind.PLANE:
-                fields["size"] = form.size
-            frames.append(link_from_target @ transform(position=fields.pop("center", None)))
-            pools.add("Solid", **fields)
+        pools = Pools()
+        frames = [link_from_solid for _, link_from_solid in add_targets(pools, targets)]
         cast = pools.add("RayCast", solids=pools.since("Solid", 0), candidates=pools.integers([0] * len(targets)))
         pools.add("World", cast=cast)
         self._workspace, self._lock = Workspace(pools.finish()), threading.Lock()
@@ -101,34 +84,9 @@ def raycast(
     names = robot.shape.link_names
     excluded = frozenset(BLANK if n == WORLD and n not in names else robot.link(n).index for n in listed(exclude))
     caster = kept_with(
-        robot, ("rays", has_ground, excluded), lambda: RayCaster([*_targets(robot, has_ground, excluded)])
+        robot, ("rays", has_ground, excluded), lambda: RayCaster([*ray_targets(robot, has_ground, excluded)])
     )
     shape = rays.shape[is_by_world:-1]
     rows = rays.reshape(len(rays) if is_by_world else 1, int(np.prod(shape)), 6)
     distance, normal, link = caster.cast(link_poses if worlds else link_poses[None], rows)[0]
     return RayHits(distance.reshape(worlds + shape), normal.reshape(*worlds, *shape, 3), link.reshape(worlds + shape))
-
-
-def _targets(robot: Robot, has_ground: bool, excluded: frozenset[int]) -> Iterator[Target]:
-    """Yield every shape that is not wholly transparent. An MJCF geom that is both seen and touched counts once."""
-    if has_ground and BLANK not in excluded:
-        yield Target(BLANK, IDENTITY, Shape(ShapeKind.PLANE))
-    for link in (link for link in (*robot.links, description_of(robot).world) if link.index not in excluded):
-        shapes = {(s.kind, s.size, id(s.mesh), s.link_from_shape.tobytes()): s for s in link.collisions + link.visuals}
-        for shape in (shape for shape in shapes.values() if shape.rgba is None or shape.rgba[3] > 0):
-            if form := _form_of(robot, shape):
-                yield Target(link.index, shape.link_from_shape, form)
-
-
-def _form_of(robot: Robot, shape: Shape) -> Shape | BoxTree | None:
-    if (mesh := shape.mesh) is None:
-        return shape if shape.kind is ShapeKind.PLANE or min(shape.size) > 0 else None
-
-    def tree() -> BoxTree | None:
-        try:
-            return tree_for_contact(mesh)
-        except DescriptionError:
-            warn(f"rays pass through {mesh.reference!r}, which is missing or unreadable")
-            return None
-
-    return kept_with(robot, ("triangles", id(mesh)), tree)

@@ -28,7 +28,7 @@ def _element(*parts: Classes, honoured: str = "", inert: str = "", warned: str =
     return Classes(*(names.union(*shared) for names, *shared in zip(own, *parts, strict=True)))
 
 
-_OTHER_SENSORS = "camprojection distance normal fromto contact tactile user plugin"
+_OTHER_SENSORS = "tactile user plugin"
 # These are of one class, with all that they hold. A key with a slash is a tag under that parent.
 INERT_ELEMENTS = frozenset(
     ("size", "statistic", "visual", "custom", "light", "texture", "layer", "skin", "lengthrange")
@@ -53,6 +53,7 @@ _TENDON = _element(_LIMITED, honoured="springlength", inert="tensionref material
 _EQUALITY = _element(_SOFT, honoured="name class active")
 _SENSOR = _element(honoured="name cutoff", inert="interp noise nsample user", warned="delay interval")
 _MEASURED = {"frame": "objtype objname reftype refname", "link": "body"}
+_MEASURED["shapes"] = "geom1 geom2 body1 body2 site1 site2"
 _ACTUATOR = _element(
     honoured="name class group ctrllimited ctrlrange forcelimited forcerange gear armature damping joint "
     "jointinparent tendon site refsite",
@@ -127,21 +128,22 @@ ELEMENTS = {
         _PLACED,
         _SOFT,
         honoured="name class type size fromto mesh fitscale mass density shellinertia group contype conaffinity condim "
-        "priority friction margin hfield",
-        inert="castshadow fluidcoef gap material rgba solmix user",
+        "priority friction margin gap hfield",
+        inert="castshadow fluidcoef material rgba solmix user",
         warned="adhesion surfacevel fluidshape",
         children="plugin",
     ),
     "site": _element(_PLACED, honoured="name class fromto size type", inert="group material mesh rgba user"),
     "camera": _element(
         _PLACED,
-        honoured="name class mode target fovy projection orthographic focal focalpixel sensorsize resolution",
-        inert="distortion ipd output principal principalpixel user",
+        honoured="name class mode target fovy projection orthographic focal focalpixel sensorsize resolution "
+        "principal principalpixel",
+        inert="distortion ipd output user",
     ),
     "hfield": _element(honoured="name file content_type nrow ncol size elevation"),
     "contact": _element(children="pair exclude"),
     "pair": _element(
-        _SOFT, honoured="name class geom1 geom2 condim friction margin solreffriction", inert="gap", warned="adhesion"
+        _SOFT, honoured="name class geom1 geom2 condim friction margin gap solreffriction", warned="adhesion"
     ),
     "exclude": _element(honoured="body1 body2", inert="name"),
     "tendon": _element(children="fixed spatial"),
@@ -171,8 +173,9 @@ ELEMENTS = {
     "cylinder": _element(_ACTUATOR, honoured="area bias diameter timeconst"),
     "sensor": _element(children=" ".join((*SENSOR_KINDS, _OTHER_SENSORS))),
     **{kind: _element(_SENSOR, honoured=_MEASURED.get(of, of)) for kind, (_, of, _) in SENSOR_KINDS.items()},
-    "sensor/contact": _element(_SENSOR, warned="body1 body2 data geom1 geom2 num reduce site subtree1 subtree2"),
-    "sensor/rangefinder": _element(_SENSOR, honoured="site", warned="camera data"),
+    "sensor/contact": _element(_SENSOR, honoured="body1 body2 data geom1 geom2 num reduce site subtree1 subtree2"),
+    "sensor/rangefinder": _element(_SENSOR, honoured="site camera data"),
+    "sensor/camprojection": _element(_SENSOR, honoured="site camera"),
     "sensor/insidesite": _element(_SENSOR, honoured="site objtype objname", warned="enclosed"),
     "keyframe": _element(children="key"),
     "key": _element(honoured="name time qpos qvel act ctrl mpos mquat", warned="plastic"),

@@ -42,7 +42,7 @@ def references_of(element: Element) -> Iterator[Reference]:
             named += [("site", element.site), ("site", element.reference_site)]
         case Sensor():
             ends = filter(None, (element.subject, element.reference))
-            named = [("link" if kind == "inertial" else kind, name) for kind, name in ends]
+            named = [("link" if end.is_link else end.kind, end.name) for end in ends]
             named = [pair for pair in named if pair != ("link", WORLD)]
     return (Reference(kind, name) for kind, name in named if name)
 
@@ -82,10 +82,10 @@ class Places:
                 self._sites.setdefault(Reference("shape", shape.name), place)
 
     def __call__(self, kind: str, name: str) -> Site:
-        if kind not in ("link", "inertial"):
+        if not Reference(kind, name).is_link:
             return self._sites[Reference(kind, name)]
         link = self._links[name]
-        if kind == "link":
+        if kind != "inertial":
             return Site(name, self._name(link), IDENTITY)
         return Site(name, self._name(link), transform(principal_axes(link.inertia, link.axes), link.center_of_mass))
 

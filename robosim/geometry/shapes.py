@@ -68,7 +68,7 @@ class Surface:
     with the `conaffinity` of the other. The higher `priority` decides; a tie takes the larger values.
     `stiffness` in N/m and `damping` in N s/m act at each point of contact; an infinite stiffness is rigid.
     In a simulation, the shape touches others from `margin` metres outside its surface.
-    `solref` and `solimp` count in the soft constraint model.
+    `solref` and `solimp` count in the soft constraint model. Contact sensors and adhesion reach a `gap` farther.
     """
 
     friction: tuple[float, float, float] = declare((1.0, 0.005, 0.0001), bounds=NOT_NEGATIVE, mjcf="friction")
@@ -82,6 +82,7 @@ class Surface:
     margin: float = declare(0.0, "m", formats="mjcf", bounds=NOT_NEGATIVE, mjcf="margin")
     solref: tuple[float, ...] = declare(SOLREF, formats="mjcf", mjcf="solref")
     solimp: tuple[float, ...] = declare(SOLIMP, formats="mjcf", mjcf="solimp")
+    gap: float = declare(0.0, "m", formats="mjcf", mjcf="gap")
 
 
 @record(eq=False)

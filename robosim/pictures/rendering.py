@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from robosim.collision.rays import RayCaster, Target
+from robosim.collision.rays import RayCaster
 from robosim.geometry import Shape, ShapeKind
 from robosim.model.cables import cable_lines
 from robosim.model.core import description_of
@@ -20,6 +20,7 @@ from robosim.robot import Robot
 from robosim.runtime.arguments import whole_number
 from robosim.runtime.memory import require_memory
 from robosim.spatial import IDENTITY, Array, inverse, transform, transform_points
+from robosim.tables.rays import Target
 from robosim.tables.triangles import BoxTree, box_tree, have_area
 
 _SUN = np.array([0.3, -0.45, 0.84]) / np.linalg.norm([0.3, -0.45, 0.84])

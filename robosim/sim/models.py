@@ -39,7 +39,6 @@ class SteppingModel:
         starts = zip(robot.sensors, sensor_starts(robot), strict=False)
         self.sensors = {sensor.name: (slice(at, at + sensor.size), _needs(sensor)) for sensor, at in starts}
         self.all_sensors = int(np.bitwise_or.reduce([Reading.KINEMATIC_SENSORS, *map(_needs, robot.sensors)]))
-        self.rangefinders = {s.name: s for s in robot.sensors if s.kind == "rangefinder" and s.is_simulated}
         workspace = Workspace(self.tables)
         self.blank = {name: frozen(workspace.field(name).ravel()) for name in STATE}  # The state at the start.
         self.sizes = {name: workspace.field(name).size for name in ALL_FIELDS}

@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 from robosim.collision.contact import Contact
 from robosim.collision.probe import link_name, links_of_contacts
 from robosim.collision.rays import RayHits, raycast
-from robosim.collision.sensing import add_ranges
 from robosim.diagnostics import unknown_name
 from robosim.dynamics.imu import ImuReading
 from robosim.kernels.records.world import Reading
@@ -104,19 +103,13 @@ class Readings(Worlds):
     @property
     def sensordata(self) -> Array:
         """What all of the robot's `sensors` read, one after the other, with MuJoCo's meaning."""
-        with self._lock:
-            data = self._reading(self._felt(self._model.all_sensors), "sensordata")
-            if self._model.rangefinders:
-                add_ranges(self.robot, self._model.settings.ground, data, self._link_poses)
-            return data
+        return self._reading(self._felt(self._model.all_sensors), "sensordata")
 
     def sensor(self, name: str) -> Array:
         """Return one sensor's part of `sensordata`."""
         if name not in self._model.sensors:
             raise unknown_name("sensor", name, self._model.sensors)
         columns, wanted = self._model.sensors[name]
-        if name in self._model.rangefinders:
-            return self.sensordata[..., columns]
         with self._lock:
             self._read(self._felt(wanted))
             return self._fields["sensordata"][..., columns].copy()

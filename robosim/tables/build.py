@@ -20,7 +20,7 @@ from robosim.tables.coordinates import Coordinates
 from robosim.tables.drives import add_drives, add_velocity_limits, drives_of
 from robosim.tables.equalities import add_equalities, add_mocap_welds, cycle_fields
 from robosim.tables.fluid import add_drag
-from robosim.tables.geoms import add_scene, needs_general_routine
+from robosim.tables.geoms import add_scene, needs_general_routine, reach_across_gaps
 from robosim.tables.masses import Masses, body_masses, link_masses, rest_inertias
 from robosim.tables.members import Members, members_of, ties_of
 from robosim.tables.pools import Pools, Span, Tables
@@ -91,7 +91,9 @@ def for_stepping(
     sizes |= {"joint_wrenches": 6 * (len(robot.links) + pools.count("Cycle"))}
     sizes |= {"seen_inputs": robot.nq + 2 * robot.nv + len(robot.actuators) + mocaps_of(robot).rest.size}
     fields = flags | {name: pools.reals(size) for name, size in sizes.items()} | links
-    fields |= add_drag(pools, tree) | add_sensors(pools, tree)
+    fields |= add_drag(pools, tree) | add_sensors(pools, tree, settings.ground)
+    if any(sensor.kind == "contact" for sensor in robot.sensors):
+        reach_across_gaps(pools)
     fields |= {"dt": settings.dt, "tolerance": settings.tolerance, "max_iterations": settings.max_iterations}
     return _finish(robot, pools, tree, masses, settings.gravity, **fields)
 

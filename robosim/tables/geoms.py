@@ -53,6 +53,7 @@ def add_scene(
         for other, pair in pairs.forced.get(index, {}).items():
             row = pools.add("ExplicitPair", other=other, surface=_add_surface(pools, pair.surface))
             pools.elements["ExplicitPair", row] = pair
+        pools.elements["Geom", index] = shape
         pools.add(
             "Geom",
             index=index,
@@ -78,13 +79,14 @@ def add_scene(
         surface=pools.add("Surface"),
         least_margin=_LEAST_MARGIN,
         friction_mixing=int(FrictionMixing[description_of(tree.robot).options.friction_mixing.upper()]),
-        scratch=pools.add("NarrowPhaseScratch", **_scratch(pools, has_triangles)),
+        scratch=add_scratch(pools, has_triangles),
     )
-    if has_triangles:
-        pools.rows["NarrowPhaseScratch"][0].update(
-            triangle=pools.add("Solid", index=count),
-            gathered=pools.reals(4 * _MOST_MANIFOLD_POINTS, each=9),
-        )
+
+
+def reach_across_gaps(pools: Pools) -> None:
+    """Have the contacts found that are within their shapes' gaps. They carry no force, so few robots need them."""
+    if widest := max((surface.get("gap", 0.0) for surface in pools.rows["Surface"]), default=0.0):
+        pools.rows["Scene"][0]["least_margin"] += 2 * widest
 
 
 def needs_general_routine(pairs: CollisionPairs) -> bool:
@@ -102,7 +104,7 @@ def _in_parts(pools: Pools, pairs: CollisionPairs) -> tuple[CollisionPairs, list
         shape, is_fixed = collider.shape, collider.filter.body == BLANK
         key = id(shape.mesh), shape.is_concave, is_fixed and shape.is_concave
         if shape.mesh is not None and key not in meshes:
-            meshes[key] = _mesh_fields(pools, shape, shape.mesh, is_fixed)
+            meshes[key] = mesh_fields(pools, shape, shape.mesh, is_fixed)
         parts = meshes.get(key) or [shape_fields(shape)]
         places.append(range(len(forms), len(forms) + len(parts)))
         colliders += [collider] * len(parts)
@@ -115,7 +117,7 @@ def _in_parts(pools: Pools, pairs: CollisionPairs) -> tuple[CollisionPairs, list
     return CollisionPairs(colliders, forced), forms
 
 
-def _mesh_fields(pools: Pools, shape: Shape, mesh: Mesh, is_fixed: bool) -> list[dict[str, Any]]:
+def mesh_fields(pools: Pools, shape: Shape, mesh: Mesh, is_fixed: bool) -> list[dict[str, Any]]:
     if not (shape.is_concave and is_fixed):
         return [{"kind": int(GeomKind.HULL)} | add_hull(pools, part) for part in colliding_parts(shape)]
     if (tree := tree_for_contact(mesh)) is None:
@@ -178,6 +180,7 @@ def _grown(shape: Shape, fields: dict[str, Any]) -> dict[str, Any]:
 def _add_surface(pools: Pools, surface: Surface) -> int:
     friction = dict(zip(("sliding", "torsional", "rolling"), surface.friction, strict=True))
     fields = {"restitution": surface.restitution, "condim": surface.condim, "priority": surface.priority}
+    fields["gap"] = max(surface.gap, 0.0)
     spring = {"compliance": 1 / surface.stiffness, "relaxation": surface.damping / surface.stiffness}
     row = pools.add("Surface", **friction, **fields, **spring, softnesses=Span(0, 1))
     pools.elements["Surface", row] = surface
@@ -191,12 +194,12 @@ def _widest_axis(tree: Tree, pairs: CollisionPairs) -> Array:
     return np.asarray(np.eye(3)[np.argmax(np.std(places, axis=0)[:2]) if places else 0])
 
 
-def _scratch(pools: Pools, has_triangles: bool) -> dict[str, Span]:
-    clipped = 2 * MOST_FACE_CORNERS
+def add_scratch(pools: Pools, has_triangles: bool) -> int:
+    clipped, first_facet = 2 * MOST_FACE_CORNERS, pools.count("Facet")
     for _ in range(2 * _POLYTOPE_CORNERS):
         pools.add("Facet")
-    return {
-        "facets": pools.since("Facet", 0),
+    fields: dict[str, Any] = {
+        "facets": pools.since("Facet", first_facet),
         "polytope": pools.reals(_POLYTOPE_CORNERS, each=3),
         "horizon": pools.integers([0] * 6 * _POLYTOPE_CORNERS),
         "simplex": pools.reals(4, each=6),
@@ -208,3 +211,7 @@ def _scratch(pools: Pools, has_triangles: bool) -> dict[str, Span]:
         "gaps": pools.reals(3 * clipped + 1),
         "manifold": pools.reals(_MOST_MANIFOLD_POINTS if has_triangles else 5, each=9),
     }
+    if has_triangles:
+        fields["triangle"] = pools.add("Solid", index=pools.count("Solid"))
+        fields["gathered"] = pools.reals(4 * _MOST_MANIFOLD_POINTS, each=9)
+    return pools.add("NarrowPhaseScratch", **fields)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from robosim.description import Site
-from robosim.description.sensing import SENSOR_KINDS, Sensor
+from robosim.description.sensing import REDUCTIONS, SENSOR_DATA, SENSOR_KINDS, Sensor
 from robosim.description.topology import subtree_of
 from robosim.geometry import Shape
 from robosim.model.cables import places_of, tendon_terms
@@ -16,9 +16,10 @@ from robosim.spatial import IDENTITY
 from robosim.tables.bodies import add_frame
 from robosim.tables.geoms import shape_fields
 from robosim.tables.pools import Pools, Span
+from robosim.tables.sensed_shapes import SensedShapes
 from robosim.tables.tree import Tree
 
-_NEVER_CUT = "framequat", "ballquat", "framexaxis", "frameyaxis", "framezaxis"
+_NEVER_CUT = "framequat", "ballquat", "framexaxis", "frameyaxis", "framezaxis", "contact", "normal", "fromto"
 _ORIGIN = Site("", None, IDENTITY)
 
 
@@ -31,10 +32,11 @@ def sensed_tendons(robot: Robot) -> set[str]:
     return {sensor.subject.name for sensor in robot.sensors if sensor.subject and sensor.subject.kind == "tendon"}
 
 
-def add_sensors(pools: Pools, tree: Tree) -> dict[str, Span]:
+def add_sensors(pools: Pools, tree: Tree, has_ground: bool) -> dict[str, Span]:
     """Return the world's fields for them."""
     robot, starts = tree.robot, sensor_starts(tree.robot)
-    data = np.zeros(starts[-1])
+    data, shapes = np.zeros(starts[-1]), SensedShapes(pools, tree, has_ground)
+    sensordata = pools.reals_holding(data)
     for sensor, start in zip(robot.sensors, starts, strict=False):
         if not sensor.is_simulated:
             continue
@@ -43,10 +45,18 @@ def add_sensors(pools: Pools, tree: Tree) -> dict[str, Span]:
         if (fields := (_of_coordinate if is_on_a_coordinate else _of_frame)(pools, tree, sensor)) is not None:
             cutoff = sensor.cutoff if sensor.cutoff and sensor.kind not in _NEVER_CUT else np.inf
             kind = list(SENSOR_KINDS).index(sensor.kind)
-            pools.add("Sensor", kind=kind, start=start, cutoff=cutoff, needs_forces=needs_forces, **fields)
+            fields |= {"cutoff": cutoff} | shapes.fields_of(sensor) | _of_data(sensor)
+            output = Span(sensordata.start + start, sensor.size)
+            pools.add("Sensor", kind=kind, output=output, needs_forces=needs_forces, **fields)
         elif sensor.kind == "tendonpos" and sensor.subject:
             data[start] = tendon_terms(robot, robot.rest_pose, tendon_named(robot, sensor.subject.name))[0]
-    return {"sensors": pools.since("Sensor", 0), "sensordata": pools.reals_holding(data)}
+    return {"sensors": pools.since("Sensor", 0), "sensordata": sensordata, "sensed_shapes": shapes.all()}
+
+
+def _of_data(sensor: Sensor) -> dict[str, Any]:
+    bits = sum(1 << place for place, word in enumerate(SENSOR_DATA.get(sensor.kind, ())) if word in sensor.data)
+    slots = {"slots": sensor.slots, "slot_size": sensor.size // sensor.slots}
+    return slots | {"data": bits or 1, "reduction": REDUCTIONS.index(sensor.reduction)}
 
 
 def _of_frame(pools: Pools, tree: Tree, sensor: Sensor) -> dict[str, Any] | None:
@@ -57,9 +67,11 @@ def _of_frame(pools: Pools, tree: Tree, sensor: Sensor) -> dict[str, Any] | None
         for name, end in ends.items()
     }
     subtree = range(len(robot.links))[subtree_of(robot.shape.parents, tree.link_index(sites["frame"].link))]
-    if sensor.kind in ("touch", "insidesite"):
-        zone = sites["frame" if sensor.kind == "touch" else "reference"]
+    is_in_site = sensor.kind == "contact" and sensor.subject and sensor.subject.kind == "site"
+    if sensor.kind in ("touch", "insidesite") or is_in_site:
+        zone = sites["reference" if sensor.kind == "insidesite" else "frame"]
         fields["zone"] = pools.add("Solid", **shape_fields(Shape(zone.kind, zone.size, source=sensor.source)))
+        fields["has_zone"] = True
     return fields | {"last_link": subtree.stop - 1, "field": description_of(robot).options.magnetic_field}
 
 

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from robosim.collision.sensing import add_ranges
 from robosim.diagnostics import unknown_name
 from robosim.dynamics.dynamics import Dynamics
 from robosim.dynamics.imu import imu_reading
@@ -101,8 +100,6 @@ def finished(
         fields["contact_forces"] = frames["contact_forces"].reshape(*frames["q"].shape[:-1], -1, 3)
     if "mocap" in frames:
         fields["mocap"] = frames["mocap"].reshape(*frames["q"].shape[:-1], -1, 7)
-    if "sensordata" in frames:
-        add_ranges(robot, settings.ground, frames["sensordata"], poses)
     fields |= {"time": time, "poses": poses() if "poses" in wanted else None}
     motion = frames["q"], frames["v"], frames["v"], fields.pop("acceleration", None), fields.get("mocap")
     return fields | {"imu": {name: imu_reading(dynamics(), name, None, *motion) for name in _imu_names(wanted)} or None}

@@ -24,6 +24,14 @@ def mocap_velocity_at(contact: Contact) -> Spatial:
 
 
 @kernel
+def is_within_gap(world: World, contact: Contact) -> Mask:
+    """Say where the shapes touch, or are within the `gap` across which sensors and adhesion reach."""
+    is_mixed = contact.surface is world.scene.surface
+    gap = contact.first.surface.gap + contact.second.surface.gap if is_mixed else contact.surface.gap
+    return contact.is_present & (contact.gap < gap + (contact.margin if world.is_soft else TOUCHING * contact.slop))
+
+
+@kernel
 def separating_speed(contact: Contact) -> Real:
     """Return how fast a contact opens at the spread speeds."""
     a, b = contact.first.body, contact.second.body

@@ -1,14 +1,17 @@
 """Takes each reading once for a state."""
 
 from robosim.kernels.constraints.coordinates import measure_coordinates
-from robosim.kernels.language import kernel, on_demand, optional_stage, stage
+from robosim.kernels.language import has, kernel, on_demand, optional_stage, stage
 from robosim.kernels.math.algebra import ZERO
 from robosim.kernels.math.spatial import Spatial
 from robosim.kernels.motion.mocap import aim_mocaps
+from robosim.kernels.readings import contact_sensors, sensors  # noqa: F401 - they add readers
 from robosim.kernels.readings.forces import report_forces
 from robosim.kernels.readings.motion import report_energy, report_frame
-from robosim.kernels.readings.sensors import read_sensors
+from robosim.kernels.readings.range_sensors import place_sensed_shapes
+from robosim.kernels.readings.readers import readers, write_reading
 from robosim.kernels.readings.wrenches import report_wrenches
+from robosim.kernels.records.sensors import Sensor
 from robosim.kernels.records.world import OF_THE_STEP, Reading, World
 from robosim.kernels.tree.kinematics import forward_kinematics
 
@@ -34,6 +37,18 @@ def take_readings(world: World, wanted: int) -> None:
     if missing & Reading.FRAME:
         report_frame(world)
     world.known |= Reading.POSES | (missing & ~Reading.FRAME)
+
+
+@optional_stage(has(Sensor))
+def read_sensors(world: World, need_forces: bool) -> None:
+    if len(world.sensed_shapes) and not need_forces:
+        place_sensed_shapes(world)
+    for sensor in world.sensors:
+        if sensor.needs_forces == need_forces:
+            for kinds, read in readers():
+                if sensor.kind in kinds:
+                    write_reading(sensor, 0, read(world, sensor))
+                    break
 
 
 @optional_stage(on_demand)

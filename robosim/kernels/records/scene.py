@@ -28,6 +28,7 @@ class Surface(Record):
     relaxation: float  # Damping / stiffness.
     condim: int
     priority: int
+    gap: float
     # For the soft model. A pair's surface has one softness, and a geom's one for each class of surfaces.
     margin: float
     softness_class: int

@@ -1,16 +1,41 @@
 """The records of sensors and of rays."""
 
-from robosim.kernels.language import Plain, Record, Shared, Table
-from robosim.kernels.math.algebra import Vec3
-from robosim.kernels.records.mechanism import Actuator, Coordinate, Frame, Mechanism, ScalarConstraint
-from robosim.kernels.records.solids import Solid
+from robosim.kernels.language import Plain, Real, Record, Shared, Table
+from robosim.kernels.math.algebra import Pose, Vec3
+from robosim.kernels.records.mechanism import Actuator, Body, Coordinate, Frame, Mechanism, ScalarConstraint
+from robosim.kernels.records.solids import NarrowPhaseScratch, Solid
+
+
+class SensedShape(Record):
+    """What a distance is measured to, or what a rangefinder's ray may meet."""
+
+    link: int
+    body: Body
+    frame: Shared[Pose]
+    solid: Solid
+
+    pose: Pose
+
+
+class Ray(Record):
+    origin: Shared[Vec3]
+    direction: Shared[Vec3]
+
+
+class ContactSide(Record):
+    """The geoms that a contact sensor accepts on one side of a contact."""
+
+    first_link: int
+    last_link: int
+    first_geom: int
+    last_geom: int
 
 
 class Sensor(Record):
-    """It writes `world.sensordata` from `start` on. `kind` is its place in `SENSOR_KINDS`."""
+    """`kind` is its place in `SENSOR_KINDS`, and `data` has a bit for each of its `SENSOR_DATA`."""
 
     kind: int
-    start: int
+    output: Table[Real]
     cutoff: float
     needs_forces: bool
     frame: Frame
@@ -18,12 +43,26 @@ class Sensor(Record):
     last_link: int  # Of the frame's subtree.
     field: Shared[Vec3]
     zone: Solid
+    has_zone: bool
     q_index: int
     v_index: int
     mechanism: Mechanism
     coordinate: Coordinate
     limit: ScalarConstraint
     actuator: Actuator
+    data: int
+    slots: int
+    slot_size: int
+    reduction: int
+    first_side: ContactSide
+    second_side: ContactSide
+    shapes: Table[SensedShape]
+    other_shapes: Table[SensedShape]
+    scratch: NarrowPhaseScratch
+    reach: float
+    rays: Table[Ray]
+    focal_length: Shared[Vec3]
+    principal_point: Shared[Vec3]
 
 
 class RayCast(Plain):

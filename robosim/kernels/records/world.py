@@ -9,7 +9,7 @@ from robosim.kernels.records.derivatives import ActiveContact, Condition, Partia
 from robosim.kernels.records.mechanism import Body, Cycle, Frame, Link, Mechanism, Mocap, Row
 from robosim.kernels.records.scene import Scene
 from robosim.kernels.records.search import Search
-from robosim.kernels.records.sensors import RayCast, Sensor
+from robosim.kernels.records.sensors import RayCast, SensedShape, Sensor
 from robosim.kernels.records.soft import SoftSystem
 from robosim.tables.pools import Tables
 
@@ -55,6 +55,7 @@ class WorldModel(Record):
     cycles: Table[Cycle]
     mocaps: Table[Mocap]
     sensors: Table[Sensor]
+    sensed_shapes: Table[SensedShape]
     scene: Scene
     soft: SoftSystem
     dt: float

@@ -51,7 +51,7 @@ def add_contact_rows(world: World) -> None:
 
 
 @kernel
-def _axes(contact: Contact) -> Mat3:
+def contact_axes(contact: Contact) -> Mat3:
     """A pyramid is not round, so its tangents are those of MuJoCo: along a capsule on a plane, or else near y or z."""
     normal, guide = contact.normal, select(abs(contact.normal.y) < 0.5, Y, Z)
     if contact.first.solid.kind == GeomKind.PLANE and contact.second.solid.kind == GeomKind.CAPSULE:
@@ -78,7 +78,7 @@ def _add_contact(world: World, contact: Contact) -> None:
     shared, start = (one, 0) if one.index < 0 else _shared_ancestor(one, other)
     count = contact.condim if contact.condim <= 3 else 6
     block = new_block(world, count, one if one.rank > other.rank else other, start)
-    contact.axes = axes = _axes(contact)
+    contact.axes = axes = contact_axes(contact)
     rate, change = _add_forces(block.rows, contact, second.body, shared, axes)
     if one is not shared:
         of_first, change_of_first = _add_forces(block.rows, contact, first.body, shared, -axes)

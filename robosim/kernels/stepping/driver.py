@@ -40,7 +40,7 @@ def run_steps(world: World) -> None:
         if len(world.feeds):
             _feed(world)
         if any_lane(no(world.has_diverged)):
-            if world.recorded & (OF_THE_STEP | Reading.KINEMATIC_SENSORS):
+            if world.recorded & (OF_THE_STEP | Reading.KINEMATIC_SENSORS) and _leads_to_frame(world):
                 _read_while_stepping(world, world.recorded & ~Reading.ENERGY)
             take_step(world)
         if world.is_full or (world.stops_on_divergence and any_lane(world.has_diverged)):
@@ -67,6 +67,11 @@ def _feed(world: World) -> None:
     receive(world, world.feeds, world.first_step)
     if world.allows_sleep:  # A new command wakes a sleeper, as it would between two calls.
         notice_changes(world)
+
+
+@kernel
+def _leads_to_frame(world: World) -> bool:
+    return (world.first_step + 1) % world.record_every == 0 or world.first_step + 1 == world.final_step
 
 
 @kernel

@@ -43,8 +43,7 @@ def renamed(description: Description, new: Callable[[str], str], links: Mapping[
         return replace(t, name=new(t.name), joints=tuple(map(new, t.joints)), path=path)
 
     def place(end: Reference | None) -> Reference | None:
-        is_link = end is not None and end.kind in ("link", "inertial")
-        return end and end._replace(name=link_names.get(end.name, end.name) if is_link else new(end.name))
+        return end and end._replace(name=link_names.get(end.name, end.name) if end.is_link else new(end.name))
 
     d = description
     # A contact filter or a sensor may also name the world.

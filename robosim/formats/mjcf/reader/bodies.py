@@ -6,13 +6,13 @@ from dataclasses import replace
 from robosim.description import WORLD, Camera, Joint, JointType, Link, Site, codes
 from robosim.description.names import Names
 from robosim.diagnostics import DescriptionError, Finding
+from robosim.formats.mjcf.reader.cameras import read_camera
 from robosim.formats.mjcf.reader.elements import Element
 from robosim.formats.mjcf.reader.geoms import Geom, read_geom, read_site
 from robosim.formats.mjcf.reader.inertia import body_mass, written_axes
 from robosim.formats.mjcf.reader.joints import read_joint
 from robosim.formats.mjcf.reader.model import Model, kind_of
 from robosim.formats.mjcf.reader.poses import Placed, contents, read_pose, top_quaternions
-from robosim.formats.mjcf.reader.sensing import read_camera
 from robosim.formats.unsupported import Unsupported
 from robosim.spatial import IDENTITY, Array, frozen, quaternion_from_rotation
 

@@ -1,70 +1,89 @@
-"""Sensors and cameras."""
+"""Sensors."""
 
 import math
+from collections.abc import Sequence
 
-from robosim.description import Camera, Reference, Sensor
-from robosim.description.sensing import FRAME_KINDS, SENSOR_KINDS
+from robosim.description import Camera, Reference, Sensor, codes
+from robosim.description.sensing import FRAME_KINDS, SENSOR_DATA, SENSOR_KINDS
 from robosim.diagnostics import Finding
+from robosim.formats.mjcf.attributes import read_attributes
 from robosim.formats.mjcf.reader.elements import Element
-from robosim.formats.mjcf.reader.poses import read_pose
 from robosim.formats.unsupported import Unsupported
 from robosim.formats.xml.fields import Fields
-from robosim.spatial import Array, frozen
 
-_MODES = ("fixed", "track", "trackcom", "targetbody", "targetbodycom")
-_OTHER_SIZES = {"camprojection": 2, "normal": 3, "fromto": 6}
-# What rangefinders and contact sensors can be asked for.
-_DATA_SIZES = dict.fromkeys(("dir", "origin", "point", "normal", "force", "torque", "pos", "tangent"), 3)
+SHAPE_GROUPS = {"geom": "shape", "body": "link", "subtree": "subtree", "site": "site"}
+_MOST_SLOTS = 1 << 21
 
 
-def read_camera(element: Element, placement: Array, link: str | None, fields: Fields) -> Camera:
-    """Return a camera. Its `fovy` is in degrees whatever the compiler says, and a lens overrides it."""
-    is_orthographic = element.attributes.get("projection") == "orthographic" or fields.flag(element, "orthographic")
-    extent = fields.number(element, "fovy", 45.0)
-    height, rows = (fields.numbers(element, name, (0.0, 0.0))[1] for name in ("sensorsize", "resolution"))
-    focal = fields.numbers(element, "focal", (0.0, 0.0))[1]
-    focal = fields.numbers(element, "focalpixel", (0.0, 0.0))[1] * height / (rows or math.inf) or focal
-    if height > 0 and focal > 0:
-        extent = math.degrees(2 * math.atan(height / 2 / focal))
-    if not 0 < extent < (math.inf if is_orthographic else 180):
-        fields.refuse(element, "fovy", "is no field of view", "give an angle between 0 and 180 degrees")
-    return Camera(
-        element.name,
-        link,
-        frozen(placement @ read_pose(element, fields)),
-        extent if is_orthographic else math.radians(extent),
-        is_orthographic,
-        fields.choice(element, "mode", _MODES, "fixed"),
-        element.attributes.get("target") or None,
-        element.source,
-    )
-
-
-def read_sensor(element: Element, findings: list[Finding], unsupported: Unsupported) -> Sensor:
+def read_sensor(
+    element: Element, cameras: Sequence[Camera], findings: list[Finding], unsupported: Unsupported
+) -> Sensor:
     """Return a sensor. One that is not simulated keeps its place in `sensordata`."""
     fields, kind = element.fields(findings, "sensor"), element.tag
-    wanted = element.attributes.get("data", "found" if kind == "contact" else "dist").split()
-    is_special = "camera" in element.attributes or wanted != ["dist"] or fields.flag(element, "enclosed")
-    if kind not in SENSOR_KINDS or is_special:
-        feature = f"{kind} sensors" + " with these settings" * (kind in SENSOR_KINDS)
-        unsupported.add(feature, element.source, "they keep their places in sensordata, and read zero")
-        size = sum(_DATA_SIZES.get(word, 1) for word in wanted) * fields.integer(element, "num", 1)
-        size = fields.integer(element, "dim", _OTHER_SIZES.get(kind, size))
-        return Sensor(element.name, kind, min(max(size, 0), 10_000), is_simulated=False, source=element.source)
+    if kind not in SENSOR_KINDS:
+        return _left_out(
+            element, f"{kind} sensors", min(max(fields.integer(element, "dim", 1), 0), 10_000), unsupported
+        )
+    subject, reference = _ends(element, fields)
+    seen_by = [camera for camera in cameras if Reference("camera", camera.name) in (subject, reference)]
+    data, slots = _data(element, fields), fields.integer(element, "num", 1) if kind == "contact" else 1
+    slots = math.prod(seen_by[0].resolution) if kind == "rangefinder" and seen_by else slots
+    if not 0 < slots <= _MOST_SLOTS:
+        message = f"it has {slots:,} slots, and may have 1 to {_MOST_SLOTS:,}"
+        fields.report(codes.BAD_VALUE, element.source, message, "correct its num, or its camera's resolution")
+    size = slots * sum(SENSOR_DATA[kind][word] for word in data) if data else SENSOR_KINDS[kind].size
+    if fields.flag(element, "enclosed"):
+        return _left_out(element, "insidesite sensors that measure enclosure", size, unsupported)
+    if any(camera.mode != "fixed" for camera in seen_by):
+        return _left_out(element, "sensors on cameras that track or aim", size, unsupported)
     if fields.number(element, "delay") or any(fields.sequence(element, "interval")):
         unsupported.add("delays and intervals of sensors", element.source, "they read the present state")
-    size, measured, _ = SENSOR_KINDS[kind]
-    if measured == "frame":
-        subject: Reference | None = _frame(element, "obj", fields)
-        is_relative = "refname" in element.attributes or "reftype" in element.attributes
-        reference = _frame(element, "ref", fields) if is_relative else None
-    else:
-        attribute = "body" if measured == "link" else measured
-        subject, reference = Reference(measured, fields.text(element, attribute)) if measured else None, None
+    cutoff, others = max(fields.number(element, "cutoff"), 0.0), read_attributes(Sensor, element, fields)
+    return Sensor(element.name, kind, size, subject, reference, cutoff, True, element.source, data, slots, **others)
+
+
+def _left_out(element: Element, feature: str, size: int, unsupported: Unsupported) -> Sensor:
+    unsupported.add(feature, element.source, "they keep their places in sensordata, and read zero")
+    return Sensor(element.name, element.tag, size, is_simulated=False, source=element.source)
+
+
+def _data(element: Element, fields: Fields) -> tuple[str, ...]:
+    if not (choices := list(SENSOR_DATA.get(element.tag, ()))):
+        return ()
+    given = element.attributes.get("data", "").split() or choices[:1]
+    if (data := [word for word in choices if word in given]) != given:
+        fields.refuse(element, "data", "has words that are unknown or out of order", f"choose from {' '.join(choices)}")
+    return tuple(data)
+
+
+def _ends(element: Element, fields: Fields) -> tuple[Reference | None, Reference | None]:
+    kind, measured = element.tag, SENSOR_KINDS[element.tag].measures
+    if measured == "shapes":
+        return _shapes(element, "1", fields), _shapes(element, "2", fields)
     if kind == "insidesite":
-        reference = Reference("site", fields.text(element, "site"))
-    cutoff = max(fields.number(element, "cutoff"), 0.0)
-    return Sensor(element.name, kind, size, subject, reference, cutoff, source=element.source)
+        return _frame(element, "obj", fields), Reference("site", fields.text(element, "site"))
+    if measured == "frame":
+        is_relative = "refname" in element.attributes or "reftype" in element.attributes
+        return _frame(element, "obj", fields), _frame(element, "ref", fields) if is_relative else None
+    measured = "camera" if kind == "rangefinder" and "camera" in element.attributes else measured
+    subject = (
+        Reference(measured, fields.text(element, "body" if measured == "link" else measured)) if measured else None
+    )
+    return subject, Reference("camera", fields.text(element, "camera")) if kind == "camprojection" else None
+
+
+def _shapes(element: Element, side: str, fields: Fields) -> Reference | None:
+    """A contact sensor may leave a side open, and its only site counts as the first."""
+    is_contact = element.tag == "contact"
+    attributes = {
+        word + side: kind for word, kind in SHAPE_GROUPS.items() if word != ("site" if is_contact else "subtree")
+    }
+    attributes |= {"site": "site"} if is_contact and side == "1" else {}
+    given = [Reference(kind, name) for word, kind in attributes.items() if (name := element.attributes.get(word))]
+    if len(given) > 1 or not (given or is_contact):
+        message = f"it takes one of {', '.join(attributes)}, and has {len(given)}"
+        fields.report(codes.BAD_VALUE if given else codes.MISSING_VALUE, element.source, message, "name just one")
+    return given[0] if given else None
 
 
 def _frame(element: Element, prefix: str, fields: Fields) -> Reference:

@@ -21,7 +21,7 @@ _SECTIONS = ("option", "asset", "worldbody", "contact", "tendon", "equality", "a
 _KEPT_ON = {
     JointType.SPHERICAL: "lower upper " + " ".join(field.name for field in declarations(Joint) if field.mjcf),
     JointType.CYCLE: "solref solimp",
-    ContactPair: "friction condim margin solref solimp solref_friction",
+    ContactPair: "friction condim margin gap solref solimp solref_friction",
 }
 
 

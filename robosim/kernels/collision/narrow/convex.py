@@ -13,6 +13,7 @@ from robosim.kernels.collision.narrow.shapes import separation, support
 from robosim.kernels.language import has, kernel, optional_stage, stage
 from robosim.kernels.math.algebra import ZERO, Vec3, X, Y, Z, dot, inverse_rotate, norm, unit
 from robosim.kernels.records.scene import Scene
+from robosim.kernels.records.sensors import Sensor
 from robosim.kernels.records.solids import NarrowPhaseScratch, Solid
 from robosim.tables.kinds import GeomKind
 
@@ -20,7 +21,7 @@ _SHRINK, _CLEARANCE, _SHALLOW = 3e-4, 1e-3, 1e-3  # Shares of the shapes' sizes.
 _REFINEMENTS = 8
 
 
-@optional_stage(has(Scene, "has_general_pairs"))
+@optional_stage(lambda tables: has(Scene, "has_general_pairs")(tables) or has(Sensor, "other_shapes")(tables))
 def collide_convex(scratch: NarrowPhaseScratch, first: Solid, second: Solid, margin: float) -> Vec3:
     """Add the points of contact, and return the normal."""
     rounding, normal, apart, on_first = first.rounding + second.rounding, ZERO, 0.0, ZERO

@@ -77,5 +77,7 @@ def surface_normal(solid: Solid, point: Vec3, triangle: int) -> Vec3:
         return unit(Vec3(point.x / size.x**2, point.y / size.y**2, point.z / size.z**2))
     x, y, z, outward = abs(point.x) - size.x, abs(point.y) - size.y, abs(point.z) - size.z, Vec3(point.x, point.y, 0.0)
     if solid.kind == GeomKind.CYLINDER:
-        return Z if z > norm(outward) - size.x else unit(outward)
-    return X if x > max(y, z) else Y if y > z else Z
+        axis = Z if z > norm(outward) - size.x else unit(outward)
+    else:
+        axis = X if x > max(y, z) else Y if y > z else Z
+    return -axis if dot(axis, point) < 0.0 else axis
