@@ -461,6 +461,6 @@ def test_the_summary_tells_how_the_solver_fared(run):
 
 @pytest.mark.parametrize("command", [("step", "--hold"), ("sweep", "--vary", "q.height=0,1", "--out", "runs.npz")])
 def test_what_is_not_simulated_is_said_once(run, command):
-    Path("lift.xml").write_text(LIFT.replace("</mujoco>", '<sensor><contact body1="car"/></sensor></mujoco>'))
+    Path("lift.xml").write_text(LIFT.replace("</mujoco>", '<sensor><user dim="1"/></sensor></mujoco>'))
     status, output = run(command[0], "lift.xml", "--steps", 1, *command[1:])
-    assert (status, output.count("contact sensors")) == (0, 1)
+    assert (status, output.count("user sensors")) == (0, 1)

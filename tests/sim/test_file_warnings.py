@@ -7,8 +7,8 @@ import robosim
 import robosim.envs
 
 TEXT = """<mujoco><worldbody><body name="a"><joint name="a"/><geom size=".1"/></body></worldbody>
-<actuator><motor joint="a"/><adhesion body="a" ctrlrange="0 1"/></actuator>
-<sensor><contact body1="a"/></sensor></mujoco>"""
+<actuator><motor joint="a"/><general joint="a" gaintype="user"/></actuator>
+<sensor><user dim="1"/></sensor></mujoco>"""
 
 
 def no_reward(state, action):
@@ -36,7 +36,7 @@ def test_the_first_simulation_lists_all_that_is_not_simulated(simulate, recwarn)
 
     (warning,) = recwarn
     assert warning.filename == __file__
-    assert "adhesion" in str(warning.message) and "contact sensors" in str(warning.message)
+    assert "user actuators" in str(warning.message) and "user sensors" in str(warning.message)
 
 
 def test_a_scene_tells_of_the_robot_that_it_gains(recwarn):
