@@ -15,7 +15,6 @@ from robosim.dynamics import closure
 from robosim.dynamics.closure import Closure, times
 from robosim.dynamics.evaluation import Evaluator, as_rows
 from robosim.dynamics.passive import AXIS_CROSS, PassiveForces
-from robosim.kernels.constraints.equalities import SPEED_CUTOFF
 from robosim.model.cables import actuator_joints
 from robosim.model.cache import kept_with
 from robosim.model.configurations import ConfigurationSpace
@@ -28,6 +27,7 @@ from robosim.runtime.threads import thread_count
 from robosim.spatial import Array, frozen
 from robosim.tables.build import for_dynamics
 from robosim.tables.settings import settings_for
+from robosim.tables.solver_constants import SPEED_CUTOFF
 
 
 class ClosestPoints(NamedTuple):

@@ -11,7 +11,6 @@ from robosim.dynamics.dynamics import Dynamics
 from robosim.kernels.records.mechanism import Dof, Mechanism
 from robosim.kernels.records.world import Reading
 from robosim.kernels.stepping.driver import read_alone, run_alone
-from robosim.kernels.stepping.step import HIGHEST_SPEED
 from robosim.kernels.workspace import Copy, Workspace
 from robosim.robot import Robot
 from robosim.runtime.arguments import check_mocap, check_quaternions, exactly, finite_array, whole_number
@@ -22,6 +21,7 @@ from robosim.sim.switches import SWITCHES
 from robosim.spatial import Array
 from robosim.tables.pools import BLANK
 from robosim.tables.refusals import UnusableError
+from robosim.tables.solver_constants import HIGHEST_SPEED
 
 # Converting its arguments is a tenth of a small robot's step, so the usual ones are kept ready.
 _FEW = 256

@@ -17,7 +17,8 @@ from robosim.sim.joint_handle import JointHandle
 from robosim.sim.models import stepping_model
 from robosim.sim.running import Run, steps_a_period
 from robosim.sim.state import State
-from robosim.tables.settings import MAX_ITERATIONS, TOLERANCE, options_of, settings_for
+from robosim.tables.settings import options_of, settings_for
+from robosim.tables.solver_constants import MAX_ITERATIONS, TOLERANCE
 from robosim.trajectory import recording
 from robosim.trajectory.trajectory import Trajectory
 

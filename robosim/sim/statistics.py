@@ -8,9 +8,9 @@ import numpy as np
 
 from robosim.collision.probe import link_name
 from robosim.diagnostics import warn
-from robosim.kernels.stepping.step import OPEN_ERROR
 from robosim.robot import Robot
 from robosim.spatial import Array
+from robosim.tables.solver_constants import OPEN_ERROR
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from robosim.runtime.arguments import exactly
 from robosim.sim.state import State
 from robosim.spatial import Array, frozen
-from robosim.tables.settings import FEATURES, MAX_ITERATIONS, TOLERANCE, Settings
+from robosim.tables.settings import FEATURES, Settings
+from robosim.tables.solver_constants import MAX_ITERATIONS, TOLERANCE
 from robosim.trajectory.archives import StoredFileError
 
 _SELF_COLLISION = {None: -1.0, False: 0.0, True: 1.0}

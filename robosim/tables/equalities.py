@@ -17,12 +17,10 @@ from robosim.tables.coordinates import Coordinate, Coordinates
 from robosim.tables.kinds import ClosureKind, ConstraintKind, CoordinateKind
 from robosim.tables.members import Members
 from robosim.tables.pools import BLANK, Span, flat_pose
+from robosim.tables.solver_constants import LOOP_EXACT, LOOP_NOISE_MARGIN, LOOP_TOLERANCE, MOCAP_WELD_PULL
 from robosim.tables.tree import Tree
 
 EQUATION_COUNTS = {CycleKind.BALL: 3, CycleKind.HINGE: 5, CycleKind.SLIDER: 5, CycleKind.WELD: 6}
-_EXACT, _NOISE_MARGIN = 1e-9, 3.0
-_FREE_PULL = 500.0, 5000.0  # What a mocap weld gives before it stretches, in m/s² and rad/s².
-_GAP = 1e-12  # In metres; less for a mechanism smaller than a metre.
 
 
 def add_equalities(coordinates: Coordinates, members: Members, is_soft: bool = False) -> list[int]:
@@ -44,7 +42,7 @@ def add_equalities(coordinates: Coordinates, members: Members, is_soft: bool = F
         basis=_add_equations(coordinates, min(equations.length, width), width),
         sure_rank=rank if noise else width,
         noise=noise,
-        tolerance=max(_GAP / longest, 1e-14),
+        tolerance=max(LOOP_TOLERANCE / longest, 1e-14),
     )
     return cycles
 
@@ -53,7 +51,7 @@ def _rank_and_noise(coordinates: Coordinates, dofs: Span) -> tuple[int, float]:
     """A planar loop whose axes were rounded in the file is strictly rigid. What makes it so is noise, and let go."""
     v_indices = [dof["v_index"] for dof in coordinates.pools.rows["Dof"][dofs.indices]]
     rank, strength = independent_constraints(coordinates.tree.robot, v_indices)
-    return rank, _NOISE_MARGIN * strength if strength > _EXACT else 0.0
+    return rank, LOOP_NOISE_MARGIN * strength if strength > LOOP_EXACT else 0.0
 
 
 def _add_equations(coordinates: Coordinates, count: int, width: int) -> Span:
@@ -112,7 +110,9 @@ def add_mocap_welds(coordinates: Coordinates, members: Members, inertias: Array)
             measure = {"kind": int(CoordinateKind.MOCAP_WELD), "cycle": cycle, "gear": np.roll(np.eye(6)[axis], 3)}
             coordinate = coordinates.of_sum(None, dict.fromkeys(dofs, 1.0), **measure)
             mass = 1 / (yielding.reshape(2, 3)[axis // 3].mean() or 1.0)
-            add_constraint(pools, ConstraintKind.MOCAP_WELD, coordinate, strength=mass, upper=_FREE_PULL[axis // 3])
+            add_constraint(
+                pools, ConstraintKind.MOCAP_WELD, coordinate, strength=mass, upper=MOCAP_WELD_PULL[axis // 3]
+            )
 
 
 def _add_coupling(coordinates: Coordinates, coupling: Coupling, width: int) -> None:

@@ -16,16 +16,13 @@ from robosim.tables.hulls import MOST_FACE_CORNERS, add_hull
 from robosim.tables.kinds import FrictionMixing, GeomKind
 from robosim.tables.pools import BLANK, Pools, Span, flat_pose
 from robosim.tables.refusals import UnusableError
+from robosim.tables.solver_constants import MAX_SLOP, MIN_MARGIN, SKIN_SHARE, SLOP_SHARE
 from robosim.tables.tree import Tree
 from robosim.tables.triangles import add_triangles, tree_for_contact
 
 WARM_START_SIZE = 10  # The reals in one remembered contact.
 _WARM_STARTS = {ShapeKind.SPHERE: 4, ShapeKind.CAPSULE: 6}
 _MOST_WARM_STARTS = 12
-# The overlap that is left alone: a share of the shape's radius, and at most this many metres.
-_SLOP_SHARE, _MOST_SLOP = 1e-4, 1e-5
-_SKIN_SHARE = 0.25
-_LEAST_MARGIN = 1e-5  # In m.
 _POLYTOPE_CORNERS = 64
 _MOST_MANIFOLD_POINTS = 24  # Of one solid on one mesh.
 
@@ -56,7 +53,7 @@ def add_scene(
         pools.add(
             "Geom",
             index=index,
-            solid=pools.add("Solid", index=index, slop=min(_SLOP_SHARE * fields["radius"], _MOST_SLOP), **fields),
+            solid=pools.add("Solid", index=index, slop=min(SLOP_SHARE * fields["radius"], MAX_SLOP), **fields),
             frame=flat_pose(pose),
             friction_scale=1.0,
             surface=_add_surface(pools, shape.surface),
@@ -76,7 +73,7 @@ def add_scene(
         sweep_axis=_widest_axis(tree, pairs),
         is_elastic=any(surface["restitution"] for surface in pools.rows["Surface"]),
         surface=pools.add("Surface"),
-        least_margin=_LEAST_MARGIN,
+        least_margin=MIN_MARGIN,
         friction_mixing=int(FrictionMixing[description_of(tree.robot).options.friction_mixing.upper()]),
         scratch=pools.add("NarrowPhaseScratch", **_scratch(pools, has_triangles)),
     )
@@ -134,7 +131,7 @@ def _add_bounding_spheres(pools: Pools, tree: Tree) -> Span:
         center = ((centers - radii[:, None]).min(axis=0) + (centers + radii[:, None]).max(axis=0)) / 2
         radius = (np.linalg.norm(centers - center, axis=1) + radii).max()
         bounds = pools.add(
-            "BoundingSphere", body=body, center=center, radius=radius, least_skin=_SKIN_SHARE * radii.min()
+            "BoundingSphere", body=body, center=center, radius=radius, least_skin=SKIN_SHARE * radii.min()
         )
         if (mocap := tree.mocap_of_row(body)) != BLANK:
             pools.rows["BoundingSphere"][bounds].update(mocap=mocap, has_mocap=True)

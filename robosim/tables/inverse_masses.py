@@ -8,9 +8,8 @@ from robosim.description import JointType
 from robosim.spatial import Array, skew
 from robosim.tables.masses import Masses, link_masses
 from robosim.tables.pools import BLANK
+from robosim.tables.solver_constants import MIN_INVERSE_MASS
 from robosim.tables.tree import Tree
-
-_LEAST = 1e-6  # As a share of a body's own inverse mass. A wheel that turns on the spot would have none.
 
 
 class InverseMasses:
@@ -39,7 +38,7 @@ class InverseMasses:
                 response, pose = responses[tree.dofs_of(body)[-1]], tree.rest_poses[body]
                 at_center = np.hstack([-skew(pose[:3, :3] @ center + pose[:3, 3] - origins[body]), np.eye(3)])
                 means = np.trace(at_center @ response @ at_center.T) / 3, np.trace(response[:3, :3]) / 3
-                self.of_links[link] = np.maximum(means, _LEAST / (masses.mass[body] or 1.0))
+                self.of_links[link] = np.maximum(means, MIN_INVERSE_MASS / (masses.mass[body] or 1.0))
         self._take_plain_sliders()
 
     def of_terms(self, terms: Iterable[tuple[int, float]]) -> float:
@@ -51,7 +50,7 @@ class InverseMasses:
                 whitened[dof], wrench = whitened.get(dof, 0.0) + share, wrench - self._gains[dof] * share
                 dof = self._parents[dof]
                 share = self._axes[dof] @ wrench
-        return float(sum(share * share / self._pivots[dof] for dof, share in whitened.items())) or _LEAST
+        return float(sum(share * share / self._pivots[dof] for dof, share in whitened.items())) or MIN_INVERSE_MASS
 
     def _add_axes(self, body: int, origin: Array) -> None:
         tree, pose = self._tree, self._tree.rest_poses[body]

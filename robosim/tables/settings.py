@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike
 
 from robosim.model.core import description_of
 from robosim.robot import Robot, checked_robot
+from robosim.tables.solver_constants import MAX_ITERATIONS, TOLERANCE
 
 EARTH = (0.0, 0.0, -9.81)
 FEATURES = ("contacts", "limits", "friction", "equalities")
 CONSTRAINT_MODELS = ("rigid", "soft")
 _DEFAULT_STEP = 1e-3
-TOLERANCE, MAX_ITERATIONS = 1e-7, 150
 
 
 class SimulationOptions(TypedDict, total=False):

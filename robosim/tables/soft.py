@@ -9,13 +9,8 @@ from robosim.tables.kinds import ConstraintKind, CoordinateKind
 from robosim.tables.masses import Masses
 from robosim.tables.pools import BLANK, Pools, Span
 from robosim.tables.softness import Softnesses, solref_of
+from robosim.tables.solver_constants import EXPLICIT_DAMPING_SHARE, EXTRA_NO_SLIP_PASSES, HINGE_SPAN
 from robosim.tables.tree import Tree
-
-_HINGE_SPAN = 0.5  # As a share of the loop's size, where no file gives one.
-# One pass leaves a tenth of the slip, where one sweep of MuJoCo's leaves none. So a file's count gets this many more.
-_EXTRA_PASSES = 3
-# Explicit damping is stable up to twice the inertia a step. That varies with the pose, and joints share it.
-_EXPLICIT_SHARE = 0.25
 
 
 def add_soft_model(pools: Pools, tree: Tree, masses: Masses, dt: float) -> dict[str, Any]:
@@ -27,7 +22,7 @@ def add_soft_model(pools: Pools, tree: Tree, masses: Masses, dt: float) -> dict[
     for mechanism in pools.rows["Mechanism"]:
         _sort_constraints(pools, mechanism)
     for dof, inverse_mass in zip(pools.rows["Dof"], inverses.of_dofs, strict=True):
-        dof["spare_inertia"] = _EXPLICIT_SHARE * max(1 / inverse_mass - dof["armature"], 0.0)
+        dof["spare_inertia"] = EXPLICIT_DAMPING_SHARE * max(1 / inverse_mass - dof["armature"], 0.0)
     for index, row in enumerate(pools.rows["Coupling"]):
         coupling = pools.elements["Coupling", index]
         sides = (_inverse_mass(pools, row[side], inverses) for side in ("follower", "leader") if row[side] != BLANK)
@@ -39,7 +34,7 @@ def add_soft_model(pools: Pools, tree: Tree, masses: Masses, dt: float) -> dict[
             row.update(rest_inverse_mass=mass, rest_inverse_inertia=inertia)
     if pools.count("Scene"):
         _soften_shapes(pools, inverses, softnesses)
-    passes = options.noslip_iterations + _EXTRA_PASSES if options.noslip_iterations else 0
+    passes = options.noslip_iterations + EXTRA_NO_SLIP_PASSES if options.noslip_iterations else 0
     fields = {"is_elliptic": options.cone == "elliptic", "impratio": options.impratio, "no_slip_passes": passes}
     fields["damps_joints_implicitly"] = options.implicit_damping != "none"
     fields["damps_actuators_implicitly"] = options.implicit_damping == "all"
@@ -59,7 +54,7 @@ def _sort_constraints(pools: Pools, mechanism: dict[str, Any]) -> None:
 
 def _span(joint: Joint, length: float) -> float:
     by_kind = {CycleKind.BALL: 0.0, CycleKind.WELD: 1.0}
-    return by_kind.get(joint.cycle_kind, _HINGE_SPAN * length) if joint.span is None else joint.span  # type: ignore[arg-type]
+    return by_kind.get(joint.cycle_kind, HINGE_SPAN * length) if joint.span is None else joint.span  # type: ignore[arg-type]
 
 
 def _terms(pools: Pools, coordinate: int) -> list[tuple[int, float]]:
@@ -83,7 +78,7 @@ def _soften_constraint(pools: Pools, index: int, inverses: InverseMasses, softne
     row, element = pools.rows["ScalarConstraint"][index], pools.elements["ScalarConstraint", index]
     inverse_mass = _inverse_mass(pools, row["coordinate"], inverses)
     row.update(dof=_lone_dof(pools, row["coordinate"]), rest_inverse_mass=inverse_mass, inverse_mass=inverse_mass)
-    row["explicit_inertia"] = _EXPLICIT_SHARE / inverse_mass
+    row["explicit_inertia"] = EXPLICIT_DAMPING_SHARE / inverse_mass
     if row["kind"] == ConstraintKind.LIMIT:
         row["soft"] = softnesses.row_of(element.solref_limit, element.solimp_limit)
     elif row["kind"] == ConstraintKind.FRICTION:

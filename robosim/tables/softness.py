@@ -10,9 +10,9 @@ from robosim.description import Options
 from robosim.geometry import Surface
 from robosim.geometry.shapes import SOLREF
 from robosim.tables.pools import Pools, Span
+from robosim.tables.solver_constants import IMPEDANCE_RANGE
 
 Numbers = Sequence[float]
-_IMPEDANCES = 1e-4, 0.9999
 _TINY = 1e-15
 
 
@@ -50,7 +50,7 @@ class Softnesses:
         return [min(a, b) if is_direct else (a + b) / 2 for a, b in zip(solref, other, strict=True)], means
 
     def _fields(self, solref: Numbers, solimp: Numbers) -> dict[str, float]:
-        first, last, midpoint = (min(max(solimp[index], _IMPEDANCES[0]), _IMPEDANCES[1]) for index in (0, 1, 3))
+        first, last, midpoint = (min(max(solimp[index], IMPEDANCE_RANGE[0]), IMPEDANCE_RANGE[1]) for index in (0, 1, 3))
         time_constant, ratio = solref if (solref[0] > 0) == (solref[1] > 0) else SOLREF
         if time_constant > 0 and self._options.bounds_time_constants:
             time_constant = max(time_constant, 2 * self._dt)

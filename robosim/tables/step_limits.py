@@ -8,12 +8,17 @@ from robosim.description import JointType
 from robosim.model.shape_info import limits_of
 from robosim.tables.masses import Masses
 from robosim.tables.pools import BLANK, Pools
+from robosim.tables.solver_constants import (
+    ENERGY_GUARD_TURN,
+    FAST_SWING,
+    FAST_TURN,
+    FAST_TURN_ALONE,
+    FAST_TURN_IN_LOOP,
+    TOO_FAST_TURN,
+    TOO_FAST_TURN_ALONE,
+    TOO_FAST_TURN_IN_LOOP,
+)
 from robosim.tables.tree import Tree
-
-# All in radians a step. A joint with a range only swings, and a floating robot's momentum is kept for it.
-_FAST, _FAST_IN_A_LOOP, _FAST_ALONE, _FAST_SWING = 0.02, 0.01, 0.005, 0.15
-_TOO_FAST, _TOO_FAST_IN_A_LOOP, _TOO_FAST_ALONE = 1.0, 0.3, 2.0
-_GUARDED = 0.05
 
 
 def add_spins(pools: Pools, tree: Tree, masses: Masses, dt: float) -> None:
@@ -25,14 +30,14 @@ def add_spins(pools: Pools, tree: Tree, masses: Masses, dt: float) -> None:
         for body in bodies:
             joint = tree.joints[body]
             is_even = body not in parents and not cycles and _is_balanced(masses, body, joint.nv > 1)
-            fast, too_fast = _FAST, math.inf if is_even else _TOO_FAST
+            fast, too_fast = FAST_TURN, math.inf if is_even else TOO_FAST_TURN
             if cycles:
-                fast, too_fast = _FAST_IN_A_LOOP, _TOO_FAST_IN_A_LOOP
+                fast, too_fast = FAST_TURN_IN_LOOP, TOO_FAST_TURN_IN_LOOP
             elif mechanism["is_lone_body"]:
-                fast, too_fast = (math.inf, math.inf) if is_even else (_FAST_ALONE, _TOO_FAST_ALONE)
+                fast, too_fast = (math.inf, math.inf) if is_even else (FAST_TURN_ALONE, TOO_FAST_TURN_ALONE)
             elif joint.nv == 6 or (joint.nv == 1 and np.ptp(limits_of(tree.robot.shape, joint.index)) < 3 * math.tau):
-                fast = _FAST_SWING
-            guarded = math.inf if is_even or mechanism["is_lone_body"] else min(fast, _GUARDED)
+                fast = FAST_SWING
+            guarded = math.inf if is_even or mechanism["is_lone_body"] else min(fast, ENERGY_GUARD_TURN)
             for dof in tree.dofs_of(body)[tree.robot.shape.dof_info[joint.index].translations :]:
                 pools.rows["Dof"][dof].update(per_fast=dt / fast, per_too_fast=dt / too_fast, per_guarded=dt / guarded)
         roots = [tree.type_of(tree.joints[body]) for body in bodies if tree.parents[body] == BLANK]

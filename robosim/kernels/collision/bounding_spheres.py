@@ -6,9 +6,7 @@ from robosim.kernels.math.spatial import STILL, Spatial, point_velocity
 from robosim.kernels.records.scene import BoundingSphere, Geom, Scene
 from robosim.kernels.records.world import World
 from robosim.kernels.tree.kinematics import world_pose
-
-MARGIN_FACTOR, _FALLS = 1.25, 2.0  # A first reach is so many travels, and so many steps' falls.
-_FARTHEST = 1e6
+from robosim.tables.solver_constants import MARGIN_FACTOR, MARGIN_FALLS, MAX_TRAVEL
 
 
 @stage
@@ -17,12 +15,12 @@ def update_bounding_spheres(world: World) -> None:
     scene = world.scene
     ahead = 0.0 if world.is_soft else 1.0  # The soft model needs no contacts ahead of time.
     scene.moment += 1
-    scene.base_margin = scene.least_margin + norm(world.gravity) * (ahead * _FALLS * world.dt * world.dt)
+    scene.base_margin = scene.least_margin + norm(world.gravity) * (ahead * MARGIN_FALLS * world.dt * world.dt)
     for bounds in scene.bounding_spheres:
         body = bounds.body
         if not (body.mechanism.is_asleep and body.mechanism.is_placed):
             pose = Pose(body.pose.rotation, transform_point(body.pose, bounds.center) + body.anchor.origin)
-            bounds.traveled += minimum(_moved(pose - bounds.pose, bounds.radius), _FARTHEST)
+            bounds.traveled += minimum(_moved(pose - bounds.pose, bounds.radius), MAX_TRAVEL)
             bounds.pose = pose
             is_still = world.has_diverged | body.mechanism.is_asleep
             bounds.travel = select(is_still, 0.0, _travel(bounds, body.velocity, world.dt))
@@ -42,7 +40,7 @@ def _moved(change: Pose, radius: Real) -> Real:
 @kernel
 def _travel(bounds: BoundingSphere, velocity: Spatial, dt: float) -> Real:
     speed = norm(point_velocity(velocity, transform_point(bounds.body.pose, bounds.center)))
-    return minimum(dt * (speed + norm(velocity.angular) * bounds.radius), _FARTHEST)
+    return minimum(dt * (speed + norm(velocity.angular) * bounds.radius), MAX_TRAVEL)
 
 
 @kernel

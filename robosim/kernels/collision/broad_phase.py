@@ -9,8 +9,8 @@ from robosim.kernels.language import Mask, any_lane, formula, kernel, minimum, o
 from robosim.kernels.math.algebra import Pose, Vec3, X, dot
 from robosim.kernels.records.scene import FEW_GEOMS, BroadPhasePair, Geom, Scene
 from robosim.kernels.records.solids import SeparatingAxis
+from robosim.tables.solver_constants import BROAD_PHASE_STEPS
 
-_STEPS_A_LIST = 20.0
 _UNKNOWN = SeparatingAxis(X, X, 1e100, 1e100)
 
 
@@ -21,7 +21,7 @@ def list_near_pairs(scene: Scene) -> None:
         pair.clear_until -= pair.one.traveled + pair.other.traveled
     for bounds in scene.bounding_spheres:
         bounds.traveled = 0.0
-        bounds.skin = bounds.reach + minimum(bounds.least_skin + _STEPS_A_LIST * bounds.travel, 2.0 * bounds.radius)
+        bounds.skin = bounds.reach + minimum(bounds.least_skin + BROAD_PHASE_STEPS * bounds.travel, 2.0 * bounds.radius)
     for geom in scene.geoms:
         place_geom(scene, geom)
         growth = geom.solid.rounding + geom.bounds.skin

@@ -1,6 +1,6 @@
 """Turns the near pairs that are due into contacts. Lanes rule out what they can, and the rest goes world by world."""
 
-from robosim.kernels.collision.bounding_spheres import MARGIN_FACTOR, place_geom, relative_motion
+from robosim.kernels.collision.bounding_spheres import place_geom, relative_motion
 from robosim.kernels.collision.broad_phase import list_near_pairs
 from robosim.kernels.collision.narrow.dispatch import has_closed_form
 from robosim.kernels.collision.narrow.meshes import SLOW, collide_mesh
@@ -31,11 +31,7 @@ from robosim.kernels.math.spatial import Spatial
 from robosim.kernels.records.scene import BroadPhasePair, Contact, Geom, Scene, Surface
 from robosim.kernels.records.solids import SeparatingAxis, Triangle
 from robosim.tables.kinds import FrictionMixing, GeomKind
-
-_DOUBTS = 8.0  # A gap is measured anew if it is within so many times the room that turning may have taken.
-_TRAVEL_CHANGES = 4.0  # A pair's travel changes by less than so many times those of its bounding spheres.
-# What moves fast is lifted out later: by a share of its travel in a step, up to so many slops and the base margin.
-_UNSEEN, _MOST_UNSEEN = 0.05, 20.0
+from robosim.tables.solver_constants import FAST_SLOP_SHARE, GAP_DOUBT, MARGIN_FACTOR, MAX_FAST_SLOPS, TRAVEL_CHANGE
 
 
 @stage
@@ -57,7 +53,7 @@ def find_contacts(scene: Scene, dt: float, is_solved: bool, wanted: Mask) -> Mas
         if any_lane(is_due):
             is_new = pair.measured_at != scene.moment or any_lane(is_outrun)
             if is_new or any_lane(
-                is_due & no(gap > pair.margin + _TRAVEL_CHANGES * (one.travel_change + other.travel_change))
+                is_due & no(gap > pair.margin + TRAVEL_CHANGE * (one.travel_change + other.travel_change))
             ):
                 _examine(scene, pair, gap, dt, is_solved, is_due)
             found |= is_outrun | (is_due & (pair.touched_at == moment))
@@ -160,7 +156,7 @@ def _gap_along_last_axis(pair: BroadPhasePair, enough: Real, wanted: Mask) -> Re
     seen, rounding = inverse_rotate(second.pose.rotation, axis), first.solid.rounding + second.solid.rounding
     room = dot(second.pose.position - first.pose.position, axis) - last.first_extent - rounding
     doubt, reach = second.solid.radius * norm(seen - last.second_axis), last.second_extent
-    is_stale = wanted & (abs(room - reach - enough) < _DOUBTS * doubt)
+    is_stale = wanted & (abs(room - reach - enough) < GAP_DOUBT * doubt)
     if any_lane(is_stale):
         for lane in range(lane_count(pair)):
             if pick(is_stale, lane):
@@ -199,7 +195,7 @@ def take_manifold(scene: Scene, first: Geom, second: Geom, surface: Surface, sta
         contact.normal = select(lane, point.normal, contact.normal)
         contact.gap, contact.slack = select(lane, point.gap, contact.gap), select(lane, point.slack, contact.slack)
         contact.load_depth = select(lane, point.load_depth, contact.load_depth)
-        unseen = minimum(_UNSEEN * (first.bounds.travel + second.bounds.travel), _MOST_UNSEEN * contact.slop)
+        unseen = minimum(FAST_SLOP_SHARE * (first.bounds.travel + second.bounds.travel), MAX_FAST_SLOPS * contact.slop)
         contact.is_penetrating = (contact.gap < -contact.slop - minimum(unseen, scene.base_margin)) & (
             contact.compliance == 0.0
         )

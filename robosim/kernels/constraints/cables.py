@@ -32,9 +32,9 @@ from robosim.kernels.math.spatial import Spatial, point_acceleration, point_velo
 from robosim.kernels.records.mechanism import Body, CableSegment, Coordinate
 from robosim.kernels.tree.kinematics import pose_of, world_pose
 from robosim.tables.kinds import ClosureKind, CoordinateKind
+from robosim.tables.solver_constants import SHORTEST_CABLE
 
 _WORDS = Words(dot, cross, sqrt, atan2, select)
-_SHORT = 1e-6  # In m.
 _UNTURNED = Quaternion(1.0, ZERO)
 
 
@@ -117,7 +117,9 @@ def _add_span(coordinate: Coordinate, one: Body, start: Vec3, other: Body, end: 
         passing = cross(point_velocity(other.velocity, end) - point_velocity(one.velocity, start), along)
         separating_axis = point_acceleration(other.velocity, other.acceleration, end)
         separating_axis -= point_acceleration(one.velocity, one.acceleration, start)
-        coordinate.curvature += share * (dot(separating_axis, along) + dot(passing, passing) / (length + _SHORT))
+        coordinate.curvature += share * (
+            dot(separating_axis, along) + dot(passing, passing) / (length + SHORTEST_CABLE)
+        )
     return along * share
 
 

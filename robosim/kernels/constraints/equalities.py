@@ -26,10 +26,7 @@ from robosim.kernels.language import (
 )
 from robosim.kernels.records.mechanism import Coupling, Equation, Mechanism
 from robosim.kernels.tree.aba import prepare_whitening, unwhiten, whiten
-
-# A direction weaker than this is left free for a step. Holding it would throw a mechanism off its branch.
-SPEED_CUTOFF = 1e-4
-_WEAK = 0.03  # A direction below this multiplies the loads that it bears.
+from robosim.tables.solver_constants import SPEED_CUTOFF, WEAK_DIRECTION
 
 
 @stage
@@ -102,7 +99,10 @@ def meet_equations(mechanism: Mechanism) -> None:
         whiten(mechanism, direction.entries)
     for index in range(len(basis)):
         direction = basis[index]
-        size, is_weak = inner(direction.entries, direction.entries), direction.inverse_size * _WEAK * _WEAK > 1.0
+        size, is_weak = (
+            inner(direction.entries, direction.entries),
+            direction.inverse_size * WEAK_DIRECTION * WEAK_DIRECTION > 1.0,
+        )
         direction.inverse_size = select(size > 0.0, 1.0 / size, 0.0)
         tension = maximum(select(is_weak, abs(direction.wanted) * direction.inverse_size, 0.0), tension)
         for later in part(basis, index + 1, len(basis) - index - 1):

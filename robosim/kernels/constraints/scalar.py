@@ -24,10 +24,7 @@ from robosim.kernels.records.mechanism import Mechanism, ScalarConstraint
 from robosim.kernels.records.world import World
 from robosim.kernels.tree.aba import whiten_force
 from robosim.tables.kinds import ConstraintKind
-
-_SPEED_TOLERANCE = 1e-11
-_WELD_LAG, _WELD_STIFFNESS = 0.02, 47_500.0  # In s and 1/s², as MuJoCo's default weld has them.
-_WELD_SOFTNESS = 1e-4  # It shares the load among rows that say the same.
+from robosim.tables.solver_constants import ACTIVATION_SPEED, MOCAP_WELD_LAG, MOCAP_WELD_SOFTNESS, MOCAP_WELD_STIFFNESS
 
 
 @stage
@@ -64,9 +61,11 @@ def prepare_constraints(world: World, mechanism: Mechanism, wanted: Mask) -> Mas
 def _prepare_mocap_weld(constraint: ScalarConstraint, dt: float) -> None:
     """Follow exactly if that can be done, but with a bounded force: a mocap link may well be moved into a table."""
     error, mass = constraint.coordinate.value, constraint.strength
-    constraint.min_speed = constraint.max_speed = constraint.coordinate.target_rate - error / max(_WELD_LAG, 2.0 * dt)
-    constraint.upper_impulse = dt * mass * (constraint.upper + _WELD_STIFFNESS * abs(error))
-    constraint.lower_impulse, constraint.softness = -constraint.upper_impulse, _WELD_SOFTNESS / mass
+    constraint.min_speed = constraint.max_speed = constraint.coordinate.target_rate - error / max(
+        MOCAP_WELD_LAG, 2.0 * dt
+    )
+    constraint.upper_impulse = dt * mass * (constraint.upper + MOCAP_WELD_STIFFNESS * abs(error))
+    constraint.lower_impulse, constraint.softness = -constraint.upper_impulse, MOCAP_WELD_SOFTNESS / mass
     constraint.side = select(constraint.coordinate.cycle.off > 0.0, 0.0, 1.0)
     constraint.impulse *= constraint.side
 
@@ -77,8 +76,8 @@ def activate_broken_constraints(constraints: Table[ScalarConstraint], wanted: Ma
     found = False
     for constraint in constraints:
         rate = rate_of(constraint.coordinate)
-        is_slow = (rate < constraint.min_speed - _SPEED_TOLERANCE) & (constraint.side <= 0.0)
-        is_fast = (rate > constraint.max_speed + _SPEED_TOLERANCE) & (constraint.side >= 0.0)
+        is_slow = (rate < constraint.min_speed - ACTIVATION_SPEED) & (constraint.side <= 0.0)
+        is_fast = (rate > constraint.max_speed + ACTIVATION_SPEED) & (constraint.side >= 0.0)
         is_broken = (
             wanted & (is_slow | is_fast) & ((constraint.side == 0.0) | (constraint.min_speed < constraint.max_speed))
         )

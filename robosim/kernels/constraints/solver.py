@@ -27,10 +27,13 @@ from robosim.kernels.language import (
 from robosim.kernels.math.elimination import eliminate, substitute
 from robosim.kernels.records.mechanism import Row
 from robosim.kernels.records.world import World
-
-_SWEEPS, _PIVOTS = 60, 24
-_TOLERANCE, _MISS = 1e-11, 1e-6  # In m/s or rad/s: what is aimed at, and what is reported.
-_REGULARISATION = 1e-12  # As a share of the diagonal.
+from robosim.tables.solver_constants import (
+    GAUSS_SEIDEL_SWEEPS,
+    GAUSS_SEIDEL_TOLERANCE,
+    MAX_PIVOTS,
+    PIVOT_REGULARISATION,
+    REPORTED_MISS,
+)
 
 
 @stage
@@ -40,14 +43,16 @@ def solve_rows(world: World, is_open: Mask) -> None:
     for row in rows:
         push(row, row.impulse)
         live_rows += select(row.lower_impulse < row.upper_impulse, 1.0, 0.0)
-    for sweep in range(_SWEEPS):
+    for sweep in range(GAUSS_SEIDEL_SWEEPS):
         change = sweep_rows(rows, is_open)
         world.step_iterations += select(is_open, 1.0, 0.0)
-        is_open &= (change > _TOLERANCE) & (live_rows > 1.0)
+        is_open &= (change > GAUSS_SEIDEL_TOLERANCE) & (live_rows > 1.0)
         if not any_lane(is_open):
             break
-        if sweep == _SWEEPS - 1:
-            note_miss(world, is_open & (change > _MISS), rows[0].mechanism.bodies[0], rows[0].mechanism.bodies[0])
+        if sweep == GAUSS_SEIDEL_SWEEPS - 1:
+            note_miss(
+                world, is_open & (change > REPORTED_MISS), rows[0].mechanism.bodies[0], rows[0].mechanism.bodies[0]
+            )
         else:
             _solve_free_rows(world, is_open)
 
@@ -79,7 +84,7 @@ def _solve_free_rows(world: World, is_open: Mask) -> None:
         return  # So many are left to the sweeps.
     free, products = part(world.free_rows, 0, count), part(world.matrix, 0, count * stride)
     _fill_products(world.rows, free, products)
-    for _ in range(_PIVOTS):
+    for _ in range(MAX_PIVOTS):
         _find_steps(world, free, products, is_open)
         share = _step_limit(world.rows, free)
         _take_steps(world.rows, free, share, is_open)
@@ -94,7 +99,7 @@ def _fill_products(rows: Table[Row], free: Table[int], products: Table[Real]) ->
     clear(products)
     for i in range(len(free)):
         row, line = rows[free[i]], part(products, i * padded(len(free) + 1), len(free))
-        line[i] = row.diagonal * (1.0 + _REGULARISATION)
+        line[i] = row.diagonal * (1.0 + PIVOT_REGULARISATION)
         for j in range(i + 1, len(free)):
             other = rows[free[j]]
             shorter, longer = (row, other) if len(row.entries) < len(other.entries) else (other, row)

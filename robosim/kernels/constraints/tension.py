@@ -9,9 +9,7 @@ from robosim.kernels.language import Mask, any_lane, clamp, has, kernel, maximum
 from robosim.kernels.math.algebra import dot
 from robosim.kernels.records.mechanism import Equation, Mechanism
 from robosim.kernels.records.world import World
-
-_CAUTION = 4.0  # The most that (ω h)² reaches without help is about its inverse.
-_SWINGING = 2e-3  # Radians a step.
+from robosim.tables.solver_constants import TENSION_SAFETY, TENSION_SWING
 
 
 @kernel
@@ -32,8 +30,8 @@ def stiffen_loops(world: World, mechanism: Mechanism, horizon: float, wanted: Ma
         while one is not other:
             one, other = (one, other) if one.index >= other.index else (other, one)
             fastest, one = maximum(abs(one.speed) * world.dt / one.scale, fastest), one.parent
-    share = clamp(2.0 - 2.0 * fastest / _SWINGING, 0.0, 1.0)
-    needed = select(wanted, share * _CAUTION * horizon * mechanism.tension, 0.0)
+    share = clamp(2.0 - 2.0 * fastest / TENSION_SWING, 0.0, 1.0)
+    needed = select(wanted, share * TENSION_SAFETY * horizon * mechanism.tension, 0.0)
     for cycle in mechanism.cycles:
         one, other = cycle.first.last_dof, cycle.second.last_dof
         while one is not other:

@@ -11,9 +11,7 @@ from robosim.kernels.math.spatial import Spatial, point_velocity, power, pushing
 from robosim.kernels.records.mechanism import Body
 from robosim.kernels.records.scene import Contact, Scene
 from robosim.kernels.records.world import World
-
-_SLOWEST_BOUNCE = 0.02  # m/s; below it, and below a few steps of free fall, a body comes to rest.
-_NOISE = 1e-9  # m/s
+from robosim.tables.solver_constants import APPROACH_NOISE, MIN_BOUNCE_SPEED
 
 
 @kernel
@@ -81,7 +79,7 @@ def list_active(scene: Scene, wanted: Mask) -> None:
 
 @kernel
 def _slowest_bounce(world: World) -> float:
-    return max(_SLOWEST_BOUNCE, 4.0 * world.dt * norm(world.gravity))
+    return max(MIN_BOUNCE_SPEED, 4.0 * world.dt * norm(world.gravity))
 
 
 @optional_stage(has(Scene, "is_elastic"), one_world=True)
@@ -103,5 +101,5 @@ def aim_bounce(world: World, contact: Contact, separating: Real) -> None:
         gained = min(max(-separating - approach, 0.0), approach) if world.uses_rk4 else 0.0
         contact.target_speed = contact.restitution * (approach - gained)
     elif world.scene.may_defer and not contact.was_loaded and contact.gap > -contact.slop:
-        contact.is_active = -2.0 * threshold <= separating < -_NOISE
+        contact.is_active = -2.0 * threshold <= separating < -APPROACH_NOISE
         world.scene.has_deferred |= separating < -2.0 * threshold

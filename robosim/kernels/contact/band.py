@@ -22,9 +22,7 @@ from robosim.kernels.language import (
 from robosim.kernels.math.algebra import dot
 from robosim.kernels.records.mechanism import Mechanism
 from robosim.kernels.records.world import World
-
-FEW_MECHANISMS = 4  # Their order hardly matters.
-_MOST_WORK = 400_000_000  # Multiplications in one elimination.
+from robosim.tables.solver_constants import FEW_MECHANISMS, MAX_ELIMINATION_WORK
 
 
 @stage
@@ -55,8 +53,8 @@ def lay_out(world: World, island: Table[int]) -> bool:
         if used + count * own.stride <= len(world.matrix):
             own.matrix_rows = part(world.matrix, used, count * own.stride)
         used, work = used + count * own.stride, work + count * (own.offset - first) ** 2
-    world.is_full |= used > len(world.matrix) and work < _MOST_WORK
-    return work < _MOST_WORK
+    world.is_full |= used > len(world.matrix) and work < MAX_ELIMINATION_WORK
+    return work < MAX_ELIMINATION_WORK
 
 
 @optional_stage(lambda tables: tables.counts.get("Mechanism", 0) > FEW_MECHANISMS)

@@ -8,8 +8,7 @@ from robosim.kernels.math.algebra import Vec3, cross, dot, each_times, inverse_r
 from robosim.kernels.math.spatial import point_acceleration, point_velocity
 from robosim.kernels.records.scene import Contact, Geom
 from robosim.tables.kinds import GeomKind
-
-_ROLLING, _SPINNING = 1e-4, 1e-3  # Radians a step.
+from robosim.tables.solver_constants import ROLLING_TURN, SPINNING_TURN
 
 
 @kernel
@@ -32,7 +31,7 @@ def can_foresee(contact: Contact, dt: float) -> Mask:
     if contact.second.solid.kind == GeomKind.ELLIPSOID and contact.first.body.last_dof.index < 0:
         is_flat |= _is_on_a_face(contact)
     is_standing = contact.was_loaded & is_flat
-    return is_standing | (dot(_spin(contact), _spin(contact)) * dt * dt < _ROLLING**2)
+    return is_standing | (dot(_spin(contact), _spin(contact)) * dt * dt < ROLLING_TURN**2)
 
 
 @kernel
@@ -61,7 +60,7 @@ def _rolled(geom: Geom, normal: Vec3, tilt: Vec3) -> Vec3:
 def cancel_friction_work(contact: Contact, dt: float, wanted: Mask) -> None:
     """Friction that holds a wandering point of a spinning body can do work. Torsion takes just that back."""
     spin = abs(dot(_spin(contact), contact.normal))
-    wanted &= contact.was_loaded & (spin * dt > _SPINNING) & (not contact.has_mocap)
+    wanted &= contact.was_loaded & (spin * dt > SPINNING_TURN) & (not contact.has_mocap)
     if any_lane(wanted):
         first, second, load = contact.first.body, contact.second.body, dot(contact.impulse, contact.normal)
         slip = point_velocity(second.velocity, contact.position - second.anchor.origin)

@@ -16,18 +16,19 @@ from robosim.kernels.records.scene import Contact
 from robosim.kernels.records.world import World
 from robosim.kernels.tree.aba import unwhiten
 from robosim.kernels.tree.kinematics import spread_speeds
-
-_RECOVERY = 0.02  # The most that one step removes, as a share of the smaller shape's radius.
-_LONGEST_CORRECTION = 0.05  # In radians, or lengths of the mechanism.
-_SOFTNESS = 1e-4  # Some overlaps cannot be removed; this bounds the attempt.
-_UNYIELDING = 0.9  # The share of an overlap that then stays.
-_IDLE = 0.1  # The joints do not bear on an overlap of which their whole travel is less than this share.
+from robosim.tables.solver_constants import (
+    DEPENETRATION_MAX_MOVE,
+    DEPENETRATION_SHARE,
+    DEPENETRATION_SOFTNESS,
+    IDLE_SHARE,
+    WEDGED_SHARE,
+)
 
 
 @kernel
 def is_deep(contact: Contact) -> Mask:
     """Say where a rigid contact overlaps by more than one step removes."""
-    return (contact.gap < -_RECOVERY * contact.radius) & (contact.compliance == 0.0)
+    return (contact.gap < -DEPENETRATION_SHARE * contact.radius) & (contact.compliance == 0.0)
 
 
 @stage
@@ -43,7 +44,7 @@ def judge_overlap(world: World, contact: Contact, wanted: Mask) -> None:
         lift += select(bears, abs(lever) * select((lever if is_second else -lever) > 0.0, up, down), 0.0)
         sway += select(bears, abs(lever) * (down + up), 0.0)
         one, other = (one, other.parent) if is_second else (one.parent, other)
-    contact.is_stuck, contact.is_idle = wanted & (lift < -contact.gap), wanted & (sway < -_IDLE * contact.gap)
+    contact.is_stuck, contact.is_idle = wanted & (lift < -contact.gap), wanted & (sway < -IDLE_SHARE * contact.gap)
 
 
 @kernel
@@ -76,8 +77,8 @@ def depenetrate(world: World, island: Table[int], wanted: Mask) -> None:
     for index in world.scene.active:
         _aim_contact(world.scene.contacts[index], world.dt)
     for row in part(world.rows, 0, world.row_count):
-        row.impulse, row.diagonal = 0.0, (row.diagonal - row.softness) * (1.0 + _SOFTNESS) + 1e-100
-        row.softness, row.inverse_diagonal = _SOFTNESS * row.diagonal, 1.0 / row.diagonal
+        row.impulse, row.diagonal = 0.0, (row.diagonal - row.softness) * (1.0 + DEPENETRATION_SOFTNESS) + 1e-100
+        row.softness, row.inverse_diagonal = DEPENETRATION_SOFTNESS * row.diagonal, 1.0 / row.diagonal
         row.step = row.stiffness = row.cross = row.drag = 0.0
     solve_contacts(world, island, False, wanted)
     is_wedged = _give_up_on_wedges(world, wanted)
@@ -91,7 +92,7 @@ def depenetrate(world: World, island: Table[int], wanted: Mask) -> None:
 
 @kernel
 def _aim_contact(contact: Contact, dt: float) -> None:
-    row, deepest = contact.rows[NORMAL], select(contact.is_stuck, 0.0, -_RECOVERY * contact.radius / dt)
+    row, deepest = contact.rows[NORMAL], select(contact.is_stuck, 0.0, -DEPENETRATION_SHARE * contact.radius / dt)
     row.bias = maximum(contact.gap / dt + contact.solved_speed, deepest)
     row.upper_impulse = select(contact.compliance > 0.0, 0.0, row.upper_impulse)
 
@@ -101,7 +102,7 @@ def _give_up_on_wedges(world: World, wanted: Mask) -> Mask:
     """Only hold the overlaps that would not yield: pressing on them would buckle a wedged body out of line."""
     rows, found = part(world.rows, 0, world.row_count), False
     for row in rows:
-        is_wedged = wanted & (row.bias < 0.0) & (row.softness * row.impulse > -_UNYIELDING * row.bias)
+        is_wedged = wanted & (row.bias < 0.0) & (row.softness * row.impulse > -WEDGED_SHARE * row.bias)
         row.bias, found = select(is_wedged, 0.0, row.bias), found | is_wedged
     for row in rows:
         row.impulse = select(found, 0.0, row.impulse)
@@ -121,12 +122,12 @@ def _set_position_correction(mechanism: Mechanism, dt: float, wanted: Mask) -> N
     unwhiten(mechanism)
     if mechanism.has_factors:
         scale_changes(mechanism, mechanism.linear_factor, mechanism.angular_factor)
-    longest = _LONGEST_CORRECTION
+    longest = DEPENETRATION_MAX_MOVE
     for dof in mechanism.dofs:
         longest = maximum(dt * abs(dof.change) / dof.scale, longest)
     for dof in mechanism.dofs:
         dof.position_correction = select(
-            wanted, dt * dof.change * (_LONGEST_CORRECTION / longest), dof.position_correction
+            wanted, dt * dof.change * (DEPENETRATION_MAX_MOVE / longest), dof.position_correction
         )
     for constraint in mechanism.limits:  # Also one that is no row yet wins over an overlap.
         if constraint.q_index >= 0:

@@ -31,14 +31,23 @@ from robosim.kernels.language import (
 )
 from robosim.kernels.records.mechanism import Row
 from robosim.kernels.records.world import World
-
-_FIRST_SWEEPS, _LAST_SWEEPS, _PATIENCE, _HALVINGS = 2, 20, 3, 4
-# The error is the root of the summed squares of the speeds by which the constraints are broken.
-_RELATIVE_TOLERANCE, _SLOW_APPROACH = 1e-3, 1e-4  # As a share of the fastest approach, and in m/s.
-_EXACT, _EXACT_ALONE = 1e-12, 1e-9  # Sweeps share a load by chance, so above this one iteration always follows.
-_FAR_WORSE = 16.0  # For the square of the error.
-# As shares of a row's inverse mass.
-_FIRST_DAMPING, _LEAST_DAMPING, _STALLED_DAMPING, _MOST_DAMPING = 1e-8, 1e-5, 1e-3, 1e-2
+from robosim.tables.solver_constants import (
+    DAMPING_DECAY,
+    DAMPING_GROWTH,
+    FALLBACK_SWEEPS,
+    FIRST_DAMPING,
+    MAX_DAMPING,
+    MIN_DAMPING,
+    NEWTON_EXACT,
+    NEWTON_EXACT_ALONE,
+    NEWTON_HALVINGS,
+    NEWTON_OVERSHOOT,
+    NEWTON_PATIENCE,
+    RELATIVE_TOLERANCE,
+    SLOW_APPROACH,
+    STALLED_DAMPING,
+    WARM_UP_SWEEPS,
+)
 
 
 @stage
@@ -50,10 +59,10 @@ def solve_contacts(world: World, island: Table[int], has_friction: bool, wanted:
     scene.has_friction = has_friction
     exact, tolerance = _tolerances(world)
     exact = exact if has_friction else tolerance  # Lifting out of an overlap shares no load.
-    error = _relax(world, _FIRST_SWEEPS, False, wanted)
+    error = _relax(world, WARM_UP_SWEEPS, False, wanted)
     is_open, damping, least, mark, stalls, projects_on_cone = (
         wanted & (error >= exact),
-        _FIRST_DAMPING,
+        FIRST_DAMPING,
         1e300,
         error,
         0.0,
@@ -72,11 +81,13 @@ def solve_contacts(world: World, island: Table[int], has_friction: bool, wanted:
         world.step_iterations += select(is_open, 1.0, 0.0)
         error = _take_step(world, island, damping, error, is_open) if is_direct else _relax(world, 1, False, is_open)
         is_better = error < mark
-        damping = select(is_better, maximum(0.3 * damping, _LEAST_DAMPING if iteration else _FIRST_DAMPING), damping)
+        damping = select(
+            is_better, maximum(DAMPING_DECAY * damping, MIN_DAMPING if iteration else FIRST_DAMPING), damping
+        )
         mark, stalls = select(is_better, error, mark), select(is_better, 0.0, stalls + 1.0)
-        has_stalled = is_open & (stalls == _PATIENCE)
+        has_stalled = is_open & (stalls == NEWTON_PATIENCE)
         if any_lane(has_stalled):
-            damping = select(has_stalled, clamp(4.0 * damping, _STALLED_DAMPING, _MOST_DAMPING), damping)
+            damping = select(has_stalled, clamp(DAMPING_GROWTH * damping, STALLED_DAMPING, MAX_DAMPING), damping)
             mark, stalls = select(has_stalled, error, mark), select(has_stalled, 0.0, stalls)
             projects_on_cone = select(has_stalled, no(projects_on_cone), projects_on_cone)
             _relax(world, 2 * iteration, True, has_stalled & projects_on_cone)
@@ -97,8 +108,8 @@ def _tolerances(world: World) -> tuple[Real, Real]:
         contact = world.scene.contacts[index]
         fastest = maximum(select(contact.is_solving, -contact.rows[NORMAL].bias, 0.0), fastest)
         count += select(contact.is_solving, 1.0, 0.0)
-    tolerance = world.tolerance + min(_RELATIVE_TOLERANCE, world.tolerance / _SLOW_APPROACH) * fastest
-    return select(count > 1.0, _EXACT**2, _EXACT_ALONE**2), tolerance * tolerance
+    tolerance = world.tolerance + min(RELATIVE_TOLERANCE, world.tolerance / SLOW_APPROACH) * fastest
+    return select(count > 1.0, NEWTON_EXACT**2, NEWTON_EXACT_ALONE**2), tolerance * tolerance
 
 
 @stage
@@ -137,8 +148,8 @@ def _take_step(world: World, island: Table[int], damping: Real, before: Real, wa
     """Go along a Newton direction, and return the square of the error there."""
     share = find_direction(world, island, damping, wanted)
     error, is_too_far = _go(world, share, wanted), wanted & (share > 0.0)
-    for _ in range(_HALVINGS):
-        is_too_far &= no(error < _FAR_WORSE * before)
+    for _ in range(NEWTON_HALVINGS):
+        is_too_far &= no(error < NEWTON_OVERSHOOT * before)
         if not any_lane(is_too_far):
             break
         share = select(is_too_far, 0.5 * share, share)
@@ -173,7 +184,7 @@ def _settle_for_best(world: World, island: Table[int], has_best: Mask, wanted: M
     for row in rows:
         row.impulse = select(wanted, select(has_best, row.best, 0.0), row.impulse)
     apply_impulses(world, island, wanted)
-    _relax(world, _LAST_SWEEPS, True, wanted)
+    _relax(world, FALLBACK_SWEEPS, True, wanted)
     pushed = gained = 0.0
     for row in rows:
         pushed, gained = pushed + row.impulse * row.bias, gained + row.impulse * (row.speed - row.bias)

@@ -22,16 +22,20 @@ from robosim.kernels.language import (
     stage,
 )
 from robosim.kernels.math.algebra import dot
-from robosim.kernels.motion.islands import ATTEMPTS, activate_constraints, move_freely, solve_constraints
+from robosim.kernels.motion.islands import activate_constraints, move_freely, solve_constraints
 from robosim.kernels.motion.sleep import wake
 from robosim.kernels.records.mechanism import Mechanism
 from robosim.kernels.records.scene import Contact, Geom
 from robosim.kernels.records.world import World, if_rigid
 from robosim.kernels.soft.islands import solve_soft_island
 from robosim.kernels.tree.kinematics import forward_kinematics, spread_speeds
-
-_PASSES, _IMPACTS_IN_A_ROW = 6, 64
-_NOTICEABLE, _NOTICEABLE_IF_SOFT = 1e-3, 0.03  # An overlap at the start, in metres.
+from robosim.tables.solver_constants import (
+    ACTIVE_SET_PASSES,
+    DETECTION_PASSES,
+    MAX_IMPACTS,
+    REPORTED_OVERLAP,
+    REPORTED_SOFT_OVERLAP,
+)
 
 
 @optional_stage(has(Geom))
@@ -54,7 +58,7 @@ def _solve_soft_islands(world: World) -> None:
     if any_lane(world.counted_steps == 0.0):
         for contact in part(scene.contacts, 0, scene.contact_count):
             if contact.first.body.mechanism is not contact.second.body.mechanism:
-                _note_overlap(world, contact, contact.is_present & (-contact.gap > _NOTICEABLE_IF_SOFT))
+                _note_overlap(world, contact, contact.is_present & (-contact.gap > REPORTED_SOFT_OVERLAP))
     form_islands(world)
     for leader in world.mechanisms:
         if leader.member_count and not (leader.is_asleep or world.is_full):
@@ -66,14 +70,14 @@ def _solve_soft_islands(world: World) -> None:
 def _solve_ahead_of_time(world: World) -> None:
     """Contacts are sought as far as the present speeds reach, and again if the solved ones reach farther."""
     scene, known, is_open = world.scene, 0, no(world.has_diverged)
-    for attempt in range(_PASSES):
+    for attempt in range(DETECTION_PASSES):
         world.is_full |= scene.is_full
         if world.is_full:
             return
         _take_in(world, known)
         _solve_islands(world)
         known = scene.contact_count
-        if world.is_full or attempt == _PASSES - 1:
+        if world.is_full or attempt == DETECTION_PASSES - 1:
             break
         is_open &= extend_reach(world, attempt > 0, is_open) | scene.has_close_pairs
         if not any_lane(is_open):
@@ -137,7 +141,7 @@ def _take_in(world: World, known: int) -> None:
         overlaps = contact.is_present & is_deep(contact)
         if any_lane(overlaps):
             judge_overlap(world, contact, overlaps)
-            _note_overlap(world, contact, overlaps & (-contact.gap > min(_NOTICEABLE, 0.25 * contact.radius)))
+            _note_overlap(world, contact, overlaps & (-contact.gap > min(REPORTED_OVERLAP, 0.25 * contact.radius)))
 
 
 @kernel
@@ -174,8 +178,8 @@ def _solve_islands(world: World) -> None:
 def _solve_impacts(world: World, island: Table[int], wanted: Mask) -> None:
     scene = world.scene
     scene.may_defer = scene.may_defer and scene.is_elastic and has_impact(world)
-    for impact in range(_IMPACTS_IN_A_ROW):
-        scene.may_defer, scene.has_deferred = scene.may_defer and impact < _IMPACTS_IN_A_ROW - 1, False
+    for impact in range(MAX_IMPACTS):
+        scene.may_defer, scene.has_deferred = scene.may_defer and impact < MAX_IMPACTS - 1, False
         _constrain_island(world, island, wanted)
         if scene.is_elastic:
             limit_bounces(world, island)
@@ -195,7 +199,7 @@ def _constrain_island(world: World, island: Table[int], wanted: Mask) -> None:
         is_new |= prepare_constraints(world, world.mechanisms[index], wanted)
     for index in scene.island_contacts:
         is_new |= scene.contacts[index].is_active
-    for _ in range(ATTEMPTS):
+    for _ in range(ACTIVE_SET_PASSES):
         if len(scene.island_contacts):
             _spread(world, island)
             is_active, has_contacts = activate_contacts(world, wanted)

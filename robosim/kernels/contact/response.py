@@ -7,7 +7,7 @@ from robosim.kernels.contact.active_set import list_active, mocap_velocity_at
 from robosim.kernels.contact.cones import NORMAL, SLIDING, TORSION
 from robosim.kernels.contact.curvature import bend_of, can_foresee, cancel_friction_work
 from robosim.kernels.contact.factors import scale_changes, scale_wrench
-from robosim.kernels.contact.load_sharing import FRICTION_SOFTNESS, share_loads, soften, soften_friction
+from robosim.kernels.contact.load_sharing import share_loads, soften, soften_friction
 from robosim.kernels.contact.newton import apply_impulses, blame_worst_contact, solve_contacts
 from robosim.kernels.language import Mask, Real, Table, any_lane, kernel, lane_count, minimum, no, part, select, stage
 from robosim.kernels.math.algebra import ZERO, Mat3, Vec3, cross, dot, inverse_rotate, perpendicular
@@ -18,8 +18,7 @@ from robosim.kernels.records.scene import Contact
 from robosim.kernels.records.world import World
 from robosim.kernels.tree.aba import whiten_three
 from robosim.kernels.tree.kinematics import spread_speeds
-
-_RIGID = 1e3  # A stated spring for which (ω h)² is larger cannot be told from none.
+from robosim.tables.solver_constants import FRICTION_SOFTNESS, RIGID_SPRING
 
 
 @stage
@@ -88,7 +87,7 @@ def _add_rows(world: World, contact: Contact, softness: Real) -> None:
 @kernel
 def _make_spring(contact: Contact, row: Row, dt: float) -> None:
     """Make the force k (depth − τ · speed). A spring that the step resolves is explicit, which keeps its energy."""
-    is_rigid = contact.is_solving & no(contact.compliance * _RIGID > dt * dt * row.diagonal)
+    is_rigid = contact.is_solving & no(contact.compliance * RIGID_SPRING > dt * dt * row.diagonal)
     contact.compliance = compliance = select(is_rigid, 0.0, contact.compliance)
     implicit = minimum(4.0 * dt * dt * row.diagonal / compliance, 1.0)
     lag = implicit * dt + select(contact.slack == 0.0, contact.relaxation, 0.0) + 1e-9 * dt

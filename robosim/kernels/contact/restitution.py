@@ -11,8 +11,7 @@ from robosim.kernels.records.mechanism import Body
 from robosim.kernels.records.scene import Contact, Scene
 from robosim.kernels.records.world import World
 from robosim.kernels.tree.kinematics import spread_speeds
-
-_ATTEMPTS, _WEAKER = 20, 0.9
+from robosim.tables.solver_constants import BOUNCE_ATTEMPTS, BOUNCE_GAIN, BOUNCE_WEAKENING
 
 
 @kernel
@@ -51,12 +50,12 @@ def _apply(contact: Contact, body: Body, rate: float) -> None:
 @optional_stage(has(Scene, "is_elastic"), one_world=True)
 def limit_bounces(world: World, island: Table[int]) -> None:
     """Newton's law of restitution can create energy when friction sticks. Weaken such a bounce until it does not."""
-    for attempt in range(_ATTEMPTS):
+    for attempt in range(BOUNCE_ATTEMPTS):
         if world.is_full or not _gains_by_bouncing(world):
             return
         for index in world.scene.island_contacts:
             if _bounces(world.scene.contacts[index]):
-                world.scene.contacts[index].target_speed *= _WEAKER if attempt < _ATTEMPTS - 1 else 0.0
+                world.scene.contacts[index].target_speed *= BOUNCE_WEAKENING if attempt < BOUNCE_ATTEMPTS - 1 else 0.0
         solve_with_contacts(world, island, True)
         for index in island:
             spread_speeds(world.mechanisms[index], False)
@@ -75,4 +74,4 @@ def _gains_by_bouncing(world: World) -> bool:
         work += contact.rows[0].impulse * contact.target_speed
         for row in contact.rows:  # The impulse times the mean of the speeds before and after it.
             work += 0.5 * row.impulse * (row.bias + residual(row))
-    return work > 1e-4 * scale
+    return work > BOUNCE_GAIN * scale

@@ -29,8 +29,7 @@ from robosim.kernels.motion.momentum import centroidal_of
 from robosim.kernels.records.mechanism import Body, Dof, Mechanism
 from robosim.kernels.records.world import World
 from robosim.kernels.tree.kinematics import forward_kinematics, turning_dofs
-
-_RIPPLE, _LARGEST_SWING = 0.005, 0.25  # As shares of the kinetic energy.
+from robosim.tables.solver_constants import ENERGY_RIPPLE, MAX_ENERGY_SWING
 
 
 @optional_stage(has(Dof, "per_guarded"))
@@ -84,9 +83,9 @@ def keep_energy(world: World, mechanism: Mechanism, foreseen: Real, keeps_moment
         potential += _potential(world, body, mass, momentum)
     balance = mechanism.energy_balance + (kinetic + potential - foreseen)
     scale = maximum(kinetic - maximum(balance, 0.0), 0.0)
-    balance = maximum(balance, -_LARGEST_SWING * scale)
-    surplus = select(wanted, maximum(balance - _RIPPLE * scale, -mechanism.withheld_energy), 0.0)
-    withheld = minimum(mechanism.withheld_energy + surplus, _LARGEST_SWING * scale)
+    balance = maximum(balance, -MAX_ENERGY_SWING * scale)
+    surplus = select(wanted, maximum(balance - ENERGY_RIPPLE * scale, -mechanism.withheld_energy), 0.0)
+    withheld = minimum(mechanism.withheld_energy + surplus, MAX_ENERGY_SWING * scale)
     mechanism.energy_balance = select(wanted, balance - surplus, mechanism.energy_balance)
     mechanism.withheld_energy = select(wanted, withheld, mechanism.withheld_energy)
     if any_lane(surplus != 0.0):
@@ -95,7 +94,7 @@ def keep_energy(world: World, mechanism: Mechanism, foreseen: Real, keeps_moment
 
 @formula
 def _share_kept(energy: Real, surplus: Real) -> Real:
-    return sqrt(clamp(1.0 - surplus / (energy + TINY), 0.0, 1.0 + _LARGEST_SWING))
+    return sqrt(clamp(1.0 - surplus / (energy + TINY), 0.0, 1.0 + MAX_ENERGY_SWING))
 
 
 @kernel

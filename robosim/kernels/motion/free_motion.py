@@ -9,8 +9,7 @@ from robosim.kernels.motion.forces import gather_forces, start_dof
 from robosim.kernels.records.mechanism import Mechanism
 from robosim.kernels.records.world import World
 from robosim.kernels.tree.aba import aba_backward_pass, follow_parent
-
-_CLOSED = 1e-9
+from robosim.tables.solver_constants import CLOSED_ERROR
 
 
 @stage
@@ -53,10 +52,10 @@ def find_free_speeds(world: World, mechanism: Mechanism, are_planned: bool) -> N
             break
     mechanism.was_closed = True
     for equation in mechanism.equations:
-        mechanism.was_closed &= abs(equation.error) < _CLOSED + 3.0 * mechanism.noise
+        mechanism.was_closed &= abs(equation.error) < CLOSED_ERROR + 3.0 * mechanism.noise
     for constraint in mechanism.limits:
         value = constraint.coordinate.value
-        mechanism.was_closed &= (constraint.lower - _CLOSED < value) & (value < constraint.upper + _CLOSED)
+        mechanism.was_closed &= (constraint.lower - CLOSED_ERROR < value) & (value < constraint.upper + CLOSED_ERROR)
     if are_planned:
         for dof in mechanism.dofs:
             dof.next_speed = dof.free_speed

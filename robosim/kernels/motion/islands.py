@@ -27,8 +27,7 @@ from robosim.kernels.records.mechanism import Mechanism, ScalarConstraint
 from robosim.kernels.records.scene import Geom
 from robosim.kernels.records.world import World, if_rigid
 from robosim.kernels.tree.aba import prepare_whitening, unwhiten
-
-ATTEMPTS = 12
+from robosim.tables.solver_constants import ACTIVE_SET_PASSES
 
 
 @stage
@@ -56,7 +55,7 @@ def move_freely(world: World, mechanism: Mechanism) -> None:
 def constrain(world: World, mechanism: Mechanism) -> None:
     """Correct `next_speed` for the constraints. Whatever a solution breaks joins the rows of the next."""
     is_new = prepare_constraints(world, mechanism, True)
-    for _ in range(ATTEMPTS):
+    for _ in range(ACTIVE_SET_PASSES):
         is_new |= activate_constraints(world, mechanism, True)
         if world.is_full or not any_lane(is_new):
             break

@@ -11,11 +11,13 @@ from robosim.kernels.motion.free_motion import forward_unconstrained
 from robosim.kernels.records.mechanism import Mechanism
 from robosim.kernels.records.world import World
 from robosim.kernels.tree.kinematics import turning_dofs
-
-_ITERATIONS, _NEWTON_ITERATIONS = 40, 8
-_TOLERANCE = 1e-6  # As a share of the fastest turn.
-_SLOW = 0.05  # Radians a step.
-_LONE_FAST = 0.1  # Radians a step, above which a lone body starts from the answer for its gyroscopic torque.
+from robosim.tables.solver_constants import (
+    GYROSCOPIC_ITERATIONS,
+    GYROSCOPIC_TURN,
+    MIDPOINT_ITERATIONS,
+    MIDPOINT_SLOW_TURN,
+    MIDPOINT_TOLERANCE,
+)
 
 
 @stage
@@ -27,7 +29,7 @@ def solve_midpoint_rule(world: World, mechanism: Mechanism, share: Real) -> Mask
     is_open, length, error = share > 0.0, 1.0, 0.0
     if mechanism.is_lone_body:
         _start_lone_body(world, mechanism)
-    for iteration in range(_ITERATIONS):
+    for iteration in range(MIDPOINT_ITERATIONS):
         error = size = along = turned = 0.0
         for dof in mechanism.dofs:
             change = dof.trend + share * (dof.free_speed - dof.speed + dof.push_trend - dof.trend)
@@ -38,7 +40,7 @@ def solve_midpoint_rule(world: World, mechanism: Mechanism, share: Real) -> Mask
                 turned + (last - miss) * (last - miss),
             )
             size, dof.mid_error = maximum(abs(dof.mid_speed) * (1.0 if dof.per_fast else 0.0), size), miss
-        is_open &= error > (_TOLERANCE * size) * (_TOLERANCE * size)
+        is_open &= error > (MIDPOINT_TOLERANCE * size) * (MIDPOINT_TOLERANCE * size)
         if not any_lane(is_open):
             break
         if iteration:
@@ -58,7 +60,7 @@ def _fall_back(world: World, mechanism: Mechanism, wanted: Mask) -> Mask:
     """
     is_fast = False
     for dof in mechanism.dofs:
-        is_fast |= abs(dof.speed) * (world.dt if dof.per_fast else 0.0) > _SLOW
+        is_fast |= abs(dof.speed) * (world.dt if dof.per_fast else 0.0) > MIDPOINT_SLOW_TURN
     for dof in mechanism.dofs:
         speed = select(is_fast & (dof.per_fast > 0.0), 0.0, dof.speed + 0.5 * dof.trend)
         dof.mid_speed = select(wanted, speed, dof.mid_speed)
@@ -72,9 +74,9 @@ def _start_lone_body(world: World, mechanism: Mechanism) -> None:
     body = mechanism.bodies[0]
     x, y, z = turning_dofs(body)
     spin = middle = Vec3(x.speed, y.speed, z.speed)
-    is_fast = dot(spin, spin) * (world.dt * world.dt) > _LONE_FAST**2
+    is_fast = dot(spin, spin) * (world.dt * world.dt) > GYROSCOPIC_TURN**2
     if any_lane(is_fast):
-        for _ in range(_NEWTON_ITERATIONS):
+        for _ in range(GYROSCOPIC_ITERATIONS):
             middle = _newton_step(body.mass, spin, middle, 0.5 * world.dt)
         middle = select(is_fast & (dot(middle, middle) < 1e300), middle, Vec3(x.mid_speed, y.mid_speed, z.mid_speed))
         x.mid_speed, y.mid_speed, z.mid_speed = middle.x, middle.y, middle.z

@@ -22,10 +22,7 @@ from robosim.kernels.math.spatial import Spatial
 from robosim.kernels.records.mechanism import Mocap, MocapMotion, MocapPose
 from robosim.kernels.records.world import World
 from robosim.kernels.tree.kinematics import quaternion_at
-
-# From these on, a part of the way is jumped; from twice these on, all of it.
-_PAUSE = 0.25  # In seconds.
-_FASTEST, _FASTEST_TURN = 10.0, 50.0  # In m/s and rad/s.
+from robosim.tables.solver_constants import MOCAP_PAUSE, MOCAP_SPEED, MOCAP_TURN_SPEED
 
 
 @kernel
@@ -61,7 +58,9 @@ def aim_mocaps(world: World) -> None:
         is_new, interval = _square(aim - motion.aim) != 0.0, motion.age * world.dt
         way = end.position - motion.placement.position
         turn = rotation_between(motion.placement.orientation, end.orientation)
-        excess = maximum(maximum(norm(way) / _FASTEST, norm(turn) / _FASTEST_TURN) / interval, interval / _PAUSE)
+        excess = maximum(
+            maximum(norm(way) / MOCAP_SPEED, norm(turn) / MOCAP_TURN_SPEED) / interval, interval / MOCAP_PAUSE
+        )
         jumped = select(is_new, 1.0 if world.is_soft else maximum(excess - 1.0, 0.0), 0.0)
         start = MocapPose(
             motion.placement.position + way * jumped, turned_by(motion.placement.orientation, turn * jumped)

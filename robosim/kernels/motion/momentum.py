@@ -25,8 +25,8 @@ from robosim.kernels.math.spatial import BodyMass, Centroidal, Spatial, central_
 from robosim.kernels.records.mechanism import Dof, Mechanism
 from robosim.kernels.records.world import World
 from robosim.kernels.tree.kinematics import forward_kinematics, quaternion_at, spread_speeds, turning_dofs
+from robosim.tables.solver_constants import MOMENTUM_DAMPING
 
-_GENTLY = 100.0  # No correction is more than about the inverse of this, in radians or as a share of a speed.
 _NOTHING = Centroidal(0.0, ZERO, Symmetric(0.0, 0.0, 0.0, 0.0, 0.0, 0.0), ZERO, ZERO, 0.0)
 
 
@@ -108,7 +108,7 @@ def keep_momentum(world: World, mechanism: Mechanism, wanted: Mask) -> None:
     doubt = (inner + 1e-12 * now.mass * dot(now.momentum, now.momentum)) * (
         now.inertia.xx + now.inertia.yy + now.inertia.zz
     )
-    doubt += _GENTLY * maximum(9.0 * dot(miss, miss) - dot(aim, aim), 0.0)
+    doubt += MOMENTUM_DAMPING * maximum(9.0 * dot(miss, miss) - dot(aim, aim), 0.0)
     turn = normalized(
         Quaternion(norm(now.spin) * norm(aim) + dot(now.spin, aim) + 2.0 * doubt + 1e-100, cross(now.spin, aim))
     )
@@ -116,7 +116,7 @@ def keep_momentum(world: World, mechanism: Mechanism, wanted: Mask) -> None:
     aim = inverse_rotate(R_turn, aim)
     aimed = solve(now.inertia, aim)
     gain = 0.5 * (dot(aimed, aim) - dot(rigid, now.spin))
-    noise = _GENTLY * gain + 1e-9 * now.energy
+    noise = MOMENTUM_DAMPING * gain + 1e-9 * now.energy
     kept = 1.0 - 0.5 * gain * inner / (inner * inner + noise * noise + TINY)
     velocity, spin = root.last_dof.response, aimed + (root.last_dof.response.angular - rigid) * kept
     inward = (velocity.linear - now.momentum + cross(rigid, now.center)) * kept - cross(aimed, now.center)

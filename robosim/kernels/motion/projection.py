@@ -22,12 +22,16 @@ from robosim.kernels.records.mechanism import Equation, Mechanism, ScalarConstra
 from robosim.kernels.records.world import World
 from robosim.kernels.tree.aba import aba_backward_pass
 from robosim.kernels.tree.kinematics import displace, forward_kinematics
-
-_ITERATIONS, _LIMIT_ATTEMPTS = 20, 4
-# All in radians, or in lengths of the mechanism.
-_LONGEST_MOVE = 0.3
-_RECOVERY = 0.02  # How far one step brings a joint back towards a limit that it started beyond.
-_LIMIT_TOLERANCE = 1e-10
+from robosim.tables.solver_constants import (
+    LIMIT_RECOVERY,
+    PROJECTION_ITERATIONS,
+    PROJECTION_LIMIT_PASSES,
+    PROJECTION_LIMIT_TOLERANCE,
+    PROJECTION_MAX_CUTOFF,
+    PROJECTION_MAX_MOVE,
+    PROJECTION_MIN_CUTOFF,
+    PROJECTION_STALL,
+)
 
 
 @optional_stage(lambda tables: has(ScalarConstraint)(tables) or has(Equation)(tables))
@@ -55,7 +59,7 @@ def _follows_bodies(mechanism: Mechanism) -> bool:
 def correct_positions(world: World, mechanism: Mechanism, is_open: Mask, obeys_limits: bool) -> None:
     """Close the cycles and couplings, and bring coordinates back within their limits."""
     last_error = 1e300
-    for iteration in range(_ITERATIONS + 1):
+    for iteration in range(PROJECTION_ITERATIONS + 1):
         if _follows_bodies(mechanism):
             forward_kinematics(world, mechanism)
         measure_coordinates(world, mechanism)
@@ -65,14 +69,16 @@ def correct_positions(world: World, mechanism: Mechanism, is_open: Mask, obeys_l
         # While a joint is still on its way back to its range, a loop may have to wait for it.
         mechanism.open_error = select(is_open, select((allowed > 0.0) | is_noise, 0.0, error), mechanism.open_error)
         # Redundant equations that disagree can never all hold; their error stops falling.
-        is_closing = select(error < 1e-9, error < 0.5 * last_error, abs(last_error - error) > 0.01 * error)
-        is_beyond = (excess > _LIMIT_TOLERANCE) & (iteration < _LIMIT_ATTEMPTS)
+        is_closing = select(error < 1e-9, error < 0.5 * last_error, abs(last_error - error) > PROJECTION_STALL * error)
+        is_beyond = (excess > PROJECTION_LIMIT_TOLERANCE) & (iteration < PROJECTION_LIMIT_PASSES)
         is_open &= ((error > mechanism.tolerance) & is_closing) | is_beyond
-        if iteration == _ITERATIONS or not any_lane(is_open):
+        if iteration == PROJECTION_ITERATIONS or not any_lane(is_open):
             break
         last_error = error
         # While a loop is open its redundant equations look independent, to about the size of the error.
-        _move_closer(world, mechanism, clamp(10.0 * error, 1e-8, 0.03), is_open, obeys_limits)
+        _move_closer(
+            world, mechanism, clamp(10.0 * error, PROJECTION_MIN_CUTOFF, PROJECTION_MAX_CUTOFF), is_open, obeys_limits
+        )
 
 
 @kernel
@@ -98,7 +104,7 @@ def _limit_excess(mechanism: Mechanism, is_first: bool) -> tuple[Real, Real]:
     largest, allowed = 0.0, 0.0
     for constraint in mechanism.limits:
         if is_first:
-            constraint.allowance = maximum(_excess(constraint) - _RECOVERY * constraint.scale, 0.0)
+            constraint.allowance = maximum(_excess(constraint) - LIMIT_RECOVERY * constraint.scale, 0.0)
         largest = maximum((_excess(constraint) - constraint.allowance) / constraint.scale, largest)
         allowed += constraint.allowance
     return largest, allowed
@@ -124,11 +130,11 @@ def _move_closer(world: World, mechanism: Mechanism, cutoff: Real, is_open: Mask
         dof.next_speed = dof.free_speed
     if obeys_limits and len(mechanism.limits):
         _keep_within_limits(world, mechanism)
-    longest = _LONGEST_MOVE
+    longest = PROJECTION_MAX_MOVE
     for dof in mechanism.dofs:
         longest = maximum(abs(dof.next_speed) / dof.scale, longest)
     for dof in mechanism.dofs:
-        dof.displacement = dof.next_speed * (_LONGEST_MOVE / longest)
+        dof.displacement = dof.next_speed * (PROJECTION_MAX_MOVE / longest)
         is_open &= dof.displacement == dof.displacement
     for dof in mechanism.dofs:
         dof.projection += select(is_open, dof.displacement, 0.0)
@@ -142,7 +148,7 @@ def _keep_within_limits(world: World, mechanism: Mechanism) -> None:
     for constraint in mechanism.limits:
         constraint.min_speed = constraint.lower - constraint.allowance - constraint.coordinate.value
         constraint.max_speed = constraint.upper + constraint.allowance - constraint.coordinate.value
-    for _ in range(_LIMIT_ATTEMPTS):
+    for _ in range(PROJECTION_LIMIT_PASSES):
         is_new = activate_broken_constraints(mechanism.limits, True)
         if not any_lane(is_new):
             break

@@ -3,10 +3,7 @@
 from robosim.kernels.language import has, kernel, optional_stage
 from robosim.kernels.records.mechanism import Mechanism
 from robosim.kernels.records.world import World
-
-_REST_SPEED = 1e-3  # In radians, or lengths of the mechanism, a second.
-_DRIVEN_REST_SPEED = 1e-7  # A slow motion that was asked for is no rest.
-_REST_TIME = 0.5
+from robosim.tables.solver_constants import DRIVEN_SLEEP_SPEED, SLEEP_SPEED, SLEEP_TIME
 
 
 @optional_stage(has(World, "allows_sleep"), one_world=True)
@@ -16,7 +13,7 @@ def fall_asleep(world: World) -> None:
     for mechanism in world.mechanisms:
         if not mechanism.is_asleep:
             mechanism.rest_time = mechanism.rest_time + world.dt if _is_still(world, mechanism) else 0.0
-            world.mechanisms[mechanism.island].is_restless |= mechanism.rest_time < _REST_TIME
+            world.mechanisms[mechanism.island].is_restless |= mechanism.rest_time < SLEEP_TIME
     for mechanism in world.mechanisms:
         if not mechanism.is_asleep and not world.mechanisms[mechanism.island].is_restless:
             mechanism.is_asleep, mechanism.is_placed, mechanism.sleep_group = True, False, mechanism.island + 1.0
@@ -31,7 +28,7 @@ def _is_still(world: World, mechanism: Mechanism) -> bool:
     for dof in mechanism.dofs:
         is_driven |= world.tau[dof.v_index] != 0.0
     for dof in mechanism.dofs:
-        is_still &= abs(world.v[dof.v_index]) < (_DRIVEN_REST_SPEED if is_driven else _REST_SPEED) * dof.scale
+        is_still &= abs(world.v[dof.v_index]) < (DRIVEN_SLEEP_SPEED if is_driven else SLEEP_SPEED) * dof.scale
     return is_still
 
 

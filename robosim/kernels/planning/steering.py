@@ -1,12 +1,13 @@
 """Steps from node to node that keep the loops and couplings closed, and the limits."""
 
 from robosim.kernels.constraints.coordinates import measure_coordinates
-from robosim.kernels.constraints.equalities import SPEED_CUTOFF, build_equations, pick_strong_directions
+from robosim.kernels.constraints.equalities import build_equations, pick_strong_directions
 from robosim.kernels.language import Table, kernel, part, sqrt, stage
 from robosim.kernels.planning.edges import aim_along, go_along, is_edge_free
 from robosim.kernels.records.search import Search, SearchTree
 from robosim.kernels.records.world import World
 from robosim.kernels.tree.kinematics import displace, forward_kinematics
+from robosim.tables.solver_constants import SPEED_CUTOFF
 
 _CORRECTIONS = 12
 _CLOSED, _ROUNDING = 1e-9, 1e-6

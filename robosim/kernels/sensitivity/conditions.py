@@ -13,9 +13,9 @@ from robosim.kernels.math.spatial import STILL, Spatial
 from robosim.kernels.records.derivatives import ActiveContact, Condition
 from robosim.kernels.records.mechanism import Mechanism
 from robosim.kernels.records.world import World
+from robosim.tables.solver_constants import MIN_SLIP, ON_THE_CONE
 
 EQUALITY, SCALAR, BOUND, CONTACT = 0, 1, 2, 3  # A bound is a constraint whose impulse is all that it can give.
-_ON_THE_CONE, _SLIP = 0.999, 1e-7
 
 
 @kernel
@@ -99,7 +99,7 @@ def _add_friction(world: World, count: int, normal: Condition, friction: float, 
     x, y = dot(impulse, a), dot(impulse, b)
     size = norm(a * x + b * y)
     slip = -dot(active.speed.angular if turns else active.speed.linear, a * x + b * y) / size
-    if size > _ON_THE_CONE * friction * dot(active.contact.impulse, active.normal) and slip > _SLIP:
+    if size > ON_THE_CONE * friction * dot(active.contact.impulse, active.normal) and slip > MIN_SLIP:
         normal.push += _directed((a * x + b * y) * (friction / size), turns)
         _start_on(world.conditions[count], active, _directed((b * x - a * y) * (1.0 / size), turns))
         world.conditions[count].softness = slip / size

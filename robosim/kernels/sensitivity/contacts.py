@@ -11,8 +11,7 @@ from robosim.kernels.records.scene import Contact, Geom
 from robosim.kernels.records.world import World
 from robosim.kernels.tree.kinematics import world_pose
 from robosim.tables.kinds import GeomKind
-
-_SAME_POINT = 1e-3  # As a share of the smaller radius.
+from robosim.tables.solver_constants import SAME_POINT
 
 
 @kernel
@@ -55,7 +54,7 @@ def move_active_contact(world: World, active: ActiveContact) -> None:
         first.solid.pose, second.solid.pose = world_pose(first.body, first.frame), world_pose(second.body, second.frame)
         normal = collide(scratch, first.solid, second.solid, abs(active.gap) + contact.radius)
         for point in part(scratch.points, 0, scratch.point_count):
-            if norm(point - active.position) < _SAME_POINT * contact.radius and dot(normal, active.normal) > 0.999:
+            if norm(point - active.position) < SAME_POINT * contact.radius and dot(normal, active.normal) > 0.999:
                 contact.position, contact.normal = point, normal
                 break
 

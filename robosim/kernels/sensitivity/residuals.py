@@ -17,8 +17,7 @@ from robosim.kernels.sensitivity.conditions import BOUND, CONTACT, EQUALITY
 from robosim.kernels.sensitivity.contacts import move_active_contact, weigh_active_contact
 from robosim.kernels.tree.kinematics import displace, spread_speeds
 from robosim.tables.kinds import ConstraintKind
-
-_POSITION_PROBE, _LINEAR_PROBE = 1e-7, 1e-6  # The conditions are almost linear in all but the positions.
+from robosim.tables.solver_constants import LINEAR_PROBE, POSITION_PROBE
 
 
 @stage
@@ -29,16 +28,16 @@ def add_differences(world: World, solution: Solution) -> None:
     for mechanism in world.mechanisms:
         for dof in mechanism.dofs:
             speed, added = v[dof.v_index], dof.mid_error
-            v[dof.v_index] = speed + _LINEAR_PROBE
-            _add_side(world, solution, nv + dof.v_index, _LINEAR_PROBE, False)
+            v[dof.v_index] = speed + LINEAR_PROBE
+            _add_side(world, solution, nv + dof.v_index, LINEAR_PROBE, False)
             v[dof.v_index] = speed
             if solution.by_mid_speeds:
-                dof.mid_error = added + _LINEAR_PROBE
-                _add_side(world, solution, 3 * nv + len(ctrl) + dof.v_index, _LINEAR_PROBE, False)
+                dof.mid_error = added + LINEAR_PROBE
+                _add_side(world, solution, 3 * nv + len(ctrl) + dof.v_index, LINEAR_PROBE, False)
                 dof.mid_error = added
         for actuator in mechanism.actuators:
             control = ctrl[actuator.control_index]
-            probe = _LINEAR_PROBE * max(abs(control), 1.0)
+            probe = LINEAR_PROBE * max(abs(control), 1.0)
             probe = -probe if control + probe > actuator.control_upper else probe
             ctrl[actuator.control_index] = control + probe
             _add_side(world, solution, 3 * nv + actuator.control_index, probe, False)
@@ -48,9 +47,9 @@ def add_differences(world: World, solution: Solution) -> None:
     for mechanism in world.mechanisms:
         for dof in mechanism.dofs:
             for other in mechanism.dofs:
-                other.displacement = _POSITION_PROBE * dof.scale if other is dof else 0.0
+                other.displacement = POSITION_PROBE * dof.scale if other is dof else 0.0
             displace(world, mechanism, True)
-            _add_side(world, solution, dof.v_index, _POSITION_PROBE * dof.scale, True)
+            _add_side(world, solution, dof.v_index, POSITION_PROBE * dof.scale, True)
             for index in range(len(q)):
                 q[index] = start[index]
 

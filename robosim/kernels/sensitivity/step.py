@@ -21,7 +21,7 @@ from robosim.kernels.sensitivity.positions import advance_changes
 from robosim.kernels.sensitivity.residuals import add_differences, find_residuals
 from robosim.kernels.sensitivity.system import fill_system, solve_system
 from robosim.kernels.stepping.driver import look_ahead
-from robosim.kernels.stepping.step import HIGHEST_SPEED
+from robosim.tables.solver_constants import HIGHEST_SPEED
 
 # What `differentiate_step` returns. A positive number is that of the conditions which it needs room for.
 DONE, TURNS_FAST, NEEDS_ROWS, HAS_OTHER_CONDITIONS = 0, -1, -2, -3

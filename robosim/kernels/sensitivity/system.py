@@ -16,9 +16,7 @@ from robosim.kernels.sensitivity.conditions import CONTACT, EQUALITY, SCALAR
 from robosim.kernels.sensitivity.contacts import add_contact_wrench
 from robosim.kernels.tree.derivatives import differentiate_tree, line_length
 from robosim.tables.kinds import ConstraintKind
-
-# A condition repeats earlier ones if they leave less than this share of its inverse mass, and is idle below the second.
-_REDUNDANT, _IDLE = 1e-8, 1e-14
+from robosim.tables.solver_constants import IDLE_CONDITION, REDUNDANT_CONDITION
 
 
 @stage
@@ -93,7 +91,7 @@ def solve_system(world: World, solution: Solution) -> None:
     for k in range(size):
         if k == nv:
             for later in range(nv, size):
-                floors[later] = _REDUNDANT * abs(system[later * (stride + 1)]) + _IDLE
+                floors[later] = REDUNDANT_CONDITION * abs(system[later * (stride + 1)]) + IDLE_CONDITION
         start, pivot = k & -4, system[k * (stride + 1)]
         line = part(system, k * stride + start, stride - start)
         factor = 1.0 / pivot if k < nv or abs(pivot) > floors[k] else 0.0

@@ -24,10 +24,7 @@ from robosim.kernels.soft.hessian import join
 from robosim.kernels.soft.impedance import impedance_at, reference_of, weight_of
 from robosim.kernels.soft.rows import new_block
 from robosim.tables.kinds import GeomKind
-
-_LEAST_FRICTION = 1e-5
-# The edges of a narrow pyramid weigh as the inverse of its friction squared, which float32 cannot bear below this.
-_NARROWEST_IN_SINGLE_PRECISION = 1e-3
+from robosim.tables.solver_constants import FLOAT32_MIN_FRICTION, MIN_FRICTION
 
 
 @optional_stage(has(Geom))
@@ -131,14 +128,14 @@ def _add_friction(world: World, contact: Contact, block: SoftBlock, shared: Dof,
     system, rows, surface = world.soft, block.rows, contact.surface
     is_ellipse = system.is_elliptic
     damping = surface.friction_damping if is_ellipse and surface.friction_damping > 0.0 else contact.soft.damping
-    sliding, weight, slip = maximum(contact.sliding, _LEAST_FRICTION), rows[0].weight, change + rate * damping
+    sliding, weight, slip = maximum(contact.sliding, MIN_FRICTION), rows[0].weight, change + rate * damping
     block.is_cone, block.friction_squared = True, sliding * sliding / system.impratio
     if is_ellipse:
         weight /= block.friction_squared
     elif any_lane(contact.compliance > 0.0):
         weight /= 2.0 * (contact.condim - 1)
     else:
-        least = _NARROWEST_IN_SINGLE_PRECISION if is_single_precision(world) else 0.0
+        least = FLOAT32_MIN_FRICTION if is_single_precision(world) else 0.0
         weight /= 2.0 * maximum(block.friction_squared, least) * (1.0 + sliding * sliding)
     across = sliding * surface.sliding_anisotropy
     _set_friction(rows[1], sliding, slip.y, weight, rows[0].inverse_mass, is_ellipse)
@@ -147,8 +144,8 @@ def _add_friction(world: World, contact: Contact, block: SoftBlock, shared: Dof,
         turn = _add_torques(rows, contact.second.body.last_dof, shared, contact.axes, damping)
         turn += _add_torques(rows, contact.first.body.last_dof, shared, -contact.axes, damping)
         inverse = contact.first.rest_inverse_inertia + contact.second.rest_inverse_inertia
-        _set_friction(rows[3], maximum(contact.torsional, _LEAST_FRICTION), turn.x, weight, inverse, is_ellipse)
-        rolling, rolls = maximum(contact.rolling, _LEAST_FRICTION), 1.0 if contact.condim == 6 else 0.0
+        _set_friction(rows[3], maximum(contact.torsional, MIN_FRICTION), turn.x, weight, inverse, is_ellipse)
+        rolling, rolls = maximum(contact.rolling, MIN_FRICTION), 1.0 if contact.condim == 6 else 0.0
         _set_friction(rows[4], rolling * rolls, turn.y, weight * rolls, inverse, is_ellipse)
         across = rolling * rolls * surface.rolling_anisotropy
         _set_friction(rows[5], across, turn.z, weight * rolls, inverse, is_ellipse)

@@ -29,8 +29,7 @@ from robosim.kernels.soft.hessian import join, lay_out_matrices, start_eliminati
 from robosim.kernels.soft.newton import minimise_cost
 from robosim.kernels.soft.rows import add_coupling_rows, add_joint_rows, add_tendon_rows, is_needed, join_terms
 from robosim.kernels.tree.crba import composite_rigid_bodies
-
-_LOCKED = 1e-5  # The root of a factor that stands for zero.
+from robosim.tables.solver_constants import LOCKED_AXIS
 
 
 @optional_stage(has(World, "is_soft"))
@@ -198,4 +197,4 @@ def _unscaled(body: Body, motion: Spatial) -> Spatial:
 
 @kernel
 def _inverses(factors: Vec3) -> Vec3:
-    return Vec3(1.0 / max(factors.x, _LOCKED), 1.0 / max(factors.y, _LOCKED), 1.0 / max(factors.z, _LOCKED))
+    return Vec3(1.0 / max(factors.x, LOCKED_AXIS), 1.0 / max(factors.y, LOCKED_AXIS), 1.0 / max(factors.z, LOCKED_AXIS))

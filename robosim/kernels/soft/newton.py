@@ -32,18 +32,19 @@ from robosim.kernels.soft.blocks import (
 )
 from robosim.kernels.soft.cones import meet_bounds
 from robosim.kernels.soft.hessian import solve_newton_step
-
-_SEARCH_ITERATIONS = 20
-_FLAT = 0.01  # The line search ends where the slope is this share of that at its start.
-_RELATIVE = 100.0  # The share of an impulse that may be missed, for each m/s of tolerance.
-_SINGLE_PRECISION = 1e-5  # The least tolerance that float32 can meet, in m/s.
+from robosim.tables.solver_constants import (
+    FLOAT32_TOLERANCE,
+    LINE_SEARCH_ITERATIONS,
+    LINE_SEARCH_TOLERANCE,
+    SOFT_RELATIVE_TOLERANCE,
+)
 
 
 @stage
 def minimise_cost(world: World, island: Table[int], wanted: Mask) -> Mask:
     """Improve each dof's `change`, given its `gradient` for the rows' present impulses. Return where that failed."""
     system = world.soft
-    tolerance = max(world.tolerance, _SINGLE_PRECISION) if is_single_precision(world) else world.tolerance
+    tolerance = max(world.tolerance, FLOAT32_TOLERANCE) if is_single_precision(world) else world.tolerance
     start_rows(system, wanted)
     for _ in range(world.max_iterations):
         world.step_iterations += select(wanted, 1.0, 0.0)
@@ -83,7 +84,12 @@ def assemble_hessian(system: SoftSystem) -> None:
 @stage
 def _try_whole_step(system: SoftSystem, tolerance: float, wanted: Mask) -> Mask:
     """List what is not linear along the step, and return where anything is."""
-    listed, count, found, tolerances = system.nonlinear_buffer, 0, False, (tolerance, _RELATIVE * tolerance)
+    listed, count, found, tolerances = (
+        system.nonlinear_buffer,
+        0,
+        False,
+        (tolerance, SOFT_RELATIVE_TOLERANCE * tolerance),
+    )
     for index in range(len(system.joint_rows)):
         row = system.joint_rows[index]
         row.speed_step, row.impulse_step = row.dof.direction, -row.stiffness * row.dof.direction
@@ -103,10 +109,10 @@ def _try_whole_step(system: SoftSystem, tolerance: float, wanted: Mask) -> Mask:
 def _search_line(system: SoftSystem, decrement: Real, wanted: Mask) -> Real:
     """Return the share of the step at which the cost is least, but no more than all of it. The trials are of there."""
     share, low, high, low_slope, high_slope = 1.0, 0.0, 1.0, -decrement, 0.0
-    for iteration in range(_SEARCH_ITERATIONS):
+    for iteration in range(LINE_SEARCH_ITERATIONS):
         slope, curvature = _derivatives_at(system, share, iteration > 0, decrement)
-        wanted &= (abs(slope) if iteration else slope) > _FLAT * decrement
-        if not any_lane(wanted) or iteration == _SEARCH_ITERATIONS - 1:
+        wanted &= (abs(slope) if iteration else slope) > LINE_SEARCH_TOLERANCE * decrement
+        if not any_lane(wanted) or iteration == LINE_SEARCH_ITERATIONS - 1:
             break
         low, low_slope = select(slope < 0.0, (share, slope), (low, low_slope))
         high, high_slope = select(slope < 0.0, (high, high_slope), (share, slope))

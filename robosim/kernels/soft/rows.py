@@ -22,8 +22,7 @@ from robosim.kernels.records.world import World
 from robosim.kernels.soft.hessian import join
 from robosim.kernels.soft.impedance import impedance_at, reference_of, weight_of
 from robosim.tables.kinds import ConstraintKind
-
-_FIRM = 0.999  # The impedance of a velocity limit.
+from robosim.tables.solver_constants import VELOCITY_LIMIT_IMPEDANCE
 
 
 @kernel
@@ -137,7 +136,7 @@ def _set_up(world: World, constraint: ScalarConstraint, row: SoftRow, rate: Real
         return
     else:
         is_forward = rate + change > 0.0
-        row.weight = weight_of(_FIRM, inverse_mass)
+        row.weight = weight_of(VELOCITY_LIMIT_IMPEDANCE, inverse_mass)
         row.speed = change + rate - select(is_forward, constraint.max_speed, constraint.min_speed)
         row.lower_impulse = select(is_forward, constraint.lower_impulse, 0.0)
         row.upper_impulse = select(is_forward, 0.0, constraint.upper_impulse)

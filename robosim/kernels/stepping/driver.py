@@ -17,9 +17,7 @@ from robosim.kernels.readings.dispatch import take_readings
 from robosim.kernels.records.world import OF_THE_STEP, Reading, World
 from robosim.kernels.stepping.inputs import forget_stale_readings, is_written, note_state, notice_changes
 from robosim.kernels.stepping.step import forward, take_step
-
-# Work is counted in dofs, tests of pairs, and rows times iterations. So much takes from ten to a few hundred ms.
-_WORK_A_CALL = 200_000
+from robosim.tables.solver_constants import WORK_PER_CALL
 
 
 @stage
@@ -103,7 +101,7 @@ def run_alone(world: World, steps: int) -> int:
         world.last_step = world.first_step + steps
     if steps > 0:
         _start_sums(world)
-    world.work_left, world.stops_on_divergence = _WORK_A_CALL, True
+    world.work_left, world.stops_on_divergence = WORK_PER_CALL, True
     run_steps(world)
     return int(world.first_step < world.last_step or world.has_warning or world.has_diverged)
 
@@ -155,7 +153,7 @@ def _load_worlds(world: World) -> None:
 @stage
 def run_worlds(world: World) -> None:
     """Do `run_steps` for each world. If it returns early, the next call goes on from there."""
-    world.work_left = _WORK_A_CALL
+    world.work_left = WORK_PER_CALL
     while world.first_world < world.last_world and world.work_left > 0:
         if not world.is_begun:
             _load_worlds(world)
@@ -171,7 +169,7 @@ def run_worlds(world: World) -> None:
 @stage
 def read_worlds(world: World) -> None:
     """Take the `wanted` readings of each world. If it returns early, the next call goes on from there."""
-    world.work_left = _WORK_A_CALL
+    world.work_left = WORK_PER_CALL
     while world.first_world < world.last_world and world.work_left > 0:
         _load_worlds(world)
         if world.wanted & OF_THE_STEP:

@@ -19,8 +19,7 @@ from robosim.kernels.motion.mocap import notice_mocaps
 from robosim.kernels.motion.sleep import wake_disturbed
 from robosim.kernels.records.mechanism import Mechanism
 from robosim.kernels.records.world import World
-
-_SLIGHT_WRITE, _LARGE_WRITE = 1e-3, 1e-2  # In radians or lengths of the mechanism, and the same a second.
+from robosim.tables.solver_constants import LARGE_WRITE, SLIGHT_WRITE
 
 
 @stage
@@ -93,7 +92,7 @@ def _fade_history(world: World, mechanism: Mechanism) -> None:
     for dof in mechanism.dofs:
         moved, sped = abs(world.q[dof.q_index] - dof.last_position), abs(world.v[dof.v_index] - dof.last_speed)
         written, total = maximum(maximum(moved, sped) / dof.scale, written), total + moved + sped
-    kept = select(total < 1e300, clamp((_LARGE_WRITE - written) / (_LARGE_WRITE - _SLIGHT_WRITE), 0.0, 1.0), 0.0)
+    kept = select(total < 1e300, clamp((LARGE_WRITE - written) / (LARGE_WRITE - SLIGHT_WRITE), 0.0, 1.0), 0.0)
     mechanism.is_replaced = is_replaced = kept == 0.0
     for dof in mechanism.dofs:
         dof.trend, dof.last_change = _faded(dof.trend, kept), _faded(dof.last_change, kept)

@@ -29,9 +29,7 @@ from robosim.kernels.records.world import World
 from robosim.kernels.tree.aba import aba_backward_pass, aba_forward_pass
 from robosim.kernels.tree.kinematics import displace, forward_kinematics, turning_dofs
 from robosim.tables.kinds import ConstraintKind, JointKind
-
-# The share of a dof's inertia that the implicit terms may make up before explicit stages are unsafe.
-_STIFF = 0.6
+from robosim.tables.solver_constants import RK4_STIFF_SHARE
 
 
 @optional_stage(has(World, "uses_rk4"))
@@ -55,7 +53,7 @@ def _is_smooth(world: World, mechanism: Mechanism) -> Mask:
     """Also turns friction that slides all through the step into a `steady_force`."""
     is_smooth = no(mechanism.is_touched) & (not (world.is_soft and len(mechanism.cycles) + len(mechanism.couplings)))
     for dof in mechanism.dofs:
-        is_smooth &= (dof.added_inertia - dof.armature) * dof.inverse_inertia < _STIFF
+        is_smooth &= (dof.added_inertia - dof.armature) * dof.inverse_inertia < RK4_STIFF_SHARE
         dof.steady_force = 0.0
     for constraint in mechanism.constraints:
         if constraint.kind == ConstraintKind.FRICTION:
@@ -76,7 +74,9 @@ def _is_smooth(world: World, mechanism: Mechanism) -> Mask:
                 (at_start == constraint.lower_impulse) | (at_start == constraint.upper_impulse)
             )
             is_smooth &= (
-                (constraint.side == 0.0) | is_saturated | (constraint.inverse_mass < _STIFF * constraint.softness)
+                (constraint.side == 0.0)
+                | is_saturated
+                | (constraint.inverse_mass < RK4_STIFF_SHARE * constraint.softness)
             )
     return is_smooth
 

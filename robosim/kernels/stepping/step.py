@@ -30,11 +30,7 @@ from robosim.kernels.records.world import World, if_rigid
 from robosim.kernels.soft.islands import solve_soft_island
 from robosim.kernels.stepping.rk4 import refine_by_rk4
 from robosim.kernels.tree.kinematics import displace_dof, turn_bodies
-
-HIGHEST_SPEED = 1e10
-_ROUNDING = 1e-7
-# A cycle or coupling that stays further open than this, in radians or lengths of the loop, has failed to close.
-OPEN_ERROR = 1e-7
+from robosim.tables.solver_constants import HIGHEST_SPEED, LIMIT_ROUNDING, OPEN_ERROR
 
 
 @stage
@@ -150,7 +146,7 @@ def _finish_constraints(world: World, mechanism: Mechanism, wanted: Mask) -> Non
         else:
             position = world.q[constraint.q_index]
             within = clamp(position, constraint.lower, constraint.upper)
-            is_near = abs(position - within) < _ROUNDING * constraint.scale
+            is_near = abs(position - within) < LIMIT_ROUNDING * constraint.scale
             world.q[constraint.q_index] = select(is_near & wanted, within, position)
             may_be_off |= wanted & no(is_near)
     if any_lane(may_be_off):
