@@ -6,8 +6,8 @@ from typing import NamedTuple
 from robosim.description import Link
 from robosim.diagnostics import DescriptionError, warn
 from robosim.geometry import Shape, ShapeKind
+from robosim.model.cache import kept_with
 from robosim.model.core import description_of
-from robosim.model.keeping import kept_with
 from robosim.robot import Robot
 from robosim.spatial import IDENTITY, Array, transform
 from robosim.tables.geoms import shape_fields

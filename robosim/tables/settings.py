@@ -11,11 +11,11 @@ from numpy.typing import ArrayLike
 from robosim.description.document import TIMESTEP
 from robosim.model.core import description_of
 from robosim.robot import Robot, checked_robot
+from robosim.tables.solver_constants import MAX_ITERATIONS, TOLERANCE
 
 EARTH = (0.0, 0.0, -9.81)
 FEATURES = ("contacts", "limits", "friction", "equalities")
 CONSTRAINT_MODELS = ("rigid", "soft")
-TOLERANCE, MAX_ITERATIONS = 1e-7, 150
 
 
 class SimulationOptions(TypedDict, total=False):

@@ -10,12 +10,8 @@ from robosim.tables.kinds import ConstraintKind, CoordinateKind
 from robosim.tables.masses import Masses
 from robosim.tables.pools import BLANK, Pools, Span
 from robosim.tables.softness import Softnesses, solref_of
+from robosim.tables.solver_constants import EXPLICIT_DAMPING_SHARE, EXTRA_NO_SLIP_PASSES
 from robosim.tables.tree import Tree
-
-# One pass leaves a tenth of the slip, where one sweep of MuJoCo's leaves none. So a file's count gets this many more.
-_EXTRA_PASSES = 3
-# Explicit damping is stable up to twice the inertia a step. That varies with the pose, and joints share it.
-_EXPLICIT_SHARE = 0.25
 
 
 def add_soft_model(pools: Pools, tree: Tree, masses: Masses, dt: float) -> dict[str, Any]:
@@ -27,7 +23,7 @@ def add_soft_model(pools: Pools, tree: Tree, masses: Masses, dt: float) -> dict[
     for mechanism in pools.rows["Mechanism"]:
         _sort_constraints(pools, mechanism)
     for dof, inverse_mass in zip(pools.rows["Dof"], inverses.of_dofs, strict=True):
-        dof["spare_inertia"] = _EXPLICIT_SHARE * max(1 / inverse_mass - dof["armature"], 0.0)
+        dof["spare_inertia"] = EXPLICIT_DAMPING_SHARE * max(1 / inverse_mass - dof["armature"], 0.0)
     for index, row in enumerate(pools.rows["Coupling"]):
         coupling = pools.elements["Coupling", index]
         sides = (_inverse_mass(pools, row[side], inverses) for side in ("follower", "leader") if row[side] != BLANK)
@@ -39,7 +35,7 @@ def add_soft_model(pools: Pools, tree: Tree, masses: Masses, dt: float) -> dict[
             row.update(rest_inverse_mass=mass, rest_inverse_inertia=inertia)
     if pools.count("Scene"):
         _soften_shapes(pools, inverses, softnesses)
-    passes = options.noslip_iterations + _EXTRA_PASSES if options.noslip_iterations else 0
+    passes = options.noslip_iterations + EXTRA_NO_SLIP_PASSES if options.noslip_iterations else 0
     fields = {"is_elliptic": options.cone == "elliptic", "impratio": options.impratio, "no_slip_passes": passes}
     fields["damps_joints_implicitly"] = options.implicit_damping != "none"
     fields["damps_actuators_implicitly"] = options.implicit_damping == "all"
@@ -84,7 +80,7 @@ def _soften_constraint(pools: Pools, index: int, inverses: InverseMasses, softne
     row, element = pools.rows["ScalarConstraint"][index], pools.elements["ScalarConstraint", index]
     inverse_mass = _inverse_mass(pools, row["coordinate"], inverses)
     row.update(dof=_lone_dof(pools, row["coordinate"]), rest_inverse_mass=inverse_mass, inverse_mass=inverse_mass)
-    row["explicit_inertia"] = _EXPLICIT_SHARE / inverse_mass
+    row["explicit_inertia"] = EXPLICIT_DAMPING_SHARE / inverse_mass
     if row["kind"] == ConstraintKind.LIMIT:
         row["soft"] = softnesses.row_of(element.solref_limit, element.solimp_limit)
     elif row["kind"] == ConstraintKind.FRICTION:

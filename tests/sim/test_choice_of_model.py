@@ -10,7 +10,8 @@ from robosim.model.core import description_of
 BALL = (
     '<mujoco model="ball">{}<worldbody><body name="ball"><freejoint/><geom size="0.1" {}/></body></worldbody></mujoco>'
 )
-FINGER = """<link name="{0}"><inertial><mass value=".03"/><inertia ixx="1e-5" iyy="1e-5" izz="1e-5" ixy="0" ixz="0" iyz="0"/>
+FINGER = """<link name="{0}"><inertial><mass value=".03"/>
+<inertia ixx="1e-5" iyy="1e-5" izz="1e-5" ixy="0" ixz="0" iyz="0"/>
 </inertial><collision><geometry><box size=".02 .02 .02"/></geometry></collision></link>
 <joint name="{0}" type="prismatic"><parent link="palm"/><child link="{0}"/><origin xyz="0 {1} 0"/><axis xyz="0 {2} 0"/>
 <limit lower="0" upper=".03" effort="40" velocity=".2"/></joint>"""

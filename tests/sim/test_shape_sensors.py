@@ -11,7 +11,8 @@ import robosim
 LENS = 'sensorsize=".0064 .0048" focalpixel="5 6"'
 WORLD = f"""<asset><mesh name="tent" vertex="-.2 -.1 0 .2 -.1 0 0 .2 0 0 0 .3"/></asset><worldbody>
 <geom name="floor" type="plane" size="9 9 1" condim="6"/><site name="zone" type="box" size=".3 .3 .3" pos=".3 0 0"/>
-<body name="dog" pos="0 0 .097" euler="0 1 20"><freejoint/><geom name="back" type="capsule" size=".1 .2" euler="0 90 0"/>
+<body name="dog" pos="0 0 .097" euler="0 1 20"><freejoint/>
+<geom name="back" type="capsule" size=".1 .2" euler="0 90 0"/>
  <site name="nose" pos=".4 0 .1" euler="10 130 0" size=".02"/><site name="up"/>
  <body name="paw" pos="0 .4 0"><joint axis="1 0 0"/><geom name="pad" size=".1" gap=".01"/>
   <geom name="claw" size=".05" pos=".2 0 -.04" gap=".02"/></body></body>
