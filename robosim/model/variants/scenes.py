@@ -208,7 +208,7 @@ def _options(host: Description, guest: Description) -> Options:
 
 def _soft_options(options: Options) -> dict[str, Any]:
     """Return those that are not at their default. A rigid part was not tuned for the way in which it is damped."""
-    usual = {name: (getattr(Options(), name),) for name in _SOFT_OPTIONS}
+    usual: dict[str, tuple[Any, ...]] = {name: (getattr(Options(), name),) for name in _SOFT_OPTIONS}
     usual["implicit_damping"] = ("joints",) if options.constraint_model == "soft" else ("joints", "all")
     return {name: value for name in usual if (value := getattr(options, name)) not in usual[name]}
 

@@ -1,6 +1,7 @@
 """MJCF's `<option>`, and what makes MuJoCo hold constraints as the robot's constraint model does."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from robosim.formats.mjcf.attributes import written_attributes
 from robosim.formats.mjcf.reader.softness import MODEL_ENTRY
 from robosim.formats.xml.markup import Element, add
 from robosim.model.core import Model, description_of
-from robosim.model.rest import axis_inertias
+from robosim.model.kinematics import axis_inertias
 
 _FLAGS = {"contacts": "contact", "limits": "limit", "friction": "frictionloss", "equalities": "equality"}
 _IS_SOFTNESS = "starts-with(name(), 'solref') or starts-with(name(), 'solimp')"
@@ -45,7 +46,8 @@ def set_options(element: Element, robot: Model, losses: Losses) -> None:
 
 def state_constraint_model(root: Element, defaults: Element, description: Description, losses: Losses) -> None:
     """Give a rigid robot stiff defaults, and name the model wherever the attributes would suggest the other."""
-    model, stated = description.options.constraint_model, root.xpath(f"//@*[{_IS_SOFTNESS}]")
+    model = description.options.constraint_model
+    stated: Any = root.xpath(f"//@*[{_IS_SOFTNESS}]")
     if model == "soft" and stated:
         return
     add(add(root, "custom"), "text", name=MODEL_ENTRY, data=model)
@@ -56,7 +58,7 @@ def state_constraint_model(root: Element, defaults: Element, description: Descri
         add(
             defaults, tag, **{f"solref{use}": solref for use in uses}, **{f"solimp{use}": _STIFF_SOLIMP for use in uses}
         )
-    stiff = set(defaults.xpath("*/@*"))
+    stiff = {text for default in defaults for text in default.attrib.values()}
     for value in stated:
         owner = value.getparent()
         del owner.attrib[value.attrname]
