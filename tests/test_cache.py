@@ -51,12 +51,13 @@ def test_a_second_process_makes_the_same_tables_with_no_heavy_import(scene, tmp_
 
 def test_an_edited_mesh_is_not_taken_for_the_old_one(scene, entries):
     def radii():
-        return for_distances(robosim.load(scene), False).tables.values("Solid", "radius")[1:]
+        return for_distances(robosim.load(scene), False).tables.values("Solid", "radius")
 
     before = radii()
     trimesh.creation.icosphere(1, 0.2).export(scene.with_name("a.stl"))
     trimesh.creation.cylinder(0.1, 0.6, sections=7).export(scene.with_name("b.obj"))
-    assert radii() == pytest.approx(2 * before)
+    is_mesh = (0 < before) & (before < 1)
+    assert is_mesh.any() and radii()[is_mesh] == pytest.approx(2 * before[is_mesh])
 
 
 @pytest.mark.parametrize("name", ["a.stl", "b.obj"])

@@ -9,7 +9,7 @@ from gymnasium.error import ResetNeeded
 from gymnasium.utils import seeding
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from robosim.batch.simulation import BatchSimulation
 from robosim.batch.variation import Variation, stacked
@@ -26,8 +26,8 @@ class RobotVectorEnv(VectorEnv[Vector, ArrayLike, NDArray[Any]]):
 
     `reward`, `terminated` and `observe` are called once for all worlds, and `start` and `goal` once an episode.
     An episode is truncated after `max_episode_steps`. `autoreset_mode` is one of Gymnasium's three, by default a
-    reset in the next step. `threads` and `variation` are the batch's. `variation(rng)` may also draw one world's
-    anew for each episode. It, `start` and `goal` get the world's index if they have a parameter named `world`.
+    reset in the next step. `threads`, `dtype` and `variation` are the batch's. `variation(rng)` may also draw one
+    world's anew for each episode. It, `start` and `goal` get the world's index if they have a parameter named `world`.
     The other keywords are `RobotEnv`'s.
     """
 
@@ -42,13 +42,14 @@ class RobotVectorEnv(VectorEnv[Vector, ArrayLike, NDArray[Any]]):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         threads: int | None = None,
         variation: Variation | Callable[..., Variation] | None = None,
+        dtype: DTypeLike = np.float64,
         **options: Unpack[EnvOptions],
     ) -> None:
         self._task = task = Task(robot, reward, terminated, **options)
         self.num_envs, self._mode = whole_number("num_envs", num_envs, 1), AutoresetMode(autoreset_mode)
         self._vary = for_each_world(variation) if callable(variation) else None
         fixed = None if callable(variation) else variation
-        self.sim = BatchSimulation(task.robot, num_envs, threads, variation=fixed, **task.options)
+        self.sim = BatchSimulation(task.robot, num_envs, threads, variation=fixed, dtype=dtype, **task.options)
         self.render_mode, rate = task.render_mode, 1 / (task.steps * self.sim.dt)
         self.metadata = {"render_modes": RENDER_MODES, "render_fps": rate, "autoreset_mode": self._mode}
         self.single_action_space, self.single_observation_space = task.actions.space, task.observation_space
