@@ -62,10 +62,12 @@ from robosim.kernels.language.stages import (
 from robosim.kernels.language.vectors import (
     add_scaled,
     add_scaled_at,
+    chunks,
     clear,
     copy,
     inner,
     inner_at,
     padded,
     sines_and_cosines,
+    sum_of_products,
 )

@@ -5,6 +5,7 @@ For one world the operations take four entries at a time. Such a table must ther
 on entries that are zero for it and present only for its neighbours.
 """
 
+from collections.abc import Sequence
 from typing import Any, cast
 
 from robosim.kernels.language.arithmetic import sin_cos
@@ -28,7 +29,7 @@ def _is_in_lanes(table: Table[Real]) -> bool:
 
 
 @formula
-def _chunks(table: Table[Real], count: int) -> Table[Real]:
+def chunks(table: Table[Real], count: int) -> Table[Real]:
     """Return the start of a table as items that fill a vector register."""
     start = cast(Span, part(table, 0, count))
     if _is_in_lanes(table):
@@ -45,18 +46,24 @@ def _sum_of_chunk(total: Real) -> Real:
 
 
 @formula
+def sum_of_products(start: Real, one: Sequence[Real], other: Sequence[Real]) -> Real:
+    """Add them to the start in order."""
+    return sum((a * b for a, b in zip(one, other, strict=True)), start)
+
+
+@formula
 def _add_terms(target: Table[Real], index: int, terms: tuple[Any, ...]) -> None:
     """The terms are sources and their factors, in turn."""
-    total = _chunks(target, cast(Span, terms[0]).count)[index]
+    total = chunks(target, cast(Span, terms[0]).count)[index]
     for source, factor in zip(terms[::2], terms[1::2], strict=True):
-        total += _chunks(source, terms[0].count)[index] * factor
-    _chunks(target, terms[0].count)[index] = total
+        total += chunks(source, terms[0].count)[index] * factor
+    chunks(target, terms[0].count)[index] = total
 
 
 @kernel
 def inner(a: Table[Real], b: Table[Real]) -> Real:
     """Return the sum of products over the length of `a`."""
-    left, right, total = _chunks(a, len(a)), _chunks(b, len(a)), 0.0
+    left, right, total = chunks(a, len(a)), chunks(b, len(a)), 0.0
     for index in range(len(left)):
         total += left[index] * right[index]
     return total if _is_in_lanes(a) else _sum_of_chunk(total)
@@ -76,7 +83,7 @@ def inner_at(places: Table[int], a: Table[Real], b: Table[Real]) -> Real:
 @kernel
 def add_scaled(target: Table[Real], source: Table[Real], *terms: Table[Real] | Real) -> None:
     """Add `source` times a factor to the start of `target`, and as much of each further source times its factor."""
-    for index in range(len(_chunks(source, len(source)))):
+    for index in range(len(chunks(source, len(source)))):
         _add_terms(target, index, (source, *terms))
 
 
@@ -92,20 +99,20 @@ def add_scaled_at(places: Table[int], target: Table[Real], source: Table[Real], 
 @kernel
 def clear(target: Table[Real]) -> None:
     """Fill a table and its padding with zeros."""
-    chunks = _chunks(target, len(target))
-    for index in range(len(chunks)):
-        chunks[index] = 0.0
+    items = chunks(target, len(target))
+    for index in range(len(items)):
+        items[index] = 0.0
 
 
 @kernel
 def copy(target: Table[Real], source: Table[Real]) -> None:
-    for index in range(len(_chunks(source, len(source)))):
-        _chunks(target, len(source))[index] = _chunks(source, len(source))[index]
+    for index in range(len(chunks(source, len(source)))):
+        chunks(target, len(source))[index] = chunks(source, len(source))[index]
 
 
 @kernel
 def sines_and_cosines(angles: Table[Real], sines: Table[Real], cosines: Table[Real]) -> None:
     """Fill two tables from a third."""
     count = len(angles)
-    for index in range(len(_chunks(angles, count))):
-        _chunks(sines, count)[index], _chunks(cosines, count)[index] = sin_cos(_chunks(angles, count)[index])
+    for index in range(len(chunks(angles, count))):
+        chunks(sines, count)[index], chunks(cosines, count)[index] = sin_cos(chunks(angles, count)[index])

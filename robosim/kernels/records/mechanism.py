@@ -130,6 +130,7 @@ class DofSoft(Record):
     above: Dof
     depth: int
     row_start: int
+    panel: int
 
 
 class DofRungeKutta(Record):
