@@ -12,10 +12,10 @@ from robosim.description import Joint, JointType
 from robosim.description.phrases import listed
 from robosim.description.registry import Family, Problem
 from robosim.diagnostics import Finding, Severity
-from robosim.model.closing import Closer, limits_on
+from robosim.model.closing import LoopProjector, limits_on
 from robosim.model.configurations import ConfigurationSpace
 from robosim.model.equations import Terms, coupling_terms, cycle_excess, cycle_terms, stacked
-from robosim.model.rest import link_poses
+from robosim.model.kinematics import link_poses
 from robosim.robot import Robot
 from robosim.spatial import Array
 from robosim.validation.rules.subject import Subject
@@ -56,12 +56,12 @@ class _Mechanism:
     def nearest_closure(self, within_limits: bool) -> tuple[float, Array]:
         """Return the least error found, in m, and the configuration that has it."""
         space, start = ConfigurationSpace(self.robot), self.robot.configuration()
-        closer = Closer(space, partial(self._terms, within_limits), self._scales)
+        projector = LoopProjector(space, partial(self._terms, within_limits), self._scales)
         bounds = limits_on(space, self._dofs_of(self._limited if within_limits else []))
         best, spread = (math.inf, start), self._scales * self._dofs_of(self.joints)
         for restart, jump in enumerate(np.random.default_rng(0).normal(size=(_RESTARTS, self.robot.nv))):
             guess = space.integrate(start, spread * jump * (1.5 if restart else 0.01))
-            q, errors = closer.shut(guess, self._is_movable, bounds)
+            q, errors = projector.close(guess, self._is_movable, bounds)
             if (error := self.size * math.hypot(*errors)) < best[0]:
                 best = error, q
             if error <= self.tolerance:
@@ -113,7 +113,7 @@ def loop_cannot_close(mechanism: _Mechanism) -> Iterator[Problem]:
 def loop_open_at_rest(mechanism: _Mechanism) -> Iterator[Problem]:
     """A loop is open in the pose in which the file draws the robot.
 
-    A simulator must pull it shut before the first step, and may find another branch of the mechanism than you
+    A simulator must pull it closed before the first step, and may find another branch of the mechanism than you
     meant. Gaps under a thousandth of the loop's size, and under half a millimetre, pass.
     """
     gaps = mechanism.gaps(mechanism.robot.rest_pose)
@@ -122,7 +122,7 @@ def loop_open_at_rest(mechanism: _Mechanism) -> Iterator[Problem]:
         others = [c.name for c, gap in zip(mechanism.closures, gaps, strict=True) if gap > mechanism.tolerance]
         message = f"loop {closure.name!r} is {1000 * max(gaps):.3g} mm open at rest"
         message += f"; the open loops are {listed(others)}" if len(others) > 1 else ""
-        hint = "draw the links where the loop is shut, or correct its anchors"
+        hint = "draw the links where the loop is closed, or correct its anchors"
         yield Problem(closure.source, closure.name, message, hint)
 
 
