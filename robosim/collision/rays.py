@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from robosim.description import WORLD
 from robosim.diagnostics import DescriptionError, warn
 from robosim.geometry import Shape, ShapeKind
+from robosim.geometry.shapes import Mesh
 from robosim.kernels.collision.narrow.shape_rays import FAR
 from robosim.kernels.queries.rays import cast_rays
 from robosim.kernels.records.sensors import RayCast
@@ -22,6 +23,7 @@ from robosim.runtime.arguments import rows_of
 from robosim.runtime.memory import require_memory
 from robosim.spatial import IDENTITY, Array, transform
 from robosim.tables.geoms import shape_fields
+from robosim.tables.height_fields import add_grid
 from robosim.tables.pools import BLANK, Pools
 from robosim.tables.triangles import BoxTree, add_triangles, tree_for_contact
 
@@ -43,14 +45,15 @@ class Target(NamedTuple):
     link: int
     link_from_target: Array
     form: Shape | BoxTree
+    mesh: Mesh | None = None  # Given a terrain, upright rays look their hits up, and report no triangle of the tree.
 
 
 class RayCaster:
     def __init__(self, targets: Sequence[Target]) -> None:
         pools, frames, trees = Pools(), [], {}
-        for _, link_from_target, form in targets:
+        for _, link_from_target, form, mesh in targets:
             if isinstance(form, BoxTree) and id(form) not in trees:
-                trees[id(form)] = add_triangles(pools, form)
+                trees[id(form)] = add_triangles(pools, form) | add_grid(pools, mesh, form.center)
             fields = shape_fields(form) if isinstance(form, Shape) else dict(trees[id(form)])
             if isinstance(form, Shape) and form.kind is ShapeKind.PLANE:
                 fields["size"] = form.size
@@ -117,7 +120,7 @@ def _targets(robot: Robot, has_ground: bool, excluded: frozenset[int]) -> Iterat
         shapes = {(s.kind, s.size, id(s.mesh), s.link_from_shape.tobytes()): s for s in link.collisions + link.visuals}
         for shape in (shape for shape in shapes.values() if shape.rgba is None or shape.rgba[3] > 0):
             if form := _form_of(robot, shape):
-                yield Target(link.index, shape.link_from_shape, form)
+                yield Target(link.index, shape.link_from_shape, form, shape.mesh)
 
 
 def _form_of(robot: Robot, shape: Shape) -> Shape | BoxTree | None:

@@ -15,7 +15,7 @@ from robosim.kernels.language.memory import IS_CHECKED
 from robosim.kernels.records.mechanism import Body, Coupling, Cycle, Dof, Mechanism, Row, ScalarConstraint
 from robosim.kernels.records.scene import FEW_GEOMS, BroadPhasePair, Contact, Scene
 from robosim.kernels.records.soft import SoftBlock, SoftRow, SoftSystem
-from robosim.kernels.records.solids import Node, Triangle
+from robosim.kernels.records.solids import GridPoint, Node, Triangle
 from robosim.kernels.records.world import Transfer, World
 from robosim.spatial import Array
 from robosim.tables.pools import Tables
@@ -73,7 +73,7 @@ class Workspace:
         self._pools = shared | {record: self._new_pool(record, tables.counts.get(record.__name__, 0)) for record in own}
         for record in own:
             self._fill(record)
-        _SHARED_POOLS[tables] = {record: self._pools[record] for record in (Triangle, Node)}
+        _SHARED_POOLS[tables] = {record: self._pools[record] for record in (Triangle, Node, GridPoint)}
         self.address: int = self._pools[World].ctypes.data
         self.world = self._pools[World][0]
         self.scene = self._pools[Scene][0]

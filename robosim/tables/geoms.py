@@ -8,10 +8,10 @@ import numpy as np
 from robosim.geometry import Shape, ShapeKind, Surface
 from robosim.geometry.decomposition import colliding_parts
 from robosim.geometry.shapes import Mesh
-from robosim.geometry.terrain import Terrain
 from robosim.model.core import description_of
 from robosim.spatial import Array, transform
 from robosim.tables.collision_pairs import CollisionPairs, with_partners
+from robosim.tables.height_fields import add_grid
 from robosim.tables.hulls import MOST_FACE_CORNERS, add_hull
 from robosim.tables.kinds import FrictionMixing, GeomKind
 from robosim.tables.pools import BLANK, Pools, Span, flat_pose
@@ -120,7 +120,7 @@ def _mesh_fields(pools: Pools, shape: Shape, mesh: Mesh, is_fixed: bool) -> list
         return [{"kind": int(GeomKind.HULL)} | add_hull(pools, part) for part in colliding_parts(shape)]
     if (tree := tree_for_contact(mesh)) is None:
         raise UnusableError(f"{shape.source}: the mesh {mesh.reference!r} has no area to collide with".lstrip(": "))
-    return [add_triangles(pools, tree) | {"is_terrain": isinstance(mesh, Terrain)}]
+    return [add_triangles(pools, tree) | add_grid(pools, mesh, tree.center)]
 
 
 def _add_bounding_spheres(pools: Pools, tree: Tree) -> Span:

@@ -5,8 +5,9 @@ what it knows only saves work, so no result depends on when it was made.
 """
 
 from robosim.kernels.collision.bounding_spheres import place_geom
+from robosim.kernels.collision.narrow.shapes import upright_extent
 from robosim.kernels.language import Mask, any_lane, formula, kernel, minimum, optional_stage, part, stage
-from robosim.kernels.math.algebra import Pose, Vec3, X, dot
+from robosim.kernels.math.algebra import Vec3, X, dot
 from robosim.kernels.records.scene import FEW_GEOMS, BroadPhasePair, Geom, Scene
 from robosim.kernels.records.solids import SeparatingAxis
 
@@ -25,7 +26,7 @@ def list_near_pairs(scene: Scene) -> None:
     for geom in scene.geoms:
         place_geom(scene, geom)
         growth = geom.solid.rounding + geom.bounds.skin
-        extent = _extent(geom.pose, geom.solid.size) + Vec3(growth, growth, growth)
+        extent = upright_extent(geom.pose, geom.solid.size) + Vec3(growth, growth, growth)
         geom.lower, geom.upper, geom.pair_count = geom.pose.position - extent, geom.pose.position + extent, 0
     count = _try_planes(scene)
     count = _try_allowed(scene, count) if len(scene.geoms) <= FEW_GEOMS else sweep_and_prune(scene, count)
@@ -34,13 +35,6 @@ def list_near_pairs(scene: Scene) -> None:
         _arrange(scene, count)
     else:
         scene.is_full = True
-
-
-@formula
-def _extent(pose: Pose, size: Vec3) -> Vec3:
-    """Return half the size of the upright box around a turned one."""
-    x, y, z = (Vec3(*map(abs, axis)) for axis in pose.rotation)
-    return x * size.x + y * size.y + z * size.z
 
 
 @kernel

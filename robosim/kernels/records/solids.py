@@ -69,6 +69,10 @@ class Node(Plain):
     size: Vec3
 
 
+class GridPoint(Plain):
+    height: float
+
+
 class Solid(Plain):
     """A core, grown by `rounding`. It holds a ball of `inner_radius`, and fits one of `radius`.
 
@@ -90,7 +94,10 @@ class Solid(Plain):
     is_rough: bool  # A hull with neighbouring faces that are almost in one plane, as scans and fine meshes have.
     triangles: Table[Triangle]
     nodes: Table[Node]
-    is_terrain: bool  # What lies under its top belongs above it.
+    grid: Table[GridPoint]  # Of a height field, row by row. What lies under its top belongs above it.
+    rows: int
+    columns: int
+    cell: Vec3
     corners: Mat3  # Of a single triangle.
 
     pose: Pose

@@ -3,11 +3,13 @@
 A walk needs no stack. Its `trail` has a bit for each level, which is set where it has come to the later child.
 """
 
+from robosim.kernels.collision.narrow.height_fields import cell_triangle, is_over_grid, top_at
 from robosim.kernels.language import Real, Table, clamp, formula, kernel, maximum, minimum, part, stage
 from robosim.kernels.math.algebra import TINY, Mat3, Vec3, columns, cross, dot, inverse_rotate
 from robosim.kernels.records.solids import Solid, Triangle
 
 _SEAM = 1e-9  # Triangles are this much larger to a ray, so that none slips between two.
+_UPRIGHT = 1e-12  # In radians.
 
 
 @kernel
@@ -24,6 +26,16 @@ def first_in(mesh: Solid, leaf: int) -> int:
 @kernel
 def triangles_in(mesh: Solid, leaf: int) -> Table[Triangle]:
     return part(mesh.triangles, first_in(mesh, leaf), first_in(mesh, leaf + 1) - first_in(mesh, leaf))
+
+
+@kernel
+def corners_of(mesh: Solid, triangle: int) -> Mat3:
+    """Those of a height field's cells are numbered after those of the tree."""
+    index = triangle - len(mesh.triangles)
+    if index < 0:
+        return mesh.triangles[triangle].corners
+    row, column = divmod(index >> 1, mesh.columns)
+    return cell_triangle(mesh, column, row, index & 1)
 
 
 @kernel
@@ -82,6 +94,11 @@ def through_box(origin: Vec3, direction: Vec3, size: Vec3) -> tuple[Real, Real]:
 @stage
 def cast_at_triangles(mesh: Solid, origin: Vec3, direction: Vec3, farthest: float) -> tuple[float, int]:
     """Return how far a ray goes, and the triangle that it hits from either side; or `farthest` and −1."""
+    if direction.x * direction.x + direction.y * direction.y < _UPRIGHT**2 and is_over_grid(mesh, origin, 0.0):
+        top, triangle = top_at(mesh, origin)
+        distance = (top - origin.z) / direction.z
+        if distance >= 0.0 or direction.z > 0.0:
+            return (distance, len(mesh.triangles) + triangle) if 0.0 <= distance < farthest else (farthest, -1)
     node, trail, hit = 1, 1, -1
     while node:
         pose = mesh.nodes[node].pose

@@ -3,7 +3,7 @@
 from robosim.kernels.collision.narrow.convex import collide_convex
 from robosim.kernels.collision.narrow.manifold import deepest_point
 from robosim.kernels.collision.narrow.planes import collide_plane
-from robosim.kernels.collision.narrow.round_pairs import collide_capsules, collide_sphere_box
+from robosim.kernels.collision.narrow.round_pairs import collide_capsules, collide_sphere_box, collide_sphere_triangle
 from robosim.kernels.language import kernel, stage
 from robosim.kernels.math.algebra import Pose, Vec3, dot
 from robosim.kernels.math.spatial import Spatial, point_velocity
@@ -24,6 +24,8 @@ def has_closed_form(first: Solid, second: Solid) -> bool:
 def collide(scratch: NarrowPhaseScratch, first: Solid, second: Solid, margin: float) -> Vec3:
     """Set `clearance` and, if it is within the margin, the points; return the normal. The lower kind comes first."""
     scratch.point_count = 0
+    if first.kind == GeomKind.SPHERE and second.kind == GeomKind.TRIANGLE:
+        return collide_sphere_triangle(scratch, first, second, margin)
     if not has_closed_form(first, second):
         return collide_convex(scratch, first, second, margin)
     if first.kind == GeomKind.PLANE:

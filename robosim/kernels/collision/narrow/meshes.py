@@ -2,21 +2,24 @@
 
 from robosim.kernels.collision.narrow.bvh import (
     cast_at_triangles,
+    corners_of,
     enter,
     is_leaf,
     leave,
     triangles_in,
 )
 from robosim.kernels.collision.narrow.dispatch import collide
+from robosim.kernels.collision.narrow.height_fields import cell_at, cell_heights, cell_triangle, is_over_grid, top_at
 from robosim.kernels.collision.narrow.manifold import add_point
 from robosim.kernels.collision.narrow.pairs import add_to_manifold
 from robosim.kernels.collision.narrow.patches import keep_patches, moved_point, note_points
 from robosim.kernels.collision.narrow.reach import UNKNOWN, Reach, gap_to_box, gap_to_triangle
-from robosim.kernels.collision.narrow.shapes import separation, support
+from robosim.kernels.collision.narrow.shapes import separation, support, upright_extent
 from robosim.kernels.collision.narrow.triangle import collide_triangle, take_triangle
-from robosim.kernels.language import has, kernel, optional_stage, stage
+from robosim.kernels.language import clamp, has, kernel, optional_stage, stage
 from robosim.kernels.math.algebra import (
     ZERO,
+    Mat3,
     Pose,
     Vec3,
     Z,
@@ -26,10 +29,11 @@ from robosim.kernels.math.algebra import (
     transform_point,
 )
 from robosim.kernels.math.spatial import Spatial, point_velocity
-from robosim.kernels.records.solids import NarrowPhaseScratch, Solid, Triangle
+from robosim.kernels.records.solids import GridPoint, NarrowPhaseScratch, Solid, Triangle
 from robosim.tables.kinds import GeomKind
 
 SLOW = 0.25  # What travels less than this share of its thickness cannot pass a wall, even if it is turned aside.
+_MOST_CELLS = 400  # Over more of a height field, the tree is quicker: it has level parts merged.
 
 
 @optional_stage(has(Triangle))
@@ -51,7 +55,9 @@ def collide_mesh(
     scratch.gathered_count = 0
     clearance = _unearth(scratch, mesh, solid)
     if not scratch.gathered_count:
-        clearance = _gather(scratch, mesh, solid, reach, margin)
+        clearance = _gather_cells(scratch, mesh, solid, reach, margin) if len(mesh.grid) else UNKNOWN
+        if clearance == UNKNOWN:
+            clearance = _gather(scratch, mesh, solid, reach, margin)
     keep_patches(scratch, mesh, solid)
     solid.pose, scratch.motion, scratch.clearance = pose, motion, clearance
     _into_world(scratch, mesh.pose)
@@ -91,12 +97,12 @@ def _into_world(scratch: NarrowPhaseScratch, pose: Pose) -> None:
 @stage
 def _unearth(scratch: NarrowPhaseScratch, mesh: Solid, solid: Solid) -> float:
     """If the solid's centre is under a terrain's top, gather a point that lifts it out. Return that gap."""
-    if not mesh.is_terrain or solid.pose.position.z < -mesh.size.z:
+    if not len(mesh.grid) or solid.pose.position.z < -mesh.size.z:
         return UNKNOWN
     hit = cast_at_triangles(mesh, solid.pose.position, Z, UNKNOWN)[1]
     if hit < 0:
         return UNKNOWN
-    up = -take_triangle(scratch, mesh, solid, mesh.triangles[hit].corners)
+    up = -take_triangle(scratch, mesh, solid, corners_of(mesh, hit))
     up = -up if up.z < 0.0 else up
     gap = separation(scratch.triangle, solid, up) - mesh.rounding - solid.rounding
     scratch.point_count = 0
@@ -116,11 +122,47 @@ def _gather(scratch: NarrowPhaseScratch, mesh: Solid, solid: Solid, reach: Reach
             continue
         if gap == UNKNOWN:
             for triangle in triangles_in(mesh, node):
-                least, is_near = gap_to_triangle(mesh, triangle.corners, solid, reach)
-                gap = min(gap, least)
-                if is_near:
-                    facing = take_triangle(scratch, mesh, solid, triangle.corners)
-                    note_points(scratch, mesh, solid, collide_triangle(scratch, mesh, solid, facing, margin))
+                gap = min(gap, _gather_triangle(scratch, mesh, solid, triangle.corners, reach, margin))
         clearance = min(clearance, gap)
         node, trail = leave(node, trail)
     return clearance
+
+
+@optional_stage(has(GridPoint))
+def _gather_cells(scratch: NarrowPhaseScratch, field: Solid, solid: Solid, reach: Reach, margin: float) -> float:
+    """Do `_gather` for a solid over a height field's top, or return `UNKNOWN` if that is the tree's job."""
+    center, rounding, cell = solid.pose.position, solid.rounding + field.rounding, field.cell
+    extent = upright_extent(solid.pose, solid.size) + Vec3(rounding, rounding, rounding)
+    bottom = center.z + support(solid, -Z).z - rounding
+    if bottom - field.size.z > margin + cell.x:
+        return bottom - field.size.z
+    # What is well above the ground looks farther around, so that it need not look again soon.
+    clearance = margin + clamp(0.5 * (bottom - top_at(field, center)[0]), solid.slop, min(cell.x, cell.y))
+    first_column, first_row = cell_at(field, center.x - extent.x - clearance, center.y - extent.y - clearance)
+    last_column, last_row = cell_at(field, center.x + extent.x + clearance, center.y + extent.y + clearance)
+    count = (last_column - first_column + 1) * (last_row - first_row + 1)
+    if count > _MOST_CELLS or not is_over_grid(field, center, max(extent.x, extent.y) + clearance):
+        return UNKNOWN
+    for row in range(first_row, last_row + 1):
+        across = abs((row + 0.5) * cell.y - field.size.y - center.y) - 0.5 * cell.y - extent.y
+        for column in range(first_column, last_column + 1):
+            along = abs((column + 0.5) * cell.x - field.size.x - center.x) - 0.5 * cell.x - extent.x
+            gap = max(along, across, bottom - max(cell_heights(field, column, row)))
+            if gap > margin:
+                clearance = min(gap, clearance)
+                continue
+            for half in range(2):
+                corners = cell_triangle(field, column, row, half)
+                clearance = min(_gather_triangle(scratch, field, solid, corners, reach, margin), clearance)
+    return clearance
+
+
+@kernel
+def _gather_triangle(
+    scratch: NarrowPhaseScratch, mesh: Solid, solid: Solid, corners: Mat3, reach: Reach, margin: float
+) -> float:
+    least, is_near = gap_to_triangle(mesh, corners, solid, reach)
+    if is_near:
+        facing = take_triangle(scratch, mesh, solid, corners)
+        note_points(scratch, mesh, solid, collide_triangle(scratch, mesh, solid, facing, margin))
+    return least

@@ -1,10 +1,10 @@
 """Closed forms for spheres and capsules. Each adds the points of contact, and returns the normal."""
 
-from robosim.kernels.collision.narrow.bvh import within
+from robosim.kernels.collision.narrow.bvh import offset_from_triangle, within
 from robosim.kernels.collision.narrow.manifold import add_point
-from robosim.kernels.language import Real, clamp, formula, maximum, stage
-from robosim.kernels.math.algebra import Vec3, X, Y, Z, cross, dot, inverse_rotate, norm, perpendicular, unit
-from robosim.kernels.records.solids import NarrowPhaseScratch, Solid
+from robosim.kernels.language import Real, clamp, formula, has, maximum, optional_stage, stage
+from robosim.kernels.math.algebra import Vec3, X, Y, Z, columns, cross, dot, inverse_rotate, norm, perpendicular, unit
+from robosim.kernels.records.solids import NarrowPhaseScratch, Solid, Triangle
 
 _NEARLY_PARALLEL = 0.01  # The squared sine below which two capsules touch along a line.
 
@@ -59,6 +59,17 @@ def collide_sphere_box(scratch: NarrowPhaseScratch, sphere: Solid, box: Solid, m
                 distance, inward = abs(dot(center, axis)) - dot(size, axis), -axis if dot(center, axis) > 0.0 else axis
     normal = box.pose.rotation @ inward
     scratch.clearance = distance - sphere.rounding
+    if scratch.clearance <= margin:
+        add_point(scratch, sphere.pose.position + normal * sphere.rounding, normal, scratch.clearance)
+    return normal
+
+
+@optional_stage(has(Triangle))
+def collide_sphere_triangle(scratch: NarrowPhaseScratch, sphere: Solid, triangle: Solid, margin: float) -> Vec3:
+    offset = offset_from_triangle(triangle.corners, sphere.pose.position - triangle.pose.position)
+    distance, (a, b, _) = norm(offset), columns(triangle.corners)
+    normal = offset * (-1.0 / distance) if distance > 1e-12 * sphere.rounding else -unit(cross(a, b))
+    scratch.clearance = distance - sphere.rounding - triangle.rounding
     if scratch.clearance <= margin:
         add_point(scratch, sphere.pose.position + normal * sphere.rounding, normal, scratch.clearance)
     return normal

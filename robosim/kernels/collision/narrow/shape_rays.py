@@ -1,6 +1,6 @@
 """Where a ray meets each kind of shape, in the shape's own frame: exactly, or by the triangles of a mesh."""
 
-from robosim.kernels.collision.narrow.bvh import cast_at_triangles, through_box, within
+from robosim.kernels.collision.narrow.bvh import cast_at_triangles, corners_of, through_box, within
 from robosim.kernels.language import kernel, sqrt, stage
 from robosim.kernels.math.algebra import (
     TINY,
@@ -67,7 +67,7 @@ def _through_ball(origin: Vec3, direction: Vec3, scales: Vec3) -> tuple[float, f
 def surface_normal(solid: Solid, point: Vec3, triangle: int) -> Vec3:
     size = solid.size
     if solid.kind == GeomKind.TRIANGLES:
-        a, b, c = columns(solid.triangles[triangle].corners)
+        a, b, c = columns(corners_of(solid, triangle))
         return unit(cross(b - a, c - a))
     if solid.kind == GeomKind.PLANE:
         return Z

@@ -2,9 +2,10 @@
 
 import math
 
-from robosim.kernels.language import Table, has, kernel, maximum, minimum, optional_stage, part, select, stage
+from robosim.kernels.language import Table, formula, has, kernel, maximum, minimum, optional_stage, part, select, stage
 from robosim.kernels.math.algebra import (
     ZERO,
+    Pose,
     Vec3,
     X,
     Y,
@@ -38,6 +39,13 @@ def support(solid: Solid, direction: Vec3) -> Vec3:
 def extent(solid: Solid, axis: Vec3) -> float:
     """Return how far the core reaches along a unit direction in its own frame."""
     return dot(_own_support(solid, axis), axis)
+
+
+@formula
+def upright_extent(pose: Pose, size: Vec3) -> Vec3:
+    """Return half the size of the upright box around a turned one."""
+    x, y, z = (Vec3(*map(abs, axis)) for axis in pose.rotation)
+    return x * size.x + y * size.y + z * size.z
 
 
 @kernel

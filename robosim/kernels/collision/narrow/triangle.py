@@ -15,6 +15,7 @@ from robosim.kernels.collision.narrow.bvh import (
 )
 from robosim.kernels.collision.narrow.clipping import add_over_face
 from robosim.kernels.collision.narrow.dispatch import GRAZE, collide_in_motion
+from robosim.kernels.collision.narrow.height_fields import cell_at, cell_triangle, is_over_grid
 from robosim.kernels.collision.narrow.manifold import deepest_point
 from robosim.kernels.collision.narrow.shapes import feature, outline, separation
 from robosim.kernels.language import kernel, part, stage
@@ -115,6 +116,14 @@ def _edge_point(triangle: Solid, normal: Vec3, near: Vec3) -> Vec3:
 def _is_exposed(mesh: Solid, point: Vec3, normal: Vec3) -> bool:
     """Say whether no triangle through this point of the mesh rises along the normal."""
     node, trail, tolerance = 1, 1, 0.1 * mesh.slop
+    if is_over_grid(mesh, point - Z * tolerance, tolerance):
+        first_column, first_row = cell_at(mesh, point.x - tolerance, point.y - tolerance)
+        last_column, last_row = cell_at(mesh, point.x + tolerance, point.y + tolerance)
+        for row in range(first_row, last_row + 1):
+            for half in range(2 * first_column, 2 * last_column + 2):
+                if _rises_from(cell_triangle(mesh, half >> 1, row, half & 1), point, normal, tolerance):
+                    return False
+        return True
     while node:
         box = mesh.nodes[node]
         seen = inverse_rotate(box.pose.rotation, point - box.pose.position)
@@ -124,9 +133,15 @@ def _is_exposed(mesh: Solid, point: Vec3, normal: Vec3) -> bool:
                 node, trail = enter(mesh, node, trail, normal)
                 continue
             for triangle in triangles_in(mesh, node):
-                if norm(offset_from_triangle(triangle.corners, point)) < tolerance:
-                    for corner in columns(triangle.corners):
-                        if dot(corner - point, normal) > 2.0 * _LEVEL * norm(corner - point) + tolerance:
-                            return False
+                if _rises_from(triangle.corners, point, normal, tolerance):
+                    return False
         node, trail = leave(node, trail)
     return True
+
+
+@stage
+def _rises_from(corners: Mat3, point: Vec3, normal: Vec3, tolerance: float) -> bool:
+    for corner in columns(corners):
+        if dot(corner - point, normal) > 2.0 * _LEVEL * norm(corner - point) + tolerance:
+            return norm(offset_from_triangle(corners, point)) < tolerance
+    return False

@@ -1,0 +1,55 @@
+"""A height field's top by its cells, which needs no tree. All is in the solid's frame.
+
+Cell i has the grid points from i to i + `columns` + 1, and the triangles 2i and 2i + 1 on either side of that diagonal.
+"""
+
+from robosim.kernels.language import kernel, maximum, minimum, stage
+from robosim.kernels.math.algebra import Mat3, Vec3
+from robosim.kernels.records.solids import Solid
+
+
+@kernel
+def is_over_grid(field: Solid, point: Vec3, inset: float) -> bool:
+    """Say whether a point is above the bottom of a height field, and so far within its rim."""
+    size = field.size
+    return len(field.grid) > 0 and max(abs(point.x) - size.x, abs(point.y) - size.y) < -inset and point.z > -size.z
+
+
+@kernel
+def _place(field: Solid, x: float, y: float) -> tuple[float, float]:
+    """Return a column and a row with their fractions, within the grid."""
+    return (
+        minimum(maximum((x + field.size.x) / field.cell.x, 0.0), field.columns - 1.000_000_001),
+        minimum(maximum((y + field.size.y) / field.cell.y, 0.0), field.rows - 1.000_000_001),
+    )
+
+
+@kernel
+def cell_at(field: Solid, x: float, y: float) -> tuple[int, int]:
+    column, row = _place(field, x, y)
+    return int(column), int(row)
+
+
+@kernel
+def cell_heights(field: Solid, column: int, row: int) -> tuple[float, float, float, float]:
+    """Return those of a cell's corners, anticlockwise."""
+    grid, at = field.grid, row * field.columns + column
+    return grid[at].height, grid[at + 1].height, grid[at + field.columns + 1].height, grid[at + field.columns].height
+
+
+@kernel
+def cell_triangle(field: Solid, column: int, row: int, half: int) -> Mat3:
+    a, b, c, d = cell_heights(field, column, row)
+    x, y = column * field.cell.x - field.size.x, row * field.cell.y - field.size.y
+    first, far = Vec3(x, y, a), Vec3(x + field.cell.x, y + field.cell.y, c)
+    return Mat3(first, far, Vec3(x, far.y, d)) if half else Mat3(first, Vec3(far.x, y, b), far)
+
+
+@stage
+def top_at(field: Solid, point: Vec3) -> tuple[float, int]:
+    """Return the height under or over a point, and the triangle there."""
+    x, y = _place(field, point.x, point.y)
+    column, row = int(x), int(y)
+    (a, b, c, d), x, y = cell_heights(field, column, row), x - column, y - row
+    height = a + (d - a) * y + (c - d) * x if y > x else a + (b - a) * x + (c - b) * y
+    return height, 2 * (row * field.columns + column) + (y > x)
