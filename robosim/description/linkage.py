@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -258,7 +258,8 @@ class _Builder:
             self._findings.append(codes.NOT_SIMULATED.at(joint.source, message, hint, joint.name))
         frames = frozen(joint.parent_link_from_joint @ motion_of(joint, -joint.reference)), joint.joint_from_child_link
         if joint.nv != 1:
-            joint = Joint(joint.name, joint.type, joint.parent, joint.child, source=joint.source)
+            softness: dict[str, Any] = {"solref": joint.solref, "solimp": joint.solimp, "span": joint.span}
+            joint = Joint(joint.name, joint.type, joint.parent, joint.child, source=joint.source, **softness)
         return replace(
             joint,
             type=JointType.CYCLE,

@@ -11,6 +11,7 @@ import typer
 
 import robosim
 from robosim_cli.options import File, Loading
+from robosim_cli.stepping.options import ConstraintModel
 
 
 def command(
@@ -20,6 +21,9 @@ def command(
     ] = None,
     ground: Annotated[
         bool | None, typer.Option("--ground/--no-ground", help="Simulate a floor. Default: under a floating robot.")
+    ] = None,
+    constraint_model: Annotated[
+        ConstraintModel | None, typer.Option(help="Default: the one that the file was tuned for.")
     ] = None,
     port: Annotated[int, typer.Option(min=0, max=65535, help="The first port to try; 0 takes any.")] = 8080,
     host: Annotated[
@@ -56,7 +60,7 @@ def command(
     server = start_server(host, port)
     try:
         with suppress(KeyboardInterrupt):
-            inspector = Inspector(server, file, loading.load, check, recording, ground)
+            inspector = Inspector(server, file, loading.load, check, recording, ground, constraint_model)
             print(f"Showing the robot at {url_of(server)} (Ctrl-C stops)", flush=True)
             if browser:
                 # A text browser would block until it is closed.

@@ -118,7 +118,7 @@ def _for_panel(job: Callable[..., Any], dofs: Table[Dof], last: int, *arguments:
 
 @formula
 def _factor_corner(panel: Panel, hessian: Table[Real]) -> tuple[tuple[Reals, ...], Reals, Reals]:
-    """Eliminate within the panel's own columns. Return each line's factors for those before it, and the pivots and sides."""
+    """Eliminate within the panel's own columns. Return each line's factors for those before it, pivots and sides."""
     depth, count = panel[0].depth, len(panel)
     lines = [
         [hessian[dof.row_start + depth - j] if j >= i else 0.0 for j in range(count)] for i, dof in enumerate(panel)
