@@ -56,7 +56,7 @@ def test_an_edited_mesh_is_not_taken_for_the_old_one(scene, entries):
     before = radii()
     trimesh.creation.icosphere(1, 0.2).export(scene.with_name("a.stl"))
     trimesh.creation.cylinder(0.1, 0.6, sections=7).export(scene.with_name("b.obj"))
-    is_mesh = (0 < before) & (before < 1)
+    is_mesh = (before > 0) & (before < 1)
     assert is_mesh.any() and radii()[is_mesh] == pytest.approx(2 * before[is_mesh])
 
 
