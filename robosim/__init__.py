@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from robosim.formats.saving import save
     from robosim.identification import identify
     from robosim.loading import from_urdfpy, load, loads
+    from robosim.model.variants.arguments import pose
     from robosim.rendering.replay import write_replay
     from robosim.sim.body import Body
     from robosim.sim.derivatives import StepDerivatives
@@ -81,6 +82,7 @@ __all__ = [
     "load",
     "loads",
     "objects",
+    "pose",
     "rollout",
     "save",
     "validate",
@@ -107,6 +109,7 @@ _HOME_OF = {
     "identify": "identification",
     "load": "loading",
     "loads": "loading",
+    "pose": "model.variants.arguments",
     "rollout": "batch.rollouts",
     "save": "formats.saving",
     "validate": "validation",

@@ -19,10 +19,10 @@ def load(
 ) -> Robot:
     """Return the robot in a URDF, xacro, MJCF, SDFormat or USD file, or the bundled robot of that name.
 
-    `base` is "fixed", "floating", or None for what the file says. `packages` maps a ROS package's name to its
-    folder. `fill_inertia` estimates missing or impossible inertia from the shapes. `soft_contacts` takes the contact
-    stiffness and damping that a URDF, SDFormat or USD file states. `srdf` is a file whose disabled pairs, named poses
-    and passive joints the robot takes. What was assumed is in the robot's `warnings`.
+    `base` is "fixed", "floating", "planar", or None for what the file says. `packages` maps a ROS package's name to
+    its folder. `fill_inertia` estimates missing or impossible inertia from the shapes. `soft_contacts` takes the
+    contact stiffness and damping that a URDF, SDFormat or USD file states. `srdf` is a file whose disabled pairs, named
+    poses and passive joints the robot takes. What was assumed is in the robot's `warnings`.
     Raises `DescriptionError`, with every cause, if the file cannot be a robot.
     """
     reading = read(path, base, packages, xacro_args, fill_inertia)

@@ -1,14 +1,14 @@
 """Free paths between configurations, and whether a given one is free."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from robosim.collision.probe import Probe
+from robosim.collision.probe import Grasp, Pairs, Probe
 from robosim.collision.proximity import proximity_of
 from robosim.kernels.planning.rrt_connect import first_blocked, grow_trees, shorten_path
 from robosim.kernels.records.mechanism import Body
@@ -43,14 +43,18 @@ class Blockage(NamedTuple):
 
 
 @contextmanager
-def pathfinder(robot: Robot, has_ground: bool, held: Mapping[int, int], q: Array) -> Iterator["Pathfinder"]:
-    """Lend the robot's own, with free links `held` by others as they are in `q`."""
+def pathfinder(
+    robot: Robot, has_ground: bool, grasps: Sequence[Grasp], mocap_shifts: Array | None
+) -> Iterator["Pathfinder"]:
+    """Lend the robot's own, with all pairs chosen."""
     proximity = proximity_of(robot, has_ground)
     finder = kept_with(robot, ("paths", has_ground), lambda: Pathfinder(Probe(proximity.probe.flat)))
     probe = finder.probe
-    with probe.lock, probe.holding(held, q, proximity.pairs) as pairs:
-        probe.choose(pairs, 0.0)
-        finder.make_room(len(pairs))
+    with probe.lock, probe.holding(grasps):
+        if mocap_shifts is not None:
+            probe.workspace.shift_mocaps(mocap_shifts)
+        probe.choose(proximity.pairs, 0.0)
+        finder.make_room(len(probe.pairs))
         yield finder
 
 
@@ -69,8 +73,8 @@ class Pathfinder:
             self._queue = _QUEUE + 32 * pairs
             self._workspace.lend(Search, 0, queue=np.empty(self._queue, np.int64))
 
-    def narrow(self, moving: frozenset[int], margin: float) -> None:
-        """Look only at the pairs that these joints move. The others may well be near, as closed fingers are."""
+    def pairs_moved_by(self, moving: frozenset[int]) -> Pairs:
+        """Return the chosen pairs that these joints move. The others may well be near, as closed fingers are."""
         probe, tree = self.probe, self.probe.flat.tree
         if moving not in self._movers:
             movers = [BLANK] * (probe.flat.tables.counts.get("Body", 0) + 1)
@@ -80,7 +84,7 @@ class Pathfinder:
         of_pairs = self._movers[moving][self._workspace.index_of(Body, self._workspace.records(Geom)["body"])][
             probe.pairs
         ]
-        probe.choose(probe.pairs[of_pairs[:, 0] != of_pairs[:, 1]], margin)
+        return np.compress(of_pairs[:, 0] != of_pairs[:, 1], probe.pairs, axis=0)
 
     def blockage(self, waypoints: Array) -> Blockage | None:
         """Return the first on the straight lines between these configurations."""
@@ -95,15 +99,22 @@ class Pathfinder:
                 return Blockage(start + edge, max(share, 0.0), self.probe.culprit if share >= 0 else None)
         return None
 
-    def find(self, start: Array, goal: Array, ranges: Ranges, seed: int, timeout: float) -> Array | None:
-        """Return the waypoints of a short path between two free configurations, or None after `timeout` s."""
+    def find(
+        self, start: Array, goal: Array, ranges: Ranges, seed: int, rounds: int, timeout: float
+    ) -> tuple[Array | None, float]:
+        """Return the waypoints of a short path between two free configurations, and what is left of `timeout` in s.
+
+        There are none if it is not found within the time, or within so many `rounds`.
+        """
         workspace, search = self._workspace, self.probe.search
         grow, shorten = workspace.entry(grow_trees), workspace.entry(shorten_path)
         workspace.lend(Search, 0, lower=ranges.lower, upper=ranges.upper, weights=ranges.weights)
         search["is_curved"], search["stride"], search["random"] = ranges.is_curved, _STRIDE, seed % (1 << 62)
         self._nodes[_FROM_START][0], self._nodes[_FROM_GOAL][0], self._trees["count"] = start, goal, 1
         self.probe.q[:], deadline = start, time.perf_counter() + timeout  # Compiling does not count.
-        while not grow(workspace.address, _ROUNDS_A_CALL):
+        for _ in range(0, rounds, _ROUNDS_A_CALL):
+            if grow(workspace.address, _ROUNDS_A_CALL):
+                return self._nodes[_PATH][: shorten(workspace.address, _SHORTCUTS)].copy(), 0.0
             if time.perf_counter() > deadline:
-                return None
-        return self._nodes[_PATH][: shorten(workspace.address, _SHORTCUTS)].copy()
+                break
+        return None, deadline - time.perf_counter()

@@ -1,7 +1,7 @@
 """A workspace that examines pairs of a robot's shapes."""
 
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -16,7 +16,6 @@ from robosim.kernels.records.scene import Geom
 from robosim.kernels.records.search import Search
 from robosim.kernels.records.world import World
 from robosim.kernels.workspace import Workspace
-from robosim.model.kinematics import link_poses
 from robosim.robot import Robot
 from robosim.spatial import Array, inverse
 from robosim.tables.build import Flattened
@@ -33,6 +32,24 @@ class Nearest(NamedTuple):
     point: Array
     normal: Array
     slop: float
+
+
+class Points(NamedTuple):
+    """For each point, its row among the probe's `pairs`, and two `links`. Its normal points from the first."""
+
+    pairs: NDArray[np.int64]
+    links: NDArray[np.int64]
+    gaps: Array
+    positions: Array
+    normals: Array
+
+
+class Grasp(NamedTuple):
+    """A free link, and the link that holds it."""
+
+    part: int
+    hand: int
+    hand_from_part: Array
 
 
 def links_of_contacts(workspace: Workspace, contacts: NDArray[np.void]) -> list[tuple[int, int]]:
@@ -103,27 +120,31 @@ class Probe:
                 )
         return list(found.values())
 
-    @contextmanager
-    def holding(self, held: Mapping[int, int], q: Array, pairs: Pairs) -> Iterator[Pairs]:
-        """Let free links go with the links that hold them in `q`. Yield the pairs that then still count.
+    def points(self, q: Array) -> Points:
+        """Return all points at which pairs are within the margin. Flat faces have several."""
+        contacts = self.measure(q)
+        contacts = contacts[contacts["gap"].ravel() <= self.search["margin"]]
+        geoms = np.column_stack([self.workspace.index_of(Geom, contacts[side]) for side in ("first", "second")])
+        chosen, found = (np.sort(pairs, axis=1) @ (len(self.links), 1) for pairs in (self.pairs, geoms))
+        order = np.argsort(chosen)
+        places = contacts["gap"].ravel(), contacts["position"][..., 0], contacts["normal"][..., 0]
+        return Points(order[np.searchsorted(chosen, found, sorter=order)], self.links[geoms], *places)
 
-        What is held may touch the hand: the body that holds it, and those that hang on that.
-        """
-        if not held:
-            yield pairs
+    @contextmanager
+    def holding(self, grasps: Iterable[Grasp]) -> Iterator[None]:
+        """Let free links go with the links that hold them."""
+        if not grasps:
+            yield
             return
         tree, geoms, bodies = self.flat.tree, self.workspace.records(Geom), self.workspace.records(Body)
         before = geoms["body"].copy(), geoms["frame"].copy()
-        poses, on_body = link_poses(self.flat.robot, q), self.workspace.index_of(Body, before[0])
-        for thing, hand in held.items():
-            own, holder = tree.body_of_link[thing], tree.body_of_link[hand]
-            X_HT = tree.body_from_link[hand] @ inverse(poses[hand]) @ poses[thing] @ inverse(tree.body_from_link[thing])
-            for geom in np.flatnonzero(on_body == own):
-                geoms["body"][geom] = bodies.ctypes.data + holder * bodies.itemsize
-                geoms["frame"][geom] = flat_pose(X_HT @ whole_pose(geoms["frame"][geom]))
-            in_hand = [body for body in range(len(tree.joints)) if tree.dofs_of(holder)[0] in tree.dofs_above(body)]
-            pairs = pairs[~((on_body[pairs] == own) & np.isin(on_body[pairs[:, ::-1]], in_hand)).any(axis=1)]
+        on_body = self.workspace.index_of(Body, before[0])
+        for part, hand, hand_from_part in grasps:
+            X_HP = tree.body_from_link[hand] @ hand_from_part @ inverse(tree.body_from_link[part])
+            for geom in np.flatnonzero(on_body == tree.body_of_link[part]):
+                geoms["body"][geom] = bodies.ctypes.data + tree.body_of_link[hand] * bodies.itemsize
+                geoms["frame"][geom] = flat_pose(X_HP @ whole_pose(geoms["frame"][geom]))
         try:
-            yield pairs
+            yield
         finally:
             geoms["body"], geoms["frame"] = before

@@ -17,7 +17,8 @@ CHORD_ERROR = 1e-4  # How far a rounded corner lies from the lines that stand fo
 class RoundedPath:
     """Piece k is its corner moved by `offsets[k]` · (1, s, s²), for s from 0 to `lengths[k]`.
 
-    `stops` says before which pieces it has a sharp corner. `is_free` judges the lines through some configurations.
+    `stops` says before which pieces it has a sharp corner, and `turns` by about what angle each bends. `is_free` judges
+    the lines through some configurations.
     """
 
     def __init__(
@@ -39,6 +40,7 @@ class RoundedPath:
             if (line := lengths[k] - cuts[k] - cuts[k + 1]) > _STRAIGHT * lengths[k]:
                 pieces.append((line, corners[k], np.array([cuts[k] * heading, heading, 0 * heading]), not cuts[k]))
         self.lengths, self._corners, self._offsets, self.stops = map(np.array, zip(*pieces, strict=True))
+        self.turns = 2 * self.lengths * np.linalg.norm(self._offsets[:, 2], axis=1)
 
     def __call__(self, piece: Any, along: Array) -> tuple[Array, Array, Array]:
         """Return `q` and its first and second derivatives, so far along these pieces."""

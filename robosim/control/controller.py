@@ -6,13 +6,12 @@ from collections.abc import Collection, Iterable, Mapping
 
 import numpy as np
 
-from robosim.control.motions import PointToPoint
+from robosim.control.motions import Motion
 from robosim.control.motors import Motors
 from robosim.control.plant import Plant, Response
 from robosim.control.servos import Servos
 from robosim.control.support import HIGHEST_FREQUENCY, Support
 from robosim.control.targets import JointTarget, Setpoint, configuration_from, rates_from, sampled
-from robosim.control.timing import TimeOptimal
 from robosim.dynamics.dynamics import Dynamics
 from robosim.model.configurations import ConfigurationSpace
 from robosim.robot import Robot, checked_robot
@@ -114,7 +113,7 @@ class Controller(ABC):
 
     def _delay_of(self, target: JointTarget, time: float) -> float:
         """A motion that begins at zero, and is handed over later with the robot at its start, begins then."""
-        if target is not self._motion and self._sim and isinstance(target, PointToPoint | TimeOptimal):
+        if target is not self._motion and self._sim and isinstance(target, Motion):
             start, now = (self._difference(self._sim.q, target(t)[0])[self._motors.dofs] for t in (0.0, time))
             is_late = target.end_time == target.duration and np.abs(start).max() < _AT_THE_START < np.abs(now).max()
             self._motion, self._delay = target, time * is_late

@@ -1,30 +1,46 @@
 """`plan`: a short path on which nothing collides."""
 
+import itertools
 import math
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from robosim.collision.paths import Pathfinder, Ranges, pathfinder
-from robosim.control.frames import joints_above, reach_of
-from robosim.control.holding import Holding, carried, held_links
-from robosim.control.ik import Search
-from robosim.control.motions import plant_of
-from robosim.control.search_space import spread, tied_groups
-from robosim.control.targets import Configuration, checked_goal, configuration_from, with_loops_closed
+from robosim.control.clearance import Clearance
+from robosim.control.departure import departure
+from robosim.control.holding import Holding
+from robosim.control.ik_search import Search
+from robosim.control.limbs import MEASURED, limbs_of
+from robosim.control.scene import Scene, scene_of
+from robosim.control.search_space import search_space
+from robosim.control.targets import Configuration, checked_goal
 from robosim.control.tasks import Target, tasks_of
-from robosim.description import Joint, JointType
-from robosim.model.cache import kept_with
-from robosim.model.configurations import ConfigurationSpace
-from robosim.model.variants.arguments import listed, within
-from robosim.robot import Robot, checked_robot
+from robosim.description import JointType
+from robosim.model.variants.arguments import finite, listed, within
+from robosim.robot import Robot
 from robosim.runtime.arguments import whole_number
+from robosim.sim.simulation import Simulation
 from robosim.spatial import Array
 
-_SAME, _CLOSED = 1e-8, 1e-4
-_RESTARTS = 200
-_GOALS = 4  # So many solutions for a link's target share the time, since some may be out of reach of any path.
+TOLERANCE = (1e-4, 1e-3)  # In m and rad.
+_PRECISION = 1e-6
+_CLOSED, _SLACK = 1e-6, 0.03  # In radians, or lengths of the loop. A measured state may be open by the second.
+_RESTARTS, _RESTARTS_BEFORE_SETTING_DOWN = 200, 20
+_GOALS = 4  # So many solutions for a link's target are tried, since some may be out of reach of any path.
+_MOST_TURNS = 8  # And of each, so many with joints that go round the other way.
+# The attempts take turns, the k-th with 1/k of the rounds. Each pass has more rounds, and wider ranges.
+_FIRST_ROUNDS, _GROWTH, _WIDENING = 4096, 3, 1.6
+
+
+class ToolSpeed(NamedTuple):
+    """The most at which a link or site moves, in m/s, and turns, in rad/s."""
+
+    link: str
+    linear: float
+    angular: float
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -32,7 +48,7 @@ class Plan:
     """What `plan` found: `waypoints` (n×nq) from the start to the goal, with straight lines between them.
 
     Without `success` there are none, and `reason` says why. True in a condition if there is `success`.
-    The other fields are as `plan` was given them.
+    The other fields are as `plan` was given them, or found them in the simulation.
     """
 
     success: bool
@@ -41,14 +57,31 @@ class Plan:
     margin: float = 0.0
     ground: bool = False
     holding: Holding = None
+    _scene: Scene | None = field(default=None, repr=False)
+    _tool: ToolSpeed | None = field(default=None, repr=False)
 
     def __bool__(self) -> bool:
         return self.success
 
 
+def outcome(scene: Scene, margin: float, found: Array | str, tool: ToolSpeed | None = None) -> Plan:
+    """Return the plan with these waypoints, or with this reason for having none."""
+    given = margin, scene.ground, dict(scene.holding) or None, scene, tool
+    if isinstance(found, str):
+        return Plan(False, np.zeros((0, scene.robot.nq)), found, *given)
+    return Plan(True, scene.carried(found), "", *given)
+
+
+def checked_tolerance(tolerance: ArrayLike) -> tuple[float, float]:
+    distance, angle = np.broadcast_to(finite("tolerance", tolerance, (2,) * np.ndim(tolerance)), 2).tolist()
+    if not min(distance, angle) > 0:
+        raise ValueError(f"tolerance must be a positive number, or one in m and one in rad, not {tolerance!r}")
+    return distance, angle
+
+
 def plan(
-    robot: Robot,
-    start: Configuration,
+    robot: Robot | Simulation,
+    start: Configuration | None,
     goal: Configuration | Target,
     margin: float = 0.0,
     seed: int = 0,
@@ -58,108 +91,160 @@ def plan(
     joints: Iterable[str] | None = None,
     holding: Holding = None,
     ground: bool = False,
+    tolerance: ArrayLike = TOLERANCE,
 ) -> Plan:
     """Find a short path on which links stay `margin` m apart, and limits, mimics and loops hold. `timeout` is in s.
 
     `start` and `goal` are `q` (nq) or values by joint name. With a `link`, the goal is a target for it, as in
-    `inverse_kinematics`. `holding` maps free links to those that hold them at the start. `ground` adds the plane z = 0.
-    Only `joints` move, and those that must follow. By default these are the limbs in which start and goal differ.
-    The margin does not apply between links that stay as they are to each other.
+    `inverse_kinematics`, which it may miss by `tolerance` in m and rad if it can come no nearer. `holding` maps free
+    links to those that hold them at the start. `ground` adds the plane z = 0. A `Simulation` in place of the robot
+    brings its ground, mocap poses and switches, and its `q` for what the start leaves out.
+
+    Only `joints` move, and those that must follow. By default these are all that can help, but for a gripper's.
+    A start within the margin is left by a short straight move, and a held part is set down by one.
     """
-    checked_robot(robot)
-    margin, seed, held = within("margin", margin), whole_number("seed", seed, 0), held_links(robot, holding)
-    chosen, timeout = None if joints is None else tuple(listed(joints)), within("timeout", min(timeout, 1e9))
-    first = configuration_from(robot, "start", start)
-    first = with_loops_closed(robot, first, robot.rest_pose) if isinstance(start, Mapping) else first
-
-    def goals() -> Iterator[Array]:
-        if link is None:
-            yield checked_goal(robot, goal, first)  # type: ignore[arg-type]
-            return
-        search = Search(robot, tasks_of(link, goal), first, chosen, 1e-6)
-        search.keep_clear(margin, holding, ground)
-        guesses = search.guesses(_RESTARTS, seed)
-        for _ in range(_GOALS):
-            if not (found := search.solve(guesses)):
-                return
-            yield found.q
-
-    reason = f"no free configuration was found that puts {link!r} at its target"
-    for last in goals():
-        for at in (robot.joints[thing].q_index for thing in held):
-            last[at : at + 7] = first[at : at + 7]
-        with pathfinder(robot, ground, held, first) as finder:
-            ranges, moving = _ranges(robot, first, last, chosen)
-            if not (reason := _fault(robot, finder, first, last)):
-                finder.narrow(moving, margin)
-            if reason := reason or (_fault(robot, finder, first, last) if margin else ""):
-                break
-            reason = f"time ran out after {timeout:g} s; there may be no path"
-            if (found_path := finder.find(first, last, ranges, seed, timeout / (_GOALS if link else 1))) is not None:
-                waypoints = np.array([carried(robot, held, first, q) for q in found_path]) if held else found_path
-                return Plan(True, waypoints, "", margin, ground, holding)
-    return Plan(False, np.zeros((0, robot.nq)), reason, margin, ground, holding)
-
-
-def _fault(robot: Robot, finder: Pathfinder, start: Array, goal: Array) -> str:
-    for end, q in (("start", start), ("goal", goal)):
-        if finder.probe.collides(q):
-            (first, second), margin = finder.probe.culprit, finder.probe.search["margin"]
-            return f"{first!r} and {second!r} {f'are within {margin:g} m' if margin else 'collide'} at the {end}"
-        is_tied = robot.shape.cycles or robot.couplings
-        if is_tied and np.abs(plant_of(robot).dynamics.constraint_error(q)).max(initial=0) > _CLOSED:
-            return f"a loop or a mimic does not hold at the {end}; assemble closes them"
-    return ""
-
-
-def _ranges(robot: Robot, start: Array, goal: Array, chosen: tuple[str, ...] | None) -> tuple[Ranges, frozenset[int]]:
-    """Also return the joints that move. For the others, which may differ by rounding, the goal takes the start."""
-    owners = kept_with(
-        robot, "owners", lambda: np.array([j.index for j in robot.joints for _ in range(j.nq)], dtype=int)
+    scene = scene_of(robot, start, holding, ground, closes_loops=True)
+    margin, seed, timeout = (
+        within("margin", margin),
+        whole_number("seed", seed, 0),
+        within("timeout", min(timeout, 1e9)),
     )
-    differing = frozenset(owners[np.abs(goal - start) > _SAME].tolist())
-    weights, is_curved, lower, upper = kept_with(
-        robot, ("moving", differing, chosen), lambda: _moving(robot, differing, chosen)
+    planner, accepted = (
+        _Planner(scene, margin, None if joints is None else tuple(listed(joints))),
+        checked_tolerance(tolerance),
     )
-    goal[weights == 0] = start[weights == 0]
-    beyond = np.divide(math.pi, weights, out=np.zeros(len(weights)), where=weights > 0)
-    lower = np.maximum(lower, np.minimum(start, goal) - np.where(upper - lower < 100, 100, beyond))
-    upper = np.minimum(upper, np.maximum(start, goal) + np.where(upper - lower < 100, 100, beyond))
-    ranges = Ranges(np.where(weights > 0, lower, start), np.where(weights > 0, upper, start), weights, is_curved)
-    return ranges, frozenset(owners[weights > 0].tolist())
-
-
-def _moving(
-    robot: Robot, differing: frozenset[int], chosen: tuple[str, ...] | None
-) -> tuple[Array, bool, Array, Array]:
-    """Return the weight of each entry of `q`, whether what moves is tied along curves, and the limits."""
-    groups, weights = tied_groups(robot), np.zeros(robot.nq)
-    if chosen is None:
-        names = {joint.name for index in differing for joint in _limb(robot, robot.joints[index], set().union(*groups))}
+    if link is None:
+        goals: Iterable[Array] = [checked_goal(scene.robot, goal, scene.start)]  # type: ignore[arg-type]
     else:
-        names = {robot.joint(name).name for name in chosen}
-    names = spread(names, groups, set())
-    if strays := [robot.joints[index].name for index in sorted(differing) if robot.joints[index].name not in names]:
-        raise ValueError(f"start and goal differ in {strays[0]!r}, which is not among the joints that may move")
-    for joint in map(robot.joint, names):
-        slides = robot.shape.dof_info[joint.index].translations
-        weights[joint.q_index : joint.q_index + joint.nq] = 1.0 if joint.nv == 1 else 2.0
-        weights[joint.q_index : joint.q_index + slides] = 2 / max(reach_of(robot, link.name) for link in robot.links)
-    is_bent = [True] * len(robot.shape.cycles) + [any(coupling.coefficients[2:]) for coupling in robot.couplings]
-    is_curved = any(bent and group & names for bent, group in zip(is_bent, groups, strict=True))
-    return weights, is_curved, *ConfigurationSpace(robot).bounds
+        goals = planner.solutions(link, goal, accepted, seed)
+    return outcome(scene, margin, planner.search(goals, link is None, seed, timeout))
 
 
-def _limb(robot: Robot, joint: Joint, tied: set[str]) -> Iterator[Joint]:
-    """Yield a joint, the motors above it, and the hinges below it for as long as they make a single chain."""
-    yield joint
-    yield from (above for above in joints_above(robot, joint.index) if above.nv == 1 and not above.is_passive)
-    parent_of = {
-        j.index: next((k.index for k in joints_above(robot, j.index)[1:] if k.nv), -1)
-        for j in robot.joints[: len(robot.links)]
-        if j.nv
-    }
-    while len(below := [robot.joints[index] for index, above in parent_of.items() if above == joint.index]) == 1:
-        if (joint := below[0]).type is not JointType.REVOLUTE or joint.is_passive or joint.name in tied:
-            break
-        yield joint
+class _Attempt(NamedTuple):
+    """The waypoints that lead out of the start and into the goal. Between them, the margin holds."""
+
+    clearance: Clearance
+    lead_out: Array
+    lead_in: Array
+    first_pass: int
+
+
+class _Planner:
+    def __init__(self, scene: Scene, margin: float, chosen: tuple[str, ...] | None) -> None:
+        self._scene, self._margin, self._chosen, self._limbs = scene, margin, chosen, limbs_of(scene.robot)
+        self._starts: dict[frozenset[int], tuple[Clearance, Array | str]] = {}
+        self._reason = ""
+
+    def solutions(self, link: str, target: Target, tolerance: tuple[float, float], seed: int) -> Iterator[Array]:
+        scene, found = self._scene, list[Array]()
+        search = Search(scene, tasks_of(link, target), self._chosen, min(_PRECISION, *tolerance), None, self._margin)
+        search.tolerance, first = tolerance, _RESTARTS_BEFORE_SETTING_DOWN if scene.grasps else _RESTARTS
+        guesses = search.guesses(first, seed)
+        if not (result := search.solve(guesses)) and scene.grasps:
+            search.sets_down, guesses = True, search.guesses(_RESTARTS, seed)
+            result = search.solve(guesses)
+        if not result:
+            self._reason = f"no free configuration was found that puts {link!r} at its target: {_why_not(search)}"
+        while result and len(found) < _GOALS:
+            if all(np.abs(result.q - other).max() > MEASURED for other in found):
+                yield search.space.with_the_rest_of(result.q, scene.start)
+            found.append(result.q)
+            result = search.solve(guesses)
+
+    def search(self, goals: Iterable[Array], is_exact: bool, seed: int, timeout: float) -> Array | str:
+        """Return the waypoints, or the reason why there are none."""
+        attempts, left = self._attempts(goals, is_exact), timeout
+        for count in itertools.count():
+            attempts, own, rank = *itertools.tee(attempts), 0
+            for rank, (clearance, lead_out, lead_in, first_pass) in enumerate(own, 1):
+                if count < first_pass:
+                    continue
+                ranges = self._limbs.ranges(clearance.moving, lead_out[-1], lead_in[0], _WIDENING**count)
+                with clearance.finder(self._margin) as finder:
+                    rounds = _FIRST_ROUNDS * _GROWTH**count // rank + 1
+                    path, left = finder.find(lead_out[-1], lead_in[0], ranges, seed + count, rounds, left)
+                if path is not None:
+                    path = path if ranges.is_curved else self._calmed(clearance, path)
+                    return np.vstack([lead_out[:-1], path, lead_in[1:]])
+                if left <= 0:
+                    return f"time ran out after {timeout:g} s; there may be no path"
+            if not rank:
+                break
+        return self._reason
+
+    def _attempts(self, goals: Iterable[Array], is_exact: bool) -> Iterator[_Attempt]:
+        """The most direct ones come first. A goal that was given as joints is changed by a turn only as a last resort."""
+        scene, later = self._scene, []
+        for goal in map(scene.uncarried, goals):
+            fewest, *more = self._limbs.choices(scene, goal, self._chosen)
+            if attempt := self._attempt(goal, fewest, 0):
+                yield attempt
+                later += [(turned, fewest, int(is_exact)) for turned in self._other_turns(goal, fewest, is_exact)]
+            later[:0] = [(goal, moving, 0) for moving in more]
+        yield from filter(None, itertools.starmap(self._attempt, later))
+
+    def _attempt(self, goal: Array, moving: frozenset[int], first_pass: int) -> _Attempt | None:
+        if moving not in self._starts:
+            clearance = Clearance(self._scene, moving, self._margin)
+            self._starts[moving] = clearance, self._lead(clearance, self._scene.start, "start")
+        clearance, lead_out = self._starts[moving]
+        goal = np.where(self._limbs.entries(moving), goal, self._scene.start)
+        lead_in = lead_out if isinstance(lead_out, str) else self._lead(clearance, goal, "goal")
+        if isinstance(lead_out, str) or isinstance(lead_in, str):
+            self._reason = self._reason or str(lead_in)
+            return None
+        return _Attempt(clearance, lead_out, lead_in[::-1], first_pass)
+
+    def _lead(self, clearance: Clearance, q: Array, end: str) -> Array | str:
+        """Return the waypoints from an end to where loops and the margin hold, or the reason why there are none."""
+        robot, lead = self._scene.robot, [q]
+        if tied := sorted(n for group in self._limbs.groups for n in group if robot.joint(n).index in clearance.moving):
+            names = tuple(robot.joints[index].name for index in sorted(clearance.moving))
+            space = search_space(self._scene, tuple(str(robot.joint(name).child) for name in tied), names)
+            if (error := np.abs(space.dynamics.constraint_error(q)[space.closure_rows]).max(initial=0.0)) > _CLOSED:
+                if error > _SLACK or (closed := space.close_loops(q)) is None:
+                    return f"a loop or a mimic does not hold at the {end}; assemble closes them"
+                lead.append(q := closed)
+        if clearance.is_kept(q):
+            return np.array(lead)
+        if fault := clearance.fault(q, end == "start" or clearance.of_hands):
+            return f"{fault} at the {end}"
+        if (away := departure(clearance, q)) is None:
+            fault = clearance.fault(q, False)
+            return f"{fault} at the {end}, and no short straight move parts them; try a smaller margin"
+        return np.vstack([lead, away[1:]])
+
+    def _other_turns(self, goal: Array, moving: frozenset[int], is_exact: bool) -> list[Array]:
+        """Return the same pose with some joints going round the other way, the nearest first."""
+        start, ways = self._scene.start, []
+        for joint in (self._scene.robot.joints[index] for index in sorted(moving)):
+            if joint.type is JointType.REVOLUTE and len(self._limbs.tied([joint.index])) == 1:
+                at, is_endless = joint.q_index, joint.upper - joint.lower == math.inf
+                ends = goal[at] + math.tau * np.arange(-2, 3)
+                ends = ends[(joint.lower <= ends) & (ends <= joint.upper) & (np.abs(ends - start[at]) < math.tau)]
+                ways += [(at, end) for end in ends if end != goal[at] and (is_endless or not is_exact)]
+        turned = []
+        for changes in (*itertools.combinations(ways, 1), *itertools.combinations(ways, 2)):
+            turned.append(q := goal.copy())
+            q[[at for at, _ in changes]] = [end for _, end in changes]
+        return sorted(turned, key=lambda q: float(np.linalg.norm(q - start)))[:_MOST_TURNS]
+
+    def _calmed(self, clearance: Clearance, path: Array) -> Array:
+        """Return the path with each joint that ends where it starts kept still, unless its detour is of use."""
+        limbs = self._limbs
+        wanders = (np.abs(path[-1] - path[0]) < MEASURED) & (np.ptp(path, axis=0) > MEASURED)
+        for joints in dict.fromkeys(limbs.tied([index]) for index in limbs.owners[wanders].tolist()):
+            entries = limbs.entries(joints)
+            if wanders[entries].all():
+                calm = np.where(entries, np.linspace(path[0], path[-1], len(path)), path)
+                with clearance.finder(self._margin) as finder:
+                    path = path if finder.blockage(calm) else calm
+        return path
+
+
+def _why_not(search: Search) -> str:
+    """Say what is in the way of a solution that ignores obstacles, or else how near one comes."""
+    clearance, search.clearance = search.clearance, None
+    if (result := search.solve(search.guesses(_RESTARTS_BEFORE_SETTING_DOWN, 0))) and clearance:
+        return clearance.fault(result.q, clearance.of_hands) or "obstacles are in the way"
+    return f"the nearest misses it by {result.position_error:.2g} m and {result.rotation_error:.2g} rad"

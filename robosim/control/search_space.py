@@ -1,17 +1,21 @@
 """The joints that inverse kinematics may move for given links, and the configurations that they may take."""
 
 import contextlib
+import copy
 import math
+from functools import lru_cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from robosim.control.frames import joints_above, link_of, reach_of
+from robosim.control.scene import Scene
 from robosim.description import Joint, JointType
 from robosim.description.topology import between
 from robosim.dynamics.assembly import AssemblyError, assemble, projector_of
 from robosim.dynamics.dynamics import Dynamics
 from robosim.model.cables import tendon_joints, tendon_terms
+from robosim.model.cache import kept_with
 from robosim.model.closing import Bounds
 from robosim.model.configurations import ConfigurationSpace
 from robosim.model.equations import cycles_beyond_limits
@@ -19,9 +23,20 @@ from robosim.model.variants.drives import input_joints
 from robosim.robot import Robot
 from robosim.spatial import Array
 
-_MOST_CORRECTIONS = 8
+_MOST_CORRECTIONS, _SPACES_KEPT = 8, 16
 _CLOSED = 1e-7  # In radians, or lengths of the loop.
 _TURN, _ROUNDING = 2 * math.pi, 1e-9
+
+
+def search_space(scene: Scene, frames: tuple[str, ...], chosen: tuple[str, ...] | None) -> "SearchSpace":
+    robot = scene.robot
+    space = kept_with(robot, "search spaces", lambda: lru_cache(_SPACES_KEPT)(partial(SearchSpace, robot)))(
+        frames, chosen
+    )
+    if scene.mocap is not None:
+        space = copy.copy(space)
+        space.dynamics, space._projector = scene.dynamics, projector_of(scene.dynamics, space.closure_rows)
+    return space
 
 
 class SearchSpace:
@@ -69,8 +84,12 @@ class SearchSpace:
         leaders = [joint for joint in self.robot.joints if joint.nq and joint.name not in followers]
         q = self.robot.configuration({j.name: q[j.q_index : j.q_index + j.nq] for j in leaders})
         with contextlib.suppress(AssemblyError):  # Then nothing is allowed, and there is no success.
-            q = assemble(self.robot, start=q)
+            q = q if self._is_closed(q) else assemble(self.robot, start=q)
         return q
+
+    def with_the_rest_of(self, q: Array, others: Array) -> Array:
+        """Return `q` with the joints that may not move as they are in `others`."""
+        return np.where([j.index in self.joints for j in self.robot.joints for _ in range(j.nq)], q, others)
 
     def room(self, q: Array) -> Array:
         """Return the least and the most step (2×dofs) that the limits leave."""

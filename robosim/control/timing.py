@@ -1,44 +1,48 @@
-"""`TimeOptimal`: the quickest motion along a path, by reachability analysis (Pham and Pham).
+"""`TimeOptimal`: the quickest motion along a path."""
 
-With x the squared speed along the path and u its acceleration, each limit at each place is a row a u + b x ≤ c.
-"""
-
-import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from robosim.collision.paths import pathfinder
 from robosim.control.blending import CHORD_ERROR, RoundedPath
+from robosim.control.clearance import Clearance
 from robosim.control.frames import reach_of
-from robosim.control.holding import carried, held_links
-from robosim.control.motions import QUICKEST_START, acceleration_limits, plant_of
+from robosim.control.holding import Holding
+from robosim.control.jerk import AveragedPath
+from robosim.control.limbs import limbs_of
+from robosim.control.motions import Motion, limits_of, plant_of
 from robosim.control.motors import top_speeds
 from robosim.control.planning import Plan
 from robosim.control.plant import Plant
-from robosim.control.targets import Configuration, Setpoint, checked_goal, configuration_from
-from robosim.model.configurations import ConfigurationSpace
+from robosim.control.reachability import TimedPath, rows
+from robosim.control.scene import Scene, scene_of
+from robosim.control.smoothing import noise_of, smoothed, without_clusters
+from robosim.control.targets import Configuration, Setpoint, checked_goal
 from robosim.model.variants.arguments import within
-from robosim.robot import Robot, checked_robot
+from robosim.robot import Robot
 from robosim.runtime.arguments import exactly, finite_array
+from robosim.sim.simulation import Simulation
 from robosim.spatial import Array
 
-_INTERVALS, _FEWEST_A_PIECE = 400, 6
-_DAMPED_PASSES = 3
+_TOOL_DEVIATION = 2e-4  # In rad or m: how far a limit on jerk may take the joints off a line or an arc.
+_SLOWING, _MOST_SLOWINGS = 0.9, 60
+_CHECKED_POINTS = 400
 
 
-class TimeOptimal:
+class TimeOptimal(Motion):
     """The quickest motion along `waypoints` (n×nq, or a `Plan`) within the velocity, acceleration and effort limits.
 
-    It is used like a `PointToPoint`, and takes its `acceleration`, `speed` and `start_time`. It stops only at the
-    ends, and at corners that cannot be rounded. A corner is cut by up to `deviation` in rad, as far as links stay
-    `margin` m apart, above the `ground` if there is one; a `Plan` brings these two along.
+    It is used like a `PointToPoint`, and takes its `acceleration`, `jerk`, `speed` and `start_time`. It stops only at
+    the ends, and at corners that cannot be rounded. A corner is cut by up to `deviation` in rad, as far as links stay
+    `margin` m apart. `ground` and `holding` are as in `plan`, and a `Plan` brings these three along. What is held
+    counts with its mass. Recorded waypoints are smoothed by up to their `noise` in rad, which is otherwise estimated.
     """
 
     def __init__(
         self,
-        robot: Robot,
+        robot: Robot | Simulation,
         waypoints: Plan | Sequence[Configuration] | ArrayLike,
         acceleration: Configuration | None = None,
         *,
@@ -47,133 +51,112 @@ class TimeOptimal:
         deviation: float = 0.1,
         margin: float = 0.0,
         ground: bool = False,
+        jerk: Configuration | None = None,
+        holding: Holding = None,
+        noise: float | None = None,
     ) -> None:
-        checked_robot(robot)
         if not 0 < speed <= 1:
             raise ValueError(f"speed is a share of the fastest motion, above 0 and up to 1, not {speed!r}")
-        planned = (
-            waypoints if isinstance(waypoints, Plan) else Plan(True, _points(robot, waypoints), "", margin, ground)
-        )
-        if not planned:
-            raise ValueError(f"the plan has no path: {planned.reason}")
-        self._robot, self._held, self._first = robot, held_links(robot, planned.holding), planned.waypoints[0]
-        points, space, limits = (
-            planned.waypoints.copy(),
-            ConfigurationSpace(robot),
-            acceleration_limits(robot, acceleration),
-        )
-        for at in (robot.joints[thing].q_index for thing in self._held):
-            points[:, at : at + 7] = self._first[at : at + 7]
-        self._times, self._path = np.full(1, exactly("start_time", start_time)), None
-        if np.abs(space.difference(points[0], points)).max(initial=0.0) > 1e-12:
-            room = within("margin", planned.margin) + CHORD_ERROR * max(
-                reach_of(robot, link.name) for link in robot.links
-            )
-            moving = frozenset(
-                j.index for j in robot.joints if np.ptp(points[:, j.q_index : j.q_index + j.nq], axis=0).any()
-            )
-
-            def is_free(chords: Array) -> bool:
-                with pathfinder(robot, planned.ground, self._held, self._first) as finder:
-                    finder.narrow(moving, room)
-                    return finder.blockage(chords) is None
-
-            self._path = RoundedPath(space, points, within("deviation", deviation), is_free)
-            self._pace(plant_of(robot), self._path, limits, speed)
-
-    @property
-    def duration(self) -> float:
-        """How long it takes, in s."""
-        return float(self._times[-1] - self._times[0])
-
-    @property
-    def end_time(self) -> float:
-        """When it arrives, in s."""
-        return float(self._times[-1])
+        deviation, begin = within("deviation", deviation), float(exactly("start_time", start_time))
+        self._scene, points = _scene_and_points(robot, waypoints, holding, ground)
+        scene, space, tool = self._scene, self._scene.dynamics._space, None
+        limits, jerks = limits_of(scene.robot, "acceleration", acceleration), limits_of(scene.robot, "jerk", jerk)
+        self._speed, self._times = speed, [begin, begin]
+        self._path: TimedPath | AveragedPath | None = None
+        travels = np.abs(space.difference(points[:-1], points[1:])).sum(axis=0)
+        if travels.max(initial=0.0) <= 1e-12:
+            return
+        moving = frozenset(limbs_of(scene.robot).owners[np.ptp(points, axis=0) > 0].tolist())
+        if isinstance(waypoints, Plan):
+            clearance, tool = Clearance(scene, moving, within("margin", waypoints.margin)), waypoints._tool
+        else:
+            clearance = Clearance(scene, moving, within("margin", margin))
+            points = _as_meant(clearance, points, deviation, None if noise is None else within("noise", noise))
+        plant, has_jerk = plant_of(scene), np.isfinite(jerks[travels > 0]).any()
+        path = RoundedPath(space, points, deviation / (1 + has_jerk), (lambda _: True) if tool else _judge(clearance))
+        if not has_jerk:
+            self._path = TimedPath(plant, path, limits, tool)
+        else:
+            # A joint that limits its jerk has no time to accelerate harder, on its way to top speed or to its goal.
+            useful = np.minimum(np.sqrt(jerks * top_speeds(scene.robot)), np.cbrt(jerks**2 * travels.clip(1e-9) / 2))
+            timed = TimedPath(plant, path, np.minimum(limits, useful), tool)
+            stray = _TOOL_DEVIATION if tool else max(deviation / 2, CHORD_ERROR)
+            self._path = _within_jerks(plant, clearance, timed, jerks, stray)
+        self._times[1] += self._path.duration / speed
 
     def __call__(self, time: ArrayLike) -> Setpoint:
         """Return `q` (nq), `v` and `a` (nv) at a time in s. An array of times gives each of them a first axis."""
-        now = finite_array("time", time)
+        now, (begin, end) = finite_array("time", time), self._times
         if self._path is None:
-            still = np.zeros((*now.shape, self._robot.nv))
-            return np.tile(self._first, (*now.shape, 1)), still, still.copy()
-        within_it = now.clip(self._times[0], self._times[-1])
-        k = np.searchsorted(self._times[1:-1], within_it, side="right")
-        since, u = within_it - self._times[k], self._accelerations[k]
-        q, heading, bend = self._path(self._pieces[k], self._places[k] + since * (self._speeds[k] + since * u / 2))
-        is_moving = (self._times[0] <= now) & (now < self._times[-1])
-        rate, u = ((value * is_moving)[..., None] for value in (self._speeds[k] + since * u, u))
-        if self._held:
-            q = np.apply_along_axis(lambda one: carried(self._robot, self._held, self._first, one), -1, q)
-        return q, heading * rate, heading * u + bend * rate**2
-
-    def _pace(self, plant: Plant, path: RoundedPath, limits: Array, speed: float) -> None:
-        counts = np.maximum(np.ceil(_INTERVALS * path.lengths / path.lengths.sum()), _FEWEST_A_PIECE).astype(int)
-        self._pieces, steps = np.repeat(np.arange(len(counts)), counts), np.repeat(path.lengths / counts, counts)
-        ranks = np.arange(counts.sum()) - np.repeat(counts.cumsum() - counts, counts)
-        self._places = ranks * steps
-        # Each interval keeps the limits at both of its ends.
-        q, heading, bend = path(self._pieces[:, None], self._places[:, None] + steps[:, None] * (0, 1))
-        with np.errstate(divide="ignore"):
-            fastest = np.square(top_speeds(self._robot) / heading).min(axis=2)
-        ceilings = np.r_[np.where((ranks == 0) & path.stops[self._pieces], 0.0, fastest[:, 0]), 0.0]
-        (a, b, c, drag), squares = _rows(plant, q, heading, bend, limits), np.minimum(fastest, 1e12)
-        for _ in range(_DAMPED_PASSES if drag.any() else 1):
-            # Damping grows with √x, which is below its tangent at any guess.
-            guess = np.minimum(np.sqrt(squares)[..., None].clip(1e-3), c / drag.clip(1e-300)).clip(1e-12)
-            slope, spare = b + drag / (2 * guess), c - drag * guess / 2
-            by_u = a + slope * 2 * steps[:, None, None] * np.array([[0], [1]])
-            x = _quickest(steps, ceilings, *(rows.reshape(len(steps), -1) for rows in (by_u, slope, spare)))
-            squares = np.c_[x[:-1], x[1:]]
-        self._speeds, self._accelerations = speed * np.sqrt(x), speed**2 * np.diff(x) / (2 * steps)
-        self._times = self._times[0] + np.r_[0.0, np.cumsum(2 * steps / (self._speeds[:-1] + self._speeds[1:]))]
+            still = np.zeros((*now.shape, self._scene.robot.nv))
+            return np.tile(self._scene.start, (*now.shape, 1)), still, still.copy()
+        q, v, a = self._path(((now - begin) * self._speed).clip(0.0, self._path.duration))
+        pace = (self._speed * ((begin <= now) & (now < end)))[..., None]
+        return self._scene.carried(q), v * pace, a * pace**2
 
 
-def _points(robot: Robot, waypoints: Sequence[Configuration] | ArrayLike) -> Array:
+def _scene_and_points(
+    robot: Robot | Simulation, waypoints: Plan | Sequence[Configuration] | ArrayLike, holding: Holding, ground: bool
+) -> tuple[Scene, Array]:
+    """A plan is timed in the scene for which it was made, or with a robot that has other limits or masses."""
+    if isinstance(waypoints, Plan):
+        if not waypoints:
+            raise ValueError(f"the plan has no path: {waypoints.reason}")
+        scene = scene_of(robot, waypoints.waypoints[0], holding or waypoints.holding, ground or waypoints.ground)
+        if planned := waypoints._scene:
+            kept = planned.robot if scene.original is planned.original else scene.robot
+            scene = replace(scene, robot=kept, mocap=planned.mocap, gravity=planned.gravity or scene.gravity)
+        return scene, scene.uncarried(waypoints.waypoints)
     if not np.iterable(waypoints) or not (given := list(waypoints)):
         raise ValueError("a motion needs at least one waypoint")
-    points = [configuration_from(robot, "a waypoint", given[0])]
+    scene = scene_of(robot, given[0], holding, ground)
+    points = [scene.start]
     for point in given[1:]:
-        points.append(checked_goal(robot, point, points[-1]))
-    return np.array(points)
+        points.append(checked_goal(scene.robot, point, points[-1]))
+    return scene, scene.uncarried(np.array(points))
 
 
-def _rows(plant: Plant, q: Array, heading: Array, bend: Array, limits: Array) -> tuple[Array, ...]:
-    """Return a, b and c, and the damping that adds to the left side in proportion to √x."""
-    dynamics, motors, robot, still = plant.dynamics, plant.motors, plant.dynamics.robot, np.zeros(heading.shape)
-    weight = dynamics.gravity_torque(q)
-    steady = plant.weight(q) - plant.passive.springs(q) - plant.passive.friction(heading)
-    inertial, curving = dynamics.inverse(q, still, heading) - weight, dynamics.inverse(q, heading, bend) - weight
-    efforts = np.stack([inertial, curving, steady, heading @ plant.passive.damping], axis=-1)
-    carried = [
-        plant.carrying(*pair) for pair in zip(q.reshape(-1, robot.nq), efforts.reshape(-1, robot.nv, 4), strict=True)
-    ]
-    a, b, steady, drag = np.moveaxis(np.reshape(carried, (*q.shape[:2], len(motors.dofs), 4)), -1, 0)
-    is_bounded = np.isfinite(motors.strength) & a.any(axis=(0, 1))
-    spare = np.concatenate([motors.most - steady, steady - motors.least], axis=-1)
-    if spare.size and spare.min() <= 0:
-        name = motors.joints[spare.min(axis=(0, 1)).argmin() % len(motors.dofs)].name
-        raise ValueError(f"the effort limit of joint {name!r} cannot hold the robot still all along this path")
-    is_limited = np.isfinite(limits) | np.isin(np.arange(robot.nv), motors.dofs[is_bounded])
-    limits = np.where(is_limited, limits, top_speeds(robot) / QUICKEST_START)
-    c = np.concatenate([spare, np.broadcast_to(np.tile(limits, 2), (*q.shape[:2], 2 * robot.nv))], axis=-1)
-    rows = [np.concatenate([e, -e, j, -j], axis=-1) for e, j in ((a, heading), (b, bend), (drag, still))]
-    is_kept = np.isfinite(c).all(axis=(0, 1)) & (rows[0].any(axis=(0, 1)) | rows[1].any(axis=(0, 1)))
-    return rows[0][..., is_kept], rows[1][..., is_kept], c[..., is_kept], rows[2][..., is_kept].clip(0)
+def _judge(clearance: Clearance) -> Callable[[Array], bool]:
+    """Return what says whether a curve is free, given points on it whose chords stray by `CHORD_ERROR`."""
+    robot = clearance.scene.robot
+    room = clearance.margin + CHORD_ERROR * max(reach_of(robot, link.name) for link in robot.links)
+
+    def is_free(chords: Array) -> bool:
+        with clearance.finder(room) as finder:
+            return finder.blockage(chords) is None
+
+    return is_free
 
 
-def _quickest(steps: Array, ceilings: Array, a: Array, b: Array, c: Array) -> Array:
-    """Return x at each end of the intervals: backwards the most from which one can still stop, then forwards."""
-    x = ceilings.copy()
-    for k in reversed(range(len(steps))):
-        rows = np.array([[*a[k], 2 * steps[k], -2 * steps[k]], [*b[k], 1.0, -1.0], [*c[k], x[k + 1], 0.0]])
-        (a1, b1, c1), (a2, b2, c2) = rows[:, rows[0] >= 0, None], rows[:, rows[0] < 0]
-        slopes = a1 * b2 - a2 * b1  # A row that bounds u from above and one that does from below leave one for x.
-        x[k] = min(
-            x[k], np.divide(a1 * c2 - a2 * c1, slopes, out=np.full(slopes.shape, math.inf), where=slopes > 0).min()
+def _as_meant(clearance: Clearance, points: Array, deviation: float, noise: float | None) -> Array:
+    """Return the waypoints without noise and near repeats, unless that is what would make them collide."""
+    space, tidy = clearance.scene.dynamics._space, without_clusters(points, deviation / 4)
+    if noise is None and (noise := noise_of(tidy)) > deviation:
+        noise = 0.0
+    for tried in (noise, noise / 2, noise / 4, 0.0) if noise else (0.0,):
+        curve = space.integrate(smoothed(tidy, tried), np.zeros(clearance.scene.robot.nv)) if tried else tidy
+        curve = curve.clip(
+            np.minimum(space.bounds[0], points.min(axis=0)), np.maximum(space.bounds[1], points.max(axis=0))
         )
-    for k, step in enumerate(steps):
-        rises = a[k] > 1e-12
-        u = ((c[k] - b[k] * x[k])[rises] / a[k][rises]).min(initial=math.inf)
-        x[k + 1] = min(x[k + 1], max(x[k] + 2 * step * u, 1e-12))
-    return x
+        if np.array_equal(curve, points) or not clearance.blockage(curve) or clearance.blockage(points):
+            return curve
+    return points
+
+
+def _within_jerks(plant: Plant, clearance: Clearance, timed: TimedPath, jerks: Array, stray: float) -> AveragedPath:
+    """Slow down until the averaged motion is near enough to the path, as free as that, and within the efforts."""
+
+    def samples(path: TimedPath | AveragedPath) -> Setpoint:
+        return path(np.linspace(0, path.duration, _CHECKED_POINTS))
+
+    def effort(path: AveragedPath) -> float:
+        q, v, a = (part[:, None] for part in samples(path))
+        _, moving, spare, drag = rows(plant, q, v, a, np.full(len(jerks), 1e100))
+        return float(((moving + drag) / spare).max(initial=0.0))
+
+    for slowings in range(_MOST_SLOWINGS):
+        path = AveragedPath(plant.dynamics._space, timed, _SLOWING**slowings, jerks)
+        if (off := path.deviation()) <= stray and effort(path) < 1.002:
+            if off < CHORD_ERROR / 10 or not clearance.blockage(samples(path)[0]):
+                return path
+    raise ValueError("the limits on jerk are too low to follow this path; allow more deviation")

@@ -1,4 +1,4 @@
-"""Freeing or fixing the base of a described robot."""
+"""Freeing or fixing the base of a described robot, or letting it move in a plane."""
 
 from dataclasses import replace
 
@@ -7,10 +7,11 @@ from robosim.description.compound import split_joints
 from robosim.description.document import Description
 from robosim.description.topology import depth_first, moving_links
 from robosim.description.tree import WORLD, Joint, JointType
+from robosim.spatial import frozen
 
 
 def with_base(description: Description, base: str) -> Description:
-    """Return a sound description with its base "fixed" or "floating".
+    """Return a sound description with its base "fixed", "floating" or "planar".
 
     In a scene, the bases are those of the articulated trees; lone objects stay as they are.
     """
@@ -19,18 +20,21 @@ def with_base(description: Description, base: str) -> Description:
     for joint in reversed(tree):
         if joint.nv or joint.child in articulated:
             articulated.add(joint.parent)
+    free = [joint for joint in tree if joint.type is JointType.FREE]
+    free_bases = [joint for joint in free if joint.child in articulated]
     if base == "fixed":
-        free = [joint for joint in tree if joint.type is JointType.FREE]
-        return _fixed(description, [joint for joint in free if joint.child in articulated] or free)
+        return _fixed(description, free_bases or free)
+    if base == "planar" and (free_bases or (free and sum(bool(joint.nv) for joint in tree) == len(free))):
+        return _planar(_fixed(description, free_bases or free), free_bases or free)
     mounts = _mounts(description, tree)
     chosen = [joint for joint in mounts if joint.child in articulated]
     if not chosen and not any(joint.nv for joint in tree):
         chosen = mounts[:1]
-    if not chosen and not any(joint.type is JointType.FREE for joint in tree):
-        message = "the base cannot float: the robot's first joint is on the world itself"
+    if not chosen and (base == "planar" or not any(joint.type is JointType.FREE for joint in tree)):
+        message = f"the base cannot be {base}: the robot's first joint is on the world itself"
         finding = codes.IGNORED_ELEMENT.at(description.source, message, "put the robot on a base link that has mass")
         return replace(description, findings=(*description.findings, finding))
-    return _freed(description, chosen)
+    return _planar(description, chosen) if base == "planar" else _freed(description, chosen)
 
 
 def _mounts(description: Description, tree: list[Joint]) -> list[Joint]:
@@ -56,6 +60,16 @@ def _retyped(description: Description, chosen: list[Joint], joint_type: JointTyp
 
 def _freed(description: Description, chosen: list[Joint]) -> Description:
     return with_nested_free_joints_split(_retyped(description, chosen, JointType.FREE))
+
+
+def _planar(description: Description, chosen: list[Joint]) -> Description:
+    """Each base slides along the world's x and y and turns about its z, however it is mounted."""
+    turning = {joint.name: replace(joint, axis=frozen(joint.parent_link_from_joint[2, :3])) for joint in chosen}
+    splits = {
+        joint: (dict(zip("xy", joint.parent_link_from_joint[:2, :3].tolist(), strict=True)), JointType.REVOLUTE)
+        for joint in turning.values()
+    }
+    return split_joints(replace(description, joints=tuple(turning.get(j.name, j) for j in description.joints)), splits)
 
 
 def _fixed(description: Description, chosen: list[Joint]) -> Description:

@@ -21,7 +21,7 @@ from robosim.formats.trust import Trust, trust_in
 from robosim.formats.urdf.reader.surfaces import with_stated_springs
 
 Packages = Mapping[str, StrPath]
-_BASES = ("fixed", "floating", None)
+_BASES = ("fixed", "floating", "planar", None)
 
 
 def read(
@@ -95,7 +95,7 @@ def _expanded(packages: Packages | None) -> dict[str, str]:
 
 def _read(read_whole: Callable[[list[Finding]], Reading], base: str | None, fill_inertia: bool) -> Reading:
     if base not in _BASES:
-        raise ValueError(f'base must be "fixed", "floating" or None, not {base!r}')
+        raise ValueError(f'base must be "fixed", "floating", "planar" or None, not {base!r}')
     findings: list[Finding] = []
     try:
         with np.errstate(all="ignore"):  # The numbers are the file's. What overflows is refused below.

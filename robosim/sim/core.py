@@ -189,17 +189,21 @@ class Core(Readings):
         dynamics = made.get(gravity) or made.setdefault(gravity, Dynamics(robot, gravity, ground=ground))
         return dynamics._follow(self.mocap) if self.mocap.size else dynamics
 
+    def _as_switched(self) -> tuple[dict[Gravity, Dynamics], Robot]:
+        """Return the robot with the cycles and couplings that are on, after the `Dynamics` that were made of it."""
+        if self._model.tree.robot is self.robot and self._has_own_switches():
+            return self._dynamics, self.robot
+        key = b"".join(self._fields[name].tobytes() for name in SWITCHES)
+        if self._present is None or self._present[0] != key:
+            self._present = key, {}, self._switches().present_robot()
+        return self._present[1:]
+
     def _response(self, impulses: Array) -> tuple[Array, float]:
         """Return the change of `v` for each row of generalized impulses, with cycles and couplings holding.
 
         The number is the inverse mass below which a response to these rows is mere rounding.
         """
-        made, robot = self._dynamics, self.robot
-        if self._model.tree.robot is not robot or not self._has_own_switches():
-            key = b"".join(self._fields[name].tobytes() for name in SWITCHES)
-            if self._present is None or self._present[0] != key:
-                self._present = key, {}, self._switches().present_robot()
-            _, made, robot = self._present
+        made, robot = self._as_switched()
         still, weightless = np.zeros(len(self.v)), self._dynamics_in(made, robot, (0.0, 0.0, 0.0))
         response = np.array([weightless.forward(self.q, still, impulse) for impulse in impulses])
         noise = 1e-11 * float(np.sum(impulses * response)) + 1e-25

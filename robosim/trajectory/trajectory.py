@@ -1,7 +1,7 @@
 """`Trajectory`: a recorded run."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,6 +21,7 @@ from robosim.trajectory.csv_writer import write_csv
 _VERSION = 1
 _OPTIONAL = ("torque", "ctrl", "energy", "cycle_gap", "poses", "diverged", "contact_forces", "mocap", "sensordata")
 _PARAMETER, _IMU = "parameter.", "imu."
+_SAME_TIME = 1e-9  # In s.
 _POSITION_COUNTS = {1: 1, 3: 4, 6: 7}
 
 
@@ -159,6 +160,43 @@ class Trajectory:
             write_video(robot, self, path, camera, size)
 
     @classmethod
+    def join(cls, runs: Iterable["Trajectory"]) -> "Trajectory":
+        """Return runs of one world of one robot as one, in this order. They must have recorded the same things.
+
+        A run that begins before the last one ends is put off until then. A frame that two share is kept once.
+        """
+        if not (parts := list(runs)):
+            raise ValueError("there are no runs to join")
+        first, *rest = parts
+        for count, run in enumerate(parts, 1):
+            if not isinstance(run, Trajectory):
+                raise TypeError(f"join takes trajectories, not {type(run).__name__}; a motion has a trajectory()")
+            if run.q.ndim != 2:
+                raise ValueError(f"run {count} holds {len(run.q)} worlds; join the trajectories of one world")
+            if run._names != first._names or run.q.shape[1] != first.q.shape[1]:
+                raise ValueError(f"run {count} is of another robot than the first")
+            if odd := sorted(_recorded_in(run) ^ _recorded_in(first)):
+                raise ValueError(f"{odd[0]} is recorded in only one of runs 1 and {count}")
+        times, is_new = [first.time], [np.ones(len(first), dtype=bool)]
+        for run in rest:
+            times.append(run.time + max(times[-1][-1] - run.time[0], 0.0))
+            is_new.append(times[-1] > times[-2][-1] + _SAME_TIME)
+        frames = np.flatnonzero(np.concatenate(is_new))
+
+        def joined(arrays: Iterable[Any]) -> Any:
+            return np.concatenate(list(arrays))[frames]
+
+        fields = {name: joined(getattr(run, name) for run in parts) for name in first._arrays()}
+        if first.contacts is not None:
+            contacts = [frame for run in parts for frame in run.contacts or ()]
+            fields["contacts"] = [contacts[frame] for frame in frames]
+        imu = {
+            name: ImuReading(*map(joined, zip(*((run.imu or {})[name] for run in parts), strict=True)))
+            for name in first.imu or {}
+        }
+        return cls(**fields | {"time": joined(times)}, imu=imu or None, _names=first._names, _robot=first._robot)
+
+    @classmethod
     def load(cls, path: StrPath) -> "Trajectory":
         """Read an `.npz` file that `save` wrote."""
         required = ("time", "q", "v", "robot", "joint_names", "joint_sizes", "link_names", "actuator_names")
@@ -231,6 +269,10 @@ def _archive_of(trajectory: Trajectory) -> dict[str, Any]:
     arrays |= {_PARAMETER + name: values for name, values in trajectory.parameters.items()}
     arrays |= {_IMU + name: np.concatenate(reading, axis=-1) for name, reading in (trajectory.imu or {}).items()}
     return arrays | ({} if trajectory.contacts is None else contacts_to_arrays(trajectory.contacts))
+
+
+def _recorded_in(run: Trajectory) -> set[str]:
+    return {*run._arrays(), *(f"imu:{name}" for name in run.imu or {}), *["contacts"] * (run.contacts is not None)}
 
 
 def _recorded(name: str, array: Array | None) -> Array:

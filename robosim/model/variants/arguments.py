@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from robosim.spatial import Array, frozen
+from robosim.spatial import Array, frozen, pose_from_rpy
 
 Names = str | Iterable[str]
 
@@ -60,6 +60,15 @@ def rigid(what: str, value: ArrayLike) -> Array:
         left, _, right = np.linalg.svd(rotation)
         pose[:3, :3] = left @ right
     return pose
+
+
+def pose(position: ArrayLike = (0.0, 0.0, 0.0), rpy: ArrayLike = (0.0, 0.0, 0.0), *, degrees: bool = False) -> Array:
+    """Return the 4×4 transform of a position (3) in m, and of roll, pitch and yaw about the fixed x, y and z axes.
+
+    These are URDF's `xyz` and `rpy`. The angles are in radians, unless they are in `degrees`.
+    """
+    angles = finite("rpy", rpy, (3,)) * (math.pi / 180 if degrees else 1.0)
+    return pose_from_rpy(finite("position", position, (3,)).tolist(), angles.tolist()).copy()
 
 
 def ordered(what: str, lower: float, upper: float) -> None:

@@ -87,9 +87,14 @@ def _joined(
 
 
 def _set_apart(guest: Description, host: SceneIndex, prefix: str) -> Description:
-    """Return the guest with `prefix` before every name, and a number after each made-up one that the host has too."""
+    """Return the guest with `prefix` before every name, and a number after each made-up one that the host has too.
+
+    A URDF's link "world" and the joints that fix things to it are a convention, so they count as made up.
+    """
     guest = with_prefix(guest, prefix)
-    clashing = {name for _, name in host.shared_names(guest)} & guest.made_up_names
+    mounts = {j.name for j in guest.joints if j.type is JointType.FIXED and WORLD in (j.parent, j.child)}
+    conventional = {WORLD, *mounts} if any(j.child == WORLD and j.name in mounts for j in guest.joints) else set()
+    clashing = {name for _, name in host.shared_names(guest)} & (guest.made_up_names | conventional)
     for _, name in named_in(guest):
         host.unused.take(name)
     fresh = {name: host.unused.fresh(name) for name in sorted(clashing)}
