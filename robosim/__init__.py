@@ -3,9 +3,25 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from robosim.description import Actuator, Camera, Coupling, CycleKind, Joint, JointType, Link, Sensor, Site, Tendon
-from robosim.diagnostics import DescriptionError, Finding, RobosimError, Severity, SimulationError
+from robosim.description import (
+    Activation,
+    Actuator,
+    Camera,
+    Coupling,
+    CycleKind,
+    Joint,
+    JointType,
+    Link,
+    Options,
+    Reference,
+    Sensor,
+    Site,
+    Tendon,
+    Waypoint,
+)
+from robosim.diagnostics import DescriptionError, Finding, RobosimError, Severity, SimulationError, Source
 from robosim.geometry import Shape, ShapeKind, Surface
+from robosim.geometry.mass import MassProperties
 from robosim.model.core import Keyframe
 from robosim.model.shape_info import ArticulatedShapeInfo, Cycle, DofInfo
 from robosim.robot import Robot
@@ -16,31 +32,40 @@ if TYPE_CHECKING:
     from robosim.batch.simulation import BatchSimulation
     from robosim.batch.variation import Variation
     from robosim.collision.contact import Contact
+    from robosim.collision.rays import RayHits
     from robosim.dynamics.assembly import assemble
-    from robosim.dynamics.dynamics import Dynamics
+    from robosim.dynamics.dynamics import ClosestPoints, Dynamics
+    from robosim.dynamics.imu import ImuReading
     from robosim.formats.saving import save
     from robosim.identification import identify
     from robosim.loading import from_urdfpy, load, loads
+    from robosim.rendering.images import Image
     from robosim.rendering.replay import write_replay
     from robosim.sim.body import Body
     from robosim.sim.derivatives import StepDerivatives
+    from robosim.sim.joint_handle import JointHandle
+    from robosim.sim.readings import Wrench
     from robosim.sim.simulation import Simulation
     from robosim.sim.state import State
     from robosim.sim.statistics import Statistics
     from robosim.trajectory.trajectory import Trajectory
     from robosim.validation import validate
     from robosim.validation.diff import diff
+    from robosim.validation.diff.records import Comparison
     from robosim.validation.motion import check_motion
     from robosim.view.viewer import Viewer
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "Activation",
     "Actuator",
     "ArticulatedShapeInfo",
     "BatchSimulation",
     "Body",
     "Camera",
+    "ClosestPoints",
+    "Comparison",
     "Contact",
     "Coupling",
     "Cycle",
@@ -49,10 +74,17 @@ __all__ = [
     "DofInfo",
     "Dynamics",
     "Finding",
+    "Image",
+    "ImuReading",
     "Joint",
+    "JointHandle",
     "JointType",
     "Keyframe",
     "Link",
+    "MassProperties",
+    "Options",
+    "RayHits",
+    "Reference",
     "RobosimError",
     "Robot",
     "Sensor",
@@ -62,6 +94,7 @@ __all__ = [
     "Simulation",
     "SimulationError",
     "Site",
+    "Source",
     "State",
     "Statistics",
     "StepDerivatives",
@@ -70,6 +103,8 @@ __all__ = [
     "Trajectory",
     "Variation",
     "Viewer",
+    "Waypoint",
+    "Wrench",
     "assemble",
     "check_motion",
     "constraints",
@@ -91,8 +126,14 @@ _SUBMODULES = ("constraints", "control", "envs", "identification", "objects")
 _HOME_OF = {
     "BatchSimulation": "batch.simulation",
     "Body": "sim.body",
+    "ClosestPoints": "dynamics.dynamics",
+    "Comparison": "validation.diff.records",
     "Contact": "collision.contact",
     "Dynamics": "dynamics.dynamics",
+    "Image": "rendering.images",
+    "ImuReading": "dynamics.imu",
+    "JointHandle": "sim.joint_handle",
+    "RayHits": "collision.rays",
     "Simulation": "sim.simulation",
     "State": "sim.state",
     "Statistics": "sim.statistics",
@@ -100,6 +141,7 @@ _HOME_OF = {
     "Trajectory": "trajectory.trajectory",
     "Variation": "batch.variation",
     "Viewer": "view.viewer",
+    "Wrench": "sim.readings",
     "assemble": "dynamics.assembly",
     "check_motion": "validation.motion",
     "diff": "validation.diff",

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from robosim.description import CycleKind, Joint, Link
+from robosim.description.drives import UNBOUNDED
 from robosim.geometry import Surface
 from robosim.model.core import Model
 from robosim.model.shape_info import ArticulatedShapeInfo
@@ -107,6 +108,60 @@ class Robot(Model):
 
         return Robot(with_camera(self, name, link, pose, field_of_view))
 
+    def with_sensor(
+        self,
+        name: str,
+        kind: str,
+        subject: str | tuple[str, str] | None = None,
+        reference: str | tuple[str, str] | None = None,
+        *,
+        cutoff: float = 0.0,
+        data: str | Iterable[str] = (),
+        slots: int = 1,
+        reduction: str = "none",
+    ) -> "Robot":
+        """Return a copy with one of MJCF's sensors, such as "gyro" or "jointpos", at the end of `sensordata`.
+
+        The `subject` and `reference` are names. Where things of several kinds have that name, give the kind too, as in
+        `("site", "tip")`. The keywords are the fields of `Sensor`.
+        """
+        from robosim.model.variants.sensors import with_sensor
+
+        return Robot(with_sensor(self, name, kind, (subject, reference), cutoff, data, slots, reduction))
+
+    def with_actuator(
+        self,
+        name: str,
+        *,
+        joint: str | None = None,
+        tendon: str | None = None,
+        site: str | None = None,
+        gear: ArrayLike = 1.0,
+        gain: ArrayLike = 1.0,
+        bias: ArrayLike = 0.0,
+        control_range: tuple[float, float] = UNBOUNDED,
+        force_range: tuple[float, float] = UNBOUNDED,
+        time_constant: float = 0.0,
+    ) -> "Robot":
+        """Return a copy with an `Actuator` on a joint, a tendon or a site, last in `ctrl`: by default a motor.
+
+        `gear` (6), `gain` (3) and `bias` (3) are filled up with zeros: `gear=(0, 0, 1)` on a site is a thruster along
+        its z. With a `time_constant` in s, the input lags behind the control. For a servo, see `with_drives`.
+        """
+        from robosim.model.variants.additions import with_actuator
+
+        ranges = control_range, force_range
+        return Robot(with_actuator(self, name, (joint, tendon, site), (gear, gain, bias), ranges, time_constant))
+
+    def with_contact_pair(self, first: str, second: str, friction: float = 1.0, restitution: float = 0.0) -> "Robot":
+        """Return a copy in which two shapes collide whatever the filters say, with these coefficients.
+
+        A name that is no shape's is a link's, or "world", and stands for all of its shapes.
+        """
+        from robosim.model.variants.additions import with_contact_pair
+
+        return Robot(with_contact_pair(self, first, second, friction, restitution))
+
     def with_concave_shapes(self, links: str | Iterable[str] | None = None) -> "Robot":
         """Return a copy whose collision meshes keep their concavities: on these links, or else on all and the world.
 
@@ -167,7 +222,7 @@ class Robot(Model):
         `center_of_mass` (3) is in m. Sliding `friction`, `restitution` and `priority` go to the collision shapes:
         of two that touch, the higher priority decides, and a tie takes the larger values. An MJCF `<pair>` takes
         what is set on either link. `contact_stiffness` (N/m) and `contact_damping` (N s/m) make each point of contact
-        a spring; an infinite stiffness is rigid again.
+        a spring; an infinite stiffness is rigid again. A mapping gives values by link name.
         """
         from robosim.model.variants.properties import with_links
 
@@ -179,7 +234,7 @@ class Robot(Model):
 
         The values are those of `Joint`, in SI units and radians; ±inf lifts a limit. Drives take the new limits, and a
         file's actuators keep to them within their own ranges. Default drives and controllers leave a `passive`
-        joint alone.
+        joint alone. A mapping gives values by joint name, as in `damping={"elbow": 0.2}`.
         """
         from robosim.model.variants.properties import with_joints
 

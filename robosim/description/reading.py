@@ -27,7 +27,7 @@ class Reading:
     @property
     def refusals(self) -> tuple[Finding, ...]:
         """The findings that keep the file from loading."""
-        return tuple(finding for finding in self.findings if CODES[finding.code].refuses)
+        return tuple(found for found in self.findings if found.code in CODES and CODES[found.code].refuses)
 
     @property
     def is_sound(self) -> bool:

@@ -48,8 +48,8 @@ class Dynamics(Sealed):
 
     `q` has nq entries; `v`, `a` and `tau` have nv. SI units. Every method but `distance`, `overlaps` and `closest` also
     takes leading batch axes, and then runs on vector lanes and `threads`. A `name` is a link's or else a site's. A
-    `point` (3) is fixed in that frame and defaults to its origin. Six-vectors are linear then angular, in world axes.
-    With `ground`, the plane z = 0 is one of the world's shapes.
+    `point` (3) is fixed in that frame and defaults to its origin. Six-vectors are linear then angular, in world axes
+    or, if `local`, in that frame's own. With `ground`, the plane z = 0 is one of the world's shapes.
     """
 
     robot: Robot
@@ -75,26 +75,37 @@ class Dynamics(Sealed):
         """Return `world_from_link` for every link (L×4×4)."""
         return self._evaluator.poses(q, self._zeros, self._zeros, -1)
 
-    def jacobian(self, q: ArrayLike, name: str, point: ArrayLike | None = None) -> Array:
+    def jacobian(self, q: ArrayLike, name: str, point: ArrayLike | None = None, *, local: bool = False) -> Array:
         """Return the 6×nv matrix that takes `v` to `link_velocity`."""
         J = self._evaluator.jacobian(q, self._zeros, self._zeros, self._frame(name))
         if point is not None:
             J[..., :3, :] += np.cross(J[..., 3:, :], self._lever(q, name, point)[..., None], axis=-2)
-        return J
+        return self._in_own_axes(q, name, J.swapaxes(-1, -2)).swapaxes(-1, -2) if local else J
 
-    def link_velocity(self, q: ArrayLike, v: ArrayLike, name: str, point: ArrayLike | None = None) -> Array:
+    def link_velocity(
+        self, q: ArrayLike, v: ArrayLike, name: str, point: ArrayLike | None = None, *, local: bool = False
+    ) -> Array:
         """Return the velocity of the point in m/s and the angular velocity in rad/s (6)."""
-        return self._motion_at(q, v, self._zeros, name, point)[..., 0, :]
+        return self._motion_at(q, v, self._zeros, name, point, local)[..., 0, :]
 
     def link_acceleration(
-        self, q: ArrayLike, v: ArrayLike, a: ArrayLike, name: str, point: ArrayLike | None = None
+        self,
+        q: ArrayLike,
+        v: ArrayLike,
+        a: ArrayLike,
+        name: str,
+        point: ArrayLike | None = None,
+        *,
+        local: bool = False,
     ) -> Array:
         """Return the rate of `link_velocity` (6), in m/s² and rad/s². Gravity is not in it."""
-        return self._motion_at(q, v, a, name, point)[..., 1, :]
+        return self._motion_at(q, v, a, name, point, local)[..., 1, :]
 
-    def jacobian_dot_v(self, q: ArrayLike, v: ArrayLike, name: str, point: ArrayLike | None = None) -> Array:
+    def jacobian_dot_v(
+        self, q: ArrayLike, v: ArrayLike, name: str, point: ArrayLike | None = None, *, local: bool = False
+    ) -> Array:
         """Return J̇ v (6): the `link_acceleration` when no joint accelerates."""
-        return self.link_acceleration(q, v, self._zeros, name, point)
+        return self.link_acceleration(q, v, self._zeros, name, point, local=local)
 
     def center_of_mass(self, q: ArrayLike, link: str | None = None) -> Array:
         """Return the centre of mass (3), in m: of all links, scenery included, or of a `link` and those under it."""
@@ -111,6 +122,13 @@ class Dynamics(Sealed):
         parts = zip(self.robot.links, self._shares(link), strict=True)
         return np.asarray(sum(s * self.jacobian(q, p.name, p.center_of_mass)[..., :3, :] for p, s in parts if s))
 
+    def center_of_mass_jacobian_dot_v(self, q: ArrayLike, v: ArrayLike, link: str | None = None) -> Array:
+        """Return J̇ v (3), in m/s²: the acceleration of `center_of_mass` when no joint accelerates."""
+        if link is None:
+            return self.centroidal_matrix_dot_v(q, v)[..., :3] / (self.robot.mass or 1.0)
+        parts = zip(self.robot.links, self._shares(link), strict=True)
+        return np.asarray(sum(s * self.jacobian_dot_v(q, v, p.name, p.center_of_mass)[..., :3] for p, s in parts if s))
+
     def _shares(self, link: str | None) -> Array:
         """Return each link's share of a subtree's mass. One with no mass is at its top link."""
         masses, top = np.array([each.mass for each in self.robot.links]), self.robot.link(link).index if link else 0
@@ -125,6 +143,10 @@ class Dynamics(Sealed):
     def centroidal_momentum(self, q: ArrayLike, v: ArrayLike) -> Array:
         """Return the links' linear momentum in N s, and their angular momentum about the centre of mass (6)."""
         return times(self.centroidal_matrix(q), rows_of("v", v, self.robot.nv))
+
+    def centroidal_matrix_dot_v(self, q: ArrayLike, v: ArrayLike) -> Array:
+        """Return Ȧ v (6), in N and N m: the rate of `centroidal_momentum` when no joint accelerates."""
+        return self._evaluator.centroidal_bias(q, v, self._zeros, -1)
 
     def mass_matrix(self, q: ArrayLike) -> Array:
         """Return M (nv×nv), in kg m² or kg, by the composite-rigid-body algorithm."""
@@ -314,13 +336,22 @@ class Dynamics(Sealed):
     def _lever(self, q: ArrayLike, name: str, point: ArrayLike) -> Array:
         return times(self.link_pose(q, name)[..., :3, :3], rows_of("point", point, 3))
 
-    def _motion_at(self, q: ArrayLike, v: ArrayLike, a: ArrayLike, name: str, point: ArrayLike | None) -> Array:
+    def _in_own_axes(self, q: ArrayLike, name: str, rows: Array) -> Array:
+        R = self.link_pose(q, name)[..., :3, :3]
+        return np.concatenate([rows[..., :3] @ R, rows[..., 3:] @ R], axis=-1)
+
+    def _motion_at(
+        self, q: ArrayLike, v: ArrayLike, a: ArrayLike, name: str, point: ArrayLike | None, local: bool
+    ) -> Array:
         motion = self._evaluator.motion(q, v, a, self._frame(name))
         if point is not None:
             lever, spin = self._lever(q, name, point), motion[..., 0, 3:]
             motion[..., :3] += np.cross(motion[..., 3:], lever[..., None, :])
             motion[..., 1, :3] += np.cross(spin, np.cross(spin, lever))
-        return motion
+        if not local:
+            return motion
+        motion[..., 1, :3] -= np.cross(motion[..., 0, 3:], motion[..., 0, :3])  # The axes turn too.
+        return self._in_own_axes(q, name, motion)
 
     def _closure(self, q: ArrayLike, v: ArrayLike) -> Closure:
         terms = self._evaluator.equalities(q, v, self._zeros, -1)

@@ -76,6 +76,10 @@ class Evaluator:
         return self._operation(dynamics.centroidal_matrix, 6, self._robot.nv)
 
     @cached_property
+    def centroidal_bias(self) -> Operation:
+        return self._operation(dynamics.centroidal_bias, 6)
+
+    @cached_property
     def equalities(self) -> Operation:
         count = self.flat.tables.span("Mechanism", "equations").length
         return self._operation(dynamics.equality_terms, count, self._robot.nv + 2)

@@ -47,6 +47,6 @@ def _forwarded(name: str, member: Any) -> Any:
     return wraps(member)(lambda state, *arguments, **keywords: state._reading(name)(*arguments, **keywords))
 
 
-for _name in (*vars(Readings), "activation", "statistics"):
+for _name in (*vars(Readings), "acceleration", "activation", "statistics"):
     if not _name.startswith("_"):
         setattr(EnvState, _name, _forwarded(_name, getattr(Readings, _name)))

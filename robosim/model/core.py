@@ -18,6 +18,7 @@ from robosim.description import (
     Joint,
     KeyframeValues,
     Link,
+    Options,
     Sensor,
     Site,
     Tendon,
@@ -121,9 +122,14 @@ class Model:
         return f"<Robot {self.name!r}: {len(self.links)} links, nq={self.nq}, nv={self.nv}>"
 
     @property
+    def options(self) -> Options:
+        """The file's settings for simulation, such as `timestep` and `gravity`, which are None if unstated."""
+        return self._given.options
+
+    @property
     def constraint_model(self) -> str:
         """How a simulation holds its contacts, limits and loops by default: "rigid" or "soft"."""
-        return description_of(self).options.constraint_model
+        return self.options.constraint_model
 
     @property
     def mass(self) -> float:
@@ -142,6 +148,10 @@ class Model:
     def joint(self, name: str) -> Joint:
         """Return a joint by name."""
         return _look_up("joint", name, self._joint_named)
+
+    def site(self, name: str) -> Site:
+        """Return a site by name."""
+        return _look_up("site", name, {site.name: site for site in self.sites})
 
     def actuator(self, name: str) -> Actuator:
         """Return an actuator by name; its `index` is its place in `ctrl`."""

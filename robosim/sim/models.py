@@ -33,6 +33,7 @@ class SteppingModel:
         self.friction_everywhere = friction_everywhere
         # The place in `ctrl` of each of the tables' actuators.
         self.control_indices: NDArray[np.int64] = self.tables.values("Actuator", "control_index")
+        self.dof_indices = np.argsort(self.tables.values("Dof", "v_index"))  # For each entry of `v`.
         # The place of each link and site among the frames, and of each sensor in `sensordata` with what it needs.
         self.frames = {site.name: len(robot.links) + index for index, site in enumerate(robot.sites)}
         self.frames |= {link.name: link.index for link in robot.links}

@@ -12,6 +12,7 @@ from robosim.collision.probe import link_name, links_of_contacts
 from robosim.collision.rays import RayHits, raycast
 from robosim.diagnostics import unknown_name
 from robosim.dynamics.imu import ImuReading
+from robosim.kernels.records.scene import Geom
 from robosim.kernels.records.world import Reading
 from robosim.kernels.workspace import Workspace
 from robosim.robot import Robot
@@ -158,12 +159,17 @@ class Readings(Worlds):
         impulses = (found["impulse"] + found["earlier_impulse"])[..., lane] / self.dt
         is_listed = impulses.any(axis=1) | (found["gap"][:, 0, lane] < 0.5 * found["slop"])
         found, forces, contacts = found[is_listed], impulses[is_listed], []
-        for own, force, (first, second) in zip(found, forces, links_of_contacts(workspace, found), strict=True):
+        geoms = zip(workspace.index_of(Geom, found["first"]), workspace.index_of(Geom, found["second"]), strict=True)
+        links, shape_names = links_of_contacts(workspace, found), self._model.flat.shape_names
+        for own, force, (first, second), (one, other) in zip(found, forces, links, geoms, strict=True):
+            shapes = (
+                (shape_names[one], shape_names[other]) if first < second else (shape_names[other], shape_names[one])
+            )
             # The world, or else the earlier link, always comes first.
             names = link_name(self.robot, min(first, second)), link_name(self.robot, max(first, second))
             sign, depth = 1.0 if first < second else -1.0, max(0.0, -float(own["gap"][0, lane]))
             vectors = sign * own["normal"][:, lane], sign * force, sign * own["twist"][:, lane] / self.dt
-            contacts.append(Contact(names, own["position"][:, lane], *vectors, depth))
+            contacts.append(Contact(names, own["position"][:, lane], *vectors, depth, shapes))
         return contacts
 
 

@@ -44,7 +44,7 @@ class Worlds(ABC):
     __slots__ = "__weakref__", "_assign", "_fields", "_is_pushed", "_leading", "_live", "_lock", "_model", "_warnings"
 
     qpos, qvel, control = CalledOtherwise("q"), CalledOtherwise("v"), CalledOtherwise("ctrl")
-    qfrc_applied, torque = CalledOtherwise("tau"), CalledOtherwise("tau")
+    qfrc_applied, torque, qacc = CalledOtherwise("tau"), CalledOtherwise("tau"), CalledOtherwise("acceleration")
 
     q = _Input("q", "The positions (nq), in rad and m.")
     v = _Input("v", "The velocities (nv), in rad/s and m/s.")
@@ -103,6 +103,13 @@ class Worlds(ABC):
         """A read-only copy of the actuators' filtered or integrated controls; zero for those that have none."""
         with self._lock:
             return read_only(activation_of(self._model, self._fields["Actuator.activation"]))
+
+    @property
+    def acceleration(self) -> Array:
+        """The acceleration in the last step (nv), in rad/s² and m/s², as a read-only copy; zero before the first."""
+        with self._lock:
+            changes = np.where(self._fields["has_diverged"] > 0, 0.0, self._fields["Dof.last_change"])
+            return read_only(changes[..., self._model.dof_indices] / self.dt)
 
     @property
     def statistics(self) -> Statistics:

@@ -43,6 +43,7 @@ class Flattened:
     tables: Tables
     robot: Robot
     named: dict[tuple[str, str], int]
+    shape_names: list[str | None]  # By geom.
 
 
 def for_dynamics(robot: Robot, gravity: tuple[float, float, float]) -> Flattened:
@@ -192,4 +193,5 @@ def _finish(
     lists = {"mechanisms": Span(0, count), "order": pools.integers(range(count)), "cycles": pools.since("Cycle", 0)}
     scratch = {"sines": pools.reals(robot.nq + 3), "cosines": pools.reals(robot.nq + 3)}
     pools.add("World", scene=0, last_world=1, gravity=gravity, **scratch, **lists, **state, **static, **fields)
-    return Flattened(tree, masses, pools.finish(), robot, pools.named)
+    shape_names = [pools.elements["Geom", geom].name for geom in range(pools.count("Geom"))]
+    return Flattened(tree, masses, pools.finish(), robot, pools.named, shape_names)

@@ -302,3 +302,23 @@ def test_copies_keep_their_gravity():
     dyn, state = robosim.Dynamics(tree.robot, gravity=(0, 1, 2)), tree.state(0)
     for other in (copy.deepcopy(dyn), pickle.loads(pickle.dumps(dyn))):
         assert_array_equal(other.forward(*state), dyn.forward(*state))
+
+
+def test_local_quantities_are_in_the_links_axes_and_each_is_the_rate_of_the_last(case):
+    tree, dyn, q, v, a = case
+    name = tree.robot.links[-1].name
+    R, J = dyn.link_pose(q, name)[:3, :3], dyn.jacobian(q, name, POINT, local=True)
+    agree(np.kron(np.eye(2), R) @ J, dyn.jacobian(q, name, POINT))
+    agree(J @ v, dyn.link_velocity(q, v, name, POINT, local=True))
+    bias = dyn.jacobian_dot_v(q, v, name, POINT, local=True)
+    agree(bias, rate(dyn, lambda at: dyn.jacobian(at, name, POINT, local=True) @ v, q, v), 1e-6)
+    agree(dyn.link_acceleration([q, q], v, a, name, POINT, local=True)[1], J @ a + bias)
+    agree(dyn.jacobian([q, q], name, POINT, local=True)[1], J)
+
+
+def test_the_bias_of_the_centroidal_momentum_and_of_the_centre_of_mass_are_rates(case):
+    tree, dyn, q, v, _ = case
+    agree(dyn.centroidal_matrix_dot_v(q, v), rate(dyn, lambda at: dyn.centroidal_momentum(at, v), q, v), 1e-6)
+    for link in (None, tree.robot.links[1].name):
+        expected = rate(dyn, lambda at, link=link: dyn.center_of_mass_jacobian(at, link) @ v, q, v)
+        agree(dyn.center_of_mass_jacobian_dot_v(q, v, link), expected, 1e-6)

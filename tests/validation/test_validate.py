@@ -183,6 +183,8 @@ def test_validating_imports_no_compiler():
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "False\n"
 
 
-def test_a_loaded_robot_is_refused_with_the_way_out():
-    with pytest.raises(TypeError, match=r"robosim\.save"):
-        robosim.validate(robosim.load("arm"))
+def test_a_robot_that_was_changed_in_code_is_validated_as_it_is():
+    arm = robosim.load("arm")
+    assert robosim.validate(arm) == robosim.validate("arm")
+    changed = arm.with_joints("elbow", lower=-90, upper=90)
+    assert [(found.code, found.element) for found in robosim.validate(changed, select=["LIM"])] == [("LIM014", "elbow")]

@@ -61,10 +61,16 @@ def input_of(world: World, actuator: Actuator, moment: int) -> Real:
 
 
 @kernel
+def force_terms(actuator: Actuator, signal: Real) -> Vec3:
+    """The force law: return the factors of 1, of the length and of the speed."""
+    return actuator.gain * signal + actuator.bias
+
+
+@kernel
 def _add_actuator(actuator: Actuator, signal: Real, horizon: float) -> None:
     drive, gear = actuator.drive, actuator.gear
     rate = gear * rate_of(drive.constraint.coordinate)
-    terms = actuator.gain * signal + actuator.bias
+    terms = force_terms(actuator, signal)
     force = dot(terms, Vec3(1.0, actuator.length_gear * drive.constraint.coordinate.value, rate))
     clamped = clamp(force, actuator.force_lower, actuator.force_upper)
     lever = gear * actuator.strength
@@ -159,10 +165,7 @@ def report_efforts(world: World, mechanism: Mechanism) -> None:
 @kernel
 def planned_force(world: World, actuator: Actuator) -> Real:
     """Return the force that an actuator gives in the planned step, before its gear."""
-    coordinate, terms = (
-        actuator.drive.constraint.coordinate,
-        actuator.gain * input_of(world, actuator, NOW) + actuator.bias,
-    )
+    coordinate, terms = actuator.drive.constraint.coordinate, force_terms(actuator, input_of(world, actuator, NOW))
     rate, next_rate = 0.0, actuator.gear * rate_of(coordinate)
     for term in coordinate.terms:
         rate += actuator.gear * term.coefficient * world.v[term.dof.v_index]

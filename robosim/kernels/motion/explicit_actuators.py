@@ -7,7 +7,7 @@ slope of the line to where it would be zero, so that it cannot overshoot and cha
 from robosim.kernels.constraints.coordinates import rate_of
 from robosim.kernels.language import Real, clamp, formula, has, kernel, maximum, minimum, optional_stage, select
 from robosim.kernels.math.algebra import Vec3, dot
-from robosim.kernels.motion.actuators import input_of
+from robosim.kernels.motion.actuators import force_terms, input_of
 from robosim.kernels.records.mechanism import Actuator, Drive, Mechanism
 from robosim.kernels.records.world import World
 
@@ -46,7 +46,7 @@ def apply_soft_actuators(world: World, mechanism: Mechanism, horizon: float, mom
 
 @kernel
 def _add_actuator(actuator: Actuator, signal: Real) -> None:
-    drive, gear, terms = actuator.drive, actuator.gear, actuator.gain * signal + actuator.bias
+    drive, gear, terms = actuator.drive, actuator.gear, force_terms(actuator, signal)
     lever, coordinate = gear * actuator.strength, drive.constraint.coordinate
     if not drive.is_stiff:
         drive.force += lever * clamp(terms.x, actuator.force_lower, actuator.force_upper)

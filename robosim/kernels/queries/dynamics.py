@@ -6,8 +6,8 @@ They run on tables in which the whole robot is one mechanism, so a dof's `index`
 from robosim.kernels.constraints.coordinates import measure_coordinates
 from robosim.kernels.constraints.equalities import build_equations
 from robosim.kernels.language import Real, Table, kernel, stage
-from robosim.kernels.math.algebra import TINY, Vec3, transform_point
-from robosim.kernels.math.spatial import STILL, about, placed_mass, spatial_inertia
+from robosim.kernels.math.algebra import TINY, ZERO, Vec3, transform_point
+from robosim.kernels.math.spatial import STILL, Spatial, about, newton_euler, placed_mass, spatial_inertia
 from robosim.kernels.records.mechanism import Mechanism
 from robosim.kernels.records.world import World
 from robosim.kernels.tree.aba import aba_backward_pass, aba_forward_pass
@@ -83,6 +83,19 @@ def centroidal_matrix(world: World) -> None:
     for dof in robot.dofs:
         put(output, dof.index, size, dof.gain.linear)
         put(output, 3 * size + dof.index, size, dof.gain.angular)
+
+
+@stage
+def centroidal_bias(world: World) -> None:
+    """The rate of the centroidal momentum when no joint accelerates: 6."""
+    robot, total = moved(world), STILL
+    center = _center_of_mass(world, robot)
+    for body in robot.bodies:
+        acceleration = body.acceleration + Spatial(ZERO, world.gravity)
+        wrench = newton_euler(placed_mass(body.pose, body.mass), body.velocity, acceleration)
+        total += about(wrench, center - body.anchor.origin)
+    put(world.output, 0, 1, total.linear)
+    put(world.output, 3, 1, total.angular)
 
 
 @stage

@@ -66,3 +66,10 @@ def ordered(what: str, lower: float, upper: float) -> None:
     """Refuse limits that leave no position between them."""
     if not lower <= upper or lower == math.inf or upper == -math.inf:
         raise ValueError(f"{what}: the lower limit {lower:g} must not be above the upper limit {upper:g}")
+
+
+def refuse_taken(kind: str, name: str, taken: Iterable[str]) -> None:
+    if not isinstance(name, str) or not name:
+        raise ValueError(f"a name is a text that is not empty, not {name!r}")
+    if name in taken:
+        raise ValueError(f"there is a {kind} named {name!r} already")

@@ -1,7 +1,7 @@
 """Other numbers on the same links and joints."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -20,25 +20,52 @@ from robosim.schema import ANY, Declaration, settable
 from robosim.spatial import Array, frozen
 
 _Record = TypeVar("_Record", Link, Surface, Joint)
+_Change = Callable[[Model, list[str], Mapping[str, Any]], Description]
 _OF_BODIES, _OF_SURFACES, _OF_JOINTS = settable(Link), settable(Surface), settable(Joint)
 
 
 def with_links(robot: Model, names: Names | None, values: Mapping[str, Any]) -> Description:
     """Return the robot with the values that are not None set on these links."""
+    return _by_name(_with_links, robot, names, [link.name for link in robot.links if not link.is_filler], values)
+
+
+def with_joints(robot: Model, names: Names | None, values: Mapping[str, Any]) -> Description:
+    """Return the robot with the values that are not None set on these joints."""
+    return _by_name(_with_joints, robot, names, [joint.name for joint in robot.joints if joint.nv == 1], values)
+
+
+def _by_name(
+    change: _Change, robot: Model, names: Names | None, default: list[str], values: Mapping[str, Any]
+) -> Description:
+    """Set the values that are common, and those that mappings give. An element's values are checked together."""
+    common = {key: value for key, value in values.items() if value is not None and not isinstance(value, Mapping)}
+    own: dict[str, dict[str, Any]] = {}
+    for key, value in values.items():
+        for name in value if isinstance(value, Mapping) else ():
+            own.setdefault(name, {})[key] = value[name]
+    chosen = default if names is None else listed(names)
+    if not own:
+        return change(robot, chosen, {key: common.get(key) for key in values})
+    if names is not None and (others := own.keys() - chosen):
+        raise ValueError(f"a value is given for {min(others)!r}, which is not among {chosen}")
+    if common:
+        robot = Model(change(robot, [name for name in chosen if name not in own], common))
+    for name, given in own.items():
+        robot = Model(change(robot, [name], (common if name in chosen else {}) | given))
+    return description_of(robot)
+
+
+def _with_links(robot: Model, names: list[str], values: Mapping[str, Any]) -> Description:
     description, given = description_of(robot), _given("with_links", values, _OF_BODIES | _OF_SURFACES)
-    world, names = description.world, None if names is None else listed(names)
-    if names is None:
-        chosen = {link.name for link in robot.links if not link.is_filler}
-    else:
-        chosen = set(names)
-        if WORLD in chosen and WORLD not in robot.shape.link_names:
-            chosen.remove(WORLD)
-            world = replace(world, collisions=_resurfaced(world.collisions, given))
-        chosen = {robot.link(name).name for name in chosen}
+    world, chosen = description.world, set(names)
+    if WORLD in chosen and WORLD not in robot.shape.link_names:
+        chosen.remove(WORLD)
+        world = replace(world, collisions=_resurfaced(world.collisions, given))
+    chosen = {robot.link(name).name for name in chosen}
     links = tuple(_changed_link(link, given) if link.name in chosen else link for link in robot.links)
     changed = [link for link in links if link.name in chosen] + [world] * (world is not description.world)
     pairs = _changed_pairs(description.contact_pairs, (world, *links), changed, given)
-    idle = _without_effect(robot, chosen, names is not None and WORLD in names, given)
+    idle = _without_effect(robot, chosen, WORLD in names and (WORLD not in chosen or len(chosen) == 1), given)
     findings = tuple(IGNORED_ELEMENT.at(NOWHERE, message, "") for message in idle)
     warn_of_findings(robot.name, findings)
     return replace(description, links=links, world=world, contact_pairs=pairs, findings=description.findings + findings)
@@ -80,12 +107,9 @@ def _without_effect(robot: Model, chosen: set[str], names_world: bool, given: Ma
         yield f"setting {of_shapes[0]} changes nothing: {min(chosen)!r} has no collision shapes"
 
 
-def with_joints(robot: Model, names: Names | None, values: Mapping[str, Any]) -> Description:
-    """Return the robot with the values that are not None set on these joints."""
+def _with_joints(robot: Model, names: list[str], values: Mapping[str, Any]) -> Description:
     given = _given("with_joints", values, _OF_JOINTS)
-    chosen = (
-        {j.name for j in robot.joints if j.nv == 1} if names is None else {robot.joint(n).name for n in listed(names)}
-    )
+    chosen = {robot.joint(name).name for name in names}
     joints = tuple(_changed_joint(joint, given) if joint.name in chosen else joint for joint in robot.joints)
     if "effort_limit" in given and any(actuator.source != NOWHERE for actuator in robot.actuators):
         effort = given["effort_limit"] or math.inf  # A file's actuators keep to this range, in their sum.
