@@ -6,11 +6,13 @@ from typing import NamedTuple
 from robosim.description import Link
 from robosim.diagnostics import DescriptionError, warn
 from robosim.geometry import Shape, ShapeKind
+from robosim.geometry.shapes import Mesh
 from robosim.model.cache import kept_with
 from robosim.model.core import description_of
 from robosim.robot import Robot
 from robosim.spatial import IDENTITY, Array, transform
 from robosim.tables.geoms import shape_fields
+from robosim.tables.height_fields import add_grid
 from robosim.tables.pools import BLANK, Pools
 from robosim.tables.triangles import BoxTree, add_triangles, tree_for_contact
 
@@ -19,14 +21,15 @@ class Target(NamedTuple):
     link: int
     link_from_target: Array
     form: Shape | BoxTree
+    mesh: Mesh | None = None  # Given a terrain, upright rays look their hits up, and report no triangle of the tree.
 
 
 def add_targets(pools: Pools, targets: Iterable[Target]) -> Iterator[tuple[int, Array]]:
     """Add a solid for each, and yield its row and its pose on its link."""
     trees = {}
-    for _, link_from_target, form in targets:
+    for _, link_from_target, form, mesh in targets:
         if isinstance(form, BoxTree) and id(form) not in trees:
-            trees[id(form)] = add_triangles(pools, form)
+            trees[id(form)] = add_triangles(pools, form) | add_grid(pools, mesh, form.center)
         fields = shape_fields(form) if isinstance(form, Shape) else dict(trees[id(form)])
         if isinstance(form, Shape) and form.kind is ShapeKind.PLANE:
             fields["size"] = form.size
@@ -47,7 +50,7 @@ def ray_targets(robot: Robot, has_ground: bool, excluded: frozenset[int]) -> Ite
     for link in (link for link in (*robot.links, description_of(robot).world) if link.index not in excluded):
         for shape in (shape for shape in shapes_of(link) if shape.rgba is None or shape.rgba[3] > 0):
             if form := _form_of(robot, shape):
-                yield Target(link.index, shape.link_from_shape, form)
+                yield Target(link.index, shape.link_from_shape, form, shape.mesh)
 
 
 def _form_of(robot: Robot, shape: Shape) -> Shape | BoxTree | None:
