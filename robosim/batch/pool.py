@@ -1,7 +1,8 @@
 """Runs many worlds. Their states are rows of arrays; each thread has one workspace through which they pass."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from threading import Event
 from typing import Any
 
@@ -20,12 +21,12 @@ from robosim.tables.pools import Tables
 _WORK_WORTH_A_THREAD, _COST_OF_CONTACT = 20_000, 20
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Job:
     """Arrays by field, with a first axis of worlds: `loads` are read before the kernels run, and `stores` after.
 
     `feeds` have a second axis with a row for each step, or for as many as `holds` says; the last row stays. `records`
-    have one of frames.
+    have one of frames. The count in each field of `totals` is added to its array.
     """
 
     count: int
@@ -34,18 +35,21 @@ class Job:
     feeds: dict[str, Array] = field(default_factory=dict)
     records: dict[str, Array] = field(default_factory=dict)
     holds: dict[str, int] = field(default_factory=dict)
+    totals: Sequence[tuple[str, Array]] = ()
     _transfers: dict[Workspace, dict[str, Transfers]] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def parameters(self) -> frozenset[str]:
+        """The parts of the model that it overwrites in a workspace."""
+        return frozenset(self.loads.keys() - {*ALL_FIELDS, "point"})
 
     def connect(self, workspace: Workspace) -> None:
         if workspace not in self._transfers:
+            roles = {role: getattr(self, role).items() for role in ("loads", "stores", "feeds", "records")}
             self._transfers[workspace] = {
-                role: workspace.transfers(
-                    [
-                        Copy(workspace.field(name), array, self.holds.get(name, 1))
-                        for name, array in getattr(self, role).items()
-                    ]
-                )
-                for role in ("loads", "stores", "feeds", "records")
+                role: workspace.transfers([Copy(workspace.field(n), array, self.holds.get(n, 1)) for n, array in pairs])
+                for role, pairs in (roles | {"totals": self.totals}).items()
+                if pairs
             }
         for role, transfers in self._transfers[workspace].items():
             workspace.use(role, transfers)
@@ -73,8 +77,8 @@ class WorkspacePool:
         call |= {"last_step": steps, "final_step": steps, "has_applied": APPLIED[0] in job.loads}
         return self._run(run_worlds, job, steps, threads, call, progress)
 
-    def read(self, job: Job, threads: int, point: Array | None = None, **call: int) -> None:
-        self._run(read_worlds, job, 1, threads, call | {"has_applied": APPLIED[0] in job.loads}, None, point)
+    def read(self, job: Job, threads: int, **call: int) -> None:
+        self._run(read_worlds, job, 1, threads, call | {"has_applied": APPLIED[0] in job.loads}, None)
 
     def planned(self, job: Job, wanted: int) -> Iterator[tuple[Workspace, int]]:
         """Yield for each world a workspace in which its next step is planned, and its lane there."""
@@ -94,15 +98,12 @@ class WorkspacePool:
         threads: int,
         call: dict[str, int],
         progress: Callable[[int], object] | None,
-        point: Array | None = None,
     ) -> bool:
         threads, warned = min(threads, 1 + job.count * max(steps, 1) * self._step_cost // _WORK_WORTH_A_THREAD), []
 
         def work(parts: Iterator[range], stop: Event) -> None:
             workspace = self._take(job)
             workspace.assign(has_warning=False, **call)
-            if stage is read_worlds:
-                workspace.world["point"] = 0.0 if point is None else point
             for part in parts:
                 workspace.assign(first_world=part.start, last_world=part.stop, is_begun=False)
                 done = 0
@@ -121,7 +122,7 @@ class WorkspacePool:
 
     def _take(self, job: Job) -> Workspace:
         try:
-            workspace = self._idle[frozenset(job.loads.keys() - ALL_FIELDS)].pop()
+            workspace = self._idle[job.parameters].pop()
         except LookupError:
             workspace = Workspace(self.tables, self.lanes)
         job.connect(workspace)
@@ -129,4 +130,4 @@ class WorkspacePool:
 
     def _give_back(self, job: Job, workspace: Workspace) -> None:
         workspace.disconnect()
-        self._idle.setdefault(frozenset(job.loads.keys() - ALL_FIELDS), []).append(workspace)
+        self._idle.setdefault(job.parameters, []).append(workspace)

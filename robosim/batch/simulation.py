@@ -19,7 +19,7 @@ from robosim.kernels.records.world import OF_THE_STEP, Reading
 from robosim.model.cache import kept_with
 from robosim.model.core import mocaps_of
 from robosim.robot import Robot
-from robosim.runtime.arguments import exactly, whole_number
+from robosim.runtime.arguments import are_finite, exactly, whole_number
 from robosim.runtime.guards import read_only
 from robosim.runtime.memory import require_memory
 from robosim.runtime.threads import thread_count
@@ -32,8 +32,12 @@ from robosim.spatial import Array
 from robosim.tables.pools import BLANK
 from robosim.tables.settings import SimulationOptions, options_of, settings_for
 
+_WATCHED = *INPUTS, "mocap"
 _FOR_STEPS = -1  # The key of their job, beside those of readings.
 _IMPULSES, _SENSORS = "ScalarConstraint.warm_impulse", Reading.KINEMATIC_SENSORS | Reading.FORCE_SENSORS
+_OF_SOLVERS = "Dof.", "Geom.", "ScalarConstraint.", "Scene."  # No pose or velocity depends on this part of the state.
+# Each count, and the field that has its share of one call.
+_TOTALS = dict.fromkeys(("steps_taken", "counted_steps"), "summed_steps") | {n: n for n in ("iterations", "pair_tests")}
 _OF_FRAMES = "accelerations", "mid_speeds"  # With these, a frame's acceleration needs no second plan.
 
 
@@ -52,6 +56,7 @@ class BatchSimulation(Readings):
         "_known",
         "_line",
         "_parameters",
+        "_point",
         "_pool",
         "_seen",
         "_steps",
@@ -84,7 +89,7 @@ class BatchSimulation(Readings):
             DelayLine(count, len(robot.actuators)),
         )
         self._steps: float = 0
-        self._seen: list[bytes] = []
+        self._seen, self._point = [bytearray()] * len(_WATCHED), np.zeros(3)
         self._vary(variation)
         self.reset()
 
@@ -144,7 +149,8 @@ class BatchSimulation(Readings):
 
     def step(self, n: int = 1) -> None:
         """Take `n` steps in every world. After Ctrl-C, `times` says how far each has come."""
-        n = whole_number("n", n, 0)
+        if (n := whole_number("n", n, 0)) >= 2**24 and self._dtype == np.float32:
+            raise ValueError(f"in float32, one call takes fewer than 2**24 steps, not {n}")
         with self._lock:
             self._known = 0
             has_warning = self._pool.step(self._job(_FOR_STEPS, n), n, self._threads)
@@ -253,13 +259,7 @@ class BatchSimulation(Readings):
     def _job(self, wanted: int, steps: int) -> Job:
         """Return what takes these readings, or so many steps, with the controls that arrive late."""
         if (job := self._jobs.get((wanted, self._is_pushed))) is None:
-            loaded = [*STATE, *STATISTICS, *APPLIED * self._is_pushed, *_OF_FRAMES * (wanted == Reading.FRAME)]
-            stored = [name for bits, filled in READINGS.items() if bits & wanted for name in filled]
-            if wanted == _FOR_STEPS:
-                stored = [name for name in (*STATE, *STATISTICS) if name not in ("tau", "ctrl", "mocap")]
-                stored += SUMS * bool(self._model.tables.counts.get("Geom"))
-            loads, stores = ({name: self._fields[name] for name in names} for names in (loaded, stored))
-            job = self._jobs[wanted, self._is_pushed] = Job(self.worlds, loads | self._parameters, stores)
+            job = self._jobs[wanted, self._is_pushed] = self._new_job(wanted)
         if (ctrl := self._line.arriving(self._fields["ctrl"], steps)) is None:
             return job
         return (
@@ -268,11 +268,30 @@ class BatchSimulation(Readings):
             else replace(job, loads=job.loads | {"ctrl": ctrl[:, 0]})
         )
 
+    def _new_job(self, wanted: int) -> Job:
+        fields, shared, totals = self._fields, dict[str, Array](), list[tuple[str, Array]]()
+        loaded = [*STATE, *STATISTICS, *APPLIED * self._is_pushed]
+        stored = [name for bits, filled in READINGS.items() if bits & wanted for name in filled]
+        if wanted == _FOR_STEPS:
+            stored = [name for name in (*STATE, *STATISTICS) if name not in ("tau", "ctrl", "mocap", *_TOTALS)]
+            stored += SUMS * bool(self._model.tables.counts.get("Geom"))
+            totals = [(share, fields[name]) for name, share in _TOTALS.items()]
+            shared = {name: np.zeros(1) for name, share in _TOTALS.items() if name == share}
+        elif not wanted & OF_THE_STEP:
+            loaded = [name for name in STATE if not name.startswith(_OF_SOLVERS)]
+        if wanted == Reading.FRAME:
+            loaded, shared = [*loaded, *_OF_FRAMES], {"point": self._point}
+        loads, stores = ({name: fields[name] for name in names} for names in (loaded, stored))
+        loads |= {name: np.broadcast_to(row, (self.worlds, len(row))) for name, row in shared.items()}
+        return Job(self.worlds, loads | self._parameters, stores, totals=totals)
+
     def _read(self, wanted: int) -> None:
         """A world that has diverged reads zeros."""
-        inputs = [self._fields[name].tobytes() for name in (*INPUTS, "mocap")]
-        if inputs != self._seen or (wanted & OF_THE_STEP and (wanted ^ self._known) & Reading.WITH_LAST_FORCES):
-            self._seen, self._known = inputs, 0
+        inputs = [self._fields[name] for name in _WATCHED]
+        if not all(map(bytearray.__eq__, self._seen, inputs)):
+            self._seen, self._known = [bytearray(array.data) for array in inputs], 0
+        if wanted & OF_THE_STEP and (wanted ^ self._known) & Reading.WITH_LAST_FORCES:
+            self._known = 0
         if wanted & ~self._known:
             # All sensors share one array, so those that are known are read again.
             wanted |= (
@@ -283,12 +302,13 @@ class BatchSimulation(Readings):
             self._blank_diverged(list(job.stores.values()))
             self._known |= wanted
 
-    def _read_frame(self, wanted: int, frame: int, point: Array | None) -> None:
+    def _read_frame(self, wanted: int, frame: int, point: Array) -> None:
         self._read(wanted & ~Reading.FRAME)
-        self._pool.read(self._job(Reading.FRAME, 0), self._threads, point, wanted=Reading.FRAME, frame_index=frame)
+        self._point[:] = point
+        self._pool.read(self._job(Reading.FRAME, 0), self._threads, wanted=Reading.FRAME, frame_index=frame)
         self._blank_diverged([self._fields["frame_motion"]])
 
     def _blank_diverged(self, readings: Sequence[Array]) -> None:
         for rows in readings:
-            if self._fields["has_diverged"].any() or not np.isfinite(rows).all():
+            if np.count_nonzero(self._fields["has_diverged"]) or not are_finite(rows):
                 rows[self.diverged | ~np.isfinite(rows).all(axis=1)] = 0.0

@@ -13,7 +13,7 @@ from robosim.description.topology import subtree_of
 from robosim.diagnostics import unknown_name
 from robosim.dynamics import closure
 from robosim.dynamics.closure import Closure, times
-from robosim.dynamics.evaluation import Evaluator, as_rows
+from robosim.dynamics.evaluation import ORIGIN, Evaluator, as_rows
 from robosim.dynamics.passive import AXIS_CROSS, PassiveForces
 from robosim.model.cables import actuator_joints
 from robosim.model.cache import kept_with
@@ -62,7 +62,8 @@ class Dynamics(Sealed):
         pull = settings_for(robot, gravity=gravity).gravity
         vars(self).update(robot=robot, gravity=frozen(pull), ground=bool(ground))
         self._evaluator = Evaluator(kept_with(robot, pull, lambda: for_dynamics(robot, pull)), thread_count(threads))
-        self._zeros, self._mocap = np.zeros(robot.nv), np.array(mocaps_of(robot).rest)
+        self._zeros, self._mocap = self._evaluator.zeros, np.array(mocaps_of(robot).rest)
+        self._centers: dict[str | None, Array] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Dynamics, (self.robot, self.gravity, self._evaluator.threads, self.ground)
@@ -77,10 +78,11 @@ class Dynamics(Sealed):
 
     def jacobian(self, q: ArrayLike, name: str, point: ArrayLike | None = None, *, local: bool = False) -> Array:
         """Return the 6×nv matrix that takes `v` to `link_velocity`."""
-        J = self._evaluator.jacobian(q, self._zeros, self._zeros, self._frame(name))
-        if point is not None:
-            J[..., :3, :] += np.cross(J[..., 3:, :], self._lever(q, name, point)[..., None], axis=-2)
-        return self._in_own_axes(q, name, J.swapaxes(-1, -2)).swapaxes(-1, -2) if local else J
+        J = self._evaluator.jacobian(q, self._zeros, self._zeros, self._frame(name), _point(point))
+        if not local:
+            return J
+        R_LW = self.link_pose(q, name)[..., None, :3, :3].swapaxes(-1, -2)
+        return np.asarray(R_LW @ J.reshape(*J.shape[:-2], 2, 3, J.shape[-1])).reshape(J.shape)
 
     def link_velocity(
         self, q: ArrayLike, v: ArrayLike, name: str, point: ArrayLike | None = None, *, local: bool = False
@@ -111,9 +113,12 @@ class Dynamics(Sealed):
         """Return the centre of mass (3), in m: of all links, scenery included, or of a `link` and those under it."""
         if link is None and not len(self._mocap):
             return self._evaluator.center_of_mass(q, self._zeros, self._zeros, -1)
-        shares = self._shares(link)
-        centers = np.array([[*each.center_of_mass, 1.0] for each in self.robot.links]) * shares[:, None]
-        return np.asarray(np.einsum("...lij,lj->...i", self.link_poses(q), centers)[..., :3])
+        if (centers := self._centers.get(link)) is None:
+            points = [[*each.center_of_mass, 1.0] for each in self.robot.links]
+            centers = np.einsum("l,lj,ik->lijk", self._shares(link), points, np.eye(4, 3)).reshape(-1, 3)
+            self._centers[link] = centers
+        poses = self.link_poses(q)
+        return poses.reshape(*poses.shape[:-3], len(centers)) @ centers
 
     def center_of_mass_jacobian(self, q: ArrayLike, link: str | None = None) -> Array:
         """Return the 3×nv matrix that takes `v` to the velocity of `center_of_mass`."""
@@ -315,7 +320,7 @@ class Dynamics(Sealed):
 
     def _follow(self, mocap: Array) -> "Dynamics":
         """Put the mocap links where a simulation has them."""
-        if not np.array_equal(mocap, self._mocap):
+        if mocap.tobytes() != self._mocap.tobytes():
             self._mocap[:], shifts = mocap, mocaps_of(self.robot).shifts(mocap)[:-1]
             self._evaluator.shift_mocaps(shifts)
             if "_proximity" in vars(self):
@@ -333,25 +338,13 @@ class Dynamics(Sealed):
             raise unknown_name("link or site" if self.robot.sites else "link", name, self._frames)
         return self._frames[name]
 
-    def _lever(self, q: ArrayLike, name: str, point: ArrayLike) -> Array:
-        return times(self.link_pose(q, name)[..., :3, :3], rows_of("point", point, 3))
-
-    def _in_own_axes(self, q: ArrayLike, name: str, rows: Array) -> Array:
-        R = self.link_pose(q, name)[..., :3, :3]
-        return np.concatenate([rows[..., :3] @ R, rows[..., 3:] @ R], axis=-1)
+    def _pose_at(self, q: ArrayLike, name: str, point: Array) -> Array:
+        return self._evaluator.pose(q, self._zeros, self._zeros, self._frame(name), point)
 
     def _motion_at(
         self, q: ArrayLike, v: ArrayLike, a: ArrayLike, name: str, point: ArrayLike | None, local: bool
     ) -> Array:
-        motion = self._evaluator.motion(q, v, a, self._frame(name))
-        if point is not None:
-            lever, spin = self._lever(q, name, point), motion[..., 0, 3:]
-            motion[..., :3] += np.cross(motion[..., 3:], lever[..., None, :])
-            motion[..., 1, :3] += np.cross(spin, np.cross(spin, lever))
-        if not local:
-            return motion
-        motion[..., 1, :3] -= np.cross(motion[..., 0, 3:], motion[..., 0, :3])  # The axes turn too.
-        return self._in_own_axes(q, name, motion)
+        return self._evaluator.motion(q, v, a, self._frame(name), _point(point))[..., 1 if local else 0, :, :]
 
     def _closure(self, q: ArrayLike, v: ArrayLike) -> Closure:
         terms = self._evaluator.equalities(q, v, self._zeros, -1)
@@ -388,6 +381,10 @@ class Dynamics(Sealed):
         proximity = Proximity(self.robot, self.ground)
         proximity.shift_mocaps(mocaps_of(self.robot).shifts(self._mocap)[:-1])
         return proximity
+
+
+def _point(point: ArrayLike | None) -> Array:
+    return ORIGIN if point is None else point if type(point) is np.ndarray else finite_array("point", point)
 
 
 def _three(matrices: Array) -> tuple[Array, Array, Array]:

@@ -1,9 +1,9 @@
 """Runs the pure functions of the kernels, for one state or for many in lanes."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
-from typing import Any, NoReturn
+from typing import Any, NoReturn, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,19 +14,23 @@ from robosim.kernels.queries import derivatives, dynamics, frames, single
 from robosim.kernels.queries.transfers import evaluate_worlds
 from robosim.kernels.records.world import World
 from robosim.kernels.workspace import Copy, Workspace, best_lanes
-from robosim.runtime.arguments import check_quaternions, rows_of
+from robosim.runtime.arguments import are_finite, check_quaternions, rows_of
 from robosim.runtime.memory import require_memory
 from robosim.runtime.threads import share, split
-from robosim.spatial import Array
+from robosim.spatial import Array, frozen
 from robosim.tables.build import Flattened
 from robosim.tables.refusals import refuse_missing_inertia
 
 _DOFS_WORTH_A_THREAD, _DOFS_A_JOB = 20_000, 1_000_000
-_INPUTS = ("q", "v", "tau")
+_INPUTS = ("q", "v", "tau", "point")
 _OF_TORQUES = dynamics.forward_dynamics, derivatives.forward_derivatives
 
-# It takes q, v, then a or tau, and the index of a frame; −1 stands for all links.
-Operation = Callable[[ArrayLike, ArrayLike, ArrayLike, int], Array]
+ORIGIN = frozen(np.zeros(3))
+
+
+class Operation(Protocol):
+    def __call__(self, q: ArrayLike, v: ArrayLike, tau: ArrayLike, frame: int, point: ArrayLike = ORIGIN) -> Array:
+        """`tau` may stand for an acceleration. The `frame` −1 is all links, and the `point` is in its axes."""
 
 
 class Evaluator:
@@ -37,6 +41,7 @@ class Evaluator:
         self._idle: dict[object, list[Workspace]] = {}
         self._workspaces: list[Workspace] = []
         self._shifts: Array | None = None
+        self.zeros = frozen(np.zeros(self._robot.nv))
 
     def shift_mocaps(self, shifts: Array) -> None:
         self._shifts = shifts
@@ -98,7 +103,11 @@ class Evaluator:
 
     @cached_property
     def motion(self) -> Operation:
-        return self._operation(frames.frame_motion, 2, 6)
+        return self._operation(frames.frame_motion, 2, 2, 6)
+
+    @cached_property
+    def _lanes(self) -> Lanes:
+        return best_lanes()
 
     @cached_property
     def scales(self) -> Array:
@@ -116,15 +125,14 @@ class Evaluator:
         workspace, evaluate, empty = self._workspace(stage, ONE_WORLD), single.evaluate.callable, np.empty
         workspace.reserve("output", size)
 
-        def call(q: ArrayLike, v: ArrayLike, tau: ArrayLike, frame: int) -> Array:
+        def call(q: ArrayLike, v: ArrayLike, tau: ArrayLike, frame: int, point: ArrayLike = ORIGIN) -> Array:
             result = empty(size)
-            if evaluate(workspace.address, frame, q, v, tau, result):
+            if evaluate(workspace.address, frame, q, v, tau, point, result):
                 return result if is_vector else result.reshape(shape)
-            inputs = self._checked(stage, q, v, tau)
+            inputs = self._checked(stage, q, v, tau, point)
             if any(array.ndim > 1 for array in inputs):
                 return self._for_batch(stage, shape, inputs, frame)
-            q, v, tau = (np.fromiter(array, np.float64) for array in inputs)
-            if not evaluate(workspace.address, frame, q, v, tau, result):
+            if not evaluate(workspace.address, frame, *(np.fromiter(array, np.float64) for array in inputs), result):
                 self._explain_failure(inputs[0])
             return result.reshape(shape)
 
@@ -141,9 +149,10 @@ class Evaluator:
             workspace.shift_mocaps(self._shifts)
         return workspace
 
-    def _checked(self, stage: Stage[Any, Any], q: ArrayLike, v: ArrayLike, tau: ArrayLike) -> list[Array]:
-        robot, last_name = self._robot, "tau" if stage in _OF_TORQUES else "a"
-        return [rows_of("q", q, robot.nq), rows_of("v", v, robot.nv), rows_of(last_name, tau, robot.nv)]
+    def _checked(self, stage: Stage[Any, Any], *inputs: Any) -> list[Array]:
+        nq, nv, zeros = self._robot.nq, self._robot.nv, self.zeros
+        wanted = zip(("q", "v", "tau" if stage in _OF_TORQUES else "a", "point"), inputs, (nq, nv, nv, 3), strict=True)
+        return [given if given is zeros or given is ORIGIN else rows_of(name, given, n) for name, given, n in wanted]
 
     def _for_batch(self, stage: Stage[Any, Any], shape: tuple[int, ...], inputs: list[Array], frame: int) -> Array:
         batches = {array.shape[:-1] for array in inputs} - {()}
@@ -154,7 +163,8 @@ class Evaluator:
             raise ValueError(f"the batch axes of the arguments differ: {sizes}") from None
         count, dofs = math.prod(batch), max(self._robot.nv, 1)
         require_memory(count * math.prod(shape), "the result", "pass fewer states at a time")
-        result, rows = np.empty((count, math.prod(shape))), [as_rows(array, batch) for array in inputs]
+        result = np.empty((count, math.prod(shape)))
+        rows = [np.ascontiguousarray(array) if array.ndim == 1 else as_rows(array, batch) for array in inputs]
         threads = min(self.threads, 1 + count * dofs // _DOFS_WORTH_A_THREAD)
         idle = self._idle.setdefault((stage, shape), [])
 
@@ -170,13 +180,13 @@ class Evaluator:
                 workspace.run(evaluate_worlds)
             idle.append(workspace)
 
-        share(split(count, threads, best_lanes().width, _DOFS_A_JOB // dofs), threads, work)
-        if not np.isfinite(result).all():
+        share(split(count, threads, self._lanes.width, _DOFS_A_JOB // dofs), threads, work)
+        if not are_finite(result):
             self._explain_failure(inputs[0])
         return result.reshape(*batch, *shape)
 
     def _batch_workspace(self, stage: Stage[Any, Any], size: int) -> Workspace:
-        workspace, unset = self._workspace(stage, best_lanes()), np.empty((0, 0))
+        workspace, unset = self._workspace(stage, self._lanes), np.empty((0, 0))
         workspace.connect("loads", [Copy(workspace.lanes(World, name), unset) for name in _INPUTS])
         workspace.connect("stores", [Copy(workspace.reserve("output", size), unset)])
         return workspace

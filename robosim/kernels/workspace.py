@@ -207,24 +207,27 @@ class Workspace:
         for lanes, array, hold in (copy for copy in copies if copy.lanes.size):
             strides = array.strides[0] // WORD, array.strides[1] // WORD if array.ndim == 3 else 0
             spacing = lanes.strides[0] // (self.lane_type.width * self.lane_type.itemsize)
-            row = [lanes.ctypes.data, (len(lanes) - 1) * spacing + lanes.shape[1], *lanes.shape[:2], spacing]
+            count, run = lanes.shape[:2]
+            row = [lanes.ctypes.data, (count - 1) * spacing + run]
+            row += (1, count, 0, spacing) if run == 1 else (count, run, spacing, 1)
             row += array.ctypes.data, _extent(array), *strides, hold, array.shape[1] if array.ndim == 3 else 1
+            row.append(lanes is self._views.get((Scene, "warm_starts")))
             rows.append(row + [0] * (size - len(row)))
         words = np.array(rows, np.int64)
         return Transfers(words, words.ctypes.data, copies)
 
     def redirect(self, field: str, arrays: Sequence[Array]) -> None:
-        """Point connected transfers at other arrays of rows, which the caller keeps alive. Far faster than anew."""
+        """Point connected transfers at other rows, or at one for all, which the caller keeps alive. This is quick."""
         words, offsets = self._held[field].words.data, layout(Transfer, self.lane_type).offsets
-        for index, array in enumerate(array for array in arrays if array.shape[1]):
+        for index, array in enumerate(array for array in arrays if array.shape[-1]):
             words[index, offsets["array"] // WORD] = array.ctypes.data
             if IS_CHECKED:
                 words[index, offsets["array"] // WORD + 1] = _extent(array)
-            words[index, offsets["world_stride"] // WORD] = array.strides[0] // WORD
+            words[index, offsets["world_stride"] // WORD] = array.strides[0] // WORD if array.ndim > 1 else 0
 
     def disconnect(self) -> None:
         """Let go of the arrays of all transfers."""
-        for field in ("loads", "feeds", "records", "stores"):
+        for field in ("loads", "feeds", "records", "stores", "totals"):
             self._words[self._word_of[field] + 1] = self._held[field] = 0
 
     def _point(self, field: str, array: NDArray[Any]) -> None:

@@ -8,6 +8,7 @@ from robosim.kernels.backend.workers import core_count
 from robosim.runtime.arguments import whole_number
 
 _JOBS_A_THREAD = 8
+_NEVER = threading.Event()
 
 
 def thread_count(threads: int | None) -> int:
@@ -29,6 +30,8 @@ def share(jobs: list[range], threads: int, work: Callable[[Iterator[range], thre
 
     After an exception, Ctrl-C included, the event is set, no job is handed out, and the others are waited for.
     """
+    if threads == 1:
+        return work(iter(jobs), _NEVER)
     pending, failures, stop = iter(jobs), list[BaseException](), threading.Event()
 
     def serve() -> None:

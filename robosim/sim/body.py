@@ -25,10 +25,10 @@ class Body:
     The arrays that it returns are read-only copies: assign a whole one.
     """
 
-    __slots__ = ("_link", "_mechanism", "_sim")
+    __slots__ = ("_center", "_link", "_mechanism", "_sim")
 
     def __init__(self, sim: Core, link: Link) -> None:
-        self._sim, self._link = sim, link
+        self._sim, self._link, self._center = sim, link, np.array(link.center_of_mass, np.float64)
         tree = sim._model.tree
         self._mechanism = tree.mechanism_of_body[tree.body_of_link[link.index]]
 
@@ -58,7 +58,8 @@ class Body:
     @property
     def center_of_mass(self) -> Array:
         """Where the link's centre of mass is, in m."""
-        return read_only(self.pose[:3] @ [*self._link.center_of_mass, 1.0])
+        with self._sim._lock:
+            return read_only(self._sim.dynamics._pose_at(self._sim.q, self._link.name, self._center)[:3, 3])
 
     @property
     def linear_velocity(self) -> Array:
@@ -178,8 +179,7 @@ class Body:
         return self._sim.dynamics.jacobian(self._sim.q, self.name, self._link.center_of_mass)
 
     def _velocity(self, rows: slice) -> Array:
-        with self._sim._lock:
-            return read_only(self._sim._frame_motion(_FRAME, self.name, self._link.center_of_mass)[_VELOCITIES][rows])
+        return read_only(self._sim._frame_motion(_FRAME, self._link.name, self._center)[_VELOCITIES][rows])
 
     def _strike(self, linear: Array, angular: Array) -> None:
         with self._sim._lock:

@@ -10,7 +10,7 @@ from robosim.diagnostics import SimulationError
 from robosim.dynamics.dynamics import Dynamics
 from robosim.kernels.records.mechanism import Dof, Mechanism
 from robosim.kernels.records.world import Reading
-from robosim.kernels.stepping.driver import read_alone, run_alone
+from robosim.kernels.stepping.driver import has_readings, read_alone, run_alone
 from robosim.kernels.workspace import Copy, Workspace
 from robosim.robot import Robot
 from robosim.runtime.arguments import check_mocap, check_quaternions, exactly, finite_array, whole_number
@@ -52,7 +52,7 @@ class Core(Readings):
             "backup", [Copy(workspace.field(name), np.empty((1, model.blank[name].size))) for name in STATE]
         )
         self._run, self._address = workspace.entry(run_alone), ctypes.c_void_p(workspace.address)
-        self._point, self._factors = workspace.world["point"], dict[int, Array]()
+        self._point, self._factors = workspace.field("point")[0, :, 0], dict[int, Array]()
         self._dynamics: dict[Gravity, Dynamics] = {}
         self._present: tuple[bytes, dict[Gravity, Dynamics], Robot] | None = None
         # A run lets go of `_lock` while its controller works. `_run_lock`, always taken first, keeps other steps out.
@@ -123,14 +123,16 @@ class Core(Readings):
             self._give_warnings()
 
     def _read(self, wanted: int) -> None:
+        if has_readings.callable(self._workspace.address, wanted):
+            return None
         while self._workspace.entry(read_alone)(self._address, _COUNTS[wanted]):
             if not self._workspace["is_full"]:
                 return self._check_inputs()
             self._workspace.grow()
 
-    def _read_frame(self, wanted: int, frame: int, point: Array | None) -> None:
+    def _read_frame(self, wanted: int, frame: int, point: Array) -> None:
         self._workspace.assign(frame_index=frame)
-        self._point[:] = 0.0 if point is None else point
+        self._point[:] = point
         self._read(wanted)
 
     def _link_poses(self) -> Array:

@@ -15,7 +15,7 @@ from robosim.kernels.workspace import Workspace
 from robosim.model.cache import kept_with
 from robosim.robot import Robot
 from robosim.sim.fields import ALL_FIELDS, READINGS, RECORDED, STATE
-from robosim.spatial import frozen
+from robosim.spatial import Array, frozen
 from robosim.tables.build import for_stepping
 from robosim.tables.sensors import sensor_starts
 from robosim.tables.settings import Settings
@@ -40,6 +40,7 @@ class SteppingModel:
         starts = zip(robot.sensors, sensor_starts(robot), strict=False)
         self.sensors = {sensor.name: (slice(at, at + sensor.size), _needs(sensor)) for sensor, at in starts}
         self.all_sensors = int(np.bitwise_or.reduce([Reading.KINEMATIC_SENSORS, *map(_needs, robot.sensors)]))
+        self.wrench_maps: dict[str, tuple[slice, Array]] = {}  # By joint, once it is asked for.
         workspace = Workspace(self.tables)
         self.blank = {name: frozen(workspace.field(name).ravel()) for name in STATE}  # The state at the start.
         self.sizes = {name: workspace.field(name).size for name in ALL_FIELDS}

@@ -11,14 +11,14 @@ from robosim.collision.contact import Contact
 from robosim.collision.probe import link_name, links_of_contacts
 from robosim.collision.rays import RayHits, raycast
 from robosim.diagnostics import unknown_name
+from robosim.dynamics.evaluation import ORIGIN
 from robosim.dynamics.imu import ImuReading
-from robosim.kernels.records.scene import Geom
 from robosim.kernels.records.world import Reading
 from robosim.kernels.workspace import Workspace
-from robosim.robot import Robot
 from robosim.runtime.arguments import exactly
+from robosim.sim.models import SteppingModel
 from robosim.sim.worlds import Worlds
-from robosim.spatial import Array, inverse, rotation_with_z
+from robosim.spatial import Array, inverse, rotation_with_z, skew
 
 if TYPE_CHECKING:
     from robosim.rendering.images import Image
@@ -46,7 +46,7 @@ class Readings(Worlds):
         """Bring the fields of these readings up to date."""
 
     @abstractmethod
-    def _read_frame(self, wanted: int, frame: int, point: Array | None) -> None: ...
+    def _read_frame(self, wanted: int, frame: int, point: Array) -> None: ...
 
     @abstractmethod
     def contacts(self) -> Any:
@@ -77,10 +77,13 @@ class Readings(Worlds):
         with self._lock:
             if mean:
                 impulses, steps = self._fields["contact_impulses"], self._fields["summed_steps"]
-                forces = np.where(steps > 0, impulses / (self.dt * np.maximum(steps, 1.0)), 0.0)
+                forces = np.divide(impulses, self.dt * steps, out=np.zeros(impulses.shape), where=steps > 0)
             else:
                 forces = self._reading(_FORCES, "contact_forces")
-        return forces.reshape(*self._leading, len(self.robot.links), 3)[..., _link_indices(self.robot, links), :]
+        forces, link = forces.reshape(*self._leading, -1, 3), self._model.robot.link
+        if links is None:
+            return forces
+        return forces.take(link(links).index if isinstance(links, str) else [link(name).index for name in links], -2)
 
     def imu(self, name: str, point: ArrayLike | None = None) -> ImuReading:
         """Return what an IMU reads on a link or site, at its origin or at a `point` (3) in its frame.
@@ -88,10 +91,10 @@ class Readings(Worlds):
         That is `acceleration` (3) in m/s² and `angular_velocity` (3) in rad/s, in its own axes, and `orientation` (4).
         A link that has been given no new force yet feels that of the last step.
         """
-        motion = self._frame_motion(self._felt(_IMU), name, None if point is None else exactly("point", point, 3))
+        motion = self._frame_motion(self._felt(_IMU), name, ORIGIN if point is None else exactly("point", point, 3))
         return ImuReading(motion[..., :3], motion[..., 3:6], motion[..., 6:10])
 
-    def _frame_motion(self, wanted: int, name: str, point: Array | None) -> Array:
+    def _frame_motion(self, wanted: int, name: str, point: Array) -> Array:
         if (frame := self._model.frames.get(name)) is None:
             raise unknown_name("link or site", name, self._model.frames)
         with self._lock:
@@ -108,27 +111,23 @@ class Readings(Worlds):
 
     def sensor(self, name: str) -> Array:
         """Return one sensor's part of `sensordata`."""
-        if name not in self._model.sensors:
+        if (sensor := self._model.sensors.get(name)) is None:
             raise unknown_name("sensor", name, self._model.sensors)
-        columns, wanted = self._model.sensors[name]
         with self._lock:
-            self._read(self._felt(wanted))
-            return self._fields["sensordata"][..., columns].copy()
+            self._read(self._felt(sensor[1]) if self._is_pushed else sensor[1])
+            return self._fields["sensordata"][..., sensor[0]].copy()
 
     def joint_wrench(self, name: str) -> Wrench:
         """Return what a joint's parent exerts on its child, at the joint and in its axes on the child's side.
 
         That is a `force` (3) in N and a `torque` (3) in N m.
         """
-        joint, wrenches = self._model.tree.robot.joint(name), self._reading(_WRENCHES, "joint_wrenches")
-        index, X_LJ = joint.index, inverse(joint.joint_from_child_link)
-        if joint.cycle_kind:  # Its wrench is in axes whose z is the joint's.
-            if (row := self._model.flat.named.get(("Cycle", name))) is None:
-                return Wrench(*np.zeros((2, *self._leading, 3)))
-            index, X_LJ = len(self.robot.links) + row, np.eye(4)
-            X_LJ[:3, :3] = rotation_with_z(joint.axis).T if joint.axis.any() else np.eye(3)
-        force, torque = wrenches[..., 6 * index : 6 * index + 3], wrenches[..., 6 * index + 3 : 6 * index + 6]
-        return Wrench(force @ X_LJ[:3, :3], (torque - np.cross(X_LJ[:3, 3], force)) @ X_LJ[:3, :3])
+        if (found := self._model.wrench_maps.get(name)) is None:
+            found = self._model.wrench_maps[name] = _wrench_map(self._model, name)
+        with self._lock:
+            self._read(_WRENCHES)
+            wrench = self._fields["joint_wrenches"][..., found[0]] @ found[1]
+        return Wrench(wrench[..., :3], wrench[..., 3:])
 
     def raycast(self, origins: ArrayLike, directions: ArrayLike, exclude: str | Iterable[str] = ()) -> RayHits:
         """Return the `distance` in m, `normal` and `link` at which rays (…×3) meet a shape, passing these links by.
@@ -155,25 +154,29 @@ class Readings(Worlds):
 
     def _contacts_in(self, workspace: Workspace, lane: int) -> list[Contact]:
         """Return those of the step that is planned there."""
-        found = workspace.contacts()
-        impulses = (found["impulse"] + found["earlier_impulse"])[..., lane] / self.dt
-        is_listed = impulses.any(axis=1) | (found["gap"][:, 0, lane] < 0.5 * found["slop"])
-        found, forces, contacts = found[is_listed], impulses[is_listed], []
-        geoms = zip(workspace.index_of(Geom, found["first"]), workspace.index_of(Geom, found["second"]), strict=True)
-        links, shape_names = links_of_contacts(workspace, found), self._model.flat.shape_names
-        for own, force, (first, second), (one, other) in zip(found, forces, links, geoms, strict=True):
-            shapes = (
-                (shape_names[one], shape_names[other]) if first < second else (shape_names[other], shape_names[one])
-            )
-            # The world, or else the earlier link, always comes first.
-            names = link_name(self.robot, min(first, second)), link_name(self.robot, max(first, second))
-            sign, depth = 1.0 if first < second else -1.0, max(0.0, -float(own["gap"][0, lane]))
-            vectors = sign * own["normal"][:, lane], sign * force, sign * own["twist"][:, lane] / self.dt
-            contacts.append(Contact(names, own["position"][:, lane], *vectors, depth, shapes))
+        found, robot, contacts = workspace.contacts(), self.robot, []
+        positions, normals = found["position"][..., lane].copy(), found["normal"][..., lane].copy()
+        forces = (found["impulse"][..., lane] + found["earlier_impulse"][..., lane]) / self.dt
+        twists = found["twist"][..., lane] / self.dt
+        gaps, slops, pushes = found["gap"][:, 0, lane].tolist(), found["slop"].tolist(), map(any, forces.tolist())
+        for k, (first, second) in enumerate(links_of_contacts(workspace, found)):
+            if next(pushes) or gaps[k] < 0.5 * slops[k]:
+                vectors = normals[k], forces[k], twists[k]
+                if first >= second:  # The world, or else the earlier link, always comes first.
+                    first, second, vectors = second, first, (-vectors[0], -vectors[1], -vectors[2])
+                names = link_name(robot, first), link_name(robot, second)
+                contacts.append(Contact(names, positions[k], *vectors, max(0.0, -gaps[k])))
         return contacts
 
 
-def _link_indices(robot: Robot, links: Links) -> int | list[int] | slice:
-    if links is None:
-        return slice(None)
-    return robot.link(links).index if isinstance(links, str) else [robot.link(name).index for name in links]
+def _wrench_map(model: SteppingModel, name: str) -> tuple[slice, Array]:
+    """Return a joint's entries of `joint_wrenches`, and the matrix (6×6) that takes them to its own axes."""
+    joint = model.tree.robot.joint(name)
+    index, X_LJ = joint.index, inverse(joint.joint_from_child_link)
+    if joint.cycle_kind:  # Its wrench is in axes whose z is the joint's.
+        if (row := model.flat.named.get(("Cycle", name))) is None:
+            return slice(6), np.zeros((6, 6))
+        index, X_LJ = len(model.robot.links) + row, np.eye(4)
+        X_LJ[:3, :3] = rotation_with_z(joint.axis).T if joint.axis.any() else np.eye(3)
+    R = X_LJ[:3, :3]
+    return slice(6 * index, 6 * index + 6), np.block([[R, skew(X_LJ[:3, 3]) @ R], [0 * R, R]])

@@ -38,13 +38,16 @@ from robosim.kernels.language.declarations import (
 )
 from robosim.kernels.language.entries import Builtin, vector_in
 from robosim.kernels.language.lanes import (
+    BLOCK,
     any_lane,
     is_single_precision,
     lane_count,
     only,
     pick,
     prefetch,
+    read_block,
     read_lanes,
+    write_block,
     write_lanes,
 )
 from robosim.kernels.language.loading import IS_INTERPRETED, address_of, entry_of, load_stages

@@ -1,13 +1,16 @@
 """Between lanes and single worlds: for work that branches on the state, and for ordinary arrays."""
 
+from collections.abc import Sequence
 from typing import Any, TypeVar, cast
 
 from robosim.kernels.language.arithmetic import minimum
-from robosim.kernels.language.declarations import ONE_WORLD, WORD, Lanes, Mask, Real, Record, Table, formula
+from robosim.kernels.language.declarations import ONE_WORLD, WORD, Lanes, Mask, Real, Record, Table, formula, item_of
 from robosim.kernels.language.memory import Reference, Span, map_numbers
 from robosim.kernels.language.symbols import FLOAT, INTEGER, Element, Symbol, code_of, type_for
 
 T = TypeVar("T")
+
+BLOCK = 4
 
 
 @formula
@@ -76,6 +79,65 @@ def write_lanes(array: Table[float], index: int, stride: int, worlds: int, value
     """Undo `read_lanes`."""
     for lane, at in enumerate(_indices(cast(Span, array).lanes, index, stride, worlds)):
         array[at] = pick(value, lane)
+
+
+@formula
+def read_block(array: Table[float], index: int, stride: int, worlds: int) -> tuple[Real, ...]:
+    """Do `read_lanes` for `BLOCK` indices in a row, in a third of the time."""
+    whole = cast(Span, array)
+    if whole.lanes.width < BLOCK:
+        return tuple(read_lanes(array, index + offset, stride, worlds) for offset in range(BLOCK))
+    rows = [_block_at(whole, at)[0] for at in _indices(whole.lanes, index, stride, worlds)]
+    real = type_for(Element.REAL, whole.lanes)
+    columns = _transposed([_joined(rows[start::BLOCK]) for start in range(BLOCK)])
+    return tuple(cast(Real, Symbol(column.builder, real, _converted(column, real.text))) for column in columns)
+
+
+@formula
+def write_block(array: Table[float], index: int, stride: int, worlds: int, values: tuple[Any, ...]) -> None:
+    """Undo `read_block`. Lanes past `worlds` are written first, so that the last world's own overwrites them."""
+    whole = cast(Span, array)
+    if whole.lanes.width < BLOCK:
+        for offset, value in enumerate(values):
+            write_lanes(array, index + offset, stride, worlds, value)
+        return
+    doubles = type_for(Element.REAL, Lanes(whole.lanes.width))
+    rows = _transposed([Symbol(value.builder, doubles, _converted(value, doubles.text)) for value in values])
+    for lane, at in reversed(list(enumerate(_indices(whole.lanes, index, stride, worlds)))):
+        row, start = rows[lane % BLOCK], lane - lane % BLOCK
+        _block_at(whole, at)[0] = _shuffled(row, row, range(start, start + BLOCK))
+
+
+def _block_at(array: Span, index: int) -> Span:
+    return Span(item_of(Real), Lanes(BLOCK), array.address_of(index, BLOCK), 1)
+
+
+def _converted(vector: Symbol, text: str) -> str:
+    if vector.type.text == text:
+        return vector.code
+    return vector.builder.compute(f"{'fpext' if 'double' in text else 'fptrunc'} {vector.operand} to {text}")
+
+
+def _shuffled(first: Symbol, second: Symbol, picks: Sequence[int]) -> Symbol:
+    mask = f"<{len(picks)} x i32> <{', '.join(f'i32 {index}' for index in picks)}>"
+    doubles = type_for(Element.REAL, Lanes(len(picks)))
+    return first.computed(doubles, f"shufflevector {first.operand}, {second.operand}, {mask}")
+
+
+def _joined(vectors: list[Symbol]) -> Symbol:
+    if not (half := len(vectors) // 2):
+        return vectors[0]
+    return _shuffled(_joined(vectors[:half]), _joined(vectors[half:]), range(BLOCK * len(vectors)))
+
+
+def _transposed(rows: list[Symbol]) -> list[Symbol]:
+    """Transpose each of the 4×4 blocks that lie side by side in four vectors: swap single entries, and then pairs."""
+    width = rows[0].type.lanes.width
+    for first, size in ((0, 1), (2, 1), (0, 2), (1, 2)):
+        pair = rows[first], rows[first + size]
+        rows[first] = _shuffled(*pair, [width + k - size if k & size else k for k in range(width)])
+        rows[first + size] = _shuffled(*pair, [width + k if k & size else k + size for k in range(width)])
+    return rows
 
 
 @formula

@@ -1,6 +1,7 @@
 """The short way from Python to a pure function of one state, and into a state."""
 
 from robosim.kernels.language import Builtin, Table, is_finite, kernel, run_stage, vector_in
+from robosim.kernels.math.algebra import Vec3
 from robosim.kernels.records.world import World
 
 
@@ -17,18 +18,19 @@ def _copy(target: Table[float], source: Table[float]) -> bool:
 
 
 @Builtin
-def evaluate(world: World, frame: int, q: object, v: object, tau: object, result: object) -> bool:
+def evaluate(world: World, frame: int, q: object, v: object, tau: object, point: object, result: object) -> bool:
     """Run `world.operation`. It keeps the GIL, which makes one workspace safe for all threads.
 
     It gives False unless the inputs are plain float64 vectors of the right lengths, and all is finite.
     """
     if not (_copy(world.q, vector_in(q, result)) and _copy(world.v, vector_in(v, result))):
         return False
-    if not _copy(world.tau, vector_in(tau, result)):
+    place = vector_in(point, result)
+    if not (_copy(world.tau, vector_in(tau, result)) and len(place) == 3):
         return False
-    world.frame_index = frame
+    world.frame_index, world.point = frame, Vec3(place[0], place[1], place[2])
     run_stage(world.operation, world)
-    return _copy(vector_in(result, result), world.output)
+    return _copy(vector_in(result, result), world.output) and is_finite(place[0] + place[1] + place[2])
 
 
 @Builtin

@@ -17,18 +17,21 @@ from robosim.tables.pools import Tables
 class Transfer(Record):
     """A copy between the rows of an array, one row for each world, and lanes.
 
-    The lanes are `count` runs of `run` reals that start `spacing` apart, as one field does in a table of records.
+    The lanes are `count` runs that start `spacing` apart, as one field does in a table of records. Each has `run` reals
+    that lie `step` apart.
     """
 
     lanes: Table[Real]
     count: int
     run: int
     spacing: int
+    step: int
     array: Table[float]
     world_stride: int
     time_stride: int
     hold: int  # The steps for which each of so many moments is received.
     moments: int
+    is_of_warm_starts: bool  # Those of `Geom.warm_start_count` must come before.
 
 
 class Reading(IntEnum):
@@ -158,7 +161,7 @@ class WorldCall(Record):
     wanted: int  # Readings: of the present state, and for each frame that is recorded.
     recorded: int
     frame_index: int
-    point: Shared[Vec3]
+    point: Vec3  # In the axes of that frame.
     # A force and a torque at each link's centre of mass: for this call, and as they acted in the last.
     applied: Table[Real]
     last_applied: Table[Real]
@@ -179,6 +182,7 @@ class WorldCall(Record):
     feeds: Table[Transfer]
     records: Table[Transfer]
     stores: Table[Transfer]
+    totals: Table[Transfer]
 
 
 class World(WorldCall, WorldScratch, WorldReadings, WorldStatistics, WorldState, WorldModel):

@@ -1,6 +1,7 @@
 """Many steps of many worlds in one call, and readings between them."""
 
 from robosim.kernels.language import (
+    Builtin,
     any_lane,
     clear,
     is_finite,
@@ -12,7 +13,7 @@ from robosim.kernels.language import (
     optional_stage,
     stage,
 )
-from robosim.kernels.queries.transfers import receive, send
+from robosim.kernels.queries.transfers import add_to_totals, receive, send
 from robosim.kernels.readings.dispatch import take_readings
 from robosim.kernels.records.world import OF_THE_STEP, Reading, World
 from robosim.kernels.stepping.inputs import forget_stale_readings, is_written, note_state, notice_changes
@@ -96,7 +97,7 @@ def _read_while_stepping(world: World, wanted: int) -> None:
 def _start_sums(world: World) -> None:
     if world.has_contacts:
         clear(world.contact_impulses)
-        world.summed_steps = 0.0
+    world.summed_steps = 0.0
 
 
 @one_world_stage
@@ -111,12 +112,25 @@ def run_alone(world: World, steps: int) -> int:
     return int(world.first_step < world.last_step or world.has_warning or world.has_diverged)
 
 
+@Builtin
+def has_readings(world: World, wanted: int) -> bool:
+    """Say whether `read_alone` would have nothing to do. It takes a tenth of the time to call."""
+    if world.known & wanted != wanted or _is_planned_otherwise(world, wanted):
+        return False
+    return forget_stale_readings(world) and world.known != 0
+
+
+@kernel
+def _is_planned_otherwise(world: World, wanted: int) -> bool:
+    return wanted & OF_THE_STEP != 0 and (wanted ^ world.known) & Reading.WITH_LAST_FORCES != 0
+
+
 @one_world_stage
 def read_alone(world: World, wanted: int) -> int:
     """Take readings of a lone world, and leave its state as it is. Return 1 if the caller must look."""
     if not forget_stale_readings(world):
         return 1
-    if wanted & OF_THE_STEP and (wanted ^ world.known) & Reading.WITH_LAST_FORCES:
+    if _is_planned_otherwise(world, wanted):
         world.known, world.is_planned = 0, False
     is_usable = True
     if wanted & OF_THE_STEP and not world.known & Reading.FORCES:
@@ -168,6 +182,7 @@ def run_worlds(world: World) -> None:
         if world.first_step < world.last_step:
             return
         send(world, world.stores, 0)
+        add_to_totals(world)
         world.first_world, world.is_begun = world.first_world + lane_count(world), False
 
 

@@ -75,11 +75,11 @@ def take_step(world: World) -> None:
         return
     count_step(world, is_healthy)
     world.steps_taken += select(is_healthy, 1.0, 0.0)
+    world.summed_steps += select(is_healthy, 1.0, 0.0)
     if world.has_contacts:
         if not world.is_soft:
             store_warm_starts(world, is_healthy)
         sum_contact_impulses(world, world.contact_impulses, select(is_healthy, 1.0, 0.0))
-        world.summed_steps += select(is_healthy, 1.0, 0.0)
     if len(world.mocaps):
         advance_mocaps(world, is_healthy)
     for mechanism in world.mechanisms:
