@@ -49,7 +49,7 @@ def identify(
     logs = [log] if isinstance(log, Trajectory | str | os.PathLike) else list(log)
     if not logs or not all(isinstance(one, Trajectory | str | os.PathLike) for one in logs):
         raise TypeError("identify takes a Trajectory or the path of a log, or a list of such")
-    dynamics, recordings = Dynamics(robot, gravity), [read_log(one, robot) for one in logs]
+    dynamics, recordings = Dynamics(robot, gravity), [part for one in logs for part in read_log(one, robot)]
     here = Source(recordings[0].file) if len(logs) == 1 and recordings[0].file else None
     warnings = [f"{one.file}: {remark}" for one in recordings for remark, _ in one.remarks]
     linkage, joints = _linkage_of(dynamics, recordings, here)

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from robosim.description import JointType
 from robosim.description.phrases import listed
 from robosim.diagnostics import Source
 from robosim.formats.text_files import InputError
@@ -37,10 +36,11 @@ def recording_of(trajectory: Trajectory, robot: Robot, file: str | None = None) 
         raise InputError(f"frame {np.argmax(broken)} holds a value that is not a number", here)
     recording = Recording(file, trajectory.time)
     for joint in map(robot.joint, trajectory.joints):
-        if joint.type is not JointType.FREE:
-            recording.series["position"][joint.name] = trajectory.position(joint.name)
-        if joint.nv == 1:
-            recording.add(joint, "velocity", trajectory.velocity(joint.name))
-            if trajectory.torque is not None:
-                recording.add(joint, "effort", trajectory.effort(joint.name))
+        recording.series["position"][joint.name] = trajectory.position(joint.name)
+        recording.series["velocity"][joint.name] = trajectory.velocity(joint.name)
+        if joint.nv == 1 and trajectory.torque is not None:
+            recording.series["effort"][joint.name] = trajectory.effort(joint.name)
+    if trajectory.ctrl is not None:  # A frame has the controls that led to it.
+        following = np.r_[trajectory.ctrl[1:], trajectory.ctrl[-1:]]
+        recording.series["command"] = dict(zip(trajectory._names.actuators, following.T, strict=False))
     return recording

@@ -1,5 +1,9 @@
 """Reading a trajectory from CSV, as programs write it and as spreadsheets save it."""
 
+from array import array
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -10,12 +14,13 @@ from robosim.formats.text_files import InputError, read_text
 from robosim.robot import Robot
 from robosim.spatial import Array
 from robosim.trajectory.logs.cells import CellError, decimal_marks, is_number, numbers_in
-from robosim.trajectory.logs.headers import TIME, Column, Headings
+from robosim.trajectory.logs.headers import PARTS, TIME, Column, Headings
 from robosim.trajectory.logs.recording import Recording
 from robosim.trajectory.logs.sheet import Row, table_in
 from robosim.trajectory.logs.units import factor_of, is_unit, units_of
 
 _LATEST_SECOND = 1e11  # Later than any clock that counts seconds.
+_ROWS_AT_ONCE = 8192
 _NO_UNIT = ("", "-", "–", "[-]", "(-)")
 
 
@@ -25,34 +30,69 @@ class _Field(NamedTuple):
     unit: str
 
 
+class _Cells:
+    """The cells of some columns, and the `numbers` of their rows.
+
+    They are joined into long strings, since a string for each cell of a long log would take a gigabyte.
+    """
+
+    def __init__(self, rows: Iterator[Row], places: list[int]) -> None:
+        self.numbers, self._texts = array("q"), {place: list[str]() for place in places}
+        while block := list(islice(rows, _ROWS_AT_ONCE)):
+            self.numbers.extend(row.number for row in block)
+            for place, texts in self._texts.items():
+                texts.append("\0".join([row.cell(place) for row in block]))
+
+    def of(self, field: _Field) -> list[str]:
+        return "\0".join(self._texts[field.place]).split("\0")
+
+
 def read_csv(file: str, robot: Robot) -> Recording:
     """Return the motion in a CSV file. Raises `InputError`, with the row and the cause, rather than guess."""
     headings = Headings(robot)
     header, rows = table_in(read_text(file), file, headings)
     recording = Recording(file, np.zeros(0))
     fields = _fields(header, headings, recording)
-    if rows and _holds_units(rows[0], fields):
-        units = rows.pop(0)
+    if (first := next(rows, None)) and _holds_units(first, fields):
         fields = {
-            column: f._replace(unit=f.unit if units.cell(f.place) in _NO_UNIT else units.cell(f.place))
+            column: f._replace(unit=f.unit if first.cell(f.place) in _NO_UNIT else first.cell(f.place))
             for column, f in fields.items()
         }
-    rows = _samples(header, rows, fields, recording)
-    cells = {column: [row.cell(field.place) for row in rows] for column, field in fields.items()}
-    if empty := [fields[column].heading for column in cells if not any(cells[column])]:
-        recording.remarks.append((f"these columns are empty: {listed(empty)}", "fill them in, or remove them"))
-    marks = set().union(*map(decimal_marks, cells.values()))
-    values = {c: _numbers(file, c, fields[c], rows, cells[c], marks) for c in cells if any(cells[c])}
+    elif first:
+        rows = chain([first], rows)
+    cells = _Cells(_samples(header, rows, fields, recording), [field.place for field in fields.values()])
+    marks, empty = set[str](), []
+    for column, field in fields.items():
+        marks |= decimal_marks(texts := cells.of(field))
+        empty += [column] * (not any(texts))
+    if empty:
+        names = listed(fields[column].heading for column in empty)
+        recording.remarks.append((f"these columns are empty: {names}", "fill them in, or remove them"))
+    values = {c: _numbers(file, c, fields[c], cells, marks) for c in fields if c not in empty}
     time = values.pop(TIME)
     if not values:
         raise InputError("the joints' columns are empty", Source(file, header.number))
-    order = _time_order(file, time, rows, fields[TIME], recording)
+    order = _time_order(file, time, cells, fields[TIME], recording)
     recording.time = time[order] - (time.min() if time.min() > 1e6 else 0.0)
-    recording.rows = [row.number for row in rows[order]]
-    for column, series in values.items():
-        if column.joint is not None:
-            recording.add(column.joint, column.quantity, series[order], column.part)
+    recording.rows = cells.numbers[order].tolist()
+    _add_series(recording, robot, {column: series[order] for column, series in values.items()})
     return recording
+
+
+def _add_series(recording: Recording, robot: Robot, values: dict[Column, Array]) -> None:
+    groups: dict[tuple[str, str], dict[int, Array]] = defaultdict(dict)
+    for column, series in values.items():
+        if column.part is None:
+            recording.series[column.quantity][column.name] = series
+        else:
+            groups[column.quantity, column.name][column.part] = series
+    for (quantity, name), given in groups.items():
+        parts, zeros = PARTS[robot.joint(name).nv][quantity], np.zeros(len(recording.time))
+        lacking = [f"{name}.{part}" for index, part in enumerate(parts) if index not in given]
+        if lacking and parts[0] != "qw":  # A swing about one axis needs only two parts of its quaternion.
+            recording.remarks.append((f"the {quantity} of {name!r} lacks {listed(lacking)}, and was skipped", ""))
+        else:
+            recording.series[quantity][name] = np.column_stack([given.get(k, zeros) for k in range(len(parts))])
 
 
 def _fields(header: Row, headings: Headings, recording: Recording) -> dict[Column, _Field]:
@@ -66,12 +106,12 @@ def _fields(header: Row, headings: Headings, recording: Recording) -> dict[Colum
             fields[column] = _Field(place, heading, unit)
         elif heading and not headings.is_spare(heading):
             strangers.append(heading)
-    present = {column.joint.name for column in fields if column.joint}
+    present = {column.name for column in fields if column.quantity != "command"}
     for heading in strangers:
         if (guess := headings.nearest_joint(heading, cutoff=0.8)) and guess not in present:
             raise InputError(f"the robot has no joint {heading!r}; did you mean {guess!r}?", here)
     if strangers:
-        hint = "a column is headed with a joint's name, alone or with .velocity, .acceleration or .torque"
+        hint = "a column is headed with a joint's name, alone or with .velocity, .acceleration, .torque or .ctrl"
         recording.remarks.append((f"these columns name no joint, and were skipped: {listed(strangers)}", hint))
     return fields
 
@@ -83,23 +123,28 @@ def _holds_units(row: Row, fields: dict[Column, _Field]) -> bool:
     )
 
 
-def _samples(header: Row, rows: list[Row], fields: dict[Column, _Field], recording: Recording) -> list[Row]:
-    """Return the rows that hold samples: not comments, repeated headings, or a summary at the foot."""
+def _samples(header: Row, rows: Iterator[Row], fields: dict[Column, _Field], recording: Recording) -> Iterator[Row]:
+    """Yield the rows that hold samples: not comments, repeated headings, or a summary at the foot."""
     places, time = [field.place for field in fields.values()], fields[TIME].place
-    rows = [row for row in rows if row.cells != header.cells and not _is_comment(row, places)]
-    last = next((index for index in reversed(range(len(rows))) if is_number(rows[index].cell(time))), None)
-    if last is None:
-        problem = f"{rows[0].cell(time)!r} is not a time" if rows else "there are no rows below the headings"
-        raise InputError(problem, Source(recording.file, (rows[0] if rows else header).number))
-    if foot := rows[last + 1 :]:
-        message = f"the rows from {foot[0].number} on have no time, and were skipped"
+    waiting, has_samples = [], False
+    for latest in rows:
+        if latest.cells == header.cells or _is_comment(latest, places):
+            continue
+        waiting.append(latest)
+        if is_number(latest.cell(time)):
+            for row in waiting:
+                if any(map(is_number, row.cells[len(header.cells) :])):
+                    problem = f"this row has {len(row.cells)} cells under {len(header.cells)} headings"
+                    fix = "with decimal commas, separate the cells by semicolons or put them in quotes"
+                    raise InputError(f"{problem}; {fix}", Source(recording.file, row.number))
+            yield from waiting
+            waiting, has_samples = [], True
+    if not has_samples:
+        problem = f"{waiting[0].cell(time)!r} is not a time" if waiting else "there are no rows below the headings"
+        raise InputError(problem, Source(recording.file, (waiting[0] if waiting else header).number))
+    if waiting:
+        message = f"the rows from {waiting[0].number} on have no time, and were skipped"
         recording.remarks.append((message, "give them a time if they are samples"))
-    for row in rows[: last + 1]:
-        if any(map(is_number, row.cells[len(header.cells) :])):
-            problem = f"this row has {len(row.cells)} cells under {len(header.cells)} headings"
-            fix = "with decimal commas, separate the cells by semicolons or put them in quotes"
-            raise InputError(f"{problem}; {fix}", Source(recording.file, row.number))
-    return rows[: last + 1]
 
 
 def _is_comment(row: Row, places: list[int]) -> bool:
@@ -108,33 +153,36 @@ def _is_comment(row: Row, places: list[int]) -> bool:
     return row.cells[0].startswith("# ") or sum(bool(row.cell(place)) for place in places) <= 1
 
 
-def _numbers(file: str, column: Column, field: _Field, rows: list[Row], cells: list[str], marks: set[str]) -> Array:
+def _numbers(file: str, column: Column, field: _Field, table: _Cells, marks: set[str]) -> Array:
+    cells = table.of(field)
     factor = factor_of(field.unit, column.quantity, column.slides) if field.unit else 1.0
     if factor is None:
         known = units_of(column.quantity, column.slides)
+        if column.quantity == "effort" and factor_of(field.unit, "current", False):
+            known += f"; head a current '{column.name}.current [{field.unit}]'"
         raise InputError(f"column {field.heading!r} is in {field.unit!r}, but takes {known}", Source(file))
     try:
         return numbers_in(cells, column, factor, marks)
     except CellError as error:
         cell = f"{cells[error.index][:40]!r}" if cells[error.index] else "the cell"
         raise InputError(
-            f"{cell} in column {field.heading!r} {error}", Source(file, rows[error.index].number)
+            f"{cell} in column {field.heading!r} {error}", Source(file, table.numbers[error.index])
         ) from None
 
 
-def _time_order(file: str, time: Array, rows: list[Row], field: _Field, recording: Recording) -> slice:
-    steps = np.diff(time)
+def _time_order(file: str, time: Array, table: _Cells, field: _Field, recording: Recording) -> slice:
+    steps, rows = np.diff(time), table.numbers
     if np.abs(time).max() > _LATEST_SECOND:
         problem = "these times are too large for seconds; give the unit, as in 'time [ns]'"
-        raise InputError(problem, Source(file, rows[0].number))
+        raise InputError(problem, Source(file, rows[0]))
     if len(steps) and (steps < 0).all():
         recording.remarks.append(("the rows are newest first, and were read from the foot", "sort them by time"))
         return slice(None, None, -1)
     if (steps <= 0).any():
-        late = int(np.argmax(steps <= 0)) + 1
-        problem = f"the time {rows[late].cell(field.place)} is not after {rows[late - 1].cell(field.place)}"
+        late, cells = int(np.argmax(steps <= 0)) + 1, table.of(field)
+        problem = f"the time {cells[late]} is not after {cells[late - 1]}"
         fix = "show more decimals before saving, or remove the repeat" if steps[late - 1] == 0 else "sort the rows"
-        raise InputError(f"{problem} in row {rows[late - 1].number}; {fix}", Source(file, rows[late].number))
+        raise InputError(f"{problem} in row {rows[late - 1]}; {fix}", Source(file, rows[late]))
     if not field.unit and len(steps) > 10 and steps.min() >= 1 and (time == time.round()).all():
         recording.remarks.append(("the times are whole numbers, and were read as seconds", "else write 'time [ms]'"))
     return slice(None)

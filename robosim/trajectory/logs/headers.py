@@ -4,7 +4,7 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-from robosim.description import Joint, JointType
+from robosim.description import JointType
 from robosim.diagnostics import nearest
 from robosim.robot import Robot
 from robosim.trajectory.logs.units import is_unit
@@ -15,25 +15,28 @@ _WORDS = {
     "velocity": ("velocity", "vel", "v", "qd", "dq", "speed"),
     "acceleration": ("acceleration", "acc", "accel", "qdd", "ddq"),
     "effort": ("torque", "effort", "force", "tau"),
+    "current": ("current",),
+    "command": ("ctrl", "command", "cmd", "target", "setpoint", "goal"),
 }
-_QUATERNION = ("qw", "qx", "qy", "qz")
+_QUATERNION, _SPIN = ("qw", "qx", "qy", "qz"), ("wx", "wy", "wz")
+# By the number of a joint's velocities.
+PARTS = {
+    3: {"position": _QUATERNION, "velocity": _SPIN},
+    6: {"position": ("x", "y", "z", *_QUATERNION), "velocity": ("vx", "vy", "vz", *_SPIN)},
+}
 _UNIT_FORMS = (r"(.+?)\s*[(\[](.+)[)\]]", r"(.+?)(?:\s+in\s+|\s*,\s*|\s+/\s*|[\s_/])(\S+)", r"(.+)[\s_](\S+)")
 
 
 class Column(NamedTuple):
-    """A quantity of a joint, or time if `joint` is None. `part` is the place within a quaternion."""
+    """A quantity of the joint or actuator of this name. `part` is its place among the `PARTS` of a joint."""
 
-    joint: Joint | None
+    name: str
     quantity: str
-    part: int = 0
-
-    @property
-    def slides(self) -> bool:
-        """Whether the column belongs to a prismatic joint."""
-        return self.joint is not None and self.joint.type is JointType.PRISMATIC
+    slides: bool = False
+    part: int | None = None
 
 
-TIME = Column(None, "time")
+TIME = Column("", "time")
 
 
 class Headings:
@@ -41,18 +44,21 @@ class Headings:
 
     def __init__(self, robot: Robot) -> None:
         self._exact: dict[str, Column] = {}
-        self._spare = {"energy", "cycle_gap", *(f"{actuator.name}.ctrl" for actuator in robot.actuators)}
         for joint in robot.joints:
             if joint.nv == 1:
-                for quantity, words in _WORDS.items():
-                    labels = [form for word in words for form in (f"{joint.name}.{word}", f"{word}.{joint.name}")]
-                    self._exact |= dict.fromkeys(labels, Column(joint, quantity))
-            elif joint.type is JointType.SPHERICAL:
-                self._exact |= {f"{joint.name}.{q}": Column(joint, "position", i) for i, q in enumerate(_QUATERNION)}
+                for quantity in _WORDS:
+                    self._add(Column(joint.name, quantity, joint.type is JointType.PRISMATIC))
+            for quantity, parts in PARTS.get(joint.nv, {}).items():
+                for index, part in enumerate(parts):
+                    column = Column(joint.name, quantity, joint.nv == 6 and index < 3, index)
+                    self._exact[f"{joint.name}.{part}"] = column
+        for actuator in robot.actuators:
+            slides = actuator.joint is not None and robot.joint(actuator.joint).type is JointType.PRISMATIC
+            self._add(Column(actuator.name, "command", slides))
         self._whole = {joint.name for joint in robot.joints if joint.nv != 1}
         self._names = [joint.name for joint in robot.joints if joint.nv == 1]
         self._exact |= dict.fromkeys(_TIME_WORDS, TIME)
-        self._exact |= {name: Column(robot.joint(name), "position") for name in self._names if name != "time"}
+        self._exact |= {name: self._exact[f"{name}.position"] for name in self._names if name != "time"}
         self._loose: dict[str, Column | None] = {}
         for label, column in self._exact.items():
             plain = _plain(label)
@@ -74,13 +80,17 @@ class Headings:
     def is_spare(self, heading: str) -> bool:
         """Return whether this is a column that `robosim step` writes and no limit applies to."""
         label = _bare(heading)
-        return label in self._spare or label.rpartition(".")[0] in self._whole
+        return label in ("energy", "cycle_gap") or label.rpartition(".")[0] in self._whole
 
     def nearest_joint(self, heading: str, cutoff: float) -> str | None:
         """Return the joint that a heading may be a misspelling of."""
         named = {_plain(name): name for name in self._names}
         guess = nearest(_plain(re.sub(r"[(\[].*", "", heading)), named, cutoff)
         return named[guess] if guess is not None else None
+
+    def _add(self, column: Column) -> None:
+        for word in _WORDS[column.quantity]:
+            self._exact |= dict.fromkeys((f"{column.name}.{word}", f"{word}.{column.name}"), column)
 
     def _named(self, label: str) -> Column | None:
         return self._exact.get(label) or self._loose.get(_plain(label) or label)

@@ -20,17 +20,21 @@ Log = Trajectory | StrPath
 _LARGEST, _SHORTEST_STEP = 1e15, 1e-12
 
 
-def read_log(log: Log, robot: Robot) -> Recording:
-    """Return the motion in a `Trajectory`, a CSV or `.npz` file, or a bag: its folder, or one of its files."""
-    recording = recording_of(log, robot) if isinstance(log, Trajectory) else _read_file(os.fspath(log), robot)
-    _refuse_absurd_numbers(recording)
-    return recording
+def read_log(log: Log, robot: Robot) -> list[Recording]:
+    """Return the motion in a `Trajectory`, a CSV or `.npz` file, or a bag: its folder, or one of its files.
+
+    A bag whose clock was reset holds several.
+    """
+    recordings = [recording_of(log, robot)] if isinstance(log, Trajectory) else _read_file(os.fspath(log), robot)
+    for recording in recordings:
+        _refuse_absurd_numbers(recording)
+    return recordings
 
 
-def _read_file(file: str, robot: Robot) -> Recording:
+def _read_file(file: str, robot: Robot) -> list[Recording]:
     if os.path.isdir(file) or file.lower().endswith((".mcap", ".db3", ".bag")):
         return read_bag(file, robot)
-    return read_npz(file, robot) if file.lower().endswith(".npz") else read_csv(file, robot)
+    return [read_npz(file, robot) if file.lower().endswith(".npz") else read_csv(file, robot)]
 
 
 def _refuse_absurd_numbers(recording: Recording) -> None:

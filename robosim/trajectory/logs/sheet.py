@@ -1,7 +1,6 @@
 """The table in a CSV file: its delimiter, its row of headings, and the rows below."""
 
 import csv
-import io
 import re
 from collections.abc import Iterator
 from itertools import islice
@@ -26,7 +25,7 @@ class Row(NamedTuple):
         return self.cells[index] if index < len(self.cells) else ""
 
 
-def table_in(text: str, file: str, headings: Headings) -> tuple[Row, list[Row]]:
+def table_in(text: str, file: str, headings: Headings) -> tuple[Row, Iterator[Row]]:
     """Return the row of headings and the rows below it.
 
     The headings are the row that names the most columns of the robot, under any delimiter.
@@ -47,16 +46,21 @@ def table_in(text: str, file: str, headings: Headings) -> tuple[Row, list[Row]]:
     rank, _, header, delimiter = max(candidates, key=lambda candidate: candidate[:2])
     if not rank[0]:
         raise InputError(_lack(header, headings), Source(file, header.number))
+    return header, _rows_below(header, text, delimiter, file)
+
+
+def _rows_below(header: Row, text: str, delimiter: str, file: str) -> Iterator[Row]:
     try:
-        return header, [row for row in _rows(text, delimiter) if row.number > header.number]
+        yield from (row for row in _rows(text, delimiter) if row.number > header.number)
     except csv.Error as error:
         raise InputError(f"this is not CSV: {error}; look for an unclosed quote", Source(file)) from None
 
 
 def _rows(text: str, delimiter: str) -> Iterator[Row]:
+    lines = (line[0] for line in re.finditer(r".*\n|.+", text))  # StringIO would take four bytes a character.
     if delimiter == " ":
-        text = re.sub(r"(?m)^[#\t ]+", "", text).replace("\t", " ")
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+        lines = (line.lstrip("#\t ").replace("\t", " ") for line in lines)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     number = 1
     for cells in reader:
         row = Row(number, [cell.strip() for cell in cells])

@@ -41,6 +41,11 @@ _FACTORS = {
     ("effort", False): {"nm": 1.0, "nmm": 0.001},
     ("effort", True): {"n": 1.0, "kn": 1000.0},
 }
+for _slides in (False, True):
+    _FACTORS["current", _slides] = {"a": 1.0, "amp": 1.0, "ampere": 1.0, "ma": 1e-3}
+    _FACTORS["command", _slides] = {
+        unit: factor for kind in ("position", "velocity", "effort") for unit, factor in _FACTORS[kind, _slides].items()
+    }
 
 
 def factor_of(unit: str, quantity: str, slides: bool) -> float | None:

@@ -63,11 +63,11 @@ def motion_findings(
     """Yield the findings about a motion of the subject's robot."""
     if (robot := subject.robot) is None:
         return
-    recording = read_log(trajectory, robot)
-    traced, q = motion_of(subject, robot, recording, overrides)
-    if collisions:
-        traced = with_collision(traced, robot, trajectory.q if isinstance(trajectory, Trajectory) else q, ground)
-    yield from motion.rules.run(traced, subject.doubts)
+    for recording in read_log(trajectory, robot):
+        traced, q = motion_of(subject, robot, recording, overrides)
+        if collisions:
+            traced = with_collision(traced, robot, trajectory.q if isinstance(trajectory, Trajectory) else q, ground)
+        yield from motion.rules.run(traced, subject.doubts)
 
 
 def overlap_findings(subject: Subject) -> Iterator[Finding]:

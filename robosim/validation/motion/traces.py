@@ -2,7 +2,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +12,7 @@ from robosim.description import Joint, JointType
 from robosim.description.phrases import listed
 from robosim.robot import Robot
 from robosim.spatial import Array
-from robosim.trajectory.logs.recording import Recording
+from robosim.trajectory.logs.recording import Recording, nearest_samples
 from robosim.validation.motion import loops
 from robosim.validation.motion.efforts import needed_efforts
 from robosim.validation.motion.rates import both_derivatives, first_derivative, proven_derivative, segment_velocities
@@ -43,7 +44,7 @@ def motion_of(
     traces: dict[str, list[Trace]] = defaultdict(list)
     for joint in joints:
         given = {quantity: series.get(joint.name) for quantity, series in recording.series.items()}
-        segments = segment_velocities(recording.time, _unwrapped(joint, positions[joint.name]))
+        segments = _derived(recording, joint, "position", positions[joint.name], segment_velocities)
         override = override_of.get(joint.name)
         has_jerk_limit = joint.jerk_limit < math.inf or (override is not None and override.limit("max_jerk"))
         for quantity, values in (
@@ -82,7 +83,7 @@ def _configurations(robot: Robot, recording: Recording) -> Array:
             positions[mimic.follower] = curve_of(mimic)(positions[str(mimic.leader)])
     q = np.tile(robot.rest_pose, (len(recording.time), 1))
     for joint in robot.joints:
-        if joint.nv == 1 or (joint.type is JointType.SPHERICAL and joint.name in given):
+        if joint.nv == 1 or joint.name in given:
             q[:, joint.q_index : joint.q_index + joint.nq] = positions[joint.name].reshape(len(q), -1)
     return q
 
@@ -94,19 +95,30 @@ def _unwrapped(joint: Joint, positions: Array) -> Array:
     return np.unwrap(positions, discont=1.5 * math.pi) if is_wrapped else positions
 
 
+def _derived(
+    recording: Recording, joint: Joint, quantity: str, positions: Array, derive: Callable[[Array, Array], Array]
+) -> Array:
+    """Derive a rate from the samples as they were measured, since interpolated ones would show false peaks."""
+    is_given = joint.name in recording.series[quantity]
+    time, values = recording.samples(quantity, joint.name) if is_given else (recording.time, positions)
+    rates = derive(time, _unwrapped(joint, values) if quantity == "position" else values)
+    return rates[..., nearest_samples(time, recording.time)]
+
+
 def _rates(recording: Recording, joint: Joint, positions: Array) -> tuple[Array, Array]:
-    velocity, acceleration = both_derivatives(recording.time, _unwrapped(joint, positions))
+    velocity, acceleration = _derived(
+        recording, joint, "position", positions, lambda *s: np.array(both_derivatives(*s))
+    )
     if joint.name in recording.series["velocity"]:
         velocity = recording.series["velocity"][joint.name]
-        acceleration = first_derivative(recording.time, velocity)
+        acceleration = _derived(recording, joint, "velocity", positions, first_derivative)
     return velocity, recording.series["acceleration"].get(joint.name, acceleration)
 
 
 def _jerk(recording: Recording, joint: Joint, positions: Array) -> Array:
-    for order, quantity in ((1, "acceleration"), (2, "velocity")):
-        if joint.name in recording.series[quantity]:
-            return proven_derivative(recording.time, recording.series[quantity][joint.name], order)
-    return proven_derivative(recording.time, _unwrapped(joint, positions), 3)
+    orders = {"acceleration": 1, "velocity": 2, "position": 3}
+    quantity = next((quantity for quantity in orders if joint.name in recording.series[quantity]), "position")
+    return _derived(recording, joint, quantity, positions, partial(proven_derivative, order=orders[quantity]))
 
 
 def _efforts(

@@ -127,3 +127,16 @@ def test_any_cells_give_a_motion_or_a_message(tmp_path, body):
         assert "plan.csv" in str(error)
     else:
         assert np.isfinite(recording.series["position"]["luff"]).all()
+
+
+def test_commands_currents_and_a_free_joint_are_read(tmp_path):
+    robot = robosim.load(FIXTURES / "crane.urdf", base="floating")
+    pose = ",".join(f"root_joint.{part}" for part in ("x [mm]", "y", "z", "qw", "qx", "qy", "qz", "vx"))
+    text = f"time,Luff target (deg),luff.current [mA],{pose}\n0,180,500,10,2,3,1,0,0,0,9\n"
+
+    recording = read(tmp_path, text, robot=robot)
+
+    assert recording.series["command"]["luff"] == pytest.approx([math.pi])
+    assert recording.series["current"]["luff"] == pytest.approx([0.5])
+    assert recording.series["position"]["root_joint"].tolist() == [[0.01, 2, 3, 1, 0, 0, 0]]
+    assert not recording.series["velocity"] and "lacks 'root_joint.vy'" in str(recording.remarks)
