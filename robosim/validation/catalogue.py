@@ -24,6 +24,7 @@ for _code, _text in _WRITERS_TEXTS.items():
 FAMILIES = {
     "LIM": "Limits",
     "PHY": "Limits against physics",
+    "SFT": "Leaning on softness",
     "SYM": "Left against right",
     "INE": "Mass and inertia",
     "GEO": "Sizes",

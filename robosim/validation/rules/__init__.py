@@ -20,6 +20,7 @@ from robosim.validation.rules import (
     reading,
     semantics,
     sizes,
+    softness,
     symmetry,
     unit_slips,
     unused,
@@ -46,7 +47,7 @@ def check_description(subject: Subject) -> list[Finding]:
     findings += symmetry.check_symmetry(subject)
     findings += gravity.rules.run(subject, subject.doubts)
     findings += loops.check_loops(subject)
-    for family in (control, poses, portability):
+    for family in (control, poses, softness, portability):
         findings += family.rules.run(subject, subject.doubts)
     # These two speak only of what nothing else has.
     for remainder in (urdfdom, unused):

@@ -17,6 +17,7 @@ from robosim.geometry import Shape
 from robosim.robot import Robot
 from robosim.validation.rules.efforts import actuator_efforts, effort_range
 from robosim.validation.rules.extents import Extent, extent_of
+from robosim.validation.rules.solids import Solid
 
 ONE_AXIS = (JointType.REVOLUTE, JointType.PRISMATIC)
 
@@ -43,6 +44,7 @@ class Subject:
         self.bad_meshes: dict[str, Finding] = {}
         self.starts: dict[str, list[float]] = defaultdict(list)
         self.mirrors: dict[str, str] = {}
+        self._solids: dict[Shape, Solid] = {}
         self.links: tuple[Link, ...] = self.robot.links if self.robot else ()
         self.tree: tuple[Joint, ...] = self.robot.joints[: len(self.links)] if self.robot else ()
         self.parents: list[int] = self.robot.shape.parents.tolist() if self.robot else []
@@ -132,6 +134,10 @@ class Subject:
         trusted = (link for link in self.description.links if not self.doubts.cover(link.name, Aspect.SHAPES))
         extents = (self.extents[shape] for link in trusted for shape in shapes_of(link))
         return max([self.skeleton_size, *(extent.diagonal for extent in extents if extent)])
+
+    def solid(self, shape: Shape) -> Solid:
+        """Return the geometry of a shape that has an extent."""
+        return self._solids.setdefault(shape, Solid(shape))
 
     def range_is_trusted(self, joint: Joint) -> bool:
         """Return whether nothing has been found wrong with a joint's range."""
