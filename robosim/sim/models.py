@@ -12,7 +12,7 @@ from robosim.description.sensing import SENSOR_KINDS, Sensor
 from robosim.diagnostics import warn_of_findings
 from robosim.kernels.records.world import Reading
 from robosim.kernels.workspace import Workspace
-from robosim.model.keeping import kept_with
+from robosim.model.cache import kept_with
 from robosim.robot import Robot
 from robosim.sim.fields import ALL_FIELDS, READINGS, RECORDED, STATE
 from robosim.spatial import frozen
@@ -39,7 +39,6 @@ class SteppingModel:
         starts = zip(robot.sensors, sensor_starts(robot), strict=False)
         self.sensors = {sensor.name: (slice(at, at + sensor.size), _needs(sensor)) for sensor, at in starts}
         self.all_sensors = int(np.bitwise_or.reduce([Reading.KINEMATIC_SENSORS, *map(_needs, robot.sensors)]))
-        self.rangefinders = {s.name: s for s in robot.sensors if s.kind == "rangefinder" and s.is_simulated}
         workspace = Workspace(self.tables)
         self.blank = {name: frozen(workspace.field(name).ravel()) for name in STATE}  # The state at the start.
         self.sizes = {name: workspace.field(name).size for name in ALL_FIELDS}

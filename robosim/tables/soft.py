@@ -3,19 +3,15 @@
 from typing import Any
 
 from robosim.description import CycleKind, Joint
-from robosim.model.core import description_of
+from robosim.model.core import Model, description_of
+from robosim.model.mobility import hinge_span
 from robosim.tables.inverse_masses import InverseMasses
 from robosim.tables.kinds import ConstraintKind, CoordinateKind
 from robosim.tables.masses import Masses
 from robosim.tables.pools import BLANK, Pools, Span
 from robosim.tables.softness import Softnesses, solref_of
+from robosim.tables.solver_constants import EXPLICIT_DAMPING_SHARE, EXTRA_NO_SLIP_PASSES
 from robosim.tables.tree import Tree
-
-_HINGE_SPAN = 0.5  # As a share of the loop's size, where no file gives one.
-# One pass leaves a tenth of the slip, where one sweep of MuJoCo's leaves none. So a file's count gets this many more.
-_EXTRA_PASSES = 3
-# Explicit damping is stable up to twice the inertia a step. That varies with the pose, and joints share it.
-_EXPLICIT_SHARE = 0.25
 
 
 def add_soft_model(pools: Pools, tree: Tree, masses: Masses, dt: float) -> dict[str, Any]:
@@ -27,7 +23,7 @@ def add_soft_model(pools: Pools, tree: Tree, masses: Masses, dt: float) -> dict[
     for mechanism in pools.rows["Mechanism"]:
         _sort_constraints(pools, mechanism)
     for dof, inverse_mass in zip(pools.rows["Dof"], inverses.of_dofs, strict=True):
-        dof["spare_inertia"] = _EXPLICIT_SHARE * max(1 / inverse_mass - dof["armature"], 0.0)
+        dof["spare_inertia"] = EXPLICIT_DAMPING_SHARE * max(1 / inverse_mass - dof["armature"], 0.0)
     for index, row in enumerate(pools.rows["Coupling"]):
         coupling = pools.elements["Coupling", index]
         sides = (_inverse_mass(pools, row[side], inverses) for side in ("follower", "leader") if row[side] != BLANK)
@@ -35,11 +31,11 @@ def add_soft_model(pools: Pools, tree: Tree, masses: Masses, dt: float) -> dict[
     for index, row in enumerate(pools.rows["Cycle"]):
         if joint := pools.elements.get(("Cycle", index)):
             mass, inertia = inverses.of_links[[row["first_link"], row["second_link"]]].sum(axis=0)
-            row.update(soft=softnesses.row_of(joint.solref, joint.solimp), span=_span(joint, row["length"]))
+            row.update(soft=softnesses.row_of(joint.solref, joint.solimp), span=_span(tree.robot, joint))
             row.update(rest_inverse_mass=mass, rest_inverse_inertia=inertia)
     if pools.count("Scene"):
         _soften_shapes(pools, inverses, softnesses)
-    passes = options.noslip_iterations + _EXTRA_PASSES if options.noslip_iterations else 0
+    passes = options.noslip_iterations + EXTRA_NO_SLIP_PASSES if options.noslip_iterations else 0
     fields = {"is_elliptic": options.cone == "elliptic", "impratio": options.impratio, "no_slip_passes": passes}
     fields["damps_joints_implicitly"] = options.implicit_damping != "none"
     fields["damps_actuators_implicitly"] = options.implicit_damping == "all"
@@ -57,9 +53,10 @@ def _sort_constraints(pools: Pools, mechanism: dict[str, Any]) -> None:
     mechanism["has_tendon_dampers"] = length > count
 
 
-def _span(joint: Joint, length: float) -> float:
-    by_kind = {CycleKind.BALL: 0.0, CycleKind.WELD: 1.0}
-    return by_kind.get(joint.cycle_kind, _HINGE_SPAN * length) if joint.span is None else joint.span  # type: ignore[arg-type]
+def _span(robot: Model, joint: Joint) -> float:
+    if joint.cycle_kind is CycleKind.BALL:
+        return 0.0
+    return joint.span or (1.0 if joint.cycle_kind is CycleKind.WELD else hinge_span(robot, joint))
 
 
 def _terms(pools: Pools, coordinate: int) -> list[tuple[int, float]]:
@@ -83,7 +80,7 @@ def _soften_constraint(pools: Pools, index: int, inverses: InverseMasses, softne
     row, element = pools.rows["ScalarConstraint"][index], pools.elements["ScalarConstraint", index]
     inverse_mass = _inverse_mass(pools, row["coordinate"], inverses)
     row.update(dof=_lone_dof(pools, row["coordinate"]), rest_inverse_mass=inverse_mass, inverse_mass=inverse_mass)
-    row["explicit_inertia"] = _EXPLICIT_SHARE / inverse_mass
+    row["explicit_inertia"] = EXPLICIT_DAMPING_SHARE / inverse_mass
     if row["kind"] == ConstraintKind.LIMIT:
         row["soft"] = softnesses.row_of(element.solref_limit, element.solimp_limit)
     elif row["kind"] == ConstraintKind.FRICTION:

@@ -120,7 +120,7 @@ def test_the_summary_has_state_energy_gap_limits_and_speed(run):
         assert part in text
 
 
-def test_set_shuts_loops_and_moves_mimics(step):
+def test_set_closes_loops_and_moves_mimics(step):
     assert step("four_bar", "--set", "crank=2", "--steps", 0)["widest_cycle_gap"] < 1e-10
     assert step("arm", "--set", "gripper=0.03", "--steps", 0)["q"][-2:] == pytest.approx([0.03, 0.03])
     assert step("delta", "--set", "motor1=0.5", "--steps", 0)["q"][robosim.load("delta").joint("motor2").q_index] == 0
@@ -461,6 +461,6 @@ def test_the_summary_tells_how_the_solver_fared(run):
 
 @pytest.mark.parametrize("command", [("step", "--hold"), ("sweep", "--vary", "q.height=0,1", "--out", "runs.npz")])
 def test_what_is_not_simulated_is_said_once(run, command):
-    Path("lift.xml").write_text(LIFT.replace("</mujoco>", '<sensor><contact body1="car"/></sensor></mujoco>'))
+    Path("lift.xml").write_text(LIFT.replace("</mujoco>", '<sensor><user dim="1"/></sensor></mujoco>'))
     status, output = run(command[0], "lift.xml", "--steps", 1, *command[1:])
-    assert (status, output.count("contact sensors")) == (0, 1)
+    assert (status, output.count("user sensors")) == (0, 1)
