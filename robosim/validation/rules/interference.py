@@ -10,7 +10,7 @@ import numpy as np
 from robosim.description import Link
 from robosim.description.registry import Aspect
 from robosim.geometry import Shape
-from robosim.model.rest import link_poses
+from robosim.model.kinematics import link_poses
 from robosim.robot import Robot
 from robosim.spatial import Array
 from robosim.validation.rules.extents import around

@@ -10,7 +10,7 @@ from robosim.description.phrases import effort_unit, position_unit, range_of
 from robosim.description.registry import Aspect, Family, Problem, as_one
 from robosim.description.topology import between
 from robosim.diagnostics import Severity
-from robosim.model.rest import mass_matrix
+from robosim.model.kinematics import mass_matrix
 from robosim.validation.rules.interference import Interference
 from robosim.validation.rules.subject import Subject, place
 
