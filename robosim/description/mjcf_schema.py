@@ -172,7 +172,9 @@ ELEMENTS = {
     "damper": _element(_ACTUATOR, honoured="kv"),
     "cylinder": _element(_ACTUATOR, honoured="area bias diameter timeconst"),
     "sensor": _element(children=" ".join((*SENSOR_KINDS, _OTHER_SENSORS))),
-    **{kind: _element(_SENSOR, honoured=_MEASURED.get(of, of)) for kind, (_, of, _) in SENSOR_KINDS.items()},
+    **{
+        f"sensor/{kind}": _element(_SENSOR, honoured=_MEASURED.get(of, of)) for kind, (_, of, _) in SENSOR_KINDS.items()
+    },
     "sensor/contact": _element(_SENSOR, honoured="body1 body2 data geom1 geom2 num reduce site subtree1 subtree2"),
     "sensor/rangefinder": _element(_SENSOR, honoured="site camera data"),
     "sensor/camprojection": _element(_SENSOR, honoured="site camera"),

@@ -56,8 +56,9 @@ def weaker_than_friction(subject: Subject) -> Iterator[Problem]:
 def links_must_overlap(subject: Subject) -> Iterator[Problem]:
     """Two links of an MJCF model collide with each other, and overlap in every pose.
 
-    Rigid contact jams the joints between them. Soft contact gives and only drags, so a soft file gets a note. The
-    poses are sampled, with the joints of loops at rest. Overlaps under 2 mm pass.
+    Rigid contact jams the joints between them. Soft contact gives and only drags, so a soft file gets a note. So
+    does a link in a base that is fixed to the world, as in a gripper that is yet to be mounted. The poses are
+    sampled, with the joints of loops at rest. Overlaps under 2 mm pass.
 
         Bad:  <body name="knuckle"> ... <body name="finger">, with shapes that share a pin
         Good: <contact><exclude body1="knuckle" body2="finger"/></contact>
@@ -65,7 +66,7 @@ def links_must_overlap(subject: Subject) -> Iterator[Problem]:
     robot, options = subject.robot, subject.description.options
     if robot is None or subject.reading.format != "mjcf" or "contacts" in options.disabled:
         return
-    interference, problems = Interference(subject, robot), []
+    interference = Interference(subject, robot)
     at_home, poses = interference.poses(interference.home[None]), interference.poses(interference.samples(_POSES))
     for first, second in interference.near(interference.links, interference.links, at_home):
         is_loose = any(subject.tree[i].nv > 1 for i in between(subject.parents, first.index, second.index))
@@ -78,8 +79,8 @@ def links_must_overlap(subject: Subject) -> Iterator[Problem]:
                 f"by at least {1000 * depth:.2g} mm at rest, and {effect}"
             )
             hint = f'trim their shapes, or add <exclude body1="{first.name}" body2="{second.name}"/> to <contact>'
-            problems.append(Problem(second.source, second.name, message, hint, is_note=_is_soft(subject)))
-    yield from problems
+            is_note = _is_soft(subject) or subject.body_of[first.index] < 0
+            yield Problem(second.source, second.name, message, hint, is_note=is_note)
 
 
 @rules.rule("SFT003", Severity.NOTE)

@@ -17,6 +17,7 @@ TESTED_IN = {
     "MOT": "validation/motion/test_motions.py",
     "GEO004": "validation/motion/test_overlaps.py",
     "GEO006": "sim/test_concave.py",
+    "SFT": "validation/rules/test_softness.py",
     "SYM": "validation/rules/test_symmetry.py",
     "POR004": "validation/rules/test_other_tools.py",
     "SRD": "validation/test_srdf.py",
