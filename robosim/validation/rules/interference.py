@@ -6,6 +6,7 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from robosim.description import Link
 from robosim.description.registry import Aspect
@@ -56,7 +57,7 @@ class Interference:
         return link_poses(self._robot, q)
 
     def samples(self, count: int) -> Array:
-        """Return seeded positions (count×nq) within the limits. In half of them, each joint is at a limit or at home."""
+        """Return seeded positions (count×nq) within the limits. In half, each joint is at a limit or at home."""
         random, q = np.random.default_rng(0), np.tile(self.home, (count, 1))
         for joint in (j for j in self._scalar if j.lower < j.upper and j.name not in self._subject.on_loops):
             home = self.home[joint.q_index]
@@ -82,7 +83,7 @@ class Interference:
     def depths(self, pair: Pair, poses: Array) -> Array:
         """Return how deep two links penetrate in each of the poses, in m; 0 where they are apart."""
         X_WA, X_WB = (poses[:, link.index] for link in pair)
-        X_AB, X_BA = np.linalg.solve(X_WA, X_WB), np.linalg.solve(X_WB, X_WA)
+        X_AB, X_BA = np.asarray(np.linalg.solve([X_WA, X_WB], [X_WB, X_WA]), float)
         deepest = np.zeros(len(poses))
         for a, b in self._shape_pairs(*pair):
             if (close := self._boxes_meet(a, b, X_AB) & self._boxes_meet(b, a, X_BA)).any():
@@ -118,7 +119,7 @@ class Interference:
                 break
         return body
 
-    def _boxes_meet(self, a: Shape, b: Shape, X_AB: Array) -> Array:
+    def _boxes_meet(self, a: Shape, b: Shape, X_AB: Array) -> NDArray[np.bool_]:
         ours, theirs = self._subject.extents[a], self._subject.extents[b]
         assert ours is not None
         assert theirs is not None

@@ -36,7 +36,7 @@ class Solid:
         mesh = self.shape.mesh
         assert mesh is not None
         if isinstance(mesh, MeshFile):  # Its colours would take a second reading.
-            faces = read_mesh(mesh.locate(), with_colours=False).faces
+            faces = read_mesh(mesh.locate(), with_colors=False).faces
             corners = mesh.vertices()[faces[:, :: -1 if np.prod(mesh.scale) < 0 else 1]]
         else:
             corners = np.asarray(mesh.load().triangles)

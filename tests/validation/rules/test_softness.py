@@ -72,10 +72,7 @@ def test_links_that_can_part_or_do_not_collide_pass(found):
     assert found(finger(0.02)) == []
     assert found(finger(0, more='<contact><exclude body1="palm" body2="tip"/></contact>')) == []
     assert found(finger(0, '<default><geom contype="2"/></default>')) == []
-    assert (
-        found(finger(0).replace('name="tip" pos="0 0 0.03"', 'name="tip" pos="0.05 0 0.02"').replace("-20 20", "-90 9"))
-        == []
-    )
+    assert found(finger(0).replace('"0 0 0.03"', '"0.05 0 0.02"').replace("-20 20", "-90 9")) == []
 
 
 @pytest.mark.parametrize(
