@@ -94,7 +94,7 @@ class Clearance:
         return points.gaps - self.margin - SPARE, rates
 
     def blockage(self, waypoints: Array) -> Blockage | None:
-        """Return the first on the lines through these. Pairs that are within the margin at an end need only not collide."""
+        """Return the first on the lines through these. Pairs within the margin at an end need only not collide."""
         gaps = np.minimum(self.gaps(waypoints[0]), self.gaps(waypoints[-1]))
         is_near, rests = gaps < self.margin, (gaps < SPARE) & self._of_parts
         found = [self._swept(waypoints, self.margin, ~is_near & ~rests), self._swept(waypoints, 0.0, is_near & ~rests)]

@@ -5,6 +5,7 @@ the change of acceleration within T, over T. It stays on straight lines, and cut
 """
 
 import math
+from itertools import pairwise
 
 import numpy as np
 
@@ -29,7 +30,7 @@ class AveragedPath:
 
         period, stops = max(_PERIOD, timed.duration / pace / _MOST_SAMPLES), timed.stops
         self._space, self._nq, legs, widths = space, len(timed(stops[0])[0]), [], []
-        for first, last in zip(stops[:-1], stops[1:], strict=True):
+        for first, last in pairwise(stops):
             q, v, _ = timed(np.r_[np.arange(first, last, period * pace), last])
             changes = space.difference(q[:-1], q[1:]) / (period**3 * jerks)
             widths.append(_least_width(np.diff(np.pad(changes, ((1, 1), (0, 0))), axis=0)))

@@ -173,7 +173,7 @@ class _Planner:
         return self._reason
 
     def _attempts(self, goals: Iterable[Array], is_exact: bool) -> Iterator[_Attempt]:
-        """The most direct ones come first. A goal that was given as joints is changed by a turn only as a last resort."""
+        """The most direct come first. A goal that was given as joints is changed by a turn only as a last resort."""
         scene, later = self._scene, []
         for goal in map(scene.uncarried, goals):
             fewest, *more = self._limbs.choices(scene, goal, self._chosen)

@@ -156,7 +156,7 @@ def _within_jerks(plant: Plant, clearance: Clearance, timed: TimedPath, jerks: A
 
     for slowings in range(_MOST_SLOWINGS):
         path = AveragedPath(plant.dynamics._space, timed, _SLOWING**slowings, jerks)
-        if (off := path.deviation()) <= stray and effort(path) < 1.002:
-            if off < CHORD_ERROR / 10 or not clearance.blockage(samples(path)[0]):
-                return path
+        is_fine = (off := path.deviation()) <= stray and effort(path) < 1.002
+        if is_fine and (off < CHORD_ERROR / 10 or not clearance.blockage(samples(path)[0])):
+            return path
     raise ValueError("the limits on jerk are too low to follow this path; allow more deviation")

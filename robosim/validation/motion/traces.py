@@ -2,7 +2,9 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import groupby
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,9 +13,10 @@ from robosim.description import Joint, JointType
 from robosim.description.phrases import listed
 from robosim.robot import Robot
 from robosim.spatial import Array
-from robosim.trajectory.logs.recording import Recording
+from robosim.trajectory.logs.recording import Recording, nearest_samples
 from robosim.validation.motion import loops
 from robosim.validation.motion.efforts import needed_efforts
+from robosim.validation.motion.handling import Stretch, Surroundings, never_carried, stretches_of
 from robosim.validation.motion.rates import both_derivatives, first_derivative, proven_derivative, segment_velocities
 from robosim.validation.rules.bounds import bound_of
 from robosim.validation.rules.mimics import curve_of, mimics_in_order
@@ -27,23 +30,25 @@ _NEAR_A_STOP = 3  # Samples on either side in which a blow against a stop shows 
 
 
 def motion_of(
-    subject: Subject, robot: Robot, recording: Recording, overrides: Sequence[Override]
-) -> tuple[Motion, Array]:
-    """Return a recording's traces, and its `q`. Where an override narrows a limit, the narrower one counts."""
+    subject: Subject, robot: Robot, recording: Recording, overrides: Sequence[Override], surroundings: Surroundings
+) -> tuple[Motion, Array, list[Stretch]]:
+    """Return a recording's traces, `q` and stretches. Where an override narrows a limit, the narrower one counts."""
     joints = [joint for joint in robot.joints if joint.nv == 1]
     override_of = {joint.name: override for override, joint in Comparison(subject, tuple(overrides)).pairs()}
     omissions = list(recording.remarks)
     q, solved = loops.closed(subject, robot, recording, _configurations(robot, recording))
+    q = _with_parts_carried(robot, recording, q, surroundings, omissions)
+    stretches = stretches_of(robot, recording.time, q, surroundings)
     positions = {joint.name: q[:, joint.q_index] for joint in joints}
     if held := [name for name in _held(robot, recording) if name not in solved]:
         omissions.append((f"these joints have no position column: {listed(held)}", "they were taken to be at rest"))
     rates = {joint: _rates(recording, joint, positions[joint.name]) for joint in joints}
     torn = loops.first_torn(subject, robot, recording, q)
-    needed = _efforts(subject, robot, recording, q, rates, omissions) if torn is None else {}
+    needed = _efforts(subject, robot, recording, q, rates, stretches, omissions) if torn is None else {}
     traces: dict[str, list[Trace]] = defaultdict(list)
     for joint in joints:
         given = {quantity: series.get(joint.name) for quantity, series in recording.series.items()}
-        segments = segment_velocities(recording.time, _unwrapped(joint, positions[joint.name]))
+        segments = _derived(recording, joint, "position", positions[joint.name], segment_velocities)
         override = override_of.get(joint.name)
         has_jerk_limit = joint.jerk_limit < math.inf or (override is not None and override.limit("max_jerk"))
         for quantity, values in (
@@ -62,7 +67,22 @@ def motion_of(
             traces["deceleration"].append(falling._replace(values=np.where(is_slowing, acceleration, np.nan)))
         traces["acceleration"].append(rising)
     traces["position"] += _swings(robot, recording)
-    return Motion(recording.file, recording.time, recording.rows, traces, omissions, torn), q
+    return Motion(recording.file, recording.time, recording.rows, traces, omissions, torn), q, stretches
+
+
+def _with_parts_carried(
+    robot: Robot, recording: Recording, q: Array, surroundings: Surroundings, omissions: list[tuple[str, str]]
+) -> Array:
+    """A log of the joints alone says nothing of the part. It then goes with the hand from the first sample on."""
+    from robosim.control.scene import Scene
+
+    left = never_carried(robot, recording.time, q, surroundings)
+    for part, hand in left.items():
+        if robot.joints[robot.link(part).index].name in recording.series["position"]:
+            omissions.append(
+                (f"{part!r} never moves with {hand!r}", "it was taken to be held from the first sample on")
+            )
+    return Scene(robot, robot, q[0], holding=left).carried(q)
 
 
 def _held(robot: Robot, recording: Recording) -> list[str]:
@@ -82,7 +102,7 @@ def _configurations(robot: Robot, recording: Recording) -> Array:
             positions[mimic.follower] = curve_of(mimic)(positions[str(mimic.leader)])
     q = np.tile(robot.rest_pose, (len(recording.time), 1))
     for joint in robot.joints:
-        if joint.nv == 1 or (joint.type is JointType.SPHERICAL and joint.name in given):
+        if joint.nv == 1 or joint.name in given:
             q[:, joint.q_index : joint.q_index + joint.nq] = positions[joint.name].reshape(len(q), -1)
     return q
 
@@ -94,19 +114,30 @@ def _unwrapped(joint: Joint, positions: Array) -> Array:
     return np.unwrap(positions, discont=1.5 * math.pi) if is_wrapped else positions
 
 
+def _derived(
+    recording: Recording, joint: Joint, quantity: str, positions: Array, derive: Callable[[Array, Array], Array]
+) -> Array:
+    """Derive a rate from the samples as they were measured, since interpolated ones would show false peaks."""
+    is_given = joint.name in recording.series[quantity]
+    time, values = recording.samples(quantity, joint.name) if is_given else (recording.time, positions)
+    rates = derive(time, _unwrapped(joint, values) if quantity == "position" else values)
+    return rates[..., nearest_samples(time, recording.time)]
+
+
 def _rates(recording: Recording, joint: Joint, positions: Array) -> tuple[Array, Array]:
-    velocity, acceleration = both_derivatives(recording.time, _unwrapped(joint, positions))
+    velocity, acceleration = _derived(
+        recording, joint, "position", positions, lambda *s: np.array(both_derivatives(*s))
+    )
     if joint.name in recording.series["velocity"]:
         velocity = recording.series["velocity"][joint.name]
-        acceleration = first_derivative(recording.time, velocity)
+        acceleration = _derived(recording, joint, "velocity", positions, first_derivative)
     return velocity, recording.series["acceleration"].get(joint.name, acceleration)
 
 
 def _jerk(recording: Recording, joint: Joint, positions: Array) -> Array:
-    for order, quantity in ((1, "acceleration"), (2, "velocity")):
-        if joint.name in recording.series[quantity]:
-            return proven_derivative(recording.time, recording.series[quantity][joint.name], order)
-    return proven_derivative(recording.time, _unwrapped(joint, positions), 3)
+    orders = {"acceleration": 1, "velocity": 2, "position": 3}
+    quantity = next((quantity for quantity in orders if joint.name in recording.series[quantity]), "position")
+    return _derived(recording, joint, quantity, positions, partial(proven_derivative, order=orders[quantity]))
 
 
 def _efforts(
@@ -115,11 +146,14 @@ def _efforts(
     recording: Recording,
     q: Array,
     rates: dict[Joint, tuple[Array, Array]],
+    stretches: list[Stretch],
     omissions: list[tuple[str, str]],
 ) -> dict[str, Array]:
+    from robosim.control.holding import loose_parts, with_held_masses
+
     rated = [j for j in rates if subject.effort_range(j) != (-math.inf, math.inf) and j.name not in subject.followers]
     passive = loops.passive_joints(subject, robot, recording)
-    if obstacle := _obstacle(robot, rated, passive):
+    if obstacle := _obstacle(robot, rated, passive | {robot.joints[part].name for part in loose_parts(robot)}):
         if not all(joint.name in recording.series["effort"] for joint in rated) or not rated:
             omissions.append((f"efforts were not worked out, as {obstacle}", "only columns of torques were checked"))
         return {}
@@ -131,6 +165,12 @@ def _efforts(
         if remark.is_fatal:
             rated, passive = [joint for joint in rated if joint.name not in subject.on_loops], set()
     efforts = needed_efforts(robot, subject.payloads, q, v, a, passive)
+    for _, same in groupby(stretches, lambda stretch: stretch.scene.holding):
+        parts = list(same)
+        if grasps := parts[len(parts) // 2].scene.grasps:
+            held = slice(parts[0].samples.start, parts[-1].samples.stop)
+            loaded = with_held_masses(robot, grasps)
+            efforts[held] = needed_efforts(loaded, subject.payloads, q[held], v[held], a[held], passive)
     if recording.series["velocity"] or recording.series["effort"]:  # It may be the record of a run that hit a stop.
         columns, places = [joint.v_index for joint in rates], [joint.q_index for joint in rates]
         is_on_stop = _resting_on_stops(list(rates), recording.time, q[:, places], efforts[:, columns])
