@@ -23,8 +23,8 @@ def departure(clearance: Clearance, q: Array) -> Array | None:
     The link that is too near keeps its orientation as well as it can, so that a part does not tilt into its support.
     """
     robot, points = clearance.scene.robot, clearance.points(q, 0.0)
-    chains = {link: [j for j in joints_above(robot, link) if j.index in clearance.moving] for link in points.links.flat}
-    link = max(chains, key=lambda link: len(chains[link]))
+    near = sorted({*points.links.ravel().tolist()})
+    link = max(near, key=lambda link: sum(joint.index in clearance.moving for joint in joints_above(robot, link)))
     name, moving = robot.links[link].name, tuple(robot.joints[index].name for index in sorted(clearance.moving))
     space, pose = search_space(clearance.scene, (name,), moving), clearance.scene.dynamics.link_pose(q, name)
     away = ((points.links == link) @ (-1.0, 1.0)) @ points.normals

@@ -86,7 +86,7 @@ class Limbs:
         """Yield the motors above a joint, and those below it for as long as they make a single chain."""
         above = (self._robot.joints[other] for other in self._above[index])
         yield from (joint.index for joint in above if joint.nv == 1 and not joint.is_passive)
-        while len(below := self._children.get(index, ())) == 1 and (index := below[0]) in motors:
+        while len(below := self._children.get(index, [])) == 1 and (index := below[0]) in motors:
             yield index
 
     def _fingers(self) -> Iterator[int]:

@@ -116,7 +116,7 @@ def plan(
     if link is None:
         goals: Iterable[Array] = [checked_goal(scene.robot, goal, scene.start)]  # type: ignore[arg-type]
     else:
-        goals = planner.solutions(link, goal, accepted, seed)
+        goals = planner.solutions(link, goal, accepted, seed)  # type: ignore[arg-type]
     return outcome(scene, margin, planner.search(goals, link is None, seed, timeout))
 
 

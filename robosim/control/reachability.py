@@ -6,7 +6,6 @@ With x the squared speed along the path and u its acceleration, each limit at ea
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
 from robosim.control.blending import RoundedPath
 from robosim.control.motions import QUICKEST_START
@@ -51,8 +50,7 @@ class TimedPath:
     @property
     def stops(self) -> Array:
         """When it is at rest: at both ends, and at sharp corners."""
-        is_stop: NDArray[np.bool_] = np.r_[self._is_stop, True]
-        return self._times[is_stop]
+        return np.compress(np.r_[self._is_stop, True], self._times)
 
     def __call__(self, time: Array) -> Setpoint:
         """Take times from zero to the duration."""

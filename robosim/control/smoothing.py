@@ -13,7 +13,7 @@ _POINTS_A_SPAN = 16
 
 def without_clusters(points: Array, radius: float) -> Array:
     """Keep one of each run of points within a `radius`, if it is small beside the lines that join it."""
-    steps, kept = np.r_[np.inf, np.linalg.norm(np.diff(points, axis=0), axis=1), np.inf], []
+    steps, kept = np.r_[np.inf, np.linalg.norm(np.diff(points, axis=0), axis=1), np.inf], list[int]()
     starts = _runs(points, radius)
     for first, stop in zip(starts, [*starts[1:], len(points)], strict=True):
         extent = np.linalg.norm(points[first:stop] - points[first], axis=1).max()
@@ -54,8 +54,9 @@ def smoothed(points: Array, noise: float) -> Array:
             break
         knots = np.union1d(knots, ((knots[:-1] + knots[1:]) // 2)[is_split])
     # A span that is too short to split and still strays has a true corner, so its own points stand.
+    shares = np.arange(_POINTS_A_SPAN) / _POINTS_A_SPAN
     spans = [
-        means[first:last] if miss > 2 * noise else spline(np.linspace(*along[[first, last]], _POINTS_A_SPAN, False))
+        means[first:last] if miss > 2 * noise else spline(along[first] + shares * (along[last] - along[first]))
         for first, last, miss in zip(knots[:-1], knots[1:], worst, strict=True)
     ]
     curve = np.vstack([*spans, points[-1:]])

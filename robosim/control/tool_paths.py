@@ -194,15 +194,15 @@ class _Follower:
         return next((j for j in joints if j.nv == 1 and not j.lower - beyond <= q[j.q_index] <= j.upper + beyond), None)
 
     def _obstacle(self, goal: Goal, before: Array, q: Array, is_met: bool) -> str:
-        name, values = repr(self._link), np.linalg.svd(goal.jacobian(before), compute_uv=False)
+        name = repr(self._link)
         if joint := self._at_limit(q, 1e-9 if is_met else -1e-9):
             return f"joint {joint.name!r} reaches its limit"
-        if self._is_nearly_singular(values):
+        if self._is_nearly_singular(goal, before):
             return f"{name} meets a singularity" + ("" if is_met else ", or the end of its reach,")
         return "the joints would jump to another branch" if is_met else f"the joints cannot move {name} in this way"
 
-    def _is_nearly_singular(self, singular_values: Array) -> bool:
-        freedoms = int(self._space.is_input.sum())
+    def _is_nearly_singular(self, goal: Goal, q: Array) -> bool:
+        singular_values, freedoms = np.linalg.svd(goal.jacobian(q), compute_uv=False), self._space.is_input.sum()
         return bool(singular_values[:freedoms].min(initial=math.inf) < _NEARLY_SINGULAR)
 
     def _too_fast(self, curve: _Curve, shares: Array, path: Array) -> str:
@@ -216,8 +216,7 @@ class _Follower:
         if used[edge, dof] <= 1 or not (is_linear or tool.linear < math.inf or curve.length < self.tolerance[0]):
             return ""
         joint = next(j for j in robot.joints if j.v_index <= dof < j.v_index + j.nv)
-        values = np.linalg.svd(self._goal_at(curve, shares[edge], True).jacobian(path[edge]), compute_uv=False)
-        cause = ", near a singularity" * self._is_nearly_singular(values)
+        cause = ", near a singularity" * self._is_nearly_singular(self._goal_at(curve, shares[edge], True), path[edge])
         what, most = ("speed", tool.linear) if is_linear else ("angular_speed", tool.angular)
         return (
             f"joint {joint.name!r} would need {speeds[edge, dof]:.3g} {position_unit(joint)}/s {_where(shares[edge])}"

@@ -79,6 +79,6 @@ def _blockage(stretch: Stretch, q: Array, parts: set[str]) -> "Blockage | None":
         clearance.leave_out(links_with(robot, part), links_with(robot, hand))
     held = {grasp.part for grasp in scene.grasps}
     driven = {link for index in (travels.keys() - loose) | held for link in links_with(robot, index)}
-    for part in parts - scene.holding.keys():
-        clearance.leave_out(links_with(robot, robot.link(part).index), {-1, *range(len(robot.links))} - driven)
+    for name in parts - scene.holding.keys():
+        clearance.leave_out(links_with(robot, robot.link(name).index), {-1, *range(len(robot.links))} - driven)
     return clearance.blockage(q)

@@ -79,9 +79,7 @@ def _with_parts_carried(
     left = never_carried(robot, recording.time, q, surroundings)
     for part, hand in left.items():
         if robot.joints[robot.link(part).index].name in recording.series["position"]:
-            omissions.append(
-                (f"{part!r} never moves with {hand!r}", "it was taken to be held from the first sample on")
-            )
+            omissions.append((f"{part!r} never moves with {hand!r}", "it was taken to be held all along"))
     return Scene(robot, robot, q[0], holding=left).carried(q)
 
 
