@@ -111,6 +111,18 @@ DAMPING_GROWTH = 4.0  # and after a stall.
 FEW_MECHANISMS = 4  # Up to here, their order in an island's matrix hardly matters.
 MAX_ELIMINATION_WORK = 400_000_000  # Multiplications. An island that needs more gets sweeps instead.
 
+# Rigid contact: piles. Costs are for each mechanism, in Newton iterations on a narrow band.
+PILE_MECHANISMS = 16  # A smaller island is never a pile,
+NARROW_BAND_WORK = 5_000  # nor is one with fewer multiplications a mechanism, such as a tower.
+ITERATION_WORK = 25_000  # So many cost as much as the rest of an iteration.
+QUICK_ITERATIONS = 3  # These count for nothing if they succeed.
+TRIAL_ITERATIONS = 10  # The fewest with which Newton's method is tried.
+NEWTON_RESERVE = 500.0  # The debt from which sweeps take over,
+NEWTON_REPAYMENT = 0.25  # and what each step pays back.
+PILE_TOLERANCE = 1e4  # For each contact, in tolerances,
+PILE_RELATIVE_TOLERANCE = 0.02  # plus this share of the fastest approach.
+PILE_SWEEPS = 4  # So many count as an iteration.
+
 # Rigid contact: loads, bounces and penetration.
 RIGID_SPRING = 1e3  # A stated spring for which (ω h)² is larger cannot be told from none.
 SHARING_SOFTNESS = 0.01  # Of the springs by which contacts share a load, at most; times the island's inverse mass.

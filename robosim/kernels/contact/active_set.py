@@ -56,17 +56,21 @@ def _speed_before(body: Body, contact: Contact) -> float:
 
 
 @stage
-def activate_contacts(world: World, wanted: Mask) -> tuple[Mask, Mask]:
-    """Activate each contact that the spread speeds would close. Return where one is new, and where any is active."""
+def activate_contacts(world: World, is_pile: bool, wanted: Mask) -> tuple[Mask, Mask]:
+    """Activate each contact that the spread speeds would close. Return where one is new, and where any is active.
+
+    In a pile some contact would always be left for another solve, so those that could close are taken as well.
+    """
     found, has_any = False, False
     for index in world.scene.island_contacts:
         contact = world.scene.contacts[index]
         is_new = wanted & contact.is_present & no(contact.is_active)
         if any_lane(is_new):
             separating = separating_speed(contact)
-            is_new &= contact.was_loaded | (
-                contact.slack + world.dt * minimum(separating, 0.0) < TOUCHING * contact.slop
-            )
+            room = contact.slack + world.dt * minimum(separating, 0.0)
+            if is_pile and contact.restitution == 0.0:
+                room -= contact.first.bounds.travel + contact.second.bounds.travel + world.scene.base_margin
+            is_new &= contact.was_loaded | (room < TOUCHING * contact.slop)
             if any_lane(is_new):
                 contact.is_active |= is_new
                 contact.target_speed = select(is_new, -contact.slack / world.dt, contact.target_speed)

@@ -26,8 +26,8 @@ from robosim.tables.solver_constants import FEW_MECHANISMS, MAX_ELIMINATION_WORK
 
 
 @stage
-def lay_out(world: World, island: Table[int]) -> bool:
-    """Give each mechanism its lines and its part of `world.step`. Return False if that would cost too much."""
+def lay_out(world: World, island: Table[int]) -> int:
+    """Give each mechanism its lines and its part of `world.step`. Return the multiplications of an elimination."""
     mechanisms, size = world.mechanisms, 0
     if len(island) > FEW_MECHANISMS and lane_count(world) == 1:
         sort_by_place(world, island)
@@ -54,7 +54,7 @@ def lay_out(world: World, island: Table[int]) -> bool:
             own.matrix_rows = part(world.matrix, used, count * own.stride)
         used, work = used + count * own.stride, work + count * (own.offset - first) ** 2
     world.is_full |= used > len(world.matrix) and work < MAX_ELIMINATION_WORK
-    return work < MAX_ELIMINATION_WORK
+    return work
 
 
 @optional_stage(lambda tables: tables.counts.get("Mechanism", 0) > FEW_MECHANISMS)

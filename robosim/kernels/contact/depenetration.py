@@ -6,8 +6,9 @@ from robosim.kernels.constraints.coordinates import rate_of
 from robosim.kernels.constraints.scalar import excess_rate
 from robosim.kernels.contact.cones import NORMAL
 from robosim.kernels.contact.factors import scale_changes
-from robosim.kernels.contact.newton import apply_impulses, solve_contacts
+from robosim.kernels.contact.newton import apply_impulses
 from robosim.kernels.contact.response import build_rows
+from robosim.kernels.contact.solver import solve_contacts
 from robosim.kernels.language import Mask, Real, Table, any_lane, clamp, kernel, maximum, no, part, select, stage
 from robosim.kernels.math.algebra import dot
 from robosim.kernels.math.spatial import power, pushing_at

@@ -11,7 +11,6 @@ and none changes the answer:
 from robosim.kernels.constraints.rows import push, residual
 from robosim.kernels.constraints.statistics import note_miss
 from robosim.kernels.contact.active_set import list_active
-from robosim.kernels.contact.band import lay_out
 from robosim.kernels.contact.cones import NORMAL, contact_error, row_error
 from robosim.kernels.contact.direction import find_direction
 from robosim.kernels.contact.gauss_seidel import sweep
@@ -51,15 +50,15 @@ from robosim.tables.solver_constants import (
 
 
 @stage
-def solve_contacts(world: World, island: Table[int], has_friction: bool, wanted: Mask) -> Mask:
-    """Solve the rows, starting from impulses that are applied. Return where the tolerance was missed."""
-    scene, is_direct = world.scene, lay_out(world, island)
-    if world.is_full:
-        return False
-    scene.has_friction = has_friction
+def newton(world: World, island: Table[int], is_direct: bool, limit: int, wanted: Mask) -> Mask:
+    """Iterate on rows that are laid out, from impulses that are applied. Return where the tolerance was missed.
+
+    There the rows get their best impulses, which are still to be applied.
+    """
+    scene = world.scene
     exact, tolerance = _tolerances(world)
-    exact = exact if has_friction else tolerance  # Lifting out of an overlap shares no load.
-    error = _relax(world, WARM_UP_SWEEPS, False, wanted)
+    exact = exact if scene.has_friction else tolerance  # Lifting out of an overlap shares no load.
+    error = relax(world, WARM_UP_SWEEPS, False, wanted)
     is_open, damping, least, mark, stalls, projects_on_cone = (
         wanted & (error >= exact),
         FIRST_DAMPING,
@@ -68,7 +67,7 @@ def solve_contacts(world: World, island: Table[int], has_friction: bool, wanted:
         0.0,
         False,
     )
-    for iteration in range(world.max_iterations):
+    for iteration in range(limit):
         if not any_lane(is_open):
             break
         if lane_count(world) > 1:  # Contacts that only solved worlds have are passed over.
@@ -79,7 +78,7 @@ def solve_contacts(world: World, island: Table[int], has_friction: bool, wanted:
             for row in part(world.rows, 0, world.row_count):
                 row.best = select(is_best, row.impulse, row.best)
         world.step_iterations += select(is_open, 1.0, 0.0)
-        error = _take_step(world, island, damping, error, is_open) if is_direct else _relax(world, 1, False, is_open)
+        error = _take_step(world, island, damping, error, is_open) if is_direct else relax(world, 1, False, is_open)
         is_better = error < mark
         damping = select(
             is_better, maximum(DAMPING_DECAY * damping, MIN_DAMPING if iteration else FIRST_DAMPING), damping
@@ -90,25 +89,41 @@ def solve_contacts(world: World, island: Table[int], has_friction: bool, wanted:
             damping = select(has_stalled, clamp(DAMPING_GROWTH * damping, STALLED_DAMPING, MAX_DAMPING), damping)
             mark, stalls = select(has_stalled, error, mark), select(has_stalled, 0.0, stalls)
             projects_on_cone = select(has_stalled, no(projects_on_cone), projects_on_cone)
-            _relax(world, 2 * iteration, True, has_stalled & projects_on_cone)
-            error = _relax(world, 2 * iteration, False, has_stalled & no(projects_on_cone))
+            relax(world, 2 * iteration, True, has_stalled & projects_on_cone)
+            error = relax(world, 2 * iteration, False, has_stalled & no(projects_on_cone))
         is_open &= no(error < tolerance)
     if any_lane(is_open):
-        is_open &= no(_settle_for_best(world, island, least < 1e300, is_open) < tolerance)
-    if lane_count(world) > 1:
-        list_active(scene, wanted)
+        for row in part(world.rows, 0, world.row_count):
+            row.impulse = select(is_open, select(least < 1e300, row.best, 0.0), row.impulse)
     return is_open
+
+
+@stage
+def solve_exactly(world: World, island: Table[int], is_direct: bool, wanted: Mask) -> Mask:
+    is_open = newton(world, island, is_direct, world.max_iterations, wanted)
+    if any_lane(is_open):
+        is_open &= no(_settle_for_best(world, island, is_open) < _tolerances(world)[1])
+    if lane_count(world) > 1:
+        list_active(world.scene, wanted)
+    return is_open
+
+
+@kernel
+def fastest_approach(world: World) -> Real:
+    fastest = 0.0
+    for index in world.scene.active:
+        contact = world.scene.contacts[index]
+        fastest = maximum(select(contact.is_solving, -contact.rows[NORMAL].bias, 0.0), fastest)
+    return fastest
 
 
 @kernel
 def _tolerances(world: World) -> tuple[Real, Real]:
     """Return the squares of the errors that will do before an iteration, and after one."""
-    fastest, count = 0.0, 0.0
+    count = 0.0
     for index in world.scene.active:
-        contact = world.scene.contacts[index]
-        fastest = maximum(select(contact.is_solving, -contact.rows[NORMAL].bias, 0.0), fastest)
-        count += select(contact.is_solving, 1.0, 0.0)
-    tolerance = world.tolerance + min(RELATIVE_TOLERANCE, world.tolerance / SLOW_APPROACH) * fastest
+        count += select(world.scene.contacts[index].is_solving, 1.0, 0.0)
+    tolerance = world.tolerance + min(RELATIVE_TOLERANCE, world.tolerance / SLOW_APPROACH) * fastest_approach(world)
     return select(count > 1.0, NEWTON_EXACT**2, NEWTON_EXACT_ALONE**2), tolerance * tolerance
 
 
@@ -124,7 +139,7 @@ def apply_impulses(world: World, island: Table[int], wanted: Mask) -> None:
 
 
 @stage
-def _relax(world: World, sweeps: int, projects_on_cone: bool, wanted: Mask) -> Real:
+def relax(world: World, sweeps: int, projects_on_cone: bool, wanted: Mask) -> Real:
     """Sweep, and return the square of the error."""
     if any_lane(wanted):
         sweep(world, sweeps, projects_on_cone, wanted)
@@ -178,13 +193,11 @@ def _move_rows(rows: Table[Row], share: Real, wanted: Mask) -> None:
 
 
 @stage
-def _settle_for_best(world: World, island: Table[int], has_best: Mask, wanted: Mask) -> Real:
+def _settle_for_best(world: World, island: Table[int], wanted: Mask) -> Real:
     """Bring the best impulses within their bounds, and weaken them all if they would add energy."""
     rows = part(world.rows, 0, world.row_count)
-    for row in rows:
-        row.impulse = select(wanted, select(has_best, row.best, 0.0), row.impulse)
     apply_impulses(world, island, wanted)
-    _relax(world, FALLBACK_SWEEPS, True, wanted)
+    relax(world, FALLBACK_SWEEPS, True, wanted)
     pushed = gained = 0.0
     for row in rows:
         pushed, gained = pushed + row.impulse * row.bias, gained + row.impulse * (row.speed - row.bias)
@@ -192,7 +205,7 @@ def _settle_for_best(world: World, island: Table[int], has_best: Mask, wanted: M
     for row in rows:
         row.impulse *= select(adds_energy, clamp(-pushed / gained, 0.0, 1.0), 1.0)
     apply_impulses(world, island, adds_energy)
-    return _relax(world, 0, False, wanted)
+    return relax(world, 0, False, wanted)
 
 
 @stage

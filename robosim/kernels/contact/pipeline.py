@@ -9,6 +9,7 @@ from robosim.kernels.contact.factors import lock_free_motion
 from robosim.kernels.contact.islands import form_islands
 from robosim.kernels.contact.response import solve_with_contacts
 from robosim.kernels.contact.restitution import limit_bounces, pass_impacts_on
+from robosim.kernels.contact.solver import is_swept
 from robosim.kernels.language import (
     Mask,
     Table,
@@ -33,6 +34,7 @@ from robosim.tables.solver_constants import (
     ACTIVE_SET_PASSES,
     DETECTION_PASSES,
     MAX_IMPACTS,
+    NEWTON_REPAYMENT,
     REPORTED_OVERLAP,
     REPORTED_SOFT_OVERLAP,
 )
@@ -41,7 +43,7 @@ from robosim.tables.solver_constants import (
 @optional_stage(has(Geom))
 def forward_with_contacts(world: World) -> None:
     for mechanism in world.mechanisms:
-        mechanism.is_moved = False
+        mechanism.is_moved, mechanism.newton_cost = False, -NEWTON_REPAYMENT
     while _move_and_collide(world):
         pass
     world.is_full |= world.scene.is_full
@@ -199,10 +201,10 @@ def _constrain_island(world: World, island: Table[int], wanted: Mask) -> None:
         is_new |= prepare_constraints(world, world.mechanisms[index], wanted)
     for index in scene.island_contacts:
         is_new |= scene.contacts[index].is_active
-    for _ in range(ACTIVE_SET_PASSES):
+    for attempt in range(ACTIVE_SET_PASSES):
         if len(scene.island_contacts):
             _spread(world, island)
-            is_active, has_contacts = activate_contacts(world, wanted)
+            is_active, has_contacts = activate_contacts(world, attempt == 0 and is_swept(world, island), wanted)
             is_new |= is_active
         for index in island:
             is_new |= activate_constraints(world, world.mechanisms[index], wanted)

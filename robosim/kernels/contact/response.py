@@ -8,8 +8,22 @@ from robosim.kernels.contact.cones import NORMAL, SLIDING, TORSION
 from robosim.kernels.contact.curvature import bend_of, can_foresee, cancel_friction_work
 from robosim.kernels.contact.factors import scale_changes, scale_wrench
 from robosim.kernels.contact.load_sharing import share_loads, soften, soften_friction
-from robosim.kernels.contact.newton import apply_impulses, blame_worst_contact, solve_contacts
-from robosim.kernels.language import Mask, Real, Table, any_lane, kernel, lane_count, minimum, no, part, select, stage
+from robosim.kernels.contact.newton import apply_impulses, blame_worst_contact
+from robosim.kernels.contact.solver import solve_contacts
+from robosim.kernels.language import (
+    Mask,
+    Real,
+    Table,
+    any_lane,
+    inner_at,
+    kernel,
+    lane_count,
+    minimum,
+    no,
+    part,
+    select,
+    stage,
+)
 from robosim.kernels.math.algebra import ZERO, Mat3, Vec3, cross, dot, inverse_rotate, perpendicular
 from robosim.kernels.math.spatial import Spatial, power, pushing_at
 from robosim.kernels.motion.islands import add_island_constraints, take_solution
@@ -82,6 +96,9 @@ def _add_rows(world: World, contact: Contact, softness: Real) -> None:
         soften_friction(rows[TORSION], rows[TORSION], softness)
         soften_friction(rows[4], rows[5], softness)
     find_nonzeros(world, rows)
+    for row in (rows[SLIDING], rows[SLIDING + 1]):
+        row.normal_response = inner_at(row.nonzeros, row.entries, normal.entries)
+        row.normal_response += inner_at(row.other_nonzeros, row.other_entries, normal.other_entries)
 
 
 @kernel

@@ -447,6 +447,7 @@ class MechanismState(State):
     sleep_group: Real
     energy_balance: Real  # What its steps have made of energy since it began to turn fast.
     withheld_energy: Real
+    newton_debt: Real  # What slow solves of its pile have cost; see `contact.solver`.
 
 
 class MechanismScratch(Record):
@@ -471,6 +472,8 @@ class MechanismScratch(Record):
     contact_count: int
     contact_start: int
     is_solved: Mask
+    is_held: bool  # In a pile: it is a robot, or touches one.
+    newton_cost: Real  # What this step adds to `newton_debt`.
     midpoint_failed: Mask
     has_free_speeds: Mask  # The soft model finds them only for what needs them.
     is_smooth: Mask  # Runge–Kutta takes this step.
@@ -510,6 +513,7 @@ class Row(Record):
     impulse: Real
     diagonal: Real
     inverse_diagonal: Real
+    normal_response: Real  # Of friction: the speed that a unit impulse along the normal gives it.
     is_free: Mask
     step: Real
 

@@ -101,6 +101,7 @@ def _advance(world: World, mechanism: Mechanism, wanted: Mask) -> None:
     is_guarded = wanted & (turn > 1.0) & no(mechanism.is_smooth)
     mechanism.energy_balance = select(wanted & no(is_guarded), 0.0, mechanism.energy_balance)
     mechanism.withheld_energy = select(wanted & no(is_guarded), 0.0, mechanism.withheld_energy)
+    mechanism.newton_debt = maximum(mechanism.newton_debt + mechanism.newton_cost, 0.0)
     if is_corrected or len(mechanism.constraints) or world.is_soft:
         for dof in mechanism.dofs:
             push = dof.next_speed - dof.free_speed

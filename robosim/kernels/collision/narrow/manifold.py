@@ -40,9 +40,12 @@ def keep_four(scratch: NarrowPhaseScratch, first: Solid, second: Solid, normal: 
     while kept < min(4, len(points)):
         best, highest = -1, 0.0
         for index in range(kept, len(points)):
-            outside, rise = _squared_distance(part(points, 0, kept), points[index], normal), gaps[index] - floor
-            if outside > (_DISTINCT * radius) ** 2 and outside > highest * _CLEARLY * rise * rise:
-                best, highest = index, outside / (rise * rise)
+            offset, rise = points[index] - points[0], gaps[index] - floor
+            needed = max(highest * _CLEARLY * rise * rise, (_DISTINCT * radius) ** 2)
+            if dot(offset, offset) > needed:
+                outside = _squared_distance(part(points, 0, kept), points[index], normal)
+                if outside > needed:
+                    best, highest = index, outside / (rise * rise)
         if best < 0:
             break
         _swap(points, gaps, kept, best)
