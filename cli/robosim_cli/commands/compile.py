@@ -20,8 +20,8 @@ def command(
       robosim compile --no-batches
     """
     from robosim.kernels.ahead_of_time import compile_everything
-    from robosim.kernels.backend.cache import cache_folder, is_writable
+    from robosim.kernels.backend.cache import KERNELS
 
-    if not is_writable():
+    if not KERNELS.is_writable():
         raise UsageProblem("there is nowhere to keep the kernels; set ROBOSIM_CACHE to a writable folder")
-    print(f"{compile_everything(batches)} kernels are ready in {cache_folder()}")
+    print(f"{compile_everything(batches)} kernels are ready in {KERNELS.folder}")
