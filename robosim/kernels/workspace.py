@@ -156,7 +156,7 @@ class Workspace:
         entries = self.reserve("entries", min(rows * (2 * width + 8), _FIRST_ENTRIES) << self._growth)
         self._point("nonzeros", np.zeros(entries.shape[1] + unknowns, np.int64))
         self.reserve("matrix", max((2 * side + 2) * side, band))
-        self.reserve("step", unknowns)
+        self.reserve("step", 6 * unknowns)  # A pile keeps so many vectors.
         self._point("contacts", self._new_pool(Contact, contacts)[:-1])
         self._point("contact_order", np.zeros(contacts, np.int64))
         self._point("active_buffer", np.zeros(contacts, np.int64))

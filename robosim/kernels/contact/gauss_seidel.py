@@ -77,8 +77,8 @@ def _extrapolate_shifts(world: World, island: Table[int], momentum: float, is_fi
     start = 0
     for index in island:
         shift = world.mechanisms[index].shift
-        last, step = part(world.matrix, start, len(shift)), part(world.step, start, len(shift))
-        start += len(shift)
+        last, step = part(world.step, start, len(shift)), part(world.step, start + len(shift), len(shift))
+        start += 2 * len(shift)
         for column in range(len(shift)):
             shift[column] += 0.0 if is_first else momentum * step[column]
             last[column], step[column] = shift[column], 0.0 if is_first else shift[column] - last[column]

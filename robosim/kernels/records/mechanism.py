@@ -130,6 +130,7 @@ class DofSoft(Record):
     above: Dof
     depth: int
     row_start: int
+    place: int  # In the vectors of a pile.
     panel: int
 
 

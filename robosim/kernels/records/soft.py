@@ -12,6 +12,7 @@ class SoftRow(Record):
 
     dof: Dof
     entries: Table[Real]
+    other_entries: Table[Real]  # Of a split block.
     inverse_mass: float  # At rest.
     is_friction: bool
     weight: Real
@@ -38,6 +39,8 @@ class SoftBlock(Record):
     rows: Table[SoftRow]
     last: Dof
     first: int
+    is_split: bool  # It joins two mechanisms of a pile, and has `other_entries` for `other_last` and its ancestors.
+    other_last: Dof
     is_cone: bool
     friction_squared: Real  # Of an elliptic cone: the sliding friction's, over `impratio`.
     coupling: Real  # The derivatives of its friction rows have this much of `cross` times `cross` more.
@@ -53,6 +56,7 @@ class SoftSystem(Record):
     damps_joints_implicitly: bool
     damps_actuators_implicitly: bool
 
+    is_pile: bool  # The Hessian leaves out what joins its mechanisms.
     row_buffer: Table[SoftRow]
     row_count: int
     is_constrained: Mask  # Some row can push.

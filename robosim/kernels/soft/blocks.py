@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-from robosim.kernels.language import Mask, Real, add_scaled, any_lane, formula, kernel, lane_count, part, select
-from robosim.kernels.records.soft import SoftBlock, SoftSystem
+from robosim.kernels.language import Mask, Real, Table, add_scaled, any_lane, formula, kernel, lane_count, part, select
+from robosim.kernels.records.mechanism import Dof
+from robosim.kernels.records.soft import SoftBlock, SoftRow, SoftSystem
 from robosim.kernels.soft.cones import Reals, Rows, meet_bounds, meet_ellipse, meet_pyramid, times_stiffness
 
 
@@ -23,8 +24,13 @@ def for_rows(job: Callable[..., Any], system: SoftSystem, block: SoftBlock, *arg
 
 
 @formula
-def _column(rows: Rows, depth: int) -> Reals:
-    return tuple(row.entries[depth] for row in rows)
+def side_of(row: SoftRow, is_other: bool) -> Table[Real]:
+    return row.other_entries if is_other else row.entries
+
+
+@formula
+def column_of(rows: Rows, depth: int, is_other: bool = False) -> Reals:
+    return tuple(side_of(row, is_other)[depth] for row in rows)
 
 
 @formula
@@ -38,22 +44,31 @@ def _dot(one: Reals, other: Reals, start: Real = 0.0) -> Real:
 
 
 @formula
-def _plus(start: Reals, step: Reals, share: Real) -> Reals:
+def plus(start: Reals, step: Reals, share: Real) -> Reals:
     return tuple(a + b * share for a, b in zip(start, step, strict=True))
 
 
 @formula
-def _terms(rows: Rows, start: int, count: int, factors: Reals) -> tuple[Any, ...]:
-    pairs = zip((part(row.entries, start, count) for row in rows), factors, strict=True)
+def row_terms(rows: Rows, is_other: bool, start: int, count: int, factors: Reals) -> tuple[Any, ...]:
+    pairs = zip((part(side_of(row, is_other), start, count) for row in rows), factors, strict=True)
     return tuple(term for pair in pairs for term in pair)
 
 
 @kernel
 def add_to_hessian(system: SoftSystem, block: SoftBlock, rows: Rows) -> None:
-    dof, start = block.last, block.first & -4 if lane_count(block) == 1 else block.first
+    _add_side_to_hessian(system, block, rows, block.last, False)
+    if lane_count(block) == 1 and block.is_split:
+        _add_side_to_hessian(system, block, rows, block.other_last, True)
+
+
+@kernel
+def _add_side_to_hessian(system: SoftSystem, block: SoftBlock, rows: Rows, dof: Dof, is_other: bool) -> None:
+    start = block.first & -4 if lane_count(block) == 1 else block.first
     while dof.depth >= block.first:
-        count, factors = dof.depth + 1 - start, times_stiffness(block, rows, _column(rows, dof.depth))
-        add_scaled(part(system.hessian, dof.row_start + start, count), *_terms(rows, start, count, factors))
+        count, factors = dof.depth + 1 - start, times_stiffness(block, rows, column_of(rows, dof.depth, is_other))
+        add_scaled(
+            part(system.hessian, dof.row_start + start, count), *row_terms(rows, is_other, start, count, factors)
+        )
         dof = dof.above
 
 
@@ -85,7 +100,7 @@ def is_nonlinear(rows: Rows, tolerances: tuple[float, float]) -> Mask:
 def line_terms(rows: Rows, stiffened: Reals, share: Real, wanted: Mask) -> tuple[Real, Real]:
     """Return what rows that are not linear add to the cost's first and second derivative along the step."""
     steps = _each(rows, "speed_step")
-    curvature = _dot(steps, _plus(stiffened, _each(rows, "impulse_step"), 1.0))
+    curvature = _dot(steps, plus(stiffened, _each(rows, "impulse_step"), 1.0))
     return select(wanted, (-_dot(steps, deviations(rows, share)), curvature), (0.0, 0.0))
 
 
@@ -99,16 +114,20 @@ def _set_steps(rows: Rows, speeds: Reals, stiffened: Reals) -> None:
 def try_whole_step(system: SoftSystem, block: SoftBlock, rows: Rows, tolerances: tuple[float, float]) -> Mask:
     """Follow the Newton direction to its end, and return where the block is not linear up to there."""
     dof = block.last.above
-    steps = _plus(_each_zero(rows), _column(rows, block.last.depth), block.last.direction)
+    steps = plus(each_zero(rows), column_of(rows, block.last.depth), block.last.direction)
     while dof.depth >= block.first:
-        steps, dof = _plus(steps, _column(rows, dof.depth), dof.direction), dof.above
+        steps, dof = plus(steps, column_of(rows, dof.depth), dof.direction), dof.above
+    if lane_count(block) == 1 and block.is_split:
+        dof = block.other_last
+        while dof.depth >= 0:
+            steps, dof = plus(steps, column_of(rows, dof.depth, True), dof.direction), dof.above
     _set_steps(rows, steps, times_stiffness(block, rows, steps))
-    _meet(system, block, rows, _plus(_each(rows, "speed"), steps, 1.0))
+    _meet(system, block, rows, plus(_each(rows, "speed"), steps, 1.0))
     return is_nonlinear(rows, tolerances)
 
 
 @formula
-def _each_zero(rows: Rows) -> Reals:
+def each_zero(rows: Rows) -> Reals:
     return (0.0,) * len(rows)
 
 
@@ -117,14 +136,14 @@ def try_share(system: SoftSystem, block: SoftBlock, rows: Rows, share: Real, is_
     """Go so far along the step where the block is not linear, and return its `line_terms`."""
     steps = _each(rows, "speed_step")
     if is_new:
-        _meet(system, block, rows, _plus(_each(rows, "speed"), steps, select(block.is_nonlinear, share, 1.0)))
+        _meet(system, block, rows, plus(_each(rows, "speed"), steps, select(block.is_nonlinear, share, 1.0)))
     return line_terms(rows, times_stiffness(block, rows, steps), share, block.is_nonlinear)
 
 
 @formula
 def advance_rows(rows: Rows, share: Real, takes_trial: Mask) -> Reals:
     """Go so far along the step, and return the impulses that the gradient does not have yet."""
-    extra = select(takes_trial, deviations(rows, share), _each_zero(rows))
+    extra = select(takes_trial, deviations(rows, share), each_zero(rows))
     for row, own in zip(rows, extra, strict=True):
         row.speed, row.impulse = row.speed + share * row.speed_step, row.impulse + share * row.impulse_step + own
     return extra
@@ -134,7 +153,11 @@ def advance_rows(rows: Rows, share: Real, takes_trial: Mask) -> Reals:
 def _push(block: SoftBlock, rows: Rows, impulses: Reals) -> None:
     dof = block.last
     while dof.depth >= block.first:
-        dof.gradient, dof = dof.gradient - _dot(_column(rows, dof.depth), impulses), dof.above
+        dof.gradient, dof = dof.gradient - _dot(column_of(rows, dof.depth), impulses), dof.above
+    if lane_count(block) == 1 and block.is_split:
+        dof = block.other_last
+        while dof.depth >= 0:
+            dof.gradient, dof = dof.gradient - _dot(column_of(rows, dof.depth, True), impulses), dof.above
 
 
 @kernel

@@ -10,6 +10,7 @@ from robosim.kernels.language import (
     has,
     is_single_precision,
     kernel,
+    lane_count,
     maximum,
     optional_stage,
     select,
@@ -22,7 +23,7 @@ from robosim.kernels.records.soft import SoftBlock, SoftRow
 from robosim.kernels.records.world import World
 from robosim.kernels.soft.hessian import join
 from robosim.kernels.soft.impedance import impedance_at, reference_of, weight_of
-from robosim.kernels.soft.rows import new_block
+from robosim.kernels.soft.rows import new_block, zero_entries
 from robosim.tables.kinds import GeomKind
 from robosim.tables.solver_constants import FLOAT32_MIN_FRICTION, MIN_FRICTION
 
@@ -33,8 +34,15 @@ def activate_touching(world: World) -> None:
     for index in world.scene.island_contacts:
         contact = world.scene.contacts[index]
         contact.is_active = contact.is_present & (contact.gap < contact.margin)
-        if any_lane(contact.is_active):
+        if any_lane(contact.is_active) and not _is_split(world, contact):
             join(contact.first.body.last_dof, contact.second.body.last_dof)
+
+
+@kernel
+def _is_split(world: World, contact: Contact) -> bool:
+    one, other = contact.first.body, contact.second.body
+    is_pile = lane_count(world) == 1 and world.soft.is_pile
+    return is_pile and one.mechanism is not other.mechanism and min(one.last_dof.index, other.last_dof.index) >= 0
 
 
 @optional_stage(has(Geom))
@@ -74,11 +82,16 @@ def _add_contact(world: World, contact: Contact) -> None:
     one, other = first.body.last_dof, second.body.last_dof
     shared, start = (one, 0) if one.index < 0 else _shared_ancestor(one, other)
     count = contact.condim if contact.condim <= 3 else 6
-    block = new_block(world, count, one if one.rank > other.rank else other, start)
+    is_split = _is_split(world, contact)
+    block = new_block(world, count, one if one.rank > other.rank and not is_split else other, start)
+    if is_split:
+        block.is_split, block.other_last = True, one
+        for row in block.rows:
+            row.other_entries = zero_entries(world, one)
     contact.axes = axes = contact_axes(contact)
-    rate, change = _add_forces(block.rows, contact, second.body, shared, axes)
+    rate, change = _add_forces(block.rows, contact, second.body, shared, axes, False)
     if one is not shared:
-        of_first, change_of_first = _add_forces(block.rows, contact, first.body, shared, -axes)
+        of_first, change_of_first = _add_forces(block.rows, contact, first.body, shared, -axes, is_split)
         rate, change = rate + of_first, change + change_of_first
     violation = select(contact.is_active, contact.gap - contact.margin, 0.0)
     impedance, normal = impedance_at(softness, violation), block.rows[0]
@@ -93,24 +106,32 @@ def _add_contact(world: World, contact: Contact) -> None:
 
 
 @kernel
-def _add_forces(rows: Table[SoftRow], contact: Contact, body: Body, shared: Dof, axes: Mat3) -> tuple[Vec3, Vec3]:
+def _side(row: SoftRow, is_other: bool) -> Table[Real]:
+    return row.other_entries if is_other else row.entries
+
+
+@kernel
+def _add_forces(
+    rows: Table[SoftRow], contact: Contact, body: Body, shared: Dof, axes: Mat3, is_other: bool
+) -> tuple[Vec3, Vec3]:
     """Write the entries of unit forces along the axes. Return the rates along them, and what `change` adds."""
     point, dof, rate, change = contact.position - body.anchor.origin, body.last_dof, ZERO, ZERO
     while dof is not shared:
         entries = inverse_rotate(axes, point_velocity(dof.axis, point))
-        rows[0].entries[dof.depth] = entries.x
+        _side(rows[0], is_other)[dof.depth] = entries.x
         if len(rows) > 1:
-            rows[1].entries[dof.depth], rows[2].entries[dof.depth] = entries.y, entries.z
+            _side(rows[1], is_other)[dof.depth], _side(rows[2], is_other)[dof.depth] = entries.y, entries.z
         rate, change, dof = rate + entries * dof.speed, change + entries * dof.change, dof.parent
     return rate, change
 
 
 @kernel
-def _add_torques(rows: Table[SoftRow], dof: Dof, shared: Dof, axes: Mat3, damping: float) -> Vec3:
+def _add_torques(rows: Table[SoftRow], dof: Dof, shared: Dof, axes: Mat3, damping: float, is_other: bool) -> Vec3:
     speed = ZERO
     while dof is not shared:
         entries = inverse_rotate(axes, dof.axis.angular)
-        rows[3].entries[dof.depth], rows[4].entries[dof.depth], rows[5].entries[dof.depth] = entries
+        for row, entry in ((rows[3], entries.x), (rows[4], entries.y), (rows[5], entries.z)):
+            _side(row, is_other)[dof.depth] = entry
         speed, dof = speed + entries * (dof.change + damping * dof.speed), dof.parent
     return speed
 
@@ -141,8 +162,10 @@ def _add_friction(world: World, contact: Contact, block: SoftBlock, shared: Dof,
     _set_friction(rows[1], sliding, slip.y, weight, rows[0].inverse_mass, is_ellipse)
     _set_friction(rows[2], across, slip.z, weight, rows[0].inverse_mass, is_ellipse)
     if len(rows) > 3:
-        turn = _add_torques(rows, contact.second.body.last_dof, shared, contact.axes, damping)
-        turn += _add_torques(rows, contact.first.body.last_dof, shared, -contact.axes, damping)
+        turn = _add_torques(rows, contact.second.body.last_dof, shared, contact.axes, damping, False)
+        turn += _add_torques(
+            rows, contact.first.body.last_dof, shared, -contact.axes, damping, _is_split(world, contact)
+        )
         inverse = contact.first.rest_inverse_inertia + contact.second.rest_inverse_inertia
         _set_friction(rows[3], maximum(contact.torsional, MIN_FRICTION), turn.x, weight, inverse, is_ellipse)
         rolling, rolls = maximum(contact.rolling, MIN_FRICTION), 1.0 if contact.condim == 6 else 0.0

@@ -29,13 +29,14 @@ from robosim.kernels.soft.hessian import join, lay_out_matrices, start_eliminati
 from robosim.kernels.soft.newton import minimise_cost
 from robosim.kernels.soft.rows import add_coupling_rows, add_joint_rows, add_tendon_rows, is_needed, join_terms
 from robosim.kernels.tree.crba import composite_rigid_bodies
-from robosim.tables.solver_constants import LOCKED_AXIS
+from robosim.tables.solver_constants import LOCKED_AXIS, PILE_MECHANISMS
 
 
 @optional_stage(has(World, "is_soft"))
 def solve_soft_island(world: World, island: Table[int]) -> None:
     """Set `next_speed` for mechanisms whose forces are gathered. The search starts from the last step's solution."""
     system, is_damped, has_tendon_dampers = world.soft, False, False
+    system.is_pile = lane_count(world) == 1 and len(island) >= PILE_MECHANISMS
     start_elimination_tree(world, island)
     for index in island:
         is_damped |= find_damped(world, world.mechanisms[index])

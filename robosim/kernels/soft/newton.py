@@ -12,6 +12,7 @@ from robosim.kernels.language import (
     copy,
     is_single_precision,
     kernel,
+    lane_count,
     part,
     select,
     stage,
@@ -32,10 +33,12 @@ from robosim.kernels.soft.blocks import (
 )
 from robosim.kernels.soft.cones import meet_bounds
 from robosim.kernels.soft.hessian import solve_newton_step
+from robosim.kernels.soft.piles import conjugate_gradients, keep_residuals
 from robosim.tables.solver_constants import (
     FLOAT32_TOLERANCE,
     LINE_SEARCH_ITERATIONS,
     LINE_SEARCH_TOLERANCE,
+    SOFT_PILE_TOLERANCE,
     SOFT_RELATIVE_TOLERANCE,
 )
 
@@ -45,18 +48,24 @@ def minimise_cost(world: World, island: Table[int], wanted: Mask) -> Mask:
     """Improve each dof's `change`, given its `gradient` for the rows' present impulses. Return where that failed."""
     system = world.soft
     tolerance = max(world.tolerance, FLOAT32_TOLERANCE) if is_single_precision(world) else world.tolerance
+    is_pile, is_rough = lane_count(world) == 1 and system.is_pile, False
+    tolerance *= SOFT_PILE_TOLERANCE if is_pile else 1.0
     start_rows(system, wanted)
     for _ in range(world.max_iterations):
         world.step_iterations += select(wanted, 1.0, 0.0)
         assemble_hessian(system)
         decrement = solve_newton_step(world, island, system.hessian)
+        if is_pile:
+            decrement, is_rough = conjugate_gradients(world, island, tolerance)
         is_open = _try_whole_step(system, tolerance, wanted)
         share = select(wanted, _search_line(system, decrement, is_open) if any_lane(is_open) else 1.0, 0.0)
         for index in island:
             for dof in world.mechanisms[index].dofs:
                 dof.change, dof.gradient = dof.change + share * dof.direction, (1.0 - share) * dof.gradient
+        if is_pile:
+            keep_residuals(world, island, share)
         _advance(system, share)
-        wanted = is_open
+        wanted = is_open | is_rough
         if not any_lane(wanted):
             break
     return wanted

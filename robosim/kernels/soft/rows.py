@@ -28,19 +28,24 @@ from robosim.tables.solver_constants import VELOCITY_LIMIT_IMPEDANCE
 @kernel
 def new_block(world: World, count: int, last: Dof, first: int) -> SoftBlock:
     """Return rows of zeros. If their entries find no room, they share the start of it and `is_full` is set."""
-    system, width = world.soft, last.depth + 1
+    system = world.soft
     system.blocks = part(system.block_buffer, 0, len(system.blocks) + 1)
-    block, start = system.blocks[len(system.blocks) - 1], world.entry_count
+    block = system.blocks[len(system.blocks) - 1]
     block.rows, block.last, block.first = part(system.row_buffer, system.row_count, count), last, first
-    block.is_cone, block.coupling = False, 0.0
-    system.row_count, world.entry_count = system.row_count + count, start + count * padded(width)
-    world.is_full |= world.entry_count > len(world.entries)
-    for index in range(count):
-        row = block.rows[index]
-        row.entries = part(world.entries, 0 if world.is_full else start + index * padded(width), width)
-        row.impulse, row.cross, row.is_friction = 0.0, 0.0, False
-        clear(row.entries)
+    block.is_cone, block.is_split, block.coupling = False, False, 0.0
+    system.row_count += count
+    for row in block.rows:
+        row.entries, row.impulse, row.cross, row.is_friction = zero_entries(world, last), 0.0, 0.0, False
     return block
+
+
+@kernel
+def zero_entries(world: World, last: Dof) -> Table[Real]:
+    start, world.entry_count = world.entry_count, world.entry_count + padded(last.depth + 1)
+    world.is_full |= world.entry_count > len(world.entries)
+    entries = part(world.entries, 0 if world.is_full else start, last.depth + 1)
+    clear(entries)
+    return entries
 
 
 @kernel
