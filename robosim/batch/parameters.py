@@ -55,7 +55,8 @@ def _of_joints(fields: Fields, flat: Flattened) -> Parameters:
 def _of_contacts(fields: Fields, flat: Flattened) -> Parameters:
     links, cause = flat.tables.values("Geom", "link"), "nothing can touch; is ground=True missing?"
     if _acts(fields, "friction_scale", len(links), cause):
-        yield "Surface.sliding", fields["friction_scale"][:, None] * flat.tables.values("Surface", "sliding")
+        for name in ("sliding", "sliding_across"):
+            yield f"Surface.{name}", fields["friction_scale"][:, None] * flat.tables.values("Surface", name)
     if _acts(fields, "link_friction_scale", len(links), cause):
         yield "Geom.friction_scale", np.where(links >= 0, fields["link_friction_scale"][:, links], 1.0)
 

@@ -15,7 +15,7 @@ _STRIDE_OF_A_LOOP = 0.3  # In radians.
 
 
 def always_overlapping(probe: Probe, pairs: Pairs) -> set[tuple[int, int]]:
-    """Only links of one URDF count, since the other formats have filters of their own."""
+    """Only links of one collision group count, since MJCF's authors set their own filters."""
     groups = np.array([link.collision_group or "" for link in probe.flat.robot.links] + [""])[probe.links[pairs]]
     pairs = pairs[(groups[:, 0] == groups[:, 1]) & (groups[:, 0] != "")]
     left = {(first, second) for first, second in np.sort(probe.links[pairs], axis=1).tolist()}

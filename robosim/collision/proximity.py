@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,15 +13,15 @@ from robosim.kernels.queries.distances import find_collision
 from robosim.kernels.queries.transfers import evaluate_worlds
 from robosim.kernels.records.world import World
 from robosim.kernels.workspace import Copy, best_lanes
-from robosim.model.core import description_of
 from robosim.model.keeping import kept_with
 from robosim.robot import Robot
 from robosim.runtime.threads import share, split
 from robosim.spatial import Array
 from robosim.tables.build import for_distances
-from robosim.tables.collision_pairs import excluded_partners
+from robosim.tables.ignored_pairs import ignored_pairs
 from robosim.tables.kinds import GeomKind
 from robosim.tables.pools import BLANK
+from robosim.tables.settings import Settings
 
 _POSES_WORTH_A_THREAD, _POSES_A_JOB = 500, 20_000
 
@@ -37,7 +36,7 @@ class Proximity:
 
     def __init__(self, robot: Robot, has_ground: bool) -> None:
         flat = kept_with(robot, ("distances", has_ground), lambda: for_distances(robot, has_ground))
-        self._robot, self.probe = robot, Probe(flat)
+        self._robot, self._has_ground, self.probe = robot, has_ground, Probe(flat)
         self._allowed = self.probe.allowed_pairs()
         self._idle: list[Probe] = []
         self._shifts: Array | None = None
@@ -110,15 +109,8 @@ class Proximity:
         return found[:, 0] > 0
 
     def ignored(self) -> dict[tuple[str, str], str]:
-        robot, tree, links = self._robot, self.probe.flat.tree, self.probe.links
-        counted, apart = {tuple(sorted(pair)) for pair in links[self.pairs].tolist()}, excluded_partners(tree, ())
-        excluded, reasons = {frozenset(pair) for pair in description_of(robot).excluded_contacts}, {}
-        for a, b in (pair for pair in combinations(np.unique(links).tolist(), 2) if pair not in counted):
-            names = link_name(robot, a), link_name(robot, b)
-            are_neighbours = b in apart[a] or tree.body_of_link[a] == tree.body_of_link[b]
-            reason = "always overlapping" if (a, b) in self.overlap else "neighbours" if are_neighbours else "masked"
-            reasons[names] = "excluded" if frozenset(names) in excluded else reason
-        return reasons
+        settings = Settings(self_collision=True, ground=self._has_ground)
+        return ignored_pairs(self.probe.flat.tree, settings, self.overlap, "always overlapping")
 
     def _nearest(self, q: Array, pairs: Pairs, margin: float) -> list[Nearest]:
         with self.probe.lock:

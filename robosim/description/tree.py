@@ -54,8 +54,9 @@ _COORDINATES = {
 class Link:
     """A rigid body: `mass` in kg, `center_of_mass` (3) in m, `inertia` (3×3) in kg m² about it, in link axes.
 
-    `gravity_compensation` is the share of its weight that a passive force carries. Links with the same
-    `collision_group` pass through each other unless a simulation asks for self-collision. `is_filler` marks a
+    `gravity_compensation` is the share of its weight that a passive force carries. The links of one URDF, SDFormat
+    model or USD tree share a `collision_group`. Two of them pass through each other if one's `self_collide` is False
+    and the other's is not True; it is None where the file leaves that open. `is_filler` marks a
     massless link put between the joints of one body. `sources` locates the parts of the element, by tag.
     `axes` (3×3) are the principal axes of the inertia, if the file gives them.
     """
@@ -74,6 +75,7 @@ class Link:
     sources: Mapping[str, Source] = bookkeeping({})
     index: int = bookkeeping(-1)
     axes: Array | None = bookkeeping(None)
+    self_collide: bool | None = False
 
     @property
     def collision_mesh(self) -> "trimesh.Trimesh | None":
@@ -101,6 +103,7 @@ class Joint:
     The limits on acceleration, deceleration and jerk are URDF 1.2's; the simulation does not keep to them.
     Default drives and controllers leave a joint alone if it `is_passive`. With a `rest_sign` of −1, a free
     joint's quaternion at rest is the one with w ≤ 0. In a simulation, the limits act from `limit_margin` inside them.
+    The links on its two sides pass through each other, with all that is welded to them, unless `collision_enabled`.
 
     The `solref` and `solimp` of its limits, its friction and a cycle itself count in the soft constraint model. There
     a hinge cycle holds at two points that are `span` apart, and a weld's rotation counts by that length, as MJCF's
@@ -149,6 +152,7 @@ class Joint:
     solref: tuple[float, ...] = declare(SOLREF, "", "softness", "mjcf")
     solimp: tuple[float, ...] = declare(SOLIMP, "", "softness", "mjcf")
     span: float | None = declare(None, "m", "softness", "mjcf", label="span for the soft model")
+    collision_enabled: bool = declare(False, "", "contact", "sdf", label="contact between the two sides")
 
     @property
     def nq(self) -> int:

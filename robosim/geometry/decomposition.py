@@ -11,6 +11,7 @@ from robosim.diagnostics import require_extra
 from robosim.files import replacing, user_cache
 from robosim.geometry.mass import enclosed_mass, hull_triangles, is_closed
 from robosim.geometry.shapes import Mesh, Shape
+from robosim.geometry.shells import fills_hulls
 from robosim.spatial import Array
 
 if TYPE_CHECKING:
@@ -19,6 +20,13 @@ if TYPE_CHECKING:
 _CONCAVITY = 0.04  # What a part may fill in, as a share of half the mesh's length.
 _FACES_TRIED, _OPENING = 16, 0.08  # An opening takes at least this share of the hull's surface.
 _CONVEX = 0.999  # A mesh that fills this share of its hull is not split.
+
+
+def collides_as_triangles(shape: Shape, is_fixed: bool) -> bool:
+    """Say whether a mesh is met triangle by triangle. Hulls are faster, so they stay where they are exact."""
+    if shape.mesh is None or not is_fixed or not (shape.is_concave or shape.is_concave_if_fixed):
+        return False
+    return shape.is_concave or not fills_hulls(shape.mesh.triangles(), shape.mesh.parts())
 
 
 def colliding_parts(shape: Shape) -> list[Array]:

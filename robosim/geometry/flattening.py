@@ -34,7 +34,7 @@ def with_flats_merged(triangles: Array) -> Array:
     """Return the same surface (n×3×3), with each large flat region spanned between the corners of its outline."""
     if len(triangles) < _MANY:
         return triangles
-    points, faces = _welded(triangles)
+    points, faces = welded(triangles)
     regions, is_rim = _flat_regions(triangles, *_twin_edges(faces, len(points)))
     by_region, sizes, tolerance = np.argsort(regions), np.bincount(regions), _FLAT * np.abs(points).max()
     areas, ends, is_kept, merged = areas_of(triangles), sizes.cumsum(), np.ones(len(faces), bool), []
@@ -52,7 +52,8 @@ def with_flats_merged(triangles: Array) -> Array:
     return np.concatenate([triangles[is_kept], *merged]) if merged else triangles
 
 
-def _welded(triangles: Array) -> tuple[Array, _Indices]:
+def welded(triangles: Array) -> tuple[Array, _Indices]:
+    """Return the distinct points, and the faces (n×3) that index them."""
     corners = triangles.reshape(-1, 3)
     # Sorting one number is many times faster than sorting rows. Points that share it by chance only stay apart.
     order = np.argsort(corners @ (1.0, np.pi * 10, np.e * 100))

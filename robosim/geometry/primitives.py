@@ -42,6 +42,11 @@ class Primitive(ABC):
         """Return the half-extents of what collides, and the radius by which that is swollen."""
         return self.size, 0.0
 
+    def farthest(self, direction: Array) -> Array:
+        """Return its farthest point along a unit direction (3)."""
+        size, rounding = self.core()
+        return np.asarray(np.copysign(size, direction) + rounding * direction)
+
     @abstractmethod
     def dimensions(self) -> dict[str, Any]:
         """Return the sizes in the words of URDF and SDFormat."""
@@ -115,6 +120,9 @@ class Ellipsoid(Primitive):
     def support(self, directions: Array) -> Array:
         return np.asarray(np.linalg.norm(directions * self.size, axis=-1))
 
+    def farthest(self, direction: Array) -> Array:
+        return np.asarray(direction * np.square(self.size) / (self.support(direction) or 1.0))
+
     def bounding_radius(self) -> float:
         return max(self.a, self.b, self.c)
 
@@ -150,6 +158,11 @@ class Cylinder(Primitive):
         x, y, z = np.moveaxis(directions, -1, 0)
         return np.asarray(self.a * np.hypot(x, y) + self.c * np.abs(z))
 
+    def farthest(self, direction: Array) -> Array:
+        x, y, z = direction.tolist()
+        outwards = self.a / (math.hypot(x, y) or 1.0)
+        return np.array([x * outwards, y * outwards, math.copysign(self.c, z)])
+
     def bounding_radius(self) -> float:
         return float(np.hypot(self.a, self.c))
 
@@ -165,6 +178,7 @@ class Cylinder(Primitive):
 
 class Capsule(Cylinder):
     may_be_zero = (2,)
+    farthest = Primitive.farthest
 
     def core(self) -> tuple[tuple[float, float, float], float]:
         return (0.0, 0.0, self.c), self.a

@@ -1,6 +1,7 @@
 """The records of a visual or collision shape."""
 
 import math
+from dataclasses import replace
 from enum import Enum
 from typing import TYPE_CHECKING, Protocol
 
@@ -52,11 +53,15 @@ class Mesh(Protocol):
     def parts(self) -> list[Array]:
         """Return the `vertices` of each part that collides as a hull of its own."""
 
+    def triangles(self) -> Array:
+        """Return the corners of the scaled triangles, n×3×3, without reading any colours."""
+
     def load(self) -> "trimesh.Trimesh":
         """Return the scaled mesh, with its colours, in the shape's frame."""
 
 
 SOLREF, SOLIMP = (0.02, 1.0), (0.9, 0.95, 0.001, 0.5, 2.0)  # Those of MJCF.
+COMBINE_MODES = "default average min multiply max"
 
 
 @record()
@@ -69,6 +74,10 @@ class Surface:
     `stiffness` in N/m and `damping` in N s/m act at each point of contact; an infinite stiffness is rigid.
     In a simulation, the shape touches others from `margin` metres outside its surface.
     `solref` and `solimp` count in the soft constraint model.
+
+    In a tie, `friction_combine` and `restitution_combine` choose another rule than the larger value. Of two shapes'
+    modes, the later in `COMBINE_MODES` counts. With a `friction_direction`, the sliding friction acts along it, and
+    `friction_across` at right angles to it. It turns with the shape, or with the link named `friction_frame`.
     """
 
     friction: tuple[float, float, float] = declare((1.0, 0.005, 0.0001), bounds=NOT_NEGATIVE, mjcf="friction")
@@ -82,6 +91,21 @@ class Surface:
     margin: float = declare(0.0, "m", formats="mjcf", bounds=NOT_NEGATIVE, mjcf="margin")
     solref: tuple[float, ...] = declare(SOLREF, formats="mjcf", mjcf="solref")
     solimp: tuple[float, ...] = declare(SOLIMP, formats="mjcf", mjcf="solimp")
+    friction_combine: str = declare("default", choices=COMBINE_MODES, label="friction combine mode")
+    restitution_combine: str = declare("default", formats="", choices=COMBINE_MODES, label="restitution combine mode")
+    friction_direction: tuple[float, float, float] = declare((0.0, 0.0, 0.0), formats="urdf sdf")
+    friction_across: float = declare(0.0, formats="urdf sdf", label="second friction")
+    friction_frame: str | None = declare(None, formats="urdf sdf", label="frame of a friction direction")
+
+    @property
+    def is_anisotropic(self) -> bool:
+        """Whether its sliding friction depends on the direction."""
+        return any(self.friction_direction) and self.friction_across != self.friction[0]
+
+
+def isotropic(surface: Surface) -> Surface:
+    """Return the surface with its first sliding friction in all directions."""
+    return replace(surface, friction_direction=(0.0, 0.0, 0.0), friction_across=0.0, friction_frame=None)
 
 
 @record(eq=False)
@@ -91,7 +115,7 @@ class Shape:
     `size` is always three half-extents in metres: (r, r, r) for a sphere, and (r, r, half the length of the
     straight part) for a capsule or cylinder. A plane's only says how large to draw it; a mesh ignores it.
     `link_from_shape` (4×4, in m) places it. `rgba` runs from 0 to 1, and `texture` is a path.
-    A mesh collides as its convex hull, unless it `is_concave`.
+    A mesh collides as its convex hull, unless it `is_concave`, or `is_concave_if_fixed` and no joint moves it.
     """
 
     kind: ShapeKind
@@ -104,6 +128,7 @@ class Shape:
     surface: Surface = Surface()
     source: Source = bookkeeping(NOWHERE)
     is_concave: bool = False
+    is_concave_if_fixed: bool = False
 
     @property
     def primitive(self) -> Primitive:

@@ -43,6 +43,10 @@ class Terrain(ABC):
     def parts(self) -> list[Array]:
         return [self.vertices()]
 
+    def triangles(self) -> Array:
+        whole = self.load()
+        return np.asarray(whole.vertices)[whole.faces]
+
     def load(self) -> "trimesh.Trimesh":
         """Return a closed mesh. Each cell is cut from its lowest x and y to its highest, as in MuJoCo."""
         import trimesh

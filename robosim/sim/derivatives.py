@@ -50,6 +50,7 @@ class Differentiator:
         self._workspace, tables = workspace, model.tables
         follows_bodies = (tables.values("Coordinate", "kind") > CoordinateKind.CYCLE).any()
         self._is_beyond_kernels = follows_bodies or tables.counts.get("Drag") or tables.counts.get("Mocap")
+        self._is_beyond_kernels = self._is_beyond_kernels or tables.values("Surface", "has_direction").any()
         self._nv = nv = model.robot.nv
         self._width = 4 * nv + len(model.robot.actuators)
         self._run = workspace.entry(differentiate_step)

@@ -1,7 +1,7 @@
 """A robot's tables for given options, built once and kept for as long as the robot is."""
 
 import zlib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property, reduce
 
 import numpy as np
@@ -12,11 +12,13 @@ from robosim.description.sensing import SENSOR_KINDS, Sensor
 from robosim.diagnostics import warn_of_findings
 from robosim.kernels.records.world import Reading
 from robosim.kernels.workspace import Workspace
+from robosim.model.contact_filters import LinkPair, overlapping_at_rest
 from robosim.model.keeping import kept_with
 from robosim.robot import Robot
 from robosim.sim.fields import ALL_FIELDS, READINGS, RECORDED, STATE
 from robosim.spatial import frozen
 from robosim.tables.build import for_stepping
+from robosim.tables.ignored_pairs import ignored_pairs
 from robosim.tables.sensors import sensor_starts
 from robosim.tables.settings import Settings
 
@@ -25,9 +27,8 @@ class SteppingModel:
     """With `friction_everywhere`, single worlds can give dry friction to joints that have none."""
 
     def __init__(self, robot: Robot, settings: Settings, friction_everywhere: bool) -> None:
-        wants_self_contact = settings.self_collision and "contacts" not in settings.disabled
-        excluded = proximity_of(robot, False).overlap if wants_self_contact else ()
-        self.flat = for_stepping(robot, settings, excluded, friction_everywhere)
+        self._overlapping = _overlapping(robot, settings)
+        self.flat = for_stepping(robot, settings, self._overlapping, friction_everywhere)
         warn_of_findings(robot.name, robot.warnings)
         self.robot, self.settings, self.tables, self.tree = robot, settings, self.flat.tables, self.flat.tree
         self.friction_everywhere = friction_everywhere
@@ -55,11 +56,21 @@ class SteppingModel:
         ]
         return reduce(lambda checksum, array: zlib.crc32(np.ascontiguousarray(array).data, checksum), arrays, 0)
 
+    def ignored_pairs(self) -> dict[tuple[str, str], str]:
+        reason = "always overlapping" if self.settings.self_collision else "overlapping at rest"
+        return ignored_pairs(self.tree, self.settings, self._overlapping, reason)
+
     def readings_for(self, recorded: Iterable[str]) -> int:
         """Return the bits of the readings that a run needs to record these."""
         names = {RECORDED.get(name, name) for name in recorded}
         bits = sum(bits for bits, filled in READINGS.items() if not names.isdisjoint({*filled} - {"sensordata"}))
         return bits | (self.all_sensors if "sensordata" in names else 0)
+
+
+def _overlapping(robot: Robot, settings: Settings) -> Collection[LinkPair]:
+    if "contacts" in settings.disabled or not (settings.self_collision or settings.self_collision is None):
+        return ()
+    return proximity_of(robot, False).overlap if settings.self_collision else overlapping_at_rest(robot)
 
 
 def _needs(sensor: Sensor) -> int:

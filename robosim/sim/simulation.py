@@ -27,7 +27,8 @@ class Simulation(Core):
 
     `dt` is in s: the file's, else 1 ms. `integrator` is None for the fast default, or "rk4". `gravity` (3) is in
     m/s². `ground` adds the plane z = 0. `disable` takes any of "contacts", "limits", "friction" and "equalities".
-    `self_collision=True` lets a URDF's links collide with each other, and False stops any robot's from doing so.
+    A robot's links collide with each other as its file says, but for the `ignored_pairs`. `self_collision=False` stops
+    that. True overrules a URDF, SDFormat or USD file, and leaves out only the pairs that collision queries do.
     With `sleeping`, a tree that has come to rest costs nothing until it is disturbed.
     The solver of contacts stops at a `tolerance` in m/s, or after `max_iterations`.
     `constraint_model` is "rigid" or "soft", and by default the robot's own.

@@ -30,6 +30,7 @@ from robosim.tables.settings import Settings
 from robosim.tables.soft import add_soft_model
 from robosim.tables.step_limits import add_spins
 from robosim.tables.tree import Tree, tree_of
+from robosim.tables.unusable_shapes import without_unusable
 
 _NOTICEABLE = 1e-7
 
@@ -75,6 +76,7 @@ def for_stepping(
         _add_cut_cycles(pools, tree)
     _switch_off_inactive(pools, robot)
     pairs = None if "contacts" in settings.disabled else without_idle(collision_pairs(tree, settings, excluded_links))
+    pairs = pairs and (pairs if settings.self_collision else without_unusable(whole, pairs))
     if pairs and pairs.colliders:
         add_scene(pools, tree, pairs, with_margins=True, is_soft=settings.is_soft)
         pools.rows["Scene"][0]["has_general_pairs"] = needs_general_routine(pairs)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from robosim.description import ContactPair
 from robosim.geometry import Shape, ShapeKind, Surface
+from robosim.model.contact_filters import LinkPair, named_pairs, neighbours, opted_out, passes_through_group
 from robosim.model.core import description_of
 from robosim.tables.pools import BLANK
 from robosim.tables.settings import Settings
@@ -45,16 +46,18 @@ class CollisionPairs(NamedTuple):
     forced: dict[int, dict[int, ContactPair]]
 
 
-def collision_pairs(tree: Tree, settings: Settings, excluded_links: Iterable[tuple[int, int]] = ()) -> CollisionPairs:
+def collision_pairs(tree: Tree, settings: Settings, excluded_links: Iterable[LinkPair] = ()) -> CollisionPairs:
     description, links = description_of(tree.robot), tree.robot.links
     shapes = [(link.index, shape) for link in links for shape in link.collisions]
     shapes += [(BLANK, shape) for shape in description.world.collisions + (_GROUND,) * settings.ground]
     shapes.sort(key=lambda entry: entry[1].kind is not ShapeKind.PLANE)
-    excluded, colliders = excluded_partners(tree, excluded_links), []
-    numbers: dict[str, int] = {}
+    apart = named_pairs(tree.robot) | neighbours(tree.robot) | {*excluded_links}
+    excluded, colliders = _excluded_partners(tree, apart if settings.self_collision else apart | opted_out(tree.robot)), []
+    numbers: dict[str | None, int] = {}
     for link, shape in shapes:
-        body, name = tree.body_of_link[link], None if link == BLANK else links[link].collision_group
-        group = body if name is None or settings.self_collision else numbers.setdefault(name, -2 - len(numbers))
+        body = group = tree.body_of_link[link]
+        if link != BLANK and passes_through_group(links[link]) and not settings.self_collision:
+            group = numbers.setdefault(links[link].collision_group, -2 - len(numbers))
         mechanism = tree.mechanism_of_body[body] if settings.self_collision is False else body
         masks = shape.surface.contype, shape.surface.conaffinity
         colliders.append(Collider(link, shape, Filter(link, body, group, mechanism, *masks, excluded[link])))
@@ -69,7 +72,12 @@ def collision_pairs(tree: Tree, settings: Settings, excluded_links: Iterable[tup
 
 def without_idle(pairs: CollisionPairs) -> CollisionPairs:
     """Drop the shapes that can touch nothing, so that their meshes are never read."""
-    new_index = {old: new for new, old in enumerate(with_partners(pairs, range(len(pairs.colliders))))}
+    return only(pairs, with_partners(pairs, range(len(pairs.colliders))))
+
+
+def only(pairs: CollisionPairs, indices: Iterable[int]) -> CollisionPairs:
+    """Keep these colliders, among which must be all that are `forced`."""
+    new_index = {old: new for new, old in enumerate(indices)}
     forced = {
         new_index[one]: {new_index[other]: pair for other, pair in partners.items()}
         for one, partners in pairs.forced.items()
@@ -102,35 +110,9 @@ def with_partners(pairs: CollisionPairs, indices: Sequence[int]) -> Iterator[int
             yield index
 
 
-def excluded_partners(tree: Tree, excluded_links: Iterable[tuple[int, int]]) -> dict[int, frozenset[int]]:
-    """Return for each link those that it is kept from: by name, as parent and child, or as the ends of a cycle."""
-    robot, description = tree.robot, description_of(tree.robot)
-    on_body = defaultdict(list)
-    for link in robot.links:
-        if link.collisions:
-            on_body[tree.body_of_link[link.index]].append(link)
-    apart = [tuple(tree.link_index(None if n == "world" else n) for n in p) for p in description.excluded_contacts]
-    filters_parents = description.options.filters_parent_contacts
-    neighbours = [(body, up, filters_parents and up != BLANK) for body, up in enumerate(_solid_parents(tree))]
-    neighbours += [(tree.body_of_link[c.parent], tree.body_of_link[c.child], False) for c in robot.shape.cycles]
-    for body, other_body, always in neighbours:
-        for link in on_body[body]:
-            if always or link.collision_group is not None:
-                others = (
-                    other for other in on_body[other_body] if always or other.collision_group == link.collision_group
-                )
-                apart += [(link.index, other.index) for other in others]
+def _excluded_partners(tree: Tree, apart: Iterable[LinkPair]) -> dict[int, frozenset[int]]:
     excluded = defaultdict(set)
-    for one, other in [*apart, *excluded_links]:
+    for one, other in apart:
         excluded[one].add(other)
         excluded[other].add(one)
-    return {link: frozenset(excluded[link]) for link in range(BLANK, len(robot.links))}
-
-
-def _solid_parents(tree: Tree) -> list[int]:
-    """Return each body's parent, passing over the fillers between the joints of one MJCF body."""
-    parents: list[int] = []
-    for parent in tree.parents:
-        is_filler = parent != BLANK and tree.robot.links[tree.joints[parent].index].is_filler
-        parents.append(parents[parent] if is_filler else parent)
-    return parents
+    return {link: frozenset(excluded[link]) for link in range(BLANK, len(tree.robot.links))}

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from robosim.geometry import Shape, ShapeKind, Surface
-from robosim.geometry.decomposition import colliding_parts
+from robosim.geometry.decomposition import collides_as_triangles, colliding_parts
 from robosim.geometry.shapes import Mesh
 from robosim.geometry.terrain import Terrain
 from robosim.model.core import description_of
 from robosim.spatial import Array, transform
 from robosim.tables.collision_pairs import CollisionPairs, with_partners
 from robosim.tables.hulls import MOST_FACE_CORNERS, add_hull
-from robosim.tables.kinds import FrictionMixing, GeomKind
+from robosim.tables.kinds import CombineMode, GeomKind
 from robosim.tables.pools import BLANK, Pools, Span, flat_pose
 from robosim.tables.refusals import UnusableError
 from robosim.tables.tree import Tree
@@ -27,6 +27,7 @@ _SLOP_SHARE, _MOST_SLOP = 1e-4, 1e-5
 _SKIN_SHARE = 0.25
 _LEAST_MARGIN = 1e-5  # In m.
 _POLYTOPE_CORNERS = 64
+_COMBINE_MODES = "friction_combine", "restitution_combine"
 _MOST_MANIFOLD_POINTS = 24  # Of one solid on one mesh.
 
 
@@ -59,7 +60,7 @@ def add_scene(
             solid=pools.add("Solid", index=index, slop=min(_SLOP_SHARE * fields["radius"], _MOST_SLOP), **fields),
             frame=flat_pose(pose),
             friction_scale=1.0,
-            surface=_add_surface(pools, shape.surface),
+            surface=_add_surface(pools, shape.surface, **_friction_direction(tree, link, shape)),
             explicit_pairs=pools.since("ExplicitPair", first_pair),
             warm_starts=Span(int(starts[index]), slots[index]),
             **filter_._asdict() | {"excluded": excluded[filter_.excluded], "body": tree.row_of_link(link)},
@@ -77,7 +78,7 @@ def add_scene(
         is_elastic=any(surface["restitution"] for surface in pools.rows["Surface"]),
         surface=pools.add("Surface"),
         least_margin=_LEAST_MARGIN,
-        friction_mixing=int(FrictionMixing[description_of(tree.robot).options.friction_mixing.upper()]),
+        friction_mixing=int(CombineMode[description_of(tree.robot).options.friction_mixing.upper()]),
         scratch=pools.add("NarrowPhaseScratch", **_scratch(pools, has_triangles)),
     )
     if has_triangles:
@@ -100,7 +101,7 @@ def _in_parts(pools: Pools, pairs: CollisionPairs) -> tuple[CollisionPairs, list
     colliders, places = [], []
     for collider in pairs.colliders:
         shape, is_fixed = collider.shape, collider.filter.body == BLANK
-        key = id(shape.mesh), shape.is_concave, is_fixed and shape.is_concave
+        key = id(shape.mesh), shape.is_concave, is_fixed and (shape.is_concave or shape.is_concave_if_fixed)
         if shape.mesh is not None and key not in meshes:
             meshes[key] = _mesh_fields(pools, shape, shape.mesh, is_fixed)
         parts = meshes.get(key) or [shape_fields(shape)]
@@ -116,7 +117,7 @@ def _in_parts(pools: Pools, pairs: CollisionPairs) -> tuple[CollisionPairs, list
 
 
 def _mesh_fields(pools: Pools, shape: Shape, mesh: Mesh, is_fixed: bool) -> list[dict[str, Any]]:
-    if not (shape.is_concave and is_fixed):
+    if not collides_as_triangles(shape, is_fixed):
         return [{"kind": int(GeomKind.HULL)} | add_hull(pools, part) for part in colliding_parts(shape)]
     if (tree := tree_for_contact(mesh)) is None:
         raise UnusableError(f"{shape.source}: the mesh {mesh.reference!r} has no area to collide with".lstrip(": "))
@@ -175,13 +176,27 @@ def _grown(shape: Shape, fields: dict[str, Any]) -> dict[str, Any]:
     return shape_fields(Shape(shape.kind, (x, y, z)))
 
 
-def _add_surface(pools: Pools, surface: Surface) -> int:
+def _add_surface(pools: Pools, surface: Surface, **direction: Any) -> int:
     friction = dict(zip(("sliding", "torsional", "rolling"), surface.friction, strict=True))
     fields = {"restitution": surface.restitution, "condim": surface.condim, "priority": surface.priority}
     spring = {"compliance": 1 / surface.stiffness, "relaxation": surface.damping / surface.stiffness}
+    fields |= {name: int(CombineMode[getattr(surface, name).upper()]) for name in _COMBINE_MODES}
+    friction |= {"sliding_across": friction["sliding"]} | direction
     row = pools.add("Surface", **friction, **fields, **spring, softnesses=Span(0, 1))
     pools.elements["Surface", row] = surface
     return row
+
+
+def _friction_direction(tree: Tree, link: int, shape: Shape) -> dict[str, Any]:
+    surface = shape.surface
+    if not surface.is_anisotropic:
+        return {}
+    direction = shape.link_from_shape[:3, :3] @ surface.friction_direction
+    if surface.friction_frame is not None:
+        link, direction = tree.link_index(surface.friction_frame), np.array(surface.friction_direction)
+    direction = tree.body_from_link[link][:3, :3] @ direction / np.linalg.norm(direction)
+    fields = {"has_direction": True, "direction": direction, "carrier": tree.row_of_link(link)}
+    return fields | {"sliding_across": surface.friction_across}
 
 
 def _widest_axis(tree: Tree, pairs: CollisionPairs) -> Array:

@@ -35,10 +35,15 @@ class ConstraintKind(IntEnum):
     MOCAP_WELD = 5
 
 
-class FrictionMixing(IntEnum):
-    MAX = 0
+class CombineMode(IntEnum):
+    """How two coefficients give one. Of two surfaces' modes the higher counts, as in PhysX."""
+
+    DEFAULT = 0
     GEOMETRIC = 1
-    MIN = 2
+    AVERAGE = 2
+    MIN = 3
+    MULTIPLY = 4
+    MAX = 5
 
 
 class GeomKind(IntEnum):

@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 
 from robosim.geometry.flattening import areas_of, blocks, with_flats_merged
 from robosim.geometry.shapes import Mesh
+from robosim.geometry.shells import components
+from robosim.geometry.terrain import Terrain
 from robosim.spatial import Array
 from robosim.tables.kinds import GeomKind
 from robosim.tables.pools import Pools
@@ -22,21 +24,27 @@ _PADDING = 1e-12  # As a share of the mesh's size.
 
 
 class BoxTree(NamedTuple):
-    """The `triangles` are counted from `center`. `order` gives the place that each had in the mesh."""
+    """The `triangles` are counted from `center`. `order` gives the place that each had in the mesh.
+
+    There, the first `in_shells` of them were those that enclose a solid.
+    """
 
     center: Array
     triangles: Array
     order: NDArray[np.int64]
     poses: Array
     sizes: Array
+    in_shells: int = 0
 
 
 def add_triangles(pools: Pools, tree: BoxTree) -> dict[str, Any]:
     """Add a tree's rows, and return its solid's fields."""
     size = np.maximum(tree.triangles.max(axis=(0, 1)), -tree.triangles.min(axis=(0, 1)))
+    is_in_shell = tree.order < tree.in_shells
     return {
         "kind": int(GeomKind.TRIANGLES),
-        "triangles": pools.add_many("Triangle", corners=tree.triangles.reshape(-1, 9)),
+        "triangles": pools.add_many("Triangle", corners=tree.triangles.reshape(-1, 9), is_in_shell=is_in_shell),
+        "has_interior": tree.in_shells > 0,
         "nodes": pools.add_many("Node", pose=tree.poses, size=tree.sizes),
         "center": tree.center,
         "size": size,
@@ -54,21 +62,28 @@ def have_area(triangles: Array) -> NDArray[np.bool_]:
 
 def tree_for_contact(mesh: Mesh) -> BoxTree | None:
     """Return the tree of a mesh's triangles, or None if none has an area."""
-    whole = mesh.load()
-    vertices, faces = np.ascontiguousarray(whole.vertices), np.ascontiguousarray(whole.faces)
-    kept = _kept_trees(sha256(vertices.data).digest(), sha256(faces.data).digest())
+    triangles = np.ascontiguousarray(mesh.triangles())
+    kept = _kept_trees(sha256(triangles.data).digest(), isinstance(mesh, Terrain))
     if not kept:
-        triangles = vertices[faces]
-        del whole, vertices, faces
-        if not (has_area := have_area(triangles)).all():
-            triangles = triangles[has_area]
-        triangles = with_flats_merged(triangles)
-        kept.append(box_tree(triangles) if len(triangles) else None)
+        shells, triangles = (triangles[:0], triangles) if isinstance(mesh, Terrain) else _shells_and_sheets(triangles)
+        shells, triangles = _simplified(shells), _simplified(triangles)
+        triangles = np.concatenate([shells, triangles]) if len(shells) else triangles
+        kept.append(box_tree(triangles)._replace(in_shells=len(shells)) if len(triangles) else None)
     return kept[0]
 
 
+def _shells_and_sheets(triangles: Array) -> tuple[Array, Array]:
+    component, is_closed = components(triangles)
+    return triangles[is_closed[component]], triangles[~is_closed[component]]
+
+
+def _simplified(triangles: Array) -> Array:
+    has_area = have_area(triangles)
+    return with_flats_merged(triangles if has_area.all() else triangles[has_area])
+
+
 @lru_cache(maxsize=4)  # A simulation, its queries and the robot's copies ask for the same one.
-def _kept_trees(*_digests: bytes) -> list[BoxTree | None]:
+def _kept_trees(*_key: object) -> list[BoxTree | None]:
     return []
 
 

@@ -117,6 +117,12 @@ class MeshFile:
         parts = self._read(read_parts) if self.keeps_parts else []
         return [transform_points(placement, part) for part in parts] or [whole]
 
+    def triangles(self) -> Array:
+        """Return the corners of the scaled triangles, n×3×3, without reading any colours."""
+        faces = self._read(lambda path: read_mesh(path, with_colours=False)).faces
+        is_mirrored = np.linalg.det(_placement(self.scale, self.unscaled_from_file)) < 0
+        return self.vertices()[faces[:, ::-1] if is_mirrored else faces]
+
     def load(self) -> "trimesh.Trimesh":
         """Return the scaled mesh, with its colours, in the shape's frame."""
         mesh = self._read(lambda path: read_mesh(path, with_colours=True))
@@ -147,6 +153,10 @@ class InlineMesh:
     def parts(self) -> list[Array]:
         """Return the `vertices`, as the only part."""
         return [self.vertices()]
+
+    def triangles(self) -> Array:
+        """Return the corners of the scaled triangles, n×3×3."""
+        return np.asarray(self.load().triangles)
 
     def load(self) -> "trimesh.Trimesh":
         """Return the scaled mesh in the shape's frame."""

@@ -47,6 +47,9 @@ class _LoadedMesh:
     def parts(self) -> list[Array]:
         return [self.vertices()]
 
+    def triangles(self) -> Array:
+        return np.asarray(self.load().triangles)
+
     def load(self) -> "trimesh.Trimesh":
         return self.unscaled.copy().apply_transform(np.diag([*self.scale, 1.0]))
 

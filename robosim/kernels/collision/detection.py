@@ -2,6 +2,7 @@
 
 from robosim.kernels.collision.bounding_spheres import MARGIN_FACTOR, place_geom, relative_motion
 from robosim.kernels.collision.broad_phase import list_near_pairs
+from robosim.kernels.collision.friction import combine_anisotropic, combined
 from robosim.kernels.collision.narrow.dispatch import has_closed_form
 from robosim.kernels.collision.narrow.meshes import SLOW, collide_mesh
 from robosim.kernels.collision.narrow.pairs import SCISSORS, find_manifold, scissors
@@ -23,14 +24,13 @@ from robosim.kernels.language import (
     part,
     pick,
     select,
-    sqrt,
     stage,
 )
 from robosim.kernels.math.algebra import ZERO, Z, dot, inverse_rotate, norm
 from robosim.kernels.math.spatial import Spatial
 from robosim.kernels.records.scene import BroadPhasePair, Contact, Geom, Scene, Surface
 from robosim.kernels.records.solids import SeparatingAxis, Triangle
-from robosim.tables.kinds import FrictionMixing, GeomKind
+from robosim.tables.kinds import CombineMode, GeomKind
 
 _DOUBTS = 8.0  # A gap is measured anew if it is within so many times the room that turning may have taken.
 _TRAVEL_CHANGES = 4.0  # A pair's travel changes by less than so many times those of its bounding spheres.
@@ -206,13 +206,6 @@ def take_manifold(scene: Scene, first: Geom, second: Geom, surface: Surface, sta
 
 
 @kernel
-def _mixed(scene: Scene, one: Real, other: Real) -> Real:
-    if scene.friction_mixing == FrictionMixing.MAX:
-        return maximum(one, other)
-    return minimum(one, other) if scene.friction_mixing == FrictionMixing.MIN else sqrt(one * other)
-
-
-@kernel
 def _open(scene: Scene, contact: Contact, first: Geom, second: Geom, surface: Surface) -> None:
     """Start a contact that no world has. A pair's own surface counts, or the higher priority, or a mixture."""
     a, b = first.surface, second.surface
@@ -226,10 +219,17 @@ def _open(scene: Scene, contact: Contact, first: Geom, second: Geom, surface: Su
         a = b = a if a.priority > b.priority else b
     contact.condim = condim = max(a.condim, b.condim)
     scale = first.friction_scale * second.friction_scale
-    contact.sliding = _mixed(scene, a.sliding, b.sliding) * scale if condim >= 3 else 0.0
-    contact.torsional = _mixed(scene, a.torsional, b.torsional) if condim >= 4 else 0.0
-    contact.rolling = _mixed(scene, a.rolling, b.rolling) if condim >= 6 else 0.0
-    contact.restitution = 0.0 if compliance else max(a.restitution, b.restitution)
+    mode = max(a.friction_combine, b.friction_combine)
+    mode = CombineMode.MAX if a is b else mode if mode else scene.friction_mixing
+    contact.sliding = combined(mode, a.sliding, b.sliding) * scale if condim >= 3 else 0.0
+    contact.torsional = combined(mode, a.torsional, b.torsional) if condim >= 4 else 0.0
+    contact.rolling = combined(mode, a.rolling, b.rolling) if condim >= 6 else 0.0
+    contact.is_anisotropic = condim >= 3 and (a.has_direction or b.has_direction)
+    if contact.is_anisotropic:
+        combine_anisotropic(contact, a, b, mode, scale)
+    mode = max(a.restitution_combine, b.restitution_combine)
+    mode = CombineMode.MAX if a is b or not mode else mode
+    contact.restitution = 0.0 if compliance else combined(mode, a.restitution, b.restitution)
     contact.first, contact.second, contact.slop = first, second, min(first.solid.slop, second.solid.slop)
     contact.has_mocap = first.bounds.has_mocap or second.bounds.has_mocap
     contact.radius = min(first.solid.radius, second.solid.radius)

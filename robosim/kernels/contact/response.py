@@ -2,6 +2,7 @@
 
 from math import inf
 
+from robosim.kernels.collision.friction import align_friction
 from robosim.kernels.constraints.rows import find_nonzeros, finish_row, has_room, new_entries
 from robosim.kernels.contact.active_set import list_active, mocap_velocity_at
 from robosim.kernels.contact.cones import NORMAL, SLIDING, TORSION
@@ -9,8 +10,8 @@ from robosim.kernels.contact.curvature import bend_of, can_foresee, cancel_frict
 from robosim.kernels.contact.factors import scale_changes, scale_wrench
 from robosim.kernels.contact.load_sharing import FRICTION_SOFTNESS, share_loads, soften, soften_friction
 from robosim.kernels.contact.newton import apply_impulses, blame_worst_contact, solve_contacts
-from robosim.kernels.language import Mask, Real, Table, any_lane, kernel, lane_count, minimum, no, part, select, stage
-from robosim.kernels.math.algebra import ZERO, Mat3, Vec3, cross, dot, inverse_rotate, perpendicular
+from robosim.kernels.language import Mask, Real, Table, any_lane, clamp, kernel, lane_count, minimum, no, part, select, stage
+from robosim.kernels.math.algebra import TINY, ZERO, Mat3, Vec3, cross, dot, inverse_rotate, perpendicular
 from robosim.kernels.math.spatial import Spatial, power, pushing_at
 from robosim.kernels.motion.islands import add_island_constraints, take_solution
 from robosim.kernels.records.mechanism import Body, Row
@@ -67,9 +68,14 @@ def _add_rows(world: World, contact: Contact, softness: Real) -> None:
     count = 6 if any_lane(twists) else 3
     rows = contact.rows = part(world.rows, world.row_count, count)
     world.row_count += count
+    if contact.is_anisotropic:
+        align_friction(contact)
     _build_three(world, contact, 0, select(is_solving, contact.impulse, ZERO))
+    if contact.is_anisotropic:
+        most = contact.sliding * abs(rows[NORMAL].impulse)
+        rows[2].impulse = clamp(rows[2].impulse / (contact.anisotropy * contact.anisotropy + TINY), -most, most)
     if any_lane(is_foreseen):
-        bias = select(is_foreseen, inverse_rotate(_axes(contact), bend_of(contact) * (0.5 * world.dt)), ZERO)
+        bias = select(is_foreseen, inverse_rotate(_axes(contact, False), bend_of(contact) * (0.5 * world.dt)), ZERO)
         rows[0].bias, rows[1].bias, rows[2].bias = rows[0].bias + bias.x, rows[1].bias + bias.y, rows[2].bias + bias.z
     normal = rows[NORMAL]
     normal.upper_impulse = select(is_solving & no(contact.is_idle), normal.upper_impulse, 0.0)
@@ -97,7 +103,10 @@ def _make_spring(contact: Contact, row: Row, dt: float) -> None:
 
 
 @kernel
-def _axes(contact: Contact) -> Mat3:
+def _axes(contact: Contact, are_torques: bool) -> Mat3:
+    """Anisotropic friction has its weaker tangent shortened, so that a disc of impulses is an ellipse of forces."""
+    if contact.is_anisotropic and not are_torques:
+        return Mat3(contact.axes.x, contact.axes.y, contact.axes.z * contact.anisotropy)
     along = perpendicular(contact.normal)
     return Mat3(contact.normal, along, cross(contact.normal, along))
 
@@ -105,7 +114,7 @@ def _axes(contact: Contact) -> Mat3:
 @stage
 def _build_three(world: World, contact: Contact, start: int, warm: Vec3) -> None:
     """Build the rows of unit forces or torques on the second body along the contact's axes, and their opposites."""
-    first, second, axes = contact.first.body, contact.second.body, _axes(contact)
+    first, second, axes = contact.first.body, contact.second.body, _axes(contact, start == TORSION)
     a, b, c, are_torques = contact.rows[start], contact.rows[start + 1], contact.rows[start + 2], start == TORSION
     a.impulse, b.impulse, c.impulse = dot(warm, axes.x), dot(warm, axes.y), dot(warm, axes.z)
     if second.last_dof.index < 0:
@@ -126,9 +135,8 @@ def _build_three(world: World, contact: Contact, start: int, warm: Vec3) -> None
     if first.last_dof.index >= 0:
         _add_side(contact, first, -axes, a, b, c, are_torques)
     elif contact.has_mocap:
-        velocity = inverse_rotate(
-            _axes(contact), mocap_velocity_at(contact).angular if are_torques else mocap_velocity_at(contact).linear
-        )
+        motion = mocap_velocity_at(contact)
+        velocity = inverse_rotate(_axes(contact, are_torques), motion.angular if are_torques else motion.linear)
         a.bias, b.bias, c.bias = a.bias + velocity.x, b.bias + velocity.y, c.bias + velocity.z
     for row in (a, b, c):
         finish_row(row)
@@ -158,12 +166,12 @@ def _keep_impulses(world: World, island: Table[int]) -> None:
                 dof.next_speed = dof.free_speed + dof.change
     for index in world.scene.active:
         contact = world.scene.contacts[index]
-        rows, axes = contact.rows, _axes(contact)
+        rows, axes = contact.rows, _axes(contact, False)
         is_solving, normal = contact.is_solving, rows[NORMAL]
         pushes, twist = (normal.impulse > 0.0) & (normal.trial > 0.0), ZERO
         impulse = select(pushes, axes @ Vec3(normal.impulse, rows[1].impulse, rows[2].impulse), ZERO)
         if len(rows) > TORSION:
-            twist = select(pushes, axes @ Vec3(rows[3].impulse, rows[4].impulse, rows[5].impulse), ZERO)
+            twist = select(pushes, _axes(contact, True) @ Vec3(rows[3].impulse, rows[4].impulse, rows[5].impulse), ZERO)
         contact.impulse, contact.twist = (
             select(is_solving, impulse, contact.impulse),
             select(is_solving, twist, contact.twist),

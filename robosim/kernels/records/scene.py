@@ -28,6 +28,13 @@ class Surface(Record):
     relaxation: float  # Damping / stiffness.
     condim: int
     priority: int
+    friction_combine: int
+    restitution_combine: int
+    # If it `has_direction`, `sliding` acts along the `direction` in the frame of the `carrier`.
+    has_direction: bool
+    direction: Shared[Vec3]
+    carrier: Body
+    sliding_across: Real
     # For the soft model. A pair's surface has one softness, and a geom's one for each class of surfaces.
     margin: float
     softness_class: int
@@ -140,6 +147,10 @@ class Contact(Record):
     rolling: Real
     compliance: Real
     was_loaded: Mask
+    is_anisotropic: bool  # The friction then has the direction of the `directed` surface, and `axes` follow it.
+    directed: Surface
+    anisotropy: Real  # The weaker friction, as a share of `sliding`.
+    is_stronger_across: Mask
 
     approach: Real  # The speed at which it closes before the present impacts.
     target_speed: Real

@@ -60,6 +60,7 @@ class Facet(Plain):
 
 class Triangle(Plain):
     corners: Mat3
+    is_in_shell: bool  # It belongs to a closed part of its mesh.
 
 
 class Node(Plain):
@@ -91,6 +92,7 @@ class Solid(Plain):
     triangles: Table[Triangle]
     nodes: Table[Node]
     is_terrain: bool  # What lies under its top belongs above it.
+    has_interior: bool  # Some of its triangles form a shell, whose inside is solid.
     corners: Mat3  # Of a single triangle.
 
     pose: Pose

@@ -2,6 +2,7 @@
 
 from math import inf
 
+from robosim.kernels.collision.friction import align_friction
 from robosim.kernels.language import (
     Real,
     Table,
@@ -78,7 +79,11 @@ def _add_contact(world: World, contact: Contact) -> None:
     shared, start = (one, 0) if one.index < 0 else _shared_ancestor(one, other)
     count = contact.condim if contact.condim <= 3 else 6
     block = new_block(world, count, one if one.rank > other.rank else other, start)
-    contact.axes = axes = _axes(contact)
+    if contact.is_anisotropic:
+        align_friction(contact)
+    else:
+        contact.axes = _axes(contact)
+    axes = contact.axes
     rate, change = _add_forces(block.rows, contact, second.body, shared, axes)
     if one is not shared:
         of_first, change_of_first = _add_forces(block.rows, contact, first.body, shared, -axes)
@@ -141,6 +146,8 @@ def _add_friction(world: World, contact: Contact, block: SoftBlock, shared: Dof,
         least = _NARROWEST_IN_SINGLE_PRECISION if is_single_precision(world) else 0.0
         weight /= 2.0 * maximum(block.friction_squared, least) * (1.0 + sliding * sliding)
     across = sliding * surface.sliding_anisotropy
+    if contact.is_anisotropic:
+        across = maximum(sliding * contact.anisotropy, _LEAST_FRICTION)
     _set_friction(rows[1], sliding, slip.y, weight, rows[0].inverse_mass, is_ellipse)
     _set_friction(rows[2], across, slip.z, weight, rows[0].inverse_mass, is_ellipse)
     if len(rows) > 3:

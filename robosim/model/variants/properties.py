@@ -13,6 +13,7 @@ from robosim.description.codes import IGNORED_ELEMENT
 from robosim.description.phrases import suggestion
 from robosim.diagnostics import NOWHERE, warn_of_findings
 from robosim.geometry import Shape, Surface
+from robosim.geometry.shapes import isotropic
 from robosim.model.core import Model, description_of
 from robosim.model.variants.arguments import Names, finite, listed, ordered, within
 from robosim.model.variants.drives import with_limits_of
@@ -148,7 +149,7 @@ def _resurfaced(shapes: tuple[Shape, ...], given: Mapping[str, Any]) -> tuple[Sh
 
 def _changed_surface(surface: Surface, given: Mapping[str, Any]) -> Surface:
     if "friction" in given:
-        surface = replace(surface, condim=max(surface.condim, 3))
+        surface = replace(isotropic(surface), condim=max(surface.condim, 3))
         given = {**given, "friction": (given["friction"], *surface.friction[1:])}
     surface = _with_values(surface, _OF_SURFACES, given)
     if given.get("contact_stiffness") == 0:

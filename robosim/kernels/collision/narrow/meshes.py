@@ -8,6 +8,7 @@ from robosim.kernels.collision.narrow.bvh import (
     triangles_in,
 )
 from robosim.kernels.collision.narrow.dispatch import collide
+from robosim.kernels.collision.narrow.interior import expel
 from robosim.kernels.collision.narrow.manifold import add_point
 from robosim.kernels.collision.narrow.pairs import add_to_manifold
 from robosim.kernels.collision.narrow.patches import keep_patches, moved_point, note_points
@@ -90,7 +91,9 @@ def _into_world(scratch: NarrowPhaseScratch, pose: Pose) -> None:
 
 @stage
 def _unearth(scratch: NarrowPhaseScratch, mesh: Solid, solid: Solid) -> float:
-    """If the solid's centre is under a terrain's top, gather a point that lifts it out. Return that gap."""
+    """If the solid's centre is under a terrain's top or in a shell, gather a point that lifts it out. Return that gap."""
+    if mesh.has_interior:
+        return expel(scratch, mesh, solid)
     if not mesh.is_terrain or solid.pose.position.z < -mesh.size.z:
         return UNKNOWN
     hit = cast_at_triangles(mesh, solid.pose.position, Z, UNKNOWN)[1]
