@@ -107,14 +107,15 @@ class Robot(Model):
 
         return Robot(with_camera(self, name, link, pose, field_of_view))
 
-    def with_concave_shapes(self, links: str | Iterable[str] | None = None) -> "Robot":
-        """Return a copy whose collision meshes keep their hollows: on these links, or else on all and the world.
+    def with_concave_shapes(self, links: str | Iterable[str] | None = None, concave: bool = True) -> "Robot":
+        """Return a copy whose collision meshes keep their concavities: on these links, or else on all and the world.
 
         A fixed mesh then collides by its triangles. A moving one is split into convex parts, which needs CoACD.
+        With `concave=False`, each collides as its convex hull.
         """
         from robosim.model.variants.additions import with_concave_shapes
 
-        return Robot(with_concave_shapes(self, links))
+        return Robot(with_concave_shapes(self, links, bool(concave)))
 
     def with_excluded_contacts(self, pairs: Iterable[Iterable[str]]) -> "Robot":
         """Return a copy in which these pairs of links pass through each other. "world" names the world's shapes."""

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from robosim.description import codes
+from robosim.description.alignment import with_true_loops
 from robosim.description.document import Description
 from robosim.description.names import Names
 from robosim.description.phrases import listed
 from robosim.description.tree import CycleKind, Joint, JointType, Link
-from robosim.description.truing import with_true_loops
 from robosim.diagnostics import Finding
 from robosim.spatial import IDENTITY, Array, frozen, inverse, quaternion_from_rotation, rotation_about, transform
 
@@ -64,11 +64,13 @@ def motion_of(joint: Joint, distance: float) -> Array:
 
 
 def neighbours(links: Iterable[Link], connections: Iterable[Connection]) -> Iterator[tuple[str, str]]:
-    """Yield the pairs of links that only the joint between them keeps from colliding."""
-    groups: dict[str | None, str | None] = {link.name: link.collision_group for link in links if link.collisions}
-    for parent, child in (connection.ends for connection in connections):
-        if parent in groups and child in groups and (groups[parent] is None or groups[parent] != groups[child]):
-            yield str(parent), str(child)
+    """Yield the links that a connection keeps from colliding, where its joints would not do so themselves."""
+    solid: dict[str | None, Link] = {link.name: link for link in links if link.collisions}
+    for connection in (c for c in connections if solid.keys() >= {*c.ends}):
+        parent, child = (solid[end] for end in connection.ends)
+        may_be_cut = len(connection.joints) > 1 and not (parent.self_collide is child.self_collide is False)
+        if may_be_cut or parent.collision_group != child.collision_group:
+            yield parent.name, child.name
 
 
 def linked(
@@ -166,8 +168,8 @@ def _by_claim_to_the_tree(connections: Mapping[int, Connection], parts: Descript
 
 
 def _is_too_much_for_a_cycle(joint: Joint) -> bool:
-    has_laws = joint.damping or joint.friction or joint.stiffness or joint.upper < math.inf
-    return bool(joint.armature or (joint.nv > 1 and has_laws))
+    has_dynamics = joint.damping or joint.friction or joint.stiffness or joint.upper < math.inf
+    return bool(joint.armature or (joint.nv > 1 and has_dynamics))
 
 
 def _outwards(tree: list[Connection]) -> list[Connection]:
@@ -250,13 +252,14 @@ class _Builder:
         return replace(joint, armature=armature)
 
     def _cycle(self, joint: Joint) -> Joint:
-        """A cycle counts from where its frames coincide, and keeps the laws of one axis."""
+        """A cycle counts from where its frames coincide, and keeps the limits and dynamics of one axis."""
         if _is_too_much_for_a_cycle(joint):
             lost = "armature" if joint.nv == 1 else "limit, damping and armature"
             message = f"joint {joint.name!r} closes a loop, so its {lost} cannot be simulated"
             hint = "close the loop at another joint"
             self._findings.append(codes.NOT_SIMULATED.at(joint.source, message, hint, joint.name))
         frames = frozen(joint.parent_link_from_joint @ motion_of(joint, -joint.reference)), joint.joint_from_child_link
+        collision_enabled = joint.collision_enabled
         if joint.nv != 1:
             joint = Joint(joint.name, joint.type, joint.parent, joint.child, source=joint.source)
         return replace(
@@ -267,4 +270,5 @@ class _Builder:
             joint_from_child_link=frames[1],
             reference=0.0,
             armature=0.0,
+            collision_enabled=collision_enabled,
         )

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robosim.description.drives import Coupling
-from robosim.description.tree import Joint, JointType
+from robosim.description.tree import WORLD, Joint, JointType
 from robosim.spatial import IDENTITY, Array, frozen, inverse
 
 
@@ -68,6 +68,17 @@ def moving_links(joints: Iterable[Joint]) -> set[str | None]:
         if joint.type is not JointType.FIXED or joint.parent in moving:
             moving.add(joint.child)
     return moving
+
+
+def scenery(joints: Iterable[Joint]) -> set[str | None]:
+    """Return the fixed links of the things that have no hinge, slide or ball, and so are no robot's base."""
+    mount: dict[str | None, str | None] = {}
+    tree, articulated = depth_first(joints), set()
+    for joint in tree:
+        is_top = joint.parent is None or joint.parent.endswith(WORLD) or joint.type is JointType.FREE
+        mount[joint.child] = joint.child if is_top else mount[joint.parent]
+        articulated |= {mount[joint.child]} if joint.nv else set()
+    return {link for link in mount if mount[link] not in articulated} - moving_links(tree)
 
 
 def leaders_first(couplings: Iterable[Coupling]) -> list[Coupling]:

@@ -152,7 +152,7 @@ class Joint:
     solref: tuple[float, ...] = declare(SOLREF, "", "softness", "mjcf")
     solimp: tuple[float, ...] = declare(SOLIMP, "", "softness", "mjcf")
     span: float | None = declare(None, "m", "softness", "mjcf", label="span for the soft model")
-    collision_enabled: bool = declare(False, "", "contact", "sdf", label="contact between the two sides")
+    collision_enabled: bool = declare(False, "", "contact", "", label="contact between the two sides")
 
     @property
     def nq(self) -> int:

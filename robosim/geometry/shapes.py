@@ -77,7 +77,8 @@ class Surface:
 
     In a tie, `friction_combine` and `restitution_combine` choose another rule than the larger value. Of two shapes'
     modes, the later in `COMBINE_MODES` counts. With a `friction_direction`, the sliding friction acts along it, and
-    `friction_across` at right angles to it. It turns with the shape, or with the link named `friction_frame`.
+    `friction_across` at right angles to it. It turns with the shape, or else with the link named `friction_frame`,
+    which may be the world.
     """
 
     friction: tuple[float, float, float] = declare((1.0, 0.005, 0.0001), bounds=NOT_NEGATIVE, mjcf="friction")
@@ -91,7 +92,7 @@ class Surface:
     margin: float = declare(0.0, "m", formats="mjcf", bounds=NOT_NEGATIVE, mjcf="margin")
     solref: tuple[float, ...] = declare(SOLREF, formats="mjcf", mjcf="solref")
     solimp: tuple[float, ...] = declare(SOLIMP, formats="mjcf", mjcf="solimp")
-    friction_combine: str = declare("default", choices=COMBINE_MODES, label="friction combine mode")
+    friction_combine: str = declare("default", formats="urdf sdf", choices=COMBINE_MODES, label="friction combine mode")
     restitution_combine: str = declare("default", formats="", choices=COMBINE_MODES, label="restitution combine mode")
     friction_direction: tuple[float, float, float] = declare((0.0, 0.0, 0.0), formats="urdf sdf")
     friction_across: float = declare(0.0, formats="urdf sdf", label="second friction")

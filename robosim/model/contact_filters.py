@@ -13,8 +13,8 @@ from robosim.diagnostics import RobosimError
 from robosim.geometry.intersection import overlap, solids_of
 from robosim.model.configurations import ConfigurationSpace
 from robosim.model.core import Model, description_of
-from robosim.model.keeping import kept_with
-from robosim.model.rest import link_poses
+from robosim.model.cache import kept_with
+from robosim.model.kinematics import link_poses
 from robosim.spatial import Array
 
 LinkPair = tuple[int, int]  # The lower index first. The world's is −1.
@@ -30,7 +30,7 @@ def named_pairs(robot: Model) -> set[LinkPair]:
     return {ordered(index_of[one], index_of[other]) for one, other in description_of(robot).excluded_contacts}
 
 
-def neighbours(robot: Model) -> set[LinkPair]:
+def neighbours(robot: Model, as_in_mjcf: bool = False) -> set[LinkPair]:
     """Return the links on the two sides of each joint, with all that is welded to them.
 
     MJCF spares only a parent that moves. Within a collision group, a fixed base and the ends of a cycle count too.
@@ -44,14 +44,16 @@ def neighbours(robot: Model) -> set[LinkPair]:
         parent = parents[joint.index]
         while body_of[parent] >= 0 and robot.links[body_of[parent]].is_filler:
             parent = parents[body_of[parent]]
-        sides.append((joint, joint.index, parent, filters_parents and parent >= 0 and robot.links[parent].name in moving))
+        sides.append(
+            (joint, joint.index, parent, filters_parents and parent >= 0 and robot.links[parent].name in moving)
+        )
     cycles = zip(robot.joints[len(robot.links) :], robot.shape.cycles, strict=True)
     sides += [(joint, cycle.parent, cycle.child, False) for joint, cycle in cycles]
     return {
         ordered(a.index, b.index)
         for joint, one, other, is_always in sides
         for a, b in product(on_body[body_of[one]], on_body[body_of[other]])
-        if not joint.collision_enabled and (is_always or _are_kin(a, b))
+        if not joint.collision_enabled and (is_always or (_are_kin(a, b) and not as_in_mjcf))
     }
 
 
@@ -97,7 +99,9 @@ def overlapping(robot: Model, is_tried: Callable[[LinkPair], bool]) -> frozenset
         for link in (link for link in links if any(counts(link, other) for other in links)):
             for shape in link.collisions:
                 with suppress(RobosimError):
-                    solids += [(link, shape.surface, s) for s in solids_of(shape, poses[link.index], link.name not in moving)]
+                    solids += [
+                        (link, shape.surface, s) for s in solids_of(shape, poses[link.index], link.name not in moving)
+                    ]
         low, high = np.reshape([solid.bounds for *_, solid in solids], (-1, 2, 3)).swapaxes(0, 1)
         for index, (link, surface, solid) in enumerate(solids):
             for near in np.flatnonzero(((low[:index] <= high[index]) & (low[index] <= high[:index])).all(axis=1)):

@@ -73,6 +73,14 @@ class Simulation(Core):
         """The frames of the latest `run`, also if Ctrl-C or an error cut it short."""
         return self._trajectory
 
+    def ignored_pairs(self) -> dict[tuple[str, str], str]:
+        """Return the pairs of links that pass through each other, and why.
+
+        They are "excluded" by name, "masked" by the file, "neighbours", "overlapping at rest", or have
+        "no self-collision". With `self_collision=True`, only those that are "always overlapping" count as overlapping.
+        """
+        return self._model.ignored_pairs()
+
     def place_on_ground(self, clearance: float = 1e-3) -> None:
         """Move each floating tree up or down until its lowest shape is `clearance` metres above z = 0."""
         with self._lock:

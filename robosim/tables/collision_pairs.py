@@ -52,7 +52,10 @@ def collision_pairs(tree: Tree, settings: Settings, excluded_links: Iterable[Lin
     shapes += [(BLANK, shape) for shape in description.world.collisions + (_GROUND,) * settings.ground]
     shapes.sort(key=lambda entry: entry[1].kind is not ShapeKind.PLANE)
     apart = named_pairs(tree.robot) | neighbours(tree.robot) | {*excluded_links}
-    excluded, colliders = _excluded_partners(tree, apart if settings.self_collision else apart | opted_out(tree.robot)), []
+    excluded, colliders = (
+        _excluded_partners(tree, apart if settings.self_collision else apart | opted_out(tree.robot)),
+        [],
+    )
     numbers: dict[str | None, int] = {}
     for link, shape in shapes:
         body = group = tree.body_of_link[link]

@@ -193,7 +193,11 @@ def _friction_direction(tree: Tree, link: int, shape: Shape) -> dict[str, Any]:
         return {}
     direction = shape.link_from_shape[:3, :3] @ surface.friction_direction
     if surface.friction_frame is not None:
-        link, direction = tree.link_index(surface.friction_frame), np.array(surface.friction_direction)
+        is_link = surface.friction_frame in tree.robot.shape.link_names
+        link, direction = (
+            tree.link_index(surface.friction_frame if is_link else None),
+            np.array(surface.friction_direction),
+        )
     direction = tree.body_from_link[link][:3, :3] @ direction / np.linalg.norm(direction)
     fields = {"has_direction": True, "direction": direction, "carrier": tree.row_of_link(link)}
     return fields | {"sliding_across": surface.friction_across}

@@ -15,7 +15,9 @@ def without_unusable(robot: Robot, pairs: CollisionPairs) -> CollisionPairs:
     groups = [link.collision_group for link in robot.links] + [None]
 
     def meets_only_its_group(own: Collider) -> bool:
-        return all(groups[other.link] == groups[own.link] for other in pairs.colliders if own.filter.admits(other.filter))
+        return all(
+            groups[other.link] == groups[own.link] for other in pairs.colliders if own.filter.admits(other.filter)
+        )
 
     faults = {
         index: fault

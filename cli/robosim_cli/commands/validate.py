@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from robosim.description.phrases import counted
-from robosim_cli.options import FillInertia, Floating, Packages, XacroArgs, base_of, pairs
+from robosim_cli.options import Reading, pairs
 from robosim_cli.reports import write_as_utf8
 from robosim_cli.terminal import FOUND_PROBLEMS, UNUSABLE, UsageProblem, complain
 
@@ -52,7 +52,7 @@ def command(
         str | None, typer.Option(metavar="FILE", help="Compare MoveIt's joint_limits.yaml with the robot.")
     ] = None,
     srdf: Annotated[str | None, typer.Option(metavar="FILE", help="Compare an SRDF with the robot.")] = None,
-    fix: Annotated[bool, typer.Option("--fix", help="Mend in place what has one right repair.")] = False,
+    fix: Annotated[bool, typer.Option("--fix", help="Fix in place what has one right repair.")] = False,
     diff: Annotated[bool, typer.Option("--diff", help="Show what --fix would change, and write nothing.")] = False,
     guess: Annotated[
         bool, typer.Option("--guess", help="With --fix or --diff: also make the repairs that may be wrong.")
@@ -67,10 +67,8 @@ def command(
     overlaps: Annotated[bool, typer.Option("--overlaps", help="Note the links that overlap at rest.")] = False,
     config: Annotated[Path | None, typer.Option(metavar="FILE", help="Use this configuration file.")] = None,
     isolated: Annotated[bool, typer.Option("--isolated", help="Use no configuration file.")] = False,
-    packages: Packages = None,
-    xacro_args: XacroArgs = None,
-    floating: Floating = None,
-    fill_inertia: FillInertia = False,
+    *,
+    reading: Reading,
 ) -> None:
     """Find wrong limits, inertia and structure, each on its line.
 
@@ -98,24 +96,23 @@ def command(
     if diff and (write_baseline or statistics or form is not Format.TEXT):
         raise UsageProblem("--diff prints only the changes; it does not go with a report or --write-baseline")
     asked_for = {"MOT": trajectory, "OVR": limits, "SRD": srdf, "GEO004": overlaps, "PHY003,CFG003": payload}
+    keywords = reading.keywords()
     request = Request(
         settings=read_settings(config) if config else Settings() if isolated else None,
         select=codes_of(select) if select else None,
         implied=codes_of(rules for rules, option in asked_for.items() if option),
         ignore=codes_of(ignore or ()),
         strict=strict,
-        packages=pairs("--package", packages),
-        args=pairs("--arg", xacro_args, ":="),
+        args=keywords.pop("xacro_args"),
         payloads=_masses(pairs("--payload", payload)),
-        base=base_of(floating),
-        fill_inertia=fill_inertia,
         limits=limits,
         srdf=srdf,
         baseline=baseline,
         shows_known=write_baseline is not None,
+        **keywords,
     )
     if fix or diff:
-        _mend(paths, request, guess, is_dry_run=diff)
+        _fix(paths, request, guess, is_dry_run=diff)
     outcome = survey(paths, request, _further_checks(trajectory, overlaps, collisions))
     if write_baseline is not None and not outcome.has_unusable_input:
         from robosim.validation.baseline import write_baseline as write
@@ -139,21 +136,21 @@ def _masses(payloads: dict[str, str]) -> dict[str, float]:
     return masses
 
 
-def _mend(paths: list[str], request: "Request", may_guess: bool, is_dry_run: bool) -> None:
-    from robosim.validation.mending import mended
+def _fix(paths: list[str], request: "Request", may_guess: bool, is_dry_run: bool) -> None:
+    from robosim.validation.fixing import fixes_for
     from robosim_cli.reports import changes
 
-    mending = mended(paths, request, may_guess)
+    fixes = fixes_for(paths, request, may_guess)
     if is_dry_run:
         write_as_utf8()
-        typer.echo(changes.patch(mending), nl=False)
+        typer.echo(changes.patch(fixes), nl=False)
     else:
-        mending.write()
-    typer.echo(changes.account(mending, is_dry_run), err=True)
+        fixes.write()
+    typer.echo(changes.account(fixes, is_dry_run), err=True)
     if is_dry_run:
-        for finding in mending.unusable:
+        for finding in fixes.unusable:
             typer.echo(str(finding), err=True)
-        raise typer.Exit(UNUSABLE if mending.unusable else FOUND_PROBLEMS if mending.findings else 0)
+        raise typer.Exit(UNUSABLE if fixes.unusable else FOUND_PROBLEMS if fixes.findings else 0)
 
 
 def _further_checks(trajectory: str | None, overlaps: bool, collisions: bool) -> "list[FurtherCheck]":

@@ -10,7 +10,20 @@ from robosim.kernels.contact.curvature import bend_of, can_foresee, cancel_frict
 from robosim.kernels.contact.factors import scale_changes, scale_wrench
 from robosim.kernels.contact.load_sharing import FRICTION_SOFTNESS, share_loads, soften, soften_friction
 from robosim.kernels.contact.newton import apply_impulses, blame_worst_contact, solve_contacts
-from robosim.kernels.language import Mask, Real, Table, any_lane, clamp, kernel, lane_count, minimum, no, part, select, stage
+from robosim.kernels.language import (
+    Mask,
+    Real,
+    Table,
+    any_lane,
+    clamp,
+    kernel,
+    lane_count,
+    minimum,
+    no,
+    part,
+    select,
+    stage,
+)
 from robosim.kernels.math.algebra import TINY, ZERO, Mat3, Vec3, cross, dot, inverse_rotate, perpendicular
 from robosim.kernels.math.spatial import Spatial, power, pushing_at
 from robosim.kernels.motion.islands import add_island_constraints, take_solution

@@ -7,6 +7,8 @@ from dataclasses import replace
 from numpy.typing import ArrayLike
 
 from robosim.description import WORLD, Camera, Description, Link, Site
+from robosim.geometry import Shape
+from robosim.geometry.terrain import Terrain
 from robosim.model.core import Model, description_of
 from robosim.model.variants.arguments import Names, listed, rigid, within
 from robosim.spatial import IDENTITY, Array, frozen
@@ -23,7 +25,7 @@ def with_camera(robot: Model, name: str, link: str | None, pose: ArrayLike | Non
     return replace(description_of(robot), cameras=(*robot.cameras, Camera(name, *_placed(robot, link, pose), angle)))
 
 
-def with_concave_shapes(robot: Model, names: Names | None) -> Description:
+def with_concave_shapes(robot: Model, names: Names | None, is_concave: bool) -> Description:
     description = description_of(robot)
     chosen = None if names is None else {_link_or_world(robot, name) for name in listed(names)}
 
@@ -32,7 +34,11 @@ def with_concave_shapes(robot: Model, names: Names | None) -> Description:
             return link
         if chosen is not None and not any(shape.mesh for shape in link.collisions):
             raise ValueError(f"link {link.name!r} has no collision mesh, and only a mesh can be concave")
-        return replace(link, collisions=tuple(replace(s, is_concave=s.mesh is not None) for s in link.collisions))
+        return replace(link, collisions=tuple(map(marked, link.collisions)))
+
+    def marked(shape: Shape) -> Shape:
+        is_open = shape.mesh is not None and not isinstance(shape.mesh, Terrain)
+        return replace(shape, is_concave=is_concave, is_concave_if_fixed=False) if is_open else shape
 
     return replace(description, links=tuple(map(changed, description.links)), world=changed(description.world))
 

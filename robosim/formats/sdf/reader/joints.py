@@ -108,11 +108,14 @@ class JointReader:
             friction=fields.number(dynamics, "friction"),
             stiffness=fields.number(dynamics, "spring_stiffness"),
         )
-        if joint.nv > 1:
-            return joint
         if fields.number(axis, "initial_position"):
             self.unsupported.add("initial positions", axis.source_of("initial_position"), "joints start at zero")
         lower, upper = (_bound(limit, name, sign * math.inf, fields) for name, sign in (("lower", -1), ("upper", 1)))
+        if joint.nv > 1:
+            if lower != -upper:
+                hint = "the wider one bounds the whole angle"
+                self.unsupported.add("limits of ball joints that differ by direction", limit.source, hint)
+            return replace(joint, upper=max(-lower, upper))
         effort, velocity = (_bound(limit, name, math.inf, fields) for name in ("effort", "velocity"))
         if mimic := axis.find("mimic"):
             self.couplings.append(_mimic(mimic, joint.name, part, fields))

@@ -18,7 +18,7 @@ from robosim.formats.urdf.reader.links import LinkReader
 from robosim.formats.urdf.reader.loops import LoopReader
 from robosim.formats.urdf.reader.materials import Materials
 from robosim.formats.urdf.reader.origins import Version, read_pose
-from robosim.formats.urdf.reader.surfaces import excluded_contacts, link_surfaces
+from robosim.formats.urdf.reader.surfaces import excluded_contacts, link_surfaces, self_collisions
 from robosim.formats.xml.fields import Fields
 
 _VERSIONS = {"1.0": (1, 0), "1.1": (1, 1), "1.2": (1, 2)}
@@ -38,9 +38,8 @@ _NOT_SIMULATED = (
 def read_urdf(root: Node, locator: Locator, findings: list[Finding]) -> Description:
     """Return the description in a <robot> element, and add what is wrong with it to `findings`."""
     name, version, locator = _name(root, findings), _version(root, findings), _with_mujoco_meshdir(root, locator)
-    reader = LinkReader(
-        findings, version, locator, Materials(root, locator, findings), link_surfaces(root, findings), name
-    )
+    materials, surfaces = Materials(root, locator, findings), link_surfaces(root, findings)
+    reader = LinkReader(findings, version, locator, materials, surfaces, name, self_collisions(root))
     links = [link for link in map(reader.link, root.find_all("link")) if link.name]
     nodes = {
         read_joint(node, findings, version): node for node in root.children if node.tag in ("joint", "drake:joint")
