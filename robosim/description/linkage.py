@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -261,7 +261,8 @@ class _Builder:
         frames = frozen(joint.parent_link_from_joint @ motion_of(joint, -joint.reference)), joint.joint_from_child_link
         collision_enabled = joint.collision_enabled
         if joint.nv != 1:
-            joint = Joint(joint.name, joint.type, joint.parent, joint.child, source=joint.source)
+            softness: dict[str, Any] = {"solref": joint.solref, "solimp": joint.solimp, "span": joint.span}
+            joint = Joint(joint.name, joint.type, joint.parent, joint.child, source=joint.source, **softness)
         return replace(
             joint,
             type=JointType.CYCLE,

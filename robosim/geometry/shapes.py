@@ -73,7 +73,7 @@ class Surface:
     with the `conaffinity` of the other. The higher `priority` decides; a tie takes the larger values.
     `stiffness` in N/m and `damping` in N s/m act at each point of contact; an infinite stiffness is rigid.
     In a simulation, the shape touches others from `margin` metres outside its surface.
-    `solref` and `solimp` count in the soft constraint model.
+    `solref` and `solimp` count in the soft constraint model. Contact sensors and adhesion reach a `gap` farther.
 
     In a tie, `friction_combine` and `restitution_combine` choose another rule than the larger value. Of two shapes'
     modes, the later in `COMBINE_MODES` counts. With a `friction_direction`, the sliding friction acts along it, and
@@ -90,8 +90,9 @@ class Surface:
     stiffness: float = declare(math.inf, "N/m", formats="sdf", bounds=NOT_NEGATIVE, keyword="contact_stiffness")
     damping: float = declare(0.0, "N s/m", formats="sdf", bounds=NOT_NEGATIVE, keyword="contact_damping")
     margin: float = declare(0.0, "m", formats="mjcf", bounds=NOT_NEGATIVE, mjcf="margin")
-    solref: tuple[float, ...] = declare(SOLREF, formats="mjcf", mjcf="solref")
-    solimp: tuple[float, ...] = declare(SOLIMP, formats="mjcf", mjcf="solimp")
+    solref: tuple[float, ...] = declare(SOLREF, "", "softness", "mjcf", mjcf="solref")
+    solimp: tuple[float, ...] = declare(SOLIMP, "", "softness", "mjcf", mjcf="solimp")
+    gap: float = declare(0.0, "m", formats="mjcf", mjcf="gap")
     friction_combine: str = declare("default", formats="urdf sdf", choices=COMBINE_MODES, label="friction combine mode")
     restitution_combine: str = declare("default", formats="", choices=COMBINE_MODES, label="restitution combine mode")
     friction_direction: tuple[float, float, float] = declare((0.0, 0.0, 0.0), formats="urdf sdf")

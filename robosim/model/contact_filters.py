@@ -11,9 +11,9 @@ from robosim.description import WORLD, Joint, JointType, Link
 from robosim.description.topology import moving_links
 from robosim.diagnostics import RobosimError
 from robosim.geometry.intersection import overlap, solids_of
+from robosim.model.cache import kept_with
 from robosim.model.configurations import ConfigurationSpace
 from robosim.model.core import Model, description_of
-from robosim.model.cache import kept_with
 from robosim.model.kinematics import link_poses
 from robosim.spatial import Array
 

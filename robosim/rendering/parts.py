@@ -110,7 +110,9 @@ class Parts:
                 self.files.append(str(path))
             key = (
                 mesh_key(shape),
-                (shape.is_concave, shape.is_concave_if_fixed, link.name in self._moving) if is_solid else (uses_file_colors, shape.texture, None),
+                (shape.is_concave, shape.is_concave_if_fixed, link.name in self._moving)
+                if is_solid
+                else (uses_file_colors, shape.texture, None),
             )
         if key not in self._pieces:
             self._pieces[key] = (

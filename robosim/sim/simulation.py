@@ -17,7 +17,8 @@ from robosim.sim.joint_handle import JointHandle
 from robosim.sim.models import stepping_model
 from robosim.sim.running import Run, steps_a_period
 from robosim.sim.state import State
-from robosim.tables.settings import MAX_ITERATIONS, TOLERANCE, options_of, settings_for
+from robosim.tables.settings import options_of, settings_for
+from robosim.tables.solver_constants import MAX_ITERATIONS, TOLERANCE
 from robosim.trajectory import recording
 from robosim.trajectory.trajectory import Trajectory
 
@@ -25,7 +26,7 @@ from robosim.trajectory.trajectory import Trajectory
 class Simulation(Core):
     """A robot in motion, with limits, loops, friction and contact. Calls from several threads take turns.
 
-    `dt` is in s: the file's, else 1 ms. `integrator` is None for the fast default, or "rk4". `gravity` (3) is in
+    `dt` is in s, by default the file's. `integrator` is None for the fast default, or "rk4". `gravity` (3) is in
     m/s². `ground` adds the plane z = 0. `disable` takes any of "contacts", "limits", "friction" and "equalities".
     A robot's links collide with each other as its file says, but for the `ignored_pairs`. `self_collision=False` stops
     that. True overrules a URDF, SDFormat or USD file, and leaves out only the pairs that collision queries do.

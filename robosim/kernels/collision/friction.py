@@ -4,9 +4,7 @@ from robosim.kernels.language import Real, has, kernel, maximum, minimum, option
 from robosim.kernels.math.algebra import TINY, Mat3, cross, dot, perpendicular, unit
 from robosim.kernels.records.scene import Contact, Surface
 from robosim.tables.kinds import CombineMode
-
-# Files write 1e5 for "never slips". So narrow an ellipse would lose its short axis in the solvers' tolerance.
-_MOST_ANISOTROPY, _NO_SLIP = 100.0, 10.0
+from robosim.tables.solver_constants import MAX_ANISOTROPY, NO_SLIP_FRICTION
 
 
 @kernel
@@ -25,7 +23,7 @@ def combine_anisotropic(contact: Contact, a: Surface, b: Surface, mode: int, sca
     """Make `sliding` the larger of the frictions along and across the direction, and the other a share of it."""
     along, across = contact.sliding, combined(mode, a.sliding_across, b.sliding_across) * scale
     weaker = minimum(along, across)
-    contact.sliding = minimum(maximum(along, across), maximum(_MOST_ANISOTROPY * weaker, _NO_SLIP))
+    contact.sliding = minimum(maximum(along, across), maximum(MAX_ANISOTROPY * weaker, NO_SLIP_FRICTION))
     contact.anisotropy, contact.is_stronger_across = weaker / (contact.sliding + TINY), across > along
     contact.directed = a if a.has_direction else b
 

@@ -28,6 +28,7 @@ class Surface(Record):
     relaxation: float  # Damping / stiffness.
     condim: int
     priority: int
+    gap: float
     friction_combine: int
     restitution_combine: int
     # If it `has_direction`, `sliding` acts along the `direction` in the frame of the `carrier`.

@@ -17,9 +17,7 @@ from robosim.kernels.readings.dispatch import take_readings
 from robosim.kernels.records.world import OF_THE_STEP, Reading, World
 from robosim.kernels.stepping.inputs import forget_stale_readings, is_written, note_state, notice_changes
 from robosim.kernels.stepping.step import forward, take_step
-
-# Work is counted in dofs, tests of pairs, and rows times iterations. So much takes from ten to a few hundred ms.
-_WORK_A_CALL = 200_000
+from robosim.tables.solver_constants import WORK_PER_CALL
 
 
 @stage
@@ -40,7 +38,7 @@ def run_steps(world: World) -> None:
         if len(world.feeds):
             _feed(world)
         if any_lane(no(world.has_diverged)):
-            if world.recorded & (OF_THE_STEP | Reading.KINEMATIC_SENSORS):
+            if world.recorded & (OF_THE_STEP | Reading.KINEMATIC_SENSORS) and _leads_to_frame(world):
                 _read_while_stepping(world, world.recorded & ~Reading.ENERGY)
             take_step(world)
         if world.is_full or (world.stops_on_divergence and any_lane(world.has_diverged)):
@@ -67,6 +65,11 @@ def _feed(world: World) -> None:
     receive(world, world.feeds, world.first_step)
     if world.allows_sleep:  # A new command wakes a sleeper, as it would between two calls.
         notice_changes(world)
+
+
+@kernel
+def _leads_to_frame(world: World) -> bool:
+    return (world.first_step + 1) % world.record_every == 0 or world.first_step + 1 == world.final_step
 
 
 @kernel
@@ -103,7 +106,7 @@ def run_alone(world: World, steps: int) -> int:
         world.last_step = world.first_step + steps
     if steps > 0:
         _start_sums(world)
-    world.work_left, world.stops_on_divergence = _WORK_A_CALL, True
+    world.work_left, world.stops_on_divergence = WORK_PER_CALL, True
     run_steps(world)
     return int(world.first_step < world.last_step or world.has_warning or world.has_diverged)
 
@@ -155,7 +158,7 @@ def _load_worlds(world: World) -> None:
 @stage
 def run_worlds(world: World) -> None:
     """Do `run_steps` for each world. If it returns early, the next call goes on from there."""
-    world.work_left = _WORK_A_CALL
+    world.work_left = WORK_PER_CALL
     while world.first_world < world.last_world and world.work_left > 0:
         if not world.is_begun:
             _load_worlds(world)
@@ -171,7 +174,7 @@ def run_worlds(world: World) -> None:
 @stage
 def read_worlds(world: World) -> None:
     """Take the `wanted` readings of each world. If it returns early, the next call goes on from there."""
-    world.work_left = _WORK_A_CALL
+    world.work_left = WORK_PER_CALL
     while world.first_world < world.last_world and world.work_left > 0:
         _load_worlds(world)
         if world.wanted & OF_THE_STEP:

@@ -7,12 +7,12 @@ from dataclasses import replace
 import numpy as np
 
 from robosim.description import WORLD, Link
+from robosim.description.phrases import listed
 from robosim.description.topology import scenery
 from robosim.diagnostics import RobosimError
+from robosim.geometry import Shape
 from robosim.geometry.decomposition import collides_as_triangles
 from robosim.model.contact_filters import overlapping_at_rest
-from robosim.description.phrases import listed
-from robosim.geometry import Shape
 from robosim.model.core import description_of
 from robosim.robot import Robot
 from robosim.tables.collision_pairs import collision_pairs

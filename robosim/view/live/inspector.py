@@ -37,9 +37,10 @@ class Inspector:
         validate: Callable[[str], list[Finding]],
         recording: "Trajectory | None" = None,
         ground: bool | None = None,
+        constraint_model: str | None = None,
     ) -> None:
         self._server, self._file, self._load, self._validate = server, file, load, validate
-        self._recording, self._ground = recording, ground
+        self._recording, self._ground, self._constraint_model = recording, ground, constraint_model
         self._events: queue.SimpleQueue[tuple[int, Callable[[], None]]] = queue.SimpleQueue()
         self._switches: dict[str, bool] = {}
         self._drawing: Drawing | None = None
@@ -114,9 +115,8 @@ class Inspector:
         if self._recording is not None:
             self._mode = Replaying(panel, scene, drawing, post, self._recording)
             return
-        self._mode = Posing(
-            panel, scene, drawing, post, self._ground, self._mode if isinstance(self._mode, Posing) else None
-        )
+        posing = self._mode if isinstance(self._mode, Posing) else None
+        self._mode = Posing(panel, scene, drawing, post, self._ground, self._constraint_model, posing)
 
 
 def _stamps(files: Iterable[str]) -> dict[str, tuple[int, int] | None]:

@@ -1,11 +1,11 @@
 """MJCF's `<geom>`, and which of them collide."""
 
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from robosim.description import Link
 from robosim.description.names import Names
+from robosim.description.topology import moving_links, scenery
 from robosim.diagnostics import DescriptionError, RobosimError
 from robosim.formats.losses import CHANGED, LEFT_OUT, REWRITTEN, Losses
 from robosim.formats.meshes.assets import Assets
@@ -18,14 +18,13 @@ from robosim.formats.mjcf.writer.poses import placed
 from robosim.formats.trust import HOW_TO_TRUST
 from robosim.formats.xml.markup import Element, add
 from robosim.geometry import Shape, ShapeKind, Surface
+from robosim.geometry.decomposition import collides_as_triangles, convex_parts, hollow_depth
 from robosim.geometry.pieces import as_png
+from robosim.geometry.shapes import Mesh
 from robosim.geometry.terrain import Terrain
+from robosim.model.contact_filters import passes_through_group
 from robosim.model.core import Model, description_of
 from robosim.spatial import Array, transform
-from robosim.description.topology import moving_links, scenery
-from robosim.geometry.decomposition import collides_as_triangles, convex_parts, hollow_depth
-from robosim.geometry.shapes import Mesh
-from robosim.model.contact_filters import passes_through_group
 
 _SEEN_ONLY, _HIDDEN = 2, 3  # The groups of the MuJoCo Menagerie.
 _MASK_BITS = 31
@@ -96,7 +95,9 @@ class GeomWriter:
             self._losses.add(CHANGED, "MuJoCo fills the hollows of the concave meshes of", [link], str(error))
             return mesh.parts()
         if is_fixed and len(parts) > 1:
-            self._losses.add(CHANGED, "convex parts, which fill the finest hollows, stand for the concave meshes of", [link])
+            self._losses.add(
+                CHANGED, "convex parts, which fill the finest hollows, stand for the concave meshes of", [link]
+            )
         return parts
 
     def _add(self, body: Element, link: Link, solid: Shape | None, visual: Shape | None) -> None:
@@ -158,7 +159,9 @@ class GeomWriter:
         for shape in (shape for link in links for shape in link.collisions):
             used |= (shape.surface.contype | shape.surface.conaffinity) & (2**_MASK_BITS - 1)
         free = [1 << bit for bit in range(_MASK_BITS) if not used >> bit & 1] or [2]
-        groups = list(dict.fromkeys(link.collision_group for link in links if passes_through_group(link) and link.collisions))
+        groups = list(
+            dict.fromkeys(link.collision_group for link in links if passes_through_group(link) and link.collisions)
+        )
         for group in groups[len(free) :]:
             self._losses.add_name(CHANGED, "the contact masks are used up, so these pass through some robots", group)
         return {group: free[index % len(free)] for index, group in enumerate(groups)}

@@ -9,20 +9,28 @@ import numpy as np
 
 from robosim.description import Link
 from robosim.description.names import Names
+from robosim.description.topology import moving_links
 from robosim.formats.losses import CHANGED, LEFT_OUT, REWRITTEN, Losses
 from robosim.formats.meshes.assets import Assets
 from robosim.formats.meshes.shape_files import ShapeFiles
 from robosim.formats.sdf.reader.surfaces import ALL_BITS, in_our_terms
 from robosim.formats.sdf.writer.layout import Layout
 from robosim.formats.sdf.writer.values import add_pose, add_values
+from robosim.formats.urdf.writer.contacts import add_direction
 from robosim.formats.urdf.writer.links import INERTIA_ENTRIES
 from robosim.formats.xml.markup import Element, add, unless
 from robosim.geometry import Shape, Surface
 from robosim.geometry.mass import possible_moments, principal
-from robosim.description.topology import moving_links
-from robosim.formats.urdf.writer.contacts import add_direction
+from robosim.model.contact_filters import (
+    named_pairs,
+    neighbours,
+    opted_out,
+    ordered,
+    overlapping,
+    overlapping_at_rest,
+    passes_through_group,
+)
 from robosim.model.core import Model
-from robosim.model.contact_filters import named_pairs, neighbours, opted_out, ordered, overlapping, overlapping_at_rest, passes_through_group
 from robosim.spatial import transform
 
 
@@ -84,7 +92,9 @@ class LinkWriter:
                 add_values(element, "geometry", "mesh", uri=mesh.file, scale=unless(mesh.scale, 1.0))
                 if not (is_visual or shape.is_concave or shape.is_concave_if_fixed or link.name in self._moving):
                     element.set("concave", "no")  # The attribute `optimization` would rule out Gazebo Classic.
-                    self._losses.add(REWRITTEN, "Gazebo meets the triangles, and not the hulls, of the fixed meshes of", [link])
+                    self._losses.add(
+                        REWRITTEN, "Gazebo meets the triangles, and not the hulls, of the fixed meshes of", [link]
+                    )
             look = shape if mesh is None else mesh.look
             if is_visual:
                 add_values(element, "material", ambient=look.rgba, diffuse=look.rgba)
@@ -129,14 +139,22 @@ def _without_self_collision(robot: Model, losses: Losses) -> set[str]:
     solid = [link for link in robot.links if link.collisions]
     groups = Counter(link.collision_group for link in solid if passes_through_group(link))
     main = next((group for group, count in groups.most_common(1) if count > 1), None)
-    mixed = [k for k in solid if passes_through_group(k) and k.collision_group != main and groups[k.collision_group] > 1]
+    mixed = [
+        k for k in solid if passes_through_group(k) and k.collision_group != main and groups[k.collision_group] > 1
+    ]
     losses.add(CHANGED, "in one SDFormat model, the links of a second robot collide with each other", mixed)
     declining = {link.index for link in solid if passes_through_group(link) and link.collision_group == main}
     joined = {ordered(index, parent) for index, parent in enumerate(robot.shape.parents.tolist())}
-    passing = declining.union(*overlapping_at_rest(robot), *(overlapping(robot, (neighbours(robot) - joined).__contains__)))
+    passing = declining.union(
+        *overlapping_at_rest(robot), *(overlapping(robot, (neighbours(robot) - joined).__contains__))
+    )
     apart = named_pairs(robot) | neighbours(robot) | opted_out(robot) | overlapping_at_rest(robot)
     freed = (pair for pair in combinations(sorted(passing), 2) if pair not in apart and not declining.issuperset(pair))
-    changed = {index for pair in (*freed, *(pair for pair in opted_out(robot) if not passing.issuperset(pair))) for index in pair}
+    changed = {
+        index
+        for pair in (*freed, *(pair for pair in opted_out(robot) if not passing.issuperset(pair)))
+        for index in pair
+    }
     what = "SDFormat switches self-collision by link and not by pair, so other pairs touch among"
     losses.add(CHANGED, what, (robot.links[index] for index in sorted(changed)))
     return {robot.links[index].name for index in passing}

@@ -1,8 +1,8 @@
 """A robot as URDF 1.0, which every ROS release reads, with its cycles as URDF+ loops."""
 
 from robosim.description import WORLD, JointType
-from robosim.description.topology import moving_links, scenery
 from robosim.description import Options as Options
+from robosim.description.topology import moving_links, scenery
 from robosim.formats.losses import CHANGED, LEFT_OUT, Losses, Named
 from robosim.formats.meshes.assets import Assets
 from robosim.formats.urdf.writer.contacts import add_contact_rules

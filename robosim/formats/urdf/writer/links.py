@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from robosim.description import Link
 from robosim.description.names import Names
+from robosim.diagnostics import DescriptionError
 from robosim.formats.losses import CHANGED, LEFT_OUT, REWRITTEN, Losses
 from robosim.formats.meshes.assets import Assets
 from robosim.formats.meshes.shape_files import ShapeFiles
@@ -13,7 +14,6 @@ from robosim.formats.urdf.writer.origins import add_origin
 from robosim.formats.xml.markup import Element, add, unless
 from robosim.geometry import Shape, ShapeKind
 from robosim.geometry.decomposition import collides_as_triangles
-from robosim.diagnostics import DescriptionError
 from robosim.spatial import transform
 
 INERTIA_ENTRIES = {"ixx": (0, 0), "ixy": (0, 1), "ixz": (0, 2), "iyy": (1, 1), "iyz": (1, 2), "izz": (2, 2)}
@@ -22,7 +22,9 @@ INERTIA_ENTRIES = {"ixx": (0, 0), "ixy": (0, 1), "ixz": (0, 2), "iyy": (1, 1), "
 class LinkWriter:
     """Adds links to a `<robot>`, and declares each material once."""
 
-    def __init__(self, root: Element, assets: Assets, losses: Losses, moving: Container[str], scenery: Container[str]) -> None:
+    def __init__(
+        self, root: Element, assets: Assets, losses: Losses, moving: Container[str], scenery: Container[str]
+    ) -> None:
         self._moving, self._scenery = moving, scenery
         self._root, self._files, self._losses = root, ShapeFiles(assets, losses), losses
         self._materials: dict[object, str] = {}
@@ -64,7 +66,9 @@ class LinkWriter:
 
     def _add_shape(self, parent: Element, tag: str, shape: Shape, link: Link) -> None:
         for form, look in self._forms(shape, link, is_visual=tag == "visual"):
-            element = add(parent, tag, name=shape.name, concave=self._concave(shape, link) if tag == "collision" else None)
+            element = add(
+                parent, tag, name=shape.name, concave=self._concave(shape, link) if tag == "collision" else None
+            )
             add_origin(element, shape.link_from_shape)
             add(element, "geometry").append(form)
             if tag == "visual" and (look.rgba or look.texture):

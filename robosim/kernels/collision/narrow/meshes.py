@@ -91,7 +91,7 @@ def _into_world(scratch: NarrowPhaseScratch, pose: Pose) -> None:
 
 @stage
 def _unearth(scratch: NarrowPhaseScratch, mesh: Solid, solid: Solid) -> float:
-    """If the solid's centre is under a terrain's top or in a shell, gather a point that lifts it out. Return that gap."""
+    """If the solid's centre is under a terrain or in a shell, gather a point that lifts it out. Return that gap."""
     if mesh.has_interior:
         return expel(scratch, mesh, solid)
     if not mesh.is_terrain or solid.pose.position.z < -mesh.size.z:
