@@ -123,7 +123,7 @@ class MeshFile:
         """Return the corners of the scaled triangles, n×3×3, without reading any colours."""
         faces = self._read(lambda path: read_mesh(path, with_colours=False)).faces
         is_mirrored = np.linalg.det(_placement(self.scale, self.unscaled_from_file)) < 0
-        return self.vertices()[faces[:, ::-1] if is_mirrored else faces]
+        return self.vertices().take(faces[:, ::-1] if is_mirrored else faces, axis=0)
 
     def load(self) -> "trimesh.Trimesh":
         """Return the scaled mesh, with its colours, in the shape's frame."""

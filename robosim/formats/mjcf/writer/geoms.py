@@ -18,7 +18,7 @@ from robosim.formats.mjcf.writer.poses import placed
 from robosim.formats.trust import HOW_TO_TRUST
 from robosim.formats.xml.markup import Element, add
 from robosim.geometry import Shape, ShapeKind, Surface
-from robosim.geometry.decomposition import collides_as_triangles, convex_parts, hollow_depth
+from robosim.geometry.decomposition import collides_as_triangles, concavity, convex_parts
 from robosim.geometry.pieces import as_png
 from robosim.geometry.shapes import Mesh
 from robosim.geometry.terrain import Terrain
@@ -83,7 +83,7 @@ class GeomWriter:
         if not (collides_as_triangles(shape, True) if is_fixed else shape.is_concave and len(mesh.parts()) == 1):
             return mesh.parts()
         is_wanted = shape.is_concave or link.name in self._scenery
-        if not is_wanted and (link.index in self._carriers or hollow_depth(mesh) < _DEEP):
+        if not is_wanted and (link.index in self._carriers or concavity(mesh) < _DEEP):
             hint = "with_concave_shapes has them split into convex parts"
             self._losses.add(REWRITTEN, "MuJoCo takes the convex hulls of a robot's fixed meshes, as on", [link], hint)
             return mesh.parts()
@@ -163,7 +163,9 @@ class GeomWriter:
             dict.fromkeys(link.collision_group for link in links if passes_through_group(link) and link.collisions)
         )
         for group in groups[len(free) :]:
-            self._losses.add_name(CHANGED, "the contact masks are used up, so these pass through some robots", group)
+            self._losses.add_name(
+                CHANGED, "the masks are used up, so these pass through some robots", str(group)
+            )
         return {group: free[index % len(free)] for index, group in enumerate(groups)}
 
 

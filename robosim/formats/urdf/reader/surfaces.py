@@ -49,7 +49,7 @@ def gazebo_settings(root: Node) -> dict[str, dict[str, Node]]:
 def gazebo_flag(settings: dict[str, Node], *tags: str) -> bool | None:
     """Return the truth in the first of these tags that is there. As in Gazebo, an unknown word is false."""
     node = next(filter(None, map(settings.get, tags)), None)
-    return node and node.attributes.get("value", node.text).strip().lower() in ("true", "yes", "1")
+    return None if node is None else node.attributes.get("value", node.text).strip().lower() in ("true", "yes", "1")
 
 
 def self_collisions(root: Node) -> dict[str, bool]:

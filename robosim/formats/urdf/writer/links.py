@@ -23,7 +23,12 @@ class LinkWriter:
     """Adds links to a `<robot>`, and declares each material once."""
 
     def __init__(
-        self, root: Element, assets: Assets, losses: Losses, moving: Container[str], scenery: Container[str]
+        self,
+        root: Element,
+        assets: Assets,
+        losses: Losses,
+        moving: Container[str | None],
+        scenery: Container[str | None],
     ) -> None:
         self._moving, self._scenery = moving, scenery
         self._root, self._files, self._losses = root, ShapeFiles(assets, losses), losses
