@@ -8,7 +8,7 @@ import numpy as np
 
 from robosim.geometry.decomposition import collides_as_triangles, colliding_parts
 from robosim.geometry.shapes import Shape, ShapeKind
-from robosim.geometry.shells import components
+from robosim.geometry.shells import in_shells
 from robosim.spatial import Array, transform_points
 
 _Support = Callable[[Array], Array]  # From a direction to the farthest point along it.
@@ -51,12 +51,12 @@ class Triangles:
             if axis is None:
                 return True
             near = near[1:][(near[1:] @ axis).max(axis=1) >= solid.support(-axis) @ axis]
-        return _winding_number(self._shells - solid.center) > 0.5
+        may_be_inside = ((self.bounds[0] <= solid.bounds[0]) & (solid.bounds[1] <= self.bounds[1])).all()
+        return bool(may_be_inside) and _winding_number(self._shells - solid.center) > 0.5
 
     @cached_property
     def _shells(self) -> Array:
-        component, is_closed = components(self._triangles)
-        return self._triangles[is_closed[component]]
+        return self._triangles[in_shells(self._triangles)]
 
 
 def solids_of(shape: Shape, world_from_link: Array, is_fixed: bool) -> list[Convex | Triangles]:

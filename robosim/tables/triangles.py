@@ -5,15 +5,15 @@ of a level holds those from ⌊jn/m⌋ on, so that the tree needs no links.
 """
 
 from functools import lru_cache
-from hashlib import sha256
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from robosim.cache import Arrays, digest, digest_of_code, kept_arrays
 from robosim.geometry.flattening import areas_of, blocks, with_flats_merged
 from robosim.geometry.shapes import Mesh
-from robosim.geometry.shells import components
+from robosim.geometry.shells import in_shells
 from robosim.geometry.terrain import Terrain
 from robosim.spatial import Array
 from robosim.tables.kinds import GeomKind
@@ -34,7 +34,7 @@ class BoxTree(NamedTuple):
     order: NDArray[np.int64]
     poses: Array
     sizes: Array
-    in_shells: int = 0
+    in_shells: NDArray[np.int64] = np.array(0)
 
 
 def add_triangles(pools: Pools, tree: BoxTree) -> dict[str, Any]:
@@ -44,7 +44,7 @@ def add_triangles(pools: Pools, tree: BoxTree) -> dict[str, Any]:
     return {
         "kind": int(GeomKind.TRIANGLES),
         "triangles": pools.add_many("Triangle", corners=tree.triangles.reshape(-1, 9), is_in_shell=is_in_shell),
-        "has_interior": tree.in_shells > 0,
+        "has_interior": bool(tree.in_shells),
         "nodes": pools.add_many("Node", pose=tree.poses, size=tree.sizes),
         "center": tree.center,
         "size": size,
@@ -62,19 +62,11 @@ def have_area(triangles: Array) -> NDArray[np.bool_]:
 
 def tree_for_contact(mesh: Mesh) -> BoxTree | None:
     """Return the tree of a mesh's triangles, or None if none has an area."""
-    triangles = np.ascontiguousarray(mesh.triangles())
-    kept = _kept_trees(sha256(triangles.data).digest(), isinstance(mesh, Terrain))
-    if not kept:
-        shells, triangles = (triangles[:0], triangles) if isinstance(mesh, Terrain) else _shells_and_sheets(triangles)
-        shells, triangles = _simplified(shells), _simplified(triangles)
-        triangles = np.concatenate([shells, triangles]) if len(shells) else triangles
-        kept.append(box_tree(triangles)._replace(in_shells=len(shells)) if len(triangles) else None)
-    return kept[0]
-
-
-def _shells_and_sheets(triangles: Array) -> tuple[Array, Array]:
-    component, is_closed = components(triangles)
-    return triangles[is_closed[component]], triangles[~is_closed[component]]
+    triangles, may_enclose = [mesh.triangles()], not isinstance(mesh, Terrain)
+    key = digest(digest_of_code(__name__), triangles[0], may_enclose)
+    if not (kept := _kept_trees(key)):
+        kept.append(kept_arrays(key, lambda: _tree_of(triangles.pop(), may_enclose)))  # It lets the mesh go early.
+    return BoxTree(*kept[0]) if kept[0] else None
 
 
 def _simplified(triangles: Array) -> Array:
@@ -83,8 +75,17 @@ def _simplified(triangles: Array) -> Array:
 
 
 @lru_cache(maxsize=4)  # A simulation, its queries and the robot's copies ask for the same one.
-def _kept_trees(*_key: object) -> list[BoxTree | None]:
+def _kept_trees(_key: str) -> list[Arrays]:
     return []
+
+
+def _tree_of(triangles: Array, may_enclose: bool) -> Arrays:
+    shells = triangles[:0]
+    if may_enclose and (is_in_shell := in_shells(triangles)).any():
+        shells, triangles = triangles[is_in_shell], triangles[~is_in_shell]
+    shells, triangles = _simplified(shells), _simplified(triangles)
+    triangles = np.concatenate([shells, triangles]) if len(shells) else triangles
+    return box_tree(triangles)._replace(in_shells=np.array(len(shells))) if len(triangles) else ()
 
 
 def box_tree(triangles: Array) -> BoxTree:

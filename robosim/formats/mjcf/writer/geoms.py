@@ -163,9 +163,7 @@ class GeomWriter:
             dict.fromkeys(link.collision_group for link in links if passes_through_group(link) and link.collisions)
         )
         for group in groups[len(free) :]:
-            self._losses.add_name(
-                CHANGED, "the masks are used up, so these pass through some robots", str(group)
-            )
+            self._losses.add_name(CHANGED, "the masks are used up, so these pass through some robots", str(group))
         return {group: free[index % len(free)] for index, group in enumerate(groups)}
 
 
