@@ -92,14 +92,17 @@ CHANGES = {
         "visuals": (),
         "collisions": (),
         "is_mocap": None,
-        "collision_group": None,
+        **dict.fromkeys(("collision_group", "self_collide")),
         "inertia": lambda old: 2 * old,
     },
     "shape": {
-        **dict.fromkeys(("mesh", "rgba", "texture", "surface", "is_concave")),
+        **dict.fromkeys(("mesh", "rgba", "texture", "surface", "is_concave", "is_concave_if_fixed")),
         **{"kind": ShapeKind.ELLIPSOID, "link_from_shape": MOVED},
     },
-    "surface": {"condim": 4, "contype": 1, "conaffinity": 1, "damping": None, "stiffness": 1e4},
+    "surface": {
+        **dict.fromkeys(("damping", "friction_direction", "friction_across", "friction_frame")),
+        **{"condim": 4, "contype": 1, "conaffinity": 1, "stiffness": 1e4},
+    },
     "hinge joint": {
         **{"type": JointType.PRISMATIC, "parent": "post", "child": None, "axis": np.array([1.0, 0, 0])},
         **{**dict.fromkeys(("cycle_kind", "solref", "solimp", "span")), "soft_lower": -0.5, **FRAMES, **RANGES},

@@ -64,7 +64,8 @@ class Proximity:
         pairs = np.take_along_axis(pairs, radii.argsort(axis=1), axis=1)[kinds.max(axis=1) > GeomKind.PLANE]
         if not len(pairs):
             raise ValueError(
-                f"{first!r} and {second!r} have only planes and fixed concave meshes, which are not compared"
+                f"{first!r} and {second!r} have only planes and fixed concave meshes, which are not compared; "
+                "with_concave_shapes(link, concave=False) gives a link its hulls"
             )
         return self._nearest(q, pairs, 1e100)[0]
 

@@ -144,6 +144,7 @@ def _articulations(robot: Model) -> Iterator[list[Link]]:
 
 
 def _rest_within_limits(robot: Model) -> Array:
-    q = np.clip(robot.rest_pose, *np.sort(ConfigurationSpace(robot).bounds, axis=0))
+    lower, upper = np.sort(ConfigurationSpace(robot).bounds, axis=0)
+    q = np.fmin(np.fmax(robot.rest_pose, lower), upper)  # Limits that are no numbers are refused later.
     following = {coupling.follower for coupling in robot.couplings if not coupling.on_tendons}
     return robot.configuration({j.name: q[j.q_index] for j in robot.joints if j.nv == 1 and j.name not in following})

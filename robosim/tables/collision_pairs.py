@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from robosim.description import ContactPair
+from robosim.description import ContactPair, Link
 from robosim.geometry import Shape, ShapeKind, Surface
 from robosim.model.contact_filters import LinkPair, named_pairs, neighbours, opted_out, passes_through_group
 from robosim.model.core import description_of
@@ -52,14 +52,12 @@ def collision_pairs(tree: Tree, settings: Settings, excluded_links: Iterable[Lin
     shapes += [(BLANK, shape) for shape in description.world.collisions + (_GROUND,) * settings.ground]
     shapes.sort(key=lambda entry: entry[1].kind is not ShapeKind.PLANE)
     apart = named_pairs(tree.robot) | neighbours(tree.robot) | {*excluded_links}
-    excluded, colliders = (
-        _excluded_partners(tree, apart if settings.self_collision else apart | opted_out(tree.robot)),
-        [],
-    )
+    apart |= set() if settings.self_collision else opted_out(tree.robot)
+    excluded, colliders = _excluded_partners(tree, apart), []
     numbers: dict[str | None, int] = {}
     for link, shape in shapes:
         body = group = tree.body_of_link[link]
-        if link != BLANK and passes_through_group(links[link]) and not settings.self_collision:
+        if link != BLANK and _passes_through_group(links[link], settings):
             group = numbers.setdefault(links[link].collision_group, -2 - len(numbers))
         mechanism = tree.mechanism_of_body[body] if settings.self_collision is False else body
         masks = shape.surface.contype, shape.surface.conaffinity
@@ -111,6 +109,12 @@ def with_partners(pairs: CollisionPairs, indices: Sequence[int]) -> Iterator[int
         _, shape, own = pairs.colliders[index]
         if not chosen.isdisjoint(pairs.forced.get(index, ())) or has_partner(own, shape.kind is ShapeKind.PLANE):
             yield index
+
+
+def _passes_through_group(link: Link, settings: Settings) -> bool:
+    if settings.self_collision is None:
+        return passes_through_group(link)
+    return link.collision_group is not None and not settings.self_collision
 
 
 def _excluded_partners(tree: Tree, apart: Iterable[LinkPair]) -> dict[int, frozenset[int]]:

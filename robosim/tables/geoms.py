@@ -8,6 +8,7 @@ import numpy as np
 from robosim.geometry import Shape, ShapeKind, Surface
 from robosim.geometry.decomposition import collides_as_triangles, colliding_parts
 from robosim.geometry.shapes import Mesh
+from robosim.geometry.terrain import Terrain
 from robosim.model.core import description_of
 from robosim.spatial import Array, transform
 from robosim.tables.collision_pairs import CollisionPairs, with_partners
@@ -24,6 +25,7 @@ WARM_START_SIZE = 10  # The reals in one remembered contact.
 _WARM_STARTS = {ShapeKind.SPHERE: 4, ShapeKind.CAPSULE: 6}
 _MOST_WARM_STARTS = 12
 _POLYTOPE_CORNERS = 64
+_MOST_TRIANGLES_WITH_HULL = 50_000  # What is larger is scenery, whose hull seldom keeps anything out.
 _COMBINE_MODES = "friction_combine", "restitution_combine"
 _MOST_MANIFOLD_POINTS = 24  # Of one solid on one mesh.
 
@@ -120,7 +122,12 @@ def mesh_fields(pools: Pools, shape: Shape, mesh: Mesh, is_fixed: bool) -> list[
         return [{"kind": int(GeomKind.HULL)} | add_hull(pools, part) for part in colliding_parts(shape)]
     if (tree := tree_for_contact(mesh)) is None:
         raise UnusableError(f"{shape.source}: the mesh {mesh.reference!r} has no area to collide with".lstrip(": "))
-    return [add_triangles(pools, tree) | add_grid(pools, mesh, tree.center)]
+    is_hull_cheap = len(tree.triangles) <= _MOST_TRIANGLES_WITH_HULL and not isinstance(mesh, Terrain)
+    hull = add_hull(pools, mesh.vertices(), tree.center) if is_hull_cheap else {}
+    support = {
+        name: hull[name] for name in hull.keys() & {"vertices", "support_map_cells", "support_map", "candidates"}
+    }
+    return [add_triangles(pools, tree) | add_grid(pools, mesh, tree.center) | support]
 
 
 def _add_bounding_spheres(pools: Pools, tree: Tree) -> Span:

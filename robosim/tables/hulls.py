@@ -16,11 +16,12 @@ _COPLANAR = 1 - 1e-8  # Single-precision files leave the triangles of a flat fac
 _ALMOST_COPLANAR = 0.9995
 
 
-def add_hull(pools: Pools, points: Array) -> dict[str, Any]:
-    """Add a hull's rows, and return its geom's fields. Vertices are counted from `center`, which lies inside."""
+def add_hull(pools: Pools, points: Array, origin: Array | None = None) -> dict[str, Any]:
+    """Add a hull's rows, and return its geom's fields. Vertices count from `origin`, or else a `center` inside."""
     center, corners, face_at, face_counts, normals, outlines, sides, inner_radius, is_rough, *support = _tables(points)
     around, rims = _spans(pools, face_at.tolist(), face_counts), _spans(pools, outlines.tolist(), sides)
     cells, starts, candidates = support
+    center, corners = (center, corners) if origin is None else (origin, corners + (center - origin))
     return {
         "vertices": pools.add_many("Vertex", position=corners, faces=around),
         "faces": pools.add_many("Face", normal=normals, corners=rims),

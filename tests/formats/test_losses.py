@@ -1,6 +1,7 @@
 """What a format cannot hold is listed, and what is written still opens."""
 
 import math
+from pathlib import Path
 
 import mujoco
 import numpy as np
@@ -9,6 +10,7 @@ from lxml import etree
 from numpy.testing import assert_allclose
 
 import robosim
+from robosim.model.core import description_of
 from robosim.model.kinematics import link_poses
 from support import sdf_samples
 from support.urdf_samples import joint, link, pendulum
@@ -111,8 +113,10 @@ def test_a_slider_cycle_survives_in_urdf_and_is_listed_for_mjcf(tmp_path):
     assert robosim.diff(robot, tmp_path / "robot.urdf").is_same
 
 
-def test_in_mujoco_urdf_robots_touch_each_other_but_not_themselves(tmp_path):
+def test_in_mujoco_urdf_robots_touch_each_other_and_themselves_as_their_files_say(tmp_path):
     arm = robosim.load("arm")
+    text = Path(description_of(arm).files[0]).read_text()
+    ghost = robosim.loads(text.replace("</robot>", "<gazebo><self_collide>false</self_collide></gazebo></robot>"))
 
     def contacts(robot):
         robosim.save(robot, tmp_path / "robot.xml")
@@ -122,8 +126,8 @@ def test_in_mujoco_urdf_robots_touch_each_other_but_not_themselves(tmp_path):
         mujoco.mj_forward(model, data)
         return data.ncon
 
-    assert contacts(arm) == 0
-    assert contacts(arm.attach(arm, None, (0.05, 0, 0), prefix="other_")) > 0
+    assert contacts(arm) > 0 == contacts(ghost)
+    assert contacts(ghost.attach(ghost, None, (0.05, 0, 0), prefix="other_")) > 0
 
 
 def test_a_free_body_on_a_fixed_link_moves_to_the_world_with_its_keyframe(tmp_path):

@@ -43,7 +43,7 @@ def test_default_gains_reach_a_far_target_without_overshoot_or_sag(file):
     joints = [robot.joint(name) for name in names(robot)]
     places = [joint.q_index for joint in joints]
     lower, upper = np.array([(max(j.lower, -2), min(j.upper, 2)) for j in joints]).T
-    sim = robosim.Simulation(robot)
+    sim = robosim.Simulation(robot, self_collision=False)
     sim.q = robot.configuration(dict(zip(names(robot), 0.7 * lower + 0.3 * upper, strict=True)))
     sim.ctrl = target = 0.25 * lower + 0.75 * upper
     run = sim.run(2.5)

@@ -93,7 +93,7 @@ class Physics:
     disable: Annotated[list[Feature] | None, typer.Option(help="Leave this out. May be repeated.")] = None
     self_collision: Annotated[
         bool | None,
-        typer.Option("--self-collision/--no-self-collision", help="Default: off for a URDF, and as an MJCF file says."),
+        typer.Option("--self-collision/--no-self-collision", help="Default: as the file says; on for a URDF."),
     ] = None
     constraint_model: Annotated[
         ConstraintModel | None, typer.Option(help="Default: the one that the file was tuned for.")

@@ -3,7 +3,7 @@
 from robosim.kernels.collision.narrow.bvh import within
 from robosim.kernels.collision.narrow.dispatch import collide
 from robosim.kernels.collision.narrow.gjk import gjk_direction
-from robosim.kernels.collision.narrow.meshes import approach_mesh
+from robosim.kernels.collision.narrow.meshes import approach_mesh, gap_to_hull
 from robosim.kernels.collision.narrow.shapes import separation
 from robosim.kernels.language import Real, kernel, select, stage
 from robosim.kernels.math.algebra import ZERO, Vec3, Z, inverse_rotate, norm, unit
@@ -36,10 +36,13 @@ def gap_between_boxes(small: Geom, large: Geom, offset: Vec3) -> tuple[Real, Vec
 def gap_between_solids(
     scratch: NarrowPhaseScratch, small: Solid, large: Solid, least: float, enough: float
 ) -> tuple[float, Vec3]:
-    """Return a gap that is below `least` only if the true one is. A mesh has no axis, and is searched to `enough`."""
+    """Return a gap that is below `least` only if the true one is. Triangles give no axis, nor more than `enough`."""
     if small.kind == GeomKind.TRIANGLES or large.kind == GeomKind.TRIANGLES:
         mesh, solid = (small, large) if small.kind == GeomKind.TRIANGLES else (large, small)
-        approach_mesh(scratch, mesh, solid, enough)
+        gap, axis = gap_to_hull(scratch, mesh, solid)
+        if gap >= least:
+            return gap, axis if mesh is large else -axis
+        approach_mesh(scratch, mesh, solid, enough, least)
         return scratch.clearance, ZERO
     if large.kind != GeomKind.PLANE:
         # Cores that overlap even when they are shrunk by this much are deeper than the tolerance of contact.

@@ -76,7 +76,7 @@ def measure_pairs(world: World) -> None:
             a, b = first.solid, second.solid
             a.pose, b.pose, scratch.manifold_size, scratch.travel = first.pose, second.pose, 0, 0.0
             if a.kind == GeomKind.TRIANGLES:
-                approach_mesh(scratch, a, b, search.margin)
+                approach_mesh(scratch, a, b, search.margin, -1e100)
             else:
                 normal = collide(scratch, a, b, search.margin)
                 if scratch.point_count:

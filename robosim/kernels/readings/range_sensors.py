@@ -51,7 +51,7 @@ def _nearer(
     ):
         return nearest
     if first.kind == GeomKind.TRIANGLES:
-        approach_mesh(scratch, first, second, max(nearest[0], 0.0))
+        approach_mesh(scratch, first, second, max(nearest[0], 0.0), -1e100)
         for point in part(scratch.manifold, 0, scratch.manifold_size):
             nearest = (point.gap, point.normal * sign, point.position) if point.gap < nearest[0] else nearest
         return nearest

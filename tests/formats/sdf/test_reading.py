@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 import robosim
-from robosim.model.core import description_of
 from robosim.model.kinematics import link_poses
 from support.sdf_samples import INERTIAL, axis, joint, link, model, parallelogram, sdf, shape, world
 from support.urdf_samples import pendulum
@@ -241,8 +240,8 @@ def test_masks_self_collision_and_stiffness():
 
     rigid, soft = robosim.loads(text), robosim.loads(text, soft_contacts=True)
 
-    assert [(k.collision_group, k.collisions[0].surface.contype) for k in rigid.links] == [(None, 6), (None, 0xFFFF)]
-    assert description_of(rigid).excluded_contacts == (("x", "y"),)
+    assert [(k.self_collide, k.collisions[0].surface.contype) for k in rigid.links] == [(True, 6), (True, 0xFFFF)]
+    assert robosim.Simulation(rigid).ignored_pairs() == {("x", "y"): "neighbours"}
     assert [robot.links[0].collisions[0].surface.stiffness for robot in (rigid, soft)] == [math.inf, 1e5]
 
 
@@ -250,7 +249,7 @@ def test_masks_self_collision_and_stiffness():
     ("inside", "words"),
     [
         (shape("<mesh><uri>a.dae</uri><submesh/></mesh>"), "submeshes"),
-        (shape(BALL, "<surface><friction><ode><mu>1</mu><mu2>0</mu2></ode></friction></surface>"), "direction"),
+        (shape(BALL, "<surface><friction><ode><slip1>0.1</slip1></ode></friction></surface>"), "slips"),
         ('<sensor name="imu" type="imu"/>', "sensors"),
         ("<kinematic>1</kinematic>", "kinematic"),
         ("<velocity_decay><linear>0.1</linear></velocity_decay>", "velocity decays"),

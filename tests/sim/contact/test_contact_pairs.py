@@ -136,17 +136,18 @@ def folding_chain():
 
 
 @pytest.mark.parametrize("self_collision", [None, False, True])
-def test_a_urdf_collides_with_itself_only_when_asked(self_collision):
+def test_a_urdf_collides_with_itself_unless_that_is_switched_off(self_collision):
     sim = robosim.Simulation(folding_chain(), self_collision=self_collision)
     sim.joint("fold").velocity = 3.0
     run = sim.run(2.0, record=["contacts"])
 
     assert {contact.links for frame in run.contacts for contact in frame} == (
-        {("post", "tip")} if self_collision else set()
+        set() if self_collision is False else {("post", "tip")}
     )
 
 
-def test_links_that_overlap_at_rest_do_not_lock_their_joints():
+@pytest.mark.parametrize("self_collision", [None, True])
+def test_links_that_overlap_at_rest_do_not_lock_their_joints(self_collision):
     ball = '<collision><geometry><sphere radius="0.1"/></geometry></collision>'
     text = "".join(f'<link name="l{k}">{INERTIAL}{ball}</link>' for k in range(4)) + "".join(
         f'<joint name="j{k}" type="continuous"><parent link="l{k}"/><child link="l{k + 1}"/>'
@@ -154,7 +155,7 @@ def test_links_that_overlap_at_rest_do_not_lock_their_joints():
         for k in range(3)
     )
     robot = robosim.loads(f'<robot name="clump">{text}</robot>')
-    sim, twin = robosim.Simulation(robot, self_collision=True), robosim.Simulation(robot)
+    sim, twin = (robosim.Simulation(robot, self_collision=choice) for choice in (self_collision, False))
     sim.v = twin.v = (1.0, -2.0, 3.0)
     sim.step(500)
     twin.step(500)

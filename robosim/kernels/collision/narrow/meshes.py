@@ -9,6 +9,7 @@ from robosim.kernels.collision.narrow.bvh import (
     triangles_in,
 )
 from robosim.kernels.collision.narrow.dispatch import collide
+from robosim.kernels.collision.narrow.gjk import gjk_direction
 from robosim.kernels.collision.narrow.height_fields import cell_at, cell_heights, cell_triangle, is_over_grid, top_at
 from robosim.kernels.collision.narrow.interior import expel
 from robosim.kernels.collision.narrow.manifold import add_point
@@ -28,6 +29,7 @@ from robosim.kernels.math.algebra import (
     norm,
     relative,
     transform_point,
+    unit,
 )
 from robosim.kernels.math.spatial import Spatial, point_velocity
 from robosim.kernels.records.solids import GridPoint, NarrowPhaseScratch, Solid, Triangle
@@ -42,6 +44,9 @@ def collide_mesh(
     scratch: NarrowPhaseScratch, mesh: Solid, solid: Solid, margin: float, margin_factor: float, base_margin: float
 ) -> None:
     """Do what `find_manifold` does for convex pairs."""
+    scratch.clearance, scratch.manifold_size = gap_to_hull(scratch, mesh, solid)[0], 0
+    if scratch.clearance > margin:
+        return
     pose, motion, R = solid.pose, scratch.motion, mesh.pose.rotation
     lever = pose.position - (mesh if mesh.radius < solid.radius else solid).pose.position
     solid.pose = relative(mesh.pose, pose)
@@ -65,19 +70,31 @@ def collide_mesh(
 
 
 @optional_stage(has(Triangle))
-def approach_mesh(scratch: NarrowPhaseScratch, mesh: Solid, solid: Solid, margin: float) -> None:
-    """Set `clearance` and, if that is within the margin, the `manifold` of the nearest triangle."""
+def gap_to_hull(scratch: NarrowPhaseScratch, mesh: Solid, solid: Solid) -> tuple[float, Vec3]:
+    """Return a gap that the solid has at least, and its axis from the mesh. Outside the hull, no triangle is needed."""
+    axis = unit(gjk_direction(scratch, mesh, solid, 1.0)) if mesh.support_map_cells else ZERO
+    return separation(mesh, solid, axis) - mesh.rounding - solid.rounding if norm(axis) > 0.5 else -UNKNOWN, axis
+
+
+@optional_stage(has(Triangle))
+def approach_mesh(scratch: NarrowPhaseScratch, mesh: Solid, solid: Solid, margin: float, floor: float) -> None:
+    """Set `clearance` and, if that is within the margin, the `manifold` of the nearest triangle.
+
+    The search ends at the first gap below `floor`.
+    """
     pose, node, trail = solid.pose, 1, 1
     solid.pose, scratch.gathered_count, scratch.manifold_size = relative(mesh.pose, pose), 0, 0
     least = min(_unearth(scratch, mesh, solid), margin)
     keep_patches(scratch, mesh, solid)
-    while node:
+    while node and least >= floor:
         box = mesh.nodes[node]
         if gap_to_box(mesh, box, solid, Reach(max(least, 0.0), ZERO)) == UNKNOWN:
             if not is_leaf(mesh, node):
                 node, trail = enter(mesh, node, trail, box.pose.position - solid.pose.position)
                 continue
             for triangle in triangles_in(mesh, node):
+                if least < floor or not gap_to_triangle(mesh, triangle.corners, solid, Reach(max(least, 0.0), ZERO))[1]:
+                    continue
                 take_triangle(scratch, mesh, solid, triangle.corners)
                 normal = -collide(scratch, solid, scratch.triangle, least)
                 if scratch.point_count and scratch.clearance < least:

@@ -51,7 +51,8 @@ def upright_extent(pose: Pose, size: Vec3) -> Vec3:
 @kernel
 def _own_support(solid: Solid, d: Vec3) -> Vec3:
     size = solid.size
-    if solid.kind <= GeomKind.BOX:  # The core of a sphere is a box of no size, and a capsule's has only a length.
+    # The core of a sphere is a box of no size, and a capsule's has only a length. A mesh has its hull, or its box.
+    if solid.kind <= GeomKind.BOX and not solid.support_map_cells:
         return Vec3(_signed(size.x, d.x), _signed(size.y, d.y), _signed(size.z, d.z))
     if solid.kind == GeomKind.CYLINDER:
         return unit(Vec3(d.x, d.y, 0.0)) * size.x + Z * _signed(size.z, d.z)
