@@ -124,9 +124,7 @@ def mesh_fields(pools: Pools, shape: Shape, mesh: Mesh, is_fixed: bool) -> list[
         raise UnusableError(f"{shape.source}: the mesh {mesh.reference!r} has no area to collide with".lstrip(": "))
     is_hull_cheap = len(tree.triangles) <= _MOST_TRIANGLES_WITH_HULL and not isinstance(mesh, Terrain)
     hull = add_hull(pools, mesh.vertices(), tree.center) if is_hull_cheap else {}
-    support = {
-        name: hull[name] for name in hull.keys() & {"vertices", "support_map_cells", "support_map", "candidates"}
-    }
+    support = {name: hull[name] for name in ("support_map_cells", "support_map", "candidates") if hull}
     return [add_triangles(pools, tree) | add_grid(pools, mesh, tree.center) | support]
 
 

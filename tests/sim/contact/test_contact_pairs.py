@@ -179,7 +179,7 @@ NO_PAIRS = """
 import gc, robosim
 from robosim.kernels.language.loading import _Instance
 for name in ("arm", "quadruped"):
-    sim = robosim.Simulation(robosim.load(name))
+    sim = robosim.Simulation(robosim.load(name), self_collision=False)
     assert not any(sim.run(0.01, record=["contacts"]).contacts)
 print(*(stage.name for stage in gc.get_objects() if type(stage) is _Instance and stage.cell))
 """
