@@ -13,7 +13,7 @@ import numpy as np
 from robosim.description import Link, codes
 from robosim.description.phrases import label_of, listed
 from robosim.description.registry import Aspect, Family, Problem
-from robosim.description.topology import lineage
+from robosim.description.topology import lineage, moving_links
 from robosim.diagnostics import Finding, Severity
 from robosim.geometry import Shape
 from robosim.geometry.decomposition import concavity
@@ -103,18 +103,21 @@ def wrong_scale(subject: Subject) -> Iterator[Problem]:
 def hollow_is_filled(subject: Subject) -> Iterator[Problem]:
     """A bin, a tray or a cup collides as its convex hull, so what is put into it rests in mid-air.
 
-    Only scenery and loose objects are examined. `with_concave_shapes` and `--concave` keep the concavity too.
+    Only loose objects, and scenery whose file means a hull, are examined.
+    `with_concave_shapes` and `--concave` keep the concavity too.
 
-        Bad:  <collision><geometry><mesh filename="bin.stl"/></geometry></collision>
+        Bad:  <collision concave="no"><geometry><mesh filename="bin.stl"/></geometry></collision>
         Good: <collision concave="yes"><geometry><mesh filename="bin.stl"/></geometry></collision>
     """
+    moving = moving_links(subject.description.joints)
     jointed = {k for joint in subject.tree if 0 < joint.nv < 6 for k in lineage(subject.parents, joint.index)}
     jointed |= {
         k for k in range(len(subject.links)) if any(subject.tree[j].nv in (1, 3) for j in lineage(subject.parents, k))
     }
     for link in (link for link in (subject.description.world, *subject.links) if link.index not in jointed):
         for shape in link.collisions:
-            is_hull = shape.mesh and subject.extents.get(shape) and not shape.is_concave and len(link.collisions) < 4
+            is_concave = shape.is_concave or (shape.is_concave_if_fixed and link.name not in moving)
+            is_hull = shape.mesh and subject.extents.get(shape) and not is_concave and len(link.collisions) < 4
             if is_hull and shape.mesh and len(shape.mesh.parts()) == 1 and (depth := concavity(shape.mesh)) > 0.02:
                 message = f"the convex hull of mesh {shape.mesh.reference!r} fills a concavity {depth:.2g} m deep"
                 hint = "to put things into it, use with_concave_shapes or --concave"

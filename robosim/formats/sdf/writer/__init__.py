@@ -9,11 +9,12 @@ from robosim.formats.sdf.writer.layout import Layout
 from robosim.formats.sdf.writer.links import LinkWriter
 from robosim.formats.sdf.writer.values import add_pose, add_values
 from robosim.formats.xml.markup import Element, add
+from robosim.model.contact_filters import passes_through_group
 from robosim.model.core import Model, description_of
 
 # Gazebo Classic reads no version after 1.7.
 _FIRST_IN = {"mimic": "1.11", "capsule": "1.8", "ellipsoid": "1.8"}
-_KEPT_ON = {JointType.FREE: "", JointType.SPHERICAL: "damping friction stiffness"}
+_KEPT_ON = {JointType.FREE: "", JointType.SPHERICAL: "upper damping friction stiffness"}
 
 
 def sdf_element(robot: Model, assets: Assets, losses: Losses) -> Element:
@@ -66,7 +67,7 @@ def _list_what_sdf_lacks(robot: Model, losses: Losses) -> None:
     for pair in (pair for pair in d.excluded_contacts if frozenset(pair) not in joined):
         losses.add_name(LEFT_OUT, "SDFormat has no excluded contacts", " with ".join(pair))
     below_fillers = (robot.links[j.index] for j in d.joints if j.nv and j.parent and robot.link(j.parent).is_filler)
-    freed = [link for link in below_fillers if link.collisions and link.collision_group is None]
+    freed = [link for link in below_fillers if link.collisions and not passes_through_group(link)]
     losses.add(CHANGED, "a body with several joints is a chain in SDFormat, and so may touch its parent", freed)
     massless = [link for link in d.links if not link.mass and robot.joints[link.index].nv]
     hint = "--fill-inertia estimates inertia from the shapes"

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from robosim.description import Link, codes
 from robosim.description.markup import Node
 from robosim.diagnostics import Finding, Source
-from robosim.formats.meshes.reader import MeshFile, says_concave
+from robosim.formats.meshes.reader import MeshFile, with_stated_hollows
 from robosim.formats.paths import Locator
 from robosim.formats.urdf.reader.materials import Materials
 from robosim.formats.urdf.reader.origins import Version, note_if_too_new, read_origin
@@ -23,7 +23,7 @@ _KINDS = {kind.value: kind for kind in ShapeKind} | {
 
 @dataclass(frozen=True, slots=True)
 class LinkReader:
-    """What the links of one file share. `surfaces` are by link name."""
+    """What the links of one file share. `surfaces` and `self_collide` are by link name; "" is for all."""
 
     findings: list[Finding]
     version: Version
@@ -31,6 +31,7 @@ class LinkReader:
     materials: Materials
     surfaces: dict[str, Surface]
     collision_group: str
+    self_collide: dict[str, bool]
 
     def link(self, node: Node) -> Link:
         """Return the link of a <link> element."""
@@ -42,9 +43,8 @@ class LinkReader:
             mass, center, inertia = self._inertial(inertial, fields)
         shapes: dict[str, list[Shape]] = {"visual": [], "collision": []}
         for child in node.children:
-            if child.tag in shapes and (shape := self._shape(child, fields, name)):
-                is_concave = child.tag == "collision" and shape.mesh is not None and says_concave(node, child)
-                shapes[child.tag].append(replace(shape, is_concave=True) if is_concave else shape)
+            if child.tag in shapes and (shape := self._shape(child, node, fields, name)):
+                shapes[child.tag].append(shape)
         return Link(
             name,
             mass,
@@ -55,6 +55,7 @@ class LinkReader:
             collision_group=self.collision_group,
             source=node.source,
             sources=sources,
+            self_collide=self.self_collide.get(name, self.self_collide.get("")),
         )
 
     def _inertial(self, node: Node, fields: Fields) -> tuple[float, Array, Array]:
@@ -71,7 +72,7 @@ class LinkReader:
         value = fields.number(mass, "value") if mass is not None and fields.require(mass, "value") else 0.0
         return value, pose[:3, 3], tensor
 
-    def _shape(self, node: Node, fields: Fields, link: str) -> Shape | None:
+    def _shape(self, node: Node, owner: Node, fields: Fields, link: str) -> Shape | None:
         geometry = fields.child(node, "geometry")
         forms = [form for form in geometry.children if form.tag in _KINDS] if geometry else []
         if not forms:
@@ -99,6 +100,7 @@ class LinkReader:
         )
         if is_visual:
             return shape
+        shape = with_stated_hollows(shape, form, node, owner)
         surface = with_drake_friction(self.surfaces.get(link, shape.surface), node, fields)
         return shape if surface is shape.surface else replace(shape, surface=surface)
 
