@@ -259,6 +259,31 @@ class Robot(Model):
 
         return Robot(with_drives(self, mode, joints, kp, kv))
 
+    def with_pd_drives(
+        self,
+        kp: float | Mapping[str, float],
+        kv: float | Mapping[str, float],
+        joints: str | Iterable[str] | None = None,
+        *,
+        delay: float | Mapping[str, float] | None = None,
+        stall_torque: float | Mapping[str, float] | None = None,
+        no_load_speed: float | Mapping[str, float] | None = None,
+        inputs: str | Iterable[str] = "pos",
+    ) -> "Robot":
+        """Return a copy with a legged robot's actuators: kp (pos − q) + kv (vel − v) + ff, within the effort limit.
+
+        They replace the actuators of these joints: by default of all that have one or, if none has, of all that can be
+        driven. A target may lie beyond the joint's range, and nothing brakes at its velocity limit.
+        `inputs` are those of "pos", "vel" and "ff" that each joint has in `ctrl`, one after the other; the first is
+        named after the joint, and the others as in "knee.ff". They arrive `delay` seconds late.
+        With a `stall_torque` (N m or N) or a `no_load_speed` (rad/s or m/s), the torque also keeps under the line
+        between those; the one left out is the joint's limit. Each number may also be given by joint name.
+        """
+        from robosim.model.variants.drives import with_pd_drives
+
+        optional = {"delay": delay, "stall_torque": stall_torque, "no_load_speed": no_load_speed}
+        return Robot(with_pd_drives(self, joints, kp, kv, inputs, **optional))
+
     def to_urdfpy(self) -> Any:
         """Return the robot as a `urchin.URDF`, urdfpy's class. What URDF cannot hold raises a Python warning."""
         from robosim.formats.urdfpy.writer import to_urdfpy

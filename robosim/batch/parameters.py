@@ -7,10 +7,12 @@ import numpy as np
 
 from robosim.spatial import Array
 from robosim.tables.build import Flattened
+from robosim.tables.delays import control_weights
 from robosim.tables.masses import body_masses, link_masses
 
 Fields = Mapping[str, Array]
 Parameters = Iterator[tuple[str, Array]]
+_NO_GAIN = "no actuator has such a gain"
 
 
 def parameters_of(fields: Fields, flat: Flattened) -> dict[str, Array]:
@@ -20,6 +22,7 @@ def parameters_of(fields: Fields, flat: Flattened) -> dict[str, Array]:
         *_of_joints(fields, flat),
         *_of_contacts(fields, flat),
         *_of_drives(fields, flat),
+        *_of_delays(fields, flat),
     ]
     found += [("gravity", fields["gravity"])] if "gravity" in fields else []
     return {name: np.array(rows, order="C").reshape(len(rows), -1) for name, rows in found if rows.size}
@@ -62,17 +65,34 @@ def _of_contacts(fields: Fields, flat: Flattened) -> Parameters:
 
 def _of_drives(fields: Fields, flat: Flattened) -> Parameters:
     """A servo's force is gain · control + bias · (1, length, rate), so its gains show in the bias."""
-    order, gain, bias = (flat.tables.values("Actuator", name) for name in ("control_index", "gain", "bias"))
+    values = flat.tables.values
+    order = values("Actuator", "control_index")
     if _acts(fields, "motor_strength", len(order), "the robot has no actuators; add some with with_drives"):
         yield "Actuator.strength", fields["motor_strength"][:, order]
-    _acts(fields, "action_delay", len(order), "it delays ctrl, and the robot has no actuators")
-    has_kp, has_kv = (bias.reshape(-1, 3)[:, 1:] != 0).T
+    orders = {"Actuator": order, "Motor": order[values("Motor", "actuator")]}
+    if _acts(fields, "motor_speed", values("Motor", "has_curve").any(), "no actuator has a torque–speed curve"):
+        yield "Motor.back_emf", values("Motor", "back_emf") / fields["motor_speed"][:, orders["Motor"]]
+    biases = {record: values(record, "bias").reshape(-1, 3) for record in orders if len(orders[record])}
     scales = [
-        fields[name][:, order] if _acts(fields, name, has.any(), "no actuator has such a gain") else None
-        for name, has in (("kp_scale", has_kp), ("kv_scale", has_kv))
+        fields[name] if _acts(fields, name, any(b[:, k].any() for b in biases.values()), _NO_GAIN) else None
+        for name, k in (("kp_scale", 1), ("kv_scale", 2))
     ]
-    if given := [scale for scale in scales if scale is not None]:
-        kp, kv = (np.ones_like(given[0]) if scale is None else scale for scale in scales)
-        main = np.where(has_kp, kp, np.where(has_kv, kv, 1.0))
-        yield "Actuator.gain", gain * main[..., None]
-        yield "Actuator.bias", bias * np.stack([main, kp, kv], axis=-1)
+    given = [scale for scale in scales if scale is not None]
+    for record, bias in biases.items() if given else ():
+        kp, kv = ((np.ones_like(given[0]) if scale is None else scale)[:, orders[record]] for scale in scales)
+        main = np.where(bias[:, 1] != 0, kp, np.where(bias[:, 2] != 0, kv, 1.0))
+        yield f"{record}.gain", values(record, "gain") * main[..., None]
+        yield f"{record}.bias", bias * np.stack([main, kp, kv], axis=-1)
+
+
+def _of_delays(fields: Fields, flat: Flattened) -> Parameters:
+    """A control that is not interpolated is late by the nearest whole number of steps, unless the robot sets that."""
+    actuators = flat.robot.actuators
+    if _acts(fields, "action_delay", actuators, "it delays ctrl, and the robot has no actuators"):
+        delays, dt = fields["action_delay"], flat.tables.values("World", "dt")[0]
+        is_whole = [a.interpolation == "zoh" for a in actuators] & (delays != [a.delay for a in actuators])
+        length = flat.tables.span("World", "control_history").length // len(actuators)
+        yield (
+            "delay_weights",
+            control_weights(flat.robot, np.where(is_whole, np.rint(delays / dt), delays / dt), length),
+        )

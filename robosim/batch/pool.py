@@ -71,6 +71,7 @@ class WorkspacePool:
     ) -> bool:
         """Step all worlds, and say whether there is a warning. `progress` gets the number of world steps just done."""
         call |= {"last_step": steps, "final_step": steps, "has_applied": APPLIED[0] in job.loads}
+        call |= {"sums_efforts": "actuator_impulses" in job.stores}
         return self._run(run_worlds, job, steps, threads, call, progress)
 
     def read(self, job: Job, threads: int, point: Array | None = None, **call: int) -> None:

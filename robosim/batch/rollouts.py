@@ -10,11 +10,10 @@ from typing import Any, Unpack, cast
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from robosim.batch.delays import delayed, delays_of
 from robosim.batch.parameters import parameters_of
 from robosim.batch.pool import Job, WorkspacePool, precision
 from robosim.batch.starts import States, is_saved, rows_of_states
-from robosim.batch.variation import Variation, world_counts, written_out
+from robosim.batch.variation import Variation, history_for, world_counts, written_out
 from robosim.model.cache import kept_with
 from robosim.robot import Robot
 from robosim.runtime.arguments import check_quaternions, rows_of, whole_number
@@ -82,7 +81,8 @@ def rollout(
     """
     settings, variation = settings_for(robot, **options), variation or Variation()
     steps, every, hold = whole_number("steps", steps, 0), whole_number("every", every, 1), whole_number("hold", hold, 1)
-    model = stepping_model(robot, settings, variation.joint_friction is not None)
+    history = history_for(variation, robot, settings.dt)
+    model = stepping_model(robot, settings, variation.joint_friction is not None, history)
     pool = kept_with(robot, (model, dtype := precision(dtype)), lambda: WorkspacePool(model.tables, dtype))
     saved = rows_of_states(model, cast(States, q0)) if is_saved(q0) else {}
     given = {"q": None if saved else q0, "v": v0, "tau": tau, "ctrl": ctrl}
@@ -98,10 +98,6 @@ def rollout(
     arrays = start | arrays | parameters_of(fields, model.flat)
     arrays["counted_steps"] = arrays["steps_taken"]  # An overlap is warned of only at the start.
     holds = {"tau": hold, "ctrl": hold}
-    if (delays := delays_of(fields, settings.dt)) is not None and steps:
-        rows = [_for_each(count, start["ctrl"]) for start in (saved, arrays) if start]
-        timeline = np.concatenate([array if array.ndim == 3 else array[:, None] for array in rows], axis=1)
-        arrays["ctrl"] = delayed(timeline, len(rows) - 1, delays, steps, holds.pop("ctrl"))
     widths = recording.frame_widths(robot, wanted)
     order = _Order(model.tables, dtype, count, steps, every, model.readings_for(widths), widths, arrays, holds)
     if executor is None:

@@ -1,18 +1,17 @@
 """`BatchSimulation`: many worlds that are stepped together."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
+from itertools import compress
 from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from robosim.batch.delays import DelayLine, delays_of
 from robosim.batch.parameters import parameters_of
 from robosim.batch.pool import Job, WorkspacePool, precision
 from robosim.batch.starts import States, rows_of_states
-from robosim.batch.variation import Variation, fixed_copy, written_out
+from robosim.batch.variation import Variation, fixed_copy, history_for, written_out
 from robosim.collision.contact import Contact
 from robosim.dynamics.dynamics import Dynamics
 from robosim.kernels.records.world import OF_THE_STEP, Reading
@@ -24,11 +23,12 @@ from robosim.runtime.guards import read_only
 from robosim.runtime.memory import require_memory
 from robosim.runtime.threads import thread_count
 from robosim.sim import snapshots
-from robosim.sim.fields import APPLIED, INPUTS, READINGS, STATE, STATISTICS, SUMS
+from robosim.sim.fields import APPLIED, HISTORY, INPUTS, READINGS, STATE, STATISTICS, SUMS
 from robosim.sim.models import stepping_model
 from robosim.sim.readings import Readings
 from robosim.sim.state import State
 from robosim.spatial import Array
+from robosim.tables.delays import fitted_history
 from robosim.tables.pools import BLANK
 from robosim.tables.settings import SimulationOptions, options_of, settings_for
 
@@ -50,7 +50,6 @@ class BatchSimulation(Readings):
         "_dtype",
         "_jobs",
         "_known",
-        "_line",
         "_parameters",
         "_pool",
         "_seen",
@@ -75,14 +74,11 @@ class BatchSimulation(Readings):
             fixed_copy(variation),
         )
         self._dtype = precision(dtype)
-        model = stepping_model(robot, settings, variation is not None and variation.joint_friction is not None)
+        has_friction = variation is not None and variation.joint_friction is not None
+        model = stepping_model(robot, settings, has_friction, history_for(variation, robot, settings.dt))
         require_memory(count * sum(model.sizes.values()), f"the state of {count:,} worlds", "use fewer at a time")
         super().__init__(model, {name: np.zeros((count, size)) for name, size in model.sizes.items()})
-        self._threads, self._pool, self._line = (
-            thread_count(threads),
-            WorkspacePool(model.tables, self._dtype),
-            DelayLine(count, len(robot.actuators)),
-        )
+        self._threads, self._pool = thread_count(threads), WorkspacePool(model.tables, self._dtype)
         self._steps: float = 0
         self._seen: list[bytes] = []
         self._vary(variation)
@@ -94,11 +90,13 @@ class BatchSimulation(Readings):
                 BatchSimulation, variation=self._variation, dtype=self._dtype, **options_of(self._model.settings)
             )
             fields = {name: self._fields[name].copy() for name in (*STATE, *APPLIED * self._is_pushed)}
-            return make, (self.robot, self.worlds, self._threads), (fields, self._steps, self._line.past.copy())
+            past = fields.pop(HISTORY).reshape(self.worlds, -1, max(len(self.robot.actuators), 1))[:, ::-1]
+            return make, (self.robot, self.worlds, self._threads), (fields, self._steps, past)
 
     def __setstate__(self, state: tuple[snapshots.Fields, float, Array]) -> None:
-        self._put(slice(None), state[0])
-        self._steps, self._line.past = state[1], np.array(state[2])
+        fields, self._steps, past = state
+        history = fitted_history(past[:, ::-1].reshape(self.worlds, -1), self._model.sizes[HISTORY], fields["ctrl"])
+        self._put(slice(None), fields | {HISTORY: history})
 
     def __repr__(self) -> str:
         return f"<BatchSimulation of {self.robot.name!r}: {self.worlds} worlds at t = {self.time:.6g} s>"
@@ -147,11 +145,10 @@ class BatchSimulation(Readings):
         n = whole_number("n", n, 0)
         with self._lock:
             self._known = 0
-            has_warning = self._pool.step(self._job(_FOR_STEPS, n), n, self._threads)
+            has_warning = self._pool.step(self._job(_FOR_STEPS), n, self._threads)
             self._steps += n
             if n and self._is_pushed:
                 self._spend_forces()
-            self._line.advance(self._fields["ctrl"], n)
             if has_warning:
                 self._give_warnings()
 
@@ -176,7 +173,7 @@ class BatchSimulation(Readings):
             if variation is not None and len(chosen):
                 self._redraw(chosen, variation)
             self._reset(chosen, snapshots.start_of(self._model, keyframe) | given)
-            self._line.past[chosen], self._steps = np.nan, self._steps * (worlds is not None)
+            self._steps *= worlds is not None
 
     def save_state(self, worlds: ArrayLike | None = None) -> list[State]:
         """Return the state of each of some worlds, by default all. A `Simulation` can go on from any of them."""
@@ -191,7 +188,6 @@ class BatchSimulation(Readings):
             if (count := len(rows["q"])) not in (1, len(chosen)):
                 raise ValueError(f"{count} states were given for {len(chosen)} worlds")
             self._put(chosen, rows)
-            self._line.past[chosen] = rows["ctrl"][:, None]
             self._steps = float(self._times()[0]) / self.dt if worlds is None else self._steps
 
     def apply_force(self, link: str, forces: ArrayLike) -> None:
@@ -209,7 +205,7 @@ class BatchSimulation(Readings):
     def contacts(self) -> list[list[Contact]]:
         """Return for each world what `Simulation.contacts` would."""
         with self._lock:
-            planned = self._pool.planned(self._job(Reading.FORCES, 1), Reading.FORCES)
+            planned = self._pool.planned(self._job(Reading.FORCES), Reading.FORCES)
             return [self._contacts_in(workspace, lane) for workspace, lane in planned]
 
     def _movable(self, name: str) -> int:
@@ -226,13 +222,15 @@ class BatchSimulation(Readings):
 
     def _vary(self, variation: Variation | None) -> None:
         model, has_friction = self._model, variation is not None and variation.joint_friction is not None
-        model = stepping_model(self.robot, model.settings, model.friction_everywhere or has_friction)
-        fields = written_out(variation, model.flat, self.worlds)
-        self._parameters = parameters_of(fields, model.flat)
-        self._line.set_delays(delays_of(fields, self.dt))
+        history = max(model.history, history_for(variation, self.robot, self.dt))
+        model = stepping_model(self.robot, model.settings, model.friction_everywhere or has_friction, history)
+        self._parameters = parameters_of(written_out(variation, model.flat, self.worlds), model.flat)
         if model.friction_everywhere != self._model.friction_everywhere:
-            self._model, self._pool = model, WorkspacePool(model.tables, self._dtype)
             self._fields[_IMPULSES] = np.zeros((self.worlds, model.sizes[_IMPULSES]))
+        if (model.friction_everywhere, history) != (self._model.friction_everywhere, self._model.history):
+            past = self._fields[HISTORY] if self._fields[HISTORY].size else np.full_like(self.ctrl, np.nan)
+            self._fields[HISTORY] = fitted_history(past, model.sizes[HISTORY], self._fields["ctrl"])
+            self._model, self._pool = model, WorkspacePool(model.tables, self._dtype)
         self._variation, self._known, self._jobs = variation, 0, dict[tuple[int, bool], Job]()
 
     def _redraw(self, chosen: NDArray[np.int64], variation: Variation) -> None:
@@ -242,31 +240,24 @@ class BatchSimulation(Readings):
         added = written_out(None, self._model.flat, self.worlds, rows.keys() - whole.keys())
         for name, values in (whole := whole | added).items():
             values[chosen] = rows[name]
-        if added:
+        if added or history_for(variation, self.robot, self.dt) > self._model.history:
             return self._vary(fixed_copy(Variation(**whole)))
         for name, values in parameters_of(rows, self._model.flat).items():
             self._parameters[name][chosen] = values
         self._variation = fixed_copy(Variation(**whole))
-        self._line.set_delays(delays_of(whole, self.dt))
         return None
 
-    def _job(self, wanted: int, steps: int) -> Job:
-        """Return what takes these readings, or so many steps, with the controls that arrive late."""
+    def _job(self, wanted: int) -> Job:
+        """Return what takes these readings, or steps."""
         if (job := self._jobs.get((wanted, self._is_pushed))) is None:
             loaded = [*STATE, *STATISTICS, *APPLIED * self._is_pushed, *_OF_FRAMES * (wanted == Reading.FRAME)]
             stored = [name for bits, filled in READINGS.items() if bits & wanted for name in filled]
             if wanted == _FOR_STEPS:
                 stored = [name for name in (*STATE, *STATISTICS) if name not in ("tau", "ctrl", "mocap")]
-                stored += SUMS * bool(self._model.tables.counts.get("Geom"))
+                stored += compress(SUMS, (self._model.tables.counts.get("Geom"), self._model.has_drives, True))
             loads, stores = ({name: self._fields[name] for name in names} for names in (loaded, stored))
             job = self._jobs[wanted, self._is_pushed] = Job(self.worlds, loads | self._parameters, stores)
-        if (ctrl := self._line.arriving(self._fields["ctrl"], steps)) is None:
-            return job
-        return (
-            replace(job, feeds={"ctrl": ctrl})
-            if wanted == _FOR_STEPS
-            else replace(job, loads=job.loads | {"ctrl": ctrl[:, 0]})
-        )
+        return job
 
     def _read(self, wanted: int) -> None:
         """A world that has diverged reads zeros."""
@@ -279,13 +270,13 @@ class BatchSimulation(Readings):
                 self._known & self._model.all_sensors if wanted & _SENSORS else 0
             ) | self._known & Reading.WITH_LAST_FORCES
             wanted |= Reading.FORCES if wanted & OF_THE_STEP else 0
-            self._pool.read(job := self._job(wanted, 1), self._threads, wanted=wanted)
+            self._pool.read(job := self._job(wanted), self._threads, wanted=wanted)
             self._blank_diverged(list(job.stores.values()))
             self._known |= wanted
 
     def _read_frame(self, wanted: int, frame: int, point: Array | None) -> None:
         self._read(wanted & ~Reading.FRAME)
-        self._pool.read(self._job(Reading.FRAME, 0), self._threads, point, wanted=Reading.FRAME, frame_index=frame)
+        self._pool.read(self._job(Reading.FRAME), self._threads, point, wanted=Reading.FRAME, frame_index=frame)
         self._blank_diverged([self._fields["frame_motion"]])
 
     def _blank_diverged(self, readings: Sequence[Array]) -> None:

@@ -26,7 +26,8 @@ def rows_of_states(model: SteppingModel, states: States) -> Fields:
 def _fields_of(model: SteppingModel, state: State) -> Fields:
     """A variation may have added dry friction, whose impulses the state of a lone simulation lacks."""
     is_plain = model.friction_everywhere and not (isinstance(state, State) and is_of_model(state, model))
-    fields, factors = snapshot_of(stepping_model(model.robot, model.settings) if is_plain else model, state)
+    own = stepping_model(model.robot, model.settings, False, model.history) if is_plain else model
+    fields, factors = snapshot_of(own, state)
     for link in factors:
         raise ValueError(f"the state has per-axis factors on {model.robot.links[link].name!r}; batches have none")
     return {name: values for name, values in fields.items() if len(values) == model.sizes[name]}

@@ -7,11 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from robosim.robot import Robot
 from robosim.runtime.arguments import exactly, finite_array
 from robosim.runtime.guards import read_only
 from robosim.runtime.memory import require_memory
 from robosim.spatial import Array
 from robosim.tables.build import Flattened
+from robosim.tables.delays import history_length
 
 ByName = ArrayLike | Mapping[str, ArrayLike]
 
@@ -26,7 +28,8 @@ class Variation:
     `damping` (N m s/rad or N s/m), `armature` (kg m² or kg) and the dry `joint_friction` (N m or N) replace the
     joints' own: W values for all joints but free ones, W×nv, or W values by joint name.
     `kp_scale` and `kv_scale` multiply the gains of servos, and `motor_strength` any actuator's force and its range:
-    W values, W×actuators, or W values by actuator name. `action_delay` (W) is how late controls arrive, in s.
+    W values, W×actuators, or W values by actuator name. Likewise `motor_speed` multiplies the no-load speed of a
+    torque–speed curve, and `action_delay` replaces the time by which a control arrives late, in s.
     `friction_scale` (W) multiplies the sliding friction of every contact. `gravity` is W×3, in m/s².
     """
 
@@ -41,7 +44,8 @@ class Variation:
     kp_scale: ByName | None = None
     kv_scale: ByName | None = None
     motor_strength: ByName | None = None
-    action_delay: ArrayLike | None = None
+    action_delay: ByName | None = None
+    motor_speed: ByName | None = None
 
 
 class _FixedByName(Mapping[str, Array]):
@@ -82,6 +86,15 @@ def _given(variation: Variation) -> dict[str, ByName]:
     return {name: given for name in Variation.__slots__ if (given := getattr(variation, name, None)) is not None}
 
 
+def history_for(variation: Variation | None, robot: Robot, dt: float) -> int:
+    """Return how many steps of `ctrl` its delays need. It is rounded up, so that new draws seldom need more."""
+    if variation is None or (given := variation.action_delay) is None:
+        return 0
+    arrays = given.values() if isinstance(given, Mapping) else [given]
+    longest = max((finite_array("action_delay", array).max(initial=0.0) for array in arrays), default=0.0)
+    return max(-(-history_length(float(longest) / dt, len(robot.actuators)) // 4) * 4, 4)
+
+
 def world_counts(variation: Variation) -> list[int]:
     """Return the first axis of each of its arrays."""
     given = _given(variation).values()
@@ -120,13 +133,18 @@ def _columns(field: str, flat: Flattened) -> _Columns:
             raise ValueError(f"{field}: {joint.type.value} joint {name!r} has no velocity of its own")
         return slice(joint.v_index, joint.v_index + joint.nv)
 
+    def controls_of(name: str) -> slice:
+        actuator = robot.actuator(name)
+        return slice(actuator.index, actuator.index + (len(actuator.motor.inputs) if actuator.motor else 1))
+
     joints, links = [joint for joint in robot.joints for _ in range(joint.nv)], len(robot.links)
     match field:
         case "damping" | "armature" | "joint_friction":
             own = np.array([getattr(joint, field.removeprefix("joint_")) for joint in joints], dtype=float)
             return _Columns(own, np.array([joint.nv != 6 for joint in joints], dtype=bool), dofs_of)
-        case "kp_scale" | "kv_scale" | "motor_strength":
-            return _Columns(np.ones(len(robot.actuators)), True, lambda name: robot.actuator(name).index)
+        case "kp_scale" | "kv_scale" | "motor_strength" | "motor_speed" | "action_delay":
+            own = np.array([actuator.delay if field == "action_delay" else 1.0 for actuator in robot.actuators])
+            return _Columns(own, True, controls_of)
         case "mass_scale" | "link_friction_scale" | "center_of_mass_shift":
             own = np.zeros((links, 3)) if field == "center_of_mass_shift" else np.ones(links)
             return _Columns(own, True, lambda name: robot.link(name).index)
@@ -152,7 +170,7 @@ def written_out(
             values.swapaxes(0, 1)[np.asarray(by_default)] = exactly(field, value, worlds, *own.shape[1:])
         else:
             values[:] = exactly(field, value, *values.shape)
-        if field in ("mass_scale", "motor_strength") and not values.all():
+        if field in ("mass_scale", "motor_strength", "motor_speed") and not values.all():
             raise ValueError(f"{field} must be greater than zero")
         if field not in ("gravity", "center_of_mass_shift") and (values < 0).any():
             raise ValueError(f"{field} cannot be negative, but {values.min():g} was given")

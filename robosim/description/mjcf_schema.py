@@ -36,7 +36,7 @@ INERT_ELEMENTS = frozenset(
 WARNED_ELEMENTS = frozenset(
     (
         *("extension", "plugin", "deformable", "flex", "flexcomp", "flexvert", "flexstrain", "composite"),
-        *("equality/distance", "muscle", "adhesion", "orientation", "pid", "dcmotor"),
+        *("equality/distance", "adhesion", "orientation"),
         *(f"sensor/{kind}" for kind in _OTHER_SENSORS.split()),
     )
 )
@@ -56,9 +56,9 @@ _MEASURED = {"frame": "objtype objname reftype refname", "link": "body"}
 _MEASURED["shapes"] = "geom1 geom2 body1 body2 site1 site2"
 _ACTUATOR = _element(
     honoured="name class group ctrllimited ctrlrange forcelimited forcerange gear armature damping joint "
-    "jointinparent tendon site refsite",
-    inert="user lengthrange interp nsample",
-    warned="delay cranksite slidersite cranklength",
+    "jointinparent tendon site refsite delay interp lengthrange",
+    inert="user nsample",
+    warned="cranksite slidersite cranklength",
 )
 _SERVO = _element(_ACTUATOR, honoured="kp kv dampratio inheritrange")
 _ACTUATORS = "general motor position velocity intvelocity damper cylinder muscle adhesion orientation pid dcmotor"
@@ -171,6 +171,11 @@ ELEMENTS = {
     "intvelocity": _element(_SERVO, honoured="actlimited actrange"),
     "damper": _element(_ACTUATOR, honoured="kv"),
     "cylinder": _element(_ACTUATOR, honoured="area bias diameter timeconst"),
+    "muscle": _element(_ACTUATOR, honoured="timeconst tausmooth range force scale lmin lmax vmax fpmax fvmax"),
+    "pid": _element(_SERVO, honoured="ki imax slewmax input posrange velrange ffrange"),
+    "dcmotor": _element(
+        _ACTUATOR, honoured="motorconst resistance nominal saturation inductance cogging controller thermal lugre input"
+    ),
     "sensor": _element(children=" ".join((*SENSOR_KINDS, _OTHER_SENSORS))),
     **{kind: _element(_SENSOR, honoured=_MEASURED.get(of, of)) for kind, (_, of, _) in SENSOR_KINDS.items()},
     "sensor/contact": _element(_SENSOR, honoured="body1 body2 data geom1 geom2 num reduce site subtree1 subtree2"),

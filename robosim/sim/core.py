@@ -52,6 +52,7 @@ class Core(Readings):
             "backup", [Copy(workspace.field(name), np.empty((1, model.blank[name].size))) for name in STATE]
         )
         self._run, self._address = workspace.entry(run_alone), ctypes.c_void_p(workspace.address)
+        workspace.assign(sums_efforts=model.has_drives)
         self._point, self._factors = workspace.world["point"], dict[int, Array]()
         self._dynamics: dict[Gravity, Dynamics] = {}
         self._present: tuple[bytes, dict[Gravity, Dynamics], Robot] | None = None

@@ -7,7 +7,8 @@ from robosim.kernels.workspace import state_fields
 INPUTS = "q", "v", "tau", "ctrl"
 STATE = tuple(state_fields())
 STATISTICS = tuple(fields(WorldStatistics))
-SUMS = "contact_impulses", "summed_steps"
+HISTORY = "control_history"
+SUMS = "contact_impulses", "actuator_impulses", "summed_steps"
 APPLIED = "applied", "last_applied"
 # What each reading fills in.
 READINGS = {

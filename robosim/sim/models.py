@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property, reduce
 
 import numpy as np
@@ -17,20 +18,27 @@ from robosim.robot import Robot
 from robosim.sim.fields import ALL_FIELDS, READINGS, RECORDED, STATE
 from robosim.spatial import frozen
 from robosim.tables.build import for_stepping
+from robosim.tables.delays import with_control_delays
 from robosim.tables.sensors import sensor_starts
 from robosim.tables.settings import Settings
 
 
 class SteppingModel:
-    """With `friction_everywhere`, single worlds can give dry friction to joints that have none."""
+    """With `friction_everywhere`, single worlds can give dry friction to joints that have none.
 
-    def __init__(self, robot: Robot, settings: Settings, friction_everywhere: bool) -> None:
+    With a `history` of so many steps, they can delay controls by more than the robot does.
+    """
+
+    def __init__(self, robot: Robot, settings: Settings, friction_everywhere: bool, history: int) -> None:
         wants_self_contact = settings.self_collision and "contacts" not in settings.disabled
         excluded = proximity_of(robot, False).overlap if wants_self_contact else ()
         self.flat = for_stepping(robot, settings, excluded, friction_everywhere)
+        self._undelayed, self.history = self.flat.tables, history
+        self.flat = replace(self.flat, tables=with_control_delays(self._undelayed, robot, settings.dt, history))
         warn_of_findings(robot.name, robot.warnings)
         self.robot, self.settings, self.tables, self.tree = robot, settings, self.flat.tables, self.flat.tree
         self.friction_everywhere = friction_everywhere
+        self.has_drives = bool(self.tables.counts.get("Drive"))
         # The place in `ctrl` of each of the tables' actuators.
         self.control_indices: NDArray[np.int64] = self.tables.values("Actuator", "control_index")
         self.dof_indices = np.argsort(self.tables.values("Dof", "v_index"))  # For each entry of `v`.
@@ -46,7 +54,7 @@ class SteppingModel:
 
     @cached_property
     def checksum(self) -> int:
-        tables = self.tables
+        tables = self._undelayed
         columns = [column for _, record in sorted(tables.columns.items()) for _, column in sorted(record.items())]
         arrays = [
             tables.integers,
@@ -68,7 +76,8 @@ def _needs(sensor: Sensor) -> int:
     return Reading.FORCE_SENSORS | (Reading.WRENCHES if sensor.kind in ("force", "torque") else 0)
 
 
-def stepping_model(robot: Robot, settings: Settings, friction_everywhere: bool = False) -> SteppingModel:
-    return kept_with(
-        robot, (settings, friction_everywhere), lambda: SteppingModel(robot, settings, friction_everywhere)
-    )
+def stepping_model(
+    robot: Robot, settings: Settings, friction_everywhere: bool = False, history: int = 0
+) -> SteppingModel:
+    key = settings, friction_everywhere, history
+    return kept_with(robot, key, lambda: SteppingModel(robot, *key))

@@ -65,9 +65,18 @@ class Readings(Worlds):
         """Return the widest opening of any cycle, in m."""
         return self._plain(self._reading(_ENERGY, "cycle_gap")[..., 0])
 
-    def efforts(self) -> Array:
-        """Return `tau` plus what the actuators will give in the next step (nv), in N m and N."""
-        return self._reading(_FORCES, "efforts")
+    def efforts(self, mean: bool = False) -> Array:
+        """Return `tau` plus what the actuators give (nv), in N m and N.
+
+        That is in the next step or, with `mean`, on average over the last `step(n)`.
+        """
+        with self._lock:
+            return self._fields["tau"] + self._mean("actuator_impulses") if mean else self._reading(_FORCES, "efforts")
+
+    def _mean(self, impulses: str) -> Array:
+        steps = self._fields["summed_steps"]
+        means = np.where(steps > 0, self._fields[impulses] / (self.dt * np.maximum(steps, 1.0)), 0.0)
+        return np.where(np.isfinite(means), means, 0.0)  # A world may have diverged.
 
     def contact_forces(self, links: Links = None, mean: bool = False) -> Array:
         """Return the net contact force on each of these links (n×3), by default all, in N and world axes.
@@ -75,11 +84,7 @@ class Readings(Worlds):
         It is that of the next step or, with `mean`, the mean over the last `step(n)`.
         """
         with self._lock:
-            if mean:
-                impulses, steps = self._fields["contact_impulses"], self._fields["summed_steps"]
-                forces = np.where(steps > 0, impulses / (self.dt * np.maximum(steps, 1.0)), 0.0)
-            else:
-                forces = self._reading(_FORCES, "contact_forces")
+            forces = self._mean("contact_impulses") if mean else self._reading(_FORCES, "contact_forces")
         return forces.reshape(*self._leading, len(self.robot.links), 3)[..., _link_indices(self.robot, links), :]
 
     def imu(self, name: str, point: ArrayLike | None = None) -> ImuReading:

@@ -5,20 +5,24 @@ from typing import NamedTuple
 
 import numpy as np
 
+from robosim.description.drives import MOTOR_STATES
 from robosim.model.core import keyframe_named
 from robosim.runtime.arguments import check_mocap, check_quaternions, exactly
-from robosim.sim.fields import INPUTS, STATE
+from robosim.sim.fields import HISTORY, INPUTS, STATE
 from robosim.sim.models import SteppingModel
 from robosim.sim.state import State, check_owner, joint_signature
 from robosim.sim.stored_options import settings_of, stored_options
 from robosim.spatial import Array, frozen
+from robosim.tables.delays import fitted_history
 from robosim.trajectory.archives import StoredFileError
 
 Fields = dict[str, Array]
 
 _ACTIVATION, _FRAMES = "Actuator.activation", "Cycle.second_frame"
-_LASTING = "mocap", "Mocap.motion", "Cycle.angle", "Cycle.off", "Coupling.off", _FRAMES  # They outlast other options.
-_LEARNT = tuple(name for name in STATE if name not in (*INPUTS, _ACTIVATION, *_LASTING))
+_OF_MOTORS = tuple(f"Motor.{name}" for name in MOTOR_STATES)
+# These outlast other options.
+_LASTING = "mocap", "Mocap.motion", "Cycle.angle", "Cycle.off", "Coupling.off", _FRAMES, *_OF_MOTORS
+_LEARNT = tuple(name for name in STATE if name not in (*INPUTS, _ACTIVATION, HISTORY, *_LASTING))
 _MAY_BE_NAN = "Dof.last_position", "Dof.last_speed", "Dof.last_torque", "Actuator.last_control"
 
 
@@ -47,7 +51,9 @@ def start_of(model: SteppingModel, keyframe: str | None) -> Fields:
 
 def state_of(model: SteppingModel, snapshot: Snapshot) -> State:
     fields, factors = snapshot
-    solver = {name: frozen(fields[name]) for name in (*_LASTING, *_LEARNT)} | {"checksum": frozen(model.checksum)}
+    solver = {name: frozen(fields[name]) for name in (*_LASTING, *_LEARNT, HISTORY)} | {
+        "checksum": frozen(model.checksum)
+    }
     # A cycle's frame is the robot's own, and stored as zeros, unless `set_active` has moved it.
     is_moved = (fields[_FRAMES] != model.blank[_FRAMES]).reshape(-1, 12).any(axis=1)
     solver[_FRAMES] = frozen(fields[_FRAMES] * is_moved.repeat(12))
@@ -88,6 +94,10 @@ def snapshot_of(model: SteppingModel, state: State) -> Snapshot:
     fields[_ACTIVATION], time = activation[model.control_indices], exactly("the state's time", state.time)
     if fields["start_time"] + fields["steps_taken"] * model.settings.dt != time:
         fields |= {"start_time": time.reshape(1), "steps_taken": np.zeros(1)}
+    history = np.ravel(state._solver.get(HISTORY, ()))
+    if history.size % max(len(robot.actuators), 1):
+        raise StoredFileError("the state is damaged: its past controls do not fit the actuators")
+    fields[HISTORY] = fitted_history(history, blank[HISTORY].size, fields["ctrl"])
     check_mocap(fields["mocap"].reshape(-1, 7))
     forced, acted = (
         _by_link(model, state, "forced_links", "link_forces", 4),

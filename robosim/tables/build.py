@@ -23,6 +23,7 @@ from robosim.tables.fluid import add_drag
 from robosim.tables.geoms import add_scene, needs_general_routine, reach_across_gaps
 from robosim.tables.masses import Masses, body_masses, link_masses, rest_inertias
 from robosim.tables.members import Members, members_of, ties_of
+from robosim.tables.motors import add_motors_and_muscles
 from robosim.tables.pools import Pools, Span, Tables
 from robosim.tables.refusals import refuse_impossible
 from robosim.tables.sensors import add_sensors, sensed_tendons
@@ -85,13 +86,14 @@ def for_stepping(
         "allows_sleep": settings.sleeping,
     }
     flags |= add_soft_model(pools, tree, masses, settings.dt) if settings.is_soft else {}
-    sizes = dict.fromkeys(("efforts", "accelerations", "mid_speeds"), robot.nv)
+    sizes = dict.fromkeys(("efforts", "actuator_impulses", "accelerations", "mid_speeds"), robot.nv)
     sizes |= dict.fromkeys(("contact_forces", "contact_impulses"), 3 * len(robot.links))
     sizes |= dict.fromkeys(("applied", "last_applied"), 6 * len(robot.links))
     sizes |= {"start_q": robot.nq, "ctrl": len(robot.actuators), "frame_motion": 16}
     sizes |= {"joint_wrenches": 6 * (len(robot.links) + pools.count("Cycle"))}
     sizes |= {"seen_inputs": robot.nq + 2 * robot.nv + len(robot.actuators) + mocaps_of(robot).rest.size}
     fields = flags | {name: pools.reals(size) for name, size in sizes.items()} | links
+    fields |= {"arrived_ctrl": fields["ctrl"], "motors": pools.since("Motor", 0), "muscles": pools.since("Muscle", 0)}
     fields |= add_drag(pools, tree) | add_sensors(pools, tree, settings.ground)
     if any(sensor.kind == "contact" for sensor in robot.sensors):
         reach_across_gaps(pools)
@@ -160,7 +162,8 @@ def _add_constraints(
         has_stiff_drives=has_stiff_drives,
         drives=pools.since("Drive", start["Drive"]),
         actuators=pools.since("Actuator", start["Actuator"]),
-        can_sleep=all(actuator.activation is Activation.NONE for actuator in members.actuators),
+        can_sleep=all(a.activation is Activation.NONE and not (a.motor and a.motor.states) for a in members.actuators),
+        **add_motors_and_muscles(pools, members.actuators, settings.dt),
     )
     for tendon in (tendon for tendon in members.tendons if tendon.name in sensed_tendons(coordinates.tree.robot)):
         pools.named["Coordinate", tendon.name] = coordinates.of_tendon(tendon).row

@@ -105,7 +105,7 @@ def add_drives(pools: Pools, drives: list[Drive], settings: Settings) -> None:
 
 
 def _is_stiff(actuator: Actuator) -> bool:
-    return any(actuator.gain[1:]) or any(actuator.bias[1:])
+    return any((*actuator.gain[1:], *actuator.bias[1:], actuator.motor, actuator.muscle))
 
 
 def _add_actuator(pools: Pools, actuator: Actuator, drive: Drive, row: int, settings: Settings) -> None:

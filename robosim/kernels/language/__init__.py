@@ -13,6 +13,7 @@ and `builder` (instructions → LLVM's text). `loading` hands that text to `kern
 from robosim.kernels.language.arithmetic import (
     atan2,
     clamp,
+    decay,
     floor,
     is_finite,
     maximum,

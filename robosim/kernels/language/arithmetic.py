@@ -85,6 +85,15 @@ def floor(x: Real) -> Real:
 
 
 @formula
+def decay(x: Real) -> Real:
+    """Return exp(−x) for x ≥ 0, by a series for a 32nd of x and five squarings."""
+    result = 1.0 / _polynomial([1 / math.factorial(k) for k in range(12)], minimum(x, 64.0) * (1 / 32))
+    for _ in range(5):
+        result = result * result
+    return result
+
+
+@formula
 def atan2(y: Real, x: Real) -> Real:
     """Reflections and a turn by π/4 bring the angle within π/8, where the series is short."""
     is_steep = abs(y) > abs(x)

@@ -9,10 +9,12 @@ from robosim.kernels.constraints.coordinates import rate_of
 from robosim.kernels.language import (
     Mask,
     Real,
+    Table,
     any_lane,
     clamp,
     has,
     kernel,
+    maximum,
     minimum,
     optional_stage,
     part,
@@ -49,8 +51,13 @@ def apply_actuators(world: World, mechanism: Mechanism, horizon: float, moment: 
 
 
 @kernel
+def control_of(world: World, actuator: Actuator) -> Real:
+    return clamp(world.arrived_ctrl[actuator.control_index], actuator.control_lower, actuator.control_upper)
+
+
+@kernel
 def input_of(world: World, actuator: Actuator, moment: int) -> Real:
-    control = clamp(world.ctrl[actuator.control_index], actuator.control_lower, actuator.control_upper)
+    control = control_of(world, actuator)
     if not actuator.has_activation:
         return control
     if moment == NOW and not actuator.acts_early:
@@ -84,8 +91,8 @@ def _add_actuator(actuator: Actuator, signal: Real, horizon: float) -> None:
     drive.steady += select(is_steady, lever * clamped, 0.0)
     drive.force += select(is_steady, 0.0, lever * (force - by_rate * rate))
     drive.slope -= select(is_steady, 0.0, lever * gear * (by_rate + horizon * by_length))
-    drive.min_force += select(is_steady, 0.0, min(one_end, other_end) * actuator.strength)
-    drive.max_force += select(is_steady, 0.0, max(one_end, other_end) * actuator.strength)
+    drive.min_force += select(is_steady, 0.0, minimum(one_end, other_end) * actuator.strength)
+    drive.max_force += select(is_steady, 0.0, maximum(one_end, other_end) * actuator.strength)
 
 
 @kernel
@@ -149,17 +156,24 @@ def unfold_saturated_drives(world: World, mechanism: Mechanism, wanted: Mask) ->
 
 
 @kernel
-def report_efforts(world: World, mechanism: Mechanism) -> None:
-    """Add what the actuators gave in the planned step to `world.efforts`."""
+def add_efforts(world: World, mechanism: Mechanism, efforts: Table[Real], factor: Real) -> None:
+    """Add a multiple of what the actuators give in the planned step."""
     for dof in mechanism.dofs:
-        world.efforts[dof.v_index] += dof.actuation
+        efforts[dof.v_index] += factor * dof.actuation
     for drive in mechanism.drives:
         coordinate = drive.constraint.coordinate
         force = (drive.constraint.impulse + drive.velocity_limit.impulse) / world.dt
         if drive.is_on_joint and not world.is_soft:
             force += select(drive.constraint.side == 0.0, drive.force - drive.slope * rate_of(coordinate), 0.0)
         for term in coordinate.terms:
-            world.efforts[term.dof.v_index] += term.coefficient * force
+            efforts[term.dof.v_index] += factor * term.coefficient * force
+
+
+@optional_stage(has(Drive))
+def sum_actuator_impulses(world: World, wanted: Mask) -> None:
+    for mechanism in world.mechanisms:
+        if len(mechanism.drives) and not mechanism.is_asleep:
+            add_efforts(world, mechanism, world.actuator_impulses, select(wanted, world.dt, 0.0))
 
 
 @kernel

@@ -17,6 +17,8 @@ from robosim.kernels.math.algebra import ZERO, Vec3, dot, each_times, inverse_ro
 from robosim.kernels.math.spatial import STILL, Spatial, about, point_velocity, power, pushing_at
 from robosim.kernels.motion.actuators import apply_actuators
 from robosim.kernels.motion.explicit_actuators import apply_soft_actuators
+from robosim.kernels.motion.motors import linearise_motors
+from robosim.kernels.motion.muscles import linearise_muscles
 from robosim.kernels.records.mechanism import Dof, Drag, Mechanism
 from robosim.kernels.records.world import Reading, World
 from robosim.kernels.tree.kinematics import forward_kinematics
@@ -49,6 +51,10 @@ def gather_forces(world: World, mechanism: Mechanism, horizon: float, moment: in
         apply_link_forces(world, mechanism)
     if len(mechanism.drags):
         apply_drag(world, mechanism)
+    if len(mechanism.motors):
+        linearise_motors(world, mechanism, horizon, moment)
+    if len(mechanism.muscles):
+        linearise_muscles(world, mechanism)
     if world.is_soft:
         _add_soft_inertias(world, mechanism, horizon, moment)
     elif len(mechanism.drives):

@@ -2,7 +2,7 @@
 
 from robosim.kernels.language import Real, Table, any_lane, clear, has, on_demand, optional_stage, part, select
 from robosim.kernels.math.algebra import ZERO
-from robosim.kernels.motion.actuators import report_efforts
+from robosim.kernels.motion.actuators import add_efforts
 from robosim.kernels.records.scene import Geom
 from robosim.kernels.records.world import World
 
@@ -15,7 +15,7 @@ def report_forces(world: World) -> None:
             world.efforts[at], world.mid_speeds[at] = world.tau[at], select(is_awake, dof.mid_speed, 0.0)
             world.accelerations[at] = select(is_awake, (dof.next_speed - dof.speed) / world.dt, 0.0)
         if len(mechanism.drives):
-            report_efforts(world, mechanism)
+            add_efforts(world, mechanism, world.efforts, 1.0)
     if world.has_contacts:
         clear(world.contact_forces)
         sum_contact_impulses(world, world.contact_forces, 1.0 / world.dt)

@@ -325,15 +325,15 @@ class Actuator(ActuatorState):
     strength: Real  # A factor on the force.
     control_lower: float
     control_upper: float
-    force_lower: float
-    force_upper: float
+    force_lower: Real
+    force_upper: Real
     is_implicit: bool
     shares_drive: bool
     has_activation: bool
     acts_early: bool
     leak: float
-    half_step_gain: float
-    step_gain: float
+    half_step_gain: Real
+    step_gain: Real
     activation_lower: float
     activation_upper: float
 
@@ -414,6 +414,8 @@ class MechanismModel(Record):
     bounds: Table[ScalarConstraint]  # The limits and the velocity limits, which bound speeds.
     drives: Table[Drive]
     actuators: Table[Actuator]
+    motors: Table[int]  # Their places in the world's tables.
+    muscles: Table[int]
     links: Table[int]
     drags: Table[Drag]
     cycles: Table[Cycle]

@@ -5,6 +5,7 @@ from enum import IntEnum
 
 from robosim.kernels.language import Mask, Real, Record, Shared, State, Table, has
 from robosim.kernels.math.algebra import Vec3
+from robosim.kernels.records.actuators import Motor, Muscle
 from robosim.kernels.records.derivatives import ActiveContact, Condition, Partials, Solution
 from robosim.kernels.records.mechanism import Body, Cycle, Frame, Link, Mechanism, Mocap, Row
 from robosim.kernels.records.scene import Scene
@@ -54,6 +55,9 @@ class WorldModel(Record):
     frames: Table[Frame]  # Those of the links, and then of the sites.
     cycles: Table[Cycle]
     mocaps: Table[Mocap]
+    motors: Table[Motor]
+    muscles: Table[Muscle]
+    delay_weights: Table[Real]  # Those of `ctrl` and then of `control_history`, in the controls that arrive.
     sensors: Table[Sensor]
     sensed_shapes: Table[SensedShape]
     scene: Scene
@@ -76,6 +80,7 @@ class WorldState(State):
     v: Table[Real]
     tau: Table[Real]
     ctrl: Table[Real]
+    control_history: Table[Real]  # `ctrl` in each of the last steps, latest first. For NaN, the first stands in.
     mocap: Table[Real]  # Where the user wants those links: seven numbers each.
     start_time: Real
     steps_taken: Real
@@ -115,6 +120,7 @@ class WorldReadings(Record):
     mid_speeds: Table[Real]
     contact_forces: Table[Real]  # Three for each link.
     contact_impulses: Table[Real]  # The same, summed over the `summed_steps` of the last call.
+    actuator_impulses: Table[Real]  # Likewise for the actuators' part of `efforts`.
     summed_steps: Real
     sensordata: Table[Real]
     joint_wrenches: Table[Real]  # Six for each link, and then for each cycle.
@@ -123,6 +129,7 @@ class WorldReadings(Record):
 
 
 class WorldScratch(Record):
+    arrived_ctrl: Table[Real]  # It is `ctrl` itself if nothing is delayed.
     order: Table[int]
     sines: Table[Real]
     cosines: Table[Real]
@@ -163,6 +170,7 @@ class WorldCall(Record):
     applied: Table[Real]
     last_applied: Table[Real]
     has_applied: bool
+    sums_efforts: bool
     first_world: int
     last_world: int
     first_step: int

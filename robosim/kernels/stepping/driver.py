@@ -96,7 +96,9 @@ def _read_while_stepping(world: World, wanted: int) -> None:
 def _start_sums(world: World) -> None:
     if world.has_contacts:
         clear(world.contact_impulses)
-        world.summed_steps = 0.0
+    if world.sums_efforts:
+        clear(world.actuator_impulses)
+    world.summed_steps = 0.0
 
 
 @one_world_stage

@@ -17,11 +17,13 @@ from robosim.kernels.language import (
     select,
     stage,
 )
-from robosim.kernels.motion.actuators import advance_actuators
+from robosim.kernels.motion.actuators import advance_actuators, sum_actuator_impulses
+from robosim.kernels.motion.delays import delay_controls, remember_controls
 from robosim.kernels.motion.energy import foresee_energy, keep_energy
 from robosim.kernels.motion.islands import constrain, move_freely
 from robosim.kernels.motion.mocap import advance_mocaps, aim_mocaps
 from robosim.kernels.motion.momentum import foresee_momentum, keep_momentum
+from robosim.kernels.motion.motors import advance_motors
 from robosim.kernels.motion.projection import finish_positions
 from robosim.kernels.motion.sleep import fall_asleep
 from robosim.kernels.readings.forces import sum_contact_impulses
@@ -37,6 +39,8 @@ from robosim.tables.solver_constants import HIGHEST_SPEED, LIMIT_ROUNDING, OPEN_
 def forward(world: World) -> None:
     """Find every `next_speed` and `position_correction`, leaving the state as it is."""
     start_statistics(world)
+    if len(world.control_history):
+        delay_controls(world)
     if len(world.mocaps):
         aim_mocaps(world)
     if world.has_contacts:
@@ -59,6 +63,8 @@ def take_step(world: World) -> None:
     world.known, world.is_planned = 0, False
     if world.is_full:
         return
+    if world.sums_efforts:
+        sum_actuator_impulses(world, no(world.has_diverged))
     if world.uses_rk4:
         refine_by_rk4(world)
     is_healthy = no(world.has_diverged)
@@ -79,7 +85,11 @@ def take_step(world: World) -> None:
         if not world.is_soft:
             store_warm_starts(world, is_healthy)
         sum_contact_impulses(world, world.contact_impulses, select(is_healthy, 1.0, 0.0))
-        world.summed_steps += select(is_healthy, 1.0, 0.0)
+    world.summed_steps += select(is_healthy, 1.0, 0.0)
+    if len(world.control_history):
+        remember_controls(world, is_healthy)
+    if len(world.motors):
+        advance_motors(world, is_healthy)
     if len(world.mocaps):
         advance_mocaps(world, is_healthy)
     for mechanism in world.mechanisms:

@@ -2,13 +2,13 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from robosim.description import Activation, Actuator, Description, Joint, JointType, Reference, Tendon
-from robosim.description.drives import UNBOUNDED, force_bounds
+from robosim.description.drives import UNBOUNDED, Motor, force_bounds, servo_terms, with_inputs
 from robosim.description.topology import between, leaders_first, subtree_of
 from robosim.diagnostics import NOWHERE
 from robosim.model.cables import crossed_joints, tendon_terms
@@ -64,10 +64,56 @@ def with_drives(
     for joint in joints:
         gains, old = (stiffness.get(joint.name), damping.get(joint.name)), on_joint[joint.name]
         drive = _drive(joint, mode, float(inertia[joint.index]), _efforts(joint, old), *gains)
-        drives[drive] = [actuator for actuator in old if not keeps_motors or actuator.name == joint.name]
+        drives[drive] = [actuator for actuator in old if not keeps_motors or _owner(robot, actuator).name == joint.name]
     for tendon in tendons:
         drives[_tendon_drive(robot, tendon, on_tendon[tendon.name], mode, inertia, kp, kv)] = on_tendon[tendon.name]
     return _fitted(robot, drives)
+
+
+def with_pd_drives(
+    robot: Model, names: Names | None, kp: Gains, kv: Gains, inputs: Iterable[str] | str, **optional: Gains
+) -> Description:
+    """Return the robot with plain PD control of these joints. The `optional` numbers are those of the public method."""
+    words = inputs.split() if isinstance(inputs, str) else list(inputs)
+    if not words or words != [word for word in ("pos", "vel", "ff") if word in words]:
+        raise ValueError(f"inputs takes some of 'pos', 'vel' and 'ff', in that order, not {inputs!r}")
+    if names is None:
+        left = _loose_bases(robot) | {name for tendon in robot.tendons for name in tendon.joints}
+        driven = [a.joint for a in robot.actuators if a.joint and robot.joint(a.joint).nv == 1]
+        free = [joint.name for joint in input_joints(robot) if joint.name not in left and not joint.is_passive]
+        names = list(dict.fromkeys(driven)) or _without_compliant(robot, free)
+    joints, drives = [_drivable(robot, name) for name in listed(names)], {}
+    given = {what: _by_joint(what, value, joints, robot) for what, value in {"kp": kp, "kv": kv, **optional}.items()}
+    for joint in joints:
+        own = {what: values[joint.name] for what, values in given.items() if joint.name in values}
+        for what in sorted({"kp", "kv"} - own.keys()):
+            raise ValueError(f"joint {joint.name!r} has no {what}; give one number, or one for each joint")
+        old = [actuator for actuator in robot.actuators if actuator.joint == joint.name]
+        drives[_pd_drive(joint, _efforts(joint, old), tuple(words), own)] = old
+    description = _fitted(robot, drives)
+    ranges = dict.fromkeys(words, UNBOUNDED)
+    actuators = (with_inputs(a, ranges) if a in drives else [a] for a in description.actuators)
+    return replace(description, actuators=tuple(part for parts in actuators for part in parts))
+
+
+def _pd_drive(joint: Joint, efforts: tuple[float, float], inputs: tuple[str, ...], own: dict[str, float]) -> Actuator:
+    """A torque–speed curve is that of a DC motor whose constant is 1, so that its voltage is its no-load speed."""
+    motor = Motor(inputs)
+    if "stall_torque" in own or "no_load_speed" in own:
+        stall, speed = own.get("stall_torque", max(map(abs, efforts))), own.get("no_load_speed", joint.velocity_limit)
+        for what, limit, value in (("stall_torque", "effort", stall), ("no_load_speed", "velocity", speed)):
+            if not 0 < value < math.inf:
+                raise ValueError(f"joint {joint.name!r} needs a {what} above zero, given or as its {limit} limit")
+        motor = Motor(inputs, resistance=speed / stall, motor_constant=1.0, max_voltage=speed)
+    return Actuator(
+        joint.name,
+        joint.name,
+        kind="pd",
+        force_range=efforts,
+        delay=own.get("delay", 0.0),
+        motor=None if motor == Motor() else motor,
+        **servo_terms(motor, own["kp"], own["kv"]),
+    )
 
 
 def _to_refit(
@@ -120,11 +166,13 @@ def _efforts(joint: Joint, actuators: list[Actuator]) -> tuple[float, float]:
 
 def with_limits_of(joint: Joint, actuator: Actuator, changed: Container[str]) -> Actuator:
     """Return a joint's actuator with those of its limits that were `changed`. One from a file keeps its ranges."""
-    if "velocity_limit" in changed:
+    if "velocity_limit" in changed and actuator.kind not in ("pd", "input"):
         actuator = replace(actuator, speed_limit=joint.velocity_limit or math.inf)
-    if actuator.source != NOWHERE:
+    if actuator.source != NOWHERE or actuator.is_input:
         return actuator
     efforts = _efforts(joint, []) if "effort_limit" in changed else actuator.force_range
+    if actuator.kind == "pd":
+        return replace(actuator, force_range=efforts)
     fresh = _drive(joint, "torque" if actuator.kind == "motor" else actuator.kind, 0.0, efforts, 0.0, 0.0)
     return replace(actuator, force_range=efforts, control_range=fresh.control_range)
 
@@ -153,7 +201,7 @@ def _fitted(robot: Model, drives: Mapping[Actuator, list[Actuator]]) -> Descript
     description, tendons, keyframes = description_of(robot), {tendon.name: tendon for tendon in robot.tendons}, []
     for keyframe in description.keyframes:  # A keyframe's controls hold its pose.
         q, held = robot.keyframes[keyframe.name].q, dict.fromkeys((drive.name for drive in drives), 0.0)
-        for drive in (drive for drive in drives if drive.kind == "position"):
+        for drive in (drive for drive in drives if _takes_position(drive)):
             if drive.tendon:
                 held[drive.name] = tendon_terms(robot, q, tendons[drive.tendon])[0]
             else:
@@ -161,6 +209,14 @@ def _fitted(robot: Model, drives: Mapping[Actuator, list[Actuator]]) -> Descript
         activations = {name: value for name, value in keyframe.activations.items() if name not in successor}
         keyframes.append(replace(keyframe, controls={**keyframe.controls, **held}, activations=activations))
     return within_reach(replace(description, actuators=tuple(actuators), sensors=sensors, keyframes=tuple(keyframes)))
+
+
+def _owner(robot: Model, actuator: Actuator) -> Actuator:
+    return _owner(robot, robot.actuators[actuator.index - 1]) if actuator.is_input else actuator
+
+
+def _takes_position(drive: Actuator) -> bool:
+    return drive.motor.inputs[0] == "pos" if drive.motor else drive.kind in ("position", "pd")
 
 
 def _without_compliant(robot: Model, names: list[str]) -> list[str]:

@@ -104,7 +104,10 @@ def _shortened(tendon: Tendon, locked: set[str], length: float) -> Tendon:
 
 def _offset(actuator: Actuator, length: float) -> Actuator:
     gain, bias = ((a + b * actuator.gear[0] * length, b, c) for a, b, c in (actuator.gain, actuator.bias))
-    return replace(actuator, gain=gain, bias=bias)
+    if muscle := actuator.muscle:
+        shortest, longest = (end - actuator.gear[0] * length for end in muscle.length_range)
+        muscle = replace(muscle, length_range=(shortest, longest))
+    return replace(actuator, gain=gain, bias=bias, muscle=muscle)
 
 
 def _between_shortened(

@@ -1,7 +1,7 @@
 """What a comparison finds."""
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, is_dataclass
 from enum import Enum
 from typing import Any, TypeVar
 
@@ -93,7 +93,11 @@ class Differences:
         for own in declarations(a):
             if own.name == "name" or own.name in but:
                 continue
-            first, second = _comparable(getattr(a, own.name)), _comparable(getattr(b, own.name))
+            parts = getattr(a, own.name), getattr(b, own.name)
+            if all(map(is_dataclass, parts)):
+                self.fields(kind, element, *parts, group or own.group, prefix=f"{prefix}{own.label} ")
+                continue
+            first, second = ("yes" if is_dataclass(part) else _comparable(part) for part in parts)
             place = kind, element, own.group if own.group == "softness" else group or own.group, prefix + own.label
             if isinstance(first, str | None) or isinstance(second, str | None):
                 self.words(*place, first, second)

@@ -15,7 +15,7 @@ def actuator_efforts(description: Description, unbounded: Collection[str] = ()) 
         low, high = actuator.force_range
         if actuator.name in unbounded:
             low, high = -math.inf, math.inf
-        elif actuator.gain[0] and not any((*actuator.gain[1:], *actuator.bias)):
+        elif actuator.gain[0] and not any((*actuator.gain[1:], *actuator.bias, actuator.motor, actuator.muscle)):
             least, most = sorted(actuator.gain[0] * control for control in actuator.control_range)
             low, high = max(low, least), min(high, most)
         least, most = sorted((actuator.gear[0] * low, actuator.gear[0] * high))

@@ -44,7 +44,8 @@ def all_ranges(subject: Subject) -> Iterator[Range]:
         driven = subject.joint_named.get(drive.joint or "")
         if driven is None or driven.lower < driven.upper:  # Else it may only have inherited the joint's fault.
             yield Range("actuator", drive.name, "ctrlrange", *drive.control_range, drive.source, Aspect.RANGE)
-        yield Range("actuator", drive.name, "forcerange", *drive.force_range, drive.source, Aspect.EFFORT)
+        if not drive.is_input:
+            yield Range("actuator", drive.name, "forcerange", *drive.force_range, drive.source, Aspect.EFFORT)
         yield Range("actuator", drive.name, "actrange", *drive.activation_range, drive.source, Aspect.VELOCITY)
 
 

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, field
 
+from robosim.description.drives import Muscle, MuscleCurve
 from robosim.description.markup import Node
 from robosim.formats.mjcf.reader.elements import Element
 from robosim.formats.mjcf.reader.merging import Merged, last_wins
@@ -22,10 +23,25 @@ class ActuatorSettings:
     dynamics: str = "none"
     gain_type: str = "fixed"
     bias_type: str = "none"
-    time_constant: float = 1.0
-    gain: Triple = (1.0, 0.0, 0.0)
-    bias: Triple = ZEROS
+    times: tuple[float, ...] = (1.0, 0.0, 0.0)
+    gain: tuple[float, ...] = (1.0, 0.0, 0.0)
+    bias: tuple[float, ...] = ZEROS
     gear: tuple[float, ...] = field(default=(1.0, 0.0, 0.0, 0.0, 0.0, 0.0))
+
+    def muscle(self, length_range: tuple[float, float]) -> Muscle | None:
+        """Return what makes it a muscle, if anything does."""
+        if "muscle" not in (self.dynamics, self.gain_type, self.bias_type):
+            return None
+        active, passive = (
+            MuscleCurve(*_padded(numbers)[:-1]) if kind == "muscle" else None
+            for kind, numbers in ((self.gain_type, self.gain), (self.bias_type, self.bias))
+        )
+        return Muscle(active, passive, length_range, first_three(self.times))
+
+
+def first_three(numbers: tuple[float, ...]) -> Triple:
+    """Return the parameters of an affine gain or bias."""
+    return numbers[0], numbers[1], numbers[2]
 
 
 def settings_of(actuator: Element, fields: Fields) -> ActuatorSettings:
@@ -47,26 +63,27 @@ def settings_of(actuator: Element, fields: Fields) -> ActuatorSettings:
 def _reset_gain_and_bias(settings: ActuatorSettings, tag: str) -> None:
     """A shortcut inherits no gains from a shortcut of another kind."""
     if settings.kind != "general":
-        settings.dynamics, settings.time_constant, settings.gain, settings.bias = "none", 1.0, (1.0, 0.0, 0.0), ZEROS
+        settings.dynamics, settings.bias = "none", ZEROS
+        settings.times = settings.gain = (1.0, 0.0, 0.0)
 
 
 def _general(settings: ActuatorSettings, node: Node, fields: Fields) -> None:
     settings.dynamics = fields.choice(node, "dyntype", _DYNAMICS, settings.dynamics)
     settings.gain_type = fields.choice(node, "gaintype", _TERMS, settings.gain_type)
     settings.bias_type = fields.choice(node, "biastype", _TERMS, settings.bias_type)
-    settings.time_constant = _first_three(node, "dynprm", (settings.time_constant, 0.0, 0.0), fields)[0]
-    settings.gain = _first_three(node, "gainprm", settings.gain, fields)
-    settings.bias = _first_three(node, "biasprm", settings.bias, fields)
+    settings.times, settings.gain, settings.bias = (
+        tuple(fields.numbers(node, attribute, _padded(inherited), fewest=1))
+        for attribute, inherited in (("dynprm", settings.times), ("gainprm", settings.gain), ("biasprm", settings.bias))
+    )
 
 
-def _first_three(node: Node, attribute: str, default: Triple, fields: Fields) -> Triple:
-    first, second, third, *_ = fields.numbers(node, attribute, (*default, *[0.0] * (_PARAMETERS - 3)), fewest=1)
-    return first, second, third
+def _padded(numbers: tuple[float, ...]) -> tuple[float, ...]:
+    return (*numbers, *[0.0] * (_PARAMETERS - len(numbers)))
 
 
 def _shortcut(settings: ActuatorSettings, node: Node, fields: Fields) -> None:
     settings.gain_type, settings.bias_type = "fixed", "affine"
-    if node.tag in ("position", "intvelocity"):
+    if node.tag in ("position", "intvelocity", "pid"):
         _servo(settings, node, fields)
     elif node.tag == "velocity":
         kv = fields.number(node, "kv", settings.gain[0])
@@ -78,10 +95,13 @@ def _shortcut(settings: ActuatorSettings, node: Node, fields: Fields) -> None:
     elif node.tag == "cylinder":
         area = fields.number(node, "area", settings.gain[0])
         area = math.pi / 4 * fields.number(node, "diameter") ** 2 if "diameter" in node.attributes else area
-        settings.dynamics, settings.time_constant = "filter", fields.number(node, "timeconst", settings.time_constant)
-        settings.gain, settings.bias = (area, 0.0, 0.0), fields.triple(node, "bias", settings.bias, fewest=1)
+        settings.dynamics, settings.times = "filter", (fields.number(node, "timeconst", settings.times[0]), 0.0, 0.0)
+        settings.gain, settings.bias = (
+            (area, 0.0, 0.0),
+            fields.triple(node, "bias", first_three(settings.bias), fewest=1),
+        )
     elif node.tag == "muscle":
-        settings.dynamics = settings.gain_type = settings.bias_type = "muscle"
+        _muscle(settings, node, fields)
     else:
         settings.dynamics, settings.bias_type, settings.gain = "none", "none", (1.0, 0.0, 0.0)
 
@@ -95,7 +115,25 @@ def _servo(settings: ActuatorSettings, node: Node, fields: Fields) -> None:
     if node.tag == "intvelocity":
         settings.dynamics = "integrator"
     elif "timeconst" in node.attributes:
-        settings.time_constant = fields.number(node, "timeconst")
-        settings.dynamics = "filterexact" if settings.time_constant else "none"
+        settings.times = (fields.number(node, "timeconst"), 0.0, 0.0)
+        settings.dynamics = "filterexact" if settings.times[0] else "none"
     elif settings.kind != "position":
         settings.dynamics = "none"
+
+
+def _muscle(settings: ActuatorSettings, node: Node, fields: Fields) -> None:
+    """Parameters that are unset, or still at those of a plain actuator, take a muscle's defaults."""
+    times, curve = (
+        tuple(
+            usual if given in (0, k == 0) else given
+            for k, (given, usual) in enumerate(zip(own, defaults, strict=False))
+        )
+        for own, defaults in ((settings.times, Muscle().time_constants), (_padded(settings.gain), MuscleCurve()))
+    )
+    settings.times = (
+        *fields.numbers(node, "timeconst", times[:2], fewest=1),
+        fields.number(node, "tausmooth", times[2]),
+    )
+    others = (fields.number(node, name, usual) for name, usual in zip(MuscleCurve._fields[2:], curve[2:], strict=True))
+    settings.gain = settings.bias = (*fields.numbers(node, "range", curve[:2], fewest=1), *others)
+    settings.dynamics = settings.gain_type = settings.bias_type = "muscle"

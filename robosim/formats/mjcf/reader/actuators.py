@@ -9,14 +9,16 @@ from robosim.description import Activation, Actuator, Description, Joint, Tendon
 from robosim.description.drives import UNBOUNDED
 from robosim.diagnostics import Finding
 from robosim.formats.mjcf.attributes import read_attributes
-from robosim.formats.mjcf.reader.actuator_settings import ActuatorSettings, settings_of
-from robosim.formats.mjcf.reader.defaults import AFFINE_ACTUATORS
+from robosim.formats.mjcf.reader.actuator_settings import ActuatorSettings, first_three, settings_of
+from robosim.formats.mjcf.reader.defaults import SIMULATED_ACTUATORS
 from robosim.formats.mjcf.reader.elements import Element
+from robosim.formats.mjcf.reader.motors import inputs_of, with_motor
 from robosim.formats.mjcf.reader.ranges import read_linear, read_range
 from robosim.formats.unsupported import Unsupported
 from robosim.formats.xml.fields import ZEROS, Fields
 
 _ACTIVATIONS = {activation.value: activation for activation in Activation}
+_MOTORS = "pid", "dcmotor"
 _OTHER_TRANSMISSIONS = {"cranksite": "slider-crank", "body": "body"}
 
 
@@ -33,8 +35,8 @@ class ActuatorReader:
     _armature: dict[str | None, float] = field(default_factory=lambda: defaultdict(float))
     _damping: dict[tuple[str | None, str | None], float] = field(default_factory=lambda: defaultdict(float))
 
-    def actuator(self, element: Element) -> Actuator:
-        """Return an actuator. One that is not simulated acts on nothing, but keeps its place in `ctrl`."""
+    def actuators(self, element: Element) -> list[Actuator]:
+        """Return one for each control. One that is not simulated acts on nothing, but keeps its place in `ctrl`."""
         fields = element.fields(self.findings, "actuator")
         settings, auto_limits = settings_of(element, fields), element.compiler.auto_limits
         node = settings.shared
@@ -46,14 +48,16 @@ class ActuatorReader:
         )
         if feature := self._unsupported_feature(element, settings):
             self.unsupported.add(feature, element.source, "they keep their places in ctrl, and do nothing")
-            return idle
+            is_motor = element.tag in _MOTORS
+            return inputs_of(with_motor(idle, node, fields), node, fields) if is_motor else [idle]
         joint, tendon = _joint_of(element), element.attributes.get("tendon") or None
         site, reference_site = (element.attributes.get(name) or None for name in ("site", "refsite"))
         if [joint, tendon, site].count(None) != 2:
             hint = 'give joint="...", tendon="..." or site="..."'
             fields.report(codes.MISSING_VALUE, element.source, "it must act on one thing", hint)
-        if fields.number(node, "delay"):
-            self.unsupported.add("actuator delays", element.source, "controls act at once")
+        if fields.number(node, "delay") < 0:
+            fields.refuse(node, "delay", "is negative", "give the seconds by which the control arrives late")
+        shortest, longest = fields.numbers(node, "lengthrange", (0.0, 0.0))
         actuator = replace(
             idle,
             joint=joint,
@@ -61,18 +65,20 @@ class ActuatorReader:
             site=site,
             reference_site=site and reference_site,
             gear=settings.gear,
-            gain=settings.gain if settings.gain_type == "affine" else (settings.gain[0], 0.0, 0.0),
-            bias=settings.bias if settings.bias_type == "affine" else ZEROS,
+            gain=first_three(settings.gain) if settings.gain_type == "affine" else (settings.gain[0], 0.0, 0.0),
+            bias=first_three(settings.bias) if settings.bias_type == "affine" else ZEROS,
             activation=_ACTIVATIONS[settings.dynamics],
-            time_constant=settings.time_constant,
+            time_constant=settings.times[0],
+            muscle=settings.muscle((shortest, longest)),
             **read_attributes(Actuator, node, fields),
             force_range=read_range(node, "force", fields, auto_limits),
             activation_range=read_range(node, "act", fields, auto_limits) if settings.dynamics != "none" else UNBOUNDED,
         )
         self._add_rotor(actuator, element, fields.number(node, "armature"), read_linear(node, "damping", fields))
+        actuator = with_motor(actuator, node, fields) if element.tag in _MOTORS else actuator
         actuator = self._with_inherited_range(actuator, settings, fields)
         is_off = fields.number(node, "group") in self.disabled_groups  # Its rotor still turns with the joint.
-        return actuator.switched_off() if is_off else actuator
+        return inputs_of(actuator.switched_off() if is_off else actuator, node, fields)
 
     def with_rotors(self, description: Description) -> Description:
         """Return the description with the actuators' own armature and damping on what they drive."""
@@ -85,12 +91,16 @@ class ActuatorReader:
         tendons = tuple(replace(t, damping=t.damping + self._damping[None, t.name]) for t in description.tendons)
         return replace(description, joints=joints, tendons=tendons)
 
+    def joint_damping(self, name: str) -> float:
+        """Return what the actuators add to a joint's damping."""
+        return self._damping[name, None]
+
     def _unsupported_feature(self, element: Element, settings: ActuatorSettings) -> str | None:
-        if element.tag not in AFFINE_ACTUATORS:
+        if element.tag not in SIMULATED_ACTUATORS:
             return f"{element.tag} actuators"
         for word in (settings.dynamics, settings.gain_type, settings.bias_type):
             if word not in (*_ACTIVATIONS, "fixed", "affine"):
-                return f"{word} actuators"
+                return f"general actuators of type {word}"
         for attribute, word in _OTHER_TRANSMISSIONS.items():
             if attribute in element.attributes:
                 return f"actuators with a {word} transmission"
@@ -124,7 +134,7 @@ class ActuatorReader:
 
 def is_servo(actuator: Actuator) -> bool:
     """Whether the actuator's input is a position."""
-    return actuator.gain[0] == -actuator.bias[1]
+    return actuator.motor.inputs[0] == "pos" if actuator.motor else actuator.gain[0] == -actuator.bias[1]
 
 
 def _joint_of(element: Element) -> str | None:

@@ -9,8 +9,9 @@ from robosim.formats.mjcf.reader.merging import Merged, overlaid
 from robosim.formats.xml.fields import Fields
 
 MAIN = "main"
-AFFINE_ACTUATORS = ("general", "motor", "position", "velocity", "intvelocity", "damper", "cylinder")
-_ACTUATORS = (*AFFINE_ACTUATORS, "muscle", "adhesion", "orientation", "pid", "dcmotor", "plugin")
+_AFFINE = "general", "motor", "position", "velocity", "intvelocity", "damper", "cylinder"
+SIMULATED_ACTUATORS = (*_AFFINE, "muscle", "pid", "dcmotor")
+_ACTUATORS = (*SIMULATED_ACTUATORS, "adhesion", "orientation", "plugin")
 
 
 @dataclass(frozen=True, slots=True)

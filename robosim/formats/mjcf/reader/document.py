@@ -21,7 +21,7 @@ from robosim.formats.mjcf.reader.model import Model
 from robosim.formats.mjcf.reader.options import disabled_actuator_groups, with_options
 from robosim.formats.mjcf.reader.sensing import read_sensor
 from robosim.formats.mjcf.reader.tendons import read_tendon, with_geared_force_ranges
-from robosim.formats.mjcf.reader.tuning import SpringDampers, has_damping_ratio, tuned
+from robosim.formats.mjcf.reader.tuning import SpringDampers, needs_tuning, tuned
 from robosim.formats.mjcf.reader.unsupported import note_soft_settings, note_unsupported
 from robosim.formats.unsupported import Unsupported
 from robosim.spatial import frozen, quaternion_from_rotation, vectors_from_poses
@@ -32,10 +32,11 @@ _CYCLES, _COUPLINGS = ("connect", "weld"), ("joint", "tendon")
 def read_mjcf(root: Node, inputs: Inputs) -> Description:
     """Return the description in a <mujoco> element whose includes are in place. Faults go to `inputs.findings`."""
     model, findings, unsupported = composed(root, inputs), inputs.findings, Unsupported()
-    description = _description(root, model, findings, unsupported)
+    description, reader = _description(root, model, findings, unsupported)
+    description = reader.with_rotors(description)
     spring_dampers = _spring_dampers(model, findings)
-    if (spring_dampers or any(map(has_damping_ratio, description.actuators))) and not structure_errors(description):
-        description = tuned(description, spring_dampers)
+    if (spring_dampers or any(map(needs_tuning, description.actuators))) and not structure_errors(description):
+        description = tuned(description, spring_dampers, reader.joint_damping, unsupported)
     if any(tendon.path for tendon in description.tendons) and not structure_errors(description):
         description = with_cable_lengths(description, unsupported)
     description = with_options(description, model.options, model.roots, findings)
@@ -47,7 +48,9 @@ def read_mjcf(root: Node, inputs: Inputs) -> Description:
     return description
 
 
-def _description(root: Node, model: Model, findings: list[Finding], unsupported: Unsupported) -> Description:
+def _description(
+    root: Node, model: Model, findings: list[Finding], unsupported: Unsupported
+) -> tuple[Description, ActuatorReader]:
     tree, sections = BodyTree(model, findings, unsupported), model.sections
     joints = {joint.name: joint for joint in tree.joints}
     tendons = tuple(read_tendon(element, joints, tree.geoms, findings, unsupported) for element in sections["tendon"])
@@ -71,7 +74,7 @@ def _description(root: Node, model: Model, findings: list[Finding], unsupported:
         sites=tuple(tree.sites),
         tendons=tendons,
         couplings=couplings,
-        actuators=tuple(map(reader.actuator, sections["actuator"])),
+        actuators=tuple(actuator for element in sections["actuator"] for actuator in reader.actuators(element)),
         keyframes=tuple(read_keyframe(key, *rest, findings) for key in sections["keyframe"]),
         contact_pairs=read_pairs(sections["contact"], tree, findings),
         excluded_contacts=read_exclusions(sections["contact"], tree, findings),
@@ -82,7 +85,7 @@ def _description(root: Node, model: Model, findings: list[Finding], unsupported:
         inactive_cycles=tuple(inactive_cycles),
         inactive_couplings=inactive_couplings,
     )
-    return with_geared_force_ranges(reader.with_rotors(description), unsupported)
+    return with_geared_force_ranges(description, unsupported), reader
 
 
 def _equalities(

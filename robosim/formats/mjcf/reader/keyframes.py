@@ -3,10 +3,12 @@
 import math
 
 from robosim.description import KeyframeValues, codes
+from robosim.description.drives import MOTOR_STATES
 from robosim.diagnostics import Finding
-from robosim.formats.mjcf.reader.actuator_settings import settings_of
+from robosim.formats.mjcf.reader.actuator_settings import ActuatorSettings, settings_of
 from robosim.formats.mjcf.reader.elements import Element
 from robosim.formats.mjcf.reader.model import JOINTS, Model
+from robosim.formats.mjcf.reader.motors import control_count, read_motor
 from robosim.formats.xml.fields import Fields
 
 Vectors = dict[str, tuple[float, ...]]
@@ -30,17 +32,29 @@ def split_by_name(model: Model, findings: list[Finding]) -> None:
         "mquat": [(name, 4) for name in mocaps],
         "qpos": [(name, nq) for name, (nq, _) in joints],
         "qvel": [(name, nv) for name, (_, nv) in joints],
-        "ctrl": [(name, 1) for name in actuators],
-        "act": [(name, 1) for name, settings in actuators.items() if settings.dynamics != "none"],
+        "ctrl": [entry for name, settings in actuators.items() for entry in _controls(name, settings)],
+        "act": [entry for name, settings in actuators.items() for entry in _activations(name, settings)],
     }
     # Parts that are left out have entries too, and nothing tells which.
     is_partial = any(e.tag in ("flexcomp", "composite") for e in model.tree_elements())
-    is_partial |= any(settings.kind in ("orientation", "pid", "dcmotor", "plugin") for settings in actuators.values())
+    is_partial |= any(settings.kind in ("orientation", "plugin") for settings in actuators.values())
     for key in model.sections["keyframe"]:
         for vector, layout in layouts.items():
             if vector in key.attributes:
                 _split(key, vector, layout, is_partial, findings)
                 del key.attributes[vector]
+
+
+def _controls(name: str, settings: ActuatorSettings) -> list[tuple[str, int]]:
+    if (count := control_count(settings.shared)) < 2:
+        return [(name, count)]
+    return [(name, 1), *((f"{name}.{word}", 1) for word in read_motor(settings.shared, Fields([])).inputs[1:])]
+
+
+def _activations(name: str, settings: ActuatorSettings) -> list[tuple[str, int]]:
+    if settings.kind in ("pid", "dcmotor"):
+        return [(f"{name}.{word}", 1) for word in read_motor(settings.shared, Fields([])).states]
+    return [(name, int(settings.dynamics != "none"))]
 
 
 def _split(key: Element, vector: str, layout: list[tuple[str, int]], is_partial: bool, findings: list[Finding]) -> None:
@@ -81,6 +95,9 @@ def read_keyframe(key: Element, rest: Vectors, mocap_rest: Vectors, findings: li
             pose = (*position, *at_rest[len(position) : 3], *quaternion, *at_rest[3 + len(quaternion) :])
             poses[name] = _with_a_rotation(pose, key, fields)
     controls, activations = ({name: sum(values) for name, values in vectors[v].items()} for v in ("ctrl", "act"))
+    for name in [name for name in activations if name.rpartition(".")[2] in MOTOR_STATES]:
+        if activations.pop(name):
+            fields.report(codes.IGNORED_ELEMENT, key.source, f"its act for {name} is ignored", "that starts at zero")
     return KeyframeValues(
         key.name, positions, velocities, controls, activations, fields.number(key, "time"), key.source, poses
     )

@@ -1,16 +1,16 @@
 """MJCF's tendons, actuators and keyframes."""
 
-from math import inf
+from math import ceil, inf
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from robosim.description import Activation, Actuator
-from robosim.description.drives import UNBOUNDED
+from robosim.description.drives import UNBOUNDED, Motor, Muscle
 from robosim.formats.losses import LEFT_OUT, Losses
 from robosim.formats.mjcf.attributes import written_attributes
 from robosim.formats.xml.markup import Element, add, unless
-from robosim.model.core import Model, mocaps_of
+from robosim.model.core import Model, description_of, mocaps_of
 
 _Attributes = dict[str, str | ArrayLike | None]
 
@@ -42,8 +42,9 @@ def add_actuators(section: Element, robot: Model, losses: Losses) -> None:
     """Add the actuators, each by the shortest tag that says all of it."""
     idle = [actuator for actuator in robot.actuators if actuator.is_idle]
     losses.add(LEFT_OUT, "actuators that robosim does not simulate were not kept, which shortens ctrl", idle)
-    for actuator in (actuator for actuator in robot.actuators if not actuator.is_idle):
-        tag, force = _gain_and_bias(actuator)
+    for actuator in (actuator for actuator in robot.actuators if not (actuator.is_idle or actuator.is_input)):
+        ranges = {"ctrlrange": written_range(actuator.control_range), "forcerange": written_range(actuator.force_range)}
+        tag, force = _motor(robot, actuator, actuator.motor, losses) if actuator.motor else _gain_and_bias(actuator)
         add(
             section,
             tag,
@@ -55,11 +56,50 @@ def add_actuators(section: Element, robot: Model, losses: Losses) -> None:
             gear=None
             if actuator.gear == Actuator("").gear
             else np.trim_zeros(np.array(actuator.gear), "b").tolist() or 0,
-            **force,
             **written_attributes(actuator),
-            ctrlrange=written_range(actuator.control_range),
-            forcerange=written_range(actuator.force_range),
+            nsample=sample_count(robot, actuator.delay),
+            **(ranges | force),
         )
+
+
+def sample_count(robot: Model, delay: float) -> int | None:
+    """Return a length of MuJoCo's history that holds a delay, at the robot's time step or any down to 1 ms."""
+    return ceil(delay / min(description_of(robot).options.timestep or 1e-3, 1e-3)) + 1 if delay else None
+
+
+def _motor(robot: Model, actuator: Actuator, motor: Motor, losses: Losses) -> tuple[str, _Attributes]:
+    ki, slew, limit = motor.integral_gain, _finite(motor.slew_rate), _finite(motor.integral_limit)
+    kp, kv = (0.0, 0.0) if motor.inputs[0] == "voltage" else (-actuator.bias[1], -actuator.bias[2])
+    inputs = " ".join(motor.inputs)
+    if not motor.resistance:
+        others = zip(motor.inputs[1:], robot.actuators[actuator.index + 1 :], strict=False)
+        force: _Attributes = {f"{word}range": written_range(other.control_range) for word, other in others}
+        return "pid", force | {"input": inputs, "kp": kp, "kv": kv, "ki": ki, "slewmax": slew, "imax": limit}
+    lower, upper = actuator.force_range
+    losses.add(LEFT_OUT, "a DC motor's force range was made the same both ways", [actuator] * (lower != -upper))
+    return "dcmotor", {
+        "input": inputs if actuator.gain[0] or inputs != "voltage" else "none",
+        "motorconst": motor.motor_constant,
+        "resistance": motor.resistance,
+        "controller": unless(np.array([kp, ki, kv, slew, limit, _finite(motor.max_voltage)]), 0.0),
+        "saturation": unless(np.array([_finite(max(-lower, upper)), 0.0, _finite(motor.max_current_rate)]), 0.0),
+        "inductance": unless(np.array([0.0, motor.time_constant]), 0.0),
+        "thermal": unless(np.insert(motor.thermal, 2, 0.0), 0.0),
+        "cogging": unless(np.array(motor.cogging), 0.0),
+        "lugre": unless(np.array(motor.lugre), 0.0),
+        "forcerange": None,
+    }
+
+
+def _finite(limit: float) -> float:
+    return limit if limit < inf else 0.0
+
+
+def _muscle(muscle: Muscle, has_dynamics: bool) -> _Attributes:
+    force: _Attributes = {"dynprm": muscle.time_constants} if has_dynamics else {}
+    for term, curve in (("gain", muscle.active), ("bias", muscle.passive)):
+        force |= {f"{term}type": "muscle", f"{term}prm": curve, "lengthrange": muscle.length_range} if curve else {}
+    return force
 
 
 def written_range(bounds: tuple[float, float]) -> tuple[float, float] | None:
@@ -72,7 +112,7 @@ def written_range(bounds: tuple[float, float]) -> tuple[float, float] | None:
 
 def _gain_and_bias(actuator: Actuator) -> tuple[str, _Attributes]:
     gain, bias = actuator.gain, actuator.bias
-    if actuator.activation is Activation.NONE and not (any(gain[1:]) or actuator.acts_early):
+    if actuator.activation is Activation.NONE and not (any(gain[1:]) or actuator.acts_early or actuator.muscle):
         if gain[0] == 1 and not any(bias):
             return "motor", {}
         if gain[0] > 0 and bias[:2] == (0, -gain[0]) and bias[2] <= 0:
@@ -85,6 +125,8 @@ def _gain_and_bias(actuator: Actuator) -> tuple[str, _Attributes]:
     if actuator.activation is not Activation.NONE:
         force |= {"dyntype": actuator.activation.value, "dynprm": actuator.time_constant}
         force |= {"actrange": written_range(actuator.activation_range)}
+    if actuator.muscle:
+        force |= _muscle(actuator.muscle, actuator.activation is Activation.MUSCLE)
     return "general", force
 
 
@@ -93,8 +135,12 @@ def add_keyframes(section: Element, robot: Model, joint_order: list[str]) -> Non
     joints = [robot.joint(name) for name in joint_order]
     positions = [joint.q_index + i for joint in joints for i in range(joint.nq)]
     velocities = [joint.v_index + i for joint in joints for i in range(joint.nv)]
-    controls = [actuator.index for actuator in robot.actuators if not actuator.is_idle]
-    activations = [index for index in controls if robot.actuators[index].activation is not Activation.NONE]
+    kept = [actuator for actuator in robot.actuators if not actuator.is_idle]
+    controls = [a.index for a in kept if a.gain[0] or not (a.motor and a.motor.inputs == ("voltage",))]
+    # A motor's own states start at zero, which is also its entry of `activation`.
+    activations = [
+        a.index for a in kept for _ in (a.motor.states if a.motor else range(a.activation is not Activation.NONE))
+    ]
     mocaps = mocaps_of(robot)
     on_top = [robot.shape.parents[link] < 0 for link in mocaps.links]
     for key in robot.keyframes.values():
