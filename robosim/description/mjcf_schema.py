@@ -177,7 +177,9 @@ ELEMENTS = {
         _ACTUATOR, honoured="motorconst resistance nominal saturation inductance cogging controller thermal lugre input"
     ),
     "sensor": _element(children=" ".join((*SENSOR_KINDS, _OTHER_SENSORS))),
-    **{kind: _element(_SENSOR, honoured=_MEASURED.get(of, of)) for kind, (_, of, _) in SENSOR_KINDS.items()},
+    **{
+        f"sensor/{kind}": _element(_SENSOR, honoured=_MEASURED.get(of, of)) for kind, (_, of, _) in SENSOR_KINDS.items()
+    },
     "sensor/contact": _element(_SENSOR, honoured="body1 body2 data geom1 geom2 num reduce site subtree1 subtree2"),
     "sensor/rangefinder": _element(_SENSOR, honoured="site camera data"),
     "sensor/camprojection": _element(_SENSOR, honoured="site camera"),
