@@ -56,8 +56,8 @@ _MEASURED = {"frame": "objtype objname reftype refname", "link": "body"}
 _MEASURED["shapes"] = "geom1 geom2 body1 body2 site1 site2"
 _ACTUATOR = _element(
     honoured="name class group ctrllimited ctrlrange forcelimited forcerange gear armature damping joint "
-    "jointinparent tendon site refsite delay interp lengthrange",
-    inert="user nsample",
+    "jointinparent tendon site refsite delay interp nsample lengthrange",
+    inert="user",
     warned="cranksite slidersite cranklength",
 )
 _SERVO = _element(_ACTUATOR, honoured="kp kv dampratio inheritrange")

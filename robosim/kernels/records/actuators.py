@@ -1,4 +1,4 @@
-"""The records of actuators whose force is not affine. Each writes an affine one that matches it at the present state."""
+"""Actuators whose force is not affine. Each writes an affine one that matches it at the present state."""
 
 from robosim.kernels.language import Real, Record, Shared, State
 from robosim.kernels.math.algebra import Vec3

@@ -29,6 +29,7 @@ class ActuatorReader:
     joints: dict[str, Joint]
     tendons: dict[str, Tendon]
     disabled_groups: set[float]
+    timestep: float
     findings: list[Finding]
     unsupported: Unsupported
     # What the actuators read so far add, by joint and by tendon.
@@ -57,6 +58,8 @@ class ActuatorReader:
             fields.report(codes.MISSING_VALUE, element.source, "it must act on one thing", hint)
         if fields.number(node, "delay") < 0:
             fields.refuse(node, "delay", "is negative", "give the seconds by which the control arrives late")
+        samples = fields.integer(node, "nsample", 0)
+        delay = min(fields.number(node, "delay"), samples * self.timestep if samples > 0 else inf)  # As in MuJoCo.
         shortest, longest = fields.numbers(node, "lengthrange", (0.0, 0.0))
         actuator = replace(
             idle,
@@ -70,7 +73,7 @@ class ActuatorReader:
             activation=_ACTIVATIONS[settings.dynamics],
             time_constant=settings.times[0],
             muscle=settings.muscle((shortest, longest)),
-            **read_attributes(Actuator, node, fields),
+            **read_attributes(Actuator, node, fields, delay=delay),
             force_range=read_range(node, "force", fields, auto_limits),
             activation_range=read_range(node, "act", fields, auto_limits) if settings.dynamics != "none" else UNBOUNDED,
         )

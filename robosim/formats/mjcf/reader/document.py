@@ -18,7 +18,7 @@ from robosim.formats.mjcf.reader.cycles import read_cycles
 from robosim.formats.mjcf.reader.elements import Element
 from robosim.formats.mjcf.reader.keyframes import Vectors, read_keyframe
 from robosim.formats.mjcf.reader.model import Model
-from robosim.formats.mjcf.reader.options import disabled_actuator_groups, with_options
+from robosim.formats.mjcf.reader.options import disabled_actuator_groups, timestep_of, with_options
 from robosim.formats.mjcf.reader.sensing import read_sensor
 from robosim.formats.mjcf.reader.tendons import read_tendon, with_geared_force_ranges
 from robosim.formats.mjcf.reader.tuning import SpringDampers, needs_tuning, tuned
@@ -64,7 +64,7 @@ def _description(
         for each in (active, inactive)
     )
     disabled_groups = disabled_actuator_groups(model.options, findings)
-    reader = ActuatorReader(joints, tendon_named, disabled_groups, findings, unsupported)
+    reader = ActuatorReader(joints, tendon_named, disabled_groups, timestep_of(model.options), findings, unsupported)
     rest = (_rest_positions(tree), _mocap_poses(tree)) if sections["keyframe"] else ({}, {})
     description = Description(
         name=root.attributes.get("model") or PurePath(root.source.file or "robot").name.partition(".")[0],

@@ -54,6 +54,11 @@ def disabled_actuator_groups(nodes: list[Node], findings: list[Finding]) -> set[
     return set(Fields(findings).sequence(last_wins("option", nodes), "actuatorgroupdisable"))
 
 
+def timestep_of(nodes: list[Node]) -> float:
+    """Return the time step of the <option>s, whose faults `with_options` reports."""
+    return Fields([]).number(last_wins("option", nodes), "timestep", MJCF_TIMESTEP)
+
+
 def with_options(
     description: Description, nodes: list[Node], roots: list[Node], findings: list[Finding]
 ) -> Description:
