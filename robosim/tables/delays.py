@@ -8,16 +8,18 @@ from numpy.typing import ArrayLike
 
 from robosim.diagnostics import NOWHERE
 from robosim.robot import Robot
-from robosim.runtime.memory import require_memory
 from robosim.spatial import Array
 from robosim.tables.pools import Column, Tables
+from robosim.tables.refusals import UnusableError
 
 _ROUNDING = 1e-6  # Of a step.
+_MOST_NUMBERS = 1 << 22
 
 
 def history_length(steps: float, width: int) -> int:
     """Return how many steps must be remembered of so many signals, for any interpolation."""
-    require_memory(8 * width * min(steps, 1e15), f"a delay of {steps:.3g} steps", "it is in seconds")
+    if width * steps > _MOST_NUMBERS:
+        raise UnusableError(f"a delay of {steps:.3g} steps is too long to remember; is it in seconds?")
     return math.ceil(steps - _ROUNDING) + 1 if steps > 0 else 0
 
 

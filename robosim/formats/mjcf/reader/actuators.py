@@ -103,7 +103,7 @@ class ActuatorReader:
             return f"{element.tag} actuators"
         for word in (settings.dynamics, settings.gain_type, settings.bias_type):
             if word not in (*_ACTIVATIONS, "fixed", "affine"):
-                return f"general actuators of type {word}"
+                return f"general {word} actuators"
         for attribute, word in _OTHER_TRANSMISSIONS.items():
             if attribute in element.attributes:
                 return f"actuators with a {word} transmission"

@@ -49,8 +49,8 @@ def with_motor(actuator: Actuator, node: Node, fields: Fields) -> Actuator:
         torque, current, _ = _numbers(node, "saturation", 3, fields)
         if "saturation" in node.attributes:
             forces = (-(most := _limit(torque or motor.motor_constant * current)), most)
-    terms = servo_terms(motor, kp, kv) | ({} if control_count(node) else {"gain": (0.0, 0.0, 0.0)})
-    return replace(actuator, motor=motor, force_range=forces, control_range=controls, **terms)
+    actuator = replace(actuator, motor=motor, force_range=forces, control_range=controls, **servo_terms(motor, kp, kv))
+    return actuator if control_count(node) else replace(actuator, gain=(0.0, 0.0, 0.0))
 
 
 def inputs_of(actuator: Actuator, node: Node, fields: Fields) -> list[Actuator]:
