@@ -28,7 +28,8 @@ class Simulation(Core):
 
     `dt` is in s, by default the file's. `integrator` is None for the fast default, or "rk4". `gravity` (3) is in
     m/s². `ground` adds the plane z = 0. `disable` takes any of "contacts", "limits", "friction" and "equalities".
-    `self_collision=True` lets a URDF's links collide with each other, and False stops any robot's from doing so.
+    A robot's links collide with each other as its file says, but for the `ignored_pairs`. `self_collision=False` stops
+    that. True overrules a URDF, SDFormat or USD file, and leaves out only the pairs that collision queries do.
     With `sleeping`, a tree that has come to rest costs nothing until it is disturbed.
     The solver of contacts stops at a `tolerance` in m/s, or after `max_iterations`.
     `constraint_model` is "rigid" or "soft", and by default the robot's own.
@@ -72,6 +73,14 @@ class Simulation(Core):
     def trajectory(self) -> Trajectory | None:
         """The frames of the latest `run`, also if Ctrl-C or an error cut it short."""
         return self._trajectory
+
+    def ignored_pairs(self) -> dict[tuple[str, str], str]:
+        """Return the pairs of links that pass through each other, and why.
+
+        They are "excluded" by name, "masked" by the file, "neighbours", "overlapping at rest", or have
+        "no self-collision". With `self_collision=True`, only those that are "always overlapping" count as overlapping.
+        """
+        return self._model.ignored_pairs()
 
     def place_on_ground(self, clearance: float = 1e-3) -> None:
         """Move each floating tree up or down until its lowest shape is `clearance` metres above z = 0."""

@@ -6,14 +6,15 @@ from typing import Any
 import numpy as np
 
 from robosim.geometry import Shape, ShapeKind, Surface
-from robosim.geometry.decomposition import colliding_parts
+from robosim.geometry.decomposition import collides_as_triangles, colliding_parts
 from robosim.geometry.shapes import Mesh
+from robosim.geometry.terrain import Terrain
 from robosim.model.core import description_of
 from robosim.spatial import Array, transform
 from robosim.tables.collision_pairs import CollisionPairs, with_partners
 from robosim.tables.height_fields import add_grid
 from robosim.tables.hulls import MOST_FACE_CORNERS, add_hull
-from robosim.tables.kinds import FrictionMixing, GeomKind
+from robosim.tables.kinds import CombineMode, GeomKind
 from robosim.tables.pools import BLANK, Pools, Span, flat_pose
 from robosim.tables.refusals import UnusableError
 from robosim.tables.solver_constants import MAX_SLOP, MIN_MARGIN, SKIN_SHARE, SLOP_SHARE
@@ -24,6 +25,8 @@ WARM_START_SIZE = 10  # The reals in one remembered contact.
 _WARM_STARTS = {ShapeKind.SPHERE: 4, ShapeKind.CAPSULE: 6}
 _MOST_WARM_STARTS = 12
 _POLYTOPE_CORNERS = 64
+_MOST_TRIANGLES_WITH_HULL = 50_000  # What is larger is scenery, whose hull seldom keeps anything out.
+_COMBINE_MODES = "friction_combine", "restitution_combine"
 _MOST_MANIFOLD_POINTS = 24  # Of one solid on one mesh.
 
 
@@ -57,7 +60,7 @@ def add_scene(
             solid=pools.add("Solid", index=index, slop=min(SLOP_SHARE * fields["radius"], MAX_SLOP), **fields),
             frame=flat_pose(pose),
             friction_scale=1.0,
-            surface=_add_surface(pools, shape.surface),
+            surface=_add_surface(pools, shape.surface, **_friction_direction(tree, link, shape)),
             explicit_pairs=pools.since("ExplicitPair", first_pair),
             warm_starts=Span(int(starts[index]), slots[index]),
             **filter_._asdict() | {"excluded": excluded[filter_.excluded], "body": tree.row_of_link(link)},
@@ -75,7 +78,7 @@ def add_scene(
         is_elastic=any(surface["restitution"] for surface in pools.rows["Surface"]),
         surface=pools.add("Surface"),
         least_margin=MIN_MARGIN,
-        friction_mixing=int(FrictionMixing[description_of(tree.robot).options.friction_mixing.upper()]),
+        friction_mixing=int(CombineMode[description_of(tree.robot).options.friction_mixing.upper()]),
         scratch=add_scratch(pools, has_triangles),
     )
 
@@ -99,7 +102,7 @@ def _in_parts(pools: Pools, pairs: CollisionPairs) -> tuple[CollisionPairs, list
     colliders, places = [], []
     for collider in pairs.colliders:
         shape, is_fixed = collider.shape, collider.filter.body == BLANK
-        key = id(shape.mesh), shape.is_concave, is_fixed and shape.is_concave
+        key = id(shape.mesh), shape.is_concave, is_fixed and (shape.is_concave or shape.is_concave_if_fixed)
         if shape.mesh is not None and key not in meshes:
             meshes[key] = mesh_fields(pools, shape, shape.mesh, is_fixed)
         parts = meshes.get(key) or [shape_fields(shape)]
@@ -115,11 +118,14 @@ def _in_parts(pools: Pools, pairs: CollisionPairs) -> tuple[CollisionPairs, list
 
 
 def mesh_fields(pools: Pools, shape: Shape, mesh: Mesh, is_fixed: bool) -> list[dict[str, Any]]:
-    if not (shape.is_concave and is_fixed):
+    if not collides_as_triangles(shape, is_fixed):
         return [{"kind": int(GeomKind.HULL)} | add_hull(pools, part) for part in colliding_parts(shape)]
     if (tree := tree_for_contact(mesh)) is None:
         raise UnusableError(f"{shape.source}: the mesh {mesh.reference!r} has no area to collide with".lstrip(": "))
-    return [add_triangles(pools, tree) | add_grid(pools, mesh, tree.center)]
+    is_hull_cheap = len(tree.triangles) <= _MOST_TRIANGLES_WITH_HULL and not isinstance(mesh, Terrain)
+    hull = add_hull(pools, mesh.vertices(), tree.center) if is_hull_cheap else {}
+    support = {name: hull[name] for name in ("support_map_cells", "support_map", "candidates") if hull}
+    return [add_triangles(pools, tree) | add_grid(pools, mesh, tree.center) | support]
 
 
 def _add_bounding_spheres(pools: Pools, tree: Tree) -> Span:
@@ -174,14 +180,32 @@ def _grown(shape: Shape, fields: dict[str, Any]) -> dict[str, Any]:
     return shape_fields(Shape(shape.kind, (x, y, z)))
 
 
-def _add_surface(pools: Pools, surface: Surface) -> int:
+def _add_surface(pools: Pools, surface: Surface, **direction: Any) -> int:
     friction = dict(zip(("sliding", "torsional", "rolling"), surface.friction, strict=True))
     fields = {"restitution": surface.restitution, "condim": surface.condim, "priority": surface.priority}
     fields["gap"] = max(surface.gap, 0.0)
     spring = {"compliance": 1 / surface.stiffness, "relaxation": surface.damping / surface.stiffness}
+    fields |= {name: int(CombineMode[getattr(surface, name).upper()]) for name in _COMBINE_MODES}
+    friction |= {"sliding_across": friction["sliding"]} | direction
     row = pools.add("Surface", **friction, **fields, **spring, softnesses=Span(0, 1))
     pools.elements["Surface", row] = surface
     return row
+
+
+def _friction_direction(tree: Tree, link: int, shape: Shape) -> dict[str, Any]:
+    surface = shape.surface
+    if not surface.is_anisotropic:
+        return {}
+    direction = shape.link_from_shape[:3, :3] @ surface.friction_direction
+    if surface.friction_frame is not None:
+        is_link = surface.friction_frame in tree.robot.shape.link_names
+        link, direction = (
+            tree.link_index(surface.friction_frame if is_link else None),
+            np.array(surface.friction_direction),
+        )
+    direction = tree.body_from_link[link][:3, :3] @ direction / np.linalg.norm(direction)
+    fields = {"has_direction": True, "direction": direction, "carrier": tree.row_of_link(link)}
+    return fields | {"sliding_across": surface.friction_across}
 
 
 def _widest_axis(tree: Tree, pairs: CollisionPairs) -> Array:

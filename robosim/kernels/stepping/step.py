@@ -86,7 +86,6 @@ def take_step(world: World) -> None:
         if not world.is_soft:
             store_warm_starts(world, is_healthy)
         sum_contact_impulses(world, world.contact_impulses, select(is_healthy, 1.0, 0.0))
-    world.summed_steps += select(is_healthy, 1.0, 0.0)
     if len(world.control_history):
         remember_controls(world, is_healthy)
     if len(world.motors):

@@ -1,13 +1,13 @@
 """<link>: its inertia, and the shapes on it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from robosim.description import Link, codes
+from robosim.description import WORLD, Link, codes
 from robosim.description.markup import Node
 from robosim.diagnostics import DescriptionError, Finding
-from robosim.formats.sdf.reader.frames import Frames
+from robosim.formats.sdf.reader.frames import Frames, Reference
 from robosim.formats.sdf.reader.models import Part
 from robosim.formats.sdf.reader.shapes import read_shape
 from robosim.formats.sdf.reader.values import truth, values
@@ -15,7 +15,7 @@ from robosim.formats.unsupported import Unsupported
 from robosim.formats.xml.fields import Fields
 from robosim.geometry import Shape
 from robosim.geometry.mass import MassProperties, combined
-from robosim.spatial import ZERO_VECTOR, frozen
+from robosim.spatial import ZERO_VECTOR, frozen, inverse
 
 _DENSITY = 1000.0
 
@@ -39,7 +39,6 @@ class LinkReader:
         else:
             body = self._written(part, fields)
         self._note_unsupported(node, fields)
-        collides_with_kin = scope.collides_with_itself or truth(own, "self_collide", fields)
         tags = {"inertial": inertial, "mass": inertial and inertial.find("mass")}
         tags["inertia"] = inertial and inertial.find("inertia")
         return Link(
@@ -50,9 +49,10 @@ class LinkReader:
             tuple(visuals.values()),
             tuple(collisions.values()),
             gravity_compensation=0.0 if truth(own, "gravity", fields, True) else 1.0,
-            collision_group=None if collides_with_kin else scope.group,
+            collision_group=scope.group,
             source=node.source,
             sources={tag: element.source for tag, element in tags.items() if element},
+            self_collide=truth(own, "self_collide", fields, bool(scope.self_collide)),
         )
 
     def _shapes(self, part: Part, tag: str, fields: Fields) -> dict[Node, Shape]:
@@ -60,8 +60,20 @@ class LinkReader:
         for node in part.node.find_all(tag):
             pose = self.frames.pose_in(part.frame, node, part.scope, fields)
             if shape := read_shape(node, part.node, pose, part.scope.locator, fields, self.unsupported):
-                shapes[node] = shape
+                shapes[node] = self._with_friction_on_a_link(shape, node, part)
         return shapes
+
+    def _with_friction_on_a_link(self, shape: Shape, node: Node, part: Part) -> Shape:
+        """The file may give the direction of friction in any frame."""
+        if (name := shape.surface.friction_frame) is None:
+            return shape
+        frame = self.frames.find(Reference(part.scope, name, node.source), part.frame.name)
+        link = self.frames.link(frame)
+        X_LF = self.frames.pose(frame) if link is None else inverse(self.frames.pose_of(link)) @ self.frames.pose(frame)
+        x, y, z = (X_LF[:3, :3] @ shape.surface.friction_direction).tolist()
+        return replace(
+            shape, surface=replace(shape.surface, friction_direction=(x, y, z), friction_frame=link or WORLD)
+        )
 
     def _written(self, part: Part, fields: Fields) -> MassProperties:
         """What is left out is 1 kg, and 1 kg m² about each axis."""

@@ -8,7 +8,7 @@ import numpy as np
 from robosim.description import codes
 from robosim.description.markup import Node
 from robosim.formats.meshes.height_maps import PICTURES, TerrainFile
-from robosim.formats.meshes.reader import InlineMesh, MeshFile, cone, says_concave, texture_file
+from robosim.formats.meshes.reader import InlineMesh, MeshFile, cone, texture_file, with_stated_hollows
 from robosim.formats.paths import Locator
 from robosim.formats.sdf.reader.includes import local_uri
 from robosim.formats.sdf.reader.surfaces import read_surface
@@ -63,10 +63,8 @@ def read_shape(
     name = node.attributes.get("name", "").strip() or None
     shape = replace(shape, link_from_shape=frozen(pose @ shape.link_from_shape), name=name, source=form.source)
     if node.tag == "collision":
-        is_marked = says_concave(node, link) or form.find("convex_decomposition") is not None
-        is_marked |= forms[0].attributes.get("optimization") == "convex_decomposition"
-        is_concave = shape.is_concave or (shape.mesh is not None and is_marked)
-        return replace(shape, surface=read_surface(node, link, fields, unsupported), is_concave=is_concave)
+        shape = with_stated_hollows(shape, forms[0], node, link)
+        return replace(shape, surface=read_surface(node, link, fields, unsupported))
     return _coloured(shape, node, locator, fields)
 
 
