@@ -1,7 +1,8 @@
 """A robot's tables for given options, built once and kept for as long as the robot is."""
 
 import zlib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from dataclasses import replace
 from functools import cached_property, reduce
 
 import numpy as np
@@ -13,24 +14,32 @@ from robosim.diagnostics import warn_of_findings
 from robosim.kernels.records.world import Reading
 from robosim.kernels.workspace import Workspace
 from robosim.model.cache import kept_with
+from robosim.model.contact_filters import LinkPair, overlapping_at_rest
 from robosim.robot import Robot
 from robosim.sim.fields import ALL_FIELDS, READINGS, RECORDED, STATE
 from robosim.spatial import Array, frozen
 from robosim.tables.build import for_stepping
+from robosim.tables.delays import with_control_delays
+from robosim.tables.ignored_pairs import ignored_pairs
 from robosim.tables.sensors import sensor_starts
 from robosim.tables.settings import Settings
 
 
 class SteppingModel:
-    """With `friction_everywhere`, single worlds can give dry friction to joints that have none."""
+    """With `friction_everywhere`, single worlds can give dry friction to joints that have none.
 
-    def __init__(self, robot: Robot, settings: Settings, friction_everywhere: bool) -> None:
-        wants_self_contact = settings.self_collision and "contacts" not in settings.disabled
-        excluded = proximity_of(robot, False).overlap if wants_self_contact else ()
-        self.flat = for_stepping(robot, settings, excluded, friction_everywhere)
+    With a `history` of so many steps, they can delay controls by more than the robot does.
+    """
+
+    def __init__(self, robot: Robot, settings: Settings, friction_everywhere: bool, history: int) -> None:
+        self._overlapping = _overlapping(robot, settings)
+        self.flat = for_stepping(robot, settings, self._overlapping, friction_everywhere)
+        self._undelayed, self.history = self.flat.tables, history
+        self.flat = replace(self.flat, tables=with_control_delays(self._undelayed, robot, settings.dt, history))
         warn_of_findings(robot.name, robot.warnings)
         self.robot, self.settings, self.tables, self.tree = robot, settings, self.flat.tables, self.flat.tree
         self.friction_everywhere = friction_everywhere
+        self.has_drives = bool(self.tables.counts.get("Drive"))
         # The place in `ctrl` of each of the tables' actuators.
         self.control_indices: NDArray[np.int64] = self.tables.values("Actuator", "control_index")
         self.dof_indices = np.argsort(self.tables.values("Dof", "v_index"))  # For each entry of `v`.
@@ -47,7 +56,7 @@ class SteppingModel:
 
     @cached_property
     def checksum(self) -> int:
-        tables = self.tables
+        tables = self._undelayed
         columns = [column for _, record in sorted(tables.columns.items()) for _, column in sorted(record.items())]
         arrays = [
             tables.integers,
@@ -56,11 +65,21 @@ class SteppingModel:
         ]
         return reduce(lambda checksum, array: zlib.crc32(np.ascontiguousarray(array).data, checksum), arrays, 0)
 
+    def ignored_pairs(self) -> dict[tuple[str, str], str]:
+        reason = "always overlapping" if self.settings.self_collision else "overlapping at rest"
+        return ignored_pairs(self.tree, self.settings, self._overlapping, reason)
+
     def readings_for(self, recorded: Iterable[str]) -> int:
         """Return the bits of the readings that a run needs to record these."""
         names = {RECORDED.get(name, name) for name in recorded}
         bits = sum(bits for bits, filled in READINGS.items() if not names.isdisjoint({*filled} - {"sensordata"}))
         return bits | (self.all_sensors if "sensordata" in names else 0)
+
+
+def _overlapping(robot: Robot, settings: Settings) -> Collection[LinkPair]:
+    if "contacts" in settings.disabled or not (settings.self_collision or settings.self_collision is None):
+        return ()
+    return proximity_of(robot, False).overlap if settings.self_collision else overlapping_at_rest(robot)
 
 
 def _needs(sensor: Sensor) -> int:
@@ -69,7 +88,8 @@ def _needs(sensor: Sensor) -> int:
     return Reading.FORCE_SENSORS | (Reading.WRENCHES if sensor.kind in ("force", "torque") else 0)
 
 
-def stepping_model(robot: Robot, settings: Settings, friction_everywhere: bool = False) -> SteppingModel:
-    return kept_with(
-        robot, (settings, friction_everywhere), lambda: SteppingModel(robot, settings, friction_everywhere)
-    )
+def stepping_model(
+    robot: Robot, settings: Settings, friction_everywhere: bool = False, history: int = 0
+) -> SteppingModel:
+    key = settings, friction_everywhere, history
+    return kept_with(robot, key, lambda: SteppingModel(robot, *key))

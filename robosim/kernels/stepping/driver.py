@@ -97,6 +97,8 @@ def _read_while_stepping(world: World, wanted: int) -> None:
 def _start_sums(world: World) -> None:
     if world.has_contacts:
         clear(world.contact_impulses)
+    if world.sums_efforts:
+        clear(world.actuator_impulses)
     world.summed_steps = 0.0
 
 

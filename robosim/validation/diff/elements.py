@@ -20,7 +20,7 @@ from robosim.validation.rules.efforts import actuator_efforts, effort_range
 _RATINGS = [field for field in declarations(Joint) if field.if_stated]
 # The poses of the links show where a joint lies, and a rating is compared only if both robots state some.
 PLACEMENT = ("type", "parent", "child", "parent_link_from_joint", "joint_from_child_link", "axis", "cycle_kind")
-_SHAPES = ("visuals", "collisions", "collision_group")
+_SHAPES = ("visuals", "collisions", "collision_group", "self_collide")
 
 
 def compare_joints(a: Robot, b: Robot, pairs: JointPairs, found: Differences) -> None:

@@ -1,13 +1,13 @@
 """MJCF's `<geom>`, and which of them collide."""
 
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from robosim.description import Link
 from robosim.description.names import Names
-from robosim.diagnostics import DescriptionError
-from robosim.formats.losses import CHANGED, LEFT_OUT, Losses
+from robosim.description.topology import moving_links, scenery
+from robosim.diagnostics import DescriptionError, RobosimError
+from robosim.formats.losses import CHANGED, LEFT_OUT, REWRITTEN, Losses
 from robosim.formats.meshes.assets import Assets
 from robosim.formats.meshes.reader import InlineMesh
 from robosim.formats.meshes.sharing import is_private
@@ -18,13 +18,17 @@ from robosim.formats.mjcf.writer.poses import placed
 from robosim.formats.trust import HOW_TO_TRUST
 from robosim.formats.xml.markup import Element, add
 from robosim.geometry import Shape, ShapeKind, Surface
+from robosim.geometry.decomposition import collides_as_triangles, concavity, convex_parts
 from robosim.geometry.pieces import as_png
+from robosim.geometry.shapes import Mesh
 from robosim.geometry.terrain import Terrain
+from robosim.model.contact_filters import passes_through_group
 from robosim.model.core import Model, description_of
-from robosim.spatial import transform
+from robosim.spatial import Array, transform
 
 _SEEN_ONLY, _HIDDEN = 2, 3  # The groups of the MuJoCo Menagerie.
 _MASK_BITS = 31
+_DEEP = 0.02  # Of a hollow, in m.
 
 
 class GeomWriter:
@@ -35,10 +39,13 @@ class GeomWriter:
         self._meshes, self._names = MeshAssets(asset, assets, losses), Names(())
         self._solid_names: set[str | None] = set()
         self._bit_of = self._group_bits()
+        self._moving, self._scenery = moving_links(robot.joints), {self._description.world.name, *scenery(robot.joints)}
+        joints = (joint for joint in robot.joints[: len(robot.links)] if 0 < joint.nv < 6)
+        self._carriers = {robot.shape.parents[joint.index] for joint in joints}
 
     def add_geoms(self, body: Element, link: Link) -> None:
         """Add a link's shapes to its body."""
-        link = replace(link, collisions=tuple(part for shape in link.collisions for part in _hulls(shape)))
+        link = replace(link, collisions=tuple(part for shape in link.collisions for part in self._hulls(shape, link)))
         unseen = {_form(shape): shape for shape in reversed(link.collisions)}
         visual_of = {unseen.pop(_form(shape), shape): shape for shape in link.visuals if not _is_split(shape, link)}
         for solid in link.collisions:
@@ -58,6 +65,40 @@ class GeomWriter:
                 add(contact, "pair", geom1=pair.first, geom2=pair.second, **values, **written_attributes(pair))
             else:
                 self._losses.add_name(LEFT_OUT, "contact pairs went with their shapes", pair.first, pair.source)
+
+    def _hulls(self, shape: Shape, link: Link) -> list[Shape]:
+        """Return a shape for each convex part, since MuJoCo takes the hull of every mesh."""
+        if shape.mesh is None or isinstance(shape.mesh, Terrain) or is_private(shape.mesh):
+            return [shape]
+        try:
+            parts = self._parts(shape, shape.mesh, link)
+        except DescriptionError:  # It is listed when the geom is written.
+            return [shape]
+        meshes = (InlineMesh(f"{stem_of(shape)}_{k}", (1.0, 1.0, 1.0), part) for k, part in enumerate(parts))
+        return [replace(shape, mesh=mesh) for mesh in meshes] if len(parts) > 1 else [shape]
+
+    def _parts(self, shape: Shape, mesh: Mesh, link: Link) -> list[Array]:
+        """Splitting takes seconds, so the fixed parts of a robot are split only for the sake of a bin or a tray."""
+        is_fixed = link.name not in self._moving
+        if not (collides_as_triangles(shape, True) if is_fixed else shape.is_concave and len(mesh.parts()) == 1):
+            return mesh.parts()
+        is_wanted = shape.is_concave or link.name in self._scenery
+        if not is_wanted and (link.index in self._carriers or concavity(mesh) < _DEEP):
+            hint = "with_concave_shapes has them split into convex parts"
+            self._losses.add(REWRITTEN, "MuJoCo takes the convex hulls of a robot's fixed meshes, as on", [link], hint)
+            return mesh.parts()
+        try:
+            parts = convex_parts(mesh)
+        except DescriptionError:
+            raise
+        except RobosimError as error:
+            self._losses.add(CHANGED, "MuJoCo fills the hollows of the concave meshes of", [link], str(error))
+            return mesh.parts()
+        if is_fixed and len(parts) > 1:
+            self._losses.add(
+                CHANGED, "convex parts, which fill the finest hollows, stand for the concave meshes of", [link]
+            )
+        return parts
 
     def _add(self, body: Element, link: Link, solid: Shape | None, visual: Shape | None) -> None:
         shape = solid or visual
@@ -106,31 +147,24 @@ class GeomWriter:
             return []
 
     def _contact(self, surface: Surface, link: Link) -> dict[str, Any]:
-        own = self._bit_of.get(link.collision_group, 0)
+        own = self._bit_of.get(link.collision_group, 0) if passes_through_group(link) else 0
         others = sum(set(self._bit_of.values())) - own
         contype = own if own and surface.contype else surface.contype
         conaffinity = surface.conaffinity | (others if surface.conaffinity & 1 else 0)
         return written_attributes(replace(surface, contype=contype, conaffinity=conaffinity))
 
     def _group_bits(self) -> dict[str | None, int]:
-        """The links of a URDF pass through each other, so each gets a `contype` that its own shapes do not answer."""
+        """Links that pass through each other get a `contype` that their own shapes do not answer."""
         links, used = (self._description.world, *self._description.links), 1
         for shape in (shape for link in links for shape in link.collisions):
             used |= (shape.surface.contype | shape.surface.conaffinity) & (2**_MASK_BITS - 1)
         free = [1 << bit for bit in range(_MASK_BITS) if not used >> bit & 1] or [2]
-        groups = list(dict.fromkeys(link.collision_group for link in links if link.collision_group and link.collisions))
+        groups = list(
+            dict.fromkeys(link.collision_group for link in links if passes_through_group(link) and link.collisions)
+        )
         for group in groups[len(free) :]:
-            self._losses.add_name(CHANGED, "the contact masks are used up, so these pass through some robots", group)
+            self._losses.add_name(CHANGED, "the masks are used up, so these pass through some robots", str(group))
         return {group: free[index % len(free)] for index, group in enumerate(groups)}
-
-
-def _hulls(shape: Shape) -> list[Shape]:
-    """Return a shape for each part that collides as a hull."""
-    with suppress(DescriptionError):  # It is listed when the geom is written.
-        if shape.mesh and not shape.is_concave and len(parts := shape.mesh.parts()) > 1:
-            meshes = (InlineMesh(f"{stem_of(shape)}_{k}", (1.0, 1.0, 1.0), part) for k, part in enumerate(parts))
-            return [replace(shape, mesh=mesh) for mesh in meshes]
-    return [shape]
 
 
 def _form(shape: Shape) -> object:

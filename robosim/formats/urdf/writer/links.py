@@ -1,16 +1,19 @@
 """URDF's `<link>`: inertia, shapes and materials."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 from robosim.description import Link
 from robosim.description.names import Names
+from robosim.diagnostics import DescriptionError
 from robosim.formats.losses import CHANGED, LEFT_OUT, REWRITTEN, Losses
 from robosim.formats.meshes.assets import Assets
 from robosim.formats.meshes.shape_files import ShapeFiles
 from robosim.formats.urdf.writer.origins import add_origin
 from robosim.formats.xml.markup import Element, add, unless
-from robosim.geometry import Shape, ShapeKind, Surface
+from robosim.geometry import Shape, ShapeKind
+from robosim.geometry.decomposition import collides_as_triangles
 from robosim.spatial import transform
 
 INERTIA_ENTRIES = {"ixx": (0, 0), "ixy": (0, 1), "ixz": (0, 2), "iyy": (1, 1), "iyz": (1, 2), "izz": (2, 2)}
@@ -19,13 +22,21 @@ INERTIA_ENTRIES = {"ixx": (0, 0), "ixy": (0, 1), "ixz": (0, 2), "iyy": (1, 1), "
 class LinkWriter:
     """Adds links to a `<robot>`, and declares each material once."""
 
-    def __init__(self, root: Element, assets: Assets, losses: Losses) -> None:
+    def __init__(
+        self,
+        root: Element,
+        assets: Assets,
+        losses: Losses,
+        moving: Container[str | None],
+        scenery: Container[str | None],
+    ) -> None:
+        self._moving, self._scenery = moving, scenery
         self._root, self._files, self._losses = root, ShapeFiles(assets, losses), losses
         self._materials: dict[object, str] = {}
         self._material_names = Names(())
 
     def add_link(self, link: Link, is_root: bool) -> None:
-        """Add a link, and its friction in Gazebo's terms.
+        """Add a link.
 
         PyBullet gives 1 kg to a link with no <inertial>, so it is left out only of the root, or where the source did.
         """
@@ -36,18 +47,13 @@ class LinkWriter:
             add_origin(inertial, transform(position=link.center_of_mass))
             add(inertial, "mass", value=link.mass)
             add(inertial, "inertia", **{name: link.inertia[place] for name, place in INERTIA_ENTRIES.items()})
+        elif not is_root:
+            hint = "PyBullet alone does so; give them an <inertial> with a mass of 0 for it"
+            self._losses.add(CHANGED, "PyBullet gives 1 kg to each link with no <inertial>, such as", [link], hint)
         for tag, shapes in (("visual", link.visuals), ("collision", link.collisions)):
             for shape in shapes:
                 for part in self._standard(shape, link):
                     self._add_shape(element, tag, part, link)
-        frictions = {shape.surface.friction[0] if shape.surface.condim > 1 else 0.0 for shape in link.collisions}
-        if frictions - {Surface().friction[0]}:
-            gazebo = add(self._root, "gazebo", reference=link.name)
-            add(gazebo, "mu1").text = add(gazebo, "mu2").text = repr(max(frictions))
-        if len(frictions) > 1:
-            self._losses.add(CHANGED, "a URDF link has one friction, so the largest of its shapes' went to", [link])
-        if any(shape.surface.friction[1:] != Surface().friction[1:] for shape in link.collisions):
-            self._losses.add(LEFT_OUT, "URDF has no torsional or rolling friction", [link])
 
     def _standard(self, shape: Shape, link: Link) -> Iterator[Shape]:
         """Yield shapes that URDF 1.0 has, or that can be meshes, and that fill the same space."""
@@ -66,12 +72,19 @@ class LinkWriter:
     def _add_shape(self, parent: Element, tag: str, shape: Shape, link: Link) -> None:
         for form, look in self._forms(shape, link, is_visual=tag == "visual"):
             element = add(
-                parent, tag, name=shape.name, concave="yes" if shape.is_concave and tag == "collision" else None
+                parent, tag, name=shape.name, concave=self._concave(shape, link) if tag == "collision" else None
             )
             add_origin(element, shape.link_from_shape)
             add(element, "geometry").append(form)
             if tag == "visual" and (look.rgba or look.texture):
                 add(element, "material", name=self._material(look, link))
+
+    def _concave(self, shape: Shape, link: Link) -> str | None:
+        """PyBullet keeps no hollow unless it is told to, and robosim fills none of a fixed mesh."""
+        with suppress(DescriptionError):
+            if shape.is_concave or collides_as_triangles(shape, link.name in self._scenery):
+                return "yes"
+        return "no" if shape.mesh and not shape.is_concave_if_fixed and link.name not in self._moving else None
 
     def _forms(self, shape: Shape, link: Link, is_visual: bool) -> list[tuple[Element, Shape]]:
         """Return the elements for `<geometry>`, each with the shape whose colour it has."""
