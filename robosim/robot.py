@@ -98,15 +98,23 @@ class Robot(Model):
         return Robot(with_site(self, name, link, pose))
 
     def with_camera(
-        self, name: str, link: str | None, pose: ArrayLike | None = None, field_of_view: float = math.pi / 4
+        self,
+        name: str,
+        link: str | None,
+        pose: ArrayLike | None = None,
+        field_of_view: float = math.pi / 4,
+        *,
+        resolution: tuple[int, int] = (1, 1),
+        intrinsic_matrix: ArrayLike | None = None,
     ) -> "Robot":
         """Return a copy with a camera, placed as a site is. It looks along its −z, with y up.
 
-        `field_of_view` is the angle from the picture's bottom to its top, in radians.
+        `field_of_view` is the angle from the picture's bottom to its top, in radians. A calibrated camera has OpenCV's
+        `intrinsic_matrix` (3×3) in its place, for images of the `resolution`: a width and a height in pixels.
         """
         from robosim.model.variants.additions import with_camera
 
-        return Robot(with_camera(self, name, link, pose, field_of_view))
+        return Robot(with_camera(self, name, link, pose, field_of_view, resolution, intrinsic_matrix))
 
     def with_sensor(
         self,
@@ -119,15 +127,20 @@ class Robot(Model):
         data: str | Iterable[str] = (),
         slots: int = 1,
         reduction: str = "none",
+        delay: float = 0.0,
+        period: float = 0.0,
     ) -> "Robot":
         """Return a copy with one of MJCF's sensors, such as "gyro" or "jointpos", at the end of `sensordata`.
 
         The `subject` and `reference` are names. Where things of several kinds have that name, give the kind too, as in
-        `("site", "tip")`. The keywords are the fields of `Sensor`.
+        `("site", "tip")`. The keywords are the fields of `Sensor`;
+        `period` is the first number of its `interval`.
         """
         from robosim.model.variants.sensors import with_sensor
 
-        return Robot(with_sensor(self, name, kind, (subject, reference), cutoff, data, slots, reduction))
+        return Robot(
+            with_sensor(self, name, kind, (subject, reference), cutoff, data, slots, reduction, (delay, period))
+        )
 
     def with_actuator(
         self,

@@ -45,8 +45,11 @@ class RayCaster:
         self._frames = np.reshape(frames, (-1, 4, 4))
         self._links = np.array([*(target.link for target in targets), MISSED])
 
-    def cast(self, link_poses: Array, rays: Array) -> tuple[RayHits, NDArray[np.int64]]:
-        """Take poses (worlds×L×4×4) and rays (worlds or 1×n×6). Also return each one's target and triangle (…×2)."""
+    def cast(self, link_poses: Array, rays: Array, culling: float = 0.0) -> tuple[RayHits, NDArray[np.int64]]:
+        """Take poses (worlds×L×4×4) and rays (worlds or 1×n×6). Also return each one's target and triangle (…×2).
+
+        Rays that start inside a solid pass the backs of its faces for the first `culling` metres.
+        """
         worlds, count = len(link_poses), rays.shape[1]
         require_memory(worlds * (14 * count + 48 * len(self._frames)), "casting these rays", "cast fewer at a time")
         poses = np.insert(link_poses, link_poses.shape[1], IDENTITY, axis=1)[:, self._links[:-1], :3] @ self._frames
@@ -54,6 +57,7 @@ class RayCaster:
         with self._lock:
             self._workspace.lend(RayCast, 0, **arrays)
             self._workspace.records(RayCast)["ray_count"] = max(count, 1)
+            self._workspace.records(RayCast)["culling"] = culling
             self._workspace.run(cast_rays)
         hits = arrays["hits"].reshape(worlds, count, 6)
         met = hits[..., 4:].astype(np.int64)

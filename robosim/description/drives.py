@@ -166,6 +166,7 @@ class Actuator:
     On a site it is a force and a torque in that site's axes or, against a `reference_site`, in the latter's.
     `kind` is the MJCF tag that it was written with, such as "position". The joint's speed is kept within
     `speed_limit`, in rad/s or m/s. Forces are in N m or N, `time_constant` is in s, and each range is (lower, upper).
+    On a `link` it is adhesion: the force is shared among the link's contacts, and pulls them shut.
     The control arrives `delay` seconds late. A `motor` or a `muscle` makes the force more than affine.
     """
 
@@ -192,15 +193,16 @@ class Actuator:
     motor: Motor | None = None
     muscle: Muscle | None = None
     is_input: bool = False
+    link: str | None = None
 
     @property
     def is_idle(self) -> bool:
         """Whether it acts on nothing."""
-        return not (self.joint or self.tendon or self.site)
+        return not (self.joint or self.tendon or self.site or self.link)
 
     def switched_off(self) -> "Actuator":
         """Return one that keeps its place in `ctrl`, and acts on nothing."""
-        return replace(self, joint=None, tendon=None, site=None, reference_site=None)
+        return replace(self, joint=None, tendon=None, site=None, reference_site=None, link=None)
 
 
 def servo_terms(motor: Motor, kp: float, kv: float) -> dict[str, Any]:

@@ -36,7 +36,7 @@ INERT_ELEMENTS = frozenset(
 WARNED_ELEMENTS = frozenset(
     (
         *("extension", "plugin", "deformable", "flex", "flexcomp", "flexvert", "flexstrain", "composite"),
-        *("equality/distance", "adhesion", "orientation"),
+        *("equality/distance", "orientation"),
         *(f"sensor/{kind}" for kind in _OTHER_SENSORS.split()),
     )
 )
@@ -51,7 +51,7 @@ _LIMITED = _element(
 )
 _TENDON = _element(_LIMITED, honoured="springlength", inert="tensionref material rgba width", warned="armature")
 _EQUALITY = _element(_SOFT, honoured="name class active")
-_SENSOR = _element(honoured="name cutoff", inert="interp noise nsample user", warned="delay interval")
+_SENSOR = _element(honoured="name cutoff delay interval interp nsample", inert="noise user")
 _MEASURED = {"frame": "objtype objname reftype refname", "link": "body"}
 _MEASURED["shapes"] = "geom1 geom2 body1 body2 site1 site2"
 _ACTUATOR = _element(
@@ -128,9 +128,9 @@ ELEMENTS = {
         _PLACED,
         _SOFT,
         honoured="name class type size fromto mesh fitscale mass density shellinertia group contype conaffinity condim "
-        "priority friction margin gap hfield",
+        "priority friction margin gap hfield surfacevel",
         inert="castshadow fluidcoef material rgba solmix user",
-        warned="adhesion surfacevel fluidshape",
+        warned="adhesion fluidshape",
         children="plugin",
     ),
     "site": _element(_PLACED, honoured="name class fromto size type", inert="group material mesh rgba user"),
@@ -161,9 +161,8 @@ ELEMENTS = {
     "actuator": _element(children=f"{_ACTUATORS} plugin"),
     "general": _element(
         _ACTUATOR,
-        honoured="actearly actlimited actrange biasprm biastype dynprm dyntype gainprm gaintype inheritrange",
+        honoured="actearly actlimited actrange biasprm biastype dynprm dyntype gainprm gaintype inheritrange body",
         inert="actdim ffrange input velrange",
-        warned="body",
     ),
     "motor": _ACTUATOR,
     "position": _element(_SERVO, honoured="timeconst"),
@@ -171,6 +170,7 @@ ELEMENTS = {
     "intvelocity": _element(_SERVO, honoured="actlimited actrange"),
     "damper": _element(_ACTUATOR, honoured="kv"),
     "cylinder": _element(_ACTUATOR, honoured="area bias diameter timeconst"),
+    "adhesion": _element(_ACTUATOR, honoured="body gain"),
     "muscle": _element(_ACTUATOR, honoured="timeconst tausmooth range force scale lmin lmax vmax fpmax fvmax"),
     "pid": _element(_SERVO, honoured="ki imax slewmax input posrange velrange ffrange"),
     "dcmotor": _element(

@@ -39,7 +39,7 @@ def references_of(element: Element) -> Iterator[Reference]:
             named = [("tendon" if element.on_tendons else "joint", n) for n in (element.follower, element.leader)]
         case Actuator():
             named = [("joint", element.joint), ("tendon", element.tendon)]
-            named += [("site", element.site), ("site", element.reference_site)]
+            named += [("site", element.site), ("site", element.reference_site), ("link", element.link)]
         case Sensor():
             ends = filter(None, (element.subject, element.reference))
             named = [("link" if end.is_link else end.kind, end.name) for end in ends]

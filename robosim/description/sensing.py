@@ -86,6 +86,8 @@ class Sensor:
     that is zero. One that is not `is_simulated` keeps its place and reads zero.
     A contact sensor or rangefinder gives the `data` that it names, for each of its `slots`: contacts that its
     `reduction` chooses, or pixels.
+    With an `interval`, a period and the time of the last sample before the start, it holds each sample for that
+    period. Its readings come `delay` late, and are zero until then. All three are in s.
     """
 
     name: str
@@ -99,6 +101,9 @@ class Sensor:
     data: tuple[str, ...] = ()
     slots: int = 1
     reduction: str = declare("none", mjcf="reduce", choices=" ".join(REDUCTIONS))
+    delay: float = declare(0.0, "s", mjcf="delay")
+    interval: tuple[float, float] = declare((0.0, 0.0), "s", mjcf="interval")
+    interpolation: str = declare("zoh", mjcf="interp", choices="zoh linear cubic")
 
 
 @record(eq=False)

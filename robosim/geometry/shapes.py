@@ -78,7 +78,8 @@ class Surface:
     In a tie, `friction_combine` and `restitution_combine` choose another rule than the larger value. Of two shapes'
     modes, the later in `COMBINE_MODES` counts. With a `friction_direction`, the sliding friction acts along it, and
     `friction_across` at right angles to it. It turns with the shape, or else with the link named `friction_frame`,
-    which may be the world.
+    which may be the world. Friction drags what touches it at the surface's `velocity`, as a belt does: a linear and
+    then an angular one, in the shape's frame.
     """
 
     friction: tuple[float, float, float] = declare((1.0, 0.005, 0.0001), bounds=NOT_NEGATIVE, mjcf="friction")
@@ -98,6 +99,7 @@ class Surface:
     friction_direction: tuple[float, float, float] = declare((0.0, 0.0, 0.0), formats="urdf sdf")
     friction_across: float = declare(0.0, formats="urdf sdf", label="second friction")
     friction_frame: str | None = declare(None, formats="urdf sdf", label="frame of a friction direction")
+    velocity: tuple[float, ...] = declare((0.0,) * 6, formats="mjcf", mjcf="surfacevel", label="surface velocity")
 
     @property
     def is_anisotropic(self) -> bool:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from robosim.description.sensing import Camera
+from robosim.description.sensing import Camera, pixel_rays
 from robosim.description.topology import subtree_of
 from robosim.diagnostics import unknown_name
 from robosim.model.variants.arguments import rigid
@@ -20,28 +20,25 @@ _FROM = np.array([0.62, -0.68, 0.39])  # The side from which a whole robot is sh
 
 
 class View(NamedTuple):
-    """It looks along the −z of `pose`, with y up."""
+    """It looks along the −z of `pose`, with y up, through the `lens` of a camera."""
 
     pose: Array
-    field_of_view: float = _FIELD_OF_VIEW
-    is_orthographic: bool = False
+    lens: Camera = Camera("", None, IDENTITY, _FIELD_OF_VIEW)
 
-    def rays(self, width: int, height: int) -> tuple[Array, Array]:
-        """Return an origin and a unit direction for each pixel (n×6), row by row, and the depth of a metre along it."""
-        local = _local_rays(width, height, self.field_of_view, self.is_orthographic)
+    def rays(self, width: int, height: int, near: float) -> tuple[Array, Array]:
+        """Return each pixel's ray from the near plane on (n×6), row by row, and the depth of a metre along it."""
+        K = self.lens.intrinsic_matrix((width, height))
+        local = _local_rays(K.tobytes(), width, height, self.lens.is_orthographic, near)
         rays = (local.reshape(-1, 3) @ self.pose[:3, :3].T).reshape(-1, 6)
         rays[:, :3] += self.pose[:3, 3]
         return rays, -local[:, 5]
 
 
 @lru_cache(maxsize=4)
-def _local_rays(width: int, height: int, field_of_view: float, is_orthographic: bool) -> Array:
-    x, y = np.meshgrid(np.arange(width) + 0.5 - width / 2, height / 2 - np.arange(height) - 0.5)
-    across, ahead = np.c_[x.ravel(), y.ravel(), np.zeros(x.size)] / height, np.tile((0.0, 0.0, -1.0), (x.size, 1))
-    if is_orthographic:
-        return frozen(np.c_[across * field_of_view, ahead])
-    directions = ahead + across * 2 * math.tan(field_of_view / 2)
-    return frozen(np.c_[0 * across, directions / np.linalg.norm(directions, axis=1, keepdims=True)])
+def _local_rays(intrinsic_matrix: bytes, width: int, height: int, is_orthographic: bool, near: float) -> Array:
+    rays = pixel_rays(np.frombuffer(intrinsic_matrix).reshape(3, 3), (width, height), is_orthographic)
+    rays[:, :3] -= rays[:, 3:] * (near / rays[:, 5:])
+    return frozen(rays)
 
 
 def view_from(camera: str | ArrayLike | None, drawing: Drawing, poses: Array, aspect: float) -> View:
@@ -51,7 +48,7 @@ def view_from(camera: str | ArrayLike | None, drawing: Drawing, poses: Array, as
         named = {own.name: own for own in robot.cameras}
         if camera not in named:
             raise unknown_name("camera", camera, named)
-        return View(_pose_of(robot, named[camera], poses), named[camera].field_of_view, named[camera].is_orthographic)
+        return View(_pose_of(robot, named[camera], poses), named[camera])
     if camera is not None:
         pose = rigid("camera", camera)
         return View(_looking(pose[:3, 3], drawing.center_at(poses)) if np.ndim(camera) == 1 else pose)

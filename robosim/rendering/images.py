@@ -2,7 +2,8 @@
 
 import io
 import warnings
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,7 +13,8 @@ from robosim.geometry import Shape, ShapeKind
 from robosim.model.cables import cable_lines
 from robosim.model.cache import kept_with
 from robosim.model.core import description_of
-from robosim.rendering.cameras import View, view_from
+from robosim.model.variants.arguments import within
+from robosim.rendering.cameras import view_from
 from robosim.rendering.drawing import Drawing
 from robosim.rendering.lines import CABLE_COLOR
 from robosim.rendering.parts import Part
@@ -27,18 +29,51 @@ _SUN = np.array([0.3, -0.45, 0.84]) / np.linalg.norm([0.3, -0.45, 0.84])
 _SKY, _FLOOR = np.array([0.93, 0.95, 0.97]), np.array([0.9, 0.91, 0.92])
 _AMBIENT, _HEADLAMP, _SUNLIGHT, _SHADOW = 0.38, 0.27, 0.42, 0.3
 _SKY_HIGH = 1e9  # In m.
+_NEAR_SHARE, _NEAREST = 0.02, 0.01  # The near plane is at this share of the scene's radius, and at most so many metres.
+_HOUSING = 0.5  # A camera sees out through the backs of faces within so many metres.
+_CAMERA_FROM_OPTICAL = np.diag([1.0, -1.0, -1.0, 1.0])
 _HAZE = 12.0  # The floor fades into the sky over so many of the scene's radii.
 
 
-class Image(NamedTuple):
-    """`rgb` (height×width×3 bytes), and for each pixel the `depth` along the view's axis in m and the `link`'s index.
-
-    The world's own shapes have the link −1. Where nothing is seen, the depth is inf and the link −2.
-    """
-
+class _Pixels(NamedTuple):
     rgb: NDArray[np.uint8]
     depth: Array
     link: NDArray[np.int64]
+
+
+class Image(_Pixels):
+    """`rgb` (height×width×3 bytes), and for each pixel the `depth` along the view's axis in m and the `link`'s index.
+
+    The world's own shapes have the link −1. Where nothing is seen, the depth is inf and the link −2.
+    `intrinsic_matrix` is OpenCV's K (3×3), for the optical frame: x to the right, y down and z ahead.
+    `world_from_optical` is the pose of that frame (4×4).
+    """
+
+    intrinsic_matrix: Array
+    world_from_optical: Array
+    is_orthographic: bool
+
+    def point_cloud(self, frame: Literal["world", "optical"] = "world") -> Array:
+        """Return the point that each pixel sees (height×width×3), in m; NaN where it sees nothing."""
+        if frame not in ("world", "optical"):
+            raise ValueError(f"frame is 'world' or 'optical', not {frame!r}")
+        rows, columns = np.indices(self.depth.shape[-2:])
+        points = np.stack([columns, rows, np.ones(rows.shape)], axis=-1) @ np.linalg.inv(self.intrinsic_matrix).T
+        depth = np.where(np.isfinite(self.depth), self.depth, np.nan)[..., None]
+        points = np.asarray(points * (depth * (0, 0, 1) + (1, 1, 0) if self.is_orthographic else depth))
+        if frame == "optical":
+            return points
+        pose = self.world_from_optical[..., None, :3, :]
+        return np.asarray(points @ pose[..., :3].swapaxes(-1, -2) + pose[..., None, :, 3])
+
+
+def stacked(images: Sequence[Image]) -> Image:
+    """Return one camera's images with a first axis of worlds, but for the one `intrinsic_matrix`."""
+    if not images:
+        raise ValueError("no world was chosen to draw")
+    whole = Image(*map(np.stack, zip(*images, strict=True)))
+    vars(whole).update(vars(images[0]), world_from_optical=np.stack([image.world_from_optical for image in images]))
+    return whole
 
 
 def renderer_of(robot: Robot, has_ground: bool) -> "Renderer":
@@ -65,20 +100,25 @@ class Renderer:
         for note in drawing.notes:
             warnings.warn(note, stacklevel=2)
 
-    def render(self, poses: Array, camera: str | ArrayLike | None, size: tuple[int, int]) -> Image:
+    def render(
+        self, poses: Array, camera: str | ArrayLike | None, size: tuple[int, int], near: float | None = None
+    ) -> Image:
         """`poses` are those of the links (L×4×4)."""
         if np.shape(size) != (2,):
             raise ValueError(f"size takes a width and a height in pixels, not {size!r}")
         width, height = (whole_number("size", side, 1) for side in size)
         require_memory(60 * width * height, f"an image of {width}×{height} pixels", "choose a smaller size")
         view = view_from(camera, self._drawing, poses, width / height)
-        rays, depths = view.rays(width, height)
-        hits, met = self._caster.cast(poses[None], rays[None])
+        near = min(_NEAR_SHARE * self._drawing.radius, _NEAREST) if near is None else within("near", near)
+        rays, depths = view.rays(width, height, near)
+        hits, met = self._caster.cast(poses[None], rays[None], _HOUSING)
         colors = self._shaded(poses, rays, np.minimum(hits.distance[0], _SKY_HIGH), hits.normal[0], met[0])
         rgb = (255 * np.minimum(colors, 1.0)).astype(np.uint8)
-        depth, links = (hits.distance[0] * depths).reshape(height, width), hits.link.reshape(height, width)
+        depth, links = (near + hits.distance[0] * depths).reshape(height, width), hits.link.reshape(height, width)
         image = Image(rgb.reshape(height, width, 3), depth, links)
-        _draw_lines(image, view, cable_lines(self._drawing.robot, poses))
+        image.intrinsic_matrix = view.lens.intrinsic_matrix((width, height))
+        image.world_from_optical, image.is_orthographic = view.pose @ _CAMERA_FROM_OPTICAL, view.lens.is_orthographic
+        _draw_lines(image, cable_lines(self._drawing.robot, poses))
         return image
 
     def _shaded(self, poses: Array, rays: Array, distances: Array, normals: Array, met: NDArray[np.int64]) -> Array:
@@ -133,15 +173,16 @@ def _paint(robot: Robot, part: Part, faces: NDArray[np.int64], points: Array) ->
     return np.asarray(texture[rows % texture.shape[0], columns % texture.shape[1]] / 255)
 
 
-def _draw_lines(image: Image, view: View, lines: Array) -> None:
+def _draw_lines(image: Image, lines: Array) -> None:
     """Colour the pixels in which a line (n×2×3) is nearest. Lines are too thin to have a depth."""
     height, width = image.depth.shape
-    ends, shares = transform_points(inverse(view.pose), lines.reshape(-1, 3)), np.linspace(0, 1, 2 * max(width, height))
+    ends = transform_points(inverse(image.world_from_optical), lines.reshape(-1, 3))
+    shares = np.linspace(0, 1, 2 * max(width, height))
     points = (ends[::2, None] + (ends[1::2] - ends[::2])[:, None] * shares[:, None]).reshape(-1, 3)
-    x, y, z = points[points[:, 2] < -1e-9].T
-    scale = height / (view.field_of_view if view.is_orthographic else -2 * z * np.tan(view.field_of_view / 2))
-    columns, rows = np.floor(width / 2 + x * scale).astype(int), np.floor(height / 2 - y * scale).astype(int)
+    x, y, z = points[points[:, 2] > 1e-9].T
+    scale = 1.0 if image.is_orthographic else 1 / z
+    columns, rows, _ = np.rint(image.intrinsic_matrix @ [x * scale, y * scale, np.ones(len(z))]).astype(int)
     is_inside = (columns >= 0) & (columns < width) & (rows >= 0) & (rows < height)
-    columns, rows, depths = columns[is_inside], rows[is_inside], -z[is_inside]
+    columns, rows, depths = columns[is_inside], rows[is_inside], z[is_inside]
     is_seen = 0.995 * depths < image.depth[rows, columns]
     image.rgb[rows[is_seen], columns[is_seen]] = CABLE_COLOR

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from robosim.description import Activation
 from robosim.diagnostics import SimulationError
 from robosim.dynamics.dynamics import Dynamics
 from robosim.kernels.language import ONE_WORLD, Lanes
@@ -20,7 +21,7 @@ from robosim.kernels.sensitivity.step import (
 from robosim.kernels.stepping.driver import run_worlds
 from robosim.kernels.workspace import Copy, Workspace, best_lanes, runs_in_lanes
 from robosim.runtime.memory import require_memory
-from robosim.sim.fields import APPLIED, INPUTS, STATE
+from robosim.sim.fields import APPLIED, HISTORY, INPUTS, STATE
 from robosim.sim.models import SteppingModel
 from robosim.sim.snapshots import Fields
 from robosim.spatial import Array
@@ -31,9 +32,11 @@ _PROBE, _SOFT_PROBE = 1e-5, 1e-6
 
 @dataclass(slots=True, eq=False)
 class StepDerivatives:
-    """A change x = (δq, δv) of the state is `A` x + `B` δctrl + `B_tau` δtau after the step.
+    """A change x = (δq, δv, δa) of the state is `A` x + `B` δctrl + `B_tau` δtau after the step.
 
-    `A` is 2nv×2nv, `B` has a column for each actuator and `B_tau` nv. δq is as in `Dynamics.difference`.
+    `A` is square, `B` has a column for each actuator and `B_tau` nv. δq is as in `Dynamics.difference`.
+    δa has an entry for each of the `activations`: the name of an actuator that has one, or that of a motor's state,
+    such as "knee.integral". Without any, `A` is 2nv×2nv.
     `is_differenced` says that they come from differences of whole steps, as all do in the soft model.
     """
 
@@ -41,6 +44,7 @@ class StepDerivatives:
     B: Array
     B_tau: Array
     is_differenced: bool = False
+    activations: tuple[str, ...] = ()
 
 
 class Differentiator:
@@ -51,6 +55,7 @@ class Differentiator:
         follows_bodies = (tables.values("Coordinate", "kind") > CoordinateKind.CYCLE).any()
         self._is_beyond_kernels = follows_bodies or tables.counts.get("Drag") or tables.counts.get("Mocap")
         self._is_beyond_kernels = self._is_beyond_kernels or tables.values("Surface", "has_direction").any()
+        self._is_beyond_kernels = self._is_beyond_kernels or _has_nonlinear_inputs(model)
         self._nv = nv = model.robot.nv
         self._width = 4 * nv + len(model.robot.actuators)
         self._run = workspace.entry(differentiate_step)
@@ -99,14 +104,23 @@ class Differences:
         self._probe = _SOFT_PROBE if model.settings.is_soft else _PROBE
         self._uppers = np.array([actuator.control_range[1] for actuator in model.robot.actuators])
         # The worlds: all probes forwards, those of the state backwards, and none.
-        self._width = 3 * nv + len(self._uppers)
+        self._activations = _activations_of(model)
+        self._size = size = 2 * nv + len(self._activations)
+        self._width = size + nv + len(self._uppers)
+        count = self._width + size + 1
+        require_memory(
+            count * (2 * model.robot.nq + 4 * size), "a step's derivatives", "simulate fewer bodies at a time"
+        )
         probes = self._probe * np.eye(self._width)
-        self._changes = np.split(np.vstack([probes, -probes[: 2 * nv], 0 * probes[0]]), [nv, 2 * nv, 3 * nv], axis=1)
-        count = self._width + 2 * nv + 1
-        require_memory(count * (2 * model.robot.nq + 8 * nv), "a step's derivatives", "simulate fewer bodies at a time")
-        self._starts = {name: np.zeros((count, model.sizes[name])) for name in INPUTS}
-        self._ends = {name: np.zeros((count, model.sizes[name])) for name in ("q", "v", "has_diverged")}
-        self._shared = {name: np.zeros(model.sizes[name]) for name in (*STATE, *APPLIED) if name not in INPUTS}
+        self._changes = np.split(
+            np.vstack([probes, -probes[:size], 0 * probes[0]]), [nv, 2 * nv, size, size + nv], axis=1
+        )
+        self._activated = tuple({field for field, _ in self._activations.values()})
+        self._starts = {name: np.zeros((count, model.sizes[name])) for name in (*INPUTS, *self._activated)}
+        self._ends = {
+            name: np.zeros((count, model.sizes[name])) for name in ("q", "v", "has_diverged", *self._activated)
+        }
+        self._shared = {name: np.zeros(model.sizes[name]) for name in (*STATE, *APPLIED) if name not in self._starts}
         self._workspaces: dict[Lanes, Workspace] = {}
 
     def derivatives(self, dynamics: Dynamics, is_pushed: bool) -> StepDerivatives:
@@ -114,7 +128,11 @@ class Differences:
         for name, shared in self._shared.items():
             shared[:] = fields[name].ravel()
         inward = np.where(fields["ctrl"] + self._probe > self._uppers, -1.0, 1.0)
-        of_q, of_v, of_tau, of_ctrl = self._changes
+        of_q, of_v, of_activations, of_tau, of_ctrl = self._changes
+        for name in self._activated:
+            starts[name][:] = fields[name]
+        for (name, row), changes in zip(self._activations.values(), of_activations.T, strict=True):
+            starts[name][:, row] += changes
         starts["q"][:], starts["v"][:] = dynamics.integrate(fields["q"], of_q), fields["v"] + of_v
         starts["tau"][:], starts["ctrl"][:] = fields["tau"] + of_tau, fields["ctrl"] + of_ctrl * inward
         workspace = self._workspace()
@@ -123,10 +141,14 @@ class Differences:
             workspace.run(run_worlds)
         if ends["has_diverged"].any():
             raise SimulationError("the next step diverges, so it has no derivatives")
-        lines = np.hstack([dynamics.difference(ends["q"][-1], ends["q"]), ends["v"] - ends["v"][-1]]) / self._probe
-        lines[: 2 * nv] = 0.5 * (lines[: 2 * nv] - lines[self._width : -1])
-        lines[3 * nv : self._width] *= inward[:, None]
-        return _split(lines[: self._width].T, nv, True)
+        others, size = (
+            np.column_stack([ends["v"], *(ends[name][:, row] for name, row in self._activations.values())]),
+            self._size,
+        )
+        lines = np.hstack([dynamics.difference(ends["q"][-1], ends["q"]), others - others[-1]]) / self._probe
+        lines[:size] = 0.5 * (lines[:size] - lines[self._width : -1])
+        lines[size + nv : self._width] *= inward[:, None]
+        return _split(lines[: self._width].T, nv, True, tuple(self._activations))
 
     def _workspace(self) -> Workspace:
         tables, mechanisms = self._model.tables, self._own.records(Mechanism)
@@ -141,6 +163,30 @@ class Differences:
         return workspace
 
 
-def _split(matrix: Array, nv: int, is_differenced: bool = False) -> StepDerivatives:
-    A, B_tau, B = matrix[:, : 2 * nv], matrix[:, 2 * nv : 3 * nv], matrix[:, 3 * nv :]
-    return StepDerivatives(A.copy(), B.copy(), B_tau.copy(), is_differenced)
+def _activations_of(model: SteppingModel) -> dict[str, tuple[str, int]]:
+    """Return the field and the row of each, in MuJoCo's order."""
+    found, rows = {}, model.flat.named
+    for actuator in (actuator for actuator in model.robot.actuators if ("Actuator", actuator.name) in rows):
+        if actuator.activation is not Activation.NONE:
+            found[actuator.name] = "Actuator.activation", rows["Actuator", actuator.name]
+        for state in actuator.motor.states if actuator.motor else ():
+            found[f"{actuator.name}.{state}"] = f"Motor.{state}", rows["Motor", actuator.name]
+    return found
+
+
+def _has_nonlinear_inputs(model: SteppingModel) -> bool:
+    """Say whether more acts than affine actuators without memory, and contacts with surfaces that stand still."""
+    flags = ("Motor", "has_curve"), ("Motor", "has_extras"), ("Scene", "has_moving_surfaces")
+    is_other = any(model.tables.counts.get(record) for record in ("Muscle", "Adhesion"))
+    return bool(
+        is_other
+        or _activations_of(model)
+        or model.sizes[HISTORY]
+        or any(model.tables.values(*flag).any() for flag in flags)
+    )
+
+
+def _split(matrix: Array, nv: int, is_differenced: bool = False, activations: tuple[str, ...] = ()) -> StepDerivatives:
+    size = len(matrix)
+    A, B_tau, B = matrix[:, :size], matrix[:, size : size + nv], matrix[:, size + nv :]
+    return StepDerivatives(A.copy(), B.copy(), B_tau.copy(), is_differenced, activations)

@@ -142,20 +142,24 @@ class Readings(Worlds):
         return raycast(self.robot, self._model.settings.ground, self._link_poses(), origins, directions, exclude)
 
     def render(
-        self, camera: str | ArrayLike | None = None, size: tuple[int, int] = (640, 480), worlds: ArrayLike | None = None
+        self,
+        camera: str | ArrayLike | None = None,
+        size: tuple[int, int] = (640, 480),
+        worlds: ArrayLike | None = None,
+        near: float | None = None,
     ) -> "Image":
         """Return an image's `rgb`, `depth` in m and `link`. `size` is its width and height.
 
         `camera` is the name of one of the robot's, a pose (4×4) that looks along −z with y up, a place (3) from which
         to look at the robot, or None for a view of all. A batch draws some `worlds`, by default all.
+        What is nearer than `near` metres is not drawn; by default that is 1 cm, or less in a small scene.
         """
-        from robosim.rendering.images import Image, renderer_of
+        from robosim.rendering.images import renderer_of, stacked
 
         renderer, poses = renderer_of(self.robot, self._model.settings.ground), self._link_poses()
         if not self._leading:
-            return renderer.render(poses, camera, size)
-        images = [renderer.render(own, camera, size) for own in poses[self._chosen(worlds)]]
-        return Image(*map(np.stack, zip(*images, strict=True)))
+            return renderer.render(poses, camera, size, near)
+        return stacked([renderer.render(own, camera, size, near) for own in poses[self._chosen(worlds)]])
 
     def _contacts_in(self, workspace: Workspace, lane: int) -> list[Contact]:
         """Return those of the step that is planned there."""

@@ -123,7 +123,7 @@ class Simulation(Core):
         return trajectory
 
     def step_derivatives(self) -> StepDerivatives:
-        """Return the derivatives of the next step: `A` by `q` and `v`, `B` by `ctrl`, and `B_tau`. Nothing changes."""
+        """Return the derivatives of the next step: `A` by the state, `B` by `ctrl`, and `B_tau`. Nothing changes."""
         with self._lock:
             if not self._model.settings.is_soft and self._has_own_switches():
                 self._differentiator = self._differentiator or Differentiator(self._workspace, self._model)

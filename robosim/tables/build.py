@@ -17,7 +17,7 @@ from robosim.tables import constraints
 from robosim.tables.bodies import add_bodies, add_links, add_mocaps
 from robosim.tables.collision_pairs import collision_pairs, without_idle
 from robosim.tables.coordinates import Coordinates
-from robosim.tables.drives import add_drives, add_velocity_limits, drives_of
+from robosim.tables.drives import add_adhesions, add_drives, add_velocity_limits, drives_of
 from robosim.tables.equalities import add_equalities, add_mocap_welds, cycle_fields
 from robosim.tables.fluid import add_drag
 from robosim.tables.geoms import add_scene, needs_general_routine, reach_across_gaps
@@ -95,9 +95,10 @@ def for_stepping(
     sizes |= {"joint_wrenches": 6 * (len(robot.links) + pools.count("Cycle"))}
     sizes |= {"seen_inputs": robot.nq + 2 * robot.nv + len(robot.actuators) + mocaps_of(robot).rest.size}
     fields = flags | {name: pools.reals(size) for name, size in sizes.items()} | links
+    fields |= {"adhesions": add_adhesions(pools, robot, settings)}
     fields |= {"arrived_ctrl": fields["ctrl"], "motors": pools.since("Motor", 0), "muscles": pools.since("Muscle", 0)}
-    fields |= add_drag(pools, tree) | add_sensors(pools, tree, settings.ground)
-    if any(sensor.kind == "contact" for sensor in robot.sensors):
+    fields |= add_drag(pools, tree) | add_sensors(pools, tree, settings.ground, settings.dt)
+    if pools.count("Adhesion") or any(sensor.kind == "contact" for sensor in robot.sensors):
         reach_across_gaps(pools)
     fields |= {"dt": settings.dt, "tolerance": settings.tolerance, "max_iterations": settings.max_iterations}
     return _finish(robot, pools, tree, masses, settings.gravity, **fields)

@@ -12,7 +12,7 @@ from robosim.tables.constraints import add_constraint
 from robosim.tables.coordinates import Coordinate, Coordinates
 from robosim.tables.kinds import ConstraintKind
 from robosim.tables.members import Members
-from robosim.tables.pools import BLANK, Pools
+from robosim.tables.pools import BLANK, Pools, Span
 from robosim.tables.settings import Settings
 
 
@@ -102,6 +102,14 @@ def add_drives(pools: Pools, drives: list[Drive], settings: Settings) -> None:
         )
         for actuator in drive.actuators:
             _add_actuator(pools, actuator, drive, row, settings)
+
+
+def add_adhesions(pools: Pools, robot: Robot, settings: Settings) -> Span:
+    for actuator in (actuator for actuator in robot.actuators if actuator.link):
+        _add_actuator(pools, actuator, Drive(Coordinate(BLANK, 1.0), may_be_implicit=False), BLANK, settings)
+        link = robot.link(str(actuator.link)).index
+        pools.add("Adhesion", actuator=pools.named["Actuator", actuator.name], link=link)
+    return pools.since("Adhesion", 0)
 
 
 def _is_stiff(actuator: Actuator) -> bool:

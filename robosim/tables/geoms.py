@@ -48,7 +48,9 @@ def add_scene(
         fields = dict(forms[index])
         if with_margins and shape.surface.margin > 0 and not is_soft:
             fields |= _grown(shape, fields)
-        pose = tree.body_from_link[link] @ shape.link_from_shape @ transform(position=fields.pop("center", None))
+        center, (linear, angular) = fields.pop("center", np.zeros(3)), np.reshape(shape.surface.velocity, (2, 3))
+        pose = tree.body_from_link[link] @ shape.link_from_shape @ transform(position=center)
+        moving = {"velocity": np.r_[angular, linear + np.cross(angular, center)]} if any(shape.surface.velocity) else {}
         first_pair = pools.count("ExplicitPair")
         for other, pair in pairs.forced.get(index, {}).items():
             row = pools.add("ExplicitPair", other=other, surface=_add_surface(pools, pair.surface))
@@ -60,7 +62,7 @@ def add_scene(
             solid=pools.add("Solid", index=index, slop=min(SLOP_SHARE * fields["radius"], MAX_SLOP), **fields),
             frame=flat_pose(pose),
             friction_scale=1.0,
-            surface=_add_surface(pools, shape.surface, **_friction_direction(tree, link, shape)),
+            surface=_add_surface(pools, shape.surface, **moving, **_friction_direction(tree, link, shape)),
             explicit_pairs=pools.since("ExplicitPair", first_pair),
             warm_starts=Span(int(starts[index]), slots[index]),
             **filter_._asdict() | {"excluded": excluded[filter_.excluded], "body": tree.row_of_link(link)},
@@ -76,6 +78,7 @@ def add_scene(
         sweep_order=pools.integers(range(planes, count)),
         sweep_axis=_widest_axis(tree, pairs),
         is_elastic=any(surface["restitution"] for surface in pools.rows["Surface"]),
+        has_moving_surfaces=any("velocity" in surface for surface in pools.rows["Surface"]),
         surface=pools.add("Surface"),
         least_margin=MIN_MARGIN,
         friction_mixing=int(CombineMode[description_of(tree.robot).options.friction_mixing.upper()]),
@@ -180,13 +183,13 @@ def _grown(shape: Shape, fields: dict[str, Any]) -> dict[str, Any]:
     return shape_fields(Shape(shape.kind, (x, y, z)))
 
 
-def _add_surface(pools: Pools, surface: Surface, **direction: Any) -> int:
+def _add_surface(pools: Pools, surface: Surface, **of_shape: Any) -> int:
     friction = dict(zip(("sliding", "torsional", "rolling"), surface.friction, strict=True))
     fields = {"restitution": surface.restitution, "condim": surface.condim, "priority": surface.priority}
     fields["gap"] = max(surface.gap, 0.0)
     spring = {"compliance": 1 / surface.stiffness, "relaxation": surface.damping / surface.stiffness}
     fields |= {name: int(CombineMode[getattr(surface, name).upper()]) for name in _COMBINE_MODES}
-    friction |= {"sliding_across": friction["sliding"]} | direction
+    friction |= {"sliding_across": friction["sliding"]} | of_shape
     row = pools.add("Surface", **friction, **fields, **spring, softnesses=Span(0, 1))
     pools.elements["Surface", row] = surface
     return row

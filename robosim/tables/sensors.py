@@ -14,6 +14,7 @@ from robosim.model.core import description_of, tendon_named
 from robosim.robot import Robot
 from robosim.spatial import IDENTITY
 from robosim.tables.bodies import add_frame
+from robosim.tables.delays import delay_weights, history_length
 from robosim.tables.geoms import shape_fields
 from robosim.tables.pools import Pools, Span
 from robosim.tables.sensed_shapes import SensedShapes
@@ -32,11 +33,14 @@ def sensed_tendons(robot: Robot) -> set[str]:
     return {sensor.subject.name for sensor in robot.sensors if sensor.subject and sensor.subject.kind == "tendon"}
 
 
-def add_sensors(pools: Pools, tree: Tree, has_ground: bool) -> dict[str, Span]:
+def add_sensors(pools: Pools, tree: Tree, has_ground: bool, dt: float) -> dict[str, Span]:
     """Return the world's fields for them."""
     robot, starts = tree.robot, sensor_starts(tree.robot)
     data, shapes = np.zeros(starts[-1]), SensedShapes(pools, tree, has_ground)
     sensordata = pools.reals_holding(data)
+    lengths = {s.name: max(history_length(s.delay / dt, s.size), 1) for s in robot.sensors if s.delay or s.interval[0]}
+    history = pools.reals(sum(lengths.get(sensor.name, 0) * sensor.size for sensor in robot.sensors))
+    past = Span(history.start, 0)
     for sensor, start in zip(robot.sensors, starts, strict=False):
         if not sensor.is_simulated:
             continue
@@ -47,10 +51,30 @@ def add_sensors(pools: Pools, tree: Tree, has_ground: bool) -> dict[str, Span]:
             kind = list(SENSOR_KINDS).index(sensor.kind)
             fields |= {"cutoff": cutoff} | shapes.fields_of(sensor) | _of_data(sensor)
             output = Span(sensordata.start + start, sensor.size)
+            if sensor.name in lengths:
+                past = Span(past.indices.stop, lengths[sensor.name] * sensor.size)
+                samples = pools.reals(sensor.size)
+                fields["sampling"] = _add_sampling(pools, sensor, dt, samples=samples, history=past, output=output)
+                output = samples
             pools.add("Sensor", kind=kind, output=output, needs_forces=needs_forces, **fields)
         elif sensor.kind == "tendonpos" and sensor.subject:
             data[start] = tendon_terms(robot, robot.rest_pose, tendon_named(robot, sensor.subject.name))[0]
-    return {"sensors": pools.since("Sensor", 0), "sensordata": sensordata, "sensed_shapes": shapes.all()}
+    tables = {"sensors": pools.since("Sensor", 0), "samplings": pools.since("Sampling", 0)}
+    return tables | {"sensordata": sensordata, "sensor_history": history, "sensed_shapes": shapes.all()}
+
+
+def _add_sampling(pools: Pools, sensor: Sensor, dt: float, **tables: Span) -> int:
+    period, phase = sensor.interval
+    weights = delay_weights(sensor.delay / dt, sensor.interpolation, tables["history"].length // sensor.size)
+    return pools.add(
+        "Sampling",
+        **tables,
+        weights=pools.reals_holding(weights),
+        period=max(period / dt, 1.0),
+        wait=(period + phase) / dt if phase else 0.0,
+        needs_forces=SENSOR_KINDS[sensor.kind].needs_forces,
+        needs_wrenches=sensor.kind in ("force", "torque"),
+    )
 
 
 def _of_data(sensor: Sensor) -> dict[str, Any]:
@@ -87,5 +111,7 @@ def _of_coordinate(pools: Pools, tree: Tree, sensor: Sensor) -> dict[str, Any] |
     record = "Actuator" if measures == "actuator" else "Coordinate"
     if (row := pools.named.get((record, name))) is None:
         return None
-    owners = (mechanism[f"{record.lower()}s"] for mechanism in pools.rows["Mechanism"])
-    return {record.lower(): row, "mechanism": next(i for i, own in enumerate(owners) if row < own.indices.stop)}
+    if record == "Actuator":
+        return {"actuator": row}
+    owners = (mechanism["coordinates"] for mechanism in pools.rows["Mechanism"])
+    return {"coordinate": row, "mechanism": next(i for i, own in enumerate(owners) if row < own.indices.stop)}

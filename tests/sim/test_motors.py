@@ -118,6 +118,24 @@ def test_a_muscles_range_and_force_are_found_as_mujoco_finds_them(muscle):
     assert found.active.force == pytest.approx(200 / model.actuator_acc0[0])
 
 
+@pytest.mark.parametrize("model", ["soft", "rigid"])
+@pytest.mark.parametrize("name", ["pd", "pid", "heat and inductance", "friction", "muscle", "general muscle"])
+def test_derivatives_have_the_activations_in_their_state_as_mujocos_do(name, model):
+    theirs, sim = (
+        mujoco.MjModel.from_xml_string(arm(name)),
+        robosim.Simulation(robosim.loads(arm(name)), constraint_model=model),
+    )
+    data, size = mujoco.MjData(theirs), 2 + theirs.na
+    data.ctrl[:] = sim.ctrl[:] = 0.3
+    mujoco.mj_step(theirs, data, 9)
+    sim.step(9)
+    A, B, ours = np.zeros((size, size)), np.zeros((size, theirs.nu)), sim.step_derivatives()
+    mujoco.mjd_transitionFD(theirs, data, 1e-6, True, A, B, None, None)
+
+    assert len(ours.activations) == theirs.na and ours.B_tau.shape == (size, 1)
+    assert_allclose(np.c_[ours.A, ours.B], np.c_[A, B], rtol=1e-4 if model == "soft" else 0.05, atol=1e-4)
+
+
 def test_a_keyframe_has_every_input():
     text = arm("pid").replace("</mujoco>", '<keyframe><key name="k" ctrl="1 2" act="0 0"/></keyframe></mujoco>')
     robot = robosim.loads(text)

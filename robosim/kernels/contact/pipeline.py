@@ -4,6 +4,7 @@ from robosim.kernels.collision.bounding_spheres import extend_reach, update_boun
 from robosim.kernels.collision.detection import find_contacts
 from robosim.kernels.constraints.scalar import prepare_constraints
 from robosim.kernels.contact.active_set import activate_contacts, approach_before, has_impact
+from robosim.kernels.contact.adhesion import apply_adhesion
 from robosim.kernels.contact.depenetration import depenetrate, is_deep, judge_overlap
 from robosim.kernels.contact.factors import lock_free_motion
 from robosim.kernels.contact.islands import form_islands
@@ -47,6 +48,8 @@ def forward_with_contacts(world: World) -> None:
     while _move_and_collide(world):
         pass
     world.is_full |= world.scene.is_full
+    if len(world.adhesions):
+        apply_adhesion(world)
     if world.is_soft:
         _solve_soft_islands(world)
     else:

@@ -3,6 +3,7 @@
 from math import inf
 
 from robosim.kernels.collision.friction import align_friction
+from robosim.kernels.collision.moving_surfaces import surface_slip
 from robosim.kernels.constraints.rows import find_nonzeros, finish_row, has_room, new_entries
 from robosim.kernels.contact.active_set import list_active, mocap_velocity_at
 from robosim.kernels.contact.cones import NORMAL, SLIDING, TORSION
@@ -77,7 +78,7 @@ def build_rows(world: World, island: Table[int], only_limits: bool, wanted: Mask
 def _add_rows(world: World, contact: Contact, softness: Real) -> None:
     """In a world where the contact is not live, the rows can carry nothing and so change no bit."""
     is_foreseen, is_solving = can_foresee(contact, world.dt), contact.is_solving
-    cancel_friction_work(contact, world.dt, is_solving & no(is_foreseen))
+    cancel_friction_work(contact, world.dt, is_solving & no(is_foreseen) & (not world.scene.has_moving_surfaces))
     twists = is_solving & (contact.torsional + contact.rolling > 0.0)
     count = 6 if any_lane(twists) else 3
     rows = contact.rows = part(world.rows, world.row_count, count)
@@ -152,11 +153,19 @@ def _build_three(world: World, contact: Contact, start: int, warm: Vec3) -> None
     if first.last_dof.index >= 0:
         _add_side(contact, first, -axes, a, b, c, are_torques)
     elif contact.has_mocap:
-        motion = mocap_velocity_at(contact)
-        velocity = inverse_rotate(_axes(contact, are_torques), motion.angular if are_torques else motion.linear)
-        a.bias, b.bias, c.bias = a.bias + velocity.x, b.bias + velocity.y, c.bias + velocity.z
+        _add_motion(contact, mocap_velocity_at(contact), start)
+    if world.scene.has_moving_surfaces:
+        _add_motion(contact, surface_slip(contact), start)
     for row in (a, b, c):
         finish_row(row)
+
+
+@kernel
+def _add_motion(contact: Contact, motion: Spatial, start: int) -> None:
+    """Add a motion of the second surface on the first, which no dof gives, to three rows."""
+    a, b, c, are_torques = contact.rows[start], contact.rows[start + 1], contact.rows[start + 2], start == TORSION
+    velocity = inverse_rotate(_axes(contact, are_torques), motion.angular if are_torques else motion.linear)
+    a.bias, b.bias, c.bias = a.bias + velocity.x, b.bias + velocity.y, c.bias + velocity.z
 
 
 @stage

@@ -23,7 +23,7 @@ def fall_asleep(world: World) -> None:
 
 @kernel
 def _is_still(world: World, mechanism: Mechanism) -> bool:
-    is_still = mechanism.can_sleep and not mechanism.is_pushed
+    is_still = mechanism.can_sleep and not (mechanism.is_pushed or len(world.adhesions))
     is_driven = len(mechanism.actuators) > 0
     is_still &= not (is_driven and len(world.control_history))  # A command may be on its way.
     for dof in mechanism.dofs:

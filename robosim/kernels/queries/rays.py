@@ -1,12 +1,14 @@
 """Bundles of rays against the solids of a scene."""
 
 from robosim.kernels.collision.narrow.shape_rays import FAR, ray_distance, surface_normal
-from robosim.kernels.language import Table, kernel, one_world_stage, part, sqrt
+from robosim.kernels.language import Table, kernel, on_demand, one_world_stage, optional_stage, part, sqrt
 from robosim.kernels.math.algebra import ZERO, Mat3, Pose, Vec3, cross, dot, inverse_rotate, norm
 from robosim.kernels.records.sensors import RayCast
+from robosim.kernels.records.solids import Solid
 from robosim.kernels.records.world import World
 from robosim.tables.kinds import GeomKind
 
+_THROUGH_A_FACE = 1e-6  # In m.
 _BUNDLE = 16  # So many rays in a row share one search for the solids that are in their way.
 
 
@@ -90,8 +92,21 @@ def _cast(cast: RayCast, candidates: Table[int], origin: Vec3, direction: Vec3, 
         if dot(aside, aside) <= solid.radius * solid.radius:
             start, heading = inverse_rotate(solid.pose.rotation, offset), inverse_rotate(solid.pose.rotation, direction)
             distance, face = ray_distance(solid, start, heading, nearest)
+            if distance < min(cast.culling, nearest) and dot(offset, offset) < solid.radius * solid.radius:
+                distance, face = _past_back_faces(solid, start, heading, distance, face, cast.culling)
             if distance < nearest:
                 nearest, found, triangle = distance, index, face
                 normal = solid.pose.rotation @ surface_normal(solid, start + heading * distance, face)
     normal = -normal if dot(normal, direction) > 0.0 else normal
     hit[0], hit[1], hit[2], hit[3], hit[4], hit[5] = nearest, normal.x, normal.y, normal.z, found, triangle
+
+
+@optional_stage(on_demand, one_world=True)
+def _past_back_faces(
+    solid: Solid, start: Vec3, heading: Vec3, distance: float, face: int, reach: float
+) -> tuple[float, int]:
+    while distance < reach and dot(surface_normal(solid, start + heading * distance, face), heading) > 0.0:
+        passed = distance + _THROUGH_A_FACE
+        distance, face = ray_distance(solid, start + heading * passed, heading, FAR)
+        distance += passed
+    return distance, face

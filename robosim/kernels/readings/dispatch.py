@@ -1,7 +1,7 @@
 """Takes each reading once for a state."""
 
 from robosim.kernels.constraints.coordinates import measure_coordinates
-from robosim.kernels.language import has, kernel, on_demand, optional_stage, stage
+from robosim.kernels.language import any_lane, has, kernel, on_demand, optional_stage, stage
 from robosim.kernels.math.algebra import ZERO
 from robosim.kernels.math.spatial import Spatial
 from robosim.kernels.motion.mocap import aim_mocaps
@@ -10,6 +10,7 @@ from robosim.kernels.readings.forces import report_forces
 from robosim.kernels.readings.motion import report_energy, report_frame
 from robosim.kernels.readings.range_sensors import place_sensed_shapes
 from robosim.kernels.readings.readers import readers, write_reading
+from robosim.kernels.readings.sampling import deliver_samples, is_due
 from robosim.kernels.readings.wrenches import report_wrenches
 from robosim.kernels.records.sensors import Sensor
 from robosim.kernels.records.world import OF_THE_STEP, Reading, World
@@ -44,11 +45,13 @@ def read_sensors(world: World, need_forces: bool) -> None:
     if len(world.sensed_shapes) and not need_forces:
         place_sensed_shapes(world)
     for sensor in world.sensors:
-        if sensor.needs_forces == need_forces:
+        if sensor.needs_forces == need_forces and any_lane(is_due(sensor.sampling)):
             for kinds, read in readers():
                 if sensor.kind in kinds:
                     write_reading(sensor, 0, read(world, sensor))
                     break
+    if len(world.samplings):
+        deliver_samples(world, need_forces)
 
 
 @optional_stage(on_demand)

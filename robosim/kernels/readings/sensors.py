@@ -152,11 +152,16 @@ def _actuator_state(world: World, sensor: Sensor) -> Real:
     return actuator.gear * _rate(world, coordinate)
 
 
-@reads("actuatorfrc", "tendonactuatorfrc")
+@reads("actuatorfrc")
 def _actuator_force(world: World, sensor: Sensor) -> Real:
+    return planned_force(world, sensor.actuator)
+
+
+@reads("tendonactuatorfrc")
+def _tendon_force(world: World, sensor: Sensor) -> Real:
     force = 0.0
     for actuator in sensor.mechanism.actuators:
-        if actuator is sensor.actuator or actuator.drive.constraint.coordinate is sensor.coordinate:
+        if actuator.drive.constraint.coordinate is sensor.coordinate:
             force += planned_force(world, actuator)
     return force
 

@@ -1,4 +1,4 @@
-"""Actuators whose force is not affine. Each writes an affine one that matches it at the present state."""
+"""Adhesion; and motors and muscles, which write the affine actuator that matches them at the present state."""
 
 from robosim.kernels.language import Real, Record, Shared, State
 from robosim.kernels.math.algebra import Vec3
@@ -76,3 +76,10 @@ class Muscle(Record):
     activation_time: float
     deactivation_time: float
     smoothing: float
+
+
+class Adhesion(Record):
+    """Its actuator has no drive, and belongs to no mechanism."""
+
+    actuator: Actuator
+    link: int

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from robosim.kernels.language import Mask, Real, Record, Shared, State, Table, Value
 from robosim.kernels.math.algebra import Mat3, Pose, Vec3
+from robosim.kernels.math.spatial import Spatial
 from robosim.kernels.records.mechanism import Body, Mocap, Row, Softness
 from robosim.kernels.records.solids import NarrowPhaseScratch, SeparatingAxis, Solid
 
@@ -36,6 +37,7 @@ class Surface(Record):
     direction: Shared[Vec3]
     carrier: Body
     sliding_across: Real
+    velocity: Shared[Spatial]  # Of a belt or a turntable, in the frame of the geom's solid.
     # For the soft model. A pair's surface has one softness, and a geom's one for each class of surfaces.
     margin: float
     softness_class: int
@@ -189,6 +191,7 @@ class Scene(SceneState):
     sweep_axis: Shared[Vec3]
     has_general_pairs: bool
     is_elastic: bool  # Some surface bounces.
+    has_moving_surfaces: bool
     friction_mixing: int
     least_margin: float  # Within this distance, pairs get contacts even if they stand still.
 

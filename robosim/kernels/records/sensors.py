@@ -1,6 +1,6 @@
 """The records of sensors and of rays."""
 
-from robosim.kernels.language import Plain, Real, Record, Shared, Table
+from robosim.kernels.language import Plain, Real, Record, Shared, State, Table
 from robosim.kernels.math.algebra import Pose, Vec3
 from robosim.kernels.records.mechanism import Actuator, Body, Coordinate, Frame, Mechanism, ScalarConstraint
 from robosim.kernels.records.solids import NarrowPhaseScratch, Solid
@@ -31,11 +31,28 @@ class ContactSide(Record):
     last_geom: int
 
 
+class SamplingState(State):
+    wait: Real  # The steps until the next sample.
+
+
+class Sampling(SamplingState):
+    """A sensor's interval and delay. The sensor writes `samples`, and what arrives goes to `output`."""
+
+    samples: Table[Real]
+    history: Table[Real]
+    weights: Table[Real]  # Of the present sample, and of those of the last steps.
+    output: Table[Real]
+    period: float  # In steps.
+    needs_forces: bool
+    needs_wrenches: bool
+
+
 class Sensor(Record):
     """`kind` is its place in `SENSOR_KINDS`, and `data` has a bit for each of its `SENSOR_DATA`."""
 
     kind: int
     output: Table[Real]
+    sampling: Sampling
     cutoff: float
     needs_forces: bool
     frame: Frame
@@ -75,6 +92,7 @@ class RayCast(Plain):
     solids: Table[Solid]
     candidates: Table[int]
     ray_count: int
+    culling: float  # So far, the backs of faces are passed.
     poses: Table[float]
     rays: Table[float]
     hits: Table[float]

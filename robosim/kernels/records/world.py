@@ -5,12 +5,12 @@ from enum import IntEnum
 
 from robosim.kernels.language import Mask, Real, Record, Shared, State, Table, has
 from robosim.kernels.math.algebra import Vec3
-from robosim.kernels.records.actuators import Motor, Muscle
+from robosim.kernels.records.actuators import Adhesion, Motor, Muscle
 from robosim.kernels.records.derivatives import ActiveContact, Condition, Partials, Solution
 from robosim.kernels.records.mechanism import Body, Cycle, Frame, Link, Mechanism, Mocap, Row
 from robosim.kernels.records.scene import Scene
 from robosim.kernels.records.search import Search
-from robosim.kernels.records.sensors import RayCast, SensedShape, Sensor
+from robosim.kernels.records.sensors import RayCast, Sampling, SensedShape, Sensor
 from robosim.kernels.records.soft import SoftSystem
 from robosim.tables.pools import Tables
 
@@ -60,8 +60,10 @@ class WorldModel(Record):
     mocaps: Table[Mocap]
     motors: Table[Motor]
     muscles: Table[Muscle]
+    adhesions: Table[Adhesion]
     delay_weights: Table[Real]  # Those of `ctrl` and then of `control_history`, in the controls that arrive.
     sensors: Table[Sensor]
+    samplings: Table[Sampling]
     sensed_shapes: Table[SensedShape]
     scene: Scene
     soft: SoftSystem
@@ -84,6 +86,7 @@ class WorldState(State):
     tau: Table[Real]
     ctrl: Table[Real]
     control_history: Table[Real]  # `ctrl` in each of the last steps, latest first. For NaN, the first stands in.
+    sensor_history: Table[Real]  # Those of all `samplings`.
     mocap: Table[Real]  # Where the user wants those links: seven numbers each.
     start_time: Real
     steps_taken: Real

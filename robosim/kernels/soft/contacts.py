@@ -3,6 +3,7 @@
 from math import inf
 
 from robosim.kernels.collision.friction import align_friction
+from robosim.kernels.collision.moving_surfaces import surface_slip
 from robosim.kernels.language import (
     Real,
     Table,
@@ -106,6 +107,8 @@ def _add_contact(world: World, contact: Contact) -> None:
     normal.lower_impulse, normal.upper_impulse = 0.0, inf
     if any_lane(contact.compliance > 0.0):
         _make_spring(contact, normal, world.dt, rate.x, change.x, violation)
+    if world.scene.has_moving_surfaces:
+        rate += inverse_rotate(axes, surface_slip(contact).linear)
     if count > 1:
         _add_friction(world, contact, block, shared, rate, change)
 
@@ -173,6 +176,8 @@ def _add_friction(world: World, contact: Contact, block: SoftBlock, shared: Dof,
         turn += _add_torques(
             rows, contact.first.body.last_dof, shared, -contact.axes, damping, _is_split(world, contact)
         )
+        if world.scene.has_moving_surfaces:
+            turn += inverse_rotate(contact.axes, surface_slip(contact).angular) * damping
         inverse = contact.first.rest_inverse_inertia + contact.second.rest_inverse_inertia
         _set_friction(rows[3], maximum(contact.torsional, MIN_FRICTION), turn.x, weight, inverse, is_ellipse)
         rolling, rolls = maximum(contact.rolling, MIN_FRICTION), 1.0 if contact.condim == 6 else 0.0

@@ -15,6 +15,7 @@ from robosim.kernels.language import (
 )
 from robosim.kernels.queries.transfers import add_to_totals, receive, send
 from robosim.kernels.readings.dispatch import take_readings
+from robosim.kernels.readings.sampling import sampled_readings
 from robosim.kernels.records.world import OF_THE_STEP, Reading, World
 from robosim.kernels.stepping.inputs import forget_stale_readings, is_written, note_state, notice_changes
 from robosim.kernels.stepping.step import forward, take_step
@@ -41,6 +42,8 @@ def run_steps(world: World) -> None:
         if any_lane(no(world.has_diverged)):
             if world.recorded & (OF_THE_STEP | Reading.KINEMATIC_SENSORS) and _leads_to_frame(world):
                 _read_while_stepping(world, world.recorded & ~Reading.ENERGY)
+            if len(world.samplings):
+                _read_while_stepping(world, sampled_readings(world))
             take_step(world)
         if world.is_full or (world.stops_on_divergence and any_lane(world.has_diverged)):
             break

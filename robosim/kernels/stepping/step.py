@@ -2,6 +2,7 @@
 
 from robosim.kernels.collision.warm_start import store_warm_starts
 from robosim.kernels.constraints.statistics import count_step, note_long_step, start_statistics
+from robosim.kernels.contact.adhesion import advance_adhesions
 from robosim.kernels.contact.pipeline import forward_with_contacts
 from robosim.kernels.language import (
     Mask,
@@ -27,6 +28,7 @@ from robosim.kernels.motion.motors import advance_motors
 from robosim.kernels.motion.projection import finish_positions
 from robosim.kernels.motion.sleep import fall_asleep
 from robosim.kernels.readings.forces import sum_contact_impulses
+from robosim.kernels.readings.sampling import remember_samples
 from robosim.kernels.records.mechanism import Mechanism
 from robosim.kernels.records.world import World, if_rigid
 from robosim.kernels.soft.islands import solve_soft_island
@@ -86,6 +88,10 @@ def take_step(world: World) -> None:
         if not world.is_soft:
             store_warm_starts(world, is_healthy)
         sum_contact_impulses(world, world.contact_impulses, select(is_healthy, 1.0, 0.0))
+    if len(world.adhesions):
+        advance_adhesions(world, is_healthy)
+    if len(world.samplings):
+        remember_samples(world, is_healthy)
     if len(world.control_history):
         remember_controls(world, is_healthy)
     if len(world.motors):

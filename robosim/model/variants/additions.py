@@ -20,16 +20,43 @@ from robosim.model.core import Model, description_of
 from robosim.model.variants.arguments import Names, finite, listed, ordered, refuse_taken, rigid, within
 from robosim.spatial import IDENTITY, Array, frozen
 
+_PIXEL = 1e-5  # In m. Any size gives the same images.
+
 
 def with_site(robot: Model, name: str, link: str | None, pose: ArrayLike | None) -> Description:
     refuse_taken("link or site", name, [*robot.shape.link_names, *(site.name for site in robot.sites)])
     return replace(description_of(robot), sites=(*robot.sites, Site(name, *_placed(robot, link, pose))))
 
 
-def with_camera(robot: Model, name: str, link: str | None, pose: ArrayLike | None, field_of_view: float) -> Description:
+def with_camera(
+    robot: Model,
+    name: str,
+    link: str | None,
+    pose: ArrayLike | None,
+    field_of_view: float,
+    resolution: tuple[int, int],
+    intrinsic_matrix: ArrayLike | None,
+) -> Description:
     refuse_taken("camera", name, (camera.name for camera in robot.cameras))
     angle = within("field_of_view, in radians,", field_of_view, 1e-6, math.pi - 1e-6)
-    return replace(description_of(robot), cameras=(*robot.cameras, Camera(name, *_placed(robot, link, pose), angle)))
+    width, height = (round(within("resolution", side, 1)) for side in finite("resolution", resolution, (2,)))
+    camera = Camera(name, *_placed(robot, link, pose), angle, resolution=(width, height))
+    if intrinsic_matrix is not None:
+        (fx, skew, cx), (zero, fy, cy), last = finite("intrinsic_matrix", intrinsic_matrix, (3, 3)).tolist()
+        if skew or zero or last != [0, 0, 1] or min(fx, fy) <= 0:
+            raise ValueError(
+                "intrinsic_matrix must be [[fx, 0, cx], [0, fy, cy], [0, 0, 1]], with fx and fy above zero"
+            )
+        if (width, height) == (1, 1):
+            raise ValueError("an intrinsic_matrix needs the resolution for which it holds, such as (640, 480)")
+        camera = replace(
+            camera,
+            field_of_view=2 * math.atan(height / 2 / fy),
+            sensor_size=(_PIXEL * width, _PIXEL * height),
+            focal_length=(_PIXEL * fx, _PIXEL * fy),
+            principal_point=(_PIXEL * ((width - 1) / 2 - cx), _PIXEL * ((height - 1) / 2 - cy)),
+        )
+    return replace(description_of(robot), cameras=(*robot.cameras, camera))
 
 
 def with_actuator(

@@ -75,6 +75,7 @@ def renamed(description: Description, new: Callable[[str], str], links: Mapping[
                 joint=ref(a.joint),
                 tendon=ref(a.tendon),
                 site=ref(a.site),
+                link=a.link and on(a.link),
                 reference_site=ref(a.reference_site),
             )
             for a in d.actuators

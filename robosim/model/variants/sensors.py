@@ -34,6 +34,7 @@ def with_sensor(
     data: str | Iterable[str],
     slots: int,
     reduction: str,
+    timing: tuple[float, float],
 ) -> Description:
     refuse_taken("sensor", name, (sensor.name for sensor in robot.sensors))
     if kind not in SENSOR_KINDS:
@@ -62,6 +63,7 @@ def with_sensor(
     size = int(slots) * sum(choices[word] for word in words) or size
     sensor = Sensor(name, kind, size, subject, reference, within("cutoff", cutoff))
     sensor = replace(sensor, data=tuple(words), slots=int(slots), reduction=reduction)
+    sensor = replace(sensor, delay=within("delay", timing[0]), interval=(within("period", timing[1]), 0.0))
     return replace(description, sensors=(*robot.sensors, sensor))
 
 

@@ -78,7 +78,7 @@ class Controls:
         if actuators := [actuator for actuator in robot.actuators if not actuator.is_idle]:
             with panel.joints, panel.gui.add_folder("Actuators"):
                 for own in actuators:
-                    hint = f"the control of a {own.kind} on {own.joint or own.tendon or own.site}"
+                    hint = f"the control of a {own.kind} on {own.joint or own.tendon or own.site or own.link}"
                     ends = _control_range(robot, own)
                     self._sliders[own.name] = _Slider(
                         panel.gui, f"{own.name} ctrl", ends, hint, partial(on_set, own.name)

@@ -137,7 +137,7 @@ def test_what_is_warned_of_gets_a_warning(key, attribute):
         ("deformable", '<flex name="f"/>'),
         *(("worldbody", f"<{tag}/>") for tag in ("flexcomp", "composite", "plugin")),
         *(("equality", f"<{tag}/>") for tag in ("flex", "flexvert", "flexstrain", "distance")),
-        *(("actuator", f'<{tag} joint="j"/>') for tag in ("adhesion", "orientation", "plugin")),
+        *(("actuator", f'<{tag} joint="j"/>') for tag in ("orientation", "plugin")),
     ],
 )
 def test_an_element_that_is_warned_of_gets_a_warning(section, element):

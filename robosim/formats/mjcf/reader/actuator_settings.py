@@ -100,6 +100,8 @@ def _shortcut(settings: ActuatorSettings, node: Node, fields: Fields) -> None:
             (area, 0.0, 0.0),
             fields.triple(node, "bias", first_three(settings.bias), fewest=1),
         )
+    elif node.tag == "adhesion":
+        settings.gain, settings.bias_type = (fields.number(node, "gain", settings.gain[0]), 0.0, 0.0), "none"
     elif node.tag == "muscle":
         _muscle(settings, node, fields)
     else:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from math import inf
 
-from robosim.description import Activation, Actuator, Description, Joint, Tendon, codes
+from robosim.description import WORLD, Activation, Actuator, Description, Joint, Tendon, codes
 from robosim.description.drives import UNBOUNDED
 from robosim.diagnostics import Finding
 from robosim.formats.mjcf.attributes import read_attributes
@@ -13,13 +13,12 @@ from robosim.formats.mjcf.reader.actuator_settings import ActuatorSettings, firs
 from robosim.formats.mjcf.reader.defaults import SIMULATED_ACTUATORS
 from robosim.formats.mjcf.reader.elements import Element
 from robosim.formats.mjcf.reader.motors import inputs_of, with_motor
-from robosim.formats.mjcf.reader.ranges import read_linear, read_range
+from robosim.formats.mjcf.reader.ranges import read_delay, read_linear, read_range
 from robosim.formats.unsupported import Unsupported
 from robosim.formats.xml.fields import ZEROS, Fields
 
 _ACTIVATIONS = {activation.value: activation for activation in Activation}
 _MOTORS = "pid", "dcmotor"
-_OTHER_TRANSMISSIONS = {"cranksite": "slider-crank", "body": "body"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,19 +52,16 @@ class ActuatorReader:
             return inputs_of(with_motor(idle, node, fields), node, fields) if is_motor else [idle]
         joint, tendon = _joint_of(element), element.attributes.get("tendon") or None
         site, reference_site = (element.attributes.get(name) or None for name in ("site", "refsite"))
-        if [joint, tendon, site].count(None) != 2:
-            hint = 'give joint="...", tendon="..." or site="..."'
+        if [joint, tendon, site, link := element.attributes.get("body") or None].count(None) != 3:
+            hint = 'give joint="...", tendon="...", site="..." or body="..."'
             fields.report(codes.MISSING_VALUE, element.source, "it must act on one thing", hint)
-        if fields.number(node, "delay") < 0:
-            fields.refuse(node, "delay", "is negative", "give the seconds by which the control arrives late")
-        samples = fields.integer(node, "nsample", 0)
-        delay = min(fields.number(node, "delay"), samples * self.timestep if samples > 0 else inf)  # As in MuJoCo.
         shortest, longest = fields.numbers(node, "lengthrange", (0.0, 0.0))
         actuator = replace(
             idle,
             joint=joint,
             tendon=tendon,
             site=site,
+            link=link,
             reference_site=site and reference_site,
             gear=settings.gear,
             gain=first_three(settings.gain) if settings.gain_type == "affine" else (settings.gain[0], 0.0, 0.0),
@@ -73,7 +69,7 @@ class ActuatorReader:
             activation=_ACTIVATIONS[settings.dynamics],
             time_constant=settings.times[0],
             muscle=settings.muscle((shortest, longest)),
-            **read_attributes(Actuator, node, fields, delay=delay),
+            **read_attributes(Actuator, node, fields, delay=read_delay(node, self.timestep, fields)),
             force_range=read_range(node, "force", fields, auto_limits),
             activation_range=read_range(node, "act", fields, auto_limits) if settings.dynamics != "none" else UNBOUNDED,
         )
@@ -104,16 +100,19 @@ class ActuatorReader:
         for word in (settings.dynamics, settings.gain_type, settings.bias_type):
             if word not in (*_ACTIVATIONS, "fixed", "affine"):
                 return f"general {word} actuators"
-        for attribute, word in _OTHER_TRANSMISSIONS.items():
-            if attribute in element.attributes:
-                return f"actuators with a {word} transmission"
+        if "cranksite" in element.attributes:
+            return "actuators with a slider-crank transmission"
+        if (body := element.attributes.get("body")) and (
+            body == WORLD or element.tag in _MOTORS or settings.muscle(UNBOUNDED)
+        ):
+            return "actuators of this kind on a body"
         in_parent = self.joints.get(element.attributes.get("jointinparent", ""))
         return "actuators with a jointinparent transmission" if in_parent and in_parent.nv > 1 else None
 
     def _add_rotor(self, actuator: Actuator, element: Element, armature: float, damping: float) -> None:
         if armature and actuator.tendon is not None:
             self.unsupported.add("tendon armatures", element.source, "put the armature on the joints")
-        if actuator.site is not None and (armature or damping):
+        if (actuator.site or actuator.link) and (armature or damping):
             self.unsupported.add("armature and damping of actuators on sites", element.source)
         elif armature or damping:
             self._armature[actuator.joint] += armature * actuator.gear[0] ** 2

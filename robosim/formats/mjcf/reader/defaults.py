@@ -10,8 +10,8 @@ from robosim.formats.xml.fields import Fields
 
 MAIN = "main"
 _AFFINE = "general", "motor", "position", "velocity", "intvelocity", "damper", "cylinder"
-SIMULATED_ACTUATORS = (*_AFFINE, "muscle", "pid", "dcmotor")
-_ACTUATORS = (*SIMULATED_ACTUATORS, "adhesion", "orientation", "plugin")
+SIMULATED_ACTUATORS = (*_AFFINE, "muscle", "pid", "dcmotor", "adhesion")
+_ACTUATORS = (*SIMULATED_ACTUATORS, "orientation", "plugin")
 
 
 @dataclass(frozen=True, slots=True)

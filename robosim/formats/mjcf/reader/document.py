@@ -80,7 +80,9 @@ def _description(
         excluded_contacts=read_exclusions(sections["contact"], tree, findings),
         source=root.source,
         made_up_names=frozenset(model.made_up_names),
-        sensors=tuple(read_sensor(element, tree.cameras, findings, unsupported) for element in sections["sensor"]),
+        sensors=tuple(
+            read_sensor(element, tree.cameras, reader.timestep, findings, unsupported) for element in sections["sensor"]
+        ),
         cameras=tuple(tree.cameras),
         inactive_cycles=tuple(inactive_cycles),
         inactive_couplings=inactive_couplings,

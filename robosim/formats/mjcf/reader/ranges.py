@@ -25,3 +25,11 @@ def read_linear(node: Node, attribute: str, fields: Fields) -> float:
         message = f"nonlinear {attribute} is not simulated"
         fields.report(codes.NOT_SIMULATED, node.source_of(attribute), message, "only its first, linear term acts")
     return linear
+
+
+def read_delay(node: Node, period: float, fields: Fields) -> float:
+    """Return a `delay`. As in MuJoCo, it reaches no farther back than `nsample` samples that are a `period` apart."""
+    delay, samples = fields.number(node, "delay"), fields.integer(node, "nsample", 0)
+    if delay < 0:
+        fields.refuse(node, "delay", "is negative", "give the seconds by which the signal arrives late")
+    return min(delay, samples * period) if samples > 0 else delay

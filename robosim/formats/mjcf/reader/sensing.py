@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 from robosim.description import Camera, Reference, Sensor, codes
 from robosim.description.sensing import FRAME_KINDS, SENSOR_DATA, SENSOR_KINDS
 from robosim.diagnostics import Finding
 from robosim.formats.mjcf.attributes import read_attributes
 from robosim.formats.mjcf.reader.elements import Element
+from robosim.formats.mjcf.reader.ranges import read_delay
 from robosim.formats.unsupported import Unsupported
 from robosim.formats.xml.fields import Fields
 
@@ -16,7 +18,7 @@ _MOST_SLOTS = 1 << 21
 
 
 def read_sensor(
-    element: Element, cameras: Sequence[Camera], findings: list[Finding], unsupported: Unsupported
+    element: Element, cameras: Sequence[Camera], timestep: float, findings: list[Finding], unsupported: Unsupported
 ) -> Sensor:
     """Return a sensor. One that is not simulated keeps its place in `sensordata`."""
     fields, kind = element.fields(findings, "sensor"), element.tag
@@ -36,10 +38,25 @@ def read_sensor(
         return _left_out(element, "insidesite sensors that measure enclosure", size, unsupported)
     if any(camera.mode != "fixed" for camera in seen_by):
         return _left_out(element, "sensors on cameras that track or aim", size, unsupported)
-    if fields.number(element, "delay") or any(fields.sequence(element, "interval")):
-        unsupported.add("delays and intervals of sensors", element.source, "they read the present state")
-    cutoff, others = max(fields.number(element, "cutoff"), 0.0), read_attributes(Sensor, element, fields)
+    timing = _timing(element, timestep, fields, unsupported)
+    cutoff, others = max(fields.number(element, "cutoff"), 0.0), read_attributes(Sensor, element, fields, **timing)
     return Sensor(element.name, kind, size, subject, reference, cutoff, True, element.source, data, slots, **others)
+
+
+def _timing(element: Element, timestep: float, fields: Fields, unsupported: Unsupported) -> dict[str, Any]:
+    period, phase = fields.numbers(element, "interval", (0.0, 0.0), fewest=1)
+    if period < 0 or not -period <= phase <= 0:
+        fields.refuse(
+            element, "interval", "is no period and phase", "give a period in s, and a phase from −period to 0"
+        )
+    if period and not fields.integer(element, "nsample", 0):
+        message = "its interval does nothing without nsample, as in MuJoCo"
+        fields.report(codes.TOLERATED_VALUE, element.source_of("interval"), message, 'add nsample="1"')
+        period = phase = 0.0
+    delay = read_delay(element, max(period, timestep), fields)
+    if period and delay and element.attributes.get("interp", "zoh") != "zoh":
+        unsupported.add("interpolations between a sensor's intervals", element.source, "each sample is held")
+    return {"delay": delay, "interval": (period, phase)}
 
 
 def _left_out(element: Element, feature: str, size: int, unsupported: Unsupported) -> Sensor:

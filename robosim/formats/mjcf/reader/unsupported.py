@@ -40,8 +40,7 @@ def _is_not(*usual: str) -> Callable[[Node, str], bool]:
 
 
 _SETTINGS = {
-    "adhesion": _Setting("adhesive contacts", _is_not_zero),
-    "surfacevel": _Setting("moving surfaces (surfacevel)", _is_not_zero),
+    "adhesion": _Setting("adhesive surfaces", _is_not_zero, "an <adhesion> actuator can take their place"),
     "springyield": _Setting("yielding springs (springyield)", _is_not_zero),
     "fluidshape": _Setting("ellipsoid fluid models", _is_not("none"), "the drag is that of the default model"),
     "maxhullvert": _Setting("simplified hulls (maxhullvert)", _is_not("-1"), "the whole hull is used"),

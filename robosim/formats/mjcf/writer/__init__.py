@@ -49,7 +49,7 @@ def mjcf_element(robot: Model, assets: Assets, losses: Losses) -> Element:
     add_tendons(section["tendon"], robot)
     add_cycles(section["equality"], robot, bodies, losses)
     add_couplings(section["equality"], robot)
-    add_actuators(section["actuator"], robot, losses)
+    add_actuators(section["actuator"], robot, names, losses)
     add_cameras(robot, bodies, names)
     add_sensors(section["sensor"], robot, names, losses)
     add_keyframes(section["keyframe"], robot, [joint.get("name", "") for joint in section["worldbody"].iter("joint")])

@@ -1,5 +1,6 @@
 """MJCF's tendons, actuators and keyframes."""
 
+from collections.abc import Mapping
 from math import ceil, inf
 
 import numpy as np
@@ -38,8 +39,8 @@ def add_tendons(section: Element, robot: Model) -> None:
                 add(element, "site" if site else "pulley", site=site, divisor=divisor)
 
 
-def add_actuators(section: Element, robot: Model, losses: Losses) -> None:
-    """Add the actuators, each by the shortest tag that says all of it."""
+def add_actuators(section: Element, robot: Model, names: Mapping[str, str], losses: Losses) -> None:
+    """Add the actuators, each by the shortest tag that says all of it. `names` are those of renamed bodies."""
     idle = [actuator for actuator in robot.actuators if actuator.is_idle]
     losses.add(LEFT_OUT, "actuators that robosim does not simulate were not kept, which shortens ctrl", idle)
     for actuator in (actuator for actuator in robot.actuators if not (actuator.is_idle or actuator.is_input)):
@@ -51,6 +52,7 @@ def add_actuators(section: Element, robot: Model, losses: Losses) -> None:
             name=actuator.name,
             joint=actuator.joint,
             tendon=actuator.tendon,
+            body=actuator.link and names.get(actuator.link, actuator.link),
             site=actuator.site,
             refsite=actuator.reference_site,
             gear=None
@@ -112,7 +114,9 @@ def written_range(bounds: tuple[float, float]) -> tuple[float, float] | None:
 
 def _gain_and_bias(actuator: Actuator) -> tuple[str, _Attributes]:
     gain, bias = actuator.gain, actuator.bias
-    if actuator.activation is Activation.NONE and not (any(gain[1:]) or actuator.acts_early or actuator.muscle):
+    if actuator.activation is Activation.NONE and not (
+        any(gain[1:]) or actuator.acts_early or actuator.muscle or actuator.link
+    ):
         if gain[0] == 1 and not any(bias):
             return "motor", {}
         if gain[0] > 0 and bias[:2] == (0, -gain[0]) and bias[2] <= 0:

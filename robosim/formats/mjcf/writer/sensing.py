@@ -8,6 +8,7 @@ from robosim.description.sensing import FRAME_KINDS, SENSOR_KINDS
 from robosim.formats.losses import LEFT_OUT, Losses
 from robosim.formats.mjcf.attributes import written_attributes
 from robosim.formats.mjcf.reader.sensing import SHAPE_GROUPS
+from robosim.formats.mjcf.writer.actuation import sample_count
 from robosim.formats.mjcf.writer.poses import placed
 from robosim.formats.xml.markup import Element, add
 from robosim.model.core import Model
@@ -51,6 +52,7 @@ def add_sensors(section: Element, robot: Model, names: Mapping[str, str], losses
             num=sensor.slots if sensor.kind == "contact" and sensor.slots > 1 else None,
             cutoff=sensor.cutoff or None,
             **written_attributes(sensor),
+            nsample=sample_count(robot, sensor.delay) or (1 if sensor.interval[0] else None),
         )
 
 
