@@ -78,7 +78,7 @@ def rollout(
     `hold` steps, and `ctrl` likewise. Any of them may have one row for all worlds. `record` takes any of "torque",
     "ctrl", "energy", "cycle_gap", "contact_forces", "sensordata", and "imu:NAME" for a link or site. With an
     `executor`, parts of the worlds run on its workers, each on `threads` (by default one). `progress` is called with
-    the share that is done. The other keywords are those of `Simulation`.
+    the share that is done. `dtype` is as for a `BatchSimulation`. The other keywords are those of `Simulation`.
     """
     settings, variation = settings_for(robot, **options), variation or Variation()
     steps, every, hold = whole_number("steps", steps, 0), whole_number("every", every, 1), whole_number("hold", hold, 1)

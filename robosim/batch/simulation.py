@@ -28,6 +28,7 @@ from robosim.sim.fields import APPLIED, INPUTS, READINGS, STATE, STATISTICS, SUM
 from robosim.sim.models import stepping_model
 from robosim.sim.readings import Readings
 from robosim.sim.state import State
+from robosim.sim.switches import SWITCHES
 from robosim.spatial import Array
 from robosim.tables.pools import BLANK
 from robosim.tables.settings import SimulationOptions, options_of, settings_for
@@ -38,6 +39,7 @@ _IMPULSES, _SENSORS = "ScalarConstraint.warm_impulse", Reading.KINEMATIC_SENSORS
 _OF_SOLVERS = "Dof.", "Geom.", "ScalarConstraint.", "Scene."  # No pose or velocity depends on this part of the state.
 # Each count, and the field that has its share of one call.
 _TOTALS = dict.fromkeys(("steps_taken", "counted_steps"), "summed_steps") | {n: n for n in ("iterations", "pair_tests")}
+_ONLY_READ = "tau", "ctrl", "mocap", "start_time", *SWITCHES
 _OF_FRAMES = "accelerations", "mid_speeds"  # With these, a frame's acceleration needs no second plan.
 
 
@@ -47,6 +49,7 @@ class BatchSimulation(Readings):
     `q`, `v`, `tau` and `ctrl` are live arrays with a first axis of worlds; one row may be assigned to all.
     `threads` defaults to the cores that the process may use, and changes no result. A world that diverges keeps
     its last good state and is flagged in `diverged`, until it is reset or given a new `q` or `v`.
+    With `dtype=np.float32` it computes in single precision, while its arrays stay float64.
     Calls from several threads take turns.
     """
 
@@ -273,7 +276,7 @@ class BatchSimulation(Readings):
         loaded = [*STATE, *STATISTICS, *APPLIED * self._is_pushed]
         stored = [name for bits, filled in READINGS.items() if bits & wanted for name in filled]
         if wanted == _FOR_STEPS:
-            stored = [name for name in (*STATE, *STATISTICS) if name not in ("tau", "ctrl", "mocap", *_TOTALS)]
+            stored = [name for name in (*STATE, *STATISTICS) if name not in (*_ONLY_READ, *_TOTALS)]
             stored += SUMS * bool(self._model.tables.counts.get("Geom"))
             totals = [(share, fields[name]) for name, share in _TOTALS.items()]
             shared = {name: np.zeros(1) for name, share in _TOTALS.items() if name == share}

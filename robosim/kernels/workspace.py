@@ -19,6 +19,7 @@ from robosim.kernels.records.solids import GridPoint, Node, Triangle
 from robosim.kernels.records.world import Transfer, World
 from robosim.spatial import Array
 from robosim.tables.pools import Tables
+from robosim.tables.solver_constants import FLOAT32_TOLERANCE
 
 _CACHE_LINE = 64
 _DIRECT_ROWS = 1024  # More free constraints than this are left to the sweeps.
@@ -79,6 +80,8 @@ class Workspace:
         self.scene = self._pools[Scene][0]
         self._words = self._pools[World].view(np.int64).data
         self._word_of = {field: offset // WORD for field, offset in layout(World, lanes).offsets.items()}
+        if lanes.itemsize < WORD:
+            self.world["tolerance"] = max(self.world["tolerance"], FLOAT32_TOLERANCE)
         self._growth = 0
         self.grow()
 

@@ -11,7 +11,7 @@ from robosim.spatial import Array
 
 
 def are_finite(array: Array) -> bool:
-    return np.count_nonzero(np.isfinite(array)) == array.size  # For a few numbers, `all` takes three times as long.
+    return int(np.count_nonzero(np.isfinite(array))) == array.size  # For a few numbers, `all` is far slower.
 
 
 def finite_array(name: str, values: ArrayLike) -> Array:

@@ -10,7 +10,6 @@ from robosim.collision.probe import link_name
 from robosim.diagnostics import warn
 from robosim.robot import Robot
 from robosim.spatial import Array
-from robosim.tables.solver_constants import OPEN_ERROR
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,15 +35,15 @@ class SolverWarnings:
     def give(self, statistics: Mapping[str, Array], times: Array) -> None:
         """Tell of the worst world, or of the only one. The arrays are those of `WorldStatistics`."""
 
-        def worst(kind: str, least: float = 0.0) -> tuple[dict[str, float], str] | None:
-            if kind in self.given or not (statistics[kind] > least).any():
+        def worst(kind: str) -> tuple[dict[str, float], str] | None:
+            if kind in self.given or not (statistics[kind] > 0).any():
                 return None
             world = int(np.nanargmax(statistics[kind]))
             self.given.add(kind)
             own = {name: float(values.flat[world]) for name, values in statistics.items()}
             return own | {"time": float(times.flat[world])}, f" in world {world}" * (statistics[kind].ndim > 1)
 
-        if found := worst("widest_error", OPEN_ERROR):
+        if found := worst("widest_error"):
             where = f"at t = {found[0]['time']:.6g} s{found[1]}"
             self._warn(f"a cycle or coupling does not close {where}; robosim validate says which cannot")
         if found := worst("start_depth"):

@@ -4,6 +4,21 @@ Kernels are compiled with these numbers in them, so a change takes effect in the
 what turns, and lengths of the mechanism for what slides. h is the step.
 """
 
+
+class ByPrecision(float):
+    """A tolerance with a second value, for float32. That holds where a kernel uses it, or its power, on a `Real`."""
+
+    in_float32: float
+
+    def __new__(cls, in_float64: float, in_float32: float) -> "ByPrecision":
+        self = super().__new__(cls, in_float64)
+        self.in_float32 = in_float32
+        return self
+
+    def __pow__(self, power: int) -> "ByPrecision":  # type: ignore[override]
+        return ByPrecision(float(self) ** power, self.in_float32**power)
+
+
 # Defaults of a simulation's options.
 TOLERANCE = 1e-7  # In m/s: the speed by which a solved constraint may still be broken.
 MAX_ITERATIONS = 150  # Of Newton's method on one island.
@@ -12,7 +27,7 @@ MAX_ITERATIONS = 150  # Of Newton's method on one island.
 WORK_PER_CALL = 200_000  # Dofs, tests of pairs, and rows × iterations before Python may see Ctrl-C.
 HIGHEST_SPEED = 1e10  # In m/s or rad/s. A step that ends faster has diverged.
 LIMIT_ROUNDING = 1e-7  # In rad*. A joint so little beyond its limit is set on it.
-OPEN_ERROR = 1e-7  # In rad*. A cycle or coupling that stays further open has failed to close.
+OPEN_ERROR = ByPrecision(1e-7, 1e-4)  # In rad*. A cycle or coupling that stays further open has failed to close.
 SLIGHT_WRITE = 1e-3  # In rad* and rad*/s. A smaller write to the state keeps the warm start whole,
 LARGE_WRITE = 1e-2  # and a larger one keeps none of it.
 RK4_STIFF_SHARE = 0.6  # Of a dof's inertia. With more of it from implicit terms, explicit stages are unsafe.
@@ -37,27 +52,28 @@ MOMENTUM_DAMPING = 100.0  # No correction of momentum exceeds about its inverse,
 
 # Limits, dry friction and drives, where nothing touches.
 ACTIVE_SET_PASSES = 12  # Each takes in the constraints that the last solve broke.
-ACTIVATION_SPEED = 1e-11  # In m/s or rad/s. A constraint that is broken by more joins the solve.
+ACTIVATION_SPEED = ByPrecision(1e-11, 1e-6)  # In m/s or rad/s. A constraint that is broken by more joins the solve.
 GAUSS_SEIDEL_SWEEPS = 60
-GAUSS_SEIDEL_TOLERANCE = 1e-11  # In m/s or rad/s: what is aimed at,
-REPORTED_MISS = 1e-6  # and what is reported as not converged.
+GAUSS_SEIDEL_TOLERANCE = ByPrecision(1e-11, 1e-5)  # In m/s or rad/s: what is aimed at,
+REPORTED_MISS = ByPrecision(1e-6, 1e-3)  # and what is reported as not converged.
 MAX_PIVOTS = 24  # Changes of the active set in the direct solve.
-PIVOT_REGULARISATION = 1e-12  # As a share of the diagonal, since rows may be redundant.
+PIVOT_REGULARISATION = ByPrecision(1e-12, 1e-6)  # As a share of the diagonal, since rows may be redundant.
 
 # Cycles, couplings and cables.
 SPEED_CUTOFF = 1e-4  # A weaker direction is free for a step: holding it would throw a loop off its branch.
 WEAK_DIRECTION = 0.03  # A weaker one multiplies the loads that it bears.
 LOOP_TOLERANCE = 1e-12  # In m; less for a mechanism smaller than a metre.
+LOOP_ROUNDING = ByPrecision(0.0, 2e-6)  # In rad*. No iteration lessens a smaller error.
 LOOP_EXACT = 1e-9  # A redundant equation that is weaker at rest is redundant exactly, and not by a file's rounding.
 LOOP_NOISE_MARGIN = 3.0  # Times the strength of one that is not, below which a direction is noise.
-CLOSED_ERROR = 1e-9  # In rad*. Within it, a loop or a limit holds at the start of a step.
+CLOSED_ERROR = ByPrecision(1e-9, 1e-5)  # In rad*. Within it, a loop or a limit holds at the start of a step.
 PROJECTION_ITERATIONS = 20
 PROJECTION_LIMIT_PASSES = 4
-PROJECTION_LIMIT_TOLERANCE = 1e-10  # In rad*.
+PROJECTION_LIMIT_TOLERANCE = ByPrecision(1e-10, 1e-6)  # In rad*.
 PROJECTION_MAX_MOVE = 0.3  # In rad*, in one iteration. Further off, the linearisation misleads.
 LIMIT_RECOVERY = 0.02  # In rad*. How far one step brings a joint back towards a limit that it started beyond.
 PROJECTION_STALL = 0.01  # An iteration that changes the error by less than this share ends them.
-PROJECTION_MIN_CUTOFF = 1e-8  # The rank cut-off follows the error, between these two.
+PROJECTION_MIN_CUTOFF = ByPrecision(1e-8, 1e-4)  # The rank cut-off follows the error, between these two.
 PROJECTION_MAX_CUTOFF = 0.03
 TENSION_SAFETY = 4.0  # The most that (ω h)² of a taut loop reaches without added inertia is about its inverse.
 TENSION_SWING = 2e-3  # In rad a step. A loop that swings faster gets none.
@@ -100,10 +116,11 @@ NEWTON_HALVINGS = 4  # Of a step that goes too far:
 NEWTON_OVERSHOOT = 16.0  # one that multiplies the square of the error by this.
 RELATIVE_TOLERANCE = 1e-3  # The tolerance grows by up to this share of the fastest approach,
 SLOW_APPROACH = 1e-4  # or by itself for each such speed of approach, in m/s, if that is less.
-NEWTON_EXACT = 1e-12  # In m/s. Sweeps share a load by chance, so above this error one iteration always follows.
-NEWTON_EXACT_ALONE = 1e-9  # The same for a single contact.
-FIRST_DAMPING = 1e-8  # Levenberg–Marquardt damping, as shares of a row's inverse mass.
-MIN_DAMPING = 1e-5
+# In m/s. Sweeps share a load by chance, so above this error one iteration always follows.
+NEWTON_EXACT = ByPrecision(1e-12, 1e-6)
+NEWTON_EXACT_ALONE = ByPrecision(1e-9, 1e-6)  # The same for a single contact.
+FIRST_DAMPING = ByPrecision(1e-8, 1e-4)  # Levenberg–Marquardt damping, as shares of a row's inverse mass.
+MIN_DAMPING = ByPrecision(1e-5, 1e-4)
 STALLED_DAMPING = 1e-3
 MAX_DAMPING = 1e-2
 DAMPING_DECAY = 0.3  # Its factor after progress,

@@ -1,4 +1,4 @@
-"""Prints the table of derivatives beside Pinocchio and MuJoCo, and the time of a fit. Run it on a quiet machine."""
+"""Times derivatives beside Pinocchio and MuJoCo, and a fit."""
 
 import tempfile
 from pathlib import Path
@@ -63,11 +63,11 @@ def fit_row():
         np.savetxt(path := Path(folder, "log.csv"), table, "%.6f", ",", header=header, comments="")
         return (
             f"a minute at 1 kHz, {len(joints)} joints",
-            f"{best_times(lambda: robosim.identify(arm, path), rounds=2)[0]:.2g} s",
+            f"{best_times(lambda: robosim.identify(arm, path), rounds=1)[0]:.2g} s",
         )
 
 
-if __name__ == "__main__":
+def print_tables():
     header = "Derivatives", "One call", f"In a batch of {STATES}", "Pinocchio"
     print_table(header, (row for name in URDFS for row in dynamics_rows(name)))
     print_table(

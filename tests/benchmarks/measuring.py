@@ -27,15 +27,24 @@ def package_file(package, name):
     return str(Path(importlib.util.find_spec(package).submodule_search_locations[0], name))
 
 
-def best_times(*jobs, rounds=ROUNDS):
-    """Run the jobs in turns, and return each one's best time in seconds. The first round only warms up."""
-    times = np.zeros((rounds + 1, len(jobs)))
+def best_times(*jobs, rounds=ROUNDS, warm_up=1, clock=time.process_time):
+    """Run the jobs in turns, and return each one's best time in seconds. The first rounds only warm up."""
+    times = np.zeros((rounds + warm_up, len(jobs)))
     for row in times:
         for index, job in enumerate(jobs):
-            start = time.perf_counter()
+            start = clock()
             job()
-            row[index] = time.perf_counter() - start
-    return times[1:].min(axis=0)
+            row[index] = clock() - start
+    return times[warm_up:].min(axis=0)
+
+
+def figure(number):
+    return np.format_float_positional(number, 3, fractional=False, trim="-")
+
+
+def against(ours, theirs):
+    """Return our time in µs, and how many times as fast as the peer that is."""
+    return f"{figure(1e6 * ours)} ({theirs / ours:.{1 if theirs > ours else 2}f}×)"
 
 
 def print_table(header, rows):

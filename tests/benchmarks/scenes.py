@@ -1,22 +1,15 @@
-"""Times steps on fine meshes, pictures and plans. Any arguments are robot files to take pictures of."""
-
-import sys
-import time
+"""Times steps on fine meshes, pictures and plans."""
 
 import numpy as np
+from measuring import best_times, figure, print_table
 
 import robosim
 from robosim import objects
 from robosim.control import plan
 
 
-def best(work, rounds=5):
-    times = []
-    for _ in range(rounds):
-        began = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - began)
-    return min(times)
+def best(work, rounds=3):
+    return best_times(work, rounds=rounds, warm_up=0)[0]
 
 
 def step_on(terrain, thing):
@@ -38,20 +31,18 @@ def plans():
     return np.median([best(lambda seed=seed: plan(cell, *ends, seed=seed, ground=True)) for seed in range(20)])
 
 
-if __name__ == "__main__":
+def print_tables(files):
     things = {"ball": objects.sphere(0.05, mass=1), "box": objects.box((0.1,) * 3, mass=1)}
     things |= {"cylinder": objects.cylinder(0.05, 0.1, mass=1), "quadruped": robosim.load("quadruped")}
     coarse, fine = terrains(51), terrains(501)
     step_on(coarse["bumps"], things["box"])
     building = best(lambda: robosim.Simulation(fine["bumps"].attach(things["box"], None)), 1)
-    print(f"Building on 500,000 triangles: {building:.1f} s")
-    for name, thing in things.items():
-        print(
-            name,
-            *(f"{kind}: {step_on(coarse[kind], thing):.3g} and {step_on(fine[kind], thing):.3g} µs" for kind in fine),
-        )
+    print(f"Building on 500,000 triangles: {building:.1f} s\n")
+    grounds = [terrain[kind] for kind in fine for terrain in (coarse, fine)]
+    rows = ((name, *(figure(step_on(ground, thing)) for ground in grounds)) for name, thing in things.items())
+    print_table(("A step, µs", "Flat, 5,000", "Flat, 500,000", "Bumps, 5,000", "Bumps, 500,000"), rows)
     print(f"A plan round a wall: {1e3 * plans():.2g} ms")
-    for file in sys.argv[1:]:
+    for file in files:
         sim = robosim.Simulation(robosim.load(file), ground=True)
         first, later = (best(lambda sim=sim: sim.render(size=(320, 240)), rounds) for rounds in (1, 10))
         print(f"{file}: the first picture {first:.2g} s, then {1e3 * later:.2g} ms")

@@ -1,35 +1,35 @@
 """Prints the tables of docs/performance.md. Run it on a quiet machine: python tests/benchmarks/speed.py
 
-MJCF files that are given as arguments, such as scenes of the MuJoCo Menagerie, join the robots as shipped.
+MJCF files that are given as arguments, such as scenes of the MuJoCo Menagerie, join the robots as they ship.
 """
 
+import argparse
 import os
 import subprocess
 import sys
 import tempfile
 import tracemalloc
-from itertools import starmap
-from pathlib import Path
+import warnings
+from time import perf_counter
 
+import calls
+import derivatives
 import mujoco
 import mujoco.rollout
 import numpy as np
 import pinocchio as pin
-from measuring import URDFS, bare_urdf, best_times, package_file, print_table, urdf_path
+import scenes
+import stepping
+from measuring import URDFS, bare_urdf, best_times, print_table, urdf_path
 
 import robosim
 
 SMOOTH = ("contacts", "limits", "friction", "equalities")
-WORLDS, STEPS = 64, 300
-SHIPPED = {
-    "Gymnasium's ant": ("gymnasium", "envs/mujoco/assets/ant.xml"),
-    "Gymnasium's humanoid": ("gymnasium", "envs/mujoco/assets/humanoid.xml"),
-    "dm_control's quadruped": ("dm_control", "suite/quadruped.xml"),
-}
+WORLDS, STEPS = 32, 1000
 
 
 def row(work, robot, peer, count, ours, theirs):
-    our_time, their_time = best_times(ours, theirs) / count * 1e6
+    our_time, their_time = best_times(ours, theirs, rounds=5) / count * 1e6
     return work, robot, f"{our_time:.3g}", f"{peer} {their_time:.3g}", f"{their_time / our_time:.2g}×"
 
 
@@ -54,7 +54,7 @@ def forward_dynamics(name):
     yield row("Forward dynamics, 4096 states", name, "Pinocchio", len(q), *together)
 
 
-def stepping(work, name, robot, model, disable=(), calls=1, steps=2000):
+def steps_row(work, name, robot, model, disable=(), calls=1, steps=2000):
     (model, data), sim = like_ours(model, disable), robosim.Simulation(robot, dt=1e-3, disable=disable)
 
     def ours():
@@ -79,7 +79,7 @@ def rollouts(name, disable, worlds=WORLDS, steps=STEPS, threads=1):
     q = np.random.default_rng(0).uniform(*model.jnt_range.T, (worlds, model.nq))
     start, data = np.c_[np.zeros(worlds), q, 0 * q], [mujoco.MjData(model) for _ in range(threads)]
     return (
-        lambda: robosim.rollout(robot, q, None, steps, threads=threads, disable=disable),
+        lambda: robosim.rollout(robot, q, None, steps, threads=threads, dt=1e-3, disable=disable),
         lambda: mujoco.rollout.rollout(model, data, start, nstep=steps),
     )
 
@@ -88,58 +88,11 @@ def one_thread():
     for name in URDFS:
         robot, text = robosim.loads(bare_urdf(name)), bare_urdf(name)
         yield from forward_dynamics(name)
-        yield stepping("Smooth step", name, robot, mujoco.MjModel.from_xml_string(text), SMOOTH, steps=500)
-        yield stepping("Step with limits", name, robot, mujoco.MjModel.from_xml_string(text))
-        yield stepping("The same, one call each", name, robot, mujoco.MjModel.from_xml_string(text), (), 2000, 1)
+        yield steps_row("Smooth step", name, robot, mujoco.MjModel.from_xml_string(text), SMOOTH, steps=500)
+        yield steps_row("Step with limits", name, robot, mujoco.MjModel.from_xml_string(text))
+        yield steps_row("The same, one call each", name, robot, mujoco.MjModel.from_xml_string(text), (), 2000, 1)
         yield row("Smooth rollout", name, "MuJoCo", WORLDS * STEPS, *rollouts(name, SMOOTH))
         yield row("Rollout with limits", name, "MuJoCo", WORLDS * STEPS, *rollouts(name, ()))
-    for name in ("four_bar", "delta"):
-        path = package_file("robosim_robots", f"{name}.xml")
-        yield stepping("Step with loops", name, robosim.load(path), mujoco.MjModel.from_xml_path(path))
-
-
-def as_shipped(name, path):
-    """Return one row: a step of one world, and of 32 on one thread and on two."""
-    robot, model = robosim.load(path), mujoco.MjModel.from_xml_path(path)
-    model.opt.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_SENSOR)
-    model.opt.solver = mujoco.mjtSolver.mjSOL_NEWTON
-    if model.opt.integrator == mujoco.mjtIntegrator.mjINT_RK4:
-        model.opt.integrator = mujoco.mjtIntegrator.mjINT_EULER
-    q, middle = (model.key_qpos[0], model.key_ctrl[0]) if model.nkey else (model.qpos0, np.zeros(model.nu))
-    lower, upper = np.where(model.actuator_ctrllimited, model.actuator_ctrlrange.T, (middle - 1, middle + 1))
-    noise = np.random.default_rng(1).uniform(-0.15, 0.15, (32, 100, model.nu))
-    commands, sim = np.clip(middle + noise * (upper - lower), lower, upper), robosim.Simulation(robot)
-    sim.q, data = q, [mujoco.MjData(model) for _ in range(2)]
-    state, start, repeated = (
-        sim.save_state(),
-        np.r_[0, q, np.zeros(model.nv + model.na)],
-        commands[:, :25].repeat(10, 1),
-    )
-
-    def ours():
-        sim.restore_state(state)
-        for sim.ctrl in commands[0]:
-            sim.step(10)
-
-    def theirs():
-        mujoco.mj_resetData(model, data[0])
-        data[0].qpos = q
-        for data[0].ctrl in commands[0]:
-            mujoco.mj_step(model, data[0], 10)
-
-    def batches(threads):
-        return (
-            lambda: robosim.rollout(robot, q, None, 250, ctrl=repeated, threads=threads),
-            lambda: mujoco.rollout.rollout(model, data[:threads], start, repeated),
-        )
-
-    times = [best_times(ours, theirs, rounds=7) * 1e3, *(best_times(*batches(n), rounds=3) * 1e3 / 8 for n in (1, 2))]
-    return name, str(robot.nv), *(cell for a, b in times for cell in (f"{a:.3g}", f"{b / a:.1f}×"))
-
-
-def shipped_robots():
-    given = [(Path(path).parent.name, path) for path in sys.argv[1:]]
-    return starmap(as_shipped, given + [(name, package_file(*place)) for name, place in SHIPPED.items()])
 
 
 def scaling():
@@ -150,9 +103,9 @@ def scaling():
         tracemalloc.stop()
         return size / 2**20
 
-    for worlds, steps, threads in ((256, 300, 1), (256, 3000, 1), (2560, 300, 1), (2560, 300, 2)):
+    for worlds, steps, threads in ((64, 1000, 1), (64, 5000, 1), (320, 1000, 1), (320, 1000, 2)):
         jobs = rollouts("Go2", (), worlds, steps, threads)
-        ours, theirs = best_times(*jobs, rounds=5) * 1e3
+        ours, theirs = best_times(*jobs, rounds=2, warm_up=0, clock=perf_counter) * 1e3
         yield str(worlds), str(steps), str(threads), f"{ours:.0f}", f"{peak(jobs[0]):.0f}", f"{theirs:.0f}"
 
 
@@ -162,20 +115,37 @@ def start_up():
         return lambda: subprocess.run(line, env=os.environ | {"ROBOSIM_CACHE": cache}, capture_output=True, check=True)
 
     def once(job):
-        times = iter((lambda: None, job))
-        return f"{best_times(lambda: next(times)(), rounds=1)[0]:.0f}"
+        return f"{best_times(job, rounds=1, warm_up=0, clock=perf_counter)[0]:.0f}"
 
     with tempfile.TemporaryDirectory() as cache:
         yield "The first `robosim step quadruped --ground`", once(command("step", "quadruped", "--ground"))
         yield "Then `robosim compile`", once(command("compile"))
         for words in (("load",), ("validate",), ("step", "--steps", 10)):
-            yield f"`robosim {words[0]}`, UR5", f"{best_times(command(*words, urdf_path('UR5')), rounds=5)[0]:.2f}"
+            (seconds,) = best_times(command(*words, urdf_path("UR5")), rounds=3, clock=perf_counter)
+            yield f"`robosim {words[0]}`, UR5", f"{seconds:.2f}"
 
+
+SECTIONS = {
+    "robots": lambda files: print_table(("Robot", *stepping.HEADER, "Rollout"), stepping.shipped_rows(files)),
+    "policies": lambda _: print_table(("Driven by", *stepping.HEADER), stepping.policy_rows()),
+    "loops": lambda _: print_table(("Linkage", *stepping.HEADER), stepping.loop_rows()),
+    "piles": lambda _: print_table(("Boxes", "Rigid", "Soft"), map(stepping.pile_row, (50, 200))),
+    "readings": lambda _: print_table(("Call", "µs"), calls.reading_rows()),
+    "controllers": lambda _: print_table(("Controller", "Step, µs", "Plain, µs", "Ratio"), calls.controller_rows()),
+    "bare": lambda _: print_table(("Work", "Robot", "robosim, µs", "Peer, µs", "Ratio"), one_thread()),
+    "threads": lambda _: print_table(("Worlds", "Steps", "Threads", "ms", "MiB", "MuJoCo, ms"), scaling()),
+    "derivatives": lambda _: derivatives.print_tables(),
+    "scenes": lambda files: scenes.print_tables(files[:1]),
+    "start-up": lambda _: print_table(("Command", "Seconds"), start_up()),
+}
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("files", nargs="*")
+    parser.add_argument("--only", choices=SECTIONS, action="append", help="print just this section")
+    arguments = parser.parse_args()
     mujoco.set_mju_user_warning(lambda _: None)
-    header = "Robot", "Dofs", "One world, µs", "Ratio", "Batch, µs", "Ratio", "Two threads, µs", "Ratio"
-    print_table(header, shipped_robots())
-    print_table(("Work", "Robot", "robosim, µs", "Peer, µs", "Ratio"), one_thread())
-    print_table(("Worlds", "Steps", "Threads", "robosim, ms", "robosim, MiB", "MuJoCo, ms"), scaling())
-    print_table(("Command", "Seconds"), start_up())
+    warnings.simplefilter("ignore")
+    for section in arguments.only or SECTIONS:
+        print(f"## {section}\n")
+        SECTIONS[section](arguments.files)

@@ -99,7 +99,7 @@ def _fill_products(rows: Table[Row], free: Table[int], products: Table[Real]) ->
     clear(products)
     for i in range(len(free)):
         row, line = rows[free[i]], part(products, i * padded(len(free) + 1), len(free))
-        line[i] = row.diagonal * (1.0 + PIVOT_REGULARISATION)
+        line[i] = row.diagonal + row.diagonal * PIVOT_REGULARISATION
         for j in range(i + 1, len(free)):
             other = rows[free[j]]
             shorter, longer = (row, other) if len(row.entries) < len(other.entries) else (other, row)

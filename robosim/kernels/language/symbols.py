@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 
 from robosim.kernels.language.builder import Builder
 from robosim.kernels.language.declarations import ONE_WORLD, WORD, Lanes
+from robosim.tables.solver_constants import ByPrecision
 
 # Limits are infinite and NaN must be seen, so no other liberties are taken.
 _FAST_MATH = "contract nsz"
@@ -84,6 +85,8 @@ def code_of(number: Any, wanted: Type) -> str:
 def _literal(number: float, scalar: str) -> str:
     if scalar in ("i1", "i64"):
         return str(int(number))
+    if scalar == "float" and isinstance(number, ByPrecision):
+        number = number.in_float32
     if scalar == "float" and number and math.isfinite(number):
         within = math.copysign(min(max(abs(number), _FLOAT32_RANGE[0]), _FLOAT32_RANGE[1]), number)
         (number,) = struct.unpack("f", struct.pack("f", within))

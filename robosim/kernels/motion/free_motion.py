@@ -52,10 +52,10 @@ def find_free_speeds(world: World, mechanism: Mechanism, are_planned: bool) -> N
             break
     mechanism.was_closed = True
     for equation in mechanism.equations:
-        mechanism.was_closed &= abs(equation.error) < CLOSED_ERROR + 3.0 * mechanism.noise
+        mechanism.was_closed &= abs(equation.error) - 3.0 * mechanism.noise < CLOSED_ERROR
     for constraint in mechanism.limits:
         value = constraint.coordinate.value
-        mechanism.was_closed &= (constraint.lower - CLOSED_ERROR < value) & (value < constraint.upper + CLOSED_ERROR)
+        mechanism.was_closed &= (constraint.lower < value + CLOSED_ERROR) & (value - CLOSED_ERROR < constraint.upper)
     if are_planned:
         for dof in mechanism.dofs:
             dof.next_speed = dof.free_speed

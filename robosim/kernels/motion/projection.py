@@ -24,6 +24,7 @@ from robosim.kernels.tree.aba import aba_backward_pass
 from robosim.kernels.tree.kinematics import displace, forward_kinematics
 from robosim.tables.solver_constants import (
     LIMIT_RECOVERY,
+    LOOP_ROUNDING,
     PROJECTION_ITERATIONS,
     PROJECTION_LIMIT_PASSES,
     PROJECTION_LIMIT_TOLERANCE,
@@ -71,7 +72,7 @@ def correct_positions(world: World, mechanism: Mechanism, is_open: Mask, obeys_l
         # Redundant equations that disagree can never all hold; their error stops falling.
         is_closing = select(error < 1e-9, error < 0.5 * last_error, abs(last_error - error) > PROJECTION_STALL * error)
         is_beyond = (excess > PROJECTION_LIMIT_TOLERANCE) & (iteration < PROJECTION_LIMIT_PASSES)
-        is_open &= ((error > mechanism.tolerance) & is_closing) | is_beyond
+        is_open &= ((error > mechanism.tolerance) & (error > LOOP_ROUNDING) & is_closing) | is_beyond
         if iteration == PROJECTION_ITERATIONS or not any_lane(is_open):
             break
         last_error = error

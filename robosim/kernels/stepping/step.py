@@ -151,5 +151,6 @@ def _finish_constraints(world: World, mechanism: Mechanism, wanted: Mask) -> Non
             may_be_off |= wanted & no(is_near)
     if any_lane(may_be_off):
         finish_positions(world, mechanism, may_be_off)
-        world.widest_error = maximum(select(may_be_off, mechanism.open_error, 0.0), world.widest_error)
-        world.has_warning |= any_lane(may_be_off & (mechanism.open_error > OPEN_ERROR))
+        is_open = may_be_off & (mechanism.open_error > OPEN_ERROR)
+        world.widest_error = maximum(select(is_open, mechanism.open_error, 0.0), world.widest_error)
+        world.has_warning |= any_lane(is_open)
