@@ -130,6 +130,7 @@ class DofSoft(Record):
     above: Dof
     depth: int
     row_start: int
+    place: int  # In the vectors of a pile.
     panel: int
 
 
@@ -325,15 +326,15 @@ class Actuator(ActuatorState):
     strength: Real  # A factor on the force.
     control_lower: float
     control_upper: float
-    force_lower: float
-    force_upper: float
+    force_lower: Real
+    force_upper: Real
     is_implicit: bool
     shares_drive: bool
     has_activation: bool
     acts_early: bool
     leak: float
-    half_step_gain: float
-    step_gain: float
+    half_step_gain: Real
+    step_gain: Real
     activation_lower: float
     activation_upper: float
 
@@ -414,6 +415,8 @@ class MechanismModel(Record):
     bounds: Table[ScalarConstraint]  # The limits and the velocity limits, which bound speeds.
     drives: Table[Drive]
     actuators: Table[Actuator]
+    motors: Table[int]  # Their places in the world's tables.
+    muscles: Table[int]
     links: Table[int]
     drags: Table[Drag]
     cycles: Table[Cycle]
@@ -447,6 +450,7 @@ class MechanismState(State):
     sleep_group: Real
     energy_balance: Real  # What its steps have made of energy since it began to turn fast.
     withheld_energy: Real
+    newton_debt: Real  # What slow solves of its pile have cost; see `contact.solver`.
 
 
 class MechanismScratch(Record):
@@ -471,6 +475,8 @@ class MechanismScratch(Record):
     contact_count: int
     contact_start: int
     is_solved: Mask
+    is_held: bool  # In a pile: it is a robot, or touches one.
+    newton_cost: Real  # What this step adds to `newton_debt`.
     midpoint_failed: Mask
     has_free_speeds: Mask  # The soft model finds them only for what needs them.
     is_smooth: Mask  # Runge–Kutta takes this step.
@@ -510,6 +516,7 @@ class Row(Record):
     impulse: Real
     diagonal: Real
     inverse_diagonal: Real
+    normal_response: Real  # Of friction: the speed that a unit impulse along the normal gives it.
     is_free: Mask
     step: Real
 

@@ -129,7 +129,7 @@ class Contents:
             model.locator,
             outer.group or frame.name,
             outer.is_static or truth(asked, "static", fields, truth(own, "static", fields)),
-            truth(own, "self_collide", fields, outer.collides_with_itself),
+            truth(own, "self_collide", fields) if "self_collide" in own.attributes else outer.self_collide,
         )
         if name := asked.attributes.get("placement_frame") or node.attributes.get("placement_frame"):
             self._placements.append((frame, Reference(scope, name, asked.source_of("placement_frame"))))
