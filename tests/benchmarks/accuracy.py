@@ -1,9 +1,10 @@
-"""Prints the accuracy table of docs/simulation.md: python tests/benchmarks/accuracy.py"""
+"""Prints the accuracy tables of docs/constraint-models.md and docs/batches.md: python tests/benchmarks/accuracy.py"""
 
 import mujoco
 import numpy as np
 from lxml import etree
 from measuring import package_file, print_table
+from stepping import HOLD, trotting
 
 import robosim
 
@@ -119,5 +120,33 @@ def rows():
         yield title, *(f"{figure:.0e}" if figure > 0 else "0" for figure in figures)
 
 
+def single_precision(model):
+    """Yield what float32 is off by: against float64, or against what should be."""
+
+    def both(robot, q, v, steps, **options):
+        options |= {"constraint_model": model, "every": 10}
+        return [robosim.rollout(robot, q, v, steps, dtype=dtype, **options) for dtype in (np.float32, np.float64)]
+
+    arm = robosim.load("arm").with_drives()
+    single, double = both(arm, arm.rest_pose, None, STEPS, ctrl=np.full(len(arm.actuators), 0.03))
+    yield "An arm's servos, over 10 s: angles, rad", np.abs(single.q - double.q).max()
+    single, double = both(
+        robosim.load("four_bar"), robosim.load("four_bar").rest_pose, None, STEPS, record=["cycle_gap"]
+    )
+    yield "The widest gap of `four_bar`, m", np.abs(single.cycle_gap - double.cycle_gap).max()
+    single, double = both(robosim.loads(SLOPE), [0, 0, 0.05, 1, 0, 0, 0], None, STEPS, dt=DT)
+    yield "Creep of a box on a slope, over 10 s, m", np.abs(single.q - double.q)[..., 0].max()
+    dog = trotting()
+    for distance in (0, 100):
+        q = dog.q + distance * np.eye(dog.robot.nq)[0]
+        runs = both(dog.robot, q, None, HOLD * len(dog.commands), ctrl=dog.commands.swapaxes(0, 1), hold=HOLD)
+        offs = np.linalg.norm(runs[0].q[:, -1, :3] - runs[1].q[:, -1, :3], axis=1)
+        yield f"A trot of 2 s, {distance} m from the origin: the median place, m", np.median(offs)
+
+
 if __name__ == "__main__":
     print_table(("", *ENGINES), rows())
+    pairs = zip(single_precision("rigid"), single_precision("soft"), strict=True)
+    print_table(
+        ("Float32 differs in", "Rigid", "Soft"), ((name, f"{a:.0e}", f"{b:.0e}") for (name, a), (_, b) in pairs)
+    )
