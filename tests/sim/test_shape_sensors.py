@@ -78,16 +78,18 @@ def test_a_calibrated_rangefinder_has_the_rays_of_a_pinhole():
 
 @pytest.mark.parametrize("constraint_model", ["rigid", "soft"])
 def test_worlds_in_lanes_read_what_each_would_alone(constraint_model):
-    """Rigid contacts share a load alike only once the solver has gone well beyond its usual tolerance."""
-    robot, options = both()[0].robot, {"constraint_model": constraint_model, "tolerance": 1e-12}
-    batch = robosim.BatchSimulation(robot, 5, **options)
+    """Two rigid contacts can squeeze each other with any force, so only the forces' sums are compared there."""
+    robot = both()[0].robot
+    batch = robosim.BatchSimulation(robot, 5, constraint_model=constraint_model)
     batch.q[:, 2] += np.linspace(0.004, 0.03, 5)
     batch.q[:, 15] += np.linspace(0, 0.3, 5)
     batch.step(25)
-    for state, readings in zip(batch.save_state(), batch.sensordata, strict=True):
-        sim = robosim.Simulation(robot, **options)
+    is_compared = [constraint_model == "soft" or "force" not in s.data for s in robot.sensors for _ in range(s.size)]
+    for state, readings, forces in zip(batch.save_state(), batch.sensordata, batch.contact_forces(), strict=True):
+        sim = robosim.Simulation(robot, constraint_model=constraint_model)
         sim.restore_state(state)
-        assert readings == pytest.approx(sim.sensordata, rel=1e-3, abs=1e-2)
+        assert readings[is_compared] == pytest.approx(sim.sensordata[is_compared], rel=1e-3, abs=1e-2)
+        assert forces == pytest.approx(sim.contact_forces(), abs=0.1)
     assert len(set(batch.sensor("s2")[:, 0])) > 1
 
 
