@@ -8,7 +8,7 @@ from robosim.description import Activation
 from robosim.diagnostics import SimulationError
 from robosim.dynamics.dynamics import Dynamics
 from robosim.kernels.language import ONE_WORLD, Lanes
-from robosim.kernels.records.mechanism import Mechanism
+from robosim.kernels.records.mechanism import Actuator, Mechanism
 from robosim.kernels.sensitivity.step import (
     DONE,
     NEEDS_ROWS,
@@ -55,7 +55,8 @@ class Differentiator:
         follows_bodies = (tables.values("Coordinate", "kind") > CoordinateKind.CYCLE).any()
         self._is_beyond_kernels = follows_bodies or tables.counts.get("Drag") or tables.counts.get("Mocap")
         self._is_beyond_kernels = self._is_beyond_kernels or tables.values("Surface", "has_direction").any()
-        self._is_beyond_kernels = self._is_beyond_kernels or _has_nonlinear_inputs(model)
+        self._is_beyond_kernels = self._is_beyond_kernels or _needs_differences(model)
+        self._activations, self._ctrl = _activations_of(model), workspace.field("ctrl")[0, :, 0]
         self._nv = nv = model.robot.nv
         self._width = 4 * nv + len(model.robot.actuators)
         self._run = workspace.entry(differentiate_step)
@@ -82,7 +83,26 @@ class Differentiator:
             mid_speeds = np.linalg.solve(np.eye(nv) - lines[:, inputs:], lines[:, :inputs])
             lines[:, :inputs] = speeds[:, :inputs] + speeds[:, inputs:] @ mid_speeds
             self._run(self._workspace.address, OF_POSITIONS)
-        return _split(self._output[:, :inputs], nv)
+        matrix = self._output[:, :inputs]
+        return _split(
+            self._with_activations(matrix) if self._activations else matrix, nv, False, tuple(self._activations)
+        )
+
+    def _with_activations(self, matrix: Array) -> Array:
+        """Move their columns into the state's, and add their lines: a ← clamp(a + gain · (clamp(u) − leak · a))."""
+        own, size = self._workspace.records(Actuator)[[row for _, row in self._activations.values()]], 2 * self._nv
+        count, places, leak = len(own), own["control_index"], own["leak"]
+        activation, gain, control = own["activation"].ravel(), own["step_gain"].ravel(), self._ctrl[places]
+        arrived = control.clip(own["control_lower"], own["control_upper"])
+        following = activation + gain * (arrived - leak * activation)
+        is_free = (own["activation_lower"] <= following) & (following <= own["activation_upper"])
+        whole = np.pad(
+            np.insert(matrix, [size] * count, matrix[:, 3 * self._nv + places], axis=1), ((0, count), (0, 0))
+        )
+        lines, controls = size + np.arange(count), 3 * self._nv + count + places
+        whole[:, controls] = 0.0
+        whole[lines, lines], whole[lines, controls] = is_free * (1 - gain * leak), is_free * gain * (arrived == control)
+        return whole
 
     def _make_room(self, conditions: int) -> None:
         size = self._nv + conditions + 4
@@ -174,16 +194,16 @@ def _activations_of(model: SteppingModel) -> dict[str, tuple[str, int]]:
     return found
 
 
-def _has_nonlinear_inputs(model: SteppingModel) -> bool:
-    """Say whether more acts than affine actuators without memory, and contacts with surfaces that stand still."""
-    flags = ("Motor", "has_curve"), ("Motor", "has_extras"), ("Scene", "has_moving_surfaces")
-    is_other = any(model.tables.counts.get(record) for record in ("Muscle", "Adhesion"))
-    return bool(
-        is_other
-        or _activations_of(model)
-        or model.sizes[HISTORY]
-        or any(model.tables.values(*flag).any() for flag in flags)
+def _needs_differences(model: SteppingModel) -> bool:
+    """Say whether an actuator or a surface does what the kernels' conditions leave out."""
+    flags = (
+        ("Motor", "has_curve"),
+        ("Motor", "has_extras"),
+        ("Actuator", "acts_early"),
+        ("Scene", "has_moving_surfaces"),
     )
+    counts = (model.tables.counts.get(record) for record in ("Muscle", "Adhesion"))
+    return bool(model.sizes[HISTORY]) or any(counts) or any(model.tables.values(*flag).any() for flag in flags)
 
 
 def _split(matrix: Array, nv: int, is_differenced: bool = False, activations: tuple[str, ...] = ()) -> StepDerivatives:

@@ -37,6 +37,7 @@ ACTUATORS = {
     "general muscle": f'general tendon="t" gaintype="muscle" biastype="muscle" gainprm="{CURVE}" biasprm="{CURVE}" '
     'lengthrange=".2 .35" dyntype="filter" dynprm=".02"',
     "muscle dynamics": 'general joint="j" dyntype="muscle" dynprm=".02 .05" gainprm="3"',
+    "filter": 'position joint="j" kp="9" kv=".3" timeconst=".02"',
     "delay": 'motor joint="j" delay=".0123" nsample="20" ctrlrange="-.5 .5"',
     "linear delay": 'position joint="j" kp="5" delay=".0023" nsample="9" interp="linear" timeconst=".01"',
     "cubic delay": 'motor joint="j" delay=".0043" nsample="9" interp="cubic"',
@@ -119,7 +120,7 @@ def test_a_muscles_range_and_force_are_found_as_mujoco_finds_them(muscle):
 
 
 @pytest.mark.parametrize("model", ["soft", "rigid"])
-@pytest.mark.parametrize("name", ["pd", "pid", "heat and inductance", "friction", "muscle", "general muscle"])
+@pytest.mark.parametrize("name", ["pd", "pid", "heat and inductance", "friction", "muscle", "general muscle", "filter"])
 def test_derivatives_have_the_activations_in_their_state_as_mujocos_do(name, model):
     theirs, sim = (
         mujoco.MjModel.from_xml_string(arm(name)),

@@ -1,6 +1,7 @@
 import copy
 import subprocess
 import sys
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -17,19 +18,23 @@ FLOOR = '<geom type="plane" size="5 5 1"/>'
 def by_differences(sim):
     """Return central differences of whole steps, each taken through the public calls."""
     state, dynamics, nv = sim.save_state(), sim.dynamics, sim.robot.nv
+    filtered = [actuator.index for actuator in sim.robot.actuators if actuator.activation.value != "none"]
+    size = 2 * nv + len(filtered)
 
     def after(change):
-        sim.restore_state(state)
+        sim.restore_state(
+            replace(state, activation=state.activation + change[2 * nv : size] @ np.eye(len(sim.ctrl))[filtered])
+        )
         sim.q, sim.v = dynamics.integrate(sim.q, change[:nv]), sim.v + change[nv : 2 * nv]
-        sim.tau, sim.ctrl = sim.tau + change[2 * nv : 3 * nv], sim.ctrl + change[3 * nv :]
+        sim.tau, sim.ctrl = sim.tau + change[size : size + nv], sim.ctrl + change[size + nv :]
         sim.step()
-        return sim.v.copy(), sim.q.copy()
+        return np.r_[sim.v, sim.activation[filtered]], sim.q.copy()
 
-    probes = 1e-5 * np.eye(3 * nv + len(sim.ctrl))
+    probes = 1e-5 * np.eye(size + nv + len(sim.ctrl))
     middle = after(0 * probes[0])[1]
     ends = [[np.r_[dynamics.difference(middle, q), v] for v, q in map(after, side)] for side in (probes, -probes)]
     matrix = np.subtract(*ends).T / 2e-5
-    return SimpleNamespace(A=matrix[:, : 2 * nv], B_tau=matrix[:, 2 * nv : 3 * nv], B=matrix[:, 3 * nv :])
+    return SimpleNamespace(A=matrix[:, :size], B_tau=matrix[:, size : size + nv], B=matrix[:, size + nv :])
 
 
 def assert_matches_differences(sim, tolerance, columns=slice(None)):

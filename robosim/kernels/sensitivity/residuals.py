@@ -22,7 +22,10 @@ from robosim.tables.solver_constants import LINEAR_PROBE, POSITION_PROBE
 
 @stage
 def add_differences(world: World, solution: Solution) -> None:
-    """Add the residuals' derivatives to the sides. A control on its upper bound is probed from within."""
+    """Add the residuals' derivatives to the sides. A control on its upper bound is probed from within.
+
+    An actuator with an activation has the column of that, since its control acts only in the next step.
+    """
     q, start, v, ctrl, nv = world.q, world.start_q, world.v, world.ctrl, len(world.v)
     find_residuals(world, solution, True, solution.here)
     for mechanism in world.mechanisms:
@@ -36,12 +39,16 @@ def add_differences(world: World, solution: Solution) -> None:
                 _add_side(world, solution, 3 * nv + len(ctrl) + dof.v_index, LINEAR_PROBE, False)
                 dof.mid_error = added
         for actuator in mechanism.actuators:
-            control = ctrl[actuator.control_index]
-            probe = LINEAR_PROBE * max(abs(control), 1.0)
-            probe = -probe if control + probe > actuator.control_upper else probe
-            ctrl[actuator.control_index] = control + probe
+            control, activation = ctrl[actuator.control_index], actuator.activation
+            if actuator.has_activation:
+                probe = LINEAR_PROBE * max(abs(activation), 1.0)
+                actuator.activation = activation + probe
+            else:
+                probe = LINEAR_PROBE * max(abs(control), 1.0)
+                probe = -probe if control + probe > actuator.control_upper else probe
+                ctrl[actuator.control_index] = control + probe
             _add_side(world, solution, 3 * nv + actuator.control_index, probe, False)
-            ctrl[actuator.control_index] = control
+            ctrl[actuator.control_index], actuator.activation = control, activation
     for index in range(len(q)):
         start[index] = q[index]
     for mechanism in world.mechanisms:
