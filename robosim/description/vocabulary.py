@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from robosim.description import mjcf_schema
+from robosim.description import mjcf_schema, sdf_schema
 
 
 class Element(NamedTuple):
@@ -49,62 +49,13 @@ URDF = {
     "safety_controller": _element("soft_lower_limit soft_upper_limit k_position k_velocity"),
 }
 
-_IN_MODEL = "pose frame joint model include plugin"
-_AXIS = _element("", "xyz use_parent_model_frame initial_position dynamics limit mimic")
-_ROD = _element("", "radius length")
 
-SDF = {
-    "sdf": _element("version", "world model actor light"),
-    "world": _element(
-        "name",
-        f"{_IN_MODEL} gravity physics wind light actor state population scene gui audio atmosphere magnetic_field "
-        "road spherical_coordinates",
-    ),
-    "model": _element(
-        "name canonical_link placement_frame",
-        f"{_IN_MODEL} link static self_collide allow_auto_disable enable_wind gripper model_state",
-    ),
-    "include": _element("merge", "uri name pose static placement_frame plugin model_state"),
-    "frame": _element("name attached_to", "pose"),
-    "pose": _element("relative_to frame degrees rotation_format"),
-    "link": _element(
-        "name",
-        "pose frame inertial visual collision gravity self_collide kinematic enable_wind must_be_base_link contact "
-        "velocity_decay sensor light battery projector audio_sink audio_source particle_emitter",
-    ),
-    "inertial": _element("auto", "pose frame mass inertia density auto_inertia_params fluid_added_mass"),
-    "inertia": _element("", "ixx ixy ixz iyy iyz izz"),
-    "visual": _element(
-        "name", "pose frame geometry material transparency cast_shadows laser_retro visibility_flags meta plugin"
-    ),
-    "collision": _element(
-        "name concave", "pose frame geometry surface density auto_inertia_params laser_retro max_contacts"
-    ),
-    "box": _element("", "size"),
-    "sphere": _element("", "radius"),
-    "cylinder": _ROD,
-    "capsule": _ROD,
-    "cone": _ROD,
-    "ellipsoid": _element("", "radii"),
-    "plane": _element("", "normal size"),
-    "mesh": _element("optimization", "uri scale submesh convex_decomposition"),
-    "geometry": _element("", "empty box sphere cylinder capsule cone ellipsoid plane mesh polyline heightmap image"),
-    "surface": _element("", "friction contact bounce soft_contact"),
-    "surface/friction": _element("", "ode bullet torsional"),
-    "friction/ode": _element("", "mu mu2 fdir1 slip1 slip2"),
-    "joint": _element(
-        "name type",
-        "pose frame parent child axis axis2 physics sensor gearbox_ratio gearbox_reference_body thread_pitch "
-        "screw_thread_pitch",
-    ),
-    "axis": _AXIS,
-    "axis2": _AXIS,
-    "xyz": _element("expressed_in"),
-    "axis/limit": _element("", "lower upper effort velocity stiffness dissipation"),
-    "axis2/limit": _element("", "lower upper effort velocity stiffness dissipation"),
-    "dynamics": _element("", "damping friction spring_reference spring_stiffness"),
-    "mimic": _element("joint axis", "multiplier offset reference"),
-}
+def _of_sdf(classes: sdf_schema.Classes) -> Element:
+    words = frozenset[str]().union(*classes)
+    return Element(frozenset(w[1:] for w in words if w[0] == "@"), frozenset(w for w in words if w[0] != "@"))
+
+
+SDF = {tag: _of_sdf(classes) for tag, classes in sdf_schema.ELEMENTS.items()}
 
 # What people write from habit in other formats, and what it would be here.
 SYNONYMS = {

@@ -12,6 +12,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from robosim.files import StrPath
+from robosim.formats.fuel import fuel_model
 from robosim.formats.listings import Listings
 from robosim.formats.trust import ASSET_FOLDERS, DESCRIPTION_FOLDERS, Trust
 
@@ -23,7 +24,12 @@ _STRICT_URI = re.compile(r"(?:package|model)://([^/]+)/+(.*)", re.DOTALL)
 _HAS_ROOT = re.compile(r"\s*(\w+:|[/\\$])")
 _FILE_SCHEME = re.compile(r"^file:(//localhost(?=/)|//)?(/(?=\w:))?")
 _PACKAGE_NAME = re.compile(rb"<name>\s*([^<\s]+)\s*</name>")
-_SEARCH_PATHS = ("ROS_PACKAGE_PATH", "GZ_SIM_RESOURCE_PATH", "IGN_GAZEBO_RESOURCE_PATH", "GAZEBO_MODEL_PATH")
+_GAZEBO_PATHS = (
+    *("GZ_SIM_RESOURCE_PATH", "IGN_GAZEBO_RESOURCE_PATH", "GAZEBO_MODEL_PATH"),
+    *("SDF_PATH", "GZ_FILE_PATH", "GAZEBO_RESOURCE_PATH"),
+)
+_SEARCH_PATHS = ("ROS_PACKAGE_PATH", *_GAZEBO_PATHS)
+_DOWNLOADED_MODELS = "~/.gazebo/models"
 _INSTALL_PREFIXES = ("AMENT_PREFIX_PATH", "COLCON_PREFIX_PATH", "CMAKE_PREFIX_PATH")
 SEARCH_VARIABLES = _SEARCH_PATHS + _INSTALL_PREFIXES
 # Any robot may have folders of these names, so they do not tell one from another.
@@ -63,7 +69,8 @@ class Locator:
     """Resolves the references of a file in `folder`. `packages` are the folders that the user named.
 
     `mesh_folder` is one more place to look, relative to `folder`. `trust` says which files belong to the robot, and
-    `references` are those that the file is known to make.
+    `references` are those that the file is known to make. A path in a file that `is_for_gazebo` may also start at one
+    of Gazebo's resource paths.
     """
 
     def __init__(
@@ -73,8 +80,9 @@ class Locator:
         mesh_folder: str = "",
         trust: Trust | None = None,
         references: Iterable[str] = (),
+        is_for_gazebo: bool = False,
     ) -> None:
-        self.mesh_folder = mesh_folder
+        self.mesh_folder, self.is_for_gazebo = mesh_folder, is_for_gazebo
         self.folder = os.path.abspath(folder)
         self.packages = {name: os.path.abspath(path) for name, path in (packages or {}).items()}
         self.trust = trust or Trust().with_descriptions([join(self.folder, "robot")]).with_paths(self.packages.values())
@@ -89,7 +97,7 @@ class Locator:
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         references = [reference for namesakes in self._namesakes.values() for reference in namesakes.values()]
-        return Locator, (self.folder, self.packages, self.mesh_folder, self.trust, references)
+        return Locator, (self.folder, self.packages, self.mesh_folder, self.trust, references, self.is_for_gazebo)
 
     def expect(self, reference: str) -> str:
         """Note that the file makes this reference, and return it. No guess gives two references the same file."""
@@ -128,7 +136,7 @@ class Locator:
 
     def needs_guess(self, reference: str, file: str) -> bool:
         """Return whether a tool that takes the reference at its word would miss the file that `find` gave."""
-        if _IN_VARIABLE.match(reference):
+        if _IN_VARIABLE.match(reference) or (self.is_for_gazebo and not split_package(reference)):
             places = self._stated(reference)
         elif match := _STRICT_URI.fullmatch(reference):
             places = [join(f, match[2]) for f in self.package_folders(match[1]) if self._is_package(f, match[1])]
@@ -189,6 +197,7 @@ class Locator:
         for folder in self._ancestors[:_LEVELS_UP]:
             if basename(folder) == "src":  # A workspace keeps its packages anywhere below this.
                 yield from self._declared_below(folder, name, _WORKSPACE_DEPTH)
+        yield join(os.path.expanduser(_DOWNLOADED_MODELS), name)
 
     def _declared_below(self, top: str, name: str, depth: int) -> Iterator[str]:
         queue = [(top, 0)]
@@ -218,8 +227,11 @@ class Locator:
                 places += [join(folder, split[1]) for folder in self.package_folders(split[0])]
             elif match := _IN_VARIABLE.match(spelling):
                 places += [start + match[2] for start in filter(None, [variable_path(match[1])])]
+            elif model := fuel_model(spelling):
+                places += [join(folder, model.path) for folder in filter(None, [model.cached_folder()])]
             else:
-                places.append(join(self.folder, _FILE_SCHEME.sub("", spelling)))
+                folders = self.folder, *(_folders_in(_GAZEBO_PATHS) if self.is_for_gazebo else ())
+                places += [join(folder, _FILE_SCHEME.sub("", spelling)) for folder in folders]
         return places
 
     def _guessed(self, reference: str) -> Iterator[str]:
@@ -227,7 +239,7 @@ class Locator:
         for spelling in _spellings(reference):
             package, path = split_package(spelling) or ("", _FILE_SCHEME.sub("", spelling))
             parts = [part for part in f"{package}/{path}".split("/") if part not in ("", ".", "..")][-32:]
-            if package in self.packages or not parts:  # The user's word is final.
+            if package in self.packages or not parts or fuel_model(spelling):  # The user's word is final.
                 continue
             if self.mesh_folder:
                 yield from (join(self.folder, self.mesh_folder, *ending) for ending in (parts, parts[-1:]))

@@ -15,8 +15,8 @@ from robosim.schema import declarations
 
 # What Gazebo, ROS and MoveIt add to URDF and SDFormat. MJCF has a schema.
 _EXTENSIONS = (
-    "transmission ros2_control plugin sensor calibration camera light gui scene script turnGravityOff "
-    "dampingFactor minDepth min_depth maxVel max_vel group end_effector"
+    "transmission ros2_control plugin sensor calibration camera light gui scene script "
+    "minDepth min_depth maxVel max_vel group end_effector"
 )
 _NOT_MJCF = re.compile(rb"<(robot|sdf|gazebo)[\s>]")
 _DRAWN = {"texture", "layer", "material", "rgba", "content_type"}  # No physics reads these, but the writers keep them.

@@ -1,6 +1,7 @@
 """Whether shapes overlap, by GJK in plain NumPy, for all that must not wait for the compiler."""
 
 from collections.abc import Callable
+from copy import copy
 from functools import cached_property
 from itertools import combinations
 
@@ -21,6 +22,7 @@ class Convex:
 
     def __init__(self, shape: Shape, world_from_shape: Array, points: Array | None = None) -> None:
         self._shape, self._points, self._rotation = shape, points, world_from_shape[:3, :3]
+        self._margin = shape.surface.margin
         self._middle = np.zeros(3) if points is None else points.mean(axis=0)
         self.center = transform_points(world_from_shape, self._middle)
         self.bounds = np.array([[self.support(side * axis) @ axis for axis in np.eye(3)] for side in (-1, 1)])
@@ -30,8 +32,13 @@ class Convex:
         direction = direction / np.sqrt(direction @ direction)
         seen, points = direction @ self._rotation, self._points
         point = self._shape.primitive.farthest(seen) if points is None else points[np.argmax(points @ seen)]
-        grown = self._rotation @ (point - self._middle) + self._shape.surface.margin * direction
+        grown = self._rotation @ (point - self._middle) + self._margin * direction
         return np.asarray(self.center + _SHRUNK * grown)
+
+    def grown(self, margin: float) -> "Convex":
+        larger = copy(self)
+        larger._margin, larger.bounds = self._margin + margin, self.bounds + np.array([[-margin], [margin]])
+        return larger
 
     def overlaps(self, other: "Convex") -> bool:
         return _separating_axis(self.support, other.support, self.center - other.center) is None
@@ -69,11 +76,11 @@ def solids_of(shape: Shape, world_from_link: Array, is_fixed: bool) -> list[Conv
     return [Convex(shape, pose, points) for points in colliding_parts(shape)]
 
 
-def overlap(one: Convex | Triangles, other: Convex | Triangles) -> bool:
-    """Say whether two solids overlap. Two fixed meshes are not compared."""
+def overlap(one: Convex | Triangles, other: Convex | Triangles, margin: float) -> bool:
+    """Say whether two solids overlap, or are within a margin. Two fixed meshes are not compared."""
     if isinstance(other, Convex):
-        return one.overlaps(other)
-    return isinstance(one, Convex) and other.overlaps(one)
+        return one.overlaps(other.grown(margin))
+    return isinstance(one, Convex) and other.overlaps(one.grown(margin))
 
 
 def _of_points(points: Array) -> _Support:

@@ -87,11 +87,8 @@ def mesh_key(shape: Shape) -> object:
 
 def copyable_file(shape: Shape) -> Path | None:
     """Return the file that, times the mesh's scale, is the shape. Raises `DescriptionError` if it is missing."""
-    if shape.mesh is None or getattr(shape.mesh, "unscaled_from_file", None) is not None:
-        return None
-    if isinstance(shape.mesh, Terrain):
-        return None
-    return shape.mesh.locate()
+    is_changed = any(getattr(shape.mesh, name, None) is not None for name in ("unscaled_from_file", "submesh"))
+    return None if shape.mesh is None or is_changed or isinstance(shape.mesh, Terrain) else shape.mesh.locate()
 
 
 def hull_of(points: Array) -> Piece:

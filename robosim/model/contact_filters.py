@@ -18,6 +18,7 @@ from robosim.model.kinematics import link_poses
 from robosim.spatial import Array
 
 LinkPair = tuple[int, int]  # The lower index first. The world's is −1.
+_KNUCKLE_SHARE, _MOST_KNUCKLE_GAP = 0.03, 0.01  # Of the smaller shape's diagonal, and in m.
 
 
 def ordered(one: int, other: int) -> LinkPair:
@@ -86,9 +87,15 @@ def overlapping(robot: Model, is_tried: Callable[[LinkPair], bool]) -> frozenset
     """Return the self-colliding pairs that overlap in the rest pose, taken within the limits.
 
     A link on a free joint starts a robot of its own. A shape whose mesh cannot be had overlaps nothing.
+    Shapes on both sides of two or three hinges in a row count if they nearly touch, since the least turn jams them.
     """
     poses, moving, found = link_poses(robot, _rest_within_limits(robot)), moving_links(robot.joints), set()
-    body_of = [body if link.name in moving else -1 for link, body in zip(robot.links, _bodies(robot), strict=False)]
+    bodies, parents = _bodies(robot), robot.shape.parents.tolist()
+    body_of = [body if link.name in moving else -1 for link, body in zip(robot.links, bodies, strict=False)]
+    hinged = {j.index: bodies[parents[j.index]] for j in robot.joints if j.type is JointType.REVOLUTE}
+    second = {body: hinged[parent] for body, parent in hinged.items() if parent in hinged}
+    third = {body: hinged[above] for body, above in second.items() if above in hinged}
+    knuckles = {ordered(*ends) for ends in (*second.items(), *third.items())}
 
     def counts(a: Link, b: Link) -> bool:
         is_wanted = a.self_collide is not False or b.self_collide is not False
@@ -103,12 +110,16 @@ def overlapping(robot: Model, is_tried: Callable[[LinkPair], bool]) -> frozenset
                         (link, shape.surface, s) for s in solids_of(shape, poses[link.index], link.name not in moving)
                     ]
         low, high = np.reshape([solid.bounds for *_, solid in solids], (-1, 2, 3)).swapaxes(0, 1)
+        margins = np.minimum(_KNUCKLE_SHARE * np.linalg.norm(high - low, axis=1), _MOST_KNUCKLE_GAP)
         for index, (link, surface, solid) in enumerate(solids):
-            for near in np.flatnonzero(((low[:index] <= high[index]) & (low[index] <= high[:index])).all(axis=1)):
+            gaps = np.maximum(low[:index] - high[index], low[index] - high[:index]).max(axis=1)
+            for near in np.flatnonzero(gaps <= margins[index]):
                 other, its_surface, its_solid = solids[near]
                 masks_meet = surface.contype & its_surface.conaffinity or surface.conaffinity & its_surface.contype
                 pair = ordered(link.index, other.index)
-                if masks_meet and pair not in found and counts(link, other) and overlap(solid, its_solid):
+                is_knuckle = ordered(bodies[link.index], bodies[other.index]) in knuckles
+                margin = min(margins[index], margins[near]) if is_knuckle else 0.0
+                if masks_meet and pair not in found and counts(link, other) and overlap(solid, its_solid, margin):
                     found.add(pair)
     return frozenset(found)
 

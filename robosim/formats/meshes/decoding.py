@@ -2,11 +2,12 @@
 
 import codecs
 import io
-import re
+import logging
+import os
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +15,11 @@ from numpy.typing import NDArray
 from robosim.cache import Arrays, digest, digest_of_code, kept_arrays
 from robosim.files import decoded
 from robosim.formats import input_limits
+from robosim.formats.meshes.collada import plain_collada
+from robosim.formats.meshes.companions import places_of
+from robosim.formats.meshes.obj import parts_of, plain_obj
 from robosim.formats.text_files import plain
+from robosim.formats.trust import Trust
 from robosim.geometry.mass import hull_triangles
 from robosim.geometry.tessellation import joined, placed
 from robosim.spatial import Array, transform
@@ -23,21 +28,33 @@ if TYPE_CHECKING:
     import trimesh
 
 _STL_FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attributes", "<u2")])
-_OBJ_VERTEX = re.compile(rb"(?m)^[ \t]*v[ \t]+(\S+)[ \t]+(\S+)[ \t]+([^\s#]+)")
-_OBJ_FACE = re.compile(rb"(?m)^[ \t]*f[ \t]+([^#\n]+)")
-_COLLADA_LOOKS = re.compile(
-    rb"<(bind_material|library_effects|library_materials|library_images)\b[^>]*+(?<!/)>.*?(?:</\1\s*>|\Z)", re.DOTALL
-)
+_NAMED_PARTS = ("dae", "obj", "glb", "gltf")
+
+# trimesh logs a traceback for each texture that is missing, which Python would print for want of a handler.
+logging.getLogger("trimesh").addHandler(logging.NullHandler())
 
 
-def read_mesh(path: Path) -> "trimesh.Trimesh":
+class _Request(NamedTuple):
+    """A file, or its part that is named `submesh`. It is read with its colours if there is a `trust` for them."""
+
+    path: Path
+    submesh: str | None
+    trust: Trust | None
+    version: tuple[int, int]
+
+    @property
+    def kind(self) -> str:
+        return self.path.suffix[1:].lower()
+
+
+def read_mesh(path: Path, submesh: str | None, trust: Trust) -> "trimesh.Trimesh":
     """Return a file's coloured triangles, which the caller must not change. A damaged file may raise any exception."""
-    return _coloured(path, _version(path))
+    return _coloured(_Request(path, submesh, trust, _version(path)))
 
 
-def read_geometry(path: Path) -> Arrays:
+def read_geometry(path: Path, submesh: str | None) -> Arrays:
     """Return the vertices and faces alone. This seldom needs trimesh, whose import takes longer than all the rest."""
-    return _geometry(path, _version(path))
+    return _geometry(_Request(path, submesh, None, _version(path)))
 
 
 def _version(path: Path) -> tuple[int, int]:
@@ -54,29 +71,20 @@ def read_parts(path: Path) -> list[Array]:
 
 @lru_cache(maxsize=128)
 def _parts(path: Path, _version: int) -> list[Array]:
-    pieces = re.split(rb"(?m)^[ \t]*[og]\b.*$", _as_utf8(path.read_bytes()).replace(b"\\\n", b" "))
-    if sum(_OBJ_FACE.search(piece) is not None for piece in pieces) < 2:
-        return []
-    points, parts = [], []
-    for piece in pieces:
-        points += _OBJ_VERTEX.findall(piece)
-        corners = {int(corner.partition(b"/")[0]) for face in _OBJ_FACE.findall(piece) for corner in face.split()}
-        parts.append(sorted(corner - 1 if corner > 0 else len(points) + corner for corner in corners))
-    vertices = np.array(points).astype(np.float64)
-    return [vertices[part] for part in parts if part]
+    return parts_of(_as_utf8(path.read_bytes()))
 
 
 @lru_cache(maxsize=128)
-def _coloured(path: Path, _version: tuple[int, int]) -> "trimesh.Trimesh":
-    return _decoded(path.read_bytes(), path, with_colours=True)
+def _coloured(request: _Request) -> "trimesh.Trimesh":
+    return _decoded(request.path.read_bytes(), request)
 
 
 @lru_cache(maxsize=128)
-def _geometry(path: Path, _version: tuple[int, int]) -> Arrays:
-    data, kind = path.read_bytes(), path.suffix[1:].lower()
+def _geometry(request: _Request) -> Arrays:
+    data, kind = request.path.read_bytes(), request.kind
 
     def decode() -> Arrays:
-        mesh = _decoded(data, path, with_colours=False)
+        mesh = _decoded(data, request)
         return np.asarray(mesh.vertices), np.asarray(mesh.faces)
 
     if kind == "stl" and len(data) == 84 + _STL_FACET.itemsize * int.from_bytes(data[80:84], "little"):
@@ -84,22 +92,26 @@ def _geometry(path: Path, _version: tuple[int, int]) -> Arrays:
         _check(vertices, faces := np.arange(len(vertices)).reshape(-1, 3))
         return vertices, faces
     if kind in ("dae", "msh", "obj", "off", "ply", "stl") or (kind == "glb" and b'"uri"' not in data):
-        return kept_arrays(digest(digest_of_code(__name__), kind, data), decode)
+        return kept_arrays(digest(digest_of_code(__name__), kind, request.submesh, data), decode)
     return decode()  # It may draw on other files.
 
 
-def _decoded(data: bytes, path: Path, with_colours: bool) -> "trimesh.Trimesh":
-    kind = path.suffix[1:].lower()
+def _decoded(data: bytes, request: _Request) -> "trimesh.Trimesh":
+    kind = request.kind
     if data.startswith(b"version https://git-lfs"):
         raise ValueError("it is only a Git LFS pointer; run `git lfs pull`")
     if kind == "msh":
         mesh = _from_msh(data)
     elif kind == "dae":
-        mesh = _from_collada(data.removeprefix(codecs.BOM_UTF8).lstrip(), path, with_colours)
+        mesh = _from_collada(decoded(data)[0], request)
     elif kind == "stl":
-        mesh = _from_scene(_as_binary_stl(data) or _as_utf8(data), path)
+        mesh = _from_scene(_as_binary_stl(data) or _as_utf8(data), request)
     else:
-        mesh = _from_other(_as_utf8(data) if kind == "obj" else data, path, with_colours)
+        mesh = _from_other(plain_obj(_as_utf8(data), request.submesh) if kind == "obj" else data, request)
+    if request.submesh is not None and kind in _NAMED_PARTS:
+        if not len(mesh.faces):
+            raise ValueError(f"it has no submesh named {request.submesh!r}")
+        mesh.remove_unreferenced_vertices()
     _check(mesh.vertices, mesh.faces)
     return mesh
 
@@ -128,53 +140,53 @@ def _as_binary_stl(data: bytes) -> bytes | None:
     return data[:size] if size <= len(data) else None
 
 
-def _from_other(data: bytes, path: Path, with_colours: bool) -> "trimesh.Trimesh":
-    if with_colours:
+def _from_other(data: bytes, request: _Request) -> "trimesh.Trimesh":
+    if request.trust:
         with suppress(Exception):  # If the fault is not in the materials, it shows again below.
-            return _from_scene(data, path)
-    return _from_scene(data, path, skip_materials=True)
+            return _from_scene(data, request)
+    return _from_scene(data, request, skip_materials=True)
 
 
-def _from_collada(data: bytes, path: Path, with_colours: bool) -> "trimesh.Trimesh":
+def _from_collada(text: str, request: _Request) -> "trimesh.Trimesh":
     """The parser drops every part whose material is broken, so shapes are also read without their materials."""
-    import collada
+    with_looks = plain_collada(text, request.submesh, with_looks=True) if request.trust else b""
+    if with_looks:
+        with suppress(Exception):
+            return _from_scene(with_looks, request, ignore_broken=False)
+    bare = _from_scene(plain_collada(text, request.submesh, with_looks=False), request)
+    if with_looks:
+        with suppress(Exception):
+            if len((coloured := _from_scene(with_looks, request)).faces) == len(bare.faces):
+                return coloured
+    return bare
 
-    if with_colours:
-        try:
-            return _from_scene(data, path, ignore_broken=False)
-        except collada.DaeError:
-            pass
-    plain = _from_scene(_COLLADA_LOOKS.sub(b"", data), path)
-    coloured = _from_scene(data, path) if with_colours else plain
-    return coloured if len(coloured.faces) == len(plain.faces) else plain
 
-
-def _from_scene(data: bytes, path: Path, **options: Any) -> "trimesh.Trimesh":
+def _from_scene(data: bytes, request: _Request, **options: Any) -> "trimesh.Trimesh":
     import trimesh
 
-    class VisibleFiles(trimesh.resolvers.FilePathResolver):
-        """trimesh keeps to the mesh's own folder. What is hidden there is not the robot's either."""
+    path, kind = request.path, request.kind
+    trust = (request.trust or Trust()).with_paths([path.parent])
 
-        def absolute(self, name: str) -> Path:
-            file = super().absolute(name)
-            if any(part.startswith(".") for part in file.relative_to(Path(self.parent).resolve()).parts):
-                raise ValueError(f"{name!r} is hidden")
-            return file
+    class OwnFiles(trimesh.resolvers.FilePathResolver):
+        def get(self, name: str) -> bytes:
+            for place in places_of(name, path):
+                if os.path.isfile(place) and trust.covers(str(place)):
+                    return place.read_bytes()
+            raise FileNotFoundError(f"{name!r} is not in the robot's folders")
 
-    kind, resolver = path.suffix[1:].lower(), VisibleFiles(str(path))
     if kind not in trimesh.exchange.load.mesh_formats():
         raise ValueError(f"{path.suffix or 'a name with no extension'} is no known mesh format")
-    scene = trimesh.load_scene(io.BytesIO(data), kind, resolver, process=False, **options)
-    parts = []
+    scene = trimesh.load_scene(io.BytesIO(data), kind, OwnFiles(str(path)), process=False, **options)
+    parts, submesh = [], request.submesh if kind in ("glb", "gltf") else None
     for node in scene.graph.nodes_geometry:
         placement, name = scene.graph[node]
-        part = scene.geometry[name]
-        if isinstance(part, trimesh.Trimesh) and len(part.faces):
+        part, names = scene.geometry[name], (None, node, name, scene.graph.transforms.parents.get(node))
+        if isinstance(part, trimesh.Trimesh) and len(part.faces) and submesh in names:
             # Only COLLADA says what its unit is. Its up axis is ignored, as in ROS.
             metres = trimesh.units.unit_conversion(part.units, "meters") if kind == "dae" and part.units else 1.0
             parts.append(placed(part, transform(np.eye(3) * metres) @ placement))
     clouds = [part.vertices for part in scene.geometry.values() if isinstance(part, trimesh.PointCloud)]
-    return _hull(np.vstack(clouds)) if kind == "obj" and clouds and not parts else joined(parts)
+    return _hull(np.vstack(clouds)) if kind == "obj" and clouds and not (parts or request.submesh) else joined(parts)
 
 
 def _hull(points: Array) -> "trimesh.Trimesh":

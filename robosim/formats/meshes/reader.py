@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 _PLACES_SHOWN = 4
 _CONE_SIDES = 64
+CONE_SHARE = float(np.sinc(2 / _CONE_SIDES))  # Of a round cone's volume, in the pyramid that stands for it.
 _Content = TypeVar("_Content")
 
 
@@ -93,7 +94,8 @@ def reporting_damage(mesh: OnDisk, hint: str) -> Iterator[Path]:
 class MeshFile:
     """A mesh in a file. `unscaled_from_file` moves it before it is scaled; `owner` names its link or asset.
 
-    If it `keeps_parts`, each object of an OBJ collides as a hull of its own.
+    If it `keeps_parts`, each object of an OBJ collides as a hull of its own. A `submesh` names the only node, object
+    or group that counts; if it `is_centered`, the middle of its bounding box is moved to the origin.
     """
 
     reference: str
@@ -103,6 +105,8 @@ class MeshFile:
     owner: str | None
     unscaled_from_file: Array | None = None
     keeps_parts: bool = False
+    submesh: str | None = None
+    is_centered: bool = False
 
     def locate(self) -> Path:
         """Return the file. Raises `DescriptionError` if it is missing."""
@@ -110,25 +114,32 @@ class MeshFile:
 
     def vertices(self) -> Array:
         """Return the scaled vertices, n×3, in metres in the shape's frame."""
-        return transform_points(_placement(self.scale, self.unscaled_from_file), self._read(read_geometry)[0])
+        return transform_points(self._shape_from_file(), self._read(read_geometry, self.submesh)[0])
 
     def parts(self) -> list[Array]:
         """Return the `vertices` of each part that collides as a hull of its own."""
-        whole, placement = self.vertices(), _placement(self.scale, self.unscaled_from_file)
-        parts = self._read(read_parts) if self.keeps_parts else []
+        whole, placement = self.vertices(), self._shape_from_file()
+        parts = self._read(read_parts) if self.keeps_parts and self.submesh is None else []
         return [transform_points(placement, part) for part in parts] or [whole]
 
     def triangles(self) -> Array:
         """Return the scaled triangles, n×3×3, in metres in the shape's frame."""
-        return _triangles(self, self._read(read_geometry)[1])
+        return _triangles(self, self._read(read_geometry, self.submesh)[1])
 
     def load(self) -> "trimesh.Trimesh":
         """Return the scaled mesh, with its colours, in the shape's frame."""
-        return placed(self._read(read_mesh), _placement(self.scale, self.unscaled_from_file))
+        return placed(self._read(read_mesh, self.submesh, self.locator.trust), self._shape_from_file())
 
-    def _read(self, read: Callable[[Path], _Content]) -> _Content:
+    def _shape_from_file(self) -> Array:
+        placement = _placement(self.scale, self.unscaled_from_file)
+        if not self.is_centered:
+            return placement
+        points = self._read(read_geometry, self.submesh)[0]
+        return placement @ transform(position=-(points.min(axis=0) + points.max(axis=0)) / 2)
+
+    def _read(self, read: Callable[..., _Content], *arguments: object) -> _Content:
         with reporting_damage(self, "export it again as STL, OBJ, DAE or GLB") as path:
-            return read(path)
+            return read(path, *arguments)
 
 
 @record(eq=False)

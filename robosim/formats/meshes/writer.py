@@ -5,12 +5,12 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from urllib.parse import unquote
 
 import numpy as np
 
 from robosim.formats.losses import CHANGED, Losses
 from robosim.formats.meshes.assets import Assets
+from robosim.formats.meshes.companions import places_of
 from robosim.geometry import Shape
 from robosim.geometry.pieces import Piece
 
@@ -36,9 +36,8 @@ def copy(path: Path, assets: Assets, owns: Callable[[str], bool], on_missing: Ca
         return place.suffix.lower() == ".mtl" if pattern is _OBJ_MATERIALS else is_picture(place)
 
     def copy_companion(match: re.Match[bytes]) -> bytes:
-        reference = match[2].decode(errors="surrogateescape").replace("\\", "/").removeprefix("file://")
-        places = (path.parent / name for name in (reference, unquote(reference), reference.rpartition("/")[2]))
-        found = next(filter(is_companion, places), None)
+        reference = match[2].decode(errors="surrogateescape")
+        found = next(filter(is_companion, places_of(reference, path)), None)
         if found is None:
             on_missing(reference)
             return match[0]

@@ -178,7 +178,7 @@ class Fields:
         return frozen(unit)
 
     def _tolerated(self, node: Node, attribute: str, counts: range) -> list[float] | None:
-        """Read decimal commas, commas between numbers and typeset minus signs, where they have one reading."""
+        """Read decimal commas, commas between numbers, stray quotes and typeset minus signs, if unambiguous."""
         for spelling in respellings(node.attributes[attribute]):
             values = _floats(spelling)
             if values is not None and len(values) in counts:
@@ -193,7 +193,7 @@ class Fields:
 
 def respellings(text: str) -> tuple[str, str]:
     """Return the text with its commas taken for decimal points, and with them taken for spaces."""
-    text = text.replace("\N{MINUS SIGN}", "-")
+    text = text.replace("\N{MINUS SIGN}", "-").strip('"')
     return _DECIMAL_COMMA.sub(".", text), re.sub(", ?", " ", text)
 
 

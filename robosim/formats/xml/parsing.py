@@ -27,6 +27,7 @@ NOT_A_TAG = re.compile(
 )
 _BARE_AMPERSAND = re.compile(r"&(?!#?\w+;)")
 _TOUCHING_ATTRIBUTES = re.compile(r"""(=\s*+(?:"[^"<]*+"|'[^'<]*+'))(?=[A-Za-z_])""")
+_DOUBLE_COLON = re.compile(r"(</?[A-Za-z_][\w.-]*+)::([\w.:-]++)")
 _PREFIX = re.compile(r"(?:<|\s)([A-Za-z_][\w.-]*+):[A-Za-z_]")
 _DECLARATION = re.compile(r"""\sxmlns(?::[\w.-]++)?\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+')""")
 _FIRST_TAG = re.compile(r"<[^\s/>]+")
@@ -160,6 +161,9 @@ def _parse_forgivingly(tags: str, tolerate: _Tolerate) -> etree._Element:
     if match := _TOUCHING_ATTRIBUTES.search(tags):
         tolerate(_line_at(tags, match.end()), "two attributes have no space between them", "add one")
         tags = _TOUCHING_ATTRIBUTES.sub(r"\1 ", tags)
+    if match := _DOUBLE_COLON.search(tags):
+        tolerate(_line_at(tags, match.end()), "a tag has :: in its name", "write one colon")
+        tags = _DOUBLE_COLON.sub(lambda name: name[1] + ":" + name[2].replace("::", "."), tags)
     try:
         return _parse(tags)
     except etree.XMLSyntaxError as error:
@@ -228,6 +232,8 @@ def _nodes(root: etree._Element, lines: list[int], file: str | None) -> Node:
             awaited.append(count)
             if len(awaited) > input_limits.NESTING:
                 raise _too_deep(node.source)
+    if "drake" in root.nsmap:  # Such a file has Drake's meaning even if it uses none of its tags.
+        top.children[0].attributes["xmlns:drake"] = root.nsmap["drake"]
     return top.children[0]
 
 

@@ -248,10 +248,8 @@ def test_masks_self_collision_and_stiffness():
 @pytest.mark.parametrize(
     ("inside", "words"),
     [
-        (shape("<mesh><uri>a.dae</uri><submesh/></mesh>"), "submeshes"),
         (shape(BALL, "<surface><friction><ode><slip1>0.1</slip1></ode></friction></surface>"), "slips"),
         ('<sensor name="imu" type="imu"/>', "sensors"),
-        ("<kinematic>1</kinematic>", "kinematic"),
         ("<velocity_decay><linear>0.1</linear></velocity_decay>", "velocity decays"),
         ("<colision/>", "'collision'"),
         ("<mass>3</mass>", "move it into <inertial>"),

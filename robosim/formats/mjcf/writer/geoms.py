@@ -168,7 +168,7 @@ class GeomWriter:
 
 
 def _form(shape: Shape) -> object:
-    mesh = shape.mesh and (shape.mesh.reference, shape.mesh.scale)
+    mesh = shape.mesh and (shape.mesh.reference, shape.mesh.scale, getattr(shape.mesh, "submesh", None))
     return shape.kind, shape.size, shape.link_from_shape.tobytes(), mesh
 
 

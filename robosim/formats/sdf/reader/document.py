@@ -9,48 +9,37 @@ from robosim.description.linkage import OPENED, Connection, linked, neighbours
 from robosim.description.markup import Node
 from robosim.description.topology import rehung
 from robosim.diagnostics import Finding
+from robosim.formats.gazebo_warnings import note_in_sdf
 from robosim.formats.inputs import Inputs
 from robosim.formats.paths import Locator
 from robosim.formats.sdf.reader.frames import Frames, Scope
 from robosim.formats.sdf.reader.gearboxes import with_gearboxes
 from robosim.formats.sdf.reader.joints import JointReader
 from robosim.formats.sdf.reader.links import LinkReader
-from robosim.formats.sdf.reader.models import Contents, Part, read_version
+from robosim.formats.sdf.reader.models import Contents, Part
 from robosim.formats.sdf.reader.surfaces import in_our_terms
 from robosim.formats.sdf.reader.values import values
-from robosim.formats.unsupported import LEFT_OUT, Unsupported
+from robosim.formats.unsupported import Unsupported
 from robosim.formats.xml.fields import Fields
 from robosim.model.variants.renaming import with_prefix
 from robosim.spatial import IDENTITY, Array, frozen, inverse
 
 _GRAVITY = (0.0, 0.0, -9.8)
-_NOT_SIMULATED = {
-    "sensor": ("sensors", "read what you need from the simulation's state"),
-    "plugin": ("plugins", LEFT_OUT),
-    "actor": ("actors", LEFT_OUT),
-    "population": ("populations", LEFT_OUT),
-    "gripper": ("grippers that attach what they hold", LEFT_OUT),
-    "state": ("saved states", "models start where they are defined"),
-    "model_state": ("saved states", "models start where they are defined"),
-    "experimental:params": ("changes to an included model", "make them in its own file"),
-    **dict.fromkeys(
-        ("drake:joint", "drake:linear_bushing_rpy", "drake:ball_constraint", "drake:collision_filter_group"),
-        ("Drake's joints, bushings, constraints and filter groups", LEFT_OUT),
-    ),
-}
 
 
 def read_sdf(root: Node, locator: Locator, inputs: Inputs) -> Description:
     """Return the description in an <sdf> element. Faults go to `inputs.findings`."""
     findings, unsupported, fields = inputs.findings, Unsupported(), Fields(inputs.findings)
+    locator = Locator(locator.folder, locator.packages, trust=locator.trust, is_for_gazebo=True)
     world = fields.child(root, "world")
     if world and (model := root.find("model")):
         fields.report(codes.IGNORED_ELEMENT, model.source, "a <model> beside the <world> is ignored", "move it inside")
-    contents = Contents(world or root, read_version(root, fields), locator, inputs)
+    contents = Contents(root, world or root, locator, inputs)
     frames, link_parts = contents.frames, contents.parts["link"]
-    links = list(map(LinkReader(frames, findings, unsupported).link, link_parts))
+    jointed = {frames.link(part.frame) for part in contents.parts["joint"]}
+    links = list(map(LinkReader(frames, jointed, findings, unsupported).link, link_parts))
     poses = {part.frame.name: frames.pose(part.frame) for part in link_parts}
-    static = {part.frame.name for part in link_parts if part.is_static}
+    static = {part.frame.name for part in link_parts if part.is_static} | {k.name for k in links if k.is_mocap}
     reader, connections, guests = JointReader(frames, poses, findings, unsupported), list[Connection](), []
     for urdf, scope in contents.urdfs:
         guests.append(guest := with_prefix(urdf, scope.prefix))
@@ -70,12 +59,10 @@ def read_sdf(root: Node, locator: Locator, inputs: Inputs) -> Description:
         ),
         couplings=(*reader.checked_couplings(joints), *(coupling for guest in guests for coupling in guest.couplings)),
         excluded_contacts=(*neighbours(links, connections), *(p for guest in guests for p in guest.excluded_contacts)),
-        options=_options(world, findings, unsupported) if world else Options(),
+        options=_options(world, findings) if world else Options(),
         source=root.source,
     )
-    for holder in (*contents.holders, *(part.node for kind in ("link", "joint") for part in contents.parts[kind])):
-        for node in (node for node in holder.children if node.tag in _NOT_SIMULATED):
-            unsupported.add(_NOT_SIMULATED[node.tag][0], node.source, _NOT_SIMULATED[node.tag][1])
+    note_in_sdf(contents.holders, unsupported)
     description = with_gearboxes(linked(parts, connections, poses, static, findings), reader)
     findings += unsupported.findings()
     return description
@@ -108,13 +95,11 @@ def _connections_of(urdf: Description, scope: Scope, world_from_model: Array) ->
             yield Connection((opened,), closes_loop=joint.cycle_kind is not None)
 
 
-def _options(world: Node, findings: list[Finding], unsupported: Unsupported) -> Options:
+def _options(world: Node, findings: list[Finding]) -> Options:
     fields, profiles = Fields(findings), world.find_all("physics")
     chosen = [node for node in profiles if node.attributes.get("default", "").lower() in ("true", "1")] + profiles
     physics = values(chosen[0]) if chosen else values(world, "physics")
     timestep = fields.number(physics, "max_step_size", 1.0) if "max_step_size" in physics.attributes else None
     if timestep is not None and timestep <= 0:
         fields.refuse(physics, "max_step_size", "is not positive", "give the step in seconds, such as 0.001")
-    if any(fields.triple(wind := values(world, "wind"), "linear_velocity")):
-        unsupported.add("winds", wind.source)
     return Options(timestep, fields.triple(values(world), "gravity", fields.triple(physics, "gravity", _GRAVITY)))

@@ -31,13 +31,14 @@ class Frame:
 class Scope:
     """A model or the world, as what lies in it sees it. `prefix` goes before its names, and `frame` is its own.
 
-    `group` is the outermost model's name.
+    `root` is that of its file, and `group` the outermost model's name.
     """
 
     prefix: str
     frame: Frame
     version: tuple[int, int]
     locator: Locator
+    root: Node
     group: str = ""
     is_static: bool = False
     self_collide: bool | None = None
@@ -70,7 +71,7 @@ class Frames:
         scope, name, source = reference
         if name in ("", MODEL):
             return scope.frame
-        found = self._named.get(scope.prefix + name.removesuffix(f"::{MODEL}"))
+        found = self._named.get(scope.prefix + name) or self._named.get(scope.prefix + name.removesuffix(f"::{MODEL}"))
         if found is None and name != WORLD:
             few = len(self._findings) < 20
             known = (

@@ -14,7 +14,7 @@ from robosim.formats.sdf.reader.models import Part
 from robosim.formats.sdf.reader.values import truth, values
 from robosim.formats.unsupported import Unsupported
 from robosim.formats.xml.fields import Fields
-from robosim.spatial import IDENTITY, Array, frozen, inverse
+from robosim.spatial import IDENTITY, Array, frozen, inverse, rotation_with_z
 
 _TYPES = {
     "revolute": JointType.REVOLUTE,
@@ -61,6 +61,7 @@ class JointReader:
         joints = [self._with_axis(joint, part, "axis", word != "continuous", fields) if joint.nv else joint]
         if word in ("universal", "revolute2"):
             joints.append(self._with_axis(replace(joint, name=joint.name + _SECOND), part, "axis2", True, fields))
+            joints[1] = _across(joints[0], joints[1], fields)
         elif word == "screw":
             slide = replace(joint, name=f"{joint.name}_slide", type=JointType.PRISMATIC, axis=joints[0].axis)
             lead = _lead(values(node), scope.version, fields)
@@ -108,8 +109,6 @@ class JointReader:
             friction=fields.number(dynamics, "friction"),
             stiffness=fields.number(dynamics, "spring_stiffness"),
         )
-        if fields.number(axis, "initial_position"):
-            self.unsupported.add("initial positions", axis.source_of("initial_position"), "joints start at zero")
         lower, upper = (_bound(limit, name, sign * math.inf, fields) for name, sign in (("lower", -1), ("upper", 1)))
         if joint.nv > 1:
             if lower != -upper:
@@ -130,6 +129,15 @@ class JointReader:
             spring_rest=fields.number(dynamics, "spring_reference"),
             sources={**joint.sources, **{name: node.source for name, node in parts.items() if node}},
         )
+
+
+def _across(first: Joint, second: Joint, fields: Fields) -> Joint:
+    """Both axes are z by default, and two hinges on one line cannot be simulated."""
+    if abs(first.axis @ second.axis) < 1 - 1e-9:
+        return second
+    message = "its two axes are parallel, so the second was turned at right angles to the first"
+    fields.report(codes.TOLERATED_VALUE, second.source, message, "give <axis2> a direction of its own")
+    return replace(second, axis=frozen(rotation_with_z(first.axis)[:, 0]))
 
 
 def _bound(limit: Node, name: str, default: float, fields: Fields) -> float:

@@ -1,5 +1,6 @@
 """<link>: its inertia, and the shapes on it."""
 
+from collections.abc import Container
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,6 +8,8 @@ import numpy as np
 from robosim.description import WORLD, Link, codes
 from robosim.description.markup import Node
 from robosim.diagnostics import DescriptionError, Finding
+from robosim.formats.meshes.reader import CONE_SHARE
+from robosim.formats.meshes.up_axis import with_gltf_upright
 from robosim.formats.sdf.reader.frames import Frames, Reference
 from robosim.formats.sdf.reader.models import Part
 from robosim.formats.sdf.reader.shapes import read_shape
@@ -22,9 +25,10 @@ _DENSITY = 1000.0
 
 @dataclass(frozen=True, slots=True)
 class LinkReader:
-    """Reads links whose frames are known."""
+    """Reads links whose frames are known. The `jointed` ones are the children of joints."""
 
     frames: Frames
+    jointed: Container[str | None]
     findings: list[Finding]
     unsupported: Unsupported
 
@@ -38,10 +42,9 @@ class LinkReader:
             body = self._weighed(inertial, collisions, fields)
         else:
             body = self._written(part, fields)
-        self._note_unsupported(node, fields)
         tags = {"inertial": inertial, "mass": inertial and inertial.find("mass")}
         tags["inertia"] = inertial and inertial.find("inertia")
-        return Link(
+        link = Link(
             frame.name,
             body.mass,
             frozen(body.center),
@@ -49,11 +52,13 @@ class LinkReader:
             tuple(visuals.values()),
             tuple(collisions.values()),
             gravity_compensation=0.0 if truth(own, "gravity", fields, True) else 1.0,
+            is_mocap=self._is_mocap(part, fields),
             collision_group=scope.group,
             source=node.source,
             sources={tag: element.source for tag, element in tags.items() if element},
             self_collide=truth(own, "self_collide", fields, bool(scope.self_collide)),
         )
+        return with_gltf_upright(link, scope.root)
 
     def _shapes(self, part: Part, tag: str, fields: Fields) -> dict[Node, Shape]:
         shapes = {}
@@ -95,8 +100,7 @@ class LinkReader:
         density = fields.number(own, "density", _DENSITY)
         try:
             body = combined(
-                shape.mass_properties().scaled(fields.number(values(node), "density", density))
-                for node, shape in collisions.items()
+                shape.mass_properties().scaled(_density(node, density, fields)) for node, shape in collisions.items()
             )
         except DescriptionError as error:
             self.findings.extend(error.findings)
@@ -107,14 +111,15 @@ class LinkReader:
             return body
         return body.scaled(fields.number(own, "mass", body.mass) / body.mass)
 
-    def _note_unsupported(self, node: Node, fields: Fields) -> None:
-        own = values(node)
-        if truth(own, "kinematic", fields):
-            self.unsupported.add("kinematic links", own.source_of("kinematic"), "they move under forces")
-        for feature, path in (
-            ("velocity decays", ("velocity_decay",)),
-            ("added fluid masses", ("inertial", "fluid_added_mass")),
-        ):
-            settings = values(node, *path)
-            if any(fields.number(settings, name) for name in settings.attributes):
-                self.unsupported.add(feature, settings.source)
+    def _is_mocap(self, part: Part, fields: Fields) -> bool:
+        own = values(part.node)
+        is_kinematic = truth(own, "kinematic", fields) and not part.is_static
+        if is_kinematic and part.frame.name in self.jointed:
+            self.unsupported.add("kinematic links on joints", own.source_of("kinematic"), "they move under forces")
+        return is_kinematic and part.frame.name not in self.jointed
+
+
+def _density(collision: Node, usual: float, fields: Fields) -> float:
+    """A cone is a pyramid of many sides, and weighs what the round one would."""
+    is_cone = (collision.find("geometry") or collision).find("cone") is not None
+    return fields.number(values(collision), "density", usual) / (CONE_SHARE if is_cone else 1.0)

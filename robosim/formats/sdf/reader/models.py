@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from robosim.description import WORLD, Description, codes
 from robosim.description.markup import Node
-from robosim.description.topology import poses_at_rest
+from robosim.description.topology import depth_first, poses_at_rest
 from robosim.diagnostics import Source
 from robosim.formats.inputs import Inputs
 from robosim.formats.paths import Locator
@@ -13,8 +13,9 @@ from robosim.formats.sdf.reader.frames import Frame, Frames, Reference, Scope
 from robosim.formats.sdf.reader.includes import NEWEST, Includes, version_of
 from robosim.formats.sdf.reader.values import read_pose, truth, values
 from robosim.formats.urdf.reader import read_urdf
+from robosim.formats.urdf.reader.surfaces import is_static_for_gazebo
 from robosim.formats.xml.fields import Fields
-from robosim.spatial import IDENTITY
+from robosim.spatial import IDENTITY, inverse
 
 _OLDEST, _UNIQUE_NAMES = (1, 4), (1, 7)
 
@@ -39,6 +40,7 @@ class _Model(NamedTuple):
     include: Node | None
     version: tuple[int, int]
     locator: Locator
+    root: Node
     open_files: tuple[str, ...]
 
     @property
@@ -64,14 +66,14 @@ def read_version(root: Node, fields: Fields) -> tuple[int, int]:
 class Contents:
     """All that lies in a world, or in a file's one model. `urdfs` are the included ones, each with its scope."""
 
-    def __init__(self, top: Node, version: tuple[int, int], locator: Locator, inputs: Inputs) -> None:
+    def __init__(self, root: Node, top: Node, locator: Locator, inputs: Inputs) -> None:
         self.frames = Frames(top.source, inputs.findings)
         self.parts: dict[str, list[Part]] = {"link": [], "joint": [], "frame": []}
         self.holders = [top]
         self.urdfs: list[tuple[Description, Scope]] = []
         self._findings, self._includes = inputs.findings, Includes(inputs)
         self._placements: list[tuple[Frame, Reference]] = []
-        world = Scope("", self.frames.world, version, locator)
+        world = Scope("", self.frames.world, read_version(root, Fields(inputs.findings)), locator, root)
         models = self._models_in(top, world, (top.source.file or "",))
         self.name = models[0].name if len(models) == 1 else top.attributes.get("name", "").strip()
         # A lone model keeps its names bare, unless the world has frames or joints that refer into it.
@@ -89,7 +91,7 @@ class Contents:
         models, fields = [], Fields(self._findings)
         for node in holder.children:
             if node.tag == "model":
-                models.append(_Model(node, None, scope.version, scope.locator, open_files))
+                models.append(_Model(node, None, scope.version, scope.locator, scope.root, open_files))
             elif node.tag == "include" and fields.child(node, "uri", required=True):
                 uri, source = fields.text(values(node), "uri"), values(node).source_of("uri")
                 if uri and (found := self._includes.read(uri, source, scope.locator, open_files)):
@@ -99,14 +101,14 @@ class Contents:
     def _included(self, root: Node, locator: Locator, include: Node, open_files: tuple[str, ...]) -> list[_Model]:
         fields, open_files = Fields(self._findings), (*open_files, root.source.file or "")
         if root.tag == "robot":
-            return [_Model(root, include, NEWEST, locator, open_files)]
+            return [_Model(root, include, NEWEST, locator, root, open_files)]
         if root.tag != "sdf" or root.find("world"):
             message = f"only an SDFormat model or a URDF can be included, and {root.source.file!r} is neither"
             fields.report(codes.NOT_A_ROBOT, include.source, message, "convert it with `robosim convert`")
             return []
         self.holders.append(root)
         model = fields.child(root, "model")
-        return [_Model(model, include, read_version(root, fields), locator, open_files)] if model else []
+        return [_Model(model, include, read_version(root, fields), locator, root, open_files)] if model else []
 
     def _add_model(self, model: _Model, outer: Scope) -> Scope:
         node, include, fields = model.node, model.include, Fields(self._findings, "model", model.name or None)
@@ -122,13 +124,15 @@ class Contents:
         if is_merged or not is_bare:
             self._add_namesake(frame, fields)
         own, asked = values(node), values(include or node)
+        is_static = is_static_for_gazebo(node) if node.tag == "robot" else truth(own, "static", fields)
         scope = Scope(
             outer.prefix if is_bare else f"{frame.name}::",
             frame,
             model.version,
             model.locator,
+            model.root,
             outer.group or frame.name,
-            outer.is_static or truth(asked, "static", fields, truth(own, "static", fields)),
+            outer.is_static or truth(asked, "static", fields, is_static),
             truth(own, "self_collide", fields) if "self_collide" in own.attributes else outer.self_collide,
         )
         if name := asked.attributes.get("placement_frame") or node.attributes.get("placement_frame"):
@@ -183,8 +187,12 @@ class Contents:
         for site in robot.sites:
             link_frame = Reference(scope, site.link or "", site.source)
             self.frames.add(Frame(scope.prefix + site.name, site.source, site.link_from_site, link_frame, link_frame))
+        for joint in (j for j in robot.joints if j.name not in robot.made_up_names and j.child in poses):
+            child = Reference(scope, joint.child or "", joint.source)
+            pose = inverse(joint.joint_from_child_link)
+            self.frames.add(Frame(scope.prefix + joint.name, joint.source, pose, child, child))
         self.urdfs.append((replace(robot, links=tuple(links)), scope))
-        return links[0].name if links else None
+        return next((joint.child for joint in depth_first(robot.joints) if joint.child != WORLD), None)
 
 
 def _pose_source(node: Node) -> Source:

@@ -12,15 +12,15 @@ from robosim.formats.meshes.reader import InlineMesh, MeshFile, cone, texture_fi
 from robosim.formats.paths import Locator
 from robosim.formats.sdf.reader.includes import local_uri
 from robosim.formats.sdf.reader.surfaces import read_surface
-from robosim.formats.sdf.reader.values import values
+from robosim.formats.sdf.reader.values import truth, values
 from robosim.formats.unsupported import Unsupported
 from robosim.formats.xml.fields import Fields
 from robosim.geometry import Shape, ShapeKind
+from robosim.geometry.polygons import extruded
 from robosim.spatial import Array, frozen, rotation_with_z, transform
 
 _ONES = (1.0, 1.0, 1.0)
 _LEAST_DEPTH = 0.1  # Of the ground under a height map, in m.
-_NOT_SIMULATED = {"image": "shapes extruded from images"}
 # The plain colours among Gazebo Classic's material scripts.
 _SCRIPTS = {
     "black": (0.0, 0.0, 0.0),
@@ -41,22 +41,25 @@ def read_shape(
     node: Node, link: Node, pose: Array, locator: Locator, fields: Fields, unsupported: Unsupported
 ) -> Shape | None:
     """Return the shape of a <visual> or <collision> at `pose` in its link, or None if it has none that we know."""
-    geometry = fields.child(node, "geometry", required=True)
-    forms = [form for form in geometry.children if form.tag != "empty" and ":" not in form.tag] if geometry else []
-    forms += [form for form in geometry.children if form.tag.startswith("drake:")] if geometry else []
+    if (geometry := fields.child(node, "geometry")) is None:
+        fields.report(codes.IGNORED_ELEMENT, node.source, f"a <{node.tag}> has no <geometry>", "add one, or remove it")
+        return None
+    forms = [form for form in geometry.children if form.tag != "empty" and ":" not in form.tag]
+    forms += [form for form in geometry.children if form.tag.startswith("drake:")]
     if not forms:
         return None
     form, tag = values(forms[0]), forms[0].tag.removeprefix("drake:")
     if tag == "mesh":
-        shape = _mesh(form, locator, fields, unsupported)
+        shape = _mesh(form, locator, fields)
     elif tag == "heightmap":
         shape = _height_map(form, locator, fields, unsupported)
     elif tag == "polyline":
-        shape = _polyline(forms, fields, unsupported)
+        shape = _polyline(forms, fields)
     elif tag in _PRIMITIVES:
         shape = _PRIMITIVES[tag](form, fields)
     else:
-        unsupported.add(_NOT_SIMULATED.get(tag, f"<{form.tag}> shapes"), form.source)
+        if tag != "image":  # That is warned of with the other elements of the specification.
+            unsupported.add(f"<{form.tag}> shapes", form.source)
         return None
     if shape is None:
         return None
@@ -111,18 +114,16 @@ _PRIMITIVES: dict[str, Callable[[Node, Fields], Shape]] = {
 }
 
 
-def _mesh(form: Node, locator: Locator, fields: Fields, unsupported: Unsupported) -> Shape | None:
-    if submesh := form.find("submesh"):
-        unsupported.add("submeshes", submesh.source, "the whole mesh is used")
-    uri, scale = fields.text(form, "uri"), fields.triple(form, "scale", _ONES)
-    mesh = MeshFile(
-        locator.expect(local_uri(uri)), scale, locator, form.source_of("uri"), fields.name, keeps_parts=True
-    )
+def _mesh(form: Node, locator: Locator, fields: Fields) -> Shape | None:
+    uri, scale, part = fields.text(form, "uri"), fields.triple(form, "scale", _ONES), values(form, "submesh")
+    mesh = MeshFile(locator.expect(local_uri(uri, locator)), scale, locator, form.source_of("uri"), fields.name)
+    name = part.attributes.get("name", "").replace("__default__", "") or None
+    mesh = replace(mesh, keeps_parts=True, submesh=name, is_centered=bool(name) and truth(part, "center", fields))
     return Shape(ShapeKind.MESH, mesh=mesh) if uri else None
 
 
 def _height_map(form: Node, locator: Locator, fields: Fields, unsupported: Unsupported) -> Shape | None:
-    uri, (x, y, height) = local_uri(fields.text(form, "uri")), fields.triple(form, "size", _ONES)
+    uri, (x, y, height) = local_uri(fields.text(form, "uri"), locator), fields.triple(form, "size", _ONES)
     if min(x, y) <= 0 or height < 0:
         fields.refuse(form, "size", "is not positive", "give the extent in x and y, and the greatest height")
     elif uri and not uri.lower().endswith(PICTURES):
@@ -135,18 +136,14 @@ def _height_map(form: Node, locator: Locator, fields: Fields, unsupported: Unsup
     return None
 
 
-def _polyline(forms: list[Node], fields: Fields, unsupported: Unsupported) -> Shape | None:
-    corners = [Node("polyline", {"point": p.text}, p.source, []) for form in forms for p in form.find_all("point")]
-    outline = np.reshape([fields.numbers(corner, "point", (0.0, 0.0)) for corner in corners], (-1, 2))
-    height = fields.number(values(forms[0]), "height", 1.0)
-    if len(outline) < 3 or np.linalg.matrix_rank(outline - outline[0]) < 2 or not height:
-        fields.report(
-            codes.IGNORED_ELEMENT, forms[0].source, "a <polyline> has no volume", "give it an area and height"
-        )
-        return None
-    unsupported.add("the concavities of polylines", forms[0].source, "each is its convex hull")
-    points = [(x, y, z) for x, y in outline.tolist() for z in (0.0, height)]
-    return Shape(ShapeKind.MESH, mesh=InlineMesh("polyline", _ONES, frozen(points)))
+def _polyline(forms: list[Node], fields: Fields) -> Shape | None:
+    points = ([Node("polyline", {"point": p.text}, p.source, []) for p in form.find_all("point")] for form in forms)
+    outlines = [np.reshape([fields.numbers(p, "point", (0.0, 0.0)) for p in ring], (-1, 2)) for ring in points]
+    corners, faces = extruded(outlines, height := fields.number(values(forms[0]), "height", 1.0))
+    if len(faces) and height:
+        return Shape(ShapeKind.MESH, mesh=InlineMesh("polyline", _ONES, frozen(corners), faces))
+    fields.report(codes.IGNORED_ELEMENT, forms[0].source, "a <polyline> has no volume", "give it an area and height")
+    return None
 
 
 def _coloured(shape: Shape, visual: Node, locator: Locator, fields: Fields) -> Shape:
@@ -164,5 +161,5 @@ def _coloured(shape: Shape, visual: Node, locator: Locator, fields: Fields) -> S
     fields.findings += [replace(fault, code=ignored.code, severity=ignored.severity) for fault in faults.findings]
     maps = (values(material, "pbr", workflow).attributes.get("albedo_map") for workflow in ("metal", "specular"))
     texture = next(filter(None, maps), None)
-    found = texture and texture_file(local_uri(texture), locator, material.source, fields.findings)
+    found = texture and texture_file(local_uri(texture, locator), locator, material.source, fields.findings)
     return replace(shape, rgba=rgba, texture=found)

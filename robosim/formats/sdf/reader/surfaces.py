@@ -83,8 +83,6 @@ def _with_sliding(
     if min(sliding, across) < 0:
         unsupported.add("endless frictions (negative ones)", node.source_of(first), "they count as 1")
         sliding, across = (1.0 if friction < 0 else friction for friction in (sliding, across))
-    if fields.number(ode, "slip1") or fields.number(ode, "slip2"):
-        unsupported.add("slips that grow with force (slip1, slip2)", ode.source)
     direction = fields.triple(node, "fdir1") if across != sliding else ()
     return with_frictions(surface, sliding, across, direction, direction_frame(node.find("fdir1")) or None)
 

@@ -11,14 +11,23 @@ from robosim.description.markup import Node
 from robosim.description.names import Names
 from robosim.description.topology import depth_first
 from robosim.diagnostics import Finding
+from robosim.formats.gazebo_warnings import note_in_urdf
+from robosim.formats.meshes.up_axis import with_gltf_upright
 from robosim.formats.paths import Locator
+from robosim.formats.unsupported import Unsupported
 from robosim.formats.urdf.reader.couplings import with_coupling
 from robosim.formats.urdf.reader.joints import planar_split, read_joint, read_mimic
 from robosim.formats.urdf.reader.links import LinkReader
 from robosim.formats.urdf.reader.loops import LoopReader
 from robosim.formats.urdf.reader.materials import Materials
 from robosim.formats.urdf.reader.origins import Version, read_pose
-from robosim.formats.urdf.reader.surfaces import excluded_contacts, link_surfaces, self_collisions
+from robosim.formats.urdf.reader.surfaces import (
+    excluded_contacts,
+    gazebo_settings,
+    link_surfaces,
+    self_collisions,
+    with_gazebo_spring,
+)
 from robosim.formats.xml.fields import Fields
 
 _VERSIONS = {"1.0": (1, 0), "1.1": (1, 1), "1.2": (1, 2)}
@@ -40,10 +49,10 @@ def read_urdf(root: Node, locator: Locator, findings: list[Finding]) -> Descript
     name, version, locator = _name(root, findings), _version(root, findings), _with_mujoco_meshdir(root, locator)
     materials, surfaces = Materials(root, locator, findings), link_surfaces(root, findings)
     reader = LinkReader(findings, version, locator, materials, surfaces, name, self_collisions(root))
-    links = [link for link in map(reader.link, root.find_all("link")) if link.name]
-    nodes = {
-        read_joint(node, findings, version): node for node in root.children if node.tag in ("joint", "drake:joint")
-    }
+    links = [with_gltf_upright(link, root) for link in map(reader.link, root.find_all("link")) if link.name]
+    read = ((read_joint(n, findings, version), n) for n in root.children if n.tag in ("joint", "drake:joint"))
+    settings = gazebo_settings(root)
+    nodes = {with_gazebo_spring(joint, settings[joint.name], findings): node for joint, node in read}
     joints = {joint.name: joint for joint in nodes}
     mimics = [read_mimic(node, joint, joints, findings) for joint, node in nodes.items() if "mimic" in joint.sources]
     tree = Description(
@@ -134,6 +143,8 @@ def _report_extra_roots(mounts: list[Joint], joints: list[Joint], world_is_root:
 
 
 def _report_not_simulated(root: Node, links: list[Link], findings: list[Finding]) -> None:
+    note_in_urdf(root, unsupported := Unsupported())
+    findings += unsupported.findings()
     for_mujoco = (child for block in root.find_all("mujoco") for child in block.children)
     first_of = {node.tag: node for node in reversed([*root.children, *for_mujoco])}
     for tag in _NOT_SIMULATED:

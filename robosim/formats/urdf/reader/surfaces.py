@@ -6,8 +6,9 @@ from dataclasses import replace
 from itertools import product
 from typing import Any
 
-from robosim.description import WORLD, Description, Link, codes
+from robosim.description import WORLD, Description, Joint, Link, codes
 from robosim.description.markup import Node
+from robosim.description.sdf_schema import GAZEBO
 from robosim.diagnostics import Finding
 from robosim.formats.gazebo_friction import direction_frame, with_frictions
 from robosim.formats.xml.fields import Fields
@@ -41,7 +42,7 @@ def gazebo_settings(root: Node) -> dict[str, dict[str, Node]]:
     settings: dict[str, dict[str, Node]] = defaultdict(dict)
     for block in root.find_all("gazebo"):
         name = block.attributes.get("reference", "").strip()
-        own = (child for child in block.children if child.tag not in ("plugin", "sensor", "link", "joint"))
+        own = (child for child in block.children if child.tag not in {"link", "joint", *GAZEBO.inert})
         settings[name] |= {node.tag: node for child in own for node in child.walk()}
     return settings
 
@@ -56,6 +57,21 @@ def self_collisions(root: Node) -> dict[str, bool]:
     """Return Gazebo's `selfCollide` for the links that have one, and under "" the robot's."""
     flags = {name: gazebo_flag(own, "selfCollide", "self_collide") for name, own in gazebo_settings(root).items()}
     return {name: flag for name, flag in flags.items() if flag is not None}
+
+
+def is_static_for_gazebo(root: Node) -> bool:
+    """Say whether Gazebo would hold the whole robot still."""
+    return bool(gazebo_flag(gazebo_settings(root)[""], "static"))
+
+
+def with_gazebo_spring(joint: Joint, settings: dict[str, Node], findings: list[Finding]) -> Joint:
+    """Return a joint with the spring that its <gazebo> blocks give it."""
+    fields = Fields(findings, "joint", joint.name)
+    stiffness = _coefficient(settings.get("springStiffness"), fields) if joint.nv == 1 else None
+    if not stiffness:
+        return joint
+    rest = _coefficient(settings.get("springReference"), fields, is_signed=True)
+    return replace(joint, stiffness=stiffness, spring_rest=rest or 0.0)
 
 
 def _direction(node: Node | None, links: set[str], fields: Fields) -> tuple[Sequence[float], str | None]:
@@ -130,13 +146,14 @@ def _with_sliding(surface: Surface, sliding: float) -> Surface:
     return replace(surface, friction=(sliding, surface.friction[1], surface.friction[2]))
 
 
-def _coefficient(node: Node | None, fields: Fields) -> float | None:
+def _coefficient(node: Node | None, fields: Fields, is_signed: bool = False) -> float | None:
     """Return the number in an element's text or value. It is another tool's, so a bad one only earns a warning."""
     if node is None:
         return None
     text = node.attributes.get("value", node.text)
     values = Fields([]).sequence(Node(node.tag, {"value": text}, node.source, []), "value", range(1, 2))
-    if values and values[0] >= 0:
+    if values and (is_signed or values[0] >= 0):
         return values[0]
-    fields.report(codes.IGNORED_ELEMENT, node.source, f"<{node.tag}> is ignored", "give a number that is not negative")
+    hint = "give a number" if is_signed else "give a number that is not negative"
+    fields.report(codes.IGNORED_ELEMENT, node.source, f"<{node.tag}> is ignored", hint)
     return None
