@@ -11,7 +11,7 @@ from robosim.model.shape_info import ArticulatedShapeInfo, Cycle, DofInfo
 from robosim.robot import Robot
 
 if TYPE_CHECKING:
-    from robosim import constraints, control, identification, objects
+    from robosim import constraints, control, identification, objects, terrains
     from robosim.batch.rollouts import rollout
     from robosim.batch.simulation import BatchSimulation
     from robosim.batch.variation import Variation
@@ -83,11 +83,12 @@ __all__ = [
     "objects",
     "rollout",
     "save",
+    "terrains",
     "validate",
     "write_replay",
 ]
 
-_SUBMODULES = ("constraints", "control", "envs", "identification", "objects")
+_SUBMODULES = ("constraints", "control", "envs", "identification", "objects", "terrains")
 _HOME_OF = {
     "BatchSimulation": "batch.simulation",
     "Body": "sim.body",

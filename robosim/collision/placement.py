@@ -3,6 +3,7 @@
 import numpy as np
 
 from robosim.description import JointType
+from robosim.model.core import description_of
 from robosim.model.kinematics import link_poses
 from robosim.robot import Robot
 from robosim.spatial import Array
@@ -14,6 +15,7 @@ def above_ground(robot: Robot, q: Array, clearance: float) -> Array:
     if not roots:
         raise ValueError(f"{robot.name!r} has no free joint; load it with base='floating' (--floating)")
     poses, placed = link_poses(robot, q), q.copy()
+    paired = {name for pair in description_of(robot).contact_pairs for name in (pair.first, pair.second)}
     lowest: dict[int, float] = {}
     root_of: dict[int, int] = {}
     for link, parent in zip(robot.links, robot.shape.parents.tolist(), strict=True):
@@ -21,7 +23,7 @@ def above_ground(robot: Robot, q: Array, clearance: float) -> Array:
         if root is not None:
             root_of[link.index] = root
             for shape in link.collisions:
-                if shape.surface.contype or shape.surface.conaffinity:
+                if shape.surface.contype or shape.surface.conaffinity or shape.name in paired:
                     up, height = poses[link.index, 2, :3], poses[link.index, 2, 3]
                     lowest[root] = min(lowest.get(root, np.inf), float(height - shape.support(-up)))
     if not lowest:

@@ -7,11 +7,13 @@ if _message := missing_extra("gym", "robosim.envs"):
 
 import gymnasium
 
+from robosim.envs.legged.environments import VelocityEnv, VelocityVectorEnv
+from robosim.envs.legged.state import VelocityState
 from robosim.envs.single import RobotEnv
 from robosim.envs.state import EnvState
 from robosim.envs.vector import RobotVectorEnv
 
-__all__ = ["EnvState", "RobotEnv", "RobotVectorEnv"]
+__all__ = ["EnvState", "RobotEnv", "RobotVectorEnv", "VelocityEnv", "VelocityState", "VelocityVectorEnv"]
 
 for _name, _steps in (("cartpole", 500), ("reacher", 100), ("walk", 500)):
     gymnasium.register(

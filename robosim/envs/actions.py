@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from robosim.control.motors import transmission_of
 from robosim.dynamics.passive import one_axis_positions
+from robosim.model.variants.arguments import within
 from robosim.robot import Robot
 from robosim.runtime.arguments import exactly, finite_array
 from robosim.spatial import Array
@@ -16,7 +17,7 @@ from robosim.spatial import Array
 class Actions:
     """They span the control ranges or, given a `pose`, `scale` to each side of the controls that hold it."""
 
-    def __init__(self, robot: Robot, pose: Array | None, scale: ArrayLike | None) -> None:
+    def __init__(self, robot: Robot, pose: Array | None, scale: ArrayLike | None, limit: float) -> None:
         self._ranges = np.transpose([actuator.control_range for actuator in robot.actuators])
         is_bounded = np.isfinite(self._ranges).all(axis=0)
         lower, upper = np.where(is_bounded, self._ranges, [[-1.0], [1.0]])
@@ -24,7 +25,7 @@ class Actions:
         self._swing = (upper - lower) / 2
         if scale is not None:
             self._swing = exactly("action_scale", scale, *(len(lower),) * finite_array("action_scale", scale).ndim)
-        self._most = np.where(is_bounded | (scale is not None), 1.0, math.inf)
+        self._most = np.where(is_bounded | (scale is not None), within("action_limit", limit, 1e-6), math.inf)
         self.space = Box(-self._most.astype(np.float32), self._most.astype(np.float32))
 
     def checked(self, action: ArrayLike, *worlds: int) -> Array:

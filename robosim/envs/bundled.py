@@ -4,6 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from robosim.envs.legged.environments import VelocityEnv, VelocityVectorEnv
+from robosim.envs.legged.rewards import USUAL_REWARDS
+from robosim.envs.legged.state import VelocityState
 from robosim.envs.single import RobotEnv
 from robosim.envs.state import EnvState
 from robosim.envs.vector import RobotVectorEnv
@@ -14,6 +17,7 @@ _MOST_LEAN, _MOST_TRAVEL = 0.2, 1.8
 _GOAL_BOX = ((0.25, -0.3, 0.1), (0.55, 0.3, 0.5))
 _COMMAND_BOX = ((0.0, -0.3, -0.8), (1.2, 0.3, 0.8))  # Forward and sideways in m/s, and turning in rad/s.
 _STRIDES_A_SECOND = 2.5
+_WALK_WEIGHTS = {"linear_tracking": 50, "angular_tracking": 25, "tilt": -250, "bounce": -10, "action_rate": -1.5}
 
 
 def cartpole(**options: Any) -> RobotEnv:
@@ -32,12 +36,12 @@ def reachers(**options: Any) -> RobotVectorEnv:
     return RobotVectorEnv(**_reaching() | options)
 
 
-def walk(**options: Any) -> RobotEnv:
-    return RobotEnv(**_walking() | options)
+def walk(**options: Any) -> VelocityEnv:
+    return VelocityEnv(**_walking() | options)
 
 
-def walks(**options: Any) -> RobotVectorEnv:
-    return RobotVectorEnv(**_walking() | options)
+def walks(**options: Any) -> VelocityVectorEnv:
+    return VelocityVectorEnv(**dict(_walking(), variation=None, dtype=np.float64) | options)
 
 
 def _balancing() -> dict[str, Any]:
@@ -82,34 +86,30 @@ def _within_reach(random: np.random.Generator) -> Array:
 
 
 def _walking() -> dict[str, Any]:
-    task = {"reward": _follows_command, "terminated": _is_down, "observe": _gait_and_command, "goal": _commanded}
-    return task | {"robot": load("quadruped"), "ground": True, "dt": 0.005, "action_pose": {}, "action_scale": 0.4}
+    """The velocity task at its plainest: level ground, a clock to step by, and nothing that disturbs."""
+    dog = load("quadruped")
+    return {
+        "robot": dog,
+        "feet": [link.name for link in dog.links if link.name.endswith("_foot")],
+        "pose": {},
+        "rewards": dict.fromkeys(USUAL_REWARDS, 0) | _WALK_WEIGHTS,
+        "terminated": _is_down,
+        "observe": _gait_and_command,
+        "goal": _commanded,
+        "action_scale": 0.4,
+        "action_limit": 1.0,
+    } | dict.fromkeys(("start", "goal_interval", "push", "observe_critic"))
 
 
-def _in_trunk_axes(state: EnvState) -> tuple[Array, Array]:
-    """Return which way is up, and the speeds forward, sideways and of turning."""
-    R_WT = state.dynamics.link_pose(state.q, "trunk")[..., :3, :3]
-    velocity = (state.v[..., None, :3] @ R_WT)[..., 0, :]
-    return R_WT[..., 2, :], np.concatenate([velocity[..., :2], state.v[..., 5:6]], axis=-1)
+def _is_down(state: VelocityState) -> Array:
+    return np.asarray((state.height < 0.2) | (state.projected_gravity[..., 2] > -0.8))
 
 
-def _is_down(state: EnvState) -> Array:
-    return np.asarray((state.q[..., 2] < 0.2) | (_in_trunk_axes(state)[0][..., 2] < 0.8))
-
-
-def _follows_command(state: EnvState, action: Array) -> Array:
-    up, speeds = _in_trunk_axes(state)
-    error = (speeds - state.goal) ** 2
-    following = np.exp(-error[..., :2].sum(axis=-1) / 0.25) + 0.5 * np.exp(-error[..., 2] / 0.25)
-    jerks = ((action - state.previous_action) ** 2).sum(axis=-1)
-    return np.asarray(following - 5.0 * (1.0 - up[..., 2]) - 0.2 * state.v[..., 2] ** 2 - 0.03 * jerks)
-
-
-def _gait_and_command(state: EnvState) -> Array:
+def _gait_and_command(state: VelocityState) -> Array:
     phase = 2 * np.pi * _STRIDES_A_SECOND * state.time[..., None]
-    up, speeds = _in_trunk_axes(state)
-    trunk = [up[..., :2], speeds, state.v[..., 2:5]]
-    return np.concatenate([np.sin(phase), np.cos(phase), state.goal, *trunk, state.q[..., 7:], state.v[..., 6:]], -1)
+    level = [-state.projected_gravity[..., :2], state.linear_velocity[..., :2], state.angular_velocity[..., 2:]]
+    joints = [state.joint_positions, state.joint_velocities]
+    return np.concatenate([np.sin(phase), np.cos(phase), state.goal, *level, state.v[..., 2:5], *joints], axis=-1)
 
 
 def _commanded(random: np.random.Generator) -> Array:

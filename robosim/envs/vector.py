@@ -1,7 +1,6 @@
 """`RobotVectorEnv`: many worlds as a Gymnasium vector environment."""
 
 from collections.abc import Callable, Sequence
-from itertools import starmap
 from typing import Any, Unpack
 
 import numpy as np
@@ -12,13 +11,13 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from robosim.batch.simulation import BatchSimulation
-from robosim.batch.variation import Variation, stacked
-from robosim.envs.state import EnvState
-from robosim.envs.task import RENDER_MODES, EnvOptions, Measure, Reward, Task, Vector, for_each_world
+from robosim.batch.variation import Variation
+from robosim.envs.display import RENDER_MODES
+from robosim.envs.options import EnvOptions, Measure, Reward
+from robosim.envs.task import Task, Vector
+from robosim.envs.timer import Flags
 from robosim.robot import Robot
 from robosim.runtime.arguments import whole_number
-
-Flags = NDArray[np.bool_]
 
 
 class RobotVectorEnv(VectorEnv[Vector, ArrayLike, NDArray[Any]]):
@@ -28,8 +27,11 @@ class RobotVectorEnv(VectorEnv[Vector, ArrayLike, NDArray[Any]]):
     An episode is truncated after `max_episode_steps`. `autoreset_mode` is one of Gymnasium's three, by default a
     reset in the next step. `threads`, `dtype` and `variation` are the batch's. `variation(rng)` may also draw one
     world's anew for each episode. It, `start` and `goal` get the world's index if they have a parameter named `world`.
-    The other keywords are `RobotEnv`'s.
+    The other keywords are `RobotEnv`'s. `episode_steps` (num_envs) counts the steps of each world's episode.
     """
+
+    _is_over: Flags
+    _source: np.random.Generator | None  # The one from which the worlds' generators came.
 
     def __init__(
         self,
@@ -45,22 +47,8 @@ class RobotVectorEnv(VectorEnv[Vector, ArrayLike, NDArray[Any]]):
         dtype: DTypeLike = np.float64,
         **options: Unpack[EnvOptions],
     ) -> None:
-        self._task = task = Task(robot, reward, terminated, **options)
-        self.num_envs, self._mode = whole_number("num_envs", num_envs, 1), AutoresetMode(autoreset_mode)
-        self._vary = for_each_world(variation) if callable(variation) else None
-        fixed = None if callable(variation) else variation
-        self.sim = BatchSimulation(task.robot, num_envs, threads, variation=fixed, dtype=dtype, **task.options)
-        self.render_mode, rate = task.render_mode, 1 / (task.steps * self.sim.dt)
-        self.metadata = {"render_modes": RENDER_MODES, "render_fps": rate, "autoreset_mode": self._mode}
-        self.single_action_space, self.single_observation_space = task.actions.space, task.observation_space
-        self.action_space = batch_space(task.actions.space, num_envs)
-        self.observation_space = batch_space(task.observation_space, num_envs)
-        self._longest = np.inf if max_episode_steps is None else whole_number("max_episode_steps", max_episode_steps, 1)
-        self._goals, self._ages = np.zeros((num_envs, *task.goal_shape)), np.zeros(num_envs, dtype=np.int64)
-        self._is_over = np.zeros(num_envs, dtype=bool)
-        self._actions, self._is_reset = np.zeros((2, num_envs, len(task.robot.actuators))), False
-        self._randoms: dict[int, np.random.Generator] = {}
-        self._source: np.random.Generator | None = None
+        task = Task(robot, reward, terminated, **options)
+        self._host(task, num_envs, max_episode_steps, autoreset_mode, threads, variation, dtype)
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
@@ -72,54 +60,83 @@ class RobotVectorEnv(VectorEnv[Vector, ArrayLike, NDArray[Any]]):
         if len(seeds) != count or mask.shape != (count,) or mask.dtype != bool:
             raise ValueError(f"a list of seeds, and a reset_mask of booleans, must have {count} entries")
         super().reset(seed=seeds[0])
+        task, self._is_reset = self._task, True
         if self._source is not self.np_random and seeds[0] is None:  # The user has set another generator.
-            self._randoms = {}
+            task.randoms.clear()
         self._source = self.np_random
-        self._is_reset = True
-        for world in np.flatnonzero(mask).tolist():
-            if seeds[world] is not None:
-                self._randoms[world] = seeding.np_random(seeds[world])[0]
+        for world, own in enumerate(seeds):
+            if own is not None and mask[world]:
+                task.seed(world, seeding.np_random(own)[0])
+            elif world not in task.randoms:
+                task.seed(world, np.random.default_rng(self.np_random.integers(2**63)))
         self._restart(mask)
-        return self._task.observation(self._state()), {}
+        task.display.follow(self.sim, is_reset=True)
+        observations, infos = task.observe()
+        return observations, _with_masks(infos, np.ones(count, dtype=bool))
 
     def step(self, actions: ArrayLike) -> tuple[Vector, NDArray[Any], Flags, Flags, dict[str, Any]]:
         """Hold each world's action (num_envs×actuators) for one control period."""
         if not self._is_reset:
             raise ResetNeeded("call reset before the first step")
-        task, actions = self._task, self._task.actions.checked(actions, self.num_envs)
-        self.sim.ctrl, self._actions[:] = task.actions.controls(actions), (actions, self._actions[0].copy())
-        self.sim.step(task.steps)
-        self._ages += 1
-        is_running = ~self._is_over if self._mode is AutoresetMode.NEXT_STEP else np.ones(self.num_envs, dtype=bool)
+        task, mode, everywhere = self._task, self.metadata["autoreset_mode"], np.ones(self.num_envs, dtype=bool)
+        is_running = ~self._is_over if mode is AutoresetMode.NEXT_STEP else everywhere
+        rewards, terminated, truncated, infos = task.step(actions, is_running)
+        self.episode_steps += 1
         self._restart(~is_running)
-        state, diverged = self._state(), np.array(self.sim.diverged)
-        rewards, ended = task.outcome(state, actions)
-        terminated, truncated = (ended | diverged) & is_running, self._ages >= self._longest
-        observations, self._is_over = task.observation(state), terminated | truncated
-        infos: dict[str, Any] = {"diverged": diverged, "_diverged": is_running}
-        if self._mode is AutoresetMode.SAME_STEP and self._is_over.any():
+        truncated = truncated | (self.episode_steps >= (self.max_episode_steps or np.inf))
+        (observations, seen), self._is_over = task.observe(), terminated | truncated
+        infos = _with_masks(infos, is_running) | _with_masks(seen, everywhere)
+        if mode is AutoresetMode.SAME_STEP and self._is_over.any():
             infos |= _final_infos(observations, infos, self._is_over.copy())
             self._restart(self._is_over.copy())
-            observations = task.observation(self._state())
-        return observations, np.where(is_running, rewards, 0.0), terminated, truncated, infos
+            observations, seen = task.observe()
+        task.display.follow(self.sim, is_reset=False)
+        return observations, rewards, terminated, truncated, infos | seen
 
     def render(self) -> Any:
-        """Return each world's picture (height×width×3 bytes), or None without a `render_mode`."""
-        return self.render_mode and tuple(self.sim.render(self._task.camera, self._task.render_size).rgb)
+        """Return for each world what `RobotEnv.render` would."""
+        return self._task.display.render(self.sim)
+
+    def close_extras(self, **_: Any) -> None:
+        """Close the viewer, if there is one. It shows the first world."""
+        if hasattr(self, "_task"):  # Gymnasium also closes an environment that could not be made.
+            self._task.display.close()
+
+    def _host(
+        self,
+        task: Task,
+        num_envs: int,
+        max_episode_steps: int | None,
+        mode: AutoresetMode | str,
+        threads: int | None,
+        variation: Variation | Callable[..., Variation] | None,
+        dtype: DTypeLike,
+    ) -> None:
+        self._task, self.num_envs, self.render_mode = task, whole_number("num_envs", num_envs, 1), task.display.mode
+        self.max_episode_steps = (
+            None if max_episode_steps is None else whole_number("max_episode_steps", max_episode_steps, 1)
+        )
+        self.metadata = {"render_modes": RENDER_MODES, "render_fps": 1 / task.period}
+        self.metadata["autoreset_mode"] = AutoresetMode(mode)
+        fixed, vary = (None, variation) if callable(variation) else (variation, None)
+        self.sim = BatchSimulation(task.robot, num_envs, threads, variation=fixed, dtype=dtype, **task.options)
+        task.run_in(self.sim, vary)
+        self.single_action_space, self.single_observation_space = task.actions.space, task.observation_space
+        self.action_space = batch_space(task.actions.space, num_envs)
+        self.observation_space = batch_space(task.observation_space, num_envs)
+        self.episode_steps, self._is_over = np.zeros(num_envs, dtype=np.int64), np.zeros(num_envs, dtype=bool)
+        self._is_reset = False
+        self._source = None
 
     def _restart(self, mask: Flags) -> None:
-        if not (worlds := np.flatnonzero(mask).tolist()):
-            return
-        for world in (world for world in worlds if world not in self._randoms):
-            self._randoms[world] = np.random.default_rng(self.np_random.integers(2**63))
-        task, randoms = self._task, [(self._randoms[world], world) for world in worlds]
-        q, v, self._goals[mask] = zip(*starmap(task.drawn, randoms), strict=True)
-        self.sim.reset(mask, q, v, variation=stacked(list(starmap(self._vary, randoms))) if self._vary else None)
-        self._ages[mask], self._is_over[mask], self._actions[:, mask] = 0, False, 0.0
-        self.sim.ctrl[mask] = task.actions.controls(self._actions[0, mask])
+        self._task.restart(mask)
+        self.episode_steps[mask], self._is_over[mask] = 0, False
 
-    def _state(self) -> EnvState:
-        return self._task.state(self.sim, self.sim.times, self._goals, self._actions)
+
+def _with_masks(infos: dict[str, Any], mask: Flags) -> dict[str, Any]:
+    """Beside each key, Gymnasium wants one that says for which worlds it counts."""
+    nested = {key: _with_masks(value, mask) if isinstance(value, dict) else value for key, value in infos.items()}
+    return nested | {f"_{key}": mask for key in infos}
 
 
 def _final_infos(observations: Vector, infos: dict[str, Any], is_over: Flags) -> dict[str, Any]:

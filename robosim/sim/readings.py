@@ -9,13 +9,13 @@ from numpy.typing import ArrayLike
 
 from robosim.collision.contact import Contact
 from robosim.collision.probe import link_name, links_of_contacts
-from robosim.collision.rays import RayHits, raycast
+from robosim.collision.rays import RayHits, around, ground_heights, raycast
 from robosim.diagnostics import unknown_name
 from robosim.dynamics.imu import ImuReading
 from robosim.kernels.records.world import Reading
 from robosim.kernels.workspace import Workspace
 from robosim.robot import Robot
-from robosim.runtime.arguments import exactly
+from robosim.runtime.arguments import exactly, rows_of
 from robosim.sim.worlds import Worlds
 from robosim.spatial import Array, inverse, rotation_with_z
 
@@ -135,6 +135,16 @@ class Readings(Worlds):
         A batch takes the same rays for all worlds (n×3), or each one's own (worlds×n×3).
         """
         return raycast(self.robot, self._model.settings.ground, self._link_poses(), origins, directions, exclude)
+
+    def height_scan(self, link: str, points: ArrayLike) -> Array:
+        """Return how high a link is above the ground at `points` (…×2) round it, in m; inf where there is none.
+
+        The points are level, ahead of it and to its left. Ground is whatever no joint moves, up to 2 m above the link.
+        """
+        poses, points = self._link_poses(), rows_of("points", points, 2)
+        places = around(poses[..., self.robot.link(link).index, :, :], points.reshape(-1, 2))
+        heights = places[..., 2] - ground_heights(self.robot, self._model.settings.ground, poses, places)
+        return heights.reshape(self._leading + points.shape[:-1])
 
     def render(
         self, camera: str | ArrayLike | None = None, size: tuple[int, int] = (640, 480), worlds: ArrayLike | None = None

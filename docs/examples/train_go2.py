@@ -1,0 +1,53 @@
+"""A Unitree Go2 learns to follow commanded speeds, by rsl_rl's PPO. It writes go2/policy.onnx and go2/go2.xml.
+
+pip install torch rsl-rl-lib onnx onnxscript example-robot-data
+python train_go2.py [iterations]
+"""
+
+import sys
+import time
+from importlib.metadata import files
+
+import robosim
+from robosim.envs import VelocityVectorEnv
+
+FEET = ["FL_foot", "FR_foot", "RL_foot", "RR_foot"]
+POSE = {f"{foot[:2]}_{part}_joint": angle for foot in FEET for part, angle in (("thigh", 0.8), ("calf", -1.5))}
+WORLDS, STEPS = 256, 24
+NETWORK = {"class_name": "MLPModel", "hidden_dims": [128, 128], "obs_normalization": True}
+PPO = {
+    "actor": NETWORK | {"distribution_cfg": {"class_name": "GaussianDistribution", "init_std": 0.7}},
+    "critic": NETWORK,
+    "algorithm": {"class_name": "PPO", "gamma": 0.98, "entropy_coef": 0.003, "desired_kl": 0.015},
+    "obs_groups": {"actor": ["actor"], "critic": ["critic"]},
+    "num_steps_per_env": STEPS,
+    "save_interval": 50,
+}
+
+
+def go2():
+    urdf = next(file.locate() for file in files("example-robot-data") if file.name == "go2.urdf")
+    return robosim.load(urdf, base="floating").with_joints(armature=0.01).with_drives(kp=25.0, kv=0.5)
+
+
+def task(worlds=WORLDS):
+    """For rough ground, add `terrain=robosim.terrains.TerrainGrid()`, and train for longer."""
+    return VelocityVectorEnv(go2(), FEET, POSE, num_envs=worlds)
+
+
+def train(iterations, folder="go2"):
+    import torch
+    from rsl_rl.runners import OnPolicyRunner
+
+    from robosim.envs.adapters.rsl_rl import RslRlVecEnv
+
+    torch.manual_seed(0)
+    runner = OnPolicyRunner(RslRlVecEnv(task(), seed=0), PPO, folder)
+    runner.learn(iterations, init_at_random_ep_len=True)
+    runner.export_policy_to_onnx(folder)
+    robosim.save(go2(), f"{folder}/go2.xml")
+
+
+if __name__ == "__main__":
+    train(iterations := int(sys.argv[1]) if sys.argv[1:] else 600)
+    print(f"{iterations * WORLDS * STEPS:,} steps took {time.process_time():.0f} s of CPU time")

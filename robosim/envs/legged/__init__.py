@@ -1,0 +1,1 @@
+"""The velocity task: a legged robot follows commanded speeds, on level ground or on terrain."""
