@@ -64,5 +64,5 @@ class VelocityVectorEnv(RobotVectorEnv):
 
     @property
     def terrain_levels(self) -> NDArray[np.int64]:
-        """The level of the terrain that each world is on; empty with none. What is written counts from its next reset."""
+        """The terrain level that each world is on; empty with none. What is written counts from its next reset."""
         return self._task.levels if self._task.terrain else np.zeros(0, dtype=np.int64)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
@@ -16,6 +17,7 @@ from robosim.diagnostics import Finding, Source
 from robosim.formats.meshes.decoding import read_geometry, read_mesh, read_parts
 from robosim.formats.paths import Locator, split_package
 from robosim.formats.trust import HOW_TO_TRUST
+from robosim.geometry import Shape
 from robosim.geometry.tessellation import placed
 from robosim.schema import record
 from robosim.spatial import IDENTITY, Array, frozen, transform, transform_points
@@ -165,9 +167,19 @@ class InlineMesh:
         return placed(mesh, _placement(self.scale, self.unscaled_from_file))
 
 
-def says_concave(*nodes: Node) -> bool:
-    """Return whether one of these elements has PyBullet's mark for a mesh that keeps its concavities."""
-    return any(node.attributes.get("concave", "").strip().lower() in ("yes", "true", "1") for node in nodes)
+def with_stated_hollows(shape: Shape, form: Node, *holders: Node) -> Shape:
+    """Return a collision shape that keeps its hollows if it is fixed, unless its elements say always or never.
+
+    They may do so in the words of SDFormat, Drake or PyBullet. `form` is the <mesh>, and the innermost holder first.
+    """
+    if shape.mesh is None or shape.is_concave:
+        return shape
+    marks = (node.attributes["concave"].strip().lower() for node in holders if "concave" in node.attributes)
+    word = form.attributes.get("optimization", "").strip() or next(marks, "")
+    if word in ("convex_decomposition", "yes", "true", "1") or (not word and form.find("convex_decomposition")):
+        return replace(shape, is_concave=True)
+    is_hull = word in ("convex_hull", "no", "false", "0") or form.find("drake:declare_convex") is not None
+    return replace(shape, is_concave_if_fixed=not is_hull)
 
 
 def cone(radius: float, height: float) -> InlineMesh:

@@ -60,6 +60,7 @@ class Facet(Plain):
 
 class Triangle(Plain):
     corners: Mat3
+    is_in_shell: bool  # It belongs to a closed part of its mesh.
 
 
 class Node(Plain):
@@ -94,6 +95,7 @@ class Solid(Plain):
     is_rough: bool  # A hull with neighbouring faces that are almost in one plane, as scans and fine meshes have.
     triangles: Table[Triangle]
     nodes: Table[Node]
+    has_interior: bool  # Some of its triangles form a shell, whose inside is solid.
     grid: Table[GridPoint]  # Of a height field, row by row. What lies under its top belongs above it.
     rows: int
     columns: int

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from robosim.description import Coupling, Description, Joint, Link, Reference, Tendon
+from robosim.geometry import Shape
 
 _Value = TypeVar("_Value")
 
@@ -27,10 +28,15 @@ def renamed(description: Description, new: Callable[[str], str], links: Mapping[
         return {new(name): value for name, value in values.items()}
 
     def with_shapes(link: Link, name: str) -> Link:
-        visuals, collisions = (
-            tuple(replace(s, name=ref(s.name)) for s in some) for some in (link.visuals, link.collisions)
+        return replace(
+            link, name=name, visuals=tuple(map(shape, link.visuals)), collisions=tuple(map(shape, link.collisions))
         )
-        return replace(link, name=name, visuals=visuals, collisions=collisions)
+
+    def shape(s: Shape) -> Shape:
+        frame = s.surface.friction_frame
+        return replace(
+            s, name=ref(s.name), surface=replace(s.surface, friction_frame=on(frame)) if frame else s.surface
+        )
 
     def joint(j: Joint) -> Joint:
         return replace(j, name=new(j.name), parent=on(j.parent), child=on(j.child))

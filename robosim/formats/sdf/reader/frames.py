@@ -40,7 +40,7 @@ class Scope:
     locator: Locator
     group: str = ""
     is_static: bool = False
-    collides_with_itself: bool = False
+    self_collide: bool | None = None
 
 
 class Reference(NamedTuple):

@@ -1,9 +1,11 @@
 """A robot as URDF 1.0, which every ROS release reads, with its cycles as URDF+ loops."""
 
-from robosim.description import JointType
+from robosim.description import WORLD, JointType
 from robosim.description import Options as Options
+from robosim.description.topology import moving_links, scenery
 from robosim.formats.losses import CHANGED, LEFT_OUT, Losses, Named
 from robosim.formats.meshes.assets import Assets
+from robosim.formats.urdf.writer.contacts import add_contact_rules
 from robosim.formats.urdf.writer.joints import add_joint, add_loop
 from robosim.formats.urdf.writer.links import LinkWriter
 from robosim.formats.urdf.writer.tree import urdf_tree
@@ -21,7 +23,9 @@ _KEPT_ON = {
 def urdf_element(robot: Model, assets: Assets, losses: Losses) -> Element:
     """Return the `<robot>` element."""
     root = add(None, "robot", name=robot.name or "robot")
-    tree, writer = urdf_tree(robot, losses), LinkWriter(root, assets, losses)
+    tree = urdf_tree(robot, losses)
+    bolted = {tree.links[0].name, *scenery(robot.joints)} if tree.links[0].name.startswith(WORLD) else set()
+    writer = LinkWriter(root, assets, losses, moving_links(robot.joints), bolted)
     joint_of = {joint.child: joint for joint in tree.joints}
     for link in tree.links:
         if link.name in joint_of:
@@ -29,6 +33,7 @@ def urdf_element(robot: Model, assets: Assets, losses: Losses) -> Element:
         writer.add_link(link, is_root=link.name not in joint_of)
     for cycle in tree.cycles:
         add_loop(root, cycle)
+    add_contact_rules(root, robot, tree.links, losses)
     _list_what_urdf_lacks(robot, losses)
     return root
 
@@ -40,9 +45,3 @@ def _list_what_urdf_lacks(robot: Model, losses: Losses) -> None:
     losses.add(LEFT_OUT, "URDF has no effort limits that differ by direction", lopsided)
     named: list[Named] = [d, *d.links, *d.joints, *d.sites]
     losses.add(CHANGED, "spaces around a name are lost on reading URDF", [e for e in named if e.name != e.name.strip()])
-    for pair in d.excluded_contacts:
-        losses.add_name(LEFT_OUT, "URDF has no excluded contacts", " with ".join(pair))
-    answering = [link for link in d.links if any(shape.surface.conaffinity for shape in link.collisions)]
-    if len({link.collision_group or link.name for link in answering}) > 1:
-        hint = "simulate it with self_collision=True"
-        losses.add(LEFT_OUT, "URDF cannot say which links collide with each other", [d], hint)
