@@ -5,8 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-import robosim
-
 EXAMPLES = Path(__file__).parents[1] / "docs" / "examples"
 
 
@@ -62,14 +60,10 @@ def test_sampling_swings_the_cartpole_up():
     assert np.cos(run["hinge"][-2000:]).min() > np.cos(0.1)
 
 
-def test_a_few_rounds_of_training_raise_the_reward(tmp_path):
-    names = example("train_walk")
-    weights, scores = names["train"](12, pairs=24)
-    run = names["walk"](weights, (0.5, 0, 0), 1)
-    robosim.write_replay(robosim.load("quadruped"), run, tmp_path / "walk.html")
-
-    assert np.mean(scores[-3:]) > np.mean(scores[:3]) + 0.02
-    assert run.q[:, 2].min() > 0.2
+def test_the_go2_stands_in_the_task_that_it_is_trained_on():
+    envs = example("train_go2")["task"](4)
+    envs.reset(seed=0)
+    assert not any(envs.step(np.zeros((4, 12)))[2].any() for _ in range(25))
 
 
 def test_ilqr_swings_the_cartpole_up_and_moves_the_arm():

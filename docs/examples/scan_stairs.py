@@ -14,7 +14,6 @@ batch.q[:, 0] = 0.9 * np.arange(-1, 4)
 batch.q[:, 2] += np.interp(batch.q[:, 0], x, heights[0])
 batch.step(1000)
 
-ahead = np.c_[np.linspace(-0.2, 1.0, 7), np.zeros(7), np.ones(7)]
-origins = batch.q[:, None, :3] + ahead
-scan = origins[..., 2] - batch.raycast(origins, (0, 0, -1), exclude=robot.shape.link_names).distance
+ahead = np.c_[np.linspace(-0.2, 1.0, 7), np.zeros(7)]
+scan = batch.q[:, 2:3] - batch.height_scan("trunk", ahead)
 print(scan.round(2))  # Past the end of the terrain, it is −inf.

@@ -27,7 +27,7 @@ PPO = {
 
 def go2():
     urdf = next(file.locate() for file in files("example-robot-data") if file.name == "go2.urdf")
-    return robosim.load(urdf, base="floating").with_joints(armature=0.01).with_drives(kp=25.0, kv=0.5)
+    return robosim.load(urdf, base="floating").with_joints(armature=0.01).with_drives(kp=40.0, kv=1.0)
 
 
 def task(worlds=WORLDS):

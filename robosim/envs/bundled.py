@@ -1,5 +1,6 @@
 """The registered tasks. Their numbers are part of the "-v0" in their names: a change needs a new version."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -37,11 +38,11 @@ def reachers(**options: Any) -> RobotVectorEnv:
 
 
 def walk(**options: Any) -> VelocityEnv:
-    return VelocityEnv(**_walking() | options)
+    return VelocityEnv(**_walking(options))
 
 
 def walks(**options: Any) -> VelocityVectorEnv:
-    return VelocityVectorEnv(**dict(_walking(), variation=None, dtype=np.float64) | options)
+    return VelocityVectorEnv(**_walking({"variation": None, "dtype": np.float64} | options))
 
 
 def _balancing() -> dict[str, Any]:
@@ -85,20 +86,22 @@ def _within_reach(random: np.random.Generator) -> Array:
     return np.asarray(random.uniform(*_GOAL_BOX))
 
 
-def _walking() -> dict[str, Any]:
+def _walking(options: dict[str, Any]) -> dict[str, Any]:
     """The velocity task at its plainest: level ground, a clock to step by, and nothing that disturbs."""
     dog = load("quadruped")
-    return {
+    task: dict[str, Any] = dict.fromkeys(("start", "goal_interval", "push", "observe_critic")) | {
         "robot": dog,
         "feet": [link.name for link in dog.links if link.name.endswith("_foot")],
         "pose": {},
-        "rewards": dict.fromkeys(USUAL_REWARDS, 0) | _WALK_WEIGHTS,
         "terminated": _is_down,
         "observe": _gait_and_command,
-        "goal": _commanded,
+        "goal": partial(_commanded, options.get("command_range", _COMMAND_BOX)),
         "action_scale": 0.4,
         "action_limit": 1.0,
-    } | dict.fromkeys(("start", "goal_interval", "push", "observe_critic"))
+    }
+    if "reward" not in options:
+        options["rewards"] = dict.fromkeys(USUAL_REWARDS, 0) | _WALK_WEIGHTS | options.get("rewards", {})
+    return task | options
 
 
 def _is_down(state: VelocityState) -> Array:
@@ -112,5 +115,5 @@ def _gait_and_command(state: VelocityState) -> Array:
     return np.concatenate([np.sin(phase), np.cos(phase), state.goal, *level, state.v[..., 2:5], *joints], axis=-1)
 
 
-def _commanded(random: np.random.Generator) -> Array:
-    return np.asarray(random.uniform(*_COMMAND_BOX))
+def _commanded(box: Any, random: np.random.Generator) -> Array:
+    return np.asarray(random.uniform(*box))

@@ -54,8 +54,9 @@ class Task:
         self._noise = finite_array("observation_noise", options.pop("observation_noise", 0.0))
         self._start, self._goal = draw_of(options.pop("start", None)), draw_of(options.pop("goal", None))
         self._push = draw_of(options.pop("push", None))
-        self._intervals = options.pop("goal_interval", None), options.pop("push_interval", None)
-        if self._push and self._intervals[1] is None:
+        goal_interval, push_interval = options.pop("goal_interval", None), options.pop("push_interval", None)
+        self._intervals = goal_interval if self._goal else None, push_interval if self._push else None
+        if self._push and push_interval is None:
             raise ValueError("push needs a push_interval: the time between two pushes, in s")
         shown = options.pop("render_mode", None), options.pop("camera", None), options.pop("render_size", (480, 360))
         rate, pose = options.pop("control_rate", None), options.pop("action_pose", None)

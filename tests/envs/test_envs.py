@@ -19,7 +19,8 @@ def height(state, action):
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("task", TASKS)
-def test_registered_tasks_pass_gymnasium_checks(task):
+def test_registered_tasks_pass_gymnasium_checks(task, monkeypatch):
+    monkeypatch.setattr("webbrowser.open", bool)
     env = gymnasium.make(task)
     check_env(env.unwrapped)
     assert env.reset(seed=0)[0] in env.observation_space

@@ -121,7 +121,7 @@ _WEIGHTS: dict[Term, float] = {
     height: -2.0,
     posture: -1.5,
     effort: -0.3,
-    action_rate: -0.02,
+    action_rate: -0.03,
     joint_limits: -0.5,
     air_time: 2.0,
     foot_slip: -0.1,

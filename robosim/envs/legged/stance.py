@@ -17,8 +17,8 @@ from robosim.robot import Robot, checked_robot
 from robosim.spatial import Array, transform_points
 
 _GRAVITY = 9.81
-# Published gains for robots from 12 to 50 kg are 0.3 to 0.7 of their weight times their height.
-_STIFFNESS, _DAMPING_TIME = 0.5, 0.02
+# Published gains for robots from 12 to 50 kg are 0.3 to 1 times their weight times their height.
+_STIFFNESS, _DAMPING_TIME = 0.7, 0.025
 
 
 @dataclass(frozen=True, eq=False)

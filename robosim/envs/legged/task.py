@@ -85,8 +85,8 @@ class VelocityTask(Task):
             "push": self._shove,
             "push_interval": (4.0, 8.0),
             "action_pose": self._stance.q,
-            "action_scale": 0.25,
-            "action_limit": 5.0,
+            "action_scale": 0.5,
+            "action_limit": 3.0,
             "ground": not _has_scenery(robot),
             "dt": _DT if robot.constraint_model == "rigid" else None,  # A soft file is tuned to its own step.
         }

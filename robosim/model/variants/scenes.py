@@ -9,11 +9,13 @@ from numpy.typing import ArrayLike
 from robosim.description import WORLD, Description, JointType, KeyframeValues, Link, Options
 from robosim.description.codes import IGNORED_ELEMENT
 from robosim.description.document import MJCF_TIMESTEP, TIMESTEP
+from robosim.description.references import names_in
 from robosim.description.topology import rehung
 from robosim.diagnostics import Finding, unknown_name
 from robosim.geometry import Shape, ShapeKind
 from robosim.model.core import Model, description_of
 from robosim.model.variants.arguments import rigid
+from robosim.model.variants.floors import with_floor_pairs
 from robosim.model.variants.renaming import renamed, with_prefix
 from robosim.model.variants.scene_index import SceneIndex, named_in
 from robosim.spatial import IDENTITY, Array, frozen, poses_from_vectors, vectors_from_poses
@@ -48,6 +50,10 @@ def attached(
     _refuse_shared_names(index, guest)
     if index.body[mount] is not None:
         _refuse_what_cannot_ride(guest, str(mount))
+    elif host.contact_pairs or guest.contact_pairs:
+        host, guest = with_floor_pairs(host, guest)
+        index.names["shape"] |= names_in(host)["shape"]
+        index.used_shapes |= {name for pair in host.contact_pairs for name in (pair.first, pair.second)}
     excluded = _pairs_at_the_mount(index, guest, mount)
     guest = _moved(guest, mount, mount_from_guest, index.poses[mount] @ mount_from_guest)
     guest = replace(guest, links=_in_groups_of_their_own(guest.links, index.collision_groups))
