@@ -19,6 +19,7 @@ from robosim.kernels.records.solids import GridPoint, Node, Triangle
 from robosim.kernels.records.world import Transfer, World
 from robosim.spatial import Array
 from robosim.tables.pools import Tables
+from robosim.tables.solver_constants import FLOAT32_TOLERANCE
 
 _CACHE_LINE = 64
 _DIRECT_ROWS = 1024  # More free constraints than this are left to the sweeps.
@@ -79,6 +80,8 @@ class Workspace:
         self.scene = self._pools[Scene][0]
         self._words = self._pools[World].view(np.int64).data
         self._word_of = {field: offset // WORD for field, offset in layout(World, lanes).offsets.items()}
+        if lanes.itemsize < WORD:
+            self.world["tolerance"] = max(self.world["tolerance"], FLOAT32_TOLERANCE)
         self._growth = 0
         self.grow()
 
@@ -156,7 +159,7 @@ class Workspace:
         entries = self.reserve("entries", min(rows * (2 * width + 8), _FIRST_ENTRIES) << self._growth)
         self._point("nonzeros", np.zeros(entries.shape[1] + unknowns, np.int64))
         self.reserve("matrix", max((2 * side + 2) * side, band))
-        self.reserve("step", unknowns)
+        self.reserve("step", 6 * unknowns)  # A pile keeps so many vectors.
         self._point("contacts", self._new_pool(Contact, contacts)[:-1])
         self._point("contact_order", np.zeros(contacts, np.int64))
         self._point("active_buffer", np.zeros(contacts, np.int64))

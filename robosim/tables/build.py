@@ -17,12 +17,13 @@ from robosim.tables import constraints
 from robosim.tables.bodies import add_bodies, add_links, add_mocaps
 from robosim.tables.collision_pairs import collision_pairs, without_idle
 from robosim.tables.coordinates import Coordinates
-from robosim.tables.drives import add_drives, add_velocity_limits, drives_of
+from robosim.tables.drives import add_adhesions, add_drives, add_velocity_limits, drives_of
 from robosim.tables.equalities import add_equalities, add_mocap_welds, cycle_fields
 from robosim.tables.fluid import add_drag
 from robosim.tables.geoms import add_scene, needs_general_routine, reach_across_gaps
 from robosim.tables.masses import Masses, body_masses, link_masses, rest_inertias
 from robosim.tables.members import Members, members_of, ties_of
+from robosim.tables.motors import add_motors_and_muscles
 from robosim.tables.pools import Pools, Span, Tables
 from robosim.tables.refusals import refuse_impossible
 from robosim.tables.sensors import add_sensors, sensed_tendons
@@ -87,15 +88,17 @@ def for_stepping(
         "allows_sleep": settings.sleeping,
     }
     flags |= add_soft_model(pools, tree, masses, settings.dt) if settings.is_soft else {}
-    sizes = dict.fromkeys(("efforts", "accelerations", "mid_speeds"), robot.nv)
+    sizes = dict.fromkeys(("efforts", "actuator_impulses", "accelerations", "mid_speeds"), robot.nv)
     sizes |= dict.fromkeys(("contact_forces", "contact_impulses"), 3 * len(robot.links))
     sizes |= dict.fromkeys(("applied", "last_applied"), 6 * len(robot.links))
     sizes |= {"start_q": robot.nq, "ctrl": len(robot.actuators), "frame_motion": 16}
     sizes |= {"joint_wrenches": 6 * (len(robot.links) + pools.count("Cycle"))}
     sizes |= {"seen_inputs": robot.nq + 2 * robot.nv + len(robot.actuators) + mocaps_of(robot).rest.size}
     fields = flags | {name: pools.reals(size) for name, size in sizes.items()} | links
-    fields |= add_drag(pools, tree) | add_sensors(pools, tree, settings.ground)
-    if any(sensor.kind == "contact" for sensor in robot.sensors):
+    fields |= {"adhesions": add_adhesions(pools, robot, settings)}
+    fields |= {"arrived_ctrl": fields["ctrl"], "motors": pools.since("Motor", 0), "muscles": pools.since("Muscle", 0)}
+    fields |= add_drag(pools, tree) | add_sensors(pools, tree, settings.ground, settings.dt)
+    if pools.count("Adhesion") or any(sensor.kind == "contact" for sensor in robot.sensors):
         reach_across_gaps(pools)
     fields |= {"dt": settings.dt, "tolerance": settings.tolerance, "max_iterations": settings.max_iterations}
     return _finish(robot, pools, tree, masses, settings.gravity, **fields)
@@ -162,7 +165,8 @@ def _add_constraints(
         has_stiff_drives=has_stiff_drives,
         drives=pools.since("Drive", start["Drive"]),
         actuators=pools.since("Actuator", start["Actuator"]),
-        can_sleep=all(actuator.activation is Activation.NONE for actuator in members.actuators),
+        can_sleep=all(a.activation is Activation.NONE and not (a.motor and a.motor.states) for a in members.actuators),
+        **add_motors_and_muscles(pools, members.actuators, settings.dt),
     )
     for tendon in (tendon for tendon in members.tendons if tendon.name in sensed_tendons(coordinates.tree.robot)):
         pools.named["Coordinate", tendon.name] = coordinates.of_tendon(tendon).row

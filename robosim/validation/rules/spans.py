@@ -40,7 +40,7 @@ def all_ranges(subject: Subject) -> Iterator[Range]:
         yield Range("joint", joint.name, "actuatorfrcrange", *joint.actuator_range, joint.source, Aspect.EFFORT)
     for tendon in subject.description.tendons:
         yield Range("tendon", tendon.name, "the range", tendon.lower, tendon.upper, tendon.source, Aspect.RANGE)
-    for drive in subject.description.actuators:
+    for drive in (actuator for actuator in subject.description.actuators if not actuator.is_input):
         driven = subject.joint_named.get(drive.joint or "")
         if driven is None or driven.lower < driven.upper:  # Else it may only have inherited the joint's fault.
             yield Range("actuator", drive.name, "ctrlrange", *drive.control_range, drive.source, Aspect.RANGE)
