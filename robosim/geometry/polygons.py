@@ -50,7 +50,7 @@ def _filled(rings: Sequence[Array]) -> _Indices:
     import mapbox_earcut
 
     flat, ends = np.concatenate(rings), np.cumsum([len(ring) for ring in rings], dtype=np.uint32)
-    faces = mapbox_earcut.triangulate_float64(flat, ends).astype(np.int64).reshape(-1, 3)
+    faces: _Indices = mapbox_earcut.triangulate_float64(flat, ends).astype(np.int64).reshape(-1, 3)
     return faces[:, ::-1] if np.linalg.det(flat[faces[:, 1:]] - flat[faces[:, :1]]).sum() < 0 else faces
 
 
