@@ -58,6 +58,9 @@ class Proximity:
 
     def between(self, q: Array, first: str, second: str) -> Nearest:
         """Measure between any two links."""
+        return self._nearest(q, self.pairs_between(first, second), 1e100)[0]
+
+    def pairs_between(self, first: str, second: str) -> Pairs:
         ones, others = (self._geoms_of(name) for name in (first, second))
         pairs = np.stack(np.meshgrid(ones, others), axis=-1).reshape(-1, 2)
         kinds, radii = (self.probe.flat.tables.values("Solid", field)[pairs] for field in ("kind", "radius"))
@@ -67,7 +70,7 @@ class Proximity:
                 f"{first!r} and {second!r} have only planes and fixed concave meshes, which are not compared; "
                 "with_concave_shapes(link, concave=False) gives a link its hulls"
             )
-        return self._nearest(q, pairs, 1e100)[0]
+        return pairs
 
     def within(self, q: Array, distance: float) -> list[Nearest]:
         return self._nearest(q, self.pairs, distance)

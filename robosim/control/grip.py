@@ -2,20 +2,19 @@
 
 import numpy as np
 
-from robosim.control.controller import Controller
+from robosim.collision.proximity import proximity_of
+from robosim.control.binding import Binding
+from robosim.control.controller import Controller, fingerprint
 from robosim.control.frames import joints_above
 from robosim.control.motors import Motors
 from robosim.control.search_space import spread, tied_groups
 from robosim.description import Joint, JointType
+from robosim.kernels.control.grip import grip
+from robosim.kernels.structs import Struct
 from robosim.model.kinematics import joint_frame
 from robosim.robot import Robot
 from robosim.runtime.arguments import exactly
-from robosim.sim.simulation import Simulation
 from robosim.spatial import Array, rotation_about, transform_points
-
-_SPEED_GAIN = 0.5  # The share of an error in speed that one period takes away.
-_STALLED = 0.25  # As a share of the speed.
-_SLOWEST_RATE = 10.0  # In Hz: what the first call assumes.
 
 
 class Grip(Controller):
@@ -24,6 +23,8 @@ class Grip(Controller):
     While it touches nothing, each moves at `speed` in m/s. It pushes only the motors that move one on the other.
     For a jaw on one hinge, the force and the speed are those of its tip.
     """
+
+    _law, _first_period = grip, 0.1
 
     def __init__(self, robot: Robot, fingers: tuple[str, str], force: float, speed: float = 0.1) -> None:
         first, second = ({j.name for j in joints_above(robot, robot.link(name).index) if j.nv} for name in fingers)
@@ -37,29 +38,18 @@ class Grip(Controller):
         is_hinged = not others and joint.type is JointType.REVOLUTE
         self._jaw = _jaw_opening(robot, joint, *fingers[:: 1 if first - second else -1]) if is_hinged else None
 
-    def _begin(self, sim: Simulation) -> None:
-        super()._begin(sim)
-        self._gain_period, self._sign = max(sim.dt, 1 / _SLOWEST_RATE), 0.0
+    def _prepare(self, binding: Binding) -> None:
+        binding.struct.set(closing_speed=self._closing_speed, measured_at=np.full(len(self._motors.dofs), np.nan))
+        binding.struct.set(opening=np.zeros(self._robot.nv) if self._jaw is None else self._jaw)
+        if self._jaw is None:
+            pairs = proximity_of(self._robot, False).pairs_between(*self._fingers)
+            binding.add_probe(self._robot, False).choose(pairs, 1e100)
 
-    def _torques(self, sim: Simulation) -> tuple[Array, Array]:
-        """This is a speed servo that makes up for its load, and whose torques stop at `force` and the losses."""
-        plant, dynamics, motors, sign = self._plant, self._plant.dynamics, self._motors, float(np.sign(self.force))
-        if (opening := self._jaw) is None:
-            opening = dynamics._described(sim.q, dynamics._proximity.between(sim.q, *self._fingers)).gradient
-        arms, v = -sign * plant.carrying(sim.q, opening), sim.v[motors.dofs]
-        speeds = self._closing_speed * arms / max(float(arms @ arms), 1e-12)
-        response = plant.response(sim.q, sim.v, self._period)
-        motion = response.inverse_mass[:, motors.dofs] @ response.inertia @ speeds
-        losses = plant.friction(motion) - plant.passive.damping @ sim.v
-        strength = np.abs(self.force * arms) + np.abs(plant.carrying(sim.q, losses))
-        self._observe_load(sim, response)
-        if sign != self._sign:  # What stopped the fingers lets them go back.
-            self._load[:], self._sign = 0.0, sign
-        # Light fingers take so little force that the load alone would be slow to build up against what stops them.
-        is_stalled = (v * speeds < _STALLED * speeds**2) & (self._load * speeds < 0)
-        wanted = _SPEED_GAIN * (speeds - v) / self._gain_period - response.yielding @ (self._load * is_stalled)
-        bounds = (plant.holding(sim.q) + np.outer((-1, 1), strength)).clip(motors.least, motors.most)
-        return plant.torques(self._loaded(response), sim.v, self._period, wanted, bounds=bounds)
+    def _options(self) -> object:
+        return fingerprint(self.force)
+
+    def _write_options(self, struct: Struct) -> None:
+        struct.set(force=exactly("force", self.force))
 
 
 def _jaw_opening(robot: Robot, hinge: Joint, jaw: str, other: str) -> Array:

@@ -1,15 +1,19 @@
 """Controllers whose targets are positions of joints."""
 
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
 
+from robosim.control.binding import Binding
 from robosim.control.controller import Controller
+from robosim.control.support import Support
 from robosim.control.targets import Configuration, JointTarget, rates_from
 from robosim.description import JointType
+from robosim.kernels.control import joint_space as laws
+from robosim.kernels.language import Stage
 from robosim.robot import Robot
 from robosim.runtime.arguments import finite_array
-from robosim.sim.simulation import Simulation
 from robosim.spatial import Array
 
 # The error, in rad and in m, at which default gains overcome a joint's dry friction.
@@ -22,11 +26,10 @@ class GravityCompensation(Controller):
     `joints` are those to push; by default, all that have a motor. A free base is taken to be held.
     """
 
+    _law = laws.gravity_compensation
+
     def __init__(self, robot: Robot, *, joints: Iterable[str] | None = None) -> None:
         super().__init__(robot, joints)
-
-    def _torques(self, sim: Simulation) -> tuple[Array, Array]:
-        return self._plant.carrying(sim.q, self._plant.weight(sim.q)), sim.v
 
 
 class _Tracker(Controller):
@@ -42,17 +45,15 @@ class _Tracker(Controller):
         super().__init__(robot, joints)
         self.target = target
         self._kp, self._kd = self._gains("kp", kp), self._gains("kd", kd)
-        self._lacks_kp, self._lacks_kd = np.isnan(self._kp), np.isnan(self._kd)
 
     @property
     def target(self) -> JointTarget | None:
         """Where the joints should be, in any form that the constructor takes. It may be replaced at any time."""
-        return self._target
+        return self._joint_target
 
     @target.setter
     def target(self, target: JointTarget | None) -> None:
-        self._check_target(target)
-        self._target = target
+        self._set_joint_target(target)
 
     def _gains(self, name: str, given: Configuration | None) -> Array:
         """Return a gain for each motor, and NaN for those that take the default."""
@@ -67,15 +68,6 @@ class _Tracker(Controller):
             gains[[joint.name not in given for joint in self._motors.joints]] = np.nan
         return gains
 
-    def _feedback(
-        self, error: Array, speed_error: Array, stiffness: Array | float, mass: Array | float, inertia: Array
-    ) -> tuple[Array, Array, Array]:
-        """Return kp e + kd ė, and the two gains. Defaults are this `stiffness`, and critical damping of this `mass`."""
-        kp = np.where(self._lacks_kp, stiffness, self._kp)
-        kd = np.where(self._lacks_kd, 2 * np.sqrt(kp * mass), self._kd)
-        pull = np.where(self._lacks_kd, kd * self._braking(error, kp / kd.clip(1e-30), inertia), kp * error)
-        return pull + kd * speed_error, kp, kd
-
 
 class ComputedTorque(_Tracker):
     """Gives each joint the acceleration a + kd (v − q̇) + kp (q − its position), by inverting the robot's model.
@@ -86,14 +78,12 @@ class ComputedTorque(_Tracker):
     those to push; by default, all that have a motor.
     """
 
-    def _torques(self, sim: Simulation) -> tuple[Array, Array]:
-        error, speed_error, acceleration = self._joint_errors(self._target, sim)
-        response = self._plant.response(sim.q, sim.v, self._period)
-        feedback = self._feedback(error, speed_error, self._frequency**2, 1.0, response.inertia.diagonal())[0]
-        defaults = self._lacks_kp  # Gains that were given hold on the ground as they are.
-        errors = error * defaults, speed_error * defaults, acceleration + feedback * ~defaults
-        response = self._supported(sim, response, errors)
-        return self._plant.torques(response, sim.v, self._period, acceleration + feedback)
+    _law = laws.computed_torque
+
+    def _prepare(self, binding: Binding) -> None:
+        binding.struct.set(kp=self._kp, kd=self._kd)
+        if (support := Support(binding.sim.robot, self._motors)).carries.any():
+            binding.add_support(support)
 
 
 class JointPD(_Tracker):
@@ -117,28 +107,23 @@ class JointPD(_Tracker):
         compensate_gravity: bool = True,
     ) -> None:
         super().__init__(robot, target, kp, kd, joints=joints)
-        self._compensates_gravity = compensate_gravity
-        is_sliding = [joint.type is JointType.PRISMATIC for joint in self._motors.joints]
-        self._stuck_error = np.where(is_sliding, _STUCK_LENGTH, _STUCK_ANGLE)
+        self._compensates_gravity = bool(compensate_gravity)
+        self._has_defaults = np.isnan([self._kp, self._kd]).any()
 
-    def _torques(self, sim: Simulation) -> tuple[Array, Array]:
-        plant, dofs, period, frequency = self._plant, self._motors.dofs, self._gain_period, self._frequency
-        error, speed_error, acceleration = self._joint_errors(self._target, sim)
-        holding = plant.holding(sim.q) if self._compensates_gravity else 0.0
-        if not (self._lacks_kp.any() or self._lacks_kd.any()):
-            return holding + self._kp * error + self._kd * speed_error, sim.v
-        response = plant.response(sim.q, sim.v, self._period)
-        inertia = response.inertia.diagonal()
-        # A light joint may be slowed more by its damping or its friction than by its mass.
-        stiffness = inertia * frequency**2 + plant.passive.damping.diagonal()[dofs] * frequency
-        stiffness = np.maximum(stiffness, plant.friction_limits[dofs] / self._stuck_error)
-        mass = np.where(self._lacks_kp, stiffness / frequency**2, inertia)
-        feedback, kp, kd = self._feedback(error, speed_error, stiffness, mass, inertia)
-        # Default gains go by a leg's own inertia, which says nothing of the weight that it stands under.
-        if (stands := self._support.carries & self._lacks_kp & self._compensates_gravity).any():
-            response = self._supported(sim, response, (error, speed_error, acceleration))
-            holding = np.where(stands, -response.inertia @ response.drift[dofs], holding)
-        # Acting on the next state takes (h kd + h² kp) times the joint's acceleration off the torque.
-        reluctance = np.maximum(period * (kd + period * kp) * self._lacks_kd, 1e-9 * inertia + 1e-30)
-        wanted = acceleration + (holding + feedback) / reluctance
-        return plant.torques(response, sim.v, self._period, wanted, 1 / reluctance)
+    @property
+    def _law(self) -> Stage[Any, Any]:  # type: ignore[override]
+        return laws.implicit_pd if self._has_defaults else laws.plain_pd
+
+    def _prepare(self, binding: Binding) -> None:
+        passive, dofs, support = binding.plant.passive, self._motors.dofs, Support(binding.sim.robot, self._motors)
+        stuck = [_STUCK_LENGTH if joint.type is JointType.PRISMATIC else _STUCK_ANGLE for joint in self._motors.joints]
+        binding.struct.set(
+            kp=self._kp,
+            kd=self._kd,
+            compensates_gravity=self._compensates_gravity,
+            damping=passive.damping.diagonal()[dofs],
+            least_stiffness=passive.friction_limits[dofs] * binding.struct["has_friction"] / stuck,
+            is_carried=support.carries,
+        )
+        if self._compensates_gravity and (support.carries & np.isnan(self._kp)).any():
+            binding.add_support(support)

@@ -6,20 +6,22 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import linalg
 
+from robosim.control.binding import Binding
 from robosim.control.controller import Controller
 from robosim.control.plant import Plant
 from robosim.control.targets import Configuration, configuration_from, rates_from
 from robosim.dynamics.constrained import constrained_derivatives
 from robosim.dynamics.dynamics import Dynamics
 from robosim.dynamics.passive import AXIS_CROSS
+from robosim.kernels.control.joint_space import linear_feedback
+from robosim.kernels.records.control import Need
 from robosim.robot import Robot
 from robosim.runtime.arguments import finite_array, rows_of
-from robosim.sim.simulation import Simulation
 from robosim.spatial import Array
+from robosim.tables.solver_constants import LONGEST_PERIOD
 
 _OPEN = 1e-5  # In radians, or lengths of a loop.
 _BALANCED = 1e-3  # In rad/s² or m/s².
-_LONGEST_PERIOD = 0.2  # In s. A longer wait between two calls was a pause, not a rate.
 
 
 def linearize(
@@ -64,6 +66,8 @@ class LQR(Controller):
     calls. Raises `ValueError` if no gain can balance the robot.
     """
 
+    _law = linear_feedback
+
     def __init__(
         self,
         robot: Robot,
@@ -74,7 +78,7 @@ class LQR(Controller):
         joints: Iterable[str] | None = None,
     ) -> None:
         super().__init__(robot, joints)
-        self._target = configuration_from(robot, "target", {} if target is None else target)
+        self._joint_target = self._target = configuration_from(robot, "target", {} if target is None else target)
         self._Q, self._R = _weights("Q", Q, 2 * robot.nv), _weights("R", R, len(self._motors.dofs))
         self._designs: dict[bytes, _Design] = {}
 
@@ -89,10 +93,15 @@ class LQR(Controller):
             self._designs[key] = _Design(Plant(dynamics, self._motors), self._target)
         return self._designs[key]
 
-    def _torques(self, sim: Simulation) -> tuple[Array, Array]:
-        design = self._design(self._plant.dynamics)
-        K = design.gain(round(min(self._gain_period, _LONGEST_PERIOD), 9), self._Q, self._R)
-        return design.holding - K @ np.concatenate([self._difference(self._target, sim.q), sim.v]), sim.v
+    def _prepare(self, binding: Binding) -> None:
+        binding.struct.set(design_period=np.nan)
+
+    def _supply(self, binding: Binding, need: int) -> None:
+        if need != Need.GAIN:
+            return super()._supply(binding, need)
+        design, period = self._design(binding.dynamics), round(min(binding.struct["gain_period"], LONGEST_PERIOD), 9)
+        by_q, by_v = np.hsplit(design.gain(period, self._Q, self._R), 2)
+        return binding.struct.set(gain_by_q=by_q, gain_by_v=by_v, holding=design.holding, design_period=period)
 
 
 class _Design:
@@ -138,8 +147,9 @@ def _check_equilibrium(plant: Plant, q: Array, holding: Array) -> None:
     robot, motors = plant.dynamics.robot, plant.motors
     if np.abs(plant.dynamics.constraint_error(q)).max(initial=0.0) > _OPEN:
         raise ValueError("the target leaves a cycle or a mimic open; robosim.assemble gives one that does not")
-    response = plant.response(q, np.zeros(robot.nv), 0.0)
-    falling = np.abs(response.drift + response.inverse_mass[:, motors.dofs] @ holding.clip(motors.least, motors.most))
+    N, efforts = plant.motions(q, np.zeros(robot.nv))[0], plant.passive.springs(q) - plant.weight(q)
+    efforts[motors.dofs] += holding.clip(motors.least, motors.most)
+    falling = np.abs(N @ np.linalg.lstsq(N.T @ plant.dynamics.mass_matrix(q) @ N, efforts @ N)[0])
     if falling.max() > _BALANCED:
         name = [joint.name for joint in robot.joints for _ in range(joint.nv)][falling.argmax()]
         raise ValueError(f"the motors cannot hold the robot still at the target: joint {name!r} would accelerate")

@@ -1,10 +1,10 @@
 """Motions, which give a setpoint at any time: `PointToPoint`, and a `MotionSequence` of several."""
 
-import bisect
 import itertools
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -194,20 +194,16 @@ class PointToPoint(Motion):
 
     def __call__(self, time: ArrayLike) -> Setpoint:
         """Return `q` (nq), `v` and `a` (nv) at a time in s. An array of times gives each of them a first axis."""
-        if np.ndim(time):
-            q, v, a = (np.array(part) for part in zip(*map(self, np.asarray(time)), strict=True))
-            return q, v, a
-        now = float(exactly("time", time))
-        leg = bisect.bisect_right(self._times, now) - 1
-        if not 0 <= leg < len(self._ways):
-            return self._scene.carried(self._points[max(leg, 0)]), 0 * self._ways[0], 0 * self._ways[0]
-        span, way = self._times[leg + 1] - self._times[leg], self._ways[leg]
-        share, rate, curve = _quintic((now - self._times[leg]) / span)
-        q = self._scene.carried(self._space.integrate(self._points[leg], share * way))
+        now, times = finite_array("time", time), np.array(self._times)
+        leg = np.searchsorted(times[1:], now, side="right")  # From the end on, it rests at the last point.
+        spans = np.append(np.diff(times), math.inf).clip(1e-100)[leg]
+        way, span = np.array([*self._ways, 0 * self._ways[0]])[leg], spans[..., None]
+        share, rate, curve = _quintic(((now - times[leg]).clip(0.0) / spans)[..., None])
+        q = self._scene.carried(self._space.integrate(np.array(self._points)[leg], share * way))
         return q, rate / span * way, curve / span**2 * way
 
 
-def _quintic(s: float) -> tuple[float, float, float]:
+def _quintic(s: Any) -> tuple[Any, Any, Any]:
     """Return the path of least jerk from 0 to 1, and its two derivatives."""
     return s**3 * (10 - 15 * s + 6 * s * s), 30 * (s * (1 - s)) ** 2, 60 * s * (1 - s) * (1 - 2 * s)
 

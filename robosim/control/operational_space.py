@@ -7,23 +7,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from robosim.control.controller import Controller
+from robosim.control.binding import Binding
+from robosim.control.controller import Controller, fingerprint
 from robosim.control.frames import checked_place, joints_above, link_of, offset, reach_of
-from robosim.control.plant import Response
+from robosim.control.support import Support
 from robosim.control.targets import JointTarget, Setpoint, sampled
 from robosim.description.topology import subtree_of
+from robosim.kernels.control import task_space as laws
+from robosim.kernels.records.control import Need
+from robosim.kernels.structs import Struct
 from robosim.robot import Robot
 from robosim.runtime.arguments import exactly
-from robosim.sim.simulation import Simulation
-from robosim.spatial import Array
+from robosim.tables.pools import flat_pose
 
 PlaceTarget = ArrayLike | Callable[[float], Any]
 
-# Directions in which a radian of the joints moves the link by less than this share of its reach are let go.
-_WEAK = 0.05
-_POSTURE_SHARE = 0.1  # Of the task's natural frequency.
-# Default gains close a large error at no more than this speed, in reaches and in radians a second.
-_APPROACH_SPEEDS = (1.0, 3.0)
+_UNTURNED = np.eye(3).ravel().tolist()
 
 
 class OperationalSpace(Controller):
@@ -34,6 +33,8 @@ class OperationalSpace(Controller):
     `posture` as far as that leaves the link alone; it is a target as for `ComputedTorque`, by default their
     start. `kp` (1/s²) and `kd` (1/s) default to critical damping. `joints` are those to push.
     """
+
+    _law = laws.operational_space
 
     def __init__(
         self,
@@ -51,7 +52,7 @@ class OperationalSpace(Controller):
             if gain is not None and not exactly(name, gain) > 0:
                 raise ValueError(f"{name} must be a positive number, not {gain!r}")
         self._link, self._kp, self._kd = link, kp, kd
-        self._units = np.repeat([reach_of(robot, link), 1.0], 3)
+        self._reach = reach_of(robot, link)
         above = {joint.index for joint in joints_above(robot, link_of(robot, link))}
         self._is_in_limb = np.array([joint.index in above for joint in self._motors.joints])
         top = min(above.intersection(joint.index for joint in self._motors.joints), default=None)
@@ -70,48 +71,39 @@ class OperationalSpace(Controller):
     @property
     def posture(self) -> JointTarget | None:
         """Where the joints should be, as far as the link's target lets them. It may be replaced at any time."""
-        return self._posture
+        return self._joint_target
 
     @posture.setter
     def posture(self, posture: JointTarget | None) -> None:
-        self._check_target(posture)
-        self._posture = posture
+        self._set_joint_target(posture)
 
-    def _torques(self, sim: Simulation) -> tuple[Array, Array]:
-        dofs, (response, (error, speed_error, resting)) = self._motors.dofs, self._response_and_errors(sim)
-        J, wanted = self._task(sim)
-        # How the link accelerates with the motors, the other joints doing as they must.
-        A = J @ response.inverse_mass.take(dofs, axis=1) @ response.inertia
-        moves_link = np.abs(A).max(axis=0) > 1e-9
-        frequency = self._frequency * np.where(moves_link, _POSTURE_SHARE, 1.0)
-        closing = self._braking(error, frequency / 2, response.inertia.diagonal())
-        resting = resting + 2 * frequency * (closing + speed_error)
-        left, strengths, right = np.linalg.svd(A, full_matrices=False)
-        shares = np.minimum(strengths / _WEAK, 1.0) ** 2
-        # As the task lets go of a direction, damping takes over, so that an arm at full stretch comes to rest.
-        resting += (1 - shares.min(where=strengths > 1e-9, initial=1.0)) * self._frequency * moves_link * speed_error
-        lacking = (wanted - J @ response.drift - A @ (resting - response.drift[dofs])) @ left
-        changes = shares * lacking / strengths.clip(1e-12)
-        return self._plant.torques(response, sim.v, self._period, resting + changes @ right)
+    def _prepare(self, binding: Binding) -> None:
+        binding.struct.set(
+            frame=binding.dynamics._frame(self._link),
+            reach=self._reach,
+            is_in_limb=self._is_in_limb,
+            task_kp=self._kp or math.nan,
+            task_kd=self._kd or math.nan,
+        )
+        if (support := Support(binding.sim.robot, self._motors)).carries.any():
+            binding.add_support(support, self._limb)
 
-    def _response_and_errors(self, sim: Simulation) -> tuple[Response, Setpoint]:
-        """Return the response, in which the other limbs carry a free base, and the errors of the posture."""
-        errors = error, speed_error, acceleration = self._joint_errors(self._posture, sim)
-        response, others = self._plant.response(sim.q, sim.v, self._period), ~self._is_in_limb
-        return self._supported(sim, response, (error * others, speed_error * others, acceleration), self._limb), errors
+    def _options(self) -> object:
+        return fingerprint(self._target)
 
-    def _task(self, sim: Simulation) -> tuple[Array, Array]:
-        """Return the link's Jacobian J and the J a that is wanted, in reaches and radians."""
-        dynamics, (place, velocity, acceleration) = self._plant.dynamics, self._setpoint(sim.time)
-        size, kp = len(velocity), self._kp or self._frequency**2
-        kd, units = self._kd or 2 * math.sqrt(kp), self._units[:size]
-        J = dynamics.jacobian(sim.q, self._link)[:size] / units[:, None]
-        closing = offset(dynamics.link_pose(sim.q, self._link), place) / units * (kp / kd)
-        if self._kd is None:
-            for part, most in zip(closing.reshape(-1, 3), _APPROACH_SPEEDS, strict=False):
-                part /= max(1.0, math.hypot(*part) / most)
-        ahead = acceleration - dynamics.jacobian_dot_v(sim.q, sim.v, self._link)[:size]
-        return J, ahead / units + kd * (closing + velocity / units - J @ sim.v)
+    def _write_options(self, struct: Struct) -> None:
+        struct.set(lacks_place=True)
+
+    def _supply(self, binding: Binding, need: int) -> None:
+        if need != Need.PLACE:
+            return super()._supply(binding, need)
+        struct, (place, velocity, acceleration) = binding.struct, self._setpoint(binding.sim.time)
+        if struct["task_size"] != (size := len(velocity)):
+            struct.set(task_size=size, turns=np.tile(np.eye(size), (2, 1)))
+        struct.set(place=flat_pose(place) if size == 6 else (*_UNTURNED, *place), lacks_place=False)
+        for field, rates in (("place_velocity", velocity.tolist()), ("place_acceleration", acceleration.tolist())):
+            struct.set(**{field: (*(rates[3:] or (0, 0, 0)), *rates[:3])})
+        return struct.set(is_place_sampled=callable(self._target))
 
     def _setpoint(self, time: float) -> Setpoint:
         if callable(self._target):
@@ -122,5 +114,5 @@ class OperationalSpace(Controller):
                 lambda name, rates, place: exactly(name, rates, 3 * place.ndim),
                 offset,
             )
-        place = np.asarray(self._target, dtype=np.float64)
+        place = checked_place("target", self._target)
         return place, np.zeros(3 * place.ndim), np.zeros(3 * place.ndim)

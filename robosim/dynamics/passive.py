@@ -12,9 +12,8 @@ from robosim.model.core import description_of
 from robosim.robot import Robot
 from robosim.spatial import Array, skew
 from robosim.tables.build import for_dynamics
+from robosim.tables.solver_constants import CREEP
 
-# In rad/s or m/s. Friction fades below this speed, so that a torque which makes up for it does not flicker at rest.
-_CREEP = 1e-6
 _PROBE = 1e-6
 AXIS_CROSS = np.array([skew(axis) for axis in np.eye(3)])
 
@@ -63,9 +62,7 @@ class PassiveForces:
             total = np.zeros(len(v))
             for cable in self._cables:
                 length, row = tendon_terms(self._robot, q, cable)
-                loss = damping * cable.damping * (row @ v) + friction * cable.friction * np.clip(
-                    row @ v / _CREEP, -1, 1
-                )
+                loss = damping * cable.damping * (row @ v) + friction * cable.friction * np.clip(row @ v / CREEP, -1, 1)
                 total -= row * (cable.stiffness * (length - np.clip(length, *cable.spring_range)) if is_still else loss)
             return total
 
@@ -73,7 +70,7 @@ class PassiveForces:
         return np.asarray(np.vectorize(at, signature="(m),(n)->(n)")(q, self._still if v is None else v))
 
     def friction(self, v: Array) -> Array:
-        return np.asarray(-self._friction * np.clip(v @ self._rows.T / _CREEP, -1.0, 1.0) @ self._rows)
+        return np.asarray(-self._friction * np.clip(v @ self._rows.T / CREEP, -1.0, 1.0) @ self._rows)
 
     def smooth(self, q: Array, v: Array) -> Array:
         """All but dry friction."""

@@ -245,7 +245,7 @@ class Workspace:
             self._words[word], self._words[word + 1] = array.ctypes.data, len(array)
 
     def _new_pool(self, record: type, count: int) -> NDArray[np.void]:
-        return _zeros(count + 1, _dtype(record, self.lane_type))
+        return _zeros(count + 1, dtype_of(record, self.lane_type))
 
     def _fill(self, record: type) -> None:
         pool, columns = self._pools[record], self.tables.columns.get(record.__name__, {})
@@ -285,7 +285,7 @@ def state_fields() -> list[str]:
 
 
 @cache
-def _dtype(record: type, lanes: Lanes) -> np.dtype[np.void]:
+def dtype_of(record: type, lanes: Lanes) -> np.dtype[np.void]:
     def format_of(item: Item) -> Any:
         words, (width, itemsize) = item.count, lanes_of(record, lanes)
         if item.in_lanes:

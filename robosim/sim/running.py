@@ -1,10 +1,13 @@
 """A recorded run of one simulation, with a controller at its own rate."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
 
 from robosim.collision.contact import Contact
+from robosim.kernels.control.driver import run_controlled
+from robosim.kernels.structs import Struct
 from robosim.kernels.workspace import Copy
 from robosim.sim.core import Core
 from robosim.sim.fields import RECORDED
@@ -12,6 +15,14 @@ from robosim.trajectory import recording
 from robosim.trajectory.trajectory import Trajectory, names_of
 
 Controller = Callable[[Any], object]
+
+
+class CompiledController(ABC):
+    """One with which a run can take many steps without Python."""
+
+    @abstractmethod
+    def _record_for(self, sim: object) -> Struct | None:
+        """Return the record on which the kernels can go on from its last call, if they can."""
 
 
 def steps_a_period(control_rate: float | None, dt: float) -> int:
@@ -58,17 +69,23 @@ class Run:
         sim, steps = self._sim, self._steps
         sim._step(0, keeps_forces=True)  # This writes the first frame.
         stride = math.gcd(period if controller else 0, self._every if self._contacts is not None else 0) or steps
-        for done in range(0, steps, stride or 1):
+        compiled, done = controller if isinstance(controller, CompiledController) else None, 0
+        while done < steps:
             if controller and done % period == 0:
-                before = self._workspace["first_step"]
                 controller(sim)
-                if self._workspace["first_step"] != before:
+                if self._workspace["first_step"] != done:
                     raise RuntimeError("a controller must not step the simulation; run does that")
             end = min(done + stride, steps)
             with sim._lock:
-                if self._contacts is not None and done % self._every == 0:
-                    self._contacts.append(sim.contacts())
-                sim._step(end - done, keeps_forces=end < steps and not (controller and end % period == 0))
+                if compiled and self._contacts is None and not sim._is_pushed and (record := compiled._record_for(sim)):
+                    if self._workspace.entry(run_controlled)(record.address, steps - done, period):
+                        sim._finish_steps()
+                    end = self._workspace["first_step"]
+                else:
+                    if self._contacts is not None and done % self._every == 0:
+                        self._contacts.append(sim.contacts())
+                    sim._step(end - done, keeps_forces=end < steps and not (controller and end % period == 0))
+            done = end
         if self._contacts is not None:
             self._contacts.append(sim.contacts())
 

@@ -24,7 +24,7 @@ from robosim.tables.geoms import add_scene, needs_general_routine, reach_across_
 from robosim.tables.masses import Masses, body_masses, link_masses, rest_inertias
 from robosim.tables.members import Members, members_of, ties_of
 from robosim.tables.motors import add_motors_and_muscles
-from robosim.tables.pools import Pools, Span, Tables
+from robosim.tables.pools import BLANK, Pools, Span, Tables
 from robosim.tables.refusals import refuse_impossible
 from robosim.tables.sensors import add_sensors, sensed_tendons
 from robosim.tables.settings import Settings
@@ -55,6 +55,23 @@ def for_dynamics(robot: Robot, gravity: tuple[float, float, float]) -> Flattened
     coordinates = Coordinates(pools, tree, 0)
     add_equalities(coordinates, members_of(tree, True)[0])
     _finish_coordinates(coordinates, 0)
+    return _finish(robot, pools, tree, masses, gravity, **links)
+
+
+def for_control(robot: Robot, gravity: tuple[float, float, float]) -> Flattened:
+    """As for dynamics, but with springs, the coordinates of tendons, and a place for each row of the mass matrix."""
+    tree, pools, masses = _start(tree_of(robot, None))
+    links, start = add_links(pools, tree), 0
+    coordinates, members = Coordinates(pools, tree, 0), members_of(tree, True)[0]
+    add_equalities(coordinates, members)
+    tendons = [t for t in members.tendons if t.stiffness or t.damping or t.friction]
+    measured: constraints.Measured = [(tendon, coordinates.of_tendon(tendon)) for tendon in tendons]
+    pools.named |= {("Coordinate", tendon.name): coordinate.row for tendon, coordinate in measured}
+    pools.rows["Mechanism"][0]["has_springs"] = constraints.add_springs(coordinates, measured)
+    _finish_coordinates(coordinates, 0)
+    for dof in (dofs := pools.rows["Dof"]):
+        dof["depth"], dof["row_start"] = 0 if dof["parent"] == BLANK else dofs[dof["parent"]]["depth"] + 1, start
+        start += dof["depth"] + 1
     return _finish(robot, pools, tree, masses, gravity, **links)
 
 

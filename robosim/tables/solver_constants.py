@@ -191,3 +191,22 @@ IDLE_CONDITION = 1e-14  # and is idle below this.
 SAME_POINT = 1e-3  # As a share of the smaller radius.
 ON_THE_CONE = 0.999  # A contact slides if its friction is above this share of the bound,
 MIN_SLIP = 1e-7  # and its slip above this, in m/s.
+
+# The ready-made controllers.
+DEFAULT_FREQUENCY = 100.0  # In rad/s: the natural frequency of default gains,
+PHASE_A_PERIOD = 0.3  # and in rad, the most of its phase that one period may take.
+POSTURE_SHARE = 0.1  # Of that frequency, for joints that also move a controlled link.
+OBSERVER_GAIN = 0.5  # A whole step would be unstable for a robot that is lighter than its model.
+CREEP = 1e-6  # In rad/s or m/s. Friction fades below it, so that a torque which makes up for it does not flicker.
+LONGEST_PERIOD = 0.2  # In s. A longer wait between two calls was a pause, not a rate.
+WEAK_LEVERAGE = 0.05  # A direction is let go in which a radian moves the link by less than this share of its reach.
+APPROACH_SPEEDS = 1.0, 3.0  # Default gains close a large error no faster, in reaches and in radians a second.
+SLOWEST_SWING = 5.0  # In rad/s. An axis with no stiffness is damped as one that swings this fast.
+GRIP_SPEED_GAIN = 0.5  # The share of an error in speed that one period takes away.
+GRIP_STALL = 0.25  # As a share of the speed.
+GRIP_TRAVEL = 1e-3  # In rad*. After so much, the direction in which the fingers open is found anew.
+SUPPORT_FREQUENCY = 20.0  # In rad/s. Feedback that moves the whole robot's mass any faster makes it hop.
+SUPPORT_COMPLIANCE = 1e-2  # As a share of the robot's own yielding. It spreads the load over more points than needed.
+SUPPORT_FRICTION_SHARE = 0.4  # Only this is counted on, since a foot that slips under the weight is flung away,
+SUPPORT_MAX_FRICTION = 1.0  # and of no larger coefficient.
+SUPPORT_REACH = 0.01  # In m.

@@ -72,6 +72,9 @@ from robosim.kernels.language.vectors import (
     inner,
     inner_at,
     padded,
+    rotate_pair,
+    scale,
     sines_and_cosines,
     sum_of_products,
+    with_padding,
 )

@@ -24,6 +24,13 @@ def padded(count: int) -> int:
 
 
 @formula
+def with_padding(table: Table[Real]) -> Table[Real]:
+    """Return a table of one world together with the zeros that follow it."""
+    whole = cast(Span, table)
+    return Span(whole.item, whole.lanes, whole.address, padded(whole.count))
+
+
+@formula
 def _is_in_lanes(table: Table[Real]) -> bool:
     return cast(Span, table).lanes != ONE_WORLD
 
@@ -108,6 +115,21 @@ def clear(target: Table[Real]) -> None:
 def copy(target: Table[Real], source: Table[Real]) -> None:
     for index in range(len(chunks(source, len(source)))):
         chunks(target, len(source))[index] = chunks(source, len(source))[index]
+
+
+@kernel
+def scale(target: Table[Real], factor: Real) -> None:
+    entries = chunks(target, len(target))
+    for index in range(len(entries)):
+        entries[index] *= factor
+
+
+@kernel
+def rotate_pair(first: Table[Real], second: Table[Real], cosine: Real, sine: Real) -> None:
+    """Apply a Givens rotation."""
+    a, b = chunks(first, len(first)), chunks(second, len(first))
+    for index in range(len(a)):
+        a[index], b[index] = a[index] * cosine - b[index] * sine, a[index] * sine + b[index] * cosine
 
 
 @kernel
