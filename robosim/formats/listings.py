@@ -2,6 +2,12 @@
 
 import os
 import unicodedata
+from collections.abc import Iterable
+from contextlib import suppress
+
+from robosim.formats.sought import note_sought
+
+Stamps = dict[str, tuple[int, int] | None]
 
 
 class Listings:
@@ -16,6 +22,7 @@ class Listings:
 
     def file(self, path: str) -> str | None:
         """Return the file at `path`, or one whose path differs only in letter case or in how accents are stored."""
+        note_sought([path])
         head, name = os.path.split(path)
         folder = self._folder(head)
         if folder is None:
@@ -56,6 +63,16 @@ class Listings:
 def existing(path: str) -> str | None:
     """Return the file at `path`, forgiving letter case as `Listings.file` does."""
     return Listings().file(path)
+
+
+def stamps_of(paths: Iterable[str]) -> Stamps:
+    """Return the time and size of the file at each path, or None where there is none."""
+    listings, stamps = Listings(), Stamps(dict.fromkeys(paths))
+    for path in stamps:
+        with suppress(OSError):
+            status = os.stat(listings.file(path) or "")
+            stamps[path] = status.st_mtime_ns, status.st_size
+    return stamps
 
 
 def _folded(name: str) -> str:

@@ -3,15 +3,20 @@
 import math
 import warnings
 from collections.abc import Mapping
-from itertools import product
+from dataclasses import replace
+from functools import cached_property
+from itertools import product, zip_longest
 
 import numpy as np
 
 from robosim.description import JointType
-from robosim.description.topology import between
+from robosim.description.topology import between, moving_links
 from robosim.formats.meshes.sharing import bare_name
 from robosim.formats.trust import HOW_TO_TRUST
+from robosim.geometry import Shape, ShapeKind
+from robosim.geometry.pieces import pieces_of
 from robosim.geometry.terrain import Terrain
+from robosim.model.core import mocaps_of
 from robosim.model.kinematics import link_poses
 from robosim.rendering.parts import Part, Parts
 from robosim.rendering.recording import Recording
@@ -21,6 +26,9 @@ from robosim.spatial import IDENTITY, Array, transform_points
 _PRIVATE = "Meshes that are hidden or outside the robot's folders"
 _POSES_FRAMED = 24
 _LONGEST_SLIDE = 20.0  # In m.
+_SCENERY, _FLOORS = 14.0, 4.0  # How far these may reach, in the robot's radii, and be in the first view.
+_ROOM, _SMALLEST = 2.5, 40.0  # Anything may that is within so many m, and so many radii.
+_HANDLE = (0.95, 0.5, 0.13, 0.8)
 
 
 class Drawing:
@@ -54,6 +62,42 @@ class Drawing:
         self.cell = 10.0 ** round(math.log10(self.radius / 5))
         hangs_below = self._lowest(self.parts.visuals, self.start) < -0.03 * self.radius
         self.floor = self.parts.floor if self.parts.floor is not None else float(low[2]) if hangs_below else 0.0
+        if self.parts.floor is None and self.has_terrain:
+            self.floor = min(self.floor, self._lowest(self.parts.visuals, self.start))
+
+    @cached_property
+    def overview(self) -> tuple[Array, float]:
+        """The centre and radius of a first view: the robot, and the scenery that does not dwarf it."""
+        poses, own = self._poses(self.start), self._corners([self.start])
+        low, high, bottom = own.min(axis=0), own.max(axis=0), own[:, 2].min()
+        scenery = [part for part in self.parts.visuals if part.link < 0 or _is_ground(part)]
+        boxes = [transform_points(poses[p.link] @ p.link_from_part, _box(p.piece.vertices)) for p in scenery]
+        boxes += [poses[link, None, :3, 3] for link in mocaps_of(self.robot).links]
+        for box, part in zip_longest(boxes, scenery):
+            is_floor = part and (_is_ground(part) or box[:, 2].max() < bottom + 0.1 * self.radius)
+            farthest = max(self.radius * (_FLOORS if is_floor else _SCENERY), min(_ROOM, _SMALLEST * self.radius))
+            if np.linalg.norm(box - self.center, axis=1).max() < farthest:
+                low, high = np.minimum(low, box.min(axis=0)), np.maximum(high, box.max(axis=0))
+        reach = np.linalg.norm(_box(np.array([low, high])) - self.center, axis=1).max()
+        if reach <= 1.001 * max(self.radius, np.linalg.norm(own - self.center, axis=1).max()):
+            return self.center, self.radius
+        center = (low + high) / 2
+        return center, max(float(np.linalg.norm(high - low)) / 2, self.radius + math.dist(center, self.center))
+
+    @cached_property
+    def on_pages(self) -> list[Part]:
+        """The visuals for a browser, with a ball on each mocap link that carries nothing to take hold of."""
+        mocaps = mocaps_of(self.robot)
+        seen = {mocaps.mocap_of_link[part.link] for part in self.parts.visuals}
+        (ball,) = pieces_of(Shape(ShapeKind.SPHERE, (self.overview[1] / 16,) * 3))
+        handles = [Part(link, IDENTITY, ball, _HANDLE) for index, link in enumerate(mocaps.links) if index not in seen]
+        return [*map(_with_relief, self.parts.visuals), *handles]
+
+    @cached_property
+    def weight(self) -> float:
+        """That of the links that can move, in N, under the Earth's gravity."""
+        moving = moving_links(self.robot.joints)
+        return 9.81 * sum(link.mass for link in self.robot.links if link.name in moving)
 
     @property
     def summary(self) -> str:
@@ -105,7 +149,7 @@ class Drawing:
                 is_sound = joint.lower <= joint.upper
                 positions[joint.name] = min(max(value, joint.lower), joint.upper) if is_sound else value
         q = self.robot.configuration(positions)
-        if self.afloat is not None and self.parts.floor is None:
+        if self.afloat is not None and self.parts.floor is None and not self.has_terrain:
             riding = [part for part in self.parts.collisions or self.parts.visuals if part.link >= self.afloat]
             q[self.robot.joints[self.afloat].q_index + 2] -= self._lowest(riding, q)
         return q
@@ -153,6 +197,16 @@ class Drawing:
 
 def _is_ground(part: Part) -> bool:
     return part.shape is not None and isinstance(part.shape.mesh, Terrain)
+
+
+def _with_relief(part: Part) -> Part:
+    """Pages light a terrain too evenly to show its slopes, so one of a single colour is darker where it is lower."""
+    if not (_is_ground(part) and part.piece.is_plain and part.rgba[3] == 1):
+        return part
+    heights = part.piece.vertices[:, 2]
+    shades = np.interp(heights, (heights.min(), heights.max()), (90, 255))
+    colors = np.c_[np.outer(shades, part.rgba[:3]), np.full(len(shades), 255)].astype(np.uint8)
+    return replace(part, piece=replace(part.piece, colors=colors), rgba=(1.0, 1.0, 1.0, 1.0))
 
 
 def _box(points: Array) -> Array:

@@ -1,10 +1,9 @@
 """A robot's shapes as coloured pieces of surface."""
 
 from collections.abc import Iterator
-from contextlib import suppress
-from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 
@@ -37,7 +36,7 @@ class Part:
 
 
 class Parts:
-    """What there is to draw. `files` are the meshes that were read, and `missing` those that could not be.
+    """What there is to draw. `missing` are the meshes that could not be read.
 
     A level plane is no part: the grid stands for it, and `floor` is its height. What `is_shared` with others leaves
     out the meshes that do not belong to the robot; those are `private`.
@@ -46,7 +45,6 @@ class Parts:
     def __init__(self, robot: Robot, is_shared: bool = False) -> None:
         self.private: set[str] = set()
         self._is_shared = is_shared
-        self.files: list[str] = []
         self.missing: dict[str, Shape] = {}
         self._robot, self._links = robot, (*robot.links, description_of(robot).world)
         self._pieces: dict[object, list[Piece]] = {}
@@ -72,14 +70,6 @@ class Parts:
         shapes = [(link, shape) for link in self._links for shape in link.collisions]
         return [part for link, shape in shapes for part in self._parts(link, shape, is_solid=True)]
 
-    def is_supplied(self) -> bool:
-        """Say whether a mesh that was missing is there now."""
-        for shape in deepcopy(list(self.missing.values())):  # A copy forgets which folders were not there.
-            with suppress(RobosimError):
-                if shape.mesh and (path := shape.mesh.locate()) and str(path) not in self.files:
-                    return True
-        return False
-
     def level(self, link: Link, shape: Shape) -> float | None:
         """Return the height of a plane that is level."""
         if shape.kind is not ShapeKind.PLANE:
@@ -99,6 +89,8 @@ class Parts:
         except RobosimError:
             self.missing[shape.mesh.reference if shape.mesh else shape.kind.value] = shape
             return []
+        if is_solid and shape.surface.margin > 0 and not self._is_whole(link, shape):
+            pieces = [_grown(piece, shape.surface.margin) for piece in pieces]
         colors = [_SOLID if is_solid else (p.rgba or shape.rgba or _PLAIN) if p.is_plain else _WHITE for p in pieces]
         return [Part(link.index, shape.link_from_shape, *pair, shape) for pair in zip(pieces, colors, strict=True)]
 
@@ -106,8 +98,6 @@ class Parts:
         uses_file_colors = link.collision_group is not None  # MuJoCo passes over them.
         key: object = shape.kind, shape.size
         if shape.mesh is not None:
-            if path := shape.mesh.locate():
-                self.files.append(str(path))
             key = (
                 mesh_key(shape),
                 (shape.is_concave, shape.is_concave_if_fixed, link.name in self._moving)
@@ -124,8 +114,11 @@ class Parts:
     def _moving(self) -> set[str | None]:
         return moving_links(self._robot.joints)
 
+    def _is_whole(self, link: Link, shape: Shape) -> bool:
+        return shape.mesh is not None and collides_as_triangles(shape, link.name not in self._moving)
+
     def _solid(self, link: Link, shape: Shape) -> list[Piece]:
-        if collides_as_triangles(shape, link.name not in self._moving):
+        if self._is_whole(link, shape):
             return pieces_of(shape, uses_file_colors=False)
         hulls = [hull for points in colliding_parts(shape) if len((hull := hull_of(points)).faces)]
         return hulls or pieces_of(shape, uses_file_colors=False)  # It is flat.
@@ -144,6 +137,15 @@ class Parts:
             if parent in links and joint.type is not JointType.FREE and (length := float(np.linalg.norm(end))):
                 stretched = Piece(stick.vertices * (1, 1, length), stick.faces)
                 yield Part(parent, transform(rotation_with_z(end / length), end / 2), stretched, _PLAIN)
+
+
+def _grown(piece: Piece, margin: float) -> Piece:
+    """Return a convex piece as far out as it touches others, unless that would not show."""
+    if margin < 0.01 * np.ptp(piece.vertices):
+        return piece
+    directions = np.array([each for each in product((-1, 0, 1), repeat=3) if any(each)])
+    offsets = margin * directions / np.linalg.norm(directions, axis=1, keepdims=True)
+    return hull_of((np.unique(piece.vertices, axis=0)[:, None] + offsets).reshape(-1, 3))
 
 
 def _has_mesh(link: Link) -> bool:

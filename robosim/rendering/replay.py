@@ -22,9 +22,9 @@ from robosim.rendering.drawing import Drawing
 from robosim.rendering.lines import CABLE_COLOR, force_arrows
 from robosim.rendering.recording import Recording, check_fit, poses_at
 from robosim.robot import Robot
+from robosim.spatial import Array
 
 MOST_FRAMES, _MOST_NUMBERS = 20_000, 1_000_000
-_MOST_FRAMES_WITH_LINES = 1000
 _SCRIPTS = ("transforms.js", "camera.js", "renderer.js", "player.js")
 
 
@@ -58,9 +58,10 @@ class _Arrays:
 def _packed(robot: Robot, trajectory: Recording) -> str:
     """Return everything that the page shows, as Base64: no name in it can be taken for markup."""
     drawing, arrays, count = Drawing(robot, trajectory, is_shared=True), _Arrays(), len(trajectory.time)
-    most = min(count, MOST_FRAMES, max(_MOST_NUMBERS // max(robot.nq, 1), 2))
+    lines = np.mean([len(_lines_at(drawing, trajectory, frame)) for frame in range(0, count, -(-count // 20))])
+    most = min(count, MOST_FRAMES, max(int(_MOST_NUMBERS / max(robot.nq + 6 * lines, 1)), 2))
     frames = np.linspace(0, count - 1, most).round().astype(int)
-    layers = [(part, False) for part in drawing.parts.visuals] + [(part, True) for part in drawing.parts.collisions]
+    layers = [(part, False) for part in drawing.on_pages] + [(part, True) for part in drawing.parts.collisions]
     drawing.warn_of_private_meshes()
     pieces = {piece: index for index, piece in enumerate(dict.fromkeys(part.piece for part, _ in layers))}
     header = {
@@ -86,8 +87,8 @@ def _packed(robot: Robot, trajectory: Recording) -> str:
             }
             for p, c in layers
         ],
-        "center": drawing.center.tolist(),
-        "radius": drawing.radius,
+        "center": drawing.overview[0].tolist(),
+        "radius": drawing.overview[1],
         "floor": {"height": drawing.floor, "cell": drawing.cell},
     }
     text = json.dumps(header).encode()
@@ -95,18 +96,20 @@ def _packed(robot: Robot, trajectory: Recording) -> str:
     return base64.b64encode(packed).decode()
 
 
+def _lines_at(drawing: Drawing, run: Recording, frame: int) -> Array:
+    robot, arrows = drawing.robot, force_arrows(drawing, run.contacts[frame] if run.contacts else ())
+    if not any(tendon.path for tendon in robot.tendons):
+        return arrows
+    return np.concatenate([cable_lines(robot, poses_at(robot, run, frame)), arrows])
+
+
 def _lines(drawing: Drawing, run: Recording, frames: Any, arrays: _Arrays) -> dict[str, object]:
-    """Return the cables and the contact forces of some of these frames, and a stick to draw them with."""
-    robot, has_cables = drawing.robot, any(tendon.path for tendon in drawing.robot.tendons)
-    every, lines = -(-len(frames) // _MOST_FRAMES_WITH_LINES), []
-    for frame in frames[::every] if has_cables or run.contacts else ():
-        cables = cable_lines(robot, poses_at(robot, run, frame))
-        lines.append(np.concatenate([cables, force_arrows(drawing, run.contacts[frame] if run.contacts else ())]))
+    """Return the cables and the contact forces of these frames, and a stick to draw them with."""
+    lines = [_lines_at(drawing, run, frame) for frame in frames]
     (stick,) = pieces_of(Shape(ShapeKind.CYLINDER, (drawing.radius / 250,) * 2 + (0.5,)))
     return {
         "lines": arrays.add(np.concatenate([np.zeros((0, 2, 3)), *lines]), "f4"),
         "lineStarts": arrays.add(np.cumsum([0, *map(len, lines)]), "u4"),
-        "linesEvery": every,
         "lineColor": [part / 255 for part in (*CABLE_COLOR, 255)],
         "stick": _mesh(stick, arrays),
     }

@@ -95,10 +95,24 @@ class Poser:
 
     def turn(self, knob: Knob, value: float) -> bool:
         """Move a knob as far towards `value` as the loops allow, and return whether it got there."""
+        self._unwind(knob, value)
         start = knob.read(self.q)
         share = abs(value - start) / (knob.upper - knob.lower or 1.0)
         steps = math.ceil(min(share, 1.0) * _STEPS_ACROSS_RANGE) if self._is_tied else 1
         return all(self._set(knob, between) for between in np.linspace(start, value, steps + 1)[1:])
+
+    def _unwind(self, knob: Knob, value: float) -> None:
+        """Take off the whole turns that a linkage need not walk back. Those of a geared joint do count."""
+        robot, turn = self.robot, 2 * math.pi
+        if not self._is_tied or abs(value - knob.read(self.q)) < turn:
+            return
+        geared = {name for coupling in robot.couplings for name in (coupling.follower, coupling.leader)}
+        geared |= {name for tendon in robot.tendons for name in tendon.joints}
+        self.q = self.q.copy()
+        for joint in robot.joints:
+            if joint.type is JointType.REVOLUTE and joint.name not in geared:
+                wanted = value if joint.name == knob.joint.name else min(max(joint.reference, joint.lower), joint.upper)
+                self.q[joint.q_index] -= turn * math.trunc((self.q[joint.q_index] - wanted) / turn)
 
     def _set(self, knob: Knob, value: float) -> bool:
         joint, numbers = knob.joint, _numbers(knob.joint, self.q)

@@ -3,7 +3,7 @@
 import math
 import time
 import webbrowser
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Self
 
 from robosim.rendering.drawing import Drawing
@@ -53,7 +53,7 @@ class Viewer:
         with self._panel.show:
             self._scene.add_switches(lambda change: change())
         self._sliders = Sliders(self._panel, knobs_of(sim.robot, 2 * drawing.radius), None)
-        self._drawn_at, self._origin = -math.inf, -math.inf
+        self._drawn_at, self._origin, self._synced_at = -math.inf, -math.inf, sim.time
         self._draw()
         if open_browser:
             webbrowser.open(self.url)
@@ -75,11 +75,20 @@ class Viewer:
         elif ahead > _FRAME / 2:
             time.sleep(ahead)
         if pull := self._scene.pull:
-            pull.apply(self._sim)
+            pull.apply(self._sim, min(max(self._sim.time - self._synced_at, 0.0), _MOST_LAG))
+        self._synced_at = self._sim.time
         if time.monotonic() - self._drawn_at >= _FRAME:
             self._draw()
 
-    def run(self, duration: float, controller: "Callable[[Simulation], object] | None" = None) -> "Trajectory":
+    def run(
+        self,
+        duration: float,
+        controller: "Callable[[Simulation], object] | None" = None,
+        *,
+        control_rate: float | None = None,
+        every: int = 1,
+        record: Iterable[str] = (),
+    ) -> "Trajectory":
         """Do as `Simulation.run` does for `duration` s, at the viewer's speed and in view."""
 
         def shown(sim: "Simulation") -> None:
@@ -87,7 +96,7 @@ class Viewer:
                 controller(sim)
             self.sync()
 
-        trajectory = self._sim.run(duration, shown)
+        trajectory = self._sim.run(duration, shown, control_rate=control_rate, every=every, record=record)
         self._draw()
         return trajectory
 

@@ -464,3 +464,9 @@ def test_what_is_not_simulated_is_said_once(run, command):
     Path("lift.xml").write_text(LIFT.replace("</mujoco>", '<sensor><user dim="1"/></sensor></mujoco>'))
     status, output = run(command[0], "lift.xml", "--steps", 1, *command[1:])
     assert (status, output.count("user sensors")) == (0, 1)
+
+
+def test_contacts_are_recorded_on_request(run, tmp_path):
+    words = "step", "quadruped", "--ground", "--hold", "--duration", 0.3, "--every", 50, "--contacts", "--out"
+    assert run(*words, tmp_path / "run.npz")[0] == 0 and run(*words, tmp_path / "run.csv")[0] == 2
+    assert len(robosim.Trajectory.load(tmp_path / "run.npz").contacts[-1]) == 4

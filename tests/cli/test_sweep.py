@@ -11,7 +11,7 @@ import robosim
 from robosim_cli.stepping import cluster
 
 G = 9.81
-LIFT = """<mujoco><worldbody><body name="car">
+LIFT = """<mujoco><option timestep="0.001"/><worldbody><body name="car">
     <joint name="height" type="slide" axis="0 0 1" range="-20 20"/><geom size="0.1" mass="2"/>
   </body></worldbody>
   <actuator><motor name="winch" joint="height"/></actuator>

@@ -89,10 +89,10 @@ def test_a_controller_is_watched_from_python(watched):
         open_page(watched, viewer.url)
         at_rest = watched.spot(0)
         assert viewer.wait_for_browser(60)
-        run = viewer.run(1.0, lambda sim: sim.ctrl.fill(1.2))
+        run = viewer.run(1.0, lambda sim: sim.ctrl.fill(1.2), every=100, record=["contacts"])
         sinks(watched, at_rest)
         watched.page.goto("about:blank")
-    assert run.q[-1, 0] == pytest.approx(1.2, abs=1e-3)
+    assert run.q[-1, 0] == pytest.approx(1.2, abs=1e-3) and len(run.contacts) == 11
 
 
 def number_of(page, label):
@@ -163,6 +163,28 @@ def test_sliders_steer_a_tendon_and_show_real_values(watched, tmp_path):
         reads(watched, "mirror", 0.16)
 
 
+def test_a_held_motor_keeps_its_control_and_the_keyframe_box_names_what_is_shown(watched, tmp_path):
+    crank = f'<body pos="0 0 .3"><joint name="crank" damping="1"/>{RED}</body>'
+    rest = """<actuator><motor name="crank" joint="crank" ctrlrange="-5 5"/></actuator>
+    <keyframe><key name="up" qpos="1.2"/></keyframe>"""
+    goal = '<body name="goal" mocap="true" pos="0 0 .6"><site/></body>'
+    (tmp_path / "crank.xml").write_text(mjcf(crank + goal, rest))
+    with viewing(watched, tmp_path / "crank.xml", "--hold") as page:
+        box = page.get_by_label("Keyframe").first
+        for _ in range(2):
+            press(page, "Reset"), reads(watched, "crank", 0)
+            watched.until(lambda: box.input_value() == "—")
+            box.click(), page.get_by_role("option", name="up").click()
+            reads(watched, "crank", 1.2)
+        press(page, "Play")
+        page.get_by_text("is at 1.2000").wait_for()
+        reads(watched, "crank ctrl", 0)
+        write(page, "crank ctrl", 2)
+        page.get_by_label("Hold joints").dispatch_event("click")
+        watched.until(lambda: float(number_of(page, "crank").input_value()) > 2)
+        reads(watched, "crank ctrl", 2)
+
+
 def test_saving_keeps_the_pose_and_the_switches(watched, tmp_path):
     hinge = '<body name="b"><joint name="crank" range="-999999 999999"/><geom size=".01"/></body>'
     (path := tmp_path / "ball.xml").write_text(
@@ -197,9 +219,10 @@ def test_a_recording_shows_values_beyond_a_slider(watched, tmp_path):
         reads(watched, "mirror", 240)
 
 
-@pytest.mark.parametrize("body", ['mocap="true">', '><joint type="slide" damping="1"/>'])
-def test_a_link_is_dragged(watched, body):
-    sim = robosim.Simulation(robosim.loads(mjcf(f'<body name="a" pos="0 0 .5" {body}{RED}</body>')), gravity=(0, 0, 0))
+@pytest.mark.parametrize("body", ['mocap="true"><site/>', f'><joint type="slide" damping="1"/>{RED}'])
+def test_a_link_is_dragged(watched, body, monkeypatch):
+    monkeypatch.setattr("robosim.rendering.drawing._HANDLE", (1.0, 0.0, 0.0, 1.0))
+    sim = robosim.Simulation(robosim.loads(mjcf(f'<body name="a" pos="0 0 .5" {body}</body>')), gravity=(0, 0, 0))
     with robosim.Viewer(sim, speed=math.inf, port=0, open_browser=False) as viewer:
         open_page(watched, viewer.url)
         page, (x, y) = watched.page, watched.spot(0)

@@ -67,6 +67,26 @@ def test_a_mocap_link_and_its_cable_are_replayed(watched, tmp_path):
     assert watched.spot(1)[1] > ball[1] + 20 and watched.spot(0)[1] > cable[1] + 10
 
 
+def test_a_long_replay_has_a_cable_in_each_frame_and_plots_of_free_and_ball_joints(watched, tmp_path):
+    robot = robosim.loads("""<mujoco><worldbody><site name="a" pos="0 0 1"/>
+    <body pos="0 0 .5"><freejoint name="f"/><geom size=".05" rgba="0 1 0 1"/><site name="b"/>
+      <body><joint name="eye" type="ball"/><geom size=".01"/></body></body></worldbody>
+    <tendon><spatial><site site="a"/><site site="b"/></spatial></tendon></mujoco>""")
+    q = np.tile(robot.rest_pose, (1002, 1))
+    q[1, 0], q[1, 7:] = 0.4, (np.cos(0.25), 0, np.sin(0.25), 0)
+    write_replay(robot, recording(q), tmp_path / "run.html")
+    page = watched.page
+    page.goto((tmp_path / "run.html").as_uri())
+    page.get_by_text("0.000 / 0.200 s").wait_for()
+    page.locator("#follow").click()
+    cable = watched.spot(0)
+    page.locator("#frame").fill("1")
+    page.get_by_text("0.4000 m").wait_for()
+    rows = dict(zip(*(page.locator(f".joint {tag}").all_inner_texts() for tag in ("span", "output")), strict=True))
+    assert len(rows) == 9 and (rows["f x"], rows["eye ry"], rows["eye rx"]) == ("0.4000 m", "0.5000 rad", "0.0000 rad")
+    assert watched.spot(0)[0] > cable[0] + 10
+
+
 def test_the_page_computes_the_poses_that_robosim_does(watched):
     robot = robosim.loads(random_mjcf(3, count=20)).attach(robosim.load("quadruped"), None)
     q = np.random.default_rng(0).normal(size=robot.nq)

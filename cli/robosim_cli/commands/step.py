@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from robosim_cli.inputs import Overwrite, protect_inputs
-from robosim_cli.options import File, Loading
+from robosim_cli.options import File, Loading, flag
 from robosim_cli.stepping import options
 from robosim_cli.stepping.controllers import load_controller
 from robosim_cli.stepping.outputs import Outputs
@@ -21,10 +21,8 @@ def command(
     file: File,
     target: options.Target = None,
     ctrl: options.Controls = None,
-    controller: Annotated[
-        str | None, typer.Option(metavar="FILE.py:FUNCTION", help="Call function(sim) before each step.")
-    ] = None,
-    control_rate: Annotated[float | None, typer.Option(metavar="HZ", help="Call the controller this often.")] = None,
+    controller: options.Controller = None,
+    control_rate: options.ControlRate = None,
     out: Annotated[
         list[Path] | None,
         typer.Option(metavar="FILE", help="Write the run: .csv, .npz, .html, .mp4 or .gif. May be repeated."),
@@ -33,6 +31,7 @@ def command(
         list[Path] | None, typer.Option(metavar="FILE", help="Draw the run: .png, .svg or .pdf. May be repeated.")
     ] = None,
     every: Annotated[int | None, typer.Option(min=1, metavar="N", help="Record every Nth step. Default: all.")] = None,
+    contacts: Annotated[bool, flag("--contacts", "Record contacts too, which replays then draw.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
     save_state: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the final state.")] = None,
     resume: Annotated[
@@ -54,6 +53,8 @@ def command(
     """
     if control_rate is not None and controller is None:
         raise UsageProblem("--control-rate needs a --controller")
+    if contacts and not any(path.suffix.lower() in (".html", ".npz") for path in out or ()):
+        raise UsageProblem("--contacts needs an --out that holds them: .html or .npz")
     outputs, positions = Outputs(out or (), plot or (), save_state), run.positions()
     targets, controls = options.named_number("--target", target), options.named_number("--ctrl", ctrl)
     start = Start(
@@ -69,5 +70,5 @@ def command(
         control_rate = resumed_rate(resume, name, control_rate) if resume else control_rate
         function = None if controller is None else load_controller(controller)
         sim = start.simulation(robot, settings)
-        plan = Plan(run.step_count(sim.dt), every, function, name, control_rate)
+        plan = Plan(run.step_count(sim.dt), every, function, name, control_rate, contacts)
         run_and_report(sim, plan, outputs, as_json)

@@ -43,6 +43,10 @@ Target = Annotated[
 Controls = Annotated[
     list[str] | None, typer.Option("--ctrl", metavar="ACTUATOR=VALUE", help="Set a control. May be repeated.")
 ]
+Controller = Annotated[
+    str | None, typer.Option(metavar="FILE.py:FUNCTION", help="Call function(sim) before each step.")
+]
+ControlRate = Annotated[float | None, typer.Option(metavar="HZ", help="Call the controller this often.")]
 
 
 def numbers(option: str, text: str, separator: str = ",") -> list[float]:
@@ -112,11 +116,9 @@ class Physics:
 
 
 @dataclass(frozen=True)
-class Run:
-    """The flags for where a run starts and how long it lasts."""
+class Starting:
+    """The flags for where a run starts."""
 
-    steps: Annotated[int | None, typer.Option(min=0, metavar="N", help="How many steps to take.")] = None
-    duration: Annotated[float | None, typer.Option(metavar="S", help="How long to simulate. Default: 1 s.")] = None
     set: Annotated[
         list[str] | None,
         typer.Option(metavar="JOINT=VALUE", help="Start here, in rad or m. Loops and mimics follow. May be repeated."),
@@ -126,6 +128,14 @@ class Run:
 
     def positions(self) -> dict[str, list[float]]:
         return named_numbers("--set", self.set)
+
+
+@dataclass(frozen=True)
+class Run(Starting):
+    """The flags for where a run starts and how long it lasts."""
+
+    steps: Annotated[int | None, typer.Option(min=0, metavar="N", help="How many steps to take.")] = None
+    duration: Annotated[float | None, typer.Option(metavar="S", help="How long to simulate. Default: 1 s.")] = None
 
     def step_count(self, dt: float) -> int:
         if self.steps is not None and self.duration is not None:

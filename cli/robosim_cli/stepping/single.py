@@ -25,6 +25,7 @@ class Plan:
     controller: Callable[["robosim.Simulation"], None] | None
     controller_name: str | None
     control_rate: float | None
+    has_contacts: bool
 
 
 def run_and_report(sim: "robosim.Simulation", plan: Plan, outputs: Outputs, as_json: bool) -> None:
@@ -60,6 +61,7 @@ def _thinning(sim: "robosim.Simulation", steps: int) -> int:
 def _run(sim: "robosim.Simulation", plan: Plan, every: int, is_kept: bool) -> tuple[Summary, BaseException | None]:
     record = ["torque", "energy"] + ["cycle_gap"] * bool(sim.robot.shape.cycles)
     record += ["sensordata"] * bool(sim.robot.sensors and is_kept)
+    record += ["contacts"] * plan.has_contacts
     start_energy = sim.energy()  # This also compiles it before the clock starts.
     failure: BaseException | None = None
     first, duration = sim.time, plan.steps * sim.dt

@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 from robosim.cache import Arrays, digest, digest_of_code, kept_arrays
 from robosim.files import decoded
 from robosim.formats import input_limits
+from robosim.formats.listings import Stamps, stamps_of
+from robosim.formats.sought import files_sought, note_sought
 from robosim.formats.text_files import plain
 from robosim.geometry.mass import hull_triangles
 from robosim.geometry.tessellation import joined, placed
@@ -32,7 +34,11 @@ _COLLADA_LOOKS = re.compile(
 
 def read_mesh(path: Path) -> "trimesh.Trimesh":
     """Return a file's coloured triangles, which the caller must not change. A damaged file may raise any exception."""
-    return _coloured(path, _version(path))
+    mesh, companions = _coloured(path, _version(path))
+    if stamps_of(companions) != companions:  # A material or a texture has changed.
+        _coloured.cache_clear()
+        mesh, _ = _coloured(path, _version(path))
+    return mesh
 
 
 def read_geometry(path: Path) -> Arrays:
@@ -67,8 +73,10 @@ def _parts(path: Path, _version: int) -> list[Array]:
 
 
 @lru_cache(maxsize=128)
-def _coloured(path: Path, _version: tuple[int, int]) -> "trimesh.Trimesh":
-    return _decoded(path.read_bytes(), path, with_colours=True)
+def _coloured(path: Path, _version: tuple[int, int]) -> tuple["trimesh.Trimesh", Stamps]:
+    with files_sought() as companions:
+        mesh = _decoded(path.read_bytes(), path, with_colours=True)
+    return mesh, stamps_of(companions)
 
 
 @lru_cache(maxsize=128)
@@ -159,6 +167,7 @@ def _from_scene(data: bytes, path: Path, **options: Any) -> "trimesh.Trimesh":
             file = super().absolute(name)
             if any(part.startswith(".") for part in file.relative_to(Path(self.parent).resolve()).parts):
                 raise ValueError(f"{name!r} is hidden")
+            note_sought([str(file)])
             return file
 
     kind, resolver = path.suffix[1:].lower(), VisibleFiles(str(path))

@@ -34,6 +34,7 @@ class Reply(TypedDict):
     findings: list[tuple[Any, ...]]
     xml_files: list[str]
     data_files: list[str]
+    sought: list[str]
     unset: dict[str, Source]
 
 

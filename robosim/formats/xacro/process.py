@@ -12,6 +12,7 @@ from robosim.description.markup import Node, XmlFile
 from robosim.diagnostics import DescriptionError, Finding, Severity, Source
 from robosim.formats import input_limits
 from robosim.formats.paths import Locator
+from robosim.formats.sought import note_sought
 from robosim.formats.xacro.environment import process_environment, settings_for
 from robosim.formats.xacro.messages import Reply, Request, rows_of, tree_of
 from robosim.formats.xml import parsing as xml
@@ -46,6 +47,7 @@ def expand(main: XmlFile, locator: Locator, arguments: Mapping[str, object], fin
     )
     for _ in range(_MOST_ROUNDS):  # Only the expansion shows which files are included, and which variables they use.
         reply = _run(request, main.root.source)
+        note_sought(reply["sought"])
         included = [xml.parse_file(file, []) for file in reply["xml_files"]]
         lacking = [name for name in reply["unset"] if name in os.environ]
         settings = settings_for([main, *included], lacking, locator.trust.for_report) if lacking else {}

@@ -13,6 +13,7 @@ from typing import NoReturn
 from robosim.diagnostics import DescriptionError, Finding
 from robosim.formats import input_limits
 from robosim.formats.paths import Locator
+from robosim.formats.sought import files_sought
 from robosim.formats.trust import Trust
 from robosim.formats.xacro.expander import Expander
 from robosim.formats.xacro.messages import Reply, Request, Row, rows_of, tree_of
@@ -32,6 +33,8 @@ def main() -> None:
     locator = Locator(request["folder"], request["packages"], trust=Trust(tuple(map(Path, request["trusted"]))))
     expander = Expander(tree_of(request["rows"]), locator, request["variables"] | request["arguments"])
 
+    sought: set[str] = set()
+
     def reply(rows: list[Row], findings: list[Finding]) -> NoReturn:
         fields = [dataclasses.astuple(finding) for finding in findings]
         answer = Reply(
@@ -39,6 +42,7 @@ def main() -> None:
             findings=fields,
             xml_files=expander.xml_files,
             data_files=expander.data_files,
+            sought=sorted(sought),
             unset=expander.unset,
         )
         print(json.dumps(answer), flush=True)
@@ -54,7 +58,8 @@ def main() -> None:
     sys.dont_write_bytecode = True
     sys.addaudithook(_bar_side_effects)
     try:
-        rows, errors = rows_of(expander.expanded(request["arguments"])), []
+        with files_sought() as sought:
+            rows, errors = rows_of(expander.expanded(request["arguments"])), []
     except DescriptionError as error:
         rows, errors = [], list(error.findings)
     if sys.platform != "win32":

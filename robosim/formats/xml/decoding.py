@@ -10,6 +10,7 @@ from robosim.description import codes
 from robosim.diagnostics import Finding, Source
 from robosim.files import decoded
 from robosim.formats import input_limits
+from robosim.formats.sought import note_sought
 
 # What is read in place of some files, by their real paths, so that a repair can be tried before it is written.
 DRAFTS: ContextVar[Mapping[str, bytes]] = ContextVar("drafts")
@@ -20,6 +21,7 @@ _DECLARED = re.compile(rb"""\s*+<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
 
 def read_text(file: str, findings: list[Finding], wanted_at: Source | None = None) -> str:
     """Return a file's text. A failure is laid at `wanted_at`, the element that asked for the file."""
+    note_sought([file])
     if (drafts := DRAFTS.get(None)) and (draft := drafts.get(os.path.realpath(file))) is not None:
         return decode(draft, file, findings)[0]
     try:

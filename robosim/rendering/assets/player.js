@@ -18,9 +18,19 @@ async function unpack(base64) {
     value?.dtype ? new ARRAYS[value.dtype](bytes.slice(start + value.from, start + value.to)) : value);
 }
 
+// What is plotted of a joint: its one number, or else a position and the rotation vector of a quaternion.
+function curvesOf({ name, type, at, limits }) {
+  if (type in UNITS) return [{ name, unit: UNITS[type], limits, read: (q) => q[at] }];
+  const three = (prefix, unit, read) =>
+    [..."xyz"].map((axis, i) => ({ name: `${name} ${prefix}${axis}`, unit, limits: [null, null], read: (q) => read(q, i) }));
+  const turns = (start) => three("r", "rad", (q, i) => rotationVector(q.subarray(start, start + 4))[i]);
+  if (type === "free") return [...three("", "m", (q, i) => q[at + i]), ...turns(at + 3)];
+  return type === "spherical" ? turns(at) : [];
+}
+
 // Returns the lowest and the highest value, to which the curve is stretched.
-function drawChart(canvas, joint, { time, q, nq }) {
-  const values = Array.from(time, (_, frame) => q[frame * nq + joint.at]);
+function drawChart(canvas, curve, { time, q, nq }) {
+  const values = Array.from(time, (_, frame) => curve.read(q.subarray(frame * nq)));
   const low = values.reduce((a, b) => Math.min(a, b)), high = values.reduce((a, b) => Math.max(a, b));
   const height = (value) => canvas.height * (0.5 - (0.76 * (value - (low + high) / 2)) / Math.max(high - low, 1e-3));
   const pen = canvas.getContext("2d");
@@ -29,7 +39,7 @@ function drawChart(canvas, joint, { time, q, nq }) {
     levels.forEach((level, i) => pen.lineTo((i * canvas.width) / (levels.length - 1), height(level)));
     pen.stroke();
   };
-  for (const limit of joint.limits) if (limit !== null) stroke("#e5a09b", [limit, limit]);
+  for (const limit of curve.limits) if (limit !== null) stroke("#e5a09b", [limit, limit]);
   stroke("#2878c2", values);
   return [low, high];
 }
@@ -42,19 +52,20 @@ function buildPanel(recording) {
   byId("summary").textContent = summary;
   for (const note of notes) append(byId("notes"), "li", { textContent: note });
   byId("span").textContent = `Plots run from ${recording.time[0].toFixed(2)} to ${recording.time.at(-1).toFixed(2)} s.`;
-  const rows = joints.filter((joint) => joint.type in UNITS).map((joint) => {
+  const rows = joints.flatMap((joint) => curvesOf(joint).map((curve) => {
     const row = append(byId("joints"), "div", { className: "joint", title: `${joint.name} moves ${joint.link}` });
-    append(row, "span", { textContent: joint.name });
+    append(row, "span", { textContent: curve.name });
     const output = append(row, "output");
     const canvas = append(append(row, "div", { className: "chart" }), "canvas", { width: 440, height: 60 });
     const scale = append(row, "div", { className: "scale" });
-    for (const end of drawChart(canvas, joint, recording).reverse()) append(scale, "small", { textContent: Number(end.toPrecision(3)) });
-    return { joint, output };
-  });
+    for (const end of drawChart(canvas, curve, recording).reverse()) append(scale, "small", { textContent: Number(end.toPrecision(3)) });
+    return { curve, output };
+  }));
   return (q) => {
-    for (const { joint: { at, type, limits: [lower, upper] }, output } of rows) {
-      output.textContent = `${Number(q[at].toFixed(4)).toFixed(4)} ${UNITS[type]}`;
-      output.classList.toggle("at-limit", q[at] <= (lower ?? -Infinity) + 1e-6 || q[at] >= (upper ?? Infinity) - 1e-6);
+    for (const { curve: { read, unit, limits: [lower, upper] }, output } of rows) {
+      const value = read(q);
+      output.textContent = `${Number(value.toFixed(4)).toFixed(4)} ${unit}`;
+      output.classList.toggle("at-limit", value <= (lower ?? -Infinity) + 1e-6 || value >= (upper ?? Infinity) - 1e-6);
     }
   };
 }
@@ -76,8 +87,7 @@ async function buildScene(recording, onChange) {
     const shown = parts.filter((part) => part.collision === byId("collisions").checked);
     const drawn = shown.map(({ link, mesh, pose, color }) =>
       ({ mesh: meshes[mesh], pose: multiply(poses[link] ?? IDENTITY, pose), color }));
-    const moment = Math.floor(frame / recording.linesEvery);
-    for (let line = lineStarts[moment]; line < lineStarts[moment + 1]; line++) {
+    for (let line = lineStarts[frame]; line < lineStarts[frame + 1]; line++) {
       drawn.push({ mesh: stick, pose: spanning(lines.subarray(6 * line)), color: recording.lineColor });
     }
     renderer.draw(camera, drawn);

@@ -19,6 +19,11 @@ function rigid([px, py, pz], [w, x, y, z]) {
   ];
 }
 
+function rotationVector([w, ...vector]) {
+  const sine = Math.hypot(...vector) * (w < 0 ? -1 : 1);
+  return vector.map((part) => (sine ? (part / sine) * 2 * Math.atan2(Math.abs(sine), Math.abs(w)) : 0));
+}
+
 function jointMotion({ type, axis, reference, at }, q) {
   const travel = q[at] - reference;
   if (type === "prismatic") return rigid(axis.map((part) => part * travel), [1, 0, 0, 0]);

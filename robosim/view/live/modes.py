@@ -19,8 +19,6 @@ if TYPE_CHECKING:
 
 Post = Callable[[Callable[[], None]], None]
 
-_LONGEST_FRAME = 0.1
-
 
 class Mode:
     """Play, pause and reset, with a status line."""
@@ -35,12 +33,17 @@ class Mode:
         self._speed = gui.add_dropdown("Speed", ("0.02×", "0.1×", "0.25×", "1×", "4×"), initial_value="1×")
         self._status = gui.add_html("")
 
+    @property
+    def speed(self) -> float:
+        """Simulated seconds a second."""
+        return float(self._speed.value.removesuffix("×"))
+
     def tick(self) -> None:
         """Move on by the time that has passed."""
         now = time.monotonic()
-        elapsed, self._drawn_at = min(now - self._drawn_at, _LONGEST_FRAME), now
+        elapsed, self._drawn_at = now - self._drawn_at, now
         if self.is_playing:
-            self._advance(elapsed * float(self._speed.value.removesuffix("×")))
+            self._advance(elapsed * self.speed)
 
     def reset(self) -> None:
         """Stop, and go back to the start."""
@@ -82,7 +85,8 @@ class Replaying(Mode):
         times = self._run.time
         self._clock = times[0] if self._clock >= times[-1] else min(self._clock + seconds, times[-1])
         self._show(int(np.searchsorted(times, self._clock, side="right")) - 1)
-        self._set_playing(self._clock < times[-1])
+        if self._clock >= times[-1]:
+            self._set_playing(False)
 
     def _show(self, frame: int) -> None:
         set_value(self._frame, frame)

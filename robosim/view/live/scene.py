@@ -1,14 +1,16 @@
 """The robot in the 3D view, with a switch for each layer. Nodes are named by index, never by the user's names."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import viser
 
+from robosim.geometry.pieces import Piece
 from robosim.model.cables import cable_lines
-from robosim.model.core import mocaps_of
+from robosim.model.core import description_of, mocaps_of
 from robosim.model.kinematics import link_poses
 from robosim.rendering.drawing import Drawing
 from robosim.rendering.lines import CABLE_COLOR, FORCE_COLOR, force_arrows
@@ -23,11 +25,13 @@ if TYPE_CHECKING:
     from robosim.collision.contact import Contact
 
 _Nodes = list[viser.SceneNodeHandle]
-_AT_FIRST = {"Visual shapes": True, "Contact forces": True, "Findings": True, "Follow the base": True}
+_HULLS = "Hulls over concavities"
+_AT_FIRST = {"Visual shapes": True, "Contact forces": True, "Findings": True, "Follow the base": True, _HULLS: True}
 _RANGE, _POINTER, _MASS = (214, 51, 132), (30, 36, 46), (126, 87, 194)
+_FADED = (0.72, 0.75, 0.8, 0.3)
 _INSIDE = ("Collision shapes", "Frames", "Centres of mass", "Inertia")
 _FOLLOW = "Follow the base"
-_MOST_LABELS = 12
+_MOST_LABELS, _LONGEST_LABEL = 12, 44
 
 
 class RobotScene:
@@ -40,9 +44,10 @@ class RobotScene:
         self._server, self._drawing, self._switches = server, drawing, switches
         self._robot: Robot = drawing.robot
         self._size = drawing.radius / 8
-        self._stage = set_stage(server, drawing)
+        self._stage, self._grid = set_stage(server, drawing)
         self._links = [server.scene.add_frame(self._node(link.index), show_axes=False) for link in self._robot.links]
         self._layers: dict[str, _Nodes] = {}
+        self._stand_ins: _Nodes = []
         self._lines: dict[str, viser.SceneNodeHandle] = {}
         self._labelled: list[tuple[int, Array]] = []
         self._poses, self.pull = link_poses(self._robot, drawing.start), cast(Pull | None, None)
@@ -52,10 +57,23 @@ class RobotScene:
         self._stage.position = self._drawing.center - self._drawing.center_at(self._poses)
         aim_cameras(self._server, self._drawing)
 
-    def add_switches(self, post: Callable[[Callable[[], None]], None], labels: Sequence[tuple[int, str]] = ()) -> None:
-        """Add the checkboxes. `labels` are texts to put beside links; `post` runs a change on the owner's thread."""
+    def show_ground(self, has_ground: bool) -> None:
+        """Put the grid where things will come to rest: at z = 0 if there is a ground, unless a floor is higher."""
+        drawing = self._drawing
+        self._grid.position = 0.0, 0.0, (max(drawing.floor, 0.0) if has_ground else drawing.floor) - self._size / 125
+
+    def add_switches(
+        self,
+        post: Callable[[Callable[[], None]], None],
+        labels: Sequence[tuple[int, str]] = (),
+        filled: Collection[str | None] = (),
+    ) -> None:
+        """Add the checkboxes. `labels` are texts to put beside links; `post` runs a change on the owner's thread.
+
+        The links that are `filled` collide as hulls that differ much from their meshes, so those are drawn too.
+        """
         builders: dict[str, Callable[[], _Nodes]] = {
-            "Visual shapes": lambda: self._add_parts("visual", self._drawing.parts.visuals),
+            "Visual shapes": lambda: self._add_parts("visual", self._drawing.on_pages),
             "Collision shapes": lambda: self._add_parts("collision", self._drawing.parts.collisions),
             "Frames": self._add_frames,
             "Joint axes": self._add_joint_axes,
@@ -65,6 +83,12 @@ class RobotScene:
         }
         if self._drawing.afloat is not None:
             builders[_FOLLOW] = list
+        if filled:
+            links = {
+                link.index for link in (*self._robot.links, description_of(self._robot).world) if link.name in filled
+            }
+            hulls = [part for part in self._drawing.parts.collisions if part.link in links]
+            builders[_HULLS] = lambda: self._add_parts("hull", [replace(p, rgba=(*p.rgba[:3], 0.3)) for p in hulls])
         if labels:
             builders["Findings"] = lambda: self._add_labels(labels)
         for name, build in builders.items():
@@ -118,11 +142,22 @@ class RobotScene:
 
     def _fade_visuals(self) -> None:
         """Make the shell see-through while something inside it is on show."""
-        is_faded = any(self._switches.get(name) for name in _INSIDE)
-        for node, part in zip(self._layers.get("Visual shapes", ()), self._drawing.parts.visuals, strict=False):
+        is_faded, is_shown = (
+            any(self._switches.get(name) for name in _INSIDE),
+            bool(self._switches.get("Visual shapes")),
+        )
+        for node, part in zip(self._layers.get("Visual shapes", ()), self._drawing.on_pages, strict=False):
             if isinstance(node, viser.MeshHandle):
                 opacity = part.rgba[3] * (0.3 if is_faded else 1.0)
                 node.opacity = opacity if opacity < 1 else None
+            else:
+                node.visible = is_shown and not is_faded
+        if is_faded and not self._stand_ins:  # viser cannot fade a textured mesh, so a plain one takes its place.
+            painted = [part for part in self._drawing.on_pages if not part.piece.is_plain]
+            plain = [replace(p, piece=Piece(p.piece.vertices, p.piece.faces), rgba=_FADED) for p in painted]
+            self._stand_ins = self._add_parts("faded", plain)
+        for node in self._stand_ins:
+            node.visible = is_shown and is_faded
 
     def _node(self, link: int, *below: object) -> str:
         return "/".join(map(str, (self._stage.name, f"link{link}" if link >= 0 else "world", *below)))
@@ -191,16 +226,17 @@ class RobotScene:
         ]
 
     def _add_labels(self, labels: Sequence[tuple[int, str]]) -> _Nodes:
-        """Labels stand in a column beside the robot, each with a line to its link, so that none covers another."""
-        scene, radius = self._server.scene, self._drawing.radius
+        """Labels stand in a column that starts within the first view, each with a line to its link."""
+        scene, (center, radius) = self._server.scene, self._drawing.overview
         shown = sorted(labels[:_MOST_LABELS], key=lambda label: -self._poses[label[0], 2, 3])
-        top = self._drawing.center + radius * (np.cross(CAMERA_DIRECTION, (0, 0, 0.3)) + np.array([0, 0, 0.9]))
+        top = center + radius * (np.cross(CAMERA_DIRECTION, (0, 0, 0.6)) + np.array([0, 0, 0.9]))
         places = [top - (0, 0, 0.13 * radius * row) for row in range(len(shown) + 1)]
         self._labelled = [(link, place) for (link, _), place in zip(shown, places, strict=False)]
-        texts = [text for _, text in shown] + [f"and {len(labels) - len(shown)} more"] * (len(labels) > len(shown))
+        texts = [text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 1] + "…" for _, text in shown]
+        texts += [f"and {len(labels) - len(shown)} more"] * (len(labels) > len(shown))
         group = scene.add_frame(f"{self._stage.name}/findings", show_axes=False)
         for row, (text, place) in enumerate(zip(texts, places, strict=False)):
-            scene.add_label(f"{self._stage.name}/findings/{row}", text, position=place, anchor="center-right")
+            scene.add_label(f"{self._stage.name}/findings/{row}", text, position=place, anchor="bottom-left")
         return [group]
 
     def _index(self, link: str | None) -> int:

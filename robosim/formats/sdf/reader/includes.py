@@ -11,6 +11,7 @@ from robosim.diagnostics import Finding, Source
 from robosim.formats.inputs import Inputs, is_remote, not_fetched
 from robosim.formats.listings import existing
 from robosim.formats.paths import Locator, split_package
+from robosim.formats.sought import note_sought
 from robosim.formats.trust import Trust
 from robosim.formats.xml.parsing import parse_file, parse_string
 
@@ -23,6 +24,7 @@ _STAND_INS = {
     "ground_plane": f'<model name="ground_plane"><static>1</static><link name="link"><visual name="visual">{_PLANE}'
     f'</visual><collision name="collision">{_PLANE}</collision></link></model>',
 }
+_IN_MODEL_FOLDER = "model.config", "model.sdf"
 
 
 def version_of(text: str) -> tuple[int, int] | None:
@@ -92,6 +94,7 @@ class Includes:
         if is_remote(uri):
             return None
         split = split_package(uri)
+        note_sought([os.path.join(place, name) for place in locator.candidates(uri) for name in _IN_MODEL_FOLDER])
         if split and not split[1]:
             places = locator.package_folders(split[0])
         elif os.path.splitext(uri)[1] and (file := locator.find(uri)):
