@@ -168,8 +168,8 @@ def test_a_held_motor_keeps_its_control_and_the_keyframe_box_names_what_is_shown
     rest = """<actuator><motor name="crank" joint="crank" ctrlrange="-5 5"/></actuator>
     <keyframe><key name="up" qpos="1.2"/></keyframe>"""
     goal = '<body name="goal" mocap="true" pos="0 0 .6"><site/></body>'
-    (tmp_path / "crank.xml").write_text(mjcf(crank + goal, rest))
-    with viewing(watched, tmp_path / "crank.xml", "--hold") as page:
+    (tmp_path / "wheel.xml").write_text(mjcf(crank + goal, rest))
+    with viewing(watched, tmp_path / "wheel.xml", "--hold") as page:
         box = page.get_by_label("Keyframe").first
         for _ in range(2):
             press(page, "Reset"), reads(watched, "crank", 0)

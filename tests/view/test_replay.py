@@ -73,7 +73,7 @@ def test_a_long_replay_has_a_cable_in_each_frame_and_plots_of_free_and_ball_join
       <body><joint name="eye" type="ball"/><geom size=".01"/></body></body></worldbody>
     <tendon><spatial><site site="a"/><site site="b"/></spatial></tendon></mujoco>""")
     q = np.tile(robot.rest_pose, (1002, 1))
-    q[1, 0], q[1, 7:] = 0.4, (np.cos(0.25), 0, np.sin(0.25), 0)
+    q[1, 0], q[1, 7:] = 0.1, (np.cos(0.25), 0, np.sin(0.25), 0)
     write_replay(robot, recording(q), tmp_path / "run.html")
     page = watched.page
     page.goto((tmp_path / "run.html").as_uri())
@@ -81,9 +81,9 @@ def test_a_long_replay_has_a_cable_in_each_frame_and_plots_of_free_and_ball_join
     page.locator("#follow").click()
     cable = watched.spot(0)
     page.locator("#frame").fill("1")
-    page.get_by_text("0.4000 m").wait_for()
+    page.get_by_text("0.1000 m").wait_for()
     rows = dict(zip(*(page.locator(f".joint {tag}").all_inner_texts() for tag in ("span", "output")), strict=True))
-    assert len(rows) == 9 and (rows["f x"], rows["eye ry"], rows["eye rx"]) == ("0.4000 m", "0.5000 rad", "0.0000 rad")
+    assert len(rows) == 9 and (rows["f x"], rows["eye ry"], rows["eye rx"]) == ("0.1000 m", "0.5000 rad", "0.0000 rad")
     assert watched.spot(0)[0] > cable[0] + 10
 
 
