@@ -9,13 +9,13 @@ from numpy.typing import ArrayLike
 
 from robosim.collision.contact import Contact
 from robosim.collision.probe import link_name, links_of_contacts
-from robosim.collision.rays import RayHits, raycast
+from robosim.collision.rays import RayHits, around, ground_heights, raycast
 from robosim.diagnostics import unknown_name
 from robosim.dynamics.evaluation import ORIGIN
 from robosim.dynamics.imu import ImuReading
 from robosim.kernels.records.world import Reading
 from robosim.kernels.workspace import Workspace
-from robosim.runtime.arguments import exactly
+from robosim.runtime.arguments import exactly, rows_of
 from robosim.sim.models import SteppingModel
 from robosim.sim.worlds import Worlds
 from robosim.spatial import Array, inverse, rotation_with_z, skew
@@ -141,21 +141,35 @@ class Readings(Worlds):
         """
         return raycast(self.robot, self._model.settings.ground, self._link_poses(), origins, directions, exclude)
 
+    def height_scan(self, link: str, points: ArrayLike) -> Array:
+        """Return how high a link is above the ground at `points` (…×2) round it, in m; inf where there is none.
+
+        The points are level, ahead of it and to its left. Ground is whatever no joint moves, up to 2 m above the link.
+        """
+        poses, points = self._link_poses(), rows_of("points", points, 2)
+        places = around(poses[..., self.robot.link(link).index, :, :], points.reshape(-1, 2))
+        heights = places[..., 2] - ground_heights(self.robot, self._model.settings.ground, poses, places)
+        return heights.reshape(self._leading + points.shape[:-1])
+
     def render(
-        self, camera: str | ArrayLike | None = None, size: tuple[int, int] = (640, 480), worlds: ArrayLike | None = None
+        self,
+        camera: str | ArrayLike | None = None,
+        size: tuple[int, int] = (640, 480),
+        worlds: ArrayLike | None = None,
+        near: float | None = None,
     ) -> "Image":
         """Return an image's `rgb`, `depth` in m and `link`. `size` is its width and height.
 
         `camera` is the name of one of the robot's, a pose (4×4) that looks along −z with y up, a place (3) from which
         to look at the robot, or None for a view of all. A batch draws some `worlds`, by default all.
+        What is nearer than `near` metres is not drawn; by default that is 1 cm, or less in a small scene.
         """
-        from robosim.rendering.images import Image, renderer_of
+        from robosim.rendering.images import renderer_of, stacked
 
         renderer, poses = renderer_of(self.robot, self._model.settings.ground), self._link_poses()
         if not self._leading:
-            return renderer.render(poses, camera, size)
-        images = [renderer.render(own, camera, size) for own in poses[self._chosen(worlds)]]
-        return Image(*map(np.stack, zip(*images, strict=True)))
+            return renderer.render(poses, camera, size, near)
+        return stacked([renderer.render(own, camera, size, near) for own in poses[self._chosen(worlds)]])
 
     def _contacts_in(self, workspace: Workspace, lane: int) -> list[Contact]:
         """Return those of the step that is planned there."""
