@@ -90,6 +90,16 @@ def test_forces_and_speeds_are_mujocos_and_survive_saving(name, tmp_path):
     assert_allclose(in_mujoco(written), expected, atol=1e-7)
 
 
+@pytest.mark.parametrize("name", [name for name, text in ACTUATORS.items() if text.startswith(("pid", "dcmotor"))])
+def test_a_motor_that_mujoco_has_saved_is_the_same(name):
+    spec = mujoco.MjSpec.from_string(arm(name).replace("<option", '<compiler savecanonical="true"/><option'))
+    spec.compile()
+    saved = spec.to_xml()
+
+    assert "<general" in saved
+    assert robosim.diff(robosim.loads(arm(name)), robosim.loads(saved), tolerance=1e-4).differences == ()
+
+
 @pytest.mark.parametrize("name", WITH_STATE)
 def test_lanes_and_saved_states_go_on_as_one_world_does(name, tmp_path):
     robot = robosim.loads(arm(name))

@@ -57,7 +57,31 @@ def settings_of(actuator: Element, fields: Fields) -> ActuatorSettings:
                 _reset_gain_and_bias(settings, node.tag)
             _shortcut(settings, node, fields)
         settings.kind = node.tag
+    if settings.kind == "general" and settings.gain_type in ("pid", "dcmotor"):
+        _as_motor(settings)
     return settings
+
+
+def _as_motor(settings: ActuatorSettings) -> None:
+    """Turn a <general> motor, as MuJoCo saves one, back into the attributes of its shortcut."""
+    times, gain, bias = map(_padded, (settings.times, settings.gain, settings.bias))
+    numbers = {"ki": gain[:1], "imax": times[:1], "slewmax": times[1:2]}
+    if settings.gain_type == "dcmotor":
+        numbers = {
+            "resistance": gain[:1],
+            "motorconst": gain[1:2],
+            "controller": (*gain[4:7], *times[7:9], gain[7]),
+            "inductance": (0.0, times[0]),
+            "thermal": (*times[2:4], 0.0, *gain[2:4], times[4]),
+            "cogging": bias[:3],
+            "lugre": (*times[5:7], *bias[3:6]),
+        }
+        numbers |= {"saturation": (0.0, 0.0, times[1])} if times[1] else {}
+    settings.shared.attributes |= {name: " ".join(map(repr, values)) for name, values in numbers.items()}
+    settings.kind = settings.shared.tag = settings.gain_type
+    settings.dynamics, settings.gain_type, settings.bias_type = "none", "fixed", "affine"
+    settings.times = (1.0, 0.0, 0.0)
+    settings.shared.attributes.pop("actearly", None)
 
 
 def _reset_gain_and_bias(settings: ActuatorSettings, tag: str) -> None:

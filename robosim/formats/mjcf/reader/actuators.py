@@ -42,13 +42,13 @@ class ActuatorReader:
         node = settings.shared
         idle = Actuator(
             element.name,
-            kind=element.tag,
+            kind=settings.kind,
             control_range=read_range(node, "ctrl", fields, auto_limits),
             source=element.source,
         )
         if feature := self._unsupported_feature(element, settings):
             self.unsupported.add(feature, element.source, "they keep their places in ctrl, and do nothing")
-            is_motor = element.tag in _MOTORS
+            is_motor = settings.kind in _MOTORS
             return inputs_of(with_motor(idle, node, fields), node, fields) if is_motor else [idle]
         joint, tendon = _joint_of(element), element.attributes.get("tendon") or None
         site, reference_site = (element.attributes.get(name) or None for name in ("site", "refsite"))
@@ -74,7 +74,7 @@ class ActuatorReader:
             activation_range=read_range(node, "act", fields, auto_limits) if settings.dynamics != "none" else UNBOUNDED,
         )
         self._add_rotor(actuator, element, fields.number(node, "armature"), read_linear(node, "damping", fields))
-        actuator = with_motor(actuator, node, fields) if element.tag in _MOTORS else actuator
+        actuator = with_motor(actuator, node, fields) if settings.kind in _MOTORS else actuator
         actuator = self._with_inherited_range(actuator, settings, fields)
         is_off = fields.number(node, "group") in self.disabled_groups  # Its rotor still turns with the joint.
         return inputs_of(actuator.switched_off() if is_off else actuator, node, fields)
@@ -103,7 +103,7 @@ class ActuatorReader:
         if "cranksite" in element.attributes:
             return "actuators with a slider-crank transmission"
         if (body := element.attributes.get("body")) and (
-            body == WORLD or element.tag in _MOTORS or settings.muscle(UNBOUNDED)
+            body == WORLD or settings.kind in _MOTORS or settings.muscle(UNBOUNDED)
         ):
             return "actuators of this kind on a body"
         in_parent = self.joints.get(element.attributes.get("jointinparent", ""))

@@ -47,8 +47,8 @@ def with_motor(actuator: Actuator, node: Node, fields: Fields) -> Actuator:
     else:
         kp, _, kv, *_ = _numbers(node, "controller", 6, fields)
         torque, current, _ = _numbers(node, "saturation", 3, fields)
-        if "saturation" in node.attributes:
-            forces = (-(most := _limit(torque or motor.motor_constant * current)), most)
+        if most := torque or motor.motor_constant * current:
+            forces = -most, most
     actuator = replace(actuator, motor=motor, force_range=forces, control_range=controls, **servo_terms(motor, kp, kv))
     return actuator if control_count(node) else replace(actuator, gain=(0.0, 0.0, 0.0))
 
