@@ -5,8 +5,6 @@ from itertools import product
 
 import numpy as np
 
-from robosim.formats.meshes.decoding import read_mesh
-from robosim.formats.meshes.reader import MeshFile
 from robosim.geometry import Shape
 from robosim.geometry.mass import MassProperties, surface_mass
 from robosim.spatial import Array, transform_points
@@ -33,14 +31,8 @@ class Solid:
 
     def triangles(self) -> Array:
         """Return a mesh's triangles (n×3×3). They face as in its file, even under a scale that mirrors."""
-        mesh = self.shape.mesh
-        assert mesh is not None
-        if isinstance(mesh, MeshFile):  # Its colours would take a second reading.
-            faces = read_mesh(mesh.locate(), with_colors=False).faces
-            corners = mesh.vertices()[faces[:, :: -1 if np.prod(mesh.scale) < 0 else 1]]
-        else:
-            corners = np.asarray(mesh.load().triangles)
-        return transform_points(self.shape.link_from_shape, corners)
+        assert self.shape.mesh is not None
+        return transform_points(self.shape.link_from_shape, self.shape.mesh.triangles())
 
     @cached_property
     def shell(self) -> MassProperties:
