@@ -64,11 +64,13 @@ def motion_of(joint: Joint, distance: float) -> Array:
 
 
 def neighbours(links: Iterable[Link], connections: Iterable[Connection]) -> Iterator[tuple[str, str]]:
-    """Yield the pairs of links that only the joint between them keeps from colliding."""
-    groups: dict[str | None, str | None] = {link.name: link.collision_group for link in links if link.collisions}
-    for parent, child in (connection.ends for connection in connections):
-        if parent in groups and child in groups and (groups[parent] is None or groups[parent] != groups[child]):
-            yield str(parent), str(child)
+    """Yield the links that a connection keeps from colliding, where its joints would not do so themselves."""
+    solid: dict[str | None, Link] = {link.name: link for link in links if link.collisions}
+    for connection in (c for c in connections if solid.keys() >= {*c.ends}):
+        parent, child = (solid[end] for end in connection.ends)
+        may_be_cut = len(connection.joints) > 1 and not (parent.self_collide is child.self_collide is False)
+        if may_be_cut or parent.collision_group != child.collision_group:
+            yield parent.name, child.name
 
 
 def linked(
@@ -257,6 +259,7 @@ class _Builder:
             hint = "close the loop at another joint"
             self._findings.append(codes.NOT_SIMULATED.at(joint.source, message, hint, joint.name))
         frames = frozen(joint.parent_link_from_joint @ motion_of(joint, -joint.reference)), joint.joint_from_child_link
+        collision_enabled = joint.collision_enabled
         if joint.nv != 1:
             softness: dict[str, Any] = {"solref": joint.solref, "solimp": joint.solimp, "span": joint.span}
             joint = Joint(joint.name, joint.type, joint.parent, joint.child, source=joint.source, **softness)
@@ -268,4 +271,5 @@ class _Builder:
             joint_from_child_link=frames[1],
             reference=0.0,
             armature=0.0,
+            collision_enabled=collision_enabled,
         )

@@ -13,7 +13,7 @@ from robosim.description.topology import moving_links
 from robosim.diagnostics import RobosimError
 from robosim.formats.meshes.sharing import is_private
 from robosim.geometry import Shape, ShapeKind
-from robosim.geometry.decomposition import colliding_parts
+from robosim.geometry.decomposition import collides_as_triangles, colliding_parts
 from robosim.geometry.pieces import Color, Piece, hull_of, mesh_key, pieces_of
 from robosim.model.core import description_of
 from robosim.robot import Robot
@@ -110,7 +110,9 @@ class Parts:
                 self.files.append(str(path))
             key = (
                 mesh_key(shape),
-                (shape.is_concave, link.name in self._moving) if is_solid else (uses_file_colors, shape.texture, None),
+                (shape.is_concave, shape.is_concave_if_fixed, link.name in self._moving)
+                if is_solid
+                else (uses_file_colors, shape.texture, None),
             )
         if key not in self._pieces:
             self._pieces[key] = (
@@ -123,7 +125,7 @@ class Parts:
         return moving_links(self._robot.joints)
 
     def _solid(self, link: Link, shape: Shape) -> list[Piece]:
-        if shape.is_concave and link.name not in self._moving:
+        if collides_as_triangles(shape, link.name not in self._moving):
             return pieces_of(shape, uses_file_colors=False)
         hulls = [hull for points in colliding_parts(shape) if len((hull := hull_of(points)).faces)]
         return hulls or pieces_of(shape, uses_file_colors=False)  # It is flat.

@@ -111,6 +111,18 @@ DAMPING_GROWTH = 4.0  # and after a stall.
 FEW_MECHANISMS = 4  # Up to here, their order in an island's matrix hardly matters.
 MAX_ELIMINATION_WORK = 400_000_000  # Multiplications. An island that needs more gets sweeps instead.
 
+# Rigid contact: piles. Costs are for each mechanism, in Newton iterations on a narrow band.
+PILE_MECHANISMS = 16  # A smaller island is never a pile,
+NARROW_BAND_WORK = 5_000  # nor is one with fewer multiplications a mechanism, such as a tower.
+ITERATION_WORK = 25_000  # So many cost as much as the rest of an iteration.
+QUICK_ITERATIONS = 3  # These count for nothing if they succeed.
+TRIAL_ITERATIONS = 10  # The fewest with which Newton's method is tried.
+NEWTON_RESERVE = 500.0  # The debt from which sweeps take over,
+NEWTON_REPAYMENT = 0.25  # and what each step pays back.
+PILE_TOLERANCE = 1e4  # For each contact, in tolerances,
+PILE_RELATIVE_TOLERANCE = 0.02  # plus this share of the fastest approach.
+PILE_SWEEPS = 4  # So many count as an iteration.
+
 # Rigid contact: loads, bounces and penetration.
 RIGID_SPRING = 1e3  # A stated spring for which (ω h)² is larger cannot be told from none.
 SHARING_SOFTNESS = 0.01  # Of the springs by which contacts share a load, at most; times the island's inverse mass.
@@ -139,7 +151,12 @@ REPORTED_SOFT_OVERLAP = 0.03
 LINE_SEARCH_ITERATIONS = 20
 LINE_SEARCH_TOLERANCE = 0.01  # The search ends where the slope is this share of that at its start.
 SOFT_RELATIVE_TOLERANCE = 100.0  # The share of an impulse that may be missed, for each m/s of tolerance.
+SOFT_PILE_TOLERANCE = 100.0  # In tolerances.
+CG_REDUCTION = 0.1  # Of the residual, in one Newton step of a pile.
+CG_ITERATIONS = 200
 FLOAT32_TOLERANCE = 1e-5  # The least that float32 can meet, in m/s.
+MAX_ANISOTROPY = 100.0  # Files write 1e5 for "never slips". So narrow an ellipse would lose its short axis,
+NO_SLIP_FRICTION = 10.0  # so the larger friction is cut to this ratio, but not below this value.
 MIN_FRICTION = 1e-5  # MuJoCo's.
 FLOAT32_MIN_FRICTION = 1e-3  # A pyramid's edges weigh as 1/μ², which float32 cannot bear below this.
 IMPEDANCE_RANGE = 1e-4, 0.9999  # MuJoCo's.

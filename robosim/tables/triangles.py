@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 from robosim.cache import Arrays, digest, digest_of_code, kept_arrays
 from robosim.geometry.flattening import areas_of, blocks, with_flats_merged
 from robosim.geometry.shapes import Mesh
+from robosim.geometry.shells import in_shells
+from robosim.geometry.terrain import Terrain
 from robosim.spatial import Array
 from robosim.tables.kinds import GeomKind
 from robosim.tables.pools import Pools
@@ -22,21 +24,27 @@ _PADDING = 1e-12  # As a share of the mesh's size.
 
 
 class BoxTree(NamedTuple):
-    """The `triangles` are counted from `center`. `order` gives the place that each had in the mesh."""
+    """The `triangles` are counted from `center`. `order` gives the place that each had in the mesh.
+
+    There, the first `in_shells` of them were those that enclose a solid.
+    """
 
     center: Array
     triangles: Array
     order: NDArray[np.int64]
     poses: Array
     sizes: Array
+    in_shells: NDArray[np.int64] = np.array(0)
 
 
 def add_triangles(pools: Pools, tree: BoxTree) -> dict[str, Any]:
     """Add a tree's rows, and return its solid's fields."""
     size = np.maximum(tree.triangles.max(axis=(0, 1)), -tree.triangles.min(axis=(0, 1)))
+    is_in_shell = tree.order < tree.in_shells
     return {
         "kind": int(GeomKind.TRIANGLES),
-        "triangles": pools.add_many("Triangle", corners=tree.triangles.reshape(-1, 9)),
+        "triangles": pools.add_many("Triangle", corners=tree.triangles.reshape(-1, 9), is_in_shell=is_in_shell),
+        "has_interior": bool(tree.in_shells),
         "nodes": pools.add_many("Node", pose=tree.poses, size=tree.sizes),
         "center": tree.center,
         "size": size,
@@ -54,11 +62,16 @@ def have_area(triangles: Array) -> NDArray[np.bool_]:
 
 def tree_for_contact(mesh: Mesh) -> BoxTree | None:
     """Return the tree of a mesh's triangles, or None if none has an area."""
-    triangles = [mesh.triangles()]
-    key = digest(digest_of_code(__name__), triangles[0])
+    triangles, may_enclose = [mesh.triangles()], not isinstance(mesh, Terrain)
+    key = digest(digest_of_code(__name__), triangles[0], may_enclose)
     if not (kept := _kept_trees(key)):
-        kept.append(kept_arrays(key, lambda: _tree_of(triangles.pop())))  # The largest arrays are let go early.
+        kept.append(kept_arrays(key, lambda: _tree_of(triangles.pop(), may_enclose)))  # It lets the mesh go early.
     return BoxTree(*kept[0]) if kept[0] else None
+
+
+def _simplified(triangles: Array) -> Array:
+    has_area = have_area(triangles)
+    return with_flats_merged(triangles if has_area.all() else triangles[has_area])
 
 
 @lru_cache(maxsize=4)  # A simulation, its queries and the robot's copies ask for the same one.
@@ -66,11 +79,13 @@ def _kept_trees(_key: str) -> list[Arrays]:
     return []
 
 
-def _tree_of(triangles: Array) -> Arrays:
-    if not (has_area := have_area(triangles)).all():
-        triangles = triangles[has_area]
-    triangles = with_flats_merged(triangles)
-    return box_tree(triangles) if len(triangles) else ()
+def _tree_of(triangles: Array, may_enclose: bool) -> Arrays:
+    shells = triangles[:0]
+    if may_enclose and (is_in_shell := in_shells(triangles)).any():
+        shells, triangles = triangles[is_in_shell], triangles[~is_in_shell]
+    shells, triangles = _simplified(shells), _simplified(triangles)
+    triangles = np.concatenate([shells, triangles]) if len(shells) else triangles
+    return box_tree(triangles)._replace(in_shells=np.array(len(shells))) if len(triangles) else ()
 
 
 def box_tree(triangles: Array) -> BoxTree:

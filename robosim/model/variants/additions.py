@@ -14,7 +14,8 @@ from robosim.description import WORLD, Activation, Actuator, Camera, ContactPair
 from robosim.description.names import Names as UnusedNames
 from robosim.description.references import names_in
 from robosim.diagnostics import unknown_name
-from robosim.geometry import Surface
+from robosim.geometry import Shape, Surface
+from robosim.geometry.terrain import Terrain
 from robosim.model.core import Model, description_of
 from robosim.model.variants.arguments import Names, finite, listed, ordered, refuse_taken, rigid, within
 from robosim.spatial import IDENTITY, Array, frozen
@@ -96,7 +97,7 @@ def _with_own_names(description: Description, name: str) -> tuple[Description, l
     return replace(description, links=tuple(bodies), world=world), own
 
 
-def with_concave_shapes(robot: Model, names: Names | None) -> Description:
+def with_concave_shapes(robot: Model, names: Names | None, is_concave: bool) -> Description:
     description = description_of(robot)
     chosen = None if names is None else {_link_or_world(robot, name) for name in listed(names)}
 
@@ -105,7 +106,11 @@ def with_concave_shapes(robot: Model, names: Names | None) -> Description:
             return link
         if chosen is not None and not any(shape.mesh for shape in link.collisions):
             raise ValueError(f"link {link.name!r} has no collision mesh, and only a mesh can be concave")
-        return replace(link, collisions=tuple(replace(s, is_concave=s.mesh is not None) for s in link.collisions))
+        return replace(link, collisions=tuple(map(marked, link.collisions)))
+
+    def marked(shape: Shape) -> Shape:
+        is_open = shape.mesh is not None and not isinstance(shape.mesh, Terrain)
+        return replace(shape, is_concave=is_concave, is_concave_if_fixed=False) if is_open else shape
 
     return replace(description, links=tuple(map(changed, description.links)), world=changed(description.world))
 

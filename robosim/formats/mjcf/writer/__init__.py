@@ -12,6 +12,7 @@ from robosim.formats.mjcf.writer.options import set_options, state_constraint_mo
 from robosim.formats.mjcf.writer.sensing import add_cameras, add_sensors
 from robosim.formats.xml.markup import Element, add
 from robosim.formats.xml.markup import unless as unless
+from robosim.model.contact_filters import named_pairs, neighbours, opted_out, overlapping_at_rest, passes_through_group
 from robosim.model.core import Model, description_of
 from robosim.schema import declarations
 
@@ -43,7 +44,7 @@ def mjcf_element(robot: Model, assets: Assets, losses: Losses) -> Element:
     set_options(section["option"], robot, losses)
     bodies = add_bodies(section["worldbody"], robot, names, geoms, losses)
     geoms.add_pairs(section["contact"])
-    for first, second in description_of(robot).excluded_contacts:
+    for first, second in _excluded(robot):
         add(section["contact"], "exclude", body1=names.get(first, first), body2=names.get(second, second))
     add_tendons(section["tendon"], robot)
     add_cycles(section["equality"], robot, bodies, losses)
@@ -61,3 +62,11 @@ def mjcf_element(robot: Model, assets: Assets, losses: Losses) -> Element:
     named = [j for j in robot.joints if j.type is JointType.FIXED and j.parent and robot.links[j.index].collision_group]
     losses.add(REWRITTEN, "fixed joints became bodies without a joint, and lost their names", named)
     return root
+
+
+def _excluded(robot: Model) -> list[tuple[str, str]]:
+    """Return the pairs that are excluded by name, and those of a self-colliding robot that MuJoCo would not spare."""
+    pairs = (neighbours(robot) - neighbours(robot, as_in_mjcf=True)) | opted_out(robot) | overlapping_at_rest(robot)
+    links = ((robot.links[a], robot.links[b]) for a, b in sorted(pairs - named_pairs(robot)))
+    further = [(a.name, b.name) for a, b in links if not (passes_through_group(a) and passes_through_group(b))]
+    return [*description_of(robot).excluded_contacts, *further]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import PurePath
 
-from robosim.description import WORLD, Description, JointType, Options, Site, codes
+from robosim.description import WORLD, Description, JointType, Link, Options, Site, codes
 from robosim.description.linkage import OPENED, Connection, linked, neighbours
 from robosim.description.markup import Node
 from robosim.description.topology import rehung
@@ -54,7 +54,7 @@ def read_sdf(root: Node, locator: Locator, inputs: Inputs) -> Description:
     reader, connections, guests = JointReader(frames, poses, findings, unsupported), list[Connection](), []
     for urdf, scope in contents.urdfs:
         guests.append(guest := with_prefix(urdf, scope.prefix))
-        links += [replace(link, collision_group=scope.group) for link in guest.links]
+        links += [_in_model(link, scope) for link in guest.links]
         poses |= {link.name: frames.pose_of(link.name) for link in guest.links}
         static |= {link.name for link in guest.links if scope.is_static}
         connections += _connections_of(guest, scope, frames.pose(scope.frame))
@@ -79,6 +79,11 @@ def read_sdf(root: Node, locator: Locator, inputs: Inputs) -> Description:
     description = with_gearboxes(linked(parts, connections, poses, static, findings), reader)
     findings += unsupported.findings()
     return description
+
+
+def _in_model(link: Link, scope: Scope) -> Link:
+    self_collide = scope.self_collide if link.self_collide is None else link.self_collide
+    return replace(link, collision_group=scope.group, self_collide=self_collide)
 
 
 def _site(part: Part, frames: Frames, poses: dict[str, Array]) -> Site:

@@ -1,13 +1,15 @@
 """Friction and contact filters, which URDF leaves to the extensions of Gazebo, PyBullet and Drake."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
 from typing import Any
 
-from robosim.description import Description, Link, codes
+from robosim.description import WORLD, Description, Link, codes
 from robosim.description.markup import Node
 from robosim.diagnostics import Finding
+from robosim.formats.gazebo_friction import direction_frame, with_frictions
 from robosim.formats.xml.fields import Fields
 from robosim.geometry import Surface
 
@@ -21,22 +23,51 @@ def link_surfaces(root: Node, findings: list[Finding]) -> dict[str, Surface]:
         if contact := link.find("contact"):
             name = link.attributes.get("name", "").strip()
             surfaces[name] = _bullet_surface(contact, Fields(findings, "link", name))
-    has_warned = False
-    for block in root.find_all("gazebo"):
-        name = block.attributes.get("reference", "").strip()
-        if not name:
-            continue
+    links = {WORLD, *(link.attributes.get("name", "").strip() for link in root.find_all("link"))}
+    for name, settings in gazebo_settings(root).items():
         fields = Fields(findings, "link", name)
-        settings = {node.tag: node for node in block.walk()}
         first = _coefficient(settings.get("mu1") or settings.get("mu"), fields)
         second = _coefficient(settings.get("mu2"), fields)
-        if first is not None:
-            surfaces[name] = _with_sliding(surfaces.get(name, _DEFAULT), first)
-        if first is not None and second not in (None, first) and not has_warned:
-            has_warned = True
-            message = f"friction that depends on direction is not simulated; mu1 = {first:g} holds for mu2 too"
-            fields.report(codes.NOT_SIMULATED, settings["mu2"].source, message, "make mu2 equal to mu1")
+        if name and (first is not None or second is not None):
+            surface = surfaces.get(name, _DEFAULT)
+            first = surface.friction[0] if first is None else first
+            direction = _direction(settings.get("fdir1"), links, fields)
+            surfaces[name] = with_frictions(surface, first, first if second is None else second, *direction)
     return surfaces
+
+
+def gazebo_settings(root: Node) -> dict[str, dict[str, Node]]:
+    """Return, by tag, what the <gazebo> blocks say of each link or joint. The name "" is the whole robot."""
+    settings: dict[str, dict[str, Node]] = defaultdict(dict)
+    for block in root.find_all("gazebo"):
+        name = block.attributes.get("reference", "").strip()
+        own = (child for child in block.children if child.tag not in ("plugin", "sensor", "link", "joint"))
+        settings[name] |= {node.tag: node for child in own for node in child.walk()}
+    return settings
+
+
+def gazebo_flag(settings: dict[str, Node], *tags: str) -> bool | None:
+    """Return the truth in the first of these tags that is there. As in Gazebo, an unknown word is false."""
+    node = next(filter(None, map(settings.get, tags)), None)
+    return None if node is None else node.attributes.get("value", node.text).strip().lower() in ("true", "yes", "1")
+
+
+def self_collisions(root: Node) -> dict[str, bool]:
+    """Return Gazebo's `selfCollide` for the links that have one, and under "" the robot's."""
+    flags = {name: gazebo_flag(own, "selfCollide", "self_collide") for name, own in gazebo_settings(root).items()}
+    return {name: flag for name, flag in flags.items() if flag is not None}
+
+
+def _direction(node: Node | None, links: set[str], fields: Fields) -> tuple[Sequence[float], str | None]:
+    if node is None:
+        return (), None
+    own = Node(node.tag, {"value": node.attributes.get("value", node.text)}, node.source, [])
+    direction, frame = Fields([]).sequence(own, "value", range(3, 4)), direction_frame(node)
+    if direction and (not frame or frame in links):
+        return direction, frame or None
+    hint = "give three numbers, in the frame of the shape or of a link that exists"
+    fields.report(codes.IGNORED_ELEMENT, node.source, "<fdir1> is ignored", hint)
+    return (), None
 
 
 def with_stated_springs(description: Description, root: Node) -> Description:
