@@ -57,6 +57,8 @@ UNREADABLE_MESH = Code("MSH002", "unreadable-mesh", Severity.ERROR, refuses=True
 XACRO_FAILED = Code("XAC001", "xacro-failed", Severity.ERROR, refuses=True)
 XACRO_LEFTOVER = Code("XAC002", "xacro-leftover", Severity.WARNING)
 XACRO_MESSAGE = Code("XAC003", "xacro-message", Severity.WARNING)
+ABSENT_PACKAGE = Code("XAC004", "absent-package", Severity.WARNING)
+NO_USABLE_DEFAULT = Code("XAC005", "no-usable-default", Severity.NOTE)
 
 NOT_SIMULATED = Code("SIM001", "not-simulated", Severity.WARNING)
 

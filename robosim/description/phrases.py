@@ -38,6 +38,11 @@ def listed(names: Iterable[str], most: int = 6) -> str:
     return ", ".join(quoted[:most]) + (f" and {len(quoted) - most} more" if len(quoted) > most else "")
 
 
+def numbers(values: Iterable[float], digits: int = 4) -> str:
+    """Return numbers as an attribute has them."""
+    return " ".join(f"{round(value, 9) + 0.0:.{digits}g}" for value in values)
+
+
 def counted(count: int, noun: str) -> str:
     """Return "1 error" or "2 errors"."""
     return f"{count} {noun}{'' if count == 1 else 's'}"

@@ -1,14 +1,23 @@
 """All that came of reading a file, whether or not it is a robot."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Literal
 
 from robosim.description.codes import CODES
 from robosim.description.document import Description
 from robosim.description.markup import Node, XmlFile
-from robosim.diagnostics import Finding
+from robosim.diagnostics import DescriptionError, Finding
 
 Format = Literal["urdf", "mjcf", "sdf", "usd"]
+
+
+class UnchosenError(DescriptionError):
+    """xacro failed, and one of the `choices` for an argument would take it further."""
+
+    def __init__(self, findings: Sequence[Finding], choices: Mapping[str, Sequence[str]] | None = None) -> None:
+        super().__init__(findings)
+        self.choices = choices or {}
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,6 +25,7 @@ class Reading:
     """`description` may be unsound, and is None if reading stopped early.
 
     `root` has its macros and includes expanded; `xml_files` are the files as written. USD has neither.
+    If xacro failed, `choices` may have an argument with the values that would take it further.
     """
 
     findings: tuple[Finding, ...]
@@ -23,6 +33,7 @@ class Reading:
     format: Format | None = None
     root: Node | None = None
     xml_files: tuple[XmlFile, ...] = ()
+    choices: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     @property
     def refusals(self) -> tuple[Finding, ...]:

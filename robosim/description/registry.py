@@ -68,12 +68,16 @@ def as_one(problems: Sequence[Problem], hint: str) -> Problem:
 
 @dataclass(frozen=True, slots=True)
 class Rule:
-    """A kind of finding. `text` is Markdown whose first paragraph says what is wrong."""
+    """A kind of finding. `text` is Markdown whose first paragraph says what is wrong.
+
+    If it is said `once`, many findings in one file have one cause, such as the exporter, and are reported as one.
+    """
 
     code: str
     name: str
     severity: Severity
     text: str
+    once: bool = False
 
     @property
     def summary(self) -> str:
@@ -89,11 +93,11 @@ class Rule:
 RULES: dict[str, Rule] = {}
 
 
-def declare(code: str, name: str, severity: Severity, text: str) -> Rule:
+def declare(code: str, name: str, severity: Severity, text: str, once: bool = False) -> Rule:
     """Register a kind of finding."""
     if code in RULES:
         raise ValueError(f"two rules have the code {code}")
-    RULES[code] = Rule(code, name, severity, inspect.cleandoc(text))
+    RULES[code] = Rule(code, name, severity, inspect.cleandoc(text), once)
     return RULES[code]
 
 
@@ -103,11 +107,13 @@ class Family(Generic[_Input]):
     def __init__(self) -> None:
         self._checks: list[tuple[Rule, Callable[[_Input], Iterable[Problem]]]] = []
 
-    def rule(self, code: str, severity: Severity) -> Callable[[Callable[[_Input], Iterable[Problem]]], Rule]:
+    def rule(
+        self, code: str, severity: Severity, once: bool = False
+    ) -> Callable[[Callable[[_Input], Iterable[Problem]]], Rule]:
         """Return a decorator that makes a function a rule, named after it and explained by its docstring."""
 
         def register(check: Callable[[_Input], Iterable[Problem]]) -> Rule:
-            rule = declare(code, check.__name__.replace("_", "-"), severity, check.__doc__ or "")
+            rule = declare(code, check.__name__.replace("_", "-"), severity, check.__doc__ or "", once)
             self._checks.append((rule, check))
             return rule
 

@@ -282,15 +282,26 @@ def enclosing_package(folder: str) -> tuple[str, str] | None:
     return next(((name, place) for place in places if (name := _package_name(place))), None)
 
 
+def depends_on(folder: str, name: str) -> bool:
+    """Return whether the ROS package that a folder lies in declares that it needs another."""
+    own = enclosing_package(folder)
+    declaration = rb"<\w*depend\b[^>]*>\s*%b\s*<" % re.escape(name.encode(errors="replace"))
+    return own is not None and re.search(declaration, _manifest(own[1])) is not None
+
+
 def _folders_in(variables: tuple[str, ...]) -> list[str]:
     entries = (entry for name in variables for entry in os.environ.get(name, "").split(os.pathsep))
     return [os.path.abspath(entry) for entry in entries if entry]
 
 
 def _package_name(folder: str) -> str | None:
+    match = _PACKAGE_NAME.search(_manifest(folder))
+    return match[1].decode(errors="replace") if match else None
+
+
+def _manifest(folder: str) -> bytes:
     manifest = join(folder, "package.xml")
     if not isfile(manifest) or not os.access(manifest, os.R_OK):
-        return None
+        return b""
     with open(manifest, "rb") as stream:
-        match = _PACKAGE_NAME.search(stream.read(1 << 16))
-    return match[1].decode(errors="replace") if match else None
+        return stream.read(1 << 16)

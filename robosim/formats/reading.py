@@ -11,7 +11,7 @@ import numpy as np
 from robosim.description import Description, codes, vocabulary
 from robosim.description.base import with_base
 from robosim.description.markup import Node
-from robosim.description.reading import Reading
+from robosim.description.reading import Reading, UnchosenError
 from robosim.description.soundness import structure_errors
 from robosim.diagnostics import DescriptionError, Finding, Source, nearest
 from robosim.files import StrPath
@@ -107,7 +107,8 @@ def _read(read_whole: Callable[[list[Finding]], Reading], base: str | None, fill
             if not any(codes.CODES[finding.code].refuses for finding in description.findings):
                 description = _adjusted(description, base, fill_inertia)
     except DescriptionError as error:
-        return Reading(_in_order([*findings, *error.findings]))
+        choices = error.choices if isinstance(error, UnchosenError) else {}
+        return Reading(_in_order([*findings, *error.findings]), choices=choices)
     ordered = _in_order(description.findings)
     return replace(reading, description=replace(description, findings=ordered), findings=ordered)
 

@@ -21,7 +21,8 @@ _LEVELS_TO_ASSETS = 2
 class Trust:
     """The real `paths` of the robot's folders, and of what the user named.
 
-    What is read `for_report` may be published unseen, as in CI, so it gets less of the environment.
+    What is read `for_report` may be published unseen, as in CI, so it gets less of the environment. It is never
+    simulated, so xacro may leave out what absent packages supply.
     """
 
     paths: tuple[Path, ...] = ()

@@ -11,6 +11,7 @@ from robosim.model.core import description_of
 from robosim.robot import Robot
 from robosim.validation.companions import read_companions
 from robosim.validation.examination import examine
+from robosim.validation.merging import by_cause
 from robosim.validation.selection import codes_of
 
 __all__ = ["validate"]
@@ -46,4 +47,4 @@ def validate(
         raise TypeError("base and fill_inertia are for a file; this Robot is loaded already")
     else:
         reading = Reading(path.warnings, description_of(path))
-    return examine(reading, reported, payloads or {}, companions).findings
+    return by_cause(examine(reading, reported, payloads or {}, companions).findings)

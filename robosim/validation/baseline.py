@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from robosim.diagnostics import Finding, Source
+from robosim.diagnostics import Finding, Severity, Source
 from robosim.files import replacing
 from robosim.formats.paths import seen_from
 from robosim.formats.text_files import InputError, read_text
@@ -47,7 +47,11 @@ class Baseline:
         known = set()
         for must_match in (True, False):
             for finding in findings:
-                messages = self._messages[_key(finding, self._folder)]
+                key = _key(finding, self._folder)
+                # A later release may take a milder view of the same thing.
+                graver = list(Severity)[list(Severity).index(finding.severity) :: -1]
+                entries = (self._messages[key._replace(severity=severity.value)] for severity in graver)
+                messages = next(filter(None, entries), [])
                 if finding not in known and (finding.message in messages if must_match else messages):
                     messages.remove(finding.message if must_match else messages[0])
                     known.add(finding)

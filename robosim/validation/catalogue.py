@@ -34,6 +34,7 @@ FAMILIES = {
     "VAL": "Values",
     "XML": "Files",
     "XAC": "xacro",
+    "ROS": "ROS's frames",
     "POR": "Other tools",
     "CTL": "Controllers and Gazebo",
     "SIM": "Simulation",

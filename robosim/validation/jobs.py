@@ -1,16 +1,18 @@
 """From the paths that were named to the robots to examine, each under the configuration that is nearest to it."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
 from robosim.description import codes
 from robosim.description.reading import Reading
+from robosim.diagnostics import Source
 from robosim.formats.reading import read
 from robosim.formats.text_files import InputError
 from robosim.formats.trust import Trust, trust_in
+from robosim.formats.xacro.omissions import absence
 from robosim.validation.companions import read_companions
 from robosim.validation.discovery import fragments, robot_files
 from robosim.validation.examination import Examination, FurtherCheck, examine
@@ -18,6 +20,8 @@ from robosim.validation.selection import is_fatal
 from robosim.validation.settings import Settings, nearest_settings
 
 _UNUSABLE = {kind.code for kind in (codes.UNREADABLE_FILE, codes.MALFORMED_XML, codes.NOT_A_ROBOT, codes.TOO_LARGE)}
+_MOST_VALUES = 64
+_MOST_ARGUMENTS = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -136,8 +140,29 @@ def _variants(job: Job) -> dict[Job, Reading]:
             reading = replace(job, variant=variant).read()
             texts = [file.text for file in reading.xml_files]
             used.append({k: v for k, v in variant.items() if not texts or any(k in text for text in texts)})
-            readings[replace(job, variant=used[-1])] = reading
+            readings |= _as_far_as_possible(replace(job, variant=used[-1]), reading)
     return readings
+
+
+def _as_far_as_possible(job: Job, reading: Reading) -> Iterator[tuple[Job, Reading]]:
+    """A search goes on where a file that was named would fail: for want of an argument's value, or of a package."""
+    if job.is_named or reading.description is not None or not reading.refusals:
+        yield job, reading
+        return
+    failure = reading.refusals[0]
+    source = Source(failure.file, failure.line)
+    name, values = next(iter(reading.choices.items()), ("", ()))
+    if failure.code == codes.XACRO_FAILED.code and failure.element:
+        omitted = f"all of {os.path.basename(job.file)}"
+        yield job, Reading((absence(failure.element, source, os.path.dirname(os.path.abspath(job.file)), omitted),))
+    elif values and name not in job.args and len(values) <= _MOST_VALUES and len(job.variant) < _MOST_ARGUMENTS:
+        message = f"the argument {name} has no default that leads to a file, so it was tried as {', '.join(values)}"
+        note = codes.NO_USABLE_DEFAULT.at(Source(job.file), message, f"to choose one, give --arg {name}:=VALUE", name)
+        for chosen in (replace(job, variant={**job.variant, name: value}) for value in values):
+            for final, found in _as_far_as_possible(chosen, chosen.read()):
+                yield final, replace(found, findings=(note, *found.findings))
+    else:
+        yield job, reading
 
 
 def _without_payloads(job: Job, of_others: set[str]) -> Job:

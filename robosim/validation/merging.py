@@ -1,13 +1,16 @@
-"""One line of a file can make many elements, as a macro does. What is wrong with it is said once."""
+"""One cause gives one finding: a macro's line that makes many elements, or a habit that runs through a file."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
+from robosim.description.codes import ABSENT_PACKAGE
 from robosim.description.phrases import listed
+from robosim.description.registry import RULES
 from robosim.diagnostics import Finding
 
 LIKEWISE = "; likewise "
+_HABIT = 3  # So many findings of one kind in a file are no longer slips.
 
 
 def merged(findings: Iterable[Finding]) -> list[Finding]:
@@ -23,3 +26,44 @@ def merged(findings: Iterable[Finding]) -> list[Finding]:
         for first, *others in groups.values()
     ]
     return sorted(single, key=lambda finding: (finding.file or "", finding.line or 0, finding.code))
+
+
+def by_cause(findings: Iterable[Finding]) -> list[Finding]:
+    """Return the findings with each file's many of one cause made one, in the place of the first.
+
+    This comes last, since comments, baselines and repairs deal with single elements.
+    """
+    listing = list(findings)
+    groups: dict[object, list[Finding]] = defaultdict(list)
+    for finding in listing:
+        groups[_cause(finding)].append(finding)
+    instead: dict[Finding, Finding | None] = {}
+    for first, *others in groups.values():
+        if first.code == ABSENT_PACKAGE.code:
+            instead |= dict.fromkeys(others)
+        elif len(others) + 1 >= _HABIT:
+            message = first.message + (", " if LIKEWISE in first.message else LIKEWISE)
+            instead |= {first: replace(first, message=message + mentions(others)), **dict.fromkeys(others)}
+    return [kept for finding in listing if (kept := instead.get(finding, finding))]
+
+
+def mentions(findings: Iterable[Finding]) -> str:
+    """Return the elements of these findings with their lines; the message of one that has neither."""
+    return ", ".join(dict.fromkeys(map(_mention, findings)))
+
+
+def _cause(finding: Finding) -> object:
+    if finding.code == ABSENT_PACKAGE.code:  # However many robots draw on it.
+        return finding.code, finding.severity, finding.element
+    if finding.element is None:
+        return finding
+    wording = finding.message.partition(LIKEWISE)[0].replace(repr(finding.element), ""), finding.hint
+    return finding.code, finding.severity, finding.file, RULES[finding.code].once or wording
+
+
+def _mention(finding: Finding) -> str:
+    names = [repr(finding.element)] if finding.element else []
+    names += finding.message.split(LIKEWISE)[1:]
+    if not finding.line:
+        return ", ".join(names) or finding.message
+    return f"{', '.join(names)} (line {finding.line})" if names else f"line {finding.line}"

@@ -16,6 +16,7 @@ from robosim.formats.text_files import InputError, read_text
 from robosim.validation.baseline import Baseline
 from robosim.validation.examination import FurtherCheck
 from robosim.validation.jobs import Job, Request, jobs_in
+from robosim.validation.merging import by_cause
 from robosim.validation.repairs import Workshop
 from robosim.validation.selection import is_fatal
 
@@ -29,6 +30,7 @@ class Survey:
 
     `fatal` are the findings that keep a file from loading. A baseline hides `known` ones, and lists `fixed_since`
     others for these files. `has_unusable_input` says that a file which was named outright is no robot at all.
+    If it `is_long`, each finding is reported by itself.
     """
 
     findings: list[Finding] = field(default_factory=list)
@@ -42,6 +44,11 @@ class Survey:
     repairable: int = 0
     has_failed: bool = False
     has_unusable_input: bool = False
+    is_long: bool = False
+
+    def reported(self) -> list[Finding]:
+        """Return the findings as they are reported and counted."""
+        return self.findings if self.is_long else by_cause(self.findings)
 
     def keep_only_fatal(self) -> None:
         """Hide all that a baseline written just now would."""

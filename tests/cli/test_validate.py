@@ -110,6 +110,14 @@ def test_sarif_points_at_its_rule_and_its_line(run, tmp_path):
     }
 
 
+def test_sarif_has_no_placeholders(run, tmp_path):
+    urdf('mass value="2"', 'mass value="{0}"').write(tmp_path)
+
+    (result,) = json.loads(run("validate", "--format", "sarif")[1])["runs"][0]["results"]
+
+    assert result["message"]["text"].format("a guess").count("{0}") == 1
+
+
 @pytest.mark.parametrize("form", ["github", "text"])
 def test_names_stay_text(run, tmp_path, form):
     text = INVERTED.write(tmp_path).read_text().replace('"luff"', '"5%0A&#10;::error::\x9b31m"')
@@ -166,8 +174,31 @@ def test_text_has_one_entry_for_a_rule_and_names_all_its_elements(run, tmp_path)
 
     assert short.count("warning LIM021") == 1
     assert "  also = 'luff' (line 37), 'twist' (line 56)\n" in short
-    assert "3 warnings" in short
-    assert long.count("warning LIM021") == len(json.loads(run("validate", "crane.urdf", "--format", "json")[1])) == 3
+    assert "1 warning." in short
+    assert long.count("warning LIM021") == len(json.loads(run("validate", "--format", "json", "--long")[1])) == 3
+    (one,) = json.loads(run("validate", "--format", "json")[1])
+    assert one["message"].endswith("; likewise 'luff' (line 37), 'twist' (line 56)")
+
+
+def test_a_baseline_still_tells_apart_the_elements_of_one_finding(run, tmp_path):
+    path = NO_EFFORT.write(tmp_path)
+    path.write_text(path.read_text().replace('effort="5"', 'effort="0"').replace('effort="40"', 'effort="0"'))
+    run("validate", "--write-baseline", "known.json")
+    path.write_text(path.read_text().replace('effort="20"', 'effort="0"'))
+
+    found = json.loads(run("validate", "--baseline", "known.json", "--format", "json")[1])
+
+    assert [(finding["code"], finding["element"]) for finding in found] == [("LIM021", "left")]
+
+
+def test_a_baseline_hides_what_has_become_milder_and_not_what_has_become_graver(run, tmp_path):
+    NO_EFFORT.write(tmp_path)
+    run("validate", "--write-baseline", "known.json")
+    text = (tmp_path / "known.json").read_text()
+
+    for severity, status in (("error", 0), ("note", 1)):
+        (tmp_path / "known.json").write_text(text.replace("warning", severity))
+        assert run("validate", "--strict", "--baseline", "known.json")[0] == status
 
 
 def test_a_file_of_materials_is_a_fragment_and_an_empty_one_is_not(run, tmp_path):

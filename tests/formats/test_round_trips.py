@@ -9,9 +9,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import robosim
-from robosim.formats.urdf.writer.origins import roll_pitch_yaw
 from robosim.model.kinematics import link_poses, mass_matrix
-from robosim.spatial import pose_from_rpy
+from robosim.spatial import pose_from_rpy, roll_pitch_yaw
 from support.drawn_robots import random_mjcf, random_urdf
 
 seeds = st.integers(0, 2**32)

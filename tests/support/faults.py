@@ -120,6 +120,11 @@ FAULTS = {
         urdf("<dynamics", '<safety_controller soft_lower_limit="-1" soft_upper_limit="2" k_velocity="9"/><dynamics'),
         urdf("<dynamics", '<safety_controller soft_lower_limit="1" soft_upper_limit="-1" k_velocity="9"/><dynamics'),
     ],
+    "LIM026": [
+        urdf("<dynamics", '<safety_controller soft_lower_limit="0" soft_upper_limit="0" k_velocity="9"/><dynamics'),
+        urdf("<dynamics", '<safety_controller k_velocity="9"/><dynamics'),
+    ],
+    "POR006": [urdf('joint name="twist"', 'joint name="grab"')],
     "LIM018": [
         mjcf('range="-160 160"', 'range="-160 160" limited="false"'),
         mjcf('gear="20"', 'gear="20" ctrllimited="false"'),
@@ -336,6 +341,14 @@ MEANT = [
         "LIM017",
         urdf("<dynamics", '<safety_controller soft_lower_limit="-11" soft_upper_limit="12" k_velocity="9"/><dynamics'),
     ),
+    ("LIM030", urdf(LUFF, 'lower="0.07" upper="1.9"')),
+    ("LIM030", urdf('lower="-3" upper="3"', 'lower="0.82" upper="5.463"')),
+    ("INE013", _hook_with(1e-6, 'ixx="1e-9" iyy="1e-9" izz="9e-9"')),
+    (
+        "INE015",
+        _hook_with(0.1, 'ixx="0" iyy="0" izz="0"', f"<visual>{BULK.replace('0.1', '0.005')}</visual>"),
+    ),
+    ("INE017", _hook_with(0.1, 'ixx="0" iyy="0" izz="0"', f"<collision>{BULK}</collision>")),
     ("INE014", _hook_with(0.1, 'ixx="1e-6" iyy="1e-6" izz="1e-6"', f"<collision>{BULK}</collision>")),
 ]
 
@@ -367,7 +380,7 @@ LOOK_ALIKES = [
     ),
     urdf('lower="-0.03" upper="0" effort="20"', 'lower="-0.03" upper="0" effort="0"'),
     urdf("<dynamics", '<safety_controller soft_lower_limit="-1.2" soft_upper_limit="1.9" k_velocity="9"/><dynamics'),
-    urdf("<dynamics", '<safety_controller k_velocity="9"/><calibration rising="0"/><dynamics'),
+    urdf("<dynamics", '<calibration rising="0"/><dynamics'),
     control(param("min", -1.2) + param("max", 1.9001) + param("initial_value", 0.5)),
     control(param("max", 900), "temperature"),
     _after('<gazebo reference="luff"><provideFeedback>1</provideFeedback></gazebo>'),

@@ -40,7 +40,7 @@ def command(
         list[str] | None, typer.Option(metavar="RULES", help="Report only these: codes, their beginnings, or names.")
     ] = None,
     ignore: Annotated[list[str] | None, typer.Option(metavar="RULES", help="Do not report these.")] = None,
-    is_long: Annotated[bool, typer.Option("--long", help="Give each finding its own entry in the text.")] = False,
+    is_long: Annotated[bool, typer.Option("--long", help="Report each element by itself.")] = False,
     statistics: Annotated[bool, typer.Option("--statistics", help="Count the findings of each rule.")] = False,
     payload: Annotated[
         list[str] | None, typer.Option(metavar="LINK=KG", help="A mass at a link's origin. May be repeated.")
@@ -122,7 +122,8 @@ def command(
         outcome.keep_only_fatal()
     if form is not Format.TEXT:
         write_as_utf8()
-    typer.echo(_report(outcome, form, statistics, is_long))
+    outcome.is_long = is_long
+    typer.echo(_report(outcome, form, statistics))
     raise typer.Exit(UNUSABLE if outcome.has_unusable_input else FOUND_PROBLEMS if outcome.has_failed else 0)
 
 
@@ -166,11 +167,11 @@ def _further_checks(trajectory: str | None, overlaps: bool, collisions: bool) ->
     return [*checks, lambda subject, _: overlap_findings(subject)] if overlaps else checks
 
 
-def _report(outcome: "Survey", form: Format, statistics: bool, is_long: bool) -> str:
+def _report(outcome: "Survey", form: Format, statistics: bool) -> str:
     from robosim_cli.reports import machine, text
 
     writers: dict[Format, Callable[[Survey], str]] = {
-        Format.TEXT: text.statistics_report if statistics else partial(text.text_report, is_long=is_long),
+        Format.TEXT: text.statistics_report if statistics else text.text_report,
         Format.JSON: machine.json_report,
         Format.SARIF: machine.sarif_report,
         Format.GITHUB: machine.github_report,

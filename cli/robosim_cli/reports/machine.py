@@ -17,14 +17,14 @@ _GITHUB_LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity
 
 def json_report(survey: Survey) -> str:
     """Return a list with an object for each finding, whose keys are the fields of `Finding`."""
-    return json.dumps([asdict(finding) for finding in survey.findings], indent=2)
+    return json.dumps([asdict(finding) for finding in survey.reported()], indent=2)
 
 
 def sarif_report(survey: Survey) -> str:
     """Return a SARIF 2.1.0 log of one run."""
-    codes = sorted({finding.code for finding in survey.findings})
+    codes = sorted({finding.code for finding in survey.reported()})
     driver = {"name": "robosim", "version": robosim.__version__, "rules": [_sarif_rule(RULES[code]) for code in codes]}
-    results = [_sarif_result(finding, codes.index(finding.code)) for finding in survey.findings]
+    results = [_sarif_result(finding, codes.index(finding.code)) for finding in survey.reported()]
     log = {
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
@@ -35,16 +35,16 @@ def sarif_report(survey: Survey) -> str:
 
 def github_report(survey: Survey) -> str:
     """Return a workflow command for each finding, which GitHub Actions shows on the line."""
-    return "\n".join([*map(_annotation, survey.findings), summary(survey)])
+    return "\n".join([*map(_annotation, survey.reported()), summary(survey)])
 
 
 def _sarif_rule(rule: Rule) -> dict[str, Any]:
     return {
         "id": rule.code,
         "name": rule.name,
-        "shortDescription": {"text": rule.summary},
-        "fullDescription": {"text": rule.text},
-        "help": {"text": rule.text, "markdown": rule.text},
+        "shortDescription": {"text": _literal(rule.summary)},
+        "fullDescription": {"text": _literal(rule.text)},
+        "help": {"text": _literal(rule.text), "markdown": _literal(rule.text)},
         "defaultConfiguration": {"level": rule.severity},
     }
 
@@ -59,7 +59,7 @@ def _sarif_result(finding: Finding, rule_index: int) -> dict[str, Any]:
     if finding.element:
         location["logicalLocations"] = [{"name": finding.element}]
     # Brackets in a SARIF message make a link unless they are escaped.
-    text = _with_hint(finding).replace("](", "\\](")
+    text = _literal(_with_hint(finding)).replace("](", "\\](")
     return {
         "ruleId": finding.code,
         "ruleIndex": rule_index,
@@ -67,6 +67,11 @@ def _sarif_result(finding: Finding, rule_index: int) -> dict[str, Any]:
         "message": {"text": text},
         "locations": [location] if location else [],
     }
+
+
+def _literal(text: str) -> str:
+    """In SARIF, braces hold a placeholder unless they are doubled."""
+    return text.replace("{", "{{").replace("}", "}}")
 
 
 def _annotation(finding: Finding) -> str:

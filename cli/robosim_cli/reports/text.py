@@ -7,7 +7,7 @@ import typer
 
 from robosim.description.phrases import counted
 from robosim.diagnostics import Finding, Severity, Source, printable
-from robosim.validation.merging import LIKEWISE
+from robosim.validation.merging import mentions
 from robosim.validation.rules import RULES
 from robosim.validation.survey import Survey
 
@@ -16,14 +16,14 @@ _WIDEST_SOURCE = 160
 _MOST_SOURCE_LINES = 4
 
 
-def text_report(survey: Survey, is_long: bool = False) -> str:
+def text_report(survey: Survey) -> str:
     """Return the report, coloured; `typer.echo` strips the colours unless it writes to a terminal.
 
     The long form gives each finding an entry of its own.
     """
     entries: dict[object, list[Finding]] = defaultdict(list)
     for finding in survey.findings:
-        entries[finding if is_long else (finding.file, finding.code, finding.severity)].append(finding)
+        entries[finding if survey.is_long else (finding.file, finding.code, finding.severity)].append(finding)
     lines_of = {file: text.split("\n") for file, text in survey.texts.items()}
     blocks = ["\n".join(_block(first, others, lines_of.get(first.file, []))) for first, *others in entries.values()]
     more = " `--long` shows each finding." if len(entries) < len(survey.findings) else ""
@@ -32,14 +32,14 @@ def text_report(survey: Survey, is_long: bool = False) -> str:
 
 def statistics_report(survey: Survey) -> str:
     """Return the number of findings for each rule, the commonest first."""
-    counts = Counter((finding.code, finding.severity) for finding in survey.findings)
+    counts = Counter((finding.code, finding.severity) for finding in survey.reported())
     rows = [f"{count:6}  {code}  {severity:7}  {RULES[code].name}" for (code, severity), count in counts.most_common()]
     return "\n".join([*rows, summary(survey)])
 
 
 def summary(survey: Survey) -> str:
     """Return the closing line, such as "Checked 2 robots: 1 error, 3 warnings."."""
-    counts = Counter(finding.severity for finding in survey.findings)
+    counts = Counter(finding.severity for finding in survey.reported())
     found = ", ".join(counted(counts[severity], severity) for severity in Severity if counts[severity])
     skipped = f" and skipped {counted(survey.fragments, 'fragment')}" if survey.fragments else ""
     gravest = min(survey.findings, key=lambda finding: list(Severity).index(finding.severity), default=None)
@@ -61,16 +61,7 @@ def _block(finding: Finding, others: Sequence[Finding], lines: list[str]) -> Ite
     if finding.hint:
         yield typer.style("  hint = ", dim=True) + printable(finding.hint)
     if others:
-        yield typer.style("  also = ", dim=True) + printable(", ".join(dict.fromkeys(map(_mention, others))))
-
-
-def _mention(finding: Finding) -> str:
-    """Return all the elements of a finding and its line, or its message if it has neither."""
-    names = [repr(finding.element)] if finding.element else []
-    names += finding.message.split(LIKEWISE)[1:]
-    if not finding.line:
-        return ", ".join(names) or finding.message
-    return f"{', '.join(names)} (line {finding.line})" if names else f"line {finding.line}"
+        yield typer.style("  also = ", dim=True) + printable(mentions(others))
 
 
 def _quoted(lines: list[str], first: int) -> Iterator[str]:

@@ -3,20 +3,23 @@
 import glob
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from robosim.formats.trust import Trust
 
 _MOST_CHOICES = 20
 
 
-def argument_hint(missing: str, arguments: Mapping[str, object], trust: Trust) -> str | None:
-    """Return a hint if another value of one argument turns the path `missing` into that of a file."""
-    for name, value in arguments.items():
-        if choices := _choices(missing, str(value), trust):
-            listed = ", ".join(choices[:_MOST_CHOICES]) + " and more" * (len(choices) > _MOST_CHOICES)
-            return f"the argument {name} is {value!r}; give --arg {name}:=VALUE with one of {listed}"
-    return None
+def working_values(missing: str, arguments: Mapping[str, object], trust: Trust) -> dict[str, list[str]]:
+    """Return an argument, if there is one, with the other values that turn the path `missing` into that of a file."""
+    found = ({name: values} for name, value in arguments.items() if (values := _choices(missing, str(value), trust)))
+    return next(found, {})
+
+
+def argument_hint(name: str, values: Sequence[str]) -> str:
+    """Return how to give an argument one of these values."""
+    listed = ", ".join(values[:_MOST_CHOICES]) + " and more" * (len(values) > _MOST_CHOICES)
+    return f"give --arg {name}:=VALUE with one of {listed}"
 
 
 def _choices(missing: str, value: str, trust: Trust) -> list[str]:

@@ -16,13 +16,22 @@ from xacro import substitution_args
 
 from robosim.description import codes
 from robosim.description.markup import Node
+from robosim.description.phrases import listed
 from robosim.diagnostics import DescriptionError, Finding, Source, nearest
 from robosim.formats import input_limits
 from robosim.formats.listings import existing
 from robosim.formats.paths import Locator, split_package
 from robosim.formats.trust import HOW_TO_TRUST
-from robosim.formats.xacro.choices import argument_hint
+from robosim.formats.xacro.choices import argument_hint, working_values
 from robosim.formats.xacro.dom import from_dom, source_of, to_dom
+from robosim.formats.xacro.omissions import (
+    AbsentPackageError,
+    Omissions,
+    absence,
+    cause_of,
+    join_pieces,
+    without_unknowns,
+)
 from robosim.formats.xacro.yaml_numbers import trace_numbers
 from robosim.formats.xml import decoding
 from robosim.formats.xml import parsing as xml
@@ -45,7 +54,11 @@ _FRAME_ATTRIBUTES = {
 
 
 class Expander:
-    """Expands one file. `source` is the element that xacro is working on, and `variables` are its environment."""
+    """Expands one file. `source` is the element that xacro is working on, and `variables` are its environment.
+
+    After a failure, `choices` may have an argument with the values that would lead to a file, and `blanks` has the
+    arguments that are empty or undefined.
+    """
 
     def __init__(self, root: Node, locator: Locator, variables: dict[str, str]) -> None:
         self.unset: dict[str, Source] = {}
@@ -60,6 +73,9 @@ class Expander:
         self._old_macros: set[str] = set()
         self._arguments_seen: set[str] = set()
         self._missing_file = ""
+        self.choices: dict[str, list[str]] = {}
+        self.blanks: list[str] = []
+        self._omissions = Omissions()
 
     def expanded(self, arguments: dict[str, str]) -> Node:
         """Return the expanded tree. Raises `DescriptionError` at the element where xacro failed."""
@@ -72,7 +88,22 @@ class Expander:
         except Exception as error:  # An expression can raise anything.
             raise self._failure(error) from None
         self._report_unused(arguments)
-        return from_dom(document)
+        root = from_dom(document)
+        if self._omissions.absent:
+            self._close_gaps(root)
+        return root
+
+    def _close_gaps(self, root: Node) -> None:
+        """Say what absent packages have cost, and fail if that is all of the robot."""
+        omitted, absent = self._omissions.calls + without_unknowns(root), self._omissions.absent
+        is_library = self._root.find("xacro:macro") is not None and not omitted
+        if root.tag != "robot" or not (root.find("link") or is_library):
+            first = next(iter(absent.values()))
+            raise codes.XACRO_FAILED.error(first.source, f"xacro failed: {first}", _HINTS["the package"], first.package)
+        join_pieces(root)
+        for package, error in absent.items():
+            finding = absence(package, error.source, self._locator.folder, listed(omitted) or "what it defines")
+            self.findings.append(finding)
 
     def _take_over(self) -> None:
         xacro.parse, xacro.open = self._parse, self._open_yaml
@@ -83,6 +114,8 @@ class Expander:
         xacro.process_include = self._tracked(xacro.process_include)
         xacro.reqd_attrs = self._noted(xacro.reqd_attrs)
         xacro.safe_eval = _without_internals(xacro.safe_eval)
+        if self._locator.trust.for_report:
+            self._omissions.take_over(xacro)
         functions = substitution_args._eval_dict["__builtins__"]  # $(eval) would otherwise get all of Python's.
         substitution_args.eval = lambda expression, _, names: xacro.safe_eval(expression, dict(functions), names)
         substitution_args._eval_find = substitution_args._eval_dict["find"] = self._find
@@ -134,7 +167,9 @@ class Expander:
         if path := self._locator.find(reference) if uri or split else existing(name.replace("\\", "/")):
             return path
         if split:
-            raise FileNotFoundError(f"the package {split[0]!r} was not found, nor {split[1]!r} near the file")
+            message = f"the package {split[0]!r} was not found, nor {split[1]!r} near the file"
+            is_there = self._locator.package_folders(split[0])
+            raise FileNotFoundError(message) if is_there else AbsentPackageError(message, split[0], self.source)
         self._missing_file = reference if uri else os.path.normpath(name)
         raise FileNotFoundError(f"there is no file {self._missing_file!r}")
 
@@ -197,9 +232,7 @@ class Expander:
                 self.findings.append(codes.XACRO_MESSAGE.at(self._root.source, message, f"did you mean {guess!r}?"))
 
     def _failure(self, error: BaseException) -> DescriptionError:
-        cause = error
-        while isinstance(cause, xacro.XacroException) and cause.exc is not None:
-            cause = cause.exc
+        cause = cause_of(error)
         if isinstance(cause, DescriptionError):
             return cause
         if isinstance(cause, MemoryError):
@@ -209,9 +242,13 @@ class Expander:
             return codes.TOO_LARGE.error(self.source, "macros are nested too deeply", "look for one that calls itself")
         reason = " ".join(str(error).split())[:500] or type(error).__name__
         hint = next((hint for words, hint in _HINTS.items() if words in reason), "correct this element")
+        arguments = xacro.substitution_args_context["arg"]
+        self.blanks = re.findall(r"Undefined substitution argument (\S+)", reason)[:1]
         if isinstance(cause, FileNotFoundError) and repr(self._missing_file) in str(cause):
-            reason = str(cause)
-            hint = argument_hint(self._missing_file, xacro.substitution_args_context["arg"], self._trust) or hint
+            reason, self.choices = str(cause), working_values(self._missing_file, arguments, self._trust)
+            self.blanks = [name for name, value in arguments.items() if value == ""]
+            for name, values in self.choices.items():
+                hint = f"the argument {name} is {arguments[name]!r}; {argument_hint(name, values)}"
         return codes.XACRO_FAILED.error(self.source, f"xacro failed: {reason}", hint)
 
 

@@ -18,6 +18,7 @@ class Request(TypedDict):
     folder: str
     packages: dict[str, str]
     trusted: list[str]
+    for_report: bool
     arguments: dict[str, str]
     variables: dict[str, str]
     seconds: float
@@ -27,7 +28,8 @@ class Request(TypedDict):
 class Reply(TypedDict):
     """The expanded tree, or no rows after a failure. `findings` hold the fields of each `Finding`.
 
-    `unset` has the place where each environment variable that was not given was first asked for.
+    `unset` has the place where each environment variable that was not given was first asked for. `choices` and
+    `blanks` are the `Expander`'s.
     """
 
     rows: list[Row]
@@ -35,6 +37,8 @@ class Reply(TypedDict):
     xml_files: list[str]
     data_files: list[str]
     unset: dict[str, Source]
+    choices: dict[str, list[str]]
+    blanks: list[str]
 
 
 def rows_of(root: Node) -> list[Row]:

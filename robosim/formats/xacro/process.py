@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from robosim.description import codes
 from robosim.description.markup import Node, XmlFile
+from robosim.description.reading import UnchosenError
 from robosim.diagnostics import DescriptionError, Finding, Severity, Source
 from robosim.formats import input_limits
 from robosim.formats.paths import Locator
@@ -37,6 +38,7 @@ def expand(main: XmlFile, locator: Locator, arguments: Mapping[str, object], fin
         folder=locator.folder,
         packages=locator.packages,
         trusted=list(map(str, locator.trust.paths)),
+        for_report=locator.trust.for_report,
         arguments={
             name: str(value).lower() if isinstance(value, bool) else str(value) for name, value in arguments.items()
         },
@@ -55,9 +57,21 @@ def expand(main: XmlFile, locator: Locator, arguments: Mapping[str, object], fin
     reported = [Finding(code, Severity(severity), *rest) for code, severity, *rest in reply["findings"]]
     reported += [_withheld(name, Source(*reply["unset"][name])) for name in lacking]
     if not reply["rows"]:
-        raise DescriptionError(reported)
+        choices = _choices(request, reply, main.root.source) if request["for_report"] else {}
+        raise UnchosenError(reported, choices) if choices else DescriptionError(reported)
     findings += reported
     return Expansion(tree_of(reply["rows"]), included, reply["data_files"])
+
+
+def _choices(request: Request, reply: Reply, source: Source) -> dict[str, list[str]]:
+    """Return an argument with the values that lead to a file. One that is blank shows its part once it has a value."""
+    arguments = dict(request["arguments"])
+    for _ in range(_MOST_ROUNDS):
+        if reply["choices"] or not (blanks := [name for name in reply["blanks"] if name not in arguments]):
+            break
+        arguments |= {name: f"unchosen{len(arguments) + index}" for index, name in enumerate(blanks)}
+        reply = _run(request | {"arguments": arguments}, source)
+    return reply["choices"]
 
 
 def _withheld(name: str, source: Source) -> Finding:

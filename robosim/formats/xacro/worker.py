@@ -29,7 +29,8 @@ def main() -> None:
     """Answer the request, within its limits."""
     request: Request = json.load(sys.stdin.buffer)
     DRAFTS.set({file: text.encode("latin-1") for file, text in request["drafts"].items()})
-    locator = Locator(request["folder"], request["packages"], trust=Trust(tuple(map(Path, request["trusted"]))))
+    trust = Trust(tuple(map(Path, request["trusted"])), request["for_report"])
+    locator = Locator(request["folder"], request["packages"], trust=trust)
     expander = Expander(tree_of(request["rows"]), locator, request["variables"] | request["arguments"])
 
     def reply(rows: list[Row], findings: list[Finding]) -> NoReturn:
@@ -40,6 +41,8 @@ def main() -> None:
             xml_files=expander.xml_files,
             data_files=expander.data_files,
             unset=expander.unset,
+            choices=expander.choices,
+            blanks=expander.blanks,
         )
         print(json.dumps(answer), flush=True)
         os._exit(0)  # At once: xacro would swallow an exception from the alarm.

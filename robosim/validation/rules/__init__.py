@@ -7,18 +7,22 @@ from robosim.description.registry import RULES, Rule
 from robosim.diagnostics import Finding, Severity
 from robosim.validation.rules import (
     control,
+    frames,
     gravity,
     inertia,
+    islands,
     loops,
     lost_limits,
     motion,
     overrides,
     portability,
     poses,
+    principal_axes,
     ranges,
     ratings,
     reading,
     semantics,
+    shapes,
     sizes,
     softness,
     symmetry,
@@ -42,12 +46,13 @@ def check_description(subject: Subject) -> list[Finding]:
         findings = spelling.check_spelling(subject.reading.root, findings, subject.doubts)
     findings += sizes.mesh_findings(subject)
     # Each family relies on what those before it have not faulted.
-    for family in (sizes, inertia, ranges, lost_limits, units, ratings):
+    for family in (sizes, shapes, inertia, ranges, lost_limits, units, ratings):
         findings += family.rules.run(subject, subject.doubts)
     findings += symmetry.check_symmetry(subject)
+    findings += principal_axes.rules.run(subject, subject.doubts)
     findings += gravity.rules.run(subject, subject.doubts)
     findings += loops.check_loops(subject)
-    for family in (control, poses, softness, portability):
+    for family in (control, poses, islands, softness, frames, portability):
         findings += family.rules.run(subject, subject.doubts)
     # These two speak only of what nothing else has.
     for remainder in (urdfdom, unused):

@@ -2,13 +2,13 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from robosim.description import Joint, Link
-from robosim.description.phrases import position_unit, range_of, span
+from robosim.description.phrases import numbers, position_unit, range_of, span
 from robosim.description.registry import Aspect
 from robosim.diagnostics import Source
 from robosim.spatial import Array, inverse, transform_points
@@ -21,6 +21,7 @@ _RATING_SHARE = 0.02
 _MASS_SHARE = 0.1  # CAD gives the two sides a few per cent of cables and screws.
 _INERTIA_SHARE = 0.25
 _SLIGHT_MASS = 0.005  # kg
+_LEAST_MISS = 0.005  # m
 _MAY_REPEAT = (
     "mass",
     "inertia",
@@ -66,7 +67,11 @@ def asymmetries(subject: Subject) -> list[Asymmetry]:
         roots = {limbs.twins[0].first, limbs.twins[0].second}
         if not roots & taken and _are_mirrored(limbs, found):
             taken |= roots
+            if _is_one_limb_turned(skeleton, limbs):
+                mistakes += [one for one in found if one.quantity != "axis" and not one.is_copy]
+                continue
             mistakes += _unintended(skeleton, limbs, found)
+            mistakes += _unmirrored_centers(skeleton, limbs, found)
             for twin in limbs.twins:
                 if twin.sign and _has_mirrored_range(twin):
                     subject.mirrors |= {twin.first.name: twin.second.name, twin.second.name: twin.first.name}
@@ -83,6 +88,42 @@ def _are_mirrored(limbs: Limbs, found: list[Asymmetry]) -> bool:
     if limbs.is_named:
         return 3 * misplaced <= count
     return count >= 2 and 4 * misplaced <= count and 2 * len({mistake.element for mistake in found}) <= count + 1
+
+
+def _is_one_limb_turned(skeleton: Skeleton, limbs: Limbs) -> bool:
+    """Return whether the second limb is the first, mounted another way round, as are two arms that face each other."""
+    ours = skeleton.poses[[twin.first.index for twin in limbs.twins]]
+    theirs = skeleton.poses[[twin.second.index for twin in limbs.twins]]
+    motion = theirs[0] @ inverse(ours[0])
+    return (
+        len(limbs.twins) > 2
+        and np.trace(motion[:3, :3]) < 2.99
+        and np.allclose(motion @ ours, theirs, atol=1e-4)
+        and all(np.array_equal(twin.first.axis, twin.second.axis) for twin in limbs.twins)
+        and 2 * sum(map(_is_copy, limbs.twins)) > len(limbs.twins)
+        and not any(_has_mirrored_range(twin) and not _is_copy(twin) for twin in limbs.twins)
+    )
+
+
+def _unmirrored_centers(skeleton: Skeleton, limbs: Limbs, found: list[Asymmetry]) -> Iterator[Asymmetry]:
+    """Where the author has mirrored other centres of mass to the digit, one that kept its sign is a slip, if small."""
+    mirrored, copies = 0, []
+    faulted = {mistake.element for mistake in found}
+    for twin in limbs.twins if all(twin.is_in_place for twin in limbs.twins) else ():
+        for a, b in skeleton.links_of(twin):
+            center = _mirror_image(skeleton, twin, a, b)[0]
+            miss, difference = (math.dist(point, b.center_of_mass) for point in (center, a.center_of_mass))
+            mirrored += miss < 2e-4 and difference > _LEAST_MISS
+            is_copy = difference < 1e-6 and b.mass > _SLIGHT_MASS and not _is_same_part(a, b)
+            if is_copy and miss > _LEAST_MISS and b not in faulted and not _may_be_turned(twin):
+                copies.append(_center_asymmetry(a, b, center))
+    yield from copies if len(copies) <= mirrored else ()
+
+
+def _center_asymmetry(a: Link, b: Link, center: Array) -> Asymmetry:
+    is_copy = math.dist(np.abs(a.center_of_mass), np.abs(b.center_of_mass)) < 1e-6
+    found, hint = f"is at {numbers(b.center_of_mass)}", f"the mirror image is at {numbers(center)}"
+    return Asymmetry("centre of mass", b, a, "origin", found, hint, Aspect.INERTIA, is_copy)
 
 
 def _unintended(skeleton: Skeleton, limbs: Limbs, found: list[Asymmetry]) -> Iterator[Asymmetry]:
@@ -147,17 +188,15 @@ def _link_differences(skeleton: Skeleton, twin: Twin, a: Link, b: Link, is_in_pl
     center, inertia = _mirror_image(skeleton, twin, a, b)
     is_same_part = _is_same_part(a, b)
     if is_in_place and not is_same_part and math.dist(center, b.center_of_mass) > _leeway(a):
-        is_copy = math.dist(np.abs(a.center_of_mass), np.abs(b.center_of_mass)) < 1e-6
-        found, hint = f"is at {_numbers(b.center_of_mass)}", f"the mirror image is at {_numbers(center)}"
-        yield Asymmetry("centre of mass", b, a, "origin", found, hint, Aspect.INERTIA, is_copy)
+        yield _center_asymmetry(a, b, center)
         return
     ours, theirs = np.linalg.eigvalsh(a.inertia), np.linalg.eigvalsh(b.inertia)
     allowed = _INERTIA_SHARE * max(ours[-1], theirs[-1]) + 1e-7
     if np.abs(ours - theirs).max() > allowed:
-        found, hint = f"has the moments {_numbers(theirs)} kg m²", f"the other has {_numbers(ours)}"
+        found, hint = f"has the moments {numbers(theirs)} kg m²", f"the other has {numbers(ours)}"
         yield Asymmetry("inertia", b, a, "inertia", found, hint, Aspect.INERTIA)
     elif is_in_place and not is_same_part and np.abs(inertia - b.inertia).max() > allowed:
-        entries = _numbers(inertia[(0, 1, 2, 0, 0, 1), (0, 1, 2, 1, 2, 2)])
+        entries = numbers(inertia[(0, 1, 2, 0, 0, 1), (0, 1, 2, 1, 2, 2)])
         hint = f"in the link's axes, the mirror image has ixx iyy izz ixy ixz iyz = {entries}"
         is_copy = np.allclose(a.inertia, b.inertia)
         yield Asymmetry("inertia", b, a, "inertia", "is turned another way", hint, Aspect.INERTIA, is_copy)
@@ -218,7 +257,3 @@ def _travel(joint: Joint) -> tuple[float, float]:
 
 def _width(joint: Joint) -> float:
     return round(joint.upper - joint.lower, 3)
-
-
-def _numbers(values: Iterable[float]) -> str:
-    return " ".join(f"{round(value, 9) + 0.0:.4g}" for value in values)

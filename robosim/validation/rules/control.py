@@ -58,7 +58,7 @@ def control_of_unknown_joint(subject: Subject) -> Iterator[Problem]:
     yield from _dangling(subject, "<ros2_control>", mentions, "joint")
 
 
-@rules.rule("CTL002", Severity.WARNING)
+@rules.rule("CTL002", Severity.WARNING, once=True)
 def transmission_of_unknown_joint(subject: Subject) -> Iterator[Problem]:
     """A `<transmission>` names a joint that the robot does not have.
 
@@ -79,7 +79,7 @@ def transmission_of_unknown_joint(subject: Subject) -> Iterator[Problem]:
         yield problem._replace(is_note=is_motor and not name_meant(name, known, may_guess=True))
 
 
-@rules.rule("CTL003", Severity.WARNING)
+@rules.rule("CTL003", Severity.WARNING, once=True)
 def gazebo_of_unknown_name(subject: Subject) -> Iterator[Problem]:
     """A `<gazebo>` block or one of its plugins names a link or joint that the robot does not have.
 
@@ -161,7 +161,7 @@ def _names_of(subject: Subject, kind: str) -> set[str]:
 
 def _dangling(subject: Subject, block: str, mentions: Iterable[tuple[Node, str]], kind: str) -> Iterator[Problem]:
     known, guesses = _names_of(subject, kind), count()
-    for node, written in mentions if subject.robot else ():
+    for node, written in mentions if subject.robot and not subject.is_partial else ():
         if (name := written.strip()) and name not in known:
             hint = name_hint(name, known if next(guesses) < _MOST_GUESSES else (), "correct the name, or remove this")
             yield Problem(node.source, name, f"{block} names the {kind} {name!r}, which the robot does not have", hint)

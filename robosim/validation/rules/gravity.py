@@ -45,6 +45,8 @@ def too_weak_for_gravity(subject: Subject) -> Iterator[Problem]:
     The finding gives the worst pose found and the effort that it takes. `--payload LINK=KG` adds a mass at a
     link's origin. Springs and gravity compensation help, and mimic joints add their load. In MJCF, the limit is what
     the joint's actuators can give. A floating base is held at rest, and joints on loops are not examined.
+    A robot that floats or has mirrored limbs is not built to hold every pose, and may have counterweights: without
+    a payload it gets a note, unless it needs four times the limit.
 
         Bad:  <limit lower="-1.6" upper="1.6" effort="12" velocity="2"/>
         Good: <limit lower="-1.6" upper="1.6" effort="80" velocity="2"/>
@@ -60,6 +62,8 @@ def too_weak_for_gravity(subject: Subject) -> Iterator[Problem]:
     if not suspects:
         return
     search = _Search(subject, statics, suspects)
+    twins = [name for name in subject.mirrors if name not in subject.followers and _carries_a_joint(subject, name)]
+    has_limbs = len(twins) >= 4 or any(joint.type is JointType.FREE for joint in subject.tree[:1])
     for joint, pose, effort in search.overloads():
         limit, unit = abs(subject.effort_range(joint)[effort > 0]), effort_unit(joint)
         load = "the robot and its payload" if subject.payloads else "the robot"
@@ -67,8 +71,14 @@ def too_weak_for_gravity(subject: Subject) -> Iterator[Problem]:
             f"joint {joint.name!r} needs {abs(effort):.4g} {unit} to hold {load} {_in_words(subject, joint, pose)}"
         )
         hint = f"raise the limit above {abs(effort):.4g} {unit}, narrow the ranges, or check the masses"
-        source = place(joint, "limit")
-        yield Problem(source, joint.name, f"{message}, but its effort limit is {limit:.4g} {unit}", hint, Aspect.EFFORT)
+        message += f", but its effort limit is {limit:.4g} {unit}"
+        is_note = has_limbs and not subject.payloads and abs(effort) < 4 * limit
+        yield Problem(place(joint, "limit"), joint.name, message, hint, Aspect.EFFORT, is_note=is_note)
+
+
+def _carries_a_joint(subject: Subject, name: str) -> bool:
+    index = subject.joint_named[name].index
+    return any(joint.nv for joint in subject.tree[index + 1 : subject.subtree_ends[index]])
 
 
 def _is_rated(subject: Subject, joint: Joint) -> bool:

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from robosim.description import Link
-from robosim.description.phrases import label_of, listed
+from robosim.description.phrases import label_of, listed, numbers
 from robosim.description.registry import Aspect, Family, Problem, as_one
 from robosim.diagnostics import Severity
 from robosim.spatial import Array, inverse
 from robosim.validation.rules.extents import Extent, around
-from robosim.validation.rules.subject import Subject, place, shapes_of
+from robosim.validation.rules.subject import Subject, has_round_inertia, place, shapes_of
 
 rules = Family[Subject]()
 
@@ -21,11 +21,11 @@ _TOKEN_MASS = 1e-3  # kg. Frames get such a mass so that simulators keep them.
 _MARKER_SIZE = 0.002  # m. A shape this small marks a frame, and stands for no body.
 
 
-def _problem(link: Link, part: str, message: str, hint: str, about: Aspect) -> Problem:
+def _problem(link: Link, part: str, message: str, hint: str, about: Aspect, is_note: bool = False) -> Problem:
     source, label = link.sources.get(part, place(link, "inertial")), f"link {link.name!r}"
     if link.mass and "inertial" not in link.sources and len(shapes := shapes_of(link)) == 1:
         source, label = shapes[0].source, label_of(link, shapes[0])  # An MJCF body's mass is written on its geom.
-    return Problem(source, link.name, f"{label}: {message}", hint, about)
+    return Problem(source, link.name, f"{label}: {message}", hint, about, is_note=is_note)
 
 
 @rules.rule("INE010", Severity.ERROR)
@@ -43,13 +43,14 @@ def negative_mass(subject: Subject) -> Iterator[Problem]:
             yield _problem(link, "mass", message, hint, Aspect.INERTIAL)
 
 
-@rules.rule("INE011", Severity.WARNING)
+@rules.rule("INE011", Severity.WARNING, once=True)
 def missing_inertia(subject: Subject) -> Iterator[Problem]:
     """A moving body has no mass.
 
     Kinematics work, but the dynamics are wrong or undefined: Gazebo drops the link, and PyBullet gives it 1 kg.
     A body is a link with all that is fixed to it. One with no shapes may be massless if it only joins two joints,
-    and so may a small part on a fixed joint. A file with no mass at all gets one finding.
+    and so may a small part on a fixed joint. A file with no mass at all gets one finding: a note, unless it has
+    a `<gazebo>` or `<mujoco>` block.
 
         Bad:  <link name="finger"><collision>...</collision></link>
         Good: <link name="finger"><inertial>...</inertial><collision>...</collision></link>
@@ -59,7 +60,7 @@ def missing_inertia(subject: Subject) -> Iterator[Problem]:
     hint = "add an inertial element; --fill-inertia estimates one from the shapes"
     if len(bare) > 1 and not any(link.mass for link in subject.links):
         message = f"no link has any mass, and these move: {listed(link.name for link in bare)}"
-        yield Problem(bare[0].source, bare[0].name, message, hint, Aspect.INERTIAL)
+        yield Problem(bare[0].source, bare[0].name, message, hint, Aspect.INERTIAL, is_note=subject.is_for_kinematics)
         return
     for link in bare:
         lack = "its mass is 0" if "inertial" in link.sources else "has no inertial element"
@@ -67,12 +68,13 @@ def missing_inertia(subject: Subject) -> Iterator[Problem]:
         yield _problem(link, "mass", message, hint, Aspect.INERTIAL)
 
 
-@rules.rule("INE012", Severity.ERROR)
+@rules.rule("INE012", Severity.ERROR, once=True)
 def inertia_not_positive(subject: Subject) -> Iterator[Problem]:
     """The inertia is not positive definite.
 
     A principal moment is negative, or it is zero on a link that makes up a moving body alone. Look for a lost
-    digit, or a product of inertia in the place of a moment. A point mass may be fixed to another link.
+    digit, or a product of inertia in the place of a moment. A point mass may be fixed to another link. As with
+    INE013, it is only a note on a link that is fixed to a body with a thousand times its inertia.
 
         Bad:  <inertia ixx="0.01" iyy="0.01" izz="0.01" ixy="0.02" ixz="0" iyz="0"/>
         Good: <inertia ixx="0.01" iyy="0.01" izz="0.01" ixy="0.002" ixz="0" iyz="0"/>
@@ -84,15 +86,16 @@ def inertia_not_positive(subject: Subject) -> Iterator[Problem]:
         if low < -1e-4 * abs(high) or (low <= 0 and link.name in alone):
             message = f"the principal moments {low:.4g}, {mid:.4g} and {high:.4g} kg m² are not all positive"
             hint = "recompute the inertia from the link's geometry"
-            yield _problem(link, "inertia", message, hint, Aspect.INERTIA)
+            yield _problem(link, "inertia", message, hint, Aspect.INERTIA, _is_dwarfed(subject, link, 1000))
 
 
-@rules.rule("INE013", Severity.ERROR)
+@rules.rule("INE013", Severity.ERROR, once=True)
 def impossible_inertia(subject: Subject) -> Iterator[Problem]:
     """One principal moment exceeds the sum of the other two.
 
     No distribution of mass breaks this triangle inequality, and MuJoCo refuses such a link. The usual cause is a
-    slipped decimal point. Rods and plates lie on the bound, so rounding may pass it by 1%.
+    slipped decimal point. Rods and plates lie on the bound, so rounding may pass it by 1%. It is only a note on a
+    link that is fixed to a body with a thousand times its inertia, since the two together are possible.
 
         Bad:  <inertia ixx="0.01" iyy="0.01" izz="0.2" ixy="0" ixz="0" iyz="0"/>
         Good: <inertia ixx="0.01" iyy="0.01" izz="0.02" ixy="0" ixz="0" iyz="0"/>
@@ -106,23 +109,23 @@ def impossible_inertia(subject: Subject) -> Iterator[Problem]:
                 hint = "all six entries are equal; write 0 for ixy, ixz and iyz"
             elif low + mid < 1e-3 * high:
                 hint = "the other two are all but 0; recompute the inertia from the link's geometry"
-            yield _problem(link, "inertia", message, hint, Aspect.INERTIA)
+            yield _problem(link, "inertia", message, hint, Aspect.INERTIA, _is_dwarfed(subject, link, 1000))
 
 
-@rules.rule("INE014", Severity.WARNING)
+@rules.rule("INE014", Severity.WARNING, once=True)
 def placeholder_inertia(subject: Subject) -> Iterator[Problem]:
     """The inertia is a round number times the identity, and does not suit the link.
 
     Such values are typed in to get a file to load. With 1 kg m², a hand turns as slowly as a flywheel. It is
-    only a note on a link that is fixed to a body with twenty times its inertia, where it changes little.
+    only a note on a link that is fixed to a body with twenty times its inertia, where it changes little; in a file
+    that is only for kinematics; and where many light links have up to 0.001 kg m² to keep a simulator stable.
 
         Bad:  <inertia ixx="1" iyy="1" izz="1" ixy="0" ixz="0" iyz="0"/>
         Good: <inertia ixx="1.3e-4" iyy="1.5e-4" izz="1.5e-4" ixy="0" ixz="0" iyz="0"/>
     """
-    for link, extent in _weighed_links(subject):
-        low, _, high = _moments(link)
-        if low <= 0 or high > low * (1 + 1e-9) or abs(math.remainder(math.log10(low), 1)) > 1e-9:
-            continue
+    rounded = [(link, extent) for link, extent in _weighed_links(subject) if has_round_inertia(link)]
+    for link, extent in rounded:
+        low = _moments(link)[0]
         spread = _spread(link)
         if extent:
             suits = _box_moments(link, extent).max() < 8 * low and spread < 1.5 * extent.reach_from(link.center_of_mass)
@@ -130,17 +133,18 @@ def placeholder_inertia(subject: Subject) -> Iterator[Problem]:
             suits = low < 1e-3 or spread < max(subject.size / 2, 0.3 if subject.size else 1.0)
         if not suits:
             message = f"the inertia of {low:g} kg m² about every axis looks like a placeholder"
-            problem = _problem(link, "inertia", message, _inertia_hint(link, extent), Aspect.INERTIA)
-            body = subject.bodies[subject.body_of[link.index]]
-            yield problem._replace(is_note=any(_moments(other)[0] >= 20 * low for other in body))
+            is_padding = len(rounded) > 2 and link.mass / 1000 < low < 0.0011
+            is_note = is_padding or subject.is_for_kinematics or _is_dwarfed(subject, link, 20)
+            yield _problem(link, "inertia", message, _inertia_hint(link, extent), Aspect.INERTIA, is_note)
 
 
-@rules.rule("INE015", Severity.WARNING)
+@rules.rule("INE015", Severity.WARNING, once=True)
 def implausible_density(subject: Subject) -> Iterator[Problem]:
     """The link's mass is far too great or too small for its shapes.
 
     The mass is in grams or tonnes, or the shapes are the wrong size. The bounds are 60,000 and 4 kg/m³; steel
-    has 7,850. A mesh counts as the box around it.
+    has 7,850. A mesh counts as the box around it. It is only a note where a small shape marks a light part that is
+    fixed to another link.
 
         Bad:  <mass value="1400"/> ... <box size="0.3 0.06 0.06"/>
         Good: <mass value="1.4"/> ... <box size="0.3 0.06 0.06"/>
@@ -152,7 +156,7 @@ def implausible_density(subject: Subject) -> Iterator[Problem]:
     yield from problems
 
 
-@rules.rule("INE016", Severity.WARNING)
+@rules.rule("INE016", Severity.WARNING, once=True)
 def center_of_mass_outside(subject: Subject) -> Iterator[Problem]:
     """The centre of mass lies well outside the box around the link's shapes.
 
@@ -164,21 +168,22 @@ def center_of_mass_outside(subject: Subject) -> Iterator[Problem]:
     for link, extent in _weighed_links(subject):
         center = link.center_of_mass
         if extent is not None and (distance := extent.distance_to(center)) > 0.1 * extent.diagonal + 0.002:
-            message = f"the centre of mass at {_vector(center)} is {distance:.3g} m outside the shapes"
-            hint = f"their middle is at {_vector((extent.low + extent.high) / 2)}"
+            message = f"the centre of mass at {numbers(center, 3)} is {distance:.3g} m outside the shapes"
+            hint = f"their middle is at {numbers((extent.low + extent.high) / 2, 3)}"
         elif extent is None and math.hypot(*center) > 10 * max(subject.size, 0.5):
-            message = f"the centre of mass at {_vector(center)} is far outside the robot"
-            hint = f"if it is in millimetres, write {_vector(center / 1000)}"
+            message = f"the centre of mass at {numbers(center, 3)} is far outside the robot"
+            hint = f"if it is in millimetres, write {numbers(center / 1000, 3)}"
         else:
             continue
         yield _problem(link, "inertial", message, hint, Aspect.INERTIAL)
 
 
-@rules.rule("INE017", Severity.WARNING)
+@rules.rule("INE017", Severity.WARNING, once=True)
 def inertia_does_not_fit(subject: Subject) -> Iterator[Problem]:
     """The inertia is far too large or too small for a link of this mass and size.
 
     It is in kg mm² or g cm², or was computed for another density, or about another point than the centre of mass.
+    It is only a note on a link that is fixed to a body with twenty times its inertia.
 
         Bad:  <mass value="1.4"/> <inertia ixx="840" iyy="10920" izz="10920" .../>
         Good: <mass value="1.4"/> <inertia ixx="0.00084" iyy="0.01092" izz="0.01092" .../>
@@ -194,7 +199,8 @@ def inertia_does_not_fit(subject: Subject) -> Iterator[Problem]:
         if not fits:
             message = f"the inertia spreads its mass {spread:.3g} m from the centre" if spread else "the inertia is 0"
             message += f", but its shapes are {extent.diagonal:.3g} m across" if extent else ", far beyond the robot"
-            yield _problem(link, "inertia", message, _inertia_hint(link, extent), Aspect.INERTIA)
+            is_note = _is_dwarfed(subject, link, 20)
+            yield _problem(link, "inertia", message, _inertia_hint(link, extent), Aspect.INERTIA, is_note)
 
 
 def _density_problem(subject: Subject, link: Link, extent: Extent) -> Problem | None:
@@ -209,7 +215,16 @@ def _density_problem(subject: Subject, link: Link, extent: Extent) -> Problem | 
     else:
         return None
     message = f"{link.mass:g} kg in shapes of {extent.volume:.3g} m³ is a density of {density:.3g} kg/m³"
-    return _problem(link, "mass", message, hint, Aspect.INERTIAL)
+    is_marker = density > _DENSEST and link.mass <= 0.2 and subject.body_of[link.index] != link.index
+    return _problem(link, "mass", message, hint, Aspect.INERTIAL, is_marker)
+
+
+def _is_dwarfed(subject: Subject, link: Link, factor: float) -> bool:
+    """Return whether a link is fixed to one whose least moment is so many times its own greatest."""
+    index = next((other.index for other in subject.links if other.name == link.name), None)
+    body = () if index is None else subject.bodies[subject.body_of[index]]
+    bound = 0.999 * factor * max(map(abs, _moments(link)))
+    return any(_moments(other)[0] > bound for other in body if other.index != index)
 
 
 def _moments(link: Link) -> list[float]:
@@ -222,10 +237,6 @@ def _moments(link: Link) -> list[float]:
 def _spread(link: Link) -> float:
     """Return the root-mean-square distance of the link's mass from its centre."""
     return math.sqrt(max(float(np.trace(link.inertia)), 0.0) / (2 * link.mass))
-
-
-def _vector(values: Array) -> str:
-    return " ".join(f"{round(value, 9) + 0.0:.3g}" for value in values)
 
 
 def _inertia_hint(link: Link, extent: Extent | None) -> str:

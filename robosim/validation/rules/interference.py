@@ -1,4 +1,4 @@
-"""Which of a robot's own links penetrate each other, in many poses at once. Depths are sampled, and err low."""
+"""Which of a robot's own links penetrate each other, in many poses at once. Depths are sampled."""
 
 import math
 from collections.abc import Iterator
@@ -40,7 +40,7 @@ class Interference:
         for joint in self._scalar:
             if joint.lower < joint.upper:
                 self.home[joint.q_index] = min(max(joint.reference, joint.lower), joint.upper)
-        self._at_home = self.poses(self.home[None])
+        self.at_home = self.poses(self.home[None])
         self._balls = {link: self._ball_around(shapes) for link, shapes in self._shapes.items()}
 
     @property
@@ -76,18 +76,17 @@ class Interference:
             close = (seconds[index] for index in np.flatnonzero(gaps.min(axis=1) < 0))
             yield from ((first, second) for second in close if self._may_collide(first, second))
 
-    def depth_at_home(self, pair: Pair) -> float:
-        """Return how deep two links penetrate in the pose nearest to rest, in m."""
-        return float(self.depths(pair, self._at_home)[0])
+    def depths(self, pair: Pair, poses: Array, is_rough: bool = False) -> Array:
+        """Return how deep two links penetrate in each of the poses, in m; 0 where they are apart.
 
-    def depths(self, pair: Pair, poses: Array) -> Array:
-        """Return how deep two links penetrate in each of the poses, in m; 0 where they are apart."""
+        A rough answer errs high, and does not wait for SciPy to be imported.
+        """
         X_WA, X_WB = (poses[:, link.index] for link in pair)
         X_AB, X_BA = np.asarray(np.linalg.solve([X_WA, X_WB], [X_WB, X_WA]), float)
         deepest = np.zeros(len(poses))
         for a, b in self._shape_pairs(*pair):
             if (close := self._boxes_meet(a, b, X_AB) & self._boxes_meet(b, a, X_BA)).any():
-                both_ways = [self._sunk(a, b, X_AB[close]), self._sunk(b, a, X_BA[close])]
+                both_ways = [self._sunk(a, b, X_AB[close], is_rough), self._sunk(b, a, X_BA[close], is_rough)]
                 # A pin in a fork is within the fork's hull, but no point of the fork is within the pin.
                 are_convex = self._as_hulls or not (a.mesh or b.mesh)
                 deepest[close] = np.maximum(deepest[close], (np.max if are_convex else np.min)(both_ways, axis=0))
@@ -127,10 +126,11 @@ class Interference:
         reach = np.abs(X_AB[:, :3, :3]) @ (theirs.high - theirs.low) + (ours.high - ours.low)
         return np.asarray((np.abs(apart) < reach).all(axis=1))
 
-    def _sunk(self, a: Shape, b: Shape, X_AB: Array) -> Array:
+    def _sunk(self, a: Shape, b: Shape, X_AB: Array, is_rough: bool) -> Array:
         """Return how deep the points of `b` lie in the hull of `a`."""
-        planes, solid = self._subject.solid(a).planes, self._subject.solid(b)
-        points = solid.hull_points if self._as_hulls else solid.surface_points
+        ours, theirs = self._subject.solid(a), self._subject.solid(b)
+        planes = ours.planes if is_rough else ours.hull_planes
+        points = theirs.hull_points if self._as_hulls else theirs.surface_points
         columns = np.vstack([points.T, np.ones(len(points))])
         return np.array([-(planes @ X @ columns).max(axis=0).min() for X in X_AB])
 

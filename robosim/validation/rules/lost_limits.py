@@ -13,7 +13,7 @@ from robosim.validation.rules.subject import Subject
 rules = Family[Subject]()
 
 
-@rules.rule("LIM018", Severity.WARNING)
+@rules.rule("LIM018", Severity.WARNING, once=True)
 def range_switched_off(subject: Subject) -> Iterator[Problem]:
     """An MJCF element gives a range that does not apply, because its `limited` flag is false.
 

@@ -14,7 +14,7 @@ from robosim.validation.rules.subject import Subject
 rules = Family[Subject]()
 
 
-@rules.rule("MSH003", Severity.WARNING)
+@rules.rule("MSH003", Severity.WARNING, once=True)
 def guessed_mesh_path(subject: Subject) -> Iterator[Problem]:
     """A mesh was found only by guessing, so other tools will not find it.
 
@@ -37,7 +37,7 @@ def guessed_mesh_path(subject: Subject) -> Iterator[Problem]:
         yield Problem(mesh.source, mesh.owner, message, hint, is_note=right is None)
 
 
-@rules.rule("POR003", Severity.NOTE)
+@rules.rule("POR003", Severity.NOTE, once=True)
 def one_kilogram_in_pybullet(subject: Subject) -> Iterator[Problem]:
     """A link has no inertial element, and PyBullet gives such a link 1 kg.
 
@@ -57,7 +57,7 @@ def one_kilogram_in_pybullet(subject: Subject) -> Iterator[Problem]:
             yield Problem(link.source, link.name, message, "give it one with a mass and inertia of 0")
 
 
-@rules.rule("POR004", Severity.NOTE)
+@rules.rule("POR004", Severity.NOTE, once=True)
 def relative_mesh_path(subject: Subject) -> Iterator[Problem]:
     """A URDF in a ROS package names a mesh by a bare path.
 
@@ -74,7 +74,7 @@ def relative_mesh_path(subject: Subject) -> Iterator[Problem]:
             yield Problem(mesh.source, mesh.owner, message, hint)
 
 
-@rules.rule("POR005", Severity.NOTE)
+@rules.rule("POR005", Severity.NOTE, once=True)
 def undefined_material(subject: Subject) -> Iterator[Problem]:
     """A visual names a material that nothing defines.
 
@@ -83,7 +83,7 @@ def undefined_material(subject: Subject) -> Iterator[Problem]:
         Bad:  <material name="grey"><color .../></material> ... <material name="gray"/>
         Good: <material name="grey"><color .../></material> ... <material name="grey"/>
     """
-    if (root := subject.urdf) is None:
+    if (root := subject.urdf) is None or subject.is_partial:
         return
     visuals = [(link, visual) for link in root.find_all("link") for visual in link.find_all("visual")]
     uses = [(link.attributes.get("name"), node) for link, visual in visuals if (node := visual.find("material"))]
@@ -93,6 +93,29 @@ def undefined_material(subject: Subject) -> Iterator[Problem]:
         if (name := node.attributes.get("name")) and name not in known:
             message = f"link {link!r}: the material {name!r} is not defined"
             yield Problem(node.source, link, message, name_hint(name, known, "give it a <color>"))
+
+
+@rules.rule("POR006", Severity.WARNING, once=True)
+def joint_named_as_link(subject: Subject) -> Iterator[Problem]:
+    """A joint of a URDF has the name of a link.
+
+    URDF allows it. In SDFormat both are frames and must differ, so Gazebo cannot convert the robot. It is only a
+    note in a file that has PyBullet's extensions and no `<gazebo>` block.
+
+        Bad:  <link name="gripper"/> <joint name="gripper" ...>
+        Good: <link name="gripper"/> <joint name="gripper_joint" ...>
+    """
+    if (root := subject.urdf) is None:
+        return
+    links, joints = root.find_all("link"), root.find_all("joint")
+    is_for_pybullet = any(link.find("contact") for link in links)
+    is_for_pybullet |= any(joint.attributes.get("type") == "spherical" for joint in joints)
+    names = {link.attributes.get("name") for link in links}
+    for joint in joints:
+        if (name := joint.attributes.get("name")) and name in names:
+            message = f"joint {name!r} has the name of a link, which stops a conversion to SDFormat"
+            is_note = is_for_pybullet and not root.find("gazebo")
+            yield Problem(joint.source, name, message, "rename the joint or the link", is_note=is_note)
 
 
 def guessed_meshes(subject: Subject, source: Source | None = None) -> Iterator[tuple[MeshFile, str]]:

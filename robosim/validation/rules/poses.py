@@ -28,7 +28,7 @@ def _limited(subject: Subject, name: str | None) -> Joint | None:
     return joint if joint and joint.type in ONE_AXIS and subject.range_is_trusted(joint) else None
 
 
-@rules.rule("LIM017", Severity.WARNING)
+@rules.rule("LIM017", Severity.WARNING, once=True)
 def soft_limits_outside(subject: Subject) -> Iterator[Problem]:
     """A safety controller's soft limits are inverted, or lie outside the hard limits.
 
@@ -56,7 +56,27 @@ def soft_limits_outside(subject: Subject) -> Iterator[Problem]:
         yield Problem(place(joint, "safety_controller"), joint.name, message, hint, is_note=is_meant)
 
 
-@rules.rule("PHY002", Severity.WARNING)
+@rules.rule("LIM026", Severity.WARNING, once=True)
+def soft_limits_lock(subject: Subject) -> Iterator[Problem]:
+    """A safety controller's soft limits have no width.
+
+    MoveIt takes them in place of the hard limits, so it cannot move the joint. In ROS, a soft limit that is left out
+    is 0. CAD exporters write such an element where nothing was entered.
+
+        Bad:  <safety_controller k_velocity="10" soft_lower_limit="0" soft_upper_limit="0"/>
+        Good: <safety_controller k_velocity="10" soft_lower_limit="-1.5" soft_upper_limit="1.5"/>
+    """
+    for joint in subject.description.joints:
+        is_bounded = joint.type in ONE_AXIS and 0 < joint.upper - joint.lower < math.inf
+        if is_bounded and "safety_controller" in joint.sources and joint.name not in subject.followers:
+            lower, upper = (0.0 if math.isinf(end) else end for end in (joint.soft_lower, joint.soft_upper))
+            if math.isclose(lower, upper, abs_tol=2e-6):
+                message = f"joint {joint.name!r}: the soft limits are {span(lower, upper)}, which locks it in MoveIt"
+                hint = f"give soft limits within {range_of(joint)}, or remove the safety controller"
+                yield Problem(place(joint, "safety_controller"), joint.name, message, hint, Aspect.RANGE)
+
+
+@rules.rule("PHY002", Severity.WARNING, once=True)
 def mimic_outside_limits(subject: Subject) -> Iterator[Problem]:
     """Within its leader's range, a mimic joint is driven outside its own.
 
@@ -134,40 +154,44 @@ def servo_range_beyond_joint(subject: Subject) -> Iterator[Problem]:
 
 
 # Last, since such a range is often right, and the rules above should then rely on it.
-@rules.rule("LIM030", Severity.WARNING)
+@rules.rule("LIM030", Severity.WARNING, once=True)
 def rest_pose_outside_limits(subject: Subject) -> Iterator[Problem]:
     """The pose in which the file draws the robot is outside a joint's range.
 
     Tools start there (zero in URDF, `ref` in MJCF), so planners refuse the start state and simulators move the
     joint in their first steps. Some real arms are built this way: silence the rule on those joints. It is only a
     note where the range is plainly meant: a keyframe, an SRDF state or ros2_control's `initial_value` puts the
-    joint within it, or its mirror image has the same range.
+    joint within it; its mirror image has the same range; it stops just short of the rest pose, or is centred on a
+    half turn; or another joint's range leaves the rest pose out too.
 
         Bad:  <limit lower="-2.4" upper="-0.3" effort="20" velocity="2"/>
         Good: <limit lower="-2.4" upper="0.3" effort="20" velocity="2"/>
     """
-    for joint in subject.description.joints:
-        if (
-            joint.type in ONE_AXIS
-            and joint.name not in subject.followers
-            and _is_outside(joint.reference, joint.lower, joint.upper, share=1e-4)
-        ):
-            rest = f"{joint.reference:.5g} {position_unit(joint)}"
-            message = f"joint {joint.name!r} rests at {rest}, outside its range {range_of(joint)}"
-            inside = min(max(joint.reference, joint.lower), joint.upper)
-            hint = f"check the signs of the limits; if they are right, start the joint at {inside:.5g} or beyond"
-            if reason := _why_range_is_meant(subject, joint):
-                hint = f"{reason}; start the joint at {inside:.5g} or beyond"
-            yield Problem(place(joint, "limit"), joint.name, message, hint, Aspect.RANGE, is_note=bool(reason))
+    leaders = (j for j in subject.description.joints if j.type in ONE_AXIS and j.name not in subject.followers)
+    outside = [joint for joint in leaders if _is_outside(joint.reference, joint.lower, joint.upper, share=1e-4)]
+    for joint in outside:
+        rest = f"{joint.reference:.5g} {position_unit(joint)}"
+        message = f"joint {joint.name!r} rests at {rest}, outside its range {range_of(joint)}"
+        inside = min(max(joint.reference, joint.lower), joint.upper)
+        hint = f"check the signs of the limits; if they are right, start the joint at {inside:.5g} or beyond"
+        if reason := _why_range_is_meant(subject, joint, outside):
+            hint = f"{reason}; start the joint at {inside:.5g} or beyond"
+        yield Problem(place(joint, "limit"), joint.name, message, hint, Aspect.RANGE, is_note=bool(reason))
 
 
-def _why_range_is_meant(subject: Subject, joint: Joint) -> str | None:
+def _why_range_is_meant(subject: Subject, joint: Joint, outside: list[Joint]) -> str | None:
     for key in subject.description.keyframes:
         if not _is_outside(key.positions.get(joint.name, (joint.reference,))[0], joint.lower, joint.upper, share=1e-4):
             return f"keyframe {key.name!r} is within the range"
     if any(joint.lower <= start <= joint.upper for start in subject.starts[joint.name]):
         return "it is given a start within the range"
-    return f"its mirror image {subject.mirrors[joint.name]!r} agrees" if joint.name in subject.mirrors else None
+    if joint.name in subject.mirrors:
+        return f"its mirror image {subject.mirrors[joint.name]!r} agrees"
+    if not _is_outside(joint.reference, joint.lower, joint.upper, share=0.05):
+        return "the range stops just short of it"
+    if joint.type is JointType.REVOLUTE and abs(abs(joint.lower + joint.upper - 2 * joint.reference) - math.tau) < 0.01:
+        return "the range is centred on a half turn"
+    return next((f"so does {j.name!r}" for j in outside if j is not joint and subject.range_is_trusted(j)), None)
 
 
 def _driven_range(subject: Subject, coupling: Coupling, leading: dict[str, Coupling]) -> tuple[float, float] | None:

@@ -59,7 +59,7 @@ def inverted_limits(subject: Subject) -> Iterator[Problem]:
             yield limit.problem("is inverted", f"put the lower end first: {span(limit.upper, limit.lower)}")
 
 
-@rules.rule("LIM012", Severity.WARNING)
+@rules.rule("LIM012", Severity.WARNING, once=True)
 def zero_width_limits(subject: Subject) -> Iterator[Problem]:
     """A range's two ends are equal, so nothing can move.
 
@@ -82,7 +82,7 @@ def zero_width_limits(subject: Subject) -> Iterator[Problem]:
             yield limit.problem("has no width", "give the real range, or make the joint fixed or unlimited")
 
 
-@rules.rule("LIM013", Severity.NOTE)
+@rules.rule("LIM013", Severity.NOTE, once=True)
 def endless_limits(subject: Subject) -> Iterator[Problem]:
     """A range is so wide that it can only stand for "no limit".
 

@@ -21,8 +21,12 @@ def _rated(subject: Subject) -> list[Joint]:
     return [joint for joint in subject.description.joints if joint.type in ONE_AXIS]
 
 
-def _problem(joint: Joint, message: str, hint: str, about: Aspect) -> Problem:
-    return Problem(place(joint, "limit"), joint.name, f"joint {joint.name!r}: {message}", hint, about)
+def _drives(subject: Subject) -> list[Joint]:
+    return [joint for joint in _rated(subject) if joint.name not in subject.followers]
+
+
+def _problem(joint: Joint, message: str, hint: str, about: Aspect, is_note: bool = False) -> Problem:
+    return Problem(place(joint, "limit"), joint.name, f"joint {joint.name!r}: {message}", hint, about, is_note=is_note)
 
 
 @rules.rule("LIM020", Severity.ERROR)
@@ -46,30 +50,33 @@ def negative_effort_or_velocity(subject: Subject) -> Iterator[Problem]:
             yield _problem(joint, message, hint, _aspect_of(list(negative)))
 
 
-@rules.rule("LIM021", Severity.WARNING)
+@rules.rule("LIM021", Severity.WARNING, once=True)
 def zero_effort_or_velocity(subject: Subject) -> Iterator[Problem]:
     """An effort or velocity limit is zero, so a controller that respects it cannot move the joint.
 
-    Exporters write zero where nothing was entered. A joint that a mimic or a loop moves may have zero effort.
+    Exporters write zero where nothing was entered. A joint that a mimic or a loop moves may have zero effort. It is
+    only a note where every effort is zero in a file that is only for kinematics: makers often do not publish them.
 
         Bad:  <limit lower="-1" upper="1" effort="0" velocity="0"/>
         Good: <limit lower="-1" upper="1" effort="12" velocity="2"/>
     """
+    has_no_efforts = subject.is_for_kinematics and not any(0 < j.effort_limit < math.inf for j in _drives(subject))
     for joint in _rated(subject):
         zero = [name for name, value in _ratings(joint).items() if value == 0]
         if zero and not (joint.effort_limit == 0 and joint.name in subject.followers | subject.on_loops):
             units = {"effort": effort_unit(joint), "velocity": f"{position_unit(joint)}/s"}
             message = f"the {' and '.join(zero)} {'limit is' if len(zero) == 1 else 'limits are'} 0"
             hint = f"give the drive's rating, in {' and '.join(units[name] for name in zero)}"
-            yield _problem(joint, message, hint, _aspect_of(zero))
+            yield _problem(joint, message, hint, _aspect_of(zero), is_note=has_no_efforts and zero == ["effort"])
 
 
-@rules.rule("LIM022", Severity.WARNING)
+@rules.rule("LIM022", Severity.WARNING, once=True)
 def implausible_velocity(subject: Subject) -> Iterator[Problem]:
     """A velocity limit is beyond any drive of its kind, or far out of line with the robot's other joints.
 
     Data sheets give degrees per second, rpm or millimetres per second; the file takes rad/s and m/s. The bounds
     are 60 rad/s and 15 m/s. A wheel or rotor, which turns without limit and carries no other joint, may be faster.
+    A power of ten on most joints stands for no limit, and gets a note.
 
         Bad:  <limit lower="-1" upper="1" effort="80" velocity="115"/>
         Good: <limit lower="-1" upper="1" effort="80" velocity="2.007"/>
@@ -91,18 +98,20 @@ def implausible_velocity(subject: Subject) -> Iterator[Problem]:
             hint = "replace the placeholder with the drive's rating"
             if speed < 999:
                 hint = f"{hint}; {converted}" if speed == 100 else converted
-            yield _problem(joint, f"{stated} is implausibly high", hint, Aspect.VELOCITY)
+            is_meant = _stands_for_none(speed, [other.velocity_limit for other in joints])
+            yield _problem(joint, f"{stated} is implausibly high", hint, Aspect.VELOCITY, is_meant)
         elif too_slow:
             hint = "check that its unit was not converted twice"
             yield _problem(joint, f"{stated} is implausibly low", hint, Aspect.VELOCITY)
 
 
-@rules.rule("LIM023", Severity.WARNING)
+@rules.rule("LIM023", Severity.WARNING, once=True)
 def implausible_effort(subject: Subject) -> Iterator[Problem]:
     """An effort limit is far beyond what the whole robot could need, or far out of line with the other joints'.
 
     It is a placeholder, or in N mm. A simulated controller can then do what the hardware cannot. The yardstick
-    is the robot's weight, times its size for a torque. Limits from 0.005 to 2,000 always pass.
+    is the robot's weight, times its size for a torque. Limits from 0.005 to 2,000 always pass. A power of ten on
+    most joints stands for no limit, and gets a note.
 
         Bad:  <limit lower="-1" upper="1" effort="1e7" velocity="2"/>
         Good: <limit lower="-1" upper="1" effort="80" velocity="2"/>
@@ -119,7 +128,8 @@ def implausible_effort(subject: Subject) -> Iterator[Problem]:
         if effort > 2000 and (effort >= most or is_outlier):
             message = f"{stated} is implausibly high" + (f" for a robot of {weight / 9.81:.3g} kg" if is_known else "")
             in_other_unit = f"; if it is in N mm, write {effort / 1000:g}" if turns and effort < 1e6 else ""
-            yield _problem(joint, message, f"give the drive's rating{in_other_unit}", Aspect.EFFORT)
+            is_meant = _stands_for_none(effort, [other.effort_limit for other in joints])
+            yield _problem(joint, message, f"give the drive's rating{in_other_unit}", Aspect.EFFORT, is_meant)
         elif effort < 0.005 and effort < usual / 2000:
             yield _problem(joint, f"{stated} is implausibly low", "give the drive's rating", Aspect.EFFORT)
 
@@ -138,6 +148,11 @@ def negative_coefficient(subject: Subject) -> Iterator[Problem]:
             if value < 0:
                 message = f"joint {joint.name!r}: the {name} of {value:g} is negative"
                 yield Problem(place(joint, "dynamics"), joint.name, message, f"give the magnitude: {-value:g}")
+
+
+def _stands_for_none(rating: float, ratings: list[float]) -> bool:
+    is_round = rating >= 100 and math.log10(rating).is_integer()
+    return is_round and ratings.count(rating) > max(1, len(ratings) / 2)
 
 
 def _usual(ratings: list[float]) -> float:

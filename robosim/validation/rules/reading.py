@@ -143,7 +143,8 @@ _TEXTS = {
     codes.MISSING_MESH: """A mesh file was not found.
 
         The finding says where robosim looked. `--package NAME=DIR` says where a package lies. If a whole package
-        or folder is missing, there is one finding for it.
+        or folder is missing, there is one finding for it. That is a note if it is a package on which the robot's own
+        `package.xml` depends, and a warning if it is another that only supplies some of the meshes.
         """,
     codes.UNREADABLE_MESH: """A mesh file exists but cannot be read.
 
@@ -162,6 +163,17 @@ _TEXTS = {
 
         It comes from the file's own `xacro.warning` call, or from a form that xacro no longer recommends.
         """,
+    codes.ABSENT_PACKAGE: """A xacro file draws on a package that is not there, so the robot was checked without it.
+
+        The finding says what was left out. It is only a note if `package.xml` declares the dependency. The rules
+        that need the whole robot, such as those on names in `<gazebo>` blocks, wait for `--package NAME=DIR`.
+        `load` refuses such a file.
+        """,
+    codes.NO_USABLE_DEFAULT: """An argument has no default that leads to a file, so each value that does was checked.
+
+        Makers do this so that users must name their model. A search of a folder takes the values from the names of
+        the files and folders that are there. `--arg`, or the configuration's `args` or `matrix`, chooses instead.
+        """,
     codes.NOT_SIMULATED: """The file uses a feature that robosim reads past and does not simulate.
 
         The file is not at fault, so `validate` shows this as a note. `load` and `step` warn of it.
@@ -176,8 +188,10 @@ _IN_DOUBT = {
     codes.BAD_VALUE.code: Aspect.ALL,
 }
 
+_SAID_ONCE = (codes.TOLERATED_VALUE, codes.IGNORED_LIMIT, codes.AXIS_NOT_UNIT, codes.ESTIMATED_INERTIA)
+
 for _code, _text in _TEXTS.items():
-    declare(_code.code, _code.name, _code.severity, _text)
+    declare(_code.code, _code.name, _code.severity, _text, once=_code in _SAID_ONCE)
 
 
 def note_doubts(findings: Iterable[Finding], doubts: Doubts) -> None:

@@ -15,6 +15,8 @@ from robosim.description.phrases import label_of, listed
 from robosim.description.registry import Aspect, Family, Problem
 from robosim.description.topology import lineage, moving_links
 from robosim.diagnostics import Finding, Severity
+from robosim.formats.meshes.reader import MeshFile
+from robosim.formats.paths import depends_on, split_package
 from robosim.geometry import Shape
 from robosim.geometry.decomposition import concavity
 from robosim.validation.rules.subject import Subject, place, shapes_of
@@ -69,7 +71,7 @@ def offset_in_millimetres(subject: Subject) -> Iterator[Problem]:
             yield Problem(place(joint, "origin"), joint.name, message, hint)
 
 
-@rules.rule("GEO003", Severity.WARNING)
+@rules.rule("GEO003", Severity.WARNING, once=True)
 def wrong_scale(subject: Subject) -> Iterator[Problem]:
     """A shape dwarfs the robot, or a mesh is a speck beside it.
 
@@ -132,14 +134,24 @@ def mesh_findings(subject: Subject) -> Iterator[Finding]:
     for reference, finding in subject.bad_meshes.items():
         homes = _homes_of(reference) if finding.code == codes.MISSING_MESH.code else []
         failures[next((home for home in homes if home not in inhabited), reference)].append(finding)
-    for first, *others in failures.values():
-        if len(others) > 1:
+    for home, (first, *others) in failures.items():
+        first = replace(first, severity=_severity_of_missing(subject, home, bool(inhabited)) or first.severity)
+        if len(others) > 1 or (others and first.severity is not Severity.ERROR):
             owners = listed(finding.element for finding in others if finding.element)
             yield replace(
                 first, message=f"{first.message}, and neither were {len(others)} more from there, of {owners}"
             )
         else:
             yield from (first, *others)
+
+
+def _severity_of_missing(subject: Subject, home: str, has_others: bool) -> Severity | None:
+    """Return how grave it is that meshes are missing, if they lie in another package and that is not there."""
+    package, inside = split_package(home) or ("", "")
+    mesh = next((shape.mesh for shape in subject.extents if isinstance(shape.mesh, MeshFile)), None)
+    if not mesh or not package or inside or subject.package in (None, package) or mesh.locator.package_folders(package):
+        return None
+    return Severity.NOTE if depends_on(mesh.locator.folder, package) else Severity.WARNING if has_others else None
 
 
 def _homes_of(reference: str) -> list[str]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from robosim.description import Activation, Actuator, Joint, JointType
 from robosim.description.phrases import effort_unit, position_unit, range_of
-from robosim.description.registry import Aspect, Family, Problem, as_one
+from robosim.description.registry import Aspect, Family, Problem
 from robosim.description.topology import between
 from robosim.diagnostics import Severity
 from robosim.model.kinematics import mass_matrix
@@ -28,7 +28,7 @@ def _is_soft(subject: Subject) -> bool:
     return subject.description.options.constraint_model == "soft"
 
 
-@rules.rule("SFT001", Severity.WARNING)
+@rules.rule("SFT001", Severity.WARNING, once=True)
 def weaker_than_friction(subject: Subject) -> Iterator[Problem]:
     """A joint's drive cannot overcome its dry friction.
 
@@ -39,7 +39,7 @@ def weaker_than_friction(subject: Subject) -> Iterator[Problem]:
         Good: <joint name="jaw" range="0 0.04" frictionloss="1"/> ... <position joint="jaw" kp="150" .../>
     """
     for joint in subject.tree:
-        if joint.nv == 1 and joint.friction > 0 and 0 < (most := _strongest(subject, joint)) <= joint.friction:
+        if joint.nv == 1 and joint.friction > 0 and 0 < (most := _strongest(subject, joint)) < joint.friction:
             unit = effort_unit(joint)
             message = (
                 f"joint {joint.name!r}: its drive gives at most {most:.3g} {unit} against {joint.friction:g} {unit} "
@@ -52,7 +52,7 @@ def weaker_than_friction(subject: Subject) -> Iterator[Problem]:
             yield Problem(source, joint.name, message, hint, Aspect.EFFORT, is_note=_is_soft(subject))
 
 
-@rules.rule("SFT002", Severity.WARNING)
+@rules.rule("SFT002", Severity.WARNING, once=True)
 def links_must_overlap(subject: Subject) -> Iterator[Problem]:
     """Two links of an MJCF model collide with each other, and overlap in every pose.
 
@@ -67,12 +67,11 @@ def links_must_overlap(subject: Subject) -> Iterator[Problem]:
     if robot is None or subject.reading.format != "mjcf" or "contacts" in options.disabled:
         return
     interference = Interference(subject, robot)
-    at_home, poses = interference.poses(interference.home[None]), interference.poses(interference.samples(_POSES))
+    at_home, poses = interference.at_home, interference.poses(interference.samples(_POSES))
     for first, second in interference.near(interference.links, interference.links, at_home):
         is_loose = any(subject.tree[i].nv > 1 for i in between(subject.parents, first.index, second.index))
-        if first.index > second.index or is_loose or (depth := interference.depth_at_home((first, second))) < _SHALLOW:
-            continue
-        if all(interference.depths((first, second), pose[None])[0] > _SHALLOW / 2 for pose in poses):
+        depth = 0.0 if first.index > second.index or is_loose else interference.depths((first, second), at_home)[0]
+        if depth > _SHALLOW and all(interference.depths((first, second), X[None])[0] > _SHALLOW / 2 for X in poses):
             effect = "only soft contact lets them move" if _is_soft(subject) else "rigid contact jams them"
             message = (
                 f"links {first.name!r} and {second.name!r} overlap in every pose, "
@@ -83,13 +82,13 @@ def links_must_overlap(subject: Subject) -> Iterator[Problem]:
             yield Problem(second.source, second.name, message, hint, is_note=is_note)
 
 
-@rules.rule("SFT003", Severity.NOTE)
+@rules.rule("SFT003", Severity.NOTE, once=True)
 def limit_gives_way(subject: Subject) -> Iterator[Problem]:
     """A soft limit lets its joint go more than a tenth of its range beyond it.
 
     A task or a policy may count on positions that the rigid model and the hardware never reach. The load is what
     the joint's actuators give at the limit or, on a slide that has none, a push of 10 N. A limit is softer on a
-    lighter link. One finding names all such joints.
+    lighter link.
 
         Bad:  <joint name="button" type="slide" range="-0.01 0" solreflimit="0.2 1"/>
         Good: <joint name="button" type="slide" range="-0.01 0" solreflimit="0.004 1" solimplimit="0.99 0.999"/>
@@ -100,7 +99,7 @@ def limit_gives_way(subject: Subject) -> Iterator[Problem]:
     limited = [j for j in subject.tree if j.nv == 1 and 0 < j.upper - j.lower < math.inf]
     if not limited or robot.nv > _MOST_DOFS or not np.isfinite(matrix := mass_matrix(robot, robot.rest_pose)).all():
         return
-    inverse_masses, problems = np.linalg.pinv(matrix, hermitian=True).diagonal(), []
+    inverse_masses = np.linalg.pinv(matrix, hermitian=True).diagonal()
     tied = subject.followers | subject.on_loops | {coupling.leader for coupling in robot.couplings}
     for joint in (joint for joint in limited if joint.name not in tied):
         compliance = _compliance(subject, joint) * inverse_masses[joint.v_index]
@@ -119,8 +118,7 @@ def limit_gives_way(subject: Subject) -> Iterator[Problem]:
                 f"beyond its range {range_of(joint)}, which only a soft limit allows"
             )
             hint = "widen the range if that travel is meant; else stiffen solreflimit and solimplimit"
-            problems.append(Problem(place(joint, "limit"), joint.name, message, hint))
-    yield from [as_one(problems, problems[0].hint)] if len(problems) > 1 else problems
+            yield Problem(place(joint, "limit"), joint.name, message, hint)
 
 
 def _compliance(subject: Subject, joint: Joint) -> float:

@@ -1,5 +1,7 @@
 """What the rules look at: one file as it was read, and the facts that several rules need."""
 
+import math
+import os
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import cached_property
@@ -7,17 +9,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from robosim.description import Description, Joint, JointType, Link
+from robosim.description import Description, Joint, JointType, Link, codes
 from robosim.description.markup import Node
 from robosim.description.reading import Reading
 from robosim.description.registry import Aspect, Doubts
 from robosim.description.topology import between
 from robosim.diagnostics import DescriptionError, Finding, Source
+from robosim.formats.meshes.reader import MeshFile
+from robosim.formats.paths import enclosing_package
 from robosim.geometry import Shape
 from robosim.robot import Robot
 from robosim.validation.rules.efforts import actuator_efforts, effort_range
 from robosim.validation.rules.extents import Extent, extent_of
-from robosim.validation.rules.solids import Solid
+from robosim.validation.rules.solids import MeshSummary, Solid
 
 ONE_AXIS = (JointType.REVOLUTE, JointType.PRISMATIC)
 
@@ -45,6 +49,7 @@ class Subject:
         self.starts: dict[str, list[float]] = defaultdict(list)
         self.mirrors: dict[str, str] = {}
         self._solids: dict[Shape, Solid] = {}
+        self._summaries: dict[object, MeshSummary] = {}
         self.links: tuple[Link, ...] = self.robot.links if self.robot else ()
         self.tree: tuple[Joint, ...] = self.robot.joints[: len(self.links)] if self.robot else ()
         self.parents: list[int] = self.robot.shape.parents.tolist() if self.robot else []
@@ -135,9 +140,40 @@ class Subject:
         extents = (self.extents[shape] for link in trusted for shape in shapes_of(link))
         return max([self.skeleton_size, *(extent.diagonal for extent in extents if extent)])
 
+    @cached_property
+    def package(self) -> str | None:
+        """The ROS package that the file lies in."""
+        file = self.description.source.file
+        return (enclosing_package(os.path.dirname(os.path.abspath(file))) or (None,))[0] if file else None
+
+    @cached_property
+    def is_partial(self) -> bool:
+        """Whether what an absent package supplies was left out."""
+        return any(finding.code == codes.ABSENT_PACKAGE.code for finding in self.reading.findings)
+
+    @cached_property
+    def is_for_kinematics(self) -> bool:
+        """Whether this is a URDF that says nothing to a simulator, and in which no link has an inertia of its own."""
+        if self.urdf is None or self.urdf.find("gazebo") or self.urdf.find("mujoco"):
+            return False
+        weighed = [link for link in self.links if link.mass > 0]
+        are_copies = len(weighed) > 3 and len({(link.mass, link.inertia.tobytes()) for link in weighed}) == 1
+        return are_copies or (len(weighed) != 1 and all(map(has_round_inertia, weighed)))
+
     def solid(self, shape: Shape) -> Solid:
         """Return the geometry of a shape that has an extent."""
-        return self._solids.setdefault(shape, Solid(shape))
+        if shape not in self._solids:
+            mesh, summary = shape.mesh, None
+            if mesh is not None:
+                is_plain = isinstance(mesh, MeshFile) and mesh.unscaled_from_file is None
+                key = (mesh.locate(), mesh.scale) if is_plain else shape
+                summary = self._summaries.setdefault(key, MeshSummary(mesh))
+            self._solids[shape] = Solid(shape, summary)
+        return self._solids[shape]
+
+    def shapes_are_trusted(self, link: Link) -> bool:
+        """Return whether all of a link's shapes have an extent, and nothing has been found wrong with them."""
+        return all(map(self.extents.get, shapes_of(link))) and not self.doubts.cover(link.name, Aspect.SHAPES)
 
     def range_is_trusted(self, joint: Joint) -> bool:
         """Return whether nothing has been found wrong with a joint's range."""
@@ -165,6 +201,12 @@ class Subject:
 def shapes_of(link: Link) -> list[Shape]:
     """Return a link's shapes; one that is both drawn and collided with comes once."""
     return list(dict.fromkeys((*link.visuals, *link.collisions)))
+
+
+def has_round_inertia(link: Link) -> bool:
+    """Return whether a link's inertia is a power of ten times the identity."""
+    low, _, high = np.linalg.eigvalsh(link.inertia)
+    return bool(0 < high <= low * (1 + 1e-9) and abs(math.remainder(math.log10(low), 1)) <= 1e-9)
 
 
 class Examined(NamedTuple):

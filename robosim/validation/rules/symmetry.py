@@ -42,7 +42,7 @@ def twins_differ_in_range(sides: _Sides) -> Iterator[Problem]:
     space, so it does not matter how the frames were mirrored. Either of the two may be the wrong one. A reversed
     axis shows here too, unless the range is the same both ways. Ends may differ by 3% of the range, as calibrated
     ones do. All the SYM rules pass limbs of different shape, a difference that runs through most of a limb or comes
-    back in three pairs of limbs, and one arm that is fitted on both sides.
+    back in three pairs of limbs, and one arm that is fitted on both sides, whichever way it faces.
 
         Bad:  left: <axis xyz="1 0 0"/> <limit lower="-0.2" upper="0.8" .../>, and the same on the right
         Good: right: <axis xyz="1 0 0"/> <limit lower="-0.8" upper="0.2" .../>
@@ -63,7 +63,7 @@ def twins_differ_in_axis(sides: _Sides) -> Iterator[Problem]:
     return sides.problems("axis")
 
 
-@_rules.rule("SYM003", Severity.WARNING)
+@_rules.rule("SYM003", Severity.WARNING, once=True)
 def twins_differ_in_rating(sides: _Sides) -> Iterator[Problem]:
     """A joint's effort or velocity limit differs from its twin's by more than 2%.
 
@@ -93,7 +93,8 @@ def twins_differ_in_center_of_mass(sides: _Sides) -> Iterator[Problem]:
     """A link's centre of mass is not the mirror image of its twin's.
 
     The numbers were copied from the other side, and a sign was not changed. The bound is 5 mm plus a quarter of the
-    radius of gyration. Links with the same mesh, placed alike, are one part and pass.
+    radius of gyration, or 5 mm for copied numbers in a limb whose other centres are mirrored to the digit. Links with
+    the same mesh, placed alike, are one part and pass.
 
         Bad:  left: <origin xyz="0 0.02 -0.1"/>, right: <origin xyz="0 0.02 -0.1"/>
         Good: left: <origin xyz="0 0.02 -0.1"/>, right: <origin xyz="0 -0.02 -0.1"/>

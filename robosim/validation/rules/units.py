@@ -14,7 +14,7 @@ from robosim.validation.rules.subject import Subject, shapes_of
 rules = Family[Subject]()
 
 
-@rules.rule("LIM014", Severity.WARNING)
+@rules.rule("LIM014", Severity.WARNING, once=True)
 def degrees_for_radians(subject: Subject) -> Iterator[Problem]:
     """A range that is read in radians looks like degrees.
 

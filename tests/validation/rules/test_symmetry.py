@@ -103,3 +103,27 @@ def test_a_front_leg_is_not_held_against_a_hind_leg(tmp_path):
     legs += [leg("c_", True, **at(0.3, -0.1)), leg("d_", True, **at(-0.3, -0.1, effort=99))]
 
     assert found(tmp_path, *legs) == []
+
+
+def test_a_small_offset_that_kept_its_sign_is_found_where_the_others_are_mirrored(tmp_path):
+    left = leg("left_", False, knee={"center": (0, 0.009, -0.1)})
+
+    assert found(tmp_path, left, leg("right_", True, knee={"center": (0, -0.009, -0.1)})) == []
+    assert found(tmp_path, left, leg("right_", True, knee={"center": (0, -0.001, -0.1)})) == []
+    assert found(tmp_path, left, leg("right_", True, knee={"center": (0, 0.009, -0.1)})) == [
+        ("SYM005", "right_knee_link")
+    ]
+
+
+def test_two_identical_arms_that_face_each_other_are_no_mirror_pair(tmp_path):
+    def arm(side, x, yaw, effort=80):
+        own = {name: {"place": (0, 0, 0.3), "axis": (0, 1, 0), "center": (0, 0, 0.1)} for name, *_ in LEG}
+        own["hip_roll"] |= {"axis": (0, 0, 1), "range": (-2, 2)}
+        own["knee"] |= {"center": (0, 0.06, 0.1), "effort": effort}
+        own["ankle"] |= {"axis": (0, 0, 1)}
+        mount = f"""<link name="{side}foot"/><joint name="{side}mount" type="fixed">
+          <parent link="body"/><child link="{side}foot"/><origin xyz="{x} 0 0" rpy="0 0 {yaw}"/></joint>"""
+        return mount + leg(side, False, **own).replace('"body"', f'"{side}foot"')
+
+    assert found(tmp_path, arm("left_", -0.5, 0), arm("right_", 0.5, np.pi)) == []
+    assert found(tmp_path, arm("left_", -0.5, 0), arm("right_", 0.5, np.pi, 40)) == [("SYM003", "right_knee")]

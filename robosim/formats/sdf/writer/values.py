@@ -2,9 +2,8 @@
 
 from numpy.typing import ArrayLike
 
-from robosim.formats.urdf.writer.origins import roll_pitch_yaw
 from robosim.formats.xml.markup import Element, add, tidy
-from robosim.spatial import Array
+from robosim.spatial import Array, roll_pitch_yaw
 
 
 def add_values(parent: Element, /, *path: str, **values: str | ArrayLike | None) -> None:

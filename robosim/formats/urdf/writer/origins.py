@@ -1,19 +1,7 @@
 """URDF's `<origin>`."""
 
-import math
-
 from robosim.formats.xml.markup import Element, add, tidy, unless
-from robosim.spatial import Array
-
-
-def roll_pitch_yaw(rotation: Array) -> tuple[float, float, float]:
-    """Return the angles about the fixed x, y and z axes. They stay exact with the pitch near a quarter turn."""
-    (xx, xy, xz), (yx, yy, yz), (zx, _, _) = rotation.tolist()
-    level = math.hypot(xx, yx)
-    yaw = math.atan2(yx, xx) if level > 1e-15 else 0.0
-    # The roll comes from what is left after the yaw, so it makes up for an ill-defined yaw.
-    cos, sin = math.cos(yaw), math.sin(yaw)
-    return math.atan2(sin * xz - cos * yz, cos * yy - sin * xy), math.atan2(-zx, level), yaw
+from robosim.spatial import Array, roll_pitch_yaw
 
 
 def add_origin(parent: Element, pose: Array) -> None:

@@ -1,0 +1,48 @@
+"""What makers ship on purpose is one note for a file. The same thing in a file for simulation is one warning."""
+
+import re
+
+import pytest
+
+import robosim
+from support.faults import FIXTURES
+
+CRANE = (FIXTURES / "crane.urdf").read_text()
+NO_EFFORTS = ('effort="[^"]*"', 'effort="0"')
+NO_MASSES = ("(?s)<inertial>.*?</inertial>", "")
+PLACEHOLDERS = (r'ixx="0\.[^"]*" iyy="[^"]*" izz="[^"]*"|ixx="8e-6" iyy="8e-6" izz="8e-6"', 'ixx="1" iyy="1" izz="1"')
+GAZEBO = ("</robot>", '<gazebo reference="jib"><mu1>1</mu1></gazebo></robot>')
+
+
+@pytest.mark.parametrize(
+    ("changes", "expected"),
+    [
+        ([NO_EFFORTS], {"LIM021": "warning"}),
+        ([NO_EFFORTS, NO_MASSES], {"LIM021": "note", "INE011": "note"}),
+        ([NO_EFFORTS, NO_MASSES, GAZEBO], {"LIM021": "warning", "INE011": "warning"}),
+        ([PLACEHOLDERS], {"INE014": "note"}),
+        ([PLACEHOLDERS, GAZEBO], {"INE014": "warning"}),
+        ([('velocity="[^"]*"', 'velocity="1000"')], {"LIM022": "note"}),
+        ([('velocity="[^"]*"', 'velocity="120"')], {"LIM022": "warning"}),
+        ([('effort="[^"]*"', 'effort="1e7"')], {"LIM023": "note"}),
+    ],
+)
+def test_one_finding_for_the_file(tmp_path, changes, expected):
+    text = CRANE
+    for pattern, replacement in changes:
+        text = re.sub(pattern, replacement, text)
+    (tmp_path / "r.urdf").write_text(text)
+
+    findings = robosim.validate(tmp_path / "r.urdf")
+
+    assert sorted((f.code, f.severity) for f in findings) == sorted(expected.items())
+
+
+def test_a_floating_robot_need_not_hold_every_pose_unless_it_is_to_carry_something(tmp_path):
+    (tmp_path / "r.urdf").write_text(CRANE.replace('effort="30"', 'effort="7"'))
+
+    def severities(**options):
+        return [finding.severity for finding in robosim.validate(tmp_path / "r.urdf", select=["PHY003"], **options)]
+
+    assert severities(base="floating") == ["note"]
+    assert severities() == severities(base="floating", payloads={"hook": 0.1}) == ["warning"]
