@@ -37,6 +37,7 @@ ACTUATORS = {
     "general muscle": f'general tendon="t" gaintype="muscle" biastype="muscle" gainprm="{CURVE}" biasprm="{CURVE}" '
     'lengthrange=".2 .35" dyntype="filter" dynprm=".02"',
     "muscle dynamics": 'general joint="j" dyntype="muscle" dynprm=".02 .05" gainprm="3"',
+    "filter": 'position joint="j" kp="9" kv=".3" timeconst=".02"',
     "delay": 'motor joint="j" delay=".0123" nsample="20" ctrlrange="-.5 .5"',
     "linear delay": 'position joint="j" kp="5" delay=".0023" nsample="9" interp="linear" timeconst=".01"',
     "cubic delay": 'motor joint="j" delay=".0043" nsample="9" interp="cubic"',
@@ -116,6 +117,24 @@ def test_a_muscles_range_and_force_are_found_as_mujoco_finds_them(muscle):
 
     assert_allclose(found.length_range, model.actuator_lengthrange[0], rtol=2e-3)  # Its limits give a little.
     assert found.active.force == pytest.approx(200 / model.actuator_acc0[0])
+
+
+@pytest.mark.parametrize("model", ["soft", "rigid"])
+@pytest.mark.parametrize("name", ["pd", "pid", "heat and inductance", "friction", "muscle", "general muscle", "filter"])
+def test_derivatives_have_the_activations_in_their_state_as_mujocos_do(name, model):
+    theirs, sim = (
+        mujoco.MjModel.from_xml_string(arm(name)),
+        robosim.Simulation(robosim.loads(arm(name)), constraint_model=model),
+    )
+    data, size = mujoco.MjData(theirs), 2 + theirs.na
+    data.ctrl[:] = sim.ctrl[:] = 0.3
+    mujoco.mj_step(theirs, data, 9)
+    sim.step(9)
+    A, B, ours = np.zeros((size, size)), np.zeros((size, theirs.nu)), sim.step_derivatives()
+    mujoco.mjd_transitionFD(theirs, data, 1e-6, True, A, B, None, None)
+
+    assert len(ours.activations) == theirs.na and ours.B_tau.shape == (size, 1)
+    assert_allclose(np.c_[ours.A, ours.B], np.c_[A, B], rtol=1e-4 if model == "soft" else 0.05, atol=1e-4)
 
 
 def test_a_keyframe_has_every_input():
