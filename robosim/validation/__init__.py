@@ -29,6 +29,7 @@ def validate(
     payloads: Mapping[str, float] | None = None,
     limits: StrPath | None = None,
     srdf: StrPath | None = None,
+    long: bool = False,
 ) -> list[Finding]:
     """Return what is wrong with a robot's file, or with a `Robot`, in order of file and line.
 
@@ -37,6 +38,7 @@ def validate(
     mass in kg at its origin. `limits` is a MoveIt `joint_limits.yaml` to compare with, and `srdf` an SRDF;
     `ValueError` or `OSError` says that one cannot be used. Comments in the file silence rules; configuration files
     are not read. A `Robot` has no text, so it gets only the rules about its values, and no comments.
+    Many elements with one cause give one finding; with `long`, each has its own.
     """
     reported = codes_of(select) - codes_of(ignore)
     trust = trust_in(packages, xacro_args, for_report=True)
@@ -47,4 +49,5 @@ def validate(
         raise TypeError("base and fill_inertia are for a file; this Robot is loaded already")
     else:
         reading = Reading(path.warnings, description_of(path))
-    return by_cause(examine(reading, reported, payloads or {}, companions).findings)
+    findings = examine(reading, reported, payloads or {}, companions).findings
+    return findings if long else by_cause(findings)

@@ -56,7 +56,7 @@ def command(
         if not Path(file).is_file():
             raise
         print(error, file=sys.stderr)  # The page shows it too, and the robot once the file is fixed.
-    check = partial(robosim.validate, **loading.keywords(), srdf=loading.srdf)
+    check = partial(robosim.validate, **loading.keywords(), srdf=loading.srdf, long=True)
     server = start_server(host, port)
     try:
         with suppress(KeyboardInterrupt):

@@ -36,6 +36,7 @@ def test_one_finding_for_the_file(tmp_path, changes, expected):
     findings = robosim.validate(tmp_path / "r.urdf")
 
     assert sorted((f.code, f.severity) for f in findings) == sorted(expected.items())
+    assert len(robosim.validate(tmp_path / "r.urdf", long=True)) >= 3 or NO_MASSES in changes
 
 
 def test_a_floating_robot_need_not_hold_every_pose_unless_it_is_to_carry_something(tmp_path):
