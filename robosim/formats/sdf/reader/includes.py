@@ -11,6 +11,7 @@ from robosim.formats.fuel import fuel_model
 from robosim.formats.inputs import Inputs, is_remote, not_fetched
 from robosim.formats.listings import existing
 from robosim.formats.paths import Locator, split_package
+from robosim.formats.sought import note_sought
 from robosim.formats.trust import Trust
 from robosim.formats.xml.parsing import parse_file, parse_string
 
@@ -94,6 +95,9 @@ class Includes:
         split, cached = split_package(uri), fuel_model(uri)
         if is_remote(uri) and not cached:
             return None
+        note_sought(
+            [os.path.join(at, name) for at in locator.candidates(uri) for name in ("model.config", "model.sdf")]
+        )
         if split and not split[1]:
             # A model often wraps its namesake on Fuel, which then is not its own folder.
             places = [p for p in locator.package_folders(split[0]) if uri == written or p != locator.folder]
