@@ -91,6 +91,15 @@ class Robot(Model):
 
         return Robot(subtree(self, link))
 
+    def without(self, links: str | Iterable[str]) -> "Robot":
+        """Return a copy without these links, all below them and what acts on those: an arm without its own hand.
+
+        A loop, tendon or coupling that is cut is named in `warnings`.
+        """
+        from robosim.model.variants.subtrees import without
+
+        return Robot(without(self, links))
+
     def with_site(self, name: str, link: str | None, pose: ArrayLike | None = None) -> "Robot":
         """Return a copy with a named frame on a link, or on the world for None. `pose` is as for `attach`."""
         from robosim.model.variants.additions import with_site
