@@ -48,12 +48,14 @@ def test_the_quadruped_trots_a_metre():
     assert z.min() > 0.3
 
 
-def test_the_arm_picks_and_places_the_cube():
+def test_the_arm_picks_and_places_the_cubes():
     names = example("pick_and_place")
-    cube = np.concatenate([run["cube"][:, :3] for run in names["runs"]])
-    assert np.linalg.norm(cube[-1] - (0.4, 0.3, 0.025)) < 5e-3
-    assert not any(0.27 < x < 0.63 and abs(y) < 0.03 and z < 0.3 for x, y, z in cube)
-    assert {contact.links for contact in names["sim"].contacts()} == {("cube", "bin")}
+    for name, place in names["CUBES"].items():
+        cube = names["job"][name][:, :3]
+        assert np.linalg.norm(cube[-1] - (place, 0.3, 0.025)) < 2e-3
+        assert not any(0.32 < x < 0.68 and abs(y) < 0.03 and z < 0.25 for x, y, z in cube)
+    assert {frozenset(c.links) for c in names["sim"].contacts()} == {frozenset((n, "bin")) for n in names["CUBES"]}
+    assert names["findings"] == []
 
 
 def test_sampling_swings_the_cartpole_up():

@@ -1,16 +1,19 @@
 """The pairs of links that overlap in every pose within the limits, as one housing does that is drawn into another."""
 
+from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
 from robosim.collision.probe import Pairs, Probe
+from robosim.description.topology import lineage
 from robosim.kernels.planning.steering import close_loops
 from robosim.kernels.records.search import Search
 from robosim.model.configurations import ConfigurationSpace
 from robosim.spatial import Array
 
-_POSES = 400
+_POSES, _POSES_FOR_A_MARGIN = 400, 32
 _STRIDE_OF_A_LOOP = 0.3  # In radians.
 
 
@@ -26,6 +29,15 @@ def always_overlapping(probe: Probe, pairs: Pairs) -> set[tuple[int, int]]:
         if not left:
             break
     return left
+
+
+def mostly_within(probe: Probe, pairs: Pairs, margin: float) -> set[tuple[int, int]]:
+    """Return the links of one tree that are within the margin in most poses, as the housings of a wrist are."""
+    parents = probe.flat.robot.shape.parents
+    trees = np.array([[*lineage(parents, link)][-1] for link in range(len(parents))] + [-1])[probe.links[pairs]]
+    probe.choose(np.compress(trees[:, 0] == trees[:, 1], pairs, axis=0), margin)
+    counts = Counter(near.links for q in islice(_poses(probe), _POSES_FOR_A_MARGIN) for near in probe.nearest(q))
+    return {links for links, count in counts.items() if count > _POSES_FOR_A_MARGIN / 2}
 
 
 def _poses(probe: Probe) -> Iterator[Array]:

@@ -81,11 +81,12 @@ class Probe:
         bodies = self.workspace.records(Geom)["body"]
         return pairs[np.lexsort((bodies[pairs[:, 1]], pairs[:, 0]))]
 
-    def choose(self, pairs: Pairs, margin: float) -> None:
+    def choose(self, pairs: Pairs, margin: float, spared: int = 0) -> None:
+        """The last `spared` pairs collide only when they overlap, though they are measured within the margin."""
         if pairs is not self.pairs:
             self.workspace.lend(Search, 0, pairs=pairs)
             self.pairs, self.search["pair_count"] = pairs, len(pairs)
-        self.search["margin"] = margin
+        self.search["margin"], self.search["spared"] = margin, spared
 
     def collides(self, q: Array) -> bool:
         self.q[:] = q

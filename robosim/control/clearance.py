@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from robosim.collision.paths import Blockage, Pathfinder
 from robosim.collision.probe import Pairs, Points, link_name
+from robosim.collision.proximity import proximity_of
 from robosim.control.holding import links_with, loose_parts
 from robosim.control.scene import Scene
 from robosim.spatial import Array
@@ -27,29 +28,32 @@ Mask = NDArray[np.bool_]
 class Clearance:
     """`pairs` are those that the `moving` joints can bring nearer, or else the `counted` ones. They keep a `margin`.
 
-    Left out are a held part and its hand, and a floor and what only moves along it.
+    Left out are a held part and its hand, and a floor and what only moves along it. Links that start within the
+    margin, and that their robot has so near in most of its poses, need only not collide.
     """
 
     def __init__(self, scene: Scene, moving: frozenset[int], margin: float, counted: Iterable[int] = ()) -> None:
         self.scene, self.moving, self.margin = scene, moving, margin
         with scene.pathfinder() as finder:
             self._links, self.pairs = finder.probe.links, finder.pairs_moved_by(moving.union(counted))
+            self._is_spared = np.zeros(len(self.pairs), dtype=bool)
             for part, hand, _ in scene.grasps:
                 self.leave_out(links_with(scene.robot, part), links_with(scene.robot, hand))
             finder.probe.choose(self.pairs, margin + SPARE)
             if finder.probe.collides(scene.start):
-                self.pairs = np.delete(self.pairs, self._floors(finder), axis=0)
+                self._spare(finder)
 
     def leave_out(self, ones: Iterable[int], others: Iterable[int]) -> None:
         """Stop looking at the pairs between these links and those."""
         links = self._links[self.pairs]
         is_between = np.isin(links, list(ones)) & np.isin(links[:, ::-1], list(others))
-        self.pairs = self.pairs[~is_between.any(axis=1)]
+        self._keep(np.flatnonzero(~is_between.any(axis=1)))
 
     @contextmanager
     def finder(self, margin: float, chosen: Mask | None = None) -> Iterator[Pathfinder]:
         with self.scene.pathfinder() as finder:
-            finder.probe.choose(self.pairs if chosen is None else self.pairs[chosen], margin)
+            pairs, is_spared = (own if chosen is None else own[chosen] for own in (self.pairs, self._is_spared))
+            finder.probe.choose(pairs, margin, np.count_nonzero(is_spared))
             yield finder
 
     @cached_property
@@ -75,7 +79,10 @@ class Clearance:
     def points(self, q: Array, within: float, chosen: Mask | None = None) -> Points:
         """Return where pairs have less than so many m to spare. For a held part, its hand is named."""
         with self.finder(self.margin + SPARE + within, chosen) as finder:
-            return self._on_hands(finder.probe.points(q))
+            points = finder.probe.points(q)
+        points = points if chosen is None else points._replace(pairs=np.flatnonzero(chosen)[points.pairs])
+        is_near = points.gaps <= self._margins[points.pairs] + SPARE + within
+        return self._on_hands(Points(*(column[is_near] for column in points)))
 
     def gaps(self, q: Array) -> Array:
         """Return the distance of each pair that has nothing to spare, and infinity for the others."""
@@ -91,12 +98,12 @@ class Clearance:
             pushes = points.normals * ((points.links == link.index) @ (-1.0, 1.0))[:, None]
             levers = points.positions - dynamics.link_pose(q, link.name)[:3, 3]
             rates += np.hstack([pushes, np.cross(levers, pushes)]) @ dynamics.jacobian(q, link.name)
-        return points.gaps - self.margin - SPARE, rates
+        return points.gaps - self._margins[points.pairs] - SPARE, rates
 
     def blockage(self, waypoints: Array) -> Blockage | None:
         """Return the first on the lines through these. Pairs within the margin at an end need only not collide."""
         gaps = np.minimum(self.gaps(waypoints[0]), self.gaps(waypoints[-1]))
-        is_near, rests = gaps < self.margin, (gaps < SPARE) & self._of_parts
+        is_near, rests = gaps < self._margins, (gaps < SPARE) & self._of_parts
         found = [self._swept(waypoints, self.margin, ~is_near & ~rests), self._swept(waypoints, 0.0, is_near & ~rests)]
         found += [self._swept_from_rest(waypoints, np.arange(len(gaps)) == pair) for pair in np.flatnonzero(rests)]
         return min(filter(None, found), key=lambda blockage: blockage[:2], default=None)
@@ -104,7 +111,7 @@ class Clearance:
     def blockage_of_step(self, start: Array, end: Array) -> Blockage | None:
         """Pairs that are within the margin at the start must come no nearer."""
         gaps, line = self.gaps(start), np.array([start, end])
-        is_near, is_apart = gaps < self.margin, gaps > SPARE
+        is_near, is_apart = gaps < self._margins, gaps > SPARE
         if blockage := self._swept(line, self.margin, ~is_near):
             return blockage
         if blockage := self._swept(line, gaps[is_apart].min(initial=self.margin) - SPARE, is_near & is_apart):
@@ -112,6 +119,23 @@ class Clearance:
         touches = is_near & ~is_apart
         sinks = touches & (self.gaps(end) < gaps - SPARE) if touches.any() else touches
         return Blockage(0, 1.0, self._names(sinks)) if sinks.any() else None
+
+    @property
+    def _margins(self) -> Array:
+        return np.where(self._is_spared, 0.0, self.margin)
+
+    def _spare(self, finder: Pathfinder) -> None:
+        """Of the pairs that start too near, leave out the floors, and take the margin from those that are built so."""
+        scene, points = self.scene, finder.probe.points(self.scene.start)
+        near = {(min(links), max(links)) for links in points.links.tolist()}
+        self._keep(np.delete(np.arange(len(self.pairs)), self._floors(finder, self._on_hands(points))))
+        if self.margin and (close := near & proximity_of(scene.robot, scene.ground).mostly_within(self.margin)):
+            pairs = np.sort(self._links[self.pairs], axis=1).tolist()
+            self._is_spared = np.array([tuple(pair) in close for pair in pairs], dtype=bool)
+            self._keep(np.argsort(self._is_spared, kind="stable"))
+
+    def _keep(self, rows: NDArray[np.int64]) -> None:
+        self.pairs, self._is_spared = self.pairs[rows], self._is_spared[rows]
 
     def _swept(self, waypoints: Array, margin: float, chosen: Mask) -> Blockage | None:
         if not chosen.any():
@@ -149,12 +173,11 @@ class Clearance:
                 yield edge, share, space.integrate(start, share * space.difference(start, end))
         yield len(waypoints) - 1, 0.0, waypoints[-1]
 
-    def _floors(self, finder: Pathfinder) -> list[int]:
+    def _floors(self, finder: Pathfinder, points: Points) -> list[int]:
         """Return the pairs with a level plane between them, of which neither can rise, sink or tilt."""
         robot, probe, q = self.scene.robot, finder.probe, self.scene.start
         dofs = [robot.joints[index].v_index + k for index in self.moving for k in range(robot.joints[index].nv)]
         is_convex = (probe.flat.tables.values("Solid", "kind") != GeomKind.TRIANGLES)[self.pairs].all(axis=1)
-        points = self._on_hands(probe.points(q))
         level = [
             link
             for link in np.unique(points.links)

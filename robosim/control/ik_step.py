@@ -12,7 +12,7 @@ from robosim.control.motors import top_speeds
 from robosim.control.targets import Configuration
 from robosim.spatial import Array
 
-_DAMPING, _DAMPING_BY_MISS = 1e-3, 0.1
+_DAMPING, _DAMPING_BY_MISS = 1e-3, 0.01
 _POSTURE_TIME = 0.3  # In s: how soon steps come near a posture.
 _APPROACH_TIME = 0.1  # In s: how soon they come near an obstacle.
 _LOOKAHEAD = 0.1  # Steps slow down for obstacles within this share of the reach.

@@ -19,22 +19,22 @@ _DEGREE = 3
 
 
 class AveragedPath:
-    """A timed path at a share of its `pace`, averaged over the shortest time that keeps the `jerks` (nv).
+    """A timed path, averaged over the shortest time that keeps the `jerks` (nv).
 
     The averaged samples are the coefficients of a cubic B-spline, whose derivatives are bounded by their differences.
     It waits at sharp corners, so that those are not cut.
     """
 
-    def __init__(self, space: ConfigurationSpace, timed: TimedPath, pace: float, jerks: Array) -> None:
+    def __init__(self, space: ConfigurationSpace, timed: TimedPath, jerks: Array) -> None:
         from scipy.interpolate import BSpline
 
-        period, stops = max(_PERIOD, timed.duration / pace / _MOST_SAMPLES), timed.stops
+        period, stops = max(_PERIOD, timed.duration / _MOST_SAMPLES), timed.stops
         self._space, self._nq, legs, widths = space, len(timed(stops[0])[0]), [], []
         for first, last in pairwise(stops):
-            q, v, _ = timed(np.r_[np.arange(first, last, period * pace), last])
+            q, v, _ = timed(np.r_[np.arange(first, last, period), last])
             changes = space.difference(q[:-1], q[1:]) / (period**3 * jerks)
             widths.append(_least_width(np.diff(np.pad(changes, ((1, 1), (0, 0))), axis=0)))
-            legs.append(np.c_[q, v * pace])
+            legs.append(np.c_[q, v])
         self._samples = np.vstack(legs)[:, : self._nq]
         self._means = np.vstack([_averaged(leg, width) for leg, width in zip(legs, widths, strict=True)])
         knots = (np.arange(len(self._means) + _DEGREE + 1) - _DEGREE) * period

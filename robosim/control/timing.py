@@ -1,6 +1,6 @@
 """`TimeOptimal`: the quickest motion along a path."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -27,7 +27,8 @@ from robosim.sim.simulation import Simulation
 from robosim.spatial import Array
 
 _TOOL_DEVIATION = 2e-4  # In rad or m: how far a limit on jerk may take the joints off a line or an arc.
-_SLOWING, _MOST_SLOWINGS = 0.9, 60
+_EASING, _MOST_EASINGS = 0.75, 30  # Lower accelerations take less averaging, and so stray less.
+_AVERAGING_SHARE = 0.25  # Of the deviation.
 _CHECKED_POINTS = 400
 
 
@@ -73,15 +74,17 @@ class TimeOptimal(Motion):
             clearance = Clearance(scene, moving, within("margin", margin))
             points = _as_meant(clearance, points, deviation, None if noise is None else within("noise", noise))
         plant, has_jerk = plant_of(scene), np.isfinite(jerks[travels > 0]).any()
-        path = RoundedPath(space, points, deviation / (1 + has_jerk), (lambda _: True) if tool else _judge(clearance))
+        cut = deviation * (1 - _AVERAGING_SHARE * has_jerk)
+        path = RoundedPath(space, points, cut, (lambda _: True) if tool else _judge(clearance))
         if not has_jerk:
             self._path = TimedPath(plant, path, limits, tool)
         else:
             # A joint that limits its jerk has no time to accelerate harder, on its way to top speed or to its goal.
             useful = np.minimum(np.sqrt(jerks * top_speeds(scene.robot)), np.cbrt(jerks**2 * travels.clip(1e-9) / 2))
-            timed = TimedPath(plant, path, np.minimum(limits, useful), tool)
-            stray = _TOOL_DEVIATION if tool else max(deviation / 2, CHORD_ERROR)
-            self._path = _within_jerks(plant, clearance, timed, jerks, stray)
+            limits = np.minimum(limits, useful)
+            timings = (TimedPath(plant, path, limits * _EASING**count, tool) for count in range(_MOST_EASINGS))
+            stray = _TOOL_DEVIATION if tool else max(deviation - cut, CHORD_ERROR)
+            self._path = _within_jerks(plant, clearance, timings, jerks, stray)
         self._times[1] += self._path.duration / speed
 
     def __call__(self, time: ArrayLike) -> Setpoint:
@@ -143,10 +146,12 @@ def _as_meant(clearance: Clearance, points: Array, deviation: float, noise: floa
     return points
 
 
-def _within_jerks(plant: Plant, clearance: Clearance, timed: TimedPath, jerks: Array, stray: float) -> AveragedPath:
-    """Slow down until the averaged motion is near enough to the path, as free as that, and within the efforts."""
+def _within_jerks(
+    plant: Plant, clearance: Clearance, timings: Iterable[TimedPath], jerks: Array, stray: float
+) -> AveragedPath:
+    """Return the first whose average is near enough to the path, free, and within the efforts."""
 
-    def samples(path: TimedPath | AveragedPath) -> Setpoint:
+    def samples(path: AveragedPath) -> Setpoint:
         return path(np.linspace(0, path.duration, _CHECKED_POINTS))
 
     def effort(path: AveragedPath) -> float:
@@ -154,8 +159,8 @@ def _within_jerks(plant: Plant, clearance: Clearance, timed: TimedPath, jerks: A
         _, moving, spare, drag = rows(plant, q, v, a, np.full(len(jerks), 1e100))
         return float(((moving + drag) / spare).max(initial=0.0))
 
-    for slowings in range(_MOST_SLOWINGS):
-        path = AveragedPath(plant.dynamics._space, timed, _SLOWING**slowings, jerks)
+    for timed in timings:
+        path = AveragedPath(plant.dynamics._space, timed, jerks)
         is_fine = (off := path.deviation()) <= stray and effort(path) < 1.002
         if is_fine and (off < CHORD_ERROR / 10 or not clearance.blockage(samples(path)[0])):
             return path

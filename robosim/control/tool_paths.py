@@ -11,6 +11,7 @@ from robosim.control.clearance import Clearance
 from robosim.control.frames import checked_place, offset
 from robosim.control.holding import Holding
 from robosim.control.ik_search import WORTH_GOING_ON, Search
+from robosim.control.limbs import limbs_of
 from robosim.control.motors import top_speeds
 from robosim.control.planning import TOLERANCE, Plan, ToolSpeed, checked_tolerance, outcome
 from robosim.control.scene import Scene, scene_of
@@ -29,6 +30,9 @@ _PRECISION = 1e-10  # In m and rad. Coarser waypoints would shake the joints.
 _STRIDE, _FEWEST_STRIDES = 0.02, 8
 # Joints that must move this many times as far as the tool, in rad for each reach, are at a singularity.
 _MOST_GEARING = 50.0
+# Joints to spare swerve from what is within this share of the reach, at the last twice as fast as the tool goes. They
+# move by at most so many rad for each reach of the tool's way, and give up where a rad gains fewer reaches than this.
+_LOOKAHEAD, _FASTEST_SWERVE, _FEEBLE = 0.05, 10.0, 0.02
 _NEARLY_SINGULAR = 0.02  # The least singular value of the Jacobian, in reaches for each rad.
 
 
@@ -130,6 +134,9 @@ class _Follower:
         self._scene, self._link, self._goal, self._space = scene, link, goal, self._search.space
         given = {"speed": speed, "angular_speed": angular_speed}
         self._tool = ToolSpeed(link, *(math.inf if s is None else within(n, s, 1e-9) for n, s in given.items()))
+        # Where joints are to spare, the slow ones do the least.
+        speeds = top_speeds(scene.robot)[self._space.dofs] / self._space.scales
+        self._reluctance = speeds.max(initial=0.0) / speeds
         self._begin = self._space.with_the_rest_of(self._search.scene.start, scene.start)
         self.first = scene.dynamics.link_pose(self._begin, link)
         if isinstance(goal, Axis):
@@ -144,30 +151,43 @@ class _Follower:
         self._angle = float(np.linalg.norm(self._turn))
 
     def plan(self, curve: _Curve, margin: float) -> Plan:
-        margin, scene = within("margin", margin), self._scene
-        shares, path, reason = self._follow(curve, True)
+        margin, space = within("margin", margin), self._space
         is_position = not isinstance(self._goal, Axis) and np.shape(self._goal) == (3,)
-        if reason and is_position and self._space.is_input.sum() < 6:
-            shares, path, reason = self._follow(curve, False)
-        moves = np.ptp(path, axis=0) > 0
-        moving = frozenset(j.index for j in scene.robot.joints if moves[j.q_index : j.q_index + j.nq].any())
-        clearance = Clearance(scene, moving, margin)
-        if blockage := clearance.blockage(path):
-            place = _where(float(np.interp(blockage.edge + blockage.share, range(len(path)), shares)))
-            how = f"come within {margin:g} m" if margin else "collide"
-            first, second = blockage.links or ("", "")
-            reason = f"{first!r} and {second!r} {how} {place}" if first else f"shapes slide on each other {place}"
-        return outcome(scene, margin, reason or self._too_fast(curve, shares, path) or path, self._tool)
+        shares, path, reason = self._follow(curve, keeps_turn := True)
+        if reason and is_position and space.is_input.sum() < 6:
+            shares, path, reason = self._follow(curve, keeps_turn := False)
+        collision = self._collision(shares, path, margin)
+        if collision and space.is_input.sum() > len(self._goal_at(curve, 0.0, keeps_turn).residual(self._begin)):
+            *other, stopped = self._follow(curve, keeps_turn, Clearance(self._scene, space.joints, margin))
+            if not (stopped or self._collision(other[0], other[1], margin)):
+                (shares, path), collision, reason = other, "", ""
+        reason = collision or reason or self._too_fast(curve, shares, path)
+        return outcome(self._scene, margin, reason or path, self._tool)
+
+    def _collision(self, shares: Array, path: Array, margin: float) -> str:
+        moving = frozenset(limbs_of(self._scene.robot).owners[np.ptp(path, axis=0) > 0].tolist())
+        if not (blockage := Clearance(self._scene, moving, margin).blockage(path)):
+            return ""
+        place = _where(float(np.interp(blockage.edge + blockage.share, range(len(path)), shares)))
+        if blockage.links is None:
+            return f"shapes slide on each other {place}, so closely that they cannot be checked"
+        how = f"come within {margin:g} m" if margin else "collide"
+        return f"{blockage.links[0]!r} and {blockage.links[1]!r} {how} {place}"
 
     def _goal_at(self, curve: _Curve, share: float, keeps_turn: bool) -> Goal:
         R = rotation_about(self._turn / (self._angle or 1.0), share * self._angle) @ self.first[:3, :3]
         target: Any = transform(R, curve.place(share)) if keeps_turn else curve.place(share)
         if isinstance(self._goal, Axis):
             target = Axis(self._goal.axis, R @ np.asarray(self._goal.axis), curve.place(share))
-        return Goal(self._space, tasks_of(self._link, target), None, _PRECISION)
+        goal = Goal(self._space, tasks_of(self._link, target), None, _PRECISION)
+        goal.inertia = self._reluctance
+        return goal
 
-    def _follow(self, curve: _Curve, keeps_turn: bool) -> tuple[Array, Array, str]:
-        """Return shares of the way and their waypoints, as far as they go, and what stops them short of the goal."""
+    def _follow(self, curve: _Curve, keeps_turn: bool, avoided: Clearance | None = None) -> tuple[Array, Array, str]:
+        """Return shares of the way and their waypoints, as far as they go, and what stops them short of the goal.
+
+        The joints that are to spare swerve from what is `avoided`.
+        """
         space, shares, path = self._space, [0.0], [self._begin]
         travel = max(curve.length / space.reach, self._angle)
         longest = stride = 1 / max(math.ceil(max(2 * travel, curve.bend) / _STRIDE), _FEWEST_STRIDES)
@@ -175,7 +195,8 @@ class _Follower:
         while shares[-1] < 1 and travel > _PRECISION and not reason:
             share = shares[-1] + (1 - shares[-1]) / math.ceil((1 - shares[-1]) / stride - 1e-6)
             goal = self._goal_at(curve, share, keeps_turn)
-            q = self._search.descent.run(goal, path[-1], WORTH_GOING_ON)[0]
+            q = path[-1] if avoided is None else self._swerved(goal, path[-1], avoided, (share - shares[-1]) * travel)
+            q = self._search.descent.run(goal, q, WORTH_GOING_ON)[0]
             is_met = all(np.less_equal(goal.errors(q), self.tolerance)) and space.allows(q)
             moved = np.abs(self._search.way_to(path[-1], q)).max(initial=0.0)
             if is_met and moved <= _STRIDE and not self._at_limit(q, 1e-9):
@@ -185,20 +206,33 @@ class _Follower:
             elif stride > shortest:
                 stride /= 2
             else:
-                reason = f"{self._obstacle(goal, path[-1], q, is_met)} {_where(shares[-1])}"
+                beyond = self._goal_at(curve, min(share + longest, 1.0), keeps_turn)
+                reason = f"{self._obstacle(beyond, path[-1], q, is_met)} {_where(shares[-1])}"
         return np.array(shares), np.array(path), reason
+
+    def _swerved(self, goal: Goal, q: Array, avoided: Clearance, travel: float) -> Array:
+        """Return `q` moved away from what is near, the more the nearer."""
+        space, lookahead = self._space, _LOOKAHEAD * self._space.reach
+        rooms, rates = avoided.rooms(q, lookahead)
+        nearness, ease = (1 - rooms / lookahead).clip(0, 1) ** 2, goal.inertia**-0.5
+        gradient = nearness @ rates[:, space.dofs] * space.scales / space.reach * ease / max(nearness.sum(), 1e-9)
+        jacobian = goal.jacobian(q) * ease
+        idle = gradient - np.linalg.lstsq(jacobian, jacobian @ gradient, rcond=None)[0]  # It leaves the tool alone.
+        step = 2 * idle * ease * travel * nearness.max(initial=0.0) / (idle @ idle + _FEEBLE**2)
+        return space.moved(q, step / max(1.0, np.abs(step).max() / (_FASTEST_SWERVE * travel)))
 
     def _at_limit(self, q: Array, beyond: float) -> Joint | None:
         """Return a joint that has moved more than so far beyond a limit."""
         joints = (self._space.robot.joints[index] for index in sorted(self._space.joints))
         return next((j for j in joints if j.nv == 1 and not j.lower - beyond <= q[j.q_index] <= j.upper + beyond), None)
 
-    def _obstacle(self, goal: Goal, before: Array, q: Array, is_met: bool) -> str:
+    def _obstacle(self, beyond: Goal, before: Array, q: Array, is_met: bool) -> str:
         name = repr(self._link)
         if joint := self._at_limit(q, 1e-9 if is_met else -1e-9):
             return f"joint {joint.name!r} reaches its limit"
-        if self._is_nearly_singular(goal, before):
-            return f"{name} meets a singularity" + ("" if is_met else ", or the end of its reach,")
+        if self._is_nearly_singular(beyond, before):
+            goes_on = all(np.less_equal(beyond.errors(self._search.descent.run(beyond, q, 0.99)[0]), self.tolerance))
+            return f"{name} meets a singularity" if goes_on else f"{name} is at the end of its reach"
         return "the joints would jump to another branch" if is_met else f"the joints cannot move {name} in this way"
 
     def _is_nearly_singular(self, goal: Goal, q: Array) -> bool:

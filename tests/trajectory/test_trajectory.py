@@ -169,3 +169,17 @@ def test_cut_and_corrupted_files_are_refused_or_unharmed(tmp_path):
             assert np.array_equal(robosim.Trajectory.load(path).q, good.q)
         except robosim.RobosimError as error:
             assert "bad.npz" in str(error)
+
+
+def test_joined_runs_are_the_run_that_was_not_interrupted():
+    wanted = {"record": ["energy", "contacts", "imu:tool"], "every": 5}
+    whole, sim = (robosim.Simulation(robosim.load("arm"), ground=True) for _ in range(2))
+    expected, runs = whole.run(0.1, **wanted), [sim.run(0.05, **wanted) for _ in range(2)]
+    joined = robosim.Trajectory.join(runs)
+    assert joined.time == pytest.approx(expected.time) and (joined["elbow"] == expected["elbow"]).all()
+    assert (joined.imu["tool"][0] == expected.imu["tool"][0]).all() and len(joined.contacts) == len(joined.energy) == 21
+    assert robosim.Trajectory.join(runs[::-1]).time == pytest.approx(0.05 + expected.time)
+    with pytest.raises(ValueError, match="contacts is recorded in only one of runs 1 and 2"):
+        robosim.Trajectory.join([runs[0], sim.run(0.01)])
+    with pytest.raises(ValueError, match="another robot"):
+        robosim.Trajectory.join([sim.run(0.01), robosim.Simulation(robosim.load("cartpole")).run(0.01)])

@@ -10,7 +10,7 @@ from robosim.kernels.collision.gaps import gap_between_boxes, gap_between_solids
 from robosim.kernels.language import Table, Value, formula, kernel, part, stage
 from robosim.kernels.math.algebra import Vec3, cross, dot, norm, rotation_between
 from robosim.kernels.math.spatial import point_velocity
-from robosim.kernels.queries.distances import least_gap
+from robosim.kernels.queries.distances import least_gap, margin_of
 from robosim.kernels.records.scene import Geom
 from robosim.kernels.records.world import World
 from robosim.kernels.tree.kinematics import displace, forward_kinematics, quaternion_at, turning_dofs, world_pose
@@ -95,20 +95,21 @@ def _sift(world: World, pairs: Table[int], half: float, unclear: Table[int]) -> 
             _place(world, small)
             moved, reference, sweep = small.index, large.body, _sweep(small, large, half)
             farthest = norm(sweep.shift) + norm(sweep.turn) + sweep.stray
-        offset, least = offset_from_box(small, large), least_gap(world, small, large)
-        reach = small.solid.radius + large.solid.rounding + search.margin + farthest
+        margin = margin_of(world, pair)
+        offset, least = offset_from_box(small, large), least_gap(margin, small, large)
+        reach = small.solid.radius + large.solid.rounding + margin + farthest
         if farthest == 0.0 or dot(offset, offset) > reach * reach:
             continue
         gap, axis = gap_between_boxes(small, large, offset)
-        if gap - _closing(sweep, axis) > search.margin:
+        if gap - _closing(sweep, axis) > margin:
             continue
         small.solid.pose, large.solid.pose = small.pose, large.pose
-        gap, axis = gap_between_solids(scene.scratch, small.solid, large.solid, least, search.margin + farthest)
+        gap, axis = gap_between_solids(scene.scratch, small.solid, large.solid, least, margin + farthest)
         if gap < least:
             search.culprit = pair
             return -1
         # Without this slack of one more tolerance, halving would never end where shapes graze.
-        if gap - (_closing(sweep, axis) if dot(axis, axis) else farthest) < 2.0 * least - search.margin:
+        if gap - (_closing(sweep, axis) if dot(axis, axis) else farthest) < 2.0 * least - margin:
             unclear[count], count = pair, count + 1
     return count
 

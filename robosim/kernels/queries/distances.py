@@ -36,9 +36,14 @@ def place_geoms(world: World) -> None:
 
 
 @kernel
-def least_gap(world: World, small: Geom, large: Geom) -> float:
+def margin_of(world: World, pair: int) -> float:
+    return world.search.margin if pair < world.search.pair_count - world.search.spared else 0.0
+
+
+@kernel
+def least_gap(margin: float, small: Geom, large: Geom) -> float:
     """What merely rests on something does not collide with it."""
-    return world.search.margin - min(small.solid.slop, large.solid.slop)
+    return margin - min(small.solid.slop, large.solid.slop)
 
 
 @stage
@@ -48,15 +53,16 @@ def find_collision(world: World) -> None:
     scene, search, is_free = world.scene, world.search, True
     for index in range(search.pair_count):
         small, large = scene.geoms[search.pairs[2 * index]], scene.geoms[search.pairs[2 * index + 1]]
-        offset, reach = offset_from_box(small, large), small.solid.radius + large.solid.rounding + search.margin
+        margin = margin_of(world, index)
+        offset, reach = offset_from_box(small, large), small.solid.radius + large.solid.rounding + margin
         is_near = is_free & no(dot(offset, offset) > reach * reach)
         if any_lane(is_near):
-            is_near &= no(gap_between_boxes(small, large, offset)[0] > search.margin)
+            is_near &= no(gap_between_boxes(small, large, offset)[0] > margin)
             for lane in range(lane_count(world) if any_lane(is_near) else 0):
                 if pick(is_near, lane):
                     small.solid.pose, large.solid.pose = pick(small.pose, lane), pick(large.pose, lane)
-                    least = least_gap(world, small, large)
-                    if gap_between_solids(scene.scratch, small.solid, large.solid, least, search.margin)[0] < least:
+                    least = least_gap(margin, small, large)
+                    if gap_between_solids(scene.scratch, small.solid, large.solid, least, margin)[0] < least:
                         is_free, search.culprit = is_free & no(only(world, lane)), index
             if not any_lane(is_free):
                 break

@@ -17,6 +17,7 @@ class Search(Plain):
     pairs: Table[int]
     pair_count: int
     margin: float
+    spared: int  # So many pairs at the end have no margin.
     queue: Table[int]
     # The last pair that was found to collide, and how far along its edge.
     culprit: int

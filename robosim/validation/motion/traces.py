@@ -165,8 +165,8 @@ def _efforts(
     efforts = needed_efforts(robot, subject.payloads, q, v, a, passive)
     for _, same in groupby(stretches, lambda stretch: stretch.scene.holding):
         parts = list(same)
-        if grasps := parts[len(parts) // 2].scene.grasps:
-            held = slice(parts[0].samples.start, parts[-1].samples.stop)
+        held = np.concatenate([part.carrying for part in parts])
+        if held.size and (grasps := parts[len(parts) // 2].scene.grasps):
             loaded = with_held_masses(robot, grasps)
             efforts[held] = needed_efforts(loaded, subject.payloads, q[held], v[held], a[held], passive)
     if recording.series["velocity"] or recording.series["effort"]:  # It may be the record of a run that hit a stop.
