@@ -157,7 +157,8 @@ class _Follower:
         if reason and is_position and space.is_input.sum() < 6:
             shares, path, reason = self._follow(curve, keeps_turn := False)
         collision = self._collision(shares, path, margin)
-        if collision and space.is_input.sum() > len(self._goal_at(curve, 0.0, keeps_turn).residual(self._begin)):
+        jacobian = self._goal_at(curve, 0.0, keeps_turn).jacobian(self._begin)
+        if collision and jacobian.size and space.is_input.sum() > np.linalg.matrix_rank(jacobian, 1e-6):
             *other, stopped = self._follow(curve, keeps_turn, Clearance(self._scene, space.joints, margin))
             if not (stopped or self._collision(other[0], other[1], margin)):
                 (shares, path), collision, reason = other, "", ""
