@@ -15,9 +15,11 @@ from numpy.typing import NDArray
 from robosim.cache import Arrays, digest, digest_of_code, kept_arrays
 from robosim.files import decoded
 from robosim.formats import input_limits
+from robosim.formats.listings import Stamps, stamps_of
 from robosim.formats.meshes.collada import plain_collada
 from robosim.formats.meshes.companions import places_of
 from robosim.formats.meshes.obj import parts_of, plain_obj
+from robosim.formats.sought import files_sought, note_sought
 from robosim.formats.text_files import plain
 from robosim.formats.trust import Trust
 from robosim.geometry.mass import hull_triangles
@@ -49,7 +51,11 @@ class _Request(NamedTuple):
 
 def read_mesh(path: Path, submesh: str | None, trust: Trust) -> "trimesh.Trimesh":
     """Return a file's coloured triangles, which the caller must not change. A damaged file may raise any exception."""
-    return _coloured(_Request(path, submesh, trust, _version(path)))
+    mesh, companions = _coloured(request := _Request(path, submesh, trust, _version(path)))
+    if stamps_of(companions) != companions:  # A material or a texture has changed.
+        _coloured.cache_clear()
+        mesh, _ = _coloured(request)
+    return mesh
 
 
 def read_geometry(path: Path, submesh: str | None) -> Arrays:
@@ -75,8 +81,10 @@ def _parts(path: Path, _version: int) -> list[Array]:
 
 
 @lru_cache(maxsize=128)
-def _coloured(request: _Request) -> "trimesh.Trimesh":
-    return _decoded(request.path.read_bytes(), request)
+def _coloured(request: _Request) -> tuple["trimesh.Trimesh", Stamps]:
+    with files_sought() as companions:
+        mesh = _decoded(request.path.read_bytes(), request)
+    return mesh, stamps_of(companions)
 
 
 @lru_cache(maxsize=128)
@@ -170,6 +178,7 @@ def _from_scene(data: bytes, request: _Request, **options: Any) -> "trimesh.Trim
     class OwnFiles(trimesh.resolvers.FilePathResolver):
         def get(self, name: str) -> bytes:
             for place in places_of(name, path):
+                note_sought([str(place)])
                 if os.path.isfile(place) and trust.covers(str(place)):
                     return place.read_bytes()
             raise FileNotFoundError(f"{name!r} is not in the robot's folders")

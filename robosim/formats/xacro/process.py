@@ -9,9 +9,11 @@ from typing import NamedTuple
 
 from robosim.description import codes
 from robosim.description.markup import Node, XmlFile
+from robosim.description.reading import UnchosenError
 from robosim.diagnostics import DescriptionError, Finding, Severity, Source
 from robosim.formats import input_limits
 from robosim.formats.paths import Locator
+from robosim.formats.sought import note_sought
 from robosim.formats.xacro.environment import process_environment, settings_for
 from robosim.formats.xacro.messages import Reply, Request, rows_of, tree_of
 from robosim.formats.xml import parsing as xml
@@ -37,6 +39,7 @@ def expand(main: XmlFile, locator: Locator, arguments: Mapping[str, object], fin
         folder=locator.folder,
         packages=locator.packages,
         trusted=list(map(str, locator.trust.paths)),
+        for_report=locator.trust.for_report,
         arguments={
             name: str(value).lower() if isinstance(value, bool) else str(value) for name, value in arguments.items()
         },
@@ -46,6 +49,7 @@ def expand(main: XmlFile, locator: Locator, arguments: Mapping[str, object], fin
     )
     for _ in range(_MOST_ROUNDS):  # Only the expansion shows which files are included, and which variables they use.
         reply = _run(request, main.root.source)
+        note_sought(reply["sought"])
         included = [xml.parse_file(file, []) for file in reply["xml_files"]]
         lacking = [name for name in reply["unset"] if name in os.environ]
         settings = settings_for([main, *included], lacking, locator.trust.for_report) if lacking else {}
@@ -55,9 +59,21 @@ def expand(main: XmlFile, locator: Locator, arguments: Mapping[str, object], fin
     reported = [Finding(code, Severity(severity), *rest) for code, severity, *rest in reply["findings"]]
     reported += [_withheld(name, Source(*reply["unset"][name])) for name in lacking]
     if not reply["rows"]:
-        raise DescriptionError(reported)
+        choices = _choices(request, reply, main.root.source) if request["for_report"] else {}
+        raise UnchosenError(reported, choices) if choices else DescriptionError(reported)
     findings += reported
     return Expansion(tree_of(reply["rows"]), included, reply["data_files"])
+
+
+def _choices(request: Request, reply: Reply, source: Source) -> dict[str, list[str]]:
+    """Return an argument with the values that lead to a file. One that is blank shows its part once it has a value."""
+    arguments = dict(request["arguments"])
+    for _ in range(_MOST_ROUNDS):
+        if reply["choices"] or not (blanks := [name for name in reply["blanks"] if name not in arguments]):
+            break
+        arguments |= {name: f"unchosen{len(arguments) + index}" for index, name in enumerate(blanks)}
+        reply = _run(request | {"arguments": arguments}, source)
+    return reply["choices"]
 
 
 def _withheld(name: str, source: Source) -> Finding:
