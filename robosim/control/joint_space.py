@@ -60,7 +60,7 @@ class _Tracker(Controller):
         if given is None:
             return np.full(len(self._motors.dofs), np.nan)
         if not isinstance(given, Mapping) and not np.ndim(given):
-            given = finite_array(name, given) + self._zeros
+            given = np.full(self._robot.nv, finite_array(name, given))
         gains = rates_from(self._robot, name, given)[self._motors.dofs]
         if (gains < 0).any():
             raise ValueError(f"{name} cannot be negative, but {gains.min():g} was given")

@@ -37,7 +37,7 @@ def grip(c: Controller) -> None:
     if c.need:
         return
     move_model(c)
-    arms, steady, v = carrying(c, c.opening), holding(c), of_motors(c, c.model.v)
+    arms, steady, v = carrying(c, c.opening), holding(c, True), of_motors(c, c.model.v)
     speeds = plus(arena, zeros(arena, count), arms, -sign * c.closing_speed / max(inner(arms, arms), 1e-12))
     find_response(c)
     lost = carrying(c, losses(c, c.model.v, pushed(c, combined(arena, speeds, c.inertia)), True, c.has_friction))

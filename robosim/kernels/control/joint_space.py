@@ -20,7 +20,7 @@ from robosim.tables.solver_constants import LONGEST_PERIOD
 @one_world_stage
 def gravity_compensation(c: Controller) -> None:
     move_model(c)
-    c.torques = holding(c)
+    c.torques = holding(c, False)
 
 
 @kernel
@@ -52,7 +52,7 @@ def plain_pd(c: Controller) -> None:
     """All gains are given."""
     if c.compensates_gravity:
         move_model(c)
-    c.torques = holding(c) if c.compensates_gravity else zeros(c.arena, len(c.dofs))
+    c.torques = holding(c, True) if c.compensates_gravity else zeros(c.arena, len(c.dofs))
     for k in range(len(c.dofs)):
         c.torques[k] += c.kp[k] * c.error[k] + c.kd[k] * c.speed_error[k]
 
@@ -61,7 +61,7 @@ def plain_pd(c: Controller) -> None:
 def implicit_pd(c: Controller) -> None:
     arena, period, frequency = c.arena, c.gain_period, default_frequency(c)
     move_model(c)
-    steady = holding(c) if c.compensates_gravity else zeros(arena, len(c.dofs))
+    steady = holding(c, True) if c.compensates_gravity else zeros(arena, len(c.dofs))
     find_response(c)
     if c.has_support:  # Default gains go by a leg's own inertia, which says nothing of the weight that it stands under.
         add_support(c, c.error, c.speed_error, c.acceleration)

@@ -43,19 +43,19 @@ _ROUNDING, _REDUNDANT = 1e-14, 1e-10  # Shares added to a diagonal. Redundant mo
 
 @stage
 def move_model(c: Controller) -> None:
-    """Put the model in the simulation's state, and leave in each dof's `force` what springs and carried weight give."""
+    """Move it to the simulation's state. A dof's `actuation` is then the carried weight, and `force` adds springs."""
     world, robot = c.model, c.model.mechanisms[0]
     for dof in robot.dofs:
         dof.mid_speed, dof.force, dof.actuation = world.v[dof.index], 0.0, 0.0
     forward_kinematics(world, robot)
+    if robot.compensates_gravity:
+        apply_link_forces(world, robot)
+        for dof in robot.dofs:
+            dof.force = dof.actuation = dof.force + dof.actuation
     if robot.has_springs or len(c.tendons) or c.is_curved:
         measure_coordinates(world, robot)
         for coordinate in robot.coordinates:
             push_coordinate(coordinate, -coordinate.stiffness * stretch_of(coordinate))
-    if robot.compensates_gravity:
-        apply_link_forces(world, robot)
-        for dof in robot.dofs:
-            dof.force += dof.actuation
     if c.is_curved:
         _find_motions(c, robot)
 
@@ -64,7 +64,7 @@ def move_model(c: Controller) -> None:
 def _find_motions(c: Controller, robot: Mechanism) -> None:
     """Complete the equations' directions to an orthogonal basis. What is added is N, in scaled coordinates."""
     arena, size, count = c.arena, len(robot.dofs), 0
-    build_equations(robot, True)
+    build_equations(robot)
     for equation in robot.equations:
         equation.wanted = -equation.curvature
         for k in range(size):
@@ -124,15 +124,15 @@ def _share(c: Controller) -> None:
 
 
 @stage
-def holding(c: Controller) -> Vector:
-    """Return the motors' torques that keep the robot still against gravity and the dofs' `force`."""
+def holding(c: Controller, has_springs: bool) -> Vector:
+    """Return the motors' torques that keep the robot still against gravity, and perhaps against its springs."""
     efforts, gravity = zeros(c.arena, len(c.model.v)), c.model.gravity
     for body in reversed(c.model.mechanisms[0].bodies):
         wrench = pushing_at(gravity * -body.mass.mass, transform_point(body.pose, body.mass.center))
         if not body.is_leaf:
             wrench += body.subtree.wrench
         for dof in body.dofs:
-            efforts[dof.index] = power(dof.axis, wrench) - dof.force
+            efforts[dof.index] = power(dof.axis, wrench) - (dof.force if has_springs else dof.actuation)
         body.subtree.wrench = wrench
         if body.has_own_subtree:
             body.parent.subtree.wrench += wrench
