@@ -40,6 +40,7 @@ def add_equalities(coordinates: Coordinates, members: Members, is_soft: bool = F
         couplings=pools.since("Coupling", starts["Coupling"]),
         equations=equations,
         basis=_add_equations(coordinates, min(equations.length, width), width),
+        whitening=pools.reals((width + -width % 4) ** 2 if equations.length else 0),
         sure_rank=rank if noise else width,
         noise=noise,
         tolerance=max(LOOP_TOLERANCE / longest, 1e-14),
@@ -58,7 +59,7 @@ def _add_equations(coordinates: Coordinates, count: int, width: int) -> Span:
     pools = coordinates.pools
     start = pools.count("Equation")
     for _ in range(count if width else 0):
-        pools.add("Equation", entries=pools.reals(width))
+        pools.add("Equation", entries=pools.reals(width), shares=pools.reals(width), whitened_shares=pools.reals(width))
     return pools.since("Equation", start)
 
 

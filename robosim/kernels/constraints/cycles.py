@@ -4,6 +4,7 @@ ball = point; hinge = point + hinge rotation; slider = line + hinge rotation + t
 """
 
 import math
+from collections.abc import Callable
 
 from robosim.kernels.constraints.parts.hinge_rotation import hinge_rotation_rows
 from robosim.kernels.constraints.parts.line import line_row
@@ -28,23 +29,38 @@ def attached(body: Body, frame: Pose) -> tuple[Attachment, Mat3]:
 @optional_stage(has(Cycle))
 def build_cycle_equations(cycle: Cycle) -> None:
     """Write a cycle's equations. Lengths count in loop sizes, so that a watch and a crane look alike."""
+    _compose(cycle, _write)
+
+
+@optional_stage(has(Cycle))
+def measure_cycle_errors(cycle: Cycle) -> None:
+    _compose(cycle, _write_error)
+
+
+@kernel
+def _compose(cycle: Cycle, write: Callable[[Equation, Cycle, PartRow], None]) -> None:
     first, R_W1 = attached(cycle.first, cycle.first_frame)
     second, R_W2 = attached(cycle.second, cycle.second_frame)
     equations, per_length, count = cycle.equations, 1.0 / cycle.length, 3
     if cycle.kind == ClosureKind.SLIDER:
         count = 2
-        _write(equations[0], cycle, line_row(first, second, R_W1.x) * per_length)
-        _write(equations[1], cycle, line_row(first, second, R_W1.y) * per_length)
+        write(equations[0], cycle, line_row(first, second, R_W1.x) * per_length)
+        write(equations[1], cycle, line_row(first, second, R_W1.y) * per_length)
     else:
-        _write(equations[0], cycle, point_row(first, second, X) * per_length)
-        _write(equations[1], cycle, point_row(first, second, Y) * per_length)
-        _write(equations[2], cycle, point_row(first, second, Z) * per_length)
+        write(equations[0], cycle, point_row(first, second, X) * per_length)
+        write(equations[1], cycle, point_row(first, second, Y) * per_length)
+        write(equations[2], cycle, point_row(first, second, Z) * per_length)
     if cycle.kind != ClosureKind.BALL:
         one, other = hinge_rotation_rows(first, second, R_W1.z, R_W2.z)
-        _write(equations[count], cycle, one)
-        _write(equations[count + 1], cycle, other)
+        write(equations[count], cycle, one)
+        write(equations[count + 1], cycle, other)
     if cycle.kind >= ClosureKind.SLIDER:
-        _write(equations[count + 2], cycle, twist_row(first, second, R_W1, R_W2))
+        write(equations[count + 2], cycle, twist_row(first, second, R_W1, R_W2))
+
+
+@kernel
+def _write_error(equation: Equation, cycle: Cycle, row: PartRow) -> None:
+    equation.error = row.error
 
 
 @stage

@@ -6,7 +6,7 @@ cannot change the rank. The second, after whitening, gives an orthogonal `basis`
 velocity in the sense of kinetic energy is then a sum of its rows, and other constraints can be kept clear of it.
 """
 
-from robosim.kernels.constraints.cycles import build_cycle_equations
+from robosim.kernels.constraints.cycles import build_cycle_equations, measure_cycle_errors
 from robosim.kernels.language import (
     Mask,
     Real,
@@ -14,26 +14,34 @@ from robosim.kernels.language import (
     add_scaled,
     any_lane,
     clear,
+    four_inners,
     has,
     inner,
     kernel,
+    lane_count,
     maximum,
     no,
+    only,
     optional_stage,
+    padded,
     part,
+    pick,
     select,
     stage,
 )
 from robosim.kernels.records.mechanism import Coupling, Equation, Mechanism
-from robosim.kernels.tree.aba import prepare_whitening, unwhiten, whiten
+from robosim.kernels.tree.aba import prepare_whitening, unwhiten, whiten_force
 from robosim.tables.solver_constants import SPEED_CUTOFF, WEAK_DIRECTION
 
 
 @stage
-def build_equations(mechanism: Mechanism) -> None:
-    """Write every equation, from moved bodies and measured coordinates."""
+def build_equations(mechanism: Mechanism, has_entries: bool) -> None:
+    """Write every equation, from moved bodies and measured coordinates. Cycles may do with their errors alone."""
     for cycle in mechanism.cycles:
-        build_cycle_equations(cycle)
+        if has_entries:
+            build_cycle_equations(cycle)
+        else:
+            measure_cycle_errors(cycle)
         if any_lane(cycle.off > 0.0):
             for equation in cycle.equations:
                 _switch_off(equation, cycle.off)
@@ -76,7 +84,7 @@ def _build_coupling_equation(coupling: Coupling) -> None:
 @optional_stage(has(Equation))
 def hold_equalities(mechanism: Mechanism, curvature_share: float) -> None:
     """Change `free_speed` as little as can be so that J `free_speed` + share · curvature = 0."""
-    build_equations(mechanism)
+    build_equations(mechanism, True)
     clear(mechanism.shift)  # `inner` reads the padding too, where a diverged step leaves NaN.
     for dof in mechanism.dofs:
         mechanism.shift[dof.index] = dof.free_speed
@@ -89,24 +97,17 @@ def hold_equalities(mechanism: Mechanism, curvature_share: float) -> None:
 @stage
 def meet_equations(mechanism: Mechanism) -> None:
     """Add to `free_speed` the change of least energy that gives each picked direction its `wanted` rate."""
-    prepare_whitening(mechanism)
+    _write_whitening(mechanism)
     clear(mechanism.shift)
     basis, tension = part(mechanism.basis, 0, mechanism.rank), 0.0
     for direction in basis:
-        if mechanism.has_translations:
-            for dof in mechanism.dofs:
-                direction.entries[dof.index] /= dof.scale
-        whiten(mechanism, direction.entries)
-    for index in range(len(basis)):
-        direction = basis[index]
-        size, is_weak = (
-            inner(direction.entries, direction.entries),
-            direction.inverse_size * WEAK_DIRECTION * WEAK_DIRECTION > 1.0,
-        )
+        _whiten(mechanism, direction.entries)
+    for rank in range(len(basis)):
+        direction = basis[rank]
+        is_weak = direction.inverse_size * WEAK_DIRECTION * WEAK_DIRECTION > 1.0
+        size = _orthogonalise(direction, part(basis, 0, rank), direction.whitened_shares)
         direction.inverse_size = select(size > 0.0, 1.0 / size, 0.0)
         tension = maximum(select(is_weak, abs(direction.wanted) * direction.inverse_size, 0.0), tension)
-        for later in part(basis, index + 1, len(basis) - index - 1):
-            _remove(later, direction)
         add_scaled(mechanism.shift, direction.entries, direction.wanted * direction.inverse_size)
     mechanism.tension = tension
     unwhiten(mechanism)
@@ -114,65 +115,127 @@ def meet_equations(mechanism: Mechanism) -> None:
         dof.free_speed += dof.change
 
 
+@kernel
+def _write_whitening(mechanism: Mechanism) -> None:
+    """Whiten a scaled unit force on each dof. With many rows, sums of these cost less than walks through the tree."""
+    prepare_whitening(mechanism)
+    clear(mechanism.whitening)
+    width = padded(len(mechanism.dofs))
+    for dof in mechanism.dofs:
+        whiten_force(part(mechanism.whitening, dof.index * width, width), dof, 1.0 / dof.scale)
+
+
+@kernel
+def _whiten(mechanism: Mechanism, entries: Table[Real]) -> None:
+    """A dof's line ends at its own column, so the entries can be replaced from the first on."""
+    width = padded(len(entries))
+    for start in range(0, width, 4):
+        four, lines = part(entries, start, 4), part(mechanism.whitening, start * width, 4 * width)
+        a, b, c, d, count = four[0], four[1], four[2], four[3], start + 4
+        if any_lane(abs(a) + abs(b) + abs(c) + abs(d) != 0.0):
+            clear(four)
+            first, second = part(lines, 0, count), part(lines, width, count)
+            third, fourth = part(lines, 2 * width, count), part(lines, 3 * width, count)
+            add_scaled(entries, first, a, second, b, third, c, fourth, d)
+
+
 @stage
 def pick_strong_directions(mechanism: Mechanism, cutoff: Real) -> None:
-    """Fill `basis` with orthogonal rows in scaled coordinates. Spoils the equations."""
-    least_size = maximum(cutoff * cutoff, mechanism.noise * mechanism.noise)
-    for equation in mechanism.equations:
+    """Fill `basis` with orthogonal rows in scaled coordinates. Leaves the equations scaled."""
+    least_size, equations = maximum(cutoff * cutoff, mechanism.noise * mechanism.noise), mechanism.equations
+    for equation in equations:
         if mechanism.has_translations:
             for dof in mechanism.dofs:
                 equation.entries[dof.index] *= dof.scale
         equation.size = inner(equation.entries, equation.entries)
-    mechanism.rank, is_gaping = 0, False
+    mechanism.rank, is_gaping, is_strong = 0, False, True
     if mechanism.sure_rank < len(mechanism.basis):
-        for equation in mechanism.equations:
+        for equation in equations:
             is_gaping |= abs(equation.error) > 3.0 * mechanism.noise
     for direction in mechanism.basis:
         largest = 0.0
-        for equation in mechanism.equations:
+        for equation in equations:
             largest = maximum(equation.size, largest)
-        is_strong = (largest > least_size) & (is_gaping | (mechanism.rank < mechanism.sure_rank))
+        is_strong &= (largest > least_size) & (is_gaping | (mechanism.rank < mechanism.sure_rank))
         if not any_lane(is_strong):
             break
-        mechanism.rank += 1
-        _take_largest(mechanism.equations, direction, largest, is_strong)
-        for equation in mechanism.equations:
+        _take_largest(equations, direction, largest, is_strong)
+        size = _orthogonalise(direction, part(mechanism.basis, 0, mechanism.rank), direction.shares)
+        is_strong &= size > least_size  # The equations' sizes have lost digits by subtraction.
+        if any_lane(no(is_strong)):
+            _switch_off(direction, select(is_strong, 0.0, 1.0))
+        direction.inverse_size, mechanism.rank = select(is_strong, 1.0 / size, 0.0), mechanism.rank + 1
+        for equation in equations:
             if any_lane(equation.size > least_size):
-                _remove(equation, direction)
-        for equation in mechanism.equations:  # Apart, so that neither loop waits for its own results.
-            if any_lane(equation.size > least_size):
-                equation.size = inner(equation.entries, equation.entries)
+                along = inner(equation.entries, direction.entries)
+                equation.size -= along * along * direction.inverse_size
 
 
 @kernel
 def _take_largest(equations: Table[Equation], direction: Equation, largest: Real, is_wanted: Mask) -> None:
     """Make `direction` the equation of the largest size, which may be another one in each world."""
     clear(direction.entries)
-    direction.wanted, direction.inverse_size = 0.0, select(is_wanted, 1.0 / largest, 0.0)
-    for equation in equations:
+    direction.wanted, direction.source = 0.0, -1.0
+    for index in range(len(equations)):
+        equation = equations[index]
         is_chosen = is_wanted & (equation.size == largest)
         if any_lane(is_chosen):
             factor = select(is_chosen, 1.0, 0.0)
             add_scaled(direction.entries, equation.entries, factor)
             direction.wanted += equation.wanted * factor
-            equation.size = select(is_chosen, 0.0, equation.size)
+            equation.size, direction.source = select(is_chosen, (0.0, float(index)), (equation.size, direction.source))
             is_wanted &= no(is_chosen)
 
 
 @kernel
-def _remove(equation: Equation, direction: Equation) -> None:
-    share = inner(equation.entries, direction.entries) * direction.inverse_size
-    add_scaled(equation.entries, direction.entries, -share)
-    equation.wanted -= share * direction.wanted
+def _orthogonalise(direction: Equation, earlier: Table[Equation], shares: Table[Real]) -> Real:
+    """Remove the earlier directions, note how much of each, and return the square of what is left."""
+    _remove_directions(direction.entries, earlier, shares)
+    direction.wanted = _less_shares(direction.wanted, earlier, shares)
+    return inner(direction.entries, direction.entries)
+
+
+@kernel
+def _less_shares(wanted: Real, earlier: Table[Equation], shares: Table[Real]) -> Real:
+    for rank in range(len(earlier)):
+        wanted -= shares[rank] * earlier[rank].wanted
+    return wanted
+
+
+@stage
+def _remove_directions(entries: Table[Real], basis: Table[Equation], shares: Table[Real]) -> None:
+    """The basis is orthogonal, so four of its directions can share a pass."""
+    last = len(basis) - 1
+    for rank in range(0, len(basis), 4):
+        a, b, c, d = basis[rank], basis[min(rank + 1, last)], basis[min(rank + 2, last)], basis[min(rank + 3, last)]
+        w, x, y, z = four_inners(entries, a.entries, b.entries, c.entries, d.entries)
+        w, x = w * a.inverse_size, x * b.inverse_size * (0.0 if b is a else 1.0)
+        y, z = y * c.inverse_size * (0.0 if c is b else 1.0), z * d.inverse_size * (0.0 if d is c else 1.0)
+        shares[rank], shares[rank + 1], shares[rank + 2], shares[rank + 3] = w, x, y, z
+        if any_lane(abs(w) + abs(x) + abs(y) + abs(z) != 0.0):
+            add_scaled(entries, a.entries, -w, b.entries, -x, c.entries, -y, d.entries, -z)
+
+
+@stage
+def meet_again(mechanism: Mechanism) -> None:
+    """Set each `change` to what meets new `wanted` rates, by the directions and the masses of the last reduction."""
+    basis = part(mechanism.basis, 0, mechanism.rank)
+    for rank in range(len(basis)):
+        direction, wanted = basis[rank], 0.0
+        for lane in range(lane_count(mechanism)):
+            source = int(max(pick(direction.source, lane), 0.0))
+            wanted = select(only(mechanism, lane), mechanism.equations[source].wanted, wanted)
+        direction.wanted = _less_shares(wanted, part(basis, 0, rank), direction.shares)
+    clear(mechanism.shift)
+    for rank in range(len(basis)):
+        direction = basis[rank]
+        direction.wanted = _less_shares(direction.wanted, part(basis, 0, rank), direction.whitened_shares)
+        add_scaled(mechanism.shift, direction.entries, direction.wanted * direction.inverse_size)
+    unwhiten(mechanism)
 
 
 @kernel
 def keep_clear_of_equalities(mechanism: Mechanism, entries: Table[Real]) -> None:
     """Remove from a whitened row the part that the equalities would undo."""
-    basis = part(mechanism.basis, 0, mechanism.rank)
-    for direction in basis:  # It is orthogonal, so no share need wait for the last.
-        direction.size = inner(entries, direction.entries) * direction.inverse_size
-    for index in range(0, len(basis), 2):  # Two share a pass.
-        one, other = basis[index], basis[min(index + 1, len(basis) - 1)]
-        if any_lane(abs(one.size) + abs(other.size) != 0.0):
-            add_scaled(entries, one.entries, -one.size, other.entries, other.size * (0.0 if other is one else -1.0))
+    if mechanism.rank:
+        _remove_directions(entries, part(mechanism.basis, 0, mechanism.rank), mechanism.equations[0].shares)

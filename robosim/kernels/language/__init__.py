@@ -69,6 +69,7 @@ from robosim.kernels.language.vectors import (
     chunks,
     clear,
     copy,
+    four_inners,
     inner,
     inner_at,
     padded,

@@ -70,6 +70,19 @@ def inner(a: Table[Real], b: Table[Real]) -> Real:
 
 
 @kernel
+def four_inners(a: Table[Real], w: Table[Real], x: Table[Real], y: Table[Real], z: Table[Real]) -> tuple[Real, ...]:
+    """Do `inner` with each of four tables, in one pass."""
+    count, first, second, third, fourth = len(a), 0.0, 0.0, 0.0, 0.0
+    for index in range(len(chunks(a, count))):
+        entry = chunks(a, count)[index]
+        first, second = first + entry * chunks(w, count)[index], second + entry * chunks(x, count)[index]
+        third, fourth = third + entry * chunks(y, count)[index], fourth + entry * chunks(z, count)[index]
+    if _is_in_lanes(a):
+        return first, second, third, fourth
+    return _sum_of_chunk(first), _sum_of_chunk(second), _sum_of_chunk(third), _sum_of_chunk(fourth)
+
+
+@kernel
 def inner_at(places: Table[int], a: Table[Real], b: Table[Real]) -> Real:
     """Do `inner` for an `a` that is zero but at these rising places. Lanes visit only those."""
     if not _is_in_lanes(a):

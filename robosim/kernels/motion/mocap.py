@@ -5,7 +5,18 @@ touches the link is carried along at the user's own speed. A pose after a long p
 no velocity. In between, a part of the way is jumped. The soft model always jumps, as MuJoCo does.
 """
 
-from robosim.kernels.language import Mask, Real, formula, has, is_finite, kernel, maximum, optional_stage, select
+from robosim.kernels.language import (
+    Mask,
+    Real,
+    any_lane,
+    formula,
+    has,
+    is_finite,
+    kernel,
+    maximum,
+    optional_stage,
+    select,
+)
 from robosim.kernels.math.algebra import (
     ZERO,
     Pose,
@@ -18,7 +29,7 @@ from robosim.kernels.math.algebra import (
     rotation_matrix,
     turned_by,
 )
-from robosim.kernels.math.spatial import Spatial
+from robosim.kernels.math.spatial import STILL, Spatial
 from robosim.kernels.records.mechanism import Mocap, MocapMotion, MocapPose
 from robosim.kernels.records.world import World
 from robosim.kernels.tree.kinematics import quaternion_at
@@ -56,6 +67,12 @@ def aim_mocaps(world: World) -> None:
         mocap, aim = world.mocaps[index], _wanted(world, index)
         motion, end = mocap.motion, MocapPose(aim.position, normalized(aim.orientation))
         is_new, interval = _square(aim - motion.aim) != 0.0, motion.age * world.dt
+        if not any_lane(is_new | (motion.remaining > 0.0) | (_square(end - motion.placement) != 0.0)):
+            mocap.next_motion = MocapMotion(end, aim, motion.age + 1.0, 0.0)
+            mocap.velocity = mocap.body.start_velocity = STILL
+            mocap.body.acceleration = world.ground.acceleration
+            _place(mocap, end)
+            continue
         way = end.position - motion.placement.position
         turn = rotation_between(motion.placement.orientation, end.orientation)
         excess = maximum(

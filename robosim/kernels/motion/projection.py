@@ -1,7 +1,7 @@
 """Corrects positions after a step, by Newton's method in the metric of the mass matrix."""
 
 from robosim.kernels.constraints.coordinates import measure_coordinates
-from robosim.kernels.constraints.equalities import build_equations, meet_equations, pick_strong_directions
+from robosim.kernels.constraints.equalities import build_equations, meet_again, meet_equations, pick_strong_directions
 from robosim.kernels.constraints.scalar import activate_broken_constraints
 from robosim.kernels.constraints.tension import stiffen_if_taut
 from robosim.kernels.language import (
@@ -18,11 +18,14 @@ from robosim.kernels.language import (
     stage,
 )
 from robosim.kernels.motion.islands import solve_constraints
-from robosim.kernels.records.mechanism import Equation, Mechanism, ScalarConstraint
+from robosim.kernels.records.mechanism import Cycle, Equation, Mechanism, ScalarConstraint
 from robosim.kernels.records.world import World
 from robosim.kernels.tree.aba import aba_backward_pass
 from robosim.kernels.tree.kinematics import displace, forward_kinematics
 from robosim.tables.solver_constants import (
+    CHORD_ITERATIONS,
+    CHORD_PROGRESS,
+    CHORD_RANGE,
     LIMIT_RECOVERY,
     PROJECTION_ITERATIONS,
     PROJECTION_LIMIT_PASSES,
@@ -44,10 +47,40 @@ def finish_positions(world: World, mechanism: Mechanism, wanted: Mask) -> None:
     for dof in mechanism.dofs:
         dof.projection = 0.0
         is_own_doing &= dof.position_correction == 0.0
-    correct_positions(world, mechanism, wanted, True)
+    is_open = wanted
+    if len(mechanism.cycles) and not world.uses_rk4:
+        is_open = _close_by_chord_method(world, mechanism, wanted, is_own_doing & (mechanism.tension == 0.0))
+    if any_lane(is_open):
+        correct_positions(world, mechanism, is_open, True)
     if any_lane(is_own_doing):
         for dof in mechanism.dofs:
             world.v[dof.v_index] += select(is_own_doing, dof.projection * (1.0 / world.dt), 0.0)
+
+
+@optional_stage(has(Cycle))
+def _close_by_chord_method(world: World, mechanism: Mechanism, wanted: Mask, is_regular: Mask) -> Mask:
+    """Iterate with the equations as the step has reduced them. Return where Newton's method is still needed."""
+    last_error = 0.0
+    for iteration in range(CHORD_ITERATIONS):
+        if not any_lane(is_regular):
+            break
+        forward_kinematics(world, mechanism)
+        measure_coordinates(world, mechanism)
+        error, excess = _equality_error(mechanism, False), _limit_excess(mechanism, True)[0]
+        is_regular &= error < (CHORD_PROGRESS * last_error if iteration else CHORD_RANGE)
+        is_regular &= no(excess > PROJECTION_LIMIT_TOLERANCE)
+        is_moved = is_regular & (error > mechanism.tolerance)
+        if any_lane(is_moved):
+            meet_again(mechanism)
+            for dof in mechanism.dofs:
+                dof.displacement = dof.change
+                dof.projection += select(is_moved, dof.change, 0.0)
+            displace(world, mechanism, is_moved)
+        # The error falls by a steady factor, so the last one need not be measured.
+        is_closed = is_regular & (no(is_moved) | (error * error < CHORD_PROGRESS * mechanism.tolerance * last_error))
+        mechanism.open_error = select(is_closed, 0.0, mechanism.open_error)
+        wanted, is_regular, last_error = wanted & no(is_closed), is_regular & no(is_closed), error
+    return wanted
 
 
 @kernel
@@ -63,7 +96,7 @@ def correct_positions(world: World, mechanism: Mechanism, is_open: Mask, obeys_l
         if _follows_bodies(mechanism):
             forward_kinematics(world, mechanism)
         measure_coordinates(world, mechanism)
-        error = _equality_error(mechanism)
+        error = _equality_error(mechanism, True)
         excess, allowed = _limit_excess(mechanism, iteration == 0) if obeys_limits else (0.0, 0.0)
         is_noise = error < 3.0 * mechanism.noise
         # While a joint is still on its way back to its range, a loop may have to wait for it.
@@ -82,8 +115,8 @@ def correct_positions(world: World, mechanism: Mechanism, is_open: Mask, obeys_l
 
 
 @kernel
-def _equality_error(mechanism: Mechanism) -> Real:
-    build_equations(mechanism)
+def _equality_error(mechanism: Mechanism, has_entries: bool) -> Real:
+    build_equations(mechanism, has_entries)
     error = 0.0
     for equation in mechanism.equations:
         equation.wanted = -equation.error
@@ -125,7 +158,7 @@ def _move_closer(world: World, mechanism: Mechanism, cutoff: Real, is_open: Mask
         meet_equations(mechanism)
         if attempt or not any_lane(stiffen_if_taut(world, mechanism, 1.0, is_open)):
             break
-        _equality_error(mechanism)
+        _equality_error(mechanism, True)
     for dof in mechanism.dofs:
         dof.next_speed = dof.free_speed
     if obeys_limits and len(mechanism.limits):

@@ -50,7 +50,7 @@ def close_loops(world: World) -> int:
         if len(mechanism.cycles) or mechanism.has_cables:
             forward_kinematics(world, mechanism)
         measure_coordinates(world, mechanism)
-        build_equations(mechanism)
+        build_equations(mechanism, True)
         error = 0.0
         for equation in mechanism.equations:
             is_movable = False

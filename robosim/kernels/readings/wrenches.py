@@ -121,7 +121,7 @@ def _find_cycle_wrenches(world: World, mechanism: Mechanism) -> None:
     for constraint in mechanism.constraints:
         for term in constraint.coordinate.terms:
             rest[term.dof.index] -= term.coefficient * constraint.impulse / world.dt
-    build_equations(mechanism)
+    build_equations(mechanism, True)
     clear(system)
     for i in range(count):
         for j in range(i, count):

@@ -398,6 +398,10 @@ class Equation(Record):
     wanted: Real
     size: Real
     inverse_size: Real
+    # Of a direction of the basis: the index of its equation, and how much of each earlier one the two passes removed.
+    source: Real
+    shares: Table[Real]
+    whitened_shares: Table[Real]
 
 
 class MechanismModel(Record):
@@ -422,6 +426,7 @@ class MechanismModel(Record):
     cycles: Table[Cycle]
     couplings: Table[Coupling]
     equations: Table[Equation]
+    whitening: Table[Real]  # A square matrix, if it has equations.
     basis: Table[Equation]
     tolerance: float
     noise: float  # Directions of the equations that are weaker than this come from rounding in the file.

@@ -72,7 +72,7 @@ def _start_on(condition: Condition, active: ActiveContact, direction: Spatial) -
 @kernel
 def _add_equalities(world: World, mechanism: Mechanism, count: int) -> int:
     """Choose as many equations as the step found independent, the strongest first."""
-    build_equations(mechanism)
+    build_equations(mechanism, True)
     for _ in range(mechanism.rank):
         best, largest = mechanism.equations[0], 0.0
         for equation in mechanism.equations:
@@ -85,7 +85,7 @@ def _add_equalities(world: World, mechanism: Mechanism, count: int) -> int:
             if equation is not best:
                 add_scaled(equation.entries, best.entries, -inner(equation.entries, best.entries) / largest)
         add_scaled(best.entries, best.entries, -1.0)
-    build_equations(mechanism)
+    build_equations(mechanism, True)
     return count
 
 

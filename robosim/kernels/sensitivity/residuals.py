@@ -90,7 +90,7 @@ def _weigh_forces(world: World, mechanism: Mechanism, solved: Table[Real], out: 
     if len(mechanism.constraints):
         prepare_constraints(world, mechanism, True)
     if len(mechanism.equations):
-        build_equations(mechanism)
+        build_equations(mechanism, True)
 
 
 @kernel

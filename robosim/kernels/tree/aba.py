@@ -116,18 +116,6 @@ def whiten_force(entries: Table[Real], dof: Dof, force: Real) -> None:
 
 
 @kernel
-def whiten(mechanism: Mechanism, entries: Table[Real]) -> None:
-    """Whiten a generalized force in place."""
-    for dof in mechanism.dofs:
-        dof.response = STILL
-    for dof in reversed(mechanism.dofs):
-        share = entries[dof.index] + power(dof.axis, dof.response)
-        entries[dof.index] = share * dof.weight
-        if dof.parent.index >= 0:
-            dof.parent.response += dof.response - dof.gain * share
-
-
-@kernel
 def unwhiten(mechanism: Mechanism) -> None:
     """Set each `change` to the velocity that the mechanism's whitened `shift` stands for."""
     for dof in mechanism.dofs:
