@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from robosim.formats.saving import save
     from robosim.identification import identify
     from robosim.loading import from_urdfpy, load, loads
+    from robosim.model.variants.arguments import pose
     from robosim.rendering.images import Image
     from robosim.rendering.replay import write_replay
     from robosim.sim.body import Body
@@ -116,6 +117,7 @@ __all__ = [
     "load",
     "loads",
     "objects",
+    "pose",
     "rollout",
     "save",
     "validate",
@@ -149,6 +151,7 @@ _HOME_OF = {
     "identify": "identification",
     "load": "loading",
     "loads": "loading",
+    "pose": "model.variants.arguments",
     "rollout": "batch.rollouts",
     "save": "formats.saving",
     "validate": "validation",
