@@ -221,7 +221,7 @@ def add_scratch(pools: Pools, has_triangles: bool) -> int:
         pools.add("Facet")
     fields: dict[str, Any] = {
         "facets": pools.since("Facet", first_facet),
-        "polytope": pools.reals(_POLYTOPE_CORNERS, each=3),
+        "polytope": pools.reals(_POLYTOPE_CORNERS, each=6),
         "horizon": pools.integers([0] * 6 * _POLYTOPE_CORNERS),
         "simplex": pools.reals(4, each=6),
         "first_feature": pools.reals(MOST_FACE_CORNERS, each=3),

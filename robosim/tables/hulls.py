@@ -27,13 +27,21 @@ def add_hull(pools: Pools, points: Array, origin: Array | None = None) -> dict[s
         "faces": pools.add_many("Face", normal=normals, corners=rims),
         "support_map_cells": int(cells),
         "support_map": pools.integers(starts.tolist()),
-        "candidates": pools.add_many("Candidate", position=corners[candidates], vertex=candidates),
+        "candidates": pools.add_many("Candidates", number=_by_coordinate(corners, starts, candidates)),
         "center": center,
         "size": np.abs(corners).max(axis=0),
         "radius": np.linalg.norm(corners, axis=1).max(),
         "inner_radius": float(inner_radius),
         "is_rough": bool(is_rough),
     }
+
+
+def _by_coordinate(corners: Array, starts: NDArray[np.int64], candidates: NDArray[np.int64]) -> Array:
+    """Return each cell's x, y, z and indices in a row, which vector instructions can search."""
+    counts, numbers = np.diff(starts), np.empty(4 * len(candidates))
+    places = np.arange(len(candidates)) + 3 * starts[:-1].repeat(counts)
+    numbers[places[:, None] + counts.repeat(counts)[:, None] * np.arange(4)] = np.c_[corners[candidates], candidates]
+    return numbers
 
 
 @kept_on_disk

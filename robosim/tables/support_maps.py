@@ -14,7 +14,7 @@ class SupportMap(NamedTuple):
     """Directions pass through a cube whose faces have `cells` × `cells` squares.
 
     Those are in the order of the face's axis, its side, and the two axes that follow. The `candidates` of each lie
-    between two `starts`.
+    between two `starts`, with the last repeated up to a multiple of four.
     """
 
     cells: int
@@ -35,8 +35,10 @@ def support_map_of(corners: Array) -> SupportMap:
             (2 * (row[order] + i) / cells - 1, 2 * (column[order] + j) / cells - 1) for i in (0, 1) for j in (0, 1)
         ]
         kept = order[_is_unbeaten(square[order], np.array([ahead + u * s + v * t for s, t in ticks]))]
-        if cells == _MOST_CELLS or 16 * cells * cells > len(corners):
-            return SupportMap(cells, np.searchsorted(square[kept], np.arange(6 * cells * cells + 1)), vertex[kept])
+        if cells == _MOST_CELLS or 64 * cells * cells > len(corners):
+            counts, repeats = np.bincount(square[kept]), np.ones(len(kept), int)
+            repeats[counts.cumsum() - 1] += -counts % 4
+            return SupportMap(cells, np.r_[0, (counts + -counts % 4).cumsum()], vertex[kept].repeat(repeats))
         cells, face, vertex = 2 * cells, face[kept].repeat(4), vertex[kept].repeat(4)
         row, column = (2 * row[kept, None] + (0, 0, 1, 1)).ravel(), (2 * column[kept, None] + (0, 1, 0, 1)).ravel()
 

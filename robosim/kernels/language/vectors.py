@@ -8,7 +8,7 @@ on entries that are zero for it and present only for its neighbours.
 from collections.abc import Sequence
 from typing import Any, cast
 
-from robosim.kernels.language.arithmetic import sin_cos
+from robosim.kernels.language.arithmetic import maximum, minimum, select, sin_cos
 from robosim.kernels.language.declarations import ONE_WORLD, Lanes, Real, Table, formula, item_of, kernel
 from robosim.kernels.language.lanes import pick
 from robosim.kernels.language.memory import Span, part
@@ -80,6 +80,32 @@ def four_inners(a: Table[Real], w: Table[Real], x: Table[Real], y: Table[Real], 
     if _is_in_lanes(a):
         return first, second, third, fourth
     return _sum_of_chunk(first), _sum_of_chunk(second), _sum_of_chunk(third), _sum_of_chunk(fourth)
+
+
+@formula
+def numbers_of(table: Table[Any]) -> Table[Real]:
+    """Return a table of plain records that hold one float each, as one of reals."""
+    return Span(item_of(Real), ONE_WORLD, cast(Span, table).address, cast(Span, table).count)
+
+
+@kernel
+def highest_sum(x: Table[Real], a: float, y: Table[Real], b: float, z: Table[Real], c: float) -> int:
+    """Return the first place at which a x + b y + c z is highest, in one world. The length is a multiple of four."""
+    count, best, highest = len(x), 0.0, -1e300
+    for index in range(len(chunks(x, count))):
+        total = chunks(x, count)[index] * a + chunks(y, count)[index] * b + chunks(z, count)[index] * c
+        best, highest = select(total > highest, float(index), best), maximum(total, highest)
+    return int(_place_of_highest(best, highest))
+
+
+@formula
+def _place_of_highest(chunk: Real, heights: Real) -> Real:
+    if not isinstance(cast(Any, heights), Symbol):
+        return chunk
+    top = maximum(maximum(pick(heights, 0), pick(heights, 2)), maximum(pick(heights, 1), pick(heights, 3)))
+    starts = select(heights == top, _CHUNK * chunk, 1e300)
+    a, b, c, d = (pick(starts, lane) + lane for lane in range(_CHUNK))
+    return minimum(minimum(a, c), minimum(b, d))
 
 
 @kernel

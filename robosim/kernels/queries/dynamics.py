@@ -103,7 +103,7 @@ def equality_terms(world: World) -> None:
     """For each equation of the cycles and couplings: its nv entries, its error and its curvature."""
     robot, index = moved(world), 0
     measure_coordinates(world, robot)
-    build_equations(robot)
+    build_equations(robot, True)
     for equation in robot.equations:
         for entry in equation.entries:
             world.output[index] = entry

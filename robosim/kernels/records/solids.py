@@ -41,11 +41,10 @@ class Vertex(Plain):
     faces: Table[int]
 
 
-class Candidate(Plain):
-    """A copy of a vertex's position, beside the others that one search compares."""
+class Candidates(Plain):
+    """One number of the vertices that a search compares: first come all their x, then their y, z and indices."""
 
-    position: Vec3
-    vertex: int
+    number: float
 
 
 class Facet(Plain):
@@ -91,7 +90,7 @@ class Solid(Plain):
     faces: Table[Face]
     support_map_cells: int  # These three are a `tables.support_maps.SupportMap`.
     support_map: Table[int]
-    candidates: Table[Candidate]
+    candidates: Table[Candidates]
     is_rough: bool  # A hull with neighbouring faces that are almost in one plane, as scans and fine meshes have.
     triangles: Table[Triangle]
     nodes: Table[Node]
@@ -113,7 +112,7 @@ class NarrowPhaseScratch(Plain):
 
     simplex: Table[SimplexVertex]
     corner_count: int
-    polytope: Table[Vec3]
+    polytope: Table[SimplexVertex]
     facets: Table[Facet]
     horizon: Table[int]
     first_feature: Table[Vec3]

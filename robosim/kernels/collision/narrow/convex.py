@@ -5,6 +5,7 @@ shrunk a little, or from `epa` if they overlap deeply. Then they are pulled just
 again, which can only improve the direction, until it settles. What lies over a box's face needs none of that.
 """
 
+from robosim.kernels.collision.narrow.boxes import collide_boxes
 from robosim.kernels.collision.narrow.clipping import add_shared_points
 from robosim.kernels.collision.narrow.epa import epa
 from robosim.kernels.collision.narrow.gjk import gjk, gjk_direction
@@ -17,7 +18,7 @@ from robosim.kernels.records.sensors import Sensor
 from robosim.kernels.records.solids import NarrowPhaseScratch, Solid
 from robosim.tables.kinds import GeomKind
 
-_SHRINK, _CLEARANCE, _SHALLOW = 3e-4, 1e-3, 1e-3  # Shares of the shapes' sizes.
+_SHRINK, _CLEARANCE = 3e-4, 1e-3  # Shares of the shapes' sizes.
 _REFINEMENTS = 8
 
 
@@ -31,6 +32,11 @@ def collide_convex(scratch: NarrowPhaseScratch, first: Solid, second: Solid, mar
     if first.kind == GeomKind.BOX and dot(normal, normal) == 0.0:
         normal, apart, on_second = _over_face(first, second)
         on_first = second.pose.position - first.pose.position + on_second - normal * apart
+    if first.kind == GeomKind.BOX and second.kind == GeomKind.BOX and dot(normal, normal) == 0.0:
+        normal = collide_boxes(scratch, first, second, margin)
+        if scratch.point_count or scratch.clearance > margin:
+            return normal
+        normal = ZERO
     if dot(normal, normal) == 0.0:
         normal, apart, on_first = _search_normal(scratch, first, second, margin + rounding)
     scratch.clearance = gap = apart - rounding
@@ -48,7 +54,7 @@ def collide_convex(scratch: NarrowPhaseScratch, first: Solid, second: Solid, mar
 def _over_face(box: Solid, other: Solid) -> tuple[Vec3, float, Vec3]:
     """Return the normal of the face over which the other core's lowest point lies, its height, and that point.
 
-    The normal is zero if the point is beside the face, or too deep for that to be the shortest way out.
+    The normal is zero if the point is beside the face or nearer to another. Otherwise no way out is shorter.
     """
     center, size = inverse_rotate(box.pose.rotation, other.pose.position - box.pose.position), box.size
     x, y, z = abs(center.x) - size.x, abs(center.y) - size.y, abs(center.z) - size.z
@@ -59,8 +65,8 @@ def _over_face(box: Solid, other: Solid) -> tuple[Vec3, float, Vec3]:
     point = center + inverse_rotate(box.pose.rotation, lowest)
     height = side * dot(point, axis) - dot(size, axis)
     inside = Vec3(size.x - abs(point.x), size.y - abs(point.y), size.z - abs(point.z)) + axis * 1e100
-    is_over = min(inside.x, inside.y, inside.z) >= max(-height, 0.0)
-    return normal if is_over and -height < _SHALLOW * min(box.inner_radius, other.radius) else ZERO, height, lowest
+    is_over = min(inside.x, inside.y, inside.z, dot(size, axis)) >= max(-height, 0.0)
+    return normal if is_over else ZERO, height, lowest
 
 
 @kernel

@@ -2,7 +2,20 @@
 
 import math
 
-from robosim.kernels.language import Table, formula, has, kernel, maximum, minimum, optional_stage, part, select, stage
+from robosim.kernels.language import (
+    Table,
+    formula,
+    has,
+    highest_sum,
+    kernel,
+    maximum,
+    minimum,
+    numbers_of,
+    optional_stage,
+    part,
+    select,
+    stage,
+)
 from robosim.kernels.math.algebra import (
     ZERO,
     Pose,
@@ -21,7 +34,7 @@ from robosim.kernels.math.algebra import (
     unit,
 )
 from robosim.kernels.records.scene import Scene
-from robosim.kernels.records.solids import Candidate, Solid
+from robosim.kernels.records.solids import Solid
 from robosim.tables.kinds import GeomKind
 
 _CAP_CORNERS = 8
@@ -61,7 +74,7 @@ def _own_support(solid: Solid, d: Vec3) -> Vec3:
     if solid.kind == GeomKind.TRIANGLE:
         a, b, c = columns(solid.corners)
         return c if dot(c, d) > max(dot(a, d), dot(b, d)) else b if dot(b, d) > dot(a, d) else a
-    return _farthest_vertex(solid, d).position
+    return _farthest_vertex(solid, d)[0]
 
 
 @kernel
@@ -101,12 +114,13 @@ def _support_map_cell(d: Vec3, cells: int) -> int:
 
 
 @kernel
-def _farthest_vertex(solid: Solid, direction: Vec3) -> Candidate:
-    cell, best, height = _support_map_cell(direction, solid.support_map_cells), 0, -1e300
-    for index in range(solid.support_map[cell], solid.support_map[cell + 1]):
-        reached = dot(solid.candidates[index].position, direction)
-        best, height = index if reached > height else best, maximum(reached, height)
-    return solid.candidates[best]
+def _farthest_vertex(solid: Solid, direction: Vec3) -> tuple[Vec3, int]:
+    cell = _support_map_cell(direction, solid.support_map_cells)
+    count = solid.support_map[cell + 1] - solid.support_map[cell]
+    numbers = part(numbers_of(solid.candidates), 4 * solid.support_map[cell], 4 * count)
+    x, y, z = part(numbers, 0, count), part(numbers, count, count), part(numbers, 2 * count, count)
+    best = highest_sum(x, direction.x, y, direction.y, z, direction.z)
+    return Vec3(x[best], y[best], z[best]), int(numbers[3 * count + best])
 
 
 @stage
@@ -161,7 +175,7 @@ def _triangle_face(solid: Solid, d: Vec3, points: Table[Vec3]) -> Vec3:
 
 @kernel
 def _hull_face(solid: Solid, d: Vec3, points: Table[Vec3]) -> tuple[int, Vec3]:
-    around = solid.vertices[_farthest_vertex(solid, d).vertex].faces
+    around = solid.vertices[_farthest_vertex(solid, d)[1]].faces
     face = solid.faces[around[0]]
     for index in around:
         if dot(solid.faces[index].normal, d) > dot(face.normal, d):
