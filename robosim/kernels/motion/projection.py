@@ -27,6 +27,7 @@ from robosim.tables.solver_constants import (
     CHORD_PROGRESS,
     CHORD_RANGE,
     LIMIT_RECOVERY,
+    LOOP_ROUNDING,
     PROJECTION_ITERATIONS,
     PROJECTION_LIMIT_PASSES,
     PROJECTION_LIMIT_TOLERANCE,
@@ -69,7 +70,7 @@ def _close_by_chord_method(world: World, mechanism: Mechanism, wanted: Mask, is_
         error, excess = _equality_error(mechanism, False), _limit_excess(mechanism, True)[0]
         is_regular &= error < (CHORD_PROGRESS * last_error if iteration else CHORD_RANGE)
         is_regular &= no(excess > PROJECTION_LIMIT_TOLERANCE)
-        is_moved = is_regular & (error > mechanism.tolerance)
+        is_moved = is_regular & (error > mechanism.tolerance) & (error > LOOP_ROUNDING)
         if any_lane(is_moved):
             meet_again(mechanism)
             for dof in mechanism.dofs:
@@ -104,7 +105,7 @@ def correct_positions(world: World, mechanism: Mechanism, is_open: Mask, obeys_l
         # Redundant equations that disagree can never all hold; their error stops falling.
         is_closing = select(error < 1e-9, error < 0.5 * last_error, abs(last_error - error) > PROJECTION_STALL * error)
         is_beyond = (excess > PROJECTION_LIMIT_TOLERANCE) & (iteration < PROJECTION_LIMIT_PASSES)
-        is_open &= ((error > mechanism.tolerance) & is_closing) | is_beyond
+        is_open &= ((error > mechanism.tolerance) & (error > LOOP_ROUNDING) & is_closing) | is_beyond
         if iteration == PROJECTION_ITERATIONS or not any_lane(is_open):
             break
         last_error = error

@@ -10,7 +10,6 @@ from robosim.kernels.math.algebra import Vec3, cross, dot, norm, perpendicular, 
 from robosim.kernels.records.solids import Facet, NarrowPhaseScratch, SimplexVertex, Solid
 
 _TOLERANCE = 1e-7  # As a share of the smaller radius.
-_ROUGHLY, _SHALLOW = 0.05, 0.02  # So much of a shallow depth is left for GJK to improve on, which is quicker.
 _ASKEW = Vec3(0.48, 0.6, 0.64)  # Along no edge or face of an upright shape.
 
 
@@ -38,7 +37,7 @@ def epa(scratch: NarrowPhaseScratch, first: Solid, second: Solid) -> Vec3:
         depth = dot(corners[newest].offset, facet.normal)
         if depth < least:
             best, least, ends = facet.normal, depth, (facet.a, facet.b, facet.c)
-        if least - distance < tolerance + _ROUGHLY * min(least, _SHALLOW * first.radius, _SHALLOW * second.radius):
+        if least - distance < tolerance:
             break
         count = _expand(scratch, count, newest, 0.01 * tolerance)
     between, scratch.corner_count = second.pose.position - first.pose.position, 3
