@@ -28,6 +28,7 @@ from robosim.kernels.language import (
     pick,
     select,
     stage,
+    with_padding,
 )
 from robosim.kernels.records.mechanism import Coupling, Equation, Mechanism
 from robosim.kernels.tree.aba import prepare_whitening, unwhiten, whiten_force
@@ -101,7 +102,7 @@ def meet_equations(mechanism: Mechanism) -> None:
     clear(mechanism.shift)
     basis, tension = part(mechanism.basis, 0, mechanism.rank), 0.0
     for direction in basis:
-        _whiten(mechanism, direction.entries)
+        _whiten(mechanism, with_padding(direction.entries))
     for rank in range(len(basis)):
         direction = basis[rank]
         is_weak = direction.inverse_size * WEAK_DIRECTION * WEAK_DIRECTION > 1.0
@@ -128,7 +129,7 @@ def _write_whitening(mechanism: Mechanism) -> None:
 @kernel
 def _whiten(mechanism: Mechanism, entries: Table[Real]) -> None:
     """A dof's line ends at its own column, so the entries can be replaced from the first on."""
-    width = padded(len(entries))
+    width = len(entries)
     for start in range(0, width, 4):
         four, lines = part(entries, start, 4), part(mechanism.whitening, start * width, 4 * width)
         a, b, c, d, count = four[0], four[1], four[2], four[3], start + 4
@@ -205,7 +206,7 @@ def _less_shares(wanted: Real, earlier: Table[Equation], shares: Table[Real]) ->
 @stage
 def _remove_directions(entries: Table[Real], basis: Table[Equation], shares: Table[Real]) -> None:
     """The basis is orthogonal, so four of its directions can share a pass."""
-    last = len(basis) - 1
+    last, shares = len(basis) - 1, with_padding(shares)
     for rank in range(0, len(basis), 4):
         a, b, c, d = basis[rank], basis[min(rank + 1, last)], basis[min(rank + 2, last)], basis[min(rank + 3, last)]
         w, x, y, z = four_inners(entries, a.entries, b.entries, c.entries, d.entries)

@@ -77,4 +77,5 @@ from robosim.kernels.language.vectors import (
     padded,
     sines_and_cosines,
     sum_of_products,
+    with_padding,
 )

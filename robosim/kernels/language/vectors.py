@@ -24,6 +24,12 @@ def padded(count: int) -> int:
 
 
 @formula
+def with_padding(table: Table[Real]) -> Table[Real]:
+    span = cast(Span, table)
+    return Span(span.item, span.lanes, span.address, padded(span.count))
+
+
+@formula
 def _is_in_lanes(table: Table[Real]) -> bool:
     return cast(Span, table).lanes != ONE_WORLD
 

@@ -62,6 +62,8 @@ def finish_positions(world: World, mechanism: Mechanism, wanted: Mask) -> None:
 def _close_by_chord_method(world: World, mechanism: Mechanism, wanted: Mask, is_regular: Mask) -> Mask:
     """Iterate with the equations as the step has reduced them. Return where Newton's method is still needed."""
     last_error = 0.0
+    for constraint in mechanism.limits:
+        is_regular &= constraint.impulse == 0.0
     for iteration in range(CHORD_ITERATIONS):
         if not any_lane(is_regular):
             break
@@ -77,10 +79,9 @@ def _close_by_chord_method(world: World, mechanism: Mechanism, wanted: Mask, is_
                 dof.displacement = dof.change
                 dof.projection += select(is_moved, dof.change, 0.0)
             displace(world, mechanism, is_moved)
-        # The error falls by a steady factor, so the last one need not be measured.
-        is_closed = is_regular & (no(is_moved) | (error * error < CHORD_PROGRESS * mechanism.tolerance * last_error))
-        mechanism.open_error = select(is_closed, 0.0, mechanism.open_error)
-        wanted, is_regular, last_error = wanted & no(is_closed), is_regular & no(is_closed), error
+        is_closed = is_regular & no(is_moved)
+        mechanism.open_error = select(is_closed, error, mechanism.open_error)
+        wanted, is_regular, last_error = wanted & no(is_closed), is_moved, error
     return wanted
 
 
@@ -108,7 +109,7 @@ def correct_positions(world: World, mechanism: Mechanism, is_open: Mask, obeys_l
         is_open &= ((error > mechanism.tolerance) & (error > LOOP_ROUNDING) & is_closing) | is_beyond
         if iteration == PROJECTION_ITERATIONS or not any_lane(is_open):
             break
-        last_error = error
+        last_error = select(is_beyond, 1e300, error)  # Meeting a limit may open the loop again.
         # While a loop is open its redundant equations look independent, to about the size of the error.
         _move_closer(
             world, mechanism, clamp(10.0 * error, PROJECTION_MIN_CUTOFF, PROJECTION_MAX_CUTOFF), is_open, obeys_limits
