@@ -56,7 +56,7 @@ if TYPE_CHECKING:
     from robosim.validation.motion import check_motion
     from robosim.view.viewer import Viewer
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Activation",

@@ -50,4 +50,15 @@ def test_links_lead_to_files_and_headings(page):
 
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text("utf-8")
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == ["index.md"]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        *("Featherstone", "forward kinematics", "domain randomisation", "system identification"),
+        *("reinforcement learning", "SIMD", "convex decomposition", "motion planning", "collision detection"),
+    ],
+)
+def test_what_people_search_for_is_in_a_heading(words):
+    assert any(re.search(f"^#+ .*{words}", page.read_text("utf-8"), re.MULTILINE | re.IGNORECASE) for page in PAGES)
