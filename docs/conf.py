@@ -1,6 +1,7 @@
 """Sphinx's settings for the manual. Its front page is the README, whose table of pages also makes the sidebar."""
 
 import re
+from enum import Enum
 from pathlib import Path
 
 import robosim
@@ -24,5 +25,11 @@ def _prepare(_app: object, page: str, source: list[str]) -> None:
             source[0] += f"\n```{{toctree}}\n:hidden:\n:caption: {caption}\n\n{pages}\n```\n"
 
 
+def _skip(_app: object, _kind: str, _name: str, member: object, skip: bool, _options: object) -> bool:
+    """List the members of enums, and not the fields of named tuples, which their classes describe."""
+    return not isinstance(member, Enum) and (skip or (member.__doc__ or "").startswith("Alias for field"))
+
+
 def setup(app):
+    app.connect("autodoc-skip-member", _skip)
     app.connect("source-read", _prepare)
