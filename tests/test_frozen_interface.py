@@ -19,7 +19,8 @@ def signature_of(thing):
     if inspect.isclass(thing) and issubclass(thing, Exception) and not inspect.isfunction(thing.__init__):
         return ""
     parameters = inspect.signature(thing).parameters.values()
-    return str(inspect.Signature([parameter.replace(annotation=parameter.empty) for parameter in parameters]))
+    bare = inspect.Signature([parameter.replace(annotation=parameter.empty) for parameter in parameters])
+    return " ".join(str(bare).split())
 
 
 def interface():

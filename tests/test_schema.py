@@ -34,7 +34,7 @@ TEXT = """<mujoco model="all"><option timestep="0.002"/>
   <spatial name="rope"><site site="hook"/><site site="tip"/></spatial></tendon>
 <equality><joint name="gear" joint1="slide" joint2="other" polycoef="0 2 0 0 0"/></equality>
 <actuator><general name="motor" joint="slide" dyntype="filter"/><motor name="jet" site="tip"/></actuator>
-<sensor><framepos name="where" objtype="site" objname="pad"/></sensor>
+<sensor><framepos name="where" objtype="site" objname="pad"/><contact name="feel" data="force" num="2"/></sensor>
 <keyframe><key name="home"/></keyframe></mujoco>"""
 MOVED = pose_from_rpy((0.1, 0.2, 0.3), (0.3, 0.2, 0.1))
 FILES = {"urdf": "robot.urdf", "mjcf": "robot.xml", "sdf": "robot.world"}
@@ -67,6 +67,7 @@ PLACES = {
     "actuator": ("actuators", "motor"),
     "thruster": ("actuators", "jet"),
     "sensor": ("sensors", "where"),
+    "contact sensor": ("sensors", "feel"),
     "camera": ("cameras", "eye"),
     "keyframe": ("keyframes", "home"),
     "pair": ("contact_pairs", "toy with cart"),
@@ -117,7 +118,8 @@ CHANGES = {
     },
     "sensor": {
         "kind": "framelinvel",
-        "size": None,
+        **dict.fromkeys(("size", "data", "slots")),
+        "interval": (0.25, 0.0),
         "subject": Reference("site", "tip"),
         "reference": Reference("site", "tip"),
     },
@@ -131,6 +133,7 @@ CHANGES = {
 }
 # What only another element can show.
 FURTHER = {
+    "contact sensor": {"data": ("torque",)},
     "fixed link": {"is_mocap": True},
     "visual": {"rgba": (1.0, 0.0, 0.0, 1.0)},
     "mesh": {"is_concave": True, "mesh": lambda old: InlineMesh("wedge", (2.0, 2.0, 2.0), old.points)},
