@@ -77,7 +77,7 @@ class Proximity:
                 f"{first!r} and {second!r} have only planes and fixed concave meshes, which are not compared; "
                 "with_concave_shapes(link, concave=False) gives a link its hulls"
             )
-        return pairs
+        return np.asarray(pairs)
 
     def within(self, q: Array, distance: float) -> list[Nearest]:
         return self._nearest(q, self.pairs, distance)

@@ -39,7 +39,7 @@ class Struct:
                 view = table = value if item.of.kind is Kind.RECORD else _padded(value, item.of.kind is Kind.INTEGER)
                 if item.of.kind is Kind.TABLE:
                     table = np.full((len(view), 2), view.shape[1])
-                    table[:, 0] = view.base.ctypes.data + view.base.strides[0] * np.arange(len(view))
+                    table[:, 0] = view.ctypes.data + view.strides[0] * np.arange(len(view))
                 self._held[field], value = (view, table), (table.ctypes.data, len(table))
             self._record[field] = value
 

@@ -1,7 +1,8 @@
-"""A run that calls a controller in the kernels is the one that Python would make, and the controller stays an object."""
+"""A run that calls a controller in the kernels is the one that Python would make."""
 
 import copy
 import pickle
+from functools import partial
 
 import numpy as np
 import pytest
@@ -25,7 +26,7 @@ MAKERS = {
 @pytest.mark.parametrize("case", MAKERS)
 def test_it_changes_no_bit(robots, case, rate):
     (name, make), runs = MAKERS[case], []
-    for wrap in (lambda controller: controller, lambda controller: lambda sim: controller(sim)):
+    for wrap in (lambda controller: controller, partial):
         sim = robosim.Simulation(robots[name], ground=name == "quadruped")
         sim.body(sim.robot.links[-1].name).apply_central_force((1, 0, 0))
         duration = 2.503 if case == "a long motion" else 0.203

@@ -64,7 +64,7 @@ def move_model(c: Controller) -> None:
 def _find_motions(c: Controller, robot: Mechanism) -> None:
     """Complete the equations' directions to an orthogonal basis. What is added is N, in scaled coordinates."""
     arena, size, count = c.arena, len(robot.dofs), 0
-    build_equations(robot)
+    build_equations(robot, True)
     for equation in robot.equations:
         equation.wanted = -equation.curvature
         for k in range(size):
