@@ -1,6 +1,5 @@
-"""The pairs of links that overlap in every pose within the limits, as one housing does that is drawn into another."""
+"""The pairs of links that overlap in every pose within the limits, or that are built to be near."""
 
-from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
@@ -31,13 +30,18 @@ def always_overlapping(probe: Probe, pairs: Pairs) -> set[tuple[int, int]]:
     return left
 
 
-def mostly_within(probe: Probe, pairs: Pairs, margin: float) -> set[tuple[int, int]]:
-    """Return the links of one tree that are within the margin in most poses, as the housings of a wrist are."""
-    parents = probe.flat.robot.shape.parents
+def built_close(probe: Probe, pairs: Pairs, margin: float) -> Pairs:
+    """Return the pairs that are within the margin in every pose, as a shoulder and its table are.
+
+    Between the links of one tree, such as the housings of a wrist, most poses are enough.
+    """
+    parents, counts = probe.flat.robot.shape.parents, np.zeros(len(pairs))
     trees = np.array([[*lineage(parents, link)][-1] for link in range(len(parents))] + [-1])[probe.links[pairs]]
-    probe.choose(np.compress(trees[:, 0] == trees[:, 1], pairs, axis=0), margin)
-    counts = Counter(near.links for q in islice(_poses(probe), _POSES_FOR_A_MARGIN) for near in probe.nearest(q))
-    return {links for links, count in counts.items() if count > _POSES_FOR_A_MARGIN / 2}
+    probe.choose(pairs, margin)
+    for q in islice(_poses(probe), _POSES_FOR_A_MARGIN):
+        counts[probe.points(q).pairs] += 1
+    shares = counts / _POSES_FOR_A_MARGIN
+    return np.compress(np.where(trees[:, 0] == trees[:, 1], shares > 0.5, shares == 1), pairs, axis=0)
 
 
 def _poses(probe: Probe) -> Iterator[Array]:

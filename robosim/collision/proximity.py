@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from robosim.collision.overlapping import always_overlapping, mostly_within
+from robosim.collision.overlapping import always_overlapping, built_close
 from robosim.collision.probe import Nearest, Pairs, Probe, link_name
 from robosim.description import WORLD
 from robosim.kernels.queries.distances import find_collision
@@ -40,7 +40,7 @@ class Proximity:
         self._allowed = self.probe.allowed_pairs()
         self._idle: list[Probe] = []
         self._shifts: Array | None = None
-        self._close = 0.0, set[tuple[int, int]]()
+        self._close = 0.0, self._allowed[:0]
 
     @cached_property
     def overlap(self) -> set[tuple[int, int]]:
@@ -52,10 +52,10 @@ class Proximity:
         links = np.sort(self.probe.links[self._allowed], axis=1).tolist()
         return np.compress([tuple(pair) not in self.overlap for pair in links], self._allowed, axis=0)
 
-    def mostly_within(self, margin: float) -> set[tuple[int, int]]:
+    def built_close(self, margin: float) -> Pairs:
         with self.probe.lock:
             if self._close[0] != margin:
-                self._close = margin, mostly_within(self.probe, self.pairs, margin)
+                self._close = margin, built_close(self.probe, self.pairs, margin)
             return self._close[1]
 
     def shift_mocaps(self, shifts: Array) -> None:

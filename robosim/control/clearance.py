@@ -29,7 +29,7 @@ class Clearance:
     """`pairs` are those that the `moving` joints can bring nearer, or else the `counted` ones. They keep a `margin`.
 
     Left out are a held part and its hand, and a floor and what only moves along it. Links that start within the
-    margin, and that their robot has so near in most of its poses, need only not collide.
+    margin, and that are built to be so near, need only not collide.
     """
 
     def __init__(self, scene: Scene, moving: frozenset[int], margin: float, counted: Iterable[int] = ()) -> None:
@@ -53,7 +53,7 @@ class Clearance:
     def finder(self, margin: float, chosen: Mask | None = None) -> Iterator[Pathfinder]:
         with self.scene.pathfinder() as finder:
             pairs, is_spared = (own if chosen is None else own[chosen] for own in (self.pairs, self._is_spared))
-            finder.probe.choose(pairs, margin, np.count_nonzero(is_spared))
+            finder.probe.choose(pairs, margin, int(is_spared.sum()))
             yield finder
 
     @cached_property
@@ -82,7 +82,7 @@ class Clearance:
             points = finder.probe.points(q)
         points = points if chosen is None else points._replace(pairs=np.flatnonzero(chosen)[points.pairs])
         is_near = points.gaps <= self._margins[points.pairs] + SPARE + within
-        return self._on_hands(Points(*(column[is_near] for column in points)))
+        return self._on_hands(Points._make(column[is_near] for column in points))
 
     def gaps(self, q: Array) -> Array:
         """Return the distance of each pair that has nothing to spare, and infinity for the others."""
@@ -127,11 +127,11 @@ class Clearance:
     def _spare(self, finder: Pathfinder) -> None:
         """Of the pairs that start too near, leave out the floors, and take the margin from those that are built so."""
         scene, points = self.scene, finder.probe.points(self.scene.start)
-        near = {(min(links), max(links)) for links in points.links.tolist()}
+        near = self.pairs[points.pairs] @ (keys := (len(self._links), 1))
         self._keep(np.delete(np.arange(len(self.pairs)), self._floors(finder, self._on_hands(points))))
-        if self.margin and (close := near & proximity_of(scene.robot, scene.ground).mostly_within(self.margin)):
-            pairs = np.sort(self._links[self.pairs], axis=1).tolist()
-            self._is_spared = np.array([tuple(pair) in close for pair in pairs], dtype=bool)
+        if self.margin and np.isin(self.pairs @ keys, near).any():
+            close = proximity_of(scene.robot, scene.ground).built_close(self.margin) @ keys
+            self._is_spared = np.isin(self.pairs @ keys, np.intersect1d(close, near))
             self._keep(np.argsort(self._is_spared, kind="stable"))
 
     def _keep(self, rows: NDArray[np.int64]) -> None:

@@ -1,6 +1,6 @@
 """`TimeOptimal`: the quickest motion along a path."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -25,15 +25,20 @@ from robosim.robot import Robot
 from robosim.runtime.arguments import exactly, finite_array
 from robosim.sim.simulation import Simulation
 from robosim.spatial import Array
+from robosim.trajectory.trajectory import Trajectory
+
+Waypoints = Plan | Trajectory | Sequence[Configuration] | ArrayLike
 
 _TOOL_DEVIATION = 2e-4  # In rad or m: how far a limit on jerk may take the joints off a line or an arc.
 _EASING, _MOST_EASINGS = 0.75, 30  # Lower accelerations take less averaging, and so stray less.
 _AVERAGING_SHARE = 0.25  # Of the deviation.
+_SLIGHT_CUT = 5e-4  # In rad or m.
+_MOST_OVERSHOOT = 0.01  # In rad or m.
 _CHECKED_POINTS = 400
 
 
 class TimeOptimal(Motion):
-    """The quickest motion along `waypoints` (n×nq, or a `Plan`) within the velocity, acceleration and effort limits.
+    """The quickest motion along `waypoints` (n×nq, a `Plan` or a `Trajectory`) within the robot's limits.
 
     It is used like a `PointToPoint`, and takes its `acceleration`, `jerk`, `speed` and `start_time`. It stops only at
     the ends, and at corners that cannot be rounded. A corner is cut by up to `deviation` in rad, as far as links stay
@@ -44,7 +49,7 @@ class TimeOptimal(Motion):
     def __init__(
         self,
         robot: Robot | Simulation,
-        waypoints: Plan | Sequence[Configuration] | ArrayLike,
+        waypoints: Waypoints,
         acceleration: Configuration | None = None,
         *,
         speed: float = 1.0,
@@ -75,7 +80,9 @@ class TimeOptimal(Motion):
             points = _as_meant(clearance, points, deviation, None if noise is None else within("noise", noise))
         plant, has_jerk = plant_of(scene), np.isfinite(jerks[travels > 0]).any()
         cut = deviation * (1 - _AVERAGING_SHARE * has_jerk)
-        path = RoundedPath(space, points, cut, (lambda _: True) if tool else _judge(clearance))
+        path = RoundedPath(
+            space, points, cut, (lambda _: True) if tool else _judge(clearance, isinstance(waypoints, Plan))
+        )
         if not has_jerk:
             self._path = TimedPath(plant, path, limits, tool)
         else:
@@ -99,7 +106,7 @@ class TimeOptimal(Motion):
 
 
 def _scene_and_points(
-    robot: Robot | Simulation, waypoints: Plan | Sequence[Configuration] | ArrayLike, holding: Holding, ground: bool
+    robot: Robot | Simulation, waypoints: Waypoints, holding: Holding, ground: bool
 ) -> tuple[Scene, Array]:
     """A plan is timed in the scene for which it was made, or with a robot that has other limits or masses."""
     if isinstance(waypoints, Plan):
@@ -110,23 +117,35 @@ def _scene_and_points(
             kept = planned.robot if scene.original is planned.original else scene.robot
             scene = replace(scene, robot=kept, mocap=planned.mocap, gravity=planned.gravity or scene.gravity)
         return scene, scene.uncarried(waypoints.waypoints)
+    waypoints = waypoints.q if isinstance(waypoints, Trajectory) else waypoints
     if not np.iterable(waypoints) or not (given := list(waypoints)):
         raise ValueError("a motion needs at least one waypoint")
     scene = scene_of(robot, given[0], holding, ground)
+    if not any(isinstance(point, Mapping) for point in given):
+        # A joint that was recorded on its stop reads a little beyond it.
+        read = np.array([exactly("a waypoint", point, scene.robot.nq) for point in given])
+        inside = read.clip(*scene.dynamics._space.bounds)
+        given = list(np.where(np.abs(read - inside) <= min(noise_of(read), _MOST_OVERSHOOT), inside, read))
     points = [scene.start]
     for point in given[1:]:
         points.append(checked_goal(scene.robot, point, points[-1]))
     return scene, scene.uncarried(np.array(points))
 
 
-def _judge(clearance: Clearance) -> Callable[[Array], bool]:
-    """Return what says whether a curve is free, given points on it whose chords stray by `CHORD_ERROR`."""
+def _judge(clearance: Clearance, is_planned: bool) -> Callable[[Array], bool]:
+    """Return what says whether a curve is free, given points on it whose chords stray by `CHORD_ERROR`.
+
+    A recording may touch things itself, as closed fingers do. There, it is enough to stay very close to it.
+    """
     robot = clearance.scene.robot
     room = clearance.margin + CHORD_ERROR * max(reach_of(robot, link.name) for link in robot.links)
 
     def is_free(chords: Array) -> bool:
         with clearance.finder(room) as finder:
-            return finder.blockage(chords) is None
+            if finder.blockage(chords) is None:
+                return True
+            is_slight = np.linalg.norm(chords.mean(axis=0) - chords[[0, -1]].mean(axis=0)) < _SLIGHT_CUT
+            return bool(is_slight and not is_planned and all(map(finder.probe.collides, chords[[0, -1]])))
 
     return is_free
 

@@ -133,3 +133,11 @@ def test_a_check_sees_the_mocap_links_where_they_were():
     )
     sim.q, sim.v, sim.body("block").pose = (-0.2, 0, 0), (0.5, 0, 0), (0, 0, 0)
     assert errors(sim.robot, sim.run(0.8, every=100)) == ["MOT008"]
+
+
+def test_a_recording_whose_fingers_touch_on_their_stop_does_not_crawl():
+    shares = np.linspace(0, 1, 300)[:, None]
+    clean = ARM.rest_pose + np.hstack([2 * shares, 0.3 * np.sin(4 * shares), np.zeros((300, 6))])
+    noisy = clean + np.random.default_rng(0).normal(0, 1, clean.shape) * ([3e-4] * 6 + [2e-5] * 2)
+    run = robosim.Trajectory(shares[:, 0], noisy, 0 * noisy)
+    assert TimeOptimal(ARM, run, 5.0).duration == pytest.approx(TimeOptimal(ARM, clean, 5.0).duration, rel=0.05)

@@ -5,7 +5,7 @@ from typing import Any
 
 from robosim.description import WORLD, Camera, Description, Joint, JointType, Link, Site
 from robosim.description.codes import IGNORED_ELEMENT
-from robosim.description.references import names_in, references_of, without_dangling
+from robosim.description.references import Element, names_in, references_of, without_dangling
 from robosim.description.topology import subtree_of
 from robosim.model.core import Model, description_of
 from robosim.model.variants.arguments import Names, listed
@@ -60,13 +60,10 @@ def _is_tied_to_the_world(element: Joint | Site | Camera) -> bool:
     return None in ((element.parent, element.child) if isinstance(element, Joint) else (element.link,))
 
 
-def _with_cuts_named(whole: Description, part: Description, dropped: list[Any], cause: str) -> Description:
+def _with_cuts_named(whole: Description, part: Description, dropped: list[Element], cause: str) -> Description:
     known, cycles = names_in(part), (*whole.joints[len(whole.links) :], *whole.inactive_cycles)
     gone = set(dropped)
-    cut: list[Any] = [
-        element
-        for element in (*cycles, *whole.tendons, *whole.couplings, *whole.inactive_couplings)
-        if element in gone and any(used in known[kind] for kind, used in references_of(element))
-    ]
+    ties: tuple[Any, ...] = (*cycles, *whole.tendons, *whole.couplings, *whole.inactive_couplings)
+    cut = [tie for tie in ties if tie in gone and any(used in known[kind] for kind, used in references_of(tie))]
     notes = (IGNORED_ELEMENT.at(e.source, f"{e.name!r} {cause}, and is cut", "", e.name) for e in cut)
     return replace(within_reach(part), findings=(*part.findings, *notes))
