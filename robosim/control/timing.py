@@ -19,7 +19,7 @@ from robosim.control.plant import Plant
 from robosim.control.reachability import TimedPath, rows
 from robosim.control.scene import Scene, scene_of
 from robosim.control.smoothing import noise_of, smoothed, without_clusters
-from robosim.control.targets import Configuration, Setpoint, checked_goal
+from robosim.control.targets import Configuration, Setpoint, checked_goal, configuration_from
 from robosim.model.variants.arguments import within
 from robosim.robot import Robot
 from robosim.runtime.arguments import exactly, finite_array
@@ -123,7 +123,7 @@ def _scene_and_points(
     scene = scene_of(robot, given[0], holding, ground)
     if not any(isinstance(point, Mapping) for point in given):
         # A joint that was recorded on its stop reads a little beyond it.
-        read = np.array([exactly("a waypoint", point, scene.robot.nq) for point in given])
+        read = np.array([configuration_from(scene.robot, "a waypoint", point) for point in given])
         inside = read.clip(*scene.dynamics._space.bounds)
         given = list(np.where(np.abs(read - inside) <= min(noise_of(read), _MOST_OVERSHOOT), inside, read))
     points = [scene.start]
