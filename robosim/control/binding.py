@@ -43,7 +43,7 @@ class Binding:
         self.sim, self.start, self.dynamics, self.motors = sim, sim.q.copy(), Dynamics(robot, gravity), motors
         self.seen: dict[str, object] = {}  # The options as they were when they were last written.
         self.motion: object = None
-        self.delay = 0.0
+        self.delay, self.has_mocaps = 0.0, sim.mocap.size > 0
         self._model, self._mechanisms = Workspace(flat.tables), kept_with(robot, "ties", lambda: _mechanisms_of(robot))
         self._probe: Probe | None = None
         self._support: Support | None = None

@@ -69,7 +69,7 @@ class Controller(CompiledController):
             if binding.seen.get("options", ()) != (options := self._options()):
                 self._write_options(binding.struct)
                 binding.seen["options"] = options
-            if sim.mocap.size:
+            if binding.has_mocaps:
                 binding.follow_mocaps()
             while need := binding.call(binding.address):
                 self._supply(binding, need)
@@ -164,11 +164,12 @@ class Controller(CompiledController):
 
 def fingerprint(option: Any) -> object:
     """Return what equals an earlier result unless the option was replaced, or changed in place."""
+    if isinstance(option, np.ndarray):
+        return option.shape, option.tobytes()
     if type(option) in (float, int) or option is None or callable(option):
         return option
-    if isinstance(option, dict | Mapping):
-        return tuple(option), tuple(map(fingerprint, option.values()))
-    if isinstance(option, tuple | list):
-        return tuple(map(fingerprint, option))
-    array = np.asarray(option)
-    return array.shape, array.tobytes()
+    if isinstance(option, (tuple, list)):
+        return [*map(fingerprint, option)]
+    if isinstance(option, (dict, Mapping)):
+        return [*option, *map(fingerprint, option.values())]
+    return fingerprint(np.asarray(option))

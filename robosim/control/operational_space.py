@@ -100,10 +100,14 @@ class OperationalSpace(Controller):
         struct, (place, velocity, acceleration) = binding.struct, self._setpoint(binding.sim.time)
         if struct["task_size"] != (size := len(velocity)):
             struct.set(task_size=size, turns=np.tile(np.eye(size), (2, 1)))
-        struct.set(place=flat_pose(place) if size == 6 else (*_UNTURNED, *place), lacks_place=False)
-        for field, rates in (("place_velocity", velocity.tolist()), ("place_acceleration", acceleration.tolist())):
-            struct.set(**{field: (*(rates[3:] or (0, 0, 0)), *rates[:3])})
-        return struct.set(is_place_sampled=callable(self._target))
+        v, a = (rates.tolist() + [0.0] * (6 - size) for rates in (velocity, acceleration))
+        return struct.set(
+            place=flat_pose(place) if size == 6 else _UNTURNED + place.tolist(),
+            place_velocity=v[3:] + v[:3],
+            place_acceleration=a[3:] + a[:3],
+            is_place_sampled=callable(self._target),
+            lacks_place=False,
+        )
 
     def _setpoint(self, time: float) -> Setpoint:
         if callable(self._target):

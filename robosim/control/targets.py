@@ -1,5 +1,6 @@
 """What users give as a goal, turned into a position, a velocity and an acceleration at any time."""
 
+import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -20,6 +21,7 @@ Setpoint = tuple[Array, Array, Array]
 _PROBE = 1e-4  # In s.
 # In rad/s² or m/s². A path that seems to accelerate harder has a jump or a corner, which no torque should copy.
 _JUMP = 2e3
+_DIFFERENCES = np.array([[1.5, -0.5], [-1 / _PROBE, 1 / _PROBE]]) / _PROBE  # From two ways ahead to `v` and `a`.
 
 
 def configuration_from(robot: Robot, name: str, given: Configuration, others: Array | None = None) -> Array:
@@ -34,7 +36,13 @@ def configuration_from(robot: Robot, name: str, given: Configuration, others: Ar
 
 
 def _changed(robot: Robot, q: Array, values: Mapping[str, ArrayLike]) -> Array:
-    q, changed, names = q.copy(), robot.configuration(values), set(values)
+    q, joints = q.copy(), list(map(robot.joint, values))
+    are_numbers = all(isinstance(value, float) and math.isfinite(value) for value in values.values())
+    if are_numbers and all(j.nq == 1 for j in joints) and not any(c.leader in values for c in robot.couplings):
+        for joint in joints:  # A controller may ask for this three times a step.
+            q[joint.q_index] = values[joint.name]
+        return q
+    changed, names = robot.configuration(values), set(values)
     while followers := {c.follower for c in robot.couplings if c.leader in names and not c.on_tendons} - names:
         names |= followers
     for joint in map(robot.joint, names):
@@ -69,14 +77,13 @@ def sampled(
         velocity = rate("the target's velocity", given[1], now)
         return now, velocity, rate("the target's acceleration", given[2], now) if given[2:] else 0 * velocity
     now, soon, later = place(given), place(path(time + _PROBE)), place(path(time + 2 * _PROBE))
-    first, second = np.divide(difference(now, soon), _PROBE), np.divide(difference(soon, later), _PROBE)
-    acceleration = (second - first) / _PROBE
-    is_smooth = np.abs(acceleration) < _JUMP
-    return now, (1.5 * first - 0.5 * second) * is_smooth, acceleration * is_smooth
+    rates = _DIFFERENCES @ np.array([difference(now, soon), difference(soon, later)])
+    rates *= np.abs(rates[1]) < _JUMP
+    return now, rates[0], rates[1]
 
 
 def _has_rates(given: object) -> bool:
-    is_short = isinstance(given, tuple | list) and len(given) in (2, 3)
+    is_short = isinstance(given, (tuple, list)) and len(given) in (2, 3)
     return is_short and (isinstance(given[0], Mapping) or np.ndim(given[0]) > 0)  # type: ignore[index]
 
 

@@ -29,15 +29,16 @@ class ConfigurationSpace:
         return lower, upper
 
     def integrate(self, q: Array, step: Array) -> Array:
+        if not self.turning_q.size:
+            return q + step
         moved = np.array(np.broadcast_to(q, (*np.broadcast_shapes(q.shape[:-1], step.shape[:-1]), q.shape[-1])))
         moved[..., self.plain_q] += step[..., self.plain_v]
-        if self.turning_q.size:
-            turn = step[..., self.turning_v]
-            half = np.linalg.norm(turn, axis=-1, keepdims=True) / 2
-            turned = quaternion_product(
-                q[..., self.turning_q], np.concatenate([np.cos(half), turn * np.sinc(half / np.pi) / 2], -1)
-            )
-            moved[..., self.turning_q] = turned / np.linalg.norm(turned, axis=-1, keepdims=True)
+        turn = step[..., self.turning_v]
+        half = np.linalg.norm(turn, axis=-1, keepdims=True) / 2
+        turned = quaternion_product(
+            q[..., self.turning_q], np.concatenate([np.cos(half), turn * np.sinc(half / np.pi) / 2], -1)
+        )
+        moved[..., self.turning_q] = turned / np.linalg.norm(turned, axis=-1, keepdims=True)
         return moved
 
     def difference(self, start: Array, end: Array) -> Array:

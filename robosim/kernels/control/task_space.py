@@ -150,7 +150,7 @@ def _damped_inverse(c: Controller, rows: Matrix) -> tuple[Matrix, float]:
     if is_strong and bound * floor * floor < 1.0:
         return inverse, 1.0
     turn, weights = _last_turn(c, 0), zeros(arena, len(rows))
-    singular = singular_rows(arena, rows, turn)
+    singular = singular_rows(arena, rows, turn, 1e-8)
     for k in range(len(rows)):
         square = inner(singular[k], singular[k])
         weights[k] = 1.0 / max(square, floor)
@@ -198,7 +198,7 @@ def impedance(c: Controller) -> None:
 def _principal_masses(c: Controller, yielding: Matrix) -> tuple[Matrix, Vector]:
     """Return the directions and the masses of the link's inertia. None is far beyond the median."""
     directions, strengths, median = _last_turn(c, 0), zeros(c.arena, len(yielding)), 1e300
-    singular = singular_rows(c.arena, yielding, directions)
+    singular = singular_rows(c.arena, yielding, directions, 1e-5)
     for k in range(len(strengths)):
         strengths[k] = sqrt(inner(singular[k], singular[k]))
     for strength in strengths:
@@ -224,7 +224,7 @@ def _critical_damper(c: Controller, yielding: Matrix, masses: Vector) -> Matrix:
         for axis in range(size):
             springs[k][axis] *= weights[axis] * per_root
     modes = _last_turn(c, 1)
-    singular = singular_rows(arena, springs, modes)  # Their lengths are the natural frequencies.
+    singular = singular_rows(arena, springs, modes, 1e-3)  # Their lengths are the natural frequencies.
     for k in range(size):
         weights[k] = 2.0 * sqrt(inner(singular[k], singular[k]))
     damper = sum_of_squares(arena, product(arena, modes, root), weights)

@@ -17,7 +17,6 @@ from robosim.kernels.math.elimination import eliminate, substitute
 from robosim.kernels.math.matrices import Arena, Matrix, Vector, copied, plus, product, transposed, zero_matrix, zeros
 
 _SINGULAR = 1e-15  # A pivot that is a smaller share of its diagonal entry is rounding.
-_ORTHOGONAL, _ONE_SWEEP_LEFT = 1e-24, 1e-10  # Squared cosines. Jacobi's method converges quadratically.
 _JACOBI_SWEEPS, _PIVOTING_PATIENCE = 30, 3
 
 
@@ -63,10 +62,11 @@ def solution(arena: Arena, matrix: Matrix, right: Vector) -> Vector:
 
 
 @stage
-def singular_rows(arena: Arena, matrix: Matrix, turn: Matrix) -> Matrix:
+def singular_rows(arena: Arena, matrix: Matrix, turn: Matrix, tolerance: float) -> Matrix:
     """Return Uᵀ A = Σ Vᵀ, by one-sided Jacobi rotations: orthogonal rows, as long as the singular values.
 
     `turn` becomes Uᵀ. It must come in orthogonal, and the nearer it is to the answer the fewer sweeps are needed.
+    The `tolerance` is the cosine that may be left between two rows.
     """
     rows, total = product(arena, turn, matrix), 0.0
     sizes = zeros(arena, len(rows))
@@ -78,8 +78,8 @@ def singular_rows(arena: Arena, matrix: Matrix, turn: Matrix) -> Matrix:
         for gap in range(1, len(rows)):  # In this order, a rotation seldom waits for the one before.
             for k in range(len(rows) - gap):
                 a, b, shared = sizes[k], sizes[k + gap], inner(rows[k], rows[k + gap])
-                if shared * shared > _ORTHOGONAL * a * b and min(a, b) > 1e-30 * total:
-                    is_far |= shared * shared > _ONE_SWEEP_LEFT * a * b
+                if shared * shared > tolerance * tolerance * a * b and min(a, b) > 1e-30 * total:
+                    is_far |= shared * shared > tolerance * a * b  # Each sweep squares the error.
                     half = 0.5 * (b - a)
                     tangent = shared / (half + sqrt(half * half + shared * shared) * (-1.0 if half < 0.0 else 1.0))
                     cosine = 1.0 / sqrt(1.0 + tangent * tangent)
@@ -97,7 +97,7 @@ def pseudo_inverse(arena: Arena, matrix: Matrix, cutoff: float) -> Matrix:
     turn, largest = zero_matrix(arena, len(matrix), len(matrix)), 0.0
     for k in range(len(turn)):
         turn[k][k] = 1.0
-    rows = singular_rows(arena, matrix, turn)
+    rows = singular_rows(arena, matrix, turn, 1e-12)
     for row in rows:
         largest = max(inner(row, row), largest)
     for row in rows:
