@@ -29,8 +29,9 @@ TOLERANCE = (1e-4, 1e-3)  # In m and rad.
 _PRECISION = 1e-6
 _CLOSED, _SLACK = 1e-6, 0.03  # In radians, or lengths of the loop. A measured state may be open by the second.
 _RESTARTS, _RESTARTS_BEFORE_SETTING_DOWN = 200, 20
-_GOALS = 4  # So many solutions for a link's target are tried, since some may be out of reach of any path.
-_MOST_TURNS = 8  # And of each, so many with joints that go round the other way.
+# So many solutions for a link's target are tried at first and in all, since some may be out of reach of any path.
+_FIRST_GOALS, _GOALS = 4, 32
+_MOST_TURNS = 8  # For each of the first, so many with joints that go round the other way.
 # The attempts take turns, the k-th with 1/k of the rounds. Each pass has more rounds, and wider ranges.
 _FIRST_ROUNDS, _GROWTH, _WIDENING = 4096, 3, 1.6
 
@@ -174,14 +175,15 @@ class _Planner:
 
     def _attempts(self, goals: Iterable[Array], is_exact: bool) -> Iterator[_Attempt]:
         """The most direct come first. A goal that was given as joints is changed by a turn only as a last resort."""
-        scene, later = self._scene, []
-        for goal in map(scene.uncarried, goals):
+        scene, ends, later = self._scene, map(self._scene.uncarried, goals), []
+        for goal in itertools.islice(ends, _FIRST_GOALS):
             fewest, *more = self._limbs.choices(scene, goal, self._chosen)
             if attempt := self._attempt(goal, fewest, 0):
                 yield attempt
                 later += [(turned, fewest, int(is_exact)) for turned in self._other_turns(goal, fewest, is_exact)]
             later[:0] = [(goal, moving, 0) for moving in more]
         yield from filter(None, itertools.starmap(self._attempt, later))
+        yield from filter(None, (self._attempt(q, self._limbs.choices(scene, q, self._chosen)[0], 0) for q in ends))
 
     def _attempt(self, goal: Array, moving: frozenset[int], first_pass: int) -> _Attempt | None:
         if moving not in self._starts:
