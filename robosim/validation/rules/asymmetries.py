@@ -67,7 +67,7 @@ def asymmetries(subject: Subject) -> list[Asymmetry]:
         roots = {limbs.twins[0].first, limbs.twins[0].second}
         if not roots & taken and _are_mirrored(limbs, found):
             taken |= roots
-            if _is_one_limb_turned(skeleton, limbs):
+            if _is_one_arm_twice(skeleton, limbs):
                 mistakes += [one for one in found if one.quantity != "axis" and not one.is_copy]
                 continue
             mistakes += _unintended(skeleton, limbs, found)
@@ -90,14 +90,15 @@ def _are_mirrored(limbs: Limbs, found: list[Asymmetry]) -> bool:
     return count >= 2 and 4 * misplaced <= count and 2 * len({mistake.element for mistake in found}) <= count + 1
 
 
-def _is_one_limb_turned(skeleton: Skeleton, limbs: Limbs) -> bool:
-    """Return whether the second limb is the first, mounted another way round, as are two arms that face each other."""
+def _is_one_arm_twice(skeleton: Skeleton, limbs: Limbs) -> bool:
+    """Return whether the second limb is a copy of the first that faces another way, or stands on a base of its own."""
     ours = skeleton.poses[[twin.first.index for twin in limbs.twins]]
     theirs = skeleton.poses[[twin.second.index for twin in limbs.twins]]
     motion = theirs[0] @ inverse(ours[0])
+    has_own_base = len(limbs.twins) > 4 and limbs.twins[0].first.parent != limbs.twins[0].second.parent
     return (
         len(limbs.twins) > 2
-        and np.trace(motion[:3, :3]) < 2.99
+        and (has_own_base or np.trace(motion[:3, :3]) < 2.99)
         and np.allclose(motion @ ours, theirs, atol=1e-4)
         and all(np.array_equal(twin.first.axis, twin.second.axis) for twin in limbs.twins)
         and 2 * sum(map(_is_copy, limbs.twins)) > len(limbs.twins)

@@ -117,10 +117,11 @@ def test_a_small_offset_that_kept_its_sign_is_found_where_the_others_are_mirrore
 
 def test_two_identical_arms_that_face_each_other_are_no_mirror_pair(tmp_path):
     def arm(side, x, yaw, effort=80):
-        own = {name: {"place": (0, 0, 0.3), "axis": (0, 1, 0), "center": (0, 0, 0.1)} for name, *_ in LEG}
+        upright = {"place": (0, 0, 0.3), "axis": (0, 1, 0), "center": (0, 0, 0.1), "inertia": np.eye(3) / 50}
+        own = {name: dict(upright) for name, *_ in LEG}
         own["hip_roll"] |= {"axis": (0, 0, 1), "range": (-2, 2)}
-        own["knee"] |= {"center": (0, 0.06, 0.1), "effort": effort}
-        own["ankle"] |= {"axis": (0, 0, 1)}
+        own["knee"] |= {"effort": effort}
+        own["ankle"] |= {"axis": (0, 0, 1), "range": (-2, 2), "place": (0, 0.1, 0.3)}
         mount = f"""<link name="{side}foot"/><joint name="{side}mount" type="fixed">
           <parent link="body"/><child link="{side}foot"/><origin xyz="{x} 0 0" rpy="0 0 {yaw}"/></joint>"""
         return mount + leg(side, False, **own).replace('"body"', f'"{side}foot"')
