@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from robosim.description import Link
+from robosim.description import JointType, Link
 from robosim.description.phrases import label_of, listed, numbers
 from robosim.description.registry import Aspect, Family, Problem, as_one
 from robosim.diagnostics import Severity
@@ -50,7 +50,8 @@ def missing_inertia(subject: Subject) -> Iterator[Problem]:
     Kinematics work, but the dynamics are wrong or undefined: Gazebo drops the link, and PyBullet gives it 1 kg.
     A body is a link with all that is fixed to it. One with no shapes may be massless if it only joins two joints,
     and so may a small part on a fixed joint. A file with no mass at all gets one finding: a note, unless it has
-    a `<gazebo>` or `<mujoco>` block.
+    a block for a simulator, such as `<gazebo>`. So does an SDFormat robot whose base has a mass of 0, which
+    PyBullet takes to mean fixed.
 
         Bad:  <link name="finger"><collision>...</collision></link>
         Good: <link name="finger"><inertial>...</inertial><collision>...</collision></link>
@@ -65,7 +66,9 @@ def missing_inertia(subject: Subject) -> Iterator[Problem]:
     for link in bare:
         lack = "its mass is 0" if "inertial" in link.sources else "has no inertial element"
         message = f"it moves with joint {subject.tree[subject.body_of[link.index]].name!r}, but {lack}"
-        yield _problem(link, "mass", message, hint, Aspect.INERTIAL)
+        is_anchor = "inertial" in link.sources and subject.tree[link.index].type is JointType.FREE
+        is_anchor &= subject.reading.format == "sdf" and subject.subtree_ends[link.index] > link.index + 1
+        yield _problem(link, "mass", message, hint, Aspect.INERTIAL, is_note=is_anchor)
 
 
 @rules.rule("INE012", Severity.ERROR, once=True)

@@ -22,7 +22,7 @@ _NARROWEST = 3.5  # rad. A range must be wide to lead into a link and out at its
 _DEEP = 0.003  # m
 _POSES = 48
 _MOST_BETWEEN = 3  # With more joints between two links, some pose parts them.
-_MOST_JOINTS = 40
+_MOST_LINKS = 300
 
 
 @rules.rule("LIM033", Severity.WARNING, once=True)
@@ -31,16 +31,17 @@ def range_cut_by_collision(subject: Subject) -> Iterator[Problem]:
 
     The arm cannot get from one side to the other. Inverse kinematics still returns goals there, and the planner
     fails on them, seemingly at random. An elbow that folds onto the shoulder is the usual case. Poses are sampled,
-    and links that are neighbours or touch at rest do not count, as in MoveIt.
+    and links that are neighbours or touch at rest do not count, as in MoveIt. Legs and fingers are seldom planned for,
+    so a joint with a mirror image gets a note. MJCF, and robots of more than 300 links, are not examined.
 
         Bad:  <joint name="elbow" ...> <limit lower="-6.28" upper="6.28" .../>
         Good: <joint name="elbow" ...> <limit lower="-3.14" upper="3.14" .../>
     """
-    wide = [joint for joint in subject.tree if _is_wide(subject, joint)]
+    wide = [joint for joint in subject.tree if len(subject.links) <= _MOST_LINKS and _is_wide(subject, joint)]
     if subject.robot is None or subject.reading.format == "mjcf" or subject.is_partial or not wide:
         return
     interference = Interference(subject, subject.robot)
-    for joint in wide[:_MOST_JOINTS]:
+    for joint in wide if interference.links else ():
         angles = np.linspace(joint.lower, joint.upper, 1 + math.ceil((joint.upper - joint.lower) / _STEP))
         swept = interference.poses(_with(np.tile(interference.home, (len(angles), 1)), joint, angles))
         pairs = _pairs_across(subject, interference, joint, swept)
@@ -62,7 +63,8 @@ def range_cut_by_collision(subject: Subject) -> Iterator[Problem]:
                 f"{first.name!r} and {second.name!r}, which cuts the range {range_of(joint)} into islands"
             )
             hint = f"narrow it to within {span(round(lower, 2), round(upper, 2))}"
-            yield Problem(place(joint, "limit"), joint.name, message, hint, Aspect.RANGE)
+            is_limb = joint.name in subject.mirrors
+            yield Problem(place(joint, "limit"), joint.name, message, hint, Aspect.RANGE, is_note=is_limb)
 
 
 def _is_wide(subject: Subject, joint: Joint) -> bool:

@@ -24,6 +24,7 @@ from robosim.validation.rules.extents import Extent, extent_of
 from robosim.validation.rules.solids import MeshSummary, Solid
 
 ONE_AXIS = (JointType.REVOLUTE, JointType.PRISMATIC)
+_FOR_SIMULATORS = ("gazebo", "mujoco", "plugin", "sensor")
 
 
 def place(element: Joint | Link, part: str) -> Source:
@@ -153,12 +154,13 @@ class Subject:
 
     @cached_property
     def is_for_kinematics(self) -> bool:
-        """Whether this is a URDF that says nothing to a simulator, and in which no link has an inertia of its own."""
-        if self.urdf is None or self.urdf.find("gazebo") or self.urdf.find("mujoco"):
+        """Whether the file has no block for a simulator, and hardly a link with an inertia of its own."""
+        root = self.reading.root
+        if root is None or self.reading.format == "mjcf" or any(node.tag in _FOR_SIMULATORS for node in root.walk()):
             return False
         weighed = [link for link in self.links if link.mass > 0]
         are_copies = len(weighed) > 3 and len({(link.mass, link.inertia.tobytes()) for link in weighed}) == 1
-        return are_copies or (len(weighed) != 1 and all(map(has_round_inertia, weighed)))
+        return are_copies or (len(weighed) != 1 and sum(map(has_round_inertia, weighed)) >= 0.8 * len(weighed))
 
     def solid(self, shape: Shape) -> Solid:
         """Return the geometry of a shape that has an extent."""

@@ -47,3 +47,17 @@ def test_a_floating_robot_need_not_hold_every_pose_unless_it_is_to_carry_somethi
 
     assert severities(base="floating") == ["note"]
     assert severities() == severities(base="floating", payloads={"hook": 0.1}) == ["warning"]
+
+
+def test_a_base_of_no_mass_is_how_pybullet_fixes_an_sdformat_robot(tmp_path):
+    box = '<collision name="c"><geometry><box><size>1 1 1</size></box></geometry></collision>'
+    (tmp_path / "r.sdf").write_text(f"""<sdf version="1.6"><model name="m">
+      <link name="base"><inertial><mass>0</mass></inertial>{box}</link>
+      <link name="arm"><inertial><mass>0</mass></inertial>{box}</link>
+      <link name="hand"><inertial><mass>1</mass></inertial></link>
+      <joint name="a" type="ball"><parent>base</parent><child>arm</child></joint>
+      <joint name="b" type="ball"><parent>arm</parent><child>hand</child></joint></model></sdf>""")
+
+    findings = robosim.validate(tmp_path / "r.sdf", select=["INE011"])
+
+    assert [(finding.element, finding.severity) for finding in findings] == [("base", "note"), ("arm", "warning")]
