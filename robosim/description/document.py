@@ -65,7 +65,10 @@ class ContactPair:
 
 @record()
 class KeyframeValues:
-    """A named state, by joint and actuator name, so that it outlives changes to the tree. The rest is at rest."""
+    """A named state, by joint and actuator name, so that it outlives changes to the tree. The rest is at rest.
+
+    If it `starts_moving`, a simulation has its velocities from the start.
+    """
 
     name: str
     positions: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
@@ -75,6 +78,7 @@ class KeyframeValues:
     time: float = 0.0
     source: Source = bookkeeping(NOWHERE)
     mocap_poses: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+    starts_moving: bool = declare(False, formats="", label="initial velocity")
 
 
 @record(eq=False)

@@ -2,8 +2,9 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from robosim.description.alignment import with_true_loops
 from robosim.description.document import Description
 from robosim.description.names import Names
 from robosim.description.phrases import listed
+from robosim.description.topology import depth_first
 from robosim.description.tree import CycleKind, Joint, JointType, Link
 from robosim.diagnostics import Finding
 from robosim.spatial import IDENTITY, Array, frozen, inverse, quaternion_from_rotation, rotation_about, transform
@@ -63,14 +65,34 @@ def motion_of(joint: Joint, distance: float) -> Array:
     return transform(position=joint.axis * distance)
 
 
-def neighbours(links: Iterable[Link], connections: Iterable[Connection]) -> Iterator[tuple[str, str]]:
-    """Yield the links that a connection keeps from colliding, where its joints would not do so themselves."""
-    solid: dict[str | None, Link] = {link.name: link for link in links if link.collisions}
-    for connection in (c for c in connections if solid.keys() >= {*c.ends}):
-        parent, child = (solid[end] for end in connection.ends)
-        may_be_cut = len(connection.joints) > 1 and not (parent.self_collide is child.self_collide is False)
-        if may_be_cut or parent.collision_group != child.collision_group:
-            yield parent.name, child.name
+def with_jointed_links_apart(
+    description: Description, connections: Iterable[Connection], by_body: Container[Connection] = ()
+) -> Description:
+    """In SDFormat and USD, a joint keeps only its own two links from colliding.
+
+    Our joints do so for all that is welded to them, as the connections `by_body` are to.
+    """
+    links: dict[str | None, Link] = {link.name: link for link in description.links}
+    body_of, welded = dict[str | None, str | None](), defaultdict[str | None, list[Link]](list)
+    for joint in (joint for joint in depth_first(description.joints) if joint.child in links):
+        body_of[joint.child] = joint.child if joint.nv or joint.parent is None else body_of.get(joint.parent)
+        welded[body_of[joint.child]] += [links[joint.child]] if links[joint.child].collisions else []
+    apart, opened = list(description.excluded_contacts), set[str]()
+    for connection in (c for c in connections if body_of.keys() >= {*c.ends}):
+        parent, child = (links[end] for end in connection.ends)
+        sides = product(*(welded[body_of[end]] for end in connection.ends))
+        meeting = [pair for pair in sides if _may_meet(*pair) and body_of[parent.name] != body_of[child.name]]
+        is_opened = connection not in by_body and any(pair != (parent, child) for pair in meeting)
+        opened.update(joint.name for joint in connection.joints if is_opened)
+        is_needed = is_opened or len(connection.joints) > 1 or parent.collision_group != child.collision_group
+        if (parent, child) in meeting and is_needed and not connection.joints[0].collision_enabled:
+            apart.append((parent.name, child.name))
+    joints = (replace(j, collision_enabled=True) if j.name in opened else j for j in description.joints)
+    return replace(description, joints=tuple(joints), excluded_contacts=tuple(dict.fromkeys(apart)))
+
+
+def _may_meet(one: Link, other: Link) -> bool:
+    return one.collision_group != other.collision_group or not one.self_collide is other.self_collide is False
 
 
 def linked(

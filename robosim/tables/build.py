@@ -186,13 +186,18 @@ def _finish_coordinates(coordinates: Coordinates, start: int) -> None:
     )
 
 
+def _initial_velocity(robot: Robot) -> Array:
+    keyframes = (robot.keyframes[key.name] for key in description_of(robot).keyframes if key.starts_moving)
+    return sum((key.v for key in keyframes), np.zeros(robot.nv))
+
+
 def _finish(
     robot: Robot, pools: Pools, tree: Tree, masses: Masses, gravity: tuple[float, float, float], **fields: Any
 ) -> Flattened:
     count, fields = len(tree.mechanisms), fields | add_mocaps(pools, tree, gravity)
     state = {
         "q": pools.reals_holding(np.array(robot.rest_pose)),
-        "v": pools.reals(robot.nv),
+        "v": pools.reals_holding(_initial_velocity(robot)),
         "tau": pools.reals(robot.nv),
     }
     static = {"static_mass": masses.mass[-1], "static_moment": masses.mass[-1] * masses.center[-1]}

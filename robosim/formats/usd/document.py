@@ -14,20 +14,24 @@ from robosim.description.linkage import linked
 from robosim.diagnostics import DescriptionError, Finding, Source
 from robosim.formats.usd.bodies import Bodies
 from robosim.formats.usd.contacts import with_filters
-from robosim.formats.usd.drives import read_drives, read_mimics, read_mjc_actuators, with_drives_finished
+from robosim.formats.usd.drives import read_drives, read_mimics, with_drives_finished
 from robosim.formats.usd.joints import read_joints
 from robosim.formats.usd.layers import Layers
+from robosim.formats.usd.mjc import with_tendons_and_actuators
+from robosim.formats.usd.schema import note_settings
 from robosim.formats.usd.softness import with_soft_options
 from robosim.formats.usd.stage import Prim, Stage
 
 _EARTH = 9.81
 # Prims of these types are other engines' physics, or make copies that we do not.
-_OTHER_TYPES = re.compile(r"(?:Physx|Mjc(?!Actuator)|Newton|Isaac\w+Sensor|PointInstancer)\w*")
+_OTHER_TYPES = re.compile(r"(?:Physx|Mjc(?!Actuator|Tendon)|Newton|Isaac\w+Sensor|PointInstancer)\w*")
 _OTHER_SETTINGS = re.compile(
     r"mjc:(?:compiler:(?:setTotalMass|bound\w+)|option:(?:density|viscosity)"
     r"|flag:(?:contact|constraint|equality|limit|frictionloss|spring|damper|actuation|override))"
 )
-_OTHER_SCHEMAS = re.compile(r"\w*(?:Tendon|Deformable|Particle|Vehicle|Force|SurfaceVelocity|Sensor|Actuator)\w*")
+_OTHER_SCHEMAS = re.compile(
+    r"\w*(?:Tendon|Deformable|Particle|Vehicle|Force|SurfaceVelocity|Sensor|Actuator|Envelope|Character|MeshMerge)\w*"
+)
 
 
 def read_usd(file: str | None, text: str | None, packages: Mapping[str, str], findings: list[Finding]) -> Description:
@@ -63,14 +67,15 @@ def _description(stage: Stage) -> Description:
         tuple(bodies.links.values()),
         (),
         world=bodies.world,
-        sites=bodies.sites,
+        sites=tuple(bodies.sites.values()),
         couplings=tuple(read_mimics(dofs)),
-        actuators=(*read_drives(dofs), *read_mjc_actuators(stage, dofs)),
+        actuators=read_drives(dofs),
         source=stage.source,
     )
     poses = {link.name: prim.pose for prim, link in bodies.links.items()}
     static = {link.name for link in parts.links if link.is_mocap}
-    description = with_drives_finished(linked(parts, connections, poses, static, stage.findings), dofs)
+    description = with_drives_finished(linked(parts, connections, poses, static, stage.findings), bodies, dofs)
+    description = with_tendons_and_actuators(description, stage, bodies, dofs)
     for prim in stage.prims.values():
         _note_unsupported(prim)
     description = with_filters(description, stage, bodies, connections)
@@ -81,6 +86,7 @@ def _description(stage: Stage) -> Description:
 
 
 def _note_unsupported(prim: Prim) -> None:
+    note_settings(prim)
     if _OTHER_TYPES.fullmatch(prim.type) and not prim.usd.IsA(UsdPhysics.Joint):
         prim.note_unsupported(f"prims of type {prim.type}")
     for schema in (schema.partition(":")[0] for schema in prim.schemas):

@@ -1,24 +1,23 @@
 """What acts on the joints' coordinates: drives, mimics, and the state in which the stage starts."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from robosim.description import Actuator, Coupling, Description, KeyframeValues, codes
-from robosim.description.drives import UNBOUNDED
 from robosim.description.soundness import structure_errors
 from robosim.formats import input_limits
+from robosim.formats.usd.bodies import Bodies
 from robosim.formats.usd.joints import Dof
 from robosim.formats.usd.softness import softness_of
-from robosim.formats.usd.stage import Prim, Stage, unique_names
+from robosim.formats.usd.stage import Prim
 from robosim.model.core import Model
-from robosim.model.kinematics import mass_matrix
+from robosim.model.kinematics import jacobian, link_poses, mass_matrix
+from robosim.spatial import ZERO_VECTOR, transform_points
 
 INITIAL = "initial"
-_MJC_TERMS = {"dyn": "none", "gain": "fixed", "bias": "none"}
-_MJC_VALUES = (("gainPrm", (1.0,)), ("biasPrm", (0.0,)), ("gear", (1.0,)))
 
 
 def read_drives(dofs: list[Dof]) -> tuple[Actuator, ...]:
@@ -42,40 +41,7 @@ def read_drives(dofs: list[Dof]) -> tuple[Actuator, ...]:
     return tuple(actuators)
 
 
-def read_mjc_actuators(stage: Stage, dofs: list[Dof]) -> Iterator[Actuator]:
-    """Yield the affine actuators on joints, which Newton's converter keeps from MJCF."""
-    joints = {dof.prim: dof.joint.name for dof in dofs if dof.joint.nv == 1}
-    prims = [prim for prim in stage.prims.values() if prim.type == "MjcActuator"]
-    names = unique_names(prims)
-    for prim in prims:
-        joint = joints.get(next(iter(prim.targets("mjc:target")), prim))
-        kinds = [prim.value(f"mjc:{term}Type", default=usual) for term, usual in _MJC_TERMS.items()]
-        gain, bias, gear = (
-            np.array([*prim.value(f"mjc:{name}", default=usual), 0.0, 0.0]) for name, usual in _MJC_VALUES
-        )
-        is_tuned = bias[2] > 0 or prim.number("mjc:inheritRange")
-        if joint is None or is_tuned or not {*kinds} <= {"none", "fixed", "affine"}:
-            prim.note_unsupported("MjcActuators beyond plain affine ones on a joint")
-            continue
-        (a, b, c), (d, e, f) = gain[:3].tolist(), (bias[:3] * (kinds[2] == "affine")).tolist()
-        yield Actuator(
-            names[prim],
-            joint,
-            gear=(float(gear[0]), 0.0, 0.0, 0.0, 0.0, 0.0),
-            gain=(a, b, c) if kinds[1] == "affine" else (a, 0.0, 0.0),
-            bias=(d, e, f),
-            control_range=_mjc_range(prim, "ctrl"),
-            force_range=_mjc_range(prim, "force"),
-            source=prim.source,
-        )
-
-
-def _mjc_range(prim: Prim, what: str) -> tuple[float, float]:
-    lower, upper = (prim.number(f"mjc:{what}Range:{end}") for end in ("min", "max"))
-    return (lower, upper) if lower < upper and prim.value(f"mjc:{what}Limited") != "false" else UNBOUNDED
-
-
-def with_drives_finished(description: Description, dofs: list[Dof]) -> Description:
+def with_drives_finished(description: Description, bodies: Bodies, dofs: list[Dof]) -> Description:
     """Return the description with its acceleration drives scaled, and a keyframe if it starts away from zero."""
     moving, driven = (
         {joint.name for joint in description.joints if joint.nv == 1},
@@ -93,14 +59,42 @@ def with_drives_finished(description: Description, dofs: list[Dof]) -> Descripti
         aim = "targetPosition" if _setting(dof, "stiffness") else "targetVelocity" if _setting(dof, "damping") else ""
         if name in driven and aim and (target := _setting(dof, aim) * dof.unit):
             controls[name] = target
-    if positions or velocities or controls:
-        first = next(dof.prim for dof in dofs if dof.joint.name in {*positions, *velocities, *controls})
-        message = f"joint states and drive targets apply only from the keyframe {INITIAL!r}"
+    velocities |= _of_bodies(description, bodies, velocities)
+    if positions or controls:
+        first = next(dof.prim for dof in dofs if dof.joint.name in {*positions, *controls})
+        message = f"joint positions and drive targets apply only from the keyframe {INITIAL!r}"
         first.report(codes.IGNORED_ELEMENT, message, f"start there, as with --keyframe {INITIAL}")
-        key = KeyframeValues(INITIAL, positions, velocities, controls, source=first.source)
-        description = replace(description, keyframes=(key,))
+    if positions or velocities or controls:
+        key = KeyframeValues(INITIAL, positions, velocities, controls, source=description.source)
+        description = replace(description, keyframes=(replace(key, starts_moving=bool(velocities)),))
     weighed = {d.joint.name: d.prim for d in dofs if d.prim.value(f"drive:{d.word}:physics:type") == "acceleration"}
     return _with_inertia_in_gains(description, weighed, dofs) if weighed.keys() & driven else description
+
+
+def _of_bodies(description: Description, bodies: Bodies, given: Container[str]) -> dict[str, tuple[float, ...]]:
+    """Return the joint velocities that come nearest to those which bodies state, of their centres of mass."""
+    stated = {
+        prim: [prim.numbers(f"physics:{word}", 3) for word in ("velocity", "angularVelocity")] for prim in bodies.links
+    }
+    stated = {prim: both for prim, both in stated.items() if any(part is not None and part.any() for part in both)}
+    if not stated or structure_errors(description):
+        return {}
+    from scipy.sparse import csr_array, linalg, vstack
+
+    robot, rows, twists = Model(description), [], []
+    poses = link_poses(robot, robot.rest_pose)
+    for prim, (linear, angular) in stated.items():
+        link, R_WB = robot.link(bodies.links[prim].name), prim.pose[:3, :3]
+        if link.is_mocap:
+            prim.note_unsupported("velocities of kinematic bodies", "move them by their pose")
+        rows.append(
+            csr_array(jacobian(robot, poses, link.index, transform_points(poses[link.index], link.center_of_mass)))
+        )
+        twists += [ZERO_VECTOR if linear is None else R_WB @ linear * prim.stage.metres]
+        twists += [ZERO_VECTOR if angular is None else R_WB @ np.radians(angular)]
+    v = linalg.lsqr(vstack(rows), np.concatenate(twists), atol=1e-14, btol=1e-14)[0]
+    found = {j.name: tuple(v[j.v_index : j.v_index + j.nv].tolist()) for j in robot.joints if j.nv}
+    return {name: own for name, own in found.items() if name not in given and np.abs(own).max() > 1e-12}
 
 
 def read_mimics(dofs: list[Dof]) -> Iterator[Coupling]:
@@ -116,8 +110,6 @@ def read_mimics(dofs: list[Dof]) -> Iterator[Coupling]:
         for kind, _, word in (schema.partition(":") for schema in prim.schemas if not rules):
             stem = f"physxMimicJoint:{word}:"
             for target in prim.targets(stem + "referenceJoint") if kind == "PhysxMimicJointAPI" else ():
-                if prim.number(stem + "naturalFrequency") > 0:
-                    prim.note_unsupported("springy mimics", "they are rigid", stem + "naturalFrequency")
                 line = 0.0 - prim.number(stem + "offset"), -prim.number(stem + "gearing", default=1.0)
                 rules.append((word, target, prim.value(stem + "referenceJointAxis", default="rotX"), line))
         for word, leading_prim, leading_word, (offset, factor) in rules:
@@ -127,7 +119,10 @@ def read_mimics(dofs: list[Dof]) -> Iterator[Coupling]:
             else:
                 line = offset * follower.unit, factor * (follower.unit / leader.unit)
                 name, softness = follower.joint.name, softness_of(prim, Coupling)
-                yield Coupling(name, name, leader.joint.name, line, source=prim.source, **softness)
+                powers = [prim.number(f"mjc:coef{power}") for power in (2, 3, 4)]
+                yield Coupling(
+                    name, name, leader.joint.name, (*line, *powers * any(powers)), source=prim.source, **softness
+                )
 
 
 def _chosen(dofs: dict[str, Dof], word: str) -> Dof | None:

@@ -1,7 +1,7 @@
 """Joint prims, as simple joints in series, in SI units and radians."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -73,16 +73,11 @@ def _dofs(prim: Prim, name: str, bodies: Bodies) -> Iterator[Dof]:
     (parent, X_WP, X_PJ), (child, X_WC, X_CJ) = (_end(prim, side, bodies) for side in "01")
     if parent is None and child is None:
         return
-    if (
-        min(prim.number(f"physics:break{way}", default=math.inf, finite=False) for way in ("Force", "Torque"))
-        < _ENDLESS
-    ):
-        prim.note_unsupported("joints that break", "they hold")
     sources = {"limit": prim.source_of("physics:lowerLimit")}
     joint = Joint(
         name, JointType.FIXED, parent, child, X_PJ, frozen(inverse(X_CJ)), source=prim.source, sources=sources
     )
-    joint = replace(joint, **softness_of(prim, Joint))
+    joint = replace(joint, **softness_of(prim, Joint), collision_enabled=bool(prim.value("physics:collisionEnabled")))
     if prim.value("physics:excludeFromArticulation"):  # All equalities have the same attributes.
         joint = replace(joint, **softness_of(prim, Coupling), span=prim.number("mjc:torqueScale") or None)
     drawn = inverse(X_WP @ X_PJ) @ X_WC @ X_CJ
@@ -90,13 +85,11 @@ def _dofs(prim: Prim, name: str, bodies: Bodies) -> Iterator[Dof]:
         joint_type, word = _ONE_AXIS[prim.type]
         joint = replace(joint, type=joint_type, axis=frozen(axis_frame(prim, "physics:axis", "X")[:, 2]))
         dof = _limited(Dof(prim, word, joint), "physics:lowerLimit", "physics:upperLimit")
-        yield _with_dynamics(dof._replace(joint=_as_drawn(dof.joint, drawn, prim)))
+        yield _with_dynamics(dof._replace(joint=_as_drawn([dof.joint], drawn, prim)[0]))
     elif prim.type == "PhysicsSphericalJoint":
-        if max(prim.number(f"physics:coneAngle{n}Limit", default=-1.0, finite=False) for n in "01") >= 0:
-            prim.note_unsupported("cone limits", "the joint turns freely")
-        yield _with_dynamics(Dof(prim, "angular", _as_drawn(replace(joint, type=JointType.SPHERICAL), drawn, prim)))
+        yield _with_dynamics(Dof(prim, "angular", *_as_drawn([replace(joint, type=JointType.SPHERICAL)], drawn, prim)))
     elif prim.type == "PhysicsFixedJoint":
-        yield Dof(prim, "", _as_drawn(joint, drawn, prim))
+        yield Dof(prim, "", *_as_drawn([joint], drawn, prim))
     elif prim.type == "PhysicsJoint":
         yield from _of_six_axes(prim, joint, drawn)
     else:
@@ -116,22 +109,53 @@ def _end(prim: Prim, side: str, bodies: Bodies) -> tuple[str | None, Array, Arra
     return bodies.name(target), X_WL, frozen(frame)
 
 
-def _as_drawn(joint: Joint, drawn: Array, prim: Prim) -> Joint:
-    """Let a joint rest where the stage has its bodies, if it can reach that. `drawn` is between its two frames."""
-    position = travel(joint, drawn) if joint.nv == 1 else 0.0
-    if joint.type is JointType.REVOLUTE and not joint.lower - _APART <= position <= joint.upper + _APART:
-        position = next(
-            (p for p in (position - math.tau, position + math.tau) if joint.lower <= p <= joint.upper), position
-        )
-    motion = transform(drawn[:3, :3]) if joint.nv > 1 else motion_of(joint, position)
-    if joint.type is JointType.FIXED and None in (joint.parent, joint.child):
-        motion = drawn  # Isaac leaves a base's anchor at the origin when the robot is moved.
-    if np.abs(motion - drawn).max() > _APART and not prim.value("physics:excludeFromArticulation"):
+def _as_drawn(joints: Sequence[Joint], drawn: Array, prim: Prim) -> list[Joint]:
+    """Let joints in series rest where the stage has their bodies, if they can reach that.
+
+    `drawn` is between the two frames. Slides come first, and then hinges in the order x, y, z.
+    """
+    hinges = [joint for joint in joints if joint.type is JointType.REVOLUTE]
+    positions, reached = [], [IDENTITY]
+    angles = _angles(drawn[:3, :3], hinges) if len(hinges) > 1 else {}
+    for joint in joints:
+        position = angles[joint] if joint in angles else travel(joint, drawn) if joint.nv == 1 else 0.0
+        if joint in hinges and not joint.lower - _APART <= position <= joint.upper + _APART:
+            turns = (position - math.tau, position + math.tau)
+            position = next((p for p in turns if joint.lower <= p <= joint.upper), position)
+        motion = transform(drawn[:3, :3]) if joint.nv > 1 else motion_of(joint, position)
+        if joint.type is JointType.FIXED and None in (joint.parent, joint.child):
+            motion = drawn  # Isaac leaves a base's anchor at the origin when the robot is moved.
+        positions.append(position)
+        reached.append(reached[-1] @ motion)
+    if np.abs(reached[-1] - drawn).max() > _APART and not prim.value("physics:excludeFromArticulation"):
         message = "the joint's frames on its two bodies do not meet where the stage has them; the frames hold"
         prim.report(codes.TOLERATED_VALUE, message, "correct localPos and localRot, or move the bodies")
-    if np.abs(motion - IDENTITY).max() < _ROUNDING:
-        return joint
-    return replace(joint, parent_link_from_joint=frozen(joint.parent_link_from_joint @ motion), reference=position)
+    if np.abs(reached[-1] - IDENTITY).max() < _ROUNDING:
+        return list(joints)
+    rest = [*(inverse(motion) @ reached[-1] for motion in reached[1:-1]), IDENTITY]
+    return [
+        replace(
+            joint,
+            parent_link_from_joint=frozen(joint.parent_link_from_joint @ motion),
+            joint_from_child_link=frozen(remaining @ joint.joint_from_child_link),
+            reference=position,
+        )
+        for joint, position, motion, remaining in zip(joints, positions, reached[1:], rest, strict=True)
+    ]
+
+
+def _angles(rotation: Array, hinges: Sequence[Joint]) -> dict[Joint, float]:
+    """Return the angles by which two or three hinges, about x, y and z in this order, make a rotation."""
+    first, last = hinges[0], hinges[-1]
+    # The last axis is turned by the others alone, and keeps its angle to the first but for a hinge between.
+    seen = rotation @ last.axis
+    angles = {first: math.atan2(seen @ np.cross(first.axis, last.axis), seen @ last.axis)}
+    if len(hinges) == 3:
+        angles[hinges[1]] = math.asin(min(max(seen @ first.axis, -1.0), 1.0))
+    left = transform(rotation)
+    for hinge, angle in angles.items():
+        left = motion_of(hinge, -angle) @ left
+    return angles | {last: travel(last, left)}
 
 
 def _of_six_axes(prim: Prim, joint: Joint, drawn: Array) -> Iterator[Dof]:
@@ -155,13 +179,12 @@ def _of_six_axes(prim: Prim, joint: Joint, drawn: Array) -> Iterator[Dof]:
         return
     if sum(dof.joint.type is JointType.REVOLUTE for dof in plain) == 3:
         moving[-3:] = [Dof(prim, "angular", replace(joint, type=JointType.SPHERICAL))]
-    if len(moving) <= 1:
-        dof = moving[0] if moving else Dof(prim, "", joint)
-        dof = dof._replace(joint=_as_drawn(dof.joint, drawn, prim))
-        yield _with_dynamics(dof) if moving else dof
+    if not moving:
+        yield Dof(prim, "", *_as_drawn([joint], drawn, prim))
         return
-    for dof in moving:
-        yield _with_dynamics(dof._replace(joint=replace(dof.joint, name=f"{joint.name}_{dof.word}")))
+    for dof, placed in zip(moving, _as_drawn([dof.joint for dof in moving], drawn, prim), strict=True):
+        name = f"{joint.name}_{dof.word}" if len(moving) > 1 else joint.name
+        yield _with_dynamics(dof._replace(joint=replace(placed, name=name)))
 
 
 def _bound(prim: Prim, attribute: str, default: float) -> float:
@@ -177,8 +200,6 @@ def _limited(dof: Dof, low: str, high: str) -> Dof:
 def _with_dynamics(dof: Dof) -> Dof:
     """Newton's and PhysX's attributes are in the stage's units and degrees; most of those from URDF or MJCF are SI."""
     prim, unit, effort, own = dof.prim, dof.unit, dof.effort_unit, f"physxJointAxis:{dof.word}:"
-    if prim.number("physxJoint:jointFriction"):
-        prim.note_unsupported("joint frictions that grow with the load", attribute="physxJoint:jointFriction")
     if 0 < prim.number("newton:limitStiffness", f"physxLimit:{dof.word}:stiffness", finite=False) < math.inf:
         prim.note_unsupported("springy limits", "limits are rigid")
     inertia = effort / (unit if dof.joint.type is JointType.PRISMATIC else 1.0)

@@ -13,13 +13,15 @@ from robosim.formats.meshes.reader import InlineMesh, cone
 from robosim.formats.usd.softness import softness_of
 from robosim.formats.usd.stage import Prim, rotation_in
 from robosim.geometry import Shape, ShapeKind, Surface
+from robosim.geometry.polygons import triangulated
+from robosim.geometry.shapes import COMBINE_MODES
 from robosim.spatial import Array, frozen, inverse, transform
 
 # Each takes z to that axis, and only swaps the others.
 _ALONG = {"X": np.eye(3)[:, [1, 2, 0]], "Y": np.eye(3)[:, [2, 0, 1]], "Z": np.eye(3)}
 _RODS = {"Capsule": (ShapeKind.CAPSULE, 0.5, 1.0), "Cylinder": (ShapeKind.CYLINDER, 1.0, 2.0)}
 _COLOURS = ("inputs:diffuseColor", "inputs:diffuse_color_constant", "inputs:base_color")
-_CONCAVE = ("convexDecomposition", "sdf", "meshSimplification")
+_CONCAVE = ("convexDecomposition", "sdf", "meshSimplification", "sphereFill")
 
 
 def axis_frame(prim: Prim, attribute: str, default: str) -> Array:
@@ -72,10 +74,21 @@ def physics_material(prim: Prim) -> Prim | None:
     return material if material and "PhysicsMaterialAPI" in material.schemas else None
 
 
-def is_concave_collider(prim: Prim, collider: Prim, is_static: bool) -> bool:
-    """Return whether a gprim collides as it is drawn, and not as its convex hull."""
+def approximated(shape: Shape, prim: Prim, collider: Prim, is_static: bool) -> Shape:
+    """Return what a gprim collides as. With no approximation, a mesh that moves is its convex hull, as in PhysX."""
     approximation = collider.value("physics:approximation", default="none")
-    return prim.type == "Mesh" and (approximation in _CONCAVE or (approximation == "none" and is_static))
+    if prim.type != "Mesh" or shape.mesh is None:
+        return shape
+    if approximation not in ("boundingCube", "boundingSphere"):
+        is_exact = approximation == "none"
+        is_concave = approximation in _CONCAVE or (is_exact and is_static)
+        return replace(shape, is_concave=is_concave, is_concave_if_fixed=is_exact and not is_concave)
+    points = shape.mesh.vertices()
+    middle, (x, y, z) = (points.min(axis=0) + points.max(axis=0)) / 2, (np.ptp(points, axis=0) / 2).tolist()
+    radius = float(np.linalg.norm(points - middle, axis=1).max())
+    kind, size = (ShapeKind.BOX, (x, y, z)) if approximation == "boundingCube" else (ShapeKind.SPHERE, (radius,) * 3)
+    pose = frozen(shape.link_from_shape @ transform(position=middle))
+    return replace(shape, kind=kind, size=size, mesh=None, link_from_shape=pose)
 
 
 def surface_of(prim: Prim, collider: Prim) -> Surface:
@@ -92,7 +105,10 @@ def surface_of(prim: Prim, collider: Prim) -> Surface:
     sliding = material.number("physics:dynamicFriction", "physics:staticFriction")
     if material.number("physics:staticFriction", default=sliding) not in (0, sliding):
         material.note_unsupported("static frictions apart from the dynamic ones", "the dynamic one holds at rest too")
-    spinning, rolling = (material.number(f"newton:{way}Friction") * stage.metres for way in ("torsional", "rolling"))
+    spinning, rolling = (
+        material.number(f"newton:{way}Friction", f"mjc:{way}friction") * stage.metres
+        for way in ("torsional", "rolling")
+    )
     stiffness = material.number("newton:contactStiffness", "physxMaterial:compliantContactStiffness")
     damping = material.number("newton:contactDamping", "physxMaterial:compliantContactDamping")
     # MuJoCo's converter writes every friction, and says with condim which of them act.
@@ -104,9 +120,19 @@ def surface_of(prim: Prim, collider: Prim) -> Surface:
         friction=(sliding, spinning or usual.friction[1] * (condim < 4), rolling or usual.friction[2]),
         condim=condim if condim in (1, 3, 4, 6) else 3,
         restitution=material.number("physics:restitution"),
+        friction_combine=_combine_mode(material, "friction", collider),
+        restitution_combine=_combine_mode(material, "restitution", collider),
         stiffness=stiffness * stage.kilograms if stiffness > 0 else math.inf,
         damping=damping * stage.kilograms if stiffness > 0 else 0.0,
     )
+
+
+def _combine_mode(material: Prim, quantity: str, collider: Prim) -> str:
+    attribute, usual = f"physxMaterial:{quantity}CombineMode", "default" if _is_from_mjcf(collider) else "average"
+    if (mode := str(material.value(attribute, default=usual))) in COMBINE_MODES.split():
+        return mode
+    material.report(codes.BAD_VALUE, f"{attribute} is {mode[:80]!r}", "write average, min, multiply or max", attribute)
+    return usual
 
 
 def _is_from_mjcf(collider: Prim) -> bool:
@@ -160,18 +186,13 @@ def _primitive(prim: Prim, kind: str, scale: Array) -> Shape | None:
 
 
 def _triangles(prim: Prim, stretch: Array) -> InlineMesh | None:
-    """Each polygon becomes a fan."""
     points = np.array(prim.value("points", default=()), dtype=np.float64).reshape(-1, 3)
     counts, corners = (np.array(prim.value(f"faceVertex{n}", default=()), np.int64) for n in ("Counts", "Indices"))
     is_sound = np.abs(points).max(initial=0.0) < input_limits.MAGNITUDE and counts.sum() == len(corners)
     if not (is_sound and counts.min(initial=0) >= 0 and ((corners >= 0) & (corners < len(points))).all()):
         prim.report(codes.UNREADABLE_MESH, "its points and faces do not fit together", "export it again", "points")
         return None
-    fans = np.maximum(counts - 2, 0)
-    if not fans.any():
+    if not len(faces := triangulated(points, counts, corners)):
         return None
-    first = np.repeat(np.cumsum(counts) - counts, fans)
-    second = first + 1 + np.arange(len(first)) - np.repeat(np.cumsum(fans) - fans, fans)
-    faces = corners[np.column_stack([first, second, second + 1])]
     faces = faces[:, ::-1] if prim.value("orientation") == "leftHanded" else faces
     return InlineMesh(prim.name, (1.0, 1.0, 1.0), frozen(points), faces, frozen(transform(stretch)))

@@ -3,8 +3,6 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from robosim.description import Options, codes
 from robosim.formats.usd.stage import Prim, Stage
 from robosim.schema import declarations
@@ -17,7 +15,7 @@ def softness_of(prim: Prim, kind: type) -> dict[str, Any]:
     values = {}
     for field in declarations(kind):
         if field.mjcf and (attribute := f"mjc:{field.mjcf}").startswith(_STEMS):
-            count = min(np.size(prim.value(attribute)), len(field.default))
+            count = min(prim.count(attribute), len(field.default))
             if (given := prim.numbers(attribute, count)) is not None:
                 values[field.name] = (*given.tolist(), *field.default[count:])
     return values

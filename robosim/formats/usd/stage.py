@@ -129,6 +129,10 @@ class Prim:
                 return attribute.Get(Usd.TimeCode.EarliestTime())
         return default
 
+    def count(self, attribute: str) -> int:
+        """Return how many numbers an attribute has."""
+        return int(np.size(self.value(attribute, default=())))
+
     def numbers(self, attribute: str, count: int, finite: bool = True) -> Array | None:
         """Return so many numbers, or None if they are absent or bad. A quaternion's w comes first."""
         if (value := self.value(attribute)) is None:

@@ -126,12 +126,17 @@ class ActuatorReader:
             return actuator
         if (target.lower, target.upper) == UNBOUNDED:
             fields.refuse(settings.shared, "inheritrange", f"needs a range on {target.name!r}", "give it one")
-        if not -inf < target.lower < target.upper < inf:
-            return actuator
-        middle, half = (target.upper + target.lower) / 2, share * (target.upper - target.lower) / 2
-        if actuator.activation is Activation.INTEGRATOR:
-            return replace(actuator, activation_range=(middle - half, middle + half))
-        return replace(actuator, control_range=(middle - half, middle + half))
+        return with_inherited_range(actuator, target, share)
+
+
+def with_inherited_range(actuator: Actuator, target: Joint | Tendon, share: float) -> Actuator:
+    """Return a servo whose input spans this share of its target's range, if that has one."""
+    if not -inf < target.lower < target.upper < inf:
+        return actuator
+    middle, half = (target.upper + target.lower) / 2, share * (target.upper - target.lower) / 2
+    if actuator.activation is Activation.INTEGRATOR:
+        return replace(actuator, activation_range=(middle - half, middle + half))
+    return replace(actuator, control_range=(middle - half, middle + half))
 
 
 def is_servo(actuator: Actuator) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 from robosim.description import Description, Joint, Tendon, Waypoint, codes
@@ -71,11 +71,16 @@ def _path(
             if geom and geom.shape.kind not in (ShapeKind.SPHERE, ShapeKind.CYLINDER):
                 fields.refuse(point, "geom", f"is a {geom.shape.kind.value}", "a cable wraps a sphere or a cylinder")
             path.append(Waypoint(point.attributes.get("sidesite") or None, name))
-    order = "".join(point.tag[0] for point in element.parts if point.tag in ("site", "geom", "pulley"))
-    if not re.fullmatch("p?s(g?s)+(ps(g?s)+)*", order):
+    if not is_sound_path(path):
         hint = "each branch runs through two or more sites, with at most one geom between two of them"
         fields.report(codes.BAD_VALUE, element.source, "its path is broken", hint)
     return tuple(path)
+
+
+def is_sound_path(path: Iterable[Waypoint]) -> bool:
+    """Say whether each branch runs through two or more sites, with at most one shape between two of them."""
+    kinds = ("p" if p.divisor is not None else "g" if p.shape else "s" if p.site else "?" for p in path)
+    return re.fullmatch("p?s(g?s)+(ps(g?s)+)*", "".join(kinds)) is not None
 
 
 def with_geared_force_ranges(description: Description, unsupported: Unsupported) -> Description:

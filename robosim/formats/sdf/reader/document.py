@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import PurePath
 
 from robosim.description import WORLD, Description, JointType, Link, Options, Site, codes
-from robosim.description.linkage import OPENED, Connection, linked, neighbours
+from robosim.description.linkage import OPENED, Connection, linked, with_jointed_links_apart
 from robosim.description.markup import Node
 from robosim.description.topology import rehung
 from robosim.diagnostics import Finding
@@ -47,6 +47,7 @@ def read_sdf(root: Node, locator: Locator, inputs: Inputs) -> Description:
         poses |= {link.name: frames.pose_of(link.name) for link in guest.links}
         static |= {link.name for link in guest.links if scope.is_static}
         connections += _connections_of(guest, scope, frames.pose(scope.frame))
+    of_urdfs = set(connections)
     connections += [connection for part in contents.parts["joint"] for connection in reader.connections(part)]
     joints = {joint.name: joint for connection in connections for joint in connection.joints}
     parts = Description(
@@ -58,14 +59,14 @@ def read_sdf(root: Node, locator: Locator, inputs: Inputs) -> Description:
             *(s for g in guests for s in g.sites),
         ),
         couplings=(*reader.checked_couplings(joints), *(coupling for guest in guests for coupling in guest.couplings)),
-        excluded_contacts=(*neighbours(links, connections), *(p for guest in guests for p in guest.excluded_contacts)),
+        excluded_contacts=tuple(pair for guest in guests for pair in guest.excluded_contacts),
         options=_options(world, findings) if world else Options(),
         source=root.source,
     )
     note_in_sdf(contents.holders, unsupported)
     description = with_gearboxes(linked(parts, connections, poses, static, findings), reader)
     findings += unsupported.findings()
-    return description
+    return with_jointed_links_apart(description, connections, of_urdfs)
 
 
 def _in_model(link: Link, scope: Scope) -> Link:
