@@ -242,7 +242,8 @@ def test_filters_gravity_and_the_step():
     )
 
     description = description_of(robot)
-    assert {frozenset(pair) for pair in description.excluded_contacts} == {frozenset("ab"), frozenset(("b", "world"))}
+    assert {frozenset(pair) for pair in description.excluded_contacts} == {frozenset("ab")}
+    assert robosim.Simulation(robot).ignored_pairs() == {("a", "b"): "excluded", ("world", "b"): "masked"}
     assert (description.options.gravity, description.options.timestep, robot.nv) == ((3, 0, 0), 0.005, 12)
 
 

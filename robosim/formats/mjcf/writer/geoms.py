@@ -110,8 +110,6 @@ class GeomWriter:
             self._losses.add(LEFT_OUT, "MuJoCo refuses shapes whose size is not positive", [link])
             return
         is_terrain = isinstance(shape.mesh, Terrain)
-        if solid and solid.is_concave and not is_terrain:
-            self._losses.add(CHANGED, "MuJoCo fills the concavities of the concave meshes of", [link])
         for look in self._looks(visual or shape, link, is_visual=visual is not None):
             name = shape.name or (visual and visual.name)
             rgba = None if visual is None else look.rgba or visual.rgba

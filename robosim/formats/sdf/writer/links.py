@@ -145,18 +145,14 @@ def _without_self_collision(robot: Model, losses: Losses) -> set[str]:
     losses.add(CHANGED, "in one SDFormat model, the links of a second robot collide with each other", mixed)
     declining = {link.index for link in solid if passes_through_group(link) and link.collision_group == main}
     joined = {ordered(index, parent) for index, parent in enumerate(robot.shape.parents.tolist())}
-    passing = declining.union(
-        *overlapping_at_rest(robot), *(overlapping(robot, (neighbours(robot) - joined).__contains__))
-    )
+    joined |= {ordered(cycle.parent, cycle.child) for cycle in robot.shape.cycles}
+    welded = neighbours(robot) - joined  # Gazebo spares only the two links of a joint.
+    passing = declining.union(*overlapping_at_rest(robot), *overlapping(robot, welded.__contains__))
     apart = named_pairs(robot) | neighbours(robot) | opted_out(robot) | overlapping_at_rest(robot)
-    freed = (pair for pair in combinations(sorted(passing), 2) if pair not in apart and not declining.issuperset(pair))
-    changed = {
-        index
-        for pair in (*freed, *(pair for pair in opted_out(robot) if not passing.issuperset(pair)))
-        for index in pair
-    }
+    freed = [pair for pair in combinations(sorted(passing), 2) if pair not in apart and not declining.issuperset(pair)]
+    meeting = [pair for pair in opted_out(robot) | welded if not passing.issuperset(pair)]
     what = "SDFormat switches self-collision by link and not by pair, so other pairs touch among"
-    losses.add(CHANGED, what, (robot.links[index] for index in sorted(changed)))
+    losses.add(CHANGED, what, (robot.links[index] for index in sorted(set[int]().union(*freed, *meeting))))
     return {robot.links[index].name for index in passing}
 
 
