@@ -56,14 +56,14 @@ _FEATURES = {
 
 
 def note_in_sdf(holders: Iterable[Node], unsupported: Unsupported) -> None:
-    """Note what these worlds, models and includes use, without the models in them."""
-    pending = [("", holder) for holder in holders]
+    """Note what these files, worlds, models and includes use, each without the others in it."""
+    pending = [("", holder) for holder in dict.fromkeys(holders)]
     for parent, node in pending:
         if known := ELEMENTS.get(f"{parent}/{node.tag}") or ELEMENTS.get(node.tag):
             for child in node.children:
                 if child.tag in known.warned or (":" in child.tag and child.tag in _FEATURES):
                     _note(child, unsupported)
-                elif child.tag in known.honoured and child.tag not in ("model", "include"):
+                elif child.tag in known.honoured and child.tag not in ("world", "model", "include"):
                     pending.append((node.tag, child))
 
 

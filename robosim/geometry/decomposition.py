@@ -8,7 +8,7 @@ from robosim.cache import digest, kept_arrays
 from robosim.diagnostics import require_extra
 from robosim.geometry.mass import enclosed_mass, hull_triangles, is_closed
 from robosim.geometry.shapes import Mesh, Shape
-from robosim.geometry.shells import fills_hulls
+from robosim.geometry.shells import convex_shells, fills_hulls
 from robosim.spatial import Array
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def convex_parts(mesh: Mesh) -> list[Array]:
             volume, hull = (abs(enclosed_mass(faces).mass) for faces in (triangles, hull_triangles(mesh.vertices())))
             if volume >= _CONVEX * hull:
                 return []
-        return _split(mesh.load(), mesh.reference)
+        return convex_shells(triangles) or _split(mesh.load(), mesh.reference)
 
     # The key outlasts an upgrade, since splitting takes long.
     return list(kept_arrays(digest("convex parts", _CONCAVITY, _CONVEX, triangles), parts)) or [mesh.vertices()]

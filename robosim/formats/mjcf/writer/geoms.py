@@ -82,11 +82,12 @@ class GeomWriter:
         is_fixed = link.name not in self._moving
         if not (collides_as_triangles(shape, True) if is_fixed else shape.is_concave and len(mesh.parts()) == 1):
             return mesh.parts()
-        is_wanted = shape.is_concave or link.name in self._scenery
-        if not is_wanted and (link.index in self._carriers or concavity(mesh) < _DEEP):
-            hint = "with_concave_shapes has them split into convex parts"
-            self._losses.add(REWRITTEN, "MuJoCo takes the convex hulls of a robot's fixed meshes, as on", [link], hint)
-            return mesh.parts()
+        if not (shape.is_concave or link.name in self._scenery):
+            is_deep = concavity(mesh) >= _DEEP
+            if link.index in self._carriers or not is_deep:
+                what, hint = "MuJoCo takes the hulls of a robot's fixed meshes, as on", "--concave has them split"
+                self._losses.add(CHANGED if is_deep else REWRITTEN, what, [link], hint)
+                return mesh.parts()
         try:
             parts = convex_parts(mesh)
         except DescriptionError:
@@ -95,9 +96,9 @@ class GeomWriter:
             self._losses.add(CHANGED, "MuJoCo fills the hollows of the concave meshes of", [link], str(error))
             return mesh.parts()
         if is_fixed and len(parts) > 1:
-            self._losses.add(
-                CHANGED, "convex parts, which fill the finest hollows, stand for the concave meshes of", [link]
-            )
+            self._losses.add(CHANGED, "convex parts, which fill the finest hollows, stand for the meshes of", [link])
+        else:
+            self._losses.add(REWRITTEN, "concave meshes became the convex parts that they collide as, on", [link])
         return parts
 
     def _add(self, body: Element, link: Link, solid: Shape | None, visual: Shape | None) -> None:

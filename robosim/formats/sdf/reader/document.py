@@ -63,7 +63,7 @@ def read_sdf(root: Node, locator: Locator, inputs: Inputs) -> Description:
         options=_options(world, findings) if world else Options(),
         source=root.source,
     )
-    note_in_sdf(contents.holders, unsupported)
+    note_in_sdf([root, *contents.holders], unsupported)
     description = with_gearboxes(linked(parts, connections, poses, static, findings), reader)
     findings += unsupported.findings()
     return with_jointed_links_apart(description, connections, of_urdfs)
