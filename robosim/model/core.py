@@ -38,7 +38,8 @@ _Element = TypeVar("_Element")
 class Keyframe:
     """A named state: `q` (nq), `v` (nv), `ctrl` and `activation` (one entry an actuator), `time` in s.
 
-    `mocap` has a position and a quaternion for each mocap link (M×7).
+    `mocap` has a position and a quaternion for each mocap link (M×7). If it `starts_moving`, a simulation has its
+    `v` from the start.
     """
 
     name: str
@@ -48,6 +49,7 @@ class Keyframe:
     activation: Array
     time: float
     mocap: Array = field(default_factory=lambda: frozen(np.zeros((0, 7))))
+    starts_moving: bool = False
 
 
 class Model:
@@ -204,7 +206,8 @@ class Model:
         activation = [values.activations.get(actuator.name, 0.0) for actuator in self.actuators]
         poses = zip(self._mocaps.links, self._mocaps.rest, strict=True)
         mocap = frozen(np.reshape([values.mocap_poses.get(self.links[k].name, rest) for k, rest in poses], (-1, 7)))
-        return Keyframe(values.name, frozen(q), frozen(v), frozen(ctrl), frozen(activation), values.time, mocap)
+        state = frozen(q), frozen(v), frozen(ctrl), frozen(activation)
+        return Keyframe(values.name, *state, values.time, mocap, values.starts_moving)
 
 
 def description_of(robot: Model) -> Description:

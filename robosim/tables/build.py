@@ -187,8 +187,7 @@ def _finish_coordinates(coordinates: Coordinates, start: int) -> None:
 
 
 def _initial_velocity(robot: Robot) -> Array:
-    keyframes = (robot.keyframes[key.name] for key in description_of(robot).keyframes if key.starts_moving)
-    return sum((key.v for key in keyframes), np.zeros(robot.nv))
+    return sum((key.v for key in robot.keyframes.values() if key.starts_moving), np.zeros(robot.nv))
 
 
 def _finish(

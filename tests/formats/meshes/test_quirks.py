@@ -29,7 +29,8 @@ LOOKS = """<library_images><image id="i"><init_from>{}</init_from></image></libr
 <library_effects><effect id="e"><profile_COMMON><newparam sid="f"><surface type="2D"><init_from>i</init_from></surface>
 </newparam><newparam sid="u"><sampler2D><source>f</source></sampler2D></newparam><technique sid="c"><phong>
 <diffuse><texture texture="u" texcoord="uv"/></diffuse></phong></technique></profile_COMMON></effect></library_effects>
-<library_materials><material id="paint"><instance_effect url="#e"/></material></library_materials><library_geometries>"""
+<library_materials><material id="paint"><instance_effect url="#e"/></material></library_materials>
+<library_geometries>"""
 PAINTED = """<instance_geometry url="#g"><bind_material><technique_common>
 <instance_material symbol="m" target="#paint"/></technique_common></bind_material></instance_geometry>"""
 SKIN = '<library_controllers><controller id="c"><skin source="#g"/></controller></library_controllers><library_vis'

@@ -187,7 +187,8 @@ RIG = """<mujoco><worldbody><site name="top" pos="0 0 2"/><site name="side" pos=
 <spatial name="rope" damping="3"><site site="top"/><geom geom="drum" sidesite="side"/><site site="tip"/>
 <pulley divisor="2"/><site site="top"/><site site="tip"/></spatial></tendon>
 <actuator><position tendon="belt" kp="5" dampratio="1" inheritrange="0.1"/>
-<general tendon="rope" dyntype="filter" dynprm="0.05" gear="2"/><motor site="tip" gear="0 0 4 0 0 0"/></actuator></mujoco>"""
+<general tendon="rope" dyntype="filter" dynprm="0.05" gear="2"/>
+<motor site="tip" gear="0 0 4 0 0 0"/></actuator></mujoco>"""
 
 
 def test_converted_tendons_and_actuators_act_as_in_mujoco():
