@@ -101,7 +101,7 @@ def _waypoints(prim: Prim, targets: list[Prim | None], bodies: Bodies) -> Iterat
         if target in bodies.sites:
             yield Waypoint(bodies.sites[target].name)
         elif shape and shape.kind in (ShapeKind.SPHERE, ShapeKind.CYLINDER):
-            yield Waypoint(side and side.name, shape.name)
+            yield Waypoint(side.name if side else None, shape.name)
         else:
             yield Waypoint()
 
@@ -126,8 +126,8 @@ def _actuator(prim: Prim, name: str, driven: Mapping[Prim, Joint | Tendon], bodi
         idle,
         joint=element.name if isinstance(element, Joint) else None,
         tendon=element.name if isinstance(element, Tendon) else None,
-        site=site and site.name,
-        reference_site=site and reference_site and reference_site.name,
+        site=site.name if site else None,
+        reference_site=reference_site.name if site and reference_site else None,
         gear=tuple(_numbers(prim, "gear", *idle.gear)[:6]),
         gain=(a, b, c) if gain_type == "affine" else (a, 0.0, 0.0),
         bias=(d, e, f) if bias_type == "affine" else (0.0, 0.0, 0.0),
