@@ -1,16 +1,18 @@
-"""The pairs of links that overlap in every pose within the limits, as one housing does that is drawn into another."""
+"""The pairs of links that overlap in every pose within the limits, or that are built to be near."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
 from robosim.collision.probe import Pairs, Probe
+from robosim.description.topology import lineage
 from robosim.kernels.planning.steering import close_loops
 from robosim.kernels.records.search import Search
 from robosim.model.configurations import ConfigurationSpace
 from robosim.spatial import Array
 
-_POSES = 400
+_POSES, _POSES_FOR_A_MARGIN = 400, 32
 _STRIDE_OF_A_LOOP = 0.3  # In radians.
 
 
@@ -26,6 +28,20 @@ def always_overlapping(probe: Probe, pairs: Pairs) -> set[tuple[int, int]]:
         if not left:
             break
     return left
+
+
+def built_close(probe: Probe, pairs: Pairs, margin: float) -> Pairs:
+    """Return the pairs that are within the margin in every pose, as a shoulder and its table are.
+
+    Between the links of one tree, such as the housings of a wrist, most poses are enough.
+    """
+    parents, counts = probe.flat.robot.shape.parents, np.zeros(len(pairs))
+    trees = np.array([[*lineage(parents, link)][-1] for link in range(len(parents))] + [-1])[probe.links[pairs]]
+    probe.choose(pairs, margin)
+    for q in islice(_poses(probe), _POSES_FOR_A_MARGIN):
+        counts[probe.points(q).pairs] += 1
+    shares = counts / _POSES_FOR_A_MARGIN
+    return np.compress(np.where(trees[:, 0] == trees[:, 1], shares > 0.5, shares == 1), pairs, axis=0)
 
 
 def _poses(probe: Probe) -> Iterator[Array]:
