@@ -75,6 +75,8 @@ from robosim.kernels.language.vectors import (
     inner_at,
     numbers_of,
     padded,
+    rotate_pair,
+    scale,
     sines_and_cosines,
     sum_of_products,
     with_padding,
