@@ -2,7 +2,6 @@
 
 import math
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from robosim.description import Joint, JointType
@@ -10,7 +9,7 @@ from robosim.description.topology import lineage
 from robosim.diagnostics import unknown_name
 from robosim.robot import Robot
 from robosim.runtime.arguments import finite_array
-from robosim.spatial import Array
+from robosim.spatial import IDENTITY, Array
 
 _ROUNDED_ROTATION = 0.01
 
@@ -47,9 +46,10 @@ def checked_place(name: str, target: ArrayLike) -> Array:
     if place.shape not in ((3,), (4, 4)):
         raise ValueError(f"{name} must be a position (3) or a pose (4×4), but its shape is {place.shape}")
     if place.ndim == 2:
-        R = place[:3, :3]
-        is_rotation = np.abs(R.T @ R - np.eye(3)).max() < _ROUNDED_ROTATION and np.linalg.det(R) > 0
-        if not is_rotation or np.abs(place[3, :3]).max() > 1e-9:
+        (a, b, c), (d, e, f), (g, h, i), last = place[:, :3].tolist()  # A controller may check three a step.
+        determinant, R = a * (e * i - f * h) + b * (f * g - d * i) + c * (d * h - e * g), place[:3, :3]
+        stray = max(map(abs, (R.T @ R - IDENTITY[:3, :3]).ravel().tolist()))
+        if stray >= _ROUNDED_ROTATION or determinant <= 0 or max(map(abs, last)) > 1e-9:
             raise ValueError(f"{name} is not a pose: it needs a rotation at the top left, and 0 0 0 1 as its last row")
     return place
 

@@ -39,7 +39,11 @@ class Wrench(NamedTuple):
 class Readings(Worlds):
     """Each is of the present state, with the forces of the step that would come next, and changes nothing."""
 
-    __slots__ = ()
+    __slots__ = ("_sensors",)
+
+    def __init__(self, model: SteppingModel, fields: dict[str, Array]) -> None:
+        super().__init__(model, fields)
+        self._sensors = {name: (fields["sensordata"][..., at], bits) for name, (at, bits) in model.sensors.items()}
 
     @abstractmethod
     def _read(self, wanted: int) -> None:
@@ -116,11 +120,13 @@ class Readings(Worlds):
 
     def sensor(self, name: str) -> Array:
         """Return one sensor's part of `sensordata`."""
-        if (sensor := self._model.sensors.get(name)) is None:
-            raise unknown_name("sensor", name, self._model.sensors)
+        try:
+            view, wanted = self._sensors[name]
+        except KeyError:
+            raise unknown_name("sensor", name, self._sensors) from None
         with self._lock:
-            self._read(self._felt(sensor[1]) if self._is_pushed else sensor[1])
-            return self._fields["sensordata"][..., sensor[0]].copy()
+            self._read(self._felt(wanted) if self._is_pushed else wanted)
+            return view.copy()
 
     def joint_wrench(self, name: str) -> Wrench:
         """Return what a joint's parent exerts on its child, at the joint and in its axes on the child's side.

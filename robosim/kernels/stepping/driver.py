@@ -137,7 +137,7 @@ def read_alone(world: World, wanted: int) -> int:
         return 1
     if _is_planned_otherwise(world, wanted):
         world.known, world.is_planned = 0, False
-    is_usable = True
+    is_usable, kept = True, world.known & (Reading.KINEMATIC_SENSORS | Reading.ENERGY)  # No plan changes these.
     if wanted & OF_THE_STEP and not world.known & Reading.FORCES:
         is_changed = world.allows_sleep or is_written(world)  # Noticing that changes the state.
         if is_changed:
@@ -150,7 +150,8 @@ def read_alone(world: World, wanted: int) -> int:
         is_usable &= not (world.is_full or world.has_diverged)
         world.is_planned = is_usable and not (is_changed or wanted & Reading.WITH_LAST_FORCES)
     if not world.is_full:
-        take_readings(world, wanted)
+        take_readings(world, wanted & (kept ^ -1))
+        world.known |= kept
     if not is_usable:
         world.known, world.has_diverged = 0, False
     return int(not is_usable)
