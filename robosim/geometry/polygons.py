@@ -33,7 +33,9 @@ def extruded(outlines: Sequence[Array], height: float) -> tuple[Array, _Indices]
     """Return the points and faces of the prisms over outlines (n×2), from z = 0. One within another is a hole."""
     rings = [ring[(ring != np.roll(ring, 1, axis=0)).any(axis=1)] for ring in outlines]
     rings = [ring for ring in rings if len(ring) >= 3]
-    around = [{k for k, other in enumerate(rings) if other is not ring and _holds(other, ring)} for ring in rings]
+    low, high = np.reshape([(ring.min(axis=0), ring.max(axis=0)) for ring in rings], (-1, 2, 2)).swapaxes(0, 1)
+    wider = (np.flatnonzero(((low < a) & (b < high)).all(axis=1)).tolist() for a, b in zip(low, high, strict=True))
+    around = [{k for k in some if _holds(rings[k], ring)} for some, ring in zip(wider, rings, strict=True)]
     flat, top = np.zeros((0, 2)), np.zeros((0, 3), np.int64)
     for outer in (k for k in range(len(rings)) if len(around[k]) % 2 == 0):
         piece = [rings[outer], *(ring for k, ring in enumerate(rings) if around[k] == around[outer] | {outer})]
@@ -55,5 +57,5 @@ def _filled(rings: Sequence[Array]) -> _Indices:
 
 
 def _holds(outer: Array, inner: Array) -> bool:
-    seen = (outer @ (1, 1j))[None] - (inner @ (1, 1j))[:, None]
+    seen = (outer @ (1, 1j))[None] - (inner[:: len(inner) // 8 + 1] @ (1, 1j))[:, None]
     return bool((np.abs(np.angle(np.roll(seen, -1, axis=1) * seen.conj()).sum(axis=1)) > 1.5 * np.pi).all())

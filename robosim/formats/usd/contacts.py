@@ -32,8 +32,8 @@ def with_filters(description: Description, stage: Stage, bodies: Bodies, connect
     wish = {top.get(name): bool(on) for prim, on in stated if on is not None for name in _links_of(prim, bodies)}
     apart, partners = list[tuple[str, str]](), defaultdict[Prim, set[Prim]](set)
     for one, other in _filters(stage, bodies):
-        (links, rest), (other_links, other_rest) = _whole_links(one, bodies), _whole_links(other, bodies)
-        apart += [(a, b) for a, b in product(links, other_links) if a != b]
+        (names, rest), (other_names, other_rest) = _whole_links(one, bodies), _whole_links(other, bodies)
+        apart += [(a, b) for a, b in product(names, other_names) if a != b]
         for a, b in (*product(rest, other), *product(one, other_rest)):
             partners[a].add(b)
             partners[b].add(a)

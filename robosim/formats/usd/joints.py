@@ -151,7 +151,7 @@ def _angles(rotation: Array, hinges: Sequence[Joint]) -> dict[Joint, float]:
     seen = rotation @ last.axis
     angles = {first: math.atan2(seen @ np.cross(first.axis, last.axis), seen @ last.axis)}
     if len(hinges) == 3:
-        angles[hinges[1]] = math.asin(min(max(seen @ first.axis, -1.0), 1.0))
+        angles[hinges[1]] = math.asin(np.clip(seen @ first.axis, -1.0, 1.0))
     left = transform(rotation)
     for hinge, angle in angles.items():
         left = motion_of(hinge, -angle) @ left

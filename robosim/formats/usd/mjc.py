@@ -63,7 +63,7 @@ def _indexed(prim: Prim, name: str) -> list[Prim | None]:
 
 def _tendon(prim: Prim, name: str, joints: Mapping[Prim, Joint], bodies: Bodies) -> Tendon | None:
     is_fixed, targets = prim.value("mjc:type") == "fixed", _indexed(prim, "path")
-    terms = [joints[target] for target in targets if target in joints and joints[target].nv == 1]
+    terms = [joints[target] for target in filter(None, targets) if target in joints and joints[target].nv == 1]
     path = () if is_fixed else tuple(_waypoints(prim, targets, bodies))
     if not (0 < len(terms) == len(targets) if is_fixed else is_sound_path(path)):
         hint = "give hinges and slides that close no loop, or sites with at most one sphere or cylinder between two"
