@@ -156,7 +156,11 @@ def _gap_along_last_axis(pair: BroadPhasePair, enough: Real, wanted: Mask) -> Re
     seen, rounding = inverse_rotate(second.pose.rotation, axis), first.solid.rounding + second.solid.rounding
     room = dot(second.pose.position - first.pose.position, axis) - last.first_extent - rounding
     doubt, reach = second.solid.radius * norm(seen - last.second_axis), last.second_extent
-    is_stale = wanted & (abs(room - reach - enough) < GAP_DOUBT * doubt)
+    size = second.solid.size
+    boxed = abs(seen.x) * size.x + abs(seen.y) * size.y + abs(seen.z) * size.z
+    # Lanes share the next look at a pair, so there it does not pay to put that off.
+    is_stale = wanted & (abs(room - reach - enough) < (GAP_DOUBT if lane_count(pair) == 1 else 1.0) * doubt)
+    is_stale &= no(room - boxed > enough)
     if any_lane(is_stale):
         for lane in range(lane_count(pair)):
             if pick(is_stale, lane):
@@ -164,7 +168,7 @@ def _gap_along_last_axis(pair: BroadPhasePair, enough: Real, wanted: Mask) -> Re
         pair.separating_axis = SeparatingAxis(
             last.first_axis, select(is_stale, seen, last.second_axis), last.first_extent, reach
         )
-    return room - reach - select(is_stale, 0.0, doubt)
+    return room - minimum(reach + select(is_stale, 0.0, doubt), boxed)
 
 
 @kernel

@@ -89,10 +89,18 @@ def activate_broken_constraints(constraints: Table[ScalarConstraint], wanted: Ma
 
 @stage
 def add_constraint_rows(world: World, mechanism: Mechanism, constraints: Table[ScalarConstraint], wanted: Mask) -> None:
+    index = world.row_count
     for constraint in constraints:
         constraint.has_row = any_lane(wanted & (constraint.side != 0.0)) and has_room(world, 1, len(mechanism.dofs))
         if constraint.has_row:
             _add_row(world, mechanism, constraint)
+    for constraint in constraints:  # Apart, since entries just written one by one are slow to read as a vector.
+        if constraint.has_row:
+            finish_row(constraint.row)
+            constraint.inverse_mass = constraint.row.diagonal - constraint.row.softness
+            if lane_count(world) > 1:  # One world needs them only with contact.
+                find_nonzeros(world, part(world.rows, index, 1))
+            index += 1
 
 
 @kernel
@@ -110,10 +118,6 @@ def _add_row(world: World, mechanism: Mechanism, constraint: ScalarConstraint) -
     row.lower_impulse = select(is_off | (is_window & (constraint.side > 0.0)), 0.0, constraint.lower_impulse)
     row.upper_impulse = select(is_off | (is_window & (constraint.side < 0.0)), 0.0, constraint.upper_impulse)
     row.softness, row.impulse = constraint.softness, constraint.impulse
-    finish_row(row)
-    if lane_count(world) > 1:  # One world needs them only with contact.
-        find_nonzeros(world, part(world.rows, world.row_count - 1, 1))
-    constraint.inverse_mass = row.diagonal - row.softness
 
 
 @kernel
