@@ -129,3 +129,13 @@ def test_a_scene_without_links_is_stepped_and_seen():
     assert batch.sensordata.tolist() == [[-1]] * 2
     assert sim.render("above", (5, 5)).depth[2, 2] == pytest.approx(2.75)
     assert not sim.dynamics.collides(sim.q) and not sim.contacts()
+
+
+def test_upright_rays_meet_a_terrain_where_its_triangles_are():
+    rng = np.random.default_rng(0)
+    sim = robosim.Simulation(robosim.objects.terrain(rng.uniform(0, 0.2, (7, 11)), (3, 2)))
+    origins = np.c_[rng.uniform(-1.7, 1.7, (300, 2)), np.ones(300)]
+    upright, leaning = sim.raycast(origins, (0, 0, -1)), sim.raycast(origins, (1e-9, 0, -1))
+    assert 100 < np.isfinite(upright.distance).sum() < 300
+    np.testing.assert_allclose(upright.distance, leaning.distance, atol=1e-8)
+    np.testing.assert_allclose(upright.normal, leaning.normal, atol=1e-8)

@@ -11,7 +11,7 @@ from robosim.kernels.contact.gauss_seidel import sweep_with_momentum
 from robosim.kernels.contact.newton import apply_impulses, fastest_approach, newton, relax, solve_exactly
 from robosim.kernels.language import Mask, Table, kernel, lane_count, optional_stage, part
 from robosim.kernels.records.mechanism import Mechanism
-from robosim.kernels.records.world import World
+from robosim.kernels.records.world import World, if_rigid, may_pile_up
 from robosim.tables.solver_constants import (
     ITERATION_WORK,
     MAX_ELIMINATION_WORK,
@@ -50,7 +50,7 @@ def _debt_of(world: World, island: Table[int]) -> float:
     return debt / len(island)
 
 
-@optional_stage(lambda tables: tables.counts.get("Mechanism", 0) >= PILE_MECHANISMS, one_world=True)
+@optional_stage(if_rigid(may_pile_up), one_world=True)
 def solve_pile(world: World, island: Table[int]) -> bool:
     """Return whether the island is a pile, and solved."""
     debt = _debt_of(world, island)

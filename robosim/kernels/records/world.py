@@ -8,11 +8,12 @@ from robosim.kernels.math.algebra import Vec3
 from robosim.kernels.records.actuators import Adhesion, Motor, Muscle
 from robosim.kernels.records.derivatives import ActiveContact, Condition, Partials, Solution
 from robosim.kernels.records.mechanism import Body, Cycle, Frame, Link, Mechanism, Mocap, Row
-from robosim.kernels.records.scene import Scene
+from robosim.kernels.records.scene import Geom, Scene
 from robosim.kernels.records.search import Search
 from robosim.kernels.records.sensors import RayCast, Sampling, SensedShape, Sensor
 from robosim.kernels.records.soft import SoftSystem
 from robosim.tables.pools import Tables
+from robosim.tables.solver_constants import PILE_MECHANISMS
 
 
 class Transfer(Record):
@@ -203,3 +204,7 @@ class World(WorldCall, WorldScratch, WorldReadings, WorldStatistics, WorldState,
 def if_rigid(*conditions: Callable[[Tables], bool]) -> Callable[[Tables], bool]:
     """Return the condition of a stage that only the rigid model needs."""
     return lambda tables: not has(World, "is_soft")(tables) and all(condition(tables) for condition in conditions)
+
+
+def may_pile_up(tables: Tables) -> bool:
+    return has(Geom)(tables) and tables.counts.get("Mechanism", 0) >= PILE_MECHANISMS

@@ -20,18 +20,13 @@ from robosim.kernels.language import (
 )
 from robosim.kernels.records.mechanism import Dof
 from robosim.kernels.records.soft import SoftBlock, SoftRow, SoftSystem
-from robosim.kernels.records.world import World
+from robosim.kernels.records.world import World, may_pile_up
 from robosim.kernels.soft.blocks import column_of, each_zero, for_rows, plus, row_terms, side_of
 from robosim.kernels.soft.cones import Reals, Rows, times_stiffness
-from robosim.tables.pools import Tables
-from robosim.tables.solver_constants import CG_ITERATIONS, CG_REDUCTION, PILE_MECHANISMS
+from robosim.tables.solver_constants import CG_ITERATIONS, CG_REDUCTION
 
 
-def _may_pile_up(tables: Tables) -> bool:
-    return tables.counts.get("Mechanism", 0) >= PILE_MECHANISMS
-
-
-@optional_stage(_may_pile_up, one_world=True)
+@optional_stage(may_pile_up, one_world=True)
 def conjugate_gradients(world: World, island: Table[int], tolerance: float) -> tuple[float, bool]:
     """Set each `direction` to that of −H⁻¹ g. Return gᵀ H⁻¹ g, and whether the residual still exceeds the tolerance."""
     size = 0
@@ -68,7 +63,7 @@ def conjugate_gradients(world: World, island: Table[int], tolerance: float) -> t
     return decrement, largest > tolerance
 
 
-@optional_stage(_may_pile_up, one_world=True)
+@optional_stage(may_pile_up, one_world=True)
 def keep_residuals(world: World, island: Table[int], share: float) -> None:
     """Give the gradient back what this share of the step has not removed."""
     for index in island:
