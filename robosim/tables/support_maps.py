@@ -35,7 +35,8 @@ def support_map_of(corners: Array) -> SupportMap:
             (2 * (row[order] + i) / cells - 1, 2 * (column[order] + j) / cells - 1) for i in (0, 1) for j in (0, 1)
         ]
         kept = order[_is_unbeaten(square[order], np.array([ahead + u * s + v * t for s, t in ticks]))]
-        if cells == _MOST_CELLS or 64 * cells * cells > len(corners):
+        # A large hull gets longer lists, since its table is slower to fetch than to search.
+        if cells == _MOST_CELLS or (64 if cells >= 4 else 8) * cells * cells > len(corners):
             counts, repeats = np.bincount(square[kept]), np.ones(len(kept), int)
             repeats[counts.cumsum() - 1] += -counts % 4
             return SupportMap(cells, np.r_[0, (counts + -counts % 4).cumsum()], vertex[kept].repeat(repeats))

@@ -62,7 +62,7 @@ def add_over_face(
 ) -> None:
     """Add the part of one solid's polygon or segment that lies over a face of the other."""
     facing = dot(face_normal, normal)
-    if len(face) < 3 or abs(facing) < _FACING:
+    if len(face) < 3 or abs(facing) < _FACING or not len(points):
         return
     outward = normal if facing > 0.0 else -normal
     for index in range(len(face)):

@@ -40,6 +40,7 @@ from robosim.tables.kinds import GeomKind
 _CAP_CORNERS = 8
 _EIGHTH = math.sqrt(0.5)  # The sine and cosine of the turn from one corner to the next.
 _LEVEL = 0.03  # A slope.
+_SMALL_CAP = 0.1  # As a share of the radius. On a ball, that slope spans 0.06.
 
 
 @stage
@@ -85,11 +86,16 @@ def separation(first: Solid, second: Solid, normal: Vec3) -> float:
 
 @stage
 def outline(solid: Solid, direction: Vec3, points: Table[Vec3]) -> Table[Vec3]:
-    """Return the rim of the part of a rough hull that is nearly level, which may span many faces."""
+    """Return the rim of a rough hull's nearly level part, which may span many faces, unless it is small."""
     along = perpendicular(direction) * _LEVEL
     across = cross(direction, along)
-    for index in range(_CAP_CORNERS):
-        points[index] = solid.pose.position + support(solid, direction + along)
+    for start in range(2):
+        for index in range(start, _CAP_CORNERS, 2):
+            points[index] = solid.pose.position + support(solid, direction + along)
+            along, across = across, -along
+        one, other = points[0] - points[4], points[2] - points[6]
+        if max(dot(one, one), dot(other, other)) < (_SMALL_CAP * solid.radius) ** 2:
+            return part(points, 0, 0)
         along, across = (along + across) * _EIGHTH, (across - along) * _EIGHTH
     return part(points, 0, _CAP_CORNERS)
 
@@ -102,15 +108,12 @@ def _signed(size: float, sign: float) -> float:
 @kernel
 def _support_map_cell(d: Vec3, cells: int) -> int:
     """Return the cell of a cube's faces through which a direction passes."""
-    axis, major, u, v = 2, d.z, d.x, d.y
-    if abs(d.x) > max(abs(d.y), abs(d.z)):
-        axis, major, u, v = 0, d.x, d.y, d.z
-    elif abs(d.y) > abs(d.z):
-        axis, major, u, v = 1, d.y, d.z, d.x
+    is_x, is_y = abs(d.x) > maximum(abs(d.y), abs(d.z)), abs(d.y) > abs(d.z)
+    axis, major, u, v = select(is_x, (0.0, d.x, d.y, d.z), select(is_y, (1.0, d.y, d.z, d.x), (2.0, d.z, d.x, d.y)))
     scale, last = 0.5 * cells / abs(major), cells - 1.0
     row = int(minimum(maximum(u * scale + 0.5 * cells, 0.0), last))  # A NaN becomes zero.
     column = int(minimum(maximum(v * scale + 0.5 * cells, 0.0), last))
-    return ((2 * axis + (major < 0.0)) * cells + row) * cells + column
+    return ((2 * int(axis) + (major < 0.0)) * cells + row) * cells + column
 
 
 @kernel
