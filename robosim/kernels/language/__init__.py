@@ -66,6 +66,7 @@ from robosim.kernels.language.stages import (
 from robosim.kernels.language.vectors import (
     add_scaled,
     add_scaled_at,
+    as_reals,
     chunks,
     clear,
     copy,
@@ -73,7 +74,6 @@ from robosim.kernels.language.vectors import (
     highest_sum,
     inner,
     inner_at,
-    numbers_of,
     padded,
     rotate_pair,
     scale,

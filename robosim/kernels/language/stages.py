@@ -80,7 +80,8 @@ class Stage(Generic[_Arguments, _Result]):
         for index, operand in enumerate(operands if operands[1:] else ()):
             packed = builder.compute(f"insertvalue {returned} {packed}, {' '.join(operand)}, {index}")
         builder.block.terminator = f"ret {returned} {packed}"
-        return builder.module(f"{returned} @{self.name}.{lanes}({', '.join(p.operand for p in parameters)})")
+        declared = ", ".join(parameter.operand for parameter in parameters)
+        return builder.module(f"{_called_as(returned)} @{self.name}.{lanes}({declared})")
 
     def write_body(self, builder: Builder, lanes: Lanes) -> tuple[list[Symbol], list[tuple[str, str]]]:
         """Return the function's parameters, and the type and code of each number that it returns."""
@@ -97,7 +98,7 @@ class Stage(Generic[_Arguments, _Result]):
                 builder.call("void", "@robosim_load", ("ptr", builder.string(name)))
         returned = _result_type(types := [type_.text for type_ in numbers_of(result)])
         operands = _operands(parameters, tuple(arguments))
-        packed = builder.call(returned, builder.compute(f"load ptr, ptr @cell.{name}"), *operands)
+        packed = builder.call(_called_as(returned), builder.compute(f"load ptr, ptr @cell.{name}"), *operands)
         codes = (builder.compute(f"extractvalue {returned} {packed}, {index}") for index in range(len(types)))
         return map_numbers(lambda type_: Symbol(builder, type_, next(codes) if types[1:] else packed), result)
 
@@ -146,3 +147,8 @@ def _operands(form: Any, thing: Any) -> list[tuple[str, str]]:
 
 def _result_type(types: list[str]) -> str:
     return f"{{{', '.join(types)}}}" if types[1:] else types[0] if types else "void"
+
+
+def _called_as(result: str) -> str:
+    """C's convention on x86 would return a third float through the x87 stack, which is slow."""
+    return f"swiftcc {result}" if result.count(",") > 1 else result

@@ -89,7 +89,7 @@ def four_inners(a: Table[Real], w: Table[Real], x: Table[Real], y: Table[Real], 
 
 
 @formula
-def numbers_of(table: Table[Any]) -> Table[Real]:
+def as_reals(table: Table[Any]) -> Table[Real]:
     """Return a table of plain records that hold one float each, as one of reals."""
     return Span(item_of(Real), ONE_WORLD, cast(Span, table).address, cast(Span, table).count)
 

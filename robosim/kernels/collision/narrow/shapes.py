@@ -4,13 +4,13 @@ import math
 
 from robosim.kernels.language import (
     Table,
+    as_reals,
     formula,
     has,
     highest_sum,
     kernel,
     maximum,
     minimum,
-    numbers_of,
     optional_stage,
     part,
     select,
@@ -120,7 +120,7 @@ def _support_map_cell(d: Vec3, cells: int) -> int:
 def _farthest_vertex(solid: Solid, direction: Vec3) -> tuple[Vec3, int]:
     cell = _support_map_cell(direction, solid.support_map_cells)
     count = solid.support_map[cell + 1] - solid.support_map[cell]
-    numbers = part(numbers_of(solid.candidates), 4 * solid.support_map[cell], 4 * count)
+    numbers = part(as_reals(solid.candidates), 4 * solid.support_map[cell], 4 * count)
     x, y, z = part(numbers, 0, count), part(numbers, count, count), part(numbers, 2 * count, count)
     best = highest_sum(x, direction.x, y, direction.y, z, direction.z)
     return Vec3(x[best], y[best], z[best]), int(numbers[3 * count + best])
