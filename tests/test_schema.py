@@ -113,6 +113,7 @@ CHANGES = {
     "coupling": {"follower": "hinge", "leader": "hinge", "on_tendons": None},
     "actuator": {
         **{"joint": "hinge", "tendon": None, "site": None, "reference_site": None},
+        **dict.fromkeys(("motor", "muscle", "is_input", "link")),
         **{"activation": Activation.INTEGRATOR, "gear": (2.0, 0, 0, 0, 0, 0)},
         **dict.fromkeys(("control_range", "force_range", "activation_range"), (-1.0, 2.0)),
     },

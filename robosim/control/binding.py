@@ -28,7 +28,7 @@ from robosim.tables.build import for_control
 from robosim.tables.members import ties_of
 from robosim.tables.tree import tree_of
 
-_MOST_MATRICES, _MOST_VECTORS = 48, 160  # That one call of any law makes.
+_MOST_MATRICES, _MOST_VECTORS = 48, 160  # That one call of any controller makes.
 
 
 class Binding:

@@ -10,7 +10,7 @@ from robosim.control.binding import Binding
 from robosim.control.controller import fingerprint
 from robosim.control.operational_space import OperationalSpace, PlaceTarget
 from robosim.control.targets import JointTarget
-from robosim.kernels.control import task_space as laws
+from robosim.kernels.control import task_space
 from robosim.kernels.structs import Struct
 from robosim.robot import Robot
 from robosim.runtime.arguments import exactly, finite_array
@@ -26,7 +26,7 @@ class Impedance(OperationalSpace):
     in the world's `axes`, or in the "target" pose's, and may be replaced at any time.
     """
 
-    _law = laws.impedance
+    _law = task_space.impedance
 
     def __init__(
         self,

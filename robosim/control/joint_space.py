@@ -10,7 +10,7 @@ from robosim.control.controller import Controller
 from robosim.control.support import Support
 from robosim.control.targets import Configuration, JointTarget, rates_from
 from robosim.description import JointType
-from robosim.kernels.control import joint_space as laws
+from robosim.kernels.control import joint_space
 from robosim.kernels.language import Stage
 from robosim.robot import Robot
 from robosim.runtime.arguments import finite_array
@@ -26,7 +26,7 @@ class GravityCompensation(Controller):
     `joints` are those to push; by default, all that have a motor. A free base is taken to be held.
     """
 
-    _law = laws.gravity_compensation
+    _law = joint_space.gravity_compensation
 
     def __init__(self, robot: Robot, *, joints: Iterable[str] | None = None) -> None:
         super().__init__(robot, joints)
@@ -78,7 +78,7 @@ class ComputedTorque(_Tracker):
     those to push; by default, all that have a motor.
     """
 
-    _law = laws.computed_torque
+    _law = joint_space.computed_torque
 
     def _prepare(self, binding: Binding) -> None:
         binding.struct.set(kp=self._kp, kd=self._kd)
@@ -112,7 +112,7 @@ class JointPD(_Tracker):
 
     @property
     def _law(self) -> Stage[Any, Any]:  # type: ignore[override]
-        return laws.implicit_pd if self._has_defaults else laws.plain_pd
+        return joint_space.implicit_pd if self._has_defaults else joint_space.plain_pd
 
     def _prepare(self, binding: Binding) -> None:
         passive, dofs, support = binding.plant.passive, self._motors.dofs, Support(binding.sim.robot, self._motors)

@@ -13,7 +13,7 @@ from robosim.control.frames import checked_place, joints_above, link_of, offset,
 from robosim.control.support import Support
 from robosim.control.targets import JointTarget, Setpoint, sampled
 from robosim.description.topology import subtree_of
-from robosim.kernels.control import task_space as laws
+from robosim.kernels.control import task_space
 from robosim.kernels.records.control import Need
 from robosim.kernels.structs import Struct
 from robosim.robot import Robot
@@ -34,7 +34,7 @@ class OperationalSpace(Controller):
     start. `kp` (1/s²) and `kd` (1/s) default to critical damping. `joints` are those to push.
     """
 
-    _law = laws.operational_space
+    _law = task_space.operational_space
 
     def __init__(
         self,

@@ -13,6 +13,7 @@ from robosim.collision.rays import RayHits, around, ground_heights, raycast
 from robosim.diagnostics import unknown_name
 from robosim.dynamics.evaluation import ORIGIN
 from robosim.dynamics.imu import ImuReading
+from robosim.kernels.records.scene import Geom
 from robosim.kernels.records.world import Reading
 from robosim.kernels.workspace import Workspace
 from robosim.runtime.arguments import exactly, rows_of
@@ -178,13 +179,16 @@ class Readings(Worlds):
         forces = (found["impulse"][..., lane] + found["earlier_impulse"][..., lane]) / self.dt
         twists = found["twist"][..., lane] / self.dt
         gaps, slops, pushes = found["gap"][:, 0, lane].tolist(), found["slop"].tolist(), map(any, forces.tolist())
+        ones, others = (workspace.index_of(Geom, found[side]).tolist() for side in ("first", "second"))
+        shape_names = self._model.flat.shape_names
         for k, (first, second) in enumerate(links_of_contacts(workspace, found)):
             if next(pushes) or gaps[k] < 0.5 * slops[k]:
-                vectors = normals[k], forces[k], twists[k]
+                vectors, shapes = (normals[k], forces[k], twists[k]), (shape_names[ones[k]], shape_names[others[k]])
                 if first >= second:  # The world, or else the earlier link, always comes first.
                     first, second, vectors = second, first, (-vectors[0], -vectors[1], -vectors[2])
+                    shapes = shapes[1], shapes[0]
                 names = link_name(robot, first), link_name(robot, second)
-                contacts.append(Contact(names, positions[k], *vectors, max(0.0, -gaps[k])))
+                contacts.append(Contact(names, positions[k], *vectors, max(0.0, -gaps[k]), shapes))
         return contacts
 
 

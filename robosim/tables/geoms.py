@@ -207,7 +207,7 @@ def _friction_direction(tree: Tree, link: int, shape: Shape) -> dict[str, Any]:
             np.array(surface.friction_direction),
         )
     direction = tree.body_from_link[link][:3, :3] @ direction / np.linalg.norm(direction)
-    fields = {"has_direction": True, "direction": direction, "carrier": tree.row_of_link(link)}
+    fields = {"has_direction": True, "direction": direction, "direction_body": tree.row_of_link(link)}
     return fields | {"sliding_across": surface.friction_across}
 
 

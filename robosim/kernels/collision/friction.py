@@ -31,7 +31,7 @@ def combine_anisotropic(contact: Contact, a: Surface, b: Surface, mode: int, sca
 @optional_stage(has(Surface, "has_direction"))
 def align_friction(contact: Contact) -> None:
     """Set `axes`: the normal, then the tangents of the stronger and of the weaker friction."""
-    normal, direction = contact.normal, contact.directed.carrier.pose.rotation @ contact.directed.direction
+    normal, direction = contact.normal, contact.directed.direction_body.pose.rotation @ contact.directed.direction
     across = cross(normal, direction)
     across = select(dot(across, across) > 1e-12, unit(across), perpendicular(normal))
     stronger = select(contact.is_stronger_across, across, cross(across, normal))

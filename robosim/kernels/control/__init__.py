@@ -1,1 +1,1 @@
-"""The laws of the ready-made controllers, for one world."""
+"""The ready-made controllers, for one world."""

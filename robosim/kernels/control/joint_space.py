@@ -1,4 +1,4 @@
-"""The laws whose targets are positions of joints."""
+"""Controllers whose targets are positions of joints."""
 
 from robosim.kernels.control.plant import (
     braking,

@@ -1,4 +1,4 @@
-"""The laws whose target is the position or the pose of a link."""
+"""Controllers whose target is the position or the pose of a link."""
 
 from robosim.kernels.control.plant import (
     braking,

@@ -69,7 +69,7 @@ def input_of(world: World, actuator: Actuator, moment: int) -> Real:
 
 @kernel
 def force_terms(actuator: Actuator, signal: Real) -> Vec3:
-    """The force law: return the factors of 1, of the length and of the speed."""
+    """Return the force as the factors of 1, of the length and of the speed."""
     return actuator.gain * signal + actuator.bias
 
 

@@ -122,7 +122,7 @@ class ControllerTargets(Plain):
 
 
 class ControllerOptions(Plain):
-    """Each law has a few of these. A gain that is NaN takes the default."""
+    """Each controller has a few of these. A gain that is NaN takes the default."""
 
     kp: Vector
     kd: Vector

@@ -32,10 +32,10 @@ class Surface(Record):
     gap: float
     friction_combine: int
     restitution_combine: int
-    # If it `has_direction`, `sliding` acts along the `direction` in the frame of the `carrier`.
+    # If it `has_direction`, `sliding` acts along the `direction` in the frame of the `direction_body`.
     has_direction: bool
     direction: Shared[Vec3]
-    carrier: Body
+    direction_body: Body
     sliding_across: Real
     velocity: Shared[Spatial]  # Of a belt or a turntable, in the frame of the geom's solid.
     # For the soft model. A pair's surface has one softness, and a geom's one for each class of surfaces.

@@ -158,10 +158,10 @@ def _tool_fault(subject: Subject, frame: Link, outward: int) -> tuple[str, str] 
     chain = _chain(subject, frame)
     if not chain or subject.tree[frame.index].nv:
         return None
-    carrier = subject.links[chain[0].index]
-    following = re.sub(r"\d+(?=\D*$)", lambda number: str(int(number[0]) + 1), carrier.name)
-    if any(joint.nv and joint.parent == carrier.name and joint.child == following for joint in subject.tree):
-        return f"is fixed to {carrier.name!r}, which is not the last link", f"fix it to {following!r} or beyond"
+    mount = subject.links[chain[0].index]
+    following = re.sub(r"\d+(?=\D*$)", lambda number: str(int(number[0]) + 1), mount.name)
+    if any(joint.nv and joint.parent == mount.name and joint.child == following for joint in subject.tree):
+        return f"is fixed to {mount.name!r}, which is not the last link", f"fix it to {following!r} or beyond"
     point, axis = _axis(subject, chain[0], frame)
     if chain[0].type is not JointType.REVOLUTE or np.linalg.norm(np.cross(point, axis)) > _NEAR:
         return None

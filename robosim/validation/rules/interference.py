@@ -103,12 +103,12 @@ class Interference:
 
     def _may_collide(self, first: Link, second: Link) -> bool:
         ours, theirs = (self._subject.body_of[link.index] for link in (first, second))
-        is_adjacent = self._carrier(ours) == theirs or self._carrier(theirs) == ours
+        is_adjacent = self._parent_body(ours) == theirs or self._parent_body(theirs) == ours
         if self._as_hulls:  # In MJCF, a link does collide with a parent that is fixed to the world.
             is_adjacent &= min(ours, theirs) >= 0 and self._subject.description.options.filters_parent_contacts
         return ours != theirs and not is_adjacent and frozenset((first.name, second.name)) not in self._excluded
 
-    def _carrier(self, body: int) -> int:
+    def _parent_body(self, body: int) -> int:
         """Return the body that carries this one, passing over those that only join two joints."""
         subject = self._subject
         while body >= 0:

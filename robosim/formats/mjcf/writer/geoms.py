@@ -41,7 +41,7 @@ class GeomWriter:
         self._bit_of = self._group_bits()
         self._moving, self._scenery = moving_links(robot.joints), {self._description.world.name, *scenery(robot.joints)}
         joints = (joint for joint in robot.joints[: len(robot.links)] if 0 < joint.nv < 6)
-        self._carriers = {robot.shape.parents[joint.index] for joint in joints}
+        self._parents = {robot.shape.parents[joint.index] for joint in joints}
 
     def add_geoms(self, body: Element, link: Link) -> None:
         """Add a link's shapes to its body."""
@@ -84,7 +84,7 @@ class GeomWriter:
             return mesh.parts()
         if not (shape.is_concave or link.name in self._scenery):
             is_deep = concavity(mesh) >= _DEEP
-            if link.index in self._carriers or not is_deep:
+            if link.index in self._parents or not is_deep:
                 what, hint = "MuJoCo takes the hulls of a robot's fixed meshes, as on", "--concave has them split"
                 self._losses.add(CHANGED if is_deep else REWRITTEN, what, [link], hint)
                 return mesh.parts()
