@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import robosim
+from support.faults import write_cube
 
 ARM = """<link name="forearm"/><joint name="elbow" type="revolute"><parent link="mount"/><child link="forearm"/>
   <limit lower="{lower}" upper="1" effort="9" velocity="1"/></joint>"""
@@ -48,7 +49,7 @@ def test_the_robot_is_checked_without_another_part_and_without_settings(run):
         ("XAC004", "note", "gripper"),
         ("XAC004", "warning", "planning"),
     }
-    assert findings["XAC004", "note", "gripper"].endswith("'gripper', 'drives'")
+    assert findings["XAC004", "note", "gripper"].endswith("'gripper', 'drives', 'palm', 'cable'")
     with pytest.raises(robosim.DescriptionError, match="the package 'gripper' was not found"):
         robosim.load(file)
 
@@ -68,11 +69,18 @@ def test_a_fault_of_the_robots_own_is_not_put_down_to_absent_settings(run):
 
     assert [key[0] for key in found(run)[1]] == ["XAC001"]
 
+    robot(f'{SETTINGS}<link name="mout"/>{ARM.format(lower=-1)}')
+    assert "TRE002" in [key[0] for key in found(run)[1]]
 
-@pytest.mark.parametrize(("depends", "severity"), [(["camera"], "note"), ([], "error")])
-def test_the_meshes_of_a_declared_dependency_may_be_absent(run, depends, severity):
-    mesh = '<mesh filename="package://camera/meshes/case.stl"/>'
-    robot(f'<link name="case"><visual><geometry>{mesh}</geometry></visual></link>', "arm/arm.urdf", depends)
+
+@pytest.mark.parametrize(
+    ("depends", "own", "severity"), [(["camera"], [], "note"), ([], ["arm/cube.obj"], "warning"), ([], [], "error")]
+)
+def test_the_meshes_of_another_package_may_be_absent(run, depends, own, severity):
+    meshes = (f'<mesh filename="package://{path}"/>' for path in ("camera/meshes/case.stl", *own))
+    visuals = "".join(f"<visual><geometry>{mesh}</geometry></visual>" for mesh in meshes)
+    robot(f'<link name="case">{visuals}</link>', "arm/arm.urdf", depends)
+    write_cube(Path("arm/cube.obj"), 0.1)
 
     assert found(run)[1].keys() == {("MSH001", severity, "case")}
 

@@ -95,12 +95,14 @@ class Expander:
 
     def _close_gaps(self, root: Node) -> None:
         """Say what absent packages have cost, and fail if that is all of the robot."""
+        tree = root.find_all("link") + root.find_all("joint")
         omitted, absent = self._omissions.calls + without_unknowns(root), self._omissions.absent
         is_library = self._root.find("xacro:macro") is not None and not omitted
         if root.tag != "robot" or not (root.find("link") or is_library):
             first = next(iter(absent.values()))
             raise codes.XACRO_FAILED.error(first.source, f"xacro failed: {first}", _HINTS["the package"], first.package)
-        join_pieces(root)
+        if self._omissions.lacks_definitions or not set(tree) <= set(root.children):
+            omitted += join_pieces(root)
         for package, error in absent.items():
             finding = absence(package, error.source, self._locator.folder, listed(omitted) or "what it defines")
             self.findings.append(finding)

@@ -40,12 +40,12 @@ def absence(package: str, source: Source, folder: str, omitted: str) -> Finding:
 
 
 class Omissions:
-    """`absent` has the first error for each package. `calls` are the macros that were skipped."""
+    """`absent` has the first error for each package. `calls` are the macros that were skipped, for lack of an include."""
 
     def __init__(self) -> None:
         self.absent: dict[str, AbsentPackageError] = {}
         self.calls: list[str] = []
-        self._lacks_definitions = False
+        self.lacks_definitions = False
 
     def take_over(self, xacro: Any) -> None:
         """Make xacro go on where it would fail for want of a package. This changes it for good."""
@@ -61,14 +61,14 @@ class Omissions:
             except xacro.XacroException as error:
                 if not self._is_excused(error):
                     raise
-                self._lacks_definitions = True
+                self.lacks_definitions = True
                 xacro.replace_node(element, by=None)
 
         def call_or_skip(element: Any, *arguments: Any) -> Any:
             try:
                 return call(element, *arguments)
             except xacro.XacroException as error:
-                if not (self._lacks_definitions and str(error).startswith("unknown macro name")):
+                if not (self.lacks_definitions and str(error).startswith("unknown macro name")):
                     raise
                 self.calls.append(element.tagName.removeprefix("xacro:"))
                 xacro.replace_node(element, by=None)
@@ -89,7 +89,7 @@ class Omissions:
                 return _UNKNOWN if _UNKNOWN in text else evaluate(text, *symbols)
             except Exception as error:
                 is_undefined = isinstance(error, NameError) or "Undefined substitution argument" in str(error)
-                is_consequence = self._lacks_definitions if is_undefined else isinstance(error, _FROM_A_MARKER)
+                is_consequence = self.lacks_definitions if is_undefined else isinstance(error, _FROM_A_MARKER)
                 if self._is_excused(error) or (self.absent and is_consequence):
                     return _UNKNOWN
                 raise
@@ -115,10 +115,12 @@ def without_unknowns(root: Node) -> list[str]:
     return [node.tag if _UNKNOWN in (name := node.attributes.get("name", _UNKNOWN)) else name for node in marked]
 
 
-def join_pieces(root: Node) -> None:
-    """Make one tree of a URDF that has holes. An empty link stands in for a parent that is gone."""
+def join_pieces(root: Node) -> list[str]:
+    """Make one tree of a URDF that has holes, with empty links for lost parents. Return the links that are gone."""
     links = {link.attributes.get("name"): link for link in root.find_all("link")}
     parents = {_end(joint, "parent") for joint in root.find_all("joint")}
+    gone = [name for joint in root.find_all("joint") for tag in ("parent", "child") if (name := _end(joint, tag))]
+    gone = [name for name in gone if name not in links]
     dangling = {joint for joint in root.find_all("joint") if _end(joint, "child") not in links.keys() | parents}
     root.children = [element for element in root.children if element not in dangling]
     joints = root.find_all("joint")
@@ -127,9 +129,16 @@ def join_pieces(root: Node) -> None:
         joint.children = [p for p in joint.children if p.tag != "mimic" or p.attributes.get("joint") in names]
         for name in filter(None, (_end(joint, "parent"), _end(joint, "child"))):
             if name not in links:
-                root.children.append(links.setdefault(name, Node("link", {"name": name}, joint.source, [])))
+                root.children.append(links.setdefault(name, _empty_link(name, joint.source)))
     children = {_end(joint, "child") for joint in joints}
     root.children += _welds([link for name, link in links.items() if name and name not in children])
+    return gone
+
+
+def _empty_link(name: str, source: Source) -> Node:
+    moments = dict.fromkeys(("ixx", "iyy", "izz", "ixy", "ixz", "iyz"), "0")
+    parts = [Node("mass", {"value": "0"}, source, []), Node("inertia", moments, source, [])]
+    return Node("link", {"name": name}, source, [Node("inertial", {}, source, parts)])
 
 
 def _welds(tops: list[Node]) -> Iterator[Node]:

@@ -50,10 +50,11 @@ def test_a_floating_robot_need_not_hold_every_pose_unless_it_is_to_carry_somethi
 
 
 def test_a_base_of_no_mass_is_how_pybullet_fixes_an_sdformat_robot(tmp_path):
+    moments = "<inertia><ixx>0</ixx><iyy>0</iyy><izz>0</izz></inertia>"
     box = '<collision name="c"><geometry><box><size>1 1 1</size></box></geometry></collision>'
     (tmp_path / "r.sdf").write_text(f"""<sdf version="1.6"><model name="m">
-      <link name="base"><inertial><mass>0</mass></inertial>{box}</link>
-      <link name="arm"><inertial><mass>0</mass></inertial>{box}</link>
+      <link name="base"><inertial><mass>0</mass>{moments}</inertial>{box}</link>
+      <link name="arm"><inertial><mass>0</mass>{moments}</inertial>{box}</link>
       <link name="hand"><inertial><mass>1</mass></inertial></link>
       <joint name="a" type="ball"><parent>base</parent><child>arm</child></joint>
       <joint name="b" type="ball"><parent>arm</parent><child>hand</child></joint></model></sdf>""")
