@@ -40,7 +40,7 @@ def absence(package: str, source: Source, folder: str, omitted: str) -> Finding:
 
 
 class Omissions:
-    """`absent` has the first error for each package. `calls` are the macros that were skipped, for lack of an include."""
+    """`absent` has the first error for each package. `calls` are the macros that were skipped."""
 
     def __init__(self) -> None:
         self.absent: dict[str, AbsentPackageError] = {}
