@@ -41,7 +41,7 @@ class GeomWriter:
         self._bit_of = self._group_bits()
         self._moving, self._scenery = moving_links(robot.joints), {self._description.world.name, *scenery(robot.joints)}
         joints = (joint for joint in robot.joints[: len(robot.links)] if 0 < joint.nv < 6)
-        self._carriers = {robot.shape.parents[joint.index] for joint in joints}
+        self._parents = {robot.shape.parents[joint.index] for joint in joints}
 
     def add_geoms(self, body: Element, link: Link) -> None:
         """Add a link's shapes to its body."""
@@ -82,11 +82,12 @@ class GeomWriter:
         is_fixed = link.name not in self._moving
         if not (collides_as_triangles(shape, True) if is_fixed else shape.is_concave and len(mesh.parts()) == 1):
             return mesh.parts()
-        is_wanted = shape.is_concave or link.name in self._scenery
-        if not is_wanted and (link.index in self._carriers or concavity(mesh) < _DEEP):
-            hint = "with_concave_shapes has them split into convex parts"
-            self._losses.add(REWRITTEN, "MuJoCo takes the convex hulls of a robot's fixed meshes, as on", [link], hint)
-            return mesh.parts()
+        if not (shape.is_concave or link.name in self._scenery):
+            is_deep = concavity(mesh) >= _DEEP
+            if link.index in self._parents or not is_deep:
+                what, hint = "MuJoCo takes the hulls of a robot's fixed meshes, as on", "--concave has them split"
+                self._losses.add(CHANGED if is_deep else REWRITTEN, what, [link], hint)
+                return mesh.parts()
         try:
             parts = convex_parts(mesh)
         except DescriptionError:
@@ -95,9 +96,9 @@ class GeomWriter:
             self._losses.add(CHANGED, "MuJoCo fills the hollows of the concave meshes of", [link], str(error))
             return mesh.parts()
         if is_fixed and len(parts) > 1:
-            self._losses.add(
-                CHANGED, "convex parts, which fill the finest hollows, stand for the concave meshes of", [link]
-            )
+            self._losses.add(CHANGED, "convex parts, which fill the finest hollows, stand for the meshes of", [link])
+        else:
+            self._losses.add(REWRITTEN, "concave meshes became the convex parts that they collide as, on", [link])
         return parts
 
     def _add(self, body: Element, link: Link, solid: Shape | None, visual: Shape | None) -> None:
@@ -110,8 +111,6 @@ class GeomWriter:
             self._losses.add(LEFT_OUT, "MuJoCo refuses shapes whose size is not positive", [link])
             return
         is_terrain = isinstance(shape.mesh, Terrain)
-        if solid and solid.is_concave and not is_terrain:
-            self._losses.add(CHANGED, "MuJoCo fills the concavities of the concave meshes of", [link])
         for look in self._looks(visual or shape, link, is_visual=visual is not None):
             name = shape.name or (visual and visual.name)
             rgba = None if visual is None else look.rgba or visual.rgba
