@@ -37,12 +37,14 @@ class Core(Readings):
         "_address",
         "_dynamics",
         "_factors",
+        "_has_readings",
         "_is_running",
         "_point",
         "_present",
         "_run",
         "_run_lock",
         "_workspace",
+        "_world",
     )
 
     def __init__(self, model: SteppingModel) -> None:
@@ -53,6 +55,7 @@ class Core(Readings):
         )
         self._run, self._address = workspace.entry(run_alone), ctypes.c_void_p(workspace.address)
         workspace.assign(sums_efforts=model.has_drives)
+        self._has_readings, self._world = has_readings.callable, workspace.address
         self._point, self._factors = workspace.field("point")[0, :, 0], dict[int, Array]()
         self._dynamics: dict[Gravity, Dynamics] = {}
         self._present: tuple[bytes, dict[Gravity, Dynamics], Robot] | None = None
@@ -91,6 +94,21 @@ class Core(Readings):
         with self._run_lock:
             self._step(whole_number("n", n, 0), keeps_forces=n == 0)
 
+    def sensor(self, name: str) -> Array:
+        """Return one sensor's part of `sensordata`."""
+        if (found := self._sensors.get(name)) and not self._is_pushed:
+            try:
+                self._lock.acquire()
+                if not self._has_readings(self._world, found[1]):
+                    self._take_readings(found[1])
+                return found[0].copy()
+            finally:
+                try:  # noqa: SIM105
+                    self._lock.release()
+                except RuntimeError:  # Ctrl-C came while it was waited for.
+                    pass
+        return super().sensor(name)
+
     def contacts(self) -> list[Contact]:
         """Return the contacts at the present state, with the forces that they will apply in the next step."""
         with self._lock:
@@ -124,8 +142,10 @@ class Core(Readings):
             self._give_warnings()
 
     def _read(self, wanted: int) -> None:
-        if has_readings.callable(self._workspace.address, wanted):
-            return None
+        if not self._has_readings(self._world, wanted):
+            self._take_readings(wanted)
+
+    def _take_readings(self, wanted: int) -> None:
         while self._workspace.entry(read_alone)(self._address, _COUNTS[wanted]):
             if not self._workspace["is_full"]:
                 return self._check_inputs()
