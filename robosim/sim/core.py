@@ -37,6 +37,7 @@ class Core(Readings):
         "_address",
         "_dynamics",
         "_factors",
+        "_fixed_dynamics",
         "_has_readings",
         "_is_running",
         "_point",
@@ -58,6 +59,7 @@ class Core(Readings):
         self._has_readings, self._world = has_readings.callable, workspace.address
         self._point, self._factors = workspace.field("point")[0, :, 0], dict[int, Array]()
         self._dynamics: dict[Gravity, Dynamics] = {}
+        self._fixed_dynamics: Dynamics | None = None  # Policies ask for it at every call.
         self._present: tuple[bytes, dict[Gravity, Dynamics], Robot] | None = None
         # A run lets go of `_lock` while its controller works. `_run_lock`, always taken first, keeps other steps out.
         self._run_lock, self._is_running = threading.RLock(), False
@@ -65,7 +67,11 @@ class Core(Readings):
     @property
     def dynamics(self) -> Dynamics:
         """The robot's `Dynamics` under this simulation's gravity, with the mocap links where they now are."""
-        return self._dynamics_in(self._dynamics, self.robot, self._model.settings.gravity)
+        if self._fixed_dynamics:
+            return self._fixed_dynamics
+        dynamics = self._dynamics_in(self._dynamics, self.robot, self._model.settings.gravity)
+        self._fixed_dynamics = None if self.mocap.size else dynamics
+        return dynamics
 
     @property
     def time(self) -> float:

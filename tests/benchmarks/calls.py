@@ -33,7 +33,7 @@ def reading_rows():
 
 
 def controller_rows():
-    """A plain step is one of `run` without a controller."""
+    """A plain step is one of `run` without a controller, under steady torques that hold the robot up."""
     arm, dog, cartpole = map(robosim.load, ("arm", "quadruped", "cartpole"))
     goals = {"shoulder_pan": 1.0, "elbow": -0.8}, {"shoulder_lift": 0.6, "wrist_turn": 1.0}
     pose = robosim.Dynamics(arm).link_pose(arm.configuration(goals[0]), "tool")
@@ -53,6 +53,7 @@ def controller_rows():
 
         def run(controller, sim=sim):
             sim.reset()
+            sim.tau = sim.dynamics.gravity_torque(sim.q) * (sim.robot is not dog)
             sim.run(STEPS * sim.dt, controller)
 
         controlled, plain = best_times(partial(run, controller), partial(run, None), rounds=5) / STEPS
