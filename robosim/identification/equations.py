@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from robosim.description import Joint
 from robosim.dynamics.closure import times
@@ -14,20 +15,27 @@ from robosim.identification.unknowns import Unknowns
 from robosim.spatial import Array
 
 _BLOCK = 0.03  # s
-_NUMBERS_AT_ONCE = 2_000_000
+_NUMBERS_AT_ONCE = 1_000_000
 
 
 class Equations(NamedTuple):
     """At n times and for k joints, `measured` (n×k) is `predicted` plus `columns` (n×k×unknowns) times the changes.
 
-    `ranges` is how large each joint's speed and acceleration get (n×k×2).
+    `speeds` and `accelerations` are the joints', and `weights` the part of `predicted` that holds up the file's masses.
+    `inertial` is the part that accelerates them. All these are n×k.
     """
 
     time: Array
     measured: Array
     predicted: Array
     columns: Array
-    ranges: Array
+    speeds: Array
+    accelerations: Array
+    weights: Array
+    inertial: Array
+
+    def part(self, chosen: NDArray[np.bool_]) -> "Equations":
+        return self if chosen.all() else Equations(*(values[chosen] for values in self))
 
 
 def columns_of(dynamics: Dynamics, unknowns: Unknowns, q: Array, v: Array, a: Array) -> Array:
@@ -40,9 +48,9 @@ def columns_of(dynamics: Dynamics, unknowns: Unknowns, q: Array, v: Array, a: Ar
         if (lifted := np.repeat([link.gravity_compensation for link in unknowns.links], 10)).any():
             weights = dynamics.regressor(q, 0 * v, 0 * a)[..., chosen]
             columns[..., :count] -= weights * lifted * dynamics._passive.is_lifted_freely[:, None]
-    factors = {"damping": v, "friction": np.sign(v), "armature": a}
-    for index, (joint, kind) in enumerate(unknowns.losses):
-        columns[:, joint.v_index, count + index] = factors[kind][:, joint.v_index]
+    for index, ((_, kind), row) in enumerate(zip(unknowns.losses, unknowns.rows, strict=True)):
+        factors = {"damping": v @ row, "friction": np.sign(v @ row), "armature": a @ row, "offset": np.ones(len(q))}
+        columns[:, :, count + index] = np.outer(factors[kind], row)
     return columns
 
 
@@ -63,10 +71,12 @@ def equations_of(
             v, a, carrying = linkage.rates(q, *rates)
             carrying = carrying[..., rows, :]
             predicted = times(carrying, dynamics.inverse(q, v, a, damping=True, springs=True, friction=True))
-            columns, ranges = carrying @ columns_of(dynamics, unknowns, q, v, a), np.abs(np.stack(rates, -1))[:, rows]
-            yield [
-                block_means(values, count) for values in (time, times(carrying, efforts), predicted, columns, ranges)
-            ]
+            columns, gravity = carrying @ columns_of(dynamics, unknowns, q, v, a), dynamics.gravity_torque(q)
+            weights = gravity - dynamics._passive.lift(q) * dynamics._passive.is_lifted_freely
+            inertial = times(carrying, dynamics.inverse(q, v, a) - gravity)
+            sides = time, times(carrying, efforts), predicted, columns
+            parts = *(rate[:, rows] for rate in rates), times(carrying, weights), inertial
+            yield [block_means(values, count) for values in (*sides, *parts)]
 
     means = (np.concatenate(parts) for parts in zip(*pieces(), strict=True))
     return Equations(*((values[:-2] + 2 * values[1:-1] + values[2:]) / 4 for values in means))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from itertools import product
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,7 +16,8 @@ from robosim.dynamics.closure import times
 from robosim.dynamics.dynamics import Dynamics
 from robosim.identification.equations import columns_of
 from robosim.identification.linkage import Linkage
-from robosim.identification.unknowns import KINDS, Unknowns
+from robosim.identification.selection import LOSSES, fitted_links
+from robosim.identification.unknowns import Unknowns
 from robosim.model.variants.drives import input_joints
 from robosim.robot import Robot
 from robosim.runtime.arguments import exactly
@@ -71,6 +73,8 @@ def exciting_motion(
         raise ValueError(
             f"only revolute and prismatic joints can be excited, not {listed(j.name for j in chosen) or 'none'}"
         )
+    if free := [joint.name for joint in robot.joints if joint.type is JointType.FREE]:
+        raise ValueError(f"joint {free[0]!r} is free, and this motion needs a fixed base; load with base='fixed'")
     search = _Search(Dynamics(robot), chosen, q, duration, speed)
     population = np.random.default_rng(seed).uniform(-1, 1, (_POPULATION, search.size))
     options = {"maxiter": _GENERATIONS, "init": population, "seed": seed, "polish": False, "tol": 0}
@@ -97,7 +101,7 @@ class _Search:
         )
         self._fastest = _SHARE * speed * fastest
         self._strongest = _SHARE * np.array([joint.effort_limit or math.inf for joint in leaders])
-        self._unknowns = Unknowns(dynamics.robot, leaders, KINDS, None)
+        self._unknowns = Unknowns(dynamics.robot, fitted_links(dynamics.robot, None), list(product(leaders, LOSSES)))
         self._scales = np.r_[self._unknowns.inertial_scales(), np.ones(len(self._unknowns.losses))]
 
     def motion(self, shape: Array, size: float = 1.0) -> ExcitingMotion:

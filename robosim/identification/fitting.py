@@ -1,159 +1,140 @@
 """`identify`: from logs to a fitted robot."""
 
-import math
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import product
+from typing import Unpack
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
-from robosim.description import Joint, JointType
+from robosim.description import WORLD, JointType
 from robosim.description.phrases import listed
-from robosim.diagnostics import Source
+from robosim.dynamics.closure import times
 from robosim.dynamics.dynamics import Dynamics
 from robosim.formats.text_files import InputError
-from robosim.identification.equations import Equations, equations_of
-from robosim.identification.estimation import estimate
+from robosim.identification.by_efforts import fit_by_efforts
+from robosim.identification.by_simulation import fit_by_simulation
+from robosim.identification.cleaning import EffortScale, cleaned, place_of
 from robosim.identification.linkage import Linkage
-from robosim.identification.plausibility import check_effort_units, check_motion_units
-from robosim.identification.results import Fit, Prediction
-from robosim.identification.signals import Stretch, stretches
-from robosim.identification.unknowns import KINDS, Unknowns
-from robosim.robot import Robot, checked_robot
-from robosim.spatial import Array
+from robosim.identification.plausibility import check_motion_units
+from robosim.identification.results import Fit
+from robosim.identification.selection import OF_ACTUATORS, OF_CONTACTS, Selection
+from robosim.model.core import description_of, tendon_named
+from robosim.robot import Robot
+from robosim.runtime.arguments import exactly
+from robosim.tables.settings import SimulationOptions, settings_for
 from robosim.trajectory.logs.reading import Log, read_log
 from robosim.trajectory.logs.recording import Recording
 from robosim.trajectory.trajectory import Trajectory
 
-_SHORTEST, _FEWEST = 2.0, 40  # In seconds and in averaged samples, once the ends are cut off.
-_LEAST_TRAVEL = 0.01  # In radians, or lengths of the robot.
-_PARTS, _LEFT_OUT = 20, (2, 7, 12, 17)
-_POOR = 0.5  # The share of an effort's spread that a sound fit leaves at most.
+_FEWEST_SAMPLES = 4
+_POSES_TRIED = 200  # In each log, for a touch.
+_WEIGHING_RATE = 100.0  # Hz
 
 
 def identify(
     robot: Robot,
     log: Log | Sequence[Log],
-    fit: Iterable[str] = KINDS,
+    fit: Iterable[str] | None = None,
     links: Iterable[str] | None = None,
     *,
-    gravity: ArrayLike | None = None,
+    effort_scale: EffortScale = None,
+    gravity_compensated: bool = False,
+    horizon: float = 0.5,
+    progress: Callable[[float], object] | None = None,
+    **options: Unpack[SimulationOptions],
 ) -> Fit:
-    """Fit a robot with a fixed base to one or several logs of its joints' positions and efforts.
+    """Fit a robot to logs: by inverse dynamics if they have efforts and nothing touches, and else by simulation.
 
-    A log is a `Trajectory`, or the path of a CSV or `.npz` file or of a bag. `fit` takes any of "inertia", "damping",
-    "friction" and "armature". `links` names those whose inertia is fitted: for a payload, the one that holds it.
-    `gravity` (3) is in m/s². Raises `ValueError` for a log that is too short, too still or plainly in other units.
+    A log is a `Trajectory`, or the path of a CSV or `.npz` file or of a bag. `fit` takes kinds, such as "friction", or
+    single parameters, such as "elbow.friction". `links` names those whose inertia is fitted: for a payload, the one
+    that holds it. `effort_scale` turns logged efforts or currents into N m or N: one factor, or one by joint name.
+    `gravity_compensated` says that the controller bears the file's weights and the log leaves that out. A simulation
+    runs for `horizon` seconds from each logged state. `progress` is called with the share that is done. The other
+    keywords are those of `Simulation`. Raises `ValueError` for a log that is too short, too still or in other units.
     """
-    checked_robot(robot)
+    settings, selection = settings_for(robot, **options), Selection(robot, fit, links)
     logs = [log] if isinstance(log, Trajectory | str | os.PathLike) else list(log)
     if not logs or not all(isinstance(one, Trajectory | str | os.PathLike) for one in logs):
         raise TypeError("identify takes a Trajectory or the path of a log, or a list of such")
-    dynamics, recordings = Dynamics(robot, gravity), [part for one in logs for part in read_log(one, robot)]
-    here = Source(recordings[0].file) if len(logs) == 1 and recordings[0].file else None
-    warnings = [f"{one.file}: {remark}" for one in recordings for remark, _ in one.remarks]
-    linkage, joints = _linkage_of(dynamics, recordings, here)
-    unknowns = Unknowns(robot, joints, fit, links)
-    parts = list(_stretches_of(recordings, robot, linkage.leaders, warnings))
-    equations = _joined([equations_of(part, dynamics, linkage, unknowns, joints) for part in parts], parts, here)
-    warnings += _check_travel(dynamics, linkage, joints, parts, here)
-    check_effort_units(joints, equations.measured, equations.predicted, here)
-    is_left_out = np.isin(np.arange(len(equations.time)) * _PARTS // len(equations.time), _LEFT_OUT)
-    found = estimate(Equations(*(values[~is_left_out] for values in equations)), unknowns, joints)
-    after = equations.predicted + equations.columns @ (found.values - unknowns.before)
-    predictions = {
-        joint.name: _prediction(equations.measured[:, k], equations.predicted[:, k], after[:, k], is_left_out)
-        for k, joint in enumerate(joints)
-    }
-    warnings += [*found.warnings, *_doubts(predictions)]
-    return Fit(
-        unknowns.robot_with(found.values), found.parameters, predictions, equations.time, is_left_out, (*warnings,)
+    if not exactly("horizon", horizon) > 0:
+        raise ValueError(f"horizon must be a positive number of seconds, not {horizon}")
+    recordings = [cleaned(part, robot, effort_scale) for one in logs for part in read_log(one, robot)]
+    warnings = list(
+        dict.fromkeys(f"{one.file or 'a log'}: {remark}" for one in recordings for remark, _ in one.remarks)
     )
+    if any(is_usable := [len(one.time) >= _FEWEST_SAMPLES for one in recordings]) and not all(is_usable):
+        warnings.append(f"logs with fewer than {_FEWEST_SAMPLES} samples were skipped: {is_usable.count(False)}")
+        recordings = [one for one in recordings if len(one.time) >= _FEWEST_SAMPLES]
+    dynamics, report = Dynamics(robot, settings.gravity), progress or (lambda _: None)
+    linkage = _linkage_of(dynamics, recordings)
+    if is_simulated := _needs_simulation(robot, recordings, selection, settings.ground):
+        _drop_commanded_efforts(robot, recordings)
+    if gravity_compensated:
+        _add_weights(dynamics, linkage, recordings, is_simulated)
+    if is_simulated:
+        found = fit_by_simulation(robot, recordings, selection, linkage, options, horizon, warnings, report)
+    else:
+        found = fit_by_efforts(dynamics, recordings, selection, linkage, effort_scale is not None, warnings, report)
+    report(1.0)
+    return found
 
 
-def _linkage_of(dynamics: Dynamics, recordings: list[Recording], here: Source | None) -> tuple[Linkage, list[Joint]]:
-    """Return how the logged joints move the robot, and those of the leaders whose efforts are logged."""
-    robot, first = dynamics.robot, recordings[0].series
-    named = [{quantity: set(one.series[quantity]) for quantity in ("position", "effort")} for one in recordings]
+def _linkage_of(dynamics: Dynamics, recordings: list[Recording]) -> Linkage:
+    """Return how the logged joints move the robot."""
+    robot, first, here = dynamics.robot, recordings[0].series, place_of(recordings)
+    named = [[set(one.series[quantity]) for quantity in ("position", "effort", "command")] for one in recordings]
     if other := next((one for one, names in zip(recordings, named, strict=True) if names != named[0]), None):
         raise InputError(f"{other.file or 'a log'} has other joints than the first log; give all the same columns")
-    if not first["effort"]:
-        advice = "head the columns like 'elbow.torque', or record a simulation's with record=['torque']"
-        raise InputError(f"the log has no torques or forces; {advice}", here)
     if unplaced := [name for name in first["effort"] if name not in first["position"]]:
         raise InputError(f"the log has efforts of {listed(unplaced)}, but no positions", here)
+    if not first["position"]:
+        raise InputError("the log has no positions; " + "; ".join(remark for remark, _ in recordings[0].remarks), here)
     followers = {coupling.follower for coupling in robot.couplings}
     logged = [joint for joint in robot.joints if joint.nv == 1 and joint.name in first["position"]]
-    check_motion_units(recordings[0], logged, _positions(recordings[0], logged))
-    logged.sort(key=lambda joint: (not np.any(first["effort"].get(joint.name, 0.0)), joint.name in followers))
-    linkage = Linkage(dynamics, logged, robot.configuration({name: x[0] for name, x in first["position"].items()}))
-    joints = [joint for joint in robot.joints if joint in linkage.leaders and joint.name in first["effort"]]
-    if not joints:
-        raise InputError("no joint whose effort is logged can move on its own", here)
-    return linkage, joints
-
-
-def _positions(recording: Recording, joints: Sequence[Joint]) -> Array:
-    """An endless joint may be logged within one turn. One that is in degrees must not seem to be."""
-    columns = [recording.series["position"][joint.name] for joint in joints]
-    for index, joint in enumerate(joints):
-        if joint.type is JointType.REVOLUTE and joint.upper - joint.lower == math.inf and np.ptp(columns[index]) < 7:
-            columns[index] = np.unwrap(columns[index])
-    return np.column_stack(columns)
-
-
-def _stretches_of(
-    recordings: list[Recording], robot: Robot, leaders: list[Joint], warnings: list[str]
-) -> Iterator[Stretch]:
-    start = recordings[0].time[0]
     for recording in recordings:
-        time, positions = recording.time - recording.time[0] + start, _positions(recording, leaders)
-        check_motion_units(recording, leaders, positions)
-        efforts = np.zeros((len(time), robot.nv))
-        for name, values in recording.series["effort"].items():
-            efforts[:, robot.joint(name).v_index] = values
-        parts, start = list(stretches(time, positions, efforts)), time[-1]
-        if (used := sum(np.ptp(part.time) for part in parts)) < 0.8 * np.ptp(time) - 1 or not parts:
-            warnings.append(f"{recording.file or 'a log'}: gaps leave {used:.3g} s of its {np.ptp(time):.3g} s to use")
-        yield from parts
+        check_motion_units(recording, logged)
+    driven = {name for name, values in first["effort"].items() if values.any()}
+    driven |= {str(actuator.joint) for actuator in robot.actuators if actuator.name in first["command"]}
+    logged.sort(key=lambda joint: (joint.name not in driven, joint.name in followers))
+    return Linkage(dynamics, logged, robot.configuration({name: x[0] for name, x in first["position"].items()}))
 
 
-def _joined(equations: list[Equations], parts: list[Stretch], here: Source | None) -> Equations:
-    duration = sum(np.ptp(part.time) for part in parts)
-    if duration < _SHORTEST or sum(len(part.time) for part in equations) < _FEWEST:
-        needed = f"at least {_SHORTEST:g} s and {_FEWEST} samples are needed, and 20 s is better"
-        raise InputError(f"the log is too short: {duration:.2g} s are left without its ends and gaps; {needed}", here)
-    return Equations(*map(np.concatenate, zip(*equations, strict=True)))
+def _drop_commanded_efforts(robot: Robot, recordings: list[Recording]) -> None:
+    """A joint is driven by its commands if the log has them, and else by its efforts."""
+    for actuator in (actuator for actuator in robot.actuators if actuator.name in recordings[0].series["command"]):
+        joints = tendon_named(robot, actuator.tendon).joints if actuator.tendon else [str(actuator.joint)]
+        for recording, joint in product(recordings, joints):
+            recording.series["effort"].pop(joint, None)
 
 
-def _check_travel(
-    dynamics: Dynamics, linkage: Linkage, joints: list[Joint], parts: list[Stretch], here: Source | None
-) -> Iterator[str]:
-    robot, leaders = dynamics.robot, linkage.leaders
-    travels = np.ptp(np.vstack([part.positions for part in parts]), axis=0)
-    scales = dynamics._evaluator.scales[[joint.v_index for joint in leaders]]
-    still = [joint.name for joint, travel in zip(leaders, travels / scales, strict=True) if travel < _LEAST_TRAVEL]
-    if len(still) == len(leaders):
-        advice = "robosim.identification.exciting_motion gives a motion to record"
-        raise InputError(
-            f"the log is too still: no joint moves by more than {travels.max():.2g} rad or m; {advice}", here
-        )
-    if still:
-        yield f"these joints hardly move, so the log shows little of them: {listed(still)}"
-    is_moved = np.abs(linkage.rates(linkage.q[None], *np.ones((2, 1, len(leaders))))[2]).max(axis=-2).ravel() > 1e-9
-    if unknown := [j.name for j in robot.joints if j.nv and not is_moved[j.v_index : j.v_index + j.nv].any()]:
-        yield f"the log does not move these joints, which were taken to be at rest: {listed(unknown)}"
-    if unweighed := [joint.name for joint in leaders if joint not in joints]:
-        yield f"the log has no efforts of these joints: {listed(unweighed)}"
+def _add_weights(dynamics: Dynamics, linkage: Linkage, recordings: list[Recording], everywhere: bool) -> None:
+    """Add what bears the file's weights to the efforts: to those that are logged, or else `everywhere`."""
+    if any(joint.type is JointType.FREE for joint in dynamics.robot.joints) or not linkage.leaders:
+        raise ValueError("gravity_compensated needs a fixed base")
+    for recording in recordings:
+        stride = max(1, int(len(recording.time) / (_WEIGHING_RATE * np.ptp(recording.time) + 1)))
+        leading = np.column_stack([recording.series["position"][joint.name][::stride] for joint in linkage.leaders])
+        q, efforts = linkage.positions(leading), recording.series["effort"]
+        weights = times(linkage.rates(q, 0 * leading, 0 * leading)[2], dynamics.gravity_torque(q))
+        for joint, weight in zip(linkage.leaders, weights.T, strict=True):
+            if everywhere or joint.name in efforts:
+                lift = np.interp(recording.time, recording.time[::stride], weight)
+                efforts[joint.name] = efforts.get(joint.name, 0.0) + lift
 
 
-def _prediction(measured: Array, before: Array, after: Array, is_left_out: NDArray[np.bool_]) -> Prediction:
-    errors = (float(np.sqrt(np.mean((measured - guess)[is_left_out] ** 2))) for guess in (before, after))
-    return Prediction(measured, before, after, *errors)
-
-
-def _doubts(predictions: dict[str, Prediction]) -> Iterator[str]:
-    spreads = {name: one.measured.std() for name, one in predictions.items()}
-    least = 0.1 * max(spreads.values())  # A joint that bears less may show nothing but noise.
-    if poor := [name for name, one in predictions.items() if one.error_after > _POOR * max(spreads[name], least)]:
-        yield f"the fit explains little of the efforts of {listed(poor)}; check signs, units, zeros and gravity"
+def _needs_simulation(robot: Robot, recordings: list[Recording], selection: Selection, ground: bool) -> bool:
+    series = recordings[0].series
+    if not series["effort"] or (series["command"] and not any(values.any() for values in series["effort"].values())):
+        return True
+    if selection.asked((*OF_ACTUATORS, *OF_CONTACTS)) or any(joint.type is JointType.FREE for joint in robot.joints):
+        return True
+    if not (ground or description_of(robot).world.collisions):
+        return False
+    dynamics = Dynamics(robot, ground=ground)
+    for recording in recordings:
+        for sample in np.unique(np.linspace(0, len(recording.time) - 1, _POSES_TRIED).astype(int)):
+            q = robot.configuration({name: x[sample] for name, x in recording.series["position"].items()})
+            if any(WORLD in near.links for near in dynamics.closest(q, 1e-3)):
+                return True
+    return False

@@ -5,11 +5,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from robosim.description import Joint, JointType
+from robosim.description import Joint
 from robosim.dynamics.assembly import AssemblyError, assemble, projector_of
 from robosim.dynamics.closure import following, times
 from robosim.dynamics.dynamics import Dynamics
-from robosim.formats.text_files import InputError
 from robosim.model.closing import limits_on
 from robosim.spatial import Array
 
@@ -26,10 +25,6 @@ class Linkage:
 
     def __init__(self, dynamics: Dynamics, joints: Sequence[Joint], start: Array) -> None:
         self._dynamics, robot = dynamics, dynamics.robot
-        if free := [joint.name for joint in robot.joints if joint.type is JointType.FREE]:
-            raise InputError(
-                f"joint {free[0]!r} is free, and a fit needs a fixed base; load with base='fixed' or --fixed"
-            )
         self.is_tree = not (robot.shape.cycles or robot.couplings)
         self.leaders = list(joints) if self.is_tree else self._independent(joints, assemble(robot))
         self._dofs, self._places = [j.v_index for j in self.leaders], [j.q_index for j in self.leaders]
@@ -48,6 +43,14 @@ class Linkage:
                 chosen.append(joint)
                 free = free - np.outer(motion, motion) / size**2
         return chosen
+
+    def moved(self) -> list[Joint]:
+        """Return the leaders, and the joints that follow them."""
+        if self.is_tree or not self.leaders:
+            return self.leaders
+        carrying = self.rates(self.q[None], *np.ones((2, 1, len(self.leaders))))[2]
+        is_moved = np.abs(carrying).max(axis=-2).ravel() > 1e-9
+        return [j for j in self._dynamics.robot.joints if j.nv and is_moved[j.v_index : j.v_index + j.nv].any()]
 
     def positions(self, leading: Array) -> Array:
         """Return `q` (n×nq) along a path of the leaders (n×k), on which the loops keep to their branch."""

@@ -1,11 +1,13 @@
 """What a fit gives."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from robosim.batch.variation import Variation
 from robosim.robot import Robot
 from robosim.spatial import Array
 
@@ -28,9 +30,9 @@ class Parameter:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Prediction:
-    """One joint's smoothed effort at the fit's times: as `measured`, and by the robot `before` and `after` the fit.
+    """One joint's effort or position at the fit's times: as `measured`, and by the robot `before` and `after` the fit.
 
-    The errors are root mean squares over the times that were left out of the fit. All are in N m or N.
+    The errors are root mean squares over the times that were left out of the fit. All are in the `unit`.
     """
 
     measured: Array
@@ -38,14 +40,20 @@ class Prediction:
     after: Array
     error_before: float
     error_after: float
+    unit: str = ""
+
+
+class _Spread(Protocol):
+    def variation(self, worlds: int, seed: int | np.random.Generator | None, widen: float) -> Variation: ...
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Fit:
     """The fitted `robot`, its `parameters` by names such as "elbow.damping", and the `predictions` by joint name.
 
-    `time` is in s, with several logs one after another, and `is_left_out` marks the times that the fit did not see.
-    `warnings` says what was skipped, assumed or found doubtful.
+    These are of efforts if the `method` was "efforts", and of positions if it was "simulation". `time` is in s, with
+    several logs one after another, and `is_left_out` marks the times that the fit did not see. `warnings` says what
+    was skipped, assumed or found doubtful.
     """
 
     robot: Robot
@@ -54,3 +62,14 @@ class Fit:
     time: Array
     is_left_out: NDArray[np.bool_]
     warnings: tuple[str, ...]
+    method: str = "efforts"
+    _spread: _Spread | None = field(default=None, repr=False)
+
+    def variation(self, worlds: int, seed: int | np.random.Generator | None = None, widen: float = 1.0) -> Variation:
+        """Return a `Variation` of `robot` that is drawn from the fit's uncertainty, times `widen`.
+
+        Values that the log shows only together vary together. Those that it does not show at all do not vary.
+        """
+        if self._spread is None:
+            raise ValueError("this fit has no spread, as it does not come from identify")
+        return self._spread.variation(worlds, seed, widen)

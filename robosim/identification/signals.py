@@ -1,7 +1,5 @@
 """Even, smooth samples of positions and their rates, from a log's uneven and noisy ones."""
 
-from collections.abc import Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +10,7 @@ from scipy.ndimage import maximum_filter1d
 from robosim.spatial import Array
 
 _WORKING_RATE, _LOWEST_CUTOFF, _HIGHEST_CUTOFF = 250.0, 3.0, 30.0  # Hz
-_GAP, _SHORTEST = 0.1, 1.0  # s
+_REST, _SHORTEST = 0.1, 1.0  # s
 _FEWEST_SAMPLES = 32
 _CLEARLY = 4.0  # Standard deviations of the noise.
 
@@ -27,15 +25,12 @@ class Stretch(NamedTuple):
     efforts: Array
 
 
-def stretches(time: Array, positions: Array, efforts: Array) -> Iterator[Stretch]:
-    """Yield the parts between gaps that are long enough to be filtered, less the ends that filtering spoils."""
-    steps = np.diff(time)
-    gaps = np.flatnonzero(steps > max(_GAP, 10 * np.median(steps))) + 1 if len(steps) else ()
-    for start, end in pairwise([0, *gaps, len(time)]):
-        if end - start >= _FEWEST_SAMPLES and time[end - 1] - time[start] >= _SHORTEST:
-            stretch = _smoothed(time[start:end], positions[start:end], efforts[start:end])
-            if len(stretch.time) > 1:
-                yield stretch
+def smoothed(time: Array, positions: Array, efforts: Array) -> Stretch | None:
+    """Return samples with no gap, less the ends that filtering spoils; None if they are too few to be filtered."""
+    if len(time) < _FEWEST_SAMPLES or time[-1] - time[0] < _SHORTEST:
+        return None
+    stretch = _filtered(time, positions, efforts)
+    return stretch if len(stretch.time) > 1 else None
 
 
 def block_means(values: Array, count: int) -> Array:
@@ -43,14 +38,16 @@ def block_means(values: Array, count: int) -> Array:
     return np.asarray(values[: len(values) // count * count].reshape(-1, count, *values.shape[1:]).mean(axis=1))
 
 
-def _smoothed(time: Array, positions: Array, efforts: Array) -> Stretch:
+def _filtered(time: Array, positions: Array, efforts: Array) -> Stretch:
     even, step = np.linspace(time[0], time[-1], len(time), retstep=True)
     positions, efforts = (make_interp_spline(time, values, k=1)(even) for values in (positions, efforts))
     rate = 1 / float(step)
     cutoff, noise = _bandwidth(positions, rate)
     smooth = signal.sosfiltfilt(signal.butter(4, cutoff, fs=rate, output="sos"), positions, axis=0)
-    curve = CubicSpline(even, smooth)
-    speeds, accelerations = curve(even, 1), curve(even, 2)
+    speeds, accelerations = np.empty_like(smooth), np.empty_like(smooth)
+    for index, column in enumerate(smooth.T):  # The spline of all at once would take twenty times their memory.
+        curve = CubicSpline(even, column)
+        speeds[:, index], accelerations[:, index] = curve(even, 1), curve(even, 2)
     speed_noise = 2 * np.pi * np.sqrt(noise * cutoff**3 / 3)
     is_still = np.ptp(smooth, axis=0) < 4 * _CLEARLY * np.sqrt(noise * cutoff) + 1e-9
     speeds[(np.abs(speeds) < _CLEARLY * speed_noise + 1e-5) & _is_slow_around(speeds, speed_noise, rate)] = 0.0
@@ -64,7 +61,7 @@ def _smoothed(time: Array, positions: Array, efforts: Array) -> Stretch:
 
 def _is_slow_around(speeds: Array, noise: Array, rate: float) -> Array:
     """Tell a rest from a mere turn, through which the sign of the speed is still the best guess."""
-    return np.asarray(maximum_filter1d(np.abs(speeds), 1 + round(_GAP * rate), axis=0) < 2 * _CLEARLY * noise + 1e-4)
+    return np.asarray(maximum_filter1d(np.abs(speeds), 1 + round(_REST * rate), axis=0) < 2 * _CLEARLY * noise + 1e-4)
 
 
 def _bandwidth(positions: Array, rate: float) -> tuple[float, Array]:

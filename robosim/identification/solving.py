@@ -37,7 +37,7 @@ def least_squares_within(A: Array, b: Array, cones: Sequence[Cone], start: Array
     for weight in 10.0 ** np.arange(highest, _LOWEST_BARRIER - 1, -1):
         for _ in range(_ROUNDS):
             x, has_converged = _Neighbourhood(R, aim, cones, x, weight).minimum()
-            if min(np.linalg.eigvalsh(cone.at(x))[0] for cone in cones) < _ON_THE_EDGE:
+            if any(np.linalg.eigvalsh(cone.at(x))[0] < _ON_THE_EDGE for cone in cones):
                 return x, weight < 1
             if has_converged:
                 break

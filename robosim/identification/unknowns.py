@@ -3,21 +3,19 @@
 A link's ten numbers are those of a body that can exist just when its 4×4 pseudo-inertia ∫ (r, 1)(r, 1)ᵀ dm is positive.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from robosim.description import Joint, JointType, Link
-from robosim.description.phrases import effort_unit, listed, position_unit
-from robosim.diagnostics import unknown_name
+from robosim.description import Joint, Link, Tendon
+from robosim.dynamics.passive import tendon_rows
+from robosim.identification.scalars import loss_unit
+from robosim.identification.selection import fitted_links
 from robosim.model.core import description_of
 from robosim.robot import Robot
 from robosim.spatial import Array, frozen, point_inertia
-from robosim.tables.pools import BLANK
-from robosim.tables.tree import tree_of
 
-KINDS = ("inertia", "damping", "friction", "armature")
 _LOWER = np.tril_indices(3)
 _OF_LINKS = {"mass": "kg"} | {f"center_{axis}": "m" for axis in "xyz"}
 _OF_LINKS |= {f"i{axes}": "kg m²" for axes in ("xx", "xy", "yy", "xz", "yz", "zz")}
@@ -39,37 +37,31 @@ PSEUDO_INERTIAS = np.array([_pseudo_inertia(unit) for unit in np.eye(10)])
 
 
 class Unknowns:
-    """Ten numbers for each of `links`, and then one for each of `losses`, which pairs a joint with a kind."""
+    """Ten numbers for each of `links`, and then one for each of `losses`, which pair a joint or tendon with a kind.
 
-    def __init__(
-        self, robot: Robot, joints: Sequence[Joint], kinds: Iterable[str], links: Iterable[str] | None
-    ) -> None:
-        kinds = [kinds] if isinstance(kinds, str) else list(kinds)
-        if strange := [kind for kind in kinds if kind not in KINDS]:
-            raise unknown_name("kind of parameter", strange[0], KINDS)
-        if links is not None and "inertia" not in kinds:
-            raise ValueError("links says whose inertia is fitted, but 'inertia' is not among the kinds to fit")
-        self.robot, self.links = robot, _fitted_links(robot, links) if "inertia" in kinds else []
-        self.losses = [(joint, kind) for joint in joints for kind in KINDS[1:] if kind in kinds]
-        if not self.links and not self.losses:
-            raise ValueError(f"there is nothing to fit; name some of {listed(KINDS)}")
-        inertial = robot.inertial_parameters[[link.index for link in self.links]]
-        self.before: Array = np.r_[inertial.ravel(), [getattr(joint, kind) for joint, kind in self.losses]]
-        self.bodies = [slice(10 * index, 10 * index + 10) for index in range(len(self.links))]
+    `rows` (losses×nv) take `v` to the speed on which each loss depends.
+    """
+
+    def __init__(self, robot: Robot, links: Sequence[Link], losses: Sequence[tuple[Joint | Tendon, str]]) -> None:
+        self.robot, self.links, self.losses = robot, links, losses
+        inertial = robot.inertial_parameters[[link.index for link in links]]
+        self.before: Array = np.r_[inertial.ravel(), [getattr(owner, kind, 0.0) for owner, kind in losses]]
+        self.bodies = [slice(10 * index, 10 * index + 10) for index in range(len(links))]
+        of_joints, of_tendons = np.eye(robot.nv), dict(zip(robot.tendons, tendon_rows(robot), strict=True))
+        self.rows = [of_joints[owner.v_index] if isinstance(owner, Joint) else of_tendons[owner] for owner, _ in losses]
 
     def names_and_units(self) -> Iterator[tuple[str, str]]:
         for link in self.links:
             yield from ((f"{link.name}.{name}", unit) for name, unit in _OF_LINKS.items())
-        for joint, kind in self.losses:
-            effort, mass = effort_unit(joint), "kg m²" if joint.type is JointType.REVOLUTE else "kg"
-            units = {"damping": f"{effort} s/{position_unit(joint)}", "friction": effort, "armature": mass}
-            yield f"{joint.name}.{kind}", units[kind]
+        for owner, kind in self.losses:
+            joint = owner if isinstance(owner, Joint) else self.robot.joint(owner.joints[-1])
+            yield f"{owner.name}.{kind}", loss_unit(joint, kind)
 
     def inertial_scales(self, heavier: float = 1.0) -> Array:
         """Return by how much the links' numbers may well be wrong, if the robot is so many times `heavier`."""
         places = self.robot.shape.root_from_links_at_rest[:, :3, 3]
         reach = np.linalg.norm(np.ptp(places, axis=0)) + max(np.abs(k.center_of_mass).max() for k in self.robot.links)
-        usual = np.mean([link.mass for link in _fitted_links(self.robot, None)]) or 1.0
+        usual = np.mean([link.mass for link in fitted_links(self.robot, None)]) or 1.0
         scales = []
         for link in self.links:
             mass = max(link.mass, usual / 2)
@@ -99,27 +91,29 @@ class Unknowns:
             stated[body] = mass, *center, *(inertia - point_inertia(mass, center)[_LOWER])
         return stated
 
+    def with_stated(self, values: Array, places: Sequence[int], numbers: Array) -> Array:
+        """Return `values` with other `numbers` at some places, as files state them. Inertia scales with its mass."""
+        stated = self.as_in_files(values)
+        changed = stated.copy()
+        changed[places] = numbers
+        for body in self.bodies:
+            mass, center, old = changed[body][0], changed[body][1:4], stated[body][0]
+            inertia = stated[body][4:] * (mass / old if old else 1.0) + point_inertia(mass, center)[_LOWER]
+            is_same = (changed[body] == stated[body]).all()
+            changed[body] = values[body] if is_same else (mass, *mass * center, *inertia)
+        return changed
+
     def robot_with(self, values: Array) -> Robot:
         links, joints, stated = list(self.robot.links), list(self.robot.joints), self.as_in_files(values)
         for link, body in zip(self.links, self.bodies, strict=True):
             if (values[body] != self.before[body]).any():
                 mass, center, inertia = float(stated[body][0]), stated[body][1:4], _symmetric(stated[body][4:])
                 links[link.index] = replace(link, mass=mass, center_of_mass=frozen(center), inertia=frozen(inertia))
-        for (joint, kind), value in zip(self.losses, values[10 * len(self.links) :].tolist(), strict=True):
-            joints[joint.index] = replace(joints[joint.index], **{kind: value})
-        return Robot(replace(description_of(self.robot), links=tuple(links), joints=tuple(joints)))
-
-
-def _fitted_links(robot: Robot, names: Iterable[str] | None) -> list[Link]:
-    """Links that are fixed to each other cannot be told apart, so by default the heaviest stands for them all."""
-    body_of = tree_of(robot, None).body_of_link
-    if names is None:
-        heaviest: dict[int, Link] = {}
-        for link in robot.links:
-            if body_of[link.index] != BLANK and not link.is_filler:
-                heaviest[body_of[link.index]] = max(heaviest.get(body_of[link.index], link), link, key=lambda k: k.mass)
-        return list(heaviest.values())
-    links = [robot.link(name) for name in dict.fromkeys([names] if isinstance(names, str) else names)]
-    if fixed := [link.name for link in links if body_of[link.index] == BLANK]:
-        raise ValueError(f"no joint moves {listed(fixed)}, so no log can show its inertia")
-    return links
+        tendons = {tendon.name: tendon for tendon in self.robot.tendons}
+        for (owner, kind), value in zip(self.losses, values[10 * len(self.links) :].tolist(), strict=True):
+            if isinstance(owner, Tendon):
+                tendons[owner.name] = replace(tendons[owner.name], **{kind: value})
+            elif kind != "offset":  # It is the sensor's, and not the robot's.
+                joints[owner.index] = replace(joints[owner.index], **{kind: value})
+        changed = replace(description_of(self.robot), links=tuple(links), joints=tuple(joints))
+        return Robot(replace(changed, tendons=tuple(tendons.values())))

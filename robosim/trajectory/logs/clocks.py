@@ -18,7 +18,7 @@ _MANY_JUMPS, _FEW_MESSAGES = 20, 3
 
 
 class Stream(NamedTuple):
-    """The messages of one topic that name the same joints, which mostly means of one publisher.
+    """The messages of one topic that have the same joints and fields, which mostly means of one publisher.
 
     They are in the order of their `arrivals`. These and the `stamps` are in ns. `values` is messages×3×joints.
     """

@@ -79,7 +79,7 @@ def _without_rivals(senders: list[Stream]) -> list[Stream]:
     first, last = fullest.stamps.min(), fullest.stamps.max()
 
     def is_rival(stream: Stream) -> bool:
-        meanwhile = np.count_nonzero((first <= stream.stamps) & (stream.stamps <= last))
+        meanwhile = int(np.count_nonzero((first <= stream.stamps) & (stream.stamps <= last)))
         return stream is not fullest and meanwhile >= _FEWEST_RIVALS
 
     return [stream for stream in senders if not is_rival(stream)]
@@ -131,18 +131,19 @@ def _chosen_topics(streams: list[Stream], robot: Robot, here: Source, remarks: l
 
 def _streams(file: str) -> list[Stream]:
     """The numbers are packed as they come, since a long bag has millions."""
-    found: dict[tuple[str, tuple[str, ...]], tuple[array[int], array[float]]] = {}
+    found: dict[tuple[str, tuple[str, ...], tuple[int, ...]], tuple[array[int], array[float]]] = {}
     for topic, arrival, message in _messages(file):
         places = sorted({name: index for index, name in enumerate(message.name)}.items())
-        if (key := (topic, tuple(name for name, _ in places))) not in found:
+        columns = [getattr(message, field).tolist() for field in _FIELDS]
+        if (key := (topic, tuple(name for name, _ in places), tuple(map(len, columns)))) not in found:
             found[key] = array("q"), array("d")
         (times, values), stamp = found[key], message.header.stamp
         times.extend((arrival, stamp.sec * 10**9 + stamp.nanosec or arrival))
-        for column in (getattr(message, field).tolist() for field in _FIELDS):
+        for column in columns:
             values.extend([column[index] if index < len(column) else math.nan for _, index in places])
     return [
         Stream(topic, joints, np.array(times[::2]), np.array(times[1::2]), np.reshape(values, (-1, 3, len(joints))))
-        for (topic, joints), (times, values) in found.items()
+        for (topic, joints, _), (times, values) in found.items()
         if joints
     ]
 

@@ -1,0 +1,263 @@
+"""The fit by simulation: multiple shooting, with the logged commands or efforts as its inputs."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from robosim.description import Link
+from robosim.description.phrases import listed, position_unit
+from robosim.diagnostics import Source
+from robosim.dynamics.dynamics import Dynamics
+from robosim.formats.text_files import InputError
+from robosim.identification import scalars as kinds
+from robosim.identification import search
+from robosim.identification.cleaning import place_of
+from robosim.identification.linkage import Linkage
+from robosim.identification.plausibility import check_is_passive
+from robosim.identification.replay import Replay
+from robosim.identification.results import Fit, Prediction
+from robosim.identification.scalars import Scalar, Scalars, gains_of, robot_with
+from robosim.identification.segments import FEWEST, Segments, segments_of
+from robosim.identification.selection import LOSSES, OF_ACTUATORS, OF_CONTACTS, OF_EFFORTS, Selection
+from robosim.identification.spread import Spread
+from robosim.model.core import description_of
+from robosim.robot import Robot
+from robosim.spatial import Array
+from robosim.tables.settings import SimulationOptions
+from robosim.trajectory.logs.recording import Recording
+
+_GENERATIONS, _EXPLORED = 20, 12  # And the segments on which they are tried.
+_ROUNDS = ((24, 20), (24, 15), (240, 12))  # The segments and the iterations of each. Noise is weighed anew between.
+_OUTLYING = 4.0  # The mean squared error, against the usual, from which a segment counts less.
+_FINEST, _BEST_FIT = 1e-5, 1e-3  # No model is trusted to less than this in rad or m, or this share of the travel.
+_POOR = 0.5  # The share of the travel that a sound fit leaves at most.
+
+
+def fit_by_simulation(
+    whole: Robot,
+    recordings: list[Recording],
+    selection: Selection,
+    linkage: Linkage,
+    options: SimulationOptions,
+    horizon: float,
+    warnings: list[str],
+    progress: Callable[[float], object],
+) -> Fit:
+    here = place_of(recordings)
+    if unfit := selection.asked(OF_EFFORTS):
+        raise InputError(f"{unfit[0]!r} needs a log of torques, a fixed base and no contact", here)
+    _check_columns(whole, recordings[0], here)
+    whole = _deciding_its_friction(whole, selection, warnings)
+    known = {*recordings[0].series["position"], *(joint.name for joint in linkage.moved())}
+    robot = whole
+    if still := [joint.name for joint in whole.joints if joint.nv and joint.name not in known]:
+        warnings.append(f"the log does not move these joints, which were taken to be at rest: {listed(still)}")
+        robot = whole.with_locked_joints(still)
+        linkage = Linkage(Dynamics(robot), [robot.joint(j.name) for j in linkage.leaders], robot.rest_pose)
+    replay, dynamics = Replay(robot, recordings, options), Dynamics(robot, options.get("gravity"))
+    segments = segments_of(recordings, robot, linkage, horizon, replay.dt, warnings)
+    if not (replay.commanded or replay.pushed):
+        check_is_passive(dynamics, segments.q[:, 0], segments.v, segments.logs, here)
+    if off := [a.name for a in robot.actuators if a not in replay.commanded and not a.is_idle and not replay.pushed]:
+        warnings.append(f"the log has no commands of these actuators, which were switched off: {listed(off)}")
+    is_left_out = np.arange(len(segments.q)) % FEWEST == FEWEST // 2
+    scalars = Scalars(list(_chosen(selection, replay, dynamics, segments, here)))
+    if not len(scalars):
+        raise InputError(
+            "there is nothing to fit: no joint is logged and nothing touches; is the ground missing?", here
+        )
+    posterior = _searched(replay, scalars, segments.part(~is_left_out), warnings, progress)
+    (before, _), (after, said) = (
+        replay.run(r, segments) for r in (robot, robot_with(robot, scalars, posterior.values))
+    )
+    errors = (replay.errors_in(runs, segments)[0] for runs in (before, after))
+    predictions = dict(_predictions(replay, segments, is_left_out, *errors))
+    warnings += [*(f"in the replay of {message}" for message in said), *_doubts(replay, segments, predictions)]
+    warnings += _at_bounds(posterior)
+    opening = np.cumsum([0.0, *(np.ptp(one.time) for one in recordings[:-1])]) - [one.time[0] for one in recordings]
+    time = (segments.starts + opening[segments.logs])[:, None] + np.arange(
+        segments.q.shape[1]
+    ) * segments.every * replay.dt
+    is_logged, fitted = segments.is_logged, robot_with(whole, scalars, posterior.values)
+    marks = np.broadcast_to(is_left_out[:, None], time.shape)[is_logged]
+    spread = Spread(fitted, posterior)
+    return Fit(fitted, posterior.parameters(), predictions, time[is_logged], marks, (*warnings,), "simulation", spread)
+
+
+def _check_columns(robot: Robot, recording: Recording, here: Source | None) -> None:
+    for joint in robot.joints:
+        if joint.nv == 6 and joint.name not in recording.series["position"]:
+            advice = f"log '{joint.name}.x' to '.qz' or, for a robot on a stand, load with base='fixed' or --fixed"
+            raise InputError(f"joint {joint.name!r} is free, and a fit needs a fixed base or its poses; {advice}", here)
+    if idle := [name for name in recording.series["command"] if name not in {a.name for a in robot.actuators}]:
+        advice = "say what they are with with_drives('position') or --drives position"
+        raise InputError(
+            f"the log has commands for {listed(idle)}, but the robot has no such actuators; {advice}", here
+        )
+
+
+def _deciding_its_friction(robot: Robot, selection: Selection, warnings: list[str]) -> Robot:
+    """Of two shapes the rougher decides, so a link needs priority over the scene for its own friction to show."""
+    description, roots = description_of(robot), np.cumsum(robot.shape.parents < 0)
+    moving = {roots[joint.index] for joint in robot.joints if joint.nv}
+    links = [link for link in robot.links if roots[link.index] in moving and _collides_freely(link)]
+    chosen = selection.owners("contact_friction", [link.name for link in links])
+    own = {roots[robot.link(name).index] for name in chosen}
+    others = [description.world, *(link for link in robot.links if roots[link.index] not in own)]
+    highest = max((shape.surface.priority for link in others for shape in link.collisions), default=None)
+    if highest is None:
+        return robot
+    names = [k.name for k in links if k.name in chosen and min(s.surface.priority for s in k.collisions) <= highest]
+    if names:
+        warnings.append(f"{listed(names)} got priority over the scene, whose friction would else count if it is higher")
+    return robot.with_links(names, priority=highest + 1) if names else robot
+
+
+def _collides_freely(link: Link) -> bool:
+    return any(shape.surface.contype or shape.surface.conaffinity for shape in link.collisions)
+
+
+def _chosen(
+    selection: Selection, replay: Replay, dynamics: Dynamics, segments: Segments, here: Source | None
+) -> Iterator[Scalar]:
+    robot, some = dynamics.robot, segments.at_most(100)
+    forces = replay.run(robot, some, ["contact_forces"])[0].contact_forces
+    is_touched = np.any(forces, axis=(0, 1, 3)) if forces is not None else np.zeros(len(robot.links), dtype=bool)
+    is_moved = np.zeros(len(robot.links) + 1, dtype=bool)
+    for link, parent in enumerate(robot.shape.parents):
+        is_moved[link] = is_moved[parent] or robot.joints[link].nv > 0
+    touched = [link.name for link in robot.links if is_touched[link.index] and is_moved[link.index] and link.collisions]
+    if (of_contacts := selection.asked(OF_CONTACTS)) and not touched:
+        raise InputError(
+            f"nothing touches in this log, so it cannot show {of_contacts[0]}; is the ground missing?", here
+        )
+    masses = ("inertia",) * selection.names_links
+    selection.complete(
+        (*LOSSES, "kp", "kv", "delay", "contact_friction", "restitution", *masses), ("inertia", "strength")
+    )
+    for name, kind in selection.masses():
+        yield kinds.of_mass(robot, robot.link(name), kind)
+    yield from _losses(selection, replay, dynamics, some, here)
+    for kind in OF_ACTUATORS:
+        usual = [a.name for a in replay.commanded if kind in ("strength", "delay") or gains_of(a)[kind] > 0]
+        for name in selection.owners(kind, usual):
+            if name not in [actuator.name for actuator in replay.commanded]:
+                raise InputError(f"the log has no '{name}.ctrl', so it cannot show '{name}.{kind}'", here)
+            yield kinds.of_actuator(robot, robot.actuator(name), kind)
+    sprung = selection.owners("contact_stiffness", touched)
+    sprung += [link.name for link in robot.links if any(s.surface.stiffness < np.inf for s in link.collisions)]
+    for kind in OF_CONTACTS:
+        usual = [name for name in touched if kind != "restitution" or name not in sprung]
+        for name in selection.owners(kind, usual):
+            if kind == "restitution" and name in sprung:
+                raise ValueError(f"a contact with a stiffness bounces by its damping; fit '{name}.contact_damping'")
+            if kind == "contact_damping" and name not in sprung:
+                raise ValueError(f"a rigid contact has nothing to damp; fit '{name}.contact_stiffness' too")
+            yield kinds.of_contact(robot, robot.link(name), kind)
+
+
+def _losses(
+    selection: Selection, replay: Replay, dynamics: Dynamics, segments: Segments, here: Source | None
+) -> Iterator[Scalar]:
+    """Each is scaled by the effort that the file's masses need for the logged motion."""
+    robot, q, step = dynamics.robot, segments.q[:, 0], segments.every * replay.dt
+    v = dynamics.difference(segments.q[:, :-1], segments.q[:, 1:]) / step
+    speeds = np.maximum(np.sqrt(np.mean(v**2, axis=(0, 1))), 0.1)
+    accelerations = np.maximum(np.abs(np.diff(v, axis=1, append=v[:, -1:])).mean(axis=(0, 1)) / step, 1.0)
+    inertias = dynamics.mass_matrix(q).mean(axis=0).diagonal()
+    efforts = inertias * accelerations + np.abs(dynamics.gravity_torque(q)).mean(axis=0) + 1e-9
+    usual = {"damping": efforts / speeds, "friction": efforts, "armature": inertias + 1e-12}
+    logged = [joint.name for joint in replay.joints if joint.nv == 1]
+    chosen = {kind: selection.owners(kind, logged) for kind in LOSSES}
+    for name in dict.fromkeys(name for names in chosen.values() for name in names):
+        if not (joint := robot.joint(name)).nv:
+            raise InputError(f"the log has no positions of {name!r}, so it cannot show its losses", here)
+        yield from (kinds.of_joint(joint, kind, usual[kind][joint.v_index]) for kind in LOSSES if name in chosen[kind])
+
+
+def _sizes(errors: Array, segments: Segments) -> Array:
+    """Return the root mean square in each segment (…×S×dofs)."""
+    return np.asarray(np.sqrt(np.square(errors).sum(axis=-2) / segments.is_logged.sum(axis=1)[:, None]))
+
+
+def _searched(
+    replay: Replay, scalars: Scalars, segments: Segments, warnings: list[str], progress: Callable[[float], object]
+) -> search.Posterior:
+    travels = _sizes(replay.travels(segments), segments).mean(axis=0)
+    floors = _FINEST + _BEST_FIT * np.maximum(travels, 0.1 * travels.max())
+    plan = [(min(count, len(segments.q)), iterations) for count, iterations in _ROUNDS]
+    work = [_EXPLORED * (_GENERATIONS + 1) * 20, *(2 * len(scalars) * count * iterations for count, iterations in plan)]
+    ends = np.cumsum([0, *work]) / (sum(work) + 4 * len(scalars) * plan[-1][0])
+
+    def ticks(stage: int, count: int) -> Callable[[], object]:
+        shares = iter(np.linspace(ends[stage], ends[stage + 1], count).tolist())
+        return lambda: progress(next(shares, float(ends[stage + 1])))
+
+    def cost(points: Array) -> Array:
+        sizes = _sizes(replay.errors(scalars, points, few), few)
+        return np.asarray(np.log(sizes.mean(axis=1) + floors).mean(axis=1))
+
+    few = segments.at_most(_EXPLORED)
+    point = search.explore(cost, scalars, _GENERATIONS, ticks(0, _GENERATIONS + 1))
+    for stage, (count, iterations) in enumerate(plan, 1):
+        residuals = _weighted(replay, scalars, point, segments.at_most(count), floors)
+        point, has_converged = search.refine(residuals, scalars, point, iterations, ticks(stage, iterations))
+    if not has_converged:
+        warnings.append("the search did not converge; fit fewer parameters, or start again from the fitted robot")
+    if len(segments.q) > count:
+        warnings.append(f"{count} segments spread over the log were enough for the fit; it has {len(segments.q)}")
+    return search.posterior(_weighted(replay, scalars, point, segments.at_most(count), floors), scalars, point)
+
+
+def _weighted(replay: Replay, scalars: Scalars, point: Array, segments: Segments, floors: Array) -> search.Residuals:
+    """Errors within a segment are far from independent, so each dof of a segment counts as one measurement."""
+    sizes = _sizes(replay.errors(scalars, point[None], segments)[0], segments)
+    noise = np.maximum(np.quantile(sizes, 0.68, axis=0), floors)
+    weights = 1 / (np.sqrt(segments.is_logged.sum(axis=1))[:, None, None] * noise)
+
+    def residuals(points: Array) -> Array:
+        errors = replay.errors(scalars, points, segments)
+        errors *= weights
+        # Cauchy's loss, for the toss that lands on another face, and the arm that someone pushed.
+        misfit = np.einsum("csfd,csfd->cs", errors, errors) / len(noise) / _OUTLYING + 1e-12
+        errors *= np.sqrt(np.log1p(misfit) / misfit)[..., None, None]
+        return errors.reshape(len(points), -1)
+
+    return residuals
+
+
+def _predictions(
+    replay: Replay, segments: Segments, is_left_out: NDArray[np.bool_], before: Array, after: Array
+) -> Iterator[tuple[str, Prediction]]:
+    """A rotation is shown as the angle that it has turned about each of the body's axes within the segment."""
+    travels, is_logged, column = replay.travels(segments), segments.is_logged, 0
+    is_tested = is_logged & is_left_out[:, None]
+    is_tested[:, 0] = False
+    for joint in replay.joints:
+        parts = {1: ("",), 3: (".rx", ".ry", ".rz"), 6: (".x", ".y", ".z", ".rx", ".ry", ".rz")}[joint.nv]
+        for offset, part in enumerate(parts):
+            turns = part.startswith(".r")
+            measured = travels[..., column] if turns else segments.q[..., joint.q_index + offset]
+            old, new = ((measured + errors[..., column])[is_logged] for errors in (before, after))
+            first, last = (float(np.sqrt(np.mean(errors[is_tested, column] ** 2))) for errors in (before, after))
+            unit = position_unit(joint) if turns or not part else "m"
+            yield joint.name + part, Prediction(measured[is_logged], old, new, first, last, unit)
+            column += 1
+
+
+def _doubts(replay: Replay, segments: Segments, predictions: dict[str, Prediction]) -> Iterator[str]:
+    travels = dict(zip(predictions, np.sqrt(np.mean(replay.travels(segments) ** 2, axis=(0, 1))), strict=True))
+    poor = []
+    for name, one in predictions.items():
+        largest = max(travels[other] for other in predictions if predictions[other].unit == one.unit)
+        poor += [name] * bool(one.error_after > _POOR * max(travels[name], 0.3 * largest))
+    if poor:
+        advice = "check signs, units, zeros and the ground, fit more parameters, or try a shorter horizon"
+        yield f"the fit explains little of the motion of {listed(poor)}; {advice}"
+
+
+def _at_bounds(posterior: search.Posterior) -> Iterator[str]:
+    each = zip(posterior.scalars.each, posterior.values, posterior.is_kept, strict=True)
+    if names := [scalar.name for scalar, value, is_kept in each if value > 0.98 * scalar.upper and not is_kept]:
+        yield f"{listed(names)} came to the highest value that is searched"
