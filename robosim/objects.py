@@ -66,14 +66,15 @@ def capsule(
 def mesh(
     path: StrPath,
     scale: ArrayLike = 1.0,
-    concave: bool = False,
+    concave: bool | None = None,
     mass: float | None = None,
     name: str = "mesh",
     **traits: Unpack[Traits],
 ) -> Robot:
     """Return the mesh in a file, in its own frame and times `scale` (one factor, or 3).
 
-    It collides as its convex hull, or an OBJ as those of its objects, unless it is `concave`.
+    It collides by its triangles if it is fixed, and else as its convex hull, or an OBJ as those of its objects.
+    `concave=True` keeps its hollows in any case, and False in none.
     """
     x, y, z = finite("scale", np.broadcast_to(scale, 3) if np.ndim(scale) == 0 else scale, (3,)).tolist()
     if not x * y * z:
@@ -82,7 +83,8 @@ def mesh(
     locator = Locator(str(file.parent), trust=Trust().with_descriptions([str(file)]).with_paths([file]))
     source = MeshFile(str(file), (x, y, z), locator, Source(str(path)), None, keeps_parts=True)
     source.vertices()  # A missing or damaged file is named now, and not at the first step.
-    return _object(Shape(ShapeKind.MESH, mesh=source, is_concave=bool(concave)), mass, name, "mesh", **traits)
+    shape = Shape(ShapeKind.MESH, mesh=source, is_concave=bool(concave), is_concave_if_fixed=concave is None)
+    return _object(shape, mass, name, "mesh", **traits)
 
 
 def terrain(heights: ArrayLike, size: ArrayLike, name: str = "terrain", **traits: Unpack[Traits]) -> Robot:

@@ -43,5 +43,5 @@ def test_a_scene_tells_of_the_robot_that_it_gains(recwarn):
     arm = robosim.load("arm")
     robosim.Simulation(arm)
     assert not recwarn
-    with pytest.warns(UserWarning, match="adhesion"):
+    with pytest.warns(UserWarning, match="user actuators"):
         robosim.Simulation(arm.attach(robosim.loads(TEXT), None, (2, 0, 0)))

@@ -59,6 +59,8 @@ def _add_joint(model: Element, joint: Joint, zero: float, layout: Layout, mimic:
         limits["effort"] = min(joint.effort_limit, max(map(abs, joint.actuator_range)))
         add_values(element, "axis", "limit", **{name: x if abs(x) != inf else None for name, x in limits.items()})
         dynamics["spring_reference"] = joint.spring_rest - zero if joint.stiffness else 0.0
+    elif joint.type is JointType.SPHERICAL and joint.upper < inf:
+        add_values(element, "axis", "limit", lower=-joint.upper, upper=joint.upper)
     add_values(element, "axis", "dynamics", **{name: value or None for name, value in dynamics.items()})
     if mimic is not None:
         leader = layout.robot.joint(str(mimic.leader))
