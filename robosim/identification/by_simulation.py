@@ -1,11 +1,12 @@
 """The fit by simulation: multiple shooting, with the logged commands or efforts as its inputs."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
 
-from robosim.description import Link
+from robosim.description import Actuator, Joint, JointType, Link
 from robosim.description.phrases import listed, position_unit
 from robosim.diagnostics import Source
 from robosim.dynamics.dynamics import Dynamics
@@ -27,9 +28,11 @@ from robosim.spatial import Array
 from robosim.tables.settings import SimulationOptions
 from robosim.trajectory.logs.recording import Recording
 
+_HORIZON, _TOSS = 0.5, 2.0  # s. A toss is replayed whole, since states that are logged during impacts are poor.
 _GENERATIONS, _EXPLORED = 20, 12  # And the segments on which they are tried.
 _ROUNDS = ((24, 20), (24, 15), (240, 12))  # The segments and the iterations of each. Noise is weighed anew between.
-_OUTLYING = 4.0  # The mean squared error, against the usual, from which a segment counts less.
+_TUMBLING = 0.1  # The weight of a free body's rotation, in which a slight error decides the face that it lands on.
+_OUTLYING = 2.0  # The mean squared error, against the usual, from which a segment counts less.
 _FINEST, _BEST_FIT = 1e-5, 1e-3  # No model is trusted to less than this in rad or m, or this share of the travel.
 _POOR = 0.5  # The share of the travel that a sound fit leaves at most.
 
@@ -40,7 +43,7 @@ def fit_by_simulation(
     selection: Selection,
     linkage: Linkage,
     options: SimulationOptions,
-    horizon: float,
+    horizon: float | None,
     warnings: list[str],
     progress: Callable[[float], object],
 ) -> Fit:
@@ -56,11 +59,12 @@ def fit_by_simulation(
         robot = whole.with_locked_joints(still)
         linkage = Linkage(Dynamics(robot), [robot.joint(j.name) for j in linkage.leaders], robot.rest_pose)
     replay, dynamics = Replay(robot, recordings, options), Dynamics(robot, options.get("gravity"))
+    is_passive = not (replay.commanded or replay.pushed)
+    horizon = horizon or (_TOSS if is_passive and any(joint.nv == 6 for joint in robot.joints) else _HORIZON)
     segments = segments_of(recordings, robot, linkage, horizon, replay.dt, warnings)
-    if not (replay.commanded or replay.pushed):
+    if is_passive:
         check_is_passive(dynamics, segments.q[:, 0], segments.v, segments.logs, here)
-    if off := [a.name for a in robot.actuators if a not in replay.commanded and not a.is_idle and not replay.pushed]:
-        warnings.append(f"the log has no commands of these actuators, which were switched off: {listed(off)}")
+    warnings += _about_actuators(robot, replay)
     is_left_out = np.arange(len(segments.q)) % FEWEST == FEWEST // 2
     scalars = Scalars(list(_chosen(selection, replay, dynamics, segments, here)))
     if not len(scalars):
@@ -68,12 +72,17 @@ def fit_by_simulation(
             "there is nothing to fit: no joint is logged and nothing touches; is the ground missing?", here
         )
     posterior = _searched(replay, scalars, segments.part(~is_left_out), warnings, progress)
+    is_delay = [scalar.kind == "delay" for scalar in scalars.each] & ~posterior.is_kept
+    posterior.values[is_delay] = (np.rint(posterior.values[is_delay] / replay.dt) * replay.dt).round(12)
     (before, _), (after, said) = (
         replay.run(r, segments) for r in (robot, robot_with(robot, scalars, posterior.values))
     )
-    errors = (replay.errors_in(runs, segments)[0] for runs in (before, after))
-    predictions = dict(_predictions(replay, segments, is_left_out, *errors))
-    warnings += [*(f"in the replay of {message}" for message in said), *_doubts(replay, segments, predictions)]
+    first, last = (replay.errors_in(runs, segments)[0] for runs in (before, after))
+    predictions = dict(_predictions(replay, segments, is_left_out, first, last))
+    warnings += [
+        *(f"in the replay of {message}" for message in said),
+        *_doubts(replay, segments.part(is_left_out), last[is_left_out]),
+    ]
     warnings += _at_bounds(posterior)
     opening = np.cumsum([0.0, *(np.ptp(one.time) for one in recordings[:-1])]) - [one.time[0] for one in recordings]
     time = (segments.starts + opening[segments.logs])[:, None] + np.arange(
@@ -95,6 +104,15 @@ def _check_columns(robot: Robot, recording: Recording, here: Source | None) -> N
         raise InputError(
             f"the log has commands for {listed(idle)}, but the robot has no such actuators; {advice}", here
         )
+
+
+def _about_actuators(robot: Robot, replay: Replay) -> Iterator[str]:
+    pushed = {joint.name for joint in replay.pushed}
+    off = [a for a in robot.actuators if not (a in replay.commanded or a.is_idle or a.is_input or a.joint in pushed)]
+    if off:
+        yield f"the log has no commands of these actuators, which were switched off: {listed(a.name for a in off)}"
+    if stateful := [a.name for a in replay.commanded if a.muscle or (a.motor and a.motor.states)]:
+        yield f"the inner states of {listed(stateful)} are not logged, and start at zero; a longer horizon errs less"
 
 
 def _deciding_its_friction(robot: Robot, selection: Selection, warnings: list[str]) -> Robot:
@@ -133,14 +151,12 @@ def _chosen(
             f"nothing touches in this log, so it cannot show {of_contacts[0]}; is the ground missing?", here
         )
     masses = ("inertia",) * selection.names_links
-    selection.complete(
-        (*LOSSES, "kp", "kv", "delay", "contact_friction", "restitution", *masses), ("inertia", "strength")
-    )
+    selection.complete((*LOSSES, *OF_ACTUATORS, "contact_friction", "restitution", *masses), ("inertia",))
     for name, kind in selection.masses():
         yield kinds.of_mass(robot, robot.link(name), kind)
     yield from _losses(selection, replay, dynamics, some, here)
     for kind in OF_ACTUATORS:
-        usual = [a.name for a in replay.commanded if kind in ("strength", "delay") or gains_of(a)[kind] > 0]
+        usual = [a.name for a in replay.commanded if _has(a, kind)]
         for name in selection.owners(kind, usual):
             if name not in [actuator.name for actuator in replay.commanded]:
                 raise InputError(f"the log has no '{name}.ctrl', so it cannot show '{name}.{kind}'", here)
@@ -155,6 +171,15 @@ def _chosen(
             if kind == "contact_damping" and name not in sprung:
                 raise ValueError(f"a rigid contact has nothing to damp; fit '{name}.contact_stiffness' too")
             yield kinds.of_contact(robot, robot.link(name), kind)
+
+
+def _has(actuator: Actuator, kind: str) -> bool:
+    """Beside its gains, a servo's strength is only the limit of its force."""
+    gains = gains_of(actuator)
+    if kind == "strength":
+        has_limit, is_servo = np.isfinite(actuator.force_range).any() or actuator.motor, gains["kp"] or gains["kv"]
+        return bool(has_limit or not is_servo) and not (actuator.is_input or actuator.muscle)
+    return not actuator.is_input and (kind == "delay" or gains[kind] > 0)
 
 
 def _losses(
@@ -176,15 +201,27 @@ def _losses(
         yield from (kinds.of_joint(joint, kind, usual[kind][joint.v_index]) for kind in LOSSES if name in chosen[kind])
 
 
-def _sizes(errors: Array, segments: Segments) -> Array:
-    """Return the root mean square in each segment (…×S×dofs)."""
-    return np.asarray(np.sqrt(np.square(errors).sum(axis=-2) / segments.is_logged.sum(axis=1)[:, None]))
+class _Groups:
+    """The dofs whose errors are measured as one length: a joint's, or those that move or turn a free one."""
+
+    def __init__(self, joints: Sequence[Joint]) -> None:
+        groups = [(joint, part) for joint in joints for part in range(1 + (joint.nv == 6))]
+        self.names = [joint.name for joint, _ in groups]
+        self.turns = np.array([j.type is not JointType.PRISMATIC and (j.nv != 6 or part == 1) for j, part in groups])
+        self.weights = np.array([_TUMBLING if part else 1.0 for _, part in groups])
+        self.of_dofs = np.repeat(np.arange(len(groups)), [min(joint.nv, 3) for joint, _ in groups])
+
+    def sizes(self, errors: Array, segments: Segments) -> Array:
+        """Return the root mean square of errors (…×S×F×dofs) in each segment (…×S×groups)."""
+        squares = np.einsum("...fd,...fd->...d", errors, errors) @ np.eye(len(self.names))[self.of_dofs]
+        return np.asarray(np.sqrt(squares / segments.is_logged.sum(axis=1)[:, None]))
 
 
 def _searched(
     replay: Replay, scalars: Scalars, segments: Segments, warnings: list[str], progress: Callable[[float], object]
 ) -> search.Posterior:
-    travels = _sizes(replay.travels(segments), segments).mean(axis=0)
+    groups = _Groups(replay.joints)
+    travels = groups.sizes(replay.travels(segments), segments).mean(axis=0)
     floors = _FINEST + _BEST_FIT * np.maximum(travels, 0.1 * travels.max())
     plan = [(min(count, len(segments.q)), iterations) for count, iterations in _ROUNDS]
     work = [_EXPLORED * (_GENERATIONS + 1) * 20, *(2 * len(scalars) * count * iterations for count, iterations in plan)]
@@ -195,8 +232,8 @@ def _searched(
         return lambda: progress(next(shares, float(ends[stage + 1])))
 
     def cost(points: Array) -> Array:
-        sizes = _sizes(replay.errors(scalars, points, few), few)
-        return np.asarray(np.log(sizes.mean(axis=1) + floors).mean(axis=1))
+        sizes = groups.sizes(replay.errors(scalars, points, few), few)
+        return np.asarray(np.log(sizes.mean(axis=1) + floors) @ groups.weights / groups.weights.sum())
 
     few = segments.at_most(_EXPLORED)
     point = search.explore(cost, scalars, _GENERATIONS, ticks(0, _GENERATIONS + 1))
@@ -211,17 +248,17 @@ def _searched(
 
 
 def _weighted(replay: Replay, scalars: Scalars, point: Array, segments: Segments, floors: Array) -> search.Residuals:
-    """Errors within a segment are far from independent, so each dof of a segment counts as one measurement."""
-    sizes = _sizes(replay.errors(scalars, point[None], segments)[0], segments)
-    noise = np.maximum(np.quantile(sizes, 0.68, axis=0), floors)
-    weights = 1 / (np.sqrt(segments.is_logged.sum(axis=1))[:, None, None] * noise)
+    """Errors within a segment are far from independent, so each group in a segment counts as one measurement."""
+    groups = _Groups(replay.joints)
+    sizes = groups.sizes(replay.errors(scalars, point[None], segments)[0], segments)
+    noise, frames = np.maximum(np.quantile(sizes, 0.68, axis=0), floors), segments.is_logged.sum(axis=1)[:, None]
 
     def residuals(points: Array) -> Array:
         errors = replay.errors(scalars, points, segments)
-        errors *= weights
         # Cauchy's loss, for the toss that lands on another face, and the arm that someone pushed.
-        misfit = np.einsum("csfd,csfd->cs", errors, errors) / len(noise) / _OUTLYING + 1e-12
-        errors *= np.sqrt(np.log1p(misfit) / misfit)[..., None, None]
+        misfit = (groups.sizes(errors, segments) / noise) ** 2 / _OUTLYING + 1e-12
+        factors = np.sqrt(np.log1p(misfit) / misfit * groups.weights / frames) / noise
+        errors *= factors[..., None, groups.of_dofs]
         return errors.reshape(len(points), -1)
 
     return residuals
@@ -246,13 +283,12 @@ def _predictions(
             column += 1
 
 
-def _doubts(replay: Replay, segments: Segments, predictions: dict[str, Prediction]) -> Iterator[str]:
-    travels = dict(zip(predictions, np.sqrt(np.mean(replay.travels(segments) ** 2, axis=(0, 1))), strict=True))
-    poor = []
-    for name, one in predictions.items():
-        largest = max(travels[other] for other in predictions if predictions[other].unit == one.unit)
-        poor += [name] * bool(one.error_after > _POOR * max(travels[name], 0.3 * largest))
-    if poor:
+def _doubts(replay: Replay, segments: Segments, errors: Array) -> Iterator[str]:
+    groups = _Groups(replay.joints)
+    left, travels = (groups.sizes(values, segments).mean(axis=0) for values in (errors, replay.travels(segments)))
+    largest = np.array([travels[groups.turns == turns].max() for turns in groups.turns])
+    is_poor = (left > _POOR * np.maximum(travels, 0.3 * largest) + _FINEST) & (groups.weights == 1)
+    if poor := list(compress(groups.names, is_poor)):
         advice = "check signs, units, zeros and the ground, fit more parameters, or try a shorter horizon"
         yield f"the fit explains little of the motion of {listed(poor)}; {advice}"
 

@@ -24,7 +24,7 @@ GAP = 0.1  # s
 _WINDOW, _SURROUNDINGS = 7, 21  # Samples. A median over the first outvotes three bad ones in a row.
 _FAR = 5.0  # Times the steps between the samples around it.
 # The share of a signal's range by which a sample must stand out. Efforts and speeds have true peaks.
-_LEAST_SHARES = {"position": 2e-3, "velocity": 0.5, "effort": 0.5}
+_LEAST_SHARES = {"position": 2e-3, "velocity": 1.0, "effort": 0.5}
 
 
 def place_of(recordings: list[Recording]) -> Source | None:

@@ -40,7 +40,7 @@ def identify(
     *,
     effort_scale: EffortScale = None,
     gravity_compensated: bool = False,
-    horizon: float = 0.5,
+    horizon: float | None = None,
     progress: Callable[[float], object] | None = None,
     **options: Unpack[SimulationOptions],
 ) -> Fit:
@@ -57,7 +57,7 @@ def identify(
     logs = [log] if isinstance(log, Trajectory | str | os.PathLike) else list(log)
     if not logs or not all(isinstance(one, Trajectory | str | os.PathLike) for one in logs):
         raise TypeError("identify takes a Trajectory or the path of a log, or a list of such")
-    if not exactly("horizon", horizon) > 0:
+    if horizon is not None and not exactly("horizon", horizon) > 0:
         raise ValueError(f"horizon must be a positive number of seconds, not {horizon}")
     recordings = [cleaned(part, robot, effort_scale) for one in logs for part in read_log(one, robot)]
     warnings = list(

@@ -76,7 +76,8 @@ def check_effort_units(
             raise InputError(f"{problem}; they may be {causes}; {scale}, which is 1 if the file is wrong", here)
         yield problem
     elif weight - weight_error > 1 / _TOO_LIGHT and not (is_scale_stated or has_payload):
-        yield f"the efforts of {name} are {weight:.3g} times what the file's masses need; if they are no torques, {scale}"
+        problem = f"the efforts of {name} are {weight:.3g} times what the file's masses need"
+        yield f"{problem}; if they are no torques, {scale}"
 
 
 def _shares(equations: Equations, index: int) -> tuple[Array, Array]:

@@ -11,10 +11,11 @@ from scipy import signal
 from robosim.batch.rollouts import rollout
 from robosim.batch.variation import Variation
 from robosim.description import Activation, Actuator, Joint
+from robosim.description.drives import UNBOUNDED
 from robosim.description.phrases import listed
 from robosim.formats.text_files import InputError
 from robosim.identification.cleaning import place_of
-from robosim.identification.scalars import NOT_VARIED, Scalars, gains_of, robot_with, variation_of
+from robosim.identification.scalars import NOT_VARIED, Scalars, robot_with, variation_of
 from robosim.identification.segments import Segments
 from robosim.model.configurations import ConfigurationSpace
 from robosim.model.core import description_of
@@ -24,6 +25,7 @@ from robosim.tables.settings import SimulationOptions, options_of, settings_for
 from robosim.trajectory.logs.recording import Recording
 from robosim.trajectory.trajectory import Trajectory
 
+_FILTERS = Activation.FILTER, Activation.FILTER_EXACT
 _NUMBERS_AT_ONCE = 3_000_000
 
 
@@ -43,7 +45,7 @@ class _Input:
 def _command(actuator: Actuator, time: Array, values: Array, end: float, dt: float) -> _Input:
     """A segment starts in mid-run, so a filter is applied beforehand to the whole log."""
     command = _Input(time, values := np.clip(values, *actuator.control_range))
-    if actuator.activation is Activation.NONE:
+    if actuator.activation not in _FILTERS:
         return command
     edges, kept = np.arange(time[0], max(end, time[0]) + 2 * dt, dt), np.exp(-dt / max(actuator.time_constant, 1e-9))
     filtered = values[0] + signal.lfilter([1 - kept], [1, -kept], command.means(edges) - values[0])
@@ -73,7 +75,9 @@ class Replay:
             for one, time in zip(recordings, halfway, strict=True)
         ]
         self._dofs = [dof for joint in self.joints for dof in range(joint.v_index, joint.v_index + joint.nv)]
-        self._robot = robot
+        self._robot, self._heads = robot, list[str]()  # The further inputs of a motor belong to the actuator before.
+        for actuator in robot.actuators:
+            self._heads.append(self._heads[-1] if actuator.is_input else actuator.name)
 
     def errors(self, scalars: Scalars, points: Array, segments: Segments) -> Array:
         """Return the errors (C×S×F×dofs) of candidates (C×n). They are zero in frames that are not logged."""
@@ -86,11 +90,12 @@ class Replay:
             own = scalars.values(np.median(points[members], axis=0))
             robot = self._playable(robot_with(self._robot, scalars, own))
             for chosen in np.array_split(members, min(len(members), 1 + len(members) * size // _NUMBERS_AT_ONCE)):
-                variation = variation_of(robot, scalars, own, np.repeat(values[chosen], len(segments.q), axis=0))
-                delays = np.tile([gains_of(actuator)["delay"] for actuator in self.commanded], (len(chosen), 1))
+                varied = variation_of(robot, scalars, own, np.repeat(values[chosen], len(segments.q), axis=0))
+                variation = replace(varied, action_delay=None)
+                delays = np.tile([actuator.delay for actuator in self.commanded], (len(chosen), 1))
                 for scalar, column in zip(scalars.each, values[chosen].T, strict=True):
                     if scalar.kind == "delay":
-                        delays[:, [actuator.name for actuator in self.commanded].index(scalar.owner)] = column
+                        delays[:, [self._heads[a.index] == scalar.owner for a in self.commanded]] = column[:, None]
                 with warnings.catch_warnings():  # Most candidates are wrong, and some wildly so.
                     warnings.simplefilter("ignore")
                     errors[chosen] = self.errors_in(self._run(robot, segments, delays, variation), segments)
@@ -98,7 +103,7 @@ class Replay:
 
     def run(self, robot: Robot, segments: Segments, record: Iterable[str] = ()) -> tuple[Trajectory, list[str]]:
         """Return one robot's runs, and the solver's warnings."""
-        delays = np.array([[gains_of(robot.actuator(actuator.name))["delay"] for actuator in self.commanded]])
+        delays = np.array([[robot.actuator(actuator.name).delay for actuator in self.commanded]])
         with warnings.catch_warnings(record=True) as said:
             warnings.simplefilter("ignore")
             warnings.simplefilter("always", RuntimeWarning)
@@ -121,14 +126,12 @@ class Replay:
 
     def _playable(self, robot: Robot) -> Robot:
         """Return the robot without what the inputs hold already: the filters, the delays and the clipping."""
-        commanded = {actuator.name for actuator in self.commanded}
-        actuators = tuple(
-            replace(a, control_range=(-np.inf, np.inf), activation=Activation.NONE)
-            if a.name in commanded
-            else a.switched_off()
-            for a in robot.actuators
-        )
-        return Robot(replace(description_of(robot), actuators=actuators, sensors=(), keyframes=()))
+        commanded, actuators = {actuator.name for actuator in self.commanded}, []
+        for a, head in zip(robot.actuators, self._heads, strict=True):
+            activation = Activation.NONE if a.activation in _FILTERS else a.activation
+            direct = replace(a, control_range=UNBOUNDED, activation=activation, delay=0.0)
+            actuators.append(direct if head in commanded else direct.switched_off())
+        return Robot(replace(description_of(robot), actuators=tuple(actuators), sensors=(), keyframes=()))
 
     def _run(
         self, robot: Robot, segments: Segments, delays: Array, variation: Variation | None, record: Iterable[str] = ()

@@ -11,7 +11,7 @@ import numpy as np
 from robosim.batch.variation import Variation
 from robosim.description import Actuator, Joint, JointType, Link
 from robosim.description.phrases import effort_unit, position_unit
-from robosim.identification.selection import CENTER, LOSSES, OF_ACTUATORS, OF_CONTACTS
+from robosim.identification.selection import CENTER, LOSSES, OF_ACTUATORS
 from robosim.model.core import description_of
 from robosim.robot import Robot
 from robosim.spatial import Array
@@ -21,7 +21,7 @@ NOT_VARIED = ("restitution", "contact_stiffness", "contact_damping", "offset")  
 _SLIGHT = 1 / 30  # The share of its usual size below which a value that may be zero is searched on a linear scale.
 _LEAST = 1e-3  # In scales. What a `Variation` multiplies must not be zero.
 _STIFF = 3e5  # In N/m for each kg: a contact that gives by 0.03 mm under its weight.
-_JOINT_FIELDS = {"damping": "damping", "friction": "joint_friction", "armature": "armature"}
+_REPLACED = {"delay": "action_delay", "damping": "damping", "friction": "joint_friction", "armature": "armature"}
 _FACTORS = {"mass": "mass_scale", "contact_friction": "link_friction_scale"}
 
 
@@ -104,18 +104,19 @@ def of_contact(robot: Robot, link: Link, kind: str) -> Scalar:
 
 def gains_of(actuator: Actuator) -> dict[str, float]:
     """Return its parameters of the kinds `OF_ACTUATORS`."""
-    return {"kp": -actuator.bias[1] + 0.0, "kv": -actuator.bias[2] + 0.0, "strength": 1.0, "delay": 0.0}
+    is_servo = not (actuator.muscle or (actuator.motor and actuator.motor.inputs[0] == "voltage"))
+    kp, kv = (0.0 - gain * is_servo for gain in actuator.bias[1:])
+    return {"kp": kp, "kv": kv, "strength": 1.0, "delay": actuator.delay}
 
 
 def of_actuator(robot: Robot, actuator: Actuator, kind: str) -> Scalar:
     gains = gains_of(actuator)
     if kind == "delay":
         return Scalar(actuator.name, kind, gains[kind], "s", 0.02, 2.0, 0.0, LONGEST_DELAY)
-    if kind == "strength":
+    if kind == "strength" and not actuator.muscle:
         return Scalar(actuator.name, kind, 1.0, "", _LEAST, 1.0, _LEAST)
-    if gains["kp"] <= 0 and gains[kind] <= 0:
-        advice = f"fit '{actuator.name}.strength', or make it a servo with with_drives"
-        raise ValueError(f"actuator {actuator.name!r} has no {kind}; {advice}")
+    if actuator.muscle or (gains["kp"] <= 0 and gains[kind] <= 0):
+        raise ValueError(f"actuator {actuator.name!r} has no {kind} to fit; with_drives makes a joint's one a servo")
     joint = robot.joint(actuator.joint) if actuator.joint else None
     unit = f"{effort_unit(joint)}{' s' * (kind == 'kv')}/{position_unit(joint)}" if joint else ""
     scale = 1e-5 * gains[kind] if gains[kind] > 0 else 1e-3 * gains["kp"]
@@ -139,8 +140,10 @@ def robot_with(robot: Robot, scalars: Scalars, values: Array) -> Robot:
         else:
             of_links[owner][kind.replace("contact_friction", "friction")] = value
     joints = tuple(replace(joint, **of_joints[joint.name]) for joint in robot.joints)
-    actuators = tuple(_tuned(actuator, of_actuators[actuator.name]) for actuator in robot.actuators)
-    robot = Robot(replace(description_of(robot), joints=joints, actuators=actuators))
+    actuators: list[Actuator] = []
+    for a in robot.actuators:  # The further inputs of a motor follow it, and are as late.
+        actuators.append(replace(a, delay=actuators[-1].delay) if a.is_input else _tuned(a, of_actuators[a.name]))
+    robot = Robot(replace(description_of(robot), joints=joints, actuators=tuple(actuators)))
     for link, changes in of_links.items():
         robot = robot.with_links(link, **changes)
     return robot
@@ -160,24 +163,27 @@ def _tuned(actuator: Actuator, given: dict[str, float]) -> Actuator:
     main, (offset, stiffness, damping) = strength * (kp if actuator.bias[1] else kv), actuator.bias
     bias = main * offset, strength * kp * stiffness, -given["kv"] if "kv" in given else strength * damping
     gain = main * actuator.gain[0], main * actuator.gain[1], main * actuator.gain[2]
-    lower, upper = actuator.force_range
-    return replace(actuator, gain=gain, bias=bias, force_range=(strength * lower, strength * upper))
+    (lower, upper), motor = actuator.force_range, actuator.motor
+    if motor:
+        motor = replace(motor, resistance=motor.resistance / strength, integral_gain=motor.integral_gain * strength)
+    tuned = replace(actuator, gain=gain, bias=bias, force_range=(strength * lower, strength * upper), motor=motor)
+    return replace(tuned, delay=given.get("delay", actuator.delay))
 
 
 def variation_of(robot: Robot, scalars: Scalars, own: Array, values: Array) -> Variation:
-    """Return what gives worlds these `values` (W×n), for a robot that has its `own` (n). Delays are left out."""
+    """Return what gives worlds these `values` (W×n), for a robot that has its `own` (n)."""
     fields, of_actuators = defaultdict[str, dict[str, Array]](dict), defaultdict[str, dict[str, Array]](dict)
     for (owner, kind, *_), base, column in zip(scalars.each, own, values.T, strict=True):
-        if (column == base).all() and kind not in OF_ACTUATORS:
+        if (column == base).all() and kind not in ("kp", "kv"):
             continue
-        if kind in _JOINT_FIELDS:
-            fields[_JOINT_FIELDS[kind]][owner] = column
+        if kind in _REPLACED:
+            fields[_REPLACED[kind]][owner] = column
         elif kind in _FACTORS:
             fields[_FACTORS[kind]][owner] = column / base
         elif kind in CENTER:
             shifts = fields["center_of_mass_shift"].setdefault(owner, np.zeros((len(values), 3)))
             shifts[:, CENTER.index(kind)] = column - base
-        elif kind not in (*OF_CONTACTS, *NOT_VARIED, "delay"):
+        elif kind in OF_ACTUATORS:
             of_actuators[owner][kind] = column / base if kind == "strength" else column
     for owner, given in of_actuators.items():
         for field, factors in zip(

@@ -102,8 +102,9 @@ class Posterior(NamedTuple):
 
 def posterior(residuals: Residuals, scalars: Scalars, point: Array) -> Posterior:
     """Return what is known at the best point. What does not show goes back to the file's value."""
-    # The jumps of a rough motion look like slopes. They differ between two steps, and so drop out of this product.
-    products = jacobian(residuals, scalars, point).T @ jacobian(residuals, scalars, point, 2 * _STEP)
+    # The jumps of a rough motion look like slopes. Those near the point and further out differ, so they drop out.
+    inner = jacobian(residuals, scalars, point)
+    products = inner.T @ (2 * jacobian(residuals, scalars, point, 2 * _STEP) - inner)
     sizes = np.sqrt(np.abs(products.diagonal())) + 1e-9
     strengths, axes = np.linalg.eigh((products + products.T) / 2 / np.outer(sizes, sizes))
     information = (axes * np.where(strengths > _ROUNDING, strengths, 0.0)) @ axes.T * np.outer(sizes, sizes)

@@ -49,8 +49,10 @@ def segments_of(
 ) -> Segments:
     """Return segments of about `horizon` seconds, or shorter ones if there would be too few."""
     pieces = [(index, part) for index, recording in enumerate(recordings) for part in unbroken(recording)]
-    duration = sum(np.ptp(recordings[index].time[part]) for index, part in pieces)
-    steps = max(round(min(horizon, duration / (2 * FEWEST)) / dt), 1)
+    lengths = [float(np.ptp(recordings[index].time[part])) for index, part in pieces]
+    duration = sum(lengths)
+    longest = float(np.quantile(lengths, 0.9)) if len(pieces) >= FEWEST else 0.0
+    steps = max(round(min(horizon, max(duration / (2 * FEWEST), min(longest, duration / FEWEST))) / dt), 1)
     every, space = max(steps // _FRAMES, 1), ConfigurationSpace(robot)
     offsets, rows = np.arange(round(steps / every) + 1) * every * dt, []
     logged = [robot.joint(name) for name in recordings[0].series["position"]]

@@ -1,6 +1,5 @@
 """Robots that fit the log as well as the fitted one does."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +30,4 @@ class Spread(NamedTuple):
         root = np.linalg.cholesky(self.posterior.covariance(_WIDTHS))
         steps = widen * np.random.default_rng(seed).standard_normal((worlds, len(scalars))) @ root.T
         values = np.where(is_kept, own, scalars.values(scalars.point(own) + steps))
-        variation = variation_of(self.robot, scalars, own, values)
-        delays = [column for scalar, column in zip(scalars.each, values.T, strict=True) if scalar.kind == "delay"]
-        return replace(variation, action_delay=np.mean(delays, axis=0)) if delays else variation
+        return variation_of(self.robot, scalars, own, values)
