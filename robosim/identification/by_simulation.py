@@ -6,34 +6,35 @@ from itertools import compress
 import numpy as np
 from numpy.typing import NDArray
 
-from robosim.description import Actuator, Joint, JointType, Link
+from robosim.description import Joint, JointType
 from robosim.description.phrases import listed, position_unit
 from robosim.diagnostics import Source
 from robosim.dynamics.dynamics import Dynamics
 from robosim.formats.text_files import InputError
-from robosim.identification import scalars as kinds
 from robosim.identification import search
+from robosim.identification.choice import chosen, with_own_friction
 from robosim.identification.cleaning import place_of
 from robosim.identification.linkage import Linkage
 from robosim.identification.plausibility import check_is_passive
 from robosim.identification.replay import Replay
 from robosim.identification.results import Fit, Prediction
-from robosim.identification.scalars import Scalar, Scalars, gains_of, robot_with
+from robosim.identification.scalars import Scalars, robot_with
 from robosim.identification.segments import FEWEST, Segments, segments_of
-from robosim.identification.selection import LOSSES, OF_ACTUATORS, OF_CONTACTS, OF_EFFORTS, Selection
+from robosim.identification.selection import OF_EFFORTS, Selection
 from robosim.identification.spread import Spread
-from robosim.model.core import description_of
 from robosim.robot import Robot
 from robosim.spatial import Array
 from robosim.tables.settings import SimulationOptions
 from robosim.trajectory.logs.recording import Recording
 
 _HORIZON, _TOSS = 0.5, 2.0  # s. A toss is replayed whole, since states that are logged during impacts are poor.
+_GUESSED = 100  # Segments.
 _GENERATIONS, _EXPLORED = 20, 12  # And the segments on which they are tried.
 _ROUNDS = ((24, 20), (24, 15), (240, 12))  # The segments and the iterations of each. Noise is weighed anew between.
 _TUMBLING = 0.1  # The weight of a free body's rotation, in which a slight error decides the face that it lands on.
 _OUTLYING = 2.0  # The mean squared error, against the usual, from which a segment counts less.
 _FINEST, _BEST_FIT = 1e-5, 1e-3  # No model is trusted to less than this in rad or m, or this share of the travel.
+_STRAIGHT = 0.1  # The share of the travel that a step of the differences changes at most.
 _POOR = 0.5  # The share of the travel that a sound fit leaves at most.
 
 
@@ -51,7 +52,6 @@ def fit_by_simulation(
     if unfit := selection.asked(OF_EFFORTS):
         raise InputError(f"{unfit[0]!r} needs a log of torques, a fixed base and no contact", here)
     _check_columns(whole, recordings[0], here)
-    whole = _deciding_its_friction(whole, selection, warnings)
     known = {*recordings[0].series["position"], *(joint.name for joint in linkage.moved())}
     robot = whole
     if still := [joint.name for joint in whole.joints if joint.nv and joint.name not in known]:
@@ -66,18 +66,15 @@ def fit_by_simulation(
         check_is_passive(dynamics, segments.q[:, 0], segments.v, segments.logs, here)
     warnings += _about_actuators(robot, replay)
     is_left_out = np.arange(len(segments.q)) % FEWEST == FEWEST // 2
-    scalars = Scalars(list(_chosen(selection, replay, dynamics, segments, here)))
-    if not len(scalars):
-        raise InputError(
-            "there is nothing to fit: no joint is logged and nothing touches; is the ground missing?", here
-        )
-    posterior = _searched(replay, scalars, segments.part(~is_left_out), warnings, progress)
+    scalars, guess = chosen(selection, replay, dynamics, segments.part(~is_left_out).at_most(_GUESSED), here)
+    first = replay.errors_in(replay.run(robot, segments)[0], segments)[0]
+    sliding = [scalar.owner for scalar in scalars.each if scalar.kind == "contact_friction"]
+    whole, replay.robot = with_own_friction(whole, sliding, warnings), with_own_friction(robot, sliding, [])
+    posterior = _searched(replay, scalars, guess, segments.part(~is_left_out), warnings, progress)
     is_delay = [scalar.kind == "delay" for scalar in scalars.each] & ~posterior.is_kept
     posterior.values[is_delay] = (np.rint(posterior.values[is_delay] / replay.dt) * replay.dt).round(12)
-    (before, _), (after, said) = (
-        replay.run(r, segments) for r in (robot, robot_with(robot, scalars, posterior.values))
-    )
-    first, last = (replay.errors_in(runs, segments)[0] for runs in (before, after))
+    runs, said = replay.run(robot_with(replay.robot, scalars, posterior.values), segments)
+    last = replay.errors_in(runs, segments)[0]
     predictions = dict(_predictions(replay, segments, is_left_out, first, last))
     warnings += [
         *(f"in the replay of {message}" for message in said),
@@ -115,92 +112,6 @@ def _about_actuators(robot: Robot, replay: Replay) -> Iterator[str]:
         yield f"the inner states of {listed(stateful)} are not logged, and start at zero; a longer horizon errs less"
 
 
-def _deciding_its_friction(robot: Robot, selection: Selection, warnings: list[str]) -> Robot:
-    """Of two shapes the rougher decides, so a link needs priority over the scene for its own friction to show."""
-    description, roots = description_of(robot), np.cumsum(robot.shape.parents < 0)
-    moving = {roots[joint.index] for joint in robot.joints if joint.nv}
-    links = [link for link in robot.links if roots[link.index] in moving and _collides_freely(link)]
-    chosen = selection.owners("contact_friction", [link.name for link in links])
-    own = {roots[robot.link(name).index] for name in chosen}
-    others = [description.world, *(link for link in robot.links if roots[link.index] not in own)]
-    highest = max((shape.surface.priority for link in others for shape in link.collisions), default=None)
-    if highest is None:
-        return robot
-    names = [k.name for k in links if k.name in chosen and min(s.surface.priority for s in k.collisions) <= highest]
-    if names:
-        warnings.append(f"{listed(names)} got priority over the scene, whose friction would else count if it is higher")
-    return robot.with_links(names, priority=highest + 1) if names else robot
-
-
-def _collides_freely(link: Link) -> bool:
-    return any(shape.surface.contype or shape.surface.conaffinity for shape in link.collisions)
-
-
-def _chosen(
-    selection: Selection, replay: Replay, dynamics: Dynamics, segments: Segments, here: Source | None
-) -> Iterator[Scalar]:
-    robot, some = dynamics.robot, segments.at_most(100)
-    forces = replay.run(robot, some, ["contact_forces"])[0].contact_forces
-    is_touched = np.any(forces, axis=(0, 1, 3)) if forces is not None else np.zeros(len(robot.links), dtype=bool)
-    is_moved = np.zeros(len(robot.links) + 1, dtype=bool)
-    for link, parent in enumerate(robot.shape.parents):
-        is_moved[link] = is_moved[parent] or robot.joints[link].nv > 0
-    touched = [link.name for link in robot.links if is_touched[link.index] and is_moved[link.index] and link.collisions]
-    if (of_contacts := selection.asked(OF_CONTACTS)) and not touched:
-        raise InputError(
-            f"nothing touches in this log, so it cannot show {of_contacts[0]}; is the ground missing?", here
-        )
-    masses = ("inertia",) * selection.names_links
-    selection.complete((*LOSSES, *OF_ACTUATORS, "contact_friction", "restitution", *masses), ("inertia",))
-    for name, kind in selection.masses():
-        yield kinds.of_mass(robot, robot.link(name), kind)
-    yield from _losses(selection, replay, dynamics, some, here)
-    for kind in OF_ACTUATORS:
-        usual = [a.name for a in replay.commanded if _has(a, kind)]
-        for name in selection.owners(kind, usual):
-            if name not in [actuator.name for actuator in replay.commanded]:
-                raise InputError(f"the log has no '{name}.ctrl', so it cannot show '{name}.{kind}'", here)
-            yield kinds.of_actuator(robot, robot.actuator(name), kind)
-    sprung = selection.owners("contact_stiffness", touched)
-    sprung += [link.name for link in robot.links if any(s.surface.stiffness < np.inf for s in link.collisions)]
-    for kind in OF_CONTACTS:
-        usual = [name for name in touched if kind != "restitution" or name not in sprung]
-        for name in selection.owners(kind, usual):
-            if kind == "restitution" and name in sprung:
-                raise ValueError(f"a contact with a stiffness bounces by its damping; fit '{name}.contact_damping'")
-            if kind == "contact_damping" and name not in sprung:
-                raise ValueError(f"a rigid contact has nothing to damp; fit '{name}.contact_stiffness' too")
-            yield kinds.of_contact(robot, robot.link(name), kind)
-
-
-def _has(actuator: Actuator, kind: str) -> bool:
-    """Beside its gains, a servo's strength is only the limit of its force."""
-    gains = gains_of(actuator)
-    if kind == "strength":
-        has_limit, is_servo = np.isfinite(actuator.force_range).any() or actuator.motor, gains["kp"] or gains["kv"]
-        return bool(has_limit or not is_servo) and not (actuator.is_input or actuator.muscle)
-    return not actuator.is_input and (kind == "delay" or gains[kind] > 0)
-
-
-def _losses(
-    selection: Selection, replay: Replay, dynamics: Dynamics, segments: Segments, here: Source | None
-) -> Iterator[Scalar]:
-    """Each is scaled by the effort that the file's masses need for the logged motion."""
-    robot, q, step = dynamics.robot, segments.q[:, 0], segments.every * replay.dt
-    v = dynamics.difference(segments.q[:, :-1], segments.q[:, 1:]) / step
-    speeds = np.maximum(np.sqrt(np.mean(v**2, axis=(0, 1))), 0.1)
-    accelerations = np.maximum(np.abs(np.diff(v, axis=1, append=v[:, -1:])).mean(axis=(0, 1)) / step, 1.0)
-    inertias = dynamics.mass_matrix(q).mean(axis=0).diagonal()
-    efforts = inertias * accelerations + np.abs(dynamics.gravity_torque(q)).mean(axis=0) + 1e-9
-    usual = {"damping": efforts / speeds, "friction": efforts, "armature": inertias + 1e-12}
-    logged = [joint.name for joint in replay.joints if joint.nv == 1]
-    chosen = {kind: selection.owners(kind, logged) for kind in LOSSES}
-    for name in dict.fromkeys(name for names in chosen.values() for name in names):
-        if not (joint := robot.joint(name)).nv:
-            raise InputError(f"the log has no positions of {name!r}, so it cannot show its losses", here)
-        yield from (kinds.of_joint(joint, kind, usual[kind][joint.v_index]) for kind in LOSSES if name in chosen[kind])
-
-
 class _Groups:
     """The dofs whose errors are measured as one length: a joint's, or those that move or turn a free one."""
 
@@ -218,11 +129,16 @@ class _Groups:
 
 
 def _searched(
-    replay: Replay, scalars: Scalars, segments: Segments, warnings: list[str], progress: Callable[[float], object]
+    replay: Replay,
+    scalars: Scalars,
+    guess: Array,
+    segments: Segments,
+    warnings: list[str],
+    progress: Callable[[float], object],
 ) -> search.Posterior:
     groups = _Groups(replay.joints)
     travels = groups.sizes(replay.travels(segments), segments).mean(axis=0)
-    floors = _FINEST + _BEST_FIT * np.maximum(travels, 0.1 * travels.max())
+    travels = np.maximum(travels, 0.1 * travels.max()) + _FINEST / _BEST_FIT
     plan = [(min(count, len(segments.q)), iterations) for count, iterations in _ROUNDS]
     work = [_EXPLORED * (_GENERATIONS + 1) * 20, *(2 * len(scalars) * count * iterations for count, iterations in plan)]
     ends = np.cumsum([0, *work]) / (sum(work) + 4 * len(scalars) * plan[-1][0])
@@ -233,35 +149,45 @@ def _searched(
 
     def cost(points: Array) -> Array:
         sizes = groups.sizes(replay.errors(scalars, points, few), few)
-        return np.asarray(np.log(sizes.mean(axis=1) + floors) @ groups.weights / groups.weights.sum())
+        return np.asarray(np.log(sizes.mean(axis=1) + _BEST_FIT * travels) @ groups.weights / groups.weights.sum())
 
     few = segments.at_most(_EXPLORED)
-    point = search.explore(cost, scalars, _GENERATIONS, ticks(0, _GENERATIONS + 1))
+    starts = np.array([scalars.origin, scalars.within(scalars.point(guess))])
+    point = search.explore(cost, scalars, starts[cost(starts).argmin()], _GENERATIONS, ticks(0, _GENERATIONS + 1))
     for stage, (count, iterations) in enumerate(plan, 1):
-        residuals = _weighted(replay, scalars, point, segments.at_most(count), floors)
+        residuals = _weighted(replay, scalars, point, segments.at_most(count), travels)
         point, has_converged = search.refine(residuals, scalars, point, iterations, ticks(stage, iterations))
     if not has_converged:
         warnings.append("the search did not converge; fit fewer parameters, or start again from the fitted robot")
     if len(segments.q) > count:
         warnings.append(f"{count} segments spread over the log were enough for the fit; it has {len(segments.q)}")
-    return search.posterior(_weighted(replay, scalars, point, segments.at_most(count), floors), scalars, point)
+    return search.posterior(_weighted(replay, scalars, point, segments.at_most(count), travels), scalars, point)
 
 
-def _weighted(replay: Replay, scalars: Scalars, point: Array, segments: Segments, floors: Array) -> search.Residuals:
-    """Errors within a segment are far from independent, so each group in a segment counts as one measurement."""
+def _weighted(replay: Replay, scalars: Scalars, point: Array, segments: Segments, travels: Array) -> search.Residuals:
+    """Errors within a segment are far from independent, so each group in a segment counts as one measurement.
+
+    Cauchy's loss discounts the toss that lands on another face, and the arm that someone pushed. Where the noise is
+    slight, it would bend within a step of the differences, so there its weights stay as they are at this point.
+    """
     groups = _Groups(replay.joints)
     sizes = groups.sizes(replay.errors(scalars, point[None], segments)[0], segments)
-    noise, frames = np.maximum(np.quantile(sizes, 0.68, axis=0), floors), segments.is_logged.sum(axis=1)[:, None]
+    noise = np.maximum(np.quantile(sizes, 0.68, axis=0), _BEST_FIT * travels)
+    knee, frames = np.maximum(noise, _STRAIGHT * travels), segments.is_logged.sum(axis=1)[:, None]
+    weights = np.sqrt(groups.weights / frames) / noise * _cauchy(sizes / noise) / _cauchy(sizes / knee)
 
     def residuals(points: Array) -> Array:
         errors = replay.errors(scalars, points, segments)
-        # Cauchy's loss, for the toss that lands on another face, and the arm that someone pushed.
-        misfit = (groups.sizes(errors, segments) / noise) ** 2 / _OUTLYING + 1e-12
-        factors = np.sqrt(np.log1p(misfit) / misfit * groups.weights / frames) / noise
-        errors *= factors[..., None, groups.of_dofs]
+        errors *= (weights * _cauchy(groups.sizes(errors, segments) / knee))[..., None, groups.of_dofs]
         return errors.reshape(len(points), -1)
 
     return residuals
+
+
+def _cauchy(sizes: Array) -> Array:
+    """Return the factors that make the squares of errors of these sizes their loss."""
+    squares = sizes**2 / _OUTLYING + 1e-12
+    return np.asarray(np.sqrt(np.log1p(squares) / squares))
 
 
 def _predictions(

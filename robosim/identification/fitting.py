@@ -38,6 +38,7 @@ def identify(
     fit: Iterable[str] | None = None,
     links: Iterable[str] | None = None,
     *,
+    without: Iterable[str] = (),
     effort_scale: EffortScale = None,
     gravity_compensated: bool = False,
     horizon: float | None = None,
@@ -47,13 +48,15 @@ def identify(
     """Fit a robot to logs: by inverse dynamics if they have efforts and nothing touches, and else by simulation.
 
     A log is a `Trajectory`, or the path of a CSV or `.npz` file or of a bag. `fit` takes kinds, such as "friction", or
-    single parameters, such as "elbow.friction". `links` names those whose inertia is fitted: for a payload, the one
-    that holds it. `effort_scale` turns logged efforts or currents into N m or N: one factor, or one by joint name.
-    `gravity_compensated` says that the controller bears the file's weights and the log leaves that out. A simulation
-    runs for `horizon` seconds from each logged state. `progress` is called with the share that is done. The other
-    keywords are those of `Simulation`. Raises `ValueError` for a log that is too short, too still or in other units.
+    single parameters, such as "elbow.friction". Its default, and "all", leave out the kinds in `without`. `links` names
+    those whose inertia is fitted: for a payload, the one that holds it. `effort_scale` turns logged efforts or currents
+    into N m or N: one factor, or one by joint name. `gravity_compensated` says that the controller bears the file's
+    weights and the log leaves that out. A simulation runs for `horizon` seconds from each logged state. `progress` is
+    called with the share that is done. The other keywords are those of `Simulation`.
+
+    Raises `ValueError` for a log that is too short, too still or plainly in other units.
     """
-    settings, selection = settings_for(robot, **options), Selection(robot, fit, links)
+    settings, selection = settings_for(robot, **options), Selection(robot, fit, links, without)
     logs = [log] if isinstance(log, Trajectory | str | os.PathLike) else list(log)
     if not logs or not all(isinstance(one, Trajectory | str | os.PathLike) for one in logs):
         raise TypeError("identify takes a Trajectory or the path of a log, or a list of such")

@@ -75,7 +75,7 @@ class Replay:
             for one, time in zip(recordings, halfway, strict=True)
         ]
         self._dofs = [dof for joint in self.joints for dof in range(joint.v_index, joint.v_index + joint.nv)]
-        self._robot, self._heads = robot, list[str]()  # The further inputs of a motor belong to the actuator before.
+        self.robot, self._heads = robot, list[str]()  # The further inputs of a motor belong to the actuator before.
         for actuator in robot.actuators:
             self._heads.append(self._heads[-1] if actuator.is_input else actuator.name)
 
@@ -88,7 +88,7 @@ class Replay:
         errors, size = np.empty((len(points), *segments.is_logged.shape, len(self._dofs))), self._size(segments)
         for members in groups.values():
             own = scalars.values(np.median(points[members], axis=0))
-            robot = self._playable(robot_with(self._robot, scalars, own))
+            robot = self._playable(robot_with(self.robot, scalars, own))
             for chosen in np.array_split(members, min(len(members), 1 + len(members) * size // _NUMBERS_AT_ONCE)):
                 varied = variation_of(robot, scalars, own, np.repeat(values[chosen], len(segments.q), axis=0))
                 variation = replace(varied, action_delay=None)
@@ -115,14 +115,19 @@ class Replay:
         errors = self._space.difference(segments.q, runs.q.reshape(-1, *segments.q.shape))[..., self._dofs]
         return np.asarray(errors * segments.is_logged[..., None])
 
+    def commands(self, actuator: Actuator, segments: Segments, edges: Array) -> Array:
+        """Return an actuator's mean command between each two times of each segment (S×times)."""
+        index = self.commanded.index(actuator)
+        return _means([each[index] for each in self._commands], segments, edges)
+
     def travels(self, segments: Segments) -> Array:
         """Return how far each logged dof has come since its segment's start (S×F×dofs)."""
         steps = self._space.difference(segments.q[:, :-1], segments.q[:, 1:])[..., self._dofs]
         return np.pad(steps.cumsum(axis=1), ((0, 0), (1, 0), (0, 0)))
 
     def _size(self, segments: Segments) -> int:
-        inputs = len(self._robot.actuators) * bool(self.commanded) + self._robot.nv * bool(self.pushed)
-        return int(segments.is_logged.size * (segments.every * inputs + 8 * self._robot.nq))
+        inputs = len(self.robot.actuators) * bool(self.commanded) + self.robot.nv * bool(self.pushed)
+        return int(segments.is_logged.size * (segments.every * inputs + 8 * self.robot.nq))
 
     def _playable(self, robot: Robot) -> Robot:
         """Return the robot without what the inputs hold already: the filters, the delays and the clipping."""
@@ -145,10 +150,10 @@ class Replay:
             tau = tau.reshape(-1, steps, robot.nv)
         if self.commanded:
             ctrl = np.zeros((count, len(edges), steps, len(robot.actuators)))
-            for index, actuator in enumerate(self.commanded):
-                distinct, places = np.unique(delays[:, index], return_inverse=True)
-                commands = [each[index] for each in self._commands]
-                ctrl[..., actuator.index] = np.array([_means(commands, segments, edges - d) for d in distinct])[places]
+            for actuator, column in zip(self.commanded, delays.T, strict=True):
+                distinct, places = np.unique(column, return_inverse=True)
+                late = [self.commands(actuator, segments, edges - delay) for delay in distinct]
+                ctrl[..., actuator.index] = np.array(late)[places]
             ctrl = ctrl.reshape(-1, steps, len(robot.actuators))
         q, v = np.tile(segments.q[:, 0], (count, 1)), np.tile(segments.v, (count, 1))
         return rollout(

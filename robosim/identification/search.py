@@ -19,21 +19,21 @@ from robosim.spatial import Array
 Residuals = Callable[[Array], Array]
 
 _STEP = 0.02  # Of the differences. It spans the small jumps that sticking and impacts make.
-_REACH = 2.5  # The widths on either side of the file that the first search covers.
+_REACH = 2.5  # The widths on either side of its start that the first search covers.
 _INSIDE = 1e-2  # SciPy's first trust region would be as small as the way to a bound.
 _UNSEEN = 4.0  # The rise in χ² below which a change does not show.
-_ROUNDING = 1e-6  # Of the information in a sum of parameters, against that in each.
+_FAINT = 2e-5  # The information in a sum of parameters, against that in each, that the differences' own errors make.
 _IDENTIFIED, _NO_PRIOR = 0.2, 10.0
 
 
-def explore(cost: Residuals, scalars: Scalars, generations: int, tick: Callable[[], object]) -> Array:
-    """Return a rough point. All parameters of a kind move alike, which keeps the search small."""
+def explore(cost: Residuals, scalars: Scalars, start: Array, generations: int, tick: Callable[[], object]) -> Array:
+    """Return a rough point that is no worse than `start`. To keep the search small, a kind moves as one."""
     kinds = list(dict.fromkeys(scalar.kind for scalar in scalars.each))
     shares = np.array([[scalar.kind == kind for scalar in scalars.each] for kind in kinds]) * _REACH * scalars.widths
     ends = [
         (
-            max(((scalars.lower - scalars.origin)[own] / row[own]).min(), -1),
-            min(((scalars.upper - scalars.origin)[own] / row[own]).max(), 1),
+            max(((scalars.lower - start)[own] / row[own]).min(), -1),
+            min(((scalars.upper - start)[own] / row[own]).max(), 1),
         )
         for row, own in zip(shares, shares > 0, strict=True)
     ]
@@ -42,12 +42,12 @@ def explore(cost: Residuals, scalars: Scalars, generations: int, tick: Callable[
 
     def costs(shifts: Array) -> Array:
         tick()
-        points = scalars.within(scalars.origin + shifts.T @ shares)
+        points = scalars.within(start + shifts.T @ shares)
         return np.asarray(cost(points) + 1e-2 * np.mean(((points - scalars.origin) / scalars.widths) ** 2, axis=1))
 
     options = {"init": population, "maxiter": generations, "seed": 0, "polish": False, "tol": 0, "atol": 0.01}
     found = optimize.differential_evolution(costs, ends, vectorized=True, updating="deferred", **options)
-    return scalars.within(scalars.origin + found.x @ shares)
+    return scalars.within(start + found.x @ shares)
 
 
 def refine(
@@ -92,7 +92,7 @@ class Posterior(NamedTuple):
     def parameters(self) -> dict[str, Parameter]:
         scalars = self.scalars
         deviations = np.sqrt(self.covariance().diagonal()) * np.hypot(self.values, scalars.scales)
-        is_shown = np.sqrt(self.covariance(_NO_PRIOR).diagonal()) < _IDENTIFIED * np.minimum(scalars.widths, 1)
+        is_shown = np.sqrt(self.covariance(_NO_PRIOR).diagonal()) < _IDENTIFIED * np.minimum(scalars.widths, 1) ** 2
         columns = zip(scalars.each, self.values, deviations, is_shown & ~self.is_kept, self.is_kept, strict=True)
         return {
             scalar.name: Parameter(float(value), float(deviation), bool(shown), bool(kept), scalar.before, scalar.unit)
@@ -104,10 +104,15 @@ def posterior(residuals: Residuals, scalars: Scalars, point: Array) -> Posterior
     """Return what is known at the best point. What does not show goes back to the file's value."""
     # The jumps of a rough motion look like slopes. Those near the point and further out differ, so they drop out.
     inner = jacobian(residuals, scalars, point)
-    products = inner.T @ (2 * jacobian(residuals, scalars, point, 2 * _STEP) - inner)
+    outer = 2 * jacobian(residuals, scalars, point, 2 * _STEP) - inner
+    products = inner.T @ outer
+    # Where the two hardly agree, how a parameter trades against the others is noise too.
+    agreement = products.diagonal() / (np.linalg.norm(inner, axis=0) * np.linalg.norm(outer, axis=0) + 1e-300)
+    trust = np.clip(2 * agreement, 0.0, 1.0)
+    products *= np.where(np.eye(len(point)), trust > 0, np.outer(trust, trust))
     sizes = np.sqrt(np.abs(products.diagonal())) + 1e-9
     strengths, axes = np.linalg.eigh((products + products.T) / 2 / np.outer(sizes, sizes))
-    information = (axes * np.where(strengths > _ROUNDING, strengths, 0.0)) @ axes.T * np.outer(sizes, sizes)
+    information = (axes * np.where(strengths > _FAINT, strengths, 0.0)) @ axes.T * np.outer(sizes, sizes)
     is_kept, least = np.zeros(len(point), dtype=bool), np.sum(residuals(point[None]) ** 2)
     for index in np.flatnonzero(information.diagonal() * scalars.widths**2 < _UNSEEN):
         is_kept[index] = True

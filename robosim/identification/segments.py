@@ -54,7 +54,7 @@ def segments_of(
     longest = float(np.quantile(lengths, 0.9)) if len(pieces) >= FEWEST else 0.0
     steps = max(round(min(horizon, max(duration / (2 * FEWEST), min(longest, duration / FEWEST))) / dt), 1)
     every, space = max(steps // _FRAMES, 1), ConfigurationSpace(robot)
-    offsets, rows = np.arange(round(steps / every) + 1) * every * dt, []
+    offsets, rows = np.arange(max(round(steps / every), 2) + 1) * every * dt, []
     logged = [robot.joint(name) for name in recordings[0].series["position"]]
     for index, part in pieces:
         time = recordings[index].time[part]

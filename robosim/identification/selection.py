@@ -19,16 +19,22 @@ _KINDS = (*OF_MASSES, *LOSSES, *OF_ACTUATORS, *OF_CONTACTS, *OF_EFFORTS, "all")
 
 
 class Selection:
-    """Whole `kinds` of parameters, and those that are `named` singly, as pairs of a name and a kind."""
+    """Whole `kinds` of parameters, and those that are `named` singly, as pairs of a name and a kind.
 
-    def __init__(self, robot: Robot, fit: Iterable[str] | None, links: Iterable[str] | None) -> None:
-        self._robot, self._is_default = robot, fit is None
-        words = [word.rpartition(".") for word in ([fit] if isinstance(fit, str) else fit or ())]
-        for _, _, kind in words:
+    The default and "all" are `without` some kinds.
+    """
+
+    def __init__(
+        self, robot: Robot, fit: Iterable[str] | None, links: Iterable[str] | None, without: Iterable[str] = ()
+    ) -> None:
+        self._robot, self._is_default, self._without = robot, fit is None, {*_words(without)}
+        words = [word.rpartition(".") for word in _words(fit or ())]
+        for kind in (*(kind for _, _, kind in words), *self._without):
             if kind.lower() not in _KINDS:
                 raise unknown_name("kind of parameter", kind, _KINDS)
         self.kinds = {kind.lower() for name, _, kind in words if not name}
         self.named = list(dict.fromkeys((name, kind.lower()) for name, _, kind in words if name))
+        self._stated = {kind.lower() for _, _, kind in words}
         for name, kind in self.named:
             _check_owner(robot, name, kind)
         self.names_links, self.links = links is not None, fitted_links(robot, links)
@@ -37,12 +43,12 @@ class Selection:
 
     def asked(self, kinds: Sequence[str]) -> list[str]:
         """Return those of these kinds that were asked for, whole or singly."""
-        return [kind for kind in kinds if kind in self.kinds or any(kind == own for _, own in self.named)]
+        return [kind for kind in kinds if kind in self._stated]
 
     def complete(self, usual: Iterable[str], others: Iterable[str]) -> None:
         """Say what the default, and what "all", means for this log."""
         is_all = "all" in self.kinds
-        self.kinds |= {*(usual if is_all or self._is_default else ()), *(others if is_all else ())}
+        self.kinds |= {*(usual if is_all or self._is_default else ()), *(others if is_all else ())} - self._without
 
     def owners(self, kind: str, usual: Iterable[str]) -> list[str]:
         """Return the names for which a kind is fitted. Asked for whole, it stands for the `usual` ones."""
@@ -54,6 +60,10 @@ class Selection:
         usual, parts = [link.name for link in self.links], {"inertia": ("mass", *CENTER), "center": CENTER}
         pairs = {(n, part) for kind in OF_MASSES for n in self.owners(kind, usual) for part in parts.get(kind, (kind,))}
         return [pair for link in self._robot.links for kind in parts["inertia"] if (pair := (link.name, kind)) in pairs]
+
+
+def _words(given: Iterable[str]) -> list[str]:
+    return [given] if isinstance(given, str) else list(given)
 
 
 def _check_owner(robot: Robot, name: str, kind: str) -> None:

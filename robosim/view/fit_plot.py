@@ -1,9 +1,8 @@
-"""A picture of a fit: each joint's measured effort against the predicted ones."""
+"""A picture of a fit: each joint's measured effort or position against the predicted ones."""
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from robosim.description.phrases import effort_unit
 from robosim.diagnostics import printable
 from robosim.identification.results import Fit
 
@@ -14,10 +13,11 @@ def fit_figure(fit: Fit) -> Figure:
     """Return a row for each joint. The times that were left out of the fit are shaded."""
     figure = Figure(figsize=(11, _ROW_INCHES * len(fit.predictions) + 0.8), layout="constrained")
     rows = figure.subplots(len(fit.predictions), sharex=True, squeeze=False)[:, 0]
-    is_after_gap = np.r_[False, np.diff(fit.time) > 3 * np.median(np.diff(fit.time))]
+    leeway = 2.0 if fit.method == "efforts" else 0.01  # Each segment of a replay is a line of its own.
+    is_after_gap = np.r_[False, np.abs(np.diff(fit.time) / np.median(np.diff(fit.time)) - 1) > leeway]
     time = np.where(is_after_gap, np.nan, fit.time)
     for axes, (name, one) in zip(rows, fit.predictions.items(), strict=True):
-        unit, across = effort_unit(fit.robot.joint(name)), axes.get_xaxis_transform()
+        unit, across = one.unit, axes.get_xaxis_transform()
         axes.fill_between(fit.time, 0, 1, where=fit.is_left_out, transform=across, color="#eef0f4", label="left out")
         axes.plot(time, one.measured, color="#9aa1ab", linewidth=2.5, label="measured")
         axes.plot(time, one.before, color="#d98324", linestyle="--", label="file")

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import robosim
-from support.logs import arm, noisy_log, write_csv
+from support.logs import SERVO, arm, noisy_log, write_csv, write_servo_log
 
 
 @pytest.fixture
@@ -27,6 +27,18 @@ def test_what_urdf_cannot_hold_is_not_fitted_for_it(run, files):
     assert status == 0 and "URDF cannot hold armature" in text and ".armature" not in text
 
 
+def test_a_file_without_actuators_is_fitted_to_commands(run):
+    Path("bare.xml").write_text(re.sub("<actuator>.*</actuator>", "", SERVO))
+    write_servo_log("run.csv", "time,hinge,Hinge target")
+    status, text = run("identify", "bare.xml", "run.csv")
+    assert status == 2 and "--drives position" in text
+    status, text = run("identify", "bare.xml", "run.csv", "--drives", "position", "--out", "a.xml", "--plot", "a.svg")
+    (servo,) = robosim.load("a.xml").actuators
+    assert status == 0 and (servo.gain[0], servo.delay) == pytest.approx((3, 0.03), rel=0.08)
+    assert re.search(r"hinge\.damping .* not shown alone", text) and re.search(r"hinge\.kv .* not shown alone", text)
+    assert "replayed position" in text and "hinge: error" in Path("a.svg").read_text("utf-8")
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [
@@ -34,6 +46,9 @@ def test_what_urdf_cannot_hold_is_not_fitted_for_it(run, files):
         (["--fit", "Inertia, fricton"], "'friction'"),
         (["--link", "base"], "no joint moves 'base'"),
         (["--floating"], "needs a fixed base"),
+        (["--effort-scale", "2", "--effort-scale", "elbow=3"], "one factor"),
+        (["--effort-scale", "elbow=0"], "cannot be zero"),
+        (["--fit", "elbow.friction,forearm.restitution"], "--ground"),
         (["gone.mcap"], "gone.mcap: No such file"),
     ],
 )

@@ -52,7 +52,7 @@ def test_efforts_that_no_body_could_need_still_give_bodies_that_exist(tmp_path):
     fit = robosim.identify(arm(), write_csv(tmp_path / "a.csv", names, time, q, tau * [-1, 1, -1, 1, -1, 1]))
     assert all(map(can_exist, fit.robot.links))
     assert min(min(joint.damping, joint.friction, joint.armature) for joint in fit.robot.joints) >= 0
-    assert [warning[:23] for warning in fit.warnings] == ["the fit explains little"]
+    assert fit.warnings[-1].startswith("the fit explains little")
 
 
 @pytest.mark.parametrize("kind", ["loop", "mimic"])
@@ -80,6 +80,8 @@ def test_a_linkage_is_fitted_from_its_motor_alone(kind, tmp_path):
         (lambda t, q, tau: (t, np.degrees(q), tau), "degrees"),
         (lambda t, q, tau: (1000 * t, q, tau), r"time \[ms\]"),
         (lambda t, q, tau: (t, q, 1000 * tau), "must be in N m"),
+        (lambda t, q, tau: (t, q, tau / 9), "may be currents"),
+        (lambda t, q, tau: (t, q, -tau), "of the other sign"),
         (lambda t, q, tau: (t, q, 0 * tau), "all efforts are zero"),
         (lambda t, q, tau: (t, q), "no torques"),
     ],
@@ -88,6 +90,54 @@ def test_a_log_that_cannot_serve_says_why(spoil, message, tmp_path):
     names, *columns = noisy_log(arm(), 4.0)
     with pytest.raises(ValueError, match=rf"a\.csv.*{message}"):
         robosim.identify(arm(), write_csv(tmp_path / "a.csv", names, *spoil(*columns)))
+
+
+def test_a_coupled_wrist_and_offsets_are_pointed_out_and_then_fitted(tmp_path):
+    time, names = np.arange(0, 12, 0.01), [joint.name for joint in arm().joints if joint.nv]
+    q, v, a = waves(time, 6)
+    motor, offsets = np.array([0, 0, 0, 0, 1, 1]), np.array([0.8, -1.5, 0, 0, 0.3, 0])
+    tau = efforts(arm().with_joints(friction=0.5), q, v, a) + np.random.default_rng(0).normal(offsets, 0.05, q.shape)
+    log = write_csv(tmp_path / "a.csv", names, time, q, tau + np.outer(0.6 * v @ motor + np.sign(v @ motor), motor))
+    plain, whole = robosim.identify(arm(), log), robosim.identify(arm(), log, "all")
+    assert "'shoulder_pan'" in plain.warnings[0] and "1 × 'wrist_pitch' + 'wrist_turn'" in plain.warnings[1]
+    (tendon,) = whole.robot.tendons
+    assert (tendon.damping, tendon.friction, *tendon.coefficients) == pytest.approx((0.6, 1, 1, 1), rel=0.05)
+    assert whole.parameters["shoulder_pan.offset"].value == pytest.approx(0.8, rel=0.05)
+    assert whole.predictions["wrist_pitch"].error_after < plain.predictions["wrist_pitch"].error_after / 10
+
+
+def test_stray_samples_and_a_dropout_are_left_out_with_a_word(tmp_path):
+    names, time, q, tau = noisy_log(arm().with_joints(friction=1.2), 8.0)
+    q[500, 2], tau[700, 0], tau[1000:1030, 1] = 3276.7, -999.0, 0.0
+    fit = robosim.identify(arm(), write_csv(tmp_path / "a.csv", names, time, q, tau), ["friction", "damping"])
+    assert [joint.friction for joint in fit.robot.joints if joint.nv] == pytest.approx([1.2] * 6, rel=0.05)
+    assert "2 stray samples" in fit.warnings[0] and "row 502" in fit.warnings[0] and "not used" in fit.warnings[1]
+
+
+def test_currents_and_torques_without_gravity_count_once_that_is_stated(tmp_path):
+    names, time, q, tau = noisy_log(arm().with_joints(friction=1.2), 6.0)
+    currents = write_csv(tmp_path / "a.csv", names, time, q, tau / 9)
+    currents.write_text(currents.read_text().replace(".torque", ".current [A]"))
+    weightless = write_csv(tmp_path / "b.csv", names, time, q, tau - robosim.Dynamics(arm()).gravity_torque(q))
+    for log, cause, stated in (
+        (currents, "only the currents", {"effort_scale": dict.fromkeys(names, 9)}),
+        (weightless, "gravity_compensated", {"gravity_compensated": True}),
+    ):
+        with pytest.raises(ValueError, match=cause):
+            robosim.identify(arm(), log)
+        fit = robosim.identify(arm(), log, "elbow.friction", **stated)
+        assert list(fit.parameters) == ["elbow.friction"]
+        assert fit.robot.joint("elbow").friction == pytest.approx(1.2, rel=0.05)
+
+
+def test_a_single_mass_is_fitted_and_drawn_with_its_uncertainty(tmp_path):
+    log = write_csv(tmp_path / "a.csv", *noisy_log(arm().with_links("forearm", mass=3.0), 6.0))
+    fit = robosim.identify(arm(), log, ["forearm.mass", "forearm.center_z"])
+    mass, forearm = fit.parameters["forearm.mass"], fit.robot.link("forearm")
+    assert mass.is_identified and forearm.mass == pytest.approx(3.0, rel=0.01)
+    assert forearm.inertia == pytest.approx(arm().link("forearm").inertia * forearm.mass / mass.before)
+    drawn = fit.variation(2000, seed=1).mass_scale["forearm"] * forearm.mass
+    assert drawn.std() == pytest.approx(mass.uncertainty, rel=0.2)
 
 
 def test_the_exciting_motion_keeps_to_the_limits_and_shows_more_than_a_plain_sweep():

@@ -74,8 +74,8 @@ def named_number(option: str, words: list[str] | None) -> dict[str, float]:
 
 
 @dataclass(frozen=True)
-class Physics:
-    """The flags for `Simulation`'s options."""
+class Stepping:
+    """The flags for `Simulation`'s options, but for gravity."""
 
     dt: Annotated[
         float | None, typer.Option(metavar="S", help="The length of a step. Default: the file's, else its format's.")
@@ -86,9 +86,6 @@ class Physics:
     ] = None
     integrator: Annotated[
         Integrator | None, typer.Option(help="rk4 is slower, and far more exact for smooth motion.")
-    ] = None
-    gravity: Annotated[
-        str | None, typer.Option(metavar="X,Y,Z", help="In m/s². Default: the file's, else 0,0,-9.81.")
     ] = None
     disable: Annotated[list[Feature] | None, typer.Option(help="Leave this out. May be repeated.")] = None
     self_collision: Annotated[
@@ -109,6 +106,15 @@ class Physics:
             "constraint_model": str,
         }
         return cast("SimulationOptions", given | {name: convert[name](given[name]) for name in convert.keys() & given})
+
+
+@dataclass(frozen=True)
+class Physics(Stepping):
+    """The flags for all of them."""
+
+    gravity: Annotated[
+        str | None, typer.Option(metavar="X,Y,Z", help="In m/s². Default: the file's, else 0,0,-9.81.")
+    ] = None
 
 
 @dataclass(frozen=True)
