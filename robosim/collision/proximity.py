@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from robosim.collision.overlapping import always_overlapping, mostly_within
+from robosim.collision.overlapping import always_overlapping, built_close
 from robosim.collision.probe import Nearest, Pairs, Probe, link_name
 from robosim.description import WORLD
 from robosim.kernels.queries.distances import find_collision
@@ -40,7 +40,7 @@ class Proximity:
         self._allowed = self.probe.allowed_pairs()
         self._idle: list[Probe] = []
         self._shifts: Array | None = None
-        self._close = 0.0, set[tuple[int, int]]()
+        self._close = 0.0, self._allowed[:0]
 
     @cached_property
     def overlap(self) -> set[tuple[int, int]]:
@@ -52,10 +52,10 @@ class Proximity:
         links = np.sort(self.probe.links[self._allowed], axis=1).tolist()
         return np.compress([tuple(pair) not in self.overlap for pair in links], self._allowed, axis=0)
 
-    def mostly_within(self, margin: float) -> set[tuple[int, int]]:
+    def built_close(self, margin: float) -> Pairs:
         with self.probe.lock:
             if self._close[0] != margin:
-                self._close = margin, mostly_within(self.probe, self.pairs, margin)
+                self._close = margin, built_close(self.probe, self.pairs, margin)
             return self._close[1]
 
     def shift_mocaps(self, shifts: Array) -> None:
@@ -65,6 +65,9 @@ class Proximity:
 
     def between(self, q: Array, first: str, second: str) -> Nearest:
         """Measure between any two links."""
+        return self._nearest(q, self.pairs_between(first, second), 1e100)[0]
+
+    def pairs_between(self, first: str, second: str) -> Pairs:
         ones, others = (self._geoms_of(name) for name in (first, second))
         pairs = np.stack(np.meshgrid(ones, others), axis=-1).reshape(-1, 2)
         kinds, radii = (self.probe.flat.tables.values("Solid", field)[pairs] for field in ("kind", "radius"))
@@ -74,7 +77,7 @@ class Proximity:
                 f"{first!r} and {second!r} have only planes and fixed concave meshes, which are not compared; "
                 "with_concave_shapes(link, concave=False) gives a link its hulls"
             )
-        return self._nearest(q, pairs, 1e100)[0]
+        return np.asarray(pairs)
 
     def within(self, q: Array, distance: float) -> list[Nearest]:
         return self._nearest(q, self.pairs, distance)

@@ -30,6 +30,7 @@ from robosim.trajectory.logs.recording import Recording
 _SHORTEST, _FEWEST = 2.0, 40  # In seconds and in averaged samples, once the ends are cut off.
 _LEAST_TRAVEL = 0.01  # In radians, or lengths of the robot.
 _PARTS, _LEFT_OUT = 20, (2, 7, 12, 17)
+_SEARCHED = 2000  # Averaged samples.
 _POOR = 0.5  # The share of an effort's spread that a sound fit leaves at most.
 
 
@@ -114,6 +115,8 @@ def _unmodelled(
     is_asked = "transmission" in selection.kinds
     if not (is_asked or selection.kinds >= {"damping", "friction"}):
         return []
+    blocks = np.arange(len(equations.time)) // (_SEARCHED // 20)  # Of a long log, some stretches are enough.
+    equations = equations.part(blocks % (1 + len(blocks) // _SEARCHED) == 0)
     leftover = Leftover(System(equations, unknowns, joints), equations)
     offsets = with_offsets(leftover, joints)
     motors = shared_motors(robot, leftover, equations, joints)

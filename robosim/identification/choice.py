@@ -18,7 +18,7 @@ from robosim.model.core import description_of
 from robosim.robot import Robot
 from robosim.spatial import Array
 
-_USUAL = (*LOSSES, *OF_ACTUATORS, "contact_friction", "restitution")
+_USUAL = (*LOSSES, *OF_ACTUATORS, "contact_friction")
 
 
 def chosen(
@@ -29,7 +29,9 @@ def chosen(
     if (of_contacts := selection.asked(OF_CONTACTS)) and not touched:
         problem = f"nothing touches in this log, so it cannot show {of_contacts[0]}"
         raise InputError(f"{problem}; is ground=True or --ground missing?", here)
-    selection.complete((*_USUAL, *["inertia"] * selection.names_links), ["inertia"])
+    is_thrown = not (replay.commanded or replay.pushed)
+    usual = (*_USUAL, *["inertia"] * selection.names_links, *["restitution"] * is_thrown)
+    selection.complete(usual, ["inertia", "restitution"])
     of_actuators = list(_of_actuators(selection, replay, robot, here))
     guesses = guesses_for(replay, dynamics, segments, {scalar.name for scalar in of_actuators})
     each = [

@@ -15,6 +15,7 @@ from robosim.identification.unknowns import Unknowns
 from robosim.spatial import Array
 
 _BLOCK = 0.03  # s
+_LONG = 3000  # Blocks.
 _NUMBERS_AT_ONCE = 1_000_000
 
 
@@ -78,5 +79,6 @@ def equations_of(
             parts = *(rate[:, rows] for rate in rates), times(carrying, weights), inertial
             yield [block_means(values, count) for values in (*sides, *parts)]
 
-    means = (np.concatenate(parts) for parts in zip(*pieces(), strict=True))
-    return Equations(*((values[:-2] + 2 * values[1:-1] + values[2:]) / 4 for values in means))
+    # Neighbouring means overlap by half, so a long log loses little with every second one.
+    means, step = map(np.concatenate, zip(*pieces(), strict=True)), 1 + (len(positions) > _LONG * count)
+    return Equations(*((values[:-2:step] + 2 * values[1:-1:step] + values[2::step]) / 4 for values in means))

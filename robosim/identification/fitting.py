@@ -52,7 +52,8 @@ def identify(
     those whose inertia is fitted: for a payload, the one that holds it. `effort_scale` turns logged efforts or currents
     into N m or N: one factor, or one by joint name. `gravity_compensated` says that the controller bears the file's
     weights and the log leaves that out. A simulation runs for `horizon` seconds from each logged state. `progress` is
-    called with the share that is done. The other keywords are those of `Simulation`.
+    called with the share that is done. The other keywords are those of `Simulation`, but `self_collision` is off
+    unless it is given.
 
     Raises `ValueError` for a log that is too short, too still or plainly in other units.
     """
@@ -70,6 +71,8 @@ def identify(
         warnings.append(f"logs with fewer than {_FEWEST_SAMPLES} samples were skipped: {is_usable.count(False)}")
         recordings = [one for one in recordings if len(one.time) >= _FEWEST_SAMPLES]
     dynamics, report = Dynamics(robot, settings.gravity), progress or (lambda _: None)
+    if options.get("self_collision") is None:  # Real links pass each other where their coarser shapes would not.
+        options["self_collision"] = False
     linkage = _linkage_of(dynamics, recordings)
     if is_simulated := _needs_simulation(robot, recordings, selection, settings.ground):
         _drop_commanded_efforts(robot, recordings)

@@ -5,6 +5,7 @@ noise (C×m).
 """
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from robosim.spatial import Array
 Residuals = Callable[[Array], Array]
 
 _STEP = 0.02  # Of the differences. It spans the small jumps that sticking and impacts make.
+_MANY = 12  # Parameters, from which on the search saves half of the differences.
 _REACH = 2.5  # The widths on either side of its start that the first search covers.
 _INSIDE = 1e-2  # SciPy's first trust region would be as small as the way to a bound.
 _UNSEEN = 4.0  # The rise in χ² below which a change does not show.
@@ -56,12 +58,17 @@ def refine(
     """Return the nearest minimum of the squared residuals and changes to the file, and whether it was reached."""
     start = np.clip(start, scalars.lower + _INSIDE, scalars.upper - _INSIDE)
 
-    def errors(step: Array) -> Array:
+    @lru_cache(maxsize=1)
+    def at(step: tuple[float, ...]) -> Array:
         tick()
-        return np.asarray(np.r_[residuals((start + step)[None])[0], (start + step - scalars.origin) / scalars.widths])
+        return np.asarray(residuals((start + step)[None])[0])
+
+    def errors(step: Array) -> Array:
+        return np.asarray(np.r_[at(tuple(step)), (start + step - scalars.origin) / scalars.widths])
 
     def slopes(step: Array) -> Array:
-        return np.vstack([jacobian(residuals, scalars, start + step), np.diag(1 / scalars.widths)])
+        middle = at(tuple(step)) if len(start) > _MANY else None
+        return np.vstack([jacobian(residuals, scalars, start + step, middle=middle), np.diag(1 / scalars.widths)])
 
     bounds = scalars.lower - start, scalars.upper - start
     found = optimize.least_squares(errors, 0 * start, slopes, bounds, ftol=1e-3, xtol=1e-3, max_nfev=iterations)
@@ -69,8 +76,13 @@ def refine(
     return start + found.x, bool(found.status > 0 or gain < len(start))
 
 
-def jacobian(residuals: Residuals, scalars: Scalars, point: Array, step: float = _STEP) -> Array:
-    """Return the residuals' slopes (m×n) by central differences, as far as the bounds allow."""
+def jacobian(
+    residuals: Residuals, scalars: Scalars, point: Array, step: float = _STEP, middle: Array | None = None
+) -> Array:
+    """Return the residuals' slopes (m×n) by central differences, or by forward ones from those in the `middle`."""
+    if middle is not None:
+        steps = np.where(point + step < scalars.upper, step, -step)
+        return np.asarray((residuals(point + np.diag(steps)) - middle).T / steps)
     ahead, behind = (scalars.within(point + sign * step * np.eye(len(point))) for sign in (1, -1))
     slopes = residuals(ahead)
     slopes -= residuals(behind)

@@ -1,10 +1,12 @@
 """Even, smooth samples of positions and their rates, from a log's uneven and noisy ones."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy import signal
-from scipy.interpolate import CubicSpline, make_interp_spline
+from scipy.interpolate import CubicSpline
 from scipy.ndimage import maximum_filter1d
 
 from robosim.spatial import Array
@@ -40,14 +42,12 @@ def block_means(values: Array, count: int) -> Array:
 
 def _filtered(time: Array, positions: Array, efforts: Array) -> Stretch:
     even, step = np.linspace(time[0], time[-1], len(time), retstep=True)
-    positions, efforts = (make_interp_spline(time, values, k=1)(even) for values in (positions, efforts))
+    positions, efforts = (_by_column(partial(np.interp, even, time), values) for values in (positions, efforts))
     rate = 1 / float(step)
     cutoff, noise = _bandwidth(positions, rate)
-    smooth = signal.sosfiltfilt(signal.butter(4, cutoff, fs=rate, output="sos"), positions, axis=0)
-    speeds, accelerations = np.empty_like(smooth), np.empty_like(smooth)
-    for index, column in enumerate(smooth.T):  # The spline of all at once would take twenty times their memory.
-        curve = CubicSpline(even, column)
-        speeds[:, index], accelerations[:, index] = curve(even, 1), curve(even, 2)
+    smooth = _by_column(partial(signal.sosfiltfilt, signal.butter(4, cutoff, fs=rate, output="sos")), positions)
+    speeds = _by_column(lambda column: CubicSpline(even, column)(even, 1), smooth)
+    accelerations = _by_column(lambda column: CubicSpline(even, column)(even, 2), smooth)
     speed_noise = 2 * np.pi * np.sqrt(noise * cutoff**3 / 3)
     is_still = np.ptp(smooth, axis=0) < 4 * _CLEARLY * np.sqrt(noise * cutoff) + 1e-9
     speeds[(np.abs(speeds) < _CLEARLY * speed_noise + 1e-5) & _is_slow_around(speeds, speed_noise, rate)] = 0.0
@@ -59,6 +59,11 @@ def _filtered(time: Array, positions: Array, efforts: Array) -> Stretch:
     )
 
 
+def _by_column(change: Callable[[Array], Array], values: Array) -> Array:
+    """SciPy would take many times the memory of a long log for all columns at once."""
+    return np.apply_along_axis(change, 0, values)
+
+
 def _is_slow_around(speeds: Array, noise: Array, rate: float) -> Array:
     """Tell a rest from a mere turn, through which the sign of the speed is still the best guess."""
     return np.asarray(maximum_filter1d(np.abs(speeds), 1 + round(_REST * rate), axis=0) < 2 * _CLEARLY * noise + 1e-4)
@@ -67,7 +72,8 @@ def _is_slow_around(speeds: Array, noise: Array, rate: float) -> Array:
 def _bandwidth(positions: Array, rate: float) -> tuple[float, Array]:
     """Return a frequency above which all joints show only noise, and each one's density of that noise."""
     length = min(len(positions), max(round(4 * rate), _FEWEST_SAMPLES))
-    frequencies, density = signal.welch(positions, rate, ("kaiser", 12.0), length, axis=0)
+    spectra = [signal.welch(column, rate, ("kaiser", 12.0), length) for column in positions.T]
+    frequencies, density = spectra[0][0], np.column_stack([own for _, own in spectra])
     noise = np.median(density[len(density) // 2 :], axis=0)
     highest = frequencies[(density > 20 * noise).any(axis=1)].max(initial=0.0)
     return min(max(2 * highest, _LOWEST_CUTOFF), _HIGHEST_CUTOFF, 0.4 * rate), noise

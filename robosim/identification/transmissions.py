@@ -43,7 +43,7 @@ class Leftover:
     def gain(self, columns: Array, joints: Sequence[int]) -> float:
         """Return the share of these joints' squared errors that columns (n×k×c) explain; 0 if that is but little."""
         weighted = self._weighted(columns)
-        explained = weighted @ optimize.lsq_linear(weighted.T @ weighted, weighted.T @ self.errors, (0, np.inf)).x
+        explained = weighted @ optimize.nnls(weighted, self.errors)[0]
         sizes = np.sqrt(np.mean(explained.reshape(self._shape) ** 2, axis=0)) / self._weights
         if (sizes < _NOTICEABLE * self._spreads).all():
             return 0.0

@@ -106,9 +106,9 @@ def test_a_coupled_wrist_and_offsets_are_pointed_out_and_then_fitted(tmp_path):
     assert whole.predictions["wrist_pitch"].error_after < plain.predictions["wrist_pitch"].error_after / 10
 
 
-def test_stray_samples_and_a_dropout_are_left_out_with_a_word(tmp_path):
+def test_stray_samples_and_a_knock_are_left_out_with_a_word(tmp_path):
     names, time, q, tau = noisy_log(arm().with_joints(friction=1.2), 8.0)
-    q[500, 2], tau[700, 0], tau[1000:1030, 1] = 3276.7, -999.0, 0.0
+    q[500, 2], tau[700, 0], tau[1000:1030, 1] = 3276.7, -999.0, 15.0
     fit = robosim.identify(arm(), write_csv(tmp_path / "a.csv", names, time, q, tau), ["friction", "damping"])
     assert [joint.friction for joint in fit.robot.joints if joint.nv] == pytest.approx([1.2] * 6, rel=0.05)
     assert "2 stray samples" in fit.warnings[0] and "row 502" in fit.warnings[0] and "not used" in fit.warnings[1]

@@ -8,7 +8,7 @@ on entries that are zero for it and present only for its neighbours.
 from collections.abc import Sequence
 from typing import Any, cast
 
-from robosim.kernels.language.arithmetic import sin_cos
+from robosim.kernels.language.arithmetic import maximum, minimum, select, sin_cos
 from robosim.kernels.language.declarations import ONE_WORLD, Lanes, Real, Table, formula, item_of, kernel
 from robosim.kernels.language.lanes import pick
 from robosim.kernels.language.memory import Span, part
@@ -21,6 +21,12 @@ _CHUNK = 4
 def padded(count: int) -> int:
     """Return the room that `count` entries need."""
     return (count + _CHUNK - 1) & -_CHUNK
+
+
+@formula
+def with_padding(table: Table[Real]) -> Table[Real]:
+    span = cast(Span, table)
+    return Span(span.item, span.lanes, span.address, padded(span.count))
 
 
 @formula
@@ -70,6 +76,45 @@ def inner(a: Table[Real], b: Table[Real]) -> Real:
 
 
 @kernel
+def four_inners(a: Table[Real], w: Table[Real], x: Table[Real], y: Table[Real], z: Table[Real]) -> tuple[Real, ...]:
+    """Do `inner` with each of four tables, in one pass."""
+    count, first, second, third, fourth = len(a), 0.0, 0.0, 0.0, 0.0
+    for index in range(len(chunks(a, count))):
+        entry = chunks(a, count)[index]
+        first, second = first + entry * chunks(w, count)[index], second + entry * chunks(x, count)[index]
+        third, fourth = third + entry * chunks(y, count)[index], fourth + entry * chunks(z, count)[index]
+    if _is_in_lanes(a):
+        return first, second, third, fourth
+    return _sum_of_chunk(first), _sum_of_chunk(second), _sum_of_chunk(third), _sum_of_chunk(fourth)
+
+
+@formula
+def numbers_of(table: Table[Any]) -> Table[Real]:
+    """Return a table of plain records that hold one float each, as one of reals."""
+    return Span(item_of(Real), ONE_WORLD, cast(Span, table).address, cast(Span, table).count)
+
+
+@kernel
+def highest_sum(x: Table[Real], a: float, y: Table[Real], b: float, z: Table[Real], c: float) -> int:
+    """Return the first place at which a x + b y + c z is highest, in one world. The length is a multiple of four."""
+    count, best, highest = len(x), 0.0, -1e300
+    for index in range(len(chunks(x, count))):
+        total = chunks(x, count)[index] * a + chunks(y, count)[index] * b + chunks(z, count)[index] * c
+        best, highest = select(total > highest, float(index), best), maximum(total, highest)
+    return int(_place_of_highest(best, highest))
+
+
+@formula
+def _place_of_highest(chunk: Real, heights: Real) -> Real:
+    if not isinstance(cast(Any, heights), Symbol):
+        return chunk
+    top = maximum(maximum(pick(heights, 0), pick(heights, 2)), maximum(pick(heights, 1), pick(heights, 3)))
+    starts = select(heights == top, _CHUNK * chunk, 1e300)
+    a, b, c, d = (pick(starts, lane) + lane for lane in range(_CHUNK))
+    return minimum(minimum(a, c), minimum(b, d))
+
+
+@kernel
 def inner_at(places: Table[int], a: Table[Real], b: Table[Real]) -> Real:
     """Do `inner` for an `a` that is zero but at these rising places. Lanes visit only those."""
     if not _is_in_lanes(a):
@@ -108,6 +153,21 @@ def clear(target: Table[Real]) -> None:
 def copy(target: Table[Real], source: Table[Real]) -> None:
     for index in range(len(chunks(source, len(source)))):
         chunks(target, len(source))[index] = chunks(source, len(source))[index]
+
+
+@kernel
+def scale(target: Table[Real], factor: Real) -> None:
+    entries = chunks(target, len(target))
+    for index in range(len(entries)):
+        entries[index] *= factor
+
+
+@kernel
+def rotate_pair(first: Table[Real], second: Table[Real], cosine: Real, sine: Real) -> None:
+    """Apply a Givens rotation."""
+    a, b = chunks(first, len(first)), chunks(second, len(first))
+    for index in range(len(a)):
+        a[index], b[index] = a[index] * cosine - b[index] * sine, a[index] * sine + b[index] * cosine
 
 
 @kernel
