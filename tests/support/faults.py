@@ -341,6 +341,8 @@ MEANT = [
         "LIM017",
         urdf("<dynamics", '<safety_controller soft_lower_limit="-11" soft_upper_limit="12" k_velocity="9"/><dynamics'),
     ),
+    ("LIM014", urdf('lower="-3" upper="3"', 'lower="-20" upper="20"')),
+    ("LIM021", urdf(TWIST, TWIST.replace("revolute", "continuous").split("lower")[0] + 'effort="0" velocity="0"/>')),
     ("LIM030", urdf(LUFF, 'lower="0.07" upper="1.9"')),
     ("LIM030", urdf('lower="-3" upper="3"', 'lower="0.82" upper="5.463"')),
     ("INE013", _hook_with(1e-6, 'ixx="1e-9" iyy="1e-9" izz="9e-9"')),

@@ -56,6 +56,7 @@ def zero_effort_or_velocity(subject: Subject) -> Iterator[Problem]:
 
     Exporters write zero where nothing was entered. A joint that a mimic or a loop moves may have zero effort. It is
     only a note where every effort is zero in a file that is only for kinematics: makers often do not publish them.
+    So are two zeros on a continuous joint, unless the file has a block for a simulator.
 
         Bad:  <limit lower="-1" upper="1" effort="0" velocity="0"/>
         Good: <limit lower="-1" upper="1" effort="12" velocity="2"/>
@@ -67,7 +68,9 @@ def zero_effort_or_velocity(subject: Subject) -> Iterator[Problem]:
             units = {"effort": effort_unit(joint), "velocity": f"{position_unit(joint)}/s"}
             message = f"the {' and '.join(zero)} {'limit is' if len(zero) == 1 else 'limits are'} 0"
             hint = f"give the drive's rating, in {' and '.join(units[name] for name in zero)}"
-            yield _problem(joint, message, hint, _aspect_of(zero), is_note=has_no_efforts and zero == ["effort"])
+            is_blank = len(zero) == 2 and joint.upper - joint.lower == math.inf and not subject.is_for_a_simulator
+            is_note = is_blank or (has_no_efforts and zero == ["effort"])
+            yield _problem(joint, message, hint, _aspect_of(zero), is_note)
 
 
 @rules.rule("LIM022", Severity.WARNING, once=True)

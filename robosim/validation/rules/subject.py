@@ -153,10 +153,15 @@ class Subject:
         return any(finding.code == codes.ABSENT_PACKAGE.code for finding in self.reading.findings)
 
     @cached_property
-    def is_for_kinematics(self) -> bool:
-        """Whether the file has no block for a simulator, and hardly a link with an inertia of its own."""
+    def is_for_a_simulator(self) -> bool:
+        """Whether the file has a block for one, or is in a format that only they read."""
         root = self.reading.root
-        if root is None or self.reading.format == "mjcf" or any(node.tag in _FOR_SIMULATORS for node in root.walk()):
+        return root is None or self.reading.format == "mjcf" or any(node.tag in _FOR_SIMULATORS for node in root.walk())
+
+    @cached_property
+    def is_for_kinematics(self) -> bool:
+        """Whether the file is not for a simulator, and has hardly a link with an inertia of its own."""
+        if self.is_for_a_simulator:
             return False
         weighed = [link for link in self.links if link.mass > 0]
         are_copies = len(weighed) > 3 and len({(link.mass, link.inertia.tobytes()) for link in weighed}) == 1

@@ -20,7 +20,8 @@ def degrees_for_radians(subject: Subject) -> Iterator[Problem]:
 
     URDF takes radians, and so does MJCF after `<compiler angle="radian"/>`. A limit of 90 allows fourteen turns.
     Ranges that end on multiples of π pass. So do those of up to two turns each way, unless they are whole
-    numbers from 10 up and differ from the other joints'.
+    numbers from 10 up and differ from the other joints'. ±10 and ±20 are often written to be out of the way, and get
+    a note.
 
         Bad:  <limit lower="-90" upper="90" effort="20" velocity="2"/>
         Good: <limit lower="-1.5708" upper="1.5708" effort="20" velocity="2"/>
@@ -37,7 +38,9 @@ def degrees_for_radians(subject: Subject) -> Iterator[Problem]:
         if widest > 4 * math.pi + 0.1 or (all(end == round(end) for end in ends) and not are_all_alike):
             message = f"the range {range_of(joint)} reaches {widest / math.tau:.3g} turns, and looks like degrees"
             in_radians = span(math.radians(joint.lower), math.radians(joint.upper))
-            problems.append(range_problem(joint, message, f"in radians it is {in_radians}"))
+            is_wide_open = -joint.lower == joint.upper and joint.upper in (10, 20)
+            problem = range_problem(joint, message, f"in radians it is {in_radians}")
+            problems.append(problem._replace(is_note=is_wide_open))
     if subject.reading.format == "mjcf" and len(problems) == sum(widest_end(joint) > 0 for joint in turning) > 1:
         problems = _blamed_on_the_compiler(subject, problems, "degree")
     yield from problems
