@@ -13,6 +13,7 @@ from robosim.collision.rays import RayHits, around, ground_heights, raycast
 from robosim.diagnostics import unknown_name
 from robosim.dynamics.evaluation import ORIGIN
 from robosim.dynamics.imu import ImuReading
+from robosim.kernels.records.scene import Geom
 from robosim.kernels.records.world import Reading
 from robosim.kernels.workspace import Workspace
 from robosim.runtime.arguments import exactly, rows_of
@@ -39,7 +40,11 @@ class Wrench(NamedTuple):
 class Readings(Worlds):
     """Each is of the present state, with the forces of the step that would come next, and changes nothing."""
 
-    __slots__ = ()
+    __slots__ = ("_sensors",)
+
+    def __init__(self, model: SteppingModel, fields: dict[str, Array]) -> None:
+        super().__init__(model, fields)
+        self._sensors = {name: (fields["sensordata"][..., at], bits) for name, (at, bits) in model.sensors.items()}
 
     @abstractmethod
     def _read(self, wanted: int) -> None:
@@ -116,11 +121,13 @@ class Readings(Worlds):
 
     def sensor(self, name: str) -> Array:
         """Return one sensor's part of `sensordata`."""
-        if (sensor := self._model.sensors.get(name)) is None:
-            raise unknown_name("sensor", name, self._model.sensors)
+        try:
+            view, wanted = self._sensors[name]
+        except KeyError:
+            raise unknown_name("sensor", name, self._sensors) from None
         with self._lock:
-            self._read(self._felt(sensor[1]) if self._is_pushed else sensor[1])
-            return self._fields["sensordata"][..., sensor[0]].copy()
+            self._read(self._felt(wanted) if self._is_pushed else wanted)
+            return view.copy()
 
     def joint_wrench(self, name: str) -> Wrench:
         """Return what a joint's parent exerts on its child, at the joint and in its axes on the child's side.
@@ -178,13 +185,16 @@ class Readings(Worlds):
         forces = (found["impulse"][..., lane] + found["earlier_impulse"][..., lane]) / self.dt
         twists = found["twist"][..., lane] / self.dt
         gaps, slops, pushes = found["gap"][:, 0, lane].tolist(), found["slop"].tolist(), map(any, forces.tolist())
+        ones, others = (workspace.index_of(Geom, found[side]).tolist() for side in ("first", "second"))
+        shape_names = self._model.flat.shape_names
         for k, (first, second) in enumerate(links_of_contacts(workspace, found)):
             if next(pushes) or gaps[k] < 0.5 * slops[k]:
-                vectors = normals[k], forces[k], twists[k]
+                vectors, shapes = (normals[k], forces[k], twists[k]), (shape_names[ones[k]], shape_names[others[k]])
                 if first >= second:  # The world, or else the earlier link, always comes first.
                     first, second, vectors = second, first, (-vectors[0], -vectors[1], -vectors[2])
+                    shapes = shapes[1], shapes[0]
                 names = link_name(robot, first), link_name(robot, second)
-                contacts.append(Contact(names, positions[k], *vectors, max(0.0, -gaps[k])))
+                contacts.append(Contact(names, positions[k], *vectors, max(0.0, -gaps[k]), shapes))
         return contacts
 
 
