@@ -13,7 +13,7 @@ from robosim.control.frames import checked_place, joints_above, link_of, offset,
 from robosim.control.support import Support
 from robosim.control.targets import JointTarget, Setpoint, sampled
 from robosim.description.topology import subtree_of
-from robosim.kernels.control import task_space as laws
+from robosim.kernels.control import task_space
 from robosim.kernels.records.control import Need
 from robosim.kernels.structs import Struct
 from robosim.robot import Robot
@@ -34,7 +34,7 @@ class OperationalSpace(Controller):
     start. `kp` (1/s²) and `kd` (1/s) default to critical damping. `joints` are those to push.
     """
 
-    _law = laws.operational_space
+    _law = task_space.operational_space
 
     def __init__(
         self,
@@ -100,10 +100,14 @@ class OperationalSpace(Controller):
         struct, (place, velocity, acceleration) = binding.struct, self._setpoint(binding.sim.time)
         if struct["task_size"] != (size := len(velocity)):
             struct.set(task_size=size, turns=np.tile(np.eye(size), (2, 1)))
-        struct.set(place=flat_pose(place) if size == 6 else (*_UNTURNED, *place), lacks_place=False)
-        for field, rates in (("place_velocity", velocity.tolist()), ("place_acceleration", acceleration.tolist())):
-            struct.set(**{field: (*(rates[3:] or (0, 0, 0)), *rates[:3])})
-        return struct.set(is_place_sampled=callable(self._target))
+        v, a = (rates.tolist() + [0.0] * (6 - size) for rates in (velocity, acceleration))
+        return struct.set(
+            place=flat_pose(place) if size == 6 else _UNTURNED + place.tolist(),
+            place_velocity=v[3:] + v[:3],
+            place_acceleration=a[3:] + a[:3],
+            is_place_sampled=callable(self._target),
+            lacks_place=False,
+        )
 
     def _setpoint(self, time: float) -> Setpoint:
         if callable(self._target):
