@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import signal
 from scipy.interpolate import CubicSpline
 from scipy.ndimage import maximum_filter1d
@@ -59,12 +60,12 @@ def _filtered(time: Array, positions: Array, efforts: Array) -> Stretch:
     )
 
 
-def _by_column(change: Callable[[Array], Array], values: Array) -> Array:
+def _by_column(change: Callable[[Array], Any], values: Array) -> Array:
     """SciPy would take many times the memory of a long log for all columns at once."""
     return np.apply_along_axis(change, 0, values)
 
 
-def _is_slow_around(speeds: Array, noise: Array, rate: float) -> Array:
+def _is_slow_around(speeds: Array, noise: Array, rate: float) -> NDArray[np.bool_]:
     """Tell a rest from a mere turn, through which the sign of the speed is still the best guess."""
     return np.asarray(maximum_filter1d(np.abs(speeds), 1 + round(_REST * rate), axis=0) < 2 * _CLEARLY * noise + 1e-4)
 
