@@ -10,7 +10,7 @@ import numpy as np
 
 from robosim.description.phrases import listed
 from robosim.diagnostics import Source
-from robosim.formats.text_files import InputError, read_text
+from robosim.formats.text_files import InputError, line_reader
 from robosim.robot import Robot
 from robosim.spatial import Array
 from robosim.trajectory.logs.cells import CellError, decimal_marks, is_number, numbers_in
@@ -50,7 +50,7 @@ class _Cells:
 def read_csv(file: str, robot: Robot) -> Recording:
     """Return the motion in a CSV file. Raises `InputError`, with the row and the cause, rather than guess."""
     headings = Headings(robot)
-    header, rows = table_in(read_text(file), file, headings)
+    header, rows = table_in(line_reader(file), file, headings)
     recording = Recording(file, np.zeros(0))
     fields = _fields(header, headings, recording)
     if (first := next(rows, None)) and _holds_units(first, fields):

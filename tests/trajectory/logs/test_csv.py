@@ -140,3 +140,14 @@ def test_commands_currents_and_a_free_joint_are_read(tmp_path):
     assert recording.series["current"]["luff"] == pytest.approx([0.5])
     assert recording.series["position"]["root_joint"].tolist() == [[0.01, 2, 3, 1, 0, 0, 0]]
     assert not recording.series["velocity"] and "lacks 'root_joint.vy'" in str(recording.remarks)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_long_file_is_read_from_the_disk_alike(tmp_path, monkeypatch, encoding):
+    monkeypatch.setattr("robosim.formats.text_files._LONG", 41)
+    monkeypatch.setattr("robosim.trajectory.logs.from_csv._ROWS_AT_ONCE", 4)
+
+    recording = read(tmp_path, "time;luff [°]\r\n" + "".join(f"{k},5;180\r\n" for k in range(10)), encoding)
+
+    assert recording.series["position"]["luff"] == pytest.approx([math.pi] * 10)
+    assert (recording.time[-1], recording.rows[-1]) == (9.5, 11)
