@@ -73,7 +73,8 @@ def misspelt_name(stray: Stray) -> Iterator[Problem]:
 def misplaced_element(stray: Stray) -> Iterator[Problem]:
     """An element of URDF or SDFormat stands where it has no effect.
 
-    A URDF link has no origin of its own, for one: its joint places it. SDFormat wants values as elements.
+    A URDF link has no origin of its own, for one: its joint places it. SDFormat wants values as elements. A
+    material on a collision shape, which nobody sees, is only a note.
 
         Bad:  <visual><geometry><origin xyz="0 0 0.1"/><sphere radius="0.1"/></geometry></visual>
         Good: <visual><origin xyz="0 0 0.1"/><geometry><sphere radius="0.1"/></geometry></visual>
@@ -82,7 +83,8 @@ def misplaced_element(stray: Stray) -> Iterator[Problem]:
     is_identity = stray.word == "origin" and not re.search("[1-9]", "".join(stray.node.attributes.values()))
     is_sdf = stray.elements is vocabulary.SDF
     if stray.is_tag and not stray.guess and (is_sdf or stray.word in stray.elements) and homes and not is_identity:
-        yield stray.problem("so it is ignored", f"move it into {' or '.join(dict.fromkeys(homes))}")
+        problem = stray.problem("so it is ignored", f"move it into {' or '.join(dict.fromkeys(homes))}")
+        yield problem._replace(is_note=(stray.holder.tag, stray.word) == ("collision", "material"))
     elif is_sdf and not stray.is_tag and f"<{stray.holder.tag}>" in homes:
         yield stray.problem("so it is ignored", f"write it as an element, <{stray.word}>")
 

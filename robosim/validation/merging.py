@@ -1,5 +1,6 @@
 """One cause gives one finding: a macro's line that makes many elements, or a habit that runs through a file."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
@@ -10,6 +11,7 @@ from robosim.description.registry import RULES
 from robosim.diagnostics import Finding
 
 LIKEWISE = "; likewise "
+_SIDE = re.compile(r"left|right|^[lr]|(?<=_)[lr](?![a-z])")
 _HABIT = 3  # So many findings of one kind in a file are no longer slips.
 
 
@@ -41,7 +43,7 @@ def by_cause(findings: Iterable[Finding]) -> list[Finding]:
     for first, *others in groups.values():
         if first.code == ABSENT_PACKAGE.code:
             instead |= dict.fromkeys(others)
-        elif len(others) + 1 >= _HABIT:
+        elif len(others) + 1 >= _HABIT or (others and _is_on_both_sides(first, others[0])):
             message = first.message + (", " if LIKEWISE in first.message else LIKEWISE)
             instead |= {first: replace(first, message=message + mentions(others)), **dict.fromkeys(others)}
     return [kept for finding in listing if (kept := instead.get(finding, finding))]
@@ -59,6 +61,13 @@ def _cause(finding: Finding) -> object:
         return finding
     wording = finding.message.partition(LIKEWISE)[0].replace(repr(finding.element), ""), finding.hint
     return finding.code, finding.severity, finding.file, RULES[finding.code].once or wording
+
+
+def _is_on_both_sides(first: Finding, second: Finding) -> bool:
+    """The left and the right limb are copies, so that their findings differ only in names and signs."""
+    ours, theirs = (re.sub("'[^']*'|-", "", finding.message) for finding in (first, second))
+    names = [_SIDE.sub("", str(finding.element).lower()) for finding in (first, second)]
+    return ours == theirs and names[0] == names[1]
 
 
 def _mention(finding: Finding) -> str:

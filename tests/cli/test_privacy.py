@@ -199,6 +199,7 @@ def test_only_a_picture_is_copied_as_a_texture(run):
     assert WORDS.encode() not in outputs_of(run, put("download/r.urdf", drawn("a.obj", "notes.png")))[0]
 
 
+@pytest.mark.filterwarnings("ignore")
 def test_a_mesh_from_outside_is_used_but_passed_on_only_once_its_folder_is_named(run):
     put("private/part.obj", TRIANGLE.format(""))
     file, corner = put("download/r.urdf", drawn("../private/part.obj")), np.float32(0.4321).tobytes()

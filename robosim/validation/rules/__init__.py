@@ -6,6 +6,7 @@ from robosim.description import codes, spelling
 from robosim.description.registry import RULES, Rule
 from robosim.diagnostics import Finding, Severity
 from robosim.validation.rules import (
+    assembly,
     control,
     frames,
     gravity,
@@ -13,6 +14,7 @@ from robosim.validation.rules import (
     islands,
     loops,
     lost_limits,
+    macros,
     motion,
     overrides,
     portability,
@@ -46,13 +48,13 @@ def check_description(subject: Subject) -> list[Finding]:
         findings = spelling.check_spelling(subject.reading.root, findings, subject.doubts)
     findings += sizes.mesh_findings(subject)
     # Each family relies on what those before it have not faulted.
-    for family in (sizes, shapes, inertia, ranges, lost_limits, units, ratings):
+    for family in (sizes, shapes, assembly, inertia, ranges, lost_limits, units, ratings):
         findings += family.rules.run(subject, subject.doubts)
     findings += symmetry.check_symmetry(subject)
     findings += principal_axes.rules.run(subject, subject.doubts)
     findings += gravity.rules.run(subject, subject.doubts)
     findings += loops.check_loops(subject)
-    for family in (control, poses, islands, softness, frames, portability):
+    for family in (control, poses, islands, softness, frames, portability, macros):
         findings += family.rules.run(subject, subject.doubts)
     # These two speak only of what nothing else has.
     for remainder in (urdfdom, unused):

@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from itertools import count
+from itertools import count, pairwise
 from typing import NamedTuple
 
-from robosim.description import Joint
+from robosim.description import Joint, JointType
 from robosim.description.markup import Node
 from robosim.description.registry import Aspect, Family, Problem
 from robosim.diagnostics import Severity
@@ -142,6 +142,69 @@ def control_beyond_description(subject: Subject) -> Iterator[Problem]:
             end := bound.passed_by(param.value)
         ) is not None:
             yield param.problem(f"of {param.value:g} is beyond the description's {end:g} {bound.unit}", _advice(bound))
+
+
+@rules.rule("CTL006", Severity.WARNING, once=True)
+def repeated_entry(subject: Subject) -> Iterator[Problem]:
+    """A joint or a link has two entries in `<ros2_control>`, the transmissions or the `<gazebo>` blocks.
+
+    The entry was copied and its name was not changed, so the one that was meant has none. Transmissions count if
+    another joint lacks one, and `<gazebo>` blocks if one is an exact copy and the next link lacks one. A single
+    repeated actuator is reported too; many are a hand whose motors each drive several joints.
+
+        Bad:  <joint name="wrist_2">...</joint> <joint name="wrist_2">...</joint>
+        Good: <joint name="wrist_2">...</joint> <joint name="wrist_3">...</joint>
+    """
+    lists = [("<ros2_control>", block.find_all("joint")) for block in _blocks(subject, "ros2_control")]
+    joints, motors = (
+        [node for block in _blocks(subject, "transmission") for node in block.find_all(tag)]
+        for tag in ("joint", "actuator")
+    )
+    driven = subject.followers | {node.attributes.get("name") for node in joints}
+    idle = [joint for joint in subject.tree if joint.nv == 1 and joint.name not in driven]
+    is_all_twice = 2 * len({node.attributes.get("name") for node in joints}) <= len(joints)
+    if _repeats(joints) and idle and not is_all_twice:  # Some files offer each joint through several interfaces.
+        lists.append(("<transmission>", joints))
+    elif not _repeats(joints) and len(_repeats(motors)) == 1 and len(motors) > 3:
+        lists.append(("<transmission>", motors))
+    for block, nodes in lists:
+        for node in _repeats(nodes):
+            name = node.attributes["name"]
+            yield Problem(node.source, name, f"{block} names the {node.tag} {name!r} twice", "correct one of the names")
+    blocks = [block for block in _blocks(subject, "gazebo") if "reference" in block.attributes]
+    covered = {block.attributes["reference"] for block in blocks}
+    for first, second in pairwise(blocks):
+        name = second.attributes["reference"]
+        following = (subject.links[joint.index] for joint in subject.tree if joint.parent == name and joint.nv)
+        lacking = [link.name for link in following if link.name not in covered]
+        if lacking and _content(first) == _content(second):
+            message = f"<gazebo> names the link {name!r} twice, and {lacking[0]!r} not at all"
+            yield Problem(second.source, name, message, "correct one of the names")
+
+
+@rules.rule("CTL007", Severity.WARNING, once=True)
+def command_of_fixed_joint(subject: Subject) -> Iterator[Problem]:
+    """A `<ros2_control>` block commands a fixed joint.
+
+    Either the joint's type or the name is wrong. Simulators skip the entry, and controllers that claim it fail.
+
+        Bad:  <joint name="wrist" type="fixed"> ... <ros2_control ...><joint name="wrist"><command_interface .../>
+        Good: <joint name="wrist" type="revolute"> ...
+    """
+    for entry in (entry for block in _blocks(subject, "ros2_control") for entry in block.find_all("joint")):
+        joint = subject.joint_named.get(entry.attributes.get("name", "").strip())
+        if joint and joint.type is JointType.FIXED and entry.find("command_interface"):
+            message = f"<ros2_control> commands the joint {joint.name!r}, which is fixed"
+            yield Problem(entry.source, joint.name, message, "make the joint move, or remove this", Aspect.RANGE)
+
+
+def _content(block: Node) -> list[tuple[str, dict[str, str], str]]:
+    return [(node.tag, node.attributes, node.text) for node in block.walk()]
+
+
+def _repeats(nodes: list[Node]) -> list[Node]:
+    firsts = {node.attributes.get("name"): node for node in reversed(nodes)}
+    return [node for node in nodes if (name := node.attributes.get("name")) and firsts[name] is not node]
 
 
 def _advice(bound: Bound) -> str:

@@ -29,8 +29,9 @@ def tool_frame_misplaced(subject: Subject) -> Iterator[Problem]:
     """`tool0` or `flange` does not sit on the end of the arm as ROS-Industrial has it.
 
     Both lie at one point of the last link. The z axis of `tool0` and the x axis of `flange` point out of it, along
-    the last joint's axis. Otherwise poses disagree with the controller's, and tools are mounted askew. A frame that
-    lies off that axis is a tool's own, and passes.
+    the last joint's axis. Otherwise poses disagree with the controller's, and tools are mounted askew. Where the
+    last link is a mesh, they lie within 1 cm of its face. A frame off both the axis and the face is a tool's own, and
+    passes.
 
         Bad:  last axis along x, and <child link="tool0"/> <origin xyz="0.1 0 0"/>
         Good: last axis along x, and <child link="tool0"/> <origin xyz="0.1 0 0" rpy="0 1.5708 0"/>
@@ -163,15 +164,31 @@ def _tool_fault(subject: Subject, frame: Link, outward: int) -> tuple[str, str] 
     if any(joint.nv and joint.parent == mount.name and joint.child == following for joint in subject.tree):
         return f"is fixed to {mount.name!r}, which is not the last link", f"fix it to {following!r} or beyond"
     point, axis = _axis(subject, chain[0], frame)
-    if chain[0].type is not JointType.REVOLUTE or np.linalg.norm(np.cross(point, axis)) > _NEAR:
+    if chain[0].type is not JointType.REVOLUTE:
         return None
+    sunk = _depth_behind_face(subject, frame, mount, outward) if len(chain) >= 5 else math.nan
+    if (gap := np.linalg.norm(np.cross(point, axis))) > _NEAR:
+        fault = f"lies on the face of {mount.name!r}, but {gap:.3g} m off the axis of {chain[0].name!r}"
+        return (fault, "check that axis, and the frame's origin") if len(chain) >= 6 and abs(sunk) < _NEAR else None
     # Outward is away from the wrist. On an arm with fewer joints, such as a SCARA, there is no telling.
     depths = [-_axis(subject, joint, frame)[0] @ axis for joint in chain[:2] if len(chain) >= 5]
     depth = next((depth for depth in depths[::-1] if abs(depth) > 0.02), axis[outward])
     if (out := axis * math.copysign(1, depth))[outward] > _PARALLEL:
-        return None
+        fault = f"lies {abs(sunk):.3g} m {'behind' if sunk > 0 else 'beyond'} the face of {mount.name!r}"
+        return (fault, "move it to the face, or mend the origin of the link's mesh") if abs(sunk) > 0.01 else None
     fault = f"points out of the arm with {_named(out)}, and not with {'xyz'[outward]}"
     return fault, f"turn it so that {'xyz'[outward]} runs outward along the axis of {chain[0].name!r}"
+
+
+def _depth_behind_face(subject: Subject, frame: Link, mount: Link, outward: int) -> float:
+    """Return how far the last link's mesh reaches beyond a frame; NaN if it has none, or something else is drawn."""
+    between = [subject.links[index] for index in lineage(subject.parents, frame.index) if index > mount.index]
+    is_drawn = mount.visuals and all(shape.mesh for shape in mount.visuals) and subject.shapes_are_trusted(mount)
+    if not is_drawn or any(map(shapes_of, between)):
+        return math.nan
+    X_MF = _pose(subject, frame, mount)
+    out = X_MF[:3, outward]
+    return float(max(subject.solid(shape).support(out[None])[0] for shape in mount.visuals) - out @ X_MF[:3, 3])
 
 
 def _named(direction: Array) -> str:

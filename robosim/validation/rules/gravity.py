@@ -45,7 +45,7 @@ def too_weak_for_gravity(subject: Subject) -> Iterator[Problem]:
     The finding gives the worst pose found and the effort that it takes. `--payload LINK=KG` adds a mass at a
     link's origin. Springs and gravity compensation help, and mimic joints add their load. In MJCF, the limit is what
     the joint's actuators can give. A floating base is held at rest, and joints on loops are not examined.
-    A robot that floats or has mirrored limbs is not built to hold every pose, and may have counterweights: without
+    A robot that floats or has limbs is not built to hold every pose, and may have counterweights: without
     a payload it gets a note, unless it needs four times the limit.
 
         Bad:  <limit lower="-1.6" upper="1.6" effort="12" velocity="2"/>
@@ -64,6 +64,7 @@ def too_weak_for_gravity(subject: Subject) -> Iterator[Problem]:
     search = _Search(subject, statics, suspects)
     twins = [name for name in subject.mirrors if name not in subject.followers and _carries_a_joint(subject, name)]
     has_limbs = len(twins) >= 4 or any(joint.type is JointType.FREE for joint in subject.tree[:1])
+    has_limbs |= _limbs_on_the_base(subject) >= 3
     for joint, pose, effort in search.overloads():
         limit, unit = abs(subject.effort_range(joint)[effort > 0]), effort_unit(joint)
         load = "the robot and its payload" if subject.payloads else "the robot"
@@ -74,6 +75,14 @@ def too_weak_for_gravity(subject: Subject) -> Iterator[Problem]:
         message += f", but its effort limit is {limit:.4g} {unit}"
         is_note = has_limbs and not subject.payloads and abs(effort) < 4 * limit
         yield Problem(place(joint, "limit"), joint.name, message, hint, Aspect.EFFORT, is_note=is_note)
+
+
+def _limbs_on_the_base(subject: Subject) -> int:
+    return sum(
+        sum(carried.nv for carried in subject.tree[joint.index : subject.subtree_ends[joint.index]]) >= 5
+        for joint, parent in zip(subject.tree, subject.parents, strict=True)
+        if joint.nv and parent >= 0 and subject.body_of[parent] < 0
+    )
 
 
 def _carries_a_joint(subject: Subject, name: str) -> bool:

@@ -9,7 +9,7 @@ from robosim.description import JointType, Link
 from robosim.description.phrases import label_of, listed, numbers
 from robosim.description.registry import Aspect, Family, Problem, as_one
 from robosim.diagnostics import Severity
-from robosim.spatial import Array, inverse
+from robosim.spatial import Array, inverse, transform_points
 from robosim.validation.rules.extents import Extent, around
 from robosim.validation.rules.subject import Subject, has_round_inertia, place, shapes_of
 
@@ -163,7 +163,8 @@ def implausible_density(subject: Subject) -> Iterator[Problem]:
 def center_of_mass_outside(subject: Subject) -> Iterator[Problem]:
     """The centre of mass lies well outside the box around the link's shapes.
 
-    Its sign or unit is wrong, or it was measured in the assembly's frame and not the link's.
+    Its sign or unit is wrong, or it was measured in the assembly's frame and not the link's. It is only a note
+    if it lies within the shapes of a link that is fixed to this one, since the mass may stand for both.
 
         Bad:  <inertial><origin xyz="150 0 0"/> ...
         Good: <inertial><origin xyz="0.15 0 0"/> ...
@@ -178,7 +179,7 @@ def center_of_mass_outside(subject: Subject) -> Iterator[Problem]:
             hint = f"if it is in millimetres, write {numbers(center / 1000, 3)}"
         else:
             continue
-        yield _problem(link, "inertial", message, hint, Aspect.INERTIAL)
+        yield _problem(link, "inertial", message, hint, Aspect.INERTIAL, _is_centred_in_its_body(subject, link))
 
 
 @rules.rule("INE017", Severity.WARNING, once=True)
@@ -228,6 +229,18 @@ def _is_dwarfed(subject: Subject, link: Link, factor: float) -> bool:
     body = () if index is None else subject.bodies[subject.body_of[index]]
     bound = 0.999 * factor * max(map(abs, _moments(link)))
     return any(_moments(other)[0] > bound for other in body if other.index != index)
+
+
+def _is_centred_in_its_body(subject: Subject, link: Link) -> bool:
+    assert subject.robot is not None
+    poses = subject.robot.shape.root_from_links_at_rest
+    center = transform_points(poses[link.index], link.center_of_mass)
+    return any(
+        extent.distance_to(transform_points(inverse(poses[other.index]), center)) == 0
+        for other in subject.bodies[subject.body_of[link.index]]
+        for shape in shapes_of(other)
+        if (extent := subject.extents[shape])
+    )
 
 
 def _moments(link: Link) -> list[float]:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from pathlib import Path
 
 from robosim.description import WORLD
 from robosim.description.registry import Aspect, Family, Problem
@@ -20,7 +21,8 @@ def guessed_mesh_path(subject: Subject) -> Iterator[Problem]:
 
     robosim forgives a wrong package, folder, scheme, slash or letter case. RViz, MoveIt, Gazebo and MuJoCo do not.
     It is only a note where the path names a package that is not there at all, as when a folder was downloaded
-    under another name: the path may be right once the package is installed.
+    under another name: the path may be right once the package is installed. So it is outside a ROS package for a bare
+    path that starts in a folder above the file, where PyBullet looks.
 
         Bad:  <mesh filename="package://arm/meshes/Base.STL"/>
         Good: <mesh filename="package://arm/meshes/base.stl"/>
@@ -34,7 +36,12 @@ def guessed_mesh_path(subject: Subject) -> Iterator[Problem]:
             hint = f"{seen_from(mesh.locator.folder, file)} was taken; give --package {package}=DIR to check the path"
         else:
             hint = f"it is at {right}"
-        yield Problem(mesh.source, mesh.owner, message, hint, is_note=right is None)
+        above = Path(mesh.locator.folder).absolute().parents
+        is_for_pybullet = subject.reading.format != "mjcf" and not subject.package and not os.path.isabs(mesh.reference)
+        is_for_pybullet &= any(
+            os.path.normpath(folder / mesh.reference) == os.path.abspath(file) for folder in above[:2]
+        )
+        yield Problem(mesh.source, mesh.owner, message, hint, is_note=right is None or is_for_pybullet)
 
 
 @rules.rule("POR003", Severity.NOTE, once=True)
@@ -116,6 +123,26 @@ def joint_named_as_link(subject: Subject) -> Iterator[Problem]:
             message = f"joint {name!r} has the name of a link, which stops a conversion to SDFormat"
             is_note = is_for_pybullet and not root.find("gazebo")
             yield Problem(joint.source, name, message, "rename the joint or the link", is_note=is_note)
+
+
+@rules.rule("POR007", Severity.WARNING, once=True)
+def absolute_mesh_path(subject: Subject) -> Iterator[Problem]:
+    """A URDF in a ROS package names one of its own meshes by an absolute path, which leads nowhere on another machine.
+
+    A path that xacro makes with `$(find ...)` passes.
+
+        Bad:  <mesh filename="file:///home/me/arm/meshes/base.stl"/>
+        Good: <mesh filename="package://arm/meshes/base.stl"/>
+    """
+    for mesh, file in _found_meshes(subject) if subject.urdf and subject.package else ():
+        is_absolute = os.path.isabs(mesh.reference.removeprefix("file://"))
+        if is_absolute and any(f'"{mesh.reference}"' in written.text for written in subject.reading.xml_files):
+            package = enclosing_package(os.path.dirname(os.path.normpath(file)))
+            if package and package[0] == subject.package and not mesh.locator.needs_guess(mesh.reference, file):
+                message = f"a mesh of {mesh.owner!r} has an absolute path, which only this machine can follow"
+                yield Problem(
+                    mesh.source, mesh.owner, message, f"write package://{package[0]}/{seen_from(package[1], file)}"
+                )
 
 
 def guessed_meshes(subject: Subject, source: Source | None = None) -> Iterator[tuple[MeshFile, str]]:

@@ -62,7 +62,8 @@ def products_of_wrong_sign(subject: Subject) -> Iterator[Problem]:
     """The products of inertia lean the mass the other way than the link's shapes lean.
 
     SolidWorks and some other CAD programs print +∫xy dm, and robot files take −∫xy dm. Or the numbers are those of
-    the mirrored part. A slight lean counts only if most of the file's links have it the wrong way.
+    the mirrored part. A slight lean counts only if most of the file's links have it the wrong way. It is only a
+    note if no product is a twentieth of its link's largest moment.
 
         Bad:  a link that rises along x and z, with ixz="0.004"
         Good: the same link with ixz="-0.004"
@@ -70,11 +71,14 @@ def products_of_wrong_sign(subject: Subject) -> Iterator[Problem]:
     compared = list(_comparisons(subject))
     opposite = [one for one in compared if one.sign < 0]
     is_throughout = len(opposite) >= 3 * max(1, sum(one.sign > 0 for one in compared))
+    tensors = [one.link.inertia for one in opposite]
+    is_slight = all(20 * np.abs(tensor[_PRODUCTS]).max() < tensor.diagonal().max() for tensor in tensors)
     for one in opposite:
         if is_throughout or one.misfit > max(0.15, 3 * one.misfit_if_negated):
             hint = f"in the link's axes, ixy ixz iyz would be {numbers(-one.link.inertia[_PRODUCTS])}"
             hint += "; negate them on every link from the same export" * is_throughout
-            yield one.problem("the products of inertia have the opposite sign to those of its shapes", hint)
+            message = "the products of inertia have the opposite sign to those of its shapes"
+            yield one.problem(message, hint)._replace(is_note=is_slight)
 
 
 @rules.rule("INE018", Severity.WARNING, once=True)

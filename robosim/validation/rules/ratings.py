@@ -102,7 +102,11 @@ def implausible_velocity(subject: Subject) -> Iterator[Problem]:
             if speed < 999:
                 hint = f"{hint}; {converted}" if speed == 100 else converted
             is_meant = _stands_for_none(speed, [other.velocity_limit for other in joints])
-            yield _problem(joint, f"{stated} is implausibly high", hint, Aspect.VELOCITY, is_meant)
+            message, about = f"{stated} is implausibly high", Aspect.VELOCITY
+            if speed % 100 == 0 and joint.effort_limit > 0 and joint.effort_limit % 1000 == 0 and not is_meant:
+                message += f", and the effort limit of {joint.effort_limit:g} looks like a placeholder too"
+                about |= Aspect.EFFORT
+            yield _problem(joint, message, hint, about, is_meant)
         elif too_slow:
             hint = "check that its unit was not converted twice"
             yield _problem(joint, f"{stated} is implausibly low", hint, Aspect.VELOCITY)
@@ -155,7 +159,7 @@ def negative_coefficient(subject: Subject) -> Iterator[Problem]:
 
 def _stands_for_none(rating: float, ratings: list[float]) -> bool:
     is_round = rating >= 100 and math.log10(rating).is_integer()
-    return is_round and ratings.count(rating) > max(1, len(ratings) / 2)
+    return is_round and ratings.count(rating) >= max(2, len(ratings) / 2)
 
 
 def _usual(ratings: list[float]) -> float:

@@ -131,7 +131,7 @@ _TEXTS = {
     codes.IGNORED_LIMIT: """A joint has position limits that its type ignores.
 
         A continuous joint turns without end, whatever `lower` and `upper` say. A whole turn or more each way is
-        only a note.
+        only a note, and so is PyBullet's 1 to −1.
 
             Bad:  <joint type="continuous"> ... <limit lower="-3" upper="3" effort="6" velocity="4"/>
             Good: <joint type="revolute"> ... <limit lower="-3" upper="3" effort="6" velocity="4"/>

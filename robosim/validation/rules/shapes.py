@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import permutations, product
+from pathlib import Path
 
 import numpy as np
 
@@ -19,6 +20,52 @@ rules = Family[Subject]()
 
 _MARKER_WIDTH = 0.015  # m. What is smaller marks a frame.
 _SLIGHT = 0.001  # m
+
+
+@rules.rule("MSH006", Severity.WARNING, once=True)
+def mesh_of_another_link(subject: Subject) -> Iterator[Problem]:
+    """A link has the mesh that is named after another link, though a different one with its own name lies beside it.
+
+    The element was copied, and the file's name was not changed. A mesh that is mirrored by its scale passes, and
+    so does a robot in which many links share meshes.
+
+        Bad:  <link name="link_5"> ... <mesh filename="collision/link_4.stl"/>
+        Good: <link name="link_5"> ... <mesh filename="collision/link_5.stl"/>
+    """
+    links = [link for link in subject.links if subject.urdf and subject.shapes_are_trusted(link)]
+    uses = [(link, shape, file) for link in links for shape in shapes_of(link) if (file := _file(shape))]
+    owners = {file.stem: link for link, _, file in uses if _is_named_after(file, link)}
+    borrowed = [(link, shape, file) for link, shape, file in uses if file.stem in owners]
+    borrowed = [(link, shape, file) for link, shape, file in borrowed if not _is_named_after(file, link)]
+    for link, shape, file in borrowed if len({link for link, _, _ in borrowed}) <= 2 else ():
+        if not shape.mesh or min(shape.mesh.scale) < 0:
+            continue
+        beside = sorted(other for other in file.parent.iterdir() if other.suffix == file.suffix)
+        own = next((other for other in beside if _is_named_after(other, link) and other.is_file()), None)
+        is_used = any(_file(other) == own for other in (link.visuals if shape in link.visuals else link.collisions))
+        if own and not is_used and own.stat().st_size != file.stat().st_size:
+            message = f"{label_of(link, shape)}: mesh {shape.mesh.reference!r} is that of {owners[file.stem].name!r}"
+            yield Problem(shape.source, link.name, message, f"{own.name} lies beside it", Aspect.SHAPES)
+
+
+@rules.rule("GEO009", Severity.WARNING, once=True)
+def collision_of_another_size(subject: Subject) -> Iterator[Problem]:
+    """A link's collision mesh has the outline of its visual one, but is far larger or smaller.
+
+    One of the two lacks the `scale`, or was exported in another unit. Up to one and a half times passes as padding.
+
+        Bad:  <visual> ... scale="0.0254 0.0254 0.0254" ... <collision> ... scale="0.01 0.01 0.01"
+        Good: the same scale on both
+    """
+    for link in subject.links:
+        shapes = (*link.visuals, *link.collisions)
+        if not (link.visuals and link.collisions and all(s.mesh for s in shapes) and subject.shapes_are_trusted(link)):
+            continue
+        drawn, solid = (_widths(subject, kind) for kind in (link.visuals, link.collisions))
+        ratio, first = solid.mean() / drawn.mean(), link.collisions[0]
+        if max(ratio, 1 / ratio) > 1.5 and np.std(solid / ratio - drawn) < 0.04 * drawn.mean():
+            message = f"{label_of(link, first)}: the collision mesh is {ratio:.3g} times the size of the visual"
+            yield Problem(first.source, link.name, message, "check the scale of both", Aspect.SHAPES)
 
 
 @rules.rule("GEO007", Severity.WARNING, once=True)
@@ -86,6 +133,17 @@ def binary_stl_begins_with_solid(subject: Subject) -> Iterator[Problem]:
                 yield Problem(shape.source, link.name, message, "overwrite its first five bytes, which mean nothing")
 
 
+def _file(shape: Shape) -> Path | None:
+    return shape.mesh.locate() if shape.mesh else None
+
+
+def _is_named_after(file: Path, link: Link) -> bool:
+    """The link's name may have a prefix, may end in "_link", and may part its words otherwise."""
+    name, stem = (text.lower().removesuffix("_link") for text in (link.name, file.stem))
+    words = name.split("_")
+    return stem.replace("_", "") in ("".join(words[first:]) for first in range(len(words)))
+
+
 def _mesh_uses(subject: Subject) -> Iterator[tuple[Link, Shape]]:
     """Yield the first use of each mesh that can be read."""
     seen = set()
@@ -125,6 +183,11 @@ def _better_fit(subject: Subject, link: Link) -> Array | None:
 
 def _support(subject: Subject, shapes: Sequence[Shape], directions: Array) -> Array:
     return np.asarray(np.max([subject.solid(shape).support(directions) for shape in shapes], axis=0))
+
+
+def _widths(subject: Subject, shapes: Sequence[Shape]) -> Array:
+    reach = _support(subject, shapes, DIRECTIONS)
+    return np.asarray(reach + reach[::-1])
 
 
 @cache

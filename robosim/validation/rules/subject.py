@@ -19,6 +19,7 @@ from robosim.formats.meshes.reader import MeshFile
 from robosim.formats.paths import enclosing_package
 from robosim.geometry import Shape
 from robosim.robot import Robot
+from robosim.spatial import Array, inverse
 from robosim.validation.rules.efforts import actuator_efforts, effort_range
 from robosim.validation.rules.extents import Extent, extent_of
 from robosim.validation.rules.solids import MeshSummary, Solid
@@ -166,6 +167,11 @@ class Subject:
         weighed = [link for link in self.links if link.mass > 0]
         are_copies = len(weighed) > 3 and len({(link.mass, link.inertia.tobytes()) for link in weighed}) == 1
         return are_copies or (len(weighed) != 1 and sum(map(has_round_inertia, weighed)) >= 0.8 * len(weighed))
+
+    def joint_frame(self, joint: Joint) -> Array:
+        """Return the pose (4×4) of a tree joint's frame in the root's, at rest."""
+        assert self.robot is not None
+        return np.asarray(self.robot.shape.root_from_links_at_rest[joint.index] @ inverse(joint.joint_from_child_link))
 
     def solid(self, shape: Shape) -> Solid:
         """Return the geometry of a shape that has an extent."""

@@ -88,7 +88,7 @@ def test_utf16_is_refused_by_ros(tmp_path):
     ("reference", "code"),
     [
         ("package://crane/meshes/grab.obj", None),
-        ("file://FOLDER/meshes/grab.obj", None),
+        ("file://FOLDER/meshes/grab.obj", "POR007"),
         ("../meshes/grab.obj", "POR004"),
         ("ppackage://crane/meshes/grab.obj", "MSH003"),
         ("package://crane_ws/meshes/grab.obj", "MSH003"),

@@ -21,6 +21,10 @@ TESTED_IN = {
     "LIM033": "validation/rules/test_islands.py",
     **dict.fromkeys(("GEO007", "MSH004", "MSH005", "INE018", "INE019"), "validation/rules/test_shapes.py"),
     "ROS": "validation/rules/test_frames.py",
+    **dict.fromkeys(
+        "GEO008 GEO009 GEO010 GEO011 GEO012 MSH006 PHY006 CTL006 CTL007 POR007 XAC006".split(),  # noqa: SIM905
+        "validation/rules/test_assembly.py",
+    ),
     "XAC": "cli/test_repositories.py",
     "SYM": "validation/rules/test_symmetry.py",
     "POR004": "validation/rules/test_other_tools.py",

@@ -149,8 +149,8 @@ def _report_ignored_range(limit: Node, word: str, fields: Fields) -> None:
     if any(0 < abs(bound) < 1e6 for bound in bounds):
         message = f"the limits {bounds[0]:g} to {bounds[1]:g} are ignored on a {word} joint"
         hint = 'make it type="revolute", or remove them' if word == "continuous" else "remove them"
-        # Whole turns each way are how people say that it goes all the way round.
-        is_endless = word == "continuous" and bounds[0] == -bounds[1] and bounds[1] > 6.28
+        # Whole turns each way are how people say that it goes all the way round, and 1 to -1 is how PyBullet does.
+        is_endless = word == "continuous" and bounds[0] == -bounds[1] and (bounds[1] > 6.28 or bounds[1] == -1)
         fields.report(codes.IGNORED_LIMIT, limit.source, message, hint, is_note=is_endless)
 
 
