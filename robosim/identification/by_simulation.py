@@ -71,8 +71,6 @@ def fit_by_simulation(
     sliding = [scalar.owner for scalar in scalars.each if scalar.kind == "contact_friction"]
     whole, replay.robot = with_own_friction(whole, sliding, warnings), with_own_friction(robot, sliding, [])
     posterior = _searched(replay, scalars, guess, segments.part(~is_left_out), warnings, progress)
-    is_delay = [scalar.kind == "delay" for scalar in scalars.each] & ~posterior.is_kept
-    posterior.values[is_delay] = (np.rint(posterior.values[is_delay] / replay.dt) * replay.dt).round(12)
     runs, said = replay.run(robot_with(replay.robot, scalars, posterior.values), segments)
     last = replay.errors_in(runs, segments)[0]
     predictions = dict(_predictions(replay, segments, is_left_out, first, last))
@@ -161,7 +159,20 @@ def _searched(
         warnings.append("the search did not converge; fit fewer parameters, or start again from the fitted robot")
     if len(segments.q) > count:
         warnings.append(f"{count} segments spread over the log were enough for the fit; it has {len(segments.q)}")
-    return search.posterior(_weighted(replay, scalars, point, segments.at_most(count), travels), scalars, point)
+    residuals = _weighted(replay, scalars, point, segments.at_most(count), travels)
+    found = search.posterior(residuals, scalars, point)
+    return found._replace(values=_with_whole_delays(residuals, found, replay.dt))
+
+
+def _with_whole_delays(residuals: search.Residuals, found: search.Posterior, dt: float) -> Array:
+    """A robot's delay acts in whole steps. Where forces saturate, the nearest is not always the best."""
+    values = found.values
+    for index, scalar in enumerate(found.scalars.each):
+        if scalar.kind == "delay" and not found.is_kept[index]:
+            both = np.array([values, values])
+            both[:, index] = ((values[index] // dt + np.arange(2)) * dt).round(12)
+            values = both[np.square(residuals(found.scalars.point(both))).sum(axis=1).argmin()]
+    return values
 
 
 def _weighted(replay: Replay, scalars: Scalars, point: Array, segments: Segments, travels: Array) -> search.Residuals:

@@ -71,11 +71,14 @@ class System:
 def outliers(equations: Equations, unknowns: Unknowns, joints: Sequence[Joint]) -> NDArray[np.bool_]:
     """Return the few times whose errors dwarf the rest's, as when a sensor drops out or the robot is knocked."""
     is_outlier = np.zeros(len(equations.time), dtype=bool)
+    speeds = np.abs(equations.speeds).max(axis=1)
+    is_moving = speeds >= 0.05 * np.quantile(speeds, 0.99)  # A long rest must not set the standard.
+    spreads = np.ptp(np.quantile(equations.measured[is_moving], (0.05, 0.95), axis=0), axis=0)
     for _ in range(_PASSES if equations.measured.any() else 0):
         plain = System(equations.part(~is_outlier), unknowns, joints).plain()
         errors = np.abs(equations.measured - equations.predicted - equations.columns @ (plain - unknowns.before))
-        spreads = np.ptp(np.quantile(equations.measured, (0.05, 0.95), axis=0), axis=0)
-        bound = _OUTLYING * np.quantile(errors, 0.9, axis=0) + 0.05 * np.maximum(spreads, 0.1 * spreads.max()) + 1e-9
+        usual = np.maximum(*(np.quantile(some, 0.9, axis=0) for some in (errors, errors[is_moving])))
+        bound = _OUTLYING * usual + 0.05 * np.maximum(spreads, 0.1 * spreads.max()) + 1e-9
         found = ndimage.binary_dilation((errors > bound).any(axis=1), iterations=2)
         if (found == is_outlier).all() or found.mean() > _MOST_OUTLIERS:
             break

@@ -20,6 +20,7 @@ from robosim.spatial import Array
 Residuals = Callable[[Array], Array]
 
 _STEP = 0.02  # Of the differences. It spans the small jumps that sticking and impacts make.
+_SMOOTH = 0.9  # The cosine between two estimates of a slope, from which on they agree.
 _MANY = 12  # Parameters, from which on the search saves half of the differences.
 _REACH = 2.5  # The widths on either side of its start that the first search covers.
 _INSIDE = 1e-2  # SciPy's first trust region would be as small as the way to a bound.
@@ -118,9 +119,9 @@ def posterior(residuals: Residuals, scalars: Scalars, point: Array) -> Posterior
     inner = jacobian(residuals, scalars, point)
     outer = 2 * jacobian(residuals, scalars, point, 2 * _STEP) - inner
     products = inner.T @ outer
-    # Where the two hardly agree, how a parameter trades against the others is noise too.
+    # Where the two disagree, how a parameter trades against the others is noise too.
     agreement = products.diagonal() / (np.linalg.norm(inner, axis=0) * np.linalg.norm(outer, axis=0) + 1e-300)
-    trust = np.clip(2 * agreement, 0.0, 1.0)
+    trust = np.clip(agreement / _SMOOTH, 0.0, 1.0) ** 2
     products *= np.where(np.eye(len(point)), trust > 0, np.outer(trust, trust))
     sizes = np.sqrt(np.abs(products.diagonal())) + 1e-9
     strengths, axes = np.linalg.eigh((products + products.T) / 2 / np.outer(sizes, sizes))
