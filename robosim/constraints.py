@@ -15,6 +15,7 @@ from robosim.kernels.constraints.parts.point import point_row
 from robosim.kernels.constraints.parts.row import Attachment, PartRow
 from robosim.kernels.math.algebra import ZERO, Vec3, X, Y, Z
 from robosim.kernels.math.spatial import STILL
+from robosim.model.variants.arguments import direction
 from robosim.runtime.arguments import exactly
 from robosim.runtime.guards import Sealed, read_only
 from robosim.sim.body import Body
@@ -135,15 +136,8 @@ class HingeRotationConstraintPart(_Part):
 
     def calculate_constraint_properties(self, body1: Body, axis1: ArrayLike, body2: Body, axis2: ArrayLike) -> None:
         """Set the part up for the two hinge axes (3), in world axes."""
-        self._set_up(body1, _direction("axis1", axis1), body2, _direction("axis2", axis2))
+        self._set_up(body1, direction("axis1", axis1), body2, direction("axis2", axis2))
 
     def _rows(self) -> tuple[PartRow, ...]:
         still = Attachment(ZERO, ZERO, STILL, STILL)
         return hinge_rotation_rows(still, still, *self._vectors())
-
-
-def _direction(name: str, values: ArrayLike) -> Array:
-    vector = exactly(name, values, 3)
-    if not vector.any():
-        raise ValueError(f"{name} is zero, and so has no direction")
-    return np.asarray(vector / np.linalg.norm(vector))

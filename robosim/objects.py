@@ -74,7 +74,7 @@ def mesh(
     """Return the mesh in a file, in its own frame and times `scale` (one factor, or 3).
 
     It collides by its triangles if it is fixed, and else as its convex hull, or an OBJ as those of its objects.
-    `concave=True` keeps its hollows in any case, and False in none.
+    `concave=True` keeps its concavities in any case, and False in none.
     """
     x, y, z = finite("scale", np.broadcast_to(scale, 3) if np.ndim(scale) == 0 else scale, (3,)).tolist()
     if not x * y * z:

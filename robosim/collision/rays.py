@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from robosim.description import WORLD
+from robosim.description.topology import moving_links
 from robosim.kernels.collision.narrow.shape_rays import FAR
 from robosim.kernels.queries.rays import cast_rays
 from robosim.kernels.records.sensors import RayCast
@@ -99,17 +100,9 @@ def raycast(
 
 def ground_heights(robot: Robot, has_ground: bool, link_poses: Array, places: Array) -> Array:
     """Return the z of the scenery at places (n×3, or worlds×n×3), seen from a little above them; −inf for none."""
-    moving = kept_with(robot, "moving links", lambda: moving_links(robot))
+    moving = kept_with(robot, "moving links", lambda: sorted(filter(None, moving_links(robot.joints))))
     origins = np.add(places, (0.0, 0.0, _SCAN_FROM))
     return origins[..., 2] - raycast(robot, has_ground, link_poses, origins, (0.0, 0.0, -1.0), moving).distance
-
-
-def moving_links(robot: Robot) -> list[str]:
-    """Return those that have a movable joint between them and the world."""
-    moves = {-1: False}
-    for index, parent in enumerate(robot.shape.parents.tolist()):
-        moves[index] = moves[parent] or robot.joints[index].nv > 0
-    return [link.name for link in robot.links if moves[link.index]]
 
 
 def around(pose: Array, points: Array) -> Array:

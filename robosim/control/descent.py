@@ -18,7 +18,7 @@ _REGULAR = 1e-13
 _CLOSURE_WEIGHT = 100.0
 
 
-class Fence(NamedTuple):
+class StepBounds(NamedTuple):
     """A step d has entries up to `longest`, and `rows` d is `least` or more."""
 
     longest: Array
@@ -67,15 +67,15 @@ class Descent:
         residual: Array,
         damping: Array | float,
         pull: Array | float = 0.0,
-        fence: Fence | None = None,
+        bounds: StepBounds | None = None,
     ) -> Array | None:
-        """Return where the best step leads. It is damped towards `pull`, and stays within the limits and the fence."""
+        """Return where the best step leads. It is damped towards `pull`, and stays within the limits and the bounds."""
         space, normal, slope = self.space, jacobian.T @ jacobian, residual @ jacobian + damping * pull
         if is_tied := space.closure_rows.size:
             rows = _CLOSURE_WEIGHT * space.closure_jacobian(q)
             normal, damping = normal + rows.T @ rows, damping + 1e-9
         normal.flat[:: len(normal) + 1] += damping
-        step = _within(normal, slope, space.room(q), fence)
+        step = _within(normal, slope, space.room(q), bounds)
         return (
             space.close_loops(space.moved(q, step / max(1.0, np.abs(step).max() / LONGEST_MOVE)))
             if is_tied
@@ -83,17 +83,17 @@ class Descent:
         )
 
 
-def _within(normal: Array, slope: Array, room: Array, fence: Fence | None) -> Array:
+def _within(normal: Array, slope: Array, room: Array, bounds: StepBounds | None) -> Array:
     """Solve the normal equations within bounds. Most steps meet none, and need no quadratic program."""
     step: Array = dgesv(normal, slope)[2]
-    if fence is None and (room[0] <= step).all() and (step <= room[1]).all():
+    if bounds is None and (room[0] <= step).all() and (step <= room[1]).all():
         return step
-    longest, rows, least = fence or (math.inf, np.zeros((0, len(step))), np.zeros(0))
+    longest, rows, least = bounds or (math.inf, np.zeros((0, len(step))), np.zeros(0))
     lower, upper, scale = *room.clip(-longest, longest).clip(-1e30, 1e30), 1 / normal.diagonal().max()
     for floor in (least, np.minimum(least, 0.0)):  # What is too near already may not be able to back away.
-        bounds = np.concatenate([upper, np.full(len(floor), 1e30)]), np.concatenate([lower, floor])
+        ends = np.concatenate([upper, np.full(len(floor), 1e30)]), np.concatenate([lower, floor])
         step, _, outcome, _ = daqp.solve(
-            normal * scale + _REGULAR * np.eye(len(step)), -slope * scale, rows, *bounds, primal_tol=1e-10
+            normal * scale + _REGULAR * np.eye(len(step)), -slope * scale, rows, *ends, primal_tol=1e-10
         )
         if outcome > 0:
             return np.asarray(step)

@@ -165,7 +165,7 @@ class _Planner:
                     rounds = _FIRST_ROUNDS * _GROWTH**count // rank + 1
                     path, left = finder.find(lead_out[-1], lead_in[0], ranges, seed + count, rounds, left)
                 if path is not None:
-                    path = path if ranges.is_curved else self._calmed(clearance, path)
+                    path = path if ranges.is_curved else self._without_idle_motion(clearance, path)
                     return np.vstack([lead_out[:-1], path, lead_in[1:]])
                 if left <= 0:
                     return f"time ran out after {timeout:g} s; there may be no path"
@@ -231,16 +231,16 @@ class _Planner:
             q[[at for at, _ in changes]] = [end for _, end in changes]
         return sorted(turned, key=lambda q: float(np.linalg.norm(q - start)))[:_MOST_TURNS]
 
-    def _calmed(self, clearance: Clearance, path: Array) -> Array:
+    def _without_idle_motion(self, clearance: Clearance, path: Array) -> Array:
         """Return the path with each joint that ends where it starts kept still, unless its detour is of use."""
         limbs = self._limbs
         wanders = (np.abs(path[-1] - path[0]) < MEASURED) & (np.ptp(path, axis=0) > MEASURED)
         for joints in dict.fromkeys(limbs.tied([index]) for index in limbs.owners[wanders].tolist()):
             entries = limbs.entries(joints)
             if wanders[entries].all():
-                calm = np.where(entries, np.linspace(path[0], path[-1], len(path)), path)
+                still = np.where(entries, np.linspace(path[0], path[-1], len(path)), path)
                 with clearance.finder(self._margin) as finder:
-                    path = path if finder.blockage(calm) else calm
+                    path = path if finder.blockage(still) else still
         return path
 
 

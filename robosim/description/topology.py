@@ -51,7 +51,7 @@ def poses_at_rest(joints: Iterable[Joint]) -> dict[str | None, Array]:
     return poses
 
 
-def rehung(joint: Joint, old: Container[str | None], new: str | None, new_from_old: Array) -> Joint:
+def reparented(joint: Joint, old: Container[str | None], new: str | None, new_from_old: Array) -> Joint:
     """Return a joint with each end that was on one of the `old` links on the `new` one, and in the same place."""
     if joint.parent in old:
         joint = replace(joint, parent=new, parent_link_from_joint=frozen(new_from_old @ joint.parent_link_from_joint))

@@ -1,6 +1,7 @@
 """Links, joints and sites."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from enum import Enum
 from math import inf
 from typing import TYPE_CHECKING
@@ -86,6 +87,10 @@ class Link:
     def visual_mesh(self) -> "trimesh.Trimesh | None":
         """All visual shapes as one new mesh, in metres in the link frame; None if there are none."""
         return in_link_frame(self.visuals)
+
+
+def with_shapes_of(link: Link, giver: Link) -> Link:
+    return replace(link, visuals=link.visuals + giver.visuals, collisions=link.collisions + giver.collisions)
 
 
 @record(eq=False)

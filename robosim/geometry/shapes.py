@@ -107,6 +107,10 @@ class Surface:
         return any(self.friction_direction) and self.friction_across != self.friction[0]
 
 
+def masks_meet(one: Surface, other: Surface) -> bool:
+    return bool(one.contype & other.conaffinity or other.contype & one.conaffinity)
+
+
 def isotropic(surface: Surface) -> Surface:
     """Return the surface with its first sliding friction in all directions."""
     return replace(surface, friction_direction=(0.0, 0.0, 0.0), friction_across=0.0, friction_frame=None)

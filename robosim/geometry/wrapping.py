@@ -1,6 +1,6 @@
 """The shortest way of a cable round a ball or an endless cylinder, with MuJoCo's choice of side.
 
-It is branch-free and uses only the words that it is handed, so NumPy and the kernels share it.
+It is branch-free and uses only the operations that it is handed, so NumPy and the kernels share it.
 """
 
 import math
@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 _TINY = 1e-300
 
 
-class Words(NamedTuple):
-    """Arithmetic on reals and on 3-vectors."""
+class Arithmetic(NamedTuple):
+    """Operations on reals and on 3-vectors."""
 
     dot: Callable[..., Any]
     cross: Callable[..., Any]
@@ -20,12 +20,14 @@ class Words(NamedTuple):
     select: Callable[..., Any]
 
 
-def wrapped(words: Words, start: Any, end: Any, side: Any, axis: Any, radius: Any, is_cylinder: Any) -> tuple[Any, ...]:
+def wrapped(
+    ops: Arithmetic, start: Any, end: Any, side: Any, axis: Any, radius: Any, is_cylinder: Any
+) -> tuple[Any, ...]:
     """Return whether the cable touches, where it lands and leaves, its length in between, and the axis of its turn.
 
     Points count from the centre. The cable passes on the `side` of that point or, if it is zero, the short way.
     """
-    dot, cross, sqrt, atan2, select = words
+    dot, cross, sqrt, atan2, select = ops
     spanned = cross(start, end)
     spanned = select(dot(spanned, spanned) > 1e-30, spanned, cross(start, axis + cross(axis, start) + side))
     normal = select(is_cylinder, axis, spanned * (1.0 / sqrt(dot(spanned, spanned) + _TINY)))

@@ -10,13 +10,13 @@ from robosim.description import Activation, Actuator, Site, Tendon
 from robosim.description.references import Places
 from robosim.description.topology import between, lineage
 from robosim.geometry import ShapeKind
-from robosim.geometry.wrapping import Words, wrapped
+from robosim.geometry.wrapping import Arithmetic, wrapped
 from robosim.model.cache import kept_with
 from robosim.model.core import Model, description_of, tendon_named
 from robosim.model.kinematics import jacobian, link_poses
 from robosim.spatial import IDENTITY, Array, rotation_about
 
-_NUMPY = Words(np.dot, np.cross, np.sqrt, np.arctan2, np.where)
+_NUMPY = Arithmetic(np.dot, np.cross, np.sqrt, np.arctan2, np.where)
 _ARC_STEP = 0.25  # In radians.
 
 

@@ -11,6 +11,7 @@ from robosim.description import WORLD, Joint, JointType, Link
 from robosim.description.topology import moving_links
 from robosim.diagnostics import RobosimError
 from robosim.geometry.intersection import overlap, solids_of
+from robosim.geometry.shapes import masks_meet
 from robosim.model.cache import kept_with
 from robosim.model.configurations import ConfigurationSpace
 from robosim.model.core import Model, description_of
@@ -115,11 +116,11 @@ def overlapping(robot: Model, is_tried: Callable[[LinkPair], bool]) -> frozenset
             gaps = np.maximum(low[:index] - high[index], low[index] - high[:index]).max(axis=1)
             for near in np.flatnonzero(gaps <= margins[index]):
                 other, its_surface, its_solid = solids[near]
-                masks_meet = surface.contype & its_surface.conaffinity or surface.conaffinity & its_surface.contype
                 pair = ordered(link.index, other.index)
                 is_knuckle = ordered(bodies[link.index], bodies[other.index]) in knuckles
                 margin = min(margins[index], margins[near]) if is_knuckle else 0.0
-                if masks_meet and pair not in found and counts(link, other) and overlap(solid, its_solid, margin):
+                may_touch = masks_meet(surface, its_surface) and counts(link, other)
+                if may_touch and pair not in found and overlap(solid, its_solid, margin):
                     found.add(pair)
     return frozenset(found)
 

@@ -34,8 +34,8 @@ _HANDLE = (0.95, 0.5, 0.13, 0.8)
 class Drawing:
     """`center` and `radius` bound the robot at `start`, or wherever it can reach from there, or during `recording`.
 
-    `floor` is the height of the grid and `cell` its spacing. All are in m. `afloat` is the free link that carries all
-    that moves, if there is one.
+    `floor` is the height of the grid and `cell` its spacing. All are in m. `floating_base` is the free link that
+    carries all that moves, if there is one.
     """
 
     def __init__(
@@ -46,7 +46,7 @@ class Drawing:
         to_reach: bool = False,
         is_shared: bool = False,
     ) -> None:
-        self.robot, self.parts, self.afloat = robot, Parts(robot, is_shared), _afloat(robot)
+        self.robot, self.parts, self.floating_base = robot, Parts(robot, is_shared), _floating_base(robot)
         self.start = start if start is not None else self.posed({}) if recording is None else recording.q[0]
         samples = [self.start, *(self._reached() if to_reach else ())] if recording is None else self._framed(recording)
         points = self._corners(samples)
@@ -132,10 +132,10 @@ class Drawing:
 
     def center_at(self, poses: Array) -> Array:
         """Return `center`, moved along with a floating robot whose links have these poses. Its bobbing is left out."""
-        if self.afloat is None:
+        if self.floating_base is None:
             return self.center
-        x = self.robot.joints[self.afloat].q_index
-        moved = poses[self.afloat, :3, 3] - self.start[x : x + 3]
+        x = self.robot.joints[self.floating_base].q_index
+        moved = poses[self.floating_base, :3, 3] - self.start[x : x + 3]
         moved[2] -= np.clip(moved[2], -self.radius / 2, self.radius / 2)
         return np.asarray(self.center + moved)
 
@@ -149,9 +149,9 @@ class Drawing:
                 is_sound = joint.lower <= joint.upper
                 positions[joint.name] = min(max(value, joint.lower), joint.upper) if is_sound else value
         q = self.robot.configuration(positions)
-        if self.afloat is not None and self.parts.floor is None and not self.has_terrain:
-            riding = [part for part in self.parts.collisions or self.parts.visuals if part.link >= self.afloat]
-            q[self.robot.joints[self.afloat].q_index + 2] -= self._lowest(riding, q)
+        if self.floating_base is not None and self.parts.floor is None and not self.has_terrain:
+            riding = [part for part in self.parts.collisions or self.parts.visuals if part.link >= self.floating_base]
+            q[self.robot.joints[self.floating_base].q_index + 2] -= self._lowest(riding, q)
         return q
 
     def _reached(self) -> list[Array]:
@@ -172,8 +172,8 @@ class Drawing:
     def _framed(self, recording: Recording) -> list[Array]:
         """Return the poses that the camera must take in. It follows a floating robot, so travel does not count."""
         samples = recording.q[np.unique(np.linspace(0, len(recording.q) - 1, _POSES_FRAMED).astype(int))]
-        if self.afloat is not None:
-            x = self.robot.joints[self.afloat].q_index
+        if self.floating_base is not None:
+            x = self.robot.joints[self.floating_base].q_index
             samples[:, x : x + 2] = samples[0, x : x + 2]
             samples[samples[:, x + 2] < 0, x + 2] = samples[0, x + 2]
         return [q for q in samples if np.isfinite(q).all()] or [self.robot.rest_pose]
@@ -213,7 +213,7 @@ def _box(points: Array) -> Array:
     return np.array(list(product(*zip(points.min(axis=0), points.max(axis=0), strict=True))))
 
 
-def _afloat(robot: Robot) -> int | None:
+def _floating_base(robot: Robot) -> int | None:
     moving = [joint for joint in robot.joints if joint.nv]
     if not moving or moving[0].type is not JointType.FREE:
         return None

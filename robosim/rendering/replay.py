@@ -75,7 +75,7 @@ def _packed(robot: Robot, trajectory: Recording) -> str:
         "mocap": arrays.add(None if trajectory.mocap is None else trajectory.mocap[frames], "f4"),
         "mocapLinks": () if trajectory.mocap is None else mocaps_of(robot).links,
         **_lines(drawing, trajectory, frames, arrays),
-        "followed": drawing.afloat,
+        "followed": drawing.floating_base,
         "meshes": [_mesh(piece, arrays) for piece in pieces],
         "parts": [
             {

@@ -34,7 +34,7 @@ def support_map_of(corners: Array) -> SupportMap:
         ticks = [
             (2 * (row[order] + i) / cells - 1, 2 * (column[order] + j) / cells - 1) for i in (0, 1) for j in (0, 1)
         ]
-        kept = order[_is_unbeaten(square[order], np.array([ahead + u * s + v * t for s, t in ticks]))]
+        kept = order[_is_undominated(square[order], np.array([ahead + u * s + v * t for s, t in ticks]))]
         # A large hull gets longer lists, since its table is slower to fetch than to search.
         if cells == _MOST_CELLS or (64 if cells >= 4 else 8) * cells * cells > len(corners):
             counts, repeats = np.bincount(square[kept]), np.ones(len(kept), int)
@@ -44,11 +44,11 @@ def support_map_of(corners: Array) -> SupportMap:
         row, column = (2 * row[kept, None] + (0, 0, 1, 1)).ravel(), (2 * column[kept, None] + (0, 1, 0, 1)).ravel()
 
 
-def _is_unbeaten(square: NDArray[np.int64], heights: Array) -> NDArray[np.bool_]:
+def _is_undominated(square: NDArray[np.int64], heights: Array) -> NDArray[np.bool_]:
     """Compare each vertex with the best of its square. Heights are linear, so the square's four corners decide."""
-    starts, is_unbeaten = np.searchsorted(square, np.arange(square[-1] + 1)), np.ones(len(square), bool)
+    starts, is_undominated = np.searchsorted(square, np.arange(square[-1] + 1)), np.ones(len(square), bool)
     for score in (*heights, heights.sum(axis=0)):
         is_best = score == np.maximum.reduceat(score, starts)[square]
         lead = heights[:, np.maximum.reduceat(np.arange(len(square)) * is_best, starts)[square]] - heights
-        is_unbeaten &= (lead.min(axis=0) < 0) | (lead.max(axis=0) == 0)
-    return is_unbeaten
+        is_undominated &= (lead.min(axis=0) < 0) | (lead.max(axis=0) == 0)
+    return is_undominated

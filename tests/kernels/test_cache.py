@@ -87,14 +87,14 @@ def test_an_edit_recompiles_only_the_stages_that_it_changes(tmp_path):
 
 
 def test_unused_entries_go_and_other_files_stay(tmp_path):
-    stale, recent, numba = "kernels/" + "a" * 32, "kernels/" + "b" * 32, "0123456789abcdef/tree_1f/aba.nbi"
+    stale, recent = "kernels/" + "a" * 32, "kernels/" + "b" * 32
     others = ["kernels/notes.txt", "fedcba9876543210/photos/cat.png"]
-    for name in (stale, recent, numba, *others):
+    for name in (stale, recent, *others):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).touch()
         os.utime(tmp_path / name, (time.time() - 86_400 * (5 if name == recent else 60),) * 2)
     notices(tmp_path)
-    assert [name for name in (stale, recent, numba, *others) if (tmp_path / name).exists()] == [recent, *others]
+    assert [name for name in (stale, recent, *others) if (tmp_path / name).exists()] == [recent, *others]
 
 
 def test_compiling_needs_no_other_process_and_no_main_thread(tmp_path):

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from robosim.batch.simulation import BatchSimulation
 from robosim.batch.variation import Variation
-from robosim.collision.rays import moving_links
 from robosim.control.targets import Configuration
+from robosim.description.topology import moving_links
 from robosim.envs.legged.rewards import Rewards, Term, chosen_terms
 from robosim.envs.legged.senses import Senses
 from robosim.envs.legged.stance import stance_of, with_servos
@@ -202,5 +202,5 @@ def critic_observation(state: VelocityState) -> Array:
 
 
 def _has_scenery(robot: Robot) -> bool:
-    moving = set(moving_links(robot))
+    moving = moving_links(robot.joints)
     return any(link.collisions for link in (description_of(robot).world, *robot.links) if link.name not in moving)

@@ -4,7 +4,7 @@ import re
 
 from lxml import etree
 
-from robosim.formats.xml.parsing import NOT_A_TAG
+from robosim.formats.xml.parsing import NOT_A_TAG, parse_strictly
 
 _IN_NODE = {"node", "matrix", "translate", "rotate", "scale", "lookat", "instance_geometry", "instance_node"}
 _LOOKS = ("bind_material", "library_effects", "library_materials", "library_images")
@@ -18,8 +18,7 @@ def plain_collada(text: str, submesh: str | None, with_looks: bool) -> bytes:
     tags = NOT_A_TAG.sub(lambda match: match["data"] or "", text)
     end = _END.search(tags)
     tags = _BARE_AMPERSAND.sub("&amp;", tags[max(tags.find("<"), 0) : end and end.end()])
-    parser = etree.XMLParser(encoding="utf-8", resolve_entities=False, no_network=True, huge_tree=True)
-    root = etree.fromstring(tags.encode("utf-8", "replace"), parser)
+    root = parse_strictly(tags)
     _unskin(root)
     etree.strip_elements(root, *(f"{{*}}{tag}" for tag in _UNUSED + _LOOKS * (not with_looks)))
     for node in list(root.iter("{*}node", "{*}visual_scene")):

@@ -178,8 +178,8 @@ class InlineMesh:
         return placed(mesh, _placement(self.scale, self.unscaled_from_file))
 
 
-def with_stated_hollows(shape: Shape, form: Node, *holders: Node) -> Shape:
-    """Return a collision shape that keeps its hollows if it is fixed, unless its elements say always or never.
+def with_stated_concavity(shape: Shape, form: Node, *holders: Node) -> Shape:
+    """Return a collision shape that keeps its concavities if it is fixed, unless its elements say always or never.
 
     They may do so in the words of SDFormat, Drake or PyBullet. `form` is the <mesh>, and the innermost holder first.
     """

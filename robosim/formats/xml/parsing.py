@@ -50,7 +50,7 @@ def parse_file(
     if trust is not None:
         _refuse_other_files(plain(text), file, wanted_at or Source(file), trust)
     findings += of_encoding
-    return _parse_text(text, file, findings)
+    return parse_strictly_text(text, file, findings)
 
 
 def _refuse_other_files(text: str, file: str, wanted_at: Source, trust: Trust) -> None:
@@ -70,10 +70,10 @@ def parse_string(text: str | bytes, findings: list[Finding]) -> XmlFile:
     if not isinstance(text, str | bytes):
         raise TypeError(f"a description is a str or bytes, not {type(text).__name__}; to read a file, use load")
     check_size(len(text), None)
-    return _parse_text(text if isinstance(text, str) else decode(text, None, findings)[0], None, findings)
+    return parse_strictly_text(text if isinstance(text, str) else decode(text, None, findings)[0], None, findings)
 
 
-def _parse_text(text: str, file: str | None, findings: list[Finding]) -> XmlFile:
+def parse_strictly_text(text: str, file: str | None, findings: list[Finding]) -> XmlFile:
     """Parse XML. Faults that leave one reading go to `findings`; the others raise `DescriptionError`."""
 
     def tolerate(line: int, message: str, hint: str) -> None:
@@ -85,7 +85,7 @@ def _parse_text(text: str, file: str | None, findings: list[Finding]) -> XmlFile
     tags = _without_outer_text(tags, tolerate)
     lines = _start_lines(tags, file)
     try:
-        root = _parse_forgivingly(tags, tolerate)
+        root = parse_strictly_forgivingly(tags, tolerate)
     except etree.XMLSyntaxError as error:
         raise _syntax_error(error, text, file) from None
     return XmlFile(file, text, _nodes(root, lines, file), comments)
@@ -147,14 +147,14 @@ def _start_lines(tags: str, file: str | None) -> list[int]:
     return [1 + breaks for breaks in accumulate(text.count("\n") for text in between)]
 
 
-def _parse(tags: str) -> etree._Element:
+def parse_strictly(tags: str) -> etree._Element:
     parser = etree.XMLParser(encoding="utf-8", resolve_entities=False, no_network=True, huge_tree=True)
     return etree.fromstring(tags.encode("utf-8", "replace"), parser)
 
 
-def _parse_forgivingly(tags: str, tolerate: _Tolerate) -> etree._Element:
+def parse_strictly_forgivingly(tags: str, tolerate: _Tolerate) -> etree._Element:
     with suppress(etree.XMLSyntaxError):
-        return _parse(tags)
+        return parse_strictly(tags)
     if match := _BARE_AMPERSAND.search(tags):
         tolerate(_line_at(tags, match.start()), "there is a bare &", "write &amp;")
         tags = _BARE_AMPERSAND.sub("&amp;", tags)
@@ -165,7 +165,7 @@ def _parse_forgivingly(tags: str, tolerate: _Tolerate) -> etree._Element:
         tolerate(_line_at(tags, match.end()), "a tag has :: in its name", "write one colon")
         tags = _DOUBLE_COLON.sub(lambda name: name[1] + ":" + name[2].replace("::", "."), tags)
     try:
-        return _parse(tags)
+        return parse_strictly(tags)
     except etree.XMLSyntaxError as error:
         if undeclared := re.match(r"Namespace prefix (\S+)", error.msg):
             hint = f'add xmlns:{undeclared[1]}="..." to the root element'
@@ -174,7 +174,7 @@ def _parse_forgivingly(tags: str, tolerate: _Tolerate) -> etree._Element:
             tolerate(error.lineno or 1, "a namespace is not a valid address", "correct it")
         else:
             raise
-    return _parse(_with_namespaces_renewed(tags))
+    return parse_strictly(_with_namespaces_renewed(tags))
 
 
 def _with_namespaces_renewed(tags: str) -> str:

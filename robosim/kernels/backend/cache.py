@@ -6,8 +6,6 @@ kind of entry spares the translation that gives this text, for as long as no sou
 
 import hashlib
 import re
-import shutil
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -37,12 +35,3 @@ def digest_of_kernels() -> str:
 def keep(key: str, code: bytes) -> bytes:
     KERNELS.write(key, code)
     return code
-
-
-@cache
-def remove_numba_folders() -> None:
-    """Delete the code that earlier releases kept."""
-    with suppress(OSError):  # Another process may be doing the same.
-        if folder := KERNELS.folder:
-            for old in {index.parents[1] for index in folder.parent.glob("[0-9a-f]" * 16 + "/*/*.nbi")}:
-                shutil.rmtree(old)

@@ -1,6 +1,6 @@
 """The coordinates that depend on where bodies are: cables, thrusters, and welds to mocap links."""
 
-from robosim.geometry.wrapping import Words, wrapped
+from robosim.geometry.wrapping import Arithmetic, wrapped
 from robosim.kernels.language import (
     Mask,
     Real,
@@ -34,7 +34,7 @@ from robosim.kernels.tree.kinematics import pose_of, world_pose
 from robosim.tables.kinds import ClosureKind, CoordinateKind
 from robosim.tables.solver_constants import SHORTEST_CABLE
 
-_WORDS = Words(dot, cross, sqrt, atan2, select)
+_ARITHMETIC = Arithmetic(dot, cross, sqrt, atan2, select)
 _UNTURNED = Quaternion(1.0, ZERO)
 
 
@@ -80,7 +80,7 @@ def measure_cable(coordinate: Coordinate) -> None:
 def _wrap(
     start: Vec3, end: Vec3, side: Vec3, axis: Vec3, radius: Real, is_cylinder: Mask
 ) -> tuple[Mask, Vec3, Vec3, Real]:
-    touches, landing, leaving, arc, _ = wrapped(_WORDS, start, end, side, axis, radius, is_cylinder)
+    touches, landing, leaving, arc, _ = wrapped(_ARITHMETIC, start, end, side, axis, radius, is_cylinder)
     return touches, select(touches, landing, start), select(touches, leaving, end), select(touches, arc, 0.0)
 
 

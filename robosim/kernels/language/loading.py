@@ -51,7 +51,6 @@ class _Instance:
         if code:
             return lambda: code
         say_once("compiling the kernels that this run needs; each is compiled once, and kept")
-        cache.remove_numba_folders()
         job = workers.submit(text)
         return lambda: cache.keep(key, job())
 

@@ -33,7 +33,7 @@ from robosim.tables.solver_constants import ENERGY_RIPPLE, MAX_ENERGY_SWING
 
 
 @optional_stage(has(Dof, "per_guarded"))
-def foresee_energy(world: World, mechanism: Mechanism) -> Real:
+def predict_energy(world: World, mechanism: Mechanism) -> Real:
     """Return the energy of the bodies and rotors that the planned step should lead to."""
     if world.uses_rk4:
         forward_kinematics(world, mechanism)

@@ -31,7 +31,7 @@ _NOTHING = Centroidal(0.0, ZERO, Symmetric(0.0, 0.0, 0.0, 0.0, 0.0, 0.0), ZERO, 
 
 
 @optional_stage(has(Mechanism, "is_free_floating"))
-def foresee_momentum(world: World, mechanism: Mechanism) -> Mask:
+def predict_momentum(world: World, mechanism: Mechanism) -> Mask:
     """Set what the planned step must lead to. Return where that is known better than the step knows it."""
     if world.uses_rk4:
         forward_kinematics(world, mechanism)

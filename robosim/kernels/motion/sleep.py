@@ -9,13 +9,13 @@ from robosim.tables.solver_constants import DRIVEN_SLEEP_SPEED, SLEEP_SPEED, SLE
 @optional_stage(has(World, "allows_sleep"), one_world=True)
 def fall_asleep(world: World) -> None:
     for mechanism in world.mechanisms:
-        mechanism.is_restless = False
+        mechanism.must_stay_awake = False
     for mechanism in world.mechanisms:
         if not mechanism.is_asleep:
             mechanism.rest_time = mechanism.rest_time + world.dt if _is_still(world, mechanism) else 0.0
-            world.mechanisms[mechanism.island].is_restless |= mechanism.rest_time < SLEEP_TIME
+            world.mechanisms[mechanism.island].must_stay_awake |= mechanism.rest_time < SLEEP_TIME
     for mechanism in world.mechanisms:
-        if not mechanism.is_asleep and not world.mechanisms[mechanism.island].is_restless:
+        if not mechanism.is_asleep and not world.mechanisms[mechanism.island].must_stay_awake:
             mechanism.is_asleep, mechanism.is_placed, mechanism.sleep_group = True, False, mechanism.island + 1.0
             for dof in mechanism.dofs:
                 world.v[dof.v_index] = dof.trend = dof.last_change = 0.0

@@ -70,12 +70,12 @@ def _join(world: World, last: int, first: int) -> int:
     search.path.count = search.detour.count = 0
     last = search.from_start.parents[last]
     while last >= 0:
-        add_node(world, search.detour, node(world, search.from_start, last), -1)
+        add_node(search.detour, node(world, search.from_start, last), -1)
         last = search.from_start.parents[last]
     for index in range(search.detour.count - 1, -1, -1):
-        add_node(world, search.path, node(world, search.detour, index), -1)
+        add_node(search.path, node(world, search.detour, index), -1)
     while first >= 0:
-        add_node(world, search.path, node(world, search.from_goal, first), -1)
+        add_node(search.path, node(world, search.from_goal, first), -1)
         first = search.from_goal.parents[first]
     return 1
 
@@ -133,7 +133,7 @@ def _cut(world: World, start: float, end: float, saving: float) -> bool:
         search.aim[index] = world.q[index]
     _go_to(world, start)
     detour.count = 0
-    add_node(world, detour, world.q, -1)
+    add_node(detour, world.q, -1)
     longest = distance(search, node(world, detour, 0), node(world, path, first)) + _length(world, path, first, last)
     longest += distance(search, node(world, path, last), search.aim) - saving * _length(world, path, 0, path.count - 1)
     if distance(search, node(world, detour, 0), search.aim) > longest or not walk(
@@ -144,8 +144,8 @@ def _cut(world: World, start: float, end: float, saving: float) -> bool:
         return False
     detour.count -= end == int(end)
     for index in range(last + 1, path.count):
-        add_node(world, detour, node(world, path, index), -1)
+        add_node(detour, node(world, path, index), -1)
     path.count = first
     for index in range(int(start == int(start)), detour.count):
-        add_node(world, path, node(world, detour, index), -1)
+        add_node(path, node(world, detour, index), -1)
     return True

@@ -35,7 +35,7 @@ def draw(search: Search) -> float:
 
 
 @kernel
-def add_node(world: World, tree: SearchTree, q: Table[float], parent: int) -> None:
+def add_node(tree: SearchTree, q: Table[float], parent: int) -> None:
     for index in range(len(q)):
         tree.nodes[tree.count * len(q) + index] = q[index]
     tree.parents[tree.count] = parent
@@ -87,11 +87,11 @@ def walk(world: World, tree: SearchTree, start: int, aim: Table[float], farthest
         go_along(world, here, min(stride / (left + 1e-300), 1.0))
         if not close_loops(world):
             return False
-        add_node(world, tree, world.q, start)
+        add_node(tree, world.q, start)
         reached = node(world, tree, tree.count - 1)
         nearer = distance(search, reached, aim)
-        is_astray = search.is_curved and distance(search, here, reached) > 2.0 * stride
-        if is_astray or nearer > max(left - 0.05 * stride, _ROUNDING) or not is_edge_free(world, here, reached):
+        has_jumped = search.is_curved and distance(search, here, reached) > 2.0 * stride
+        if has_jumped or nearer > max(left - 0.05 * stride, _ROUNDING) or not is_edge_free(world, here, reached):
             tree.count -= 1
             return False
         if nearer <= _ROUNDING:

@@ -467,7 +467,7 @@ class MechanismScratch(Record):
     is_replaced: Mask  # What was written has little to do with the last step.
     is_moved: bool
     is_placed: bool
-    is_restless: bool
+    must_stay_awake: bool
     is_touched: Mask
     is_commanded: Mask
     open_error: Real

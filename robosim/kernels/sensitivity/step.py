@@ -33,7 +33,7 @@ def differentiate_step(world: World, task: int) -> int:
     """Fill `output`. The world's `backup` must pair its state with a place to keep it."""
     send(world, world.backup, 0)
     look_ahead(world, 0)
-    outcome = _outlook(world)
+    outcome = _classify_step(world)
     if outcome in (DONE, TURNS_FAST):
         _do(world, task, outcome == TURNS_FAST)
     receive(world, world.backup, 0)
@@ -56,7 +56,7 @@ def _do(world: World, task: int, turns_fast: bool) -> None:
 
 
 @kernel
-def _outlook(world: World) -> int:
+def _classify_step(world: World) -> int:
     if world.is_full:
         return NEEDS_ROWS
     is_plain, turns_fast = not (world.has_diverged or world.uses_rk4), False

@@ -20,10 +20,10 @@ from robosim.kernels.language import (
 )
 from robosim.kernels.motion.actuators import advance_actuators, sum_actuator_impulses
 from robosim.kernels.motion.delays import delay_controls, remember_controls
-from robosim.kernels.motion.energy import foresee_energy, keep_energy
+from robosim.kernels.motion.energy import keep_energy, predict_energy
 from robosim.kernels.motion.islands import constrain, move_freely
 from robosim.kernels.motion.mocap import advance_mocaps, aim_mocaps
-from robosim.kernels.motion.momentum import foresee_momentum, keep_momentum
+from robosim.kernels.motion.momentum import keep_momentum, predict_momentum
 from robosim.kernels.motion.motors import advance_motors
 from robosim.kernels.motion.projection import finish_positions
 from robosim.kernels.motion.sleep import fall_asleep
@@ -126,10 +126,10 @@ def _advance(world: World, mechanism: Mechanism, wanted: Mask) -> None:
         for dof in mechanism.dofs:
             dof.warm_change = select(wanted, dof.solved_change, 0.0)
     if any_lane(is_guarded):
-        energy = foresee_energy(world, mechanism)
+        energy = predict_energy(world, mechanism)
     is_free_floating = False
     if mechanism.is_free_floating and not mechanism.has_factors and any_lane(no(mechanism.has_external_contact)):
-        is_free_floating = wanted & no(mechanism.has_external_contact) & foresee_momentum(world, mechanism)
+        is_free_floating = wanted & no(mechanism.has_external_contact) & predict_momentum(world, mechanism)
     for dof in mechanism.dofs:
         speed = dof.next_speed
         v[dof.v_index] = select(wanted, speed, dof.speed)

@@ -16,6 +16,7 @@ from robosim.kernels.math.algebra import Symmetric, Vec3, add_cross, cross, dot
 from robosim.kernels.math.spatial import (
     STILL,
     BodyMass,
+    RigidInertia,
     Spatial,
     add_motion_cross,
     newton_euler,
@@ -109,8 +110,7 @@ def _composite(body: BodyMass, velocity: Spatial, acceleration: Spatial) -> Comp
 
 @formula
 def _momentum(composite: CompositeBody, motion: Spatial) -> Spatial:
-    angular = add_cross(composite.inertia @ motion.angular, composite.moment, motion.linear)
-    return Spatial(angular, add_cross(motion.linear * composite.mass, motion.angular, composite.moment))
+    return RigidInertia(composite.mass, composite.moment, composite.inertia) @ motion
 
 
 @formula

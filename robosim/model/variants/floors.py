@@ -6,6 +6,7 @@ from robosim.description import ContactPair, Description, Link
 from robosim.description.names import Names
 from robosim.description.references import names_in
 from robosim.geometry import Shape, ShapeKind
+from robosim.geometry.shapes import masks_meet
 from robosim.geometry.terrain import Terrain
 from robosim.model.variants.scene_index import SceneIndex
 
@@ -31,7 +32,7 @@ def _paired(walker: Description, other: Description) -> tuple[Description, tuple
 
     def paired(link: Link, shape: Shape) -> Shape:
         is_solid = shape.kind is not ShapeKind.PLANE and (shape.surface.contype or shape.surface.conaffinity)
-        if not (is_solid and (passing := [foot for foot in feet if not _masks_meet(foot, shape)])):
+        if not (is_solid and (passing := [foot for foot in feet if not masks_meet(foot.surface, shape.surface)])):
             return shape
         is_own = shape.name not in taken and theirs.count(shape.name) == 1
         name = shape.name if shape.name and is_own else unused.fresh(f"{link.name}_shape")
@@ -61,7 +62,3 @@ def _on_the_floor(description: Description) -> dict[Shape, ContactPair]:
         for foot, floor in ((pair.first, pair.second), (pair.second, pair.first))
         if foot in moving and floor in floors
     }
-
-
-def _masks_meet(one: Shape, other: Shape) -> bool:
-    return bool(one.surface.contype & other.surface.conaffinity or other.surface.contype & one.surface.conaffinity)

@@ -61,7 +61,7 @@ def _with_links(robot: Model, names: list[str], values: Mapping[str, Any]) -> De
     world, chosen = description.world, set(names)
     if WORLD in chosen and WORLD not in robot.shape.link_names:
         chosen.remove(WORLD)
-        world = replace(world, collisions=_resurfaced(world.collisions, given))
+        world = replace(world, collisions=_with_surface(world.collisions, given))
     chosen = {robot.link(name).name for name in chosen}
     links = tuple(_changed_link(link, given) if link.name in chosen else link for link in robot.links)
     changed = [link for link in links if link.name in chosen] + [world] * (world is not description.world)
@@ -83,7 +83,7 @@ def _changed_pairs(
     names = {shape.name for link in changed for shape in link.collisions}
     values = {key: given[key] for key in ("friction", "restitution") if key in given}
 
-    def resurfaced(pair: ContactPair) -> ContactPair:
+    def with_surface(pair: ContactPair) -> ContactPair:
         ends = [name for name in (pair.first, pair.second) if name in surfaces]
         highest = max((surfaces[name].priority for name in ends), default=0)
         deciding = [name for name in ends if surfaces[name].priority == highest]
@@ -92,7 +92,7 @@ def _changed_pairs(
             return replace(pair, surface=Surface(own.friction, own.condim, restitution=own.restitution))
         return pair if names.isdisjoint(deciding) else replace(pair, surface=_changed_surface(pair.surface, values))
 
-    return tuple(map(resurfaced, pairs))
+    return tuple(map(with_surface, pairs))
 
 
 def _without_effect(robot: Model, chosen: set[str], names_world: bool, given: Mapping[str, Any]) -> Iterator[str]:
@@ -158,7 +158,7 @@ def _with_values(record: _Record, known: Mapping[str, Declaration], given: Mappi
 def _changed_link(link: Link, given: Mapping[str, Any]) -> Link:
     if "mass" in given and link.mass > 0:
         link = replace(link, inertia=frozen(link.inertia * (given["mass"] / link.mass)))
-    return replace(_with_values(link, _OF_BODIES, given), collisions=_resurfaced(link.collisions, given))
+    return replace(_with_values(link, _OF_BODIES, given), collisions=_with_surface(link.collisions, given))
 
 
 def _inertia(value: ArrayLike) -> Array:
@@ -169,7 +169,7 @@ def _inertia(value: ArrayLike) -> Array:
     return frozen((inertia + inertia.T) / 2)
 
 
-def _resurfaced(shapes: tuple[Shape, ...], given: Mapping[str, Any]) -> tuple[Shape, ...]:
+def _with_surface(shapes: tuple[Shape, ...], given: Mapping[str, Any]) -> tuple[Shape, ...]:
     return tuple(replace(shape, surface=_changed_surface(shape.surface, given)) for shape in shapes)
 
 

@@ -10,7 +10,8 @@ from robosim.description import WORLD, Description, JointType, KeyframeValues, L
 from robosim.description.codes import IGNORED_ELEMENT
 from robosim.description.document import MJCF_TIMESTEP, TIMESTEP
 from robosim.description.references import names_in
-from robosim.description.topology import rehung
+from robosim.description.topology import reparented
+from robosim.description.tree import with_shapes_of
 from robosim.diagnostics import Finding, unknown_name
 from robosim.geometry import Shape, ShapeKind
 from robosim.model.core import Model, description_of
@@ -68,10 +69,10 @@ def _joined(
 ) -> Description:
     links = host.links
     if mount is not None and (guest.world.visuals or guest.world.collisions):
-        links = tuple(_with_shapes_of(link, guest.world) if link.name == mount else link for link in links)
+        links = tuple(with_shapes_of(link, guest.world) if link.name == mount else link for link in links)
     return replace(
         host,
-        world=_with_shapes_of(host.world, guest.world) if mount is None else host.world,
+        world=with_shapes_of(host.world, guest.world) if mount is None else host.world,
         links=links + guest.links,
         joints=host.joints + guest.joints,
         sites=host.sites + guest.sites,
@@ -156,8 +157,8 @@ def _moved(guest: Description, mount: str | None, mount_from_guest: Array, world
     return replace(
         guest,
         links=tuple(replace(link, is_mocap=link.is_mocap and mount is None) for link in guest.links),
-        joints=tuple(rehung(joint, [None], mount, mount_from_guest) for joint in guest.joints),
-        inactive_cycles=tuple(rehung(joint, [None], mount, mount_from_guest) for joint in guest.inactive_cycles),
+        joints=tuple(reparented(joint, [None], mount, mount_from_guest) for joint in guest.joints),
+        inactive_cycles=tuple(reparented(joint, [None], mount, mount_from_guest) for joint in guest.inactive_cycles),
         cameras=tuple(
             replace(c, link=mount, link_from_camera=frozen(mount_from_guest @ c.link_from_camera))
             if c.link is None
@@ -187,10 +188,6 @@ def _moved_keyframe(keyframe: KeyframeValues, free_joints: list[str], world_from
     poses = {name: world_from_guest @ poses_from_vectors(pose) for name, pose in keyframe.mocap_poses.items()}
     mocap_poses = {name: tuple(vectors_from_poses(pose).tolist()) for name, pose in poses.items()}
     return replace(keyframe, positions=positions, velocities=velocities, mocap_poses=mocap_poses)
-
-
-def _with_shapes_of(link: Link, giver: Link) -> Link:
-    return replace(link, visuals=link.visuals + giver.visuals, collisions=link.collisions + giver.collisions)
 
 
 def _in_groups_of_their_own(links: tuple[Link, ...], taken: set[str | None]) -> tuple[Link, ...]:

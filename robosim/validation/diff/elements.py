@@ -7,6 +7,7 @@ from typing import Any
 from numpy.polynomial import Polynomial
 
 from robosim.description import WORLD, Description, Joint, JointType, Link, Options
+from robosim.description.tree import with_shapes_of
 from robosim.model.core import description_of
 from robosim.robot import Robot
 from robosim.schema import Declaration, declarations
@@ -86,9 +87,8 @@ def _frames(robot: Robot, other: Robot) -> dict[str, Link]:
 
 def _take_world(robot: Robot, frames: dict[str, Link]) -> Link:
     """Return the world's shapes, with those of a massless link that stands for it, which leaves `frames`."""
-    world = description_of(robot).world
-    twin = frames.pop(WORLD) if WORLD in frames and not frames[WORLD].mass else Link(WORLD)
-    return replace(world, visuals=world.visuals + twin.visuals, collisions=world.collisions + twin.collisions)
+    stand_in = frames.pop(WORLD) if WORLD in frames and not frames[WORLD].mass else Link(WORLD)
+    return with_shapes_of(description_of(robot).world, stand_in)
 
 
 def _massless_parents(robot: Robot) -> set[str]:

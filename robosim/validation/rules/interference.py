@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from robosim.description import Link
 from robosim.description.registry import Aspect
 from robosim.geometry import Shape
+from robosim.geometry.shapes import masks_meet
 from robosim.model.kinematics import link_poses
 from robosim.robot import Robot
 from robosim.spatial import Array
@@ -95,11 +96,8 @@ class Interference:
     def _shape_pairs(self, first: Link, second: Link) -> list[tuple[Shape, Shape]]:
         if len(self._shapes[first]) * len(self._shapes[second]) > _MOST_SHAPE_PAIRS:
             return []
-        return [
-            (a, b)
-            for a, b in product(self._shapes[first], self._shapes[second])
-            if a.surface.contype & b.surface.conaffinity or b.surface.contype & a.surface.conaffinity
-        ]
+        pairs = product(self._shapes[first], self._shapes[second])
+        return [(a, b) for a, b in pairs if masks_meet(a.surface, b.surface)]
 
     def _may_collide(self, first: Link, second: Link) -> bool:
         ours, theirs = (self._subject.body_of[link.index] for link in (first, second))

@@ -34,7 +34,7 @@ class _Mechanism:
         self.robot, self.closures = robot, closures
         joints = {joint.name: joint for closure in closures for joint in subject.loop_joints[closure.name]}
         self.joints = [joint for joint in joints.values() if joint.type is not JointType.FREE]
-        self.is_afloat = len(self.joints) < len(joints)
+        self.is_floating = len(self.joints) < len(joints)
         origins = robot.shape.root_from_links_at_rest[[joint.index for joint in joints.values()], :3, 3]
         self.size = max(float(np.linalg.norm(np.ptp(origins, axis=0))) if joints else 0.0, 0.01)
         self.tolerance = min(1e-3 * self.size, 5e-4)
@@ -89,7 +89,7 @@ def loop_cannot_close(mechanism: _Mechanism) -> Iterator[Problem]:
     rest = mechanism.robot.rest_pose
     if max(mechanism.gaps(rest)) <= mechanism.tolerance and not mechanism.outside(rest):
         return
-    if mechanism.is_afloat or sum(joint.nv for joint in mechanism.joints) > _MOST_UNKNOWNS:
+    if mechanism.is_floating or sum(joint.nv for joint in mechanism.joints) > _MOST_UNKNOWNS:
         return
     error, q = mechanism.nearest_closure(within_limits=True)
     if error <= mechanism.tolerance:

@@ -81,7 +81,7 @@ class RobotScene:
             "Inertia": self._add_inertia,
             "Contact forces": lambda: [self._server.scene.add_frame(f"{self._stage.name}/contacts", show_axes=False)],
         }
-        if self._drawing.afloat is not None:
+        if self._drawing.floating_base is not None:
             builders[_FOLLOW] = list
         if filled:
             links = {

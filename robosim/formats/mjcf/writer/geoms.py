@@ -28,7 +28,7 @@ from robosim.spatial import Array, transform
 
 _SEEN_ONLY, _HIDDEN = 2, 3  # The groups of the MuJoCo Menagerie.
 _MASK_BITS = 31
-_DEEP = 0.02  # Of a hollow, in m.
+_DEEP = 0.02  # Of a concavity, in m.
 
 
 class GeomWriter:
@@ -93,10 +93,10 @@ class GeomWriter:
         except DescriptionError:
             raise
         except RobosimError as error:
-            self._losses.add(CHANGED, "MuJoCo fills the hollows of the concave meshes of", [link], str(error))
+            self._losses.add(CHANGED, "MuJoCo fills the concavities of the concave meshes of", [link], str(error))
             return mesh.parts()
         if is_fixed and len(parts) > 1:
-            self._losses.add(CHANGED, "convex parts, which fill the finest hollows, stand for the meshes of", [link])
+            self._losses.add(CHANGED, "convex parts, which fill fine concavities, stand for the meshes of", [link])
         else:
             self._losses.add(REWRITTEN, "concave meshes became the convex parts that they collide as, on", [link])
         return parts

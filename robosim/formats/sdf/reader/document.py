@@ -7,7 +7,7 @@ from pathlib import PurePath
 from robosim.description import WORLD, Description, JointType, Link, Options, Site, codes
 from robosim.description.linkage import OPENED, Connection, linked, with_jointed_links_apart
 from robosim.description.markup import Node
-from robosim.description.topology import rehung
+from robosim.description.topology import reparented
 from robosim.diagnostics import Finding
 from robosim.formats.gazebo_warnings import note_in_sdf
 from robosim.formats.inputs import Inputs
@@ -90,7 +90,7 @@ def _connections_of(urdf: Description, scope: Scope, world_from_model: Array) ->
             and joint.type is not JointType.FREE
             and links.issuperset({joint.parent, joint.child} - {*world})
         ):
-            opened = rehung(joint, world, None, world_from_model)
+            opened = reparented(joint, world, None, world_from_model)
             if joint.cycle_kind:
                 opened = replace(opened, type=OPENED[joint.cycle_kind], cycle_kind=None)
             yield Connection((opened,), closes_loop=joint.cycle_kind is not None)

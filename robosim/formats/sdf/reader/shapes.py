@@ -8,7 +8,7 @@ import numpy as np
 from robosim.description import codes
 from robosim.description.markup import Node
 from robosim.formats.meshes.height_maps import PICTURES, TerrainFile
-from robosim.formats.meshes.reader import InlineMesh, MeshFile, cone, texture_file, with_stated_hollows
+from robosim.formats.meshes.reader import InlineMesh, MeshFile, cone, texture_file, with_stated_concavity
 from robosim.formats.paths import Locator
 from robosim.formats.sdf.reader.includes import local_uri
 from robosim.formats.sdf.reader.surfaces import read_surface
@@ -66,7 +66,7 @@ def read_shape(
     name = node.attributes.get("name", "").strip() or None
     shape = replace(shape, link_from_shape=frozen(pose @ shape.link_from_shape), name=name, source=form.source)
     if node.tag == "collision":
-        shape = with_stated_hollows(shape, forms[0], node, link)
+        shape = with_stated_concavity(shape, forms[0], node, link)
         return replace(shape, surface=read_surface(node, link, fields, unsupported))
     return _coloured(shape, node, locator, fields)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from robosim.description import Link, codes
 from robosim.description.markup import Node
 from robosim.diagnostics import Finding, Source
-from robosim.formats.meshes.reader import MeshFile, with_stated_hollows
+from robosim.formats.meshes.reader import MeshFile, with_stated_concavity
 from robosim.formats.paths import Locator
 from robosim.formats.urdf.reader.materials import Materials
 from robosim.formats.urdf.reader.origins import Version, note_if_too_new, read_origin
@@ -100,7 +100,7 @@ class LinkReader:
         )
         if is_visual:
             return shape
-        shape = with_stated_hollows(shape, form, node, owner)
+        shape = with_stated_concavity(shape, form, node, owner)
         surface = with_drake_friction(self.surfaces.get(link, shape.surface), node, fields)
         return shape if surface is shape.surface else replace(shape, surface=surface)
 

@@ -80,7 +80,7 @@ class LinkWriter:
                 add(element, "material", name=self._material(look, link))
 
     def _concave(self, shape: Shape, link: Link) -> str | None:
-        """PyBullet keeps no hollow unless it is told to, and robosim fills none of a fixed mesh."""
+        """PyBullet keeps no concavity unless it is told to, and robosim fills none of a fixed mesh."""
         with suppress(DescriptionError):
             if shape.is_concave or collides_as_triangles(shape, link.name in self._scenery):
                 return "yes"

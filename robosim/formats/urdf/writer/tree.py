@@ -9,6 +9,7 @@ import numpy as np
 from robosim.description import WORLD, Coupling, Joint, JointType, Link
 from robosim.description.linkage import motion_of
 from robosim.description.names import Names
+from robosim.description.tree import with_shapes_of
 from robosim.formats.losses import CHANGED, REWRITTEN, Losses
 from robosim.formats.mimics import mimics_of
 from robosim.formats.xml.markup import is_identity
@@ -68,7 +69,7 @@ def _root(robot: Model, names: Names) -> Link:
     for link in still:
         is_left_open = link.collision_group is not None and robot.joints[link.index].name in made_up
         if (is_alone and is_left_open) or link.name == WORLD:
-            return replace(link, visuals=link.visuals + world.visuals, collisions=link.collisions + world.collisions)
+            return with_shapes_of(link, world)
     return replace(world, name=names.fresh(WORLD))
 
 
