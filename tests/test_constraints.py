@@ -143,7 +143,7 @@ def test_deactivate_forgets_the_impulse(pair):
 
 def test_mistakes_are_named(pair):
     sim, one, two = pair
-    with pytest.raises(ValueError, match="axis2 is zero"):
+    with pytest.raises(ValueError, match="axis2 must not be zero"):
         hinge(one, two, (0, 0, 0))
     with pytest.raises(ValueError, match="different simulations"):
         hinge(one, robosim.Simulation(sim.robot).body("b1"))

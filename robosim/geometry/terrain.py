@@ -44,7 +44,7 @@ class Terrain(ABC):
         return [self.vertices()]
 
     def triangles(self) -> Array:
-        return self.vertices()[self._faces()]
+        return np.take(self.vertices(), self._faces(), axis=0)
 
     def load(self) -> "trimesh.Trimesh":
         """Return a closed mesh."""

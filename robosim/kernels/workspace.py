@@ -12,7 +12,8 @@ from robosim.kernels.backend.codegen import host
 from robosim.kernels.language import IS_INTERPRETED, ONE_WORLD, Lanes, Stage, State, address_of, entry_of
 from robosim.kernels.language.declarations import WORD, Item, Kind, fields, lanes_of, layout
 from robosim.kernels.language.memory import IS_CHECKED
-from robosim.kernels.records.mechanism import Body, Coupling, Cycle, Dof, Mechanism, Row, ScalarConstraint
+from robosim.kernels.records.dofs import Dof
+from robosim.kernels.records.mechanism import Body, Coupling, Cycle, Mechanism, Row, ScalarConstraint
 from robosim.kernels.records.scene import FEW_GEOMS, BroadPhasePair, Contact, Scene
 from robosim.kernels.records.soft import SoftBlock, SoftRow, SoftSystem
 from robosim.kernels.records.solids import GridPoint, Node, Triangle

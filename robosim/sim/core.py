@@ -8,7 +8,8 @@ import numpy as np
 from robosim.collision.contact import Contact
 from robosim.diagnostics import SimulationError
 from robosim.dynamics.dynamics import Dynamics
-from robosim.kernels.records.mechanism import Dof, Mechanism
+from robosim.kernels.records.dofs import Dof
+from robosim.kernels.records.mechanism import Mechanism
 from robosim.kernels.records.world import Reading
 from robosim.kernels.stepping.driver import has_readings, read_alone, run_alone
 from robosim.kernels.workspace import Copy, Workspace

@@ -14,7 +14,8 @@ from robosim.kernels.constraints.parts.twist import twist_row
 from robosim.kernels.language import clamp, clear, floor, has, kernel, optional_stage, select, stage
 from robosim.kernels.math.algebra import Mat3, Pose, X, Y, Z
 from robosim.kernels.math.spatial import Spatial, power
-from robosim.kernels.records.mechanism import Body, Coordinate, Cycle, Dof, Equation
+from robosim.kernels.records.dofs import Dof
+from robosim.kernels.records.mechanism import Body, Coordinate, Cycle, Equation
 from robosim.tables.kinds import ClosureKind, CoordinateKind
 
 _TURN = math.tau

@@ -12,7 +12,8 @@ from robosim.kernels.contact.solver import solve_contacts
 from robosim.kernels.language import Mask, Real, Table, any_lane, clamp, kernel, maximum, no, part, select, stage
 from robosim.kernels.math.algebra import dot
 from robosim.kernels.math.spatial import power, pushing_at
-from robosim.kernels.records.mechanism import Body, Dof, Mechanism
+from robosim.kernels.records.dofs import Dof
+from robosim.kernels.records.mechanism import Body, Mechanism
 from robosim.kernels.records.scene import Contact
 from robosim.kernels.records.world import World
 from robosim.kernels.tree.aba import unwhiten

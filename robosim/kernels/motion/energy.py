@@ -26,7 +26,8 @@ from robosim.kernels.math.algebra import TINY, ZERO, Vec3, cross, dot, inverse_r
 from robosim.kernels.math.spatial import BodyMass, Spatial, placed_mass, power, spatial_inertia
 from robosim.kernels.motion.free_motion import find_free_speeds
 from robosim.kernels.motion.momentum import centroidal_of
-from robosim.kernels.records.mechanism import Body, Dof, Mechanism
+from robosim.kernels.records.dofs import Dof
+from robosim.kernels.records.mechanism import Body, Mechanism
 from robosim.kernels.records.world import World
 from robosim.kernels.tree.kinematics import forward_kinematics, turning_dofs
 from robosim.tables.solver_constants import ENERGY_RIPPLE, MAX_ENERGY_SWING

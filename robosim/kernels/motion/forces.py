@@ -19,7 +19,8 @@ from robosim.kernels.motion.actuators import apply_actuators
 from robosim.kernels.motion.explicit_actuators import apply_soft_actuators
 from robosim.kernels.motion.motors import linearise_motors
 from robosim.kernels.motion.muscles import linearise_muscles
-from robosim.kernels.records.mechanism import Dof, Drag, Mechanism
+from robosim.kernels.records.dofs import Dof
+from robosim.kernels.records.mechanism import Drag, Mechanism
 from robosim.kernels.records.world import Reading, World
 from robosim.kernels.tree.kinematics import forward_kinematics
 

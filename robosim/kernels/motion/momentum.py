@@ -22,7 +22,8 @@ from robosim.kernels.math.algebra import (
     solve,
 )
 from robosim.kernels.math.spatial import BodyMass, Centroidal, Spatial, central_inertia, placed_mass, point_velocity
-from robosim.kernels.records.mechanism import Dof, Mechanism
+from robosim.kernels.records.dofs import Dof
+from robosim.kernels.records.mechanism import Mechanism
 from robosim.kernels.records.world import World
 from robosim.kernels.tree.kinematics import forward_kinematics, quaternion_at, spread_speeds, turning_dofs
 from robosim.tables.solver_constants import MOMENTUM_DAMPING

@@ -4,7 +4,8 @@ from robosim.kernels.language import Real, Table, add_scaled, clear, formula, ke
 from robosim.kernels.math.algebra import Symmetric, Vec3, add_cross, cross, dot, inverse_rotate
 from robosim.kernels.math.spatial import point_acceleration, point_velocity, power
 from robosim.kernels.queries.dynamics import moved, put
-from robosim.kernels.records.mechanism import Dof, Mechanism
+from robosim.kernels.records.dofs import Dof
+from robosim.kernels.records.mechanism import Mechanism
 from robosim.kernels.records.world import World
 from robosim.kernels.tree.aba import aba_backward_pass, aba_forward_pass
 from robosim.kernels.tree.derivatives import differentiate_tree, line_length

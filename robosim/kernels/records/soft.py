@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from robosim.kernels.language import Mask, Real, Record, Table
 from robosim.kernels.math.spatial import Spatial
-from robosim.kernels.records.mechanism import Dof
+from robosim.kernels.records.dofs import Dof
 
 
 class SoftRow(Record):

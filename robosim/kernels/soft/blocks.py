@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from robosim.kernels.language import Mask, Real, Table, add_scaled, any_lane, formula, kernel, lane_count, part, select
-from robosim.kernels.records.mechanism import Dof
+from robosim.kernels.records.dofs import Dof
 from robosim.kernels.records.soft import SoftBlock, SoftRow, SoftSystem
 from robosim.kernels.soft.cones import Reals, Rows, meet_bounds, meet_ellipse, meet_pyramid, times_stiffness
 

@@ -19,7 +19,8 @@ from robosim.kernels.language import (
 )
 from robosim.kernels.math.algebra import ZERO, Mat3, Vec3, Y, Z, cross, dot, inverse_rotate, unit
 from robosim.kernels.math.spatial import point_velocity
-from robosim.kernels.records.mechanism import Body, Dof
+from robosim.kernels.records.dofs import Dof
+from robosim.kernels.records.mechanism import Body
 from robosim.kernels.records.scene import Contact, Geom
 from robosim.kernels.records.soft import SoftBlock, SoftRow
 from robosim.kernels.records.world import World

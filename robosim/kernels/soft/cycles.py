@@ -13,7 +13,8 @@ from robosim.kernels.constraints.parts.row import Attachment, PartRow
 from robosim.kernels.language import Real, Table, any_lane, formula, has, kernel, optional_stage, part, sqrt, stage
 from robosim.kernels.math.algebra import Vec3, X, Y, Z
 from robosim.kernels.math.spatial import STILL, Spatial, power
-from robosim.kernels.records.mechanism import Cycle, Dof
+from robosim.kernels.records.dofs import Dof
+from robosim.kernels.records.mechanism import Cycle
 from robosim.kernels.records.soft import SoftRow
 from robosim.kernels.records.world import World
 from robosim.kernels.soft.impedance import impedance_at, reference_of, weight_of

@@ -21,7 +21,7 @@ from robosim.kernels.language import (
     stage,
     sum_of_products,
 )
-from robosim.kernels.records.mechanism import Dof
+from robosim.kernels.records.dofs import Dof
 from robosim.kernels.records.world import World
 
 Panel = tuple[Dof, ...]

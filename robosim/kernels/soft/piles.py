@@ -18,7 +18,7 @@ from robosim.kernels.language import (
     part,
     sum_of_products,
 )
-from robosim.kernels.records.mechanism import Dof
+from robosim.kernels.records.dofs import Dof
 from robosim.kernels.records.soft import SoftBlock, SoftRow, SoftSystem
 from robosim.kernels.records.world import World, may_pile_up
 from robosim.kernels.soft.blocks import column_of, each_zero, for_rows, plus, row_terms, side_of

@@ -16,7 +16,8 @@ from robosim.kernels.language import (
     select,
     stage,
 )
-from robosim.kernels.records.mechanism import Coordinate, Coupling, Dof, Mechanism, ScalarConstraint
+from robosim.kernels.records.dofs import Dof
+from robosim.kernels.records.mechanism import Coordinate, Coupling, Mechanism, ScalarConstraint
 from robosim.kernels.records.soft import SoftBlock, SoftRow
 from robosim.kernels.records.world import World
 from robosim.kernels.soft.hessian import join

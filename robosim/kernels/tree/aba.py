@@ -17,7 +17,8 @@ from robosim.kernels.math.spatial import (
     spatial_inertia,
     without_outer,
 )
-from robosim.kernels.records.mechanism import Body, Dof, Mechanism, Subtree
+from robosim.kernels.records.dofs import Dof
+from robosim.kernels.records.mechanism import Body, Mechanism, Subtree
 
 
 @stage

@@ -25,7 +25,8 @@ from robosim.kernels.math.spatial import (
     spatial_inertia,
 )
 from robosim.kernels.records.derivatives import CompositeBody, Partials
-from robosim.kernels.records.mechanism import Body, Dof, Mechanism
+from robosim.kernels.records.dofs import Dof
+from robosim.kernels.records.mechanism import Body, Mechanism
 from robosim.kernels.records.world import World
 from robosim.tables.kinds import JointKind
 

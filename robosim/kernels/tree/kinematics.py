@@ -28,7 +28,8 @@ from robosim.kernels.math.algebra import (
     turned_by,
 )
 from robosim.kernels.math.spatial import STILL, Spatial, add_motion_cross, turning_about
-from robosim.kernels.records.mechanism import Body, Dof, Frame, Mechanism
+from robosim.kernels.records.dofs import Dof
+from robosim.kernels.records.mechanism import Body, Frame, Mechanism
 from robosim.kernels.records.world import World
 from robosim.tables.kinds import JointKind
 
