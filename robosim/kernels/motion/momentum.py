@@ -22,7 +22,8 @@ from robosim.kernels.math.algebra import (
     solve,
 )
 from robosim.kernels.math.spatial import BodyMass, Centroidal, Spatial, central_inertia, placed_mass, point_velocity
-from robosim.kernels.records.mechanism import Dof, Mechanism
+from robosim.kernels.records.dofs import Dof
+from robosim.kernels.records.mechanism import Mechanism
 from robosim.kernels.records.world import World
 from robosim.kernels.tree.kinematics import forward_kinematics, quaternion_at, spread_speeds, turning_dofs
 from robosim.tables.solver_constants import MOMENTUM_DAMPING
@@ -31,7 +32,7 @@ _NOTHING = Centroidal(0.0, ZERO, Symmetric(0.0, 0.0, 0.0, 0.0, 0.0, 0.0), ZERO, 
 
 
 @optional_stage(has(Mechanism, "is_free_floating"))
-def foresee_momentum(world: World, mechanism: Mechanism) -> Mask:
+def predict_momentum(world: World, mechanism: Mechanism) -> Mask:
     """Set what the planned step must lead to. Return where that is known better than the step knows it."""
     if world.uses_rk4:
         forward_kinematics(world, mechanism)
