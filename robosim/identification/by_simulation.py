@@ -74,15 +74,11 @@ def fit_by_simulation(
     runs, said = replay.run(robot_with(replay.robot, scalars, posterior.values), segments)
     last = replay.errors_in(runs, segments)[0]
     predictions = dict(_predictions(replay, segments, is_left_out, first, last))
-    warnings += [
-        *(f"in the replay of {message}" for message in said),
-        *_doubts(replay, segments.part(is_left_out), last[is_left_out]),
-    ]
-    warnings += _at_bounds(posterior)
+    warnings += [f"in the replay of {message}" for message in said]
+    warnings += [*_doubts(replay, segments.part(is_left_out), last[is_left_out]), *_at_bounds(posterior)]
     opening = np.cumsum([0.0, *(np.ptp(one.time) for one in recordings[:-1])]) - [one.time[0] for one in recordings]
-    time = (segments.starts + opening[segments.logs])[:, None] + np.arange(
-        segments.q.shape[1]
-    ) * segments.every * replay.dt
+    frames = np.arange(segments.q.shape[1]) * segments.every * replay.dt
+    time = np.add.outer(segments.starts + opening[segments.logs], frames)
     is_logged, fitted = segments.is_logged, robot_with(whole, scalars, posterior.values)
     marks = np.broadcast_to(is_left_out[:, None], time.shape)[is_logged]
     spread = Spread(fitted, posterior)

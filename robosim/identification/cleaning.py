@@ -8,6 +8,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
+from scipy.interpolate import CubicSpline
 
 from robosim.description import Joint, JointType
 from robosim.description.phrases import counted, listed
@@ -36,27 +37,33 @@ def place_of(recordings: list[Recording]) -> Source | None:
 def cleaned(recording: Recording, robot: Robot, effort_scale: EffortScale) -> Recording:
     """Return a copy whose remarks say what was mended."""
     series = {quantity: dict(columns) for quantity, columns in recording.series.items()}
-    series["effort"], series["current"] = _efforts(recording, robot, effort_scale), {}
+    factors = _effort_factors(recording, robot, effort_scale)
+    series["effort"] = {name: x for name, x in (series["current"] | series["effort"]).items() if name in factors}
     series["command"] = {_actuator_of(recording, robot, name): x for name, x in series["command"].items()}
     resampled = {
         (quantity, _actuator_of(recording, robot, name) if quantity == "command" else name): samples
         for (quantity, name), samples in recording.resampled.items()
     }
-    strays: dict[str, NDArray[np.intp]] = {}
+    strays: dict[str, Array] = {}
     for quantity, least_share in _LEAST_SHARES.items():
         for name, values in series[quantity].items():
+            time, values = resampled.get((quantity, name), (recording.time, values))
             if not np.isfinite(values).all():
                 raise InputError(f"the {quantity} of {name!r} is not always a number", place_of([recording]))
             if quantity == "position":
                 values = _continuous(recording, robot.joint(name), values)
-            series[quantity][name], is_stray = _without_strays(recording.time, values, least_share)
+            values, is_stray = _without_strays(
+                time, values * factors[name] if quantity == "effort" else values, least_share
+            )
+            series[quantity][name] = values if time is recording.time else _at(recording.time, time, values, quantity)
             if is_stray.any():
-                strays[f"{name}.{quantity}"] = np.flatnonzero(is_stray)
+                strays[f"{name}.{quantity}"] = time[is_stray]
     remarks = list(recording.remarks)
     if strays:
-        first, count = min(found[0] for found in strays.values()), len(np.unique(np.concatenate([*strays.values()])))
-        where = f"in row {recording.rows[first]}" if recording.rows else f"at {recording.time[first]:.6g} s"
-        remarks.append((f"{counted(count, 'stray sample')} of {listed(strays)} replaced, the first {where}", ""))
+        times = np.unique(np.concatenate([*strays.values()]))
+        rows, count = recording.rows, counted(len(times), "stray sample")
+        where = f"in row {rows[np.searchsorted(recording.time, times[0])]}" if rows else f"at {times[0]:.6g} s"
+        remarks.append((f"{count} of {listed(strays)} replaced, the first {where}", ""))
     return replace(recording, series=series, remarks=remarks, resampled=resampled)
 
 
@@ -75,7 +82,18 @@ def _is_gap(time: Array) -> NDArray[np.bool_]:
     return np.asarray(steps > max(GAP, 10 * np.median(steps) if len(steps) else 0.0))
 
 
-def _efforts(recording: Recording, robot: Robot, scale: EffortScale) -> dict[str, Array]:
+def _at(wanted: Array, time: Array, values: Array, quantity: str) -> Array:
+    """Interpolate a series that came at its own times. Positions need a smooth second derivative."""
+    if quantity != "position" or len(time) < 2:
+        return np.asarray(np.interp(wanted, time, values))
+    room = 0.1 * np.ptp(values)  # A spline swings widely in a gap.
+    return np.asarray(
+        CubicSpline(time, values)(wanted.clip(*time[[0, -1]])).clip(values.min() - room, values.max() + room)
+    )
+
+
+def _effort_factors(recording: Recording, robot: Robot, scale: EffortScale) -> dict[str, float]:
+    """Return the factor for each joint that has an effort, or a current and a scale."""
     logged = recording.series["current"] | recording.series["effort"]
     given = scale if isinstance(scale, Mapping) else {} if scale is None else dict.fromkeys(logged, scale)
     factors = {robot.joint(name).name: float(exactly("effort_scale", factor)) for name, factor in given.items()}
@@ -88,7 +106,7 @@ def _efforts(recording: Recording, robot: Robot, scale: EffortScale) -> dict[str
     if unscaled and not recording.series["command"]:
         advice = "give the N m for each ampere, with the gear, as effort_scale or --effort-scale"
         raise InputError(f"the log has only the currents of {listed(unscaled)}; {advice}", place_of([recording]))
-    return {name: x * factors[name] if name in factors else x for name, x in logged.items() if name not in unscaled}
+    return {name: factors.get(name, 1.0) for name in logged if name not in unscaled}
 
 
 def _actuator_of(recording: Recording, robot: Robot, name: str) -> str:

@@ -21,6 +21,7 @@ Residuals = Callable[[Array], Array]
 
 _STEP = 0.02  # Of the differences. It spans the small jumps that sticking and impacts make.
 _SMOOTH = 0.9  # The cosine between two estimates of a slope, from which on they agree.
+_TWINS = 0.998  # The cosine between the slopes of two parameters, from which on they count as one.
 _MANY = 12  # Parameters, from which on the search saves half of the differences.
 _REACH = 2.5  # The widths on either side of its start that the first search covers.
 _INSIDE = 1e-2  # SciPy's first trust region would be as small as the way to a bound.
@@ -100,7 +101,11 @@ class Posterior(NamedTuple):
 
     def covariance(self, widths: float = 1.0) -> Array:
         """Return that of the point, if the file is right within so many widths."""
-        return np.asarray(np.linalg.inv(self.information + np.diag((widths * self.scalars.widths) ** -2.0)))
+        # Near zero, a width in the search's coordinates reaches much further than its slope there says.
+        own = np.maximum(
+            self.scalars.widths, np.sinh(self.scalars.widths) / np.hypot(self.values / self.scalars.scales, 1)
+        )
+        return np.asarray(np.linalg.inv(self.information + np.diag((widths * own) ** -2.0)))
 
     def parameters(self) -> dict[str, Parameter]:
         scalars = self.scalars
@@ -118,6 +123,7 @@ def posterior(residuals: Residuals, scalars: Scalars, point: Array) -> Posterior
     # The jumps of a rough motion look like slopes. Those near the point and further out differ, so they drop out.
     inner = jacobian(residuals, scalars, point)
     outer = 2 * jacobian(residuals, scalars, point, 2 * _STEP) - inner
+    _merge_twins(inner, outer)
     products = inner.T @ outer
     # Where the two disagree, how a parameter trades against the others is noise too.
     agreement = products.diagonal() / (np.linalg.norm(inner, axis=0) * np.linalg.norm(outer, axis=0) + 1e-300)
@@ -132,3 +138,12 @@ def posterior(residuals: Residuals, scalars: Scalars, point: Array) -> Posterior
         is_kept[index] = np.sum(residuals(np.where(is_kept, scalars.origin, point)[None]) ** 2) < least + _UNSEEN
     values = np.where((scalars.lower == 0) & (point < _INSIDE / 10), 0.0, scalars.values(point))
     return Posterior(scalars, np.where(is_kept, scalars.before, values), information, is_kept)
+
+
+def _merge_twins(inner: Array, outer: Array) -> None:
+    """Only the integrator tells a joint's damping from its servo's, so such slopes are made exactly parallel."""
+    products = inner.T @ inner
+    sizes = np.sqrt(products.diagonal())
+    for first, second in np.argwhere(np.triu(np.abs(products) > _TWINS * np.outer(sizes, sizes), 1)):
+        for slopes in (inner, outer):
+            slopes[:, second] = slopes[:, first] * products[first, second] / products[first, first]

@@ -98,7 +98,7 @@ def command(
             progress=done.append,
             **physics.options() | {"gravity": gravity},
         )
-    if fit is None and suffix in _NOT_HELD and any(joint.nv == 1 for joint in robot.joints):
+    if suffix in _NOT_HELD and "all" in map(str.lower, wanted or ["all"]) and any(j.nv == 1 for j in robot.joints):
         problem = f"{'URDF' if suffix == '.urdf' else 'SDFormat'} cannot hold armature, so none is fitted"
         complain(f"{problem}; for geared joints, --out FILE.xml fits better", "warning")
     for warning in found.warnings:

@@ -5,6 +5,7 @@ from rosbags.typesys import Stores, get_typestore
 
 import robosim
 from robosim.trajectory.logs.reading import read_log
+from support.logs import arm, efforts, waves
 
 STORE, TYPE = get_typestore(Stores.ROS2_HUMBLE), "sensor_msgs/msg/JointState"
 EPOCH = 1_700_000_000
@@ -58,14 +59,14 @@ def test_a_motion_in_a_bag_is_checked_against_the_limits(tmp_path):
 
 
 def test_a_bag_that_cannot_serve_says_why(tmp_path):
-    arm = robosim.load("arm")
+    robot = robosim.load("arm")
     with pytest.raises(ValueError, match="name 'wheel', and no joint of the robot"):
-        read_log(write_bag(tmp_path / "other", [("/a", 0, ["wheel"], [0], [])]), arm)
+        read_log(write_bag(tmp_path / "other", [("/a", 0, ["wheel"], [0], [])]), robot)
     with pytest.raises(ValueError, match="keep one"):
-        read_log(write_bag(tmp_path / "two", [(topic, 0, ["elbow"], [0], []) for topic in ("/a", "/b")]), arm)
+        read_log(write_bag(tmp_path / "two", [(topic, 0, ["elbow"], [0], []) for topic in ("/a", "/b")]), robot)
     (tmp_path / "cut.mcap").write_bytes(next(tmp_path.glob("two/*.mcap")).read_bytes()[:200])
     with pytest.raises(ValueError, match=r"cut\.mcap.*cannot be read as a bag"):
-        read_log(tmp_path / "cut.mcap", arm)
+        read_log(tmp_path / "cut.mcap", robot)
 
 
 def published(path, *publishers):
@@ -124,3 +125,17 @@ def test_commands_keep_their_own_times(tmp_path):
     bag = published(tmp_path, PAN, ("/joint_commands", ["shoulder_pan"], 333, int, float))
     time, commands = read_log(bag, robosim.load("arm").with_drives())[0].samples("command", "shoulder_pan")
     assert time == pytest.approx(0.333 * np.arange(7)) and commands == pytest.approx(time)
+
+
+def test_a_fit_takes_a_slow_joint_from_another_topic_and_clock(tmp_path):
+    time, names = np.arange(0, 6, 0.01), [joint.name for joint in arm().joints if joint.nv]
+    q, v, a = waves(time, 6)
+    tau, sent = efforts(arm().with_joints(damping=0.4), q, v, a), []
+    q[300, 5] = 99.0
+    for k in range(len(time)):
+        sent += [(10 * k, ("/arm", 10 * k, names[:4], q[k, :4], tau[k, :4]))]
+        sent += [(10 * k, ("/wrist", 10 * k - 10**8, names[4:], q[k, 4:], tau[k, 4:]))] * (k % 4 == 0)
+    bag = write_bag(tmp_path / "bag", [message for _, message in sent], arrivals=[arrival for arrival, _ in sent])
+    fit = robosim.identify(arm(), bag, "damping")
+    assert [one.value for one in fit.parameters.values()] == pytest.approx([0.4] * 6, rel=0.02)
+    assert "1 stray sample of 'wrist_turn.position'" in fit.warnings[-1]
