@@ -86,6 +86,8 @@ def reporting_damage(mesh: OnDisk, hint: str) -> Iterator[Path]:
     except Exception as error:
         # A parser's message may quote the file.
         reason = str(error) if mesh.locator.owns(str(path), mesh.reference) else ""
+        if isinstance(error, AttributeError | IndexError | NameError):  # These tell only of the parser's insides.
+            reason = "it is damaged, or cut short"
         message = f"{_subject(mesh.reference, mesh.owner)} cannot be read: {reason or type(error).__name__}"
         raise codes.UNREADABLE_MESH.error(mesh.source, message, hint, mesh.owner) from error
 
