@@ -10,6 +10,7 @@ from robosim.description.topology import lineage
 from robosim.kernels.planning.steering import close_loops
 from robosim.kernels.records.search import Search
 from robosim.model.configurations import ConfigurationSpace
+from robosim.model.core import with_mimics_following
 from robosim.spatial import Array
 
 _POSES, _POSES_FOR_A_MARGIN = 400, 32
@@ -47,7 +48,7 @@ def built_close(probe: Probe, pairs: Pairs, margin: float) -> Pairs:
 def _poses(probe: Probe) -> Iterator[Array]:
     """Yield seeded poses. In half of them, each joint is at a limit. A linkage wanders in short steps."""
     robot, random = probe.flat.robot, np.random.default_rng(0)
-    space, following = ConfigurationSpace(robot), {c.follower for c in robot.couplings if not c.on_tendons}
+    space = ConfigurationSpace(robot)
     lower, upper = np.sort(space.bounds, axis=0)
     is_limited, q = np.isfinite(lower) & np.isfinite(upper), np.clip(robot.rest_pose, lower, upper)
     low, high = np.where(is_limited, [lower, upper], 0.0)
@@ -62,5 +63,4 @@ def _poses(probe: Probe) -> Iterator[Array]:
         else:
             inside = low + (high - low) * (shares.round() if count % 2 else shares)
             q = np.where(is_limited, inside, np.clip(space.integrate(q, np.pi * step), lower, upper))
-            leaders = (joint for joint in robot.joints if joint.nq and joint.name not in following)
-            yield robot.configuration({j.name: q[j.q_index : j.q_index + j.nq] for j in leaders}) if following else q
+            yield with_mimics_following(robot, q) if robot.couplings else q

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from robosim.description import Joint, JointType
 from robosim.description.drives import force_bounds
+from robosim.description.tree import rated_effort
 from robosim.dynamics.passive import tendon_rows
 from robosim.model.mobility import independent_dofs
 from robosim.model.variants.drives import input_joints
@@ -75,7 +76,7 @@ def _named(robot: Robot, names: Iterable[str]) -> NDArray[np.bool_]:
 
 
 def _effort_range(robot: Robot, joint: Joint, gears: Array) -> tuple[float, float]:
-    rated = joint.effort_limit if joint.effort_limit > 0 else math.inf  # Exporters write 0 for "unknown".
+    rated = rated_effort(joint)
     least, most = max(-rated, joint.actuator_range[0]), min(rated, joint.actuator_range[1])
     if gears.any():
         ends = [force_bounds(a, gear) for a, gear in zip(robot.actuators, gears, strict=True) if gear]

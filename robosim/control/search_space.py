@@ -18,6 +18,7 @@ from robosim.model.cables import tendon_joints, tendon_terms
 from robosim.model.cache import kept_with
 from robosim.model.closing import Bounds
 from robosim.model.configurations import ConfigurationSpace
+from robosim.model.core import with_mimics_following
 from robosim.model.equations import cycles_beyond_limits
 from robosim.model.variants.drives import input_joints
 from robosim.robot import Robot
@@ -80,9 +81,7 @@ class SearchSpace:
         q = self._limits.confined(q)
         if self._is_closed(q):
             return q
-        followers = {coupling.follower for coupling in self.robot.couplings if not coupling.on_tendons}
-        leaders = [joint for joint in self.robot.joints if joint.nq and joint.name not in followers]
-        q = self.robot.configuration({j.name: q[j.q_index : j.q_index + j.nq] for j in leaders})
+        q = with_mimics_following(self.robot, q)
         with contextlib.suppress(AssemblyError):  # Then nothing is allowed, and there is no success.
             q = q if self._is_closed(q) else assemble(self.robot, start=q)
         return q

@@ -1,6 +1,12 @@
 """Names for things that a file leaves unnamed."""
 
 from collections.abc import Iterable
+from pathlib import PurePath
+
+
+def name_from_file(file: str | None) -> str:
+    """Return that of a robot whose file gives it none."""
+    return PurePath(file or "").name.partition(".")[0] or "robot"
 
 
 class Names:

@@ -81,6 +81,11 @@ def scenery(joints: Iterable[Joint]) -> set[str | None]:
     return {link for link in mount if mount[link] not in articulated} - moving_links(tree)
 
 
+def followers_of(couplings: Iterable[Coupling]) -> set[str]:
+    """Return the names of the joints that mimics and equalities move."""
+    return {coupling.follower for coupling in couplings if not coupling.on_tendons}
+
+
 def leaders_first(couplings: Iterable[Coupling]) -> list[Coupling]:
     """Return the couplings of joints, each after those that its leader follows. Those of a ring come last."""
     led: dict[str | None, list[Coupling]] = defaultdict(list)

@@ -170,6 +170,15 @@ class Joint:
         return _COORDINATES[self.type][1]
 
 
+def is_continuous(joint: Joint) -> bool:
+    return joint.type is JointType.REVOLUTE and joint.upper - joint.lower == inf
+
+
+def rated_effort(joint: Joint) -> float:
+    """Return its effort limit, for which exporters write 0 if they do not know it."""
+    return joint.effort_limit if joint.effort_limit > 0 else inf
+
+
 @record(eq=False)
 class Site:
     """A named frame on a link, or on the world if `link` is None. `link_from_site` is 4×4, in m.

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from robosim.collision.probe import Nearest, link_name
 from robosim.collision.proximity import Proximity, proximity_of
-from robosim.description.topology import subtree_of
+from robosim.description.topology import followers_of, subtree_of
 from robosim.diagnostics import unknown_name
 from robosim.dynamics import closure
 from robosim.dynamics.closure import Closure, times
@@ -354,7 +354,7 @@ class Dynamics(Sealed):
     def _driven(self, joints: Iterable[str] | None) -> NDArray[np.bool_]:
         robot, is_driven = self.robot, np.zeros(self.robot.nv, dtype=bool)
         if joints is None:
-            followers = {coupling.follower for coupling in robot.couplings if not coupling.on_tendons}
+            followers = followers_of(robot.couplings)
             joints = [robot.joints[index].name for a in robot.actuators for index in actuator_joints(robot, a)]
             joints = joints or [joint.name for joint in robot.joints if joint.name not in followers]
         for joint in map(robot.joint, [joints] if isinstance(joints, str) else joints):

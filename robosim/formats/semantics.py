@@ -7,6 +7,7 @@ from dataclasses import replace
 from robosim.description import Description, Joint, JointType, KeyframeValues, codes
 from robosim.description.names import Names
 from robosim.description.phrases import counted, suggestion
+from robosim.description.topology import followers_of
 from robosim.diagnostics import Finding, Source
 from robosim.formats.srdf import GroupState, JointValue, Srdf
 from robosim.model.core import Model
@@ -63,7 +64,7 @@ class _Match:
         known = (value for value in state.joints if self.is_joint(value.name, value.source))
         given = {joint.name: position for value in known for joint, position in self._positions(value)}
         q = self._robot.configuration(given)
-        moved = {*given, *(c.follower for c in self._robot.couplings if not c.on_tendons)}
+        moved = {*given, *followers_of(self._robot.couplings)}
         joints = (joint for joint in self._robot.joints if joint.name in moved)
         positions = {j.name: tuple(q[j.q_index : j.q_index + j.nq].tolist()) for j in joints}
         return KeyframeValues(name, positions, source=state.source)

@@ -1,6 +1,5 @@
 """A log as it was written, made fit for use: without stray samples and wrapped angles, and with efforts in N m."""
 
-import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import pairwise
@@ -9,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from robosim.description import Joint, JointType
+from robosim.description import Joint
 from robosim.description.phrases import counted, listed
+from robosim.description.tree import is_continuous
 from robosim.diagnostics import Source
 from robosim.formats.text_files import InputError
 from robosim.robot import Robot
@@ -112,9 +112,8 @@ def _continuous(recording: Recording, joint: Joint, values: Array) -> Array:
             raise InputError(problem, place_of([recording]))
         turns[1:] *= np.cumprod(np.where(np.sum(turns[1:] * turns[:-1], axis=1) < 0, -1, 1))[:, None]
         return values
-    is_endless = joint.type is JointType.REVOLUTE and joint.upper - joint.lower == math.inf
     # One that is in degrees must not seem to be wrapped.
-    return np.unwrap(values) if is_endless and np.ptp(ndimage.median_filter(values, _WINDOW)) < 7 else values
+    return np.unwrap(values) if is_continuous(joint) and np.ptp(ndimage.median_filter(values, _WINDOW)) < 7 else values
 
 
 def _without_strays(time: Array, values: Array, least_share: float) -> tuple[Array, NDArray[np.bool_]]:

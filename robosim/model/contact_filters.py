@@ -14,7 +14,7 @@ from robosim.geometry.intersection import overlap, solids_of
 from robosim.geometry.shapes import masks_meet
 from robosim.model.cache import kept_with
 from robosim.model.configurations import ConfigurationSpace
-from robosim.model.core import Model, description_of
+from robosim.model.core import Model, description_of, with_mimics_following
 from robosim.model.kinematics import link_poses
 from robosim.spatial import Array
 
@@ -158,5 +158,4 @@ def _articulations(robot: Model) -> Iterator[list[Link]]:
 def _rest_within_limits(robot: Model) -> Array:
     lower, upper = np.sort(ConfigurationSpace(robot).bounds, axis=0)
     q = np.fmin(np.fmax(robot.rest_pose, lower), upper)  # Limits that are no numbers are refused later.
-    following = {coupling.follower for coupling in robot.couplings if not coupling.on_tendons}
-    return robot.configuration({j.name: q[j.q_index] for j in robot.joints if j.nv == 1 and j.name not in following})
+    return with_mimics_following(robot, q)

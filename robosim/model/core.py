@@ -23,7 +23,7 @@ from robosim.description import (
     Site,
     Tendon,
 )
-from robosim.description.topology import leaders_first
+from robosim.description.topology import followers_of, leaders_first
 from robosim.diagnostics import Finding, UnknownNameError, unknown_name
 from robosim.model.build import indexed, rest_pose
 from robosim.model.mocap import Mocaps, mocaps_in
@@ -213,6 +213,12 @@ class Model:
 def description_of(robot: Model) -> Description:
     """Return all that a robot was built from, in index order. For use inside robosim."""
     return robot._description
+
+
+def with_mimics_following(robot: Model, q: Array) -> Array:
+    followers = followers_of(robot.couplings)
+    leaders = (joint for joint in robot.joints if joint.nq and joint.name not in followers)
+    return robot.configuration({j.name: q[j.q_index : j.q_index + j.nq] for j in leaders})
 
 
 def mocaps_of(robot: Model) -> Mocaps:

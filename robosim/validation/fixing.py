@@ -9,7 +9,7 @@ from robosim.diagnostics import Finding
 from robosim.files import replacing
 from robosim.formats.xml.decoding import DRAFTS
 from robosim.validation.jobs import Job, Request, jobs_in
-from robosim.validation.repairs import Repair, Workshop
+from robosim.validation.repairs import Repair, RepairFinder
 
 _MOST_ROUNDS = 64  # A repair can bring the next fault to light, and only an element's first comma is reported.
 
@@ -47,11 +47,11 @@ def fixes_for(paths: Sequence[str], request: Request, may_guess: bool = False) -
 def _fix(job: Job, reading: Reading, paths: Sequence[str], may_guess: bool, fixes: Fixes) -> None:
     for _ in range(_MOST_ROUNDS):
         with _drafted(fixes.drafts):
-            workshop = Workshop(job, paths, may_guess)
-            repairs = _apart(list(workshop.repairs(job.examine(reading))))
+            finder = RepairFinder(job, paths, may_guess)
+            repairs = _apart(list(finder.repairs(job.examine(reading))))
         # All at once as a rule; if that breaks the robot, the first one that does not.
         for chosen in [repairs, *([repair] for repair in repairs if len(repairs) > 1)] if repairs else ():
-            drafts = fixes.drafts | workshop.apply(chosen)
+            drafts = fixes.drafts | finder.apply(chosen)
             if _is_no_worse(after := _reread(job, drafts), reading):
                 fixes.drafts, reading = drafts, after
                 fixes.findings += [repair.finding for repair in chosen]

@@ -10,7 +10,7 @@ from robosim.description.registry import RULES
 from robosim.diagnostics import Finding
 
 LIKEWISE = "; likewise "
-_HABIT = 3  # So many findings of one kind in a file are no longer slips.
+_HABIT = 3  # So many findings of one kind in a file are no longer single mistakes.
 
 
 def merged(findings: Iterable[Finding]) -> list[Finding]:

@@ -17,7 +17,7 @@ from robosim.validation.baseline import Baseline
 from robosim.validation.examination import FurtherCheck
 from robosim.validation.jobs import Job, Request, jobs_in
 from robosim.validation.merging import by_cause
-from robosim.validation.repairs import Workshop
+from robosim.validation.repairs import RepairFinder
 from robosim.validation.selection import is_fatal
 
 _LARGEST_QUOTED = 50_000_000  # bytes
@@ -94,7 +94,7 @@ def _findings_of(
         examination = job.examine(reading, further)
         outcome.has_unusable_input |= job.is_unusable(reading)
         if len(examination.findings) <= _MOST_TRIED:
-            repairable |= {repair.finding for repair in Workshop(job, paths).repairs(examination)}
+            repairable |= {repair.finding for repair in RepairFinder(job, paths).repairs(examination)}
         fatal |= {finding for finding in examination.findings if is_fatal(finding, reading)}
         for finding in examination.findings:
             jobs_with[finding].append(job)

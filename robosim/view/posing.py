@@ -7,6 +7,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from robosim.description import Joint, JointType
+from robosim.description.topology import followers_of
 from robosim.diagnostics import SimulationError
 from robosim.model.variants.drives import input_joints
 from robosim.rendering.drawing import Drawing
@@ -35,7 +36,7 @@ class Knob:
 
 def knobs_of(robot: Robot, reach: float) -> list[Knob]:
     """Return a knob for each degree of freedom. `reach` bounds the travel of what has no limits, in m."""
-    following, knobs = {c.follower for c in robot.couplings if not c.on_tendons}, []
+    following, knobs = followers_of(robot.couplings), []
     for joint in robot.joints:
         for part, value in enumerate(_numbers(joint, robot.rest_pose).tolist()):
             is_travel = joint.type is JointType.PRISMATIC or (joint.type is JointType.FREE and part < 3)

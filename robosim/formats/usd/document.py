@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import PurePath
 
 import numpy as np
 from pxr import Tf, UsdPhysics, UsdUtils
@@ -11,6 +10,7 @@ from pxr import Tf, UsdPhysics, UsdUtils
 from robosim.description import Description, Options, codes
 from robosim.description.document import MJCF_TIMESTEP
 from robosim.description.linkage import linked
+from robosim.description.names import name_from_file
 from robosim.diagnostics import DescriptionError, Finding, Source
 from robosim.formats.usd.bodies import Bodies
 from robosim.formats.usd.contacts import with_filters
@@ -63,7 +63,7 @@ def _description(stage: Stage) -> Description:
     bodies, default = Bodies(stage), stage.usd.GetDefaultPrim()
     connections, dofs = read_joints(stage, bodies)
     parts = Description(
-        default.GetName() if default else PurePath(stage.source.file or "robot").name.partition(".")[0],
+        default.GetName() if default else name_from_file(stage.source.file),
         tuple(bodies.links.values()),
         (),
         world=bodies.world,

@@ -9,7 +9,8 @@ import numpy as np
 
 from robosim.description import Activation, Actuator, Description, Joint, JointType, Reference, Tendon
 from robosim.description.drives import UNBOUNDED, Motor, force_bounds, servo_terms, with_inputs
-from robosim.description.topology import between, leaders_first, subtree_of
+from robosim.description.topology import between, followers_of, leaders_first, subtree_of
+from robosim.description.tree import rated_effort
 from robosim.diagnostics import NOWHERE
 from robosim.model.cables import crossed_joints, tendon_terms
 from robosim.model.core import Model, description_of
@@ -158,7 +159,7 @@ def _mode_of(actuators: list[Actuator]) -> tuple[str, bool]:
 
 def _efforts(joint: Joint, actuators: list[Actuator]) -> tuple[float, float]:
     """A drive is as strong as the actuators that it replaces, within the joint's limit."""
-    rated = joint.effort_limit if joint.effort_limit > 0 else math.inf
+    rated = rated_effort(joint)
     ends = [force_bounds(actuator, actuator.gear[0]) for actuator in actuators if actuator.gear[0]]
     lower, upper = np.clip(np.sum(ends or [UNBOUNDED], axis=0), -rated, rated).tolist()
     return (lower, upper) if lower < upper else (-rated, rated)
@@ -253,7 +254,7 @@ def input_joints(robot: Model) -> list[Joint]:
     joints = [joint for joint in robot.joints if joint.nv == 1]
     if not robot.shape.cycles and not robot.couplings:
         return joints
-    actuated, following = _actuated(robot), {c.follower for c in robot.couplings if not c.on_tendons}
+    actuated, following = _actuated(robot), followers_of(robot.couplings)
     depth = {-1: 0}  # Where no motor says otherwise, the inputs of a mechanism are its joints nearest to the base.
     for index, parent in enumerate(robot.shape.parents.tolist()):
         depth[index] = depth[parent] + bool(robot.joints[index].nv)

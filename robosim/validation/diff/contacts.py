@@ -35,7 +35,7 @@ def compare_contacts(a: Robot, b: Robot, links: Sequence[tuple[str, Link, Link]]
             matches += [(_counterpart(shape, one), shape) for shape in other.collisions]
             for ours, theirs in dict.fromkeys((x.surface, y.surface) for x, y in matches):
                 found.fields("link", name, ours, theirs, "contact", but=_MASKS, prefix="contact ")
-            concave = (_has_hollows(link, name in fixed) for link, fixed in zip((one, other), sceneries, strict=True))
+            concave = (_is_concave(link, name in fixed) for link, fixed in zip((one, other), sceneries, strict=True))
             found.words("link", name, "contact", "concave meshes", *("yes" if has else "no" for has in concave))
     pairs = ({" with ".join(sorted((p.first, p.second))): p for p in description_of(r).contact_pairs} for r in (a, b))
     for name, x, y in found.shared("contact pair", "contact", *pairs):
@@ -47,7 +47,7 @@ def compare_contacts(a: Robot, b: Robot, links: Sequence[tuple[str, Link, Link]]
     found.words("robot", a.name, "contact", "links that may touch in only one", *only)
 
 
-def _has_hollows(link: Link, is_scenery: bool) -> bool:
+def _is_concave(link: Link, is_scenery: bool) -> bool:
     with suppress(RobosimError):  # A mesh that cannot be had is reported with the shapes.
         return any(shape.is_concave or collides_as_triangles(shape, is_scenery) for shape in link.collisions)
     return False

@@ -50,15 +50,15 @@ def closed(subject: Subject, robot: Robot, recording: Recording, q: Array) -> tu
     return q, missing
 
 
-def first_torn(subject: Subject, robot: Robot, recording: Recording, q: Array) -> int | None:
+def first_open(subject: Subject, robot: Robot, recording: Recording, q: Array) -> int | None:
     """Return the first sample in which the recording holds a loop open."""
     if subject.on_loops.isdisjoint(recording.series["position"]):
         return None
     from robosim.dynamics.dynamics import Dynamics
 
     loops_alone = Robot(replace(description_of(robot), couplings=()))  # A recorded mimic may lag.
-    torn = np.flatnonzero(np.abs(Dynamics(loops_alone).constraint_error(q)).max(axis=1) > _OPEN)
-    return int(torn[0]) if len(torn) else None
+    samples = np.flatnonzero(np.abs(Dynamics(loops_alone).constraint_error(q)).max(axis=1) > _OPEN)
+    return int(samples[0]) if len(samples) else None
 
 
 def passive_joints(subject: Subject, robot: Robot, recording: Recording) -> set[str]:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from robosim.description import Joint, JointType
 from robosim.description.phrases import listed
+from robosim.description.tree import is_continuous
 from robosim.robot import Robot
 from robosim.spatial import Array
 from robosim.trajectory.logs.recording import Recording, nearest_samples
@@ -43,8 +44,8 @@ def motion_of(
     if held := [name for name in _held(robot, recording) if name not in solved]:
         omissions.append((f"these joints have no position column: {listed(held)}", "they were taken to be at rest"))
     rates = {joint: _rates(recording, joint, positions[joint.name]) for joint in joints}
-    torn = loops.first_torn(subject, robot, recording, q)
-    needed = _efforts(subject, robot, recording, q, rates, stretches, omissions) if torn is None else {}
+    first_open = loops.first_open(subject, robot, recording, q)
+    needed = _efforts(subject, robot, recording, q, rates, stretches, omissions) if first_open is None else {}
     traces: dict[str, list[Trace]] = defaultdict(list)
     for joint in joints:
         given = {quantity: series.get(joint.name) for quantity, series in recording.series.items()}
@@ -67,7 +68,7 @@ def motion_of(
             traces["deceleration"].append(falling._replace(values=np.where(is_slowing, acceleration, np.nan)))
         traces["acceleration"].append(rising)
     traces["position"] += _swings(robot, recording)
-    return Motion(recording.file, recording.time, recording.rows, traces, omissions, torn), q, stretches
+    return Motion(recording.file, recording.time, recording.rows, traces, omissions, first_open), q, stretches
 
 
 def _with_parts_carried(
@@ -107,8 +108,7 @@ def _configurations(robot: Robot, recording: Recording) -> Array:
 
 def _unwrapped(joint: Joint, positions: Array) -> Array:
     """Encoders of endless joints report angles within one turn."""
-    is_endless = joint.type is JointType.REVOLUTE and joint.upper - joint.lower == math.inf
-    is_wrapped = is_endless and np.ptp(positions) <= math.tau + 1e-3
+    is_wrapped = is_continuous(joint) and np.ptp(positions) <= math.tau + 1e-3
     return np.unwrap(positions, discont=1.5 * math.pi) if is_wrapped else positions
 
 

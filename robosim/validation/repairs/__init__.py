@@ -14,7 +14,7 @@ from robosim.validation.jobs import Job
 from robosim.validation.repairs import guesses, names, values
 from robosim.validation.repairs.spots import REPAIRERS, Spot
 
-__all__ = ["Repair", "Workshop", "guesses", "names", "values"]
+__all__ = ["Repair", "RepairFinder", "guesses", "names", "values"]
 
 
 class Repair(NamedTuple):
@@ -25,7 +25,7 @@ class Repair(NamedTuple):
     edits: tuple[Edit, ...]
 
 
-class Workshop:
+class RepairFinder:
     """Proposes repairs for one robot, in the named folders or in a named file's own package or folder."""
 
     def __init__(self, job: Job, paths: Sequence[str], may_guess: bool = False) -> None:

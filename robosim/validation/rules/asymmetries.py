@@ -14,7 +14,7 @@ from robosim.diagnostics import Source
 from robosim.spatial import Array, inverse, transform_points
 from robosim.validation.rules.bounds import bound_of
 from robosim.validation.rules.mirrors import Limbs, Skeleton, Twin
-from robosim.validation.rules.subject import ONE_AXIS, Subject, place, shapes_of
+from robosim.validation.rules.subject import ONE_AXIS, Subject, place, rms_radius, shapes_of
 
 _RANGE_SHARE = 0.03  # Each side may have been calibrated.
 _RATING_SHARE = 0.02
@@ -143,17 +143,17 @@ def _unintended(skeleton: Skeleton, limbs: Limbs, found: list[Asymmetry]) -> Ite
 
 
 def _differences(subject: Subject, skeleton: Skeleton, limbs: Limbs) -> Iterator[Asymmetry]:
-    astray: set[int] = set()  # The links that are not where the mirror has them, so that only sizes can be compared.
+    misplaced: set[int] = set()  # The links that are not where the mirror has them, so that only sizes can be compared.
     for twin in limbs.twins:
         a, b = twin.first, twin.second
         if not twin.is_in_place:
             found = f"lies {twin.offset:.3g} m from" if twin.sign else "points another way than"
             hint = "check its origin and its axis"
             yield Asymmetry("axis", b, a, "origin" if twin.sign else "axis", found, hint, Aspect.NONE)
-            astray.add(subject.body_of[subject.parents[b.index]] if subject.parents[b.index] >= 0 else -1)
+            misplaced.add(subject.body_of[subject.parents[b.index]] if subject.parents[b.index] >= 0 else -1)
     for twin in limbs.twins:
         a, b = twin.first, twin.second
-        is_in_place = twin.is_in_place and b.index not in astray
+        is_in_place = twin.is_in_place and b.index not in misplaced
         if a.type in ONE_AXIS and (a.name in subject.followers) == (b.name in subject.followers):
             yield from _joint_differences(subject, twin, is_in_place)
         # One side may keep in a link of its own what the other has merged, or carry a tool.
@@ -188,7 +188,7 @@ def _link_differences(skeleton: Skeleton, twin: Twin, a: Link, b: Link, is_in_pl
         return
     center, inertia = _mirror_image(skeleton, twin, a, b)
     is_same_part = _is_same_part(a, b)
-    if is_in_place and not is_same_part and math.dist(center, b.center_of_mass) > _leeway(a):
+    if is_in_place and not is_same_part and math.dist(center, b.center_of_mass) > _tolerance_for(a):
         yield _center_asymmetry(a, b, center)
         return
     ours, theirs = np.linalg.eigvalsh(a.inertia), np.linalg.eigvalsh(b.inertia)
@@ -209,14 +209,14 @@ def _mirror_image(skeleton: Skeleton, twin: Twin, a: Link, b: Link) -> tuple[Arr
     return transform_points(X_BA, a.center_of_mass), X_BA[:3, :3] @ a.inertia @ X_BA[:3, :3].T
 
 
-def _leeway(link: Link) -> float:
+def _tolerance_for(link: Link) -> float:
     """Return how far a centre of mass may lie from its place: a share of the link's radius of gyration."""
-    return 0.005 + 0.25 * min(math.sqrt(max(float(np.trace(link.inertia)), 0.0) / (2 * link.mass)), 0.12)
+    return 0.005 + 0.25 * min(rms_radius(link), 0.12)
 
 
 def _is_handed(skeleton: Skeleton, twin: Twin, a: Link, b: Link) -> bool:
     """Return whether the author has taken the trouble to mirror this link's numbers."""
-    is_mirrored = math.dist(_mirror_image(skeleton, twin, a, b)[0], b.center_of_mass) <= _leeway(a)
+    is_mirrored = math.dist(_mirror_image(skeleton, twin, a, b)[0], b.center_of_mass) <= _tolerance_for(a)
     return is_mirrored and math.dist(a.center_of_mass, b.center_of_mass) > 1e-3
 
 

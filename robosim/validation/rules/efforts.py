@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Mapping
 
 from robosim.description import Description, Joint
+from robosim.description.tree import rated_effort
 
 
 def actuator_efforts(description: Description, unbounded: Collection[str] = ()) -> dict[str, tuple[float, float]]:
@@ -30,5 +31,5 @@ def actuator_efforts(description: Description, unbounded: Collection[str] = ()) 
 def effort_range(joint: Joint, driven: Mapping[str, tuple[float, float]]) -> tuple[float, float]:
     """Return the least and greatest effort of a one-axis joint, in N m or N. `driven` is from `actuator_efforts`."""
     low, high = driven.get(joint.name, (-math.inf, math.inf))
-    limit = joint.effort_limit if joint.effort_limit > 0 else math.inf
+    limit = rated_effort(joint)
     return max(low, joint.actuator_range[0], -limit), min(high, joint.actuator_range[1], limit)

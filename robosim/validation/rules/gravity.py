@@ -62,7 +62,7 @@ def too_weak_for_gravity(subject: Subject) -> Iterator[Problem]:
     if not suspects:
         return
     search = _Search(subject, statics, suspects)
-    twins = [name for name in subject.mirrors if name not in subject.followers and _carries_a_joint(subject, name)]
+    twins = [name for name in subject.mirrors if name not in subject.followers and subject.carries_a_joint(name)]
     has_limbs = len(twins) >= 4 or any(joint.type is JointType.FREE for joint in subject.tree[:1])
     for joint, pose, effort in search.overloads():
         limit, unit = abs(subject.effort_range(joint)[effort > 0]), effort_unit(joint)
@@ -74,11 +74,6 @@ def too_weak_for_gravity(subject: Subject) -> Iterator[Problem]:
         message += f", but its effort limit is {limit:.4g} {unit}"
         is_note = has_limbs and not subject.payloads and abs(effort) < 4 * limit
         yield Problem(place(joint, "limit"), joint.name, message, hint, Aspect.EFFORT, is_note=is_note)
-
-
-def _carries_a_joint(subject: Subject, name: str) -> bool:
-    index = subject.joint_named[name].index
-    return any(joint.nv for joint in subject.tree[index + 1 : subject.subtree_ends[index]])
 
 
 def _is_rated(subject: Subject, joint: Joint) -> bool:

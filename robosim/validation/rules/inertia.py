@@ -11,7 +11,7 @@ from robosim.description.registry import Aspect, Family, Problem, as_one
 from robosim.diagnostics import Severity
 from robosim.spatial import Array, inverse
 from robosim.validation.rules.extents import Extent, around
-from robosim.validation.rules.subject import Subject, has_round_inertia, place, shapes_of
+from robosim.validation.rules.subject import Subject, has_round_inertia, place, rms_radius, shapes_of
 
 rules = Family[Subject]()
 
@@ -129,7 +129,7 @@ def placeholder_inertia(subject: Subject) -> Iterator[Problem]:
     rounded = [(link, extent) for link, extent in _weighed_links(subject) if has_round_inertia(link)]
     for link, extent in rounded:
         low = _moments(link)[0]
-        spread = _spread(link)
+        spread = rms_radius(link)
         if extent:
             suits = _box_moments(link, extent).max() < 8 * low and spread < 1.5 * extent.reach_from(link.center_of_mass)
         else:
@@ -192,7 +192,7 @@ def inertia_does_not_fit(subject: Subject) -> Iterator[Problem]:
         Good: <mass value="1.4"/> <inertia ixx="0.00084" iyy="0.01092" izz="0.01092" .../>
     """
     for link, extent in _weighed_links(subject):
-        spread = _spread(link)
+        spread = rms_radius(link)
         if extent:
             fits = extent.diagonal / 28 < spread < 1.5 * extent.reach_from(link.center_of_mass)
             is_base = link.index == 0 and spread > 0 and extent.diagonal < 2 * subject.skeleton_size
@@ -235,11 +235,6 @@ def _moments(link: Link) -> list[float]:
     moments: list[float] = np.linalg.eigvalsh(link.inertia).tolist()
     noise = max(1e-12 * max(map(abs, moments)), 1e-14 * abs(link.mass))
     return [moment if abs(moment) > noise else 0.0 for moment in moments]
-
-
-def _spread(link: Link) -> float:
-    """Return the root-mean-square distance of the link's mass from its centre."""
-    return math.sqrt(max(float(np.trace(link.inertia)), 0.0) / (2 * link.mass))
 
 
 def _inertia_hint(link: Link, extent: Extent | None) -> str:

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.polynomial import Polynomial
 
 from robosim.description import Coupling
+from robosim.description.topology import leaders_first
 from robosim.robot import Robot
 
 
@@ -15,11 +16,4 @@ def curve_of(coupling: Coupling) -> Polynomial:
 def mimics_in_order(robot: Robot) -> list[Coupling]:
     """Return the couplings that tie one joint to another, each after the one that moves its leader."""
     leading = {c.follower: c for c in robot.couplings if c.leader and not c.on_tendons}
-
-    def depth(coupling: Coupling) -> int:
-        steps = 0
-        while coupling.leader in leading and steps < len(leading):
-            coupling, steps = leading[str(coupling.leader)], steps + 1
-        return steps
-
-    return sorted(leading.values(), key=depth)
+    return leaders_first(leading.values())

@@ -42,7 +42,7 @@ class Collision(NamedTuple):
 class Motion:
     """A motion's traces, by quantity. `rows` holds each sample's row in the file; it is None for arrays.
 
-    `omissions` says what could not be checked, each with a hint. `torn` is the first sample with a loop open.
+    `omissions` says what could not be checked, each with a hint. `first_open` is the first sample with a loop open.
     """
 
     file: str | None
@@ -50,7 +50,7 @@ class Motion:
     rows: Sequence[int] | None
     traces: Mapping[str, Sequence[Trace]]
     omissions: Sequence[tuple[str, str]]
-    torn: int | None = None
+    first_open: int | None = None
     collision: Collision | None = None
 
 
@@ -134,7 +134,7 @@ def motion_opens_a_loop(motion: Motion) -> Iterator[Problem]:
     The columns contradict each other, or the joints with no column would have to leave their ranges or reach further
     than their links allow. The bound is 0.01 rad, or 1% of the loop's size. Efforts are then not worked out.
     """
-    if (sample := motion.torn) is not None:
+    if (sample := motion.first_open) is not None:
         where = f"row {motion.rows[sample]}" if motion.rows else f"frame {sample}"
         message = f"the loops cannot close in {where}, at {motion.time[sample]:.6g} s"
         source = Source(motion.file, motion.rows[sample] if motion.rows else None)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from robosim.description import Joint, JointType
 from robosim.description.phrases import listed, position_unit, range_of, suggestion
 from robosim.description.registry import Family, Problem
+from robosim.description.tree import is_continuous
 from robosim.diagnostics import Severity, Source, nearest
 from robosim.validation.rules.bounds import bound_of
 from robosim.validation.rules.subject import ONE_AXIS, Subject
@@ -86,8 +87,8 @@ class Comparison:
         for name, joint in joints.items():
             is_slide_of_a_plane = subject.urdf is not None and name not in types
             if joint.type in ONE_AXIS and types.get(name) not in _VARIABLES and not is_slide_of_a_plane:
-                is_endless = joint.type is JointType.REVOLUTE and joint.upper - joint.lower == math.inf
-                found[name] = Variable(joint, types[name] != "continuous" if name in types else not is_endless)
+                is_bounded = types[name] != "continuous" if name in types else not is_continuous(joint)
+                found[name] = Variable(joint, is_bounded)
         for name, kind in (types | dict(self.virtual_joints or {})).items():
             bounded, _, turning = (part.split() for part in _VARIABLES.get(kind, "").partition("|"))
             for word in (*bounded, *turning):

@@ -172,9 +172,4 @@ def _aspect_of(ratings: list[str]) -> Aspect:
 
 
 def _spins_freely(subject: Subject, joint: Joint) -> bool:
-    if joint.upper - joint.lower < 999:
-        return False
-    if subject.robot is None:
-        return True
-    index = subject.joint_named[joint.name].index
-    return not any(carried.nv for carried in subject.tree[index + 1 : subject.subtree_ends[index]])
+    return not (joint.upper - joint.lower < 999 or (subject.robot and subject.carries_a_joint(joint.name)))

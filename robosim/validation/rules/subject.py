@@ -13,7 +13,7 @@ from robosim.description import Description, Joint, JointType, Link, codes
 from robosim.description.markup import Node
 from robosim.description.reading import Reading
 from robosim.description.registry import Aspect, Doubts
-from robosim.description.topology import between
+from robosim.description.topology import between, followers_of
 from robosim.diagnostics import DescriptionError, Finding, Source
 from robosim.formats.meshes.reader import MeshFile
 from robosim.formats.paths import enclosing_package
@@ -76,7 +76,7 @@ class Subject:
     @cached_property
     def followers(self) -> set[str]:
         """The joints that a mimic or an equality moves."""
-        return {coupling.follower for coupling in self.description.couplings if not coupling.on_tendons}
+        return followers_of(self.description.couplings)
 
     @cached_property
     def body_of(self) -> list[int]:
@@ -178,6 +178,10 @@ class Subject:
             self._solids[shape] = Solid(shape, summary)
         return self._solids[shape]
 
+    def carries_a_joint(self, name: str) -> bool:
+        index = self.joint_named[name].index
+        return any(joint.nv for joint in self.tree[index + 1 : self.subtree_ends[index]])
+
     def shapes_are_trusted(self, link: Link) -> bool:
         """Return whether all of a link's shapes have an extent, and nothing has been found wrong with them."""
         return all(map(self.extents.get, shapes_of(link))) and not self.doubts.cover(link.name, Aspect.SHAPES)
@@ -208,6 +212,11 @@ class Subject:
 def shapes_of(link: Link) -> list[Shape]:
     """Return a link's shapes; one that is both drawn and collided with comes once."""
     return list(dict.fromkeys((*link.visuals, *link.collisions)))
+
+
+def rms_radius(link: Link) -> float:
+    """Return the root-mean-square distance of the link's mass from its centre."""
+    return math.sqrt(max(float(np.trace(link.inertia)), 0.0) / (2 * link.mass))
 
 
 def has_round_inertia(link: Link) -> bool:

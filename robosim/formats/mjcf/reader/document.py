@@ -1,10 +1,10 @@
 """A whole <mujoco> model."""
 
 from dataclasses import replace
-from pathlib import PurePath
 
 from robosim.description import Description, JointType, Link
 from robosim.description.markup import Node
+from robosim.description.names import name_from_file
 from robosim.description.soundness import structure_errors
 from robosim.diagnostics import Finding
 from robosim.formats.inputs import Inputs
@@ -67,7 +67,7 @@ def _description(
     reader = ActuatorReader(joints, tendon_named, disabled_groups, timestep_of(model.options), findings, unsupported)
     rest = (_rest_positions(tree), _mocap_poses(tree)) if sections["keyframe"] else ({}, {})
     description = Description(
-        name=root.attributes.get("model") or PurePath(root.source.file or "robot").name.partition(".")[0],
+        name=root.attributes.get("model") or name_from_file(root.source.file),
         links=_with_total_mass(tree.links, model.world.compiler.total_mass),
         joints=(*tree.joints, *cycles),
         world=tree.world,

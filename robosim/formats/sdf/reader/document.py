@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import PurePath
 
 from robosim.description import WORLD, Description, JointType, Link, Options, Site, codes
 from robosim.description.linkage import OPENED, Connection, linked, with_jointed_links_apart
 from robosim.description.markup import Node
+from robosim.description.names import name_from_file
 from robosim.description.topology import reparented
 from robosim.diagnostics import Finding
 from robosim.formats.gazebo_warnings import note_in_sdf
@@ -51,7 +51,7 @@ def read_sdf(root: Node, locator: Locator, inputs: Inputs) -> Description:
     connections += [connection for part in contents.parts["joint"] for connection in reader.connections(part)]
     joints = {joint.name: joint for connection in connections for joint in connection.joints}
     parts = Description(
-        contents.name or PurePath(root.source.file or "robot").name.partition(".")[0],
+        contents.name or name_from_file(root.source.file),
         tuple(in_our_terms(links)),
         (),
         sites=(

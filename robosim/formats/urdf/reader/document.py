@@ -2,13 +2,12 @@
 
 from collections import Counter
 from dataclasses import replace
-from pathlib import PurePath
 
 from robosim.description import WORLD, Description, Joint, JointType, Link, Site, codes
 from robosim.description.base import with_nested_free_joints_split
 from robosim.description.compound import split_joints
 from robosim.description.markup import Node
-from robosim.description.names import Names
+from robosim.description.names import Names, name_from_file
 from robosim.description.topology import depth_first
 from robosim.diagnostics import Finding
 from robosim.formats.gazebo_warnings import note_in_urdf
@@ -77,7 +76,7 @@ def read_urdf(root: Node, locator: Locator, findings: list[Finding]) -> Descript
 def _name(root: Node, findings: list[Finding]) -> str:
     if name := root.attributes.get("name", "").strip():
         return name
-    name = PurePath(root.source.file or "robot").name.partition(".")[0] or "robot"
+    name = name_from_file(root.source.file)
     if root.find("link"):
         message = f"<robot> has no name; {name!r} was assumed, but ROS refuses the file"
         findings.append(codes.TOLERATED_VALUE.at(root.source, message, f'add name="{name}"'))
