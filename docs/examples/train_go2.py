@@ -1,6 +1,6 @@
 """A Unitree Go2 learns to follow commanded speeds, by rsl_rl's PPO. It writes go2/policy.onnx and go2/go2.xml.
 
-pip install torch rsl-rl-lib onnx onnxscript example-robot-data
+pip install torch "rsl-rl-lib>=6.1" onnx onnxscript example-robot-data
 python train_go2.py [iterations]
 """
 
@@ -13,12 +13,13 @@ from robosim.envs import VelocityVectorEnv
 
 FEET = ["FL_foot", "FR_foot", "RL_foot", "RR_foot"]
 POSE = {f"{foot[:2]}_{part}_joint": angle for foot in FEET for part, angle in (("thigh", 0.8), ("calf", -1.5))}
-WORLDS, STEPS = 256, 24
+WORLDS, STEPS = 256, 16
+FIRST_RATE, LAST_RATE = 8e-4, 1e-4
 NETWORK = {"class_name": "MLPModel", "hidden_dims": [128, 128], "obs_normalization": True}
 PPO = {
-    "actor": NETWORK | {"distribution_cfg": {"class_name": "GaussianDistribution", "init_std": 0.7}},
+    "actor": NETWORK | {"distribution_cfg": {"class_name": "GaussianDistribution", "init_std": 0.5}},
     "critic": NETWORK,
-    "algorithm": {"class_name": "PPO", "gamma": 0.98, "entropy_coef": 0.003, "desired_kl": 0.015},
+    "algorithm": {"class_name": "PPO", "gamma": 0.97, "lam": 0.9, "num_learning_epochs": 4, "schedule": "fixed"},
     "obs_groups": {"actor": ["actor"], "critic": ["critic"]},
     "num_steps_per_env": STEPS,
     "save_interval": 50,
@@ -31,8 +32,11 @@ def go2():
 
 
 def task(worlds=WORLDS):
-    """For rough ground, add `terrain=robosim.terrains.TerrainGrid()`, and train for longer."""
-    return VelocityVectorEnv(go2(), FEET, POSE, num_envs=worlds)
+    """A trot to follow saves most of the search, and soft contacts half of the time for a step.
+
+    For rough ground, add `terrain=robosim.terrains.TerrainGrid()`, and train for longer.
+    """
+    return VelocityVectorEnv(go2(), FEET, POSE, num_envs=worlds, gait=(0, 0.5, 0.5, 0), constraint_model="soft")
 
 
 def train(iterations, folder="go2"):
@@ -41,8 +45,12 @@ def train(iterations, folder="go2"):
 
     from robosim.envs.adapters.rsl_rl import RslRlVecEnv
 
+    def slow_down(runner, done, *_):
+        runner.alg.optimizer.param_groups[0]["lr"] = FIRST_RATE + (LAST_RATE - FIRST_RATE) * done / iterations
+
     torch.manual_seed(0)
     runner = OnPolicyRunner(RslRlVecEnv(task(), seed=0), PPO, folder)
+    runner.iteration_callbacks.append(slow_down)
     runner.learn(iterations, init_at_random_ep_len=True)
     runner.export_policy_to_onnx(folder)
     robosim.save(go2(), f"{folder}/go2.xml")

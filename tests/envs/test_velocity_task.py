@@ -45,7 +45,7 @@ def test_a_standing_robot_carries_its_weight_on_its_feet():
     assert state.foot_forces.sum(axis=0) == pytest.approx([0, 0, 9.81 * DOG.mass], abs=0.5)
     assert state.standing_height == pytest.approx(0.34) and state.height == pytest.approx(env.sim.q[2])
     assert state.joint_efforts == pytest.approx(env.sim.efforts()[6:], abs=0.02)
-    assert info["reward_terms"]["linear_tracking"] == pytest.approx(2 * 0.02, rel=1e-3)
+    assert info["reward_terms"]["linear_tracking"] == pytest.approx(1.5 * 0.02, rel=1e-3)
 
 
 def test_air_time_is_that_of_a_fall():

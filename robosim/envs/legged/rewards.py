@@ -29,6 +29,11 @@ def linear_tracking(state: VelocityState) -> Any:
     return np.exp(-_square(state.linear_velocity[..., :2] - state.goal[..., :2]) / _TOLERANCE)
 
 
+def linear_error(state: VelocityState) -> Any:
+    """The bell of `linear_tracking` is flat both far from the command and close to it; this is not."""
+    return np.sqrt(_square(state.linear_velocity[..., :2] - state.goal[..., :2]))
+
+
 def angular_tracking(state: VelocityState) -> Any:
     return np.exp(-((state.angular_velocity[..., 2] - state.goal[..., 2]) ** 2) / _TOLERANCE)
 
@@ -112,8 +117,9 @@ def _should_move(state: VelocityState) -> Any:
 
 
 _WEIGHTS: dict[Term, float] = {
-    alive: 0.5,
-    linear_tracking: 2.0,
+    alive: 2.0,
+    linear_tracking: 1.5,
+    linear_error: -1.5,
     angular_tracking: 1.0,
     bounce: -1.0,
     wobble: -0.05,
