@@ -1,4 +1,4 @@
-"""An adapter for rsl_rl, from its version 3 on."""
+"""An adapter for rsl_rl."""
 
 from typing import Any
 

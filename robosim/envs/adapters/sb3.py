@@ -1,4 +1,4 @@
-"""An adapter for Stable-Baselines3, from its version 2 on."""
+"""An adapter for Stable-Baselines3."""
 
 from typing import Any
 
