@@ -37,6 +37,7 @@ ACTUATORS = {
     "general muscle": f'general tendon="t" gaintype="muscle" biastype="muscle" gainprm="{CURVE}" biasprm="{CURVE}" '
     'lengthrange=".2 .35" dyntype="filter" dynprm=".02"',
     "muscle dynamics": 'general joint="j" dyntype="muscle" dynprm=".02 .05" gainprm="3"',
+    "filter": 'position joint="j" kp="9" kv=".3" timeconst=".02"',
     "delay": 'motor joint="j" delay=".0123" nsample="20" ctrlrange="-.5 .5"',
     "linear delay": 'position joint="j" kp="5" delay=".0023" nsample="9" interp="linear" timeconst=".01"',
     "cubic delay": 'motor joint="j" delay=".0043" nsample="9" interp="cubic"',
@@ -89,6 +90,16 @@ def test_forces_and_speeds_are_mujocos_and_survive_saving(name, tmp_path):
     assert_allclose(in_mujoco(written), expected, atol=1e-7)
 
 
+@pytest.mark.parametrize("name", [name for name, text in ACTUATORS.items() if text.startswith(("pid", "dcmotor"))])
+def test_a_motor_that_mujoco_has_saved_is_the_same(name):
+    spec = mujoco.MjSpec.from_string(arm(name).replace("<option", '<compiler savecanonical="true"/><option'))
+    spec.compile()
+    saved = spec.to_xml()
+
+    assert "<general" in saved
+    assert robosim.diff(robosim.loads(arm(name)), robosim.loads(saved), tolerance=1e-4).differences == ()
+
+
 @pytest.mark.parametrize("name", WITH_STATE)
 def test_lanes_and_saved_states_go_on_as_one_world_does(name, tmp_path):
     robot = robosim.loads(arm(name))
@@ -119,7 +130,7 @@ def test_a_muscles_range_and_force_are_found_as_mujoco_finds_them(muscle):
 
 
 @pytest.mark.parametrize("model", ["soft", "rigid"])
-@pytest.mark.parametrize("name", ["pd", "pid", "heat and inductance", "friction", "muscle", "general muscle"])
+@pytest.mark.parametrize("name", ["pd", "pid", "heat and inductance", "friction", "muscle", "general muscle", "filter"])
 def test_derivatives_have_the_activations_in_their_state_as_mujocos_do(name, model):
     theirs, sim = (
         mujoco.MjModel.from_xml_string(arm(name)),

@@ -69,9 +69,13 @@ from robosim.kernels.language.vectors import (
     chunks,
     clear,
     copy,
+    four_inners,
+    highest_sum,
     inner,
     inner_at,
+    numbers_of,
     padded,
     sines_and_cosines,
     sum_of_products,
+    with_padding,
 )
