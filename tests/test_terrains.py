@@ -11,6 +11,7 @@ from robosim.terrains import TerrainGrid, noise, slope, stairs, steps
 PAIRED = """<mujoco><worldbody><geom name="floor" type="plane" size="0 0 1"/>
 <body name="foot" pos="0 0 .7"><freejoint/><geom name="sole" type="box" size=".1 .1 .05" contype="0" conaffinity="0"/>
 </body></worldbody><contact><pair geom1="sole" geom2="floor" friction=".2 .2"/></contact></mujoco>"""
+MARKER = '<body mocap="true"><geom size=".3" contype="0" conaffinity="0"/></body>'
 
 
 def test_slopes_and_stairs_grow_with_the_level():
@@ -73,3 +74,11 @@ def test_the_pairs_are_saved_for_mujoco(tmp_path):
     data = mujoco.MjData(model := mujoco.MjModel.from_xml_path(str(tmp_path / "scene.xml")))
     mujoco.mj_step(model, data, 300)
     assert model.npair == 3 and data.qpos[2] == pytest.approx(0.55, abs=5e-3)
+
+
+def test_a_scan_finds_a_floor_beyond_where_it_is_drawn_and_passes_markers():
+    text = PAIRED.replace('size="0 0 1"', 'size="1 1 1" zaxis="-.1 0 1"').replace(
+        "</worldbody>", MARKER + "</worldbody>"
+    )
+    sim = robosim.Simulation(robosim.loads(text).attach(objects.box(0.4), None, (0, 2, 0)))
+    assert sim.height_scan("foot", [(0, 0), (5, 0), (0, 2)]) == pytest.approx([0.7, 0.2, 0.5])

@@ -15,7 +15,7 @@ import robosim
 # All of this is as it was in training. None of it is in the ONNX file.
 JOINTS = [f"{leg}_{part}_joint" for leg in ("FL", "FR", "RL", "RR") for part in ("hip", "thigh", "calf")]
 POSE = np.tile([0.0, 0.8, -1.5], 4)
-KP, KV, ARMATURE, ACTION_SCALE, PERIOD, STRIDE = 40.0, 1.0, 0.01, 0.5, 0.02, 0.46
+KP, KV, ARMATURE, ACTION_SCALE, PERIOD, STRIDE = 40.0, 1.0, 0.01, 0.5, 0.02, 0.461
 
 network = onnxruntime.InferenceSession(Path(__file__).with_name("go2_policy.onnx"))
 urdf = next(file.locate() for file in files("example-robot-data") if file.name == "go2.urdf")
@@ -44,18 +44,19 @@ def walk(sim, commands, seconds=6.0):
     return np.mean(speeds[round(1 / PERIOD) :], axis=0), fell_at
 
 
+def try_loads(loads, **physics):
+    """Each world of a batch has a base that is so many times as heavy."""
+    heavier = robosim.Variation(mass_scale={"base": loads})
+    batch = robosim.BatchSimulation(go2, len(loads), variation=heavier, ground=True, **physics)
+    return walk(batch, np.tile([1.0, 0, 0], (len(loads), 1)))
+
+
 if __name__ == "__main__":
-    loads = np.array([1, 2, 3, 4, 5, 6, 7, 8])
-    print(f"{'mass of the base':16}", *(f"{load:12}×" for load in loads))
+    loads = [1, 2, 3, 4, 5, 6]
+    print("mass of the base", *(f"{load:12}×" for load in loads))
     for model in ("rigid", "soft"):
         for dt in (0.001, 0.005, 0.02):
-            heavier = robosim.Variation(mass_scale={"base": loads})
-            batch = robosim.BatchSimulation(
-                go2, len(loads), variation=heavier, ground=True, dt=dt, constraint_model=model
-            )
-            speeds, fell_at = walk(batch, np.tile([1.0, 0, 0], (len(loads), 1)))
-            results = (
-                f"fell at {t:.1f} s" if t < np.inf else f"{v:.2f} m/s"
-                for v, t in zip(speeds[:, 0], fell_at, strict=True)
-            )
-            print(f"{model:5} {dt * 1000:7g} ms", *(f"{result:>13}" for result in results))
+            speeds, fell_at = try_loads(loads, dt=dt, constraint_model=model)
+            results = zip(speeds[:, 0], fell_at, strict=True)
+            row = (f"fell at {t:.1f} s" if t < np.inf else f"{v:.2f} m/s" for v, t in results)
+            print(f"{model:5} {dt * 1000:7g} ms", *(f"{cell:>13}" for cell in row))

@@ -22,7 +22,6 @@ from robosim.tables.pools import BLANK, Pools
 from robosim.tables.rays import Target, add_targets, ray_targets
 
 MISSED = -2
-_SCAN_FROM = 2.0  # In m above a place. Stairs ahead of a robot may be higher than it is.
 
 
 class RayHits(NamedTuple):
@@ -95,28 +94,3 @@ def raycast(
     rows = rays.reshape(len(rays) if is_by_world else 1, int(np.prod(shape)), 6)
     distance, normal, link = caster.cast(link_poses if worlds else link_poses[None], rows)[0]
     return RayHits(distance.reshape(worlds + shape), normal.reshape(*worlds, *shape, 3), link.reshape(worlds + shape))
-
-
-def ground_heights(robot: Robot, has_ground: bool, link_poses: Array, places: Array) -> Array:
-    """Return the z of the scenery at places (n×3, or worlds×n×3), seen from a little above them; −inf for none."""
-    moving = kept_with(robot, "moving links", lambda: moving_links(robot))
-    origins = np.add(places, (0.0, 0.0, _SCAN_FROM))
-    return origins[..., 2] - raycast(robot, has_ground, link_poses, origins, (0.0, 0.0, -1.0), moving).distance
-
-
-def moving_links(robot: Robot) -> list[str]:
-    """Return those that have a movable joint between them and the world."""
-    moves = {-1: False}
-    for index, parent in enumerate(robot.shape.parents.tolist()):
-        moves[index] = moves[parent] or robot.joints[index].nv > 0
-    return [link.name for link in robot.links if moves[link.index]]
-
-
-def around(pose: Array, points: Array) -> Array:
-    """Return the places (…×n×3) of level points (n×2) that go with a frame (…×4×4) and turn with its heading."""
-    heading = np.arctan2(pose[..., 1, 0], pose[..., 0, 0])[..., None]
-    cosine, sine, (ahead, left) = np.cos(heading), np.sin(heading), points.T
-    places = np.repeat(pose[..., None, :3, 3], len(points), axis=-2)
-    places[..., 0] += cosine * ahead - sine * left
-    places[..., 1] += sine * ahead + cosine * left
-    return places

@@ -40,16 +40,16 @@ class RobotEnv(gymnasium.Env[Vector, ArrayLike]):
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Vector, dict[str, Any]]:
         """Start an episode, and return its first observation and info."""
         super().reset(seed=seed)
-        if self._task.randoms.get(0) is not self.np_random:
+        if seed is not None:
             self._task.seed(0, self.np_random)
+        self._task.randoms[0] = self.np_random
         self._task.restart(np.array(True))
         self._task.display.follow(self.sim, is_reset=True)
         return self._task.observe()
 
     def step(self, action: ArrayLike) -> tuple[Vector, float, bool, bool, dict[str, Any]]:
         """Hold an action for one control period. If the simulation diverges, the episode ends and the info says so."""
-        if not self._task.randoms:
-            self._task.seed(0, self.np_random)
+        self._task.randoms[0] = self.np_random
         reward, terminated, truncated, info = self._task.step(action, np.array(True))
         observation, seen = self._task.observe()
         self._task.display.follow(self.sim, is_reset=False)

@@ -91,7 +91,7 @@ class Task:
         if self._noise.shape not in ((), shape) or (self._noise < 0).any():
             raise ValueError(f"observation_noise takes one number or the shape {shape}, and nothing negative")
         self.observation_space = Box(-_LARGEST, _LARGEST, shape)
-        self._errors = np.zeros(self.leading + shape)
+        self._chances = np.zeros(self.leading + shape)  # From 0 to 1, for the noise.
         sim.reset()
 
     def seed(self, world: int, random: np.random.Generator) -> None:
@@ -144,7 +144,8 @@ class Task:
             known = finite_array("what observe_critic returned", self._observe_critic(state))
             shape = self.leading + known.shape[len(self.leading) :]
             info["critic_observation"] = shaped("observe_critic", known, shape).astype(np.float32)
-        return (shaped("observe", self._observed(state), self._errors.shape) + self._errors).astype(np.float32), info
+        seen = shaped("observe", self._observed(state), self._chances.shape)
+        return (seen + self._noise * (2 * self._chances - 1)).astype(np.float32), info
 
     def _began(self, mask: Flags) -> None:
         """For a task with a memory of its own: these worlds have just been reset."""
@@ -208,7 +209,7 @@ class Task:
 
     def _renew_noise(self, random: np.random.Generator, world: int) -> None:
         if self._noise.ndim or self._noise:
-            self._errors[self._index(world)] = self._noise * random.uniform(-1.0, 1.0, self.observation_space.shape)
+            random.random(out=self._chances[(*self._index(world), ...)])
 
     def _index(self, world: int) -> tuple[int, ...]:
         return (world,) if self.leading else ()

@@ -68,7 +68,7 @@ class RobotVectorEnv(VectorEnv[Vector, ArrayLike, NDArray[Any]]):
             if own is not None and mask[world]:
                 task.seed(world, seeding.np_random(own)[0])
             elif world not in task.randoms:
-                task.seed(world, np.random.default_rng(self.np_random.integers(2**63)))
+                task.randoms[world] = np.random.default_rng(self.np_random.integers(2**63))
         self._restart(mask)
         task.display.follow(self.sim, is_reset=True)
         observations, infos = task.observe()

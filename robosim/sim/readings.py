@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from robosim.collision.contact import Contact
+from robosim.collision.heights import around, ground_heights
 from robosim.collision.probe import link_name, links_of_contacts
-from robosim.collision.rays import RayHits, around, ground_heights, raycast
+from robosim.collision.rays import RayHits, raycast
 from robosim.diagnostics import unknown_name
 from robosim.dynamics.evaluation import ORIGIN
 from robosim.dynamics.imu import ImuReading

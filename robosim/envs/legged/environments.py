@@ -64,5 +64,8 @@ class VelocityVectorEnv(RobotVectorEnv):
 
     @property
     def terrain_levels(self) -> NDArray[np.int64]:
-        """The terrain level that each world is on; empty with none. What is written counts from its next reset."""
+        """The terrain level that each world is on; empty with none.
+
+        What is written here counts from a world's next reset. A reset with a seed sets it to zero.
+        """
         return self._task.levels if self._task.terrain else np.zeros(0, dtype=np.int64)

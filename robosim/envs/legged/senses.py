@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from robosim.batch.simulation import BatchSimulation
-from robosim.collision.rays import around, ground_heights
+from robosim.collision.heights import around, ground_heights
 from robosim.envs.legged.stance import Stance
 from robosim.envs.timer import Flags
 from robosim.model.core import mocaps_of

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from robosim.batch.simulation import BatchSimulation
 from robosim.batch.variation import Variation
-from robosim.collision.rays import moving_links
+from robosim.collision.heights import scenery_of
 from robosim.control.targets import Configuration
 from robosim.envs.legged.rewards import Rewards, Term, chosen_terms
 from robosim.envs.legged.senses import Senses
@@ -18,7 +18,8 @@ from robosim.envs.options import EnvOptions, Reward
 from robosim.envs.state import EnvState
 from robosim.envs.task import Outcome, Task, shaped
 from robosim.envs.timer import Flags
-from robosim.model.core import description_of
+from robosim.geometry import ShapeKind
+from robosim.geometry.terrain import Terrain
 from robosim.model.variants.arguments import listed, within
 from robosim.robot import Robot
 from robosim.runtime.arguments import exactly, rows_of
@@ -87,7 +88,7 @@ class VelocityTask(Task):
             "action_pose": self._stance.q,
             "action_scale": 0.5,
             "action_limit": 3.0,
-            "ground": not _has_scenery(robot),
+            "ground": not _has_floor(robot),
             "dt": _DT if robot.constraint_model == "rigid" else None,  # A soft file is tuned to its own step.
         }
         super().__init__(robot, **usual | options)
@@ -201,6 +202,6 @@ def critic_observation(state: VelocityState) -> Array:
     return np.concatenate([observation(state), state.height[..., None], *feet], axis=-1)
 
 
-def _has_scenery(robot: Robot) -> bool:
-    moving = set(moving_links(robot))
-    return any(link.collisions for link in (description_of(robot).world, *robot.links) if link.name not in moving)
+def _has_floor(robot: Robot) -> bool:
+    shapes = (shape for link in scenery_of(robot)[0] for shape in link.collisions)
+    return any(shape.kind is ShapeKind.PLANE or isinstance(shape.mesh, Terrain) for shape in shapes)
