@@ -124,6 +124,11 @@ def test_a_biped_with_motors_and_listed_pairs_stands_on_terrain():
     assert env.sim.q[2] > 0.66
 
 
+def test_tilted_feet_start_on_the_ground_and_not_in_it():
+    env, _ = watched(robosim.loads(BIPED), ["left", "right"], start=lambda random: [0, 0, 0, 1, 0, 0, 0, 0.1, -0.1])
+    assert env.sim.q[2] == pytest.approx(0.62 * np.cos(0.1) + 0.2 * np.sin(0.1))
+
+
 def test_every_episode_has_another_robot():
     envs = VelocityVectorEnv(DOG, FEET, {}, num_envs=4)
     envs.reset(seed=0)

@@ -13,6 +13,7 @@ from robosim.sim.simulation import Simulation
 from robosim.spatial import Array, rotations
 
 _TOUCH = 0.01  # The least force that counts as contact, as a share of the robot's weight.
+_SQUARE = np.mgrid[-1:2, -1:2, 0:1].reshape(3, -1).T
 _DEEPEST = 4.0  # What a scan reads over a void, in standing heights.
 
 
@@ -40,11 +41,8 @@ class Senses:
     def set_down(self, mask: Flags) -> None:
         """Lift the robots that have just been reset until no foot is in the ground, and forget their last episodes."""
         mask, root = np.atleast_1d(mask), self._stance.root.q_index
+        np.atleast_2d(self._sim.q)[mask, root + 2] += self._depths(mask)
         self._look(mask)
-        lift = np.maximum(-self._foot_heights[mask].min(axis=1), 0.0)
-        np.atleast_2d(self._sim.q)[mask, root + 2] += lift
-        for heights in (self._heights, self._foot_heights, self._toes[..., 2]):
-            heights[mask] += lift[:, None]
         self._origins[mask] = np.atleast_2d(self._sim.q)[mask, root : root + 2]
         for values in self._of_period.values():
             values[mask] = 0
@@ -82,14 +80,31 @@ class Senses:
             "mass": stance.mass,
         }
 
-    def _look(self, worlds: Flags | slice) -> Array:
-        """Find the feet, and the ground under them and round the base. Return the base's poses."""
-        sim, stance = self._sim, self._stance
+    def _poses(self, worlds: Flags | slice) -> tuple[Array, Array]:
+        """Return the poses of all links, and the places of the toes."""
+        sim = self._sim
         poses = sim.dynamics.link_poses(np.atleast_2d(sim.q)[worlds])
         if sim.mocap.size:
             poses = mocaps_of(sim.robot).moved(poses, sim.mocap.reshape(len(self._toes), -1, 7)[worlds])
-        X_WB, X_WF = poses[:, stance.root.index], poses[:, stance.feet, :3]
-        toes = self._toes[worlds] = np.einsum("wfij,fj->wfi", X_WF[..., :3], stance.toes) + X_WF[..., 3]
+        X_WF = poses[:, self._stance.feet, :3]
+        return poses, np.einsum("wfij,fj->wfi", X_WF[..., :3], self._stance.toes) + X_WF[..., 3]
+
+    def _depths(self, worlds: Flags) -> Array:
+        """Return how far the lowest point of any foot is under the highest ground within its reach."""
+        robot, (poses, toes) = self._sim.robot, self._poses(worlds)
+        places = (toes[:, :, None] + self._stance.toe_reach * _SQUARE).reshape(len(toes), -1, 3)
+        grounds = ground_heights(robot, self._has_ground, poses, places).reshape(*toes.shape[:2], -1).max(axis=2)
+        depths = [
+            ground - poses[:, foot, 2, 3] + shape.support(-poses[:, foot, 2, :3])
+            for foot, ground in zip(self._stance.feet, grounds.T, strict=True)
+            for shape in robot.links[foot].collisions
+        ]
+        return np.asarray(np.max(depths, axis=0, initial=0.0))
+
+    def _look(self, worlds: Flags | slice) -> Array:
+        """Find the feet, and the ground under them and round the base. Return the base's poses."""
+        sim, stance, (poses, toes) = self._sim, self._stance, self._poses(worlds)
+        X_WB, self._toes[worlds] = poses[:, stance.root.index], toes
         places = np.concatenate([toes, around(X_WB, self._points)], axis=1)
         heights = places[..., 2] - ground_heights(sim.robot, self._has_ground, poses, places)
         np.minimum(heights, _DEEPEST * stance.height, out=heights)

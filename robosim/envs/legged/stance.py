@@ -26,7 +26,8 @@ class Stance:
     """A robot that stands on z = 0 in the pose `q`. `root` is its free joint, and links are given by index.
 
     `toes` (feet×3) are the middles of the feet's lowest shapes, in their links' frames, and `toe_heights` theirs above
-    the soles. `others` should not touch anything, and `trunk` must not. `moment` is its weight times its `height`.
+    the soles. Those shapes end within `toe_reach` of them.
+    `others` should not touch anything, and `trunk` must not. `moment` is its weight times its `height`.
     """
 
     q: Array
@@ -34,6 +35,7 @@ class Stance:
     feet: list[int]
     toes: Array
     toe_heights: Array
+    toe_reach: float
     trunk: list[int]
     others: list[int]
     mass: float
@@ -63,16 +65,17 @@ def stance_of(robot: Robot, feet: str | Iterable[str], pose: Configuration | str
     poses = link_poses(robot, q := above_ground(robot, q, 0.0))
     if (height := float(poses[root.index, 2, 3])) < 0.01:
         raise ValueError(f"in this pose, the base {root.child!r} is not above the feet")
-    toes, toe_heights = map(np.array, zip(*(_toe(link, poses[link.index]) for link in links), strict=True))
+    toes, toe_heights, reaches = map(np.array, zip(*(_toe(link, poses[link.index]) for link in links), strict=True))
     own = robot.links[subtree_of(parents, root.index)]
     body = {link.index: max(k for k in lineage(parents, link.index) if robot.joints[k].nv) for link in own}
     solid, of_feet = [link.index for link in own if link.collisions], {body[link.index] for link in links}
     trunk, others = [k for k in solid if body[k] == root.index], [k for k in solid if body[k] not in of_feet]
     mass = sum(link.mass for link in own)
-    return Stance(q, root, [link.index for link in links], toes, toe_heights, trunk, others, mass, height)
+    indices = [link.index for link in links]
+    return Stance(q, root, indices, toes, toe_heights, reaches.max(), trunk, others, mass, height)
 
 
-def _toe(foot: Link, X_WF: Array) -> tuple[Array, float]:
+def _toe(foot: Link, X_WF: Array) -> tuple[Array, float, float]:
     if not foot.collisions:
         raise ValueError(f"the foot {foot.name!r} has no collision shape; name the link that touches the ground")
     down = -X_WF[2, :3]
@@ -82,7 +85,9 @@ def _toe(foot: Link, X_WF: Array) -> tuple[Array, float]:
         transform_points(s.link_from_shape, s.mesh.vertices().mean(0) if s.mesh else np.zeros(3)) for s in lowest
     ]
     toe = np.mean(middles, axis=0)
-    return toe, float(depths.max() - toe @ down)
+    level = np.vstack([X_WF[:2, :3], -X_WF[:2, :3]])
+    reach = max((shape.support(level) - level @ toe).max() for shape in lowest)
+    return toe, float(depths.max() - toe @ down), float(reach)
 
 
 def with_servos(robot: Robot, stance: Stance) -> Robot:
