@@ -156,6 +156,21 @@ def copy(target: Table[Real], source: Table[Real]) -> None:
 
 
 @kernel
+def scale(target: Table[Real], factor: Real) -> None:
+    entries = chunks(target, len(target))
+    for index in range(len(entries)):
+        entries[index] *= factor
+
+
+@kernel
+def rotate_pair(first: Table[Real], second: Table[Real], cosine: Real, sine: Real) -> None:
+    """Apply a Givens rotation."""
+    a, b = chunks(first, len(first)), chunks(second, len(first))
+    for index in range(len(a)):
+        a[index], b[index] = a[index] * cosine - b[index] * sine, a[index] * sine + b[index] * cosine
+
+
+@kernel
 def sines_and_cosines(angles: Table[Real], sines: Table[Real], cosines: Table[Real]) -> None:
     """Fill two tables from a third."""
     count = len(angles)
