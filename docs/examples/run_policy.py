@@ -15,11 +15,11 @@ import robosim
 # All of this is as it was in training. None of it is in the ONNX file.
 JOINTS = [f"{leg}_{part}_joint" for leg in ("FL", "FR", "RL", "RR") for part in ("hip", "thigh", "calf")]
 POSE = np.tile([0.0, 0.8, -1.5], 4)
-KP, KV, ARMATURE, ACTION_SCALE, PERIOD, STRIDE = 40.0, 1.0, 0.01, 0.5, 0.02, 0.461
+KP, KV, ARMATURE, ACTION_SCALE, PERIOD, STRIDE = 40.0, 1.0, 0.01, 0.5, 0.02, 0.44
 
 network = onnxruntime.InferenceSession(Path(__file__).with_name("go2_policy.onnx"))
 urdf = next(file.locate() for file in files("example-robot-data") if file.name == "go2.urdf")
-go2 = robosim.load(urdf, base="floating").with_joints(armature=ARMATURE).with_drives(kp=KP, kv=KV)
+go2 = robosim.load(urdf, base="floating").with_joints(armature=ARMATURE).with_pd_drives(KP, KV)
 IN_Q, IN_V = np.transpose([(go2.joint(name).q_index, go2.joint(name).v_index) for name in JOINTS])
 IN_CTRL = [go2.actuator(name).index for name in JOINTS]
 

@@ -28,7 +28,7 @@ PPO = {
 
 def go2():
     urdf = next(file.locate() for file in files("example-robot-data") if file.name == "go2.urdf")
-    return robosim.load(urdf, base="floating").with_joints(armature=0.01).with_drives(kp=40.0, kv=1.0)
+    return robosim.load(urdf, base="floating").with_joints(armature=0.01).with_pd_drives(kp=40.0, kv=1.0)
 
 
 def task(worlds=WORLDS):
@@ -36,7 +36,9 @@ def task(worlds=WORLDS):
 
     For rough ground, add `terrain=robosim.terrains.TerrainGrid()`, and train for longer.
     """
-    return VelocityVectorEnv(go2(), FEET, POSE, num_envs=worlds, gait=(0, 0.5, 0.5, 0), constraint_model="soft")
+    trot = {"gait": (0, 0.5, 0.5, 0), "gait_period": 0.44}
+    ends = (-1.2, -0.6, -1.0), (1.2, 0.6, 1.0)  # A policy falls short at the ends of its range.
+    return VelocityVectorEnv(go2(), FEET, POSE, num_envs=worlds, command_range=ends, constraint_model="soft", **trot)
 
 
 def train(iterations, folder="go2"):
@@ -57,5 +59,5 @@ def train(iterations, folder="go2"):
 
 
 if __name__ == "__main__":
-    train(iterations := int(sys.argv[1]) if sys.argv[1:] else 600)
+    train(iterations := int(sys.argv[1]) if sys.argv[1:] else 800)
     print(f"{iterations * WORLDS * STEPS:,} steps took {time.process_time():.0f} s of CPU time")

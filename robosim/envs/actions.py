@@ -39,6 +39,6 @@ def _controls_for(robot: Robot, pose: Array) -> Array:
     """Return the controls at which position servos give no force in this pose."""
     lengths = transmission_of(robot) @ one_axis_positions(robot) @ pose
     for actuator in robot.actuators:
-        if not (actuator.gain[0] and actuator.bias[1]):
+        if not (actuator.is_input or (actuator.gain[0] and actuator.bias[1])):
             raise ValueError(f"action_pose needs position servos, and {actuator.name!r} is none; see with_drives")
-    return np.array([-(a.bias[0] + a.bias[1] * lengths[a.index]) / a.gain[0] for a in robot.actuators])
+    return np.array([-(a.bias[0] + a.bias[1] * lengths[a.index]) / (a.gain[0] or 1.0) for a in robot.actuators])

@@ -129,6 +129,12 @@ def test_tilted_feet_start_on_the_ground_and_not_in_it():
     assert env.sim.q[2] == pytest.approx(0.62 * np.cos(0.1) + 0.2 * np.sin(0.1))
 
 
+def test_pd_drives_are_kept_and_aim_beyond_the_limits():
+    env, _ = watched(DOG.with_pd_drives(40, 1, inputs="pos ff", no_load_speed=20, delay=0.01))
+    assert env.step(np.tile([3, 0], 12))[0].shape == (60,)
+    assert env.sim.ctrl[:2].tolist() == [1.5, 0] and env.sim.robot.actuators[0].delay == 0.01
+
+
 def test_every_episode_has_another_robot():
     envs = VelocityVectorEnv(DOG, FEET, {}, num_envs=4)
     envs.reset(seed=0)

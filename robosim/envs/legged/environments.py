@@ -19,7 +19,7 @@ class VelocityEnv(RobotEnv):
     """A legged robot that should follow commanded speeds. `feet` names links, and `pose` is how it stands.
 
     The pose is values by joint name, a `q`, or a keyframe's name. Actions are offsets of position servos from it; a
-    robot without those gets soft ones that suit its size. `command_range` (2×3) is the least and the most, forward and
+    robot without those gets PD drives that suit its size. `command_range` (2×3) is the least and the most, forward and
     left in m/s and turning in rad/s. `rewards` changes terms by name, to a weight or to a weight and a function.
     A `gait` is each foot's phase from 0 to 1 in a stride of `gait_period` s; a clock is then observed, and rewarded.
 

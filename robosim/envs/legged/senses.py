@@ -58,7 +58,7 @@ class Senses:
         kept["foot_forces"], kept["foot_velocities"] = forces[:, stance.feet], (self._toes - before) / self._period
         kept["landed_after"] = kept["air_time"] * touches[:, stance.feet]
         kept["air_time"] = (kept["air_time"] + self._period) * ~touches[:, stance.feet]
-        kept["joint_efforts"] = np.atleast_2d(self._sim.efforts())[:, self._in_v]
+        kept["joint_efforts"] = np.atleast_2d(self._sim.efforts(mean=True))[:, self._in_v]
         kept["commanded_displacement"] += self._period * (X_WB[:, :2, :2] @ commands.reshape(-1, 3, 1)[:, :2])[..., 0]
 
     def fields(self, q: Array, v: Array) -> dict[str, Any]:

@@ -91,8 +91,8 @@ def _toe(foot: Link, X_WF: Array) -> tuple[Array, float, float]:
 
 
 def with_servos(robot: Robot, stance: Stance) -> Robot:
-    """Return the robot as it is if it has position servos, and else with soft ones that suit its size."""
-    if robot.actuators and all(actuator.gain[0] and actuator.bias[1] for actuator in robot.actuators):
+    """Return the robot as it is if it has position servos, and else with PD drives that suit its size."""
+    if robot.actuators and all(a.is_input or (a.gain[0] and a.bias[1]) for a in robot.actuators):
         return robot
     kp = _STIFFNESS * stance.moment
-    return robot.with_drives("position", kp=kp, kv=_DAMPING_TIME * kp)
+    return robot.with_pd_drives(kp, _DAMPING_TIME * kp)

@@ -17,7 +17,7 @@ class VelocityState(EnvState):
     `height` is above the ground under it, and `scan` that above the ground at the scan's points, in m.
 
     Of the driven joints, in the order of the actions: `joint_positions`, counted from the standing pose,
-    `joint_velocities`, `joint_efforts`, and `joint_margins`: the way to the nearer limit, as a share of the range.
+    `joint_velocities`, mean `joint_efforts`, and `joint_margins`: the way to the nearer limit, as a share of the range.
 
     Of each foot: `foot_forces` (×3) and `foot_velocities` (×3) in world axes, as means over the control period;
     `foot_heights` above the ground; whether it has `foot_contact`; its `air_time` so far, in s; and `landed_after`,
