@@ -5,6 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+import robosim
+
 EXAMPLES = Path(__file__).parents[1] / "docs" / "examples"
 
 
@@ -66,6 +68,16 @@ def test_the_go2_stands_in_the_task_that_it_is_trained_on():
     envs = example("train_go2")["task"](4)
     envs.reset(seed=0)
     assert not any(envs.step(np.zeros((4, 12)))[2].any() for _ in range(25))
+
+
+def test_the_trained_go2_follows_its_commands_here_and_in_mujoco(tmp_path):
+    names, commands = example("run_policy"), np.array([(1.0, 0, 0), (0, 0.5, 0)])
+    in_mujoco = runpy.run_path(str(Path(__file__).parent / "benchmarks" / "walking.py"))["InMujoco"]
+    go2 = names["go2"]
+    for sim in robosim.BatchSimulation(go2, 2, ground=True, dt=0.005), in_mujoco(go2, 2, tmp_path):
+        speeds, fell_at = names["walk"](sim, commands, 3.0)
+        assert np.abs(speeds - commands).max() < 0.15 and np.isinf(fell_at).all()
+    assert np.isfinite(names["try_loads"]([1, 6], dt=0.005)[1]).tolist() == [False, True]
 
 
 def test_ilqr_swings_the_cartpole_up_and_moves_the_arm():

@@ -52,7 +52,7 @@ def try_loads(loads, **physics):
 
 
 if __name__ == "__main__":
-    loads = [1, 2, 3, 4, 5, 6]
+    loads = [1, 2, 3, 4]
     print("mass of the base", *(f"{load:12}×" for load in loads))
     for model in ("rigid", "soft"):
         for dt in (0.001, 0.005, 0.02):

@@ -14,6 +14,7 @@ from robosim.spatial import Array, rotations
 
 _TOUCH = 0.01  # The least force that counts as contact, as a share of the robot's weight.
 _SQUARE = np.mgrid[-1:2, -1:2, 0:1].reshape(3, -1).T
+_FAR_BELOW = 1e3  # In m. It stands in for a void.
 _DEEPEST = 4.0  # What a scan reads over a void, in standing heights.
 
 
@@ -93,7 +94,9 @@ class Senses:
         """Return how far the lowest point of any foot is under the highest ground within its reach."""
         robot, (poses, toes) = self._sim.robot, self._poses(worlds)
         places = (toes[:, :, None] + self._stance.toe_reach * _SQUARE).reshape(len(toes), -1, 3)
-        grounds = ground_heights(robot, self._has_ground, poses, places).reshape(*toes.shape[:2], -1).max(axis=2)
+        grounds = ground_heights(robot, self._has_ground, poses, places).reshape(*toes.shape[:2], -1)
+        grounds = np.maximum(grounds, toes[..., 2:] - _FAR_BELOW)
+        grounds = grounds.max(axis=2) + np.ptp(grounds, axis=2).clip(max=self._stance.toe_reach) / 2  # Peaks between.
         depths = [
             ground - poses[:, foot, 2, 3] + shape.support(-poses[:, foot, 2, :3])
             for foot, ground in zip(self._stance.feet, grounds.T, strict=True)
