@@ -4,6 +4,7 @@ import numpy as np
 
 from robosim.collision.rays import raycast
 from robosim.description import Link
+from robosim.description.topology import moving_links
 from robosim.geometry import ShapeKind
 from robosim.model.cache import kept_with
 from robosim.model.core import description_of
@@ -38,10 +39,8 @@ def scenery_of(robot: Robot) -> tuple[list[Link], list[str]]:
     """Return the links that are solid and that no joint moves, with the world first, and the names of the others."""
 
     def parted() -> tuple[list[Link], list[str]]:
-        moves = {-1: False}
-        for index, parent in enumerate(robot.shape.parents.tolist()):
-            moves[index] = moves[parent] or robot.joints[index].nv > 0
-        others = {link.index: link.name for link in robot.links if moves[link.index] or not link.collisions}
+        moving = moving_links(robot.joints)
+        others = {link.index: link.name for link in robot.links if link.name in moving or not link.collisions}
         return [description_of(robot).world, *(k for k in robot.links if k.index not in others)], [*others.values()]
 
     return kept_with(robot, "scenery", parted)

@@ -8,7 +8,8 @@ import numpy as np
 from robosim.collision.contact import Contact
 from robosim.diagnostics import SimulationError
 from robosim.dynamics.dynamics import Dynamics
-from robosim.kernels.records.mechanism import Dof, Mechanism
+from robosim.kernels.records.dofs import Dof
+from robosim.kernels.records.mechanism import Mechanism
 from robosim.kernels.records.world import Reading
 from robosim.kernels.stepping.driver import has_readings, read_alone, run_alone
 from robosim.kernels.workspace import Copy, Workspace
@@ -37,12 +38,15 @@ class Core(Readings):
         "_address",
         "_dynamics",
         "_factors",
+        "_fixed_dynamics",
+        "_has_readings",
         "_is_running",
         "_point",
         "_present",
         "_run",
         "_run_lock",
         "_workspace",
+        "_world",
     )
 
     def __init__(self, model: SteppingModel) -> None:
@@ -53,8 +57,10 @@ class Core(Readings):
         )
         self._run, self._address = workspace.entry(run_alone), ctypes.c_void_p(workspace.address)
         workspace.assign(sums_efforts=model.has_drives)
+        self._has_readings, self._world = has_readings.callable, workspace.address
         self._point, self._factors = workspace.field("point")[0, :, 0], dict[int, Array]()
         self._dynamics: dict[Gravity, Dynamics] = {}
+        self._fixed_dynamics: Dynamics | None = None  # Policies ask for it at every call.
         self._present: tuple[bytes, dict[Gravity, Dynamics], Robot] | None = None
         # A run lets go of `_lock` while its controller works. `_run_lock`, always taken first, keeps other steps out.
         self._run_lock, self._is_running = threading.RLock(), False
@@ -62,7 +68,11 @@ class Core(Readings):
     @property
     def dynamics(self) -> Dynamics:
         """The robot's `Dynamics` under this simulation's gravity, with the mocap links where they now are."""
-        return self._dynamics_in(self._dynamics, self.robot, self._model.settings.gravity)
+        if self._fixed_dynamics:
+            return self._fixed_dynamics
+        dynamics = self._dynamics_in(self._dynamics, self.robot, self._model.settings.gravity)
+        self._fixed_dynamics = None if self.mocap.size else dynamics
+        return dynamics
 
     @property
     def time(self) -> float:
@@ -90,6 +100,21 @@ class Core(Readings):
                 pass
         with self._run_lock:
             self._step(whole_number("n", n, 0), keeps_forces=n == 0)
+
+    def sensor(self, name: str) -> Array:
+        """Return one sensor's part of `sensordata`."""
+        if (found := self._sensors.get(name)) and not self._is_pushed:
+            try:
+                self._lock.acquire()
+                if not self._has_readings(self._world, found[1]):
+                    self._take_readings(found[1])
+                return found[0].copy()
+            finally:
+                try:  # noqa: SIM105
+                    self._lock.release()
+                except RuntimeError:  # Ctrl-C came while it was waited for.
+                    pass
+        return super().sensor(name)
 
     def contacts(self) -> list[Contact]:
         """Return the contacts at the present state, with the forces that they will apply in the next step."""
@@ -124,8 +149,10 @@ class Core(Readings):
             self._give_warnings()
 
     def _read(self, wanted: int) -> None:
-        if has_readings.callable(self._workspace.address, wanted):
-            return None
+        if not self._has_readings(self._world, wanted):
+            self._take_readings(wanted)
+
+    def _take_readings(self, wanted: int) -> None:
         while self._workspace.entry(read_alone)(self._address, _COUNTS[wanted]):
             if not self._workspace["is_full"]:
                 return self._check_inputs()

@@ -1,8 +1,7 @@
 """The table in a CSV file: its delimiter, its row of headings, and the rows below."""
 
 import csv
-import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -25,7 +24,7 @@ class Row(NamedTuple):
         return self.cells[index] if index < len(self.cells) else ""
 
 
-def table_in(text: str, file: str, headings: Headings) -> tuple[Row, Iterator[Row]]:
+def table_in(lines: Callable[[], Iterator[str]], file: str, headings: Headings) -> tuple[Row, Iterator[Row]]:
     """Return the row of headings and the rows below it.
 
     The headings are the row that names the most columns of the robot, under any delimiter.
@@ -33,7 +32,7 @@ def table_in(text: str, file: str, headings: Headings) -> tuple[Row, Iterator[Ro
     candidates = []
     for delimiter in _DELIMITERS:
         try:
-            for row in islice(_rows(text, delimiter), _ROWS_ABOVE_HEADINGS):
+            for row in islice(_rows(lines(), delimiter), _ROWS_ABOVE_HEADINGS):
                 columns = {meaning[0] for cell in row.cells if (meaning := headings.meaning(cell))}
                 rank = (TIME in columns and len(columns) > 1, bool(columns) and delimiter != " ", len(columns))
                 candidates.append((rank, len(row.cells) if delimiter != " " else 0, row, delimiter))
@@ -46,18 +45,17 @@ def table_in(text: str, file: str, headings: Headings) -> tuple[Row, Iterator[Ro
     rank, _, header, delimiter = max(candidates, key=lambda candidate: candidate[:2])
     if not rank[0]:
         raise InputError(_lack(header, headings), Source(file, header.number))
-    return header, _rows_below(header, text, delimiter, file)
+    return header, _rows_below(header, lines(), delimiter, file)
 
 
-def _rows_below(header: Row, text: str, delimiter: str, file: str) -> Iterator[Row]:
+def _rows_below(header: Row, lines: Iterator[str], delimiter: str, file: str) -> Iterator[Row]:
     try:
-        yield from (row for row in _rows(text, delimiter) if row.number > header.number)
+        yield from (row for row in _rows(lines, delimiter) if row.number > header.number)
     except csv.Error as error:
         raise InputError(f"this is not CSV: {error}; look for an unclosed quote", Source(file)) from None
 
 
-def _rows(text: str, delimiter: str) -> Iterator[Row]:
-    lines = (line[0] for line in re.finditer(r".*\n|.+", text))  # StringIO would take four bytes a character.
+def _rows(lines: Iterator[str], delimiter: str) -> Iterator[Row]:
     if delimiter == " ":
         lines = (line.lstrip("#\t ").replace("\t", " ") for line in lines)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
