@@ -15,7 +15,7 @@ def test_the_extras_are_those_of_the_package():
         "optional-dependencies"
     ]
     assert {name: list(needs.values()) for name, needs in EXTRAS.items()} == {
-        name: declared[name] for name in declared.keys() - {"test", "lint"}
+        name: declared[name] for name in declared.keys() - {"docs", "test", "lint"}
     }
 
 

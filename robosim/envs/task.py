@@ -209,7 +209,7 @@ class Task:
 
     def _renew_noise(self, random: np.random.Generator, world: int) -> None:
         if self._noise.ndim or self._noise:
-            random.random(out=self._chances[(*self._index(world), ...)])
+            self._chances[self._index(world)] = random.random(self.observation_space.shape)
 
     def _index(self, world: int) -> tuple[int, ...]:
         return (world,) if self.leading else ()

@@ -60,7 +60,7 @@ def test_a_saved_linkage_swings_in_mujoco_as_it_does_here(tmp_path):
     sim.q = start = robosim.assemble(linkage, {"crank": 1.0})
     sim.run(1.0)
     np.testing.assert_allclose(in_mujoco(linkage, tmp_path / "linkage.xml", 1.0, start), sim.q, atol=0.05)
-    assert not robosim.diff(linkage, tmp_path / "linkage.xml")
+    assert robosim.diff(linkage, tmp_path / "linkage.xml").is_same
 
 
 def test_a_soft_robot_at_the_default_values_reads_back_soft(tmp_path):
