@@ -54,7 +54,7 @@ def settings_of(actuator: Element, fields: Fields) -> ActuatorSettings:
             _general(settings, node, fields)
         else:
             if node.tag != settings.kind:
-                _reset_gain_and_bias(settings, node.tag)
+                _reset_gain_and_bias(settings)
             _shortcut(settings, node, fields)
         settings.kind = node.tag
     if settings.kind == "general" and settings.gain_type in ("pid", "dcmotor"):
@@ -84,7 +84,7 @@ def _as_motor(settings: ActuatorSettings) -> None:
     settings.shared.attributes.pop("actearly", None)
 
 
-def _reset_gain_and_bias(settings: ActuatorSettings, tag: str) -> None:
+def _reset_gain_and_bias(settings: ActuatorSettings) -> None:
     """A shortcut inherits no gains from a shortcut of another kind."""
     if settings.kind != "general":
         settings.dynamics, settings.bias = "none", ZEROS

@@ -62,7 +62,7 @@ def read_geom(element: Element, placement: Array, fields: Fields, unsupported: U
     if word == "hfield":
         ground, pose = element.assets.terrain(element, fields), frozen(placement @ read_pose(element, fields))
         shape = Shape(ShapeKind.MESH, link_from_shape=pose, mesh=ground, is_concave=True)
-        return _geom(shape, element, None, fields, unsupported) if ground else None
+        return _geom(shape, element, None, fields) if ground else None
     kind, asset = _KINDS[word], None
     if kind is ShapeKind.MESH or element.attributes.get("mesh"):
         asset = element.assets.mesh(element, fields)
@@ -76,7 +76,7 @@ def read_geom(element: Element, placement: Array, fields: Fields, unsupported: U
         frame, size = _fitted(kind, asset, element, fields)
         pose = read_pose(element, fields) @ frame
     mesh = asset.mesh if asset and kind is ShapeKind.MESH else None
-    return _geom(Shape(kind, size, frozen(placement @ pose), mesh), element, asset, fields, unsupported)
+    return _geom(Shape(kind, size, frozen(placement @ pose), mesh), element, asset, fields)
 
 
 def read_site(element: Element, placement: Array, link: str | None, fields: Fields) -> Site:
@@ -92,7 +92,7 @@ def read_site(element: Element, placement: Array, link: str | None, fields: Fiel
     return Site(element.name, link, frozen(placement @ pose), element.source, zone, size)
 
 
-def _geom(shape: Shape, element: Element, asset: MeshAsset | None, fields: Fields, unsupported: Unsupported) -> Geom:
+def _geom(shape: Shape, element: Element, asset: MeshAsset | None, fields: Fields) -> Geom:
     surface = _surface(element, fields)
     shape = replace(
         _coloured(shape, element, fields), name=element.name or None, source=element.source, surface=surface
