@@ -107,7 +107,7 @@ def _is_one_arm_twice(skeleton: Skeleton, limbs: Limbs) -> bool:
 
 
 def _unmirrored_centers(skeleton: Skeleton, limbs: Limbs, found: list[Asymmetry]) -> Iterator[Asymmetry]:
-    """Where the author has mirrored other centres of mass to the digit, one that kept its sign is wrong, if small."""
+    """Where the author has mirrored other centres of mass to the digit, one that kept its sign is a small mistake."""
     mirrored, copies = 0, []
     faulted = {mistake.element for mistake in found}
     for twin in limbs.twins if all(twin.is_in_place for twin in limbs.twins) else ():
