@@ -45,7 +45,7 @@ def test_a_standing_robot_carries_its_weight_on_its_feet():
     assert state.foot_forces.sum(axis=0) == pytest.approx([0, 0, 9.81 * DOG.mass], abs=0.5)
     assert state.standing_height == pytest.approx(0.34) and state.height == pytest.approx(env.sim.q[2])
     assert state.joint_efforts == pytest.approx(env.sim.efforts()[6:], abs=0.02)
-    assert info["reward_terms"]["linear_tracking"] == pytest.approx(2 * 0.02, rel=1e-3)
+    assert info["reward_terms"]["linear_tracking"] == pytest.approx(1.5 * 0.02, rel=1e-3)
 
 
 def test_air_time_is_that_of_a_fall():
@@ -122,6 +122,17 @@ def test_a_biped_with_motors_and_listed_pairs_stands_on_terrain():
 
     assert states[-1].foot_contact.all() and states[-1].height == pytest.approx(0.62, abs=2e-3)
     assert env.sim.q[2] > 0.66
+
+
+def test_tilted_feet_start_on_the_ground_and_not_in_it():
+    env, _ = watched(robosim.loads(BIPED), ["left", "right"], start=lambda random: [0, 0, 0, 1, 0, 0, 0, 0.1, -0.1])
+    assert env.sim.q[2] == pytest.approx(0.62 * np.cos(0.1) + 0.2 * np.sin(0.1))
+
+
+def test_pd_drives_are_kept_and_aim_beyond_the_limits():
+    env, _ = watched(DOG.with_pd_drives(40, 1, inputs="pos ff", no_load_speed=20, delay=0.01))
+    assert env.step(np.tile([3, 0], 12))[0].shape == (60,)
+    assert env.sim.ctrl[:2].tolist() == [1.5, 0] and env.sim.robot.actuators[0].delay == 0.01
 
 
 def test_every_episode_has_another_robot():

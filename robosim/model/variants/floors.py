@@ -5,10 +5,10 @@ from dataclasses import replace
 from robosim.description import ContactPair, Description, Link
 from robosim.description.names import Names
 from robosim.description.references import names_in
+from robosim.description.topology import moving_links
 from robosim.geometry import Shape, ShapeKind
 from robosim.geometry.shapes import masks_meet
 from robosim.geometry.terrain import Terrain
-from robosim.model.variants.scene_index import SceneIndex
 
 
 def with_floor_pairs(first: Description, second: Description) -> tuple[Description, Description]:
@@ -26,7 +26,7 @@ def _paired(walker: Description, other: Description) -> tuple[Description, tuple
     """Return `other` with names on its scenery, and the new pairs. Each has the surface of that with the floor."""
     if not (feet := _on_the_floor(walker)):
         return other, ()
-    body, pairs = SceneIndex(other).body, list[ContactPair]()
+    moving, pairs = moving_links(other.joints), list[ContactPair]()
     taken, theirs = names_in(walker)["shape"], [s.name for link in (other.world, *other.links) for s in link.collisions]
     unused = Names(taken | names_in(other)["shape"])
 
@@ -40,7 +40,7 @@ def _paired(walker: Description, other: Description) -> tuple[Description, tuple
         return replace(shape, name=name)
 
     world, *links = (
-        link if body.get(link.name) else replace(link, collisions=tuple(paired(link, s) for s in link.collisions))
+        link if link.name in moving else replace(link, collisions=tuple(paired(link, s) for s in link.collisions))
         for link in (other.world, *other.links)
     )
     return replace(other, world=world, links=tuple(links)), tuple(pairs)
@@ -48,8 +48,8 @@ def _paired(walker: Description, other: Description) -> tuple[Description, tuple
 
 def _on_the_floor(description: Description) -> dict[Shape, ContactPair]:
     """Return the moving shapes that are paired with a fixed plane or terrain."""
-    body, links = SceneIndex(description).body, (description.world, *description.links)
-    moving = {shape.name: shape for link in description.links if body[link.name] for shape in link.collisions}
+    movers, links = moving_links(description.joints), (description.world, *description.links)
+    moving = {shape.name: shape for link in description.links if link.name in movers for shape in link.collisions}
     floors = {
         shape.name
         for link in links
