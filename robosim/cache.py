@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import sys
 import tempfile
 import time
@@ -14,7 +15,7 @@ from typing import Any, ParamSpec
 import numpy as np
 from numpy.typing import NDArray
 
-from robosim.files import replacing, user_cache
+from robosim.files import replacing
 
 _DIGEST_SIZE = hashlib.sha256().digest_size
 _DAY = 86_400
@@ -23,6 +24,18 @@ _ALIGNMENT = 8
 
 _Arguments = ParamSpec("_Arguments")
 Arrays = Sequence[NDArray[Any]]
+
+
+def user_cache() -> Path:
+    """Return the folder for what need not be worked out twice."""
+    return Path(os.environ.get("ROBOSIM_CACHE") or _default_cache())
+
+
+@cache
+def _default_cache() -> Path:
+    from platformdirs import user_cache_path
+
+    return user_cache_path("robosim", appauthor=False, opinion=False)
 
 
 class Cache:

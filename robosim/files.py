@@ -1,11 +1,10 @@
-"""Bytes read as text, output files that appear whole or not at all, and the place of the cache."""
+"""Bytes read as text, and output files that appear whole or not at all."""
 
 import errno
 import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
 from pathlib import Path
 from typing import BinaryIO
 from zipfile import BadZipFile
@@ -14,18 +13,6 @@ StrPath = str | os.PathLike[str]
 
 # All that reading a damaged zip file can raise. `RuntimeError` stands for a password or an unknown compression.
 DAMAGED_ARCHIVE = (BadZipFile, EOFError, MemoryError, OSError, RuntimeError, ValueError, zlib.error)
-
-
-def user_cache() -> Path:
-    """Return the folder for what need not be worked out twice."""
-    return Path(os.environ.get("ROBOSIM_CACHE") or _default_cache())
-
-
-@cache
-def _default_cache() -> Path:
-    from platformdirs import user_cache_path
-
-    return user_cache_path("robosim", appauthor=False, opinion=False)
 
 
 @contextmanager

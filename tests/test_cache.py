@@ -11,6 +11,7 @@ from numpy.testing import assert_array_equal
 
 import robosim
 from robosim import cache
+from robosim.cache import user_cache
 from robosim.tables.build import for_distances
 
 SCENE = """<mujoco><asset><mesh name="a" file="a.stl"/><mesh name="b" file="b.obj" scale="1 -1 1" inertia="convex"/>
@@ -93,3 +94,10 @@ def test_a_cache_that_cannot_be_written_is_named_once(scene, entries, capsys):
     entries.parent.touch()
     assert for_distances(robosim.load(scene), False).tables.counts["Face"] == 80 + 9
     assert capsys.readouterr().err.count("cannot keep meshes") == 1
+
+
+def test_the_cache_is_where_the_variable_says(tmp_path, monkeypatch):
+    monkeypatch.setenv("ROBOSIM_CACHE", str(tmp_path))
+    assert user_cache() == tmp_path
+    monkeypatch.delenv("ROBOSIM_CACHE")
+    assert user_cache().name == "robosim" and user_cache().is_absolute()

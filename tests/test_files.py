@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from robosim.files import replacing, user_cache
+from robosim.files import replacing
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX")
 
@@ -76,10 +76,3 @@ def test_an_edit_keeps_the_owner(tmp_path, monkeypatch, may_give_away):
     with replacing(path, keeps_identity=True) as stream:
         stream.write(b"after")
     assert (path.stat().st_uid, path.stat().st_gid, path.read_text()) == (*owner, "after")
-
-
-def test_the_cache_is_where_the_variable_says(tmp_path, monkeypatch):
-    monkeypatch.setenv("ROBOSIM_CACHE", str(tmp_path))
-    assert user_cache() == tmp_path
-    monkeypatch.delenv("ROBOSIM_CACHE")
-    assert user_cache().name == "robosim" and user_cache().is_absolute()

@@ -123,7 +123,7 @@ def _speeds(logged: Sequence[Joint], stated: Array, slopes: Array, warnings: lis
 
 
 def _close(robot: Robot, linkage: Linkage, logged: Sequence[Joint], q: Array, v: Array) -> None:
-    """Let the joints of mimics and loops follow at each start, where nothing may be torn."""
+    """Let the joints of mimics and loops follow at each start, where none may be open."""
     if not linkage.is_tree and linkage.leaders:
         leading = q[..., [joint.q_index for joint in linkage.leaders]].reshape(-1, len(linkage.leaders))
         closed, speeds = linkage.positions(leading).reshape(q.shape)[:, 0], v[:, [j.v_index for j in linkage.leaders]]

@@ -83,7 +83,7 @@ class VelocityTask(Task):
             "start": self._near_standing,
             "goal": self._command,
             "goal_interval": (3.0, 8.0),
-            "push": self._shove,
+            "push": self._random_push,
             "push_interval": (4.0, 8.0),
             "action_pose": self._stance.q,
             "action_scale": 0.5,
@@ -161,7 +161,7 @@ class VelocityTask(Task):
     def _command(self, random: np.random.Generator) -> Array:
         return np.asarray(random.uniform(*self._command_range) * (random.random() >= _SHARE_STANDING))
 
-    def _shove(self, random: np.random.Generator) -> Configuration:
+    def _random_push(self, random: np.random.Generator) -> Configuration:
         return {self._stance.root.name: np.pad(random.uniform(-0.5, 0.5, 2), (0, 4))}
 
     def _weighted_terms(self, state: VelocityState, action: Array) -> dict[str, Array]:
