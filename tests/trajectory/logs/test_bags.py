@@ -15,9 +15,9 @@ def write_bag(path, messages, storage="MCAP", arrivals=None):
     """Each message is a topic, a stamp in ms, and the names, positions and efforts. `arrivals` are in ms too."""
     with Writer(path, version=9, storage_plugin=StoragePlugin[storage]) as writer:
         topics = {topic: writer.add_connection(topic, TYPE, typestore=STORE) for topic in {m[0] for m in messages}}
-        for index, (topic, time, names, positions, efforts) in enumerate(messages):
+        for index, (topic, time, names, positions, torques) in enumerate(messages):
             stamp = STORE.types["builtin_interfaces/msg/Time"](EPOCH + time // 1000, time % 1000 * 10**6)
-            columns = (np.array(values, float) for values in (positions, [], efforts))
+            columns = (np.array(values, float) for values in (positions, [], torques))
             message = STORE.types[TYPE](STORE.types["std_msgs/msg/Header"](stamp, ""), names, *columns)
             writer.write(
                 topics[topic],
