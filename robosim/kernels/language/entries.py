@@ -38,14 +38,14 @@ def _table_at(address: Any, count: int, kind: type[T]) -> Table[T]:
 
 
 @kernel
-def vector_in(candidate: Any, like: Any) -> Table[float]:
-    """Return the entries of a contiguous vector with the class and dtype of `like`. For all else, the length is −1."""
+def vector_in(candidate: Any, like: Any) -> tuple[bool, Table[float]]:
+    """Return whether it is a contiguous vector with the class and dtype of `like`, and if so its entries."""
     ours, theirs = _table_at(like + _START, 7, int), _table_at(candidate + _START, 7, int)
     if theirs[_CLASS] == ours[_CLASS] and theirs[_DTYPE] == ours[_DTYPE] and theirs[_NDIM] & 0xFFFFFFFF == 1:
         count = _table_at(theirs[_SHAPE], 1, int)[0]
         if count < 2 or _table_at(theirs[_STRIDES], 1, int)[0] == WORD:
-            return _table_at(theirs[_DATA], count, float)
-    return _table_at(like, -1, float)
+            return True, _table_at(theirs[_DATA], count, float)
+    return False, _table_at(like, 0, float)
 
 
 class Builtin(Stage[..., bool]):

@@ -17,26 +17,32 @@ def _copy(target: Table[float], source: Table[float]) -> bool:
     return is_usable
 
 
+@kernel
+def _read(target: Table[float], source: object, like: object) -> bool:
+    is_vector, values = vector_in(source, like)
+    return is_vector and _copy(target, values)
+
+
 @Builtin
 def evaluate(world: World, frame: int, q: object, v: object, tau: object, point: object, result: object) -> bool:
     """Run `world.operation`. It keeps the GIL, which makes one workspace safe for all threads.
 
     It gives False unless the inputs are plain float64 vectors of the right lengths, and all is finite.
     """
-    if not (_copy(world.q, vector_in(q, result)) and _copy(world.v, vector_in(v, result))):
+    if not (_read(world.q, q, result) and _read(world.v, v, result)):
         return False
-    place = vector_in(point, result)
-    if not (_copy(world.tau, vector_in(tau, result)) and len(place) == 3):
+    place = vector_in(point, result)[1]
+    if not (_read(world.tau, tau, result) and len(place) == 3):
         return False
     world.frame_index, world.point = frame, Vec3(place[0], place[1], place[2])
     run_stage(world.operation, world)
-    return _copy(vector_in(result, result), world.output) and is_finite(place[0] + place[1] + place[2])
+    return _copy(vector_in(result, result)[1], world.output) and is_finite(place[0] + place[1] + place[2])
 
 
 @Builtin
 def assign(target: object, source: object) -> bool:
     """Copy a finite float64 vector of the right length, and else give False."""
-    values, is_usable = vector_in(source, target), True
+    is_usable, values = vector_in(source, target)
     for value in values:
         is_usable &= is_finite(value)
-    return is_usable and _copy(vector_in(target, target), values)
+    return is_usable and _copy(vector_in(target, target)[1], values)
