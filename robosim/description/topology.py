@@ -51,7 +51,7 @@ def poses_at_rest(joints: Iterable[Joint]) -> dict[str | None, Array]:
     return poses
 
 
-def rehung(joint: Joint, old: Container[str | None], new: str | None, new_from_old: Array) -> Joint:
+def reparented(joint: Joint, old: Container[str | None], new: str | None, new_from_old: Array) -> Joint:
     """Return a joint with each end that was on one of the `old` links on the `new` one, and in the same place."""
     if joint.parent in old:
         joint = replace(joint, parent=new, parent_link_from_joint=frozen(new_from_old @ joint.parent_link_from_joint))
@@ -79,6 +79,11 @@ def scenery(joints: Iterable[Joint]) -> set[str | None]:
         mount[joint.child] = joint.child if is_top else mount[joint.parent]
         articulated |= {mount[joint.child]} if joint.nv else set()
     return {link for link in mount if mount[link] not in articulated} - moving_links(tree)
+
+
+def followers_of(couplings: Iterable[Coupling]) -> set[str]:
+    """Return the names of the joints that mimics and equalities move."""
+    return {coupling.follower for coupling in couplings if not coupling.on_tendons}
 
 
 def leaders_first(couplings: Iterable[Coupling]) -> list[Coupling]:

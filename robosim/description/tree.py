@@ -1,6 +1,7 @@
 """Links, joints and sites."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from enum import Enum
 from math import inf
 from typing import TYPE_CHECKING
@@ -88,6 +89,10 @@ class Link:
         return in_link_frame(self.visuals)
 
 
+def with_shapes_of(link: Link, giver: Link) -> Link:
+    return replace(link, visuals=link.visuals + giver.visuals, collisions=link.collisions + giver.collisions)
+
+
 @record(eq=False)
 class Joint:
     """A joint between the links named `parent` and `child`; None is the world. SI units, radians.
@@ -163,6 +168,15 @@ class Joint:
     def nv(self) -> int:
         """The number of entries of `v` that belong to this joint."""
         return _COORDINATES[self.type][1]
+
+
+def is_continuous(joint: Joint) -> bool:
+    return joint.type is JointType.REVOLUTE and joint.upper - joint.lower == inf
+
+
+def rated_effort(joint: Joint) -> float:
+    """Return its effort limit, for which exporters write 0 if they do not know it."""
+    return joint.effort_limit if joint.effort_limit > 0 else inf
 
 
 @record(eq=False)

@@ -12,7 +12,7 @@ from robosim.diagnostics import Finding
 
 LIKEWISE = "; likewise "
 _SIDE = re.compile(r"left|right|^[lr]|(?<=_)[lr](?![a-z])")
-_HABIT = 3  # So many findings of one kind in a file are no longer slips.
+_HABIT = 3  # So many findings of one kind in a file are no longer single mistakes.
 
 
 def merged(findings: Iterable[Finding]) -> list[Finding]:

@@ -86,6 +86,8 @@ def reporting_damage(mesh: OnDisk, hint: str) -> Iterator[Path]:
     except Exception as error:
         # A parser's message may quote the file.
         reason = str(error) if mesh.locator.owns(str(path), mesh.reference) else ""
+        if isinstance(error, AttributeError | IndexError | NameError):  # These tell only of the parser's insides.
+            reason = "it is damaged, or cut short"
         message = f"{_subject(mesh.reference, mesh.owner)} cannot be read: {reason or type(error).__name__}"
         raise codes.UNREADABLE_MESH.error(mesh.source, message, hint, mesh.owner) from error
 
@@ -178,8 +180,8 @@ class InlineMesh:
         return placed(mesh, _placement(self.scale, self.unscaled_from_file))
 
 
-def with_stated_hollows(shape: Shape, form: Node, *holders: Node) -> Shape:
-    """Return a collision shape that keeps its hollows if it is fixed, unless its elements say always or never.
+def with_stated_concavity(shape: Shape, form: Node, *holders: Node) -> Shape:
+    """Return a collision shape that keeps its concavities if it is fixed, unless its elements say always or never.
 
     They may do so in the words of SDFormat, Drake or PyBullet. `form` is the <mesh>, and the innermost holder first.
     """

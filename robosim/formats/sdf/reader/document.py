@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import PurePath
 
 from robosim.description import WORLD, Description, JointType, Link, Options, Site, codes
 from robosim.description.linkage import OPENED, Connection, linked, with_jointed_links_apart
 from robosim.description.markup import Node
-from robosim.description.topology import rehung
+from robosim.description.names import name_from_file
+from robosim.description.topology import reparented
 from robosim.diagnostics import Finding
 from robosim.formats.gazebo_warnings import note_in_sdf
 from robosim.formats.inputs import Inputs
@@ -51,7 +51,7 @@ def read_sdf(root: Node, locator: Locator, inputs: Inputs) -> Description:
     connections += [connection for part in contents.parts["joint"] for connection in reader.connections(part)]
     joints = {joint.name: joint for connection in connections for joint in connection.joints}
     parts = Description(
-        contents.name or PurePath(root.source.file or "robot").name.partition(".")[0],
+        contents.name or name_from_file(root.source.file),
         tuple(in_our_terms(links)),
         (),
         sites=(
@@ -90,7 +90,7 @@ def _connections_of(urdf: Description, scope: Scope, world_from_model: Array) ->
             and joint.type is not JointType.FREE
             and links.issuperset({joint.parent, joint.child} - {*world})
         ):
-            opened = rehung(joint, world, None, world_from_model)
+            opened = reparented(joint, world, None, world_from_model)
             if joint.cycle_kind:
                 opened = replace(opened, type=OPENED[joint.cycle_kind], cycle_kind=None)
             yield Connection((opened,), closes_loop=joint.cycle_kind is not None)
