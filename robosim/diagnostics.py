@@ -32,7 +32,7 @@ EXTRAS = {
     "urdfpy": {"urchin": "urchin>=0.0.29"},
     "usd": {"pxr": "usd-core>=25.5"},
     "video": {"imageio_ffmpeg": "imageio-ffmpeg>=0.5"},
-    "view": {"viser": "viser>=1.1"},
+    "view": {"viser": "viser>=1.1.1"},
 }
 
 

@@ -92,7 +92,7 @@ def test_forces_on_every_link_equal_mujocos():
 @pytest.mark.parametrize("integrator", INTEGRATORS)
 @pytest.mark.parametrize("steps", [1, 5000])
 def test_forces_last_through_one_call_of_step(integrator, steps):
-    sim = lone(gravity=NO_GRAVITY, integrator=integrator, dt=1e-3)
+    sim = lone(gravity=NO_GRAVITY, integrator=integrator)
     body = sim.body("b0")
     body.apply_central_force(PUSH)
     sim.body("b0").apply_central_force(PUSH)
