@@ -7,7 +7,7 @@ from robosim.kernels.records.world import World
 
 
 @kernel
-def _keeper(first: Geom, second: Geom) -> tuple[Geom, float]:
+def _owner(first: Geom, second: Geom) -> tuple[Geom, float]:
     """Return the geom that remembers, and the other's index."""
     is_smaller = first.solid.radius < second.solid.radius
     if second.body.last_dof.index < 0 or (first.body.last_dof.index >= 0 and is_smaller):
@@ -18,14 +18,14 @@ def _keeper(first: Geom, second: Geom) -> tuple[Geom, float]:
 @kernel
 def apply_warm_starts(contacts: Table[Contact], first: Geom, second: Geom) -> None:
     """Hand each impulse that a pair remembers to the nearest of its contacts."""
-    keeper, other = _keeper(first, second)
-    for slot in range(len(keeper.warm_starts)):
-        if not any_lane(keeper.warm_start_count > slot):
+    owner, other = _owner(first, second)
+    for slot in range(len(owner.warm_starts)):
+        if not any_lane(owner.warm_start_count > slot):
             break
-        is_theirs = (keeper.warm_start_count > slot) & (keeper.warm_starts[slot].other == other)
+        is_theirs = (owner.warm_start_count > slot) & (owner.warm_starts[slot].other == other)
         if any_lane(is_theirs):
-            warm_start, heir, nearest = keeper.warm_starts[slot], -1.0, 1e300
-            point = transform_point(keeper.pose, warm_start.point)
+            warm_start, heir, nearest = owner.warm_starts[slot], -1.0, 1e300
+            point = transform_point(owner.pose, warm_start.point)
             for index in range(len(contacts)):
                 offset = contacts[index].position - point
                 is_nearer = is_theirs & contacts[index].is_present & (dot(offset, offset) < nearest)
@@ -49,14 +49,14 @@ def store_warm_starts(world: World, wanted: Mask) -> None:
     for contact in part(scene.contacts, 0, scene.contact_count):
         is_kept = wanted & contact.is_active & (dot(contact.impulse, contact.normal) > 0.0)
         if any_lane(is_kept):
-            keeper, other = _keeper(contact.first, contact.second)
-            point = inverse_rotate(keeper.pose.rotation, contact.position - keeper.pose.position)
+            owner, other = _owner(contact.first, contact.second)
+            point = inverse_rotate(owner.pose.rotation, contact.position - owner.pose.position)
             warm_start = WarmStart(other, point, contact.impulse, contact.twist)
-            for slot in range(len(keeper.warm_starts)):
-                is_here = is_kept & (keeper.warm_start_count == slot)
+            for slot in range(len(owner.warm_starts)):
+                is_here = is_kept & (owner.warm_start_count == slot)
                 if any_lane(is_here):
-                    keeper.warm_starts[slot] = select(is_here, warm_start, keeper.warm_starts[slot])
-                    keeper.warm_start_count += select(is_here, 1.0, 0.0)
+                    owner.warm_starts[slot] = select(is_here, warm_start, owner.warm_starts[slot])
+                    owner.warm_start_count += select(is_here, 1.0, 0.0)
                     is_kept &= no(is_here)
                     if not any_lane(is_kept):
                         break

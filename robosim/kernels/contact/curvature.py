@@ -24,7 +24,7 @@ def _is_on_a_face(contact: Contact) -> Mask:
 
 
 @kernel
-def can_foresee(contact: Contact, dt: float) -> Mask:
+def can_predict(contact: Contact, dt: float) -> Mask:
     """Say whether the bodies hardly turn on each other, or one stands on a flat face by a corner or a smooth curve."""
     is_even = contact.second.solid.kind != GeomKind.CYLINDER
     is_flat = contact.first.solid.kind == GeomKind.PLANE and is_even

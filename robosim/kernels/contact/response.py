@@ -7,7 +7,7 @@ from robosim.kernels.collision.moving_surfaces import surface_slip
 from robosim.kernels.constraints.rows import find_nonzeros, finish_row, has_room, new_entries
 from robosim.kernels.contact.active_set import list_active, mocap_velocity_at
 from robosim.kernels.contact.cones import NORMAL, SLIDING, TORSION
-from robosim.kernels.contact.curvature import bend_of, can_foresee, cancel_friction_work
+from robosim.kernels.contact.curvature import bend_of, can_predict, cancel_friction_work
 from robosim.kernels.contact.factors import scale_changes, scale_wrench
 from robosim.kernels.contact.load_sharing import share_loads, soften, soften_friction
 from robosim.kernels.contact.newton import apply_impulses, blame_worst_contact
@@ -77,8 +77,8 @@ def build_rows(world: World, island: Table[int], only_limits: bool, wanted: Mask
 @kernel
 def _add_rows(world: World, contact: Contact, softness: Real) -> None:
     """In a world where the contact is not live, the rows can carry nothing and so change no bit."""
-    is_foreseen, is_solving = can_foresee(contact, world.dt), contact.is_solving
-    cancel_friction_work(contact, world.dt, is_solving & no(is_foreseen) & (not world.scene.has_moving_surfaces))
+    is_predicted, is_solving = can_predict(contact, world.dt), contact.is_solving
+    cancel_friction_work(contact, world.dt, is_solving & no(is_predicted) & (not world.scene.has_moving_surfaces))
     twists = is_solving & (contact.torsional + contact.rolling > 0.0)
     count = 6 if any_lane(twists) else 3
     rows = contact.rows = part(world.rows, world.row_count, count)
@@ -89,8 +89,8 @@ def _add_rows(world: World, contact: Contact, softness: Real) -> None:
     if contact.is_anisotropic:
         most = contact.sliding * abs(rows[NORMAL].impulse)
         rows[2].impulse = clamp(rows[2].impulse / (contact.anisotropy * contact.anisotropy + TINY), -most, most)
-    if any_lane(is_foreseen):
-        bias = select(is_foreseen, inverse_rotate(_axes(contact, False), bend_of(contact) * (0.5 * world.dt)), ZERO)
+    if any_lane(is_predicted):
+        bias = select(is_predicted, inverse_rotate(_axes(contact, False), bend_of(contact) * (0.5 * world.dt)), ZERO)
         rows[0].bias, rows[1].bias, rows[2].bias = rows[0].bias + bias.x, rows[1].bias + bias.y, rows[2].bias + bias.z
     normal = rows[NORMAL]
     normal.upper_impulse = select(is_solving & no(contact.is_idle), normal.upper_impulse, 0.0)

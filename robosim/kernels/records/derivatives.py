@@ -36,7 +36,7 @@ class ActiveContact(Record):
     gap: Real
     core: Vec3  # The point, less the rounding, on the body of the smaller geom.
     facing: Vec3  # The normal, on the body of the larger.
-    is_foreseen: bool
+    is_predicted: bool
 
     speed: Spatial  # By how much the bodies part too fast at the point, in axes that turn with the normal.
 

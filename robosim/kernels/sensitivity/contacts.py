@@ -1,7 +1,7 @@
 """The contacts that push, and how their points, normals and gaps follow a slight move of the bodies."""
 
 from robosim.kernels.collision.narrow.dispatch import collide, has_closed_form
-from robosim.kernels.contact.curvature import bend_of, can_foresee
+from robosim.kernels.contact.curvature import bend_of, can_predict
 from robosim.kernels.language import Real, Table, has, kernel, optional_stage, part
 from robosim.kernels.math.algebra import Vec3, add_cross, cross, dot, inverse_rotate, norm, transform_point
 from robosim.kernels.math.spatial import Spatial, point_velocity, power, pushing_at
@@ -32,7 +32,7 @@ def find_active_contacts(world: World) -> int:
             active, count = world.active_contacts[count], count + 1
             larger, smaller, inward = _larger_and_smaller(contact)
             body = smaller.body
-            active.contact, active.is_foreseen = contact, can_foresee(contact, world.dt)
+            active.contact, active.is_predicted = contact, can_predict(contact, world.dt)
             active.position, active.normal, active.gap = contact.position, contact.normal, contact.gap
             core = contact.position + contact.normal * inward - body.anchor.origin
             active.core = inverse_rotate(body.pose.rotation, core - body.pose.position)
@@ -67,7 +67,7 @@ def weigh_active_contact(world: World, active: ActiveContact, impulses: Table[Re
     linear = point_velocity(second.last_dof.response, contact.position - second.anchor.origin)
     linear -= point_velocity(first.last_dof.response, contact.position - first.anchor.origin)
     angular = second.last_dof.response.angular - first.last_dof.response.angular
-    if active.is_foreseen:
+    if active.is_predicted:
         linear += bend_of(contact) * (0.5 * world.dt)
     active.speed = Spatial(add_cross(angular, angular, turn), add_cross(linear, linear, turn))
     twist, impulse = add_cross(contact.twist, turn, contact.twist), add_cross(contact.impulse, turn, contact.impulse)

@@ -4,8 +4,10 @@ Cell i has the grid points from i to i + `columns` + 1, and the triangles 2i and
 """
 
 from robosim.kernels.language import kernel, maximum, minimum, stage
-from robosim.kernels.math.algebra import Mat3, Vec3
+from robosim.kernels.math.algebra import ZERO, Mat3, Pose, Vec3, unit
 from robosim.kernels.records.solids import Solid
+
+_FLAT = 0.02  # In slops.
 
 
 @kernel
@@ -43,6 +45,26 @@ def cell_triangle(field: Solid, column: int, row: int, half: int) -> Mat3:
     x, y = column * field.cell.x - field.size.x, row * field.cell.y - field.size.y
     first, far = Vec3(x, y, a), Vec3(x + field.cell.x, y + field.cell.y, c)
     return Mat3(first, far, Vec3(x, far.y, d)) if half else Mat3(first, Vec3(far.x, y, b), far)
+
+
+@kernel
+def plane_of_cells(
+    field: Solid, first_column: int, first_row: int, last_column: int, last_row: int
+) -> tuple[bool, Pose]:
+    """Return whether these cells lie in one plane, and a pose whose origin is on it and whose z is its normal."""
+    grid, cell, start = field.grid, field.cell, first_row * field.columns + first_column
+    columns, rows, height = last_column - first_column + 1, last_row - first_row + 1, grid[start].height
+    along = (grid[start + columns].height - height) / columns
+    across = (grid[start + rows * field.columns].height - height) / rows
+    normal = unit(Vec3(-along / cell.x, -across / cell.y, 1.0))
+    origin = Vec3(first_column * cell.x - field.size.x, first_row * cell.y - field.size.y, height)
+    plane = Pose(Mat3(ZERO, ZERO, normal), origin + normal * field.rounding)
+    for row in range(rows + 1):
+        for column in range(columns + 1):
+            rise = grid[start + row * field.columns + column].height - height
+            if abs(rise - along * column - across * row) > _FLAT * field.slop:
+                return False, plane
+    return True, plane
 
 
 @stage

@@ -24,7 +24,7 @@ _MOST_CROSSINGS = 16
 
 
 @optional_stage(has(Solid, "has_interior"))
-def expel(scratch: NarrowPhaseScratch, mesh: Solid, solid: Solid) -> float:
+def push_out_of_shell(scratch: NarrowPhaseScratch, mesh: Solid, solid: Solid) -> float:
     """If the solid's centre is inside, gather a point that moves it out by the shortest way. Return that gap."""
     center = solid.pose.position
     if not _encloses(mesh, center):

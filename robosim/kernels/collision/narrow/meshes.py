@@ -10,11 +10,19 @@ from robosim.kernels.collision.narrow.bvh import (
 )
 from robosim.kernels.collision.narrow.dispatch import collide
 from robosim.kernels.collision.narrow.gjk import gjk_direction
-from robosim.kernels.collision.narrow.height_fields import cell_at, cell_heights, cell_triangle, is_over_grid, top_at
-from robosim.kernels.collision.narrow.interior import expel
+from robosim.kernels.collision.narrow.height_fields import (
+    cell_at,
+    cell_heights,
+    cell_triangle,
+    is_over_grid,
+    plane_of_cells,
+    top_at,
+)
+from robosim.kernels.collision.narrow.interior import push_out_of_shell
 from robosim.kernels.collision.narrow.manifold import add_point
 from robosim.kernels.collision.narrow.pairs import add_to_manifold
 from robosim.kernels.collision.narrow.patches import keep_patches, moved_point, note_points
+from robosim.kernels.collision.narrow.planes import collide_plane
 from robosim.kernels.collision.narrow.reach import UNKNOWN, Reach, gap_to_box, gap_to_triangle
 from robosim.kernels.collision.narrow.shapes import separation, support, upright_extent
 from robosim.kernels.collision.narrow.triangle import collide_triangle, take_triangle
@@ -59,7 +67,7 @@ def collide_mesh(
         swing = turn * (solid.radius - solid.rounding)
         reach = Reach(min(swing + base_margin, margin), scratch.motion.linear * margin_factor)
     scratch.gathered_count = 0
-    clearance = _unearth(scratch, mesh, solid)
+    clearance = _lift_out(scratch, mesh, solid)
     if not scratch.gathered_count:
         clearance = _gather_cells(scratch, mesh, solid, reach, margin) if len(mesh.grid) else UNKNOWN
         if clearance == UNKNOWN:
@@ -84,7 +92,7 @@ def approach_mesh(scratch: NarrowPhaseScratch, mesh: Solid, solid: Solid, margin
     """
     pose, node, trail = solid.pose, 1, 1
     solid.pose, scratch.gathered_count, scratch.manifold_size = relative(mesh.pose, pose), 0, 0
-    least = min(_unearth(scratch, mesh, solid), margin)
+    least = min(_lift_out(scratch, mesh, solid), margin)
     keep_patches(scratch, mesh, solid)
     while node and least >= floor:
         box = mesh.nodes[node]
@@ -113,10 +121,10 @@ def _into_world(scratch: NarrowPhaseScratch, pose: Pose) -> None:
 
 
 @stage
-def _unearth(scratch: NarrowPhaseScratch, mesh: Solid, solid: Solid) -> float:
+def _lift_out(scratch: NarrowPhaseScratch, mesh: Solid, solid: Solid) -> float:
     """If the solid's centre is under a terrain or in a shell, gather a point that lifts it out. Return that gap."""
     if mesh.has_interior:
-        return expel(scratch, mesh, solid)
+        return push_out_of_shell(scratch, mesh, solid)
     if not len(mesh.grid) or solid.pose.position.z < -mesh.size.z:
         return UNKNOWN
     hit = cast_at_triangles(mesh, solid.pose.position, Z, UNKNOWN)[1]
@@ -163,6 +171,12 @@ def _gather_cells(scratch: NarrowPhaseScratch, field: Solid, solid: Solid, reach
     count = (last_column - first_column + 1) * (last_row - first_row + 1)
     if count > _MOST_CELLS or not is_over_grid(field, center, max(extent.x, extent.y) + clearance):
         return UNKNOWN
+    is_flat, plane = plane_of_cells(field, first_column, first_row, last_column, last_row)
+    if is_flat:
+        scratch.triangle.pose, scratch.point_count = plane, 0
+        normal = collide_plane(scratch, scratch.triangle, solid, margin)
+        note_points(scratch, field, solid, normal)
+        return min(scratch.clearance, clearance)
     for row in range(first_row, last_row + 1):
         across = abs((row + 0.5) * cell.y - field.size.y - center.y) - 0.5 * cell.y - extent.y
         for column in range(first_column, last_column + 1):
