@@ -43,7 +43,9 @@ class Leftover:
     def gain(self, columns: Array, joints: Sequence[int]) -> float:
         """Return the share of these joints' squared errors that columns (n×k×c) explain; 0 if that is but little."""
         weighted = self._weighted(columns)
-        explained = weighted @ optimize.nnls(weighted, self.errors)[0]
+        # SciPy gets only the triangle: on tall arrays, its threads and NumPy's would wait for each other.
+        triangle = np.linalg.qr(np.c_[weighted, self.errors], mode="r")
+        explained = weighted @ optimize.nnls(triangle[:, :-1], triangle[:, -1])[0]
         sizes = np.sqrt(np.mean(explained.reshape(self._shape) ** 2, axis=0)) / self._weights
         if (sizes < _NOTICEABLE * self._spreads).all():
             return 0.0
