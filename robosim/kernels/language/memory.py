@@ -105,7 +105,7 @@ class Span:
                 raise IndexError(complaint.format(count, start, self.count))
             start = int(start)
         elif IS_CHECKED:
-            builder, is_outside = self.address.builder, ((start | count) < 0) | (start + count > self.count)
+            builder, is_outside = self.address.builder, (start < 0) | (count < 0) | (start + count > self.count)
             with builder.rarely_if(code_of(is_outside, type_for(Element.MASK, ONE_WORLD))):
                 numbers = (("i64", code_of(number, INTEGER)) for number in (count, start, self.count))
                 builder.call("void", "@robosim_fail", ("ptr", "@stage"), ("ptr", builder.string(complaint)), *numbers)
