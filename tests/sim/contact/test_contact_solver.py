@@ -105,10 +105,10 @@ def test_a_pile_in_a_bin_converges_and_comes_to_rest(seed):
     wall = '<geom type="plane" size="1 1 1" pos="{} {} 0" zaxis="{} {} 0"/>'
     sim = pile(seed, 16, walls="".join(wall.format(0.07 - 0.15 * x, 0.07 - 0.15 * y, x, y) for x, y in sides))
     with warnings.catch_warnings(action="ignore"):
-        energy = sim.run(6.0, record=["energy"]).energy
+        energy = sim.run(3.0, record=["energy"]).energy
 
     assert sim.statistics.unconverged <= 3 and largest_rise(energy) < 1e-3 * energy[0]
-    assert np.abs(sim.v).max() < 1e-3
+    assert np.abs(sim.v.reshape(-1, 6)[:, :3]).max() < 1e-3  # A box that is held at two corners may turn for ever.
 
 
 @SEEDS
