@@ -50,7 +50,7 @@ def finish_positions(world: World, mechanism: Mechanism, wanted: Mask) -> None:
         is_own_doing &= dof.position_correction == 0.0
     is_open = wanted
     if len(mechanism.cycles) and not world.uses_rk4:
-        is_open = _close_by_chord_method(world, mechanism, wanted, is_own_doing & (mechanism.tension == 0.0))
+        is_open = _close_by_chord_method(world, mechanism, wanted, is_own_doing & suits_chord_method(mechanism))
     if any_lane(is_open):
         correct_positions(world, mechanism, is_open, True)
     if any_lane(is_own_doing):
@@ -58,12 +58,19 @@ def finish_positions(world: World, mechanism: Mechanism, wanted: Mask) -> None:
             world.v[dof.v_index] += select(is_own_doing, dof.projection * (1.0 / world.dt), 0.0)
 
 
+@kernel
+def suits_chord_method(mechanism: Mechanism) -> Mask:
+    """Say where the step had no weak direction, and no limit that pushed."""
+    is_regular = mechanism.tension == 0.0
+    for constraint in mechanism.limits:
+        is_regular &= constraint.impulse == 0.0
+    return is_regular
+
+
 @optional_stage(has(Cycle))
 def _close_by_chord_method(world: World, mechanism: Mechanism, wanted: Mask, is_regular: Mask) -> Mask:
     """Iterate with the equations as the step has reduced them. Return where Newton's method is still needed."""
     last_error = 0.0
-    for constraint in mechanism.limits:
-        is_regular &= constraint.impulse == 0.0
     for iteration in range(CHORD_ITERATIONS):
         if not any_lane(is_regular):
             break

@@ -1,14 +1,16 @@
 """The changes of the positions at the end of a step, from those of its speeds."""
 
 from robosim.kernels.constraints.coordinates import measure_coordinates
-from robosim.kernels.constraints.equalities import hold_equalities
+from robosim.kernels.constraints.equalities import build_equations, hold_equalities, meet_again
 from robosim.kernels.language import Real, Table, formula, kernel, maximum, part, sin_cos, stage
 from robosim.kernels.math.algebra import Vec3, cross, norm
+from robosim.kernels.motion.projection import suits_chord_method
 from robosim.kernels.queries.dynamics import put
 from robosim.kernels.records.mechanism import Mechanism
 from robosim.kernels.records.world import World
 from robosim.kernels.tree.aba import aba_backward_pass
 from robosim.kernels.tree.kinematics import displace, forward_kinematics, turning_dofs
+from robosim.tables.solver_constants import CHORD_ITERATIONS
 
 
 @stage
@@ -48,20 +50,48 @@ def _after_turn(turn: Vec3, before: Vec3, more: Vec3) -> Vec3:
 
 @kernel
 def _close_loops(world: World, mechanism: Mechanism, output: Table[Real], width: int) -> None:
-    """Take from each change what would open a loop, as the step does: in the metric of the mass, at its end.
+    """Take from each change what would open a loop, as the step does, in the metric of the mass.
 
-    A step that began with its loops closed takes that from the speeds too. A change of `q` may open them, so not there.
+    A step that began with its loops closed takes that from the speeds too, and mostly goes along the directions of its
+    start. A change of `q` may open them, so those go along the directions at the end.
     """
     nv, per_step = len(world.v), 1.0 / world.dt if mechanism.was_closed and len(mechanism.cycles) else 0.0
+    by_chord = per_step > 0.0 and suits_chord_method(mechanism)
+    if by_chord:
+        _place(world, mechanism)
+        aba_backward_pass(mechanism)
+        hold_equalities(mechanism, 0.0)
     displace(world, mechanism, True)
-    forward_kinematics(world, mechanism)
-    measure_coordinates(world, mechanism)
-    aba_backward_pass(mechanism)
-    for column in range(width):
+    _place(world, mechanism)
+    build_equations(mechanism, True)
+    for column in range(width - 1, -1, -1):
+        if column == (nv if by_chord else width) - 1:
+            aba_backward_pass(mechanism)
         for dof in mechanism.dofs:
             dof.free_speed = output[dof.v_index * width + column]
-        hold_equalities(mechanism, 0.0)
+        if by_chord and column >= nv:
+            _hold_by_chord_method(mechanism)
+        else:
+            hold_equalities(mechanism, 0.0)
         for dof in mechanism.dofs:
             at = dof.v_index * width + column
             output[at + nv * width] += (dof.free_speed - output[at]) * (per_step if column >= nv else 0.0)
             output[at] = dof.free_speed
+
+
+@kernel
+def _place(world: World, mechanism: Mechanism) -> None:
+    forward_kinematics(world, mechanism)
+    measure_coordinates(world, mechanism)
+
+
+@kernel
+def _hold_by_chord_method(mechanism: Mechanism) -> None:
+    for _ in range(CHORD_ITERATIONS):
+        for equation in mechanism.equations:
+            equation.wanted = 0.0
+            for dof in mechanism.dofs:
+                equation.wanted -= equation.entries[dof.index] * dof.free_speed
+        meet_again(mechanism)
+        for dof in mechanism.dofs:
+            dof.free_speed += dof.change
