@@ -10,13 +10,13 @@ Noise and contact bias this, but it is seldom off by the factor of a hundred tha
 from typing import NamedTuple
 
 import numpy as np
-from scipy import optimize
 
 from robosim.description import Actuator
 from robosim.dynamics.dynamics import Dynamics
 from robosim.identification.replay import Replay
 from robosim.identification.scalars import gains_of
 from robosim.identification.segments import Segments
+from robosim.identification.solving import nonnegative_least_squares
 from robosim.spatial import Array
 
 _DELAYS = np.arange(0.0, 0.25, 0.004)  # s
@@ -69,9 +69,9 @@ def guesses_for(replay: Replay, dynamics: Dynamics, segments: Segments, fitted: 
 
 def _regression(actuator: Actuator, columns: Array, drives: Array) -> tuple[int, Array, float]:
     """Return the best row of `drives`, the three losses over α, and α."""
-    fits = [optimize.nnls(columns, drive) for drive in drives]
+    fits = [nonnegative_least_squares(columns, drive) for drive in drives]
     best = int(np.argmin([error for _, error in fits]))
-    (weights, error), (losses, plain_error) = fits[best], optimize.nnls(columns[:, :3], drives[best])
+    (weights, error), (losses, plain_error) = fits[best], nonnegative_least_squares(columns[:, :3], drives[best])
     if plain_error > _CLEAR * error:
         return best, weights[:3], float(1 / weights[3])
     limit = _HEADROOM * abs(actuator.gear[0]) * max(map(abs, actuator.force_range))

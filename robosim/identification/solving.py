@@ -27,6 +27,15 @@ class Cone(NamedTuple):
         return np.asarray(self.offset + np.tensordot(x[self.places], self.slopes, 1))
 
 
+def nonnegative_least_squares(A: Array, b: Array) -> tuple[Array, float]:
+    """Return the x ≥ 0 with the least |A x − b|, and that. Older SciPy's `nnls` fails on dependent columns."""
+    # SciPy gets only the triangle: on tall arrays, its threads and NumPy's would wait for each other.
+    triangle = np.linalg.qr(np.c_[A, b], mode="r")
+    sizes = np.linalg.norm(triangle, axis=0) + 1e-300
+    found = optimize.lsq_linear(triangle[:, :-1] / sizes[:-1], triangle[:, -1] / sizes[-1], (0, np.inf), "bvls")
+    return found.x * (sizes[-1] / sizes[:-1]), float(sizes[-1] * np.linalg.norm(found.fun))
+
+
 def least_squares_within(A: Array, b: Array, cones: Sequence[Cone], start: Array) -> tuple[Array, bool]:
     """Return the x within the cones with the least |A x − b|² + |x|², and whether the search converged."""
     # One triangle stands for both sums of squares, and keeps the digits that AᵀA would lose.

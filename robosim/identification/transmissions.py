@@ -15,6 +15,7 @@ from robosim.description.names import Names
 from robosim.description.topology import subtree_of
 from robosim.identification.equations import Equations
 from robosim.identification.estimation import System
+from robosim.identification.solving import nonnegative_least_squares
 from robosim.robot import Robot
 from robosim.spatial import Array
 
@@ -43,9 +44,7 @@ class Leftover:
     def gain(self, columns: Array, joints: Sequence[int]) -> float:
         """Return the share of these joints' squared errors that columns (n×k×c) explain; 0 if that is but little."""
         weighted = self._weighted(columns)
-        # SciPy gets only the triangle: on tall arrays, its threads and NumPy's would wait for each other.
-        triangle = np.linalg.qr(np.c_[weighted, self.errors], mode="r")
-        explained = weighted @ optimize.nnls(triangle[:, :-1], triangle[:, -1])[0]
+        explained = weighted @ nonnegative_least_squares(weighted, self.errors)[0]
         sizes = np.sqrt(np.mean(explained.reshape(self._shape) ** 2, axis=0)) / self._weights
         if (sizes < _NOTICEABLE * self._spreads).all():
             return 0.0

@@ -57,10 +57,10 @@ def test_a_shape_that_points_all_but_straight_down_has_its_inertia():
 @settings(max_examples=150)
 @given(st.sampled_from([None, *(0, 8, 12, 14)]), st.integers(0, 5000), st.binary(min_size=1, max_size=8))
 def test_a_damaged_usd_file_gives_findings(tmp_path_factory, compression, at, filler):
-    Sdf = pytest.importorskip("pxr.Sdf")
+    Sdf = pytest.importorskip("pxr.Usd") and pytest.importorskip("pxr.Sdf")  # Older ones need the first for files.
     path = tmp_path_factory.mktemp("usd") / ("a.usdc" if compression is None else "a.usdz")
     if compression is None:
-        (layer := Sdf.Layer.CreateAnonymous()).ImportFromString(STAGE)
+        (layer := Sdf.Layer.CreateAnonymous(".usda")).ImportFromString(STAGE)
         layer.Export(str(path))
     else:
         with zipfile.ZipFile(path, "w", compression) as package:
@@ -72,8 +72,8 @@ def test_a_damaged_usd_file_gives_findings(tmp_path_factory, compression, at, fi
 
 @pytest.mark.parametrize("suffix", [".usda", ".usdc"])
 def test_too_many_prims_are_refused_before_any_is_visited(tmp_path, monkeypatch, suffix):
-    Sdf = pytest.importorskip("pxr.Sdf")
-    (layer := Sdf.Layer.CreateAnonymous()).ImportFromString(
+    Sdf = pytest.importorskip("pxr.Usd") and pytest.importorskip("pxr.Sdf")  # Older ones need the first for files.
+    (layer := Sdf.Layer.CreateAnonymous(".usda")).ImportFromString(
         "#usda 1.0\n" + "".join(f'def "p{n}" {{}}\n' for n in range(9))
     )
     layer.Export(str(path := tmp_path / f"a{suffix}"))

@@ -159,7 +159,8 @@ def plain_messages() -> Iterator[None]:
     """Turn the library's refusals of arguments into usage problems, and its warnings into single lines."""
     with warnings.catch_warnings():
         # They are the command's output, which PYTHONWARNINGS=ignore must not silence.
-        warnings.filterwarnings("default", category=UserWarning, module="robosim")
+        for category in (UserWarning, RuntimeWarning):
+            warnings.filterwarnings("default", category=category, module="robosim")
         warnings.showwarning = lambda message, *_, **__: complain(str(message), "warning")
         try:
             yield
