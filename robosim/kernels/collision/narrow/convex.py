@@ -2,7 +2,8 @@
 
 GJK needs cores that are apart, but resting ones touch exactly. So a first direction comes from cores that are
 shrunk a little, or from `epa` if they overlap deeply. Then they are pulled just apart along it and measured
-again, which can only improve the direction, until it settles. What lies over a box's face needs none of that.
+again, which can only improve the direction, until it settles. Boxes that touch, and what lies over a box's face,
+need none of that.
 """
 
 from robosim.kernels.collision.narrow.boxes import collide_boxes
