@@ -30,7 +30,7 @@ class Cone(NamedTuple):
 def nonnegative_least_squares(A: Array, b: Array) -> tuple[Array, float]:
     """Return the x ≥ 0 with the least |A x − b|, and that. Older SciPy's `nnls` fails on dependent columns."""
     # SciPy gets only the triangle: on tall arrays, its threads and NumPy's would wait for each other.
-    triangle = np.linalg.qr(np.c_[A, b], mode="r")
+    triangle = np.asarray(np.linalg.qr(np.c_[A, b], mode="r"))
     sizes = np.linalg.norm(triangle, axis=0) + 1e-300
     found = optimize.lsq_linear(triangle[:, :-1] / sizes[:-1], triangle[:, -1] / sizes[-1], (0, np.inf), "bvls")
     return found.x * (sizes[-1] / sizes[:-1]), float(sizes[-1] * np.linalg.norm(found.fun))
