@@ -13,7 +13,7 @@ from robosim.identification import search
 from robosim.identification.equations import Equations
 from robosim.identification.results import Parameter
 from robosim.identification.scalars import Scalars, of_joint, of_mass
-from robosim.identification.solving import Cone, least_squares_within
+from robosim.identification.solving import Cone, least_squares_within, triangle_of
 from robosim.identification.unknowns import PSEUDO_INERTIAS, Unknowns
 from robosim.robot import Robot
 from robosim.spatial import Array
@@ -23,7 +23,6 @@ _IDENTIFIED = 0.1  # The share of its first uncertainty that an identified value
 _LEAST_SHARE = 1e-4  # A body keeps so much of the file's, so that rounding cannot make it impossible.
 _FAR_WORSE = 2.0  # For the sum of the squared errors.
 _OUTLYING, _MOST_OUTLIERS, _PASSES = 5.0, 0.1, 4  # Times the error that a tenth of the samples exceed; and a share.
-_ROWS_AT_ONCE = 8192
 _BEST_FIT = 1e-5  # No model is trusted to more than this share of the efforts.
 
 
@@ -89,7 +88,7 @@ def outliers(equations: Equations, unknowns: Unknowns, joints: Sequence[Joint]) 
 def estimate(system: System) -> Estimate:
     """Return the best unknowns among those that can exist."""
     unknowns, start, scales, impossible = system.unknowns, system.start, system.scales, system.impossible
-    triangle = _triangle(np.c_[system.A, system.b])
+    triangle = triangle_of(np.c_[system.A, system.b])
     A, b = triangle[:, :-1], triangle[:, -1]
     is_seen = np.linalg.norm(A, axis=0) > _UNSEEN
     values, has_converged = _best(A, b, unknowns, start, scales, is_seen, len(system.b))
@@ -147,21 +146,13 @@ def _scalars(
 
 
 def _residuals(system: System, scalars: Scalars, places: list[int], others: Array) -> search.Residuals:
-    triangle = _triangle(np.c_[system.A, system.b])
+    triangle = triangle_of(np.c_[system.A, system.b])
 
     def residuals(points: Array) -> Array:
         values = np.array([system.unknowns.with_stated(others, places, row) for row in scalars.values(points)])
         return np.asarray((values - system.start) / system.scales @ triangle[:-1, :-1].T - triangle[:-1, -1])
 
     return residuals
-
-
-def _triangle(rows: Array) -> Array:
-    """Return a square matrix with the same products of columns."""
-    triangle = np.zeros((rows.shape[1], rows.shape[1]))
-    for start in range(0, len(rows), _ROWS_AT_ONCE):
-        triangle = np.asarray(np.linalg.qr(np.vstack([triangle, rows[start : start + _ROWS_AT_ONCE]]), mode="r"))
-    return triangle
 
 
 def _scales(equations: Equations, unknowns: Unknowns, joints: Sequence[Joint]) -> Array:
@@ -232,7 +223,7 @@ def _parameters(unknowns: Unknowns, values: Array, start: Array, scales: Array, 
     at = np.where(values == unknowns.before, start, values)
     probes = 1e-9 * np.diag(scales)
     slopes = np.array([unknowns.as_in_files(at + probe) - unknowns.as_in_files(at - probe) for probe in probes]) / 2e-9
-    root = _triangle(np.vstack([_triangle(A), np.eye(len(values))]))
+    root = triangle_of(np.vstack([triangle_of(A), np.eye(len(values))]))
     deviations = np.linalg.norm(linalg.solve_triangular(root, slopes, trans="T"), axis=0)
     is_kept = np.abs(stated - before) <= 1e-12 * np.abs(before)
     is_identified = deviations < _IDENTIFIED * np.linalg.norm(slopes, axis=0)

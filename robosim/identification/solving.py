@@ -14,6 +14,7 @@ from robosim.spatial import Array
 
 _LOWEST_BARRIER, _ON_THE_EDGE = -7, 1e-11  # A power of ten, and an eigenvalue.
 _ROUNDS, _CENTRED = 30, 1e-2
+_ROWS_AT_ONCE = 8192
 
 
 class Cone(NamedTuple):
@@ -27,10 +28,18 @@ class Cone(NamedTuple):
         return np.asarray(self.offset + np.tensordot(x[self.places], self.slopes, 1))
 
 
+def triangle_of(rows: Array) -> Array:
+    """Return a square matrix with the same products of columns."""
+    triangle = np.zeros((rows.shape[1], rows.shape[1]))
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        triangle = np.asarray(np.linalg.qr(np.vstack([triangle, rows[start : start + _ROWS_AT_ONCE]]), mode="r"))
+    return triangle
+
+
 def nonnegative_least_squares(A: Array, b: Array) -> tuple[Array, float]:
     """Return the x ≥ 0 with the least |A x − b|, and that. Older SciPy's `nnls` fails on dependent columns."""
     # SciPy gets only the triangle: on tall arrays, its threads and NumPy's would wait for each other.
-    triangle = np.asarray(np.linalg.qr(np.c_[A, b], mode="r"))
+    triangle = triangle_of(np.c_[A, b])
     sizes = np.linalg.norm(triangle, axis=0) + 1e-300
     found = optimize.lsq_linear(triangle[:, :-1] / sizes[:-1], triangle[:, -1] / sizes[-1], (0, np.inf), "bvls")
     return found.x * (sizes[-1] / sizes[:-1]), float(sizes[-1] * np.linalg.norm(found.fun))

@@ -3,7 +3,19 @@
 from collections.abc import Callable
 from typing import Any
 
-from robosim.kernels.language import Mask, Real, Table, add_scaled, any_lane, formula, kernel, lane_count, part, select
+from robosim.kernels.language import (
+    Mask,
+    Real,
+    Table,
+    add_scaled,
+    any_lane,
+    formula,
+    kernel,
+    lane_count,
+    part,
+    select,
+    sum_of_products,
+)
 from robosim.kernels.records.dofs import Dof
 from robosim.kernels.records.soft import SoftBlock, SoftRow, SoftSystem
 from robosim.kernels.soft.cones import Reals, Rows, meet_bounds, meet_ellipse, meet_pyramid, times_stiffness
@@ -39,8 +51,8 @@ def _each(rows: Rows, field: str) -> Reals:
 
 
 @formula
-def _dot(one: Reals, other: Reals, start: Real = 0.0) -> Real:
-    return sum((a * b for a, b in zip(one, other, strict=True)), start)
+def _dot(one: Reals, other: Reals) -> Real:
+    return sum_of_products(0.0, one, other)
 
 
 @formula
@@ -113,17 +125,20 @@ def _set_steps(rows: Rows, speeds: Reals, stiffened: Reals) -> None:
 @kernel
 def try_whole_step(system: SoftSystem, block: SoftBlock, rows: Rows, tolerances: tuple[float, float]) -> Mask:
     """Follow the Newton direction to its end, and return where the block is not linear up to there."""
-    dof = block.last.above
     steps = plus(each_zero(rows), column_of(rows, block.last.depth), block.last.direction)
-    while dof.depth >= block.first:
-        steps, dof = plus(steps, column_of(rows, dof.depth), dof.direction), dof.above
+    steps = _follow_side(block, rows, steps, block.last.above, False)
     if lane_count(block) == 1 and block.is_split:
-        dof = block.other_last
-        while dof.depth >= 0:
-            steps, dof = plus(steps, column_of(rows, dof.depth, True), dof.direction), dof.above
+        steps = _follow_side(block, rows, steps, block.other_last, True)
     _set_steps(rows, steps, times_stiffness(block, rows, steps))
     _meet(system, block, rows, plus(_each(rows, "speed"), steps, 1.0))
     return is_nonlinear(rows, tolerances)
+
+
+@kernel
+def _follow_side(block: SoftBlock, rows: Rows, steps: Reals, dof: Dof, is_other: bool) -> Reals:
+    while dof.depth >= block.first:
+        steps, dof = plus(steps, column_of(rows, dof.depth, is_other), dof.direction), dof.above
+    return steps
 
 
 @formula
@@ -151,13 +166,15 @@ def advance_rows(rows: Rows, share: Real, takes_trial: Mask) -> Reals:
 
 @kernel
 def _push(block: SoftBlock, rows: Rows, impulses: Reals) -> None:
-    dof = block.last
-    while dof.depth >= block.first:
-        dof.gradient, dof = dof.gradient - _dot(column_of(rows, dof.depth), impulses), dof.above
+    _push_side(block, rows, impulses, block.last, False)
     if lane_count(block) == 1 and block.is_split:
-        dof = block.other_last
-        while dof.depth >= 0:
-            dof.gradient, dof = dof.gradient - _dot(column_of(rows, dof.depth, True), impulses), dof.above
+        _push_side(block, rows, impulses, block.other_last, True)
+
+
+@kernel
+def _push_side(block: SoftBlock, rows: Rows, impulses: Reals, dof: Dof, is_other: bool) -> None:
+    while dof.depth >= block.first:
+        dof.gradient, dof = dof.gradient - _dot(column_of(rows, dof.depth, is_other), impulses), dof.above
 
 
 @kernel
